@@ -1,0 +1,6 @@
+"""`python -m etmap`."""
+
+from etmap.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Results go to stdout or a file; messages and progress go to stderr."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from etmap.workflow.progress import Progress, silent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def say(message: str) -> None:
+    """Tell the user something, on stderr."""
+    sys.stderr.write(message + "\n")
+
+
+class WarningPrinter(logging.Handler):
+    """Shows findings. It looks stderr up each time, as a progress bar redirects it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"warning: {record.getMessage()}")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A progress callback that draws a bar on a terminal and nothing in a log."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
+
+
+def emit_table(table: "pd.DataFrame", output: Path | None, *, overwrite: bool = False) -> None:
+    """Write a table as CSV to a file, or to stdout if there is none."""
+    from etmap.export.folder import staged_file
+    from etmap.export.tables import csv_text, write_csv
+
+    if output is None:
+        sys.stdout.write(csv_text(table))
+        return
+    with staged_file(output, overwrite=overwrite) as temporary:
+        write_csv(table, temporary)
+    say(f"Wrote {output}")

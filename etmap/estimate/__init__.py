@@ -1,0 +1,1 @@
+"""ET0 at stations: the choice of method, the boosted model and its rivals."""

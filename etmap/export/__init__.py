@@ -1,0 +1,1 @@
+"""Files that etmap writes: rasters, tables, QGIS projects, figures and the report."""

@@ -1,0 +1,161 @@
+"""Replacing results safely: everything is written aside, then moved into place.
+
+A folder's work area holds `new/`, being written, and during the swap `old/` and a journal.
+A run that finds a journal puts the old files back before it does anything else.
+"""
+
+import errno
+import json
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
+
+from etmap.errors import OutputError, some_of
+
+WORK_AREA = ".etmap-work"
+LOCK_FILE = ".etmap-lock"
+RUN_RECORD = "run.json"
+
+# Given the folder once it is locked, the earlier files that go; it raises to refuse the run.
+Clearance = Callable[[Path], Collection[str]]
+
+
+@contextmanager
+def staged_file(path: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Give a temporary path that becomes `path` if the block succeeds."""
+    with _explained(path):
+        if path.is_dir():
+            raise OutputError(f"{path} is a folder. Give a file name.")
+        refuse_existing(path.parent, [path.name], overwrite=overwrite)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=WORK_AREA, dir=path.parent) as work:
+            temporary = Path(work, path.name)
+            yield temporary
+            _flush(temporary)
+            temporary.replace(path)
+
+
+@contextmanager
+def staged_folder(folder: Path, *, overwrite: bool, names: Collection[str]) -> Iterator[Path]:
+    """Give an empty folder whose files move into `folder` together if the block succeeds.
+
+    `names` are the files that the command may write; earlier ones go, and no others.
+    """
+
+    def clearance(locked: Path) -> Collection[str]:
+        refuse_existing(locked, names, overwrite=overwrite)
+        return names
+
+    with replacing(folder, clearance) as stage:
+        yield stage
+
+
+@contextmanager
+def replacing(folder: Path, clearance: Clearance) -> Iterator[Path]:
+    """Like `staged_folder`, with the caller deciding which earlier files go."""
+    work = folder / WORK_AREA
+    with _explained(folder), _locked(folder):
+        _roll_back(folder)
+        earlier = clearance(folder)
+        try:
+            (work / "new").mkdir(parents=True)
+            yield work / "new"
+            _swap(folder, earlier)
+        finally:
+            _roll_back(folder)
+
+
+def refuse_existing(folder: Path, names: Collection[str], *, overwrite: bool) -> None:
+    """Stop unless the names are free or may be replaced."""
+    taken = [name for name in names if (folder / name).exists()]
+    if taken and not overwrite:
+        raise OutputError(
+            f"{folder} already holds {some_of(taken, 3)}. "
+            "Pass --overwrite to replace earlier results, or choose another output."
+        )
+
+
+def _swap(folder: Path, earlier: Collection[str]) -> None:
+    new, old = folder / WORK_AREA / "new", folder / WORK_AREA / "old"
+    # The run record leaves first and arrives last, so it never vouches for a mixed folder.
+    arriving = sorted((path.name for path in new.iterdir()), key=lambda name: name == RUN_RECORD)
+    leaving = {*earlier, *arriving}
+    # GDAL trusts a raster's sidecars over the raster, so stale ones would show old values.
+    leaving |= {
+        name + end for name in leaving if name.endswith(".tif") for end in (".aux.xml", ".ovr")
+    }
+    for name in arriving:
+        _flush(new / name)
+    old.mkdir()
+    journal = folder / WORK_AREA / "journal"
+    journal.with_suffix(".part").write_text(json.dumps(arriving), encoding="utf-8")
+    journal.with_suffix(".part").replace(journal)
+    for name in sorted(leaving, key=lambda name: name != RUN_RECORD):
+        if (folder / name).is_file():
+            (folder / name).replace(old / name)
+    for name in arriving:
+        (new / name).replace(folder / name)
+    journal.unlink()
+
+
+def _roll_back(folder: Path) -> None:
+    """Undo an unfinished swap, if there is one, and clear the work area."""
+    work = folder / WORK_AREA
+    journal = work / "journal"
+    if journal.exists():
+        for name in json.loads(journal.read_text(encoding="utf-8")):
+            if not (work / "new" / name).exists():
+                (folder / name).replace(work / "new" / name)
+        for path in sorted((work / "old").iterdir(), key=lambda path: path.name == RUN_RECORD):
+            path.replace(folder / path.name)
+        journal.unlink()
+    shutil.rmtree(work, ignore_errors=True)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Hold the folder against other runs. The system frees the lock if this process dies."""
+    created = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK_FILE, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise OutputError(
+            f"{folder}: another etmap run is writing here. Wait for it, or choose another output."
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / LOCK_FILE).unlink()
+        lock.release()
+        if created:
+            with suppress(OSError):
+                folder.rmdir()  # only succeeds if a failed run left it empty
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = {
+            errno.ENOSPC: "Free some disk space and run again.",
+            errno.EACCES: "Close the files in QGIS or Excel, or choose a folder you may write to.",
+        }.get(error.errno or 0, "Check the folder and its free space, or choose another.")
+        raise OutputError(
+            f"{target}: cannot write the results ({error.strerror or error}). "
+            f"Earlier results are unchanged. {remedy}"
+        ) from error
+
+
+def _flush(path: Path) -> None:
+    """Get a file onto the disk, so that a power cut cannot leave it named but empty."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,1 @@
+"""Daily ET0 forecasts and their backtests."""

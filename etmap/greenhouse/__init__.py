@@ -1,0 +1,1 @@
+"""Greenhouse water uptake: calibration and irrigation advice."""

@@ -1,0 +1,1 @@
+"""Regressors that know nothing of evapotranspiration."""

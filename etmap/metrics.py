@@ -1,0 +1,34 @@
+"""Scores of predictions against observations. Pairs with a missing side are left out."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+SCORE_NAMES = ("rmse", "mae", "bias", "r", "r2", "nse")
+
+
+def scores(*, observed: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
+    """RMSE, MAE, bias (predicted less observed), Pearson's r, its square, and Nash-Sutcliffe.
+
+    Papers call both of the last two R². A score that is undefined is NaN.
+    """
+    truth, guess = np.ravel(observed).astype(float), np.ravel(predicted).astype(float)
+    paired = np.isfinite(truth) & np.isfinite(guess)
+    if not paired.any():
+        return dict.fromkeys(SCORE_NAMES, np.nan)
+    truth, guess = truth[paired], guess[paired]
+    error = guess - truth
+    mse = float(np.mean(error**2))
+    r = float(np.corrcoef(truth, guess)[0, 1]) if np.ptp(truth) and np.ptp(guess) else np.nan
+    return {
+        "rmse": mse**0.5,
+        "mae": float(np.mean(np.abs(error))),
+        "bias": float(np.mean(error)),
+        "r": r,
+        "r2": r**2,
+        "nse": 1 - mse / float(truth.var()) if np.ptp(truth) else np.nan,
+    }
+
+
+def rmse(*, observed: ArrayLike, predicted: ArrayLike) -> float:
+    """Root mean squared error."""
+    return scores(observed=observed, predicted=predicted)["rmse"]

@@ -1,0 +1,1 @@
+"""FAO-56 equations on plain arrays."""

@@ -1,0 +1,67 @@
+"""Pressure, humidity and wind (FAO-56 chapter 3). Temperatures are in °C, humidity in %."""
+
+import numpy as np
+
+from etmap.physics.arrays import Array, Values, floats
+
+
+def air_pressure(elevation: Values) -> Array:
+    """Atmospheric pressure in kPa at an elevation in m (FAO-56 eq. 7)."""
+    return 101.3 * ((293 - 0.0065 * floats(elevation)) / 293) ** 5.26
+
+
+def psychrometric_constant(pressure: Values) -> Array:
+    """Psychrometric constant in kPa/°C (FAO-56 eq. 8)."""
+    return 0.665e-3 * floats(pressure)
+
+
+def saturation_pressure(temperature: Values) -> Array:
+    """Saturation vapour pressure in kPa (FAO-56 eq. 11); at the dew point it is `ea` (eq. 14)."""
+    temperature = floats(temperature)
+    return 0.6108 * np.exp(17.27 * temperature / (temperature + 237.3))
+
+
+def mean_saturation_pressure(*, tmax: Values, tmin: Values) -> Array:
+    """Mean saturation vapour pressure in kPa (FAO-56 eq. 12)."""
+    # The curve is convex, so the pressure at the mean temperature would be too low.
+    return (saturation_pressure(tmax) + saturation_pressure(tmin)) / 2
+
+
+def saturation_slope(temperature: Values) -> Array:
+    """Slope of the saturation vapour pressure curve in kPa/°C (FAO-56 eq. 13)."""
+    return 4098 * saturation_pressure(temperature) / (floats(temperature) + 237.3) ** 2
+
+
+def vapour_pressure_from_psychrometer(
+    *, tdry: Values, twet: Values, pressure: Values, coefficient: float = 0.000662
+) -> Array:
+    """Actual vapour pressure in kPa from wet and dry bulbs (FAO-56 eqs. 15 and 16).
+
+    The coefficient is 0.000662 for a ventilated psychrometer, 0.0008 for a naturally
+    ventilated one and 0.0012 for one indoors.
+    """
+    return saturation_pressure(twet) - coefficient * floats(pressure) * (floats(tdry) - twet)
+
+
+def vapour_pressure_from_rh_extremes(
+    *, tmax: Values, tmin: Values, rh_max: Values, rh_min: Values
+) -> Array:
+    """Actual vapour pressure in kPa from maximum and minimum humidity (FAO-56 eq. 17)."""
+    return (saturation_pressure(tmin) * rh_max + saturation_pressure(tmax) * rh_min) / 200
+
+
+def vapour_pressure_from_rh_max(*, tmin: Values, rh_max: Values) -> Array:
+    """Actual vapour pressure in kPa from maximum humidity alone (FAO-56 eq. 18)."""
+    return saturation_pressure(tmin) * rh_max / 100
+
+
+def vapour_pressure_from_rh_mean(*, tmax: Values, tmin: Values, rh: Values) -> Array:
+    """Actual vapour pressure in kPa from mean humidity (FAO-56 eq. 19)."""
+    return mean_saturation_pressure(tmax=tmax, tmin=tmin) * rh / 100
+
+
+def wind_at_2m(speed: Values, *, height: Values) -> Array:
+    """Wind speed at 2 m from one measured at a height in m over short grass (FAO-56 eq. 47)."""
+    # The book's rounded constants give 1.0002 at 2 m, where nothing should change.
+    factor = np.where(floats(height) == 2, 1.0, 4.87 / np.log(67.8 * floats(height) - 5.42))
+    return floats(floats(speed) * factor)

@@ -1,0 +1,14 @@
+"""The array types of the equations, which all broadcast and accept plain numbers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.floating[Any]]
+Values: TypeAlias = NDArray[Any] | float
+
+
+def floats(values: Values) -> Array:
+    """Numbers of any kind as a float array."""
+    return np.asarray(values, dtype=float)

@@ -1,0 +1,58 @@
+"""Grass-reference evapotranspiration in mm/day, never negative. A missing input gives NaN."""
+
+import numpy as np
+
+from etmap.physics import air, radiation
+from etmap.physics.arrays import Array, Values, floats
+
+MM_PER_MJ = 0.408  # water evaporated by 1 MJ/m² (FAO-56 eq. 20)
+DEFAULT_WIND = 2.0  # m/s, the book's stand-in where none is measured
+
+
+def penman_monteith(
+    *,
+    tmax: Values,
+    tmin: Values,
+    ea: Values,
+    u2: Values,
+    rs: Values,
+    ra: Values,
+    elevation: Values,
+    soil_heat: Values = 0.0,
+) -> Array:
+    """FAO Penman-Monteith ET0 (FAO-56 eq. 6), which for days is also ASCE's short reference."""
+    tmean = (floats(tmax) + tmin) / 2
+    slope = air.saturation_slope(tmean)
+    gamma = air.psychrometric_constant(air.air_pressure(elevation))
+    rso = radiation.clear_sky_radiation(ra=ra, elevation=elevation)
+    energy = radiation.net_radiation(tmax=tmax, tmin=tmin, ea=ea, rs=rs, rso=rso) - soil_heat
+    deficit = np.maximum(air.mean_saturation_pressure(tmax=tmax, tmin=tmin) - ea, 0)
+    supply = MM_PER_MJ * slope * energy + gamma * 900 / (tmean + 273) * u2 * deficit
+    return floats(np.maximum(supply / (slope + gamma * (1 + 0.34 * floats(u2))), 0))
+
+
+def hargreaves(*, tmax: Values, tmin: Values, ra: Values) -> Array:
+    """Hargreaves ET0 from temperatures alone (FAO-56 eq. 52)."""
+    warmth = (floats(tmax) + tmin) / 2 + 17.8
+    et0 = 0.0023 * warmth * radiation.root_range(tmax=tmax, tmin=tmin) * MM_PER_MJ * ra
+    return floats(np.maximum(et0, 0))
+
+
+def pmt(
+    *,
+    tmax: Values,
+    tmin: Values,
+    ra: Values,
+    elevation: Values,
+    soil_heat: Values = 0.0,
+    u2: Values = DEFAULT_WIND,
+) -> Array:
+    """Penman-Monteith with the book's stand-ins for missing data (FAO-56 eqs. 48 and 50)."""
+    rs = np.minimum(
+        radiation.radiation_from_temperature(tmax=tmax, tmin=tmin, ra=ra),
+        radiation.clear_sky_radiation(ra=ra, elevation=elevation),
+    )
+    ea = air.saturation_pressure(tmin)
+    return penman_monteith(
+        tmax=tmax, tmin=tmin, ea=ea, u2=u2, rs=rs, ra=ra, elevation=elevation, soil_heat=soil_heat
+    )

@@ -1,0 +1,1 @@
+"""Station records: readers, quality checks and aggregation."""

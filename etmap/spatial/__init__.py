@@ -1,0 +1,1 @@
+"""Regions, grids, elevation and interpolation, on coordinates and values alone."""

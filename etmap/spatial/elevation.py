@@ -1,0 +1,148 @@
+"""Ground elevation from the bundled world model or the user's own raster."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from etmap.errors import InputError
+from etmap.physics.arrays import Array, Values, floats
+from etmap.spatial.sphere import KM_PER_DEGREE, wrap_longitude
+
+BUNDLED_PATH = Path(__file__).parents[1] / "data" / "elevation_5min.tif"
+LOWEST_LAND, HIGHEST_LAND = -500.0, 9000.0  # anything beyond is a void, tagged or not
+FOOT = 0.3048
+_CHUNK = 512  # cells read at a time along each side, which bounds memory on any raster
+_MARGIN = 16  # cells read around a chunk, and the widest gap that is filled from its rim
+_SUBSAMPLES = 4  # pixels along each side that are averaged into a coarser cell
+
+
+@dataclass(frozen=True)
+class Dem:
+    """An elevation raster in any CRS. Where it has no value, `fallback` or sea level answers."""
+
+    path: Path
+    fallback: "Dem | None" = None
+
+    def sample(self, *, lon: Values, lat: Values, cell_km: float = 0.0) -> Array:
+        """Elevation in m, averaged over about `cell_km` where the raster is finer than that."""
+        lon, lat = np.broadcast_arrays(floats(lon), floats(lat))
+        heights = self.sample_own(lon=lon.ravel(), lat=lat.ravel(), cell_km=cell_km)
+        void = np.isnan(heights)
+        if self.fallback and void.any():
+            heights[void] = self.fallback.sample(lon=lon.ravel()[void], lat=lat.ravel()[void])
+        return heights.reshape(lon.shape)
+
+    def sample_own(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> Array:
+        """Like `sample` for flat arrays, but NaN where this raster has nothing."""
+        heights = np.full(lon.shape, np.nan)
+        with self._open() as raster:
+            columns, rows = _pixel_positions(raster, lon=lon, lat=lat)
+            across, down = raster.width, raster.height
+            inside = np.flatnonzero(
+                (columns >= 0) & (columns <= across) & (rows >= 0) & (rows <= down)
+            )
+            step = int(np.clip(cell_km / _pixel_km(raster), 1, min(across, down)))
+            span = _CHUNK * step
+            chunks = rows[inside] // span * across + columns[inside] // span
+            for chunk in np.unique(chunks):
+                points = inside[chunks == chunk]
+                top, left = (int(index) * span for index in divmod(chunk, across))
+                margin = _MARGIN * step
+                window = Window(left - margin, top - margin, span + 2 * margin, span + 2 * margin)
+                window = window.intersection(Window(0, 0, across, down))
+                cells = self._read(raster, window, step)
+                heights[points] = _bilinear(
+                    cells,
+                    rows=(rows[points] - window.row_off) * cells.shape[0] / window.height,
+                    columns=(columns[points] - window.col_off) * cells.shape[1] / window.width,
+                )
+        return heights
+
+    @contextmanager
+    def _open(self) -> Iterator[rasterio.DatasetReader]:
+        try:
+            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+                raster = rasterio.open(self.path)
+            with raster:
+                if not raster.crs:
+                    raise InputError(
+                        f"{self.path}: the elevation raster has no CRS. Assign one in QGIS "
+                        "(Raster > Projections > Assign Projection)."
+                    )
+                yield raster
+        except RasterioError as error:
+            raise InputError(f"{self.path}: cannot be read as a raster ({error}).") from error
+
+    def _read(self, raster: rasterio.DatasetReader, window: Window, step: int) -> Array:
+        """A window in metres, as cells of about `step` pixels, with small voids filled."""
+        fine = min(step, _SUBSAMPLES)
+        down, across = max(window.height // step, 1), max(window.width // step, 1)
+        # Averaged here and not by GDAL, which would mix in voids that carry no nodata tag.
+        pixels = raster.read(1, window=window, out_shape=(down * fine, across * fine), masked=True)
+        metres = pixels.astype(np.float32).filled(np.nan) * raster.scales[0] + raster.offsets[0]
+        if any(foot in (raster.units[0] or "").lower() for foot in ("ft", "foot", "feet")):
+            metres *= FOOT
+        valid = (metres > LOWEST_LAND) & (metres < HIGHEST_LAND)
+        counts = valid.reshape(down, fine, across, fine).sum(axis=(1, 3))
+        totals = np.where(valid, metres, 0).reshape(down, fine, across, fine).sum(axis=(1, 3))
+        cells = totals / np.maximum(counts, 1)
+        if self.fallback is None or counts.all():
+            return floats(cells)
+        from rasterio.fill import fillnodata
+
+        holed = np.where(counts > 0, cells, np.nan).astype(np.float32)
+        return floats(fillnodata(holed, mask=counts > 0, max_search_distance=_MARGIN))
+
+
+def bundled_dem() -> Dem:
+    """The world at 5 arc-minutes (about 9 km). The sea is at 0 m, so coasts have no holes."""
+    return Dem(BUNDLED_PATH)
+
+
+def open_dem(path: Path | None) -> Dem:
+    """The user's raster backed by the bundled one, or the bundled one alone."""
+    if path is None:
+        return bundled_dem()
+    if not path.exists():
+        raise InputError(f"{path}: no such elevation raster.")
+    return Dem(path, fallback=bundled_dem())
+
+
+def _pixel_positions(
+    raster: rasterio.DatasetReader, *, lon: Array, lat: Array
+) -> tuple[Array, Array]:
+    x, y = lon, lat
+    if raster.crs.to_epsg(confidence_threshold=100) != 4326:
+        from pyproj import Transformer
+
+        x, y = Transformer.from_crs(4326, raster.crs.to_wkt(), always_xy=True).transform(lon, lat)
+        x, y = (np.where(np.isfinite(part), part, np.nan) for part in (x, y))
+    if raster.crs.is_geographic:
+        x = wrap_longitude(x, west=raster.bounds.left)
+    a, b, c, d, e, f = (~raster.transform)[:6]
+    return a * x + b * y + c, d * x + e * y + f
+
+
+def _pixel_km(raster: rasterio.DatasetReader) -> float:
+    if raster.crs.is_geographic:
+        return float(max(raster.res) * KM_PER_DEGREE)
+    return float(max(raster.res) * raster.crs.linear_units_factor[1] / 1000)
+
+
+def _bilinear(cells: Array, *, rows: Array, columns: Array) -> Array:
+    """Values between cell centres; positions count from the array's corner."""
+    last_row, last_column = cells.shape[0] - 1, cells.shape[1] - 1
+    rows, columns = np.clip(rows - 0.5, 0, last_row), np.clip(columns - 0.5, 0, last_column)
+    top, left = rows.astype(int), columns.astype(int)
+    bottom, right = np.minimum(top + 1, last_row), np.minimum(left + 1, last_column)
+    down, across = rows - top, columns - left
+    upper = cells[top, left] * (1 - across) + cells[top, right] * across
+    lower = cells[bottom, left] * (1 - across) + cells[bottom, right] * across
+    return floats(upper * (1 - down) + lower * down)

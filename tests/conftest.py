@@ -1,0 +1,73 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from etmap.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+
+# Test processes already fill the cores; threads on top of that only spin against each other.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skip a test whose data or program is absent, except in CI, where that is a failure."""
+
+    def check(present, reason):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        return present
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def shared_data(require):
+    """The folder of real records that may not be redistributed."""
+    folder = Path(os.environ.get("ETMAP_TEST_DATA", ROOT.parent / "shared" / "data"))
+    require(folder.is_dir(), f"needs the real records in {folder} (set ETMAP_TEST_DATA)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def colorado_csv():
+    return ROOT / "stations" / "colorado_1961_1990.csv"
+
+
+@pytest.fixture(scope="session")
+def colorado_boundary():
+    return ROOT / "stations" / "colorado.geojson"
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the etmap program in this process: `cli("et0", path).out`."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Run(stop.value.code or 0, *capsys.readouterr())
+
+    return run
