@@ -1,0 +1,102 @@
+"""Checked station records in canonical units: what every reader gives and every method takes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etmap.errors import Finding
+
+STEPS = ("normal", "monthly", "daily")
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """What one column of a file was taken to be."""
+
+    header: str
+    variable: str
+    unit: str = ""
+    declared: bool = False  # by the header, the format or an option, rather than assumed
+    height: float | None = None  # of the sensor, in m
+
+
+@dataclass(frozen=True)
+class SourceReading:
+    """What was read from one file, sheet or frame."""
+
+    name: str
+    layout: str
+    rows: int
+    columns: tuple[ColumnReading, ...]
+    unused: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class StationSet:
+    """Stations and their records.
+
+    `sites` is indexed by station id, in sorted order, with `name`, `lat`, `lon`,
+    `elevation` and `elevation_source` (`given`, `dem`, `assumed` or `unknown`).
+
+    `records` has a row for each station and time, sorted by station, step and time: `station`
+    (categorical, with the ids of `sites`), `step` (one of `STEPS`), `month`, `year` (NA
+    for normals), `date` (NaT unless daily), those of `variables.WEATHER` that the input holds
+    (NaN where missing), and `quality` where the input has it.
+    """
+
+    sites: pd.DataFrame
+    records: pd.DataFrame
+    findings: tuple[Finding, ...] = ()
+    sources: tuple[SourceReading, ...] = ()
+
+    def values(self, variable: str) -> NDArray[np.float64]:
+        """One variable for each record; all NaN if the input lacks it."""
+        if variable not in self.records:
+            return np.full(len(self.records), np.nan)
+        return self.records[variable].to_numpy(dtype=np.float64, na_value=np.nan)
+
+    def site_rows(self) -> NDArray[np.intp]:
+        """For each record, the position of its station in `sites`."""
+        station = self.records["station"].cat
+        rows: NDArray[np.intp] = self.sites.index.get_indexer(station.categories)
+        return rows[station.codes.to_numpy()]
+
+    def site_values(self, column: str) -> NDArray[np.float64]:
+        """`lat`, `lon` or `elevation` for each record."""
+        return self.sites[column].to_numpy(dtype=np.float64)[self.site_rows()]
+
+    def where(self, keep: "NDArray[np.bool_] | pd.Series[bool]") -> "StationSet":
+        """The records that a mask keeps, and only their stations."""
+        if np.all(keep):
+            return self
+        return self.with_records(self.records[np.asarray(keep)])
+
+    def select(self, stations: Iterable[str]) -> "StationSet":
+        """Only the stations with these ids."""
+        return self.where(self.records["station"].isin(list(stations)))
+
+    def with_records(self, records: pd.DataFrame) -> "StationSet":
+        """The same set with other records, less the stations that then have none."""
+        station = records["station"].cat.remove_unused_categories()
+        return replace(
+            self,
+            sites=self.sites[self.sites.index.isin(station.cat.categories)],
+            records=records.assign(station=station).reset_index(drop=True),
+        )
+
+    def with_findings(self, findings: Iterable[Finding]) -> "StationSet":
+        """The same set with more findings."""
+        return replace(self, findings=(*self.findings, *findings))
+
+    def by_step(self) -> dict[str, "StationSet"]:
+        """A set for each time step that is present."""
+        masks = {step: (self.records["step"] == step).to_numpy() for step in STEPS}
+        return {step: self.where(mask) for step, mask in masks.items() if mask.any()}
+
+    def label(self, station: str) -> str:
+        """A station as messages name it: `Multan (41675)`."""
+        name = self.sites.at[station, "name"]
+        return station if name in ("", station) else f"{name!s} ({station})"

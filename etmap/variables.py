@@ -1,0 +1,190 @@
+"""The glossary: each variable's name, aliases, units and possible range, in one place.
+
+Aliases and unit spellings are comma-separated, and are matched without regard to letter case,
+accents, punctuation or word order (see `SYNONYMS`).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["number", "angle", "text", "date", "time", "month", "integer"]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A unit, and the way to the canonical one: `(value + offset) * scale`."""
+
+    name: str
+    spellings: str = ""
+    scale: float = 1.0
+    offset: float = 0.0
+    # "month": a month's total, to divide by its days. "daylight": a share of the day's length.
+    per: Literal["month", "daylight"] | None = None
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column that a table may hold. The first of its units is the canonical one."""
+
+    name: str
+    meaning: str
+    aliases: str = ""
+    units: tuple[Unit, ...] = ()
+    limits: tuple[float, float] = (float("-inf"), float("inf"))
+    kind: Kind = "number"
+    needs_unit: bool = False  # no unit is safe to assume
+
+    @property
+    def unit(self) -> str:
+        """The canonical unit's name."""
+        return self.units[0].name if self.units else ""
+
+
+Glossary = Mapping[str, Variable]
+
+
+def glossary(*variables: Variable) -> Glossary:
+    """Index variables by name."""
+    return {variable.name: variable for variable in variables}
+
+
+# fmt: off
+TEMPERATURE = (
+    Unit("°C", "c, oc, celsius, centigrade, centigrados"),
+    Unit("°F", "f, of, fahrenheit", 5 / 9, -32),
+    Unit("K", "kelvin", 1, -273.15),
+    Unit("0.1 °C", "tenths c, tenths of c, c/10, 1/10 c", 0.1),
+)
+HUMIDITY = (
+    Unit("%", "percent, pct, perc, 0-100"),
+    Unit("fraction", "frac, 0-1, ratio", 100),
+)
+PRESSURE = (
+    Unit("kPa"),
+    Unit("hPa", "mb, mbar, mbars, millibar, millibars", 0.1),
+    Unit("Pa", "", 0.001),
+    Unit("mmHg", "torr", 0.133322),
+)
+SPEED = (
+    Unit("m/s", "ms, mps"),
+    Unit("km/day", "kmd, kmday", 1 / 86.4),
+    Unit("km/h", "kmh, kph, kmph", 1 / 3.6),
+    Unit("knots", "knot, kn, kt, kts, nudos, noeuds", 1852 / 3600),
+    Unit("mph", "mp/h, mi/h, miles/h", 0.44704),
+    Unit("miles/day", "mi/day, mpd, miles, mi", 0.44704 / 24),
+    Unit("0.1 m/s", "tenths m/s", 0.1),
+    Unit("ft/s", "fps", 0.3048),
+)
+SUNSHINE = (
+    Unit("h/day", "h"),
+    Unit("h/month", "", per="month"),
+    Unit("%", "percent, pct, % of day", 0.01, per="daylight"),
+    Unit("fraction", "frac, 0-1, n/N", per="daylight"),
+    Unit("min/day", "min, mins, minutes", 1 / 60),
+    Unit("s/day", "s", 1 / 3600),
+    Unit("0.1 h", "tenths h", 0.1),
+)
+RADIATION = (
+    Unit("MJ/m²/day", "mj/m2, mj"),
+    Unit("W/m²", "w", 0.0864),
+    Unit("kWh/m²/day", "kwh/m2, kwh, kw-hr/m2/day", 3.6),
+    Unit("langley/day", "langley, langleys, langleys/day, ly, ly/day, cal/cm2, cal/cm2/day",
+         0.041868),
+    Unit("J/cm²/day", "j/cm2", 0.01),
+    Unit("kJ/m²/day", "kj/m2", 0.001),
+    Unit("Wh/m²/day", "wh/m2", 0.0036),
+    Unit("J/m²/day", "j/m2", 1e-6),
+    Unit("MJ/m²/month", "", per="month"),
+    Unit("kWh/m²/month", "", 3.6, per="month"),
+)
+DEPTH = (
+    Unit("mm/day", "mm"),
+    Unit("mm/month", "mm/m", per="month"),
+    Unit("in/day", "in, inch, inches, inch/day, inches/day", 25.4),
+    Unit("in/month", "inch/month, inches/month", 25.4, per="month"),
+    Unit("0.1 mm", "tenths mm", 0.1),
+)
+HEIGHT = (
+    Unit("m", "masl, m asl, m amsl, m msl, msnm, m snm"),
+    Unit("ft", "feet, foot, ft asl", 0.3048),
+)
+
+DATE = Variable("date", "date", "datetime, date time, timestamp, fecha, fecha hora, data, "
+                "yyyymmdd, year month, yyyymm, local date", kind="date")
+TIME = Variable("time", "time of day", "hour, hora, heure", kind="time")
+YEAR = Variable("year", "year", "yr, yyyy, año, anio, année, an", kind="integer")
+MONTH = Variable("month", "month", "mo, mon, mm, mes, mois", kind="month")
+DAY = Variable("day", "day of the month", "dy, dd, dia, jour", kind="integer")
+DOY = Variable("doy", "day of the year", "day of year, julian day, jday, yday, dia juliano",
+               kind="integer")
+CALENDAR = (DATE, TIME, YEAR, MONTH, DAY, DOY)
+
+STATION_COLUMNS = glossary(
+    Variable("station", "station id", "station id, station code, station no, station number, id, "
+             "code, codigo, stn, stn id, stid, site, site id, wmo id, estacion, codigo estacion, "
+             "id estacion, indicativo, estação, codigo estação, poste, num poste, location id",
+             kind="text"),
+    Variable("name", "station name", "station name, stn name, site name, location, place, city, "
+             "nombre, nombre estacion, nom, nom station, nom usuel, nome, nome estação",
+             kind="text"),
+    Variable("lat", "latitude", "latitude, latitud", kind="angle"),
+    Variable("lon", "longitude", "long, lng, longitude, longitud", kind="angle"),
+    Variable("elevation", "elevation", "elev, altitude, alt, alti, altitud, elevacion, elevação, "
+             "height, altura, cota", HEIGHT, (-450, 8850)),
+    *CALENDAR,
+    Variable("tmax", "maximum temperature", "max temperature, maxt, max, tx, tmx, tasmax, "
+             "high temperature, t2m max", TEMPERATURE, (-85, 57)),
+    Variable("tmin", "minimum temperature", "min temperature, mint, min, tn, tmn, tasmin, "
+             "low temperature, t2m min", TEMPERATURE, (-90, 43)),
+    Variable("rh", "mean relative humidity", "humidity, rhmean, rhavg, rhum, rh2m, hrmed, hurs, "
+             "relhum", HUMIDITY, (1, 105)),
+    Variable("rh_max", "maximum relative humidity", "max humidity, hrmax, urmax, rhx",
+             HUMIDITY, (2, 105)),
+    Variable("rh_min", "minimum relative humidity", "min humidity, hrmin, urmin, rhn",
+             HUMIDITY, (1, 105)),
+    Variable("ea", "vapour pressure", "vapour pressure, actual vapour pressure, vp, vap, "
+             "presion vapor, tension vapor, pression vapeur, pressão vapor", PRESSURE, (1e-4, 6)),
+    Variable("tdew", "dew point", "dew point, dew point temperature, dewpoint temperature, td, "
+             "dewp, dwpt, t2mdew, punto rocio, temperature rocio, point rosée, ponto orvalho",
+             TEMPERATURE, (-90, 36)),
+    Variable("u2", "wind speed at 2 m", "u2m, ws2m", SPEED, (0, 30)),
+    Variable("wind", "wind speed", "wind speed, wind run, ws, wspd, wdsp, wndsp, awnd, uz, u10, "
+             "ws10m, vv, vvmed, velviento, ff", SPEED, (0, 40), needs_unit=True),
+    Variable("sunshine", "sunshine", "sun, sunshine hours, sun hours, sunshine duration, bright "
+             "sunshine, bright sunshine hours, ssh, bss, tsun, insolacion, horas sol, heliofania, "
+             "brillo solar, insolation, durée insolation, ensoleillement, insolação",
+             SUNSHINE, (0, 24)),
+    Variable("rs", "solar radiation", "radiation, solar radiation, global radiation, global solar "
+             "radiation, shortwave radiation, shortwave radiation sum, solar, srad, radmed, rg, "
+             "ghi, allsky sfc sw dwn", RADIATION, (0, 50)),
+    Variable("et0", "reference evapotranspiration", "eto, etref, reference et, reference "
+             "evapotranspiration, eto pm, eto pm fao, et0 fao evapotranspiration, "
+             "evapotranspiracion referencia", DEPTH, (-1, 25)),
+    Variable("quality", "quality label", kind="text"),
+    # Known only so that etmap can say why they are no substitute.
+    Variable("tmean", "mean temperature", "temperature, tavg, tave, tmed, tmoy, tm, t2m",
+             TEMPERATURE, kind="text"),
+    Variable("wind_max", "maximum wind", "max wind, max wind speed, gust, wind gust, wind gusts, "
+             "max wind gusts, mxspd, wpgt, vvmax, ws2m max, ws10m max, racha", SPEED, kind="text"),
+)
+
+# Words of a header that mean the same. Those under "" say nothing, and are dropped.
+SYNONYMS = {
+    "temperature": "t, temp, tmp, temperatura, temperatures, tair",
+    "max": "maximum, maxima, maximo, maximale, maxi",
+    "min": "minimum, minima, minimo, minimale, mini",
+    "humidity": "rh, hr, ur, hum, humedad, humidite, umidade, humidade",
+    "wind": "viento, vent, vento, windspeed",
+    "speed": "velocidad, vitesse, velocidade, velocity, vel",
+    "radiation": "rad, radiacion, rayonnement, radiacao, irradiance",
+    "solar": "solaire",
+    "vapour": "vapor",
+    "": "mean, average, avg, ave, media, medio, med, moyenne, moyen, moy, daily, diaria, monthly, "
+        "mensual, mensal, mensuelle, normal, air, aire, ar, relative, relativa, rel, at, of, the, "
+        "de, del, du, do, da, la, l, d, a",
+}
+# fmt: on
+
+# The weather that a StationSet holds, in canonical units.
+WEATHER = ("tmax", "tmin", "rh", "rh_max", "rh_min", "ea", "tdew", "u2", "sunshine", "rs", "et0")
