@@ -39,15 +39,15 @@ class Learner(RegressorMixin, BaseEstimator, ABC):
         labels = np.arange(len(target)) if groups is None else np.asarray(groups)
         check_consistent_length(target, labels)
 
-        input_frame, target_frame = self._frames(inputs, target)
+        self._inputs, self._target = self._frames(inputs, target)
         sample = Sample(
-            input_frame.scaled(inputs),
-            target_frame.scaled(target),
+            self._inputs.scaled(inputs),
+            self._target.scaled(target),
             np.unique(labels, return_inverse=True)[1],
         )
         rng = np.random.default_rng(self.random_state)
         core, self.settings_ = self._learn(sample.thinned(self.max_rows, rng), rng)
-        self.predictor_ = Predictor(input_frame, target_frame, core)
+        self.predictor_ = Predictor(self._inputs, self._target, core)
         return self
 
     def predict(self, X: ArrayLike) -> Array:

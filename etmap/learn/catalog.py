@@ -1,0 +1,35 @@
+"""The paper's ten learners by name. Importing this loads none of them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from etmap.errors import SettingsError
+
+if TYPE_CHECKING:
+    from etmap.learn.base import Learner
+
+# The module, the class, and the settings in which the paper departs from the class's defaults.
+_RECIPES: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "tree": ("trees", "PrunedTree", {}),
+    "tree-boost": ("trees", "TreeBoost", {}),
+    "forest": ("trees", "Forest", {}),
+    "mlp": ("mlp", "MLP", {}),
+    "grnn": ("grnn", "GRNN", {"kernel": "auto", "per_input": True}),
+    "cascade": ("cascade", "CascadeCorrelation", {}),
+    "rbf": ("rbf", "RBFNetwork", {}),
+    "gep": ("gep", "GEP", {}),
+    "gmdh": ("gmdh", "GMDH", {}),
+    "svm": ("svm", "SVM", {}),
+}
+
+LEARNERS = tuple(_RECIPES)
+
+
+def make_learner(name: str, *, seed: int = 0, **settings: Any) -> "Learner":
+    """An unfitted scikit-learn estimator. Pass `groups` to its `fit` where rows come in groups."""
+    if name not in _RECIPES:
+        raise SettingsError(f"There is no learner '{name}'. Choose from {', '.join(LEARNERS)}.")
+    module, estimator, defaults = _RECIPES[name]
+    build = getattr(import_module(f"etmap.learn.{module}"), estimator)
+    learner: Learner = build(**{"random_state": seed, **defaults, **settings})
+    return learner

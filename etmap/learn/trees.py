@@ -1,0 +1,138 @@
+"""The three tree models: a pruned tree, boosted trees and a random forest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from etmap.learn.base import Learner, Settings
+from etmap.learn.predictors.trees import LEAF, TreeSum
+from etmap.learn.sample import Sample, choose
+
+_TUNING_ROWS = 4_000
+_TREES_PER_STEP = 10
+_PATIENCE = 40  # trees added with no held-out gain before the search for their number ends
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class PrunedTree(Learner):
+    """One regression tree, cut back by cost-complexity to its least cross-validated error."""
+
+    max_depth: int = 10
+    min_leaf: int = 5
+    folds: int = 5
+
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Settings]:
+        def tree(alpha: float) -> DecisionTreeRegressor:
+            return DecisionTreeRegressor(
+                max_depth=self.max_depth,
+                min_samples_leaf=self.min_leaf,
+                ccp_alpha=alpha,
+                random_state=self.random_state,
+            )
+
+        def fit(rows: Sample, alpha: float) -> TreeSum:
+            return tree_sum([tree(alpha).fit(rows.x, rows.y)])
+
+        # The target has unit variance, so these run from a stump or so to the whole tree.
+        alphas = [*np.geomspace(0.03, 1e-5, 8).tolist(), 0.0]
+        core = fit(sample, choose(alphas, fit, sample, folds=self.folds, rng=rng))
+        return core, {"leaves": int(np.sum(core.left == LEAF))}
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TreeBoost(Learner):
+    """Friedman's stochastic gradient boosting with the Huber loss.
+
+    The number of trees, from `min_trees` to `max_trees`, is chosen by cross-validation.
+    """
+
+    min_trees: int = 10
+    max_trees: int = 400
+    max_depth: int = 5
+    learning_rate: float = 0.05
+    folds: int = 3
+
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Settings]:
+        count = self._count_trees(sample.thinned(_TUNING_ROWS, rng), rng)
+        booster = self._grow(self._booster(sample), sample, count)
+        start = float(booster.init_.predict(sample.x[:1])[0])
+        core = tree_sum(booster.estimators_[:, 0], weight=self.learning_rate, intercept=start)
+        return core, {"trees": count}
+
+    def _booster(self, sample: Sample) -> GradientBoostingRegressor:
+        return GradientBoostingRegressor(
+            loss="huber",
+            learning_rate=self.learning_rate,
+            max_depth=self.max_depth,
+            min_samples_leaf=5,
+            subsample=0.5 if len(sample) >= 20 else 1.0,
+            warm_start=True,
+            random_state=self.random_state,
+        )
+
+    @staticmethod
+    def _grow(
+        booster: GradientBoostingRegressor, sample: Sample, trees: int
+    ) -> GradientBoostingRegressor:
+        return booster.set_params(n_estimators=trees).fit(sample.x, sample.y)
+
+    def _count_trees(self, sample: Sample, rng: np.random.Generator) -> int:
+        """Grow every fold's series in steps, until the held-out error has stopped falling."""
+        folds = [(self._booster(rest), rest, held) for rest, held in sample.splits(self.folds, rng)]
+        best, least = self.min_trees, np.inf
+        for trees in range(self.min_trees, self.max_trees + 1, _TREES_PER_STEP):
+            # Absolute errors, so that the outliers which the loss resists do not pick the count.
+            error = sum(
+                np.abs(self._grow(booster, rest, trees).predict(held.x) - held.y).sum()
+                for booster, rest, held in folds
+            )
+            if error < least:
+                best, least = trees, error
+            elif trees - best >= _PATIENCE:
+                break
+        return best
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Forest(Learner):
+    """Breiman's random forest: the mean of trees grown on random rows and random inputs."""
+
+    trees: int = 200
+    max_depth: int = 16
+    min_leaf: int = 3
+
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Settings]:
+        forest = RandomForestRegressor(
+            n_estimators=self.trees,
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_leaf,
+            max_leaf_nodes=500,  # keeps a saved forest to a few megabytes
+            max_features=(sample.width + 1) // 2,
+            random_state=self.random_state,
+        ).fit(sample.x, sample.y)
+        return tree_sum(forest.estimators_, weight=1 / self.trees), {"trees": self.trees}
+
+
+def tree_sum(
+    fitted: Sequence[DecisionTreeRegressor], *, weight: float = 1.0, intercept: float = 0.0
+) -> TreeSum:
+    """scikit-learn's trees as plain arrays."""
+    trees = [tree.tree_ for tree in fitted]
+    sizes = [tree.node_count for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    offsets = np.repeat(roots, sizes)
+    left = np.concatenate([tree.children_left for tree in trees])
+    right = np.concatenate([tree.children_right for tree in trees])
+    is_leaf = left < 0
+    return TreeSum(
+        roots=roots.astype(np.int32),
+        left=np.where(is_leaf, LEAF, left + offsets).astype(np.int32),
+        right=np.where(is_leaf, LEAF, right + offsets).astype(np.int32),
+        feature=np.concatenate([tree.feature for tree in trees]).astype(np.int32),
+        threshold=np.concatenate([tree.threshold for tree in trees]),
+        value=is_leaf * weight * np.concatenate([tree.value[:, 0, 0] for tree in trees]),
+        intercept=intercept,
+    )
