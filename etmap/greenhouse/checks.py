@@ -1,0 +1,85 @@
+"""What can be wrong with one zone's days."""
+
+import pandas as pd
+
+from etmap.errors import Finding, InputError, some_of
+from etmap.greenhouse.columns import BRIGHTEST_DAY
+from etmap.greenhouse.days import FEWEST_DAYS
+from etmap.records.wording import counted
+
+_STUCK_DAYS = 4
+_SATURATED = 99.5  # %, as a day's mean
+_SPIKE = 4  # times the uptake of the days around
+
+
+def check_days(
+    days: pd.DataFrame, *, where: str, strict: bool
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The days with uptake worked out and impossible values blanked, and what was found."""
+    days, findings = days.copy(), []
+
+    def report(code: str, wrong: pd.Series, fault: str, note: str, blank: str = "") -> None:
+        if not wrong.any():
+            return
+        dates = some_of(days.loc[wrong, "date"].dt.date, 3)
+        message = f"{where}: {fault} on {counted(int(wrong.sum()), 'day')} ({dates}). {note}"
+        if blank and (strict or wrong.sum() > days[blank].count() / 2):
+            raise InputError(message)
+        findings.append(Finding(code, message + (" Set aside." if blank else "")))
+        if blank:
+            days.loc[wrong, blank] = float("nan")
+
+    logged = days[["uptake", "irrigation", "radiation", "vpd"]].notna()
+    report(
+        "conditions-missing",
+        logged.any(axis=1) & ~(logged["radiation"] & logged["vpd"]),
+        "radiation or VPD is missing",
+        "Such days are skipped.",
+    )
+    report(
+        "impossible-radiation",
+        days["radiation"] > BRIGHTEST_DAY,
+        f"radiation is above {BRIGHTEST_DAY:g} MJ/m²",
+        "If it is in another unit, say so: --unit radiation=W/m2.",
+        blank="radiation",
+    )
+    report(
+        "drainage-above-irrigation",
+        days["uptake"].isna() & (days["drainage"] > days["irrigation"]),
+        "drainage is above irrigation",
+        "Are the two swapped, or is drainage a percentage (--unit drainage=%)?",
+        blank="drainage",
+    )
+    report(
+        "no-drainage",
+        days["uptake"].isna() & (days["drainage"] == 0),
+        "nothing drained",
+        "The crop may have wanted more than it was given.",
+    )
+    days["uptake"] = days["uptake"].fillna(days["irrigation"] - days["drainage"])
+    around = days["uptake"].dropna().rolling(7, center=True, min_periods=3).median()
+    report(
+        "uptake-spike",
+        days["uptake"] > _SPIKE * around.reindex(days.index),
+        f"uptake is over {_SPIKE} times that of the days around",
+        "Look for a leak or a typing slip.",
+    )
+    stuck = _stuck_humidity(days)
+    # With hardly a sound day to prefer, the log still tells how uptake follows radiation.
+    spare = (~stuck & days["vpd"].notna()).sum() >= max(FEWEST_DAYS, stuck.sum())
+    report(
+        "stuck-humidity",
+        stuck,
+        "the humidity sensor looks stuck",
+        "Check it: VPD is wrong while it is.",
+        blank="vpd" if spare or strict else "",
+    )
+    return days, findings
+
+
+def _stuck_humidity(days: pd.DataFrame) -> pd.Series:
+    """Saturated or unmoving all day, or the same for days on end."""
+    stuck = (days["rh"] >= _SATURATED) | (days["vpd"] == 0) | (days["flat_rh"] == 1)
+    reading = days["rh"].fillna(days["vpd"]).dropna().round(6)
+    run = reading.groupby((reading != reading.shift()).cumsum()).transform("size")
+    return (stuck | (run.reindex(days.index) >= _STUCK_DAYS)) & days["vpd"].notna()

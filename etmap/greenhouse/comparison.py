@@ -1,0 +1,167 @@
+"""The paper's comparison, on any log."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import Finding, InputError, LimitError, some_of
+from etmap.greenhouse.advice import irrigation_for
+from etmap.greenhouse.backtest import WINDOW, backtest, days_needed
+from etmap.greenhouse.days import Days
+from etmap.greenhouse.learners import (
+    FIVE_DRIVERS,
+    TWO_DRIVERS,
+    drivers_of,
+    forest_importance,
+    logged_drivers,
+)
+from etmap.greenhouse.log import Log, volume_unit
+from etmap.greenhouse.settings import CompareSettings
+from etmap.greenhouse.statistics import correlations, one_to_one
+from etmap.greenhouse.watering import (
+    FEWEST_LABELS,
+    classify,
+    confusion,
+    drained_fraction,
+    watering_status,
+)
+from etmap.metrics import scores
+
+ALL_ZONES = "all zones"
+TABLES = ("predictions", "scores", "correlations", "importance", "watering", "confusion")
+MOST_DAYS = 20_000  # over all zones
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The tables of `etmap greenhouse compare`. `confusion` is empty for a short log."""
+
+    predictions: pd.DataFrame
+    scores: pd.DataFrame
+    correlations: pd.DataFrame
+    importance: pd.DataFrame
+    watering: pd.DataFrame
+    confusion: pd.DataFrame
+    days: Mapping[str, Days]
+    unit: str
+    findings: tuple[Finding, ...]
+
+    @property
+    def rmse(self) -> pd.DataFrame:
+        """RMSE over all zones together, with a row for each scheme and a column for each model."""
+        pooled = self.scores[self.scores["zone"] == self.scores["zone"].iloc[-1]]
+        return pooled.pivot_table("rmse", index="scheme", columns="model", sort=False)
+
+
+def compare(
+    log: Log, settings: CompareSettings, progress: Callable[[str, int, int], None]
+) -> Comparison:
+    """Score the models on held-out days, zone by zone."""
+    zones, findings = log.measured(fewest=min(map(days_needed, settings.schemes)))
+    drivers = FIVE_DRIVERS if settings.all_drivers else TWO_DRIVERS
+    _check(log.name, zones, drivers)
+    findings += _skipped_schemes(zones, settings.schemes)
+    runs = [
+        (zone, model, scheme)
+        for zone, model, scheme in product(zones, settings.models, settings.schemes)
+        if len(zones[zone]) >= days_needed(scheme)
+    ]
+    parts = {}
+    for done, (zone, model, scheme) in enumerate(runs):
+        progress(f"{zone}: {model}", done, len(runs))
+        parts[zone, model, scheme] = backtest(
+            zones[zone], model=model, scheme=scheme, crop=settings.crop, drivers=drivers
+        )
+    held_out = _stacked(parts, ["zone", "model", "scheme"])
+    watering = _watering(held_out, settings.drainage_fraction)
+    matrices, unclassified = _confusion(zones, watering, settings.classify)
+    unit = volume_unit(log.basis)
+    return Comparison(
+        predictions=held_out.drop(columns="limited"),
+        scores=_scores(held_out).assign(unit=unit),
+        correlations=_stacked({zone: correlations(days) for zone, days in zones.items()}, ["zone"]),
+        importance=_stacked({z: _importance(days, drivers) for z, days in zones.items()}, ["zone"]),
+        watering=watering,
+        confusion=matrices,
+        days=zones,
+        unit=unit,
+        findings=(*findings, *unclassified),
+    )
+
+
+def _check(name: str, zones: Mapping[str, Days], drivers: tuple[str, ...]) -> None:
+    if (total := sum(map(len, zones.values()))) > MOST_DAYS:
+        raise LimitError(
+            f"{name} has {total:,} days over all zones; a comparison takes up to {MOST_DAYS:,}. "
+            "Compare one zone (--zone) or one season (--since) at a time."
+        )
+    for zone, days in zones.items():
+        if len(lacking := days[np.isnan(drivers_of(days, drivers)).any(axis=1)]):
+            raise InputError(
+                f"{name}: --all-drivers needs temperature and rh on every day, and {zone} lacks "
+                f"them on {some_of(lacking.dates, 3)}. Fill them in, or leave the option out."
+            )
+
+
+def _skipped_schemes(zones: Mapping[str, Days], schemes: tuple[str, ...]) -> list[Finding]:
+    return [
+        Finding("scheme-skipped", f"{zone}: {len(days)} days are too few for {', '.join(skipped)}.")
+        for zone, days in zones.items()
+        if (skipped := [scheme for scheme in schemes if len(days) < days_needed(scheme)])
+    ]
+
+
+def _stacked(parts: Mapping[Any, pd.DataFrame], keys: list[str]) -> pd.DataFrame:
+    return pd.concat(parts, names=keys).reset_index(keys).reset_index(drop=True)
+
+
+def _scores(held_out: pd.DataFrame) -> pd.DataFrame:
+    groups = list(held_out.groupby(["zone", "model", "scheme"], sort=False))
+    if held_out["zone"].nunique() > 1:
+        pooled = held_out.groupby(["model", "scheme"], sort=False)
+        groups += [((ALL_ZONES, *key), part) for key, part in pooled]
+    rows = []
+    for (zone, model, scheme), part in groups:
+        pair = {name: part[name].to_numpy() for name in ("observed", "predicted")}
+        labels = {"zone": zone, "model": model, "scheme": scheme, "days": len(part)}
+        rows.append(labels | scores(**pair) | one_to_one(**pair))
+    return pd.DataFrame(rows)
+
+
+def _importance(days: Days, drivers: tuple[str, ...]) -> pd.DataFrame:
+    rise = forest_importance(drivers_of(days, drivers), days.uptake)
+    return pd.DataFrame({"driver": drivers, "rmse_rise": rise})
+
+
+def _watering(held_out: pd.DataFrame, drainage_fraction: float) -> pd.DataFrame:
+    uptake = held_out["observed"].to_numpy()
+    advised = irrigation_for(held_out["limited"].to_numpy(), drainage_fraction)
+    drained = drained_fraction(advised=advised, uptake=uptake)
+    return held_out[["zone", "model", "scheme", "date"]].assign(
+        uptake=uptake, advised=advised, drained=drained, status=watering_status(drained)
+    )
+
+
+def _confusion(
+    zones: Mapping[str, Days], watering: pd.DataFrame, model: str
+) -> tuple[pd.DataFrame, list[Finding]]:
+    labelled = watering[(watering["model"] == model) & (watering["scheme"] == "rolling")]
+    guesses = [
+        classify(
+            drivers_of(zones[zone][-len(part) :], logged_drivers(zones[zone])),
+            part["status"].to_numpy(str),
+        )
+        for zone, part in labelled.groupby("zone")
+        if len(part) >= FEWEST_LABELS
+    ]
+    if guesses:
+        return confusion(pd.concat(guesses, ignore_index=True)), []
+    message = (
+        f"No confusion matrices: they need {model} under the rolling scheme, "
+        f"and {WINDOW + FEWEST_LABELS} days in a zone."
+    )
+    return pd.DataFrame(), [Finding("not-classified", message)]

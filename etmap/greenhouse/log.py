@@ -1,0 +1,181 @@
+"""A grower's log, as checked days for each zone."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import Finding, InputError, SettingsError, some_of
+from etmap.greenhouse.checks import check_days
+from etmap.greenhouse.columns import AMOUNTS, BASES, LOG_COLUMNS, PERCENT
+from etmap.greenhouse.days import FEWEST_DAYS, Days, day_number
+from etmap.greenhouse.readings import VOLUMES, to_days
+from etmap.physics.air import saturation_pressure
+from etmap.physics.arrays import Array, Values
+from etmap.records.options import TableOptions
+from etmap.records.table import Source, Table, read_tables
+from etmap.records.wording import counted
+
+ONLY_ZONE = "greenhouse"
+_VALUES = [*VOLUMES, "radiation", "vpd", "temperature", "rh"]
+
+
+@dataclass(frozen=True)
+class Log:
+    """Each zone's days that have radiation and VPD; uptake may be missing on some."""
+
+    name: str
+    zones: dict[str, Days]
+    basis: str | None
+    findings: tuple[Finding, ...] = ()
+
+    def since(self, first: date | None) -> Self:
+        """The log from that day on."""
+        start = day_number(first or date.min)
+        zones = {zone: days[days.day >= start] for zone, days in self.zones.items()}
+        return replace(self, zones=zones)
+
+    def measured(self, *, fewest: int = FEWEST_DAYS) -> tuple[dict[str, Days], list[Finding]]:
+        """The days with uptake, in the zones that have enough of them."""
+        zones = {zone: days[np.isfinite(days.uptake)] for zone, days in self.zones.items()}
+        short = {
+            zone: f"{self.name}: {zone} has {counted(len(days), 'day')} with uptake, radiation "
+            f"and VPD, and needs at least {fewest}."
+            if len(days) < fewest
+            else f"{self.name}: uptake in {zone} is zero on most days. Check the volumes."
+            for zone, days in zones.items()
+            if len(days) < fewest or np.median(days.uptake) == 0
+        }
+        if len(short) == len(zones):
+            raise InputError(next(iter(short.values())))
+        findings = [Finding("zone-left-out", f"{why} It is left out.") for why in short.values()]
+        return {zone: days for zone, days in zones.items() if zone not in short}, findings
+
+
+def vapour_pressure_deficit(*, temperature: Values, rh: Values) -> Array:
+    """VPD in kPa. Sensors read a little over 100 % in saturated air."""
+    return saturation_pressure(temperature) * (1 - np.minimum(rh, 100) / 100)
+
+
+def volume_unit(basis: str | None) -> str:
+    """How output names volumes."""
+    return f"L/{basis}" if basis else "as logged"
+
+
+def read_log(
+    source: Source, options: TableOptions, *, basis: str | None = None, need_uptake: bool = True
+) -> Log:
+    """Read daily or sub-daily rows. `basis` is what a volume is for, if no header says."""
+    tables = read_tables(source, LOG_COLUMNS, options)
+    name = some_of((table.name for table in tables), 2)
+    findings = [finding for table in tables for finding in table.findings]
+    _require_columns(tables, name, need_uptake=need_uptake)
+    rows = pd.concat([_rows(table) for table in tables], ignore_index=True)
+    if rows.empty:
+        raise InputError(f"{name} has no dated rows.")
+    is_amount = _radiation_is_amount(tables, name)
+    zones = {}
+    for zone, own in _merged(rows).groupby("zone"):
+        where = name if zone == ONLY_ZONE else f"{name}, {zone}"
+        days, reduced = to_days(
+            own.drop(columns="zone"), radiation_is_amount=is_amount, where=where
+        )
+        days = days.reindex(columns=["date", *_VALUES, "flat_rh"])
+        days, checked = check_days(days, where=where, strict=options.strict)
+        zones[str(zone)] = Days.from_table(days.dropna(subset=["radiation", "vpd"]))
+        findings += reduced + checked
+    return Log(name, zones, _basis(tables, basis), tuple(findings))
+
+
+def _require_columns(tables: list[Table], name: str, *, need_uptake: bool) -> None:
+    found = {column for table in tables for column in table.frame}
+    needs = {
+        "date": all("date" in table.frame for table in tables),
+        "radiation": "radiation" in found,
+        "vpd (or temperature and rh)": "vpd" in found or {"temperature", "rh"} <= found,
+        "uptake (or irrigation and drainage)": (
+            not need_uptake or "uptake" in found or {"irrigation", "drainage"} <= found
+        ),
+    }
+    if lacking := [column for column, met in needs.items() if not met]:
+        raise InputError(
+            f"{name} has no column for {' or for '.join(lacking)}. "
+            "Add it, or say which it is with --column NAME=HEADER."
+        )
+
+
+def _rows(table: Table) -> pd.DataFrame:
+    """A table's dated rows with every column, VPD being worked out before any averaging."""
+    frame = table.frame[table.frame["date"].notna()]
+    rows = frame.reindex(columns=_VALUES).astype(float)
+    rows["radiation"] = rows["radiation"].clip(lower=0)
+    rows["vpd"] = rows["vpd"].fillna(
+        pd.Series(
+            vapour_pressure_deficit(temperature=rows["temperature"], rh=rows["rh"]), rows.index
+        )
+    )
+    if _unit(table, "drainage") == PERCENT:
+        rows["drainage"] *= rows["irrigation"] / 100
+    return rows.assign(
+        zone=_zones(table, frame), date=frame["date"], file=table.name, line=frame.index
+    )
+
+
+def _zones(table: Table, frame: pd.DataFrame) -> pd.Series | str:
+    if "zone" not in frame or frame["zone"].isna().all():
+        return ONLY_ZONE
+    if frame["zone"].isna().any():
+        line = frame["zone"].isna().idxmax()
+        raise InputError(f"{table.place(line)}: the zone is blank. Name it on every row.")
+    # `North` and `north` are one zone, under the spelling that comes first.
+    zones = frame["zone"].astype(str)
+    return zones.groupby(zones.str.casefold()).transform("first")
+
+
+def _merged(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each zone and time. Rows may repeat or complete each other, but not disagree."""
+    same_time = rows.groupby(["zone", "date"])[_VALUES]
+    clashes = (same_time.transform("first") - rows[_VALUES]).abs().gt(1e-9).any(axis=1)
+    # The hour that a logger repeats when the clocks go back is no mistake.
+    on_the_day = rows.groupby(["zone", rows["date"].dt.normalize()])["date"]
+    repeats = on_the_day.transform("size") / on_the_day.transform("nunique")
+    clashes &= repeats > 1.1
+    if clashes.any():
+        row = rows[clashes].iloc[0]
+        raise InputError(
+            f"{row['file']}, line {row['line']}: {row['date']:%Y-%m-%d} appears again with other "
+            "values. Add the time of day or a zone column, or keep one of the rows."
+        )
+    return same_time.first().reset_index()
+
+
+def _unit(table: Table, column: str) -> str | None:
+    """The unit that the header or an option gave the column, if any."""
+    reading = table.columns.get(column)
+    return reading.unit if reading and reading.declared else None
+
+
+def _radiation_is_amount(tables: list[Table], name: str) -> bool | None:
+    amounts = {unit.name for unit in AMOUNTS}
+    kinds = {unit in amounts for table in tables if (unit := _unit(table, "radiation"))}
+    if len(kinds) > 1:
+        raise InputError(f"{name}: radiation is a rate in one and an amount in another. Use one.")
+    return kinds.pop() if kinds else None
+
+
+def _basis(tables: list[Table], given: str | None) -> str | None:
+    units = [_unit(table, column) or "" for table in tables for column in VOLUMES]
+    bases = {"m²" if unit == "mm" else unit.partition("/")[2] for unit in units} - {""}
+    if given is not None:
+        given = given.lower().replace("2", "²")
+        if given not in BASES:
+            raise SettingsError(f"--basis must be tray, plant or m2, not {given!r}.")
+        bases.add(given)
+    if len(bases) > 1:
+        raise InputError(
+            f"{tables[0].name}: volumes are given per {' and per '.join(sorted(bases))}. "
+            "The headers and --basis must agree on one."
+        )
+    return bases.pop() if bases else None

@@ -1,0 +1,73 @@
+"""The options of the greenhouse commands, each named as its flag."""
+
+import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from etmap.errors import did_you_mean
+from etmap.greenhouse.backtest import MODELS, SCHEMES
+from etmap.greenhouse.columns import BRIGHTEST_DAY
+from etmap.greenhouse.crop import Crop
+from etmap.greenhouse.stored import Stored
+from etmap.greenhouse.tvpd import PAPER_AREA
+
+
+def _folded(given: Any) -> Any:
+    return given.strip().lower() if isinstance(given, str) else given
+
+
+def _fraction(given: Any) -> Any:
+    if isinstance(given, int | float) and not 0 <= given <= 0.8:
+        raise ValueError(f"give a fraction from 0 to 0.8, such as 0.2 for 20 %, not {given:g}")
+    return given
+
+
+DrainageFraction = Annotated[float, BeforeValidator(_fraction)]
+AdvisingModel = Annotated[Literal["auto", "tvpd"], BeforeValidator(_folded)]
+
+
+class CalibrateSettings(Stored):
+    """How to calibrate."""
+
+    since: datetime.date | None = None
+    model: AdvisingModel = "auto"
+    area: float | None = Field(default=None, gt=0)
+
+    def area_for(self, basis: str | None) -> float:
+        """Square metres for each volume: the paper's tray, unless volumes are per m²."""
+        return self.area or (1.0 if basis == "m²" else PAPER_AREA)
+
+
+class AdviseSettings(Stored):
+    """The target, and one day's conditions if they are not in a table."""
+
+    drainage_fraction: DrainageFraction = 0.2
+    date: datetime.date | None = None
+    radiation: float | None = Field(default=None, ge=0, le=BRIGHTEST_DAY)
+    vpd: float | None = Field(default=None, ge=0, le=10)
+    temperature: float | None = Field(default=None, ge=-10, le=55)
+    rh: float | None = Field(default=None, ge=2, le=100)
+
+
+class CompareSettings(Stored):
+    """What to compare. `classify` is the model whose rolling advice the classifiers study."""
+
+    since: datetime.date | None = None
+    models: tuple[str, ...] = MODELS
+    schemes: tuple[str, ...] = SCHEMES
+    all_drivers: bool = False
+    drainage_fraction: DrainageFraction = 0.2
+    classify: AdvisingModel = "auto"
+    crop: Crop = Crop()
+
+    @field_validator("models", "schemes", mode="before")
+    @classmethod
+    def _chosen(cls, given: Any, about: Any) -> tuple[str, ...]:
+        known = cls.model_fields[about.field_name].default
+        names = [_folded(name) for name in (given.split(",") if isinstance(given, str) else given)]
+        for name in names or [""]:
+            if name not in known:
+                choices = f"choose from {', '.join(known)}."
+                raise ValueError(f"{name!r} is unknown; {choices}{did_you_mean(name, known)}")
+        return tuple(name for name in known if name in names)
