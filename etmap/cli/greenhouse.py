@@ -109,14 +109,16 @@ def advise(
     date: Annotated[str | None, Option(metavar="DAY", help="The day.  [default: today]")] = None,
     zone: ZoneName = None,
     drainage_fraction: DrainageFraction = 0.2,
+    since: Since = None,
     basis: Basis = None,
     output: OutputFile = None,
     overwrite: Overwrite = False,
     **reading: Any,
 ) -> None:
     """Predict a day's uptake, and the irrigation that gives the target drainage."""
-    from etmap.workflow.greenhouse import advise_irrigation
+    from etmap.workflow.greenhouse import advise_irrigation, protect_inputs
 
+    protect_inputs(output, calibration, conditions)
     advice = advise_irrigation(
         calibration,
         conditions,
@@ -127,6 +129,7 @@ def advise(
         date=date,
         zone=zone,
         drainage_fraction=drainage_fraction,
+        since=since,
         basis=basis,
         **reading,
     )
@@ -202,7 +205,7 @@ def compare(
 def _describe(name: str, zone: "Zone", unit: str) -> str:
     seen, fit = zone.seen, zone.equation
     split = "no breakpoint" if fit.breakpoint is None else f"breakpoint {fit.breakpoint:.3f} kPa"
-    davies = "not possible" if zone.davies_p is None else f"p = {zone.davies_p:.3f}"
+    davies = "not possible" if zone.davies_p is None else f"p = {zone.davies_p:.2g}"
     return (
         f"{name}: {fit.model} on {seen.days} days, {seen.first_day} to {seen.last_day}; "
         f"{split} (Davies' test {davies})\n  uptake ({unit}) = {fit.formula}"

@@ -36,7 +36,7 @@ _MOST_ZONES = 12  # panels in one figure
 def errors_figure(comparison: Comparison) -> Figure:
     """RMSE by scheme and model. A wild model's bar is cut short, and its label says how far."""
     rmse = comparison.rmse
-    figure = new_figure(10, 4.2)
+    figure = new_figure(11, 4.5)
     axes = figure.subplots()
     top = 1.15 * min(rmse.max(axis=None), 3 * rmse.median(axis=None)) or 1
     width = 0.84 / len(rmse.columns)
@@ -47,7 +47,7 @@ def errors_figure(comparison: Comparison) -> Figure:
     axes.set_xticks(range(len(rmse)), rmse.index)
     axes.set(ylim=(0, 1.08 * top), ylabel=f"RMSE ({comparison.unit})")
     axes.set_title("Error of daily uptake on held-out days")
-    figure.legend(loc="outside right upper", frameon=False)
+    figure.legend(loc="outside lower center", ncols=5, frameon=False)
     return figure
 
 
@@ -114,7 +114,7 @@ def importance_figure(comparison: Comparison) -> Figure:
     axes.barh(mean.index, mean, color=_MODEL_COLOURS["forest"])
     if len(comparison.days) > 1:
         axes.plot(rises["rmse_rise"], rises["driver"], "k.", label="a zone")
-        axes.legend(loc="lower right")
+        figure.legend(loc="outside right upper", frameon=False)
     axes.set_xlabel(f"Rise in out-of-bag RMSE when shuffled ({comparison.unit})")
     axes.set_title("Importance of the drivers to the forest")
     return figure

@@ -32,7 +32,7 @@ class Line(Stored):
     covariance: tuple[_Row, _Row, _Row]
 
     def value(self, terms: Array) -> Array:
-        return terms @ np.array([self.base, self.per_radiation, self.per_vpd])
+        return np.asarray(terms @ [self.base, self.per_radiation, self.per_vpd])
 
     def spread(self, terms: Array, age: Array) -> Array:
         """The scale of the error in log uptake, `age` days after the calibration."""

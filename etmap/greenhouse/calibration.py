@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, ValidationError
 from etmap.errors import Finding, ModelError
 from etmap.greenhouse.auto import RECENT_DAYS, Auto, fit_auto
 from etmap.greenhouse.breakpoint import SIGNIFICANCE, davies_test
+from etmap.greenhouse.columns import Basis
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import FEWEST_DAYS, Days, day_date
 from etmap.greenhouse.stored import Stored
@@ -65,7 +66,7 @@ class Calibration(Stored):
 
     format: Literal["etmap greenhouse calibration"] = "etmap greenhouse calibration"
     format_version: int = Field(default=FORMAT_VERSION, ge=1)
-    basis: Literal["tray", "plant", "m²"] | None
+    basis: Basis | None
     crop: Crop
     zones: dict[str, Zone] = Field(min_length=1)
 

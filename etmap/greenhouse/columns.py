@@ -1,8 +1,10 @@
 """The columns of a greenhouse log, for the shared table reader."""
 
+from typing import Literal
+
 from etmap.variables import CALENDAR, HUMIDITY, PRESSURE, TEMPERATURE, Unit, Variable, glossary
 
-BASES = ("tray", "plant", "m²")
+Basis = Literal["tray", "plant", "m²"]
 PERCENT = "%"
 BRIGHTEST_DAY = 45.0  # MJ/m², more than any day brings outdoors
 

@@ -100,10 +100,11 @@ def _check(name: str, zones: Mapping[str, Days], drivers: tuple[str, ...]) -> No
             "Compare one zone (--zone) or one season (--since) at a time."
         )
     for zone, days in zones.items():
-        if len(lacking := days[np.isnan(drivers_of(days, drivers)).any(axis=1)]):
+        lacking = days.dates[np.isnan(drivers_of(days, drivers)).any(axis=1)]
+        if len(lacking):
             raise InputError(
                 f"{name}: --all-drivers needs temperature and rh on every day, and {zone} lacks "
-                f"them on {some_of(lacking.dates, 3)}. Fill them in, or leave the option out."
+                f"them on {some_of(lacking, 3)}. Fill them in, or leave the option out."
             )
 
 

@@ -1,20 +1,20 @@
 """A grower's log, as checked days for each zone."""
 
-from dataclasses import dataclass, replace
-from datetime import date
-from typing import Self
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from etmap.errors import Finding, InputError, SettingsError, some_of
+from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.greenhouse.checks import check_days
-from etmap.greenhouse.columns import AMOUNTS, BASES, LOG_COLUMNS, PERCENT
-from etmap.greenhouse.days import FEWEST_DAYS, Days, day_number
+from etmap.greenhouse.columns import AMOUNTS, LOG_COLUMNS, PERCENT, Basis
+from etmap.greenhouse.days import FEWEST_DAYS, Days
 from etmap.greenhouse.readings import VOLUMES, to_days
+from etmap.greenhouse.settings import LogOptions
 from etmap.physics.air import saturation_pressure
 from etmap.physics.arrays import Array, Values
-from etmap.records.options import TableOptions
 from etmap.records.table import Source, Table, read_tables
 from etmap.records.wording import counted
 
@@ -28,14 +28,8 @@ class Log:
 
     name: str
     zones: dict[str, Days]
-    basis: str | None
+    basis: Basis | None
     findings: tuple[Finding, ...] = ()
-
-    def since(self, first: date | None) -> Self:
-        """The log from that day on."""
-        start = day_number(first or date.min)
-        zones = {zone: days[days.day >= start] for zone, days in self.zones.items()}
-        return replace(self, zones=zones)
 
     def measured(self, *, fewest: int = FEWEST_DAYS) -> tuple[dict[str, Days], list[Finding]]:
         """The days with uptake, in the zones that have enough of them."""
@@ -64,17 +58,24 @@ def volume_unit(basis: str | None) -> str:
     return f"L/{basis}" if basis else "as logged"
 
 
-def read_log(
-    source: Source, options: TableOptions, *, basis: str | None = None, need_uptake: bool = True
-) -> Log:
-    """Read daily or sub-daily rows. `basis` is what a volume is for, if no header says."""
+def find_zone(name: str, zones: Collection[str]) -> str:
+    """The zone of that name, in any letter case."""
+    for zone in zones:
+        if zone.casefold() == name.casefold():
+            return zone
+    raise InputError(
+        f"There is no zone {name!r} among {some_of(zones, 8)}.{did_you_mean(name, zones)}"
+    )
+
+
+def read_log(source: Source, options: LogOptions, *, need_uptake: bool = True) -> Log:
+    """Read daily or sub-daily rows."""
     tables = read_tables(source, LOG_COLUMNS, options)
     name = some_of((table.name for table in tables), 2)
     findings = [finding for table in tables for finding in table.findings]
     _require_columns(tables, name, need_uptake=need_uptake)
     rows = pd.concat([_rows(table) for table in tables], ignore_index=True)
-    if rows.empty:
-        raise InputError(f"{name} has no dated rows.")
+    rows = _chosen(rows, options, name)
     is_amount = _radiation_is_amount(tables, name)
     zones = {}
     for zone, own in _merged(rows).groupby("zone"):
@@ -86,7 +87,7 @@ def read_log(
         days, checked = check_days(days, where=where, strict=options.strict)
         zones[str(zone)] = Days.from_table(days.dropna(subset=["radiation", "vpd"]))
         findings += reduced + checked
-    return Log(name, zones, _basis(tables, basis), tuple(findings))
+    return Log(name, zones, _basis(tables, options.basis), tuple(findings))
 
 
 def _require_columns(tables: list[Table], name: str, *, need_uptake: bool) -> None:
@@ -134,6 +135,17 @@ def _zones(table: Table, frame: pd.DataFrame) -> pd.Series | str:
     return zones.groupby(zones.str.casefold()).transform("first")
 
 
+def _chosen(rows: pd.DataFrame, options: LogOptions, name: str) -> pd.DataFrame:
+    if options.zone is not None:
+        rows = rows[rows["zone"] == find_zone(options.zone, list(rows["zone"].unique()))]
+    if options.since is not None:
+        rows = rows[rows["date"] >= pd.Timestamp(options.since)]
+    if rows.empty:
+        since = f" from {options.since} on" if options.since else ""
+        raise InputError(f"{name} has no dated rows{since}.")
+    return rows
+
+
 def _merged(rows: pd.DataFrame) -> pd.DataFrame:
     """One row for each zone and time. Rows may repeat or complete each other, but not disagree."""
     same_time = rows.groupby(["zone", "date"])[_VALUES]
@@ -165,17 +177,13 @@ def _radiation_is_amount(tables: list[Table], name: str) -> bool | None:
     return kinds.pop() if kinds else None
 
 
-def _basis(tables: list[Table], given: str | None) -> str | None:
+def _basis(tables: list[Table], given: Basis | None) -> Basis | None:
     units = [_unit(table, column) or "" for table in tables for column in VOLUMES]
     bases = {"m²" if unit == "mm" else unit.partition("/")[2] for unit in units} - {""}
-    if given is not None:
-        given = given.lower().replace("2", "²")
-        if given not in BASES:
-            raise SettingsError(f"--basis must be tray, plant or m2, not {given!r}.")
-        bases.add(given)
+    bases |= {given} if given else set()
     if len(bases) > 1:
         raise InputError(
             f"{tables[0].name}: volumes are given per {' and per '.join(sorted(bases))}. "
             "The headers and --basis must agree on one."
         )
-    return bases.pop() if bases else None
+    return cast(Basis, bases.pop()) if bases else None

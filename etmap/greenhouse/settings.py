@@ -7,10 +7,11 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from etmap.errors import did_you_mean
 from etmap.greenhouse.backtest import MODELS, SCHEMES
-from etmap.greenhouse.columns import BRIGHTEST_DAY
+from etmap.greenhouse.columns import BRIGHTEST_DAY, Basis
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.stored import Stored
 from etmap.greenhouse.tvpd import PAPER_AREA
+from etmap.records.options import TableOptions
 
 
 def _folded(given: Any) -> Any:
@@ -27,10 +28,22 @@ DrainageFraction = Annotated[float, BeforeValidator(_fraction)]
 AdvisingModel = Annotated[Literal["auto", "tvpd"], BeforeValidator(_folded)]
 
 
+class LogOptions(TableOptions):
+    """Which rows of a log to take, and what its volumes are for if no header says."""
+
+    zone: str | None = None
+    since: datetime.date | None = None
+    basis: Basis | None = None
+
+    @field_validator("basis", mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        return {"m2": "m²"}.get(_folded(given), _folded(given))
+
+
 class CalibrateSettings(Stored):
     """How to calibrate."""
 
-    since: datetime.date | None = None
     model: AdvisingModel = "auto"
     area: float | None = Field(default=None, gt=0)
 
@@ -53,7 +66,6 @@ class AdviseSettings(Stored):
 class CompareSettings(Stored):
     """What to compare. `classify` is the model whose rolling advice the classifiers study."""
 
-    since: datetime.date | None = None
     models: tuple[str, ...] = MODELS
     schemes: tuple[str, ...] = SCHEMES
     all_drivers: bool = False

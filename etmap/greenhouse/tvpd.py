@@ -35,8 +35,9 @@ class Tvpd(Stored):
     def formula(self) -> str:
         """The model in a line of text."""
         regimes = ((self.c1, self.c2), (self.d1, self.d2))
-        below, above = (f"Kc * ({air:.4g} VPD/PW {sun:+.4g} RN/LHW)" for air, sun in regimes)
-        return below if self.breakpoint is None else f"{below} below it, {above} from it up"
+        below, above = (f"Kc * ({air:.4g} VPD/PW + {sun:.4g} RN/LHW)" for air, sun in regimes)
+        text = below if self.breakpoint is None else f"{below} below it, {above} from it up"
+        return text.replace("+ -", "- ")
 
     def reference(self, *, vpd: Values, radiation: Values) -> Array:
         """Litres before the crop coefficient (eq. 2)."""

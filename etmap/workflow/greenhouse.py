@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from etmap.errors import InputError, SettingsError, announce, did_you_mean, some_of
+from etmap.errors import InputError, SettingsError, announce
 from etmap.export.folder import staged_file, staged_folder
 from etmap.export.tables import write_csv
 from etmap.greenhouse.advice import advise_zone
@@ -25,15 +24,20 @@ from etmap.greenhouse.calibration import (
 from etmap.greenhouse.comparison import TABLES, Comparison, compare
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
-from etmap.greenhouse.log import ONLY_ZONE, Log, read_log, vapour_pressure_deficit, volume_unit
-from etmap.greenhouse.settings import AdviseSettings, CalibrateSettings, CompareSettings
-from etmap.records.options import TableOptions
+from etmap.greenhouse.log import (
+    ONLY_ZONE,
+    Log,
+    find_zone,
+    read_log,
+    vapour_pressure_deficit,
+    volume_unit,
+)
+from etmap.greenhouse.settings import AdviseSettings, CalibrateSettings, CompareSettings, LogOptions
 from etmap.records.table import Source
 from etmap.workflow.progress import Progress, silent
 
 Day = datetime.date | str | None
 _Settings = TypeVar("_Settings", bound=BaseModel)
-_Item = TypeVar("_Item")
 
 
 def calibrate_greenhouse(
@@ -53,11 +57,11 @@ def calibrate_greenhouse(
     **reading: Any,
 ) -> Calibration:
     """Fit `auto` or `tvpd` to each zone of a log, and save the calibration if `output` is given."""
-    settings = _checked(CalibrateSettings, model=model, area=area, since=since)
+    settings = _checked(CalibrateSettings, model=model, area=area)
     crop = _checked(Crop, kc=kc, kc_end=kc_end, topping=topping, end=end)
-    if output is not None and not isinstance(log, pd.DataFrame) and _same_file(log, output):
-        raise SettingsError(f"{output} is the log itself. Give the calibration another name.")
-    calibration = _calibrate(_read(log, reading, zone=zone, basis=basis), settings, crop)
+    protect_inputs(output, log)
+    days = _read(log, zone=zone, since=since, basis=basis, **reading)
+    calibration = _calibrate(days, settings, crop)
     if output is not None:
         with staged_file(Path(output), overwrite=overwrite) as temporary:
             temporary.write_text(calibration.to_json(), encoding="utf-8")
@@ -75,6 +79,7 @@ def advise_irrigation(
     date: Day = None,
     zone: str | None = None,
     drainage_fraction: float = 0.2,
+    since: Day = None,
     basis: str | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
@@ -93,14 +98,13 @@ def advise_irrigation(
     if not isinstance(calibration, Calibration | pd.DataFrame) and is_calibration_file(calibration):
         calibration = load_calibration(Path(calibration))
     if not isinstance(calibration, Calibration):
-        log = _read(calibration, reading, zone=zone, basis=basis)
+        log = _read(calibration, zone=zone, since=since, basis=basis, **reading)
         calibration = _calibrate(log, CalibrateSettings(), Crop())
-    elif basis or (reading and conditions is None):
-        flag = "basis" if basis else next(iter(reading)).replace("_", "-")
-        raise SettingsError(f"--{flag} describes a log, and has no effect on a calibration.")
+    else:
+        _refuse_unused({"since": since, "basis": basis} | (reading if conditions is None else {}))
 
     if conditions is not None:
-        wanted = _read(conditions, reading, need_uptake=False).zones
+        wanted = _read(conditions, need_uptake=False, **reading).zones
     else:
         wanted = {ONLY_ZONE: typed} if typed is not None else _unmeasured(log, calibration)
     return _advise(calibration, wanted, zone, settings.drainage_fraction)
@@ -134,16 +138,22 @@ def compare_greenhouse(
         all_drivers=all_drivers,
         drainage_fraction=drainage_fraction,
         classify=classify,
-        since=since,
         crop=_checked(Crop, kc=kc, kc_end=kc_end, topping=topping, end=end),
     )
-    days = _read(log, reading, zone=zone, basis=basis).since(settings.since)
+    days = _read(log, zone=zone, since=since, basis=basis, **reading)
     if output is None:
         comparison = compare(days, settings, progress)
     else:
         comparison = _compare_into(Path(output), days, settings, progress, overwrite=overwrite)
     announce(comparison.findings)
     return comparison
+
+
+def protect_inputs(output: str | Path | None, *inputs: Source | None) -> None:
+    """Refuse to write over an input, even with --overwrite: a log cannot be made again."""
+    paths = [Path(path).resolve() for path in inputs if isinstance(path, str | Path)]
+    if output is not None and Path(output).resolve() in paths:
+        raise SettingsError(f"{output} is an input. Give the result another name.")
 
 
 def _compare_into(
@@ -161,22 +171,14 @@ def _compare_into(
     return comparison
 
 
-def _read(
-    source: Source,
-    reading: dict[str, Any],
-    *,
-    zone: str | None = None,
-    basis: str | None = None,
-    need_uptake: bool = True,
-) -> Log:
-    options = _checked(TableOptions, **reading)
-    log = read_log(source, options, basis=basis, need_uptake=need_uptake)
+def _read(source: Source, *, need_uptake: bool = True, **options: Any) -> Log:
+    log = read_log(source, _checked(LogOptions, **options), need_uptake=need_uptake)
     announce(log.findings)
-    return replace(log, zones=_only(log.zones, zone))
+    return log
 
 
 def _calibrate(log: Log, settings: CalibrateSettings, crop: Crop) -> Calibration:
-    measured, findings = log.since(settings.since).measured()
+    measured, findings = log.measured()
     area = settings.area_for(log.basis)
     zones = {
         name: calibrate_zone(days, model=settings.model, crop=crop, area=area)
@@ -192,8 +194,9 @@ def _advise(
     if list(wanted) == [ONLY_ZONE]:
         wanted = dict.fromkeys(calibration.zones, wanted[ONLY_ZONE])
     tables = []
-    for asked, days in _only(wanted, zone).items():
-        [(name, fitted)] = _only(calibration.zones, asked).items()
+    for asked in wanted if zone is None else [find_zone(zone, wanted)]:
+        name, days = find_zone(asked, calibration.zones), wanted[asked]
+        fitted = calibration.zones[name]
         if len(days):
             table, findings = advise_zone(
                 name, fitted, days, crop=calibration.crop, drainage_fraction=drainage_fraction
@@ -233,19 +236,11 @@ def _unmeasured(log: Log | None, calibration: Calibration) -> dict[str, Days]:
     }
 
 
-def _only(zones: dict[str, _Item], name: str | None) -> dict[str, _Item]:
-    if name is None:
-        return zones
-    for zone, item in zones.items():
-        if zone.casefold() == name.casefold():
-            return {zone: item}
-    raise InputError(
-        f"There is no zone {name!r} among {some_of(zones, 8)}.{did_you_mean(name, zones)}"
-    )
-
-
-def _same_file(first: Any, second: str | Path) -> bool:
-    return Path(first).resolve() == Path(second).resolve()
+def _refuse_unused(options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        if value is not None:
+            flag = name.replace("_", "-")
+            raise SettingsError(f"--{flag} describes a log, and has no effect on a calibration.")
 
 
 def _checked(kind: type[_Settings], /, **given: Any) -> _Settings:
