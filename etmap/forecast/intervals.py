@@ -4,7 +4,7 @@ Each error is taken relative to the size expected of it, given the season and ho
 weeks before it were. The bounds are quantiles of those ratios at the same time of year.
 
 `paths` has a row for every day of a series as origin and a column for each horizon. Errors and
-bounds have one more column, for the total.
+margins have one more column, for the total.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from etmap.forecast.season import Climate
-from etmap.forecast.series import DailySeries, Days, ahead, fading_mean
+from etmap.forecast.series import DailySeries, ahead, fading_mean
 from etmap.physics.arrays import Array
 
 LEVEL = 0.9
@@ -76,13 +76,11 @@ class Intervals:
         ]
         return cls(size, np.stack(columns, axis=-1))
 
-    def bounds(self, series: DailySeries, paths: Array, origins: Days) -> tuple[Array, Array]:
-        """Low and high at each origin. They hold the forecast and are never negative."""
-        size = self.size.along(series, errors_of(paths, series))[origins, None]
-        part = (series.phase(origins) * _PARTS_OF_YEAR).astype(int)
-        centre = with_total(paths[origins])
-        low, high = centre + size * self.quantiles[:, part]
-        return np.clip(low, 0, centre), np.maximum(high, centre)
+    def margins(self, series: DailySeries, paths: Array) -> Array:
+        """What to add to a forecast for each bound: by bound, origin and column."""
+        size = self.size.along(series, errors_of(paths, series))
+        part = (series.phase() * _PARTS_OF_YEAR).astype(int)
+        return size[:, None] * self.quantiles[:, part]
 
 
 def _quantiles(phase: Array, ratios: Array, *, overlap: int) -> Array:

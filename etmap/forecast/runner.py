@@ -7,7 +7,7 @@ import numpy as np
 
 from etmap.errors import InputError
 from etmap.forecast.catalog import Fitter, model_for
-from etmap.forecast.intervals import Intervals, errors_of
+from etmap.forecast.intervals import Intervals, errors_of, with_total
 from etmap.forecast.series import DailySeries, Days, Forecaster, coming
 from etmap.physics.arrays import Array
 
@@ -36,16 +36,18 @@ def require_enough(series: DailySeries, days: int, *, part: str = "The record") 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A model's forecasts from every day of a series, and the intervals to put round them."""
+    """A model's forecasts from every day of a series, and the margins of their intervals."""
 
     model: str
     series: DailySeries
     paths: Array
-    intervals: Intervals
+    margins: Array
 
     def bounds(self, origins: Days) -> tuple[Array, Array]:
-        """Low and high, for each horizon and then for the total."""
-        return self.intervals.bounds(self.series, self.paths, origins)
+        """Low and high, for each horizon and the total: round the forecast, never negative."""
+        centre = with_total(self.paths[origins])
+        low, high = centre + self.margins[:, origins]
+        return np.clip(low, 0, centre), np.maximum(high, centre)
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,12 @@ class Runner:
         fitting = self.fitter.series
         model = model_for(name, fitting)
         paths = self._paths(self.fitter.fit(model), self.series)
-        past = paths[: len(fitting)] if fitting.count > _AMPLE_DAYS else self._held_out(model)
-        return Run(model, self.series, paths, Intervals.fit(fitting, past))
+        # Intervals come from errors, which a model makes too small on a few days that it has seen.
+        fair = paths.copy()
+        if fitting.count <= _AMPLE_DAYS:
+            fair[: len(fitting) - 1] = self._held_out(model)[:-1]
+        intervals = Intervals.fit(fitting, fair[: len(fitting)])
+        return Run(model, self.series, paths, intervals.margins(self.series, fair))
 
     def _paths(self, forecaster: Forecaster, series: DailySeries) -> Array:
         origins = np.arange(len(series))
