@@ -1,0 +1,94 @@
+"""Humidity, wind and radiation on the scales on which they are learned.
+
+The model estimates these three drivers and leaves ET0 to Penman-Monteith, so whichever of them a
+station has measured simply takes the place of its estimate. They lie along an array's last axis:
+ea/es, the square root of u2, and about Rs/Ra.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from etmap.estimate.weather import Weather, first_known
+from etmap.physics import air, radiation, reference
+from etmap.physics.arrays import Array, floats
+
+NAMES = ("humidity", "wind", "radiation")
+WIND = NAMES.index("wind")
+_LOWEST, _HIGHEST = np.array([0.03, 0.3, 0.1]), np.array([1.0, 3.5, 0.85])
+# One typical step towards more ET0 (drier, windier, sunnier), by how much each varies unforeseen.
+_TYPICAL_STEP = np.array([-0.04, 0.2, 0.025])
+_FARTHEST_STEPS = 12.0
+
+
+def drivers_of(weather: Weather) -> Array:
+    """The drivers that were measured, and NaN for the others."""
+    saturated = air.mean_saturation_pressure(tmax=weather.tmax, tmin=weather.tmin)
+    # The added terms give polar night a middling value in place of 0/0.
+    clearness = (weather.rs + 0.5) / (weather.ra + 1)
+    return np.stack([weather.ea / saturated, np.sqrt(weather.u2), clearness], axis=-1)
+
+
+def completed(weather: Weather, drivers: Array) -> Weather:
+    """The weather with what it lacks taken from `drivers`, held to what is possible."""
+    humidity, wind, clearness = np.moveaxis(np.clip(drivers, _LOWEST, _HIGHEST), -1, 0)
+    saturated = air.mean_saturation_pressure(tmax=weather.tmax, tmin=weather.tmin)
+    return filled(
+        weather, ea=humidity * saturated, u2=wind**2, rs=clearness * (weather.ra + 1) - 0.5
+    )
+
+
+def filled(weather: Weather, *, ea: Array, u2: Array, rs: Array) -> Weather:
+    """The weather with its gaps filled; a filled-in Rs never passes that of a clear sky."""
+    clear_sky = radiation.clear_sky_radiation(ra=weather.ra, elevation=weather.elevation)
+    return replace(
+        weather,
+        ea=first_known(weather.ea, ea),
+        u2=first_known(weather.u2, u2),
+        rs=first_known(weather.rs, np.clip(rs, 0, clear_sky)),
+    )
+
+
+def with_stand_ins(weather: Weather) -> Weather:
+    """The weather with FAO-56's stand-ins for what it lacks (eqs. 48 and 50, and 2 m/s)."""
+    return filled(
+        weather,
+        ea=air.saturation_pressure(weather.tmin),
+        u2=floats(reference.DEFAULT_WIND),
+        rs=radiation.radiation_from_temperature(
+            tmax=weather.tmax, tmin=weather.tmin, ra=weather.ra
+        ),
+    )
+
+
+def et0_from(weather: Weather, drivers: Array) -> Array:
+    """Penman-Monteith on the completed weather."""
+    return completed(weather, drivers).penman_monteith()
+
+
+def matching(weather: Weather, et0: Array, *, start: Array) -> Array:
+    """The measured drivers, with the others moved from `start` until they give `et0`.
+
+    This lets records that state ET0, but not all that went into it, teach a model too.
+    """
+    measured = drivers_of(weather)
+    if not (np.isnan(measured).any(axis=-1) & ~np.isnan(et0)).any():
+        return measured
+    steps, stride = np.zeros_like(et0), _FARTHEST_STEPS
+    for _ in range(24):
+        stride /= 2
+        short = et0 - et0_from(weather, start + steps[..., None] * _TYPICAL_STEP)
+        steps = steps + stride * np.sign(short)
+    return first_known(
+        measured, np.clip(start + steps[..., None] * _TYPICAL_STEP, _LOWEST, _HIGHEST)
+    )
+
+
+def sensitivities(weather: Weather, drivers: Array) -> Array:
+    """How ET0 changes with each driver, in mm/day for each unit of it."""
+    bare = weather.temperatures_only()
+    slopes = [
+        (et0_from(bare, drivers + nudge) - et0_from(bare, drivers - nudge)) / (2 * nudge.sum())
+        for nudge in np.diag(_TYPICAL_STEP)
+    ]
+    return np.stack(slopes, axis=-1)
