@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
 
-from etmap.errors import Finding, InputError, SettingsError, announce, some_of
-from etmap.estimate.methods import estimate
+from etmap.errors import SettingsError, announce
 from etmap.export.folder import staged_file, staged_folder
 from etmap.export.tables import write_csv
 from etmap.forecast import backtest, outlook
@@ -20,8 +18,10 @@ from etmap.forecast.network import Network
 from etmap.forecast.series import DailySeries
 from etmap.forecast.settings import MODELS, ForecastSettings, model_names
 from etmap.records.options import ReadOptions
+from etmap.workflow.forecast_input import read_network
+from etmap.workflow.mapping.settings import validated
 from etmap.workflow.progress import Progress, silent
-from etmap.workflow.stations import Sources, load_stations, source_files
+from etmap.workflow.stations import Sources, source_files
 
 ARIMA_FILES = ("arima.csv", "autocorrelation.csv", "autocorrelation.png")
 BACKTEST_FILES = (
@@ -65,7 +65,7 @@ def forecast_et0(
         if diagnostics is not None:
             folder = staged_folder(Path(diagnostics), overwrite=overwrite, names=ARIMA_FILES)
             staged["diagnostics"] = stack.enter_context(folder)
-        network = _network(series, reading, method, et0_model)
+        network = read_network(series, reading, method=method, model=et0_model)
         outlooks = _look_ahead(network, name, settings, progress)
         table = outlook.outlook_table(network, outlooks)
         if "table" in staged:
@@ -100,7 +100,7 @@ def backtest_forecasts(
         if output is not None:
             folder = staged_folder(Path(output), overwrite=overwrite, names=BACKTEST_FILES)
             stage = stack.enter_context(folder)
-        network = _network(series, reading, method, et0_model)
+        network = read_network(series, reading, method=method, model=et0_model, causal=True)
         tests = _test(network, names, settings, progress)
         result = backtest.combined(tests)
         if output is not None:
@@ -113,12 +113,7 @@ def backtest_forecasts(
 
 def _settings(**given: Any) -> tuple[ForecastSettings, ReadOptions]:
     own = {name: given.pop(name) for name in ForecastSettings.model_fields if name in given}
-    try:
-        return ForecastSettings(**own), ReadOptions(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        flag = str(first["loc"][0]).replace("_", "-")
-        raise SettingsError(f"--{flag}: {first['msg'].removeprefix('Value error, ')}.") from None
+    return validated(ForecastSettings, own), validated(ReadOptions, given)
 
 
 def _one_model(model: str, *, diagnostics: bool) -> str:
@@ -138,25 +133,6 @@ def _check_files(files: Mapping[str, Path], series: Sources) -> None:
         if path.resolve() in taken:
             raise SettingsError(f"{path} is already an input or output. Choose another name.")
         taken.add(path.resolve())
-
-
-def _network(
-    series: Sources, reading: ReadOptions, method: str, et0_model: str | Path | None
-) -> Network:
-    stations = load_stations(series, reading, need_position=False)
-    announce(stations.findings)
-    daily = stations.by_step().get("daily")
-    if daily is None:
-        raise InputError("A forecast needs daily records with a date, but these are by month.")
-    if others := [
-        stations.label(id_) for id_ in stations.sites.index.difference(daily.sites.index)
-    ]:
-        announce(
-            [Finding("station-left-out", f"No daily records, so left out: {some_of(others)}.")]
-        )
-    estimates = estimate(daily, method=method, model=Path(et0_model) if et0_model else None)
-    announce(finding for finding in estimates.findings if finding not in stations.findings)
-    return Network.of(daily, estimates.table)
 
 
 def _look_ahead(

@@ -1,0 +1,67 @@
+"""From station files to the daily series that forecasts stand on."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from etmap.errors import Finding, InputError, announce, some_of
+from etmap.estimate.methods import check_method, estimate
+from etmap.estimate.results import Estimates
+from etmap.forecast.network import Network
+from etmap.records.options import ReadOptions
+from etmap.records.stationset import StationSet
+from etmap.records.wording import counted
+from etmap.workflow.stations import Sources, load_stations
+
+_FROM_THE_DAY_ALONE = ("penman-monteith", "given", "hargreaves", "pmt")
+
+
+def read_network(
+    series: Sources,
+    reading: ReadOptions,
+    *,
+    method: str,
+    model: str | Path | None,
+    causal: bool = False,
+) -> Network:
+    """Each station's daily ET0 and weather. If `causal`, no day's ET0 rests on a later day."""
+    check_method(method, model)
+    daily = _daily(load_stations(series, reading, need_position=False))
+    announce(daily.findings)
+    estimates = estimate(daily, method=method, model=Path(model) if model else None)
+    if causal:
+        estimates = _without_hindsight(daily, estimates, insist=method != "auto" or bool(model))
+    announce(finding for finding in estimates.findings if finding not in daily.findings)
+    return Network.of(daily, estimates.table)
+
+
+def _daily(stations: StationSet) -> StationSet:
+    daily = stations.by_step().get("daily")
+    if daily is None:
+        raise InputError("A forecast needs daily records with a date, but these are by month.")
+    others = [stations.label(id_) for id_ in stations.sites.index.difference(daily.sites.index)]
+    note = Finding("station-left-out", f"Left out, for lack of daily records: {some_of(others)}.")
+    return daily.with_findings([note] if others else [])
+
+
+def _without_hindsight(daily: StationSet, estimates: Estimates, *, insist: bool) -> Estimates:
+    """A trained model works from a station's mean year, which the test days have a share in."""
+    modelled = ~estimates.table["method"].isin(_FROM_THE_DAY_ALONE)
+    if not modelled.any():
+        return estimates
+    days = counted(int(modelled.sum()), "day")
+    if insist:
+        message = (
+            f"ET0 on {days} comes from a model that sees the whole record's monthly means, so this "
+            "backtest is not strictly causal. Without --method and a model file, it is."
+        )
+        return Estimates(estimates.table, (*estimates.findings, Finding("hindsight", message)))
+    plain = estimate(daily, method="pmt").table
+    plain = plain.merge(estimates.table.loc[modelled, ["station", "date"]])
+    message = (
+        f"An input of Penman-Monteith is missing on {days}. The backtest uses FAO-56's stand-ins "
+        "(pmt) there, as the boosted model would draw on later days."
+    )
+    gaps = (finding for finding in estimates.findings if finding.code == "no-et0")
+    table = pd.concat([estimates.table[~modelled], plain])
+    return Estimates(table, (*gaps, Finding("fallback", message)))
