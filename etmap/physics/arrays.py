@@ -12,3 +12,9 @@ Values: TypeAlias = NDArray[Any] | float
 def floats(values: Values) -> Array:
     """Numbers of any kind as a float array."""
     return np.asarray(values, dtype=float)
+
+
+def mean_known(values: Array, axis: int | None = None) -> Array:
+    """The mean of the values that are not NaN, and quietly NaN if all are."""
+    count = np.isfinite(values).sum(axis=axis)
+    return np.nansum(values, axis=axis) / np.where(count, count, np.nan)  # type: ignore[no-any-return]

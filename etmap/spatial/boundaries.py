@@ -1,0 +1,188 @@
+"""Reading a region from a vector file, a GeoDataFrame or a country's name."""
+
+import re
+import warnings
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+import shapely
+
+from etmap.errors import InputError, did_you_mean, some_of
+from etmap.spatial.countries import countries, find_country
+from etmap.spatial.region import Feature, Region
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+Boundary: TypeAlias = "str | Path | GeoDataFrame"
+LAYER_MARK = "|layername="  # as QGIS writes a layer's source
+_SIMPLE_FILTER = re.compile(r"\s*(?P<field>\w+)\s*=\s*(?P<value>[^'\"=<>]+?)\s*")
+_NAME_FIELD = re.compile("name|nom|zone|label|^adm\\d_[a-z]{2}$", re.IGNORECASE)
+
+
+def read_region(source: Boundary, *, where: str | None = None, label: str | None = None) -> Region:
+    """Read polygons. `where` picks features, and `label` is the field that names them."""
+    if not isinstance(source, str | Path):
+        return _from_frame(source, "Region", "the boundary table", where=where, label=label)
+    path, layer = split_layer(source)
+    if not path.is_file() and (country := find_country(str(source))):
+        if where:
+            raise InputError(f"--where needs a boundary file, but {source} is a country.")
+        return Region.from_features(country.name, [Feature(country.name, country.outline)])
+    if not path.exists():
+        hint = did_you_mean(path.name, (country.name for country in countries()))
+        raise InputError(f"{path}: no such boundary file, and no country of that name.{hint}")
+    sql = where if where and not _SIMPLE_FILTER.fullmatch(where) else None
+    frame = _read_file(path, layer, sql)
+    return _from_frame(frame, path.stem, str(path), where=None if sql else where, label=label)
+
+
+def split_layer(source: str | Path) -> tuple[Path, str | None]:
+    """The file and the layer in `districts.gpkg|layername=north`."""
+    path, _, layer = str(source).partition(LAYER_MARK)
+    return Path(path), layer or None
+
+
+def boundary_files(source: str | Path) -> list[Path]:
+    """The files that hold a boundary: a shapefile's companions too, and none for a country."""
+    path, _ = split_layer(source)
+    if path.is_dir():
+        return [] if find_country(str(source)) else sorted(p for p in path.iterdir() if p.is_file())
+    if not path.is_file():
+        return []
+    companions = {".shx", ".dbf", ".prj", ".cpg", ".dat", ".map", ".mid"}
+    beside = (p for p in path.parent.iterdir() if p.suffix.lower() in companions)
+    # A GeoPackage that is open in QGIS keeps its latest edits in a log beside it.
+    logs = [
+        log for log in [path.with_name(path.name + "-wal")] if log.exists() and log.stat().st_size
+    ]
+    return [path, *sorted(p for p in beside if p.stem == path.stem), *logs]
+
+
+def _read_file(path: Path, layer: str | None, sql: str | None) -> "GeoDataFrame":
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    try:
+        # GDAL remarks on unclosed rings and the like, all of which are repaired afterwards.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            layer = layer or _only_polygon_layer(path, dict(pyogrio.list_layers(path)))
+            frame = pyogrio.read_dataframe(path, layer=layer, where=sql, on_invalid="fix")
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(
+            f"{path}: cannot be read as a boundary. Give a GeoPackage, GeoJSON, KML, or a "
+            f"shapefile with its .shx and .dbf beside it. ({str(error).split(';')[0]})"
+        ) from error
+    except ValueError as error:
+        remedy = " Write --where as FIELD=VALUE or \"FIELD IN ('a', 'b')\"." if sql else ""
+        raise InputError(f"{path}: {error}.{remedy}") from error
+    if sql and frame.empty:
+        raise InputError(f"{path}: no feature matches --where {sql}.")
+    return frame
+
+
+def _only_polygon_layer(path: Path, kinds: dict[str, str | None]) -> str | None:
+    layers = [name for name, kind in kinds.items() if kind and "Point" not in kind]
+    layers = [name for name in layers if "Polygon" in str(kinds[name])] or layers
+    if len(layers) > 1:
+        raise InputError(
+            f"{path} has several layers ({some_of(layers)}). "
+            f'Name one, as in "{path}{LAYER_MARK}{layers[0]}".'
+        )
+    return layers[0] if layers else None
+
+
+def _from_frame(
+    frame: "GeoDataFrame", name: str, origin: str, *, where: str | None, label: str | None
+) -> Region:
+    if not hasattr(frame, "geometry") or not hasattr(frame, "columns"):
+        raise InputError(f"{origin} has no geometry. A boundary needs polygons.")
+    frame = frame[~(shapely.is_missing(frame.geometry.array) | frame.geometry.is_empty)]
+    frame = frame.reset_index(drop=True)
+    names = np.array(_feature_names(frame, origin, label), dtype=object)
+    if where:
+        chosen = _matches(frame, origin, where)
+        frame, names = frame[chosen], names[chosen]
+    features = [Feature(*pair) for pair in zip(names, _in_degrees(frame, origin), strict=True)]
+    region = Region.from_features(name, features) if features else None
+    if region is None or not region.features:
+        raise InputError(
+            f"{origin} holds no polygons. A boundary needs areas, not points or lines."
+        )
+    lone = len(region.features) == 1 and not region.features[0].name.isdigit()
+    return Region(region.features[0].name, region.features) if lone else region
+
+
+def _matches(frame: "GeoDataFrame", origin: str, where: str) -> "np.ndarray":
+    simple = _SIMPLE_FILTER.fullmatch(where)
+    if not simple:
+        raise InputError(f"{origin}: write where as FIELD=VALUE, or filter the table yourself.")
+    values = frame[_field(frame, origin, simple["field"])].astype(str).dropna()
+    texts = values.str.strip().str.removesuffix(".0").str.casefold()
+    chosen = frame.index.isin(texts.index[texts == simple["value"].removesuffix(".0").casefold()])
+    if not chosen.any():
+        hint = did_you_mean(simple["value"], values) or f" It has {some_of(values.unique())}."
+        raise InputError(f"{origin}: no feature matches --where {where}.{hint}")
+    return np.asarray(chosen)
+
+
+def _field(frame: "GeoDataFrame", origin: str, wanted: str) -> str:
+    fields = [str(column) for column in frame.columns if column != frame.geometry.name]
+    for field in sorted(fields, key=lambda field: field != wanted):
+        if field.casefold() == wanted.casefold():
+            return field
+    raise InputError(f"{origin} has no field {wanted}. Its fields are {some_of(fields, 12)}.")
+
+
+def _naming_field(frame: "GeoDataFrame") -> str | None:
+    """The text field that best tells features apart, favouring one that is called a name."""
+
+    def merit(field: str) -> int:
+        distinct = len({value for value in frame[field] if isinstance(value, str) and value})
+        return distinct * (2 if _NAME_FIELD.search(str(field)) else 1)
+
+    return max(filter(merit, frame.columns), key=merit, default=None)
+
+
+def _feature_names(frame: "GeoDataFrame", origin: str, label: str | None) -> list[str]:
+    """A distinct name for each feature, or its number where it has none."""
+    field = _field(frame, origin, label) if label else _naming_field(frame)
+    given = [""] * len(frame) if field is None else frame[field].astype(str).fillna("")
+    seen: Counter[str] = Counter()
+    names = []
+    for number, text in enumerate(given, start=1):
+        name = text.strip() or str(number)
+        seen[name.casefold()] += 1
+        names.append(name if seen[name.casefold()] == 1 else f"{name} ({seen[name.casefold()]})")
+    return names
+
+
+def _in_degrees(frame: "GeoDataFrame", origin: str) -> list[shapely.Geometry]:
+    from pyproj.exceptions import ProjError
+
+    outlines = frame.geometry
+    if len(frame) and frame.crs is not None and frame.crs != "EPSG:4326":
+        west, south, east, north = frame.total_bounds
+        # Long straight edges bend when reprojected, so they need points along them.
+        step = max(east - west, north - south, 1e-6) / 200
+        try:
+            outlines = outlines.make_valid().segmentize(step).to_crs(4326)
+        except ProjError as error:
+            raise InputError(
+                f"{origin}: its CRS, {frame.crs.name}, is not tied to the Earth. Assign the "
+                "right one in QGIS and save the layer again."
+            ) from error
+    lon, lat = shapely.get_coordinates(outlines.array).T
+    if not ((np.abs(lon) <= 360.001).all() and (np.abs(lat) <= 90.001).all()):
+        cause = (
+            "has no CRS, and its coordinates are not longitude and latitude"
+            if frame.crs is None
+            else f"is marked as {frame.crs.name}, which its coordinates do not fit"
+        )
+        raise InputError(
+            f"{origin} {cause}. "
+            "Assign the right CRS in QGIS and save it again; a shapefile needs its .prj."
+        )
+    return list(outlines)

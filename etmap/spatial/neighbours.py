@@ -1,0 +1,94 @@
+"""Finding the nearest stations of many targets without a search for each one.
+
+Targets that lie close together share a short list of candidates, by the triangle inequality:
+within `r` of a centre, nobody's k nearest are farther from that centre than its own k-th plus `2r`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from etmap.physics.arrays import Array, floats
+from etmap.spatial.places import Indices
+from etmap.spatial.sphere import arc_km
+
+TILE = 4096  # targets that share a list; a strip of a grid is ordered so that they form a square
+_WORTH_SPLITTING = 150_000  # target-candidate pairs
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Some targets and their candidates, both as offsets from the targets' centre."""
+
+    targets: slice | Indices
+    candidates: Indices
+    target_offsets: Array  # shape (3, targets)
+    candidate_offsets: Array  # shape (3, candidates)
+
+    def squared_chords(self, dtype: type = np.float64) -> Array:
+        """Squared straight-line distances, a row for each candidate, as one matrix product."""
+        ours, theirs = self.target_offsets, self.candidate_offsets
+        left: Array = np.ones((5, theirs.shape[1]), dtype)
+        left[:3], left[3] = -2 * theirs, (theirs**2).sum(axis=0)
+        right: Array = np.ones((5, ours.shape[1]), dtype)
+        right[:3], right[4] = ours, np.einsum("ij,ij->j", ours, ours)
+        return left.T @ right
+
+
+def tiles(targets: Array, stations: Array, count: int) -> Iterator[Tile]:
+    """Split the targets into tiles whose candidates include each target's `count` nearest."""
+    everyone = np.arange(len(stations))
+    by_axis = np.ascontiguousarray(stations.T)
+    for start in range(0, len(targets), TILE):
+        run = slice(start, min(start + TILE, len(targets)))
+        yield from _narrow(run, np.ascontiguousarray(targets[run].T), by_axis, everyone, count)
+
+
+def nearest(targets: Array, stations: Array, count: int) -> tuple[Indices, Array]:
+    """Each target's `count` nearest stations and their distances in km, nearest first."""
+    count = min(count, len(stations))
+    which = np.empty((len(targets), count), np.intp)
+    for tile in tiles(targets, stations, count):
+        chords = tile.squared_chords().T
+        order = np.argsort(chords, axis=1, kind="stable")[:, :count]
+        which[tile.targets] = tile.candidates[order]
+    # From differences, as the matrix product loses the last metres of a very short distance.
+    squared = sum((targets[:, None, axis] - stations[which, axis]) ** 2 for axis in range(3))
+    return which, arc_km(np.sqrt(squared))
+
+
+def nearest_others(stations: Array, count: int) -> tuple[Indices, Array]:
+    """Like `nearest`, for the stations themselves, each leaving itself out."""
+    which, km = nearest(stations, stations, count + 1)
+    itself_last = np.argsort(which == np.arange(len(stations))[:, None], axis=1, kind="stable")
+    keep = itself_last[:, :-1]
+    return np.take_along_axis(which, keep, axis=1), np.take_along_axis(km, keep, axis=1)
+
+
+def nearest_km(targets: Array, stations: Array) -> Array:
+    """Each target's distance to its nearest station."""
+    squared = np.empty(len(targets))
+    for tile in tiles(targets, stations, 1):
+        squared[tile.targets] = tile.squared_chords().min(axis=0)
+    return floats(arc_km(np.sqrt(np.maximum(squared, 0))))
+
+
+def _narrow(
+    which: slice | Indices, points: Array, stations: Array, candidates: Indices, count: int
+) -> Iterator[Tile]:
+    low, high = points.min(axis=1), points.max(axis=1)
+    centre, radius = (low + high)[:, None] / 2, np.linalg.norm(high - low) / 2
+    offsets = stations - centre
+    if len(candidates) > count:
+        reach = np.sqrt(np.einsum("ij,ij->j", offsets, offsets))
+        near = reach <= np.partition(reach, count - 1)[count - 1] + 2 * radius + 1e-12
+        candidates, stations, offsets = candidates[near], stations[:, near], offsets[:, near]
+    size = points.shape[1]
+    # Halving helps only while the list is long because the tile is wide.
+    if size * len(candidates) < _WORTH_SPLITTING or len(candidates) <= 2 * count + 12 or size < 2:
+        yield Tile(which, candidates, points - centre, offsets)
+        return
+    positions = np.arange(which.start, which.stop) if isinstance(which, slice) else which
+    for half in np.array_split(np.argpartition(points[np.argmax(high - low)], size // 2), 2):
+        yield from _narrow(positions[half], points.take(half, axis=1), stations, candidates, count)

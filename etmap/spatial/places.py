@@ -1,0 +1,67 @@
+"""Points on the ground, and the values known at some of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etmap.physics.arrays import Array, Values, floats
+from etmap.spatial.sphere import unit_vectors
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Unit vectors, one to a row, with elevations in m."""
+
+    xyz: Array
+    elevation: Array
+
+    @classmethod
+    def at(cls, *, lon: Values, lat: Values, elevation: Values = np.nan) -> "Places":
+        """Places from coordinates; only interpolators that use terrain need the elevation."""
+        xyz = unit_vectors(lon=lon, lat=lat).reshape(-1, 3)
+        return cls(xyz, np.broadcast_to(floats(elevation).ravel(), len(xyz)))
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    def __getitem__(self, which: Any) -> "Places":
+        return Places(self.xyz[which], self.elevation[which])
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Values at distinct places: a row for each place, a column for each layer, NaN if unknown."""
+
+    places: Places
+    values: Array
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, which: Any) -> "Observations":
+        return Observations(self.places[which], self.values[which])
+
+    def layers(self, which: Any) -> "Observations":
+        """Some of the columns."""
+        return Observations(self.places, self.values[:, which])
+
+    def thinned(self, most: int) -> "Observations":
+        """At most so many layers, on a stride that passes through every season of a series."""
+        stride = -(-self.values.shape[1] // most)
+        while np.gcd(stride, 12) > 1:
+            stride += 1
+        return self.layers(slice(None, None, stride))
+
+    def patterns(self) -> Iterator[tuple[Indices, Indices]]:
+        """Each set of places that have a value, with the layers that share that set."""
+        known = np.isfinite(self.values)
+        sharing: dict[bytes, list[int]] = {}
+        for layer in np.flatnonzero(known.any(axis=0)):
+            sharing.setdefault(known[:, layer].tobytes(), []).append(layer)
+        for layers in sharing.values():
+            yield np.flatnonzero(known[:, layers[0]]), np.array(layers)

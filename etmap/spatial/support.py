@@ -1,0 +1,127 @@
+"""How well a network covers a region, judged on a coarse sample of the region's cells."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from etmap.errors import Finding, InputError
+from etmap.physics.arrays import Array
+from etmap.spatial.elevation import FOOT, Dem
+from etmap.spatial.grid import Mask
+from etmap.spatial.neighbours import nearest, nearest_km
+from etmap.spatial.places import Observations, Places
+from etmap.spatial.strips import Footprint
+
+FAR_KM = 150.0
+OUT_OF_REACH_KM = 1000.0
+SURROUNDINGS_KM = 300.0  # stations this near the region always count towards trends
+_JUDGES_KM, _FEWEST_JUDGES = 50.0, 12
+_SAMPLE_SIDE = 120
+
+
+@dataclass(frozen=True)
+class Extrapolation:
+    """Shares of the region's area that the stations do not bracket."""
+
+    above_highest: float
+    below_lowest: float
+    outside_network: float
+    far_from_stations: float
+    highest_station: float
+    lowest_station: float
+
+
+class RegionSample:
+    """Points spread evenly over a region; no part of it is over `slack_km` from one of them."""
+
+    def __init__(self, footprint: Footprint) -> None:
+        full = footprint.grid
+        grid = full.coarsened(math.ceil(max(full.width, full.height) / _SAMPLE_SIDE))
+        covered = grid.burn(footprint.outline, touching=True).T
+        centres = np.broadcast_arrays(*grid.to_degrees(grid.x[:, None], grid.y[None, :]))
+        self.lon, self.lat = (part[covered] for part in centres)
+        self.places = Places.at(lon=self.lon, lat=self.lat)
+        self.slack_km = 1.5 * grid.cell_km
+        self._areas = np.broadcast_to(grid.cell_areas().T, covered.shape)[covered]
+
+    def distance_km(self, stations: Places) -> Array:
+        """About how far each station is from the region."""
+        return nearest_km(stations.xyz, self.places.xyz)
+
+    def in_reach(self, observations: Observations, neighbours: int) -> Mask:
+        """The stations around the region, and any others that are among some cell's nearest."""
+        away, xyz = self.distance_km(observations.places), observations.places.xyz
+        keep: Mask = away <= SURROUNDINGS_KM
+        for stations, _ in observations.patterns():
+            if not keep[stations].all():
+                reach = nearest(self.places.xyz, xyz[stations], neighbours)[1].max()
+                keep[stations] |= away[stations] <= reach + 2 * self.slack_km
+        return keep
+
+    def judges(self, stations: Places) -> Mask:
+        """The stations whose errors speak for the region: those in or near it, or the nearest."""
+        away = self.distance_km(stations)
+        return away <= max(_JUDGES_KM + self.slack_km, np.sort(away)[:_FEWEST_JUDGES][-1])  # type: ignore[no-any-return]
+
+    def check_distance(self, stations: Places, region: str) -> list[Finding]:
+        """Warn of ground far from any station, and refuse a region that is all out of reach."""
+        km = nearest_km(self.places.xyz, stations.xyz)
+        if km.min() > OUT_OF_REACH_KM:
+            raise InputError(
+                f"The nearest station is {km.min():,.0f} km from {region}. Check the region, and "
+                "that lat and lon are not swapped and are negative in the south and west."
+            )
+        if km.max() <= FAR_KM:
+            return []
+        message = (
+            f"Parts of {region} are up to {km.max():,.0f} km from the nearest station, and "
+            f"{percent(self._share(km > FAR_KM))} of it is over {FAR_KM:.0f} km from one. Values "
+            "there are a guess; --max-distance blanks them."
+        )
+        return [Finding("far-from-stations", message)]
+
+    def check_dem(self, dem: Dem) -> list[Finding]:
+        """Refuse an elevation raster that misses the region or is in feet; report its gaps."""
+        if dem.fallback is None:
+            return []
+        own = dem.sample_own(lon=self.lon, lat=self.lat, cell_km=self.slack_km / 1.5)
+        known = np.isfinite(own)
+        if not known.any():
+            raise InputError(f"{dem.path}: holds no elevations in the region. Check its CRS.")
+        own, world = own[known], dem.fallback.sample(lon=self.lon[known], lat=self.lat[known])
+        if np.median(world) > 100 and np.median(np.abs(own * FOOT - world)) < 0.1 * np.median(
+            world
+        ):
+            raise InputError(
+                f"{dem.path}: its elevations look like feet. Multiply them by {FOOT} in QGIS's "
+                "raster calculator, or set the band's unit to ft."
+            )
+        if (gaps := self._share(~known)) < 0.01:
+            return []
+        message = f"{dem.path.name} lacks {percent(gaps)} of the region; the bundled DEM fills in."
+        return [Finding("dem-gaps", message)]
+
+    def extrapolation(self, stations: Places, *, lon: Array, lat: Array, dem: Dem) -> Extrapolation:
+        """`lon` and `lat` are the stations', on the region's side of the date line."""
+        ground = dem.sample(lon=self.lon, lat=self.lat, cell_km=self.slack_km / 1.5)
+        highest, lowest = float(stations.elevation.max()), float(stations.elevation.min())
+        hull = shapely.multipoints(np.column_stack([lon, lat])).convex_hull
+        beside = self.lon + 360 * np.round((np.median(lon) - self.lon) / 360)
+        return Extrapolation(
+            above_highest=self._share(ground > highest),
+            below_lowest=self._share(ground < lowest),
+            outside_network=self._share(~shapely.intersects_xy(hull, beside, self.lat)),
+            far_from_stations=self._share(nearest_km(self.places.xyz, stations.xyz) > FAR_KM),
+            highest_station=highest,
+            lowest_station=lowest,
+        )
+
+    def _share(self, chosen: Mask) -> float:
+        return float(self._areas[chosen].sum() / self._areas.sum())
+
+
+def percent(share: float) -> str:
+    """A share in words that never round something to nothing."""
+    return "under 1 %" if 0 < share < 0.01 else f"{100 * share:.0f} %"

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import rasterio
+from affine import Affine
+from pyproj import Transformer
+
+from etmap.errors import InputError
+from etmap.spatial.elevation import bundled_dem, open_dem
+
+
+def write(path, heights, transform, crs="EPSG:4326", nodata=None, unit=None):
+    shape = {"height": heights.shape[0], "width": heights.shape[1], "count": 1}
+    with rasterio.open(
+        path, "w", "GTiff", **shape, dtype="float32", crs=crs, transform=transform, nodata=nodata
+    ) as raster:
+        raster.write(heights.astype("float32"), 1)
+        raster.units = (unit,)
+    return open_dem(path)
+
+
+def test_bundled_heights_on_land_at_sea_and_past_the_date_line():
+    dem = bundled_dem()
+    assert dem.sample(lon=-104.9, lat=39.74) == pytest.approx(1620, abs=80)
+    assert dem.sample(lon=-30, lat=0) == 0
+    assert dem.sample(lon=255.1, lat=39.74) == pytest.approx(dem.sample(lon=-104.9, lat=39.74))
+    assert np.isfinite(dem.sample(lon=np.array([180, -180]), lat=np.array([90, -90]))).all()
+
+
+@pytest.mark.parametrize("nodata", [-32768, None], ids=["tagged", "untagged"])
+@pytest.mark.parametrize("cell_km", [0, 0.5])
+def test_a_projected_raster_with_voids(tmp_path, nodata, cell_km):
+    slope = np.tile(1000 + np.arange(1200.0), (700, 1))
+    slope[300:306, 600:606] = -32768
+    corner = Affine(30, 0, 500_000, 0, -30, 3_400_000)
+    dem = write(tmp_path / "dem.tif", slope, corner, "EPSG:32642", nodata)
+    columns = np.array([100.5, 511.9, 603.5, 1100.5])
+    to_degrees = Transformer.from_crs(32642, 4326, always_xy=True).transform
+    lon, lat = to_degrees(500_000 + 30 * columns, np.full(4, 3_400_000 - 30 * 303))
+    assert dem.sample(lon=lon, lat=lat, cell_km=cell_km) == pytest.approx(999.5 + columns, abs=3)
+
+
+def test_the_bundled_raster_answers_beyond_the_users(tmp_path):
+    dem = write(
+        tmp_path / "dem.tif", np.full((9, 9), 1000), Affine(0.1, 0, 10, 0, -0.1, 50), unit="ft"
+    )
+    heights = dem.sample(lon=np.array([10.5, -104.9]), lat=np.array([49.5, 39.74]))
+    assert heights == pytest.approx([304.8, float(bundled_dem().sample(lon=-104.9, lat=39.74))])
+
+
+def test_rasters_that_cannot_be_used(tmp_path):
+    (tmp_path / "junk.tif").write_text("junk")
+    with pytest.raises(InputError, match="cannot be read"):
+        open_dem(tmp_path / "junk.tif").sample(lon=0, lat=0)
+    with pytest.raises(InputError, match="no CRS"):
+        write(tmp_path / "a.tif", np.ones((2, 2)), Affine(2, 0, 0, 0, -2, 0), None).sample(
+            lon=0, lat=0
+        )
+    with pytest.raises(InputError, match="no such"):
+        open_dem(tmp_path / "absent.tif")

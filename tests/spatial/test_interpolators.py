@@ -1,0 +1,192 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pykrige.ok3d import OrdinaryKriging3D
+from pyproj import Geod
+
+from etmap.errors import LimitError
+from etmap.spatial import kriging
+from etmap.spatial.choice import choose
+from etmap.spatial.covariance import Covariance
+from etmap.spatial.idw import Idw
+from etmap.spatial.idw_elevation import IdwElevation
+from etmap.spatial.kriging import Kriging
+from etmap.spatial.places import Observations, Places
+from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.spatial.uncertainty import Uncertainty
+
+SPHERE = Geod(a=6371008.8, f=0)
+METHODS = [Idw(), IdwElevation(Idw(neighbors=5)), Kriging(Covariance())]
+
+
+def observe(lon, lat, values, elevation=0.0):
+    places = Places.at(lon=np.array(lon), lat=np.array(lat), elevation=np.array(elevation))
+    return Observations(places, np.array(values, float).reshape(len(places), -1))
+
+
+def scatter(count, seed=0, size=3.0):
+    rng = np.random.default_rng(seed)
+    return 70 + size * rng.random(count), 30 + size * rng.random(count), 2500 * rng.random(count)
+
+
+def brute_force(lon, lat, values, x, y, power, neighbors):
+    known = np.isfinite(values)
+    metres = SPHERE.inv(*np.broadcast_arrays(x[:, None], y[:, None], lon[known], lat[known]))[2]
+    nearest = np.argsort(metres, axis=1)[:, :neighbors]
+    weights = np.take_along_axis(metres, nearest, axis=1) ** -power
+    return (weights * values[known][nearest]).sum(axis=1) / weights.sum(axis=1)
+
+
+def test_distance_is_great_circle_not_planar_degrees():
+    surface = Idw().fit(observe([2, 0], [60, 61], [2, 6]))
+    assert surface.predict(Places.at(lon=0, lat=60)) == pytest.approx(4.0, abs=0.002)
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    stations=st.integers(2, 300),
+    size=st.sampled_from([0.01, 1.0, 40.0]),
+    power=st.sampled_from([1.0, 2.0, 3.5, 10.0]),
+    neighbors=st.sampled_from([1, 4, 12]),
+)
+def test_idw_equals_brute_force_with_gaps(seed, stations, size, power, neighbors):
+    lon, lat, _ = scatter(stations, seed, size)
+    values = np.random.default_rng(seed).uniform(1, 9, (stations, 3))
+    values[::2, 1] = np.nan
+    x, y, _ = scatter(300, seed + 1, size)
+    mapped = Idw(power, neighbors).fit(observe(lon, lat, values)).predict(Places.at(lon=x, lat=y))
+    for layer in range(3):
+        expected = brute_force(lon, lat, values[:, layer], x, y, power, neighbors)
+        assert mapped[layer] == pytest.approx(expected, abs=0.002)
+
+
+def test_idw_equals_brute_force_where_tiles_are_split():
+    lon, lat, _ = scatter(150, size=8)
+    values = np.random.default_rng(1).uniform(1, 9, 150)
+    x, y, _ = scatter(5000, 2, size=8)
+    mapped = Idw().fit(observe(lon, lat, values)).predict(Places.at(lon=x, lat=y))[0]
+    assert mapped == pytest.approx(brute_force(lon, lat, values, x, y, 2.0, 12), abs=0.002)
+
+
+def test_idw_passes_through_its_stations():
+    lon, lat, _ = scatter(40)
+    known = observe(lon, lat, np.arange(40))
+    assert Idw().fit(known).predict(known.places)[0] == pytest.approx(np.arange(40), abs=1e-4)
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+@pytest.mark.parametrize("count", [4, 25])
+def test_leave_one_out_equals_refitting(method, count):
+    lon, lat, height = scatter(count)
+    height[:2], height[2:4] = 0, 2500  # so that leaving one out does not move the limits
+    values = np.column_stack([6 - height / 1500 + np.sin(lon), 4 + np.cos(lat)])
+    values[3, 1] = np.nan
+    known = observe(lon, lat, values, height)
+    refitted = [
+        method.fit(known[np.arange(count) != i]).predict(known.places[[i]])[:, 0]
+        for i in range(count)
+    ]
+    expected = np.where(np.isnan(values), np.nan, refitted)
+    # Kriging's slopes pivot on the stations' mean elevation, which moves a little.
+    tolerance = 0.1 if method.name == "kriging" else 1e-4
+    assert method.fit(known).leave_one_out() == pytest.approx(expected, abs=tolerance, nan_ok=True)
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+def test_an_empty_layer_is_nan_and_a_lone_station_is_flat(method):
+    surface = method.fit(observe([70], [30], [[4, np.nan]], 100))
+    values = surface.predict(Places.at(lon=71, lat=31, elevation=3000))[:, 0]
+    assert values == pytest.approx([4, np.nan], abs=1e-5, nan_ok=True)
+    assert np.isnan(surface.leave_one_out()).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "lapse", "tolerance"),
+    [("idw", 0, 0.06), ("idw-elevation", 1, 0.06), ("kriging", 1, 0.02), ("auto", 1, 0.02)],
+)
+def test_a_known_surface_is_recovered(name, lapse, tolerance):
+    def truth(lon, lat, height):
+        return 6 + 0.5 * np.sin(lon) + 0.2 * (lat - 31) - lapse * height / 1000
+
+    stations, targets = scatter(150), scatter(400, seed=5)
+    known = observe(*stations[:2], truth(*stations), stations[2])
+    surface = choose(name, Idw(), known)[0].fit(known)
+    mapped = surface.predict(Places.at(lon=targets[0], lat=targets[1], elevation=targets[2]))[0]
+    assert np.sqrt(np.mean((mapped - truth(*targets)) ** 2)) < tolerance
+
+
+def test_kriging_agrees_with_pykrige():
+    # On the equator, over a short way, the sphere is PyKrige's plane.
+    rng = np.random.default_rng(3)
+    lon, lat, height = rng.random((3, 60)) * [[0.5], [0.5], [2000]]
+    values = 5 + np.sin(8 * lon) - height / 2000 + rng.normal(0, 0.1, 60)
+    values_with_gaps = np.column_stack([values, np.where(np.arange(60) % 4, values, np.nan)])
+    x, y, z = rng.uniform(0.1, 0.9, (3, 30)) * [[0.5], [0.5], [2000]]
+    model = Covariance(range_km=30, range_m=1500, nugget=0.2, regional=0, lapse=0)
+    surface = Kriging(model).fit(observe(lon, lat, values_with_gaps, height))
+    ours = surface.predict(Places.at(lon=x, lat=y, elevation=z))
+
+    def scaled(lon, lat, height):
+        return *(np.radians([lon, lat]) * EARTH_RADIUS_KM / 30), height / 1500
+
+    for layer, column in enumerate(values_with_gaps.T):
+        have = np.isfinite(column)
+        theirs = OrdinaryKriging3D(
+            *scaled(lon[have], lat[have], height[have]),
+            column[have],
+            variogram_model="exponential",
+            variogram_parameters={"psill": 1, "range": 3, "nugget": 0.2},  # its range is 3 lengths
+        ).execute("points", *scaled(x, y, z))[0]
+        assert ours[layer] == pytest.approx(np.asarray(theirs), abs=2e-4)
+
+
+@pytest.mark.parametrize("name", ["idw-elevation", "kriging"])
+def test_values_stay_physical_far_above_the_highest_station(name):
+    lon, lat, height = scatter(40)
+    height = height / 2.5
+    known = observe(lon, lat, 3 - 2 * height / 1000, height)
+    ridge = Places.at(lon=np.full(3, 71.0), lat=31, elevation=np.array([900, 1200, 8000]))
+    values = choose(name, Idw(), known)[0].fit(known).predict(ridge)[0]
+    assert values[0] > values[1] >= values[2] > 0.39
+
+
+def test_flat_country_gets_no_trend_from_noise():
+    lon, lat, height = scatter(20)
+    known = observe(lon, lat, np.random.default_rng(0).normal(5, 0.3, 20), height / 250)
+    assert abs(IdwElevation(Idw()).fit(known).slopes[0]) < 0.3
+
+
+def test_auto_falls_back_to_plain_idw_with_few_stations():
+    lon, lat, height = scatter(6)
+    chosen, findings = choose("auto", Idw(), observe(lon, lat, 6 - height / 1000, height))
+    assert chosen == Idw()
+    assert "plain IDW" in findings[0].message
+
+
+def test_too_many_stations_for_kriging(monkeypatch):
+    monkeypatch.setattr(kriging, "MAX_STATIONS", 15)
+    lon, lat, height = scatter(20)
+    known = observe(lon, lat, 6 - height / 1000, height)
+    with pytest.raises(LimitError, match="idw-elevation"):
+        Kriging(Covariance()).fit(known)
+    assert choose("auto", Idw(), known)[0].name == "idw-elevation"
+
+
+def test_uncertainty_covers_held_out_places_and_includes_station_error():
+    lon, lat, height = scatter(1500)
+    rng = np.random.default_rng(8)
+    truth = 1500 + 150 * np.sin(2 * lon) * np.cos(2 * lat) - height / 8 + rng.normal(0, 30, 1500)
+    everywhere = observe(lon, lat, truth, height)
+    known, unseen = everywhere[:150], everywhere[150:]
+    surface = Idw().fit(known)
+    misses = surface.leave_one_out() - known.values
+    exact, rough = (
+        Uncertainty(known, misses=misses, own_error=np.full_like(misses, own)).predict(
+            unseen.places
+        )
+        for own in (0, 200)
+    )
+    covered = np.abs(surface.predict(unseen.places) - unseen.values.T) <= exact
+    assert 0.85 < covered.mean() < 0.95
+    assert rough == pytest.approx(np.hypot(exact, 200), rel=1e-4)

@@ -1,0 +1,208 @@
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from shapely import box
+
+from etmap.errors import InputError, LimitError, SettingsError
+from etmap.spatial.boundaries import boundary_files, read_region
+from etmap.spatial.grid import Grid, Resolution, parse_crs
+from etmap.spatial.strips import Footprint
+
+PROVINCES = Path(__file__).parents[1] / "data" / "pakistan_provinces.geojson"
+
+
+def frame(*shapes, crs=4326, **fields):
+    return gpd.GeoDataFrame(fields, geometry=list(shapes), crs=crs)
+
+
+def grid_of(shape, resolution=None, crs=None):
+    region = read_region(frame(shape))
+    return Grid.covering(
+        region, resolution and Resolution.parse(resolution), crs and parse_crs(crs)
+    )
+
+
+def mask_of(shape, resolution):
+    grid = grid_of(shape, resolution)
+    return Footprint(read_region(frame(shape)), grid).mask(range(grid.height))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("pakistan", "Pakistan"),
+        ("PAK", "Pakistan"),
+        ("au", "Australia"),
+        ("NA", "Namibia"),
+        ("cote d'ivoire", "Ivory Coast"),
+        ("Türkiye", "Turkey"),
+        ("SSD", "South Sudan"),
+    ],
+)
+def test_country_by_name_or_code(text, name):
+    assert read_region(text).name == name
+
+
+def test_a_folder_named_like_the_country_does_not_hide_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "Chile").mkdir()
+    assert read_region("Chile").name == "Chile"
+    assert boundary_files("Chile") == []
+
+
+def test_a_near_miss_gets_suggestions():
+    with pytest.raises(InputError, match="Did you mean Pakistan"):
+        read_region("Pakstan")
+
+
+@pytest.mark.parametrize(("country", "most"), [("Fiji", 10), ("Russia", 175), ("New Zealand", 30)])
+def test_the_date_line_gives_a_compact_grid(country, most):
+    left, _, right, _ = Grid.covering(read_region(country)).bounds
+    assert left < 180 < right < left + most
+
+
+def test_one_polygon_across_the_date_line_however_it_is_written():
+    across = box(179, -17, 181, -16)
+    jumping = shapely.Polygon([(179, -17), (-179, -17), (-179, -16), (179, -16)])
+    split = box(179, -17, 180, -16) | box(-180, -17, -179, -16)
+    for written in (frame(across), frame(jumping), frame(split), frame(across).to_crs(3460)):
+        assert read_region(written).bounds == pytest.approx(across.bounds, abs=0.01)
+
+
+def test_western_longitudes_stay_negative():
+    assert read_region(frame(box(250, 30, 255, 35))).bounds == (-110, 30, -105, 35)
+    assert read_region(frame(box(-180, -60, 180, 60))).bounds == (-180, -60, 180, 60)
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "geojson", "fgb", "kml"])
+def test_any_vector_format_in_any_crs(tmp_path, ending):
+    path = tmp_path / f"basin.{ending}"
+    frame(box(70, 30, 71, 31), name=["Kabul é"]).to_crs(32642).to_file(path)
+    region = read_region(path)
+    assert region.bounds == pytest.approx((70, 30, 71, 31), abs=0.002)
+    assert region.name == "Kabul é"
+
+
+def test_a_shapefile_without_its_prj_is_not_guessed(tmp_path):
+    frame(box(70, 30, 71, 31)).to_crs(32642).to_file(tmp_path / "basin.shp")
+    assert tmp_path / "basin.prj" in boundary_files(tmp_path / "basin.shp")
+    (tmp_path / "basin.prj").unlink()
+    with pytest.raises(InputError, match=r"has no CRS.*\.prj"):
+        read_region(tmp_path / "basin.shp")
+
+
+def test_several_layers_need_a_choice(tmp_path):
+    path = tmp_path / "all.gpkg"
+    frame(box(0, 0, 1, 1)).to_file(path, layer="north")
+    frame(box(5, 5, 6, 6)).to_file(path, layer="south")
+    with pytest.raises(InputError, match="north, south"):
+        read_region(path)
+    assert read_region(f"{path}|layername=south").bounds == (5, 5, 6, 6)
+
+
+def test_files_that_are_no_boundary(tmp_path):
+    (tmp_path / "junk.geojson").write_text("not json")
+    with pytest.raises(InputError, match="cannot be read as a boundary"):
+        read_region(tmp_path / "junk.geojson")
+    with pytest.raises(InputError, match="no polygons"):
+        read_region(frame(shapely.Point(1, 2)))
+
+
+def test_a_closed_line_is_a_boundary():
+    assert read_region(frame(box(0, 0, 2, 1).boundary)).outline.area == 2
+
+
+@pytest.mark.parametrize("where", ["name=Punjab", "NAME = punjab", "name IN ('Punjab')"])
+def test_where_picks_features(where):
+    assert [feature.name for feature in read_region(PROVINCES, where=where).features] == ["Punjab"]
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("name=Punjap", "Did you mean Punjab"),
+        ("state=Punjab", "no field state"),
+        ("name = 'Nowhere'", "no feature matches"),
+        ("name LIKE", "FIELD=VALUE"),
+    ],
+)
+def test_where_that_finds_nothing_says_why(where, message):
+    with pytest.raises(InputError, match=message):
+        read_region(PROVINCES, where=where)
+
+
+def test_features_get_distinct_names():
+    shapes = [box(i, 0, i + 1, 1) for i in range(3)]
+    region = read_region(frame(*shapes, country=["X"] * 3, NAME_1=["A", "a", None]))
+    assert [feature.name for feature in region.features] == ["A", "a (2)", "3"]
+
+
+def test_holes_islands_and_invalid_rings():
+    assert mask_of(box(0, 0, 3, 3) - box(1, 1, 2, 2), "0.25").sum() == 8 * 16
+    assert mask_of(box(0, 0, 2, 2) | box(5.1, 0.1, 5.11, 0.11), "0.5")[-1, -1]
+    bow_tie = shapely.Polygon([(0, 0), (2, 2), (2, 0), (0, 2)])
+    assert read_region(frame(bow_tie)).outline.area == pytest.approx(2)
+
+
+def test_a_region_smaller_than_a_cell_has_that_cell():
+    assert mask_of(box(70.01, 30.01, 70.02, 30.02), "1").tolist() == [[True]]
+
+
+def test_the_cell_size_is_kept_and_the_extent_grows():
+    grid = grid_of(box(0, 0, 1, 1), "0.3")
+    assert (grid.cell, grid.width, grid.height) == (0.3, 4, 4)
+    assert grid_of(box(0.3, 0.3, 0.9, 0.6), "0.1").width == 6
+
+
+@given(
+    west=st.floats(-170, 160),
+    south=st.floats(-70, 60),
+    size=st.floats(0.01, 9),
+    cell=st.sampled_from([0.004, 0.01, 0.3, 1]),
+)
+def test_grids_cover_their_region_on_a_shared_lattice(west, south, size, cell):
+    shape = box(west, south, west + size, south + size)
+    grid = grid_of(shape, str(cell))
+    assert box(*grid.bounds).buffer(1e-5).covers(shape)
+    corner = np.array([grid.left, grid.top]) / cell
+    assert corner == pytest.approx(corner.round(), abs=1e-6)
+
+
+def test_a_length_picks_a_local_equal_area_crs():
+    grid = grid_of(box(70, 60, 71, 61), "1km")
+    assert grid.cell == 1000
+    assert grid.cell_areas() == pytest.approx(1, rel=0.01)
+
+
+def test_a_crs_in_feet_keeps_the_length():
+    assert grid_of(box(-105, 39, -104, 40), "1km", "EPSG:2232").cell == pytest.approx(
+        3280.83, abs=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("resolution", "crs"),
+    [
+        ("1000", None),
+        ("0", None),
+        ("-1", None),
+        ("fine", None),
+        ("1,000m", None),
+        ("1km", "EPSG:4326"),
+        ("0.01", "EPSG:32642"),
+        ("1km", "EPSG:99999"),
+    ],
+)
+def test_a_resolution_that_cannot_be_kept_is_refused(resolution, crs):
+    with pytest.raises(SettingsError):
+        grid_of(box(70, 30, 71, 31), resolution, crs)
+
+
+def test_too_many_cells_are_refused():
+    with pytest.raises(LimitError, match="coarser"):
+        grid_of(box(60, 20, 80, 40), "1m")
