@@ -1,0 +1,21 @@
+"""`etmap init`: the Colorado example, ready to run."""
+
+import shutil
+from pathlib import Path
+
+from etmap.export.folder import staged_folder
+
+JOB_FILE = "jobs.toml"
+_FILES = ("colorado_1961_1990.csv", "colorado.geojson", JOB_FILE)
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the example inside the package; a checkout has it alongside.
+_HOMES = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
+
+
+def init_example(folder: str | Path, *, overwrite: bool = False) -> Path:
+    """Copy the example's stations, boundary and job file to a folder, and give the job file."""
+    home = next(home for home in _HOMES if home.is_dir())
+    with staged_folder(Path(folder), overwrite=overwrite, names=_FILES) as stage:
+        for name in _FILES:
+            shutil.copyfile(home / name, stage / name)
+    return Path(folder, JOB_FILE)

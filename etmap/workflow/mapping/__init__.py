@@ -1,0 +1,1 @@
+"""The stages of one map job, from its settings to its folder."""
