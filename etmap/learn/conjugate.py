@@ -29,9 +29,10 @@ def scaled(objective: Objective, start: Array, iterations: int) -> Array:
             break
         if direction @ gradient >= 0:
             direction = -gradient
-        slope, length = direction @ gradient, direction @ direction
+        slope, length = float(direction @ gradient), float(direction @ direction)
         nudge = 1e-4 / np.sqrt(length)
-        curvature = direction @ (objective(point + nudge * direction)[1] - gradient) / nudge
+        nearby = objective(point + nudge * direction)[1]
+        curvature = float(direction @ (nearby - gradient) / nudge)
         step = -slope / (abs(curvature) + damping * length)
 
         new_value, new_gradient = objective(point + step * direction)

@@ -55,7 +55,7 @@ class GEP(Learner):
         best = self.chromosome_
         genes = {f"g{n}": gene_text(gene, inputs) for n, gene in enumerate(best.genes.tolist(), 1)}
         terms = list(genes) if best.linking == "add" else ["*".join(genes)]
-        weights = [best.intercept * frame.scale + frame.centre, *(best.weights * frame.scale)]
+        weights = [float(best.intercept * frame.scale + frame.centre), *best.weights * frame.scale]
         lines = {**genes, target: weighted_sum(weights, ["1", *terms])}
         return "\n".join(f"{name} = {text}" for name, text in lines.items())
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nsmallest
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -75,18 +75,21 @@ class GMDH(Learner):
         trains = (numbers != np.arange(numbers.max() + 2)[:, None]).astype(np.float64)
         inputs = [_Signal(np.tile(column, (len(trains), 1))) for column in sample.x.T]
 
-        survivors, layers = self._layer(inputs, sample.y, trains), 1
+        first = list(combinations(inputs, 2)) or [(inputs[0], inputs[0])]
+        survivors, layers = self._layer(first, sample.y, trains), 1
         while layers < self.max_layers:
-            following = self._layer(survivors + inputs, sample.y, trains)
+            pairs = [*combinations(survivors, 2), *product(survivors, inputs)]
+            following = self._layer(pairs, sample.y, trains)
             if following[0].error >= (1 - _LEAST_GAIN) * survivors[0].error - 1e-8 * len(sample):
                 break
             survivors, layers = following, layers + 1
         self.network_ = _network(survivors[0], inputs)
         return self.network_, {"layers": layers, "order": survivors[0].order}
 
-    def _layer(self, signals: list[_Signal], y: Array, trains: Array) -> list[_Signal]:
-        """The best neurons that can be made from two of `signals`, best first."""
-        pairs = list(combinations(signals, 2)) or [(signals[0], signals[0])]
+    def _layer(
+        self, pairs: list[tuple[_Signal, _Signal]], y: Array, trains: Array
+    ) -> list[_Signal]:
+        """The best neurons that can be made from these pairs, best first."""
         neurons = (
             min(self._neurons(a, b, y, trains), key=lambda neuron: neuron.error) for a, b in pairs
         )

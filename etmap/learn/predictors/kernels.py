@@ -27,7 +27,7 @@ def _gaussian(squared: Array) -> Array:
     # Measured from the nearest pattern, so that the weights can never all vanish. The floor keeps
     # clear of subnormal numbers, which are many times slower.
     exponent = 0.5 * (squared.min(axis=1, keepdims=True) - squared)
-    return np.exp(np.maximum(exponent, -60.0))
+    return np.asarray(np.exp(np.maximum(exponent, -60.0)))
 
 
 def _reciprocal(squared: Array) -> Array:
