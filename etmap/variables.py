@@ -34,6 +34,7 @@ class Variable:
     limits: tuple[float, float] = (float("-inf"), float("inf"))
     kind: Kind = "number"
     needs_unit: bool = False  # no unit is safe to assume
+    stand_in: bool = False  # never read: known only so that etmap can say why it is no substitute
 
     @property
     def unit(self) -> str:
@@ -68,7 +69,7 @@ PRESSURE = (
 )
 SPEED = (
     Unit("m/s", "ms, mps"),
-    Unit("km/day", "kmd, kmday", 1 / 86.4),
+    Unit("km/day", "kmd, km", 1 / 86.4),
     Unit("km/h", "kmh, kph, kmph", 1 / 3.6),
     Unit("knots", "knot, kn, kt, kts, nudos, noeuds", 1852 / 3600),
     Unit("mph", "mp/h, mi/h, miles/h", 0.44704),
@@ -105,6 +106,16 @@ DEPTH = (
     Unit("in/month", "inch/month, inches/month", 25.4, per="month"),
     Unit("0.1 mm", "tenths mm", 0.1),
 )
+LATITUDE = (
+    Unit("°N", "°, north, dd, decimal, dms"),
+    Unit("°S", "south, sur, sud, sul", -1),
+    Unit("radians", "rad", 57.29577951308232),
+)
+LONGITUDE = (
+    Unit("°E", "°, east, dd, decimal, dms"),
+    Unit("°W", "west, o, oeste, ouest", -1),
+    Unit("radians", "rad", 57.29577951308232),
+)
 HEIGHT = (
     Unit("m", "masl, m asl, m amsl, m msl, msnm, m snm"),
     Unit("ft", "feet, foot, ft asl", 0.3048),
@@ -128,8 +139,10 @@ STATION_COLUMNS = glossary(
     Variable("name", "station name", "station name, stn name, site name, location, place, city, "
              "nombre, nombre estacion, nom, nom station, nom usuel, nome, nome estação",
              kind="text"),
-    Variable("lat", "latitude", "latitude, latitud", kind="angle"),
-    Variable("lon", "longitude", "long, lng, longitude, longitud", kind="angle"),
+    Variable("lat", "latitude", "latitude, latitud, y", LATITUDE, kind="angle"),
+    Variable("lon", "longitude", "longitude, longitud, long, lng, x", LONGITUDE, kind="angle"),
+    Variable("north_south", "hemisphere of the latitude", "n/s, hemisphere, lat dir", kind="text"),
+    Variable("east_west", "hemisphere of the longitude", "e/w, lon dir, long dir", kind="text"),
     Variable("elevation", "elevation", "elev, altitude, alt, alti, altitud, elevacion, elevação, "
              "height, altura, cota", HEIGHT, (-450, 8850)),
     *CALENDAR,
@@ -148,9 +161,9 @@ STATION_COLUMNS = glossary(
     Variable("tdew", "dew point", "dew point, dew point temperature, dewpoint temperature, td, "
              "dewp, dwpt, t2mdew, punto rocio, temperature rocio, point rosée, ponto orvalho",
              TEMPERATURE, (-90, 36)),
-    Variable("u2", "wind speed at 2 m", "u2m, ws2m", SPEED, (0, 30)),
-    Variable("wind", "wind speed", "wind speed, wind run, ws, wspd, wdsp, wndsp, awnd, uz, u10, "
-             "ws10m, vv, vvmed, velviento, ff", SPEED, (0, 40), needs_unit=True),
+    Variable("u2", "wind speed at 2 m", "ws2m", SPEED, (0, 30)),
+    Variable("wind", "wind speed", "wind speed, wind run, ws, wspd, wdsp, wndsp, awnd, uz, "
+             "u10, ws10m, vv, vvmed, velviento, ff", SPEED, (0, 40), needs_unit=True),
     Variable("sunshine", "sunshine", "sun, sunshine hours, sun hours, sunshine duration, bright "
              "sunshine, bright sunshine hours, ssh, bss, tsun, insolacion, horas sol, heliofania, "
              "brillo solar, insolation, durée insolation, ensoleillement, insolação",
@@ -162,11 +175,10 @@ STATION_COLUMNS = glossary(
              "evapotranspiration, eto pm, eto pm fao, et0 fao evapotranspiration, "
              "evapotranspiracion referencia", DEPTH, (-1, 25)),
     Variable("quality", "quality label", kind="text"),
-    # Known only so that etmap can say why they are no substitute.
     Variable("tmean", "mean temperature", "temperature, tavg, tave, tmed, tmoy, tm, t2m",
-             TEMPERATURE, kind="text"),
+             TEMPERATURE, stand_in=True),
     Variable("wind_max", "maximum wind", "max wind, max wind speed, gust, wind gust, wind gusts, "
-             "max wind gusts, mxspd, wpgt, vvmax, ws2m max, ws10m max, racha", SPEED, kind="text"),
+             "max wind gusts, mxspd, wpgt, vvmax, u2 max, racha", SPEED, stand_in=True),
 )
 
 # Words of a header that mean the same. Those under "" say nothing, and are dropped.
@@ -188,3 +200,6 @@ SYNONYMS = {
 
 # The weather that a StationSet holds, in canonical units.
 WEATHER = ("tmax", "tmin", "rh", "rh_max", "rh_min", "ea", "tdew", "u2", "sunshine", "rs", "et0")
+# The columns that tell of weather, used or not, and those that tell of the station.
+MEASURED = frozenset({*WEATHER, "wind", "tmean", "wind_max"})
+SITE = ("station", "name", "lat", "lon", "elevation")

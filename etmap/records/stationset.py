@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding
+from etmap.records.wording import station_label
 
 STEPS = ("normal", "monthly", "daily")
 
@@ -39,7 +40,7 @@ class StationSet:
     """Stations and their records.
 
     `sites` is indexed by station id, in sorted order, with `name`, `lat`, `lon`,
-    `elevation` and `elevation_source` (`given`, `dem`, `assumed` or `unknown`).
+    `elevation` and `elevation_source` (`given`, `dem` or `unknown`).
 
     `records` has a row for each station and time, sorted by station, step and time: `station`
     (categorical, with the ids of `sites`), `step` (one of `STEPS`), `month`, `year` (NA
@@ -98,5 +99,4 @@ class StationSet:
 
     def label(self, station: str) -> str:
         """A station as messages name it: `Multan (41675)`."""
-        name = self.sites.at[station, "name"]
-        return station if name in ("", station) else f"{name!s} ({station})"
+        return station_label(station, self.sites.at[station, "name"])

@@ -1,51 +1,95 @@
 """Read any table against a glossary of columns."""
 
 import os
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
-from etmap.errors import Finding
+from etmap.errors import Finding, InputError
+from etmap.records import sheets
+from etmap.records.cells import Cells
+from etmap.records.delimited import read_delimited
+from etmap.records.files import LAYERS, WORKBOOKS, InputFile, NoRecordsError, find_files, read_text
+from etmap.records.headers import Lexicon
+from etmap.records.interpret import Table, interpret
 from etmap.records.options import TableOptions
-from etmap.records.stationset import ColumnReading
+from etmap.records.screening import Bounded, set_aside, wrong_column
 from etmap.variables import Glossary
 
+__all__ = ["Source", "Table", "read_tables"]
+
 Source = str | os.PathLike[str] | pd.DataFrame
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """One file, sheet or frame, with the glossary's names and canonical units.
-
-    `frame` is indexed by line number. Text columns are categorical. If the glossary has
-    `variables.CALENDAR`, `date` gathers whichever of those columns the file has, time of day
-    included. Impossible values are NaN, and are reported in `findings`.
-    """
-
-    name: str
-    frame: pd.DataFrame
-    columns: dict[str, ColumnReading]
-    findings: tuple[Finding, ...] = ()
-
-    def place(self, line: int) -> str:
-        """A row as messages name it: `log.csv, line 14`."""
-        return f"{self.name}, line {line}"
+_Read = TypeVar("_Read")
 
 
 def read_tables(source: Source, glossary: Glossary, options: TableOptions) -> list[Table]:
-    """Read a file, folder, zip or frame: a table for each file or sheet that has such columns."""
+    """Read a file, folder, zip or frame: a table for each file or sheet that has such columns.
+
+    Times of day are kept. Values outside a variable's limits are NaN, and are in `findings`.
+    """
+    lexicon = Lexicon(glossary, options)
+    findings: list[Finding] = []
     if isinstance(source, pd.DataFrame):
-        name, frame = "table", pd.DataFrame(source)
+        found = [sheets.read_frame(source, lexicon, name="the table", stem="table")]
     else:
-        texts = {v.name: str for v in glossary.values() if v.kind == "text"}
-        name, frame = Path(source).name, pd.read_csv(source, dtype=texts)
-    if "rs (W/m2)" in frame:
-        frame = frame.assign(rs=frame["rs (W/m2)"] * 0.0864)
-    frame = frame[[c for c in frame if c in glossary]].set_axis(range(2, len(frame) + 2))
-    for column in frame:
-        if glossary[column].kind == "text":
-            frame[column] = frame[column].astype(str).astype("category")
-        elif glossary[column].kind == "date":
-            frame[column] = pd.to_datetime(frame[column])
-    return [Table(name, frame, {c: ColumnReading(c, c, glossary[c].unit) for c in frame})]
+        found = read_each(find_files(source), lambda file: read_cells(file, lexicon), findings)
+    tables = [interpret(cells, lexicon, clock=True) for cells in found]
+    findings += lexicon.unapplied_options()
+    tables[0] = replace(tables[0], findings=(*findings, *tables[0].findings))
+    return [_screened(table, glossary, strict=options.strict) for table in tables]
+
+
+def read_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+    """The tables in a file, whether it is text, a workbook or a point layer."""
+    if file.suffix in WORKBOOKS:
+        return sheets.read_workbook(file, lexicon)
+    if file.suffix in LAYERS:
+        return sheets.read_layers(file, lexicon)
+    return [read_delimited(file, read_text(file, lexicon.options.encoding), lexicon)]
+
+
+def read_each(
+    files: list[InputFile],
+    read: Callable[[InputFile], list[_Read]],
+    findings: list[Finding],
+    *,
+    may_find_none: bool = False,
+) -> list[_Read]:
+    """Read files. One from a folder or zip that holds no records only adds to `findings`."""
+    results: list[_Read] = []
+    passed_over = []
+    for file in files:
+        try:
+            results += read(file)
+        except NoRecordsError as error:
+            if not file.found:
+                raise
+            passed_over.append(error)
+    if passed_over:
+        more = f" So were {len(passed_over) - 1:,} more files." if passed_over[1:] else ""
+        if not results and not may_find_none:
+            raise passed_over[0]
+        findings.append(Finding("file-skipped", f"{passed_over[0]} It was skipped.{more}"))
+    return results
+
+
+def _screened(table: Table, glossary: Glossary, *, strict: bool) -> Table:
+    frame, findings = table.frame.copy(deep=False), list(table.findings)
+    for name, reading in table.columns.items():
+        variable = glossary[name]
+        if variable.kind != "number" or name not in frame:
+            continue
+        data = Bounded(frame[name].to_numpy(), *variable.limits)
+        if problem := wrong_column(table.name, variable, reading, data):
+            raise InputError(problem)
+        if (rows := np.flatnonzero(data.impossible)).size:
+            problem = (
+                f"{table.place(frame.index[rows[0]])}: {name} {data.values[rows[0]]:.6g} "
+                f"{variable.unit} is impossible"
+            )
+            findings.append(set_aside("impossible-value", problem, count=rows.size, strict=strict))
+            frame[name] = np.where(data.impossible, np.nan, data.values)
+    return replace(table, frame=frame, findings=tuple(findings))

@@ -1,19 +1,25 @@
 """Station input for every command: files or frames in, a checked `StationSet` out."""
 
-import csv
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from etmap.records.download import fetch_wmo
+from etmap.records.formats.wmo import Bounds
 from etmap.records.options import ReadOptions
-from etmap.records.stationset import STEPS, StationSet
-from etmap.records.table import Source, read_tables
-from etmap.variables import STATION_COLUMNS, WEATHER
+from etmap.records.read import input_files, read_stations
+from etmap.records.stationset import StationSet
+from etmap.records.table import Source
+
+__all__ = ["WMO", "Bounds", "Source", "Sources", "load_stations", "source_files"]
 
 Sources = Source | Sequence[Source]
-Bounds = tuple[float, float, float, float]
+WMO = "wmo"
+_SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 
 
 def load_stations(
@@ -23,43 +29,38 @@ def load_stations(
     need_position: bool = True,
     near: Bounds | None = None,
 ) -> StationSet:
-    """Read and check station records."""
-    frame = pd.concat([_frame(source, options) for source in _listed(sources)], ignore_index=True)
-    frame["station"] = frame["station"].astype(str).astype("category")
-    frame = frame.reindex(columns=frame.columns.union(["name", "lat", "lon", "elevation", "year"]))
-    sites = frame.groupby("station")[["name", "lat", "lon", "elevation"]].first()
-    sites.index = sites.index.astype(str)
-    sites["name"] = sites["name"].astype(object).fillna(sites.index.to_series()).astype(str)
-    sites = sites.astype({"elevation": float}).assign(elevation_source="given")
-    date = frame["date"] if "date" in frame else pd.Series(pd.NaT, frame.index, "datetime64[us]")
-    month = frame["month"].fillna(date.dt.month) if "month" in frame else date.dt.month
-    year = frame["year"].fillna(date.dt.year).astype("Int64")
-    step = pd.Categorical.from_codes(np.where(date.notna(), 2, year.notna()), pd.Index(STEPS))
-    records = pd.DataFrame(
-        {"station": frame["station"], "step": step, "month": month.astype("int64"), "year": year}
-    ).assign(date=date, **{name: frame[name].astype(float) for name in WEATHER if name in frame})
-    if "quality" in frame:
-        records["quality"] = frame["quality"]
-    order = ["station", "step", "year", "month", "date"]
-    return StationSet(sites, records.sort_values(order, ignore_index=True))
+    """Read and check station records from files, folders, zips and (Geo)DataFrames.
+
+    The word `wmo` stands for WMO's 1991-2020 normals, in and around `near` if that is given, as
+    (west, south, east, north). The findings are returned with the stations, not announced.
+    """
+    resolved: list[Source] = []
+    for source in _listed(sources):
+        resolved += fetch_wmo(options.wmo_source) if _is_wmo(source) else [source]
+    return read_stations(
+        resolved, options, need_position=need_position, terrain=_terrain, near=near
+    )
 
 
 def source_files(sources: Sources) -> list[Path]:
-    """The files that a read would open."""
-    return [Path(s) for s in _listed(sources) if not isinstance(s, pd.DataFrame)]
+    """The user's files that a read would open. WMO's are pinned by their hashes, and left out."""
+    files = input_files([source for source in _listed(sources) if not _is_wmo(source)])
+    paths = []
+    for path in dict.fromkeys(file.path for file in files):
+        parts = _SHAPEFILE_PARTS if path.suffix.lower() == ".shp" else ()
+        paths += [path, *filter(Path.exists, map(path.with_suffix, parts))]
+    return paths
 
 
 def _listed(sources: Sources) -> list[Source]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
+    return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
 
 
-def _frame(source: Source, options: ReadOptions) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame) or Path(source).suffix != ".pen":
-        (table,) = read_tables(source, STATION_COLUMNS, options)
-        return table.frame if "station" in table.frame else table.frame.assign(station=table.name)
-    lines = Path(source).read_text(encoding="latin-1").splitlines()
-    _, name, elevation, lat, _, lon, _ = next(csv.reader(lines))
-    columns = ["tmax", "tmin", "rh", "u2", "sunshine", "rs", "et0"]
-    frame = pd.DataFrame(np.loadtxt(lines[1:13]), columns=columns)
-    site = {"lat": float(lat), "lon": float(lon), "elevation": float(elevation)}
-    return frame.assign(u2=frame["u2"] / 86.4, month=range(1, 13), station=name, **site)
+def _is_wmo(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower() == WMO
+
+
+def _terrain(lon: NDArray[Any], lat: NDArray[Any]) -> NDArray[Any]:
+    from etmap.spatial.elevation import bundled_dem
+
+    return bundled_dem().sample(lon=lon, lat=lat)

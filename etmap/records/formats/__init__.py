@@ -1,0 +1,1 @@
+"""Layouts that belong to one program or service."""

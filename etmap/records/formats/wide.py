@@ -1,0 +1,129 @@
+"""Tables that name their variables in cells, or run their months across: one table a variable."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from etmap.records import limits
+from etmap.records.cells import Cells, cell_text, distinct, month_columns
+from etmap.records.files import NoRecordsError
+from etmap.records.headers import Lexicon
+from etmap.records.spelling import month_named, squashed
+from etmap.variables import CALENDAR, MEASURED
+
+_UNIT_HEADERS = frozenset({"unit", "units", "unidad", "unidades", "unite", "unidade"})
+_VALUE_HEADERS = frozenset({"value", "values", "datavalue", "valor", "valeur"})
+_MONTH_LAST = re.compile(
+    r"(?P<name>.+?)(?:[ _.-]?(?P<number>\d\d?)|[ _.-](?P<month>[^\W\d_]+))(?P<unit> *[(\[].*)?"
+)
+_MONTH_FIRST = re.compile(r"(?P<month>[^\W\d_]{3,})[ _.-](?P<name>.+)")
+_Months = dict[int, int]  # a column's position and its month, or 0 where rows have their own time
+
+
+def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
+    """A long table for each variable of a wide one. A long table comes back alone."""
+    known = {at: c.variable.name for at, c in enumerate(map(lexicon.match, cells.headers)) if c}
+    keys = [at for at, name in known.items() if name not in MEASURED]
+    if months := month_columns(cells.headers):
+        keys = [at for at in keys if known[at] != "month"]
+        return _by_label(_filled_down(cells, known), keys, months, lexicon)
+    if {variable.name for variable in CALENDAR if variable.name != "year"}.isdisjoint(
+        known.values()
+    ):
+        groups = _month_groups(cells.headers, lexicon)
+        return [_long(cells, keys, months, label) for label, months in groups.items()] or [cells]
+    values = [at for at, name in enumerate(cells.headers) if squashed(name) in _VALUE_HEADERS]
+    if len(values) == 1 and MEASURED.isdisjoint(known.values()):
+        return _by_label(cells, keys, {values[0]: 0}, lexicon)
+    return [cells]
+
+
+def _by_label(cells: Cells, keys: list[int], months: _Months, lexicon: Lexicon) -> list[Cells]:
+    others = [at for at in range(len(cells.headers)) if at not in keys and at not in months]
+    counts = {
+        at: sum(_is_weather(cell_text(cell), lexicon) for cell in distinct(cells.body[at])[1][:500])
+        for at in others
+    }
+    if not any(counts.values()):
+        label = _label_of_whole(cells, lexicon)
+        # The sheet or file is named after its variable, which is no name for a station.
+        return [
+            _long(
+                replace(cells, stem="station") if label in cells.stem else cells,
+                keys,
+                months,
+                label,
+            )
+        ]
+    labels = _texts(cells.body[max(counts, key=counts.__getitem__)]).ffill()
+    for at in others:
+        if squashed(cells.headers[at]) in _UNIT_HEADERS:
+            units = _texts(cells.body[at]).groupby(labels).ffill().str.strip("()[] ")
+            labels = (labels + " (" + units + ")").fillna(labels)
+    return [
+        _long(replace(cells, body=rows), keys, months, label)
+        for label, rows in cells.body.groupby(labels, sort=False)
+        if _is_weather(label, lexicon)
+    ]
+
+
+def _label_of_whole(cells: Cells, lexicon: Lexicon) -> str:
+    """The one variable of a table, from its title or the name of its sheet or file."""
+    titles = [cell for row in reversed(cells.preamble) for cell in row]
+    for text in (*titles, cells.stem):
+        if _is_weather(label := re.sub(r"[\s,_]*\(?\d{4}\W+\d{4}\)?", "", text), lexicon):
+            return label
+    raise NoRecordsError(
+        f"{cells.name}: no cell says whether its values are tmax, tmin or another variable that "
+        "etmap uses. Add a column that names each row's variable, or say what the whole table "
+        f'is with --column "tmax={cells.stem}".'
+    )
+
+
+def _month_groups(headers: list[str], lexicon: Lexicon) -> dict[str, _Months]:
+    """Columns such as `tmax_1` or `Jan Tmax`, as a point layer has them."""
+    groups: dict[str, _Months] = {}
+    for position, header in enumerate(headers):
+        for found in filter(None, (_MONTH_LAST.fullmatch(header), _MONTH_FIRST.fullmatch(header))):
+            part = found.groupdict("")
+            month = int(part["number"]) if part.get("number") else month_named(part["month"])
+            label = part["name"] + part.get("unit", "")
+            if month and month <= 12 and _is_weather(label, lexicon):
+                groups.setdefault(label, {})[position] = month
+    return {label: months for label, months in groups.items() if len(months) >= 3}
+
+
+def _long(cells: Cells, keys: list[int], months: _Months, label: str) -> Cells:
+    limits.check_rows(cells.name, len(cells.body) * len(months))
+    body = cells.body[keys].iloc[np.repeat(np.arange(len(cells.body)), len(months))]
+    headers = [cells.headers[at] for at in keys]
+    long = replace(cells, headers=headers, body=body.set_axis(range(len(keys)), axis="columns"))
+    added = {label: cells.body[list(months)].to_numpy(dtype=object).ravel()}
+    if all(months.values()):
+        added["month"] = np.tile(list(months.values()), len(cells.body))
+    return replace(long.with_columns(added), layout="wide table" if len(months) > 1 else "table")
+
+
+def _filled_down(cells: Cells, known: dict[int, str]) -> Cells:
+    """Yearbooks name a station, and give its position and year, on the first of its rows only."""
+    body = cells.body.copy()
+    columns = {name: at for at, name in reversed(known.items()) if name not in MEASURED}
+    leader = next((columns[name] for name in ("station", "name", "lat") if name in columns), None)
+    blocks = np.zeros(len(body)) if leader is None else _texts(body[leader]).ffill().fillna("")
+    for at in columns.values():
+        is_blank = _texts(body[at]).isna()
+        body[at] = body[at].astype(object).mask(is_blank).groupby(blocks).ffill()
+    return replace(cells, body=body)
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    codes, cells = distinct(column)
+    texts = np.array([cell_text(cell) or None for cell in cells], dtype=object)
+    return pd.Series(texts[codes], index=column.index, dtype=str)
+
+
+def _is_weather(label: str, lexicon: Lexicon) -> bool:
+    column = lexicon.match(label)
+    return column is not None and column.variable.name in MEASURED

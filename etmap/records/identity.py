@@ -1,0 +1,178 @@
+"""Which rows belong to which station, within a table and between files."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etmap.errors import Finding, InputError, some_of
+from etmap.records import limits
+from etmap.records.interpret import Table
+from etmap.variables import SITE
+
+SAME_PLACE_DEGREES = 0.05  # about 5 km: rounding, or a mast moved across an airfield
+_Value = TypeVar("_Value", str, float, tuple[float, float])
+
+
+@dataclass(frozen=True)
+class Mention:
+    """What some rows of a table say about their station. Unknown numbers are NaN."""
+
+    station: str
+    name: str
+    lat: float
+    lon: float
+    elevation: float
+    rows: int
+    where: str
+    named_by: Literal["id", "name", "position", "file"]
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it has both coordinates."""
+        return not math.isnan(self.lat + self.lon)
+
+    def is_near(self, other: "Mention") -> bool:
+        """Whether two mentions can be of one place. One with no position can be anywhere."""
+        east = abs((self.lon - other.lon + 180) % 360 - 180)
+        return not (abs(self.lat - other.lat) > SAME_PLACE_DEGREES or east > SAME_PLACE_DEGREES)
+
+
+def mentions_in(table: Table) -> tuple[NDArray[np.int32], list[Mention]]:
+    """The distinct things that a table says about stations, and which of them each row says."""
+    site = table.frame[[name for name in SITE if name in table.frame]].dropna(axis=1, how="all")
+    if _numbers_rows(table, site):
+        site = site.drop(columns="station")
+    key = next((name for name in ("station", "name") if name in site), None)
+    # A station is often named on its first row only.
+    if key is None:
+        site = site.assign(**{axis: site[axis].ffill() for axis in ("lat", "lon") if axis in site})
+    elif "month" in table.frame and site[key].hasnans:
+        site = site.assign(**{key: site[key].ffill()})
+        if site[key].hasnans:
+            raise InputError(f"{table.place(site.index[0])}: the {key} is blank. Fill it in.")
+    codes = _combinations(site)
+    counts = np.bincount(codes)
+    limits.check_stations(table.name, len(counts))
+    firsts = np.zeros(len(counts), dtype=np.intp)
+    firsts[codes[::-1]] = np.arange(len(codes))[::-1]
+    said = site.iloc[firsts].reindex(columns=SITE)
+    several = key is None and len(said[["lat", "lon"]].drop_duplicates()) > 1
+    mentions = []
+    for count, (line, station, name, lat, lon, elevation) in zip(
+        counts, said.itertuples(), strict=True
+    ):
+        station, name = (text if isinstance(text, str) else "" for text in (station, name))
+        _check_position(table.place(line), lat=lat, lon=lon)
+        named_by: Any = {"station": "id", "name": "name"}.get(
+            key or "", "position" if several else "file"
+        )
+        station = station or name or (f"{lat:g}, {lon:g}" if several else table.stem)
+        lon = lon - 360 if lon > 180 else lon
+        mentions.append(
+            Mention(station, name, lat, lon, elevation, count, table.place(line), named_by)
+        )
+    return codes, mentions
+
+
+def identify(mentions: Sequence[Mention]) -> tuple[list[Mention], list[Finding]]:
+    """The mentions with their final ids: one id to a station, and one station to an id."""
+    ids = [mention.station for mention in mentions]
+    for indices in _grouped(station.casefold() for station in ids).values():
+        group = [mentions[index] for index in indices]
+        if _are_one_place(group):
+            spelling = commonest((mention.station, mention.rows) for mention in group)
+            for index in indices:
+                ids[index] = spelling
+    namesakes = []
+    for station, indices in _grouped(ids).items():
+        group = [mentions[index] for index in indices]
+        if not _are_one_place(group):
+            _refuse_shared_id(group)
+            namesakes.append(station)
+            for index, mention in zip(indices, group, strict=True):
+                ids[index] = f"{station} ({mention.lat:.2f}, {mention.lon:.2f})"
+    message = (
+        f"The same name stands at more than one place, and each is taken as a station of its own: "
+        f"{some_of(namesakes)}."
+    )
+    renamed = [
+        m if m.station == new else replace(m, station=new)
+        for m, new in zip(mentions, ids, strict=True)
+    ]
+    return renamed, [Finding("same-name", message)] if namesakes else []
+
+
+def commonest(weighted: Iterable[tuple[_Value, int]]) -> _Value:
+    """The value with the most rows; of equals the lowest, so that row order changes nothing."""
+    totals: Counter[_Value] = Counter()
+    for value, rows in weighted:
+        totals[value] += rows
+    return min(totals, key=lambda value: (-totals[value], value))
+
+
+def _numbers_rows(table: Table, site: pd.DataFrame) -> bool:
+    """Whether `id` only numbers the rows, as in a GIS layer."""
+    if "station" not in site or table.columns["station"].header.lower() != "id":
+        return False
+    if "month" not in table.frame or len(site) < 2 or not site["station"].is_unique:
+        return False
+    others = site.drop(columns="station")
+    return others.columns.empty or bool(others.duplicated().any())
+
+
+def _combinations(site: pd.DataFrame) -> NDArray[np.int32]:
+    codes = np.zeros(len(site), dtype=np.int64)
+    for _, column in site.items():
+        own, values = pd.factorize(column, use_na_sentinel=False)
+        if len(values) > 1:
+            codes = pd.factorize(codes * len(values) + own)[0]
+    return codes.astype(np.int32)
+
+
+def _check_position(where: str, *, lat: float, lon: float) -> None:
+    if not (abs(lat) > 90 or lon < -180 or lon > 360):
+        return
+    if abs(lat) > 1000 or abs(lon) > 1000:
+        remedy = (
+            "They must be degrees. For projected coordinates, give a point layer (GeoPackage or "
+            "shapefile), which knows its CRS."
+        )
+    elif abs(lat) > 90 and not abs(lon) > 90:
+        remedy = "Are lat and lon swapped?"
+    else:
+        remedy = "Latitude runs from -90 to 90, and longitude from -180 to 180. Are they swapped?"
+    raise InputError(f"{where}: latitude {lat:.10g}, longitude {lon:.10g} is impossible. {remedy}")
+
+
+def _grouped(keys: Iterable[str]) -> dict[str, list[int]]:
+    groups = defaultdict(list)
+    for index, key in enumerate(keys):
+        groups[key].append(index)
+    return groups
+
+
+def _are_one_place(group: list[Mention]) -> bool:
+    return _two_places(group) is None
+
+
+def _two_places(group: list[Mention]) -> tuple[Mention, Mention] | None:
+    placed = sorted((m for m in group if m.is_placed), key=lambda m: (-m.rows, m.lat, m.lon))
+    return next(((placed[0], other) for other in placed[1:] if not other.is_near(placed[0])), None)
+
+
+def _refuse_shared_id(group: list[Mention]) -> None:
+    """Names repeat around the world, but an id that the user gave must not."""
+    is_clear = all(mention.is_placed for mention in group)
+    if pair := _two_places([m for m in group if m.named_by == "id" or not is_clear]):
+        one, other = pair
+        raise InputError(
+            f"{other.where}: station {other.station} is at {other.lat:g}, {other.lon:g}, but at "
+            f"{one.lat:g}, {one.lon:g} in {one.where}. Correct the position, or give each of the "
+            "two stations an id of its own."
+        )

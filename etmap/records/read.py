@@ -1,0 +1,244 @@
+"""From files and frames to one checked `StationSet`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import Finding, InputError, some_of
+from etmap.records import limits
+from etmap.records.checks import screen_pairs, screen_values
+from etmap.records.duplicates import merge_duplicates
+from etmap.records.files import InputFile, find_files
+from etmap.records.formats.wmo import Bounds, is_wmo_table, read_wmo
+from etmap.records.headers import Lexicon
+from etmap.records.identity import Mention, identify, mentions_in
+from etmap.records.interpret import Table
+from etmap.records.options import ReadOptions
+from etmap.records.rows import Rows, gather
+from etmap.records.sheets import read_frame
+from etmap.records.site_checks import Terrain, check_sites, contrary_seasons
+from etmap.records.sites import as_lone_station, site_table
+from etmap.records.station_tables import (
+    file_cells,
+    missing_temperatures,
+    sites_table,
+    station_tables,
+)
+from etmap.records.stationset import STEPS, SourceReading, StationSet
+from etmap.records.table import Source, read_cells, read_each
+from etmap.records.times import dates_from
+from etmap.records.unit_checks import unusual_levels
+from etmap.records.wording import counted
+from etmap.variables import STATION_COLUMNS, WEATHER
+
+
+def read_stations(
+    sources: Sequence[Source],
+    options: ReadOptions,
+    *,
+    need_position: bool = True,
+    terrain: Terrain | None = None,
+    near: Bounds | None = None,
+) -> StationSet:
+    """Read, merge and check station records. `near` picks among WMO's stations only."""
+    findings: list[Finding] = []
+    tables, site_tables = _read_tables(sources, options, near, findings)
+    readings = _readings([*tables, *site_tables])
+    rows = _joined(tables, site_tables, options, findings)
+    doubtful_lat, found = contrary_seasons(rows)
+    findings += found
+    findings += screen_values(rows, doubtful_lat=doubtful_lat, strict=options.strict)
+    findings += merge_duplicates(rows, strict=options.strict)
+    findings += screen_pairs(rows, strict=options.strict)
+    findings += unusual_levels(rows)
+    usable = _has_records(rows, options, findings)
+    if need_position:
+        usable &= _has_position(rows, usable, options, findings)
+    sites, found = check_sites(rows.sites[usable], terrain)
+    return StationSet(sites, _records(rows, usable), _grouped(findings + found), readings)
+
+
+def input_files(sources: Sequence[Source]) -> list[InputFile]:
+    """The files among the sources, each once."""
+    paths = (source for source in sources if not isinstance(source, pd.DataFrame))
+    found = (file for path in paths for file in find_files(path))
+    files = {(file.path.resolve(), file.member): file for file in found}
+    # `etmap check *` in a CLIMWAT export also names the rain file beside each station.
+    pens = {file.path.with_suffix("") for file in files.values() if file.suffix == ".pen"}
+    return [
+        f for f in files.values() if not (f.suffix == ".cli" and f.path.with_suffix("") in pens)
+    ]
+
+
+def _read_tables(
+    sources: Sequence[Source], options: ReadOptions, near: Bounds | None, findings: list[Finding]
+) -> tuple[list[Table], list[Table]]:
+    """The tables of records, and those of sites."""
+    lexicon = Lexicon(STATION_COLUMNS, options)
+    files, total = input_files(sources), 0
+
+    def read(file: InputFile) -> list[Table]:
+        nonlocal total
+        found = station_tables(file_cells(file, lexicon), lexicon, options)
+        total += sum(len(table.frame) for table in found)
+        limits.check_rows(f"{file.name}, with the files before it", total)
+        return found
+
+    frames = [source for source in sources if isinstance(source, pd.DataFrame)]
+    tables = []
+    for number, frame in enumerate(frames, 1):
+        name = f"table {number}" if len(frames) > 1 else "the table"
+        cells = read_frame(
+            frame, lexicon, name=name, stem=f"station {number}" if frames[1:] else "station"
+        )
+        tables += station_tables([cells], lexicon, options)
+    if wmo_files := list(filter(is_wmo_table, files)):
+        cells, doubts = read_wmo(wmo_files, near)
+        findings += doubts
+        # The options are for the user's own files.
+        tables += station_tables([cells], Lexicon(STATION_COLUMNS, ReadOptions()), ReadOptions())
+    others = [file for file in files if not is_wmo_table(file)]
+    tables += read_each(others, read, findings, may_find_none=bool(tables))
+    if options.sites is not None:
+        any_sheet = lexicon.with_any_sheet()
+        tables += read_each(
+            find_files(options.sites),
+            lambda file: [sites_table(cells, any_sheet) for cells in read_cells(file, any_sheet)],
+            findings,
+        )
+    findings += [finding for table in tables for finding in table.findings]
+    findings += lexicon.unapplied_options()
+    records = [table for table in tables if "month" in table.frame]
+    if not records:
+        name = tables[0].name if tables else "The input"
+        raise InputError(f"{name}: has no records of tmax and tmin or et0, by date or month.")
+    if options.wind_height and not any(
+        "u2" in table.columns and table.columns["u2"].height == options.wind_height
+        for table in records
+    ):
+        message = "--wind-height was not used: no wind column lacks a height (u2 means at 2 m)."
+        findings.append(Finding("unused-option", message))
+    return records, [table for table in tables if "month" not in table.frame]
+
+
+def _joined(
+    tables: list[Table], site_tables: list[Table], options: ReadOptions, findings: list[Finding]
+) -> Rows:
+    per_table = [mentions_in(table) for table in tables]
+    mentions: list[Mention] = [mention for _, own in per_table for mention in own]
+    mentions, namesakes = identify(as_lone_station(mentions, options))
+    listed, _ = identify([mention for table in site_tables for mention in mentions_in(table)[1]])
+    sites, found = site_table(mentions, listed, options)
+    site_of = sites.index.get_indexer([mention.station for mention in mentions]).astype(np.int32)
+    starts = np.cumsum([0, *(len(own) for _, own in per_table)])
+    stations = [
+        site_of[start + codes] for start, (codes, _) in zip(starts, per_table, strict=False)
+    ]
+    rows, steps = gather(tables, stations, sites, options.step)
+    findings += namesakes + found + steps
+    return rows
+
+
+def _has_records(rows: Rows, options: ReadOptions, findings: list[Finding]) -> np.ndarray:
+    """The stations that have both temperatures, or ET0, at some time."""
+    usable = np.zeros(len(rows), dtype=bool)
+    if "tmax" in rows and "tmin" in rows:
+        usable |= ~np.isnan(rows["tmax"] + rows["tmin"])
+    if "et0" in rows:
+        usable |= ~np.isnan(rows["et0"])
+    has_records = rows.per_station(usable) > 0
+    if has_records.all():
+        return has_records
+    first = int(np.argmax(~has_records[rows["station"]]))
+    table, own = rows.tables[rows["source"][first]], rows["station"] == rows["station"][first]
+    lacking = [n for n in ("tmax", "tmin") if n not in rows or np.isnan(rows[n][own]).all()]
+    mean = table.columns["tmean"].header if "tmean" in table.columns else None
+    unused = list(table.unused) if set(lacking) - table.columns.keys() else []
+    if not has_records.any():
+        what = " and ".join(lacking) or "tmax and tmin of the same time"
+        raise InputError(missing_temperatures(table.name, what, mean=mean, unused=unused))
+    names = some_of(map(rows.label, np.flatnonzero(~has_records)))
+    hint = " A mean temperature is not enough." if mean else ""
+    problem = f"no tmax and tmin, and no et0: {names}.{hint}"
+    findings.append(_left_out("no-temperatures", problem, int((~has_records).sum()), options))
+    return has_records
+
+
+def _has_position(
+    rows: Rows, usable: np.ndarray, options: ReadOptions, findings: list[Finding]
+) -> np.ndarray:
+    placed: np.ndarray = rows.sites[["lat", "lon"]].notna().all(axis="columns").to_numpy()
+    lacking = np.flatnonzero(usable & ~placed)
+    if not lacking.size:
+        return placed
+    names = some_of(map(rows.label, lacking))
+    if options.sites is not None:
+        remedy = f"Add a row for each, with the same id, to {options.sites}."
+    elif lacking.size == 1:
+        remedy = "Add lat and lon columns, or give --lat, --lon and --elevation."
+    else:
+        remedy = "Add lat and lon columns, or give a table of positions with --sites."
+    if not (usable & placed).any():
+        table = rows.tables[rows["source"][np.argmax(rows["station"] == lacking[0])]]
+        what = (
+            "longitude" if rows.sites["lat"].notna().iloc[lacking[0]] else "latitude and longitude"
+        )
+        raise InputError(f"{table.name}: has no {what} for {names}. {remedy}")
+    problem = f"no latitude and longitude: {names}. {remedy}"
+    findings.append(_left_out("no-position", problem, lacking.size, options))
+    return placed
+
+
+def _left_out(code: str, problem: str, count: int, options: ReadOptions) -> Finding:
+    if options.strict:
+        raise InputError(f"Found {counted(count, 'station')} with {problem}")
+    return Finding(code, f"Left out {counted(count, 'station')} with {problem}")
+
+
+def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:
+    if not usable.all():
+        rows.take(usable[rows["station"]])
+    codes = (np.cumsum(usable, dtype=np.int32) - 1)[rows["station"]]
+    columns = {
+        "station": pd.Categorical.from_codes(codes, rows.sites.index[usable].rename(None)),
+        "step": pd.Categorical.from_codes(rows["step"], pd.Index(STEPS)),
+        "month": rows["month"].astype(np.int64),
+        "year": pd.arrays.IntegerArray(rows["year"].astype(np.int64), rows["year"] == 0),
+        "date": dates_from(rows["year"], rows["month"], rows["day"]),
+    }
+    for name in filter(rows.__contains__, WEATHER):
+        if not np.isnan(rows[name]).all():
+            # A frame that the user passed in must not change with this one, nor the reverse.
+            columns[name] = np.require(rows.columns.pop(name), requirements="W")
+    if "quality" in rows:
+        columns["quality"] = pd.Categorical(rows["quality"])
+    return pd.DataFrame(columns, copy=False)
+
+
+def _readings(tables: list[Table]) -> tuple[SourceReading, ...]:
+    """One for each file or sheet, whose variables a wide table spreads over several tables."""
+    readings: dict[str, SourceReading] = {}
+    for table in tables:
+        columns = tuple(table.columns.values())
+        reading = SourceReading(table.name, table.layout, len(table.frame), columns, table.unused)
+        if earlier := readings.get(table.name):
+            columns = tuple(dict.fromkeys(earlier.columns + columns))
+            reading = replace(earlier, rows=max(earlier.rows, reading.rows), columns=columns)
+        readings[table.name] = reading
+    return tuple(readings.values())
+
+
+def _grouped(findings: list[Finding], most: int = 6) -> tuple[Finding, ...]:
+    """A hundred files with the same fault make a few findings, and a count of the rest."""
+    by_code: dict[str, list[Finding]] = {}
+    for finding in dict.fromkeys(findings):
+        by_code.setdefault(finding.code, []).append(finding)
+    grouped: list[Finding] = []
+    for code, own in by_code.items():
+        grouped += own[:most]
+        if len(own) > most:
+            rest = some_of((finding.message.partition(": ")[0] for finding in own[most:]), 3)
+            grouped.append(Finding(code, f"Likewise in {len(own) - most:,} more places: {rest}."))
+    return tuple(grouped)

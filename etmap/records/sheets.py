@@ -1,0 +1,143 @@
+"""Cells from workbooks, point layers and DataFrames."""
+
+import io
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from etmap.errors import InputError, did_you_mean
+from etmap.records import limits
+from etmap.records.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
+from etmap.records.files import InputFile, NoRecordsError
+from etmap.records.headers import Lexicon
+from etmap.records.numbers import decimal_mark
+
+
+def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+    """Each sheet that has known columns."""
+    from python_calamine import CalamineError
+
+    try:
+        with pd.ExcelFile(io.BytesIO(file.read_bytes()), engine="calamine") as book:
+            names = _chosen(file, book.sheet_names, lexicon.options.sheet)
+            sheets = book.parse(names, header=None, dtype=object, na_filter=False)
+    except (CalamineError, ValueError) as error:
+        raise InputError(
+            f"{file.name}: cannot be read as a workbook ({error}). If it has a password or "
+            "another program wrote it, open it in a spreadsheet and save it again."
+        ) from error
+    if len(sheets) == 1:
+        return [_sheet_cells(file.name, file.stem, *sheets.values(), lexicon)]
+    tables, errors = [], []
+    for name, sheet in sheets.items():
+        try:
+            tables.append(_sheet_cells(f"{file.name} [{name}]", name, sheet, lexicon))
+        except NoRecordsError as error:
+            errors.append(error)
+    if not tables:
+        raise errors[0]
+    return tables if len(tables) > 1 else [replace(tables[0], stem=file.stem)]
+
+
+def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+    """Each layer of points, with its positions in degrees."""
+    import geopandas
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    path = f"/vsizip/{file.path.resolve().as_posix()}/{file.member}" if file.member else file.path
+    try:
+        # GDAL's remarks on a file's conformance mean nothing to someone who only wants its rows.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            listed = geopandas.list_layers(path).dropna()
+            points = listed[listed["geometry_type"].str.contains("Point|Unknown")]["name"].tolist()
+            names = _chosen(file, points, lexicon.options.sheet)
+            layers = {
+                name: geopandas.read_file(path, layer=name, rows=limits.MOST_ROWS + 1)
+                for name in names
+            }
+    except (DataSourceError, DataLayerError) as error:
+        raise NoRecordsError(
+            f"{file.name}: cannot be read as a point layer ({error}). Export it again from QGIS."
+        ) from error
+    if not layers:
+        raise NoRecordsError(f"{file.name}: holds no points. A boundary goes after --region.")
+    if len(layers) == 1:
+        return [read_frame(*layers.values(), lexicon, name=file.name, stem=file.stem)]
+    return [
+        read_frame(layer, lexicon, name=f"{file.name} [{name}]", stem=name)
+        for name, layer in layers.items()
+    ]
+
+
+def read_frame(frame: pd.DataFrame, lexicon: Lexicon, *, name: str, stem: str) -> Cells:
+    """A DataFrame, or a GeoDataFrame of points. Its rows are counted from 1."""
+    if hasattr(frame, "active_geometry_name") and frame.active_geometry_name:
+        frame = _with_degrees(frame, name, lexicon)
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
+        frame = frame.rename_axis("date")
+    if levels := [level for level in frame.index.names if level and level not in frame.columns]:
+        frame = frame.reset_index(levels)
+    headers = [
+        " ".join(map(cell_text, label)) if isinstance(label, tuple) else cell_text(label)
+        for label in frame.columns
+    ]
+    return _cells(name, stem, frame, lexicon, above=[headers])
+
+
+def _chosen(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
+    if wanted is None:
+        return names
+    chosen = [name for name in names if name.casefold().strip() == wanted.casefold().strip()]
+    if not chosen and (len(names) > 1 or file.suffix not in (".shp", ".geojson", ".gpkg")):
+        hint = did_you_mean(wanted, names) or f" It has {', '.join(names)}."
+        raise NoRecordsError(f"{file.name}: has no sheet or layer {wanted!r}.{hint}")
+    return chosen or names
+
+
+def _sheet_cells(name: str, stem: str, sheet: pd.DataFrame, lexicon: Lexicon) -> Cells:
+    return _cells(name, stem, sheet, lexicon, above=[])
+
+
+def _cells(
+    name: str, stem: str, frame: pd.DataFrame, lexicon: Lexicon, *, above: list[list[str]]
+) -> Cells:
+    limits.check_rows(name, len(frame))
+    limits.check_columns(name, frame.shape[1])
+    head = frame.head(HEAD_ROWS).to_numpy(dtype=object)
+    rows = above + [[cell_text(cell) for cell in row] for row in head]
+    header = find_header(rows, lexicon)
+    if header is None:
+        raise no_header_error(name, rows, lexicon)
+    start = header.body_start - len(above)
+    body = frame.set_axis(range(frame.shape[1]), axis="columns")
+    body = body.set_axis(pd.RangeIndex(1, len(frame) + 1)).iloc[start:]
+    typed = [[cell if isinstance(cell, str) else "" for cell in row] for row in head[start:]]
+    decimal = decimal_mark(header.names, typed, lexicon)
+    return Cells(name, stem, header.names, body, rows[: header.first], decimal, row_word="row")
+
+
+def _with_degrees(layer: Any, name: str, lexicon: Lexicon) -> pd.DataFrame:
+    """The attributes, with `lat` and `lon` from the points in place of any such columns."""
+    points = layer.geometry
+    kinds = set(points.geom_type.dropna())
+    if not kinds <= {"Point", "MultiPoint"} or (points.count_geometries() > 1).any():
+        raise NoRecordsError(
+            f"{name}: holds {', '.join(sorted(kinds))} shapes, where each station must be one "
+            "point. A boundary goes after --region."
+        )
+    if points.crs is not None:
+        points = points.to_crs(4326)
+    bounds = points.bounds
+    if (bounds["miny"].abs() > 90).any() or (bounds["minx"].abs() > 360).any():
+        raise InputError(
+            f"{name}: its points are not in degrees, and its CRS is missing or wrong. "
+            "Assign the right one in QGIS (Assign Projection), or restore the .prj file."
+        )
+    attributes = pd.DataFrame(layer.drop(columns=layer.active_geometry_name))
+    if not kinds:
+        return attributes
+    matches = [lexicon.match(str(label)) for label in attributes.columns]
+    keep = [not (match and match.variable.name in ("lat", "lon")) for match in matches]
+    return attributes.loc[:, keep].assign(lat=bounds["miny"].array, lon=bounds["minx"].array)

@@ -1,0 +1,172 @@
+"""The tables of station records, or of station positions, in a file or frame."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from etmap.errors import Finding, InputError, some_of
+from etmap.physics.air import wind_at_2m
+from etmap.records.cells import Cells
+from etmap.records.files import FAO_FILES, InputFile, NoRecordsError, read_text
+from etmap.records.formats.fao import read_fao_file, refuse_rain_file
+from etmap.records.formats.services import as_plain_table
+from etmap.records.formats.titles import with_position_from_title
+from etmap.records.formats.wide import unstack
+from etmap.records.headers import Column, Lexicon
+from etmap.records.interpret import Table, interpret
+from etmap.records.numbers import hemisphere_sign
+from etmap.records.options import ReadOptions
+from etmap.records.spelling import meaning
+from etmap.records.table import read_cells
+from etmap.variables import SITE, WEATHER
+
+_HEMISPHERE_COLUMNS = {"lat": "north_south", "lon": "east_west"}
+_USED = frozenset({*WEATHER, "wind"})
+
+
+def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+    """The tables in a file of any layout that station records come in."""
+    refuse_rain_file(file)
+    if file.suffix in FAO_FILES:
+        return [read_fao_file(file, read_text(file, lexicon.options.encoding))]
+    return read_cells(file, lexicon)
+
+
+def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
+    """One file's tables. Those of positions alone have no `month`; wind is `u2`, at 2 m."""
+    tables, refusals = [], []
+    for sheet in found:
+        try:
+            for part in unstack(sheet, lexicon):
+                cells = with_position_from_title(as_plain_table(part), lexicon)
+                try:
+                    tables.append(_station_table(cells, lexicon, options))
+                except NoRecordsError as error:
+                    refusals.append(error)
+        except NoRecordsError as error:
+            refusals.append(error)
+    if not tables:
+        raise refusals[0]
+    return tables
+
+
+def sites_table(cells: Cells, lexicon: Lexicon) -> Table:
+    """A table's ids, names and positions, whatever else it holds."""
+    wanted = {*SITE, *_HEMISPHERE_COLUMNS.values()}
+    columns = lexicon.columns(cells.headers, cells.name, only=wanted)
+    if not ({"lat", "lon"} <= columns.keys() or "elevation" in columns):
+        raise NoRecordsError(
+            f"{cells.name}: has no lat and lon columns. Add them, or say which they are with "
+            "--column lat=HEADER --column lon=HEADER."
+        )
+    return _signed(interpret(cells, lexicon, columns, clock=False))
+
+
+def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
+    names = {column.variable.name for column in map(lexicon.match, cells.headers) if column}
+    columns = lexicon.columns(
+        cells.headers, cells.name, only=names - {"wind"} if _has_u2(cells, lexicon) else None
+    )
+    if "lat" in columns and columns["lat"].header.lower() == "y" and "lon" not in columns:
+        del columns["lat"]  # a year
+    if _USED.isdisjoint(columns):
+        if {"lat", "lon"} <= columns.keys() and {"month", "date", "year"}.isdisjoint(columns):
+            return sites_table(cells, lexicon)
+        raise NoRecordsError(what_is_missing(cells.name, columns, cells.headers))
+    if "wind" in columns:
+        columns.pop("u2", None)
+    for name in {"u2", "wind"} & columns.keys():
+        _refuse_maximum_wind(cells, columns[name])
+    table = _signed(interpret(cells, lexicon, columns, clock=False))
+    if "month" not in table.frame:
+        raise InputError(
+            f"{cells.name}: has no date or month column. Add one, or say which it is with "
+            "--column date=HEADER or --column month=HEADER."
+        )
+    return _with_wind_at_2m(table, options.wind_height)
+
+
+def what_is_missing(name: str, columns: dict[str, Column], headers: list[str]) -> str:
+    """Why a table cannot give ET0."""
+    lacking = " and ".join(variable for variable in ("tmax", "tmin") if variable not in columns)
+    return missing_temperatures(
+        name,
+        lacking,
+        mean=columns["tmean"].header if "tmean" in columns else None,
+        unused=[
+            header
+            for header in headers
+            if header and header not in {c.header for c in columns.values()}
+        ],
+    )
+
+
+def missing_temperatures(name: str, lacking: str, *, mean: str | None, unused: list[str]) -> str:
+    """Say that ET0 needs both temperatures, and how to point at them."""
+    message = f"{name}: has no {lacking} (maximum and minimum temperature), and no et0."
+    if mean:
+        message += f" The mean temperature {mean!r} is not enough: ET0 depends on the daily range."
+    others = f" Columns not recognised: {some_of(unused, 8)}." if unused else ""
+    first = lacking.split()[0]
+    return f"{message}{others} Add what is missing, or point to it with --column {first}=HEADER."
+
+
+def _has_u2(cells: Cells, lexicon: Lexicon) -> bool:
+    """Whether wind at 2 m is there, and no other wind was asked for."""
+    columns = [column for column in map(lexicon.match, cells.headers) if column]
+    asked = any(column.variable.name == "wind" and column.rank < 0 for column in columns)
+    return not asked and any(column.variable.name == "u2" for column in columns)
+
+
+def _refuse_maximum_wind(cells: Cells, column: Column) -> None:
+    if {"max", "gust", "gusts", "mxspd", "wpgt", "vvmax"} & set(meaning(column.header).split()):
+        raise InputError(
+            f"{cells.name}: {column.header!r} is a maximum wind, and ET0 needs the day's mean, "
+            "which is far lower. Drop that --column, and etmap estimates ET0 without wind."
+        )
+
+
+def _with_wind_at_2m(table: Table, given_height: float | None) -> Table:
+    name = next((name for name in ("u2", "wind") if name in table.frame), None)
+    if name is None:
+        if "wind_max" not in table.columns:
+            return table
+        message = (
+            f"{table.name}: {table.columns['wind_max'].header!r} is a daily maximum, not the mean "
+            "wind that ET0 needs, so it is not used. Download the mean wind speed too."
+        )
+        return replace(table, findings=(*table.findings, Finding("maximum-wind", message)))
+    reading, findings = table.columns[name], table.findings
+    height = reading.height or given_height
+    if height is None and name == "wind" and table.frame[name].notna().any():
+        message = (
+            f"{table.name}: {reading.header!r} is taken as measured at 2 m. If it was not "
+            "(weather services use 10 m), add --wind-height."
+        )
+        findings = (*findings, Finding("wind-height", message))
+    height = height or 2.0
+    if not 0.5 <= height <= 100:
+        raise InputError(f"{table.name}: {reading.header!r}: wind must be from 0.5 to 100 m up.")
+    frame = table.frame.drop(columns=name)
+    frame["u2"] = wind_at_2m(table.frame[name].to_numpy(), height=height)
+    columns = {key: other for key, other in table.columns.items() if key != name}
+    columns["u2"] = replace(reading, height=height)
+    return replace(table, frame=frame, columns=columns, findings=findings)
+
+
+def _signed(table: Table) -> Table:
+    """Apply columns of N, S, E and W that stand beside the coordinates."""
+    frame = table.frame.copy(deep=False)
+    for axis, column in _HEMISPHERE_COLUMNS.items():
+        if axis in frame and column in frame:
+            letters = frame[column].cat
+            try:
+                signs = np.array([*(hemisphere_sign(text, axis) for text in letters.categories), 1])
+            except ValueError:
+                header = table.columns[column].header
+                raise InputError(
+                    f"{table.name}: column {header!r} should hold the hemisphere of {axis}, as "
+                    f'one letter. Correct it, or add --column "{header}=none".'
+                ) from None
+            frame[axis] = frame[axis].where(signs[letters.codes] > 0, -frame[axis].abs())
+    return replace(table, frame=frame)

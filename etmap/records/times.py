@@ -1,0 +1,215 @@
+"""The time of each row, from whichever of the calendar's columns a table has."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etmap.errors import InputError
+from etmap.physics.calendar import days_in_month
+from etmap.records.cells import Cells, cell_text, distinct
+from etmap.records.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
+from etmap.records.headers import Column
+from etmap.records.spelling import month_named
+
+_WRONG = -1  # a cell that is filled, but not with what its column should hold
+_PERIOD = re.compile(r"\d{4}\s*[-–/]\s*\d{4}")  # 1991-2020 in place of a year marks normals
+_Numbers = NDArray[np.int16]
+
+
+@dataclass(frozen=True)
+class Times:
+    """Year, month and day of each row, with 0 for what it does not say."""
+
+    year: _Numbers
+    month: _Numbers
+    day: _Numbers
+    seconds: NDArray[Any] | None = None
+
+    @property
+    def valid(self) -> NDArray[np.bool_]:
+        """The rows that name a month, a month of a year, or a day that exists."""
+        valid = (self.month >= 1) & (self.month <= 12) & (self.year >= 0) & (self.day >= 0)
+        late = np.flatnonzero(valid & (self.day > 28))
+        valid[late] = self.day[late] <= days_in_month(self.month[late], self.year[late])
+        return valid & ((self.day == 0) | (self.year > 0))
+
+    def dates(self) -> NDArray[np.datetime64]:
+        """Each row's day and time of day, or NaT."""
+        dates = dates_from(self.year, self.month, self.day)
+        return dates if self.seconds is None else dates + self.seconds.astype("timedelta64[s]")
+
+
+def dates_from(year: _Numbers, month: _Numbers, day: _Numbers) -> NDArray[np.datetime64]:
+    """Dates from their parts, and NaT where the day is 0."""
+    months = ((year.astype(np.int32) - 1970) * 12 + month - 1).astype("datetime64[M]")
+    dates = (months.astype("datetime64[D]") + (day - 1)).astype("datetime64[us]")
+    dates[day <= 0] = np.datetime64("NaT", "us")
+    return dates
+
+
+def read_times(
+    cells: Cells, columns: Mapping[str, Column], order: str | None, *, clock: bool
+) -> Times | None:
+    """The rows' times, or None if no column holds any. `clock` keeps the time of day."""
+    found = {name: cells.body[column.position] for name, column in columns.items()}
+    dated = _date_column(cells, columns)
+    times = None
+    if dated is not None:
+        note = next((c.note for c in columns.values() if c.position == dated), "")
+        times = _from_dates(cells, cells.body[dated], order or _order_in(note))
+        found = {name: column for name, column in found.items() if column.name != dated}
+    if times is None or not times.year.all():
+        times = _coalesced(times, _from_parts(cells, found))
+    if times is None:
+        return None
+    seconds = times.seconds if clock else None
+    if clock and "time" in found:
+        seconds = _seconds(cells, found["time"])
+    return Times(times.year, times.month, times.day, seconds)
+
+
+def _date_column(cells: Cells, columns: Mapping[str, Column]) -> int | None:
+    """Dates also go under `time`, `day` or `month`, or under no header at all."""
+    if "date" in columns:
+        is_day_of_month = "month" in columns and not _holds_dates(cells, columns["date"].position)
+        return None if is_day_of_month else columns["date"].position
+    positions = [columns[name].position for name in ("time", "day", "month") if name in columns]
+    if not cells.headers[0] or cells.headers[0].startswith("Unnamed"):
+        positions.append(0)
+    return next((position for position in positions if _holds_dates(cells, position)), None)
+
+
+def _holds_dates(cells: Cells, position: int) -> bool:
+    texts = [cell_text(cell) for cell in distinct(cells.body[position])[1][:50]]
+    dates = [split_clock(text)[0] for text in texts if text]
+    shaped = [
+        re.search(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d", d)
+        for d in dates
+    ]
+    return 2 * sum(map(bool, shaped)) > len(dates)
+
+
+def _order_in(note: str) -> str | None:
+    """The order that a header such as `Date (dd/mm/yyyy)` spells out."""
+    letters = note.lower().translate(str.maketrans("aj", "yd"))
+    order = "".join(dict.fromkeys(re.findall("[dmy]", letters)))
+    return order if re.fullmatch(r"[dmy\W]+", letters) and order in ("dmy", "mdy", "ymd") else None
+
+
+def _from_dates(cells: Cells, column: pd.Series, order: str | None) -> Times:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        stamps = column.dt.tz_localize(None).dt
+        seconds = (stamps.hour * 3600 + stamps.minute * 60 + stamps.second).fillna(0).to_numpy(int)
+        parts = (stamps.year, stamps.month, stamps.day)
+        year, month, day = (part.fillna(0).to_numpy(np.int16) for part in parts)
+        return Times(year, month, day, seconds)
+    codes, distinct_cells = distinct(column)
+    in_file_order = pd.unique(codes)
+    texts = [cell_text(distinct_cells[code]) for code in in_file_order]
+    try:
+        days, clocks = parse_dates(texts, order)
+    except DateOrderError as error:
+        cell, cause = error.args
+        index = next(index for index, text in enumerate(texts) if split_clock(text)[0] == cell)
+        line = column.index[codes == in_file_order[index]][0]
+        raise InputError(
+            f"{cells.place(line)}: the date {texts[index]} {cause}. Write dates as 2020-04-03, "
+            "or add --date-order dmy (day first), mdy or ymd."
+        ) from None
+    table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
+    table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T
+    clock = np.zeros(len(distinct_cells), dtype=np.int32)
+    clock[in_file_order] = clocks
+    return Times(table[0][codes], table[1][codes], table[2][codes], clock[codes])
+
+
+def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
+    nothing = np.zeros(len(cells.body), dtype=np.int16)
+    year = _mapped(found["year"], _year) if "year" in found else nothing
+    day_column = found.get("day", found.get("date"))
+    if "month" in found and (day_column is not None or "doy" not in found):
+        month = _mapped(found["month"], _month)
+        day = nothing if day_column is None else _mapped(day_column, _whole)
+        if day.any() and not year.any():
+            raise InputError(f"{cells.name}: has days and months but no year. Add a year column.")
+        if day_column is not None and day.any():
+            day = np.where(day == 0, _WRONG, day)  # a month's summary among its days
+        return Times(_years_filled_down(year, month, day), month, day)
+    number_column = found.get("doy", day_column)
+    if number_column is None or "year" not in found:
+        return None
+    number = _mapped(number_column, _whole)
+    dates = (year - 1970).astype("datetime64[Y]").astype("datetime64[D]") + (number - 1)
+    months = dates.astype("datetime64[M]")
+    exists = (number > 0) & (year > 0) & (months.astype(int) // 12 + 1970 == year)
+    month = np.where(exists, months.astype(int) % 12 + 1, _WRONG).astype(np.int16)
+    return Times(year, month, ((dates - months).astype(int) + 1).astype(np.int16))
+
+
+def _years_filled_down(year: _Numbers, month: _Numbers, day: _Numbers) -> _Numbers:
+    """A year that is typed once stands for the rows under it, while their months run on."""
+    if year.all() or not year.any():
+        return year
+    order = month.astype(int) * 32 + day
+    starts = (year != 0) | np.r_[True, order[1:] <= order[:-1]]
+    starts &= month > 0
+    return year[np.maximum.accumulate(np.where(starts, np.arange(len(year)), 0))]
+
+
+def _coalesced(dated: Times | None, parts: Times | None) -> Times | None:
+    """Dates where rows have them, and otherwise year and month: a table may mix time steps."""
+    if dated is None or parts is None:
+        return dated or parts
+    use = dated.month > 0
+    return Times(
+        np.where(use & (dated.year > 0), dated.year, parts.year),
+        np.where(use, dated.month, parts.month),
+        np.where(use, dated.day, parts.day),
+        dated.seconds,
+    )
+
+
+def _seconds(cells: Cells, column: pd.Series) -> NDArray[Any]:
+    codes, distinct_cells = distinct(column)
+    seconds = np.zeros(len(distinct_cells), dtype=np.int32)
+    for code, text in enumerate(map(cell_text, distinct_cells)):
+        if re.fullmatch(r"\d{1,2}", text):
+            seconds[code] = int(text) * 3600
+        elif re.fullmatch(r"\d{3,4}", text):
+            seconds[code] = int(text[:-2]) * 3600 + int(text[-2:]) * 60
+        elif ":" in text or re.search(r"\dh\d", text):
+            seconds[code] = split_clock(text)[1]
+        elif re.search(r"\d", text):
+            raise InputError(
+                f"{cells.place(column.index[codes == code][0])}: {text!r} is no time of day. "
+                "Write it as 14:30."
+            )
+    return seconds[codes]
+
+
+def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
+    codes, cells = distinct(column)
+    texts = (cell_text(cell).removeprefix("'") for cell in cells)
+    return np.array([read(text) if text else 0 for text in texts], dtype=np.int16)[codes]
+
+
+def _whole(text: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,4})(?:[.,]0*)?", text)
+    return int(found[1]) or _WRONG if found else _WRONG
+
+
+def _month(text: str) -> int:
+    return month_named(text) or _whole(text)
+
+
+def _year(text: str) -> int:
+    if _PERIOD.fullmatch(text):
+        return 0
+    found = re.fullmatch(r"([0-9]{1,2}|[0-9](?:[.,]?[0-9]{3}))(?:[.,]0*)?", text)
+    year = full_year(re.sub("[.,]", "", found[1])) if found else _WRONG
+    return year if year in YEARS else _WRONG
