@@ -22,10 +22,11 @@ from etmap.records.cells import (
     find_header,
     no_header_error,
 )
-from etmap.records.files import InputFile, NoRecordsError, Text
+from etmap.records.files import InputFile, NoRecordsError
 from etmap.records.headers import Lexicon
 from etmap.records.numbers import decimal_mark
 from etmap.records.spelling import MISSING_WORDS
+from etmap.records.text import Text
 
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _HEAD_CHARACTERS = 2_000_000

@@ -1,9 +1,11 @@
 """How to read input. Each field is named as its command-line flag and its job-file key."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from etmap.errors import SettingsError, did_you_mean
 
 
 class TableOptions(BaseModel):
@@ -19,6 +21,20 @@ class TableOptions(BaseModel):
     sheet: str | None = None
     encoding: str | None = None
     strict: bool = False
+
+    @classmethod
+    def checked(cls, **given: Any) -> Self:
+        """The options that a user gave, or a `SettingsError` that names the wrong one's flag."""
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            raise SettingsError(f"{name} is not an option.{did_you_mean(name, cls.model_fields)}")
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        swapped = " Are lat and lon swapped?" if name == "lat" else ""
+        raise SettingsError(f"--{name.replace('_', '-')}: {reason}.{swapped}")
 
     @field_validator("column", "unit", mode="before")
     @classmethod

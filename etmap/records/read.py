@@ -22,7 +22,6 @@ from etmap.records.site_checks import Terrain, check_sites, contrary_seasons
 from etmap.records.sites import as_lone_station, site_table
 from etmap.records.station_tables import (
     file_cells,
-    missing_temperatures,
     sites_table,
     station_tables,
 )
@@ -30,7 +29,7 @@ from etmap.records.stationset import STEPS, SourceReading, StationSet
 from etmap.records.table import Source, read_cells, read_each
 from etmap.records.times import dates_from
 from etmap.records.unit_checks import unusual_levels
-from etmap.records.wording import counted
+from etmap.records.usable import usable_stations
 from etmap.variables import STATION_COLUMNS, WEATHER
 
 
@@ -53,9 +52,8 @@ def read_stations(
     findings += merge_duplicates(rows, strict=options.strict)
     findings += screen_pairs(rows, strict=options.strict)
     findings += unusual_levels(rows)
-    usable = _has_records(rows, options, findings)
-    if need_position:
-        usable &= _has_position(rows, usable, options, findings)
+    usable, found = usable_stations(rows, options, need_position=need_position)
+    findings += found
     sites, found = check_sites(rows.sites[usable], terrain)
     return StationSet(sites, _records(rows, usable), _grouped(findings + found), readings)
 
@@ -139,62 +137,6 @@ def _joined(
     rows, steps = gather(tables, stations, sites, options.step)
     findings += namesakes + found + steps
     return rows
-
-
-def _has_records(rows: Rows, options: ReadOptions, findings: list[Finding]) -> np.ndarray:
-    """The stations that have both temperatures, or ET0, at some time."""
-    usable = np.zeros(len(rows), dtype=bool)
-    if "tmax" in rows and "tmin" in rows:
-        usable |= ~np.isnan(rows["tmax"] + rows["tmin"])
-    if "et0" in rows:
-        usable |= ~np.isnan(rows["et0"])
-    has_records = rows.per_station(usable) > 0
-    if has_records.all():
-        return has_records
-    first = int(np.argmax(~has_records[rows["station"]]))
-    table, own = rows.tables[rows["source"][first]], rows["station"] == rows["station"][first]
-    lacking = [n for n in ("tmax", "tmin") if n not in rows or np.isnan(rows[n][own]).all()]
-    mean = table.columns["tmean"].header if "tmean" in table.columns else None
-    unused = list(table.unused) if set(lacking) - table.columns.keys() else []
-    if not has_records.any():
-        what = " and ".join(lacking) or "tmax and tmin of the same time"
-        raise InputError(missing_temperatures(table.name, what, mean=mean, unused=unused))
-    names = some_of(map(rows.label, np.flatnonzero(~has_records)))
-    hint = " A mean temperature is not enough." if mean else ""
-    problem = f"no tmax and tmin, and no et0: {names}.{hint}"
-    findings.append(_left_out("no-temperatures", problem, int((~has_records).sum()), options))
-    return has_records
-
-
-def _has_position(
-    rows: Rows, usable: np.ndarray, options: ReadOptions, findings: list[Finding]
-) -> np.ndarray:
-    placed: np.ndarray = rows.sites[["lat", "lon"]].notna().all(axis="columns").to_numpy()
-    lacking = np.flatnonzero(usable & ~placed)
-    if not lacking.size:
-        return placed
-    names = some_of(map(rows.label, lacking))
-    if options.sites is not None:
-        remedy = f"Add a row for each, with the same id, to {options.sites}."
-    elif lacking.size == 1:
-        remedy = "Add lat and lon columns, or give --lat, --lon and --elevation."
-    else:
-        remedy = "Add lat and lon columns, or give a table of positions with --sites."
-    if not (usable & placed).any():
-        table = rows.tables[rows["source"][np.argmax(rows["station"] == lacking[0])]]
-        what = (
-            "longitude" if rows.sites["lat"].notna().iloc[lacking[0]] else "latitude and longitude"
-        )
-        raise InputError(f"{table.name}: has no {what} for {names}. {remedy}")
-    problem = f"no latitude and longitude: {names}. {remedy}"
-    findings.append(_left_out("no-position", problem, lacking.size, options))
-    return placed
-
-
-def _left_out(code: str, problem: str, count: int, options: ReadOptions) -> Finding:
-    if options.strict:
-        raise InputError(f"Found {counted(count, 'station')} with {problem}")
-    return Finding(code, f"Left out {counted(count, 'station')} with {problem}")
 
 
 def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:

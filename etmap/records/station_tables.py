@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError
 from etmap.physics.air import wind_at_2m
 from etmap.records.cells import Cells
-from etmap.records.files import FAO_FILES, InputFile, NoRecordsError, read_text
+from etmap.records.files import FAO_FILES, InputFile, NoRecordsError
 from etmap.records.formats.fao import read_fao_file, refuse_rain_file
 from etmap.records.formats.services import as_plain_table
 from etmap.records.formats.titles import with_position_from_title
@@ -18,6 +18,8 @@ from etmap.records.numbers import hemisphere_sign
 from etmap.records.options import ReadOptions
 from etmap.records.spelling import meaning
 from etmap.records.table import read_cells
+from etmap.records.text import read_text
+from etmap.records.wording import missing_temperatures
 from etmap.variables import SITE, WEATHER
 
 _HEMISPHERE_COLUMNS = {"lat": "north_south", "lon": "east_west"}
@@ -72,7 +74,7 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     if _USED.isdisjoint(columns):
         if {"lat", "lon"} <= columns.keys() and {"month", "date", "year"}.isdisjoint(columns):
             return sites_table(cells, lexicon)
-        raise NoRecordsError(what_is_missing(cells.name, columns, cells.headers))
+        raise _without_weather(cells, columns)
     if "wind" in columns:
         columns.pop("u2", None)
     for name in {"u2", "wind"} & columns.keys():
@@ -86,29 +88,12 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     return _with_wind_at_2m(table, options.wind_height)
 
 
-def what_is_missing(name: str, columns: dict[str, Column], headers: list[str]) -> str:
-    """Why a table cannot give ET0."""
-    lacking = " and ".join(variable for variable in ("tmax", "tmin") if variable not in columns)
-    return missing_temperatures(
-        name,
-        lacking,
-        mean=columns["tmean"].header if "tmean" in columns else None,
-        unused=[
-            header
-            for header in headers
-            if header and header not in {c.header for c in columns.values()}
-        ],
-    )
-
-
-def missing_temperatures(name: str, lacking: str, *, mean: str | None, unused: list[str]) -> str:
-    """Say that ET0 needs both temperatures, and how to point at them."""
-    message = f"{name}: has no {lacking} (maximum and minimum temperature), and no et0."
-    if mean:
-        message += f" The mean temperature {mean!r} is not enough: ET0 depends on the daily range."
-    others = f" Columns not recognised: {some_of(unused, 8)}." if unused else ""
-    first = lacking.split()[0]
-    return f"{message}{others} Add what is missing, or point to it with --column {first}=HEADER."
+def _without_weather(cells: Cells, columns: dict[str, Column]) -> NoRecordsError:
+    mean = columns["tmean"].header if "tmean" in columns else None
+    known = {"", *(column.header for column in columns.values())}
+    unused = [header for header in cells.headers if header not in known]
+    message = missing_temperatures(cells.name, ["tmax", "tmin"], mean=mean, unused=unused)
+    return NoRecordsError(message)
 
 
 def _has_u2(cells: Cells, lexicon: Lexicon) -> bool:

@@ -12,11 +12,12 @@ from etmap.errors import Finding, InputError
 from etmap.records import sheets
 from etmap.records.cells import Cells
 from etmap.records.delimited import read_delimited
-from etmap.records.files import LAYERS, WORKBOOKS, InputFile, NoRecordsError, find_files, read_text
+from etmap.records.files import LAYERS, WORKBOOKS, InputFile, NoRecordsError, find_files
 from etmap.records.headers import Lexicon
 from etmap.records.interpret import Table, interpret
 from etmap.records.options import TableOptions
 from etmap.records.screening import Bounded, set_aside, wrong_column
+from etmap.records.text import read_text
 from etmap.variables import Glossary
 
 __all__ = ["Source", "Table", "read_tables"]

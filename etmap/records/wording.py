@@ -1,5 +1,9 @@
 """Small pieces of messages."""
 
+from collections.abc import Sequence
+
+from etmap.errors import some_of
+
 
 def counted(number: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
@@ -9,3 +13,17 @@ def counted(number: int, noun: str) -> str:
 def station_label(station: str, name: str) -> str:
     """A station as messages name it: `Multan (41675)`."""
     return station if name in ("", station) else f"{name} ({station})"
+
+
+def missing_temperatures(
+    name: str, lacking: Sequence[str], *, mean: str | None, unused: Sequence[str]
+) -> str:
+    """Say that ET0 needs both temperatures, and how to point at them."""
+    message = (
+        f"{name}: has no {' and '.join(lacking)}, and no et0. ET0 needs both the maximum and the "
+        "minimum temperature"
+    )
+    message += f"; the mean ({mean!r}) is not enough." if mean else "."
+    if unused:
+        message += f" Columns not recognised: {some_of(unused, 8)}."
+    return f"{message} Add what is missing, or point to it with --column {lacking[0]}=HEADER."

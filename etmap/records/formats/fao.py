@@ -7,7 +7,8 @@ import pandas as pd
 
 from etmap.errors import InputError
 from etmap.records.cells import Cells
-from etmap.records.files import InputFile, NoRecordsError, Text
+from etmap.records.files import InputFile, NoRecordsError
+from etmap.records.text import Text
 
 _AFTER_TEMPERATURES = ["rh (%)", "u2 (km/day)", "sunshine (h)", "rs (MJ/m²/day)", "et0 (mm/day)"]
 _CLIMWAT_COLUMNS = ["tmax (°C)", "tmin (°C)", *_AFTER_TEMPERATURES]

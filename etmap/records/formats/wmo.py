@@ -8,7 +8,8 @@ import pandas as pd
 from etmap.errors import Finding, InputError, some_of
 from etmap.physics.calendar import DAYS_IN_MONTH
 from etmap.records.cells import Cells
-from etmap.records.files import InputFile, read_text
+from etmap.records.files import InputFile
+from etmap.records.text import read_text
 from etmap.records.wording import counted
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north; east may pass 180

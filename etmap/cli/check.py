@@ -1,0 +1,93 @@
+"""`etmap check`."""
+
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from etmap.cli.options import Method, Model, Stations
+from etmap.cli.reading import with_reading_options
+from etmap.errors import some_of
+from etmap.records.wording import counted
+from etmap.variables import STATION_COLUMNS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from etmap.records.stationset import ColumnReading, SourceReading
+
+
+@with_reading_options
+def command(
+    stations: Stations, method: Method = "auto", model: Model = None, **reading: Any
+) -> None:
+    """Show what was read, in which units, what each station will get, and what looks wrong."""
+    from etmap.workflow.check import check_stations
+
+    check = check_stations(stations, method=method, model=model, **reading)
+    lines = [*_sources(check.sources), *_stations(check.stations)]
+    lines.append(counted(len(check.findings), "finding") if check.findings else "No findings.")
+    lines += [f"  - {finding.message}" for finding in check.findings]
+    sys.stdout.write("\n".join(lines) + "\n")
+
+
+def _sources(sources: Sequence["SourceReading"]) -> Iterator[str]:
+    """Files with the same columns are shown together."""
+    alike: dict[Any, list[SourceReading]] = {}
+    for source in sources:
+        alike.setdefault((source.layout, source.columns, source.unused), []).append(source)
+    for (layout, columns, unused), own in alike.items():
+        rows = counted(sum(source.rows for source in own), "row")
+        yield f"{some_of((source.name for source in own), 3)}: {layout}, {rows}"
+        yield from _aligned([("column", "read as", "unit"), *map(_column, columns)])
+        if unused:
+            yield f"  Not used: {some_of(unused, 30)}"
+        yield ""
+
+
+def _column(column: "ColumnReading") -> tuple[str, str, str]:
+    variable = STATION_COLUMNS[column.variable]
+    if variable.stand_in:
+        return column.header, f"{variable.meaning} (not used)", ""
+    unit = column.unit
+    if unit and not column.declared and variable.kind == "number":
+        unit += " (assumed)"
+    if column.height and variable.name in ("u2", "wind"):
+        unit += f", at {column.height:g} m"
+    return column.header or "(no header)", variable.meaning, unit
+
+
+def _stations(table: "pd.DataFrame") -> Iterator[str]:
+    is_compared = "compared" in table and table["compared"].any()
+    rows = [["station", "name", "lat", "lon", "elevation", "records", "method"]]
+    if is_compared:
+        rows[0].append("etmap - stored ET0 (mm/day)")
+    for site in table.itertuples():
+        source = " (DEM)" if site.elevation_source == "dem" else ""
+        rows.append(
+            [
+                site.Index,
+                "" if site.name == site.Index else site.name,
+                _number(site.lat, ".3f"),
+                _number(site.lon, ".3f"),
+                _number(site.elevation, ".0f") + source,
+                f"{site.records:,} {site.step}, {site.first} to {site.last}",
+                site.method,
+            ]
+        )
+        if is_compared and site.compared:
+            rows[-1].append(f"bias {site.bias:+.2f}, RMSE {site.rmse:.2f}")
+    yield counted(len(table), "station")
+    yield from _aligned(rows)
+    yield ""
+
+
+def _number(value: float, form: str) -> str:
+    return "?" if math.isnan(value) else format(value, form)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(cells[0]))]
+    for row in cells:
+        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()

@@ -1,0 +1,131 @@
+"""What etmap makes of some station records, before anything is computed from them."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import Finding, InputError, some_of
+from etmap.estimate.methods import check_method, evaluate
+from etmap.estimate.results import MODEL, SOURCES, Results
+from etmap.records.options import ReadOptions
+from etmap.records.stationset import SourceReading, StationSet
+from etmap.workflow.stations import Sources, load_stations
+
+# Penman-Monteith agrees with itself to a few percent; alfalfa's ET is a fifth or more higher.
+NOTABLE_DIFFERENCE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class StationCheck:
+    """What was read, what each station will get, and what looks wrong.
+
+    `stations` is indexed by id. It has the sites' columns, `step`, `first`, `last`, `records`,
+    `method`, and, against any ET0 that the input stores, `compared`, `bias` and `rmse` in mm/day.
+    """
+
+    sources: tuple[SourceReading, ...]
+    stations: pd.DataFrame
+    findings: tuple[Finding, ...]
+
+
+def check_stations(
+    stations: Sources, *, method: str = "auto", model: Path | str | None = None, **reading: Any
+) -> StationCheck:
+    """Read records as the other commands do, and tell how they were understood.
+
+    Args:
+        stations: Files, folders, zips or (Geo)DataFrames.
+        method: The method whose outcome to show.
+        model: A file from `train_model`, in place of the bundled model.
+        **reading: The fields of `ReadOptions`, such as `lat`, `unit` and `column`.
+    """
+    check_method(method, model)
+    records = load_stations(stations, ReadOptions.checked(**reading), need_position=False)
+    model_path = Path(model) if model else None
+    results, notes = _results(records, method, model_path)
+    table = records.sites.join(_spans(records)).assign(method=_methods(records, results))
+    findings = [*records.findings, *notes]
+    if "et0" in records.records:
+        if results.by("given").any():
+            # Or the stored values would be compared with themselves.
+            weather = replace(records, records=records.records.drop(columns="et0"))
+            results, _ = _results(weather, "auto", model_path)
+        differences, found = _against_stored(records, results)
+        table, findings = table.join(differences), findings + found
+    return StationCheck(records.sources, table, tuple(findings))
+
+
+def _results(records: StationSet, method: str, model: Path | None) -> tuple[Results, list[Finding]]:
+    """When nothing can be computed, seeing what was read is the way to find out why."""
+    try:
+        return evaluate(records, method=method, model=model)
+    except InputError as error:
+        return Results.empty(len(records.records)), [Finding("no-et0", str(error))]
+
+
+def _spans(stations: StationSet) -> pd.DataFrame:
+    records = stations.records
+    first, last = (records.drop_duplicates("station", keep=end) for end in ("first", "last"))
+    steps = records.drop_duplicates(["station", "step"]).astype({"step": str})
+    spans = {
+        "step": steps.groupby("station", observed=True)["step"].agg(", ".join).to_numpy(),
+        "first": _times(first),
+        "last": _times(last),
+        "records": np.bincount(stations.site_rows()),
+    }
+    return pd.DataFrame(spans, index=stations.sites.index)
+
+
+def _times(records: pd.DataFrame) -> list[str]:
+    return [
+        {
+            "normal": f"month {row.month}",
+            "monthly": f"{row.year}-{row.month:02}",
+            "daily": str(row.date)[:10],
+        }[row.step]
+        for row in records.itertuples()
+    ]
+
+
+def _methods(stations: StationSet, results: Results) -> list[str]:
+    """For each station its one method, or each method with its number of records."""
+    names = [*SOURCES[:MODEL], results.model_name, "none"]
+    method = np.where(results.open(), len(names) - 1, results.method)
+    cells = stations.site_rows() * len(names) + method
+    counts = np.bincount(cells, minlength=len(stations.sites) * len(names)).reshape(-1, len(names))
+    return [
+        names[np.argmax(own)]
+        if np.count_nonzero(own) == 1
+        else ", ".join(f"{names[at]} {own[at]:,}" for at in np.argsort(-own) if own[at])
+        for own in counts
+    ]
+
+
+def _against_stored(stations: StationSet, results: Results) -> tuple[pd.DataFrame, list[Finding]]:
+    stored = stations.values("et0")
+    error = results.et0 - stored
+    rows = pd.DataFrame({"error": error, "square": error**2, "stored": stored})
+    rows["full"] = results.by("penman-monteith")
+    by_station = rows.groupby(stations.site_rows())
+    means = rows.where(rows["error"].notna()).astype(float).groupby(stations.site_rows()).mean()
+    table = pd.DataFrame(
+        {
+            "compared": by_station["error"].count(),
+            "bias": means["error"],
+            "rmse": means["square"] ** 0.5,
+        }
+    ).set_axis(stations.sites.index)
+    # An estimate from temperatures alone may be this far off without anything being wrong.
+    share = (means["error"] / means["stored"]).where(means["full"] > 0.5).to_numpy()
+    far = np.flatnonzero(np.abs(share) > NOTABLE_DIFFERENCE)
+    if not far.size:
+        return table, []
+    names = some_of(f"{stations.label(table.index[at])} {100 * share[at]:+.0f} %" for at in far)
+    message = (
+        f"Penman-Monteith differs much from the stored ET0: {names}. Check the units and the "
+        "wind's height, and whether the stored values are for alfalfa rather than grass."
+    )
+    return table, [Finding("differs-from-stored", message)]
