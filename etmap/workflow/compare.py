@@ -62,7 +62,7 @@ def compare_models(
         raise SettingsError(f"--features is {' or '.join(FEATURE_SETS)}, not '{features}'.")
     if not 0 <= seed < 2**31:
         raise SettingsError(f"--seed runs from 0 to {2**31 - 1}.")
-    options = ReadOptions(**reading)
+    options = ReadOptions.checked(**reading)
     staging = (
         nullcontext()
         if output is None

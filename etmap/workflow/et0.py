@@ -26,7 +26,7 @@ def estimate_et0(
         The table that `etmap et0` prints. Its `attrs["findings"]` holds the warnings.
     """
     check_method(method, model)
-    records = load_stations(stations, ReadOptions(**reading), need_position=False)
+    records = load_stations(stations, ReadOptions.checked(**reading), need_position=False)
     announce(records.findings)
     estimates = estimate(records, method=method, model=Path(model) if model else None)
     announce(estimates.findings[len(records.findings) :])

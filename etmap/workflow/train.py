@@ -61,7 +61,7 @@ def train_model(
     """
     fit = _chosen_fit(learner, features, seed=seed, quick=quick)
     with staged_file(Path(output), overwrite=overwrite) as temporary:
-        examples = _examples(load_stations(stations, ReadOptions(**reading)))
+        examples = _examples(load_stations(stations, ReadOptions.checked(**reading)))
         model = train(examples, fit, seed=seed, report=partial(progress, "Training"))
         model.about["etmap"] = __version__
         bundled = from_temperatures(load_model().predictor, examples.climate, examples.features)
