@@ -1,13 +1,12 @@
 """Figures of forecasts, of backtests and of ARIMA's correlations."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import cycle, islice
 from math import ceil
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -100,10 +99,11 @@ def _draw_outlook(panel: Any, label: str, outlook: Outlook) -> None:
         f"{first['total']:.1f} mm ({first['total_low']:.1f} to {first['total_high']:.1f})",
         fontsize=10,
     )
-    locator: Callable[..., Any] = AutoDateLocator
-    formatter: Callable[..., Any] = ConciseDateFormatter
-    panel.xaxis.set_major_locator(locator(minticks=3, maxticks=8))
-    panel.xaxis.set_major_formatter(formatter(panel.xaxis.get_major_locator(), show_offset=False))
+    # Ticks fall whole weeks before and after the record's last day.
+    step = 7 * ceil((len(past) + len(table)) / 42)
+    ticks = np.arange(past[0], past[-1] + len(table) + 1)
+    days = pd.DatetimeIndex(series.dates(ticks[(ticks - past[-1]) % step == 0]))
+    panel.set_xticks(days, [f"{day.day} {day:%b}" for day in days])
     panel.use_sticky_edges = False
     panel.set_ylim(bottom=0)
     panel.grid(alpha=0.3)
