@@ -15,7 +15,6 @@ from etmap.learn.sample import Sample
 _CANDIDATE_ROWS = 2_000
 _PATIENCE = 4  # units added with no held-out gain before the search for a size ends
 _DECAY = 0.005  # on a candidate's weights; covariance alone would sharpen every unit to a step
-_RIDGE = 0.01
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -24,11 +23,12 @@ class CascadeCorrelation(Learner):
 
     A pool of candidates, each fed by the inputs and all earlier units, is trained to covary with
     the remaining error. The best joins the network, and the output weights are solved again.
-    Cross-validation chooses the number of units.
+    Cross-validation chooses the number of units and the penalty.
 
     Args:
         activation: "sigmoid", "gaussian", or "auto" for a pool with both.
         max_units: The most hidden units.
+        penalties: The ridge penalties to try on the output weights.
         candidates: The size of the pool.
         epochs: Training steps for each pool.
         folds: For the cross-validation.
@@ -36,32 +36,38 @@ class CascadeCorrelation(Learner):
 
     activation: str = "auto"
     max_units: int = 20
+    penalties: tuple[float, ...] = (30.0, 1.0, 0.01)
     candidates: int = 12
     epochs: int = 200
     folds: int = 3
 
     def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[Cascade, Settings]:
-        units = self._count_units(sample.thinned(_CANDIDATE_ROWS, rng), rng)
-        network = next(islice(self._grow(sample, rng), units, None))
-        return network, {"units": units, "gaussian": int(network.gaussian.sum())}
+        splits = list(sample.thinned(_CANDIDATE_ROWS, rng).splits(self.folds, rng))
+        _, units, penalty = min((*self._best_size(splits, p, rng), p) for p in self.penalties)
+        network = next(islice(self._grow(sample, penalty, rng), units, None))
+        gaussian = int(network.gaussian.sum())
+        return network, {"units": units, "gaussian_units": gaussian, "penalty": penalty}
 
-    def _count_units(self, sample: Sample, rng: np.random.Generator) -> int:
-        folds = [(self._grow(rest, rng), held) for rest, held in sample.splits(self.folds, rng)]
+    def _best_size(
+        self, splits: list[tuple[Sample, Sample]], penalty: float, rng: np.random.Generator
+    ) -> tuple[float, int]:
+        """The least held-out error, and the number of units that gives it."""
+        folds = [(self._grow(rest, penalty, rng), held) for rest, held in splits]
         errors: list[float] = []
         for units in range(self.max_units + 1):
             errors.append(sum(held.squared_error(next(g).predict(held.x)) for g, held in folds))
             if units - np.argmin(errors) >= _PATIENCE:
                 break
-        return int(np.argmin(errors))
+        return min(errors), int(np.argmin(errors))
 
-    def _grow(self, sample: Sample, rng: np.random.Generator) -> Iterator[Cascade]:
+    def _grow(self, sample: Sample, penalty: float, rng: np.random.Generator) -> Iterator[Cascade]:
         """The network with no hidden unit, then with one, and so on."""
         kinds = alternatives("activation", self.activation, ("sigmoid", "gaussian"))
         pool = np.resize(np.array(kinds) == "gaussian", self.candidates)
         signals = with_bias(sample.x)
         hidden, gaussian = np.zeros((0, signals.shape[1])), np.zeros(0, dtype=np.bool_)
         while True:
-            gram = signals.T @ signals + _RIDGE * np.eye(signals.shape[1])
+            gram = signals.T @ signals + penalty * np.eye(signals.shape[1])
             output = np.asarray(np.linalg.solve(gram, signals.T @ sample.y), dtype=np.float64)
             yield Cascade(hidden, gaussian, output)
 

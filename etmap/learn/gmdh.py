@@ -15,7 +15,9 @@ from etmap.learn.predictors.polynomials import TERMS, PolynomialNetwork, terms
 from etmap.learn.sample import Sample
 
 _LINEAR, _PRODUCT, _QUADRATIC = 3, 4, 6  # how many of TERMS each kind of neuron uses
-_LEAST_GAIN = 0.01  # of the held-out squared error, for another layer to be kept
+# The share of the held-out squared error that another layer must remove. The best of hundreds of
+# neurons gains a percent or two by luck alone.
+_LEAST_GAIN = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,5 +131,5 @@ def _network(output: _Signal, inputs: list[_Signal]) -> PolynomialNetwork:
     neurons = signals[len(inputs) :]
     return PolynomialNetwork(
         np.array([[number(source) for source in neuron.sources] for neuron in neurons]),
-        np.array([neuron.coefficients for neuron in neurons]),
+        np.round(np.array([neuron.coefficients for neuron in neurons]), 6),  # no dust to print
     )

@@ -18,7 +18,7 @@ QUICK = {
     "forest": {"trees": 5},
     "mlp": {"hidden": (3,), "penalties": (0.1,), "iterations": 10, "folds": 2},
     "grnn": {},
-    "cascade": {"max_units": 1, "epochs": 5, "folds": 2},
+    "cascade": {"max_units": 1, "epochs": 5, "penalties": (0.1,), "folds": 2},
     "rbf": {"radii": (2.0,), "penalties": (0.1, 1.0), "folds": 2},
     "gep": {"generations": 4, "population": 30},
     "gmdh": {"neurons": 2, "max_layers": 2, "folds": 2},
@@ -106,3 +106,9 @@ def test_naming_and_loading_learners_leaves_scikit_learn_alone():
         "import etmap.learn.storage; assert 'sklearn' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@each_learner
+def test_the_default_settings_recover_a_plane(name, plane):
+    x, y = plane
+    assert make_learner(name).fit(x[:60], y[:60]).score(x[60:], y[60:]) > 0.75
