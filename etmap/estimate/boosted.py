@@ -82,6 +82,8 @@ def fit_boosted(examples: Examples, *, seed: int = 0, quick: bool = False) -> Bo
 
 def load_trees(data: bytes) -> "Booster":
     """Trees from XGBoost's UBJ format."""
+    if not data.startswith(b"{"):  # on empty data XGBoost would abort the process
+        raise ValueError("not UBJ")
     trees: Booster = _xgboost().Booster({"nthread": 1}, model_file=bytearray(data))
     return trees
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from etmap.estimate.weather import Indices, Mask, Weather, first_known, is_daily
+from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather, first_known, is_daily
 from etmap.physics import air, radiation
 from etmap.physics.arrays import Array, floats
 from etmap.physics.calendar import mid_month_day
@@ -13,6 +13,7 @@ from etmap.records.stationset import StationSet
 from etmap.spatial.sphere import unit_vectors
 
 DAYS_FOR_A_MEAN = 20  # of one calendar month, from any years
+_CALMING = 0.035  # wind falls by this share for each °C of extra range, as five long records show
 _MONTHS = np.arange(1, 13)
 # Temperature follows the previous month's Ra at about this rate, in °C for each MJ/m²/day.
 _SEASONAL_RESPONSE = {"tmax": 0.75, "tmin": 0.6}
@@ -69,15 +70,15 @@ def cells_of(stations: StationSet) -> Indices:
     return stations.site_rows() * 12 + months - 1
 
 
-def humidity_shape(weather: Weather) -> Array:
-    """What vapour pressure varies with from record to record (after FAO-56 eq. 48)."""
-    return air.saturation_pressure(weather.tmin)
-
-
-def radiation_shape(weather: Weather) -> Array:
-    """What solar radiation varies with from record to record (after FAO-56 eq. 50)."""
-    # The small terms keep it above zero in polar night and on a day with no range.
-    return floats((weather.ra + 0.01) * np.sqrt(np.abs(weather.tmax - weather.tmin) + 0.1))
+def shape_of(name: str, weather: Weather) -> Array:
+    """What `ea`, `u2` or `rs` is in proportion to, from one day or year to the next."""
+    if name == "ea":
+        return air.saturation_pressure(weather.tmin)  # FAO-56 eq. 48
+    spread = np.abs(weather.tmax - weather.tmin)
+    if name == "u2":
+        return floats(np.exp(-_CALMING * spread))
+    # FAO-56 eq. 50, kept above zero in polar night and on a day with no range.
+    return floats((weather.ra + 0.01) * np.sqrt(spread + 0.1))
 
 
 def climate_of(stations: StationSet, weather: Weather) -> Climate:
@@ -99,20 +100,19 @@ def climate_of(stations: StationSet, weather: Weather) -> Climate:
     year = Weather(
         tmax=tmax,
         tmin=np.where(recorded, tmin, np.minimum(tmin, tmax - 1)),
-        ea=mean(weather.ea),
-        u2=mean(weather.u2),
-        rs=mean(weather.rs),
+        **dict.fromkeys(INPUT_FIELDS, np.full(shape, np.nan)),
         ra=ra,
         elevation=np.broadcast_to(elevation[:, None], shape),
         soil_heat=np.nan_to_num(mean(weather.soil_heat)),
     )
-    # Taken relative to their shapes, so that a few odd years of humidity or radiation still fit
-    # the mean temperatures, and so that spreading a mean back over the records keeps that mean.
-    year = replace(
-        year,
-        ea=year.ea * humidity_shape(year) / mean(humidity_shape(weather), where=weather.ea),
-        rs=year.rs * radiation_shape(year) / mean(radiation_shape(weather), where=weather.rs),
-    )
+    # Means are taken relative to their shapes, so that a few odd years of one input still fit the
+    # mean temperatures, and so that spreading a mean back over the records keeps that mean.
+    levels = {
+        name: mean(values) / mean(shape_of(name, weather), where=values)
+        for name in INPUT_FIELDS
+        if not np.isnan(values := getattr(weather, name)).all()
+    }
+    year = replace(year, **{name: level * shape_of(name, year) for name, level in levels.items()})
     return Climate(lat, lon, year, recorded, mean(np.maximum(stations.values("et0"), 0)))
 
 

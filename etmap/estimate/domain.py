@@ -36,7 +36,8 @@ class Domain:
     def outside(self, climate: Climate) -> Mask:
         """The months in which an input is beyond anything that the model has seen."""
         inputs = _inputs(climate)
-        return np.any((inputs < self.low - _SLACK) | (inputs > self.high + _SLACK), axis=-1)
+        beyond = (inputs < self.low - _SLACK) | (inputs > self.high + _SLACK)
+        return np.asarray(beyond.any(axis=-1))
 
     def distance_km(self, climate: Climate) -> Array:
         """From each station to the middle of the nearest cell that held training data."""

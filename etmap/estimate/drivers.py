@@ -14,7 +14,6 @@ from etmap.physics import air, radiation, reference
 from etmap.physics.arrays import Array, floats
 
 NAMES = ("humidity", "wind", "radiation")
-WIND = NAMES.index("wind")
 _LOWEST, _HIGHEST = np.array([0.03, 0.3, 0.1]), np.array([1.0, 3.5, 0.85])
 # One typical step towards more ET0 (drier, windier, sunnier), by how much each varies unforeseen.
 _TYPICAL_STEP = np.array([-0.04, 0.2, 0.025])

@@ -76,7 +76,8 @@ class Examples:
 
 def folds_of(places: Indices, seed: int) -> Indices:
     """For each station, the fold in which it is held out, along with all others of its place."""
-    return np.random.default_rng(seed).permutation(places.max() + 1)[places] % FOLDS
+    order: Indices = np.random.default_rng(seed).permutation(int(places.max()) + 1)
+    return order[places] % FOLDS
 
 
 def _observed(stations: StationSet, keep: Mask) -> Mask:

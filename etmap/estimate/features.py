@@ -5,13 +5,11 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from etmap.estimate.climate import Climate, cells_of, climate_of
+from etmap.estimate.climate import Climate
 from etmap.estimate.terrain import terrain_features
-from etmap.estimate.weather import Weather, weather_of
+from etmap.estimate.weather import Weather
 from etmap.physics.arrays import Array
-from etmap.records.stationset import StationSet
 
 Columns = dict[str, Array]
 
@@ -59,15 +57,6 @@ class Features:
 def matrix(columns: Columns) -> Array:
     """Columns side by side."""
     return np.column_stack(list(columns.values()))
-
-
-def record_features(stations: StationSet) -> pd.DataFrame:
-    """A row for each record: the features of its station and calendar month, or NaN if none."""
-    climate = climate_of(stations, weather_of(stations))
-    usable = climate.usable()
-    cells = np.flatnonzero(np.repeat(usable, 12))
-    table = pd.DataFrame(Features.of(climate[usable]).columns(), index=cells)
-    return table.reindex(cells_of(stations)).set_axis(stations.records.index)
 
 
 def _monthly(weather: Weather) -> Columns:

@@ -6,22 +6,23 @@ is fitted on held-out stations turns that into the half-width.
 
 import numpy as np
 
-from etmap.estimate import drivers
 from etmap.estimate.climate import Climate
 from etmap.estimate.features import Features
+from etmap.estimate.weather import Mask
 from etmap.physics.arrays import Array, floats
 
 LEVEL = 0.9
-ANNUAL_SHARE = 0.9
+ANNUAL_SHARE = 0.85
 """An annual total's half-width, over the day-weighted sum of its months' half-widths."""
 
 # What one month or one day adds, in each driver's units: weather that temperatures do not show.
 STEP_HALF_WIDTHS = {
     "normal": np.zeros(3),
-    "monthly": np.array([0.06, 0.15, 0.05]),
-    "daily": np.array([0.13, 0.45, 0.15]),
+    "monthly": np.array([0.067, 0.21, 0.059]),
+    "daily": np.array([0.17, 0.57, 0.2]),
 }
-OUTSIDE_FACTOR = 1.5  # for inputs beyond the training range, where no error could be measured
+_OUTSIDE_FACTOR = 1.5  # a precaution: beyond the training range no error could be measured
+_PART_YEAR_GROWTH = 0.65  # fits the held-out errors with 1, 3, 6 and 9 months known
 _LEAST_SPREAD = 0.01
 # For `factor_inputs`, where a few stations cannot tell better: a normal law, wider when far.
 _PRIOR = np.array([np.log(1.645), 0.2, 0, 0, 0, 0, 0, 0])
@@ -36,15 +37,14 @@ def spread_of(slopes: Array, covariance: Array) -> Array:
 
 def factor_inputs(climate: Climate, features: Features, *, distance_km: Array, et0: Array) -> Array:
     """What the logarithm of the factor is linear in, along the last axis; each is about ±1."""
-    measured = climate.weather.measured().any(axis=1)
-    by_station = (
+    by_station: tuple[Array, ...] = (
         np.ones(len(climate)),
         np.log(np.maximum(distance_km, 100) / 100),
         features.terrain["relief_local"] - 1,
-        features.terrain["sea_district"],
+        np.log1p(np.maximum(climate.elevation, 0) / 500) - 0.5,
         (features.annual["mean_range"] - 10) / 4,
         (features.annual["annual_tmean"] - 15) / 10,
-        measured[:, drivers.WIND],
+        np.asarray(~np.isnan(climate.weather.u2).all(axis=1)),
     )
     columns = [values[:, None] for values in by_station] + [np.log((et0 + 0.5) / 3.5)]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
@@ -68,6 +68,12 @@ def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -
     return floats(minimize(loss, _PRIOR, jac=True, bounds=bounds).x)
 
 
-def formula_half_width(et0: Array, *, daily: Array) -> Array:
+def widening(climate: Climate, *, outside: Mask) -> Array:
+    """A further factor for inputs beyond the training range, and for missing months."""
+    missing = 1 - climate.recorded.mean(axis=1, keepdims=True)
+    return floats(np.where(outside, _OUTSIDE_FACTOR, 1) * (1 + _PART_YEAR_GROWTH * missing**3))
+
+
+def formula_half_width(et0: Array, *, daily: Mask) -> Array:
     """The half-width for Hargreaves and `pmt`, which know nothing of their own error."""
-    return floats(np.where(daily, 0.5 + 0.25 * et0, 0.3 + 0.2 * et0))
+    return floats(np.where(daily, 0.45 + 0.26 * et0, 0.2 + 0.25 * et0))

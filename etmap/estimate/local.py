@@ -12,10 +12,10 @@ from etmap.spatial.neighbours import nearest
 
 FEWEST_TEACHERS = 5
 _NEIGHBOURS = 32
-_REACH_KM = 300.0
+_REACH_KM = 600.0
 _DOUBT = 1.0  # in teachers close by: one such teacher passes on half of the error seen there
 _SAME_PLACE_KM = 1.0
-_STANDARD_ERRORS = 1.0  # by which the gain must pass zero
+_STANDARD_ERRORS = 0.5  # by which the gain must pass zero
 
 
 @dataclass(frozen=True)

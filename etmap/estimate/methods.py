@@ -127,4 +127,6 @@ def _by_model(
         )
         results.put(rows, et0, method="boosted", measured=block.measured())
         results.flags[rows] = flags.take(cells)
-    return [local_note(year.local_check)] if year.local_check else []
+    # Full stations with a few gaps lean on their own records, and need no word on the correction.
+    pupils = np.isnan(climate.reference()).all(axis=1).any()
+    return [local_note(year.local_check)] if year.local_check and pupils else []

@@ -8,13 +8,13 @@ import numpy as np
 
 from etmap.estimate import drivers, intervals
 from etmap.estimate.boosted import Boosted
-from etmap.estimate.climate import Climate, humidity_shape, radiation_shape
+from etmap.estimate.climate import Climate, shape_of
 from etmap.estimate.conditioning import conditioned
 from etmap.estimate.domain import FAR_KM, Domain
 from etmap.estimate.features import Features
 from etmap.estimate.learned import Learned
 from etmap.estimate.local import LocalCheck, local_shift
-from etmap.estimate.weather import Indices, Mask, Weather
+from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather
 from etmap.physics.arrays import Array, floats
 
 Predictor = Boosted | Learned
@@ -39,24 +39,20 @@ class MeanYear:
         return floats(np.maximum(self.weather.penman_monteith() + self.extra_et0, 0))
 
     @cached_property
-    def _levels(self) -> tuple[Array, Array]:
+    def _levels(self) -> dict[str, Array]:
         year = self.weather
-        return year.ea / humidity_shape(year), year.rs / radiation_shape(year)
+        return {name: getattr(year, name) / shape_of(name, year) for name in INPUT_FIELDS}
 
     def at_records(
         self, records: Weather, *, cells: Indices, step_half_widths: Array
     ) -> tuple[Array, Array]:
         """ET0 and its half-width for single days or months, each on its own temperatures.
 
-        Humidity and radiation move from their monthly means with the record's temperatures.
+        Humidity, wind and radiation move from their monthly means with the record's temperatures.
         """
-        ea_level, rs_level = self._levels
-        whole = drivers.filled(
-            records,
-            ea=ea_level.take(cells) * humidity_shape(records),
-            u2=self.weather.u2.take(cells),
-            rs=rs_level.take(cells) * radiation_shape(records),
-        )
+        levels = self._levels
+        guesses = {name: levels[name].take(cells) * shape_of(name, records) for name in levels}
+        whole = drivers.filled(records, **guesses)
         et0 = np.maximum(whole.penman_monteith() + self.extra_et0.take(cells), 0)
         weather_noise = self.slopes.reshape(-1, 3)[cells] * step_half_widths * ~records.measured()
         squared = self.half_width.take(cells) ** 2 + (weather_noise**2).sum(axis=1)
@@ -90,6 +86,6 @@ class Model:
             climate, features, distance_km=distance_km, et0=weather.penman_monteith()
         )
         half_width = intervals.spread_of(slopes, covariance) * np.exp(inputs @ self.factor)
-        half_width *= np.where(outside, intervals.OUTSIDE_FACTOR, 1)
+        half_width *= intervals.widening(climate, outside=outside)
         far = distance_km > FAR_KM
         return MeanYear(weather, extra_et0, half_width, slopes, outside, far, shift, local_check)

@@ -1,4 +1,4 @@
-"""Model files: a zip of JSON, NumPy arrays and XGBoost's UBJ, with a format version and no pickle."""
+"""Model files: a zip of JSON, NumPy arrays and XGBoost's UBJ, versioned and with no pickle."""
 
 import io
 import json
@@ -15,10 +15,12 @@ import numpy as np
 from etmap.errors import ModelError
 from etmap.estimate import drivers
 from etmap.estimate.boosted import Boosted, load_trees
+from etmap.estimate.climate import Climate
 from etmap.estimate.domain import Domain
 from etmap.estimate.learned import Learned
 from etmap.estimate.model import Model, Predictor
 from etmap.estimate.smooth import Smooth
+from etmap.estimate.weather import INPUT_FIELDS, Weather
 from etmap.learn.storage import dump_learner, load_learner
 
 FORMAT = 1
@@ -70,13 +72,16 @@ def load_model(path: Path | None = None) -> Model:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise ValueError("too large")
-            return _read(archive)
+            model = _read(archive)
+        if path != BUNDLED_MODEL:
+            _try_out(model)
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from error
     except _DAMAGE as error:
         raise ModelError(
-            f"{path} is damaged, or is not a model from `etmap train`. Copy it again, or retrain it."
+            f"{path} is damaged, or is not a model from `etmap train`. Copy it again or retrain it."
         ) from error
+    return model
 
 
 @cache
@@ -108,6 +113,17 @@ def _read(archive: zipfile.ZipFile) -> Model:
         predictor = Learned(header["learner"], header["features"], regressor)
     domain = Domain(**_parts(Domain, "domain", array))
     return Model(predictor, domain, array("covariance"), array("factor"), header["about"])
+
+
+def _try_out(model: Model) -> None:
+    """Parts that do not fit together should fail here, and not halfway through a map."""
+    month = np.ones((1, 12))
+    usual = {"tmax": 25, "tmin": 15, "ra": 30, "elevation": 100, "soil_heat": 0}
+    usual_year = {name: value * month for name, value in usual.items()}
+    weather = Weather(**usual_year, **dict.fromkeys(INPUT_FIELDS, np.nan * month))
+    year = model.mean_year(Climate(np.zeros(1), np.zeros(1), weather, month > 0, np.nan * month))
+    if not np.isfinite(year.et0 + year.half_width).all():
+        raise ValueError("it predicts no number")
 
 
 def _parts(kind: type, folder: str, array: Callable[[str], Any]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ _FLAG_NOTES = {
 def notes_on(
     stations: StationSet, weather: Weather, results: Results, *, method: str
 ) -> Iterator[Finding]:
-    """Findings on records without a value, on fallbacks and on flags. Raises if none has a value."""
+    """Findings on blank records, fallbacks and flags. Raises if every record is blank."""
     if (blank := results.open()).any():
         lacking = _lacking(weather, blank, method)
         if blank.all():

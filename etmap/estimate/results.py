@@ -68,7 +68,7 @@ class Results:
 
     def flagged(self, flag: Flag) -> Mask:
         """The records that carry a flag."""
-        return np.not_equal(self.flags & flag.value, 0)
+        return (self.flags & flag.value).astype(bool)
 
     def flag(self, which: Indices | Mask, flag: Flag) -> None:
         """Set a flag on some records."""

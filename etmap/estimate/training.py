@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 
 from etmap import metrics
 from etmap.errors import InputError
 from etmap.estimate import drivers, intervals
-from etmap.estimate.climate import Climate, cells_of, climate_of
+from etmap.estimate.climate import Climate
 from etmap.estimate.conditioning import conditioned, error_covariance
 from etmap.estimate.domain import Domain
 from etmap.estimate.examples import FOLDS, Examples, folds_of
 from etmap.estimate.features import Features
 from etmap.estimate.model import Model, Predictor
-from etmap.estimate.weather import Indices, weather_of
+from etmap.estimate.weather import INPUT_FIELDS, Indices
 from etmap.physics.arrays import Array, floats
-from etmap.records.stationset import StationSet
 from etmap.records.wording import counted
 
 Fit = Callable[[Examples], Predictor]
@@ -49,10 +48,10 @@ def train(examples: Examples, fit: Fit, *, seed: int, report: Report) -> Model:
     regions = examples.places(_REGION_DEGREES)
     if regions.max() + 1 >= 2 * FOLDS:  # whole regions show how the error grows with distance
         splits.append(folds_of(regions, seed))
-    total, fits = FOLDS * len(splits) + 1, iter(range(FOLDS * len(splits) + 1))
+    fits = count()
 
     def reported_fit(taught: Examples) -> Predictor:
-        report(next(fits), total)
+        report(next(fits), FOLDS * len(splits) + 1)
         return fit(taught)
 
     trials = [_held_out(examples, folds, reported_fit) for folds in splits]
@@ -82,15 +81,6 @@ def scores_on(examples: Examples, et0: Array) -> dict[str, float]:
 def from_temperatures(predictor: Predictor, climate: Climate, features: Features) -> Array:
     """A predictor's ET0 by station and month, as if nothing but temperatures were known."""
     return _et0(climate, *predictor.predict(climate, features))
-
-
-def predict_normals(predictor: Predictor, normals: StationSet) -> Array:
-    """`from_temperatures` for each record of a set of normals; NaN where there is none."""
-    climate = climate_of(normals, weather_of(normals))
-    usable = climate.usable()
-    et0 = np.full(climate.recorded.shape, np.nan)
-    et0[usable] = from_temperatures(predictor, climate[usable], Features.of(climate[usable]))
-    return np.where(climate.recorded, et0, np.nan).take(cells_of(normals))
 
 
 def _et0(climate: Climate, expected: Array, extra_et0: Array) -> Array:
@@ -154,6 +144,6 @@ def _with_inputs_hidden(climate: Climate) -> Iterator[tuple[Climate, float]]:
     unknown = climate.weather.temperatures_only().ea
     for hidden in product((True, False), repeat=3):
         if any(hidden):
-            gone = {name: unknown for name, h in zip(("ea", "u2", "rs"), hidden, strict=True) if h}
+            gone = {name: unknown for name, h in zip(INPUT_FIELDS, hidden, strict=True) if h}
             weather = replace(climate.weather, **gone)
             yield replace(climate, weather=weather), 1.0 if all(hidden) else 1 / 6

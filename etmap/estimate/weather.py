@@ -15,6 +15,7 @@ from etmap.records.stationset import StationSet
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
+INPUT_FIELDS = ("ea", "u2", "rs")  # humidity, wind and radiation: what a station may lack
 _BLOCK = 65_536  # records computed at a time, which keeps the equations' scratch arrays small
 
 
@@ -58,7 +59,7 @@ class Weather:
 
     def measured(self) -> Mask:
         """Whether humidity, wind and radiation are known, along a new last axis."""
-        return np.stack([~np.isnan(values) for values in (self.ea, self.u2, self.rs)], axis=-1)
+        return np.stack([~np.isnan(getattr(self, name)) for name in INPUT_FIELDS], axis=-1)
 
     def temperatures_only(self) -> "Weather":
         """The same with humidity, wind and radiation forgotten."""
@@ -77,7 +78,7 @@ def weather_of(stations: StationSet) -> Weather:
     """The weather of each record."""
     tmax, tmin = stations.values("tmax"), stations.values("tmin")
     ra, daylight = _sun(stations)
-    rs = stations.values("rs")
+    rs: Array = stations.values("rs")
     if "sunshine" in stations.records:
         sunshine = stations.values("sunshine")
         derived = radiation.radiation_from_sunshine(sunshine=sunshine, daylight=daylight, ra=ra)
@@ -130,7 +131,7 @@ def neighbouring_months(stations: StationSet) -> tuple[Array, Array]:
 
 def _sun(stations: StationSet) -> tuple[Array, Array]:
     """Extraterrestrial radiation and day length, worked out once for each station and day."""
-    dated = stations.records["date"].dt.dayofyear.to_numpy(dtype=float, na_value=np.nan)
+    dated = stations.records["date"].dt.day_of_year.to_numpy(dtype=float, na_value=np.nan)
     day = first_known(dated, mid_month_day(stations.values("month"))).astype(np.intp)
     days = np.flatnonzero(np.bincount(day))
     cell = stations.site_rows() * len(days) + np.searchsorted(days, day)
@@ -144,7 +145,8 @@ def _sun(stations: StationSet) -> tuple[Array, Array]:
 def _vapour_pressure(stations: StationSet) -> Array:
     """From the routes of FAO-56 in its order of preference: eqs. 14, 17, 18 and 19."""
     present = set(stations.records)
-    ea, tmax, tmin = (stations.values(name) for name in ("ea", "tmax", "tmin"))
+    ea: Array = stations.values("ea")
+    tmax, tmin = stations.values("tmax"), stations.values("tmin")
 
     def humidity(name: str) -> Array:
         return np.minimum(stations.values(name), 100)  # sensors read a little over saturation
