@@ -38,7 +38,7 @@ def errors_figure(comparison: Comparison) -> Figure:
     rmse = comparison.rmse
     figure = new_figure(11, 4.5)
     axes = figure.subplots()
-    top = 1.15 * min(rmse.max(axis=None), 3 * rmse.median(axis=None)) or 1
+    top = 1.15 * min(rmse.max(axis=None), 6 * rmse.median(axis=None)) or 1
     width = 0.84 / len(rmse.columns)
     for place, (model, errors) in enumerate(rmse.items()):
         x = np.arange(len(rmse)) + (place - (len(rmse.columns) - 1) / 2) * width

@@ -1,5 +1,6 @@
 """A grower's log, as checked days for each zone."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import cast
@@ -61,7 +62,7 @@ def volume_unit(basis: str | None) -> str:
 def find_zone(name: str, zones: Collection[str]) -> str:
     """The zone of that name, in any letter case."""
     for zone in zones:
-        if zone.casefold() == name.casefold():
+        if _zone_key(zone) == _zone_key(name):
             return zone
     raise InputError(
         f"There is no zone {name!r} among {some_of(zones, 8)}.{did_you_mean(name, zones)}"
@@ -75,7 +76,7 @@ def read_log(source: Source, options: LogOptions, *, need_uptake: bool = True) -
     findings = [finding for table in tables for finding in table.findings]
     _require_columns(tables, name, need_uptake=need_uptake)
     rows = pd.concat([_rows(table) for table in tables], ignore_index=True)
-    rows = _chosen(rows, options, name)
+    rows = _chosen(rows.assign(zone=_one_spelling(rows["zone"])), options, name)
     is_amount = _radiation_is_amount(tables, name)
     zones = {}
     for zone, own in _merged(rows).groupby("zone"):
@@ -130,9 +131,19 @@ def _zones(table: Table, frame: pd.DataFrame) -> pd.Series | str:
     if frame["zone"].isna().any():
         line = frame["zone"].isna().idxmax()
         raise InputError(f"{table.place(line)}: the zone is blank. Name it on every row.")
-    # `North` and `north` are one zone, under the spelling that comes first.
-    zones = frame["zone"].astype(str)
-    return zones.groupby(zones.str.casefold()).transform("first")
+    return frame["zone"].astype(str)
+
+
+def _zone_key(name: str) -> str:
+    """What `North`, `north.` and ` NORTH` have in common."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".,;\0")
+
+
+def _one_spelling(zones: pd.Series) -> pd.Series:
+    """Each zone under its commonest spelling."""
+    names = zones.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
+    commonest = {_zone_key(name): name for name in names[::-1]}
+    return zones.map({name: commonest[_zone_key(name)] for name in names})
 
 
 def _chosen(rows: pd.DataFrame, options: LogOptions, name: str) -> pd.DataFrame:

@@ -36,8 +36,9 @@ def to_days(
     for name in values:
         readings = values[name].dropna()
         daily = _total(readings, f"{where}: {name}") if name in summed else _mean(readings)
-        # Pulses of water come when they will, so volumes are judged by the logger's rows.
-        whole = _whole_days(values.index if name in VOLUMES else readings.index)
+        # Volumes noted only when water flows are judged by the logger's other readings.
+        sparse = name in VOLUMES and len(readings) < 0.75 * len(values)
+        whole = _whole_days(values.index if sparse else readings.index)
         days[name] = daily[daily.index.isin(whole)]
         partial |= days.index.isin(daily.index) & days[name].isna()
     if "rh" in values:
@@ -61,7 +62,11 @@ def _spans(times: pd.DatetimeIndex) -> pd.Series:
     steps = np.minimum(gaps, _LONGEST_STEP)
     # The usual step is taken locally, as a logger's interval can be changed mid-season.
     usual = pd.Series(steps).rolling(9, center=True, min_periods=1).median().to_numpy()
-    return pd.Series(np.append(np.where(gaps < 1.9 * usual, steps, usual), usual[-1]), index=times)
+    spans = np.append(np.where(gaps < 1.9 * usual, steps, usual), usual[-1])
+    # A lone reading is a daily value among others like it; by itself it is a logger's scrap.
+    lone = pd.Series(~times.normalize().duplicated(keep=False))
+    daily = lone & (lone.shift(1, fill_value=False) | lone.shift(-1, fill_value=False))
+    return pd.Series(np.where(daily, 1.0, spans), index=times)
 
 
 def _whole_days(times: pd.DatetimeIndex) -> pd.Index:

@@ -142,7 +142,12 @@ def test_a_day_given_twice_must_agree(daily):
 
 
 def test_zones_are_kept_apart_whatever_their_case(daily):
-    both = pd.concat([daily.assign(zone=["North", "north"] * 5), daily[:3].assign(zone="07")])
+    both = pd.concat(
+        [
+            daily.assign(zone=["north.", "North", "NORTH", "North", "North"] * 2),
+            daily[:3].assign(zone="07"),
+        ]
+    )
     measured, [left_out] = read_log(both, LogOptions()).measured()
     assert {zone: len(days) for zone, days in measured.items()} == {"North": 10}
     assert "07 has 3 days" in left_out.message
@@ -206,3 +211,18 @@ def test_a_running_total_is_not_added_up(hourly):
 def test_a_sensor_that_does_not_move_all_day_is_stuck(hourly):
     hourly.loc[24:47, "rh"] = 64
     assert "1 day (2025-03-14)" in read(hourly)[1]["stuck-humidity"]
+
+
+def test_daily_notes_may_be_followed_by_a_logger(daily, hourly):
+    notes = daily[:3].assign(date=pd.date_range("2025-03-10 08:00", periods=3))
+    hourly["radiation"] = hourly.pop("radiation (W/m2)") * 0.0864
+    days, found = read(pd.concat([notes, hourly]))
+    assert days.uptake == pytest.approx([2.0, 2.1, 2.2, 2.4, 2.4, 2.4])
+    assert not found
+
+
+def test_a_meter_that_drops_out_does_not_shrink_the_days_total(hourly):
+    hourly.loc[34:38, "irrigation"] = np.nan
+    days, found = read(hourly)
+    assert days.uptake == pytest.approx([2.4, np.nan, 2.4], nan_ok=True)
+    assert "2025-03-14" in found["partial-day"]
