@@ -1,7 +1,7 @@
 """A table as it was written, and how to find its header among titles and notes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
@@ -44,6 +44,7 @@ class Cells:
     layout: str = "table"
     missing: tuple[float, ...] = ()  # codes that the format defines
     no_default_units: bool = False
+    unused: tuple[str, ...] = ()  # labels of rows that name no known variable
 
     def place(self, line: int) -> str:
         """A row as messages name it."""
@@ -132,6 +133,12 @@ def distinct(column: pd.Series) -> tuple[NDArray[np.integer[Any]], list[Any]]:
         return column.cat.codes.to_numpy(), [*column.cat.categories.tolist(), ""]
     codes, cells = pd.factorize(column)
     return codes, [*cells.tolist(), ""]
+
+
+def where_text(column: pd.Series, test: Callable[[str], object]) -> NDArray[np.bool_]:
+    """Which cells pass a test of their text."""
+    codes, cells = distinct(column)
+    return np.array([bool(test(cell_text(cell))) for cell in cells])[codes]
 
 
 def _holds_numbers(row: Row) -> bool:

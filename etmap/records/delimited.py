@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
 from etmap.errors import InputError
@@ -21,6 +22,7 @@ from etmap.records.cells import (
     distinct,
     find_header,
     no_header_error,
+    where_text,
 )
 from etmap.records.files import InputFile, NoRecordsError
 from etmap.records.headers import Lexicon
@@ -161,12 +163,12 @@ def _check_row_lengths(cells: Cells, delimiter: str) -> None:
     """Refuse rows whose values would land under the wrong headers."""
     width, body = len(cells.headers), cells.body
     for position in body.columns[width:]:
-        extra = _filled(body[position])
+        extra = where_text(body[position], bool)
         # A long sentence under the table is no such row.
-        if extra.any() and (extra := extra & _has_digits(body.loc[:, :position], extra)).any():
+        if extra.any() and (extra := _has_digits(body, extra)).any():
             raise _long_row_error(cells.place(body.index[extra][0]), cells.headers)
     if delimiter == " ":
-        short = _has_digits(body, ~_filled(body[width - 1]))
+        short = _has_digits(body, ~where_text(body[width - 1], bool))
         if short.any():
             raise InputError(
                 f"{cells.place(body.index[short][0])}: has fewer values than the header's {width}, "
@@ -180,17 +182,11 @@ def _check_row_lengths(cells: Cells, delimiter: str) -> None:
                 raise _open_quote_error(cells.place(body.index[codes == code][0]))
 
 
-def _filled(column: pd.Series) -> Any:
-    codes, cells = distinct(column)
-    return np.array([bool(cell_text(cell)) for cell in cells])[codes]
-
-
-def _has_digits(body: pd.DataFrame, rows: Any) -> Any:
+def _has_digits(body: pd.DataFrame, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which of the given rows hold two or more numbers."""
     numbers = np.zeros(len(body), dtype=int)
     for _, column in body[rows].items():
-        codes, cells = distinct(column)
-        numbers[rows] += np.array([cell_text(c).lstrip("-")[:1].isdigit() for c in cells])[codes]
+        numbers[rows] += where_text(column, lambda text: text.lstrip("-")[:1].isdigit())
     return numbers >= 2
 
 

@@ -5,10 +5,11 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from etmap.errors import InputError, did_you_mean
 from etmap.records import limits
@@ -17,6 +18,8 @@ WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
 FAO_FILES = frozenset({".pen", ".pem", ".pmm"})
 _LOOKED_FOR = WORKBOOKS | LAYERS | FAO_FILES | {".csv", ".tsv", ".tab", ".txt", ".dat", ".zip"}
+_Part = TypeVar("_Part")
+_Read = TypeVar("_Read")
 
 
 class NoRecordsError(InputError):
@@ -63,6 +66,20 @@ class InputFile:
             return data
 
 
+def read_any(parts: Iterable[_Part], read: Callable[[_Part], list[_Read]]) -> list[_Read]:
+    """Read the parts of a file, such as its sheets. Only one of them need hold records."""
+    results: list[_Read] = []
+    refusals = []
+    for part in parts:
+        try:
+            results += read(part)
+        except NoRecordsError as error:
+            refusals.append(error)
+    if refusals and not results:
+        raise refusals[0]
+    return results
+
+
 def find_files(source: str | os.PathLike[str]) -> list[InputFile]:
     """The file itself, or the files of a folder or zip that may hold records, in name order."""
     path = Path(source).expanduser()
@@ -72,7 +89,9 @@ def find_files(source: str | os.PathLike[str]) -> list[InputFile]:
         files = _opened(path, found=False)
     elif "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
         # Windows shells leave wildcards to the program.
-        files = [file for match in matches for file in find_files(match)]
+        files = [
+            file for match in matches if not _is_hidden(match.name) for file in find_files(match)
+        ]
     else:
         beside = [other.name for other in path.parent.glob("*")]
         raise InputError(f"{path}: no such file or folder.{did_you_mean(path.name, beside)}")

@@ -199,7 +199,7 @@ def _readings(text: str) -> Iterator[tuple[str, str, str]]:
     """The ways to cut a header into name, unit and note, the likeliest first."""
     outside = _BRACKETS.sub(" ", text)
     parts = [part.strip() for inside in _BRACKETS.findall(text) for part in inside.split(",")]
-    parts = [part for part in parts if meaning(part) or "%" in part or "°" in part]
+    parts = [part for part in dict.fromkeys(parts) if meaning(part) or "%" in part or "°" in part]
     for index, part in enumerate(parts):
         yield " ".join([outside, *parts[:index], *parts[index + 1 :]]), part, ""
     # `Tmax %` must not lose its unit as if that were punctuation.

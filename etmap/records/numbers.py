@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"([-+]?)\s*((?:\d[\d.,' ]*)?[.,]?\d+[.,]?)(e[-+]?\d+)?\s*\
 _COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _DECIMAL = re.compile(r"\d*([.,]?)\d*")
+_NOT_IN_AN_ANGLE = re.compile(r"\.\d+\.|[^\w\s.:+°'\"′″”`˚-]")
 _HEMISPHERES = {
     **dict.fromkeys(["n", "north", "norte", "nord", "nl"], ("lat", 1)),
     **dict.fromkeys(["s", "south", "sur", "sud", "sul", "sl"], ("lat", -1)),
@@ -91,7 +92,7 @@ def parse_angle(cell: Any, axis: str) -> float:
     if len(parts) == 1 and letters and re.fullmatch(r"\d{6,7}", parts[0]):
         parts = [parts[0][:-4], parts[0][-4:-2], parts[0][-2:]]
     is_sexagesimal = all(float(p) <= 60 for p in parts[1:]) and "." not in "".join(parts[:-1])
-    if not (1 <= len(parts) <= 3 and is_sexagesimal) or re.search(r"\.\d+\.", text):
+    if not (1 <= len(parts) <= 3 and is_sexagesimal) or _NOT_IN_AN_ANGLE.search(text):
         raise ValueError("is no coordinate. Write it as 30.2, -30.2 or 30°12'S.")
     degrees = sum(float(part) / 60**order for order, part in enumerate(parts))
     negative = bool(re.match(r"[a-z\s]*-", text))
@@ -116,7 +117,9 @@ def hemisphere_sign(text: str, axis: str) -> int:
 def _tidy(text: str) -> str:
     """Plain signs and spaces, without the apostrophe that keeps a spreadsheet's cell as text."""
     text = plain(text).strip().removeprefix("'")
-    return text if text.isascii() else re.sub("[−–—\u2010]", "-", text).replace("’", "'")
+    if not text.isascii():
+        text = re.sub("[−–—\u2010]", "-", text).replace("’", "'")
+    return f"-{text[:-1]}" if text.endswith("-") and text[0].isdigit() else text
 
 
 def _shown_mark(texts: list[str]) -> str | None:

@@ -22,11 +22,11 @@ from etmap.records.site_checks import Terrain, check_sites, contrary_seasons
 from etmap.records.sites import as_lone_station, site_table
 from etmap.records.station_tables import (
     file_cells,
-    sites_table,
+    site_tables,
     station_tables,
 )
 from etmap.records.stationset import STEPS, SourceReading, StationSet
-from etmap.records.table import Source, read_cells, read_each
+from etmap.records.table import Source, read_each
 from etmap.records.times import dates_from
 from etmap.records.unit_checks import unusual_levels
 from etmap.records.usable import usable_stations
@@ -43,9 +43,9 @@ def read_stations(
 ) -> StationSet:
     """Read, merge and check station records. `near` picks among WMO's stations only."""
     findings: list[Finding] = []
-    tables, site_tables = _read_tables(sources, options, near, findings)
-    readings = _readings([*tables, *site_tables])
-    rows = _joined(tables, site_tables, options, findings)
+    tables, listings = _read_tables(sources, options, near, findings)
+    readings = _readings([*tables, *listings])
+    rows = _joined(tables, listings, options, findings)
     doubtful_lat, found = contrary_seasons(rows)
     findings += found
     findings += screen_values(rows, doubtful_lat=doubtful_lat, strict=options.strict)
@@ -100,12 +100,8 @@ def _read_tables(
     others = [file for file in files if not is_wmo_table(file)]
     tables += read_each(others, read, findings, may_find_none=bool(tables))
     if options.sites is not None:
-        any_sheet = lexicon.with_any_sheet()
-        tables += read_each(
-            find_files(options.sites),
-            lambda file: [sites_table(cells, any_sheet) for cells in read_cells(file, any_sheet)],
-            findings,
-        )
+        listed = find_files(options.sites)
+        tables += read_each(listed, lambda file: site_tables(file, lexicon), findings)
     findings += [finding for table in tables for finding in table.findings]
     findings += lexicon.unapplied_options()
     records = [table for table in tables if "month" in table.frame]
@@ -122,12 +118,12 @@ def _read_tables(
 
 
 def _joined(
-    tables: list[Table], site_tables: list[Table], options: ReadOptions, findings: list[Finding]
+    tables: list[Table], listings: list[Table], options: ReadOptions, findings: list[Finding]
 ) -> Rows:
     per_table = [mentions_in(table) for table in tables]
     mentions: list[Mention] = [mention for _, own in per_table for mention in own]
     mentions, namesakes = identify(as_lone_station(mentions, options))
-    listed, _ = identify([mention for table in site_tables for mention in mentions_in(table)[1]])
+    listed, _ = identify([mention for table in listings for mention in mentions_in(table)[1]])
     sites, found = site_table(mentions, listed, options)
     site_of = sites.index.get_indexer([mention.station for mention in mentions]).astype(np.int32)
     starts = np.cumsum([0, *(len(own) for _, own in per_table)])

@@ -10,7 +10,7 @@ import pandas as pd
 from etmap.errors import InputError, did_you_mean
 from etmap.records import limits
 from etmap.records.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
-from etmap.records.files import InputFile, NoRecordsError
+from etmap.records.files import InputFile, NoRecordsError, read_any
 from etmap.records.headers import Lexicon
 from etmap.records.numbers import decimal_mark
 
@@ -20,25 +20,27 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     from python_calamine import CalamineError
 
     try:
-        with pd.ExcelFile(io.BytesIO(file.read_bytes()), engine="calamine") as book:
+        # pandas opens the book in a way that newer calamine releases deprecate.
+        with (
+            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+            pd.ExcelFile(io.BytesIO(file.read_bytes()), engine="calamine") as book,
+        ):
             names = _chosen(file, book.sheet_names, lexicon.options.sheet)
-            sheets = book.parse(names, header=None, dtype=object, na_filter=False)
+            sheets = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
     except (CalamineError, ValueError) as error:
         raise InputError(
             f"{file.name}: cannot be read as a workbook ({error}). If it has a password or "
             "another program wrote it, open it in a spreadsheet and save it again."
         ) from error
-    if len(sheets) == 1:
-        return [_sheet_cells(file.name, file.stem, *sheets.values(), lexicon)]
-    tables, errors = [], []
-    for name, sheet in sheets.items():
-        try:
-            tables.append(_sheet_cells(f"{file.name} [{name}]", name, sheet, lexicon))
-        except NoRecordsError as error:
-            errors.append(error)
-    if not tables:
-        raise errors[0]
-    return tables if len(tables) > 1 else [replace(tables[0], stem=file.stem)]
+
+    def read(name: str) -> list[Cells]:
+        where = f"{file.name} [{name}]" if len(sheets) > 1 else file.name
+        return [_cells(where, name, sheets[name], lexicon, above=[])]
+
+    tables = read_any(sheets, read)
+    if len(tables) == 1 and lexicon.options.sheet is None:
+        return [replace(tables[0], stem=file.stem)]
+    return tables
 
 
 def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
@@ -49,7 +51,7 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     path = f"/vsizip/{file.path.resolve().as_posix()}/{file.member}" if file.member else file.path
     try:
         # GDAL's remarks on a file's conformance mean nothing to someone who only wants its rows.
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        with warnings.catch_warnings(action="ignore"):
             listed = geopandas.list_layers(path).dropna()
             points = listed[listed["geometry_type"].str.contains("Point|Unknown")]["name"].tolist()
             names = _chosen(file, points, lexicon.options.sheet)
@@ -94,10 +96,6 @@ def _chosen(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
         hint = did_you_mean(wanted, names) or f" It has {', '.join(names)}."
         raise NoRecordsError(f"{file.name}: has no sheet or layer {wanted!r}.{hint}")
     return chosen or names
-
-
-def _sheet_cells(name: str, stem: str, sheet: pd.DataFrame, lexicon: Lexicon) -> Cells:
-    return _cells(name, stem, sheet, lexicon, above=[])
 
 
 def _cells(

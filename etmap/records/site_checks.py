@@ -129,9 +129,11 @@ def _better_positions(
     }
     east, north = (np.array(axis) for axis in zip(*slips.values(), strict=True))
     ground = terrain(east, north)
-    fits = (ground != 0) & ~(np.abs(ground - elevation) > 30 + 0.3 * np.abs(elevation))
+    apart = np.nan_to_num(np.abs(ground - elevation))
+    fits = (ground != 0) & ~(apart > 30 + 0.3 * np.abs(elevation))
     fits[-1] &= np.abs(lon) <= 90
-    return np.select(list(fits), list(slips), "")
+    closest = np.array(list(slips))[np.argmin(np.where(fits, apart, np.inf), axis=0)]
+    return np.where(fits.any(axis=0), closest, "")
 
 
 def _is_mirrored(placed: pd.DataFrame) -> pd.Series:

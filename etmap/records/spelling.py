@@ -47,6 +47,7 @@ _SUMMARY_WORDS = (
     "annual, ann, year, yearly, total, totals, sum, mean, average, avg, ave, all, max, min, "
     "maximum, minimum, anual, ano, media, promedio, annuel, annuelle, annee, an, moyenne"
 )
+_TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "promedio", "moyenne")
 MISSING_WORDS = ("NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "M", "-", "--", "---")
 _MISSING_KEYS = frozenset({"", "na", "nan", "null", "none", "m", "nd", "sd", "nodata", "missing"})
 
@@ -110,6 +111,11 @@ def month_named(text: str) -> int | None:
 def is_summary(text: str) -> bool:
     """Whether a cell labels a row of totals or means, such as `Annual`."""
     return not set(words(text)).isdisjoint(split_list(_SUMMARY_WORDS))
+
+
+def is_total(text: str) -> bool:
+    """Whether a station's name is only the label of a row that sums or averages the stations."""
+    return squashed(text) in _TOTALS
 
 
 def is_blank(text: str) -> bool:

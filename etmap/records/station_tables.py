@@ -7,7 +7,7 @@ import numpy as np
 from etmap.errors import Finding, InputError
 from etmap.physics.air import wind_at_2m
 from etmap.records.cells import Cells
-from etmap.records.files import FAO_FILES, InputFile, NoRecordsError
+from etmap.records.files import FAO_FILES, InputFile, NoRecordsError, read_any
 from etmap.records.formats.fao import read_fao_file, refuse_rain_file
 from etmap.records.formats.services import as_plain_table
 from etmap.records.formats.titles import with_position_from_title
@@ -36,24 +36,21 @@ def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
 
 def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
     """One file's tables. Those of positions alone have no `month`; wind is `u2`, at 2 m."""
-    tables, refusals = [], []
-    for sheet in found:
-        try:
-            for part in unstack(sheet, lexicon):
-                cells = with_position_from_title(as_plain_table(part), lexicon)
-                try:
-                    tables.append(_station_table(cells, lexicon, options))
-                except NoRecordsError as error:
-                    refusals.append(error)
-        except NoRecordsError as error:
-            refusals.append(error)
-    if not tables:
-        raise refusals[0]
-    return tables
+
+    def read(part: Cells) -> list[Table]:
+        cells = with_position_from_title(as_plain_table(part), lexicon)
+        return [_station_table(cells, lexicon, options)]
+
+    return read_any(read_any(found, lambda sheet: unstack(sheet, lexicon)), read)
 
 
-def sites_table(cells: Cells, lexicon: Lexicon) -> Table:
-    """A table's ids, names and positions, whatever else it holds."""
+def site_tables(file: InputFile, lexicon: Lexicon) -> list[Table]:
+    """The ids, names and positions in a file, whatever else it holds."""
+    lexicon = lexicon.with_any_sheet()
+    return read_any(read_cells(file, lexicon), lambda cells: [_site_table(cells, lexicon)])
+
+
+def _site_table(cells: Cells, lexicon: Lexicon) -> Table:
     wanted = {*SITE, *_HEMISPHERE_COLUMNS.values()}
     columns = lexicon.columns(cells.headers, cells.name, only=wanted)
     if not ({"lat", "lon"} <= columns.keys() or "elevation" in columns):
@@ -73,7 +70,7 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
         del columns["lat"]  # a year
     if _USED.isdisjoint(columns):
         if {"lat", "lon"} <= columns.keys() and {"month", "date", "year"}.isdisjoint(columns):
-            return sites_table(cells, lexicon)
+            return _site_table(cells, lexicon)
         raise _without_weather(cells, columns)
     if "wind" in columns:
         columns.pop("u2", None)
@@ -134,7 +131,7 @@ def _with_wind_at_2m(table: Table, given_height: float | None) -> Table:
         raise InputError(f"{table.name}: {reading.header!r}: wind must be from 0.5 to 100 m up.")
     frame = table.frame.drop(columns=name)
     frame["u2"] = wind_at_2m(table.frame[name].to_numpy(), height=height)
-    columns = {key: other for key, other in table.columns.items() if key != name}
+    columns = {"u2" if key == name else key: other for key, other in table.columns.items()}
     columns["u2"] = replace(reading, height=height)
     return replace(table, frame=frame, columns=columns, findings=findings)
 

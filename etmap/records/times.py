@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,11 @@ from etmap.records.cells import Cells, cell_text, distinct
 from etmap.records.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
 from etmap.records.headers import Column
 from etmap.records.spelling import month_named
+from etmap.variables import CALENDAR, DATE, DAY
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
 _PERIOD = re.compile(r"\d{4}\s*[-–/]\s*\d{4}")  # 1991-2020 in place of a year marks normals
+_DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
 _Numbers = NDArray[np.int16]
 
 
@@ -52,46 +54,47 @@ def dates_from(year: _Numbers, month: _Numbers, day: _Numbers) -> NDArray[np.dat
     return dates
 
 
+def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The calendar's columns, by what they hold.
+
+    Dates also go under `time`, `day`, `month` or no header at all, and `date` beside `month` may
+    be the day of the month.
+    """
+    found = {name: column for name, column in columns.items() if column.variable in CALENDAR}
+    if "date" in found:
+        if "month" in found and not _holds_dates(cells, found["date"].position):
+            found.setdefault("day", replace(found.pop("date"), variable=DAY))
+        return found
+    for name in ("time", "day", "month"):
+        if name in found and _holds_dates(cells, found[name].position):
+            found["date"] = replace(found.pop(name), variable=DATE)
+            return found
+    if cells.headers[0].partition(":")[0] in ("", "Unnamed") and _holds_dates(cells, 0):
+        found["date"] = Column("", DATE, rank=0)
+    return found
+
+
 def read_times(
     cells: Cells, columns: Mapping[str, Column], order: str | None, *, clock: bool
 ) -> Times | None:
     """The rows' times, or None if no column holds any. `clock` keeps the time of day."""
     found = {name: cells.body[column.position] for name, column in columns.items()}
-    dated = _date_column(cells, columns)
     times = None
-    if dated is not None:
-        note = next((c.note for c in columns.values() if c.position == dated), "")
-        times = _from_dates(cells, cells.body[dated], order or _order_in(note))
-        found = {name: column for name, column in found.items() if column.name != dated}
+    if "date" in found:
+        times = _from_dates(cells, found["date"], order or _order_in(columns["date"].note))
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:
         return None
-    seconds = times.seconds if clock else None
     if clock and "time" in found:
-        seconds = _seconds(cells, found["time"])
-    return Times(times.year, times.month, times.day, seconds)
-
-
-def _date_column(cells: Cells, columns: Mapping[str, Column]) -> int | None:
-    """Dates also go under `time`, `day` or `month`, or under no header at all."""
-    if "date" in columns:
-        is_day_of_month = "month" in columns and not _holds_dates(cells, columns["date"].position)
-        return None if is_day_of_month else columns["date"].position
-    positions = [columns[name].position for name in ("time", "day", "month") if name in columns]
-    if not cells.headers[0] or cells.headers[0].startswith("Unnamed"):
-        positions.append(0)
-    return next((position for position in positions if _holds_dates(cells, position)), None)
+        return replace(times, seconds=_seconds(cells, found["time"]))
+    return times if clock else replace(times, seconds=None)
 
 
 def _holds_dates(cells: Cells, position: int) -> bool:
     texts = [cell_text(cell) for cell in distinct(cells.body[position])[1][:50]]
     dates = [split_clock(text)[0] for text in texts if text]
-    shaped = [
-        re.search(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d", d)
-        for d in dates
-    ]
-    return 2 * sum(map(bool, shaped)) > len(dates)
+    return 2 * sum(bool(_DATE_SHAPE.search(date)) for date in dates) > len(dates)
 
 
 def _order_in(note: str) -> str | None:
@@ -131,7 +134,7 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None) -> Times:
 def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
     nothing = np.zeros(len(cells.body), dtype=np.int16)
     year = _mapped(found["year"], _year) if "year" in found else nothing
-    day_column = found.get("day", found.get("date"))
+    day_column = found.get("day")
     if "month" in found and (day_column is not None or "doy" not in found):
         month = _mapped(found["month"], _month)
         day = nothing if day_column is None else _mapped(day_column, _whole)

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from etmap.errors import InputError
-from etmap.records.cells import Cells, cell_text, distinct
+from etmap.records.cells import Cells, cell_text, distinct, where_text
+from etmap.records.formats.wide import WIDE
 from etmap.records.spelling import squashed
 
 # Synoptic stations measure wind at 10 m.
@@ -32,6 +33,11 @@ def _nasa_power(cells: Cells) -> Cells | None:
     text = "\n".join(" ".join(row) for row in cells.preamble)
     if "NASA/POWER" not in text.upper():
         return None
+    if cells.layout == WIDE and {"T2M_MAX", "T2M_MIN"} & set(cells.headers):
+        raise InputError(
+            f"{cells.name}: by month, NASA POWER's T2M_MAX and T2M_MIN can be the month's extremes, "
+            "not the means of its days. Download the daily data instead."
+        )
     described = re.findall(r"^(\w+) .*\(([^()]+)\)\s*$", text, re.MULTILINE)
     cells = _with_units(cells, {squashed(name): unit for name, unit in described})
     if found := re.search(r"elevation.*= *(-?[\d.]+) *meters", text, re.IGNORECASE):
@@ -40,16 +46,10 @@ def _nasa_power(cells: Cells) -> Cells | None:
 
 
 def _open_meteo(cells: Cells) -> Cells | None:
-    rows = [row for row in cells.preamble if any(row)]
-    start = next(
-        (at for at, row in enumerate(rows) if "utc_offset_seconds" in map(str.lower, row)), None
-    )
-    if start is None:
-        return None
-    names = [name.lower() for name in rows[start]]
-    places = [
-        dict(zip(names, row, strict=False)) for row in rows[start + 1 :] if row != rows[start]
-    ]
+    rows = [[cell.lower() for cell in row] for row in cells.preamble]
+    names = next((row for row in rows if "utc_offset_seconds" in row), [])
+    below = [dict(zip(names, row, strict=False)) for row in rows]
+    places = [place for place in below if re.fullmatch(r"[-\d.,]+", place.get("longitude", ""))]
     ids = cells.column("location_id")
     if not places or (ids is None and len(places) > 1):
         return None
@@ -69,8 +69,7 @@ def _aquastat(cells: Cells) -> Cells | None:
     found = _AQUASTAT_POSITION.search(" ".join(",".join(row) for row in cells.preamble))
     if not found:
         return None
-    codes, texts = distinct(cells.body[len(cells.headers) // 2])
-    months = cells.body[np.array([cell_text(text) != "" for text in texts])[codes]]
+    months = cells.body[where_text(cells.body[len(cells.headers) // 2], bool)]
     site = dict(zip(("lat", "lon", "elevation"), found.groups(), strict=True))
     cells = replace(cells, layout="AQUASTAT").with_columns(site)
     if cells.column("month") is not None:
@@ -114,8 +113,7 @@ def _failed_by_noaa(cells: Cells, name: str) -> np.ndarray:
     attributes = cells.column(f"{name}_attributes")
     if attributes is None:
         return np.zeros(len(cells.body), dtype=bool)
-    codes, texts = distinct(attributes)
-    return np.array([bool(re.match(r"[^,]*,[A-Z]", cell_text(text))) for text in texts])[codes]
+    return where_text(attributes, re.compile("[^,]*,[A-Z]").match)
 
 
 def _with_units(cells: Cells, units: Mapping[str, str]) -> Cells:

@@ -17,7 +17,7 @@ _PATTERNS = {
     "lon": rf"\blon(?:g|gitude?)?{_GAP}((?:[EWO] ?)?{_DEGREES}{_EAST_WEST})",
     "elevation": rf"\b(?:elev(?:ation)?|alt(?:itude?)?){_GAP}({_METRES})",
 }
-_ENDS = r"(?![ \t]+\d)"  # more digits mean that the value was not understood whole
+_ENDS = r"(?![ \t/–-]+\d)"  # more digits mean that the value was not understood whole
 
 
 def with_position_from_title(cells: Cells, lexicon: Lexicon) -> Cells:

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from etmap.records import limits
-from etmap.records.cells import Cells, cell_text, distinct, month_columns
+from etmap.records.cells import Cells, cell_text, distinct, month_columns, where_text
 from etmap.records.files import NoRecordsError
 from etmap.records.headers import Lexicon
 from etmap.records.spelling import month_named, squashed
 from etmap.variables import CALENDAR, MEASURED
 
+WIDE = "wide table"
 _UNIT_HEADERS = frozenset({"unit", "units", "unidad", "unidades", "unite", "unidade"})
 _VALUE_HEADERS = frozenset({"value", "values", "datavalue", "valor", "valeur"})
 _MONTH_LAST = re.compile(
@@ -62,8 +63,9 @@ def _by_label(cells: Cells, keys: list[int], months: _Months, lexicon: Lexicon) 
         if squashed(cells.headers[at]) in _UNIT_HEADERS:
             units = _texts(cells.body[at]).groupby(labels).ffill().str.strip("()[] ")
             labels = (labels + " (" + units + ")").fillna(labels)
+    unused = tuple(label for label in labels.dropna().unique() if not _is_weather(label, lexicon))
     return [
-        _long(replace(cells, body=rows), keys, months, label)
+        _long(replace(cells, body=rows, unused=unused[:50]), keys, months, label)
         for label, rows in cells.body.groupby(labels, sort=False)
         if _is_weather(label, lexicon)
     ]
@@ -97,13 +99,15 @@ def _month_groups(headers: list[str], lexicon: Lexicon) -> dict[str, _Months]:
 
 def _long(cells: Cells, keys: list[int], months: _Months, label: str) -> Cells:
     limits.check_rows(cells.name, len(cells.body) * len(months))
+    has_values = np.any([where_text(cells.body[at], bool) for at in months], axis=0)
+    cells = replace(cells, body=cells.body[has_values])
     body = cells.body[keys].iloc[np.repeat(np.arange(len(cells.body)), len(months))]
     headers = [cells.headers[at] for at in keys]
     long = replace(cells, headers=headers, body=body.set_axis(range(len(keys)), axis="columns"))
     added = {label: cells.body[list(months)].to_numpy(dtype=object).ravel()}
     if all(months.values()):
         added["month"] = np.tile(list(months.values()), len(cells.body))
-    return replace(long.with_columns(added), layout="wide table" if len(months) > 1 else "table")
+    return replace(long.with_columns(added), layout=WIDE if len(months) > 1 else "table")
 
 
 def _filled_down(cells: Cells, known: dict[int, str]) -> Cells:

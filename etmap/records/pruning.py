@@ -1,0 +1,78 @@
+"""Telling records from the other rows under a header: notes, totals, gaps and the header again."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etmap.errors import Finding, InputError
+from etmap.records.cells import Cells, cell_text, where_text
+from etmap.records.headers import Column
+from etmap.records.screening import set_aside
+from etmap.records.spelling import is_summary, is_total
+from etmap.records.times import Times
+from etmap.variables import SITE
+
+_STARTS_AS_NUMBER = re.compile(r"\W*[NSEW]?\W*\d")
+
+
+def without_repeated_headers(cells: Cells, columns: Mapping[str, Column]) -> pd.DataFrame:
+    """Files that were joined end to end repeat their header, which must then be the same."""
+    raw = [cells.body[column.position] for column in columns.values()]
+    if any(map(pd.api.types.is_float_dtype, raw)):
+        return cells.body
+    names = {header.casefold() for header in cells.headers if header}
+    is_header = (
+        np.sum([where_text(own, lambda text: text.casefold() in names) for own in raw], 0) > 1
+    )
+    for line, row in cells.body[is_header].drop_duplicates().iterrows():
+        for column in columns.values():
+            text = cell_text(row[column.position]).casefold()
+            if text in names and text != column.header.casefold():
+                raise InputError(
+                    f"{cells.place(line)}: a second header has its columns in another order. "
+                    "Give each table a file of its own."
+                )
+    return cells.body[~is_header] if is_header.any() else cells.body
+
+
+def record_rows(
+    cells: Cells,
+    others: Mapping[str, Column],
+    timing: Mapping[str, Column],
+    times: Times | None,
+    *,
+    strict: bool,
+) -> tuple[NDArray[np.bool_], list[Finding]]:
+    """Which rows are records. Notes, empty rows and totals go quietly; a bad date is reported."""
+    numeric = [c for c in others.values() if c.variable.kind in ("number", "angle")]
+    keep = _has_numbers(cells.body, numeric) if times is None else times.valid
+    for name in {"station", "name"} & others.keys():
+        keep &= ~where_text(cells.body[others[name].position], is_total)
+    if times is None or keep.all():
+        return keep, []
+    doubtful = cells.body[~times.valid]
+    doubtful = doubtful[_has_numbers(doubtful, [c for c in numeric if c.variable.name not in SITE])]
+    labels = [c.position for c in (*timing.values(), *others.values()) if c not in numeric]
+    for position in {0, *labels}:
+        doubtful = doubtful[~where_text(doubtful[position], is_summary)]
+    if doubtful.empty:
+        return keep, []
+    shown = " ".join(cell_text(doubtful[c.position].iloc[0]) for c in timing.values()).strip()
+    what = "date" if timing.keys() - {"month", "year"} else "month"
+    problem = f"{shown!r} is no {what}" if shown else f"the row has no {what}"
+    problem = f"{cells.place(doubtful.index[0])}: {problem}"
+    if len(doubtful) >= keep.sum():
+        raise InputError(f"{problem}. Write a date as 2020-04-03, and a month as 4 or April.")
+    return keep, [set_aside("bad-date", problem, count=len(doubtful), strict=strict)]
+
+
+def _has_numbers(body: pd.DataFrame, columns: list[Column]) -> NDArray[np.bool_]:
+    found = np.zeros(len(body), dtype=bool)
+    for column in columns:
+        raw = body[column.position]
+        is_numeric = pd.api.types.is_numeric_dtype(raw)
+        found |= raw.notna().to_numpy() if is_numeric else where_text(raw, _STARTS_AS_NUMBER.match)
+    return found
