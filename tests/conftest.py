@@ -2,9 +2,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+import etmap
 from etmap.cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -71,3 +74,46 @@ def cli(capsys):
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def given_et0():
+    """Build normals with given ET0 from (lon, lat, value) or (lon, lat, twelve values)."""
+
+    def build(*stations, elevation=0.0):
+        heights = np.broadcast_to(elevation, len(stations))
+        return pd.DataFrame(
+            {
+                "station": f"S{number}",
+                "lat": lat,
+                "lon": lon,
+                "elevation": heights[number],
+                "month": month,
+                "et0": et0,
+            }
+            for number, (lon, lat, values) in enumerate(stations)
+            for month, et0 in enumerate(np.broadcast_to(values, 12).astype(float), start=1)
+        )
+
+    return build
+
+
+@pytest.fixture
+def boundary():
+    """Build a GeoDataFrame from shapes, or from (west, south, east, north) boxes."""
+    import geopandas as gpd
+    import shapely
+
+    def build(*shapes, crs=4326, **fields):
+        shapes = [shapely.box(*each) if isinstance(each, tuple) else each for each in shapes]
+        return gpd.GeoDataFrame(fields, geometry=shapes, crs=crs)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def colorado_folder(tmp_path_factory, colorado_csv, colorado_boundary):
+    """The example's full map folder, moved since it was written. Do not change it."""
+    root = tmp_path_factory.mktemp("colorado")
+    etmap.make_maps(colorado_csv, colorado_boundary, root / "written", netcdf=True)
+    return (root / "written").rename(root / "moved é")

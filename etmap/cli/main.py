@@ -4,7 +4,6 @@ import io
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -21,10 +20,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for name in ("init", "check", "et0", "map", "interpolate", "train", "compare", "batch", "forecast"):
-    if find_spec(f"etmap.cli.{name}"):
-        app.command(name)(import_module(f"etmap.cli.{name}").command)
-if find_spec("etmap.cli.greenhouse"):
-    app.add_typer(import_module("etmap.cli.greenhouse").app, name="greenhouse")
+    app.command(name)(import_module(f"etmap.cli.{name}").command)
+app.add_typer(import_module("etmap.cli.greenhouse").app, name="greenhouse")
 
 
 def _show_version(asked: bool) -> None:

@@ -17,4 +17,5 @@ def floats(values: Values) -> Array:
 def mean_known(values: Array, axis: int | None = None) -> Array:
     """The mean of the values that are not NaN, and quietly NaN if all are."""
     count = np.isfinite(values).sum(axis=axis)
-    return np.nansum(values, axis=axis) / np.where(count, count, np.nan)  # type: ignore[no-any-return]
+    mean: Array = np.nansum(values, axis=axis) / np.where(count, count, np.nan)
+    return mean

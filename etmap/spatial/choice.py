@@ -3,11 +3,10 @@
 import numpy as np
 
 from etmap.errors import Finding
-from etmap.spatial.grid import Mask
 from etmap.spatial.idw import Idw
 from etmap.spatial.idw_elevation import IdwElevation
 from etmap.spatial.interpolator import Interpolator
-from etmap.spatial.places import Observations
+from etmap.spatial.places import Mask, Observations
 
 FEWEST_TO_CHOOSE = 10
 _POWERS = (1.0, 2.0, 3.0)

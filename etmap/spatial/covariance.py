@@ -42,7 +42,8 @@ class Covariance:
         ground: Array = (2 - 2 * ours.xyz @ theirs.xyz.T).astype(dtype)
         np.maximum(ground, 0, out=ground)
         ground *= EARTH_RADIUS_KM**2
-        our_km, their_km = (((p.elevation - datum) / 1000).astype(dtype) for p in (ours, theirs))
+        our_km: Array = ((ours.elevation - datum) / 1000).astype(dtype)
+        their_km: Array = ((theirs.elevation - datum) / 1000).astype(dtype)
         local = np.subtract.outer(our_km, their_km)
         local *= local
         local *= (1000 / self.range_m) ** 2
@@ -53,7 +54,7 @@ class Covariance:
         smooth = (1 - smooth) * np.exp(smooth)  # Matérn 3/2
         smooth *= np.outer(self.lapse * our_km, their_km) + self.regional
         local += smooth
-        return local  # type: ignore[no-any-return]
+        return np.asarray(local)
 
 
 def fit_covariance(observations: Observations) -> Covariance:

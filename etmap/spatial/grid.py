@@ -14,6 +14,7 @@ from pyproj.exceptions import CRSError
 
 from etmap.errors import LimitError, SettingsError
 from etmap.physics.arrays import Array, floats
+from etmap.spatial.places import Mask
 from etmap.spatial.region import Bounds, Region
 from etmap.spatial.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE, unit_vectors
 
@@ -22,8 +23,6 @@ MAX_SIDE = 50_000
 DEFAULT_SIDE = 1000  # the default resolution gives at most this many cells along the longer side
 WGS84 = CRS.from_epsg(4326)
 _SIZE = re.compile(r"\s*(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(km|m|°|deg(?:rees?)?|)\s*", re.IGNORECASE)
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -150,7 +149,8 @@ class Grid:
         """Longitude and latitude of coordinates in this grid's CRS, which may broadcast."""
         if self.crs.is_exact_same(WGS84):
             return x, y
-        lon, lat = _transformer(self.crs, WGS84).transform(*np.broadcast_arrays(x, y))
+        x, y = np.broadcast_arrays(x, y)
+        lon, lat = _transformer(self.crs, WGS84).transform(x, y)
         # Corners of a wide grid can lie off the globe.
         return np.nan_to_num(lon, posinf=0, neginf=0), np.nan_to_num(lat, posinf=0, neginf=0)
 

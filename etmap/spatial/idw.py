@@ -7,7 +7,7 @@ import numpy as np
 
 from etmap.physics.arrays import Array
 from etmap.spatial.neighbours import Tile, nearest_others, tiles
-from etmap.spatial.places import Observations, Places
+from etmap.spatial.places import Mask, Observations, Places
 
 _TOUCHING = 1e-18  # squared chord of 6 mm, which keeps a station's own weight finite
 _FLOAT32_DOUBT = 4e-6  # how far rounding may move a squared chord, relative to the tile's largest
@@ -36,7 +36,7 @@ class Idw:
         """Weights that sum to one, for rows of distances with the nearest first."""
         km = np.maximum(km[:, : self.neighbors], 1e-6)
         weights = (km[:, :1] / km) ** self.power
-        return weights / weights.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 class IdwSurface:
@@ -95,11 +95,11 @@ def _tile_weights(tile: Tile, method: Idw) -> Array:
     return weights
 
 
-def _exact_weights(tile: Tile, which: Array, count: int, power: float) -> Array:
+def _exact_weights(tile: Tile, which: Mask, count: int, power: float) -> Array:
     gaps = tile.candidate_offsets[:, :, None] - tile.target_offsets[:, None, which]
     squared = np.einsum("acb,acb->cb", gaps, gaps)
     rank = np.argsort(np.argsort(squared, axis=0, kind="stable"), axis=0)
-    return _falloff(squared, squared.min(axis=0), power) * (rank < count)  # type: ignore[no-any-return]
+    return np.asarray(_falloff(squared, squared.min(axis=0), power) * (rank < count))
 
 
 def _falloff(squared: Array, closest: Array, power: float) -> Array:

@@ -9,7 +9,7 @@ from etmap.physics.arrays import Array
 from etmap.spatial.idw import Idw
 from etmap.spatial.neighbours import nearest_others
 from etmap.spatial.physical import PhysicalLimits
-from etmap.spatial.places import Observations, Places
+from etmap.spatial.places import Indices, Observations, Places
 
 # The ridge penalty, worth one station that stands this far above its neighbours and shows no trend.
 _SHRINKAGE_KM = 0.3
@@ -83,13 +83,13 @@ class _Contrasts:
             without = self._contrast(np.delete(ranks, rank)) if len(ranks) > 1 else 0 * self._own
             np.add.at(moments, self._others[:, rank], without[:, :1] * without - self._moments)
         from_neighbours = self._table[:, 1:] - self._own[:, 1:]
-        return from_neighbours + self._solve(moments) * self._own[:, :1]  # type: ignore[no-any-return]
+        return np.asarray(from_neighbours + self._solve(moments) * self._own[:, :1])
 
-    def _contrast(self, ranks: Array) -> Array:
+    def _contrast(self, ranks: Indices) -> Array:
         ranks = ranks[: self._idw.neighbors]
         weights = self._idw.weights(self._km[:, ranks])
         around = np.einsum("sn,snl->sl", weights, self._table[self._others[:, ranks]])
-        return self._table - around  # type: ignore[no-any-return]
+        return np.asarray(self._table - around)
 
     @staticmethod
     def _solve(moments: Array) -> Array:

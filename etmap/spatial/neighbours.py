@@ -11,7 +11,7 @@ import numpy as np
 
 from etmap.physics.arrays import Array, floats
 from etmap.spatial.places import Indices
-from etmap.spatial.sphere import arc_km
+from etmap.spatial.sphere import EARTH_RADIUS_KM, arc_km
 
 TILE = 4096  # targets that share a list; a strip of a grid is ordered so that they form a square
 _WORTH_SPLITTING = 150_000  # target-candidate pairs
@@ -36,13 +36,14 @@ class Tile:
         return left.T @ right
 
 
-def tiles(targets: Array, stations: Array, count: int) -> Iterator[Tile]:
-    """Split the targets into tiles whose candidates include each target's `count` nearest."""
+def tiles(targets: Array, stations: Array, count: int, slack: float = 0.0) -> Iterator[Tile]:
+    """Tiles whose candidates include the `count` nearest of all within `slack` of a target."""
     everyone = np.arange(len(stations))
     by_axis = np.ascontiguousarray(stations.T)
     for start in range(0, len(targets), TILE):
         run = slice(start, min(start + TILE, len(targets)))
-        yield from _narrow(run, np.ascontiguousarray(targets[run].T), by_axis, everyone, count)
+        points = np.ascontiguousarray(targets[run].T)
+        yield from _narrow(run, points, by_axis, everyone, count, slack)
 
 
 def nearest(targets: Array, stations: Array, count: int) -> tuple[Indices, Array]:
@@ -74,11 +75,26 @@ def nearest_km(targets: Array, stations: Array) -> Array:
     return floats(arc_km(np.sqrt(np.maximum(squared, 0))))
 
 
+def within_reach(targets: Array, stations: Array, count: int, *, slack_km: float) -> Indices:
+    """The stations that may be among the `count` nearest of any point near a target."""
+    slack, wanted = slack_km / EARTH_RADIUS_KM, np.zeros(len(stations), bool)
+    for tile in tiles(targets, stations, count, slack):
+        chords = np.sqrt(np.maximum(tile.squared_chords(), 0))
+        last = np.sort(chords, axis=0)[:count][-1]
+        wanted[tile.candidates] |= (chords <= last + 2 * slack).any(axis=1)
+    return np.flatnonzero(wanted)
+
+
 def _narrow(
-    which: slice | Indices, points: Array, stations: Array, candidates: Indices, count: int
+    which: slice | Indices,
+    points: Array,
+    stations: Array,
+    candidates: Indices,
+    count: int,
+    slack: float,
 ) -> Iterator[Tile]:
     low, high = points.min(axis=1), points.max(axis=1)
-    centre, radius = (low + high)[:, None] / 2, np.linalg.norm(high - low) / 2
+    centre, radius = (low + high)[:, None] / 2, np.linalg.norm(high - low) / 2 + slack
     offsets = stations - centre
     if len(candidates) > count:
         reach = np.sqrt(np.einsum("ij,ij->j", offsets, offsets))
@@ -91,4 +107,6 @@ def _narrow(
         return
     positions = np.arange(which.start, which.stop) if isinstance(which, slice) else which
     for half in np.array_split(np.argpartition(points[np.argmax(high - low)], size // 2), 2):
-        yield from _narrow(positions[half], points.take(half, axis=1), stations, candidates, count)
+        yield from _narrow(
+            positions[half], points.take(half, axis=1), stations, candidates, count, slack
+        )

@@ -32,7 +32,7 @@ class PhysicalLimits:
         """Elevations beyond the stations' range, levelling off within that range's own length."""
         within = np.clip(elevation, self.lowest, self.highest)
         reach = np.clip(self.highest - self.lowest, 1, _MOST_EXTRAPOLATION)
-        return within + reach * np.tanh((elevation - within) / reach)  # type: ignore[no-any-return]
+        return np.asarray(within + reach * np.tanh((elevation - within) / reach))
 
     def clip(self, values: Array) -> Array:
         """Hold values, a row for each layer, between floor and ceiling, in place."""

@@ -11,6 +11,7 @@ from etmap.physics.arrays import Array, Values, floats
 from etmap.spatial.sphere import unit_vectors
 
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,6 @@ class Observations:
         known = np.isfinite(self.values)
         sharing: dict[bytes, list[int]] = {}
         for layer in np.flatnonzero(known.any(axis=0)):
-            sharing.setdefault(known[:, layer].tobytes(), []).append(layer)
+            sharing.setdefault(known[:, layer].tobytes(), []).append(int(layer))
         for layers in sharing.values():
             yield np.flatnonzero(known[:, layers[0]]), np.array(layers)

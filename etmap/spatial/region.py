@@ -74,7 +74,7 @@ def _valid_polygons(geometry: shapely.Geometry) -> Array:
     areas = areas or [shapely.build_area(shapely.GeometryCollection(whole))]
     repaired = shapely.make_valid(areas, method="structure", keep_collapsed=False)
     polygons: Array = shapely.get_parts(repaired)
-    return polygons[shapely.area(polygons) > 0]  # type: ignore[no-any-return]
+    return np.asarray(polygons[shapely.area(polygons) > 0])
 
 
 def _across_date_line(part: shapely.Geometry) -> shapely.Geometry:

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from etmap.physics.arrays import Array
 from etmap.spatial.elevation import Dem
-from etmap.spatial.grid import Grid, Mask
+from etmap.spatial.grid import Grid
 from etmap.spatial.layers import Sheet
-from etmap.spatial.places import Places
+from etmap.spatial.places import Mask, Places
 from etmap.spatial.region import Region
 
 STRIP_ROWS = 64

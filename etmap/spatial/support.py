@@ -9,9 +9,8 @@ import shapely
 from etmap.errors import Finding, InputError
 from etmap.physics.arrays import Array
 from etmap.spatial.elevation import FOOT, Dem
-from etmap.spatial.grid import Mask
-from etmap.spatial.neighbours import nearest, nearest_km
-from etmap.spatial.places import Observations, Places
+from etmap.spatial.neighbours import nearest_km, within_reach
+from etmap.spatial.places import Mask, Observations, Places
 from etmap.spatial.strips import Footprint
 
 FAR_KM = 150.0
@@ -19,6 +18,7 @@ OUT_OF_REACH_KM = 1000.0
 SURROUNDINGS_KM = 300.0  # stations this near the region always count towards trends
 _JUDGES_KM, _FEWEST_JUDGES = 50.0, 12
 _SAMPLE_SIDE = 120
+_NOTABLE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,14 @@ class Extrapolation:
     far_from_stations: float
     highest_station: float
     lowest_station: float
+
+    def findings(self, region: str) -> list[Finding]:
+        """A warning if much of the region is higher than any station."""
+        message = (
+            f"{percent(self.above_highest)} of {region} lies above the highest station "
+            f"({self.highest_station:,.0f} m), so ET0 there is extrapolated."
+        )
+        return [Finding("above-stations", message)] if self.above_highest >= _NOTABLE_SHARE else []
 
 
 class RegionSample:
@@ -56,24 +64,28 @@ class RegionSample:
         keep: Mask = away <= SURROUNDINGS_KM
         for stations, _ in observations.patterns():
             if not keep[stations].all():
-                reach = nearest(self.places.xyz, xyz[stations], neighbours)[1].max()
-                keep[stations] |= away[stations] <= reach + 2 * self.slack_km
+                near = within_reach(
+                    self.places.xyz, xyz[stations], neighbours, slack_km=self.slack_km
+                )
+                keep[stations[near]] = True
         return keep
 
     def judges(self, stations: Places) -> Mask:
-        """The stations whose errors speak for the region: those in or near it, or the nearest."""
+        """The stations whose errors speak for the region: those around it, or the nearest."""
         away = self.distance_km(stations)
-        return away <= max(_JUDGES_KM + self.slack_km, np.sort(away)[:_FEWEST_JUDGES][-1])  # type: ignore[no-any-return]
+        reach = max(_JUDGES_KM + self.slack_km, float(np.sort(away)[:_FEWEST_JUDGES][-1]))
+        return away <= reach
 
-    def check_distance(self, stations: Places, region: str) -> list[Finding]:
+    def check_distance(self, stations: Places, region: str, limit: float | None) -> list[Finding]:
         """Warn of ground far from any station, and refuse a region that is all out of reach."""
         km = nearest_km(self.places.xyz, stations.xyz)
-        if km.min() > OUT_OF_REACH_KM:
+        refuse_out_of_reach(km.min(), region)
+        if limit and km.min() > limit + self.slack_km:
             raise InputError(
-                f"The nearest station is {km.min():,.0f} km from {region}. Check the region, and "
-                "that lat and lon are not swapped and are negative in the south and west."
+                f"--max-distance {limit:g} would blank the whole map: the nearest station is "
+                f"{km.min():.0f} km from {region}."
             )
-        if km.max() <= FAR_KM:
+        if min(km.max(), limit or math.inf) <= FAR_KM:
             return []
         message = (
             f"Parts of {region} are up to {km.max():,.0f} km from the nearest station, and "
@@ -120,6 +132,15 @@ class RegionSample:
 
     def _share(self, chosen: Mask) -> float:
         return float(self._areas[chosen].sum() / self._areas.sum())
+
+
+def refuse_out_of_reach(nearest_km: float, where: str) -> None:
+    """Stop if even the nearest station is so far that a sign or the region must be wrong."""
+    if nearest_km > OUT_OF_REACH_KM:
+        raise InputError(
+            f"The nearest station is {nearest_km:,.0f} km from {where}. Check that lat and lon "
+            "are not swapped and are negative in the south and west."
+        )
 
 
 def percent(share: float) -> str:

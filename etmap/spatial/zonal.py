@@ -35,11 +35,9 @@ class ZonalStatistics:
 
     @property
     def valued_share(self) -> Array:
-        """Of each zone's cells, the share that has a value in its emptiest layer."""
-        whole = np.ones_like(self._covered)
-        return np.divide(
-            self._valued.min(axis=1), self._covered, out=whole, where=self._covered > 0
-        )  # type: ignore[no-any-return]
+        """Of each zone's cells, the share that has a value in its emptiest layer; 1 if none."""
+        covered = np.where(self._covered > 0, self._covered, np.nan)
+        return np.nan_to_num(self._valued.min(axis=1) / covered, nan=1)
 
     def add(self, strip: Strip) -> None:
         """Take in one strip."""
@@ -94,4 +92,4 @@ def _cover(window: Grid, outline: shapely.Geometry, slices: int) -> Array:
     """The share of each cell that lies in the outline."""
     height, width = window.height, window.width
     fine = replace(window, cell=window.cell / slices, width=width * slices, height=height * slices)
-    return fine.burn(outline).reshape(height, slices, width, slices).mean(axis=(1, 3))  # type: ignore[no-any-return]
+    return np.asarray(fine.burn(outline).reshape(height, slices, width, slices).mean(axis=(1, 3)))

@@ -8,7 +8,8 @@ from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.netcdf import require_netcdf
 from etmap.spatial.boundaries import Boundary
 from etmap.spatial.strips import available_cores
-from etmap.workflow.mapping.plan import Area, Plan
+from etmap.workflow.mapping.area import Area
+from etmap.workflow.mapping.plan import Plan
 from etmap.workflow.mapping.provenance import IN_MEMORY, Provenance
 from etmap.workflow.mapping.publish import publish
 from etmap.workflow.mapping.result import MapResult
@@ -48,10 +49,10 @@ def make_maps(
     announce(values.findings)
     progress("Fitting the surface", 2, 3)
     result = MapResult(Plan.make(settings, area, values), threads=available_cores())
+    announce(result.findings[len(values.findings) :])
     if settings.output:
         provenance = Provenance.of(settings, settings.output)
         publish(result, settings.output, provenance, refresh=False, progress=progress)
-    announce(result.findings[len(values.findings) :])
     return result
 
 

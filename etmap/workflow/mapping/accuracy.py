@@ -5,7 +5,7 @@ import pandas as pd
 
 from etmap.export.atlas import Accuracy
 from etmap.physics.arrays import Array, mean_known
-from etmap.spatial.grid import Mask
+from etmap.spatial.places import Mask
 from etmap.workflow.mapping.network import Network
 from etmap.workflow.mapping.timeline import Timeline
 

@@ -31,9 +31,10 @@ class Field:
     def rates(self, run: Run, surface: Surface, places: Places) -> Array:
         """A run's steps in mm/day, a row for each; NaN too far from that step's stations."""
         values, known = surface.predict(places), self.network.observations.layers(run.columns)
-        for stations, layers in known.patterns() if self.max_distance else ():
-            far = nearest_km(places.xyz, known.places.xyz[stations]) > self.max_distance
-            values[np.ix_(layers, far)] = np.nan
+        if self.max_distance:
+            for stations, layers in known.patterns():
+                far = nearest_km(places.xyz, known.places.xyz[stations]) > self.max_distance
+                values[np.ix_(layers, far)] = np.nan
         return values
 
     def surface(self, run: Run) -> Surface:
@@ -90,6 +91,6 @@ class Field:
             if UNCERTAINTY in layers:
                 far = rows[0] > (self.max_distance or np.inf)
                 rows.append(np.where(far, np.nan, doubt.predict(places)[0]))
-            return np.rint(np.array(rows) * _COARSE_STEPS) / _COARSE_STEPS  # type: ignore[no-any-return]
+            return np.asarray(np.rint(np.array(rows) * _COARSE_STEPS) / _COARSE_STEPS)
 
         return Sheet(layers, evaluate, uses_elevation=UNCERTAINTY in layers)

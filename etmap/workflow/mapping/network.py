@@ -8,8 +8,7 @@ import pandas as pd
 from etmap.errors import Finding, InputError, some_of
 from etmap.physics.arrays import Array
 from etmap.spatial.elevation import Dem
-from etmap.spatial.grid import Mask
-from etmap.spatial.places import Observations, Places
+from etmap.spatial.places import Mask, Observations, Places
 from etmap.spatial.sphere import wrap_longitude
 from etmap.workflow.mapping.timeline import Timeline
 

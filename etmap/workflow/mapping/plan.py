@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 from etmap import __version__
-from etmap.errors import Finding, InputError
-from etmap.spatial.boundaries import Boundary, read_region
+from etmap.errors import Finding
 from etmap.spatial.choice import choose
 from etmap.spatial.elevation import Dem, open_dem
-from etmap.spatial.grid import Grid, Mask, Resolution, parse_crs
+from etmap.spatial.grid import Grid
 from etmap.spatial.idw import Idw
-from etmap.spatial.region import Feature, Region
-from etmap.spatial.strips import Footprint
-from etmap.spatial.support import RegionSample
+from etmap.spatial.places import Mask
+from etmap.spatial.support import Extrapolation, RegionSample
+from etmap.workflow.mapping.area import Area
 from etmap.workflow.mapping.field import Field
 from etmap.workflow.mapping.network import Network, mappable
 from etmap.workflow.mapping.settings import MapSettings
@@ -19,35 +18,6 @@ from etmap.workflow.mapping.timeline import Timeline
 from etmap.workflow.mapping.values import StationValues
 
 _MOST_NEIGHBOURS_TRIED = 24
-
-
-@dataclass(frozen=True)
-class Area:
-    """The region, its cells, and the zones that are summarised."""
-
-    region: Region
-    footprint: Footprint
-    zones: tuple[Feature, ...]
-
-    @classmethod
-    def read(
-        cls,
-        settings: MapSettings,
-        region: "Boundary | Region | None" = None,
-        zones: "Boundary | None" = None,
-    ) -> "Area":
-        """From the files that the settings name, unless a region or zones are passed."""
-        zones = settings.zones if zones is None else zones
-        if not isinstance(region, Region):
-            label = settings.zone_field if zones is None else None
-            source = settings.region if region is None else region
-            region = read_region(source, where=settings.where, label=label)
-        resolution = Resolution.parse(settings.resolution) if settings.resolution else None
-        grid = Grid.covering(region, resolution, parse_crs(settings.crs) if settings.crs else None)
-        parts = region.features if len(region.features) > 1 else ()
-        if zones is not None:
-            parts = read_region(zones, label=settings.zone_field).beside(region).features
-        return cls(region, Footprint(region, grid), parts)
 
 
 @dataclass(frozen=True)
@@ -59,7 +29,7 @@ class Plan:
     values: StationValues
     field: Field
     dem: Dem
-    sample: RegionSample
+    extrapolation: Extrapolation
     judges: Mask
     findings: tuple[Finding, ...]
 
@@ -72,16 +42,11 @@ class Plan:
         neighbours = max(settings.neighbors, _MOST_NEIGHBOURS_TRIED)
         network = network.keeping(sample.in_reach(network.observations, neighbours))
         places = network.observations.places
-        far = sample.check_distance(places, area.region.name)
-        if settings.max_distance:
-            far = []
-            if (
-                nearest := sample.distance_km(places).min()
-            ) > settings.max_distance + sample.slack_km:
-                raise InputError(
-                    f"--max-distance {settings.max_distance:g} would blank the whole map: the "
-                    f"nearest station is {nearest:.0f} km from {area.region.name}."
-                )
+        far = sample.check_distance(places, area.region.name, settings.max_distance)
+        lon, lat = network.stations[["lon", "lat"]].to_numpy().T
+        lon = area.region.nearby_longitudes(lon)
+        dem_notes = sample.check_dem(dem)
+        extrapolation = sample.extrapolation(places, lon=lon, lat=lat, dem=dem)
         judges = sample.judges(places)
         idw = Idw(settings.power, settings.neighbors)
         interpolator, notes = choose(
@@ -95,11 +60,13 @@ class Plan:
             *timeline.findings(),
             *network.findings(timeline),
             *far,
-            *sample.check_dem(dem),
+            *extrapolation.findings(area.region.name),
+            *area.findings(),
+            *dem_notes,
             *notes,
         )
         field = Field(network, timeline, interpolator, settings.max_distance)
-        return cls(settings, area, values, field, dem, sample, judges, findings)
+        return cls(settings, area, values, field, dem, extrapolation, judges, findings)
 
     @property
     def grid(self) -> Grid:

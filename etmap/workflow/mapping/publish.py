@@ -51,7 +51,6 @@ def publish(
             (stage / f"{layer.name}.qml").write_bytes(document(raster_style(scales[layer.kind])))
         if survey:
             result.atlas = survey.atlas(statistics, result.accuracy)
-            result.findings = result.atlas.findings
             _write_companions(result, stage, progress)
         details = _details(result, provenance)
         write_run_record(stage, fingerprint=provenance.fingerprint, details=details)

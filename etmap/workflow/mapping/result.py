@@ -35,7 +35,11 @@ class MapResult:
     def __init__(self, plan: Plan, *, threads: int) -> None:
         self.plan, self.threads = plan, threads
         self.files: list[Path] = []
-        self.findings: tuple[Finding, ...] = plan.findings
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The warnings, as in `run.json`."""
+        return self.plan.findings
 
     @property
     def grid(self) -> Grid:

@@ -33,8 +33,8 @@ class Period:
             first, last = int(years[1]), int(years[2] or years[1])
             period = cls(date(first, 1, 1), date(last, 12, 31), of_days=False)
         elif days := _DAYS.fullmatch(text.strip()):
-            ends = map(date.fromisoformat, (days[1], days[2] or days[1]))
-            period = cls(*ends, of_days=True)  # type: ignore[misc]
+            start, end = map(date.fromisoformat, (days[1], days[2] or days[1]))
+            period = cls(start, end, of_days=True)
         else:
             raise ValueError("write years (1991-2020) or days (2024-07-01/2024-07-07)")
         if period.last < period.first:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from etmap.errors import Finding, some_of
 from etmap.export.atlas import Accuracy, Atlas
 from etmap.export.scales import colour_scales
 from etmap.export.zone_table import ZoneValues, zone_rows
@@ -27,12 +26,7 @@ class Survey:
         clash = region.name in {zone.name for zone in zones}
         self._zones = [Feature(region.name + " (all)" * clash, region.outline), *zones]
         self._areas = np.array([area_km2(zone.outline) for zone in self._zones])
-        shapely.prepare(region.outline)
-        # Only the part of a zone that is in the region counts, though edge cells reach past it.
-        self._mapped = [
-            zone.outline if region.outline.covers(zone.outline) else zone.outline & region.outline
-            for zone in self._zones
-        ]
+        self._mapped = [region.outline, *plan.area.zone_parts]
         self._previews = Previews(plan.grid)
         self._rows: list[pd.DataFrame] = []
 
@@ -52,8 +46,6 @@ class Survey:
     def atlas(self, statistics: dict[Layer, Statistics], accuracy: Accuracy) -> Atlas:
         """The finished description of the maps."""
         plan, field = self._plan, self._plan.field
-        zone_table = pd.concat(self._rows, ignore_index=True)
-        lon, lat = field.network.stations[["lon", "lat"]].to_numpy().T
         grid = plan.grid
         return Atlas(
             region=plan.area.region,
@@ -68,15 +60,10 @@ class Survey:
             previews=self._previews,
             scales=colour_scales(statistics),
             sites=site_table(plan.values.table.dropna(subset="et0"), field.timeline, accuracy),
-            zone_table=zone_table,
+            zone_table=pd.concat(self._rows, ignore_index=True),
             accuracy=accuracy,
-            extrapolation=plan.sample.extrapolation(
-                field.network.observations.places,
-                lon=plan.area.region.nearby_longitudes(lon),
-                lat=lat,
-                dem=plan.dem,
-            ),
-            findings=(*plan.findings, *_unmapped(zone_table)),
+            extrapolation=plan.extrapolation,
+            findings=plan.findings,
         )
 
     def _zone_values(self, sheet: Sheet) -> ZoneValues:
@@ -89,13 +76,6 @@ class Survey:
             lon, lat = shapely.get_coordinates(middles).T
             places = Places.at(lon=lon, lat=lat, elevation=self._plan.dem.sample(lon=lon, lat=lat))
             mean[tiny] = minimum[tiny] = maximum[tiny] = sheet.evaluate(places).T
-        inside = shapely.area(self._mapped) / shapely.area([zone.outline for zone in self._zones])
+        inside = np.append(1, self._plan.area.zone_shares)
         valued = np.where(np.isfinite(mean).all(axis=1), zonal.valued_share, 0)
         return ZoneValues(mean, minimum, maximum, inside * valued)
-
-
-def _unmapped(zone_table: pd.DataFrame) -> list[Finding]:
-    short = zone_table[zone_table["mapped_percent"] < 95].groupby("zone", sort=False)
-    names = [f"{name} ({rows['mapped_percent'].min():.0f} %)" for name, rows in short]
-    message = f"The figures of these zones cover only their mapped part: {some_of(names)}."
-    return [Finding("zones-partly-mapped", message)] if names else []

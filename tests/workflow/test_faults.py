@@ -1,0 +1,249 @@
+"""Real faults, on real processes: earlier results survive, and a rerun finishes the work."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import etmap
+from etmap.export.folder import WORK_AREA
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and permissions")
+
+# Loaded by every Python process that these tests start. It keeps them on the loopback
+# interface, and stops one dead just before a chosen file operation, so that a signal can be
+# aimed at that moment.
+SITECUSTOMIZE = """
+import os, signal, sys
+
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.bind") and isinstance(arguments[1], tuple):
+        if arguments[1][0] not in ("127.0.0.1", "::1"):
+            with open(os.environ["TEST_FOLDER"] + "/strayed", "a") as log:
+                print(event, arguments[1], file=log)
+            raise OSError("not loopback")
+    wanted, _, ending = os.environ.get("TEST_PAUSE", "").partition(" ")
+    if event == wanted and str(arguments[0]).endswith(ending):
+        try:
+            os.symlink(str(os.getpid()), os.environ["TEST_FOLDER"] + "/paused")
+        except FileExistsError:
+            return
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+sys.addaudithook(watch)
+"""
+WRITING, SWAPPING = "open et0_05-0.vrt", "os.rename new/et0_05.tif"
+
+
+class Workshop:
+    """A folder with a job file, and the processes started in it."""
+
+    def __init__(self, folder):
+        self.folder, self.started = folder, []
+        (folder / "sitecustomize.py").write_text(SITECUSTOMIZE)
+
+    def plan(self, *outputs, power=2, more="rasters_only = true"):
+        defaults = f'stations = "in.csv"\nregion = "PK"\nresolution = 0.1\npower = {power}\n{more}'
+        tables = "".join(f'[[job]]\noutput = "{output}"\n' for output in outputs)
+        (self.folder / "jobs.toml").write_text(f"[defaults]\n{defaults}\n{tables}")
+        return self.folder / "jobs.toml"
+
+    def start(self, *arguments, pause="", prefix=()):
+        extra = {"PYTHONPATH": self.folder, "TEST_FOLDER": self.folder, "TEST_PAUSE": pause}
+        process = subprocess.Popen(
+            [*prefix, sys.executable, "-m", *arguments],
+            cwd=self.folder,
+            env=os.environ | extra,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            # A background job inherits an ignored Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        self.started.append(process)
+        return process
+
+    def paused(self):
+        """The id of the process that has stopped at its pause."""
+        wait_for((self.folder / "paused").is_symlink)
+        pid = int(str((self.folder / "paused").readlink()))
+        wait_for(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+        return pid
+
+    def results(self, output="out"):
+        paths = (self.folder / output).iterdir()
+        return {path.name: path.read_bytes() for path in paths if not path.name.startswith(".")}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def shop(tmp_path, given_et0):
+    given_et0((67, 25, 6), (72, 34, 3), (70, 30, 5)).to_csv(tmp_path / "in.csv", index=False)
+    workshop = Workshop(tmp_path)
+    yield workshop
+    for process in workshop.started:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+    assert not (tmp_path / "strayed").exists(), (tmp_path / "strayed").read_text()
+
+
+@pytest.fixture
+def earlier(shop):
+    """Results in `out`, and a job file that would now replace them."""
+    etmap.run_batch(shop.plan("out"))
+    shop.plan("out", power=3)
+    return shop.results()
+
+
+def assert_a_rerun_finishes(shop, earlier):
+    assert etmap.run_batch(shop.folder / "jobs.toml").counts["done"] == 1
+    assert {path.name for path in (shop.folder / "out").iterdir()} == set(earlier)
+    assert shop.results()["et0_01.tif"] != earlier["et0_01.tif"]
+
+
+def test_kill_while_writing(shop, earlier):
+    process = shop.start("etmap", "batch", "jobs.toml", pause=WRITING)
+    os.kill(shop.paused(), signal.SIGKILL)
+    process.wait()
+    assert (shop.folder / "out" / WORK_AREA).exists()
+    assert shop.results() == earlier
+    assert_a_rerun_finishes(shop, earlier)
+
+
+def test_kill_while_swapping_is_undone_by_the_next_run(shop, earlier, cli):
+    process = shop.start("etmap", "batch", "jobs.toml", pause=SWAPPING)
+    os.kill(shop.paused(), signal.SIGKILL)
+    process.wait()
+    assert "run.json" not in shop.results()
+    refused = cli("map", shop.folder / "in.csv", "--region", "PK", "-o", shop.folder / "out")
+    assert "--overwrite" in refused.err
+    assert shop.results() == earlier
+    assert_a_rerun_finishes(shop, earlier)
+
+
+@pytest.mark.parametrize("pause", [WRITING, SWAPPING])
+def test_ctrl_c(shop, earlier, pause):
+    process = shop.start("etmap", "batch", "jobs.toml", pause=pause)
+    os.kill(shop.paused(), signal.SIGINT)
+    process.send_signal(signal.SIGCONT)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert not (shop.folder / "out" / WORK_AREA).exists()
+    assert shop.results() == earlier
+    assert_a_rerun_finishes(shop, earlier)
+
+
+def test_two_runs_aimed_at_one_folder(shop, earlier):
+    first = shop.start("etmap", "batch", "jobs.toml", pause=WRITING)
+    shop.paused()
+    (second,) = etmap.run_batch(shop.folder / "jobs.toml").jobs
+    assert "another etmap run is writing here" in second.error
+    assert shop.results() == earlier
+    first.send_signal(signal.SIGCONT)
+    assert json.loads(first.communicate()[0])["done"] == 1
+    assert etmap.run_batch(shop.folder / "jobs.toml").counts["skipped"] == 1
+
+
+def test_a_read_only_folder(shop, earlier, require):
+    prefix = ()
+    if os.geteuid() == 0:
+        require(shutil.which("setpriv"), "root needs setpriv to give up writing anywhere")
+        prefix = ("setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override")
+    (shop.folder / "out").chmod(0o555)
+    process = shop.start("etmap", "batch", "jobs.toml", prefix=prefix)
+    message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "a folder you may write to" in message
+    assert shop.results() == earlier
+    (shop.folder / "out").chmod(0o755)
+    assert_a_rerun_finishes(shop, earlier)
+
+
+@pytest.fixture
+def small_disk(shop):
+    """`out` as a 16 MB file system of its own."""
+    disk = shop.folder / "out"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a tmpfs")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.parametrize(
+    "pause",
+    ["open et0_05-0.raw", "open et0_annual-0.vrt", "open et0_01-0.vrt", "open new/zones.csv"],
+)
+def test_a_disk_that_fills_midway(shop, small_disk, pause):
+    etmap.run_batch(shop.plan("out"))
+    earlier = shop.results()
+    shop.plan("out", power=3, more="")
+    process = shop.start("etmap", "batch", "jobs.toml", pause=pause)
+    shop.paused()
+    (small_disk / ".filler").write_bytes(bytes(shutil.disk_usage(small_disk).free - 4096))
+    process.send_signal(signal.SIGCONT)
+    message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "cannot write the results" in message
+    assert "Traceback" not in message
+    assert shop.results() == earlier
+    (small_disk / ".filler").unlink()
+    shop.plan("out", power=3)
+    assert_a_rerun_finishes(shop, earlier)
+
+
+def test_a_disk_too_small_is_refused_before_the_work(shop, small_disk, cli):
+    run = cli(
+        "map", shop.folder / "in.csv", "--region", "PK", "-o", small_disk, "--resolution", 0.01
+    )
+    assert "MB are free" in run.err
+
+
+def assert_same_as_one_process(shop, process, outputs, more):
+    printed, messages = process.communicate(timeout=180)
+    assert (process.returncode, json.loads(printed)["done"]) == (0, len(outputs)), messages
+    etmap.run_batch(shop.plan("alone", more=more))
+    for output in outputs:
+        assert shop.results(output) == shop.results("alone")
+
+
+def test_local_workers_survive_a_death_and_give_the_same_bytes(shop):
+    more = 'rasters_only = true\ninterpolator = "kriging"'
+    shop.plan("a", "b", "c", more=more)
+    process = shop.start("etmap", "batch", "jobs.toml", "--workers", "2", pause=WRITING)
+    worker = shop.paused()
+    assert worker != process.pid
+    os.kill(worker, signal.SIGKILL)
+    assert_same_as_one_process(shop, process, "abc", more)
+
+
+def test_a_real_cluster_survives_a_workers_death(shop):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    shop.start("distributed.cli.dask_scheduler", *local, "--port", str(port))
+    for _ in range(2):
+        alone = ["--no-nanny", "--nthreads", "2"]
+        shop.start("distributed.cli.dask_worker", address, *local, *alone, pause=WRITING)
+    shop.plan("a", "b", "c")
+    process = shop.start("etmap", "batch", "jobs.toml", "--scheduler", address)
+    os.kill(shop.paused(), signal.SIGKILL)
+    assert_same_as_one_process(shop, process, "abc", "rasters_only = true")
