@@ -1,0 +1,79 @@
+"""`etmap interpolate`: ET0 at the user's own places, by the code that draws the maps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import Finding, announce, some_of
+from etmap.physics.arrays import Array
+from etmap.records.places import read_places
+from etmap.spatial.choice import choose
+from etmap.spatial.elevation import open_dem
+from etmap.spatial.idw import Idw
+from etmap.spatial.neighbours import nearest_km
+from etmap.spatial.places import Places
+from etmap.spatial.region import Bounds
+from etmap.spatial.sphere import wrap_longitude
+from etmap.spatial.support import FAR_KM, refuse_out_of_reach
+from etmap.spatial.uncertainty import Uncertainty
+from etmap.workflow.mapping.field import Field
+from etmap.workflow.mapping.network import Network, mappable
+from etmap.workflow.mapping.settings import SurfaceSettings, validated
+from etmap.workflow.mapping.timeline import Timeline
+from etmap.workflow.mapping.values import station_values
+from etmap.workflow.stations import Source, Sources, load_stations
+
+
+def interpolate_at(stations: Sources, at: Source, **options: Any) -> pd.DataFrame:
+    """ET0 in mm/day at each place and month, with a 90 % interval.
+
+    `at` is a table or point layer, as a path or a (Geo)DataFrame. A place without an elevation
+    takes the DEM's. Options are named as the flags are: `interpolator="kriging"`.
+    """
+    settings = validated(SurfaceSettings, options)
+    sites, dem = read_places(at, settings), open_dem(settings.dem)
+    lon, lat = sites["lon"].to_numpy(float), sites["lat"].to_numpy(float)
+    ground = pd.Series(dem.sample(lon=lon, lat=lat))
+    sites["elevation"] = sites["elevation"].astype(float).fillna(ground)
+    places = Places.at(lon=lon, lat=lat, elevation=sites["elevation"].to_numpy())
+
+    values = station_values(load_stations(stations, settings, near=_bounds(lon, lat)), settings)
+    announce(values.findings)
+    table = mappable(values.table)
+    timeline = Timeline.of(table)
+    network = Network.of(table, timeline, dem)
+    sites["nearest_km"] = nearest_km(places.xyz, network.observations.places.xyz)
+    refuse_out_of_reach(sites["nearest_km"].min(), "the places")
+    idw = Idw(settings.power, settings.neighbors)
+    interpolator, notes = choose(settings.interpolator, idw, network.observations)
+    announce([*network.findings(timeline), *notes, *_far(sites, settings.max_distance or FAR_KM)])
+    return _table(sites, places, Field(network, timeline, interpolator, settings.max_distance))
+
+
+def _table(sites: pd.DataFrame, places: Places, field: Field) -> pd.DataFrame:
+    network, timeline = field.network, field.timeline
+    rates = np.concatenate([field.rates(run, field.surface(run), places) for run in timeline.runs])
+    doubt = Uncertainty(network.observations, misses=field.misses, own_error=network.own_error)
+    et0, half_width = (part.T.ravel().astype(float) for part in (rates, doubt.predict(places)))
+    table = sites.merge(timeline.times, how="cross").assign(
+        et0=et0,
+        method=field.interpolator.name,
+        et0_low=np.maximum(et0 - half_width, 0),
+        et0_high=et0 + half_width,
+    )
+    trailing = ["name", "nearest_km"]
+    return table[[*table.columns.drop(trailing), *trailing]]
+
+
+def _bounds(lon: Array, lat: Array) -> Bounds:
+    together = wrap_longitude(lon, west=float(lon[0]) - 180)
+    west = float(wrap_longitude(together.min()))
+    return west, float(lat.min()), west + float(np.ptp(together)), float(lat.max())
+
+
+def _far(sites: pd.DataFrame, limit: float) -> list[Finding]:
+    far = sites[sites["nearest_km"] > limit]
+    names = some_of(map("{} ({:,.0f} km)".format, far["name"], far["nearest_km"]))
+    message = f"These places are over {limit:g} km from any station: {names}."
+    return [Finding("far-from-stations", message)] if len(far) else []
