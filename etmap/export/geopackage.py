@@ -35,6 +35,9 @@ def write_geopackage(
             "styleName": "etmap",
             "styleQML": [document(vector_style(name)).decode() for name in layers],
             "useAsDefault": True,
+            # QGIS sorts by this column, and ignores a table that lacks it.
+            "update_time": pd.Timestamp("2000-01-01", tz="UTC"),
+            **dict.fromkeys(("styleSLD", "description", "owner", "ui"), ""),
         }
     )
     try:

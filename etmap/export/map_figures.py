@@ -30,7 +30,7 @@ def single_map(atlas: Atlas, kind: Kind) -> Figure:
     }[kind]
     width = min(PAGE_WIDTH - 1.5, (PAGE_HEIGHT - 1.2) / frame.shape)
     figure = new_figure(max(width + 1.5, 4.2), max(width * frame.shape + 1.2, 2.8))
-    figure.set_layout_engine("compressed")
+    figure.set_layout_engine("compressed", h_pad=0.08, w_pad=0.08)
     axes = figure.subplots()
     image = frame.draw(axes, values, scale)
     frame.label_axes(axes)

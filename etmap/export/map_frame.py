@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 import shapely
@@ -72,11 +73,7 @@ class MapFrame:
         across = int(np.clip(6 / self.shape, 2, 6))
         for axis, count, sides in ((axes.xaxis, across, "WE"), (axes.yaxis, 6, "SN")):
             axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10]))
-            if self._grid.crs.is_geographic:
-                axis.set_major_formatter(lambda value, _, sides=sides: _degrees(value, sides))
-            else:
-                km = self._grid.cell_km / self._grid.cell
-                axis.set_major_formatter(lambda value, _, km=km: f"{value * km:,.6g} km")
+            axis.set_major_formatter(partial(self._coordinate, sides))
         axes.tick_params(labelsize=8, length=2, color="#999999")
 
     def add_scale_bar(self, axes: Axes) -> None:
@@ -91,7 +88,7 @@ class MapFrame:
             size_vertical=(self._view[3] - self._view[1]) / 250,
             label_top=True,
             sep=1,
-            borderpad=0.3,
+            borderpad=0.6,
             fontproperties=FontProperties(size=7),
         )
         axes.add_artist(bar)
@@ -99,14 +96,15 @@ class MapFrame:
     def add_stations(self, axes: Axes) -> None:
         """Markers, labelled for a legend by where their ET0 came from."""
         sites = self._atlas.sites
-        size = float(np.clip(2500 / len(sites), 2, 22))
+        size = float(np.clip(3000 / len(sites), 3, 22))
         for source, (shape, fill) in STATION_MARKERS.items():
             chosen = sites[sites["source"] == source]
             if len(chosen):
                 lon = self._atlas.region.nearby_longitudes(chosen["lon"].to_numpy())
                 points = self._grid.project(shapely.points(lon, chosen["lat"]))
                 axes.scatter(
-                    *shapely.get_coordinates(points).T,
+                    shapely.get_x(points),
+                    shapely.get_y(points),
                     s=size,
                     marker=_MARKER_SHAPES[shape],
                     c=fill,
@@ -115,6 +113,12 @@ class MapFrame:
                     zorder=3,
                     label=f"Station, {source}",
                 )
+
+    def _coordinate(self, sides: str, value: float, _position: int) -> str:
+        if not self._grid.crs.is_geographic:
+            return f"{value * self._grid.cell_km / self._grid.cell:,.7g} km"
+        value = round((value + 180) % 360 - 180, 6)
+        return f"{abs(value):.8g}°{'' if abs(value) in (0, 180) else sides[int(value > 0)]}"
 
     def _km_per_unit(self, x: float, y: float, dx: float, dy: float) -> float:
         lon, lat = self._grid.to_degrees(np.array([x, x + dx]), np.array([y, y + dy]))
@@ -137,8 +141,3 @@ def _main_bounds(outline: shapely.Geometry) -> tuple[Bounds, bool]:
 def _rings(outlines: Iterable[shapely.Geometry], tolerance: float) -> list[Array]:
     polygons = shapely.get_parts(shapely.simplify(np.array(list(outlines), object), tolerance))
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons)]
-
-
-def _degrees(value: float, sides: str) -> str:
-    value = round((value + 180) % 360 - 180, 6)
-    return f"{abs(value):g}°{'' if abs(value) in (0, 180) else sides[int(value > 0)]}"

@@ -1,0 +1,84 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+import etmap
+
+# Added to a copy of the page, to say what the browser made of it.
+PROBE = """<script>addEventListener("load", () => {
+  const seen = {
+    images: [...document.images].map(image => image.naturalWidth),
+    fetched: performance.getEntriesByType("resource").map(entry => entry.name),
+    scripts: document.scripts.length,
+    overflow: document.documentElement.scrollWidth - innerWidth,
+    text: document.body.innerText,
+  };
+  document.body.textContent = "SEEN" + JSON.stringify(seen) + "SEEN";
+})</script>"""
+
+
+@pytest.fixture
+def chromium(require, tmp_path):
+    program = require(shutil.which("chromium") or shutil.which("google-chrome"), "needs Chromium")
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+    flags += ["--disable-background-networking", "--disable-component-update"]
+    flags += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path / 'profile'}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")
+
+    def run(report, *more):
+        page = tmp_path / "alone.html"
+        page.write_text(report.read_text("utf-8") + PROBE * ("--dump-dom" in more), "utf-8")
+        done = subprocess.run(
+            [program, *flags, *more, page.as_uri()], capture_output=True, timeout=120
+        )
+        return done.stdout.decode()
+
+    return run
+
+
+def look(chromium, report):
+    return json.loads(html.unescape(chromium(report, "--dump-dom").split("SEEN")[1]))
+
+
+def test_the_report_stands_alone_and_agrees_with_the_tables(chromium, colorado_folder):
+    seen = look(chromium, colorado_folder / "report.html")
+    assert len(seen["images"]) == 5
+    assert min(seen["images"]) > 600
+    assert (seen["fetched"], seen["scripts"]) == ([], 1)
+    assert seen["overflow"] <= 0
+    region = pd.read_csv(colorado_folder / "zones.csv").iloc[0]
+    errors = json.loads((colorado_folder / "run.json").read_text("utf-8"))["leave_one_out"]
+    for expected in (
+        f"{region['annual_mm']:,.0f} mm/year",
+        f"{errors['total_rmse_mm']:.0f} mm/year",
+        "185 estimated",
+        "not a canal duty",
+        "above the highest station",
+        "FAO Irrigation and Drainage Paper 56",
+    ):
+        assert expected in seen["text"]
+    assert not re.search(r"\b(nan|None)\b", seen["text"])
+
+
+def test_the_report_prints_on_a_few_pages(chromium, colorado_folder, tmp_path):
+    chromium(colorado_folder / "report.html", f"--print-to-pdf={tmp_path / 'report.pdf'}")
+    assert 5 <= len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) <= 11
+
+
+def test_names_stay_text(chromium, tmp_path, given_et0, boundary):
+    name = r"=<script>alert(1)</script> $\oops$ {{ 7*7 }} 站"
+    stations = given_et0((70.2, 30.2, 3), (70.8, 30.8, 5)).assign(name=name)
+    region = boundary((70, 30, 70.5, 31), (70.5, 30, 71, 31), name=[name, "_east"])
+    etmap.make_maps(stations, region, tmp_path / "out", resolution=0.1)
+    seen = look(chromium, tmp_path / "out" / "report.html")
+    assert seen["scripts"] == 1
+    assert seen["text"].count(name) == 3
+    assert pd.read_csv(tmp_path / "out" / "zones.csv")["zone"][1] == "'" + name
+    assert set(pd.read_csv(tmp_path / "out" / "stations.csv")["name"]) == {"'" + name}
