@@ -16,6 +16,7 @@ from etmap.records.stationset import StationSet
 from etmap.records.wording import counted
 
 _NAMED = 5
+_FALLBACKS = {"boosted": "ET0 is estimated", "given": "the record's own ET0 is used"}
 _FLAG_NOTES = {
     Flag.OUTSIDE_TRAINING_RANGE: (
         "outside-training-range",
@@ -43,7 +44,7 @@ def notes_on(
             raise InputError(_nothing_computed(method, lacking))
         yield Finding("no-et0", f"No ET0, for lack of {lacking}, in {_listed(stations, blank)}.")
     if method == "auto":
-        yield from _fallbacks(stations, results)
+        yield from _fallbacks(stations, weather, results)
     if method in ("auto", "boosted") and (short := results.by("pmt")).any():
         yield Finding(
             "pmt-fallback",
@@ -68,17 +69,15 @@ def local_note(check: LocalCheck) -> Finding:
     )
 
 
-def _fallbacks(stations: StationSet, results: Results) -> Iterator[Finding]:
-    """Gaps at stations that otherwise have Penman-Monteith: the fallbacks that nobody expects."""
+def _fallbacks(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:
+    """Where a user would expect Penman-Monteith: at stations with more than thermometers."""
     site = stations.site_rows()
-    full = np.bincount(site[results.by("penman-monteith")], minlength=len(stations.sites)) > 0
-    for source, text in (
-        ("boosted", "ET0 is estimated"),
-        ("given", "the record's own ET0 is used"),
-    ):
-        if (gaps := results.by(source) & full[site]).any():
-            message = f"An input of Penman-Monteith is missing, so {text} in"
-            yield Finding("fallback", f"{message} {_listed(stations, gaps)}.")
+    equipped = np.bincount(site[weather.measured().any(axis=1)], minlength=len(stations.sites)) > 0
+    for source, outcome in _FALLBACKS.items():
+        if (gaps := results.by(source) & equipped[site]).any():
+            lacking = _lacking(weather, gaps, "penman-monteith")
+            message = f"For lack of {lacking}, {outcome} in {_listed(stations, gaps)}."
+            yield Finding("fallback", message)
 
 
 def _lacking(weather: Weather, blank: Mask, method: str) -> str:

@@ -1,0 +1,187 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import etmap
+from etmap.errors import ModelError
+from etmap.estimate.boosted import fit_boosted
+from etmap.estimate.conditioning import conditioned, error_covariance
+from etmap.estimate.examples import Examples
+from etmap.estimate.intervals import fit_factor
+from etmap.estimate.learned import fit_learned
+from etmap.estimate.modelfile import load_model, model_bytes
+from etmap.estimate.training import from_temperatures, train
+from etmap.metrics import rmse
+
+STORED = Path(__file__).parent / "stored"
+INPUTS = ["ea", "u2", "rs"]
+
+
+@pytest.fixture(scope="module")
+def windy(network, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "windy.etmodel"
+    return etmap.train_model(network(wind=5), path, quick=True)
+
+
+def test_a_model_learns_the_local_wind_and_holds_at_new_stations(windy, network):
+    scores = windy.scores.set_index("model")["rmse"]
+    assert list(scores.index) == ["yours", "bundled", "hargreaves", "pmt"]
+    assert scores["yours"] < scores.drop("yours").min() / 3
+    assert "better than the bundled model" in windy.verdict
+    new = network(20, wind=5, seed=1)
+    truth = etmap.estimate_et0(new)["et0"]
+    table = etmap.estimate_et0(new.drop(columns=INPUTS), model=windy.path)
+    assert rmse(observed=truth, predicted=table["et0"]) < 1.5 * scores["yours"]
+    assert 0.7 < truth.between(table["et0_low"], table["et0_high"]).mean() < 1
+
+
+def test_a_local_model_knows_when_it_is_abroad(windy, colorado_csv):
+    table = etmap.estimate_et0(pd.read_csv(colorado_csv).head(12), model=windy.path)
+    assert table["flags"].str.contains("far-from-training").all()
+
+
+def test_the_same_stations_and_seed_give_the_same_file(windy, network, tmp_path):
+    shuffled = network(wind=5).sample(frac=1, random_state=0)
+    again = etmap.train_model(shuffled, tmp_path / "again", quick=True)
+    assert again.path.read_bytes() == windy.path.read_bytes()
+    assert model_bytes(load_model(again.path)) == windy.path.read_bytes()
+
+
+def test_temperatures_and_et0_are_enough_to_learn_from_even_with_gaps(read, network):
+    def examples(seed):
+        bare = network(seed=seed).drop(columns=INPUTS).sample(frac=0.9, random_state=0)
+        formula = etmap.estimate_et0(bare, method="hargreaves")
+        stated = formula[["station", "month"]].assign(et0=1.25 * formula["et0"])
+        return Examples.of(read(bare.merge(stated)))
+
+    new = examples(1)
+    predicted = from_temperatures(fit_boosted(examples(0), quick=True), new.climate, new.features)
+    assert rmse(observed=new.et0, predicted=predicted) < 0.15
+
+
+def test_places_are_held_out_whole_and_only_observed_stations_are_scored(read, network):
+    first = network(8).assign(quality="observed")
+    twins = first.assign(station=first["station"] + "b", u2=9.0, quality="grid-wind")
+    examples, seen = Examples.of(read(pd.concat([first, twins]))), []
+
+    def fit(taught):
+        seen.append(set(taught.ids))
+        return fit_learned(taught, name="tree", feature_set="paper")
+
+    about = train(examples, fit, seed=0, report=lambda done, total: None).about
+    assert (about["stations"], about["scored_stations"]) == (16, 8)
+    assert about["scores"]["pmt"]["rmse"] < 0.3
+    assert all(sum(id_ not in ids for ids in seen) == 1 for id_ in examples.ids)
+    assert all((id_ in ids) == (f"{id_}b" in ids) for ids in seen for id_ in set(first["station"]))
+
+
+def test_a_learner_is_trained_judged_plainly_and_used(cli, read, network, tmp_path):
+    stations, model = tmp_path / "stations.csv", tmp_path / "tree.etmodel"
+    network().to_csv(stations, index=False)
+    run = cli("train", stations, "-o", model, "--learner", "tree")
+    assert pd.read_csv(io.StringIO(run.out))["model"].tolist()[0] == "yours"
+    assert "WORSE than" in run.err
+    table = etmap.estimate_et0(stations, method="boosted", model=model)
+    direct = load_model(model).predictor.regressor.predict(network()[["tmax", "tmin"]])
+    np.testing.assert_allclose(table["et0"], direct, atol=1e-6)
+    assert set(table["method"]) == {"tree"}
+    assert "--overwrite" in cli("train", stations, "-o", model).err
+
+
+@pytest.mark.parametrize(
+    ("count", "dropped", "options", "code", "words"),
+    [
+        (4, [], [], 1, "at 4 places"),
+        (8, INPUTS, [], 1, "nothing to train"),
+        (8, [], ["--learner", "grn"], 2, "Did you mean grnn?"),
+        (8, [], ["--features", "paper"], 2, "always uses etmap's features"),
+        (8, [], ["--seed", "-1"], 2, "--seed"),
+    ],
+)
+def test_refusals_leave_no_file(cli, network, tmp_path, count, dropped, options, code, words):
+    network(count).drop(columns=dropped).to_csv(tmp_path / "stations.csv", index=False)
+    run = cli("train", tmp_path / "stations.csv", "-o", tmp_path / "model", *options)
+    assert run.code == code
+    assert words in run.err
+    assert [path.name for path in tmp_path.iterdir()] == ["stations.csv"]
+
+
+@pytest.mark.parametrize("name", ["boosted", "gmdh"])
+def test_files_of_format_1_still_give_their_values(network, name):
+    stations = network(1, seed=7).drop(columns=INPUTS)
+    table = etmap.estimate_et0(stations, model=STORED / f"{name}_v1.etmodel")
+    expected = json.loads((STORED / "values_v1.json").read_text(encoding="utf-8"))[name]
+    for column, values in expected.items():
+        np.testing.assert_allclose(table[column], values, atol=0.002)
+
+
+def rewritten(data, changes):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(buffer, "w") as new:
+        for name in old.namelist():
+            if (content := changes.get(name, old.read(name))) is not None:
+                new.writestr(name, content)
+    return buffer.getvalue()
+
+
+def array_file(values):
+    buffer = io.BytesIO()
+    np.save(buffer, values)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: b"station,tmax\n",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:9000] + bytes(50) + data[9050:],
+        lambda data: rewritten(data, {"model.json": b"[]"}),
+        lambda data: rewritten(data, {"factor.npy": None}),
+        lambda data: rewritten(data, {"trees/wind.ubj": b"not trees"}),
+        lambda data: rewritten(data, {"trees/wind.ubj": b""}),
+        lambda data: rewritten(data, {"factor.npy": array_file(np.array([print]))}),
+        lambda data: rewritten(data, {"factor.npy": array_file(np.full(8, np.nan))}),
+        lambda data: rewritten(data, {"smooth/trend.npy": array_file(np.zeros((5, 3)))}),
+    ],
+)
+def test_a_damaged_file_is_named(tmp_path, damage):
+    path = tmp_path / "broken.etmodel"
+    path.write_bytes(damage((STORED / "boosted_v1.etmodel").read_bytes()))
+    with pytest.raises(ModelError, match=r"broken\.etmodel is damaged"):
+        load_model(path)
+
+
+def test_a_newer_file_asks_for_an_upgrade(tmp_path):
+    header = json.dumps({"kind": "etmap model", "format": 2}).encode()
+    data = rewritten((STORED / "boosted_v1.etmodel").read_bytes(), {"model.json": header})
+    (tmp_path / "new").write_bytes(data)
+    with pytest.raises(ModelError, match="Upgrade etmap"):
+        load_model(tmp_path / "new")
+
+
+def test_conditioning_recovers_a_known_link():
+    rng = np.random.default_rng(0)
+    errors = rng.normal(size=(4000, 12, 3))
+    errors[..., 2] = 0.6 * errors[..., 0] + 0.8 * errors[..., 2]
+    measured = np.full((1, 12, 3), np.nan)
+    measured[0, 3, 0] = 1
+    best, spread = conditioned(
+        np.zeros((1, 12, 3)), measured=measured, covariance=error_covariance(errors)
+    )
+    np.testing.assert_allclose(best[0, 3:5], [[1, 0, 0.6], [0, 0, 0]], atol=0.02)
+    np.testing.assert_allclose(np.diag(spread[0, 3]), [0, 1, 0.64], atol=0.02)
+
+
+def test_the_interval_factor_recovers_a_known_growth():
+    rng = np.random.default_rng(0)
+    inputs = np.column_stack([np.ones(20_000), rng.normal(size=(20_000, 7))])
+    ratios = np.abs(rng.normal(size=20_000)) * 2 * np.exp(0.5 * inputs[:, 1])
+    factor = fit_factor(inputs, ratios, weights=np.ones(20_000), stations=20_000)
+    np.testing.assert_allclose(factor, [np.log(2 * 1.645), 0.5, 0, 0, 0, 0, 0, 0], atol=0.03)
