@@ -93,7 +93,7 @@ class Auto:
 
 
 def _usual(horizon: int) -> Array:
-    return _USUAL_WEIGHTS * _USUAL_FADES**horizon
+    return np.asarray(_USUAL_WEIGHTS * _USUAL_FADES**horizon)
 
 
 def _ridge(features: Array, departure: Array, spread: Array, penalty: Array, usual: Array) -> Array:

@@ -95,7 +95,7 @@ def caveats(network: Network, tests: dict[str, StationTest]) -> Iterator[Finding
     stand_ins = " and ".join(f"'{new}' for {old}" for old, new in SHORT_RECORD_MODELS.items())
     yield from network.note(
         "short-record",
-        f"The fitting part is short, under a year, so simpler models stand in: {stand_ins}",
+        f"The fitting part has ET0 for under a year, so simpler models stand in: {stand_ins}",
         {
             station: f"{test.fitter.series.count} days"
             for station, test in tests.items()

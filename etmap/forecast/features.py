@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from etmap.forecast.season import Climate, waves
 from etmap.forecast.series import DailySeries, Days, carried, fading_sum, recent
+from etmap.learn.predictors.kernels import squared_distances
 from etmap.physics import air
 from etmap.physics.arrays import Array
 
@@ -90,6 +91,7 @@ class History:
         points = np.column_stack(
             [self.today, self.yesterday / 2, 1.5 * fortnight, 1.5 * self.season]
         )
+        # More signals put days farther apart, so the unit of distance grows with them.
         return np.asarray(points / np.sqrt(3.7 + 0.75 * self.today.shape[1]))
 
 
@@ -128,6 +130,4 @@ def feature_groups(history: History, analogues: Analogues, origins: Days) -> dic
 
 
 def _likeness(a: Array, b: Array) -> Array:
-    from scipy.spatial.distance import cdist
-
-    return np.asarray(np.exp(-0.5 * cdist(a, b, "sqeuclidean")))
+    return np.exp(-0.5 * squared_distances(a.astype(float), b.astype(float)))

@@ -69,7 +69,7 @@ def caveats(network: Network, outlooks: dict[str, Outlook], model: str) -> Itera
     outcome = f"the simpler model '{simpler}' is used" if simpler else f"{model} is less sure"
     yield from network.note(
         "short-record",
-        f"A short record, under a year, cannot show the seasons, so {outcome}",
+        f"A short record, with ET0 for under a year, cannot show the seasons, so {outcome}",
         {id_: f"{series.count} days" for id_, series in used.items() if not series.shows_seasons},
     )
     yield from network.gaps(used)

@@ -10,6 +10,7 @@ from etmap.forecast.catalog import Fitter, model_for
 from etmap.forecast.intervals import Intervals, errors_of, with_total
 from etmap.forecast.series import DailySeries, Days, Forecaster, coming
 from etmap.physics.arrays import Array
+from etmap.records.wording import counted
 
 FEWEST_DAYS = 30
 _FEWEST_ERRORS = 15
@@ -23,8 +24,9 @@ def require_enough(series: DailySeries, days: int, *, part: str = "The record") 
     """Refuse a series too thin to fit a model on and to measure its errors."""
     if series.count < FEWEST_DAYS:
         raise InputError(
-            f"{part} is too short: it has ET0 for {series.count} days, and a model needs at least "
-            f"{FEWEST_DAYS}. Give a longer record, at best a year or more."
+            f"{part} is too short: it has ET0 for {counted(series.count, 'day')} from "
+            f"{series.first_day} to {series.last_day}, and a model needs at least {FEWEST_DAYS}. "
+            "Give a longer record, at best a year or more."
         )
     errors = errors_of(np.zeros((len(series), days)), series)[series.known]
     if np.isfinite(errors).sum(axis=0).min() < _FEWEST_ERRORS:

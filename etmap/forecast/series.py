@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.physics.arrays import Array
@@ -100,9 +101,8 @@ def carried(values: Array, *, before: float, fade: float = 1.0) -> Array:
 
 def fading_sum(values: Array, days: float) -> Array:
     """The exponentially weighted mean over about this many days, counting gaps as zero."""
-    from scipy.signal import lfilter
-
-    return np.asarray(lfilter([1 / days], [1, 1 / days - 1], np.nan_to_num(values)))
+    from_zero = pd.Series(np.r_[0, np.nan_to_num(values)])
+    return np.asarray(from_zero.ewm(alpha=1 / days, adjust=False).mean())[1:]
 
 
 def fading_mean(values: Array, days: float, *, prior: float = 0.0, trust: float = 0.0) -> Array:

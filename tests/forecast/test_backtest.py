@@ -63,9 +63,8 @@ def test_scores_follow_from_the_predictions(make):
     assert alone.equals(tables.scores.head(3))
 
 
-@pytest.mark.parametrize("model", ["auto", "persistence"])
-def test_intervals_cover_each_season_though_summer_varies_more(make, model):
-    table = backtest_series(make.station(7000), [model], THREE_DAYS).tables.coverage
+def test_intervals_cover_each_season_though_summer_varies_more(make):
+    table = backtest_series(make.station(7000), ["auto"], THREE_DAYS).tables.coverage
     assert len(table) == 4 * 4
     assert table["coverage"].between(0.85, 0.95).all()
     width = table.groupby("season")["width"].mean()

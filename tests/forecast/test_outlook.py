@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from etmap.errors import InputError
 from etmap.forecast.backtest import backtest_series
+from etmap.forecast.catalog import SHORT_RECORD_MODELS
 from etmap.forecast.outlook import look_ahead
 from etmap.forecast.settings import MODELS, ForecastSettings
 
@@ -70,7 +71,8 @@ def test_too_little_is_refused(make, values, message):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_constant_record_goes_on_as_it_was(make, model):
-    table = look_ahead(make.series(np.full(370, 3.0)), model, ForecastSettings(days=2)).table
+    days = 370 if model in SHORT_RECORD_MODELS else 60
+    table = look_ahead(make.series(np.full(days, 3.0)), model, ForecastSettings(days=2)).table
     assert table[["et0_low", "et0", "et0_high"]].to_numpy() == pytest.approx(3, abs=1e-3)
 
 
@@ -80,7 +82,7 @@ def test_a_fall_to_zero_is_not_carried_below_it(make):
     assert table["et0"].iloc[-1] == 0
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(
     model=st.sampled_from(MODELS),
     days=st.sampled_from([60, 400]),

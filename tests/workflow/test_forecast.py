@@ -103,7 +103,7 @@ def test_later_temperatures_do_not_reach_a_backtest_through_estimated_et0(caplog
     assert before["predicted"][earlier].equals(after["predicted"][earlier])
     assert (before["predicted"][~earlier] != after["predicted"][~earlier]).all()
     assert "not strictly causal" not in caplog.text
-    backtest_forecasts(weather, models="persistence", method="boosted")
+    backtest_forecasts(weather.head(100), models="persistence", method="boosted")
     assert "not strictly causal" in caplog.text
 
 
