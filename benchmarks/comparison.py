@@ -5,6 +5,7 @@ DATA is the folder of real records, with monthly/world.csv.gz. The run fails if 
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import time
@@ -23,25 +24,25 @@ def run(records: pd.DataFrame, features: str) -> tuple[pd.DataFrame, float]:
         stations, output = Path(folder, "stations.csv"), Path(folder, "comparison")
         records.to_csv(stations, index=False, encoding="utf-8")
         program = [sys.executable, "-c", "from etmap.cli.main import main; main()"]
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), os.times().children_user
         subprocess.run(
             [*program, "compare", stations, "-o", output, "--features", features],
             check=True,
             stdout=subprocess.DEVNULL,
         )
-        seconds = time.perf_counter() - start
+        seconds, cpu = time.perf_counter() - start, os.times().children_user - cpu_start
+        print(f"--features {features}: {seconds:.0f} s, {cpu:.0f} s of CPU", flush=True)
         return pd.read_csv(output / "scores.csv", index_col="model"), seconds
 
 
 def report(records: pd.DataFrame) -> float:
     """Print a table for both sets of inputs, and return the longer time."""
+    print(f"\n{records['station'].nunique():,} stations")
     paper, paper_seconds = run(records, "paper")
     etmap, etmap_seconds = run(records, "etmap")
     table = paper[["rmse", "mae", "bias", "nse", "train_rmse"]].join(
         etmap[["rmse", "train_rmse"]], rsuffix="_etmap"
     )
-    print(f"\n{records['station'].nunique():,} stations")
-    print(f"{paper_seconds:.0f} s on the paper's inputs, {etmap_seconds:.0f} s on etmap's features")
     print(table.to_string(float_format="%.2f", na_rep=""), flush=True)
     return max(paper_seconds, etmap_seconds)
 

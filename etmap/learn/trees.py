@@ -11,7 +11,10 @@ from etmap.learn.base import Learner, Settings
 from etmap.learn.predictors.trees import LEAF, TreeSum
 from etmap.learn.sample import Sample, choose
 
-_TUNING_ROWS = 4_000
+_TUNING_ROWS = 2_000
+# The squared error, in variances of the target, that a leaf must remove to survive pruning.
+_LEAF_COSTS = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.0)
+_MOST_INPUTS_PER_SPLIT = 6  # drawn at random, which keeps wide tables quick
 _TREES_PER_STEP = 10
 _PATIENCE = 40  # trees added with no held-out gain before the search for their number ends
 
@@ -25,20 +28,17 @@ class PrunedTree(Learner):
     folds: int = 5
 
     def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Settings]:
-        def tree(alpha: float) -> DecisionTreeRegressor:
-            return DecisionTreeRegressor(
+        def fit(rows: Sample, leaf_cost: float) -> TreeSum:
+            tree = DecisionTreeRegressor(
                 max_depth=self.max_depth,
                 min_samples_leaf=self.min_leaf,
-                ccp_alpha=alpha,
+                ccp_alpha=leaf_cost / len(rows),
                 random_state=self.random_state,
             )
+            return tree_sum([tree.fit(rows.x, rows.y)])
 
-        def fit(rows: Sample, alpha: float) -> TreeSum:
-            return tree_sum([tree(alpha).fit(rows.x, rows.y)])
-
-        # The target has unit variance, so these run from a stump or so to the whole tree.
-        alphas = [*np.geomspace(0.03, 1e-5, 8).tolist(), 0.0]
-        core = fit(sample, choose(alphas, fit, sample, folds=self.folds, rng=rng))
+        tuning = sample.thinned(_TUNING_ROWS, rng)
+        core = fit(sample, choose(_LEAF_COSTS, fit, tuning, folds=self.folds, rng=rng))
         return core, {"leaves": int(np.sum(core.left == LEAF))}
 
 
@@ -69,6 +69,7 @@ class TreeBoost(Learner):
             max_depth=self.max_depth,
             min_samples_leaf=5,
             subsample=0.5 if len(sample) >= 20 else 1.0,
+            max_features=min(sample.width, _MOST_INPUTS_PER_SPLIT),
             warm_start=True,
             random_state=self.random_state,
         )
@@ -110,7 +111,8 @@ class Forest(Learner):
             max_depth=self.max_depth,
             min_samples_leaf=self.min_leaf,
             max_leaf_nodes=500,  # keeps a saved forest to a few megabytes
-            max_features=(sample.width + 1) // 2,
+            max_features=min((sample.width + 1) // 2, _MOST_INPUTS_PER_SPLIT),
+            max_samples=5_000 if len(sample) > 5_000 else None,
             random_state=self.random_state,
         ).fit(sample.x, sample.y)
         return tree_sum(forest.estimators_, weight=1 / self.trees), {"trees": self.trees}
