@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etmap.errors import Finding
 from etmap.records.files import NoRecordsError
 from etmap.records.headers import Lexicon
 from etmap.records.spelling import is_blank, meaning, month_named, squashed
@@ -44,6 +45,7 @@ class Cells:
     layout: str = "table"
     missing: tuple[float, ...] = ()  # codes that the format defines
     no_default_units: bool = False
+    findings: tuple[Finding, ...] = ()
     unused: tuple[str, ...] = ()  # labels of rows that name no known variable
 
     def place(self, line: int) -> str:
@@ -79,7 +81,7 @@ def find_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
     """The row that names the most known columns, joined with any rows of units under it."""
     best = None
     for index, row in enumerate(rows):
-        if _holds_numbers(row):
+        if _holds_numbers(row) and not _is_mostly_names(row, lexicon):
             if best and best.score[0]:
                 break
         elif any(map(lexicon.match, row)) or month_columns(row):
@@ -94,7 +96,7 @@ def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecor
     filled = [[cell for cell in row if cell] for row in rows if any(row)]
     if not filled:
         return NoRecordsError(f"{name}: is empty.")
-    widest = ", ".join(max(filled[:20], key=len))[:100]
+    widest = max((", ".join(row) for row in filled[:20]), key=lambda text: text.count(","))[:100]
     wanted = [v.name for v in lexicon.glossary.values() if v.kind == "number" and not v.stand_in]
     wanted = [name for name in wanted if name not in _PLACES]
     return NoRecordsError(
@@ -127,7 +129,7 @@ def cell_text(cell: Any) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def distinct(column: pd.Series) -> tuple[NDArray[np.integer[Any]], list[Any]]:
+def distinct(column: pd.Series) -> tuple[NDArray[np.signedinteger[Any]], list[Any]]:
     """A column as codes into its distinct cells, so that each is parsed once. The last is ""."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.codes.to_numpy(), [*column.cat.categories.tolist(), ""]
@@ -138,12 +140,18 @@ def distinct(column: pd.Series) -> tuple[NDArray[np.integer[Any]], list[Any]]:
 def where_text(column: pd.Series, test: Callable[[str], object]) -> NDArray[np.bool_]:
     """Which cells pass a test of their text."""
     codes, cells = distinct(column)
-    return np.array([bool(test(cell_text(cell))) for cell in cells])[codes]
+    return np.take([bool(test(cell_text(cell))) for cell in cells], codes)
 
 
 def _holds_numbers(row: Row) -> bool:
     numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
     return numbers > 0 and not (numbers == 12 and month_columns(row))
+
+
+def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
+    """Whether a row is a header in spite of a column or two that a number heads."""
+    numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
+    return numbers <= 2 and _score(row, lexicon) > (True, 2 * numbers)
 
 
 def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Header:

@@ -50,7 +50,9 @@ def screen_values(rows: Rows, *, doubtful_lat: _Mask, strict: bool) -> list[Find
             first = int(np.argmax(bad))
             problem = f"{name} {rows[name][first]:.6g} {STATION_COLUMNS[name].unit} is impossible"
             problem += " there at that season" if name in ("rs", "sunshine") else ""
-            findings += _set_aside(rows, [name], bad, "impossible-value", problem, strict=strict)
+            findings += _set_aside(
+                rows, [name], bad, "impossible-value", problem, "", strict=strict
+            )
     for name in filter(rows.__contains__, ("rh", "rh_max", "rh_min")):
         rows.columns[name] = np.minimum(rows[name], 100)  # sensors overshoot in fog
     return findings
@@ -69,7 +71,7 @@ def screen_pairs(rows: Rows, *, strict: bool) -> list[Finding]:
         problem = f"{name} {rows[name][first]:.6g} {relation} {other} {rows[other][first]:.6g}"
         if mostly.any():
             raise InputError(f"{rows.describe(first)}: {problem}, as in most rows. {question}")
-        findings += _set_aside(rows, names, bad, "contradiction", problem, strict=strict)
+        findings += _set_aside(rows, names, bad, "contradiction", problem, question, strict=strict)
     return findings
 
 
@@ -92,11 +94,12 @@ def _contradictions(rows: Rows) -> Iterator[tuple[list[str], str, _Mask, str, st
 
 
 def _set_aside(
-    rows: Rows, names: list[str], bad: _Mask, code: str, problem: str, *, strict: bool
+    rows: Rows, names: list[str], bad: _Mask, code: str, problem: str, remedy: str, *, strict: bool
 ) -> list[Finding]:
     """Blank the bad values. A station that is full of them loses the rest of the column too."""
     first, count = int(np.argmax(bad)), int(bad.sum())
-    findings = [set_aside(code, f"{rows.describe(first)}: {problem}", count=count, strict=strict)]
+    problem = f"{rows.describe(first)}: {problem}"
+    findings = [set_aside(code, problem, count=count, strict=strict, remedy=remedy)]
     present = ~np.isnan(rows[names[0]])
     wrong, total = rows.per_station(bad), rows.per_station(present)
     # One station in another unit also has values that are wrong but possible.

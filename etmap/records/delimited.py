@@ -2,16 +2,15 @@
 
 import csv
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
-from etmap.errors import InputError
 from etmap.records import limits
 from etmap.records.cells import (
     HEAD_ROWS,
@@ -19,14 +18,13 @@ from etmap.records.cells import (
     Header,
     Row,
     cell_text,
-    distinct,
     find_header,
     no_header_error,
-    where_text,
 )
 from etmap.records.files import InputFile, NoRecordsError
 from etmap.records.headers import Lexicon
 from etmap.records.numbers import decimal_mark
+from etmap.records.ragged import check_row_lengths, parser_error, short_rows
 from etmap.records.spelling import MISSING_WORDS
 from etmap.records.text import Text
 
@@ -57,10 +55,10 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
         except ValueError:  # some cell is no plain number, so each needs a closer look
             body = read(types={at: object if kind is float else kind for at, kind in types.items()})
     except pd.errors.ParserError as error:
-        raise _parser_error(file.name, str(error), header) from error
+        raise parser_error(file.name, str(error), header) from error
     cells = Cells(file.name, file.stem, header.names, body, rows[: header.first], decimal)
-    _check_row_lengths(cells, delimiter)
-    return cells
+    check_row_lengths(cells, delimiter)
+    return replace(cells, findings=short_rows(cells, text, delimiter))
 
 
 def _find_dialect(lines: list[str], lexicon: Lexicon) -> tuple[str, list[Row], Header | None]:
@@ -72,9 +70,16 @@ def _find_dialect(lines: list[str], lexicon: Lexicon) -> tuple[str, list[Row], H
         if any(delimiter in line for line in lines):
             rows = _split(lines, delimiter)
             header = find_header(rows, lexicon)
+            if delimiter == " " and header and not _has_full_row(rows, header):
+                break  # prose
             if header and (not best[2] or header.score > best[2].score):
                 best = delimiter, rows, header
     return best
+
+
+def _has_full_row(rows: list[Row], header: Header) -> bool:
+    below = rows[header.body_start :]
+    return any(len(row) == len(header.names) and re.search(r"\d", row[-1]) for row in below)
 
 
 def _has_delimiter(line: str) -> bool:
@@ -149,53 +154,3 @@ def _packed(column: pd.Series, kind: Any) -> Any:
         return column.to_numpy()
     codes, cells = pd.factorize(column.to_numpy())
     return pd.Categorical.from_codes(codes, pd.Index(cells, dtype=object))
-
-
-def _parser_error(name: str, error: str, header: Header) -> InputError:
-    if found := re.search(r"fields in line (\d+)", error):
-        return _long_row_error(f"{name}, line {int(found[1]) + header.body_start}", header.names)
-    if found := re.search(r"starting at row (\d+)", error):
-        return _open_quote_error(f"{name}, line {int(found[1]) + header.body_start + 1}")
-    return InputError(f"{name}: cannot be read as a table ({error.strip()}). Save it again as CSV.")
-
-
-def _check_row_lengths(cells: Cells, delimiter: str) -> None:
-    """Refuse rows whose values would land under the wrong headers."""
-    width, body = len(cells.headers), cells.body
-    for position in body.columns[width:]:
-        extra = where_text(body[position], bool)
-        # A long sentence under the table is no such row.
-        if extra.any() and (extra := _has_digits(body, extra)).any():
-            raise _long_row_error(cells.place(body.index[extra][0]), cells.headers)
-    if delimiter == " ":
-        short = _has_digits(body, ~where_text(body[width - 1], bool))
-        if short.any():
-            raise InputError(
-                f"{cells.place(body.index[short][0])}: has fewer values than the header's {width}, "
-                "and with only spaces between them there is no telling which is missing. "
-                "Write NA in each gap."
-            )
-    for _, column in body.select_dtypes("category").items():
-        codes, texts = distinct(column)
-        for code, cell in enumerate(texts):
-            if "\n" in cell and cell.count(delimiter) >= width - 1:
-                raise _open_quote_error(cells.place(body.index[codes == code][0]))
-
-
-def _has_digits(body: pd.DataFrame, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Which of the given rows hold two or more numbers."""
-    numbers = np.zeros(len(body), dtype=int)
-    for _, column in body[rows].items():
-        numbers[rows] += where_text(column, lambda text: text.lstrip("-")[:1].isdigit())
-    return numbers >= 2
-
-
-def _long_row_error(place: str, headers: Row) -> InputError:
-    return InputError(
-        f"{place}: has more values than the header's {len(headers)} columns. If a name or a "
-        "decimal holds the separator, put it in quotes, or save the file with semicolons."
-    )
-
-
-def _open_quote_error(place: str) -> InputError:
-    return InputError(f'{place}: a quotation mark (") opens here and is not closed. Remove it.')

@@ -77,7 +77,7 @@ def interpret(
         cells.name,
         frame,
         readings,
-        tuple(findings),
+        (*cells.findings, *findings),
         cells.stem,
         cells.layout,
         cells.row_word,

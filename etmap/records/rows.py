@@ -68,13 +68,13 @@ class Rows:
         days[months] = days_in_month(self["month"][months], np.where(year > 0, year, np.nan))
         return days
 
-    def label(self, station: int) -> str:
+    def label(self, station: int | np.integer[Any]) -> str:
         """A station as messages name it."""
         return station_label(self.sites.index[station], self.sites["name"].iloc[station])
 
     def place(self, row: int) -> str:
         """A row's file and line."""
-        return self.tables[self["source"][row]].place(self["line"][row])
+        return self.tables[int(self["source"][row])].place(self["line"][row])
 
     def describe(self, row: int) -> str:
         """`stations.csv, line 14: Multan, March`."""

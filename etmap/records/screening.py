@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, InputError
 from etmap.records.spelling import squashed
 from etmap.records.stationset import ColumnReading
-from etmap.variables import Unit, Variable
+from etmap.variables import TEMPERATURE, Unit, Variable
 
 # A wrong unit may spoil only part of a column: read as °C, a winter in °F looks like a summer.
 SUSPICIOUS_SHARE = 0.2
@@ -33,9 +33,10 @@ class Bounded:
 
     def part(self, rows: Any) -> "Bounded":
         """The same for some of the rows."""
-        parts = (self.values, self.low, self.high, self.month_days, self.daylight)
-        values, *others = (part[rows] if np.ndim(part) else part for part in parts)
-        return Bounded(values, *others)
+        bounds = (self.low, self.high, self.month_days, self.daylight)
+        return Bounded(
+            self.values[rows], *(np.broadcast_to(own, self.values.shape)[rows] for own in bounds)
+        )
 
     def factor(self, unit: Unit) -> _Values:
         """What a value in a unit is multiplied by, after its offset."""
@@ -68,7 +69,9 @@ def wrong_column(
     likely = [
         other for other in variable.units if other is not unit and _fits(written, other, data)
     ]
-    if 2 * count <= present and (reading.declared or not likely or count < 3):
+    # A declared unit is believed, except of a thermometer, whose faults do not look like °F.
+    believed = reading.declared and variable.units != TEMPERATURE
+    if 2 * count <= present and (believed or not likely or count < 3):
         return None
     share = f"{count:,} of its {present:,} values" if present > 1 else "its value"
     problem = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from etmap.errors import InputError, did_you_mean
+from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.records import limits
 from etmap.records.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
 from etmap.records.files import InputFile, NoRecordsError, read_any
@@ -33,14 +33,24 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
             "another program wrote it, open it in a spreadsheet and save it again."
         ) from error
 
+    def where(name: str) -> str:
+        return f"{file.name} [{name}]" if len(sheets) > 1 else file.name
+
     def read(name: str) -> list[Cells]:
-        where = f"{file.name} [{name}]" if len(sheets) > 1 else file.name
-        return [_cells(where, name, sheets[name], lexicon, above=[])]
+        return [_cells(where(name), name, sheets[name], lexicon, above=[])]
 
     tables = read_any(sheets, read)
     if len(tables) == 1 and lexicon.options.sheet is None:
-        return [replace(tables[0], stem=file.stem)]
-    return tables
+        tables[0] = replace(tables[0], stem=file.stem)
+    used = {cells.name for cells in tables}
+    unused = [where(name) for name in sheets if where(name) not in used and _has_data(sheets[name])]
+    return [replace(tables[0], findings=skipped_sheets(unused)), *tables[1:]]
+
+
+def skipped_sheets(names: list[str]) -> tuple[Finding, ...]:
+    """Say which sheets or layers gave nothing, as one of them may be a station."""
+    message = f"Skipped {some_of(names)}: no columns that etmap uses were found there."
+    return (Finding("file-skipped", message),) if names else ()
 
 
 def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
@@ -66,7 +76,7 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     if not layers:
         raise NoRecordsError(f"{file.name}: holds no points. A boundary goes after --region.")
     if len(layers) == 1:
-        return [read_frame(*layers.values(), lexicon, name=file.name, stem=file.stem)]
+        return [read_frame(layers[names[0]], lexicon, name=file.name, stem=file.stem)]
     return [
         read_frame(layer, lexicon, name=f"{file.name} [{name}]", stem=name)
         for name, layer in layers.items()
@@ -96,6 +106,12 @@ def _chosen(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
         hint = did_you_mean(wanted, names) or f" It has {', '.join(names)}."
         raise NoRecordsError(f"{file.name}: has no sheet or layer {wanted!r}.{hint}")
     return chosen or names
+
+
+def _has_data(sheet: pd.DataFrame) -> bool:
+    """Whether a sheet is more than a cover or notes."""
+    cells = sheet.head(HEAD_ROWS).to_numpy().ravel()
+    return sum(isinstance(cell, int | float) for cell in cells) >= 12
 
 
 def _cells(

@@ -16,6 +16,7 @@ from etmap.records.headers import Column, Lexicon
 from etmap.records.interpret import Table, interpret
 from etmap.records.numbers import hemisphere_sign
 from etmap.records.options import ReadOptions
+from etmap.records.sheets import skipped_sheets
 from etmap.records.spelling import meaning
 from etmap.records.table import read_cells
 from etmap.records.text import read_text
@@ -41,16 +42,20 @@ def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -
         cells = with_position_from_title(as_plain_table(part), lexicon)
         return [_station_table(cells, lexicon, options)]
 
-    return read_any(read_any(found, lambda sheet: unstack(sheet, lexicon)), read)
+    tables = read_any(read_any(found, lambda sheet: unstack(sheet, lexicon)), read)
+    used = {table.name for table in tables}
+    skipped = skipped_sheets([cells.name for cells in found if cells.name not in used])
+    return [replace(tables[0], findings=tables[0].findings + skipped), *tables[1:]]
 
 
 def site_tables(file: InputFile, lexicon: Lexicon) -> list[Table]:
     """The ids, names and positions in a file, whatever else it holds."""
     lexicon = lexicon.with_any_sheet()
-    return read_any(read_cells(file, lexicon), lambda cells: [_site_table(cells, lexicon)])
+    return read_any(read_cells(file, lexicon), lambda cells: [sites_table(cells, lexicon)])
 
 
-def _site_table(cells: Cells, lexicon: Lexicon) -> Table:
+def sites_table(cells: Cells, lexicon: Lexicon) -> Table:
+    """The same for one table."""
     wanted = {*SITE, *_HEMISPHERE_COLUMNS.values()}
     columns = lexicon.columns(cells.headers, cells.name, only=wanted)
     if not ({"lat", "lon"} <= columns.keys() or "elevation" in columns):
@@ -70,7 +75,7 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
         del columns["lat"]  # a year
     if _USED.isdisjoint(columns):
         if {"lat", "lon"} <= columns.keys() and {"month", "date", "year"}.isdisjoint(columns):
-            return _site_table(cells, lexicon)
+            return sites_table(cells, lexicon)
         raise _without_weather(cells, columns)
     if "wind" in columns:
         columns.pop("u2", None)

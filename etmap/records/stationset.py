@@ -57,17 +57,16 @@ class StationSet:
         """One variable for each record; all NaN if the input lacks it."""
         if variable not in self.records:
             return np.full(len(self.records), np.nan)
-        return self.records[variable].to_numpy(dtype=np.float64, na_value=np.nan)
+        return np.asarray(self.records[variable].to_numpy(dtype=np.float64, na_value=np.nan))
 
     def site_rows(self) -> NDArray[np.intp]:
         """For each record, the position of its station in `sites`."""
         station = self.records["station"].cat
-        rows: NDArray[np.intp] = self.sites.index.get_indexer(station.categories)
-        return rows[station.codes.to_numpy()]
+        return np.take(self.sites.index.get_indexer(station.categories), station.codes.to_numpy())
 
     def site_values(self, column: str) -> NDArray[np.float64]:
         """`lat`, `lon` or `elevation` for each record."""
-        return self.sites[column].to_numpy(dtype=np.float64)[self.site_rows()]
+        return np.asarray(self.sites[column], dtype=np.float64)[self.site_rows()]
 
     def where(self, keep: "NDArray[np.bool_] | pd.Series[bool]") -> "StationSet":
         """The records that a mask keeps, and only their stations."""

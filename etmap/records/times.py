@@ -35,10 +35,13 @@ class Times:
     @property
     def valid(self) -> NDArray[np.bool_]:
         """The rows that name a month, a month of a year, or a day that exists."""
-        valid = (self.month >= 1) & (self.month <= 12) & (self.year >= 0) & (self.day >= 0)
+        valid: NDArray[np.bool_] = (
+            (self.month >= 1) & (self.month <= 12) & (self.year >= 0) & (self.day >= 0)
+        )
         late = np.flatnonzero(valid & (self.day > 28))
         valid[late] = self.day[late] <= days_in_month(self.month[late], self.year[late])
-        return valid & ((self.day == 0) | (self.year > 0))
+        valid &= (self.day == 0) | (self.year > 0)
+        return valid
 
     def dates(self) -> NDArray[np.datetime64]:
         """Each row's day and time of day, or NaT."""
@@ -51,7 +54,7 @@ def dates_from(year: _Numbers, month: _Numbers, day: _Numbers) -> NDArray[np.dat
     months = ((year.astype(np.int32) - 1970) * 12 + month - 1).astype("datetime64[M]")
     dates = (months.astype("datetime64[D]") + (day - 1)).astype("datetime64[us]")
     dates[day <= 0] = np.datetime64("NaT", "us")
-    return dates
+    return np.asarray(dates)
 
 
 def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Column]:
@@ -192,13 +195,13 @@ def _seconds(cells: Cells, column: pd.Series) -> NDArray[Any]:
                 f"{cells.place(column.index[codes == code][0])}: {text!r} is no time of day. "
                 "Write it as 14:30."
             )
-    return seconds[codes]
+    return np.take(seconds, codes)
 
 
 def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
     codes, cells = distinct(column)
     texts = (cell_text(cell).removeprefix("'") for cell in cells)
-    return np.array([read(text) if text else 0 for text in texts], dtype=np.int16)[codes]
+    return np.take(np.array([read(text) if text else 0 for text in texts], dtype=np.int16), codes)
 
 
 def _whole(text: str) -> int:

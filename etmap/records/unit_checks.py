@@ -17,6 +17,7 @@ from etmap.variables import STATION_COLUMNS
 _FAINT = {"rs": (0.22, "kWh/m²/day"), "sunshine": (0.1, "fraction"), "et0": (0.05, "in/day")}
 _MM_PER_MJ = 0.408
 USUAL_WIND = (0.2, 8.0)  # m/s at 2 m, as a station's long-term mean
+_WARMEST_MIDWINTER = ((25, 35, 45, 60), (45, 27, 18, 12))  # latitudes, and mean tmax there
 _Mask = NDArray[np.bool_]
 
 
@@ -88,12 +89,12 @@ def unusual_levels(rows: Rows) -> list[Finding]:
         )
         report("wide-range", spread, spread > 23, message)
     if "tmax" in rows:
-        poleward = np.abs(rows.sites["lat"].to_numpy()) > 40
+        warmest = np.interp(np.abs(rows.sites["lat"]), *_WARMEST_MIDWINTER)
         midwinter = np.where(rows.sites["lat"] > 0, 1, 7).astype(np.int8)[rows["station"]]
         in_winter = (rows["month"] - midwinter + 1) % 12 <= 1
         winter = _means(rows, np.where(in_winter, rows["tmax"], np.nan))
         message = "Midwinter's tmax in °C is very high for the latitude at {}. Is it in °F?"
-        report("warm-winter", winter, poleward & (winter > 22), message)
+        report("warm-winter", winter, winter > warmest, message)
     return findings
 
 

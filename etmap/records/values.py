@@ -13,6 +13,7 @@ from etmap.records.headers import Column
 from etmap.records.numbers import AmbiguousNumberError, parse_angle, parse_numbers
 from etmap.records.options import TableOptions
 from etmap.records.screening import set_aside
+from etmap.records.spelling import squashed
 
 # Never weather. The doubtful ones can be (99.9 % humidity), and count only where impossible.
 MISSING_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, 999.9, 9999.9)
@@ -56,12 +57,30 @@ def read_angles(cells: Cells, column: Column) -> _Floats:
         except ValueError as error:
             place = cells.place(raw.index[codes == code][0])
             raise InputError(f"{place}: {column.header} {distinct_cells[code]!r} {error}") from None
+    _refuse_hidden_minutes(cells, column, degrees, distinct_cells)
     is_code = np.isin(degrees, [*MISSING_CODES, 999, 9999])
     degrees[is_code & (np.abs(degrees) > (180 if column.variable.name == "lon" else 90))] = np.nan
-    if column.unit and column.unit.scale < 0:
-        # Under "Longitude (W)", 105 and -105 both mean west, unless the column has both signs.
-        return degrees[codes] * (-1 if (degrees > 0).any() else 1)
-    return degrees[codes] * (column.unit.scale if column.unit else 1)
+    scale = column.unit.scale if column.unit else 1
+    # Under "Longitude (W)", 105 and -105 both mean west, unless the column has both signs.
+    if scale < 0 and not (degrees > 0).any():
+        scale = 1
+    return np.take(degrees * scale, codes)
+
+
+def _refuse_hidden_minutes(
+    cells: Cells, column: Column, degrees: _Floats, texts: list[object]
+) -> None:
+    """Minutes in a column of their own, or after a decimal point, would move a station far."""
+    minutes = re.compile(rf"{column.variable.name}[a-z]*?(min|minutes?|minutos?|m)")
+    has_own_column = any(minutes.fullmatch(squashed(header)) for header in cells.headers)
+    are_plain = all(re.fullmatch(r"-?[\d.,]*", cell_text(text)) for text in texts)
+    if (has_own_column and not np.nansum(degrees % 1)) or (
+        are_plain and re.search("min|mm", column.note.lower())
+    ):
+        raise InputError(
+            f"{cells.name}: the minutes of {column.header!r} cannot be told from its degrees. "
+            "Put each coordinate in one cell, as 30°45' or 30.75."
+        )
 
 
 def read_numbers(

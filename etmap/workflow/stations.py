@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from etmap.records.table import Source
 
 __all__ = ["WMO", "Bounds", "Source", "Sources", "load_stations", "source_files"]
 
-Sources = Source | Sequence[Source]
+Sources: TypeAlias = Source | Sequence[Source]
 WMO = "wmo"
 _SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 

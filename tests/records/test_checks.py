@@ -65,6 +65,9 @@ def test_fahrenheit_is_caught_in_cold_places(load, lat, tmax, tmin, months):
     table = pd.DataFrame({"month": months, "tmax": tmax, "tmin": np.add(tmax, tmin)})
     with pytest.raises(InputError, match="°F"):
         load(table, lat=lat, lon=-105)
+    if max(tmax) > 57:
+        with pytest.raises(InputError, match="°F"):
+            load(table, lat=lat, lon=-105, unit="temperature=C")
     assert load(table, lat=lat, lon=-105, unit="temperature=F").values("tmax").max() < 25
 
 

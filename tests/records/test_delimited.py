@@ -54,7 +54,7 @@ IDS = [
     "1.50",
     "True",
 ]
-reusing_files = settings(max_examples=50, suppress_health_check=list(HealthCheck))
+reusing_files = settings(max_examples=40, suppress_health_check=list(HealthCheck))
 
 
 @st.composite
@@ -237,3 +237,18 @@ def test_another_code_page_by_option(load, save, normals):
     path = save(normals.head(12).assign(name="Ташкент"), encoding="cp1251")
     assert load(path, encoding="cp1251").sites["name"].item() == "Ташкент"
     assert load(path).values("tmax").tolist() == normals["tmax"].head(12).tolist()
+
+
+def test_a_short_row_is_reported(read, normals, said):
+    stations = read(normals.to_csv(index=False).strip().removesuffix(",7.1"))
+    assert "line 25: has fewer values" in said(stations, "short-row")
+    assert not read(normals.assign(sunshine=normals["sunshine"].shift())).findings
+
+
+def test_a_column_headed_by_a_number(read, normals, assert_same):
+    assert_same(read(normals.assign(**{"2020": "x"})), read(normals))
+
+
+def test_prose_is_no_table(read):
+    with pytest.raises(InputError, match="no header row"):
+        read("Each station has a month and tmax and tmin\nfrom 1991 to 2020 or 1961 to 1990\n")

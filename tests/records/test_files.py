@@ -59,6 +59,14 @@ def test_workbooks(load, days, assert_same, tmp_path, suffix):
     assert_same(load(path), load(days))
 
 
+@pytest.mark.parametrize("headers", [["Monat", "Höchst", "Tiefst"], ["month", "Höchst", "tmean"]])
+def test_a_sheet_of_numbers_is_not_skipped_silently(load, normals, said, tmp_path, headers):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        normals.to_excel(book, sheet_name="Spain", index=False)
+        normals[["month", "tmax", "tmin"]].to_excel(book, sheet_name="Wien", header=headers)
+    assert "[Wien]" in said(load(tmp_path / "book.xlsx"), "file-skipped")
+
+
 def test_old_excel_with_numbers_for_ids(load, normals, assert_same, tmp_path):
     normals["station"] = normals["station"].astype(int)
     book = xlwt.Workbook()

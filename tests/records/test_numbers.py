@@ -96,3 +96,9 @@ def test_a_unit_in_the_cells_is_the_columns_unit(read, normals, assert_same):
     assert_same(read(normals.assign(elevation=feet)), read(normals))
     with pytest.raises(InputError, match="declared in m, but its cells say ft"):
         read(normals.assign(elevation=feet).rename(columns={"elevation": "elevation (m)"}))
+
+
+@pytest.mark.parametrize("site", [{"Lat deg": 36, "Lat min": 51}, {"Lat (deg.min)": 36.51}])
+def test_minutes_are_never_dropped_or_taken_for_hundredths(read, days, site):
+    with pytest.raises(InputError, match="minutes"):
+        read(days.drop(columns="lat").assign(**site))

@@ -35,8 +35,8 @@ def _nasa_power(cells: Cells) -> Cells | None:
         return None
     if cells.layout == WIDE and {"T2M_MAX", "T2M_MIN"} & set(cells.headers):
         raise InputError(
-            f"{cells.name}: by month, NASA POWER's T2M_MAX and T2M_MIN can be the month's extremes, "
-            "not the means of its days. Download the daily data instead."
+            f"{cells.name}: by month, NASA POWER's T2M_MAX and T2M_MIN can be the month's "
+            "extremes, not the means of its days. Download the daily data instead."
         )
     described = re.findall(r"^(\w+) .*\(([^()]+)\)\s*$", text, re.MULTILINE)
     cells = _with_units(cells, {squashed(name): unit for name, unit in described})
