@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from etmap.physics.arrays import Array
+from etmap.spatial.coast import sea_share
 from etmap.spatial.neighbours import nearest
 from etmap.spatial.places import Observations, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM
@@ -20,31 +21,57 @@ _PRIOR_WEIGHT = 3.0  # independent layers that a year of monthly maps is taken t
 
 
 @dataclass(frozen=True)
+class Terrain:
+    """Places, with how much higher and more maritime they are than the usual station."""
+
+    xyz: Array
+    rise_km: Array
+    sea: Array
+
+    def __getitem__(self, which: slice) -> "Terrain":
+        return Terrain(self.xyz[which], self.rise_km[which], self.sea[which])
+
+
+class Baseline:
+    """A network's usual elevation and exposure to the sea, on which slopes pivot."""
+
+    def __init__(self, stations: Places) -> None:
+        self._elevation = stations.elevation.mean()
+        sea = sea_share(stations.xyz)
+        self._sea, self._sea_range = sea.mean(), (sea.min(), sea.max())
+
+    def terrain(self, places: Places, dtype: type = float) -> Terrain:
+        """No place counts as more or less maritime than any station is."""
+        sea = np.clip(sea_share(places.xyz), *self._sea_range) - self._sea
+        rise_km = (places.elevation - self._elevation) / 1000
+        return Terrain(places.xyz, rise_km.astype(dtype), sea.astype(dtype))
+
+
+@dataclass(frozen=True)
 class Covariance:
     """Variances are relative to that of the local part, so one model serves every layer.
 
     local:    exp(-d), where d² = (ground distance / range_km)² + (rise / range_m)²
-    regional: a smooth field over `regional_km`, whose slope on elevation varies smoothly too
+    regional: a smooth field over `regional_km`, with smooth slopes on elevation and on the sea
     nugget:   what is peculiar to a station, and is not carried into the map
     """
 
-    range_km: float = 300.0
+    range_km: float = 700.0
     range_m: float = 2500.0
-    nugget: float = 0.1
-    regional: float = 1.5
-    regional_km: float = 700.0
+    nugget: float = 0.12
+    regional: float = 3.0
+    regional_km: float = 1200.0
     lapse: float = 1.0  # variance of the slope per km of elevation
+    coast: float = 2.0  # variance of the change from inland to open sea
 
-    def between(self, ours: Places, theirs: Places, *, datum: float, dtype: type = float) -> Array:
-        """The covariance matrix, less the nugget. Slopes pivot on the elevation `datum`."""
+    def between(self, ours: Terrain, theirs: Terrain) -> Array:
+        """The covariance matrix, less the nugget, in the terrain's precision."""
         # Distance is the chord, with which these kernels stay valid on a sphere; it is within
         # 0.1 % of the ground distance up to 1,000 km.
-        ground: Array = (2 - 2 * ours.xyz @ theirs.xyz.T).astype(dtype)
+        ground: Array = (2 - 2 * ours.xyz @ theirs.xyz.T).astype(ours.sea.dtype)
         np.maximum(ground, 0, out=ground)
         ground *= EARTH_RADIUS_KM**2
-        our_km: Array = ((ours.elevation - datum) / 1000).astype(dtype)
-        their_km: Array = ((theirs.elevation - datum) / 1000).astype(dtype)
-        local = np.subtract.outer(our_km, their_km)
+        local: Array = np.subtract.outer(ours.rise_km, theirs.rise_km)
         local *= local
         local *= (1000 / self.range_m) ** 2
         local += ground / self.range_km**2
@@ -52,9 +79,10 @@ class Covariance:
         smooth = np.sqrt(ground, out=ground)
         smooth *= -(3**0.5) / self.regional_km
         smooth = (1 - smooth) * np.exp(smooth)  # Matérn 3/2
-        smooth *= np.outer(self.lapse * our_km, their_km) + self.regional
+        slopes = np.column_stack([self.lapse * ours.rise_km, self.coast * ours.sea])
+        smooth *= slopes @ np.array([theirs.rise_km, theirs.sea]) + self.regional
         local += smooth
-        return np.asarray(local)
+        return local
 
 
 def fit_covariance(observations: Observations) -> Covariance:
@@ -63,13 +91,14 @@ def fit_covariance(observations: Observations) -> Covariance:
     prior = np.log(astuple(Covariance()))
     if not samples:
         return Covariance()
-    datum = float(observations.places.elevation.mean())
+    baseline = Baseline(observations.places)
+    tables = [(baseline.terrain(sample.places), sample.values) for sample in samples]
     layers = sum(sample.values.shape[1] for sample in samples)
     patches = min(-(-len(observations) // _PATCH), _MOST_PATCHES)
 
     def cost(logs: Array) -> float:
         model = Covariance(*np.exp(logs).tolist())
-        misfit = sum(_misfit(model, sample, datum) for sample in samples) * patches / layers
+        misfit = sum(_misfit(model, *table) for table in tables) * patches / layers
         return float(_PRIOR_WEIGHT * misfit + np.sum((logs - prior) ** 2) / (2 * _PRIOR_SPREAD**2))
 
     bounds = np.column_stack([prior - 4, prior + 4])
@@ -101,13 +130,13 @@ def _samples(observations: Observations) -> list[Observations]:
     return [sample for sample in varied if sample.values.size]
 
 
-def _misfit(model: Covariance, sample: Observations, datum: float) -> float:
+def _misfit(model: Covariance, terrain: Terrain, observed: Array) -> float:
     """Negative restricted log-likelihood, with each layer's own mean and variance fitted."""
-    count, layers = sample.values.shape
-    matrix = model.between(sample.places, sample.places, datum=datum)
+    count, layers = observed.shape
+    matrix = model.between(terrain, terrain)
     matrix[np.diag_indices(count)] += model.nugget
     root = cholesky(matrix, lower=True, check_finite=False)
-    table = np.column_stack([np.ones(count), sample.values])
+    table = np.column_stack([np.ones(count), observed])
     white = solve_triangular(root, table, lower=True, check_finite=False)
     ones, values = white[:, 0], white[:, 1:]
     residuals = values - np.outer(ones, ones @ values) / (ones @ ones)

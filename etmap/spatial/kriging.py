@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from etmap.errors import LimitError
 from etmap.physics.arrays import Array
-from etmap.spatial.covariance import Covariance
+from etmap.spatial.covariance import Baseline, Covariance
 from etmap.spatial.physical import PhysicalLimits
 from etmap.spatial.places import Observations, Places
 
@@ -29,7 +29,7 @@ class Kriging:
     def describe(self) -> str:
         model = self.covariance
         return (
-            f"kriging over distance and elevation (ranges {model.range_km:g} km and "
+            f"kriging over distance, elevation and coast (ranges {model.range_km:g} km and "
             f"{model.range_m:g} m, nugget {model.nugget:g})"
         )
 
@@ -49,8 +49,8 @@ class KrigingSurface:
 
     def __init__(self, covariance: Covariance, observations: Observations) -> None:
         self._covariance, self._stations = covariance, observations.places
+        self._baseline = Baseline(observations.places)
         self._limits = PhysicalLimits.of(observations)
-        self._datum = float(observations.places.elevation.mean())
         inverse = self._inverse_system()
         count, layers = observations.values.shape
         # A weight for each station's covariance, and in the last row the layer's mean.
@@ -73,12 +73,13 @@ class KrigingSurface:
 
     def predict(self, places: Places) -> Array:
         places = Places(places.xyz, self._limits.temper(places.elevation))
+        targets, stations = (
+            self._baseline.terrain(p, np.float32) for p in (places, self._stations)
+        )
         weights = self._weights[:-1].astype(np.float32)
         result = np.empty((weights.shape[1], len(places)), np.float32)
         for run in self._runs(len(places)):
-            near = self._covariance.between(
-                places[run], self._stations, datum=self._datum, dtype=np.float32
-            )
+            near = self._covariance.between(targets[run], stations)
             result[:, run] = (near @ weights + self._weights[-1]).T
         return self._limits.clip(result)
 
@@ -87,11 +88,10 @@ class KrigingSurface:
 
     def _inverse_system(self) -> Array:
         """The inverse of the covariance matrix bordered by ones, in the space of one matrix."""
-        count = len(self._stations)
+        count, stations = len(self._stations), self._baseline.terrain(self._stations)
         matrix = np.diag(np.append(np.full(count, self._covariance.nugget), 1))
         for run in self._runs(count):
-            rows = self._covariance.between(self._stations[run], self._stations, datum=self._datum)
-            matrix[run, :count] += rows
+            matrix[run, :count] += self._covariance.between(stations[run], stations)
         # The transpose is the same matrix in the order that LAPACK can overwrite.
         root, _ = dpotrf(matrix.T, lower=True, overwrite_a=True)
         inverse: Array = dpotri(root, lower=True, overwrite_c=True)[0].T

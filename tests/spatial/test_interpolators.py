@@ -8,6 +8,7 @@ from pyproj import Geod
 from etmap.errors import LimitError
 from etmap.spatial import kriging
 from etmap.spatial.choice import choose
+from etmap.spatial.coast import sea_share
 from etmap.spatial.covariance import Covariance
 from etmap.spatial.idw import Idw
 from etmap.spatial.idw_elevation import IdwElevation
@@ -123,7 +124,7 @@ def test_kriging_agrees_with_pykrige():
     values = 5 + np.sin(8 * lon) - height / 2000 + rng.normal(0, 0.1, 60)
     values_with_gaps = np.column_stack([values, np.where(np.arange(60) % 4, values, np.nan)])
     x, y, z = rng.uniform(0.1, 0.9, (3, 30)) * [[0.5], [0.5], [2000]]
-    model = Covariance(range_km=30, range_m=1500, nugget=0.2, regional=0, lapse=0)
+    model = Covariance(range_km=30, range_m=1500, nugget=0.2, regional=0, lapse=0, coast=0)
     surface = Kriging(model).fit(observe(lon, lat, values_with_gaps, height))
     ours = surface.predict(Places.at(lon=x, lat=y, elevation=z))
 
@@ -149,6 +150,19 @@ def test_values_stay_physical_far_above_the_highest_station(name):
     ridge = Places.at(lon=np.full(3, 71.0), lat=31, elevation=np.array([900, 1200, 8000]))
     values = choose(name, Idw(), known)[0].fit(known).predict(ridge)[0]
     assert values[0] > values[1] >= values[2] > 0.39
+
+
+def test_kriging_carries_a_coastal_effect_along_the_coast():
+    lon, lat = np.random.default_rng(0).uniform([[12], [-27]], [[19], [-20]], (2, 400))
+    share = sea_share(Places.at(lon=lon, lat=lat).xyz)  # Namibia
+    lon, lat, share = (part[share < 0.6] for part in (lon, lat, share))
+    inland, shore = np.flatnonzero(share < 0.05), np.flatnonzero(share > 0.25)
+    stations = np.concatenate([inland[:40], shore[::2]])
+    known = observe(lon[stations], lat[stations], 6 - 4 * share[stations])
+    unseen = Places.at(lon=lon[shore[1::2]], lat=lat[shore[1::2]], elevation=0)
+    mapped = choose("kriging", Idw(), known)[0].fit(known).predict(unseen)[0]
+    assert np.abs(mapped - (6 - 4 * share[shore[1::2]])).mean() < 0.05
+    assert sea_share(Places.at(lon=np.array([18, 0]), lat=-23).xyz) == pytest.approx([0, 1])
 
 
 def test_flat_country_gets_no_trend_from_noise():
