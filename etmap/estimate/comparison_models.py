@@ -11,9 +11,10 @@ from etmap.errors import SettingsError, did_you_mean
 from etmap.estimate.boosted import fit_boosted
 from etmap.estimate.examples import Examples
 from etmap.estimate.features import matrix
+from etmap.estimate.learned import fit_learner, learner_inputs
 from etmap.estimate.training import from_temperatures
 from etmap.estimate.weather import Weather
-from etmap.learn.catalog import LEARNERS, make_learner
+from etmap.learn.catalog import LEARNERS
 from etmap.physics.arrays import Array
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 _EQUATIONS = {"hargreaves": Weather.hargreaves, "pmt": Weather.pmt}
 MODELS = (*LEARNERS, *_EQUATIONS, "boosted")
 WITH_FORMULA = ("gep", "gmdh")
-_PAPER_INPUTS = ("tmax", "tmin")
 
 
 @dataclass(frozen=True)
@@ -57,22 +57,19 @@ def fit_model(name: str, taught: Examples, *, feature_set: str, seed: int) -> Fi
     if name == "boosted":
         boosted = fit_boosted(taught, seed=seed)
         return Fitted(lambda at: from_temperatures(boosted, at.climate, at.features), "etmap")
-    return _fit_learner(name, taught, feature_set=feature_set, seed=seed)
+    return _fitted_learner(name, taught, feature_set=feature_set, seed=seed)
 
 
-def _fit_learner(name: str, taught: Examples, *, feature_set: str, seed: int) -> Fitted:
-    inputs = _PAPER_INPUTS if feature_set == "paper" else tuple(taught.features.columns())
+def _fitted_learner(name: str, taught: Examples, *, feature_set: str, seed: int) -> Fitted:
+    learner = fit_learner(taught, name=name, feature_set=feature_set, seed=seed)
+    inputs = list(learner_inputs(taught.features, feature_set))
 
-    def table(examples: Examples) -> Array:
-        columns = examples.features.columns()
-        return matrix({name: columns[name] for name in inputs})
+    def predict(at: Examples) -> Array:
+        et0 = learner.predict(matrix(learner_inputs(at.features, feature_set)))
+        return np.maximum(et0, 0).reshape(at.et0.shape)
 
-    known = ~np.isnan(taught.et0)
-    groups = taught.places(0.01)[np.nonzero(known)[0]]
-    learner = make_learner(name, seed=seed)
-    learner.fit(table(taught)[known.ravel()], taught.et0[known], groups=groups)
     return Fitted(
-        predict=lambda at: np.maximum(learner.predict(table(at)), 0).reshape(at.et0.shape),
+        predict=predict,
         inputs=" ".join(inputs) if feature_set == "paper" else feature_set,
         settings=learner.settings_,
         formula=_formula(learner, inputs) if name in WITH_FORMULA else "",

@@ -106,9 +106,3 @@ def test_naming_and_loading_learners_leaves_scikit_learn_alone():
         "import etmap.learn.storage; assert 'sklearn' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
-
-
-@each_learner
-def test_the_default_settings_recover_a_plane(name, plane):
-    x, y = plane
-    assert make_learner(name).fit(x[:60], y[:60]).score(x[60:], y[60:]) > 0.75

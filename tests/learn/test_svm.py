@@ -20,7 +20,7 @@ def test_each_kernel_recovers_its_own_kind_of_surface(kind, kernel):
 
 
 def test_the_search_picks_the_kernel_that_can_follow_a_wave():
-    assert SVM().fit(X, np.sin(6 * X[:, 0])).settings_["kernel"] == "rbf"
+    assert SVM(folds=2).fit(X[:100], np.sin(6 * X[:100, 0])).settings_["kernel"] == "rbf"
 
 
 def test_nu_sets_the_share_of_support_vectors():

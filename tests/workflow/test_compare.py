@@ -20,7 +20,7 @@ QUICK = {
     "mlp": {"hidden": (3,), "penalties": (0.01,), "solver": "scaled", "iterations": 50},
     "cascade": {"max_units": 2, "epochs": 20, "penalties": (0.01,)},
     "rbf": {"radii": (2.0,), "penalties": (0.01,)},
-    "gep": {"generations": 8},
+    "gep": {"generations": 8, "linking": "add"},
     "gmdh": {"neurons": 3},
     "svm": {"kind": "epsilon", "kernel": "polynomial", "folds": 2},
 }
@@ -110,11 +110,11 @@ def test_the_equations_are_those_of_etmap_et0(records, method):
     assert list(predictions["predicted"]) == pytest.approx(list(table["et0"]))
 
 
-def test_etmaps_features_see_what_two_temperatures_cannot(records):
+def test_etmaps_features_see_what_two_temperatures_cannot(records, quick_learners):
     high_and_windy = records.assign(et0=records["et0"] + records["elevation"] / 1000)
+    tested = records["station"].unique()[:3]
     paper, etmap = (
         compare_models(high_and_windy, models="cascade", features=features, test_stations=tested)
-        for tested in [records["station"].unique()[:3]]
         for features in ("paper", "etmap")
     )
     assert etmap.scores.at[0, "rmse"] < 0.6 * paper.scores.at[0, "rmse"]
