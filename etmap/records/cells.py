@@ -132,8 +132,8 @@ def cell_text(cell: Any) -> str:
 def distinct(column: pd.Series) -> tuple[NDArray[np.signedinteger[Any]], list[Any]]:
     """A column as codes into its distinct cells, so that each is parsed once. The last is ""."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(), [*column.cat.categories.tolist(), ""]
-    codes, cells = pd.factorize(column)
+        return column.array.codes, [*column.dtype.categories.tolist(), ""]
+    codes, cells = pd.factorize(column.array)
     return codes, [*cells.tolist(), ""]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from etmap.errors import Finding, InputError, SettingsError, did_you_mean
 from etmap.records.options import TableOptions
-from etmap.records.spelling import find_unit, meaning, plain, split_list, squashed
+from etmap.records.spelling import PERIOD, find_unit, meaning, plain, split_list, squashed
 from etmap.variables import TEMPERATURE, Glossary, Unit, Variable
 
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
@@ -199,6 +199,7 @@ def _readings(text: str) -> Iterator[tuple[str, str, str]]:
     """The ways to cut a header into name, unit and note, the likeliest first."""
     outside = _BRACKETS.sub(" ", text)
     parts = [part.strip() for inside in _BRACKETS.findall(text) for part in inside.split(",")]
+    parts = [part for part in parts if not PERIOD.fullmatch(part)]
     parts = [part for part in dict.fromkeys(parts) if meaning(part) or "%" in part or "°" in part]
     for index, part in enumerate(parts):
         yield " ".join([outside, *parts[:index], *parts[index + 1 :]]), part, ""

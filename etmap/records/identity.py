@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from etmap.records.interpret import Table
 from etmap.variables import SITE
 
 SAME_PLACE_DEGREES = 0.05  # about 5 km: rounding, or a mast moved across an airfield
+_NamedBy = Literal["id", "name", "position", "file"]
 _Value = TypeVar("_Value", str, float, tuple[float, float])
 
 
@@ -30,7 +31,7 @@ class Mention:
     elevation: float
     rows: int
     where: str
-    named_by: Literal["id", "name", "position", "file"]
+    named_by: _NamedBy
 
     @property
     def is_placed(self) -> bool:
@@ -45,39 +46,44 @@ class Mention:
 
 def mentions_in(table: Table) -> tuple[NDArray[np.int32], list[Mention]]:
     """The distinct things that a table says about stations, and which of them each row says."""
-    site = table.frame[[name for name in SITE if name in table.frame]].dropna(axis=1, how="all")
-    if _numbers_rows(table, site):
-        site = site.drop(columns="station")
-    key = next((name for name in ("station", "name") if name in site), None)
-    # A station is often named on its first row only.
-    if key is None:
-        site = site.assign(**{axis: site[axis].ffill() for axis in ("lat", "lon") if axis in site})
-    elif "month" in table.frame and site[key].hasnans:
-        site = site.assign(**{key: site[key].ffill()})
-        if site[key].hasnans:
-            raise InputError(f"{table.place(site.index[0])}: the {key} is blank. Fill it in.")
-    codes = _combinations(site)
+    site, key = _site_columns(table)
+    codes = _combinations(site.values(), len(table.frame))
     counts = np.bincount(codes)
     limits.check_stations(table.name, len(counts))
     firsts = np.zeros(len(counts), dtype=np.intp)
     firsts[codes[::-1]] = np.arange(len(codes))[::-1]
-    said = site.iloc[firsts].reindex(columns=SITE)
-    several = key is None and len(said[["lat", "lon"]].drop_duplicates()) > 1
+    unknown = [math.nan] * len(counts)
+    said = {name: site[name].array[firsts].tolist() if name in site else unknown for name in SITE}
+    named_by: _NamedBy = "id" if key == "station" else "name" if key else "file"
+    if key is None and "lat" in site and len(set(zip(said["lat"], said["lon"], strict=True))) > 1:
+        named_by = "position"
     mentions = []
-    for count, (line, station, name, lat, lon, elevation) in zip(
-        counts, said.itertuples(), strict=True
-    ):
+    rows = zip(counts.tolist(), table.frame.index[firsts], *said.values(), strict=True)
+    for count, line, station, name, lat, lon, elevation in rows:
         station, name = (text if isinstance(text, str) else "" for text in (station, name))
-        _check_position(table.place(line), lat=lat, lon=lon)
-        named_by: Any = {"station": "id", "name": "name"}.get(
-            key or "", "position" if several else "file"
-        )
-        station = station or name or (f"{lat:g}, {lon:g}" if several else table.stem)
+        station = station or name or (f"{lat:g}, {lon:g}" if named_by == "position" else table.stem)
+        where = table.place(line)
+        _check_position(where, lat=lat, lon=lon)
         lon = lon - 360 if lon > 180 else lon
-        mentions.append(
-            Mention(station, name, lat, lon, elevation, count, table.place(line), named_by)
-        )
+        mentions.append(Mention(station, name, lat, lon, elevation, count, where, named_by))
     return codes, mentions
+
+
+def _site_columns(table: Table) -> tuple[dict[str, pd.Series], str | None]:
+    """The filled columns that tell of the station, and the one that identifies it, if any."""
+    site = {name: table.frame[name] for name in SITE if name in table.frame}
+    site = {name: column for name, column in site.items() if not pd.isna(column.array).all()}
+    if _numbers_rows(table, site):
+        del site["station"]
+    key = next((name for name in ("station", "name") if name in site), None)
+    # A station is often named, or placed, on its first row only.
+    for name in [key] if key else site.keys() & {"lat", "lon"}:
+        if "month" in table.frame and site[name].hasnans:
+            site[name] = site[name].ffill()
+            if site[name].hasnans:
+                place = table.place(table.frame.index[0])
+                raise InputError(f"{place}: the {name} is blank. Fill it in.")
+    return site, key
 
 
 def identify(mentions: Sequence[Mention]) -> tuple[list[Mention], list[Finding]]:
@@ -116,20 +122,20 @@ def commonest(weighted: Iterable[tuple[_Value, int]]) -> _Value:
     return min(totals, key=lambda value: (-totals[value], value))
 
 
-def _numbers_rows(table: Table, site: pd.DataFrame) -> bool:
+def _numbers_rows(table: Table, site: dict[str, pd.Series]) -> bool:
     """Whether `id` only numbers the rows, as in a GIS layer."""
     if "station" not in site or table.columns["station"].header.lower() != "id":
         return False
-    if "month" not in table.frame or len(site) < 2 or not site["station"].is_unique:
+    if "month" not in table.frame or len(table.frame) < 2 or not site["station"].is_unique:
         return False
-    others = site.drop(columns="station")
+    others = pd.DataFrame(site).drop(columns="station")
     return others.columns.empty or bool(others.duplicated().any())
 
 
-def _combinations(site: pd.DataFrame) -> NDArray[np.int32]:
-    codes = np.zeros(len(site), dtype=np.int64)
-    for _, column in site.items():
-        own, values = pd.factorize(column, use_na_sentinel=False)
+def _combinations(columns: Iterable[pd.Series], rows: int) -> NDArray[np.int32]:
+    codes = np.zeros(rows, dtype=np.int64)
+    for column in columns:
+        own, values = pd.factorize(column.array, use_na_sentinel=False)
         if len(values) > 1:
             codes = pd.factorize(codes * len(values) + own)[0]
     return codes.astype(np.int32)

@@ -48,6 +48,7 @@ _SUMMARY_WORDS = (
     "maximum, minimum, anual, ano, media, promedio, annuel, annuelle, annee, an, moyenne"
 )
 _TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "promedio", "moyenne")
+PERIOD = re.compile(r"\d{4}\s*[-–/]\s*\d{4}")
 MISSING_WORDS = ("NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "M", "-", "--", "---")
 _MISSING_KEYS = frozenset({"", "na", "nan", "null", "none", "m", "nd", "sd", "nodata", "missing"})
 

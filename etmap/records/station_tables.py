@@ -67,12 +67,8 @@ def sites_table(cells: Cells, lexicon: Lexicon) -> Table:
 
 
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
-    names = {column.variable.name for column in map(lexicon.match, cells.headers) if column}
-    columns = lexicon.columns(
-        cells.headers, cells.name, only=names - {"wind"} if _has_u2(cells, lexicon) else None
-    )
-    if "lat" in columns and columns["lat"].header.lower() == "y" and "lon" not in columns:
-        del columns["lat"]  # a year
+    only = lexicon.glossary.keys() - {"wind"} if _has_u2(cells, lexicon) else None
+    columns = _without_lone_axis(lexicon.columns(cells.headers, cells.name, only=only))
     if _USED.isdisjoint(columns):
         if {"lat", "lon"} <= columns.keys() and {"month", "date", "year"}.isdisjoint(columns):
             return sites_table(cells, lexicon)
@@ -88,6 +84,14 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
             "--column date=HEADER or --column month=HEADER."
         )
     return _with_wind_at_2m(table, options.wind_height)
+
+
+def _without_lone_axis(columns: dict[str, Column]) -> dict[str, Column]:
+    """X and Y are coordinates only as a pair: alone, Y is more likely a year."""
+    lettered = [
+        name for name, own in columns.items() if own.header.lower() in ("x", "y") and own.rank > 0
+    ]
+    return {name: own for name, own in columns.items() if lettered != [name]}
 
 
 def _without_weather(cells: Cells, columns: dict[str, Column]) -> NoRecordsError:

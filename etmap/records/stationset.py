@@ -62,7 +62,7 @@ class StationSet:
     def site_rows(self) -> NDArray[np.intp]:
         """For each record, the position of its station in `sites`."""
         station = self.records["station"].cat
-        return np.take(self.sites.index.get_indexer(station.categories), station.codes.to_numpy())
+        return np.asarray(self.sites.index.get_indexer(station.categories)[station.codes])
 
     def site_values(self, column: str) -> NDArray[np.float64]:
         """`lat`, `lon` or `elevation` for each record."""

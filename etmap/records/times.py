@@ -14,11 +14,10 @@ from etmap.physics.calendar import days_in_month
 from etmap.records.cells import Cells, cell_text, distinct
 from etmap.records.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
 from etmap.records.headers import Column
-from etmap.records.spelling import month_named
+from etmap.records.spelling import PERIOD, month_named
 from etmap.variables import CALENDAR, DATE, DAY
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
-_PERIOD = re.compile(r"\d{4}\s*[-–/]\s*\d{4}")  # 1991-2020 in place of a year marks normals
 _DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
 _Numbers = NDArray[np.int16]
 
@@ -214,8 +213,8 @@ def _month(text: str) -> int:
 
 
 def _year(text: str) -> int:
-    if _PERIOD.fullmatch(text):
-        return 0
+    if PERIOD.fullmatch(text):
+        return 0  # 1991-2020 in place of a year marks normals
     found = re.fullmatch(r"([0-9]{1,2}|[0-9](?:[.,]?[0-9]{3}))(?:[.,]0*)?", text)
     year = full_year(re.sub("[.,]", "", found[1])) if found else _WRONG
     return year if year in YEARS else _WRONG

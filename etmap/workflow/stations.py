@@ -53,6 +53,8 @@ def source_files(sources: Sources) -> list[Path]:
 
 
 def _listed(sources: Sources) -> list[Source]:
+    if isinstance(sources, pd.Series):
+        return [sources.to_frame()]
     return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
 
 

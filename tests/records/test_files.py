@@ -110,6 +110,11 @@ def test_frames_are_read_and_left_alone(load, normals, assert_same):
     pd.testing.assert_frame_equal(normals, before)
 
 
+def test_a_series_of_et0(load, days):
+    series = pd.Series(1.5, index=pd.DatetimeIndex(days["date"]), name="et0")
+    assert load(series, need_position=False).records["date"].tolist() == days["date"].tolist()
+
+
 def test_a_layer_must_be_points_with_a_crs(load, normals):
     layer = as_points(normals, 25830)
     with pytest.raises(InputError, match="CRS is missing"):

@@ -16,6 +16,7 @@ LEXICON = Lexicon(STATION_COLUMNS, TableOptions())
         ("T max [deg C]", "tmax", "°C", None),
         ("tmax_f", "tmax", "°F", None),
         ("Tmax °F", "tmax", "°F", None),
+        ("Tmax (°C, 1991-2020)", "tmax", "°C", None),
         ("MaxTemp", "tmax", None, None),
         ("Mean daily maximum air temperature, K", "tmax", "K", None),
         ("Temperature (max, °C)", "tmax", "°C", None),

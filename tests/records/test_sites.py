@@ -147,3 +147,9 @@ def test_minutes_typed_as_decimals_show_in_a_network(read, colorado_csv, said):
     for axis in ("lat", "lon"):
         table[axis] = (np.trunc(table[axis]) + np.fmod(table[axis], 1) * 0.59).round(2)
     assert "30°45'" in said(read(table), "position")
+
+
+def test_x_and_y_are_coordinates_only_as_a_pair(read, days, assert_same):
+    assert_same(read(days.rename(columns={"lon": "X", "lat": "Y"})), read(days))
+    with pytest.raises(InputError, match="no longitude"):
+        read(days.rename(columns={"lon": "x"}))
