@@ -32,8 +32,12 @@ def network():
         return pd.DataFrame(
             {
                 "station": np.repeat([f"S{number:02}" for number in range(count)], 12),
-                **{"lat": lat, "lon": lon, "elevation": elevation, "month": month},
-                **{"tmax": tmin + spread, "tmin": tmin},
+                "lat": lat,
+                "lon": lon,
+                "elevation": elevation,
+                "month": month,
+                "tmax": tmin + spread,
+                "tmin": tmin,
                 "ea": air.saturation_pressure(tmin - 1 - summer) * each(0.95, 1.05),
                 "u2": wind * each(0.9, 1.1),
                 "rs": 0.16 * np.sqrt(spread) * ra * each(0.97, 1.03),
