@@ -1,9 +1,8 @@
 """Days to months and months to normals, under a completeness rule.
 
-A month's mean needs all but 10 of its days, with no 5 missing in a row (the rule of the WMO
-Guidelines on the Calculation of Climate Normals). A normal needs 5 years, or half of the years on
-offer if that is fewer. Both rules hold for each variable on its own. Every float column of the
-records is averaged, so a caller may add its own.
+A month's mean needs all but 10 of its days, with no 5 missing in a row. A normal needs 5 years,
+or half of the years on offer if that is fewer. Both rules hold for each variable on its own. Every
+float column of the records is averaged, so a caller may add its own.
 """
 
 import numpy as np

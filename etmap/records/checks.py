@@ -12,7 +12,7 @@ from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
 from etmap.records.rows import DAILY, Rows, refuse_monthly_units_on_days
 from etmap.records.screening import SUSPICIOUS_SHARE, Bounded, set_aside, wrong_column
 from etmap.records.stationset import ColumnReading
-from etmap.records.unit_checks import fahrenheit_in_the_cold, faint_columns
+from etmap.records.unit_checks import fahrenheit_in_the_cold, faint_columns, needless_conversions
 from etmap.variables import STATION_COLUMNS, WEATHER, Unit
 
 # Twilight and refraction add a little to what geometry allows.
@@ -41,7 +41,10 @@ def screen_values(rows: Rows, *, doubtful_lat: _Mask, strict: bool) -> list[Find
             variable = STATION_COLUMNS[reading.variable]
             problems.append(wrong_column(table.name, variable, reading, part))
     if not any(problems):
-        problems = [*fahrenheit_in_the_cold(rows, doubtful_lat)]
+        problems = [
+            *fahrenheit_in_the_cold(rows, doubtful_lat),
+            *needless_conversions(rows, doubtful_lat),
+        ]
     if stops := [*filter(None, problems), *faint_columns(rows, doubtful_lat)]:
         raise InputError("\n".join(stops[:8]))
     findings = []

@@ -142,7 +142,7 @@ class Lexicon:
             keys += [
                 key
                 for key in self.options.unit
-                if self._covers(key, variable) and not _names_rival(key, headers)
+                if self._covers(key, column) and not _names_rival(key, headers)
             ]
         if not keys or not variable.units:
             return column
@@ -156,14 +156,19 @@ class Lexicon:
             )
         return replace(column, unit=unit, note="", height=height or column.height)
 
-    def _covers(self, key: str, variable: Variable) -> bool:
+    def _covers(self, key: str, column: Column) -> bool:
         """Whether a `--unit` key stands for a variable: `temperature` does for all of them."""
+        variable = column.variable
         if meaning(key) == "temperature" and variable.units == TEMPERATURE:
             return True
         if meaning(key) == "humidity" and variable.name.startswith("rh") and key.lower() != "rh":
             return True
         named = self._named(key)[0]
-        return named is variable or (named is not None and {named.name, variable.name} == _WINDS)
+        # The unit of one file's bare `wind` must not reach another's `u2`, which is in m/s.
+        is_either_wind = (
+            named and {named.name, variable.name} == _WINDS and column.header.lower() != "u2"
+        )
+        return named is variable or bool(is_either_wind)
 
 
 def unit_names(variable: Variable) -> str:

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, some_of
+from etmap.physics.air import saturation_pressure
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
+from etmap.records.interpret import Table
 from etmap.records.rows import DAILY, Rows
 from etmap.records.screening import unit_option
 from etmap.variables import STATION_COLUMNS
@@ -15,6 +17,7 @@ from etmap.variables import STATION_COLUMNS
 # A column whose best value stays under this share of what the sun allows is in a larger unit.
 # The dullest months on earth get 0.17 of the radiation, but no whole record is that dull.
 _FAINT = {"rs": (0.22, "kWh/m²/day"), "sunshine": (0.1, "fraction"), "et0": (0.05, "in/day")}
+_FAINTEST = {"rs": 0.1, "sunshine": 0.035, "et0": 0.04, "ea": 0.16}  # for a declared unit
 _MM_PER_MJ = 0.408
 USUAL_WIND = (0.2, 8.0)  # m/s at 2 m, as a station's long-term mean
 _WARMEST_MIDWINTER = ((25, 35, 45, 60), (45, 27, 18, 12))  # latitudes, and mean tmax there
@@ -24,41 +27,52 @@ _Mask = NDArray[np.bool_]
 def faint_columns(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
     """Messages for radiation in kWh, sunshine as a fraction or ET0 in inches, all undeclared."""
     for name, (share, likely) in _FAINT.items():
-        for source, own in _undeclared(rows, name):
-            # A few thousand rows tell as much as millions.
-            own = own[:: len(own) // 5000 + 1]
-            own = own[~doubtful_lat[rows["station"][own]]]
-            lat, day, values = rows.lat(own), rows.day_of_year(own), rows[name][own]
-            most = extraterrestrial_radiation(lat=lat, day=day)
-            sunlit = most > 15
-            if name == "sunshine":
-                most = daylight_hours(lat=lat, day=day)
-            ratio = values[sunlit] / most[sunlit] / (_MM_PER_MJ if name == "et0" else 1)
-            days = np.where(rows["step"][own][sunlit] == DAILY, 1, 30).sum()
-            if days >= 14 and 0 < ratio.max() < share:
-                table, variable = rows.tables[source], STATION_COLUMNS[name]
-                reading = table.columns[name]
+        variable = STATION_COLUMNS[name]
+        for table, own in _columns(rows, name, doubtful_lat):
+            reading = table.columns[name]
+            if not reading.declared and _best_share(rows, name, own) < share:
                 yield (
-                    f"{table.name}: column {reading.header!r} never passes {values.max():.3g}, "
-                    f"which is too low for {variable.meaning} in {variable.unit}. Is it in "
-                    f"{likely}? Then add {unit_option(reading, likely)}; if not, "
-                    f"{unit_option(reading, variable.unit)}."
+                    f"{table.name}: column {reading.header!r} never passes "
+                    f"{rows[name][own].max():.3g}, which is too low for {variable.meaning} in "
+                    f"{variable.unit}. Is it in {likely}? Then add {unit_option(reading, likely)}; "
+                    f"if not, {unit_option(reading, variable.unit)}."
+                )
+
+
+def needless_conversions(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
+    """Messages for columns that were in the canonical unit already.
+
+    That happens when a `--unit` meant for one file reaches another.
+    """
+    for name in ("tmax", *_FAINTEST):
+        variable = STATION_COLUMNS[name]
+        for table, own in _columns(rows, name, doubtful_lat):
+            reading = table.columns[name]
+            if reading.unit == variable.unit:
+                continue
+            if name == "tmax":
+                is_low = _is_summer_cold(rows, own)
+            else:
+                is_low = _best_share(rows, name, own) < _FAINTEST[name]
+            if is_low:
+                yield (
+                    f"{table.name}: column {reading.header!r} is far too low for "
+                    f"{variable.meaning} in {reading.unit}. If it is in {variable.unit}, write "
+                    f"that in its header, as '{name} ({variable.unit})': --unit applies to every "
+                    "file whose header has no unit."
                 )
 
 
 def fahrenheit_in_the_cold(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
     """Messages for a winter, or an Arctic year, whose °F would pass for a hot summer in °C."""
-    for source, own in _undeclared(rows, "tmax"):
-        tmax = rows["tmax"][own]
-        if tmax.max() <= 38:
-            continue
-        own = own[:: len(own) // 5000 + 1]
+    for table, own in _columns(rows, "tmax", doubtful_lat):
         tmax, lat = rows["tmax"][own], rows.lat(own)
+        if table.columns["tmax"].declared or tmax.max() <= 38:
+            continue
         ra = extraterrestrial_radiation(lat=lat, day=rows.day_of_year(own))
-        is_winter = (ra < 22).all() and tmax.mean() > 30 and tmax.max() > 38
+        is_winter = (ra < 22).all() and tmax.mean() > 30
         is_arctic = (np.abs(lat) > 60).all() and tmax.max() > 40 and tmax.min() < 10
-        if (is_winter or is_arctic) and not doubtful_lat[rows["station"][own]].all():
-            table = rows.tables[source]
+        if is_winter or is_arctic:
             yield (
                 f"{table.name}: column {table.columns['tmax'].header!r} reaches {tmax.max():.3g}, "
                 f"which is too hot for °C at latitude {lat[0]:.3g} in that season. Is it in °F? "
@@ -106,11 +120,43 @@ def _means(rows: Rows, values: NDArray[Any]) -> NDArray[Any]:
     return np.where(days >= 28, total / np.maximum(rows.per_station(present), 1), np.nan)
 
 
-def _undeclared(rows: Rows, name: str) -> Iterator[tuple[int, NDArray[np.intp]]]:
-    """For each table in which a variable's unit is assumed, the rows that have a value."""
+def _best_share(rows: Rows, name: str, own: NDArray[np.intp]) -> float:
+    """The highest value as a share of what nature allows; NaN if the rows are too few to tell."""
+    lat, day = rows.lat(own), rows.day_of_year(own)
+    ra = extraterrestrial_radiation(lat=lat, day=day)
+    if name == "ea":
+        most = saturation_pressure(rows["tmin"][own] if "tmin" in rows else ra * np.nan)
+    elif name == "sunshine":
+        most = daylight_hours(lat=lat, day=day)
+    else:
+        most = ra * (_MM_PER_MJ if name == "et0" else 1)
+    telling = (ra > 15) & (most > 0)
+    if _days(rows, own[telling]) < 14:
+        return np.nan
+    return float(np.max(rows[name][own][telling] / most[telling])) or np.nan
+
+
+def _is_summer_cold(rows: Rows, own: NDArray[np.intp]) -> bool:
+    """Read as °F, even 45 °C is only 7: no summer below 50° latitude is that cold at sea level."""
+    lat = rows.lat(own)
+    own = own[(np.abs(lat) < 50) & ((rows["month"][own] - np.where(lat > 0, 6, 0)) % 12 <= 2)]
+    elevation = np.nan_to_num(rows.sites["elevation"].to_numpy()[rows["station"][own]])
+    return _days(rows, own) >= 14 and bool(np.mean(rows["tmax"][own] + 0.005 * elevation) < 10)
+
+
+def _days(rows: Rows, own: NDArray[np.intp]) -> int:
+    return int(np.where(rows["step"][own] == DAILY, 1, 30).sum())
+
+
+def _columns(
+    rows: Rows, name: str, doubtful_lat: _Mask
+) -> Iterator[tuple[Table, NDArray[np.intp]]]:
+    """Each table that has a variable, and its rows with a value and a trusted latitude."""
     edges = np.searchsorted(rows["source"], np.arange(len(rows.tables) + 1))
     for source, table in enumerate(rows.tables):
-        if name in table.columns and not table.columns[name].declared:
+        if name in table.columns:
             start, end = edges[source : source + 2]
-            if (own := start + np.flatnonzero(~np.isnan(rows[name][start:end]))).size:
-                yield source, own
+            own = start + np.flatnonzero(~np.isnan(rows[name][start:end]))
+            own = own[:: len(own) // 5000 + 1]  # a few thousand tell as much as millions
+            if (own := own[~doubtful_lat[rows["station"][own]]]).size:
+                yield table, own

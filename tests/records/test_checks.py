@@ -71,6 +71,20 @@ def test_fahrenheit_is_caught_in_cold_places(load, lat, tmax, tmin, months):
     assert load(table, lat=lat, lon=-105, unit="temperature=F").values("tmax").max() < 25
 
 
+@pytest.mark.parametrize(
+    "unit", ["temperature=F", "rs=W/m2", "sunshine=h/month", "et0=mm/month", "ea=hPa"]
+)
+def test_a_unit_meant_for_another_file_does_not_spoil_a_clean_one(read, normals, unit):
+    with pytest.raises(InputError, match=r"far too low.*in its header"):
+        read(normals.assign(rs=12, et0=3, ea=0.5), unit=unit)
+
+
+def test_the_unit_of_a_bare_wind_does_not_reach_u2(load, save, normals):
+    bare = normals.tail(12).assign(u2=1.85 * 3.6).rename(columns={"u2": "wind"})
+    files = [save(normals.head(12), "a.csv"), save(bare, "b.csv")]
+    assert load(files, unit="wind=km/h").values("u2") == pytest.approx(1.85)
+
+
 def test_one_station_in_fahrenheit_loses_its_possible_values_too(read, normals, said):
     others = [normals.head(12).assign(station=f"S{number}") for number in range(8)]
     odd = normals.tail(12).assign(
