@@ -23,7 +23,7 @@ def run(records: pd.DataFrame, features: str) -> tuple[pd.DataFrame, float]:
     with TemporaryDirectory() as folder:
         stations, output = Path(folder, "stations.csv"), Path(folder, "comparison")
         records.to_csv(stations, index=False, encoding="utf-8")
-        program = [sys.executable, "-c", "from etmap.cli.main import main; main()"]
+        program = [sys.executable, "-m", "etmap"]
         start, cpu_start = time.perf_counter(), os.times().children_user
         subprocess.run(
             [*program, "compare", stations, "-o", output, "--features", features],

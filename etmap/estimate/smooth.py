@@ -82,12 +82,12 @@ def fit_smooth(
         model = _with_trend(features, stand_ins, targets, seed)
         rest = targets - model._trend(features, stand_ins)
         rest = np.where(np.isnan(rest), np.nanmean(rest, axis=1, keepdims=True), rest)
-        rest = _by_season(rest, features).reshape(len(rest), -1)
+        seasonal = _by_season(rest, features).reshape(len(rest), -1)
         count = blocks * WAVES_A_BLOCK
         kernel: Array = np.diag(_NOISE * count / weights).astype(np.float32)
         for _, waves in zip(range(blocks), model._waves(features), strict=False):
             kernel += waves @ waves.T
-        dual = np.linalg.solve(kernel.astype(float), rest).astype(np.float32)
+        dual = np.linalg.solve(kernel.astype(float), seasonal).astype(np.float32)
         parts = [w.T @ dual for _, w in zip(range(blocks), model._waves(features), strict=False)]
     # Half precision halves the file and moves ET0 by less than 0.001 mm/day.
     return replace(model, weights=(np.vstack(parts) * np.sqrt(count)).astype(np.float16))

@@ -19,7 +19,7 @@ BUNDLED_PATH = Path(__file__).parents[1] / "data" / "elevation_5min.tif"
 LOWEST_LAND, HIGHEST_LAND = -500.0, 9000.0  # anything beyond is a void, tagged or not
 FOOT = 0.3048
 _CHUNK = 512  # cells read at a time along each side, which bounds memory on any raster
-_MARGIN = 16  # cells read around a chunk, and the widest gap that is filled from its rim
+_MARGIN = 16  # cells read around the points, and the widest gap that is filled from its rim
 _SUBSAMPLES = 4  # pixels along each side that are averaged into a coarser cell
 
 
@@ -53,10 +53,9 @@ class Dem:
             chunks = rows[inside] // span * across + columns[inside] // span
             for chunk in np.unique(chunks):
                 points = inside[chunks == chunk]
-                top, left = (int(index) * span for index in divmod(chunk, across))
-                margin = _MARGIN * step
-                window = Window(left - margin, top - margin, span + 2 * margin, span + 2 * margin)
-                window = window.intersection(Window(0, 0, across, down))
+                window = Window.from_slices(
+                    _around(rows[points], step, down), _around(columns[points], step, across)
+                )
                 cells = self._read(raster, window, step)
                 heights[points] = _bilinear(
                     cells,
@@ -128,6 +127,12 @@ def _pixel_positions(
         x = wrap_longitude(x, west=raster.bounds.left)
     a, b, c, d, e, f = (~raster.transform)[:6]
     return a * x + b * y + c, d * x + e * y + f
+
+
+def _around(positions: Array, step: int, size: int) -> tuple[int, int]:
+    """The pixels that hold some positions and a margin, in whole cells of `step` pixels."""
+    first, last = int(positions.min()) // step, int(positions.max()) // step
+    return max(first - _MARGIN, 0) * step, min((last + 1 + _MARGIN) * step, size)
 
 
 def _pixel_km(raster: rasterio.DatasetReader) -> float:

@@ -97,6 +97,10 @@ def _strip(sheet: Sheet, grid: Grid, dem: Dem, rows: range, mask: Mask) -> Strip
         results = sheet.evaluate(
             cell_places(window, covered, dem if sheet.uses_elevation else None)
         )
-        for layer, result in zip(values, results, strict=True):
-            layer[:, columns].T[covered.T] = result
+        piece = values[:, :, columns].swapaxes(1, 2)  # column by column, like the places
+        if covered.all():
+            piece[...] = results.reshape(piece.shape)
+        else:
+            for layer, result in zip(piece, results, strict=True):
+                layer[covered.T] = result
     return Strip(rows, mask, values)

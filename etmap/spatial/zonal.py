@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from etmap.physics.arrays import Array
+from etmap.physics.arrays import Array, floats
 from etmap.spatial.grid import Grid
 from etmap.spatial.strips import Strip
 
@@ -37,7 +37,7 @@ class ZonalStatistics:
     def valued_share(self) -> Array:
         """Of each zone's cells, the share that has a value in its emptiest layer; 1 if none."""
         covered = np.where(self._covered > 0, self._covered, np.nan)
-        return np.nan_to_num(self._valued.min(axis=1) / covered, nan=1)
+        return floats(np.nan_to_num(self._valued.min(axis=1) / covered, nan=1))
 
     def add(self, strip: Strip) -> None:
         """Take in one strip."""
