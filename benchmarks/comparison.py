@@ -41,7 +41,7 @@ def report(records: pd.DataFrame) -> float:
     paper, paper_seconds = run(records, "paper")
     etmap, etmap_seconds = run(records, "etmap")
     table = paper[["rmse", "mae", "bias", "nse", "train_rmse"]].join(
-        etmap[["rmse", "train_rmse"]], rsuffix="_etmap"
+        etmap[["rmse", "train_rmse"]].add_suffix("_etmap")
     )
     print(table.to_string(float_format="%.2f", na_rep=""), flush=True)
     return max(paper_seconds, etmap_seconds)

@@ -1,7 +1,7 @@
 """What can go wrong: errors that stop a run, and findings that do not."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -60,3 +60,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     near = get_close_matches(word.casefold(), by_folded, n=3, cutoff=0.7)
     return f" Did you mean {' or '.join(by_folded[match] for match in near)}?" if near else ""
+
+
+def check_choice(kind: str, name: str, choices: Collection[str]) -> None:
+    """Refuse a name that is not one of the choices, and list them."""
+    if name not in choices:
+        raise SettingsError(
+            f"There is no {kind} '{name}'.{did_you_mean(name, choices)} "
+            f"Choose from {', '.join(choices)}."
+        )

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+FOOT = 0.3048  # in m
 Kind = Literal["number", "angle", "text", "date", "time", "month", "integer"]
 
 
@@ -75,7 +76,7 @@ SPEED = (
     Unit("mph", "mp/h, mi/h, miles/h", 0.44704),
     Unit("miles/day", "mi/day, mpd, miles, mi", 0.44704 / 24),
     Unit("0.1 m/s", "tenths m/s", 0.1),
-    Unit("ft/s", "fps", 0.3048),
+    Unit("ft/s", "fps", FOOT),
 )
 SUNSHINE = (
     Unit("h/day", "h"),
@@ -118,7 +119,7 @@ LONGITUDE = (
 )
 HEIGHT = (
     Unit("m", "masl, m asl, m amsl, m msl, msnm, m snm"),
-    Unit("ft", "feet, foot, ft asl", 0.3048),
+    Unit("ft", "feet, foot, ft asl", FOOT),
 )
 
 DATE = Variable("date", "date", "datetime, date time, timestamp, fecha, fecha hora, data, "

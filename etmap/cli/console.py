@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,14 +49,23 @@ def progress_bar() -> Iterator[Progress]:
         )
 
 
-def emit_table(table: "pd.DataFrame", output: Path | None, *, overwrite: bool = False) -> None:
-    """Write a table as CSV to a file, or to stdout if there is none."""
+def print_table(table: "pd.DataFrame") -> None:
+    """Write a table to stdout as CSV."""
+    from etmap.export.tables import csv_text
+
+    sys.stdout.write(csv_text(table))
+
+
+def emit_table(
+    table: "pd.DataFrame", output: Path | None, *, overwrite: bool, inputs: Collection[object]
+) -> None:
+    """Write a table as CSV to a file that is none of `inputs`, or to stdout if there is none."""
     from etmap.export.folder import staged_file
-    from etmap.export.tables import csv_text, write_csv
+    from etmap.export.tables import write_csv
 
     if output is None:
-        sys.stdout.write(csv_text(table))
+        print_table(table)
         return
-    with staged_file(output, overwrite=overwrite) as temporary:
+    with staged_file(output, overwrite=overwrite, inputs=inputs) as temporary:
         write_csv(table, temporary)
     say(f"Wrote {output}")

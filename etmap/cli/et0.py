@@ -18,6 +18,7 @@ def command(
 ) -> None:
     """Grass-reference ET0 in mm/day for each station and month or day, as CSV."""
     from etmap.workflow.et0 import estimate_et0
+    from etmap.workflow.stations import files_read
 
     table = estimate_et0(stations, method=method, model=model, **reading)
-    emit_table(table, output, overwrite=overwrite)
+    emit_table(table, output, overwrite=overwrite, inputs=files_read(stations, reading, model))

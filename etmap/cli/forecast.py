@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
-from etmap.cli.console import emit_table, progress_bar, say
+from etmap.cli.console import print_table, progress_bar, say
 from etmap.cli.options import Method, Overwrite
 from etmap.cli.reading import with_reading_options
 from etmap.errors import SettingsError
@@ -85,7 +85,7 @@ def command(
             shared |= {"plot": plot, "diagnostics": diagnostics}
             table = forecast_et0(series, output, model=names or "auto", **shared)
     if output is None:
-        emit_table(table, None)
+        print_table(table)
     elif backtest:
         _show_errors(table)
     if not backtest:

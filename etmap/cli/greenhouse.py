@@ -116,9 +116,8 @@ def advise(
     **reading: Any,
 ) -> None:
     """Predict a day's uptake, and the irrigation that gives the target drainage."""
-    from etmap.workflow.greenhouse import advise_irrigation, protect_inputs
+    from etmap.workflow.greenhouse import advise_irrigation
 
-    protect_inputs(output, calibration, conditions)
     advice = advise_irrigation(
         calibration,
         conditions,
@@ -133,7 +132,7 @@ def advise(
         basis=basis,
         **reading,
     )
-    emit_table(advice, output, overwrite=overwrite)
+    emit_table(advice, output, overwrite=overwrite, inputs=[calibration, conditions])
     for day in advice.drop_duplicates("zone", keep="last").itertuples():
         say(
             f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:.2f} {day.unit} "

@@ -31,6 +31,8 @@ def command(
     """Print ET0 at your own places, such as farms and canal heads, as CSV."""
     settings = options.passed_on(locals())
     from etmap.workflow.interpolate import interpolate_at
+    from etmap.workflow.stations import files_read
 
     del settings["output"], settings["overwrite"]
-    emit_table(interpolate_at(**settings), output, overwrite=overwrite)
+    inputs = files_read(stations, reading, at, model, dem)
+    emit_table(interpolate_at(**settings), output, overwrite=overwrite, inputs=inputs)

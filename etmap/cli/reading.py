@@ -17,8 +17,8 @@ def _flag(kind: Any, metavar: str, text: str) -> Any:
 
 
 _TABLE_FLAGS = {
-    "column": _flag(list[str], "NAME=HEADER", "Which column is which: tmax=TX, or rs=none."),
-    "unit": _flag(list[str], "NAME=UNIT", "A column's unit: wind=km/day, temperature=F."),
+    "column": _flag(list[str], "NAME=HEADER", "Which column is which: rh=HUM, or rh=none."),
+    "unit": _flag(list[str], "NAME=UNIT", "A column's unit: temperature=F, radiation=W/m2."),
     "date_order": _flag(str, "dmy|mdy|ymd", "How to read a date such as 03/04/2020."),
     "decimal": _flag(str, "point|comma", "The decimal mark, where 1,250 could be either."),
     "missing": _flag(list[str], "CODE", "A further code for a missing value."),

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from etmap.cli.console import emit_table, progress_bar, say
+from etmap.cli.console import print_table, progress_bar, say
 from etmap.cli.options import Overwrite, Stations
 from etmap.cli.reading import with_reading_options
 
@@ -49,6 +49,6 @@ def command(
             progress=progress,
             **reading,
         )
-    emit_table(training.scores, None)
+    print_table(training.scores)
     say(training.verdict)
     say(f"Wrote {training.path}. Use it with --model.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from etmap.errors import SettingsError, did_you_mean
+from etmap.errors import check_choice
 from etmap.estimate.boosted import fit_boosted
 from etmap.estimate.examples import Examples
 from etmap.estimate.features import matrix
@@ -41,11 +41,7 @@ def chosen_models(entries: Sequence[str]) -> list[str]:
     words = [word.strip().casefold() for entry in entries for word in entry.split(",")]
     names = list(dict.fromkeys(filter(None, words)))
     for name in names or [""]:
-        if name not in MODELS:
-            raise SettingsError(
-                f"There is no model '{name}'.{did_you_mean(name, MODELS)} "
-                f"Choose from {', '.join(MODELS)}."
-            )
+        check_choice("model", name, MODELS)
     return names
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from etmap.errors import Finding, SettingsError, did_you_mean
+from etmap.errors import Finding, SettingsError, check_choice
 from etmap.estimate import drivers, intervals
 from etmap.estimate.climate import cells_of, climate_of
 from etmap.estimate.model import Model
@@ -29,11 +29,7 @@ def estimate(
 
 def check_method(method: str, model: object = None) -> None:
     """Refuse an unknown method, or a model that the method would pass over."""
-    if method not in METHODS:
-        raise SettingsError(
-            f"There is no method '{method}'.{did_you_mean(method, METHODS)} "
-            f"Choose from {', '.join(METHODS)}."
-        )
+    check_choice("method", method, METHODS)
     if model is not None and method not in ("auto", "boosted"):
         raise SettingsError(
             f"--method {method} uses no model. Drop --model, or use auto or boosted."

@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
@@ -21,22 +20,12 @@ from etmap.estimate.learned import Learned
 from etmap.estimate.model import Model, Predictor
 from etmap.estimate.smooth import Smooth
 from etmap.estimate.weather import INPUT_FIELDS, Weather
-from etmap.learn.storage import dump_learner, load_learner
+from etmap.learn.storage import DAMAGE, dump_learner, load_learner
 
 FORMAT = 1
 BUNDLED_MODEL = Path(__file__).parents[1] / "data" / "boosted.etmodel"
 _KIND = "etmap model"
 _MOST_BYTES = 500_000_000  # unpacked; a hundred times the bundled model
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    RuntimeError,
-    LookupError,
-    TypeError,
-    ValueError,
-)
 
 
 def model_bytes(model: Model) -> bytes:
@@ -77,7 +66,7 @@ def load_model(path: Path | None = None) -> Model:
             _try_out(model)
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise ModelError(
             f"{path} is damaged, or is not a model from `etmap train`. Copy it again or retrain it."
         ) from error

@@ -26,11 +26,12 @@ Clearance = Callable[[Path], Collection[str]]
 
 
 @contextmanager
-def staged_file(path: Path, *, overwrite: bool) -> Iterator[Path]:
-    """Give a temporary path that becomes `path` if the block succeeds."""
+def staged_file(path: Path, *, overwrite: bool, inputs: Collection[object]) -> Iterator[Path]:
+    """Give a temporary path that becomes `path` if the block succeeds. It is none of `inputs`."""
     with _explained(path):
         if path.is_dir():
             raise OutputError(f"{path} is a folder. Give a file name.")
+        protect_inputs(path.parent, [path.name], inputs)
         refuse_existing(path.parent, [path.name], overwrite=overwrite)
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=WORK_AREA, dir=path.parent) as work:
@@ -41,13 +42,16 @@ def staged_file(path: Path, *, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def staged_folder(folder: Path, *, overwrite: bool, names: Collection[str]) -> Iterator[Path]:
+def staged_folder(
+    folder: Path, *, overwrite: bool, names: Collection[str], inputs: Collection[object]
+) -> Iterator[Path]:
     """Give an empty folder whose files move into `folder` together if the block succeeds.
 
     `names` are the files that the command may write; earlier ones go, and no others.
     """
 
     def clearance(locked: Path) -> Collection[str]:
+        protect_inputs(locked, names, inputs)
         refuse_existing(locked, names, overwrite=overwrite)
         return names
 
@@ -78,6 +82,19 @@ def refuse_existing(folder: Path, names: Collection[str], *, overwrite: bool) ->
             f"{folder} already holds {some_of(taken, 3)}. "
             "Pass --overwrite to replace earlier results, or choose another output."
         )
+
+
+def protect_inputs(folder: Path, names: Collection[str], inputs: Collection[object]) -> None:
+    """Stop if a name is one of the files among `inputs`, which not even --overwrite replaces."""
+    for name in names:
+        if is_among(folder / name, inputs):
+            raise OutputError(f"{folder / name} is an input of this run. Choose another output.")
+
+
+def is_among(path: Path, inputs: Collection[object]) -> bool:
+    """Whether a file is one of `inputs`, under any spelling or link."""
+    files = (Path(source) for source in inputs if isinstance(source, str | os.PathLike))
+    return path.exists() and any(file.exists() and path.samefile(file) for file in files)
 
 
 def _swap(folder: Path, earlier: Collection[str]) -> None:

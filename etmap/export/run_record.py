@@ -11,7 +11,7 @@ from typing import Any
 
 from etmap import __version__
 from etmap.errors import OutputError, some_of
-from etmap.export.folder import RUN_RECORD, refuse_existing
+from etmap.export.folder import RUN_RECORD, is_among, protect_inputs, refuse_existing
 
 FORMAT, FORMAT_VERSION = "etmap-run", 1
 _LIBRARIES = ("numpy", "pandas", "pyproj", "rasterio", "scipy", "shapely")
@@ -82,10 +82,7 @@ def clear_for(
     record = RunRecord.read(folder)
     own = {RUN_RECORD, *record.outputs} if record else set()
     taken = [name for name in (*names, RUN_RECORD) if (folder / name).exists()]
-    read = {path.resolve() for path in inputs}
-    for name in taken:
-        if (folder / name).resolve() in read:
-            raise OutputError(f"{folder / name} is an input of this run. Choose another output.")
+    protect_inputs(folder, taken, inputs)
     # Rasters are known by their names alone; `zones.csv` and the like could be anyone's.
     foreign = [n for n in taken if n not in own and not n.startswith(("et0", "station_", "uncert"))]
     if foreign:
@@ -97,7 +94,7 @@ def clear_for(
         refuse_existing(folder, taken, overwrite=False)
     untouched = {RUN_RECORD, *record.untouched(folder)} if record else set()
     refuse_existing(folder, [name for name in taken if name not in untouched], overwrite=overwrite)
-    return {name for name in untouched if (folder / name).resolve() not in read}
+    return {name for name in untouched if not is_among(folder / name, inputs)}
 
 
 def sha256(path: Path) -> str:

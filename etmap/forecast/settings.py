@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from etmap.errors import SettingsError, did_you_mean
+from etmap.errors import check_choice
 
 MODELS = (
     "auto",
@@ -63,9 +63,5 @@ def model_names(given: str | Iterable[str]) -> list[str]:
     if names == ["all"]:
         return list(MODELS)
     for name in names or [""]:
-        if name not in MODELS:
-            raise SettingsError(
-                f"There is no forecast model {name!r}.{did_you_mean(name, MODELS)} "
-                f"The models are {', '.join(MODELS)}."
-            )
+        check_choice("forecast model", name, MODELS)
     return names

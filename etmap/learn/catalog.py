@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from etmap.errors import SettingsError
+from etmap.errors import check_choice
 
 if TYPE_CHECKING:
     from etmap.learn.base import Learner
@@ -27,8 +27,7 @@ LEARNERS = tuple(_RECIPES)
 
 def make_learner(name: str, *, seed: int = 0, **settings: Any) -> "Learner":
     """An unfitted scikit-learn estimator. Pass `groups` to its `fit` where rows come in groups."""
-    if name not in _RECIPES:
-        raise SettingsError(f"There is no learner '{name}'. Choose from {', '.join(LEARNERS)}.")
+    check_choice("learner", name, LEARNERS)
     module, estimator, defaults = _RECIPES[name]
     build = getattr(import_module(f"etmap.learn.{module}"), estimator)
     learner: Learner = build(**{"random_state": seed, **defaults, **settings})

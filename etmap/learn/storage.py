@@ -36,7 +36,8 @@ _CORES: dict[str, type] = {
     "chromosome": Chromosome,
 }
 _KINDS = {core: kind for kind, core in _CORES.items()}
-_DAMAGE = (
+# What unpacking a damaged archive can raise.
+DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
@@ -64,7 +65,7 @@ def load_learner(data: bytes) -> Predictor:
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as arrays:
             return _read(arrays)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise ModelError("The saved learner is damaged. Copy it again, or retrain it.") from error
 
 

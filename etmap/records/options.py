@@ -1,11 +1,9 @@
 """How to read input. Each field is named as its command-line flag and its job-file key."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-
-from etmap.errors import SettingsError, did_you_mean
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 
 class TableOptions(BaseModel):
@@ -21,20 +19,6 @@ class TableOptions(BaseModel):
     sheet: str | None = None
     encoding: str | None = None
     strict: bool = False
-
-    @classmethod
-    def checked(cls, **given: Any) -> Self:
-        """The options that a user gave, or a `SettingsError` that names the wrong one's flag."""
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            problem = error.errors()[0]
-        name = str(problem["loc"][0])
-        if problem["type"] == "extra_forbidden":
-            raise SettingsError(f"{name} is not an option.{did_you_mean(name, cls.model_fields)}")
-        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        swapped = " Are lat and lon swapped?" if name == "lat" else ""
-        raise SettingsError(f"--{name.replace('_', '-')}: {reason}.{swapped}")
 
     @field_validator("column", "unit", mode="before")
     @classmethod
@@ -70,9 +54,16 @@ class ReadOptions(TableOptions):
     """What a station file may leave unsaid."""
 
     sites: Path | None = None
-    lat: float | None = Field(default=None, ge=-90, le=90)
+    lat: float | None = None
     lon: float | None = Field(default=None, ge=-180, le=360)
     elevation: float | None = Field(default=None, ge=-450, le=8850)
     wind_height: float | None = Field(default=None, ge=0.5, le=100)
     step: Literal["daily", "monthly"] | None = None
     wmo_source: str | None = None
+
+    @field_validator("lat")
+    @classmethod
+    def _on_the_globe(cls, lat: float | None) -> float | None:
+        if lat is not None and abs(lat) > 90:
+            raise ValueError("it should be from -90 to 90. Are lat and lon swapped?")
+        return lat

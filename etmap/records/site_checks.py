@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, some_of
 from etmap.records.rows import DAILY, Rows
 from etmap.records.wording import counted, station_label
+from etmap.variables import FOOT
 
 # Ground elevation in m at longitudes and latitudes, and exactly 0 at sea.
 Terrain = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 
 FAR_FROM_TERRAIN = 400.0  # m beyond anything within about 10 km
 _AROUND = np.array([(east, north) for east in (-0.1, 0, 0.1) for north in (-0.1, 0, 0.1)])
-_FOOT = 0.3048
 
 
 class _Sites(NamedTuple):
@@ -120,7 +120,7 @@ def _far_from_ground(sites: _Sites, ground: NDArray[Any], around: NDArray[Any]) 
     names = some_of(
         f"{sites.label[at]} {sites.elevation[at]:g} m against {ground[at]:.0f} m" for at in far
     )
-    in_feet = np.abs(sites.elevation * _FOOT - ground) < 0.2 * ground + np.ptp(around, axis=1)
+    in_feet = np.abs(sites.elevation * FOOT - ground) < 0.2 * ground + np.ptp(around, axis=1)
     remedy = "Check it, and the position's signs."
     remedy = "Is it in feet (--unit elevation=ft)?" if in_feet[far].all() else remedy
     message = f"The elevation is far from the elevation model's: {names}. {remedy}"

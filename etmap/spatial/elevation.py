@@ -14,10 +14,10 @@ from rasterio.windows import Window
 from etmap.errors import InputError
 from etmap.physics.arrays import Array, Values, floats
 from etmap.spatial.sphere import KM_PER_DEGREE, wrap_longitude
+from etmap.variables import FOOT
 
 BUNDLED_PATH = Path(__file__).parents[1] / "data" / "elevation_5min.tif"
 LOWEST_LAND, HIGHEST_LAND = -500.0, 9000.0  # anything beyond is a void, tagged or not
-FOOT = 0.3048
 _CHUNK = 512  # cells read at a time along each side, which bounds memory on any raster
 _MARGIN = 16  # cells read around the points, and the widest gap that is filled from its rim
 _SUBSAMPLES = 4  # pixels along each side that are averaged into a coarser cell

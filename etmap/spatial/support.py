@@ -8,10 +8,11 @@ import shapely
 
 from etmap.errors import Finding, InputError
 from etmap.physics.arrays import Array
-from etmap.spatial.elevation import FOOT, Dem
+from etmap.spatial.elevation import Dem
 from etmap.spatial.neighbours import nearest_km, within_reach
 from etmap.spatial.places import Mask, Observations, Places
 from etmap.spatial.strips import Footprint
+from etmap.variables import FOOT
 
 FAR_KM = 150.0
 OUT_OF_REACH_KM = 1000.0

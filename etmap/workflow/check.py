@@ -12,6 +12,7 @@ from etmap.estimate.methods import check_method, evaluate
 from etmap.estimate.results import MODEL, SOURCES, Results
 from etmap.records.options import ReadOptions
 from etmap.records.stationset import SourceReading, StationSet
+from etmap.validation import validated
 from etmap.workflow.stations import Sources, load_stations
 
 # Penman-Monteith agrees with itself to a few percent; alfalfa's ET is a fifth or more higher.
@@ -43,7 +44,7 @@ def check_stations(
         **reading: The fields of `ReadOptions`, such as `lat`, `unit` and `column`.
     """
     check_method(method, model)
-    records = load_stations(stations, ReadOptions.checked(**reading), need_position=False)
+    records = load_stations(stations, validated(ReadOptions, reading), need_position=False)
     model_path = Path(model) if model else None
     results, notes = _results(records, method, model_path)
     table = records.sites.join(_spans(records)).assign(method=_methods(records, results))

@@ -8,7 +8,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from etmap.errors import Finding, InputError, LimitError, SettingsError, announce, some_of
+from etmap.errors import (
+    Finding,
+    InputError,
+    LimitError,
+    SettingsError,
+    announce,
+    some_of,
+)
 from etmap.estimate.comparison import Comparison, compare
 from etmap.estimate.comparison_models import MODELS, chosen_models
 from etmap.estimate.comparison_splits import cross_validation, fixed_split
@@ -22,8 +29,9 @@ from etmap.export.tables import write_csv
 from etmap.records.options import ReadOptions
 from etmap.records.stationset import StationSet
 from etmap.records.wording import counted
+from etmap.validation import validated
 from etmap.workflow.progress import Progress, silent
-from etmap.workflow.stations import Sources, load_stations
+from etmap.workflow.stations import Sources, files_read, load_stations
 
 MOST_STATIONS = 3_000
 _TABLES = ("scores", "predictions", "station_means", "settings")
@@ -62,11 +70,13 @@ def compare_models(
         raise SettingsError(f"--features is {' or '.join(FEATURE_SETS)}, not '{features}'.")
     if not 0 <= seed < 2**31:
         raise SettingsError(f"--seed runs from 0 to {2**31 - 1}.")
-    options = ReadOptions.checked(**reading)
+    options = validated(ReadOptions, reading)
     staging = (
         nullcontext()
         if output is None
-        else staged_folder(Path(output), overwrite=overwrite, names=FILES)
+        else staged_folder(
+            Path(output), overwrite=overwrite, names=FILES, inputs=files_read(stations, reading)
+        )
     )
     with staging as stage:
         records = load_stations(stations, options)

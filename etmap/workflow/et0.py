@@ -8,6 +8,7 @@ import pandas as pd
 from etmap.errors import announce
 from etmap.estimate.methods import check_method, estimate
 from etmap.records.options import ReadOptions
+from etmap.validation import validated
 from etmap.workflow.stations import Sources, load_stations
 
 
@@ -26,7 +27,7 @@ def estimate_et0(
         The table that `etmap et0` prints. Its `attrs["findings"]` holds the warnings.
     """
     check_method(method, model)
-    records = load_stations(stations, ReadOptions.checked(**reading), need_position=False)
+    records = load_stations(stations, validated(ReadOptions, reading), need_position=False)
     announce(records.findings)
     estimates = estimate(records, method=method, model=Path(model) if model else None)
     announce(estimates.findings[len(records.findings) :])

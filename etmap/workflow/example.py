@@ -15,7 +15,7 @@ _HOMES = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
 def init_example(folder: str | Path, *, overwrite: bool = False) -> Path:
     """Copy the example's stations, boundary and job file to a folder, and give the job file."""
     home = next(home for home in _HOMES if home.is_dir())
-    with staged_folder(Path(folder), overwrite=overwrite, names=_FILES) as stage:
+    with staged_folder(Path(folder), overwrite=overwrite, names=_FILES, inputs=()) as stage:
         for name in _FILES:
             shutil.copyfile(home / name, stage / name)
     return Path(folder, JOB_FILE)

@@ -18,10 +18,10 @@ from etmap.forecast.network import Network
 from etmap.forecast.series import DailySeries
 from etmap.forecast.settings import MODELS, ForecastSettings, model_names
 from etmap.records.options import ReadOptions
+from etmap.validation import validated
 from etmap.workflow.forecast_input import read_network
-from etmap.workflow.mapping.settings import validated
 from etmap.workflow.progress import Progress, silent
-from etmap.workflow.stations import Sources, source_files
+from etmap.workflow.stations import Sources, files_read
 
 ARIMA_FILES = ("arima.csv", "autocorrelation.csv", "autocorrelation.png")
 BACKTEST_FILES = (
@@ -56,14 +56,17 @@ def forecast_et0(
     settings, reading = _settings(days=days, **options)
     name = _one_model(model, diagnostics=diagnostics is not None)
     files = {kind: Path(path) for kind, path in {"table": output, "plot": plot}.items() if path}
-    _check_files(files, series)
+    _check_files(files)
+    inputs = files_read(series, options, et0_model)
     with ExitStack() as stack:
         staged = {
-            kind: stack.enter_context(staged_file(path, overwrite=overwrite))
+            kind: stack.enter_context(staged_file(path, overwrite=overwrite, inputs=inputs))
             for kind, path in files.items()
         }
         if diagnostics is not None:
-            folder = staged_folder(Path(diagnostics), overwrite=overwrite, names=ARIMA_FILES)
+            folder = staged_folder(
+                Path(diagnostics), overwrite=overwrite, names=ARIMA_FILES, inputs=inputs
+            )
             staged["diagnostics"] = stack.enter_context(folder)
         network = read_network(series, reading, method=method, model=et0_model)
         outlooks = _look_ahead(network, name, settings, progress)
@@ -98,7 +101,10 @@ def backtest_forecasts(
     names = model_names(models)
     with ExitStack() as stack:
         if output is not None:
-            folder = staged_folder(Path(output), overwrite=overwrite, names=BACKTEST_FILES)
+            inputs = files_read(series, options, et0_model)
+            folder = staged_folder(
+                Path(output), overwrite=overwrite, names=BACKTEST_FILES, inputs=inputs
+            )
             stage = stack.enter_context(folder)
         network = read_network(series, reading, method=method, model=et0_model, causal=True)
         tests = _test(network, names, settings, progress)
@@ -125,14 +131,11 @@ def _one_model(model: str, *, diagnostics: bool) -> str:
     return name
 
 
-def _check_files(files: Mapping[str, Path], series: Sources) -> None:
+def _check_files(files: Mapping[str, Path]) -> None:
     if "plot" in files and files["plot"].suffix.lower() not in _PLOT_ENDINGS:
         raise SettingsError(f"--plot: end the name in one of {', '.join(_PLOT_ENDINGS)}.")
-    taken = {path.resolve() for path in source_files(series)}
-    for path in files.values():
-        if path.resolve() in taken:
-            raise SettingsError(f"{path} is already an input or output. Choose another name.")
-        taken.add(path.resolve())
+    if len({path.resolve() for path in files.values()}) < len(files):
+        raise SettingsError(f"{files['plot']} cannot be both the table and the plot.")
 
 
 def _look_ahead(

@@ -3,11 +3,10 @@
 import datetime
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
 
 from etmap.errors import InputError, SettingsError, announce
 from etmap.export.folder import staged_file, staged_folder
@@ -34,10 +33,10 @@ from etmap.greenhouse.log import (
 )
 from etmap.greenhouse.settings import AdviseSettings, CalibrateSettings, CompareSettings, LogOptions
 from etmap.records.table import Source
+from etmap.validation import validated
 from etmap.workflow.progress import Progress, silent
 
 Day = datetime.date | str | None
-_Settings = TypeVar("_Settings", bound=BaseModel)
 
 
 def calibrate_greenhouse(
@@ -57,13 +56,12 @@ def calibrate_greenhouse(
     **reading: Any,
 ) -> Calibration:
     """Fit `auto` or `tvpd` to each zone of a log, and save the calibration if `output` is given."""
-    settings = _checked(CalibrateSettings, model=model, area=area)
-    crop = _checked(Crop, kc=kc, kc_end=kc_end, topping=topping, end=end)
-    protect_inputs(output, log)
+    settings = validated(CalibrateSettings, {"model": model, "area": area})
+    crop = validated(Crop, {"kc": kc, "kc_end": kc_end, "topping": topping, "end": end})
     days = _read(log, zone=zone, since=since, basis=basis, **reading)
     calibration = _calibrate(days, settings, crop)
     if output is not None:
-        with staged_file(Path(output), overwrite=overwrite) as temporary:
+        with staged_file(Path(output), overwrite=overwrite, inputs=[log]) as temporary:
             temporary.write_text(calibration.to_json(), encoding="utf-8")
     return calibration
 
@@ -89,8 +87,14 @@ def advise_irrigation(
     to advise are the rows of `conditions`, or one day (today, unless `date` says) given by
     `radiation` and `vpd`, or else the log's last rows, which have no uptake yet.
     """
-    one_day = {"radiation": radiation, "vpd": vpd, "temperature": temperature, "rh": rh}
-    settings = _checked(AdviseSettings, drainage_fraction=drainage_fraction, date=date, **one_day)
+    one_day = {
+        "radiation": radiation,
+        "vpd": vpd,
+        "temperature": temperature,
+        "rh": rh,
+        "date": date,
+    }
+    settings = validated(AdviseSettings, {"drainage_fraction": drainage_fraction, **one_day})
     typed = _typed_day(settings)
     if typed is not None and conditions is not None:
         raise SettingsError("Give the conditions in a table or as options, not both.")
@@ -131,48 +135,40 @@ def compare_greenhouse(
     **reading: Any,
 ) -> Comparison:
     """Score the models on held-out days; write tables and plots if `output` is given."""
-    settings = _checked(
-        CompareSettings,
-        models=models,
-        schemes=schemes,
-        all_drivers=all_drivers,
-        drainage_fraction=drainage_fraction,
-        classify=classify,
-        crop=_checked(Crop, kc=kc, kc_end=kc_end, topping=topping, end=end),
-    )
+    given = {
+        "models": models,
+        "schemes": schemes,
+        "all_drivers": all_drivers,
+        "drainage_fraction": drainage_fraction,
+        "classify": classify,
+        "crop": validated(Crop, {"kc": kc, "kc_end": kc_end, "topping": topping, "end": end}),
+    }
+    settings = validated(CompareSettings, given)
     days = _read(log, zone=zone, since=since, basis=basis, **reading)
     if output is None:
         comparison = compare(days, settings, progress)
     else:
-        comparison = _compare_into(Path(output), days, settings, progress, overwrite=overwrite)
+        from etmap.export.greenhouse_plots import PLOTS
+
+        names = [*(f"{table}.csv" for table in TABLES), *PLOTS]
+        with staged_folder(Path(output), overwrite=overwrite, names=names, inputs=[log]) as stage:
+            comparison = compare(days, settings, progress)
+            _write_comparison(comparison, stage)
     announce(comparison.findings)
     return comparison
 
 
-def protect_inputs(output: str | Path | None, *inputs: Source | None) -> None:
-    """Refuse to write over an input, even with --overwrite: a log cannot be made again."""
-    paths = [Path(path).resolve() for path in inputs if isinstance(path, str | Path)]
-    if output is not None and Path(output).resolve() in paths:
-        raise SettingsError(f"{output} is an input. Give the result another name.")
+def _write_comparison(comparison: Comparison, folder: Path) -> None:
+    from etmap.export.greenhouse_plots import write_plots
 
-
-def _compare_into(
-    folder: Path, log: Log, settings: CompareSettings, progress: Progress, *, overwrite: bool
-) -> Comparison:
-    from etmap.export.greenhouse_plots import PLOTS, write_plots
-
-    names = [*(f"{table}.csv" for table in TABLES), *PLOTS]
-    with staged_folder(folder, overwrite=overwrite, names=names) as stage:
-        comparison = compare(log, settings, progress)
-        for name in TABLES:
-            if not (table := getattr(comparison, name)).empty:
-                write_csv(table, stage / f"{name}.csv", decimals=4)
-        write_plots(comparison, stage)
-    return comparison
+    for name in TABLES:
+        if not (table := getattr(comparison, name)).empty:
+            write_csv(table, folder / f"{name}.csv", decimals=4)
+    write_plots(comparison, folder)
 
 
 def _read(source: Source, *, need_uptake: bool = True, **options: Any) -> Log:
-    log = read_log(source, _checked(LogOptions, **options), need_uptake=need_uptake)
+    log = read_log(source, validated(LogOptions, options), need_uptake=need_uptake)
     announce(log.findings)
     return log
 
@@ -241,14 +237,3 @@ def _refuse_unused(options: dict[str, Any]) -> None:
         if value is not None:
             flag = name.replace("_", "-")
             raise SettingsError(f"--{flag} describes a log, and has no effect on a calibration.")
-
-
-def _checked(kind: type[_Settings], /, **given: Any) -> _Settings:
-    try:
-        return kind(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        flag = f"--{first['loc'][0]}: ".replace("_", "-") if first["loc"] else ""
-        is_date = first["type"].startswith("date")
-        fault = "write the day as 2025-11-18" if is_date else first["msg"]
-        raise SettingsError(flag + fault.removeprefix("Value error, ")) from None

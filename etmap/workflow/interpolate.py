@@ -17,9 +17,10 @@ from etmap.spatial.region import Bounds
 from etmap.spatial.sphere import wrap_longitude
 from etmap.spatial.support import FAR_KM, refuse_out_of_reach
 from etmap.spatial.uncertainty import Uncertainty
+from etmap.validation import validated
 from etmap.workflow.mapping.field import Field
 from etmap.workflow.mapping.network import Network, mappable
-from etmap.workflow.mapping.settings import SurfaceSettings, validated
+from etmap.workflow.mapping.settings import SurfaceSettings
 from etmap.workflow.mapping.timeline import Timeline
 from etmap.workflow.mapping.values import station_values
 from etmap.workflow.stations import Source, Sources, load_stations

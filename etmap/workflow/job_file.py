@@ -9,8 +9,9 @@ from pydantic import ValidationError, field_validator, model_validator
 from etmap.errors import InputError, did_you_mean
 from etmap.records.text import decode
 from etmap.spatial.countries import find_country
+from etmap.validation import mistakes
 from etmap.workflow.mapping.provenance import FILE_SETTINGS
-from etmap.workflow.mapping.settings import MapSettings, Period, mistakes
+from etmap.workflow.mapping.settings import MapSettings, Period
 
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "defaults", "job")
@@ -108,7 +109,7 @@ def _validate(given: dict[str, Any], stand_in: str) -> tuple[JobTable | None, li
     try:
         return JobTable.model_validate(given), []
     except ValidationError as error:
-        lines = mistakes(JobTable, error)
+        lines = mistakes(JobTable, error, "{} = {!r}".format)
         wrong = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
     if not wrong:
         return None, lines

@@ -8,12 +8,13 @@ from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.netcdf import require_netcdf
 from etmap.spatial.boundaries import Boundary
 from etmap.spatial.strips import available_cores
+from etmap.validation import validated
 from etmap.workflow.mapping.area import Area
 from etmap.workflow.mapping.plan import Plan
 from etmap.workflow.mapping.provenance import IN_MEMORY, Provenance
 from etmap.workflow.mapping.publish import publish
 from etmap.workflow.mapping.result import MapResult
-from etmap.workflow.mapping.settings import MapSettings, validated
+from etmap.workflow.mapping.settings import MapSettings
 from etmap.workflow.mapping.values import station_values
 from etmap.workflow.progress import Progress, silent
 from etmap.workflow.stations import Sources, load_stations

@@ -1,7 +1,7 @@
 """Station input for every command: files or frames in, a checked `StationSet` out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,7 +15,7 @@ from etmap.records.read import input_files, read_stations
 from etmap.records.stationset import StationSet
 from etmap.records.table import Source
 
-__all__ = ["WMO", "Bounds", "Source", "Sources", "load_stations", "source_files"]
+__all__ = ["WMO", "Bounds", "Source", "Sources", "files_read", "load_stations", "source_files"]
 
 Sources: TypeAlias = Source | Sequence[Source]
 WMO = "wmo"
@@ -50,6 +50,11 @@ def source_files(sources: Sources) -> list[Path]:
         parts = _SHAPEFILE_PARTS if path.suffix.lower() == ".shp" else ()
         paths += [path, *filter(Path.exists, map(path.with_suffix, parts))]
     return paths
+
+
+def files_read(sources: Sources, reading: Mapping[str, Any], *others: object) -> list[object]:
+    """All that a command reads and must not replace: stations, their sites, and any others."""
+    return [*source_files(sources), reading.get("sites"), *others]
 
 
 def _listed(sources: Sources) -> list[Source]:

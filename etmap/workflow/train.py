@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from etmap import __version__
-from etmap.errors import Finding, SettingsError, announce, did_you_mean, some_of
+from etmap.errors import Finding, SettingsError, announce, check_choice, some_of
 from etmap.estimate.boosted import Boosted, fit_boosted
 from etmap.estimate.examples import Examples
 from etmap.estimate.learned import FEATURE_SETS, fit_learned
@@ -19,8 +19,9 @@ from etmap.learn.catalog import LEARNERS
 from etmap.records.options import ReadOptions
 from etmap.records.stationset import StationSet
 from etmap.records.wording import counted
+from etmap.validation import validated
 from etmap.workflow.progress import Progress, silent
-from etmap.workflow.stations import Sources, load_stations
+from etmap.workflow.stations import Sources, files_read, load_stations
 
 _RIVALS = {"bundled": "the bundled model", "hargreaves": "Hargreaves", "pmt": "pmt"}
 
@@ -60,8 +61,9 @@ def train_model(
         **reading: The fields of `ReadOptions`.
     """
     fit = _chosen_fit(learner, features, seed=seed, quick=quick)
-    with staged_file(Path(output), overwrite=overwrite) as temporary:
-        examples = _examples(load_stations(stations, ReadOptions.checked(**reading)))
+    inputs = files_read(stations, reading)
+    with staged_file(Path(output), overwrite=overwrite, inputs=inputs) as temporary:
+        examples = _examples(load_stations(stations, validated(ReadOptions, reading)))
         model = train(examples, fit, seed=seed, report=partial(progress, "Training"))
         model.about["etmap"] = __version__
         bundled = from_temperatures(load_model().predictor, examples.climate, examples.features)
@@ -73,12 +75,7 @@ def train_model(
 
 
 def _chosen_fit(learner: str, features: str | None, *, seed: int, quick: bool) -> Fit:
-    names = (Boosted.name, *LEARNERS)
-    if learner not in names:
-        raise SettingsError(
-            f"There is no learner '{learner}'.{did_you_mean(learner, names)} "
-            f"Choose from {', '.join(names)}."
-        )
+    check_choice("learner", learner, (Boosted.name, *LEARNERS))
     if features not in (None, *FEATURE_SETS):
         raise SettingsError(f"--features is {' or '.join(FEATURE_SETS)}, not '{features}'.")
     if not 0 <= seed < 2**31:

@@ -15,7 +15,7 @@ def contents(folder):
 
 
 def write(folder, text, names=NAMES):
-    with staged_folder(folder, overwrite=True, names=NAMES) as stage:
+    with staged_folder(folder, overwrite=True, inputs=[], names=NAMES) as stage:
         for name in names:
             (stage / name).write_text(text)
 
@@ -50,7 +50,7 @@ def test_a_file_held_open_elsewhere_leaves_the_earlier_set_whole(
 def test_a_failure_leaves_no_new_folder_behind(tmp_path):
     with (
         pytest.raises(ZeroDivisionError),
-        staged_folder(tmp_path / "out", overwrite=False, names=[]),
+        staged_folder(tmp_path / "out", overwrite=False, inputs=[], names=[]),
     ):
         raise ZeroDivisionError
     assert not list(tmp_path.iterdir())
@@ -59,9 +59,15 @@ def test_a_failure_leaves_no_new_folder_behind(tmp_path):
 def test_a_single_file_is_replaced_only_when_asked_and_whole(tmp_path):
     target = tmp_path / "et0.csv"
     target.write_text("old")
-    with pytest.raises(OutputError, match="--overwrite"), staged_file(target, overwrite=False):
+    with (
+        pytest.raises(OutputError, match="--overwrite"),
+        staged_file(target, overwrite=False, inputs=[]),
+    ):
         pass
-    with pytest.raises(KeyboardInterrupt), staged_file(target, overwrite=True) as temporary:
+    with (
+        pytest.raises(KeyboardInterrupt),
+        staged_file(target, overwrite=True, inputs=[]) as temporary,
+    ):
         temporary.write_text("half")
         raise KeyboardInterrupt
     assert contents(tmp_path) == {"et0.csv": "old"}

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from etmap.records.options import ReadOptions
+from etmap.validation import validated
 from etmap.workflow.stations import load_stations
 
 
@@ -61,7 +62,7 @@ def save(tmp_path):
 def load():
     def run(sources, *, need_position=True, near=None, **options):
         return load_stations(
-            sources, ReadOptions.checked(**options), need_position=need_position, near=near
+            sources, validated(ReadOptions, options), need_position=need_position, near=near
         )
 
     return run

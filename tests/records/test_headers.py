@@ -137,7 +137,7 @@ def test_a_bare_wind_beside_u2_is_not_asked_about(read, normals, assert_same):
         ({}, {"column": "heat=cold"}, SettingsError, "neither a variable nor a column"),
         ({}, {"unit": "tmaxx=F"}, SettingsError, "Did you mean tmax"),
         ({}, {"unit": "tmax=Réaumur"}, SettingsError, "Choose from °C, °F"),
-        ({}, {"unit": "tmax"}, SettingsError, "--unit: write NAME=VALUE"),
+        ({}, {"unit": "tmax"}, SettingsError, "--unit tmax: write NAME=VALUE"),
         ({}, {"lat": 95}, SettingsError, "--lat.*swapped"),
         ({}, {"stricct": True}, SettingsError, "Did you mean strict"),
     ],

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from etmap import backtest_forecasts, estimate_et0, forecast_et0
-from etmap.errors import InputError, OutputError, SettingsError
+from etmap.errors import InputError, OutputError
 
 SITE = {"lat": 40.0, "lon": -105.0, "elevation": 1600.0}
 
@@ -122,7 +122,7 @@ def test_nothing_is_written_unless_everything_can_be(tmp_path):
 def test_the_record_is_never_overwritten_by_its_forecast(tmp_path):
     path = tmp_path / "farm.csv"
     et0_alone(60).to_csv(path, index=False)
-    with pytest.raises(SettingsError, match="already an input"):
+    with pytest.raises(OutputError, match="is an input"):
         forecast_et0(path, path, overwrite=True)
     assert len(pd.read_csv(path)) == 60
 

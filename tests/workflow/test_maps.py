@@ -304,5 +304,5 @@ def test_too_much_for_memory_is_refused(draw, network, monkeypatch):
 def test_every_wrong_setting_is_listed(draw, network):
     with pytest.raises(SettingsError) as error:
         draw(network, neighbours=3, power=-1, period="last year", interpolator="spline")
-    for expected in ("Did you mean neighbors", "power = -1", "1991-2020", "kriging"):
+    for expected in ("Did you mean neighbors", "--power -1", "1991-2020", "kriging"):
         assert expected in str(error.value)

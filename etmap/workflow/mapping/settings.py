@@ -1,19 +1,17 @@
 """A job's settings. Flags, job files and Python calls all build these, and they hold only paths."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from etmap.errors import SettingsError, did_you_mean
+from etmap.errors import SettingsError
 from etmap.records.options import ReadOptions
 from etmap.spatial.grid import Resolution, check_units, parse_crs
 
-Settings = TypeVar("Settings", bound=BaseModel)
 _YEARS = re.compile(r"(\d{4})(?:\s*[-–/:]\s*(\d{4}))?")
 _DAYS = re.compile(r"(\d{4}-\d\d-\d\d)(?:\s*(?:/|\.\.|:)\s*(\d{4}-\d\d-\d\d))?")
 
@@ -128,31 +126,6 @@ class MapSettings(SurfaceSettings):
         if self.rasters_only and self.zones:
             raise ValueError("zones are not worked out with rasters_only; drop one of the two")
         return self
-
-
-def validated(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
-    """Build settings, or raise one error that lists every mistake."""
-    try:
-        return kind.model_validate(dict(given))
-    except ValidationError as error:
-        raise SettingsError("\n".join(mistakes(kind, error))) from None
-
-
-def mistakes(kind: type[BaseModel], error: ValidationError) -> list[str]:
-    """A sentence for each thing that is wrong."""
-    lines = []
-    for problem in error.errors():
-        key = str(problem["loc"][0]) if problem["loc"] else ""
-        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        if problem["type"] == "extra_forbidden":
-            lines.append(f"{key} is not a setting.{did_you_mean(key, kind.model_fields)}")
-        elif problem["type"] == "missing":
-            lines.append(f"{key} is missing.")
-        elif not key or reason.startswith(key):
-            lines.append(f"{reason.rstrip('.')}.")
-        else:
-            lines.append(f"{key} = {problem['input']!r}: {reason}.")
-    return lines
 
 
 def _as_value_error(check: Any, *arguments: Any) -> None:
