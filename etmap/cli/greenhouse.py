@@ -135,8 +135,8 @@ def advise(
     emit_table(advice, output, overwrite=overwrite, inputs=[calibration, conditions])
     for day in advice.drop_duplicates("zone", keep="last").itertuples():
         say(
-            f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:.2f} {day.unit} "
-            f"(90 % interval {day.irrigation_low:.2f} to {day.irrigation_high:.2f})."
+            f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:.2f} ({day.unit}); "
+            f"the 90 % interval is {day.irrigation_low:.2f} to {day.irrigation_high:.2f}."
         )
     say(
         f"Irrigation is uptake / (1 - {drainage_fraction:g}), "

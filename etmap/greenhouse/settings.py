@@ -57,10 +57,20 @@ class AdviseSettings(Stored):
 
     drainage_fraction: DrainageFraction = 0.2
     date: datetime.date | None = None
-    radiation: float | None = Field(default=None, ge=0, le=BRIGHTEST_DAY)
+    radiation: float | None = Field(default=None, ge=0)
     vpd: float | None = Field(default=None, ge=0, le=10)
     temperature: float | None = Field(default=None, ge=-10, le=55)
     rh: float | None = Field(default=None, ge=2, le=100)
+
+    @field_validator("radiation")
+    @classmethod
+    def _in_megajoules(cls, given: float | None) -> float | None:
+        if given is not None and given > BRIGHTEST_DAY:
+            raise ValueError(
+                "give the day's sum in MJ/m². Divide J/cm² by 100, or multiply a 24-hour mean in "
+                "W/m² by 0.0864"
+            )
+        return given
 
 
 class CompareSettings(Stored):

@@ -133,7 +133,7 @@ def test_a_comparison_past_the_limit_is_refused(frame, monkeypatch):
         (("advise", *DAY, "-o", "log.csv", "--overwrite"), 1, "is an input"),
         (("advise",), 1, "no day to advise"),
         (("advise", "--radiation", 10), 2, "--vpd or both"),
-        (("advise", "--radiation", 250, "--vpd", 1), 2, "--radiation"),
+        (("advise", "--radiation", 250, "--vpd", 1), 2, "sum in MJ/m²"),
         (("advise", *DAY, "--drainage-fraction", 20), 2, "0.2 for 20 %"),
         (("compare", "-o", "out", "--models", "forrest"), 2, "Did you mean forest?"),
         (("compare", "-o", "out", "--all-drivers"), 1, "needs temperature and rh"),
