@@ -123,7 +123,8 @@ HEIGHT = (
 )
 
 DATE = Variable("date", "date", "datetime, date time, timestamp, fecha, fecha hora, data, "
-                "yyyymmdd, year month, yyyymm, local date", kind="date")
+                "data medição, yyyymmdd, aaaammjj, year month, yyyymm, aaaamm, local date",
+                kind="date")
 TIME = Variable("time", "time of day", "hour, hora, heure", kind="time")
 YEAR = Variable("year", "year", "yr, yyyy, año, anio, année, an", kind="integer")
 MONTH = Variable("month", "month", "mo, mon, mm, mes, mois", kind="month")
@@ -145,36 +146,39 @@ STATION_COLUMNS = glossary(
     Variable("north_south", "hemisphere of the latitude", "n/s, hemisphere, lat dir", kind="text"),
     Variable("east_west", "hemisphere of the longitude", "e/w, lon dir, long dir", kind="text"),
     Variable("elevation", "elevation", "elev, altitude, alt, alti, altitud, elevacion, elevação, "
-             "height, altura, cota", HEIGHT, (-450, 8850)),
+             "height, altura, cota, z", HEIGHT, (-450, 8850)),
     *CALENDAR,
     Variable("tmax", "maximum temperature", "max temperature, maxt, max, tx, tmx, tasmax, "
-             "high temperature, t2m max", TEMPERATURE, (-85, 57)),
+             "high temperature, high, t2m max, tm max", TEMPERATURE, (-85, 57)),
     Variable("tmin", "minimum temperature", "min temperature, mint, min, tn, tmn, tasmin, "
-             "low temperature, t2m min", TEMPERATURE, (-90, 43)),
+             "low temperature, low, t2m min, tm min", TEMPERATURE, (-90, 43)),
     Variable("rh", "mean relative humidity", "humidity, rhmean, rhavg, rhum, rh2m, hrmed, hurs, "
-             "relhum", HUMIDITY, (1, 105)),
+             "relhum, hr, ur", HUMIDITY, (1, 105)),
     Variable("rh_max", "maximum relative humidity", "max humidity, hrmax, urmax, rhx",
              HUMIDITY, (2, 105)),
     Variable("rh_min", "minimum relative humidity", "min humidity, hrmin, urmin, rhn",
              HUMIDITY, (1, 105)),
-    Variable("ea", "vapour pressure", "vapour pressure, actual vapour pressure, vp, vap, "
+    Variable("ea", "vapour pressure", "vapour pressure, actual vapour pressure, vp, vap, vap pres, "
              "presion vapor, tension vapor, pression vapeur, pressão vapor", PRESSURE, (1e-4, 6)),
     Variable("tdew", "dew point", "dew point, dew point temperature, dewpoint temperature, td, "
-             "dewp, dwpt, t2mdew, punto rocio, temperature rocio, point rosée, ponto orvalho",
+             "tdmean, dewp, dwpt, t2mdew, punto rocio, temperature rocio, point rosée, "
+             "ponto orvalho, temperature ponto orvalho",
              TEMPERATURE, (-90, 36)),
     Variable("u2", "wind speed at 2 m", "ws2m", SPEED, (0, 30)),
     Variable("wind", "wind speed", "wind speed, wind run, ws, wspd, wdsp, wndsp, awnd, uz, "
-             "u10, ws10m, vv, vvmed, velviento, ff", SPEED, (0, 40), needs_unit=True),
+             "u10, ws10m, vv, vvmed, velviento, velmedia, ff", SPEED, (0, 40),
+             needs_unit=True),
     Variable("sunshine", "sunshine", "sun, sunshine hours, sun hours, sunshine duration, bright "
              "sunshine, bright sunshine hours, ssh, bss, tsun, insolacion, horas sol, heliofania, "
-             "brillo solar, insolation, durée insolation, ensoleillement, insolação",
+             "brillo solar, insolation, durée insolation, ensoleillement, insolação, "
+             "insolação total, sol",
              SUNSHINE, (0, 24)),
     Variable("rs", "solar radiation", "radiation, solar radiation, global radiation, global solar "
              "radiation, shortwave radiation, shortwave radiation sum, solar, srad, radmed, rg, "
-             "ghi, allsky sfc sw dwn", RADIATION, (0, 50)),
+             "sol rad, ghi, allsky sfc sw dwn", RADIATION, (0, 50)),
     Variable("et0", "reference evapotranspiration", "eto, etref, reference et, reference "
              "evapotranspiration, eto pm, eto pm fao, et0 fao evapotranspiration, "
-             "evapotranspiracion referencia", DEPTH, (-1, 25)),
+             "evapotranspiracion referencia, etpmon", DEPTH, (-1, 25)),
     Variable("quality", "quality label", kind="text"),
     Variable("tmean", "mean temperature", "temperature, tavg, tave, tmed, tmoy, tm, t2m",
              TEMPERATURE, stand_in=True),
@@ -185,8 +189,8 @@ STATION_COLUMNS = glossary(
 # Words of a header that mean the same. Those under "" say nothing, and are dropped.
 SYNONYMS = {
     "temperature": "t, temp, tmp, temperatura, temperatures, tair",
-    "max": "maximum, maxima, maximo, maximale, maxi",
-    "min": "minimum, minima, minimo, minimale, mini",
+    "max": "maximum, maxima, maximo, maximale, maxi, maximas, maximales",
+    "min": "minimum, minima, minimo, minimale, mini, minimas, minimales",
     "humidity": "rh, hr, ur, hum, humedad, humidite, umidade, humidade",
     "wind": "viento, vent, vento, windspeed",
     "speed": "velocidad, vitesse, velocidade, velocity, vel",
@@ -194,8 +198,8 @@ SYNONYMS = {
     "solar": "solaire",
     "vapour": "vapor",
     "": "mean, average, avg, ave, media, medio, med, moyenne, moyen, moy, daily, diaria, monthly, "
-        "mensual, mensal, mensuelle, normal, air, aire, ar, relative, relativa, rel, at, of, the, "
-        "de, del, du, do, da, la, l, d, a",
+        "diario, mensual, mensal, mensuelle, normal, aut, air, aire, ar, relative, relativa, rel, "
+        "at, of, the, de, del, des, du, do, da, das, la, las, l, d, a",
 }
 # fmt: on
 

@@ -1,6 +1,7 @@
 """A table as it was written, and how to find its header among titles and notes."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
@@ -26,8 +27,10 @@ _PLACES = frozenset(SITE)
 _MONTH_RUNS = (
     [str(month) for month in range(1, 13)],
     ["j", "f", "", "a", "", "j", "j", "a", "s", "o", "n", "d"],
+    ["e", "f", "", "a", "", "j", "j", "a", "s", "o", "n", "d"],
     ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"],
 )
+_DITTOS = frozenset({"-do-", "- do -", "ditto", "idem", "ídem", '"', "''", "〃", "”"})
 _STATISTICS = ("max", "min", "")  # as `meaning` gives them; a mean says nothing
 
 
@@ -96,6 +99,11 @@ def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecor
     filled = [[cell for cell in row if cell] for row in rows if any(row)]
     if not filled:
         return NoRecordsError(f"{name}: is empty.")
+    if any(",1,2,3," in (text := ",".join(row)) and ",27,28,29," in text for row in filled):
+        return NoRecordsError(
+            f"{name}: has the days of the month across. Rearrange it with a row for each day, "
+            "under columns such as date, tmax and tmin."
+        )
     widest = max((", ".join(row) for row in filled[:20]), key=lambda text: text.count(","))[:100]
     wanted = [v.name for v in lexicon.glossary.values() if v.kind == "number" and not v.stand_in]
     wanted = [name for name in wanted if name not in _PLACES]
@@ -110,9 +118,9 @@ def month_columns(headers: Row) -> dict[int, int]:
     """For a table with months across, the month of each such column."""
     keys = [squashed(text).removeprefix("m").lstrip("0") for text in headers]
     for run in _MONTH_RUNS:
-        for start in range(len(keys) - 11):
-            if keys[start : start + 12] == run and "13" not in keys:  # or they are days
-                return {start + month - 1: month for month in range(1, 13)}
+        starts = [start for start in range(len(keys) - 11) if keys[start : start + 12] == run]
+        if starts and "13" not in keys:  # or they are days
+            return {start + month - 1: month for start in starts for month in range(1, 13)}
     named = {position: month_named(text) for position, text in enumerate(headers) if len(text) > 2}
     months = {position: month for position, month in named.items() if month}
     return months if len(months) >= 3 else {}
@@ -137,20 +145,31 @@ def distinct(column: pd.Series) -> tuple[NDArray[np.signedinteger[Any]], list[An
     return codes, [*cells.tolist(), ""]
 
 
+def label_text(cell: Any) -> str:
+    """A name in one spelling of its accents. A ditto mark is as good as a blank."""
+    text = cell_text(cell)
+    return "" if text.lower() in _DITTOS else unicodedata.normalize("NFC", text)
+
+
 def where_text(column: pd.Series, test: Callable[[str], object]) -> NDArray[np.bool_]:
     """Which cells pass a test of their text."""
     codes, cells = distinct(column)
     return np.take([bool(test(cell_text(cell))) for cell in cells], codes)
 
 
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number, date or time."""
+    return bool(_NUMERIC.fullmatch(cell))
+
+
 def _holds_numbers(row: Row) -> bool:
-    numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
-    return numbers > 0 and not (numbers == 12 and month_columns(row))
+    numbers = sum(map(is_number, row))
+    return numbers > 0 and numbers != len(month_columns(row))
 
 
 def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
     """Whether a row is a header in spite of a column or two that a number heads."""
-    numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
+    numbers = sum(map(is_number, row))
     return numbers <= 2 and _score(row, lexicon) > (True, 2 * numbers)
 
 
@@ -180,7 +199,10 @@ def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
     )
     repeats = any(name and name == cell for name, cell in zip(names, lower, strict=False))
     joined, own = _score(_joined(names, lower), lexicon), _score(lower, lexicon)
-    return says_more and not repeats and joined >= own and sum(map(bool, names)) > 1
+    # A cell alone in its row is a title, unless it stands right over a Max or Min.
+    over = [cell for name, cell in zip(names, lower, strict=False) if name]
+    is_title = sum(map(bool, names)) == 1 and not any(map(_is_statistic, over))
+    return says_more and not repeats and joined >= own and not is_title
 
 
 def _joined(names: Row, lower: Row) -> Row:
@@ -189,11 +211,15 @@ def _joined(names: Row, lower: Row) -> Row:
         group, cell = name or group, cell.strip("()[] ")
         if not cell or cell == "-":
             joined.append(name)
-        elif meaning(cell) in _STATISTICS and len(squashed(cell)) > 2:
+        elif _is_statistic(cell):
             joined.append(f"{group} {cell}")
         else:
             joined.append(f"{name} ({cell})" if name else cell)
     return joined
+
+
+def _is_statistic(cell: str) -> bool:
+    return meaning(cell) in _STATISTICS and len(squashed(cell)) > 2
 
 
 def _score(names: Row, lexicon: Lexicon) -> tuple[bool, int]:

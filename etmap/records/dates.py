@@ -17,7 +17,11 @@ _CLOCK = re.compile(
     r"\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
 )
 _FILLERS = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|t$)|\b(?:de|del|of|at)\b")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_WEEKDAY = re.compile(
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[a-z]+-feira|(?:lun|mar|mercre|jeu|vendre|same)di"
+    r"|dimanche|lunes|martes|miercoles|jueves|viernes|sabado|domingo)"
+)
+_DAY_AND_MONTH = re.compile(r"(\d{0,2})\W*([a-z]+)\W*(\d{0,2})")
 _SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
 _SERIAL_DAYS = range(10_000, 80_000)  # 1927 to 2119
 _POSITIONS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
@@ -42,6 +46,7 @@ def parse_dates(texts: list[str], order: str | None) -> tuple[list[Day | None], 
     """The day (None if there is none) and the seconds into it, for texts in the file's order."""
     split = [split_clock(text) for text in texts]
     forms = {date: _parse(date) for date in dict.fromkeys(date for date, _ in split)}
+    forms |= _days_without_year(forms)
     unsettled = {text: form for text, form in forms.items() if isinstance(form, _Unsettled)}
     if unsettled and not order:
         _refuse_half_converted(forms)
@@ -96,6 +101,18 @@ def _parse(text: str) -> Day | _Unsettled | None:
         case [1 | 2, 1 | 2, 2 | 4]:
             return _Unsettled(tuple(numbers))
     return None
+
+
+def _days_without_year(forms: dict[str, Day | _Unsettled | None]) -> dict[str, Day]:
+    """`05-Mar` is a day, and not March 2005, in a column where `06-Mar` comes next."""
+    days: dict[str, Day] = {}
+    for text in forms:
+        found = _DAY_AND_MONTH.fullmatch(text)
+        if found and (month := month_named(found[2])) and bool(found[1]) != bool(found[3]):
+            days[text] = 0, month, int(found[1] or found[3])
+    follow = sum(b == (0, a[1], a[2] + 1) for a, b in pairwise(days.values()))
+    are_days = 2 * follow >= len(days) and all(1 <= day <= 31 for _, _, day in days.values())
+    return days if are_days else {}
 
 
 def _with_named_month(numbers: list[str], month: int) -> Day | None:

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from etmap.errors import Finding, InputError, SettingsError, did_you_mean
 from etmap.records.options import TableOptions
 from etmap.records.spelling import PERIOD, find_unit, meaning, plain, split_list, squashed
-from etmap.variables import TEMPERATURE, Glossary, Unit, Variable
+from etmap.variables import FOOT, TEMPERATURE, Glossary, Unit, Variable
 
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
-_HEIGHT = re.compile(r"(?<![^\W_])(?<!\.)(\d{1,3}(?:[.,]\d+)?)[ _]?m(?:et(?:er|re)s?)?(?![^\W_]|/)")
+_HEIGHT = re.compile(
+    r"(?<![^\W_])(?<!\.)(\d{1,3}(?:[.,]\d+)?)[ _]?(?:m(?:et(?:er|re)s?)?|(ft|feet))(?![^\W_]|/)"
+)
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 _LONGEST_HEADER = 120
 _IGNORE = "none"
@@ -119,7 +121,8 @@ class Lexicon:
 
     def _mappings(self, header: str) -> Iterator[tuple[str, Variable | None]]:
         """Each `--column` that names a header, written either way round, and its variable."""
-        for key, value in self.options.column.items():
+        # The exact spelling comes first, for tables that have both TM and Tm.
+        for key, value in sorted(self.options.column.items(), key=lambda pair: header not in pair):
             if value.lower() == _IGNORE:
                 if _is_header(key, header):
                     yield key, None
@@ -195,7 +198,7 @@ def _without_height(header: str) -> Iterator[tuple[str, float | None]]:
         yield name + header[found.end() :], float(found[2])
     elif found := _HEIGHT.search(lowered := re.sub(r"(?<=\d)( ?)M", r"\1m", header)):
         rest = f"{lowered[: found.start()]} {lowered[found.end() :]}"
-        yield rest, float(found[1].replace(",", "."))
+        yield rest, float(found[1].replace(",", ".")) * (FOOT if found[2] else 1)
     else:
         yield header, None
 
@@ -242,6 +245,7 @@ def _preferred(rivals: list[Column], where: str) -> Column:
             lambda column: column.unit is not None,
             lambda column: column.unit in variable.units[:1],
             lambda column: column.height == 2,
+            lambda column: column.height == 10,
             lambda column: "run" not in column.header.lower(),
         ]
     for test in tests:

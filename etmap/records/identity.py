@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, InputError, some_of
 from etmap.records import limits
 from etmap.records.interpret import Table
+from etmap.records.spelling import plain
 from etmap.variables import SITE
 
 SAME_PLACE_DEGREES = 0.05  # about 5 km: rounding, or a mast moved across an airfield
@@ -89,7 +90,7 @@ def _site_columns(table: Table) -> tuple[dict[str, pd.Series], str | None]:
 def identify(mentions: Sequence[Mention]) -> tuple[list[Mention], list[Finding]]:
     """The mentions with their final ids: one id to a station, and one station to an id."""
     ids = [mention.station for mention in mentions]
-    for indices in _grouped(station.casefold() for station in ids).values():
+    for indices in _grouped(map(_without_slips, ids)).values():
         group = [mentions[index] for index in indices]
         if _are_one_place(group):
             spelling = commonest((mention.station, mention.rows) for mention in group)
@@ -154,6 +155,11 @@ def _check_position(where: str, *, lat: float, lon: float) -> None:
     else:
         remedy = "Latitude runs from -90 to 90, and longitude from -180 to 180. Are they swapped?"
     raise InputError(f"{where}: latitude {lat:.10g}, longitude {lon:.10g} is impossible. {remedy}")
+
+
+def _without_slips(name: str) -> str:
+    """One form for `San José`, `SAN JOSE` and `San  José.`."""
+    return " ".join(plain(name).split()).rstrip(".")
 
 
 def _grouped(keys: Iterable[str]) -> dict[str, list[int]]:

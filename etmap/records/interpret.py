@@ -14,7 +14,8 @@ from etmap.records.cells import Cells
 from etmap.records.files import NoRecordsError
 from etmap.records.headers import Column, Lexicon, unit_names
 from etmap.records.options import TableOptions
-from etmap.records.pruning import record_rows, without_repeated_headers
+from etmap.records.pruning import record_rows, with_headings_carried, without_repeated_headers
+from etmap.records.spelling import names_no_period
 from etmap.records.stationset import ColumnReading
 from etmap.records.times import read_times, time_columns
 from etmap.records.values import read_angles, read_numbers, read_texts, without_codes
@@ -63,7 +64,7 @@ def interpret(
     if times is not None:
         data = {"year": times.year, "month": times.month, "date": times.dates()}
     if not keep.all():
-        cells = replace(cells, body=cells.body[keep])
+        cells = replace(cells, body=with_headings_carried(cells.body, others, keep)[keep])
         data = {name: values[keep] for name, values in data.items()}
     read = timing | _read_columns(cells, others, data, options, findings)
     readings = {}
@@ -107,8 +108,24 @@ def _read_columns(
     if unitless := [column for column in filled if _lacks_unit(cells, column)]:
         raise InputError("\n".join(_unit_question(cells, column) for column in unitless))
     for column in filled:
-        data[column.variable.name] = _converted(data[column.variable.name], column, data)
+        name = column.variable.name
+        columns[name] = _as_total_if_plain(column, data)
+        data[name] = _converted(data[name], columns[name], data)
     return columns
+
+
+def _as_total_if_plain(column: Column, data: Mapping[str, Any]) -> Column:
+    """On a month's row, `ETo (mm)` 120 or `Sunshine (h)` 250 can only be the month's total."""
+    unit, variable = column.unit, column.variable
+    if unit is None or unit.per or "date" not in data or not names_no_period(column.header, unit):
+        return column
+    total = next((u for u in variable.units if u.per == "month" and u.scale == unit.scale), None)
+    if total is None or np.nanmedian(data[variable.name]) * unit.scale <= variable.limits[1]:
+        return column
+    days = pd.DatetimeIndex(data["date"]).dropna()
+    return (
+        replace(column, unit=total) if (days.is_month_start | days.is_month_end).all() else column
+    )
 
 
 def _lacks_unit(cells: Cells, column: Column) -> bool:

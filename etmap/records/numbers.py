@@ -141,6 +141,8 @@ def _plain_digits(digits: str, decimal: str | None, cell: str) -> str | None:
         return digits.replace(mark, "." if mark == (decimal or ".") else "")
     if _DECIMAL.fullmatch(digits):
         return digits.replace(",", ".")
+    if re.fullmatch(r"\d+'\d\d?", digits):  # 21'5, as Spain writes by hand
+        return digits.replace("'", ".")
     if found := _GROUPED.fullmatch(digits):
         return digits.replace(found[1], "").replace(",", ".")
     return None

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
-from etmap.records.cells import Cells, cell_text, where_text
+from etmap.records.cells import Cells, cell_text, label_text, where_text
 from etmap.records.headers import Column
 from etmap.records.screening import set_aside
-from etmap.records.spelling import is_summary, is_total
+from etmap.records.spelling import is_note, is_summary, is_total
 from etmap.records.times import Times
 from etmap.variables import SITE
 
@@ -67,6 +67,30 @@ def record_rows(
     if len(doubtful) >= keep.sum():
         raise InputError(f"{problem}. Write a date as 2020-04-03, and a month as 4 or April.")
     return keep, [set_aside("bad-date", problem, count=len(doubtful), strict=strict)]
+
+
+def with_headings_carried(
+    body: pd.DataFrame, columns: Mapping[str, Column], keep: NDArray[np.bool_]
+) -> pd.DataFrame:
+    """A station that is named and placed on a row of its own heads the unnamed records below."""
+    site = [columns[name].position for name in SITE if name in columns]
+    if {"station", "name"}.isdisjoint(columns):
+        return body
+    is_named = where_text(body[site[0]], label_text)
+    is_aside = where_text(body[site[0]], lambda text: is_summary(text) or is_note(text))
+    is_heading = is_named & ~keep & ~is_aside
+    marks = np.flatnonzero(keep | is_heading)
+    leads = is_heading[marks[:-1]] & ~is_named[marks[1:]]
+    if not leads.any():
+        return body
+    body = body.copy(deep=False)
+    headings, records = marks[:-1][leads], marks[1:][leads]
+    for position in site:
+        cells = body[position].to_numpy(dtype=object, copy=True)
+        is_open = ~where_text(body[position].iloc[records], label_text)
+        cells[records[is_open]] = cells[headings[is_open]]
+        body[position] = cells
+    return body
 
 
 def _has_numbers(body: pd.DataFrame, columns: list[Column]) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """From files and frames to one checked `StationSet`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -32,6 +33,11 @@ from etmap.records.unit_checks import unusual_levels
 from etmap.records.usable import usable_stations
 from etmap.variables import STATION_COLUMNS, WEATHER
 
+_COMPANIONS = {
+    ".pen": (".cli",),
+    ".shp": (".dbf", ".shx", ".prj", ".cpg", ".qix", ".qmd", ".sbn", ".sbx"),
+}
+
 
 def read_stations(
     sources: Sequence[Source],
@@ -63,10 +69,14 @@ def input_files(sources: Sequence[Source]) -> list[InputFile]:
     paths = (source for source in sources if not isinstance(source, pd.DataFrame))
     found = (file for path in paths for file in find_files(path))
     files = {(file.path.resolve(), file.member): file for file in found}
-    # `etmap check *` in a CLIMWAT export also names the rain file beside each station.
-    pens = {file.path.with_suffix("") for file in files.values() if file.suffix == ".pen"}
+    # `etmap check *` also names the rain file beside each station, and a shapefile's parts.
+    beside = {
+        (file.path.with_suffix(""), suffix)
+        for file in files.values()
+        for suffix in _COMPANIONS.get(file.suffix, ())
+    }
     return [
-        f for f in files.values() if not (f.suffix == ".cli" and f.path.with_suffix("") in pens)
+        f for f in files.values() if (f.path.with_suffix(""), f.suffix) not in beside or f.member
     ]
 
 
@@ -158,9 +168,11 @@ def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:
 def _readings(tables: list[Table]) -> tuple[SourceReading, ...]:
     """One for each file or sheet, whose variables a wide table spreads over several tables."""
     readings: dict[str, SourceReading] = {}
+    rows: Counter[tuple[str, ...]] = Counter()  # tables of the same variables add up
     for table in tables:
+        rows[key := (table.name, *sorted(table.columns))] += len(table.frame)
         columns = tuple(table.columns.values())
-        reading = SourceReading(table.name, table.layout, len(table.frame), columns, table.unused)
+        reading = SourceReading(table.name, table.layout, rows[key], columns, table.unused)
         if earlier := readings.get(table.name):
             columns = tuple(dict.fromkeys(earlier.columns + columns))
             reading = replace(earlier, rows=max(earlier.rows, reading.rows), columns=columns)

@@ -69,6 +69,8 @@ def wrong_column(
     likely = [
         other for other in variable.units if other is not unit and _fits(written, other, data)
     ]
+    if reading.declared:  # under `ETo (in)`, inches a month come before mm a day
+        likely.sort(key=lambda other: other.scale != unit.scale)
     # A declared unit is believed, except of a thermometer, whose faults do not look like °F.
     believed = reading.declared and variable.units != TEMPERATURE
     if 2 * count <= present and (believed or not likely or count < 3):
@@ -90,7 +92,9 @@ def wrong_column(
 def unit_option(reading: ColumnReading, unit: str) -> str:
     """The option that gives a column a unit, in characters that any keyboard has."""
     overrules = reading.declared and squashed(reading.header) != squashed(reading.variable)
-    pair = f"{reading.header if overrules else reading.variable}={unit}"
+    # In winter only tmax gives °F away, and tmin must not stay behind in °C.
+    name = "temperature" if reading.variable in ("tmax", "tmin") else reading.variable
+    pair = f"{reading.header if overrules else name}={unit}"
     pair = pair.replace("°", "").replace("²", "2")
     return f'--unit "{pair}"' if " " in pair or "(" in pair else f"--unit {pair}"
 

@@ -48,6 +48,9 @@ _SUMMARY_WORDS = (
     "maximum, minimum, anual, ano, media, promedio, annuel, annuelle, annee, an, moyenne"
 )
 _TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "promedio", "moyenne")
+_NOTE = re.compile(
+    r"\*|\W*(?:(?:page|pagina) \d|cont(?:d|inued|inua\w*)\b|(?:source|fuente|fonte|not[ea])s? ?:)"
+)
 PERIOD = re.compile(r"\d{4}\s*[-–/]\s*\d{4}")
 MISSING_WORDS = ("NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "M", "-", "--", "---")
 _MISSING_KEYS = frozenset({"", "na", "nan", "null", "none", "m", "nd", "sd", "nodata", "missing"})
@@ -65,7 +68,7 @@ def plain(text: str) -> str:
     """Lower case without accents; `m²` becomes `m2`."""
     if text.isascii():
         return text.lower()
-    parts = unicodedata.normalize("NFKD", text.replace("º", "°").replace("Â", ""))
+    parts = unicodedata.normalize("NFKD", text.replace("º", "°").replace("Â", "").replace("ª", ""))
     return "".join(part for part in parts if not unicodedata.combining(part)).casefold()
 
 
@@ -104,6 +107,13 @@ def _unit_key(text: str) -> str:
     return "".join(_UNIT_WORDS.get(part, part) for part in re.findall(r"[a-z]+|\d+|%", text))
 
 
+def names_no_period(header: str, unit: Unit) -> bool:
+    """Whether a header gives a unit of a day without saying so: `mm`, and not `mm/day`."""
+    said = [_UNIT_WORDS.get(word, word) for word in words(header)]
+    inside = re.findall(r"[^()\[\]]+", header)[1:] + words(header)[-1:]
+    return {"d", "j", "diaria"}.isdisjoint(said) and any(find_unit(text, [unit]) for text in inside)
+
+
 def month_named(text: str) -> int | None:
     """The number of a month's name or abbreviation."""
     return _MONTH_NUMBERS.get(squashed(text))
@@ -112,6 +122,11 @@ def month_named(text: str) -> int | None:
 def is_summary(text: str) -> bool:
     """Whether a cell labels a row of totals or means, such as `Annual`."""
     return not set(words(text)).isdisjoint(split_list(_SUMMARY_WORDS))
+
+
+def is_note(text: str) -> bool:
+    """Whether a cell is a footnote or marks a page, as `Source: yearbook` and `Page 2` do."""
+    return bool(_NOTE.match(plain(text)))
 
 
 def is_total(text: str) -> bool:

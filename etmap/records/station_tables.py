@@ -10,6 +10,7 @@ from etmap.records.cells import Cells
 from etmap.records.files import FAO_FILES, InputFile, NoRecordsError, read_any
 from etmap.records.formats.fao import read_fao_file, refuse_rain_file
 from etmap.records.formats.services import as_plain_table
+from etmap.records.formats.stacked import split_at_titles
 from etmap.records.formats.titles import with_position_from_title
 from etmap.records.formats.wide import unstack
 from etmap.records.headers import Column, Lexicon
@@ -42,9 +43,19 @@ def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -
         cells = with_position_from_title(as_plain_table(part), lexicon)
         return [_station_table(cells, lexicon, options)]
 
-    tables = read_any(read_any(found, lambda sheet: unstack(sheet, lexicon)), read)
-    used = {table.name for table in tables}
-    skipped = skipped_sheets([cells.name for cells in found if cells.name not in used])
+    def read_block(block: Cells) -> list[Table]:
+        tables = read_any(unstack(block, lexicon), read)
+        del unread[block]
+        return tables
+
+    unread = {}
+    for sheet in found:
+        blocks = split_at_titles(sheet, lexicon)
+        for block in blocks:
+            where = f"the table at {sheet.place(block.body.index[0])}" if blocks[1:] else sheet.name
+            unread[block] = where
+    tables = read_any(list(unread), read_block)
+    skipped = skipped_sheets(list(unread.values()))
     return [replace(tables[0], findings=tables[0].findings + skipped), *tables[1:]]
 
 

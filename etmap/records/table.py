@@ -24,6 +24,10 @@ __all__ = ["Source", "Table", "read_tables"]
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _Read = TypeVar("_Read")
+_NO_TABLES = {
+    ".zip": "is a zip inside a zip. Unzip the outer one first.",
+    ".dbf": "is a dBase table. Give the .shp beside it, or save it as CSV.",
+}
 
 
 def read_tables(source: Source, glossary: Glossary, options: TableOptions) -> list[Table]:
@@ -49,6 +53,8 @@ def read_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
         return sheets.read_workbook(file, lexicon)
     if file.suffix in LAYERS:
         return sheets.read_layers(file, lexicon)
+    if file.suffix in _NO_TABLES:
+        raise NoRecordsError(f"{file.name}: {_NO_TABLES[file.suffix]}")
     return [read_delimited(file, read_text(file, lexicon.options.encoding), lexicon)]
 
 

@@ -88,6 +88,12 @@ def read_times(
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:
         return None
+    if "date" in found and (undated := (times.year == 0) & (times.month > 0)).any():
+        if "year" in found:
+            years = _years_filled_down(_mapped(found["year"], _year), times.month, times.day)
+            times = replace(times, year=np.where(undated, years, times.year))
+        elif times.day[undated].any():
+            raise _no_year_error(cells)
     if clock and "time" in found:
         return replace(times, seconds=_seconds(cells, found["time"]))
     return times if clock else replace(times, seconds=None)
@@ -141,7 +147,7 @@ def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
         month = _mapped(found["month"], _month)
         day = nothing if day_column is None else _mapped(day_column, _whole)
         if day.any() and not year.any():
-            raise InputError(f"{cells.name}: has days and months but no year. Add a year column.")
+            raise _no_year_error(cells)
         if day_column is not None and day.any():
             day = np.where(day == 0, _WRONG, day)  # a month's summary among its days
         return Times(_years_filled_down(year, month, day), month, day)
@@ -154,6 +160,10 @@ def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
     exists = (number > 0) & (year > 0) & (months.astype(int) // 12 + 1970 == year)
     month = np.where(exists, months.astype(int) % 12 + 1, _WRONG).astype(np.int16)
     return Times(year, month, ((dates - months).astype(int) + 1).astype(np.int16))
+
+
+def _no_year_error(cells: Cells) -> InputError:
+    return InputError(f"{cells.name}: has days and months but no year. Add a year column.")
 
 
 def _years_filled_down(year: _Numbers, month: _Numbers, day: _Numbers) -> _Numbers:

@@ -2,15 +2,16 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.records.cells import Cells, cell_text, distinct
+from etmap.records.cells import Cells, cell_text, distinct, is_number, label_text, where_text
 from etmap.records.headers import Column
-from etmap.records.numbers import AmbiguousNumberError, parse_angle, parse_numbers
+from etmap.records.numbers import AmbiguousNumberError, hemisphere_sign, parse_angle, parse_numbers
 from etmap.records.options import TableOptions
 from etmap.records.screening import set_aside
 from etmap.records.spelling import squashed
@@ -39,7 +40,7 @@ _Floats = NDArray[np.float64]
 def read_texts(column: pd.Series) -> pd.Categorical:
     """Trimmed text, with NaN for blanks. `007` and `NA` stay as they are."""
     codes, cells = distinct(column)
-    texts = [cell_text(cell) for cell in cells]
+    texts = [label_text(cell) for cell in cells]
     # Undoes the apostrophe with which etmap keeps a spreadsheet from running a name.
     texts = [text[1:] if _ESCAPED_FORMULA.match(text) else text for text in texts]
     merged, names = pd.factorize(np.array([text or None for text in texts], dtype=object))
@@ -64,7 +65,31 @@ def read_angles(cells: Cells, column: Column) -> _Floats:
     # Under "Longitude (W)", 105 and -105 both mean west, unless the column has both signs.
     if scale < 0 and not (degrees > 0).any():
         scale = 1
-    return np.take(degrees * scale, codes)
+    angles = np.take(degrees * scale, codes)
+    return np.where(_negative_by_next_column(cells, column), -np.abs(angles), angles)
+
+
+def _negative_by_next_column(cells: Cells, column: Column) -> NDArray[np.bool_] | bool:
+    """The rows with an S or W in the cell after the coordinate, whatever heads that column."""
+    beside = cells.body.get(column.position + 1)
+    if beside is None or pd.api.types.is_numeric_dtype(beside):
+        return False
+    codes, letters = distinct(beside)
+    try:
+        signs = [
+            hemisphere_sign(text, column.variable.name) if text else 1
+            for text in map(cell_text, _in_use(codes, letters))
+        ]
+    except ValueError:
+        return False
+    return np.take(np.less(signs, 0), codes)
+
+
+def _in_use(codes: NDArray[Any], texts: list[Any]) -> list[Any]:
+    """Distinct cells, with a blank for each that stood only in rows that were dropped."""
+    is_used = np.zeros(len(texts), dtype=bool)
+    is_used[codes] = True
+    return [text if used else "" for text, used in zip(texts, is_used, strict=True)]
 
 
 def _refuse_hidden_minutes(
@@ -73,6 +98,8 @@ def _refuse_hidden_minutes(
     """Minutes in a column of their own, or after a decimal point, would move a station far."""
     minutes = re.compile(rf"{column.variable.name}[a-z]*?(min|minutes?|minutos?|m)")
     has_own_column = any(minutes.fullmatch(squashed(header)) for header in cells.headers)
+    if cells.headers[column.position + 1 : column.position + 2] == [""]:  # under a merged cell
+        has_own_column |= bool(where_text(cells.body[column.position + 1], is_number).all())
     are_plain = all(re.fullmatch(r"-?[\d.,]*", cell_text(text)) for text in texts)
     if (has_own_column and not np.nansum(degrees % 1)) or (
         are_plain and re.search("min|mm", column.note.lower())
@@ -128,10 +155,9 @@ def _parsed(
     raw = cells.body[column.position]
     codes, texts = distinct(raw)
     declared = {code.casefold() for code in options.missing}
-    in_use = np.bincount(codes % np.intp(len(texts)), minlength=len(texts)) > 0
     texts = [
-        "" if not used or (isinstance(text, str) and text.strip().casefold() in declared) else text
-        for text, used in zip(texts, in_use, strict=True)
+        "" if isinstance(text, str) and text.strip().casefold() in declared else text
+        for text in _in_use(codes, texts)
     ]
     try:
         parsed = parse_numbers(texts, decimal=cells.decimal, units=column.variable.units)

@@ -20,8 +20,8 @@ def bangkok(replaced, columns):
     [
         ("u2", {"u2": 172.8}, {"u2": "km/day"}, "km/day"),
         ("u2", {"wind": 172.8}, {"wind": "km/day"}, "--unit wind="),
-        ("tmax tmin", {"tmax": 307.95, "tmin": 298.75}, {"tmax": "K", "tmin": "K"}, "tmax=K"),
-        ("tmax tmin", {"tmax": 94.6, "tmin": 78.1}, {"tmax": "°F", "tmin": "°F"}, "tmax=F"),
+        ("tmax tmin", {"tmax": 307.95, "tmin": 298.75}, {"tmax": "K", "tmin": "K"}, "ture=K"),
+        ("tmax tmin", {"tmax": 94.6, "tmin": 78.1}, {"tmax": "°F", "tmin": "°F"}, "ture=F"),
         ("tmax tmin", {"tmax": 348, "tmin": 256}, {"tmax": "0.1 C", "tmin": "0.1 C"}, "0.1 °C"),
         ("ea", {"rh": 0.645}, {"rh": "fraction"}, "rh=fraction"),
         ("ea", {"ea": 28.5}, {"ea": "mbar"}, "ea=hPa"),
@@ -45,8 +45,10 @@ def test_et0_as_a_months_total(read):
     site = {"lat": 30, "lon": 71, "elevation": 130}
     text = "year,month,ETo (mm/month)\n2020,2,145\n2021,2,140\n,2,140\n"
     assert read(text, **site).values("et0") == pytest.approx(5)
-    with pytest.raises(InputError, match="Is it in mm/month"):
-        read(text.replace("/month", ""), **site)
+    assert read(text.replace("/month", ""), **site).values("et0") == pytest.approx(5)
+    for unit in ("", " (mm/day)"):
+        with pytest.raises(InputError, match="Is it in mm/month"):
+            read(text.replace(" (mm/month)", unit), **site)
     with pytest.raises(InputError, match="is a day, but"):
         read("date,ETo (mm/month)\n2020-02-20,145\n", **site)
     with pytest.raises(InputError, match="et0=in/day"):

@@ -190,8 +190,9 @@ def test_files_joined_end_to_end(read, normals, assert_same):
     first, second = normals.head(12), normals.tail(12)
     assert_same(read(first.to_csv(index=False) + second.to_csv(index=False)), read(normals))
     reordered = second[[*second.columns[:-3], "u2", "rh", "sunshine"]]
+    assert_same(read(first.to_csv(index=False) + reordered.to_csv(index=False)), read(normals))
     with pytest.raises(InputError, match="line 14: a second header"):
-        read(first.to_csv(index=False) + reordered.to_csv(index=False))
+        read(first.to_csv(index=False) + second.iloc[:, ::-1].to_csv(index=False))
 
 
 @pytest.mark.parametrize("line", [2, 30, 250])
@@ -223,7 +224,7 @@ def test_a_stray_quote_does_not_swallow_rows(read, normals, rows):
         ("month,day,tmax,tmin\n1,1,30,12\n", "no year"),
         ("month,rain\n1,30\n", "--column tmax=HEADER"),
         ("month,tmean,rh\n1,20,50\n", r"mean \('tmean'\) is not enough"),
-        ("month,tmax,Low\n1,20,5\n", "no tmin.*not recognised: Low"),
+        ("month,tmax,Night\n1,20,5\n", "no tmin.*not recognised: Night"),
         ("month,tmax,tmin\n1,hot,5\n", "line 2: tmax 'hot' is no number"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
     ],

@@ -168,7 +168,7 @@ def test_faulty_sensors(load, formats, said):
         ("ghcnd_cdo_sitka_2021.csv", {}, "--unit tmax="),
         ("faulty_sensors.csv", {}, "--unit wind="),
         ("cimis_davis.csv", DAVIS, "--unit wind="),
-        ("cimis_davis.csv", DAVIS | {"unit": "wind=mph"}, "(?s)tmax=F.*ea=hPa.*langley.*in/day"),
+        ("cimis_davis.csv", DAVIS | {"unit": "wind=mph"}, "(?s)ure=F.*ea=hPa.*langley.*in/day"),
     ],
 )
 def test_incomplete_files_say_what_is_missing(load, formats, name, options, message):

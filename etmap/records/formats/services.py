@@ -9,6 +9,7 @@ import numpy as np
 from etmap.errors import InputError
 from etmap.records.cells import Cells, cell_text, distinct, where_text
 from etmap.records.formats.wide import WIDE
+from etmap.records.numbers import parse_numbers
 from etmap.records.spelling import squashed
 
 # Synoptic stations measure wind at 10 m.
@@ -23,7 +24,7 @@ _AQUASTAT_POSITION = re.compile(
 
 def as_plain_table(cells: Cells) -> Cells:
     """A service's table with its units in the headers. Any other comes back as it is."""
-    for adapt in (_nasa_power, _open_meteo, _aquastat, _gsod, _meteostat, _ghcn):
+    for adapt in (_nasa_power, _open_meteo, _aquastat, _gsod, _meteostat, _ghcn, _daymet):
         if adapted := adapt(cells):
             return adapted
     return cells
@@ -106,6 +107,26 @@ def _ghcn(cells: Cells) -> Cells | None:
             body[position] = body[position].mask(_failed_by_noaa(cells, name))
     cells = _with_units(replace(cells, body=body), {"awnd": "10 m", "tsun": "min"})
     return replace(cells, layout="GHCN-Daily", missing=(-9999,), no_default_units=True)
+
+
+def _daymet(cells: Cells) -> Cells | None:
+    """Its radiation is the mean of the daylight hours, about twice that of the whole day."""
+    names = list(map(squashed, cells.headers))
+    has_title = any("daymet" in cell.lower() for row in cells.preamble for cell in row)
+    if "sradwm2" not in names or not (has_title or "dayls" in names):
+        return None
+    at = names.index("sradwm2")
+    headers = [*cells.headers[:at], "srad over daylight", *cells.headers[at + 1 :]]
+    cells = replace(cells, headers=headers, layout="Daymet")
+    if "dayls" not in names:
+        return cells
+    flux, seconds = (_numbers(cells, position) for position in (at, names.index("dayls")))
+    return cells.with_columns({"rs (J/m²/day)": flux * seconds})
+
+
+def _numbers(cells: Cells, position: int) -> np.ndarray:
+    codes, texts = distinct(cells.body[position])
+    return np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes)
 
 
 def _failed_by_noaa(cells: Cells, name: str) -> np.ndarray:

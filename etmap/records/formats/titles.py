@@ -1,23 +1,41 @@
-"""A lone station's position, where it is written above the table."""
+"""A lone station's name and position, where they are written above the table."""
 
 import re
 
-from etmap.records.cells import Cells, cell_text, distinct
+from etmap.records.cells import Cells, Row, cell_text, distinct
 from etmap.records.headers import Lexicon
 
-# Cells are joined by tabs, so a value may stand in the cell after its label.
-_GAP = r"\b\.?[\s:=]*"
 _PART = r"\d+(?:[.,]\d+)?"
-_DEGREES = rf"""[-−]?{_PART}(?:[°º'"′″: ]+{_PART}(?= ?['"′″:NSEWO]))*[°º'"′″]*"""
-_NORTH_SOUTH = r"(?:\s*(?:N|S|north|south|sur|sud|sul)\b)?"
-_EAST_WEST = r"(?:\s*(?:E|W|O|east|west|oeste|ouest)\b)?"
-_METRES = r"-?\d[\d.,]*(?<![.,])(?:\s*(?:m|ft|feet)\b)?"
-_PATTERNS = {
-    "lat": rf"\blat(?:itude?)?{_GAP}((?:[NS] ?)?{_DEGREES}{_NORTH_SOUTH})",
-    "lon": rf"\blon(?:g|gitude?)?{_GAP}((?:[EWO] ?)?{_DEGREES}{_EAST_WEST})",
-    "elevation": rf"\b(?:elev(?:ation)?|alt(?:itude?)?){_GAP}({_METRES})",
+_MARKS = "°º'\"′″’”"
+_DEGREES = rf"[-−]?{_PART}(?:[{_MARKS}: ]+{_PART}(?= ?[{_MARKS}:NSEWO]))*[{_MARKS}]*"
+# What may stand between a number and its unit: `10.2 °S`, `10.2 degrees south`, `900 (ft)`.
+_BEFORE_UNIT = r"[ \t(°º]*(?:(?:deg|gra)[a-z]*\.? *)?"
+
+
+def _labelled(label: str, number: str, units: str) -> re.Pattern[str]:
+    """A number after its label, with its unit on either side. Cells are joined by tabs."""
+    return re.compile(
+        rf"(?>\b(?:{label})\b\.?(?: *\([°º]?(?:({units})|[°º]|deg\w*)\))?[\s:=]*(?:({units}) ?)?"
+        rf"({number})(?:{_BEFORE_UNIT}({units})\b)?)"
+        r"(?![ \t/–-]*\d)",  # more digits mean that the value was not understood whole
+        re.IGNORECASE,
+    )
+
+
+_POSITION = {
+    "lat": _labelled("lat|latitude?", _DEGREES, "N|S|north|south|sur|sud|sul"),
+    "lon": _labelled("long?|longitude?", _DEGREES, "E|W|O|east|west|oeste|ouest"),
+    "elevation": _labelled(
+        "elev|elevation|alt|altitude?|height above (?:mean )?sea level",
+        r"-?\d[\d.,]*(?<![.,])",
+        "m|ft|feet",
+    ),
 }
-_ENDS = r"(?![ \t/–-]+\d)"  # more digits mean that the value was not understood whole
+_NAME = re.compile(
+    r"\b(?:station(?: name)?|estaci[oó]n|esta[cç][aã]o)(?: *:\s*|\t+)([^\t\n:]+?)"
+    r"(?= *(?:$|[\t\n]|[,;]? +\S+ *:))",
+    re.IGNORECASE,
+)
 
 
 def with_position_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
@@ -28,9 +46,25 @@ def with_position_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
     for name in {"station", "name"} & columns.keys():
         if len(set(map(cell_text, distinct(cells.body[columns[name]])[1])) - {""}) > 1:
             return cells
-    text = "\n".join("\t".join(row)[:500] for row in cells.preamble)
-    found = {
-        name: re.findall(f"(?>{p}){_ENDS}", text, re.IGNORECASE) for name, p in _PATTERNS.items()
-    }
-    site = {name: hits[0] for name, hits in found.items() if len(hits) == 1 and name not in columns}
+    site = {name: text for name, text in position_in(cells.preamble).items() if name not in columns}
     return cells.with_columns(site) if {"lat", "lon"} <= site.keys() else cells
+
+
+def position_in(title: list[Row]) -> dict[str, str]:
+    """The `lat`, `lon` and `elevation` that a title gives once each, with their units."""
+    site = {}
+    for name, pattern in _POSITION.items():
+        if len(hits := pattern.findall(_text(title))) == 1:
+            in_label, before, number, after = hits[0]
+            site[name] = f"{number} {after or before or in_label}".strip()
+    return site
+
+
+def name_in(title: list[Row]) -> str | None:
+    """What follows `Station:` in a title."""
+    found = _NAME.search(_text(title))
+    return found[1] if found else None
+
+
+def _text(title: list[Row]) -> str:
+    return "\n".join("\t".join(row)[:500] for row in title)

@@ -117,3 +117,12 @@ def test_a_position_above_the_table(read, title):
 def test_a_position_that_is_only_half_understood_is_not_used(read, title):
     with pytest.raises(InputError, match="no latitude"):
         read(f"{title}\nmonth;tmax;tmin\n7;29;13\n")
+
+
+def test_daymet_radiation_is_a_mean_over_daylight(read):
+    text = (
+        "Latitude: 40.5  Longitude: -105.0\nDaymet Software Version 4.0\n"
+        "year,yday,dayl (s),srad (W/m^2),tmax (deg c),tmin (deg c)\n2020,170,50000,400,28,12\n"
+    )
+    assert read(text).values("rs") == pytest.approx([20])
+    assert "rs" not in read(text.replace("dayl (s)", "swe")).records

@@ -66,3 +66,41 @@ def test_a_column_for_each_variable_and_month(read, normals, assert_same, form):
 def test_a_row_for_each_value(read, days, assert_same):
     tidy = days.melt(["station", "lat", "lon", "elevation", "date"], var_name="element")
     assert_same(read(tidy), read(days))
+
+
+MONTHS = ",".join(ENGLISH)
+NUMBERS = ",".join(map(str, range(1, 13)))
+MULTAN = {"lat": 30.2, "lon": 71.4, "elevation": 122}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Station,{',,'.join(ENGLISH)},\n{',Max,Min' * 12}\nA{',30,15' * 12}",
+        f",Tmax{',' * 12}Tmin{',' * 11}\nStation,{MONTHS},{MONTHS}\nA{',30' * 12}{',15' * 12}",
+        f",Rain{',' * 12}Tmax{',' * 12}Tmin\nStation{f',{NUMBERS}' * 3}\n"
+        f"A{',9' * 12}{',30' * 12}{',15' * 12}",
+        f"Element,{MONTHS},Year\nTmax{',30' * 13}\nTmin{',15' * 13}",
+        f"Variable,{','.join('EFMAMJJASOND')}\nTmax{',30' * 12}\nTmin{',15' * 12}",
+    ],
+    ids=["under each month", "side by side", "after rain", "a Year of means", "Spanish initials"],
+)
+def test_other_yearbook_layouts(read, text):
+    records = read(text, **MULTAN).records
+    assert records[["step", "tmax", "tmin"]].to_numpy().tolist() == [["normal", 30, 15]] * 12
+
+
+def test_a_year_from_july_to_june(read):
+    text = f"ETo\nYear,{','.join(ENGLISH[6:] + ENGLISH[:6])}\n1999-00{',5' * 6}{',4' * 6}\n"
+    records = read(text, **MULTAN).records
+    assert records[["year", "month", "et0"]].iloc[[0, -1]].to_numpy().tolist() == [
+        [1999, 7, 5],
+        [2000, 6, 4],
+    ]
+    with pytest.raises(InputError, match="as 1999-2000 or 1998-1999"):
+        read(text.replace("1999-00", "1999"), **MULTAN)
+
+
+def test_days_across_are_refused_by_name(read):
+    with pytest.raises(InputError, match="days of the month across"):
+        read(f"Year,Month,Element,{','.join(map(str, range(1, 32)))}\n2020,1,Tmax{',20' * 31}\n")

@@ -1,0 +1,102 @@
+import shutil
+
+import geopandas
+import pandas as pd
+import pytest
+
+from etmap.errors import InputError
+
+MULTAN = {"lat": 30.2, "lon": 71.4, "elevation": 122}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "A,30,71,,,\n,,,1,20,5\n,,,2,20,5\nB,31,74,,,\n,,,3,20,5",
+        "A,30,71,1,20,5\n,,,2,20,5\nB,31,74,Annual,30,15\n,,,3,20,5",
+        "A,30,71,1,20,5\nSource: yearbook,,,,,\n,,,2,20,5\nB,31,74,3,20,5",
+        "A,30,71,1,20,5\n-do-,30,71,2,20,5\nB,31,74,3,20,5",
+        "A,30,71,1,20,5\ná.,30,71,2,20,5\nB,31,74,3,20,5",
+    ],
+    ids=["heading rows", "named on its Annual row", "a note", "ditto", "another spelling"],
+)
+def test_rows_find_their_station(read, rows):
+    stations = read(f"Station,Lat,Lon,Month,Tmax,Tmin\n{rows}\n")
+    assert stations.records["station"].tolist() == ["A", "A", "B"]
+    assert stations.sites["lat"].tolist() == [30, 31]
+
+
+@pytest.mark.parametrize("header", ["", "Hem"])
+def test_a_hemisphere_in_the_next_cell(read, header):
+    site = read(f"Lat,{header},Lon,{header},Month,Tmax,Tmin\n10.2,S,48.3,W,1,30,20\n").sites
+    assert site[["lat", "lon"]].to_numpy().tolist() == [[-10.2, -48.3]]
+
+
+def test_minutes_under_a_merged_header_are_not_dropped(read):
+    with pytest.raises(InputError, match="minutes of 'Lat'"):
+        read("Lat,,Lon,,Month,Tmax,Tmin\n30,45,71,50,1,20,5\n")
+
+
+@pytest.mark.parametrize("form", ["%d-%b", "%b %d"])
+def test_days_without_a_year_are_not_months_of_many_years(read, form):
+    dates = pd.date_range("2020-03-25", periods=10)
+    table = pd.DataFrame({"date": dates.strftime(form), "tmax": 25, "tmin": 12})
+    with pytest.raises(InputError, match="no year"):
+        read(table, **MULTAN)
+    assert read(table.assign(year=2020), **MULTAN).records["date"].tolist() == dates.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fecha;Tª máx. (ºC);Tª mín. (ºC)\nmartes, 3 de marzo de 2020;21'5;5",
+        "Fecha;Temperatura media de las máximas;Temperatura media de las mínimas\n"
+        "2020-03-03;21,5;5",
+        "Data Medicao;TEMPERATURA MAXIMA, DIARIA (AUT)(°C);TEMPERATURA MINIMA, DIARIA (AUT)(°C)\n"
+        "terça-feira, 3 de março de 2020;21,5;5",
+        "AAAAMMJJ;TX;TN\n20200303;21.5;5",
+        "Date;Tx;Tn\nmardi 3 mars 2020;21,5;5",
+        "Date,High (F),Low (F)\n3/3/2020,70.7,41",
+        ",Temperature (°F),\nDate,Max,Min\n2020-03-03,70.7,41",
+    ],
+)
+def test_one_day_in_several_countries(read, text):
+    record = read(text, **MULTAN).records.iloc[0]
+    assert record["date"] == pd.Timestamp("2020-03-03")
+    assert (record["tmax"], record["tmin"]) == pytest.approx((21.5, 5))
+
+
+def test_headers_that_differ_only_in_case(read):
+    stations = read("Mes;TM;Tm\n1;20;5\n", column=["tmax=TM", "tmin=Tm"], **MULTAN)
+    assert stations.records[["tmax", "tmin"]].to_numpy().tolist() == [[20, 5]]
+
+
+def test_totals_of_a_month_need_no_option(read):
+    stations = read("Month,Tmax,Tmin,Sunshine (h),ETo (in)\n4,35,20,240,6\n", **MULTAN)
+    assert stations.records[["sunshine", "et0"]].iloc[0].tolist() == pytest.approx([8, 5.08])
+    with pytest.raises(InputError, match="cannot be sunshine"):
+        read("Date,Tmax,Tmin,Sunshine (h)\n2020-04-20,35,20,240\n", **MULTAN)
+
+
+@pytest.mark.parametrize(
+    ("headers", "values", "height"),
+    [("Wind at 33 ft (m/s)", "4", 10.06), ("WS50M (m/s),WS10M (m/s)", "6,4", 10)],
+)
+def test_wind_from_higher_up(read, headers, values, height):
+    stations = read(f"Month,Tmax,Tmin,{headers}\n1,20,5,{values}\n", **MULTAN)
+    assert stations.values("u2") == pytest.approx([2.99], abs=0.01)
+    assert stations.sources[0].columns[-1].height == pytest.approx(height, abs=0.01)
+
+
+def test_every_part_of_a_shapefile_named(load, normals, tmp_path):
+    points = geopandas.points_from_xy(normals.pop("lon"), normals.pop("lat"), crs=4326)
+    geopandas.GeoDataFrame(normals, geometry=points).to_file(tmp_path / "stations.shp")
+    assert len(load(list(tmp_path.iterdir())).records) == 24
+    with pytest.raises(InputError, match=r"Give the \.shp"):
+        load(tmp_path / "stations.dbf")
+
+
+def test_a_zip_inside_a_zip(load, save, normals, tmp_path):
+    shutil.make_archive(tmp_path / "b" / "inner", "zip", save(normals, "a/stations.csv").parent)
+    with pytest.raises(InputError, match="zip inside a zip"):
+        load(shutil.make_archive(tmp_path / "outer", "zip", tmp_path / "b"))
