@@ -189,9 +189,7 @@ def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
     if _holds_numbers(lower) or month_columns(names) or month_columns(lower):
         return False
     columns = [(lexicon.match(name), cell) for name, cell in zip(names, lower, strict=False)]
-    if any(
-        column and column.variable.kind == "month" and month_named(cell) for column, cell in columns
-    ):
+    if any(column and _is_value(cell, column.variable.kind) for column, cell in columns):
         return False
     says_more = any(
         column and column.variable.units and (not is_blank(cell) or cell in ("%", "m"))
@@ -203,6 +201,15 @@ def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
     over = [cell for name, cell in zip(names, lower, strict=False) if name]
     is_title = sum(map(bool, names)) == 1 and not any(map(_is_statistic, over))
     return says_more and not repeats and joined >= own and not is_title
+
+
+def _is_value(cell: str, kind: str) -> bool:
+    """Whether a cell that is no plain number still marks a record: `May`, `30°12'N`, `3 May`."""
+    if kind == "month" and month_named(cell):
+        return True
+    # Brackets hold a note: `(1-12)`, `(WGS 84)`.
+    has_digits = bool(re.match(r"[^(\[]*\d", cell)) and "wgs" not in cell.lower()
+    return kind in ("angle", "date", "month") and has_digits
 
 
 def _joined(names: Row, lower: Row) -> Row:

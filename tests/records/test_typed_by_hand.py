@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from etmap.errors import InputError
+from etmap.records.options import TableOptions
+from etmap.records.places import read_places
 
 MULTAN = {"lat": 30.2, "lon": 71.4, "elevation": 122}
 
@@ -100,3 +102,16 @@ def test_a_zip_inside_a_zip(load, save, normals, tmp_path):
     shutil.make_archive(tmp_path / "b" / "inner", "zip", save(normals, "a/stations.csv").parent)
     with pytest.raises(InputError, match="zip inside a zip"):
         load(shutil.make_archive(tmp_path / "outer", "zip", tmp_path / "b"))
+
+
+@pytest.mark.parametrize("count", [1, 5])
+def test_sites_in_degrees_and_minutes_are_no_row_of_units(save, count):
+    rows = "".join(f"Farm {number};37°{number}0'N;4°30' O\n" for number in range(count))
+    places = read_places(save(f"Nombre;Latitud;Longitud\n{rows}"), TableOptions())
+    assert places["lat"].tolist() == pytest.approx([37 + number / 6 for number in range(count)])
+    assert (places["lon"] == -4.5).all()
+
+
+def test_a_first_day_with_units_in_its_cells_is_no_row_of_units(read):
+    text = "Date,Tmax,Tmin\n" + "".join(f"{day} March 2020,2{day} °C,5 °C\n" for day in range(2, 8))
+    assert read(text, **MULTAN).values("tmax").tolist() == [22, 23, 24, 25, 26, 27]
