@@ -48,6 +48,14 @@ class Atlas:
     findings: tuple[Finding, ...]
 
     @property
+    def zone_means(self) -> pd.DataFrame:
+        """The mean over the years of the region, and of each zone that has any value."""
+        numbers = self.zone_table.set_index("zone").select_dtypes("number").astype(float)
+        means = numbers.groupby("zone", sort=False).mean()
+        valued = means.filter(regex="^mean_").notna().any(axis=1)
+        return means[valued | (means.index == means.index[0])]
+
+    @property
     def subject(self) -> str:
         """The place and time, for titles."""
         when = f"mean of {self.period}" if self.averaged else self.period

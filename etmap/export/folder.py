@@ -11,7 +11,6 @@ import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -34,11 +33,15 @@ def staged_file(path: Path, *, overwrite: bool, inputs: Collection[object]) -> I
         protect_inputs(path.parent, [path.name], inputs)
         refuse_existing(path.parent, [path.name], overwrite=overwrite)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=WORK_AREA, dir=path.parent) as work:
-            temporary = Path(work, path.name)
-            yield temporary
-            _flush(temporary)
-            temporary.replace(path)
+        # Not tempfile's: on Windows, what leaves its private folder stays unreadable to others.
+        work = path.parent / f"{WORK_AREA}-{os.urandom(6).hex()}"
+        work.mkdir()
+        try:
+            yield work / path.name
+            _flush(work / path.name)
+            (work / path.name).replace(path)
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
 
 
 @contextmanager
@@ -97,10 +100,15 @@ def is_among(path: Path, inputs: Collection[object]) -> bool:
     return path.exists() and any(file.exists() and path.samefile(file) for file in files)
 
 
+def staged(folder: Path) -> list[Path]:
+    """A folder's files in order, less the `._` twins that macOS keeps for them on a USB drive."""
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("._"))
+
+
 def _swap(folder: Path, earlier: Collection[str]) -> None:
     new, old = folder / WORK_AREA / "new", folder / WORK_AREA / "old"
     # The run record leaves first and arrives last, so it never vouches for a mixed folder.
-    arriving = sorted((path.name for path in new.iterdir()), key=lambda name: name == RUN_RECORD)
+    arriving = sorted((path.name for path in staged(new)), key=lambda name: name == RUN_RECORD)
     leaving = {*earlier, *arriving}
     # GDAL trusts a raster's sidecars over the raster, so stale ones would show old values.
     leaving |= {
@@ -128,7 +136,7 @@ def _roll_back(folder: Path) -> None:
         for name in json.loads(journal.read_text(encoding="utf-8")):
             if not (work / "new" / name).exists():
                 (folder / name).replace(work / "new" / name)
-        for path in sorted((work / "old").iterdir(), key=lambda path: path.name == RUN_RECORD):
+        for path in sorted(staged(work / "old"), key=lambda path: path.name == RUN_RECORD):
             path.replace(folder / path.name)
         journal.unlink()
     shutil.rmtree(work, ignore_errors=True)

@@ -55,8 +55,9 @@ def single_map(atlas: Atlas, kind: Kind) -> Figure:
 
 def panel_maps(atlas: Atlas) -> Figure:
     """Every month, or the first month's worth of days, on one colour scale."""
-    frame, scale = MapFrame(atlas), atlas.scales["step"]
-    pictures = dict(list(atlas.previews.of_kind("step").items())[:_MOST_PANELS])
+    frame, scale = MapFrame(atlas, foot=4), atlas.scales["step"]
+    every = atlas.previews.of_kind("step")
+    pictures = dict(list(every.items())[:_MOST_PANELS])
     rows, columns, width = _panel_layout(len(pictures), frame.shape)
     figure = new_figure(max(columns * width + 0.2, 5.2), rows * (width * frame.shape + 0.25) + 1.2)
     figure.set_layout_engine("compressed")
@@ -66,9 +67,10 @@ def panel_maps(atlas: Atlas) -> Figure:
         axes.set_title(step_name(key), fontsize=8, pad=3)
     frame.add_scale_bar(panels[(rows - 1) * columns])
     bar = figure.colorbar(image, ax=panels, location="bottom", shrink=0.6, aspect=35, pad=0.02)
-    bar.set_label(f"{ET0} ({scale.unit})", size=9)
+    bar.set_label(f"{ET0} ({scale.unit})" + f"\n{_CROPPED}" * frame.cropped, size=9)
     bar.ax.tick_params(labelsize=8)
-    title = f"Reference evapotranspiration by {atlas.step}\n{plain(atlas.subject)}"
+    shown = f" (the first {_MOST_PANELS})" * (len(every) > len(pictures))
+    title = f"Reference evapotranspiration by {atlas.step}{shown}\n{plain(atlas.subject)}"
     figure.suptitle(title, fontsize=11)
     return figure
 
@@ -76,7 +78,7 @@ def panel_maps(atlas: Atlas) -> Figure:
 def seasonal_curves(atlas: Atlas) -> Figure:
     """The mean of the region and of its largest zones, with the region's range behind them."""
     keys = list(atlas.previews.of_kind("step"))
-    zones = atlas.zone_table.groupby("zone", sort=False).mean(numeric_only=True)
+    zones = atlas.zone_means
 
     def curve(row: pd.Series, statistic: str) -> list[float]:
         return [row[f"{statistic}_{key}_mm_day"] for key in keys]
@@ -86,7 +88,8 @@ def seasonal_curves(atlas: Atlas) -> Figure:
     region, x = zones.iloc[0], np.arange(len(keys))
     spread = axes.fill_between(x, curve(region, "min"), curve(region, "max"), color="#e6e6e6", lw=0)
     lines = axes.plot(x, curve(region, "mean"), "k.-", linewidth=2.2, zorder=3)
-    largest = zones.iloc[1:].nlargest(MOST_CURVES, "area_km2")
+    mapped = (zones["area_km2"] * zones["mapped_percent"]).iloc[1:]
+    largest = zones.loc[mapped.nlargest(MOST_CURVES).index]
     for (_, zone), colour, marker in zip(largest.iterrows(), cycle(COLOURS[:-1]), MARKERS):
         lines += axes.plot(x, curve(zone, "mean"), color=colour, marker=marker, ms=3.5, lw=1)
     names = [

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.font_manager import FontProperties
@@ -22,20 +22,20 @@ from etmap.spatial.grid import round_size
 from etmap.spatial.region import Bounds
 from etmap.spatial.sphere import distances_km, unit_vectors
 
-_MARKER_SHAPES = {"circle": "o", "square": "s", "triangle": "^"}
+_MARKER_SHAPES = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D"}
 _MARGIN = 0.04
 _MAINLAND_SHARE = 0.99
 
 
 class MapFrame:
-    """The view that all of an atlas's maps share."""
+    """The view that all of an atlas's maps share, with `foot` margins below for a scale bar."""
 
-    def __init__(self, atlas: Atlas) -> None:
+    def __init__(self, atlas: Atlas, foot: float = 2.2) -> None:
         self._atlas, self._grid = atlas, atlas.previews.grid
         self._outline = self._grid.project(atlas.region.outline)
         (left, bottom, right, top), self.cropped = _main_bounds(self._outline)
         pad = _MARGIN * max(right - left, top - bottom)
-        self._view = (left - pad, bottom - 2.2 * pad, right + pad, top + pad)
+        self._view = (left - pad, bottom - foot * pad, right + pad, top + pad)
         x, y = (left + right) / 2, (bottom + top) / 2
         self._km_across = self._km_per_unit(x, y, pad, 0)
         self._stretch = self._km_per_unit(x, y, 0, pad) / self._km_across
@@ -71,9 +71,12 @@ class MapFrame:
     def label_axes(self, axes: Axes) -> None:
         """Add coordinates along the left and bottom."""
         across = int(np.clip(6 / self.shape, 2, 6))
-        for axis, count, sides in ((axes.xaxis, across, "WE"), (axes.yaxis, 6, "SN")):
-            axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(partial(self._coordinate, sides))
+        left, bottom, right, top = self._view
+        x, y = np.linspace(left, right, 200), np.linspace(bottom, top, 200)
+        lon = np.unwrap(self._grid.to_degrees(x, np.full_like(x, bottom))[0], period=360)
+        lat = self._grid.to_degrees(np.full_like(y, left), y)[1]
+        _mark_degrees(axes.xaxis, x, lon, across, "WE")
+        _mark_degrees(axes.yaxis, y, lat, 6, "SN")
         axes.tick_params(labelsize=8, length=2, color="#999999")
 
     def add_scale_bar(self, axes: Axes) -> None:
@@ -108,22 +111,29 @@ class MapFrame:
                     s=size,
                     marker=_MARKER_SHAPES[shape],
                     c=fill,
-                    edgecolors="white" if source == "measured" else "black",
+                    edgecolors="white" if fill == "#000000" else "black",
                     linewidths=0.4,
                     zorder=3,
                     label=f"Station, {source}",
                 )
 
-    def _coordinate(self, sides: str, value: float, _position: int) -> str:
-        if not self._grid.crs.is_geographic:
-            return f"{value * self._grid.cell_km / self._grid.cell:,.7g} km"
-        value = round((value + 180) % 360 - 180, 6)
-        return f"{abs(value):.8g}°{'' if abs(value) in (0, 180) else sides[int(value > 0)]}"
-
     def _km_per_unit(self, x: float, y: float, dx: float, dy: float) -> float:
         lon, lat = self._grid.to_degrees(np.array([x, x + dx]), np.array([y, y + dy]))
         ends = unit_vectors(lon=lon, lat=lat)
         return float(distances_km(ends[:1], ends[1:])[0, 0]) / math.hypot(dx, dy)
+
+
+def _mark_degrees(axis: Axis, positions: Array, degrees: Array, count: int, sides: str) -> None:
+    """Ticks where round degrees cross an edge; none on an edge that turns back, as near a pole."""
+    order, steps = np.argsort(degrees), np.diff(degrees)
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return
+    low, high = degrees.min(), degrees.max()
+    rounded = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ticks = [tick for tick in rounded if low <= tick <= high]
+    values = (round((tick + 180) % 360 - 180, 6) for tick in ticks)
+    labels = [f"{abs(x):.8g}°{'' if abs(x) in (0, 180) else sides[int(x > 0)]}" for x in values]
+    axis.set_ticks(np.interp(ticks, degrees[order], positions[order]), labels)
 
 
 def _main_bounds(outline: shapely.Geometry) -> tuple[Bounds, bool]:

@@ -129,6 +129,9 @@ def _coordinates(
 
     dataset = xr.Dataset(attrs={"Conventions": "CF-1.8", **{k.lower(): v for k, v in tags.items()}})
     axes = {axis["axis"]: axis for axis in grid.crs.cs_to_cf()}
+    if "X" not in axes:  # pyproj calls any axis but an easting Y, South Africa's westing too
+        axes["X"] = axes["Y"] | {"axis": "X", "standard_name": "projection_x_coordinate"}
+        axes["X"]["long_name"], axes["Y"]["long_name"] = "x", "y"
     y, x = variables[0].dimensions(grid)[-2:]
     for name, centres, axis in ((y, grid.y, "Y"), (x, grid.x, "X")):
         dataset.coords[name] = (name, centres, axes[axis])

@@ -9,6 +9,7 @@ QGIS_VERSION = "3.22.0"
 # Each source of a station's ET0, with its marker's shape and fill.
 STATION_MARKERS = {
     "measured": ("circle", "#000000"),
+    "given": ("diamond", "#000000"),
     "partly estimated": ("square", "#bbbbbb"),
     "estimated": ("triangle", "#ffffff"),
 }
@@ -73,7 +74,7 @@ def vector_style(layer: str) -> Element:
     for number, (source, (shape, fill)) in enumerate(STATION_MARKERS.items()):
         name = str(number)
         SubElement(categories, "category", value=source, label=source, symbol=name, render="true")
-        edge = _rgba("#ffffff" if source == "measured" else "#000000")
+        edge = _rgba("#ffffff" if fill == "#000000" else "#000000")
         marker = {"name": shape, "color": _rgba(fill), "outline_color": edge, "size": "2.4"}
         _symbol(symbols, name, "marker", "SimpleMarker", marker)
     return renderer

@@ -34,7 +34,7 @@ def write_report(path: Path, atlas: Atlas, maps: Mapping[str, Path]) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"number": _number, "percent": percent, "step_name": _step_label}
+    pages.filters |= {"number": _number, "percent": _percent, "step_name": _step_label}
     doubt = [
         values[np.isfinite(values)] for values in atlas.previews.of_kind("uncertainty").values()
     ]
@@ -42,6 +42,7 @@ def write_report(path: Path, atlas: Atlas, maps: Mapping[str, Path]) -> None:
         atlas=atlas,
         images=images,
         zones=_zone_rows(atlas),
+        keys=list(atlas.previews.of_kind("step")),
         sources=atlas.sites["source"].value_counts().to_dict(),
         methods={part for text in atlas.sites["method"].unique() for part in text.split(", ")},
         typical_doubt=np.median(doubt[0]) if doubt and doubt[0].size else None,
@@ -56,7 +57,12 @@ def write_report(path: Path, atlas: Atlas, maps: Mapping[str, Path]) -> None:
 
 def _zone_rows(atlas: Atlas) -> list[dict[str, object]]:
     """Each zone's mean over the years, with the peak of that mean."""
-    means = atlas.zone_table.groupby("zone", sort=False).mean(numeric_only=True)
+    means = atlas.zone_means
+    if atlas.averaged:
+        # The mean of each year's lowest cell is lower than any cell of the mean map.
+        for cells in atlas.previews.of_kind("total").values():
+            extremes = [np.fmin.reduce(cells, axis=None), np.fmax.reduce(cells, axis=None)]
+            means.loc[means.index[0], ["annual_min_mm", "annual_max_mm"]] = extremes
     keys = list(atlas.previews.of_kind("step"))
     rates = means[[f"mean_{key}_mm_day" for key in keys]].to_numpy()
     return list(means.assign(**peaks(rates, keys, "step")).reset_index().to_dict("records"))
@@ -76,6 +82,10 @@ def _number(value: float | None, decimals: int = 0, sign: str = "") -> str:
     if value is None or pd.isna(value):
         return "–"
     return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
+
+
+def _percent(share: float) -> str:
+    return percent(share).replace(" %", "\N{NO-BREAK SPACE}%")
 
 
 def _step_label(step: object) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from etmap import __version__
 from etmap.errors import OutputError, some_of
-from etmap.export.folder import RUN_RECORD, is_among, protect_inputs, refuse_existing
+from etmap.export.folder import RUN_RECORD, is_among, protect_inputs, refuse_existing, staged
 
 FORMAT, FORMAT_VERSION = "etmap-run", 1
 _LIBRARIES = ("numpy", "pandas", "pyproj", "rasterio", "scipy", "shapely")
@@ -61,7 +61,7 @@ def write_run_record(folder: Path, *, fingerprint: str, details: Mapping[str, An
         },
         "fingerprint": fingerprint,
         **details,
-        "outputs": {path.name: sha256(path) for path in sorted(folder.iterdir())},
+        "outputs": {path.name: sha256(path) for path in staged(folder)},
     }
     text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False)
     (folder / RUN_RECORD).write_text(text + "\n", encoding="utf-8", errors="replace")

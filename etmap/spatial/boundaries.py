@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -15,17 +16,23 @@ from etmap.spatial.region import Feature, Region
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
+    from pandas import Index
 
 Boundary: TypeAlias = "str | Path | GeoDataFrame"
 LAYER_MARK = "|layername="  # as QGIS writes a layer's source
-_SIMPLE_FILTER = re.compile(r"\s*(?P<field>\w+)\s*=\s*(?P<value>[^'\"=<>]+?)\s*")
+# FIELD=VALUE, quoted in any way. A bare value may have an apostrophe, as Murang'a does.
+_SIMPLE_FILTER = re.compile(
+    r"""\s*"?(?P<field>\w+)"?\s*==?\s*(?P<quote>['"]?)"""
+    r"""(?P<value>(?:[^'"=<>]|\b'\b)+?)(?P=quote)\s*"""
+)
 _NAME_FIELD = re.compile("name|nom|zone|label|^adm\\d_[a-z]{2}$", re.IGNORECASE)
 
 
 def read_region(source: Boundary, *, where: str | None = None, label: str | None = None) -> Region:
     """Read polygons. `where` picks features, and `label` is the field that names them."""
     if not isinstance(source, str | Path):
-        return _from_frame(source, "Region", "the boundary table", where=where, label=label)
+        table = source.to_frame("geometry") if hasattr(source, "to_frame") else source
+        return _from_frame(table, "Region", "the boundary table", where=where or None, label=label)
     path, layer = split_layer(source)
     if not path.is_file() and (country := find_country(str(source))):
         if where:
@@ -35,8 +42,10 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
         hint = did_you_mean(path.name, (country.name for country in countries()))
         raise InputError(f"{path}: no such boundary file, and no country of that name.{hint}")
     sql = where if where and not _SIMPLE_FILTER.fullmatch(where) else None
-    frame = _read_file(path, layer, sql)
-    return _from_frame(frame, path.stem, str(path), where=None if sql else where, label=label)
+    frame, selected = _read_file(path, layer, sql)
+    return _from_frame(
+        frame, path.stem, str(path), where=selected if sql else where or None, label=label
+    )
 
 
 def split_layer(source: str | Path) -> tuple[Path, str | None]:
@@ -61,26 +70,33 @@ def boundary_files(source: str | Path) -> list[Path]:
     return [path, *sorted(p for p in beside if p.stem == path.stem), *logs]
 
 
-def _read_file(path: Path, layer: str | None, sql: str | None) -> "GeoDataFrame":
+def _read_file(path: Path, layer: str | None, sql: str | None) -> "tuple[GeoDataFrame, Index]":
+    """All features, as only all can show which field names them, and the ids that `sql` picks."""
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
-    try:
-        # GDAL remarks on unclosed rings and the like, all of which are repaired afterwards.
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    # GDAL remarks on unclosed rings and the like, all of which are repaired afterwards.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        try:
             layer = layer or _only_polygon_layer(path, dict(pyogrio.list_layers(path)))
-            frame = pyogrio.read_dataframe(path, layer=layer, where=sql, on_invalid="fix")
-    except (DataSourceError, DataLayerError) as error:
-        raise InputError(
-            f"{path}: cannot be read as a boundary. Give a GeoPackage, GeoJSON, KML, or a "
-            f"shapefile with its .shx and .dbf beside it. ({str(error).split(';')[0]})"
-        ) from error
-    except ValueError as error:
-        remedy = " Write --where as FIELD=VALUE or \"FIELD IN ('a', 'b')\"." if sql else ""
-        raise InputError(f"{path}: {error}.{remedy}") from error
-    if sql and frame.empty:
+            read = partial(pyogrio.read_dataframe, path, layer=layer, on_invalid="fix")
+            frame = read(fid_as_index=bool(sql))
+        except (DataSourceError, DataLayerError, ValueError) as error:
+            raise InputError(
+                f"{path}: cannot be read as a boundary. Give a GeoPackage, GeoJSON, KML, or a "
+                f"shapefile with its .shx and .dbf beside it. ({str(error).split(';')[0]})"
+            ) from error
+        try:
+            selected = read(where=sql, fid_as_index=True).index if sql else frame.index
+        except (DataLayerError, ValueError) as error:
+            fields = some_of((field for field in frame if field != "geometry"), 12)
+            raise InputError(
+                f"{path}: cannot apply --where {sql}. Write FIELD=VALUE or \"FIELD IN ('a', 'b')\""
+                f", with one of the fields {fields}."
+            ) from error
+    if sql and selected.empty:
         raise InputError(f"{path}: no feature matches --where {sql}.")
-    return frame
+    return frame, selected
 
 
 def _only_polygon_layer(path: Path, kinds: dict[str, str | None]) -> str | None:
@@ -95,16 +111,17 @@ def _only_polygon_layer(path: Path, kinds: dict[str, str | None]) -> str | None:
 
 
 def _from_frame(
-    frame: "GeoDataFrame", name: str, origin: str, *, where: str | None, label: str | None
+    frame: "GeoDataFrame", name: str, origin: str, *, where: "str | Index | None", label: str | None
 ) -> Region:
     if not hasattr(frame, "geometry") or not hasattr(frame, "columns"):
         raise InputError(f"{origin} has no geometry. A boundary needs polygons.")
     frame = frame[~(shapely.is_missing(frame.geometry.array) | frame.geometry.is_empty)]
-    frame = frame.reset_index(drop=True)
+    ids, frame = frame.index, frame.reset_index(drop=True)
     names = np.array(_feature_names(frame, origin, label), dtype=object)
-    if where:
-        chosen = _matches(frame, origin, where)
+    if where is not None:
+        chosen = _matches(frame, origin, where) if isinstance(where, str) else ids.isin(where)
         frame, names = frame[chosen], names[chosen]
+        name = name if chosen.all() else _selection_name(name, where, list(names))
     features = [Feature(*pair) for pair in zip(names, _in_degrees(frame, origin), strict=True)]
     region = Region.from_features(name, features) if features else None
     if region is None or not region.features:
@@ -113,6 +130,14 @@ def _from_frame(
         )
     lone = len(region.features) == 1 and not region.features[0].name.isdigit()
     return Region(region.features[0].name, region.features) if lone else region
+
+
+def _selection_name(whole: str, where: object, names: list[str]) -> str:
+    """A title for some of a file's features, which must not pass for all of them."""
+    simple = _SIMPLE_FILTER.fullmatch(where) if isinstance(where, str) else None
+    if simple and not simple["value"].isdigit():
+        return simple["value"]
+    return " and ".join(names) if len(names) == 2 else f"{len(names)} areas of {whole}"
 
 
 def _matches(frame: "GeoDataFrame", origin: str, where: str) -> "np.ndarray":
@@ -150,12 +175,13 @@ def _feature_names(frame: "GeoDataFrame", origin: str, label: str | None) -> lis
     """A distinct name for each feature, or its number where it has none."""
     field = _field(frame, origin, label) if label else _naming_field(frame)
     given = [""] * len(frame) if field is None else frame[field].astype(str).fillna("")
-    seen: Counter[str] = Counter()
-    names = []
-    for number, text in enumerate(given, start=1):
-        name = text.strip() or str(number)
+    names = [text.strip() or str(number) for number, text in enumerate(given, start=1)]
+    # The first of a name is numbered too, or an islet could pass for its whole province.
+    counts, seen = Counter(name.casefold() for name in names), Counter[str]()
+    for index, name in enumerate(names):
         seen[name.casefold()] += 1
-        names.append(name if seen[name.casefold()] == 1 else f"{name} ({seen[name.casefold()]})")
+        if counts[name.casefold()] > 1:
+            names[index] = f"{name} ({seen[name.casefold()]})"
     return names
 
 

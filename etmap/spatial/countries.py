@@ -3,13 +3,14 @@
 import gzip
 import json
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import shapely
-from shapely.geometry import shape
+from shapely.geometry import mapping, shape
 
 OUTLINES_PATH = Path(__file__).parents[1] / "data" / "countries.geojson.gz"
 _COMMON_NAMES = {
@@ -26,6 +27,18 @@ _COMMON_NAMES = {
     "pse": "PSX",
     "esh": "SAH",
     "ala": "ALD",
+}
+# Territories with ISO codes of their own, which Natural Earth draws as part of a distant
+# country: that country, their spellings, and a box around them.
+_OVERSEAS: dict[str, tuple[Any, ...]] = {
+    "French Guiana": ("France", "gf,guf,guyane", (-56, 1, -50, 7)),
+    "Guadeloupe": ("France", "gp,glp", (-62, 15.5, -60, 17)),
+    "Martinique": ("France", "mq,mtq", (-62, 14, -60, 15.2)),
+    "Mayotte": ("France", "yt,myt", (44, -14, 46, -12)),
+    "Réunion": ("France", "re,reu,la reunion", (54, -22, 57, -20)),
+    "Caribbean Netherlands": ("Netherlands", "bq,bes", (-69, 11, -62, 18)),
+    "Svalbard and Jan Mayen": ("Norway", "sj,sjm,svalbard", (-10, 70, 0, 72), (0, 73, 35, 81)),
+    "Tokelau": ("New Zealand", "tk,tkl", (-173, -10, -171, -8)),
 }
 
 
@@ -53,9 +66,24 @@ def countries() -> tuple[Country, ...]:
 def find_country(text: str) -> Country | None:
     """The country with this name or ISO code, in any letter case, with or without accents."""
     wanted = _fold(_COMMON_NAMES.get(_fold(text), text))
+    for name, (sovereign, spellings, *boxes) in _OVERSEAS.items():
+        if wanted in (_fold(name), *spellings.split(",")):
+            whole = next(country for country in countries() if country.name == sovereign)
+            return replace(_part(whole, boxes, inside=True), name=name)
     matches = [country for country in countries() if wanted in country.spellings]
     # Small territories share their sovereign's two-letter code.
-    return max(matches, key=lambda country: country.outline.area, default=None)
+    found = max(matches, key=lambda country: country.outline.area, default=None)
+    if found is None:
+        return None
+    boxes = [box for owner, _, *own in _OVERSEAS.values() if owner == found.name for box in own]
+    return _part(found, boxes, inside=False) if boxes else found
+
+
+def _part(country: Country, boxes: list[Any], *, inside: bool) -> Country:
+    """A country's polygons that are in the boxes, or all the others."""
+    polygons = shapely.get_parts(country.outline)
+    within = shapely.intersects(polygons, shapely.union_all(shapely.box(*np.transpose(boxes))))
+    return replace(country, geojson=mapping(shapely.multipolygons(polygons[within == inside])))
 
 
 def _country(feature: dict[str, Any]) -> Country:

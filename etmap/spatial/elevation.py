@@ -11,13 +11,16 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from etmap.errors import InputError
+from etmap.errors import Finding, InputError
 from etmap.physics.arrays import Array, Values, floats
+from etmap.spatial.places import Mask
 from etmap.spatial.sphere import KM_PER_DEGREE, wrap_longitude
 from etmap.variables import FOOT
 
 BUNDLED_PATH = Path(__file__).parents[1] / "data" / "elevation_5min.tif"
 LOWEST_LAND, HIGHEST_LAND = -500.0, 9000.0  # anything beyond is a void, tagged or not
+SUSPECT_GAP_M = 1000.0  # a narrow valley or a peak is seldom this far from the bundled model
+_PICTURE_GAP_M = 100.0
 _CHUNK = 512  # cells read at a time along each side, which bounds memory on any raster
 _MARGIN = 16  # cells read around the points, and the widest gap that is filled from its rim
 _SUBSAMPLES = 4  # pixels along each side that are averaged into a coarser cell
@@ -29,6 +32,7 @@ class Dem:
 
     path: Path
     fallback: "Dem | None" = None
+    level_shores: bool = False
 
     def sample(self, *, lon: Values, lat: Values, cell_km: float = 0.0) -> Array:
         """Elevation in m, averaged over about `cell_km` where the raster is finer than that."""
@@ -64,6 +68,32 @@ class Dem:
                 )
         return heights
 
+    def check(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> tuple[Mask, list[Finding]]:
+        """Compare a user's raster with the bundled one at some points, and say which it covers."""
+        own = self.sample_own(lon=lon, lat=lat, cell_km=cell_km)
+        known = np.isfinite(own)
+        if not known.any():
+            raise InputError(f"{self.path}: holds no elevations in the region. Check its CRS.")
+        own, world = own[known], bundled_dem().sample(lon=lon[known], lat=lat[known])
+        usual, gap = np.median(world), np.median(np.abs(own - world))
+        if usual > 100 and np.median(np.abs(own * FOOT - world)) < 0.1 * usual:
+            raise InputError(
+                f"{self.path}: its elevations look like feet. Multiply them by {FOOT} in QGIS's "
+                "raster calculator, or set the band's unit to ft."
+            )
+        with self._open() as raster:
+            picture = raster.dtypes[0] == "uint8" and own.max() <= 255
+        if picture and gap > _PICTURE_GAP_M:
+            raise InputError(
+                f"{self.path}: holds shades from 0 to 255, where the ground is about {usual:,.0f} "
+                "m high. Give the elevations themselves, not a hillshade or a rendered image."
+            )
+        message = (
+            f"{self.path.name} puts the ground at about {np.median(own):,.0f} m, and the bundled "
+            f"DEM at {usual:,.0f} m. Check that it holds elevations in metres."
+        )
+        return known, [Finding("dem-differs", message)] if gap > SUSPECT_GAP_M else []
+
     @contextmanager
     def _open(self) -> Iterator[rasterio.DatasetReader]:
         try:
@@ -89,6 +119,11 @@ class Dem:
         if any(foot in (raster.units[0] or "").lower() for foot in ("ft", "foot", "feet")):
             metres *= FOOT
         valid = (metres > LOWEST_LAND) & (metres < HIGHEST_LAND)
+        if self.level_shores:
+            _level_shores(metres, sea=~valid)
+        if self.fallback:
+            # Clipping leaves untagged zeros. True ones are by the sea, and fill with about zero.
+            valid &= metres != 0
         counts = valid.reshape(down, fine, across, fine).sum(axis=(1, 3))
         totals = np.where(valid, metres, 0).reshape(down, fine, across, fine).sum(axis=(1, 3))
         cells = totals / np.maximum(counts, 1)
@@ -107,11 +142,19 @@ def bundled_dem() -> Dem:
 
 def open_dem(path: Path | None) -> Dem:
     """The user's raster backed by the bundled one, or the bundled one alone."""
+    world = Dem(BUNDLED_PATH, level_shores=True)
     if path is None:
-        return bundled_dem()
+        return world
     if not path.exists():
         raise InputError(f"{path}: no such elevation raster.")
-    return Dem(path, fallback=bundled_dem())
+    return Dem(path, fallback=world)
+
+
+def _level_shores(metres: Array, *, sea: Mask) -> None:
+    """Raise to sea level the coastal cells into which the bundled model averages the sea floor."""
+    if (sunken := metres < 0).any():
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(sea, 3), (7, 7))
+        metres[sunken] *= ~around[sunken].any(axis=(1, 2))
 
 
 def _pixel_positions(

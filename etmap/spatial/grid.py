@@ -202,8 +202,8 @@ def _project(geometry: shapely.Geometry, crs: CRS) -> shapely.Geometry:
 
 def _local_equal_area(region: Region) -> CRS:
     """Lambert's azimuthal projection, centred to the nearest 5° so that neighbours share it."""
-    west, south, east, north = region.bounds
-    lon, lat = (5 * round((a + b) / 10) for a, b in ((west, east), (south, north)))
+    middle = region.outline.centroid  # of the bounds, one remote island would tilt the whole map
+    lon, lat = 5 * round(middle.x / 5), 5 * round(middle.y / 5)
     lon = (lon + 180) % 360 - 180
     crs = CRS.from_proj4(f"+proj=laea +lat_0={lat} +lon_0={lon} +datum=WGS84 +units=m")
     name = f"WGS 84 / Lambert equal-area at {lat}, {lon}"

@@ -79,10 +79,19 @@ def _valid_polygons(geometry: shapely.Geometry) -> Array:
 
 def _across_date_line(part: shapely.Geometry) -> shapely.Geometry:
     """Read a step from 179 to -179 as two degrees east, not as most of the way round."""
-    steps = np.abs(np.diff(shapely.get_coordinates(part)[:, 0]))
+    lon = shapely.get_coordinates(part)[:, 0]
+    if len(lon) and 179.99 < np.abs(lon).max() <= 180:
+        part = shapely.transform(part, _onto_date_line)
+    steps = np.abs(np.diff(lon))
     if not ((steps > 300) & (steps < 360)).any():
         return part
     return shapely.transform(part, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
+
+
+def _onto_date_line(xy: Array) -> Array:
+    """Land that is cut at the date line often stops just short, which would leave a crack."""
+    x = np.where(np.abs(xy[:, 0]) > 179.998, np.sign(xy[:, 0]) * 180, xy[:, 0])
+    return np.column_stack([x, xy[:, 1]])
 
 
 def _western_edge(polygons: Array) -> float:

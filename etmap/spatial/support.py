@@ -12,7 +12,6 @@ from etmap.spatial.elevation import Dem
 from etmap.spatial.neighbours import nearest_km, within_reach
 from etmap.spatial.places import Mask, Observations, Places
 from etmap.spatial.strips import Footprint
-from etmap.variables import FOOT
 
 FAR_KM = 150.0
 OUT_OF_REACH_KM = 1000.0
@@ -20,6 +19,7 @@ SURROUNDINGS_KM = 300.0  # stations this near the region always count towards tr
 _JUDGES_KM, _FEWEST_JUDGES = 50.0, 12
 _SAMPLE_SIDE = 120
 _NOTABLE_SHARE = 0.1
+_LEVEL_M = 25.0  # a shore is not extrapolated for being this much lower than its station
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ class RegionSample:
         self.lon, self.lat = (part[covered] for part in centres)
         self.places = Places.at(lon=self.lon, lat=self.lat)
         self.slack_km = 1.5 * grid.cell_km
-        self._areas = np.broadcast_to(grid.cell_areas().T, covered.shape)[covered]
+        # Points just off the region, in the sea perhaps, count only where there are no others.
+        weights = np.where(grid.burn(footprint.outline), 1, 1e-6)
+        self._areas = (grid.cell_areas() * weights).T[covered]
 
     def distance_km(self, stations: Places) -> Array:
         """About how far each station is from the region."""
@@ -77,9 +79,12 @@ class RegionSample:
         reach = max(_JUDGES_KM + self.slack_km, float(np.sort(away)[:_FEWEST_JUDGES][-1]))
         return away <= reach
 
-    def check_distance(self, stations: Places, region: str, limit: float | None) -> list[Finding]:
+    def nearest_km(self, stations: Places) -> Array:
+        """How far each point is from a station."""
+        return nearest_km(self.places.xyz, stations.xyz)
+
+    def check_distance(self, km: Array, region: str, limit: float | None) -> list[Finding]:
         """Warn of ground far from any station, and refuse a region that is all out of reach."""
-        km = nearest_km(self.places.xyz, stations.xyz)
         refuse_out_of_reach(km.min(), region)
         if limit and km.min() > limit + self.slack_km:
             raise InputError(
@@ -96,27 +101,17 @@ class RegionSample:
         return [Finding("far-from-stations", message)]
 
     def check_dem(self, dem: Dem) -> list[Finding]:
-        """Refuse an elevation raster that misses the region or is in feet; report its gaps."""
+        """Refuse a DEM that misses the region or is not in metres; report its gaps."""
         if dem.fallback is None:
             return []
-        own = dem.sample_own(lon=self.lon, lat=self.lat, cell_km=self.slack_km / 1.5)
-        known = np.isfinite(own)
-        if not known.any():
-            raise InputError(f"{dem.path}: holds no elevations in the region. Check its CRS.")
-        own, world = own[known], dem.fallback.sample(lon=self.lon[known], lat=self.lat[known])
-        if np.median(world) > 100 and np.median(np.abs(own * FOOT - world)) < 0.1 * np.median(
-            world
-        ):
-            raise InputError(
-                f"{dem.path}: its elevations look like feet. Multiply them by {FOOT} in QGIS's "
-                "raster calculator, or set the band's unit to ft."
-            )
-        if (gaps := self._share(~known)) < 0.01:
-            return []
+        known, found = dem.check(lon=self.lon, lat=self.lat, cell_km=self.slack_km / 1.5)
+        gaps = self._share(~known)
         message = f"{dem.path.name} lacks {percent(gaps)} of the region; the bundled DEM fills in."
-        return [Finding("dem-gaps", message)]
+        return [*found, Finding("dem-gaps", message)] if gaps >= 0.01 else found
 
-    def extrapolation(self, stations: Places, *, lon: Array, lat: Array, dem: Dem) -> Extrapolation:
+    def extrapolation(
+        self, stations: Places, km: Array, *, lon: Array, lat: Array, dem: Dem
+    ) -> Extrapolation:
         """`lon` and `lat` are the stations', on the region's side of the date line."""
         ground = dem.sample(lon=self.lon, lat=self.lat, cell_km=self.slack_km / 1.5)
         highest, lowest = float(stations.elevation.max()), float(stations.elevation.min())
@@ -124,9 +119,9 @@ class RegionSample:
         beside = self.lon + 360 * np.round((np.median(lon) - self.lon) / 360)
         return Extrapolation(
             above_highest=self._share(ground > highest),
-            below_lowest=self._share(ground < lowest),
+            below_lowest=self._share(ground < lowest - _LEVEL_M),
             outside_network=self._share(~shapely.intersects_xy(hull, beside, self.lat)),
-            far_from_stations=self._share(nearest_km(self.places.xyz, stations.xyz) > FAR_KM),
+            far_from_stations=self._share(km > FAR_KM),
             highest_station=highest,
             lowest_station=lowest,
         )

@@ -9,13 +9,13 @@ from etmap.errors import Finding, announce, some_of
 from etmap.physics.arrays import Array
 from etmap.records.places import read_places
 from etmap.spatial.choice import choose
-from etmap.spatial.elevation import open_dem
+from etmap.spatial.elevation import SUSPECT_GAP_M, open_dem
 from etmap.spatial.idw import Idw
 from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
 from etmap.spatial.sphere import wrap_longitude
-from etmap.spatial.support import FAR_KM, refuse_out_of_reach
+from etmap.spatial.support import FAR_KM, OUT_OF_REACH_KM, refuse_out_of_reach
 from etmap.spatial.uncertainty import Uncertainty
 from etmap.validation import validated
 from etmap.workflow.mapping.field import Field
@@ -24,6 +24,8 @@ from etmap.workflow.mapping.settings import SurfaceSettings
 from etmap.workflow.mapping.timeline import Timeline
 from etmap.workflow.mapping.values import station_values
 from etmap.workflow.stations import Source, Sources, load_stations
+
+_UPLAND_M = 200.0
 
 
 def interpolate_at(stations: Sources, at: Source, **options: Any) -> pd.DataFrame:
@@ -35,8 +37,9 @@ def interpolate_at(stations: Sources, at: Source, **options: Any) -> pd.DataFram
     settings = validated(SurfaceSettings, options)
     sites, dem = read_places(at, settings), open_dem(settings.dem)
     lon, lat = sites["lon"].to_numpy(float), sites["lat"].to_numpy(float)
-    ground = pd.Series(dem.sample(lon=lon, lat=lat))
-    sites["elevation"] = sites["elevation"].astype(float).fillna(ground)
+    ground, stated = pd.Series(dem.sample(lon=lon, lat=lat)), sites["elevation"].astype(float)
+    # Phones and map exports write 0 for a height that they do not know.
+    sites["elevation"] = stated.mask((stated == 0) & (ground > _UPLAND_M)).fillna(ground)
     places = Places.at(lon=lon, lat=lat, elevation=sites["elevation"].to_numpy())
 
     values = station_values(load_stations(stations, settings, near=_bounds(lon, lat)), settings)
@@ -48,8 +51,14 @@ def interpolate_at(stations: Sources, at: Source, **options: Any) -> pd.DataFram
     refuse_out_of_reach(sites["nearest_km"].min(), "the places")
     idw = Idw(settings.power, settings.neighbors)
     interpolator, notes = choose(settings.interpolator, idw, network.observations)
-    announce([*network.findings(timeline), *notes, *_far(sites, settings.max_distance or FAR_KM)])
-    return _table(sites, places, Field(network, timeline, interpolator, settings.max_distance))
+    if settings.dem:
+        points = pd.concat([sites, network.stations])[["lon", "lat"]].to_numpy(float)
+        notes += dem.check(lon=points[:, 0], lat=points[:, 1])[1]
+    if interpolator.uses_elevation:
+        notes += _odd_heights(sites, ground)
+    announce([*network.findings(timeline), *notes, *_far(sites, settings.max_distance)])
+    reach = settings.max_distance or OUT_OF_REACH_KM
+    return _table(sites, places, Field(network, timeline, interpolator, reach))
 
 
 def _table(sites: pd.DataFrame, places: Places, field: Field) -> pd.DataFrame:
@@ -73,8 +82,22 @@ def _bounds(lon: Array, lat: Array) -> Bounds:
     return west, float(lat.min()), west + float(np.ptp(together)), float(lat.max())
 
 
-def _far(sites: pd.DataFrame, limit: float) -> list[Finding]:
-    far = sites[sites["nearest_km"] > limit]
-    names = some_of(map("{} ({:,.0f} km)".format, far["name"], far["nearest_km"]))
-    message = f"These places are over {limit:g} km from any station: {names}."
-    return [Finding("far-from-stations", message)] if len(far) else []
+def _far(sites: pd.DataFrame, max_distance: float | None) -> list[Finding]:
+    km, reach = sites["nearest_km"], max_distance or OUT_OF_REACH_KM
+    found = []
+    for limit, far, outcome in (
+        (FAR_KM, sites[(km > FAR_KM) & (km <= reach)], ""),
+        (reach, sites[km > reach], ", so they get no value"),
+    ):
+        names = some_of(map("{} ({:,.0f} km)".format, far["name"], far["nearest_km"]))
+        message = f"These places are over {limit:,g} km from any station{outcome}: {names}."
+        found += [Finding("far-from-stations", message)] if len(far) else []
+    return found
+
+
+def _odd_heights(sites: pd.DataFrame, ground: pd.Series) -> list[Finding]:
+    odd = sites.assign(ground=ground)[(sites["elevation"] - ground).abs() > SUSPECT_GAP_M]
+    wording = "{} ({:,.0f} m against {:,.0f} m)".format
+    names = some_of(map(wording, odd["name"], odd["elevation"], odd["ground"]))
+    message = f"These places' elevations are far from the DEM's: {names}. Are they in feet?"
+    return [Finding("place-elevation", message)] if len(odd) else []

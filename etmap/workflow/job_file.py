@@ -1,5 +1,6 @@
 """Reading a TOML job file. Every mistake in it is reported at once, before any work."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Self
@@ -10,11 +11,13 @@ from etmap.errors import InputError, did_you_mean
 from etmap.records.text import decode
 from etmap.spatial.countries import find_country
 from etmap.validation import mistakes
-from etmap.workflow.mapping.provenance import FILE_SETTINGS
+from etmap.workflow.mapping.provenance import BOUNDARY_SETTINGS, FILE_SETTINGS
 from etmap.workflow.mapping.settings import MapSettings, Period
 
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "defaults", "job")
+_ESCAPED = re.compile(r"[\b\t\n\f\r]")  # what TOML makes of the backslash in "maps\new"
+_PATHS = (*FILE_SETTINGS, *BOUNDARY_SETTINGS, "stations", "output", "wmo_source")
 
 
 class JobTable(MapSettings):
@@ -24,6 +27,18 @@ class JobTable(MapSettings):
     name: str | None = None
     each_feature: bool | str = False  # true, or the field that names the features
     periods: tuple[str, ...] = ()
+
+    @field_validator(*_PATHS, mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        if any(_ESCAPED.search(str(x)) for x in (given if isinstance(given, list) else [given])):
+            raise ValueError("write a Windows path in single quotes or with forward slashes")
+        return given
+
+    @field_validator("name", mode="before")
+    @classmethod
+    def _any_name(cls, given: Any) -> Any:
+        return str(given) if isinstance(given, int) else given
 
     @field_validator("periods", mode="before")
     @classmethod
@@ -93,8 +108,8 @@ def _parse(path: Path) -> dict[str, Any]:
         contents = tomllib.loads(decode(path.read_bytes()))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f"{path} is not valid TOML: {error}. Text goes in quotes, and a Windows path in "
-            "single quotes or with forward slashes."
+            f"{path} is not valid TOML: {error}. Text and periods go in straight quotes, true "
+            "and false in lower case, and a Windows path in single quotes or with forward slashes."
         ) from None
     if contents.get("version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(
@@ -120,8 +135,8 @@ def _validate(given: dict[str, Any], stand_in: str) -> tuple[JobTable | None, li
 
 
 def _keys(table: dict[str, Any]) -> dict[str, Any]:
-    """Keys may be written as the flags are, with hyphens."""
-    return {key.replace("-", "_"): value for key, value in table.items()}
+    """Keys may be written as the flags are, with hyphens, and in any case."""
+    return {key.replace("-", "_").lower(): value for key, value in table.items()}
 
 
 def _anchored(table: JobTable, base: Path) -> JobTable:
@@ -141,7 +156,7 @@ def _anchored(table: JobTable, base: Path) -> JobTable:
             changes[key] = anchor_unless(not Path(text).suffix and bool(find_country(text)), text)
     if table.wmo_source:
         changes["wmo_source"] = anchor_unless("://" in table.wmo_source, table.wmo_source)
-    stem = table.output.as_posix().partition("{")[0].rstrip("/_- ")
+    stem = table.output.as_posix().partition("{")[0].rstrip("/\\_- ")
     return table.model_copy(update=changes | {"name": table.name or stem or "job"})
 
 

@@ -78,3 +78,8 @@ def test_csv_keeps_formulas_as_text_and_numbers_as_numbers():
         {"name": ["=1+1", " @x", None], "lat": [-1.23456789, 0, 1], "bias": [-0.0001, -2, None]}
     )
     assert csv_text(table) == "name,lat,bias\n'=1+1,-1.234568,0.0\n' @x,0.0,-2.0\n,1.0,\n"
+
+
+def test_the_twins_that_macos_keeps_on_a_usb_drive_are_not_results(tmp_path):
+    write(tmp_path, "new", names=["a.tif", "._a.tif"])
+    assert contents(tmp_path) == {"a.tif": "new"}

@@ -79,6 +79,22 @@ def test_names_stay_text(chromium, tmp_path, given_et0, boundary):
     etmap.make_maps(stations, region, tmp_path / "out", resolution=0.1)
     seen = look(chromium, tmp_path / "out" / "report.html")
     assert seen["scripts"] == 1
-    assert seen["text"].count(name) == 3
+    assert seen["text"].count(name) == 4
     assert pd.read_csv(tmp_path / "out" / "zones.csv")["zone"][1] == "'" + name
     assert set(pd.read_csv(tmp_path / "out" / "stations.csv")["name"]) == {"'" + name}
+
+
+def test_the_headline_describes_the_map_below_it(tmp_path, given_et0, boundary):
+    def year(number, west, east):
+        return given_et0((70.05, 30.55, west), (70.95, 30.55, east)).assign(year=number)
+
+    series = pd.concat([year(2001, 2, 6), year(2002, 6, 2)])
+    zones = boundary((70, 30, 70.5, 31), (80, 30, 85, 35), name=["Inside", "Elsewhere"])
+    options = {"each_year": True, "resolution": 0.1, "max_distance": 40}
+    etmap.make_maps(series, boundary((70, 30, 71, 31)), tmp_path, zones=zones, **options)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    mapped = pd.read_csv(tmp_path / "zones.csv")["mapped_percent"][0]
+    assert f"the mapped {mapped:.0f} % of the region; cells range from 1,460 to 1,460" in page
+    assert ">Inside</td>" in page
+    assert ">Elsewhere</td>" not in page
+    assert "ET₀ at the stations: 2 given." in page

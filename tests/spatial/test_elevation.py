@@ -57,3 +57,10 @@ def test_rasters_that_cannot_be_used(tmp_path):
         )
     with pytest.raises(InputError, match="no such"):
         open_dem(tmp_path / "absent.tif")
+
+
+def test_maps_have_no_sea_floor_on_their_coasts_but_keep_true_depressions():
+    lon, lat = np.meshgrid(np.arange(178.4, 180, 0.02), np.arange(-17, -16.1, 0.02))
+    assert open_dem(None).sample(lon=lon, lat=lat).min() == 0  # Vanua Levu
+    lon, lat = np.array([35.5, 35.55, -115.8]), np.array([31.5, 31.9, 33.3])
+    assert (open_dem(None).sample(lon=lon, lat=lat) < [-200, -200, -40]).all()

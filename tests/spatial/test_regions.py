@@ -117,7 +117,9 @@ def test_a_closed_line_is_a_boundary():
     assert read_region(frame(box(0, 0, 2, 1).boundary)).outline.area == 2
 
 
-@pytest.mark.parametrize("where", ["name=Punjab", "NAME = punjab", "name IN ('Punjab')"])
+@pytest.mark.parametrize(
+    "where", ["name=Punjab", "NAME = punjab", "name IN ('Punjab')", 'name="Punjab"', "name==Punjab"]
+)
 def test_where_picks_features(where):
     assert [feature.name for feature in read_region(PROVINCES, where=where).features] == ["Punjab"]
 
@@ -139,7 +141,7 @@ def test_where_that_finds_nothing_says_why(where, message):
 def test_features_get_distinct_names():
     shapes = [box(i, 0, i + 1, 1) for i in range(3)]
     region = read_region(frame(*shapes, country=["X"] * 3, NAME_1=["A", "a", None]))
-    assert [feature.name for feature in region.features] == ["A", "a (2)", "3"]
+    assert [feature.name for feature in region.features] == ["A (1)", "a (2)", "3"]
 
 
 def test_holes_islands_and_invalid_rings():
@@ -206,3 +208,49 @@ def test_a_resolution_that_cannot_be_kept_is_refused(resolution, crs):
 def test_too_many_cells_are_refused():
     with pytest.raises(LimitError, match="coarser"):
         grid_of(box(60, 20, 80, 40), "1m")
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "geojson"])
+def test_a_selection_is_titled_as_what_was_selected(tmp_path, ending):
+    shapes = [box(i, 0, i + 1, 1) for i in range(4)]
+    path = tmp_path / f"counties.{ending}"
+    frame(*shapes, NAME_0="Kenya", NAME_1=["Kisii", "Lamu", "Lamu", "Murang'a"]).to_file(path)
+    for where, name, west in (
+        ("NAME_1 LIKE 'Kis%'", "Kisii", 0),
+        ("NAME_1=Lamu", "Lamu", 1),
+        ("NAME_1=Murang'a", "Murang'a", 3),
+        ("NAME_1 <> 'Lamu'", "Kisii and Murang'a", 0),
+        ("NAME_1 <> 'Kisii'", "3 areas of counties", 1),
+    ):
+        region = read_region(path, where=where)
+        assert (region.name, region.bounds[0]) == (name, west)
+    with pytest.raises(InputError, match=r"cannot apply --where.*NAME_0, NAME_1"):
+        read_region(path, where="county IN ('Lamu')")
+
+
+def test_a_series_of_shapes_is_a_boundary():
+    assert read_region(frame(box(0, 0, 2, 1)).geometry).bounds == (0, 0, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "bounds"),
+    [
+        ("France", (-5, 41, 10, 51)),
+        ("NL", (3, 51, 7, 54)),
+        ("Norway", (5, 58, 31, 71)),
+        ("reunion", (55, -21, 56, -21)),
+        ("GUF", (-55, 2, -52, 6)),
+    ],
+)
+def test_overseas_territories_are_regions_of_their_own(text, bounds):
+    assert read_region(text).bounds == pytest.approx(bounds, abs=0.51)
+
+
+def test_an_island_cut_by_the_date_line_is_one_piece():
+    taveuni = read_region("Fiji").outline & box(179.8, -17.1, 180.3, -16.75)
+    assert taveuni.covers(shapely.LineString([(179.97, -16.87), (180.03, -16.87)]))
+
+
+def test_a_remote_island_does_not_tilt_the_projection():
+    grid = Grid.covering(read_region("Chile"), Resolution.parse("50km"))
+    assert grid.to_degrees(np.zeros(1), np.zeros(1))[0] == pytest.approx(-70)

@@ -111,6 +111,8 @@ output = "c/{feature}"
         ('[[job]]\noutput = "a"\n[[job]]\noutput = "./A"', "same output"),
         ('[[job]]\noutput = "a"\nperiods = [2001]\n[[job]]\noutput = "a/2001"', "same output"),
         ('[[job]]\noutput = "C:\\Users\\me"', "Windows path"),
+        ('[[job]]\noutput = "maps\\test"', "Windows path"),
+        ('[[job]]\noutput = "a"\nstations = ["data\\new.csv"]', "Windows path"),
         ('[job]\noutput = "a"', "two pairs of brackets"),
     ],
 )
@@ -195,3 +197,10 @@ def test_any_name_makes_one_plain_folder(name):
     assert Path(folder).parts == (folder,)
     assert folder.strip(" .") == folder
     assert not set(folder) & set('<>:"/\\|?*\0')
+
+
+def test_keys_and_values_as_people_type_them(jobs):
+    (table,) = read_job_file(
+        jobs('[[job]]\nName = 2020\nOutput = "a"\nmonthly_unit = "mm / Month"')
+    )
+    assert (table.name, table.output.name, table.monthly_unit) == ("2020", "a", "mm/month")

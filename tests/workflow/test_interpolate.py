@@ -3,7 +3,9 @@ from io import StringIO
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import shapely
+from affine import Affine
 
 import etmap
 from etmap.errors import InputError
@@ -46,3 +48,25 @@ def test_places_far_from_stations(given_et0, caplog):
     assert blanked.count().to_dict() == {"near": 12, "far": 0}
     with pytest.raises(InputError, match="swapped"):
         etmap.interpolate_at(stations, places.rename(columns={"lat": "lon", "lon": "lat"}))
+
+
+def test_a_place_with_a_wrong_sign_gets_no_value(given_et0, caplog):
+    places = pd.DataFrame({"station": ["right", "wrong"], "lat": [30, -30], "lon": 70.2})
+    table = etmap.interpolate_at(given_et0((70, 30, 4), (70.5, 30, 5)), places)
+    assert table.groupby("station")["et0_high"].count().to_dict() == {"right": 12, "wrong": 0}
+    assert "no value: wrong" in caplog.text
+
+
+def test_heights_of_places_that_cannot_be_right(given_et0, caplog, tmp_path):
+    stations = given_et0((-103.2, 39, 4), (-102.8, 39, 5), elevation=[1500, 1300])
+    places = pd.DataFrame({"station": ["unset", "zero", "feet"], "lat": 39, "lon": -103})
+    stated = places.assign(elevation=[np.nan, 0, 4600])
+    table = etmap.interpolate_at(stations, stated, interpolator="idw-elevation")
+    means = table.groupby("station")[["elevation", "et0"]].mean()
+    assert means.loc["zero"].tolist() == means.loc["unset"].tolist()
+    assert "feet (4,600 m against" in caplog.text
+    place = {"width": 4, "height": 4, "crs": 4326, "transform": Affine(1, 0, -105, 0, -1, 41)}
+    with rasterio.open(tmp_path / "ft.tif", "w", count=1, dtype="int16", **place) as raster:
+        raster.write(np.full((4, 4), 4600, "int16"), 1)
+    with pytest.raises(InputError, match="look like feet"):
+        etmap.interpolate_at(stations, places, interpolator="kriging", dem=tmp_path / "ft.tif")

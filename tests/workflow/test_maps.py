@@ -306,3 +306,57 @@ def test_every_wrong_setting_is_listed(draw, network):
         draw(network, neighbours=3, power=-1, period="last year", interpolator="spline")
     for expected in ("Did you mean neighbors", "--power -1", "1991-2020", "kriging"):
         assert expected in str(error.value)
+
+
+def test_a_dem_clipped_to_untagged_zeros_has_no_pits(draw, given_et0, tmp_path):
+    lon, heights = np.linspace(-103.4, -102.6, 8), np.linspace(1600, 1200, 8)
+    stations = given_et0(*zip(lon, [39] * 8, 7 - heights / 500, strict=True), elevation=heights)
+    maps = []
+    for void in (np.nan, 0):
+        ground = np.full((100, 100), 1400.0)
+        ground[:, 60:] = void
+        dem = write_dem(tmp_path / f"{void}.tif", ground, Affine(0.01, 0, -103.5, 0, -0.01, 39.5))
+        region = (-103.5, 38.5, -102.5, 39.5)
+        maps.append(draw(stations, region, dem=dem, interpolator="idw-elevation").annual)
+    assert maps[1] == pytest.approx(maps[0])
+
+
+def test_a_raster_of_something_else_is_not_taken_for_a_dem(draw, given_et0, tmp_path):
+    stations, region = given_et0((-103, 39, 4)), (-103.5, 38.5, -102.5, 39.5)
+    place = {"width": 4, "height": 4, "crs": 4326, "transform": Affine(1, 0, -105, 0, -1, 41)}
+    with rasterio.open(tmp_path / "shade.tif", "w", count=1, dtype="uint8", **place) as raster:
+        raster.write(np.full((4, 4), 180, "uint8"), 1)
+    with pytest.raises(InputError, match="hillshade"):
+        draw(stations, region, dem=tmp_path / "shade.tif", interpolator="kriging")
+    slopes = write_dem(tmp_path / "slope.tif", np.full((4, 4), 3.5), place["transform"])
+    assert "dem-differs" in said(draw(stations, region, dem=slopes, interpolator="kriging"))
+
+
+def test_the_sea_around_islands_is_no_part_of_their_extrapolation(draw, given_et0):
+    stations = given_et0((177.4, -17.8, 4), (178.5, -18.1, 4), (179.3, -16.5, 4), elevation=2)
+    result = draw(stations, "Fiji", resolution=0.01)
+    assert result.plan.extrapolation.below_lowest == 0
+    lon, lat = np.meshgrid(result.grid.x, result.grid.y)
+    hull = shapely.Polygon([(177.4, -17.8), (178.5, -18.1), (179.3, -16.5)])
+    outside = ~shapely.contains_xy(hull, lon, lat)[np.isfinite(result.annual)]
+    assert result.plan.extrapolation.outside_network == pytest.approx(outside.mean(), abs=0.04)
+
+
+def test_maps_that_would_be_blank_are_refused(draw, given_et0, tmp_path):
+    with pytest.raises(InputError, match="would be blank"):
+        draw(given_et0((70.5, 30.5, 4)), output=tmp_path / "out", max_distance=1)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_crs_that_counts_westwards_has_netcdf_axes(draw, given_et0):
+    result = draw(given_et0((19, -33, 4)), (18.5, -33.5, 19.5, -32.5), crs=2048, resolution="10km")
+    dataset = result.to_xarray()
+    assert (dataset["x"].attrs["axis"], dataset["y"].attrs["axis"]) == ("X", "Y")
+
+
+def test_a_projected_figure_is_marked_in_true_degrees(draw, network):
+    result = draw(network, resolution="5km")
+    axes = result.figure().axes[0]
+    ticks = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
+    lon, _ = result.grid.to_degrees(np.array(ticks["71°E"]), np.array(axes.get_ylim()[0]))
+    assert lon == pytest.approx(71, abs=0.001)

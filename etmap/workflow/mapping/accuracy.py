@@ -59,8 +59,11 @@ def site_table(table: pd.DataFrame, timeline: Timeline, accuracy: Accuracy) -> p
     means = rows.pivot_table(index="station", columns="key", values="et0")
     days = rows.groupby("key")["days"].mean()
     has_total = any(run.total for run in timeline.runs)
+    source = measured.map({1.0: "measured", 0.0: "estimated"}).fillna("partly estimated")
+    # Stated ET0 may be a forecast or another program's guess, so it is not called measured.
+    given = (rows["method"] == "given").groupby(rows["station"]).all()
     columns = {
-        "source": measured.map({1.0: "measured", 0.0: "estimated"}).fillna("partly estimated"),
+        "source": source.mask(given, "given"),
         "method": methods.groupby("station")["method"].agg(", ".join),
         f"{total_name(timeline)}_mm": (means @ days).round(1) if has_total else np.nan,
         "left_out_rmse": sites["rmse"].round(3),

@@ -42,11 +42,12 @@ class Plan:
         neighbours = max(settings.neighbors, _MOST_NEIGHBOURS_TRIED)
         network = network.keeping(sample.in_reach(network.observations, neighbours))
         places = network.observations.places
-        far = sample.check_distance(places, area.region.name, settings.max_distance)
+        km = sample.nearest_km(places)
+        far = sample.check_distance(km, area.region.name, settings.max_distance)
         lon, lat = network.stations[["lon", "lat"]].to_numpy().T
         lon = area.region.nearby_longitudes(lon)
         dem_notes = sample.check_dem(dem)
-        extrapolation = sample.extrapolation(places, lon=lon, lat=lat, dem=dem)
+        extrapolation = sample.extrapolation(places, km, lon=lon, lat=lat, dem=dem)
         judges = sample.judges(places)
         idw = Idw(settings.power, settings.neighbors)
         interpolator, notes = choose(

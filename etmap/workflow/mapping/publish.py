@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from etmap.errors import InputError
 from etmap.export.atlas import Atlas
 from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.geopackage import GEOPACKAGE, write_geopackage
@@ -46,6 +47,11 @@ def publish(
     with replacing(folder, clearance) as stage:
         survey = None if settings.rasters_only else Survey(result.plan)
         statistics = _write_rasters(result, stage, survey, progress)
+        if not any(cells.count for layer, cells in statistics.items() if layer.kind == "step"):
+            raise InputError(
+                "No cell's centre is within --max-distance of a station, so the maps would be "
+                "blank. Raise it (it is in km), or use a finer --resolution."
+            )
         scales = colour_scales(statistics)
         for layer in statistics:
             (stage / f"{layer.name}.qml").write_bytes(document(raster_style(scales[layer.kind])))

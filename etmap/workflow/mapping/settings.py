@@ -111,6 +111,11 @@ class MapSettings(SurfaceSettings):
         sources = given if isinstance(given, list | tuple) else [given]
         return [str(source) if isinstance(source, Path) else source for source in sources]
 
+    @field_validator("monthly_unit", mode="before")
+    @classmethod
+    def _unit_in_any_case(cls, given: Any) -> Any:
+        return given.replace(" ", "").lower() if isinstance(given, str) else given
+
     @field_validator("resolution", "crs", mode="before")
     @classmethod
     def _readable(cls, given: Any, info: Any) -> str | None:
