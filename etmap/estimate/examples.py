@@ -12,6 +12,7 @@ from etmap.estimate.features import Features
 from etmap.estimate.weather import Indices, Mask, weather_of
 from etmap.physics.arrays import Array
 from etmap.records.stationset import StationSet
+from etmap.spatial.sphere import wrap_longitude
 
 MOST_STATIONS = 10_000  # the smooth model solves a system with a row for each
 FOLDS = 5
@@ -72,6 +73,16 @@ class Examples:
         """For each station, the number from 0 up of the grid cell that it stands in."""
         corners = np.floor(np.column_stack([self.climate.lat, self.climate.lon % 360]) / degrees)
         return np.unique(corners, axis=0, return_inverse=True)[1].ravel()
+
+    def countries(self) -> Indices:
+        """For each station, the number from 0 up of the country that it is in, or nearest to."""
+        import shapely
+
+        from etmap.spatial.countries import countries
+
+        land, owner = shapely.get_parts([c.outline for c in countries()], return_index=True)
+        points = shapely.points(wrap_longitude(self.climate.lon), self.climate.lat)
+        return np.unique(owner[shapely.STRtree(land).nearest(points)], return_inverse=True)[1]
 
 
 def folds_of(places: Indices, seed: int) -> Indices:

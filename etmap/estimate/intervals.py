@@ -25,7 +25,7 @@ _OUTSIDE_FACTOR = 1.5  # a precaution: beyond the training range no error could 
 _PART_YEAR_GROWTH = 0.65  # fits the held-out errors with 1, 3, 6 and 9 months known
 _LEAST_SPREAD = 0.01
 # For `factor_inputs`, where a few stations cannot tell better: a normal law, wider when far.
-_PRIOR = np.array([np.log(1.645), 0.2, 0, 0, 0, 0, 0, 0])
+_PRIOR = np.array([np.log(1.645), 0.3, 0, 0, 0, 0, 0, 0])
 _PRIOR_STATIONS = 3.0
 
 

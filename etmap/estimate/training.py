@@ -24,8 +24,6 @@ Report = Callable[[int, int], None]  # called with the fits done and the fits in
 
 FEWEST_PLACES = FOLDS
 _CELL_DEGREES = (1.0, 0.1, 0.01)  # the widest that still gives enough places is held out
-_REGION_DEGREES = 15.0
-_REGION_WEIGHT = 0.5  # most users' stations are near training data, so those errors count more
 
 
 @dataclass(frozen=True)
@@ -45,9 +43,11 @@ def train(examples: Examples, fit: Fit, *, seed: int, report: Report) -> Model:
     """A model with calibrated intervals, and its held-out scores in `about`."""
     degrees = _cell_degrees(examples)
     splits = [folds_of(examples.places(degrees), seed)]
-    regions = examples.places(_REGION_DEGREES)
-    if regions.max() + 1 >= 2 * FOLDS:  # whole regions show how the error grows with distance
-        splits.append(folds_of(regions, seed))
+    # Each weather service has its own habits, so whole countries show the error far from the data.
+    countries = examples.countries()
+    abroad = folds_of(countries, seed)
+    if countries.max() + 1 >= 2 * FOLDS and np.bincount(abroad).max() <= len(examples) / 2:
+        splits.append(abroad)
     fits = count()
 
     def reported_fit(taught: Examples) -> Predictor:
@@ -116,7 +116,7 @@ def _held_out(examples: Examples, folds: Indices, fit: Fit) -> HeldOut:
 def _interval_factor(examples: Examples, trials: list[HeldOut], covariance: Array) -> Array:
     scored = examples.observed[:, None] & ~np.isnan(examples.et0)
     inputs, ratios, weights = [], [], []
-    for trial, trial_weight in zip(trials, (1, _REGION_WEIGHT), strict=False):
+    for trial in trials:
         for climate, weight in _with_inputs_hidden(examples.climate):
             best, spread = conditioned(
                 trial.drivers, measured=drivers.drivers_of(climate.weather), covariance=covariance
@@ -130,7 +130,7 @@ def _interval_factor(examples: Examples, trials: list[HeldOut], covariance: Arra
                     climate, examples.features, distance_km=trial.distance_km, et0=et0
                 )[scored]
             )
-            weights.append(np.full(scored.sum(), trial_weight * weight))
+            weights.append(np.full(scored.sum(), weight))
     return intervals.fit_factor(
         np.vstack(inputs),
         np.concatenate(ratios),

@@ -40,6 +40,16 @@ def test_a_model_learns_the_local_wind_and_holds_at_new_stations(windy, network)
     assert 0.7 < truth.between(table["et0_low"], table["et0_high"]).mean() < 1
 
 
+def test_stations_of_one_country_are_held_out_together(read, network):
+    # Ankara, Izmir's bay, Madrid, Mallorca, and Fiji on both sides of the date line.
+    places = [(39.9, 32.9), (38.45, 27.0), (40.4, -3.7), (39.6, 3.0), (-17.8, 178), (-16.9, 180.05)]
+    lat, lon = np.repeat(places, 12, axis=0).T
+    stations = network(6).assign(lat=lat, lon=lon, et0=3).drop(columns=INPUTS)
+    countries = Examples.of(read(stations)).countries()
+    assert list(countries[::2]) == list(countries[1::2])
+    assert set(countries) == {0, 1, 2}
+
+
 def test_a_local_model_knows_when_it_is_abroad(windy, colorado_csv):
     table = etmap.estimate_et0(pd.read_csv(colorado_csv).head(12), model=windy.path)
     assert table["flags"].str.contains("far-from-training").all()
