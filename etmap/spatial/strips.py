@@ -1,6 +1,7 @@
 """Working through a grid a strip at a time, on all cores and in bounded memory."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from rasterio.errors import NotGeoreferencedWarning
 from threadpoolctl import threadpool_limits
 
 from etmap.physics.arrays import Array
@@ -64,7 +66,12 @@ def strips(sheet: Sheet, footprint: Footprint, dem: Dem, *, threads: int) -> Ite
     strip_bytes = 4 * len(sheet.layers) * STRIP_ROWS * grid.width
     ahead = int(np.clip(_BYTES_IN_FLIGHT // strip_bytes, 1, threads))
     pending: deque[Future[Strip]] = deque()
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(ahead) as pool:
+    with (
+        threadpool_limits(1, user_api="blas"),
+        # rasterio hides this for its own scratch rasters, but in a way that threads undo.
+        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        ThreadPoolExecutor(ahead) as pool,
+    ):
         for top in range(0, grid.height, STRIP_ROWS):
             rows = range(top, min(top + STRIP_ROWS, grid.height))
             pending.append(pool.submit(_strip, sheet, grid, dem, rows, footprint.mask(rows)))
