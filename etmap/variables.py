@@ -139,7 +139,7 @@ STATION_COLUMNS = glossary(
              "id estacion, indicativo, estação, codigo estação, poste, num poste, location id",
              kind="text"),
     Variable("name", "station name", "station name, stn name, site name, location, place, city, "
-             "nombre, nombre estacion, nom, nom station, nom usuel, nome, nome estação",
+             "farm, nombre, nombre estacion, nom, nom station, nom usuel, nome, nome estação",
              kind="text"),
     Variable("lat", "latitude", "latitude, latitud, y", LATITUDE, kind="angle"),
     Variable("lon", "longitude", "longitude, longitud, long, lng, x", LONGITUDE, kind="angle"),
@@ -179,6 +179,8 @@ STATION_COLUMNS = glossary(
     Variable("et0", "reference evapotranspiration", "eto, etref, reference et, reference "
              "evapotranspiration, eto pm, eto pm fao, et0 fao evapotranspiration, "
              "evapotranspiracion referencia, etpmon", DEPTH, (-1, 25)),
+    Variable("et0_low", "low end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
+    Variable("et0_high", "high end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
     Variable("quality", "quality label", kind="text"),
     Variable("tmean", "mean temperature", "temperature, tavg, tave, tmed, tmoy, tm, t2m",
              TEMPERATURE, stand_in=True),
@@ -204,7 +206,10 @@ SYNONYMS = {
 # fmt: on
 
 # The weather that a StationSet holds, in canonical units.
-WEATHER = ("tmax", "tmin", "rh", "rh_max", "rh_min", "ea", "tdew", "u2", "sunshine", "rs", "et0")
+WEATHER = (
+    *("tmax", "tmin", "rh", "rh_max", "rh_min", "ea", "tdew", "u2", "sunshine", "rs"),
+    *("et0", "et0_low", "et0_high"),
+)
 # The columns that tell of weather, used or not, and those that tell of the station.
 MEASURED = frozenset({*WEATHER, "wind", "tmean", "wind_max"})
 SITE = ("station", "name", "lat", "lon", "elevation")

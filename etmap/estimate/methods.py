@@ -60,7 +60,7 @@ def evaluate(
         _by_formula(results, weather, "hargreaves" if method == "hargreaves" else "pmt", steps)
 
     daily = is_daily(stations)
-    results.flag(daily & ~np.isnan(results.half_width), Flag.DAILY_ESTIMATE)
+    results.flag(daily & results.by("hargreaves", "pmt", "boosted"), Flag.DAILY_ESTIMATE)
     if not daily.all():
         alone = np.isnan(neighbouring_months(stations)).all(axis=0) & ~daily
         results.flag(alone & results.by("penman-monteith", "pmt", "boosted"), Flag.NO_SOIL_HEAT)
@@ -79,6 +79,10 @@ def _as_given(results: Results, stations: StationSet) -> None:
     for rows in blocks(results.open() & ~np.isnan(given)):
         results.put(rows, np.maximum(given[rows], 0), method="given")
         results.inputs[rows] = 0
+    if "et0_high" in stations.records:  # an estimate or a forecast keeps its interval
+        low, high = stations.values("et0_low"), stations.values("et0_high")
+        bracketed = results.by("given") & (low <= given) & (given <= high)
+        results.half_width[bracketed] = np.maximum(high - given, given - low)[bracketed]
 
 
 def _by_formula(results: Results, weather: Weather, name: str, steps: np.ndarray) -> None:

@@ -2,11 +2,12 @@
 
 import gzip
 import io
+import json
 import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -95,12 +96,23 @@ def find_files(source: str | os.PathLike[str]) -> list[InputFile]:
     else:
         beside = [other.name for other in path.parent.glob("*")]
         raise InputError(f"{path}: no such file or folder.{did_you_mean(path.name, beside)}")
-    if not files:
+    if not (files := _without_map_results(files)):
         raise InputError(
             f"{path}: holds no file that etmap reads (CSV, workbooks, point layers, "
             "CLIMWAT .pen, CROPWAT .PEM or .PMM)."
         )
     return files
+
+
+def _without_map_results(files: list[InputFile]) -> list[InputFile]:
+    """Less what a `run.json` among them lists, or a map's estimates would come back as records."""
+    written = set()
+    for file in files:
+        if file.found and Path(file.name).name == "run.json":
+            with suppress(ValueError, LookupError, TypeError):  # another program's file
+                names = [*json.loads(file.read_bytes())["outputs"], "run.json"]
+                written |= {Path(file.name).parent / name for name in names}
+    return [file for file in files if Path(file.name) not in written]
 
 
 def _walk(folder: Path) -> list[Path]:

@@ -86,10 +86,13 @@ def _read_tables(
     """The tables of records, and those of sites."""
     lexicon = Lexicon(STATION_COLUMNS, options)
     files, total = input_files(sources), 0
+    earlier: list[Table] = []
 
     def read(file: InputFile) -> list[Table]:
         nonlocal total
         found = station_tables(file_cells(file, lexicon), lexicon, options)
+        if file.found:
+            earlier.extend(filter(_is_own_result, found))
         total += sum(len(table.frame) for table in found)
         limits.check_rows(f"{file.name}, with the files before it", total)
         return found
@@ -109,6 +112,10 @@ def _read_tables(
         tables += station_tables([cells], Lexicon(STATION_COLUMNS, ReadOptions()), ReadOptions())
     others = [file for file in files if not is_wmo_table(file)]
     tables += read_each(others, read, findings, may_find_none=bool(tables))
+    if earlier and any("month" in table.frame and table not in earlier for table in tables):
+        tables = [table for table in tables if table not in earlier]
+        names = some_of(table.name for table in earlier)
+        findings.append(Finding("file-skipped", f"Skipped etmap's own earlier results: {names}."))
     if options.sites is not None:
         listed = find_files(options.sites)
         tables += read_each(listed, lambda file: site_tables(file, lexicon), findings)
@@ -125,6 +132,11 @@ def _read_tables(
         message = "--wind-height was not used: no wind column lacks a height (u2 means at 2 m)."
         findings.append(Finding("unused-option", message))
     return records, [table for table in tables if "month" not in table.frame]
+
+
+def _is_own_result(table: Table) -> bool:
+    """Left in a folder of records, etmap's own table would override them with stale values."""
+    return "et0_high" in table.columns and "tmax" not in table.columns
 
 
 def _joined(

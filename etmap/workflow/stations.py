@@ -68,6 +68,6 @@ def _is_wmo(source: Source) -> bool:
 
 
 def _terrain(lon: NDArray[Any], lat: NDArray[Any]) -> NDArray[Any]:
-    from etmap.spatial.elevation import bundled_dem
+    from etmap.spatial.elevation import open_dem
 
-    return bundled_dem().sample(lon=lon, lat=lat)
+    return open_dem(None).sample(lon=lon, lat=lat)

@@ -12,6 +12,7 @@ from etmap.errors import InputError, LimitError
 from etmap.export.tables import csv_text
 from etmap.records import limits
 from etmap.workflow.et0 import estimate_et0
+from etmap.workflow.maps import make_maps
 from etmap.workflow.stations import source_files
 
 
@@ -139,7 +140,7 @@ def test_etmaps_own_output_reads_back(read, normals, days):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("s.csv.gz", gzip.compress(b"month,tmax\n" * 99)[:-9], "cut short"),
+        ("s.csv.gz", gzip.compress(b"month,tmax\n" * 99, mtime=0)[:-9], "cut short"),
         ("s.zip", b"PK\3\4 cut", "damaged"),
         ("s.xlsx", b"month,tmax", "workbook"),
         ("s.gpkg", b"month,tmax", "point layer"),
@@ -192,3 +193,23 @@ def test_a_plain_csv_loads_no_heavy_library(colorado_csv):
         [sys.executable, "-c", script, colorado_csv], capture_output=True, check=True
     )
     assert run.stdout.strip() == b"set()"
+
+
+@pytest.mark.parametrize("maps", [".", "maps/first"])
+def test_earlier_results_in_a_folder_are_not_records(
+    load, save, normals, assert_same, tmp_path, maps
+):
+    records = save(normals.drop(columns="u2"), "records.csv")
+    make_maps(tmp_path, "Spain", tmp_path / maps, resolution=1)
+    assert_same(load(tmp_path), load(records))
+    assert source_files(tmp_path) == [records]
+
+    save(csv_text(estimate_et0(records)), "et0.csv")
+    assert_same(load(tmp_path), load(records), findings=["file-skipped"])
+    records.unlink()
+    assert "et0" in load(tmp_path).records
+
+
+def test_a_station_on_a_steep_shore_is_not_put_on_the_sea_floor(load, normals):
+    monterey = normals.head(12).drop(columns="elevation").assign(lat=36.8, lon=-121.8)
+    assert 0 <= load(monterey).sites["elevation"].item() < 50

@@ -54,7 +54,7 @@ def test_a_header_gives_variable_unit_and_height(header, variable, unit, height)
 @pytest.mark.parametrize(
     "header",
     [
-        *("et0_low", "ETr", "Net radiation", "Ra", "tmax_flag", "Soil temperature max"),
+        *("et0_flag", "ETr", "Net radiation", "Ra", "tmax_flag", "Soil temperature max"),
         *("apparent_temperature_max (°C)", "Wind direction", "VPD", "Pressure", "Mean", "n"),
         *("Tmax (record)x", "Extreme max temperature", "CLRSKY_SFC_SW_DWN"),
     ],

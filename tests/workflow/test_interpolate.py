@@ -70,3 +70,11 @@ def test_heights_of_places_that_cannot_be_right(given_et0, caplog, tmp_path):
         raster.write(np.full((4, 4), 4600, "int16"), 1)
     with pytest.raises(InputError, match="look like feet"):
         etmap.interpolate_at(stations, places, interpolator="kriging", dem=tmp_path / "ft.tif")
+
+
+def test_estimates_read_back_keep_their_error(colorado_csv):
+    places = pd.DataFrame({"farm": ["Lamar"], "lat": 38.1, "lon": -102.6})
+    direct = etmap.interpolate_at(colorado_csv, places)
+    again = etmap.interpolate_at(etmap.estimate_et0(colorado_csv), places)
+    assert again["et0_high"].to_numpy() == pytest.approx(direct["et0_high"], abs=0.01)
+    assert set(again["name"]) == {"Lamar"}
