@@ -7,6 +7,7 @@ from typer import Option
 from etmap.cli import options
 from etmap.cli.console import progress_bar, say
 from etmap.cli.reading import with_reading_options
+from etmap.records.wording import counted
 
 
 @with_reading_options
@@ -58,7 +59,8 @@ def command(
     with progress_bar() as progress:
         result = make_maps(**settings, progress=progress)
     grid = result.grid
-    say(f"Wrote {len(result.layers)} rasters of {grid.width} x {grid.height} cells to {output}")
+    rasters = counted(len(result.layers), "raster")
+    say(f"Wrote {rasters} of {grid.width} x {grid.height} cells to {output}")
     if not rasters_only:
         if result.accuracy.stations:
             say(f"Leave-one-out error: {result.accuracy.rmse:.2f} mm/day (RMSE)")
