@@ -83,6 +83,8 @@ def calibrate(
     )
     for name, fitted in calibration.zones.items():
         say(_describe(name, fitted, volume_unit(calibration.basis)))
+    falling = f" until {topping}, and falls to {kc_end:g} on {end}" if topping else ""
+    say(f"Kc is {kc:g}{falling}.")
     if output is None:
         echo(calibration.to_json(), nl=False)
     else:
@@ -134,9 +136,10 @@ def advise(
     )
     emit_table(advice, output, overwrite=overwrite, inputs=[calibration, conditions])
     for day in advice.drop_duplicates("zone", keep="last").itertuples():
+        digits = ".2f" if day.irrigation >= 1 else ".3f"
         say(
-            f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:.2f} ({day.unit}); "
-            f"the 90 % interval is {day.irrigation_low:.2f} to {day.irrigation_high:.2f}."
+            f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:{digits}} ({day.unit}); the "
+            f"90 % interval is {day.irrigation_low:{digits}} to {day.irrigation_high:{digits}}."
         )
     say(
         f"Irrigation is uptake / (1 - {drainage_fraction:g}), "

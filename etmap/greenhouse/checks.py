@@ -5,11 +5,14 @@ import pandas as pd
 from etmap.errors import Finding, InputError, some_of
 from etmap.greenhouse.columns import BRIGHTEST_DAY
 from etmap.greenhouse.days import FEWEST_DAYS
+from etmap.physics.air import saturation_pressure
 from etmap.records.wording import counted
 
 _STUCK_DAYS = 4
 _SATURATED = 99.5  # %, as a day's mean
 _SPIKE = 4  # times the uptake of the days around
+_DRIEST = 4.0  # kPa, as a day's mean, where no temperature sets a limit
+_FAR = pd.Timedelta(days=90)
 
 
 def check_days(
@@ -44,6 +47,27 @@ def check_days(
         blank="radiation",
     )
     report(
+        "no-radiation",
+        (days["radiation"] == 0) & (logged["uptake"] | logged["irrigation"]),
+        "radiation is zero",
+        "Check the sensor, and count the light of any lamps.",
+        blank="radiation",
+    )
+    driest = pd.Series(saturation_pressure(days["temperature"]), days.index).fillna(_DRIEST)
+    report(
+        "impossible-vpd",
+        days["vpd"] > driest,
+        "VPD is too high to be in kPa",
+        "If it is in another unit, say so: --unit vpd=hPa.",
+        blank="vpd",
+    )
+    report(
+        "volume-missing",
+        days["uptake"].isna() & (days["irrigation"].isna() != days["drainage"].isna()),
+        "irrigation or drainage is blank",
+        "Such days are not calibrated on. Write 0 if nothing drained.",
+    )
+    report(
         "drainage-above-irrigation",
         days["uptake"].isna() & (days["drainage"] > days["irrigation"]),
         "drainage is above irrigation",
@@ -52,11 +76,26 @@ def check_days(
     )
     report(
         "no-drainage",
-        days["uptake"].isna() & (days["drainage"] == 0),
+        days["uptake"].isna() & (days["drainage"] == 0) & (days["irrigation"] > 0),
         "nothing drained",
         "The crop may have wanted more than it was given.",
     )
     days["uptake"] = days["uptake"].fillna(days["irrigation"] - days["drainage"])
+    _refuse_meter_readings(days, where)
+    report(
+        "no-uptake",
+        days["uptake"] == 0,
+        "uptake is zero",
+        "Leave the volumes blank on a day that was not measured.",
+        blank="uptake",
+    )
+    report(
+        "stray-date",
+        _stray(days),
+        f"no other day lies within {_FAR.days} days of the uptake",
+        "Check the year.",
+        blank="uptake",
+    )
     around = days["uptake"].dropna().rolling(7, center=True, min_periods=3).median()
     report(
         "uptake-spike",
@@ -77,9 +116,29 @@ def check_days(
     return days, findings
 
 
+def _refuse_meter_readings(days: pd.DataFrame, where: str) -> None:
+    """A young crop's uptake can rise day after day too, but not through dull days."""
+    measured = days.dropna(subset="uptake")
+    dull = measured["radiation"] < 0.9 * measured["radiation"].shift()
+    rising = (measured["uptake"].diff()[1:] > 0).all()
+    if rising and dull.sum() >= 2 and not (measured["drainage"].diff() < 0).any():
+        raise InputError(
+            f"{where}: the volumes rise every day, whatever the weather, like a meter's running "
+            "total. Give each day's own amount."
+        )
+
+
+def _stray(days: pd.DataFrame) -> pd.Series:
+    """Days far from all others, in a log that is mostly not so."""
+    dates = days["date"]
+    alone = ~(dates.diff() <= _FAR) & ~(dates.diff(-1) >= -_FAR) & days["uptake"].notna()
+    return alone & (2 * alone.sum() < days["uptake"].count())
+
+
 def _stuck_humidity(days: pd.DataFrame) -> pd.Series:
     """Saturated or unmoving all day, or the same for days on end."""
     stuck = (days["rh"] >= _SATURATED) | (days["vpd"] == 0) | (days["flat_rh"] == 1)
-    reading = days["rh"].fillna(days["vpd"]).dropna().round(6)
+    # For days to come, one guess at the humidity may well serve all week.
+    reading = days["rh"].fillna(days["vpd"])[days["uptake"].notna()].dropna().round(6)
     run = reading.groupby((reading != reading.shift()).cumsum()).transform("size")
     return (stuck | (run.reindex(days.index) >= _STUCK_DAYS)) & days["vpd"].notna()

@@ -5,7 +5,9 @@ from typing import Literal
 from etmap.variables import CALENDAR, HUMIDITY, PRESSURE, TEMPERATURE, Unit, Variable, glossary
 
 Basis = Literal["tray", "plant", "m²"]
+VOLUMES = ("uptake", "irrigation", "drainage")
 PERCENT = "%"
+PER_DAY = "/day"
 BRIGHTEST_DAY = 45.0  # MJ/m², more than any day brings outdoors
 
 
@@ -14,24 +16,21 @@ def _volume(name: str, words: str, litres: float) -> list[Unit]:
     bases = {"": [""], "/tray": ["/tray", "/bag", "/slab"], "/plant": ["/plant"], "/m²": ["/m2"]}
     return [
         Unit(
-            name + basis,
-            ", ".join(
-                word + spelling + period
-                for word in words.split()
-                for spelling in spellings
-                for period in ("", "/day")
-            ),
+            name + basis + period,
+            ", ".join(word + spelling + period for word in words.split() for spelling in spellings),
             litres,
         )
+        for period in ("", PER_DAY)
         for basis, spellings in bases.items()
     ]
 
 
-_VOLUME = (
+VOLUME_UNITS = (
     *_volume("L", "l litre litres liter liters", 1),
     *_volume("mL", "ml cc", 0.001),
     *_volume("gal", "gal gallon gallons", 3.785412),
-    Unit("mm", "mm/day"),
+    Unit("mm"),
+    Unit("mm" + PER_DAY),
 )
 # On a logger's rows a rate is averaged over the day, and an amount is added up.
 _RATES = (
@@ -53,11 +52,11 @@ LOG_COLUMNS = glossary(
     *CALENDAR,
     Variable("zone", "zone", "compartment, house, greenhouse, section, bay, zona", kind="text"),
     Variable("uptake", "water uptake", "water uptake, water use, transpiration, et, etc, "
-             "evapotranspiration, consumo", _VOLUME, (0, 1e7)),
+             "evapotranspiration, consumo", VOLUME_UNITS, (0, 1e7)),
     Variable("irrigation", "irrigation", "irrigation volume, water supply, supply, applied, "
-             "water applied, riego", _VOLUME, (0, 1e7)),
+             "water applied, riego", VOLUME_UNITS, (0, 1e7)),
     Variable("drainage", "drainage", "drainage volume, drain, leachate, runoff, drenaje",
-             (*_VOLUME, Unit(PERCENT, "percent, pct")), (0, 1e7)),
+             (*VOLUME_UNITS, Unit(PERCENT, "percent, pct")), (0, 1e7)),
     # The limits are a logger's: noon far exceeds a day's mean, and night reads a little below 0.
     Variable("radiation", "radiation", "solar radiation, global radiation, inside radiation, "
              "radiation sum, solar, rs, rn", (*_RATES, *AMOUNTS), (-2, 140)),

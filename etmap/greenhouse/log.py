@@ -3,17 +3,18 @@
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import cast
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.greenhouse.checks import check_days
-from etmap.greenhouse.columns import AMOUNTS, LOG_COLUMNS, PERCENT, Basis
+from etmap.greenhouse.columns import LOG_COLUMNS, PERCENT, VOLUMES, Basis
 from etmap.greenhouse.days import FEWEST_DAYS, Days
-from etmap.greenhouse.readings import VOLUMES, to_days
+from etmap.greenhouse.readings import to_days
 from etmap.greenhouse.settings import LogOptions
+from etmap.greenhouse.units import basis_of, declared_unit, is_amount, logged_litres
 from etmap.physics.air import saturation_pressure
 from etmap.physics.arrays import Array, Values
 from etmap.records.table import Source, Table, read_tables
@@ -38,10 +39,8 @@ class Log:
         short = {
             zone: f"{self.name}: {zone} has {counted(len(days), 'day')} with uptake, radiation "
             f"and VPD, and needs at least {fewest}."
-            if len(days) < fewest
-            else f"{self.name}: uptake in {zone} is zero on most days. Check the volumes."
             for zone, days in zones.items()
-            if len(days) < fewest or np.median(days.uptake) == 0
+            if len(days) < fewest
         }
         if len(short) == len(zones):
             raise InputError(next(iter(short.values())))
@@ -77,18 +76,18 @@ def read_log(source: Source, options: LogOptions, *, need_uptake: bool = True) -
     _require_columns(tables, name, need_uptake=need_uptake)
     rows = pd.concat([_rows(table) for table in tables], ignore_index=True)
     rows = _chosen(rows.assign(zone=_one_spelling(rows["zone"])), options, name)
-    is_amount = _radiation_is_amount(tables, name)
+    basis, litres = basis_of(tables, options.basis), logged_litres(tables)
+    if basis is None:  # output then says "as logged"
+        rows[list(VOLUMES)] /= litres
     zones = {}
     for zone, own in _merged(rows).groupby("zone"):
         where = name if zone == ONLY_ZONE else f"{name}, {zone}"
-        days, reduced = to_days(
-            own.drop(columns="zone"), radiation_is_amount=is_amount, where=where
-        )
+        days, reduced = to_days(own.drop(columns="zone"), partial(is_amount, tables), where=where)
         days = days.reindex(columns=["date", *_VALUES, "flat_rh"])
         days, checked = check_days(days, where=where, strict=options.strict)
         zones[str(zone)] = Days.from_table(days.dropna(subset=["radiation", "vpd"]))
         findings += reduced + checked
-    return Log(name, zones, _basis(tables, options.basis), tuple(findings))
+    return Log(name, zones, basis, tuple(findings))
 
 
 def _require_columns(tables: list[Table], name: str, *, need_uptake: bool) -> None:
@@ -118,11 +117,15 @@ def _rows(table: Table) -> pd.DataFrame:
             vapour_pressure_deficit(temperature=rows["temperature"], rh=rows["rh"]), rows.index
         )
     )
-    if _unit(table, "drainage") == PERCENT:
-        rows["drainage"] *= rows["irrigation"] / 100
-    return rows.assign(
+    rows = rows.assign(
         zone=_zones(table, frame), date=frame["date"], file=table.name, line=frame.index
     )
+    if declared_unit(table, "drainage") == PERCENT:
+        # A percentage that is noted once a day is that of all the day's irrigation.
+        by_day = rows.groupby(["zone", rows["date"].dt.normalize()])["drainage"]
+        rows["drainage"] = rows["drainage"].fillna(by_day.transform("mean"))
+        rows["drainage"] *= rows["irrigation"] / 100
+    return rows
 
 
 def _zones(table: Table, frame: pd.DataFrame) -> pd.Series | str:
@@ -172,29 +175,3 @@ def _merged(rows: pd.DataFrame) -> pd.DataFrame:
             "values. Add the time of day or a zone column, or keep one of the rows."
         )
     return same_time.first().reset_index()
-
-
-def _unit(table: Table, column: str) -> str | None:
-    """The unit that the header or an option gave the column, if any."""
-    reading = table.columns.get(column)
-    return reading.unit if reading and reading.declared else None
-
-
-def _radiation_is_amount(tables: list[Table], name: str) -> bool | None:
-    amounts = {unit.name for unit in AMOUNTS}
-    kinds = {unit in amounts for table in tables if (unit := _unit(table, "radiation"))}
-    if len(kinds) > 1:
-        raise InputError(f"{name}: radiation is a rate in one and an amount in another. Use one.")
-    return kinds.pop() if kinds else None
-
-
-def _basis(tables: list[Table], given: Basis | None) -> Basis | None:
-    units = [_unit(table, column) or "" for table in tables for column in VOLUMES]
-    bases = {"m²" if unit == "mm" else unit.partition("/")[2] for unit in units} - {""}
-    bases |= {given} if given else set()
-    if len(bases) > 1:
-        raise InputError(
-            f"{tables[0].name}: volumes are given per {' and per '.join(sorted(bases))}. "
-            "The headers and --basis must agree on one."
-        )
-    return cast(Basis, bases.pop()) if bases else None

@@ -1,13 +1,13 @@
 """The options of the greenhouse commands, each named as its flag."""
 
 import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from etmap.errors import did_you_mean
 from etmap.greenhouse.backtest import MODELS, SCHEMES
-from etmap.greenhouse.columns import BRIGHTEST_DAY, Basis
+from etmap.greenhouse.columns import BRIGHTEST_DAY, VOLUMES, Basis
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.stored import Stored
 from etmap.greenhouse.tvpd import PAPER_AREA
@@ -39,6 +39,18 @@ class LogOptions(TableOptions):
     @classmethod
     def _as_typed(cls, given: Any) -> Any:
         return {"m2": "m²"}.get(_folded(given), _folded(given))
+
+    def without_volumes(self) -> Self:
+        """For a table of conditions, which lacks the columns that options name in the log."""
+        kept = {
+            option: {
+                key: value
+                for key, value in getattr(self, option).items()
+                if key.lower() not in VOLUMES and value.lower() not in VOLUMES
+            }
+            for option in ("column", "unit")
+        }
+        return self.model_copy(update=kept)
 
 
 class CalibrateSettings(Stored):

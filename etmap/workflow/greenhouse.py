@@ -57,7 +57,7 @@ def calibrate_greenhouse(
 ) -> Calibration:
     """Fit `auto` or `tvpd` to each zone of a log, and save the calibration if `output` is given."""
     settings = validated(CalibrateSettings, {"model": model, "area": area})
-    crop = validated(Crop, {"kc": kc, "kc_end": kc_end, "topping": topping, "end": end})
+    crop = _crop(kc=kc, kc_end=kc_end, topping=topping, end=end)
     days = _read(log, zone=zone, since=since, basis=basis, **reading)
     calibration = _calibrate(days, settings, crop)
     if output is not None:
@@ -141,7 +141,7 @@ def compare_greenhouse(
         "all_drivers": all_drivers,
         "drainage_fraction": drainage_fraction,
         "classify": classify,
-        "crop": validated(Crop, {"kc": kc, "kc_end": kc_end, "topping": topping, "end": end}),
+        "crop": _crop(kc=kc, kc_end=kc_end, topping=topping, end=end),
     }
     settings = validated(CompareSettings, given)
     days = _read(log, zone=zone, since=since, basis=basis, **reading)
@@ -167,8 +167,18 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
     write_plots(comparison, folder)
 
 
+def _crop(**given: Any) -> Crop:
+    crop = validated(Crop, given)
+    if crop.topping is None and crop.kc_end != Crop().kc_end:
+        raise SettingsError("--kc-end needs --topping and --end, between which Kc falls.")
+    return crop
+
+
 def _read(source: Source, *, need_uptake: bool = True, **options: Any) -> Log:
-    log = read_log(source, validated(LogOptions, options), need_uptake=need_uptake)
+    settings = validated(LogOptions, options)
+    if not need_uptake:
+        settings = settings.without_volumes()
+    log = read_log(source, settings, need_uptake=need_uptake)
     announce(log.findings)
     return log
 

@@ -144,3 +144,22 @@ def test_mistakes_are_explained(cli, log, monkeypatch, arguments, code, message)
     run = cli("greenhouse", arguments[0], log, *arguments[1:])
     assert (run.code, run.out) == (code, "")
     assert message in run.err
+
+
+def test_one_guess_at_vpd_may_serve_several_coming_days(frame):
+    coming = frame.index >= 17
+    log = frame.assign(uptake=frame["uptake"].mask(coming), vpd=frame["vpd"].mask(coming, 0.5))
+    assert len(etmap.advise_irrigation(log)) == 5
+    assert len(etmap.advise_irrigation(frame, log.drop(columns="uptake"))) == 22
+
+
+def test_options_for_the_logs_volumes_do_not_trouble_a_table_of_conditions(frame):
+    week = frame.drop(columns="uptake")[-3:]
+    renamed = frame.rename(columns={"uptake": "Opname"})
+    advice = etmap.advise_irrigation(renamed, week, column={"uptake": "Opname"})
+    assert advice.equals(etmap.advise_irrigation(frame, week))
+
+
+def test_a_final_kc_is_not_silently_ignored(cli, log):
+    run = cli("greenhouse", "calibrate", log, "--kc-end", 0.5)
+    assert (run.code, "--topping" in run.err) == (2, True)

@@ -226,3 +226,90 @@ def test_a_meter_that_drops_out_does_not_shrink_the_days_total(hourly):
     days, found = read(hourly)
     assert days.uptake == pytest.approx([2.4, np.nan, 2.4], nan_ok=True)
     assert "2025-03-14" in found["partial-day"]
+
+
+def test_a_meter_fitted_at_noon_does_not_shrink_that_days_total(hourly):
+    hourly.loc[:35, ["irrigation", "drainage"]] = np.nan
+    assert read(hourly)[0].uptake == pytest.approx([np.nan, np.nan, 2.4], nan_ok=True)
+
+
+@pytest.mark.parametrize("unit", ["mm/day", "L/m2/day", "L per plant per day"])
+def test_a_loggers_volumes_per_day_are_averaged(hourly, unit):
+    hourly[["irrigation", "drainage"]] *= 24
+    days, _ = read(hourly, unit={"irrigation": unit, "drainage": unit})
+    assert days.uptake == pytest.approx([2.4] * 3)
+
+
+def test_a_days_total_on_each_of_its_rows_is_not_added_up(hourly):
+    hourly[["irrigation", "drainage"]] = 3.0, 0.6
+    with pytest.raises(InputError, match="L/day"):
+        read(hourly)
+    assert read(hourly, unit={"irrigation": "L/day"})[0].uptake == pytest.approx([2.4] * 3)
+
+
+@pytest.mark.parametrize("unit", ["L", "L/day"])
+def test_a_running_total_of_two_waterings_a_day_is_refused(hourly, unit):
+    hourly["irrigation"] = 1.5 * hourly["date"].dt.hour.isin([9, 14])
+    assert read(hourly)[0].uptake == pytest.approx([2.4] * 3)
+    hourly["irrigation"] = hourly.groupby(hourly["date"].dt.day)["irrigation"].cumsum()
+    with pytest.raises(InputError, match="running total"):
+        read(hourly, unit={"irrigation": unit})
+
+
+def test_the_days_radiation_so_far_is_not_averaged(hourly):
+    amounts = hourly.pop("radiation (W/m2)") * 0.36
+    hourly["radiation sum (J/cm2/day)"] = amounts.groupby(hourly["date"].dt.day).cumsum()
+    with pytest.raises(InputError, match="running total"):
+        read(hourly)
+
+
+def test_daily_meter_readings_are_refused(daily):
+    daily["radiation"] = [12, 6, 13, 14, 8, 12, 13, 7, 11, 12]
+    daily[["irrigation", "drainage"]] = 500 + daily[["irrigation", "drainage"]].cumsum()
+    with pytest.raises(InputError, match="meter's running total"):
+        read(daily)
+
+
+def test_a_percentage_noted_once_a_day_is_of_the_whole_day(hourly):
+    hourly["drainage"] = np.where(hourly["date"].dt.hour == 23, 20, np.nan)
+    assert read(hourly, unit={"drainage": "%"})[0].uptake == pytest.approx([2.4] * 3)
+
+
+def test_a_loggers_undeclared_watts_are_refused(hourly):
+    hourly["radiation"] = hourly.pop("radiation (W/m2)") / 2
+    with pytest.raises(InputError, match="--unit radiation=W/m2"):
+        read(hourly)
+
+
+def test_volumes_with_no_basis_stay_as_logged(daily):
+    daily["drainage"] *= 3785.412
+    units = {"irrigation": "gal", "drainage": "mL"}
+    assert read(daily, unit=units)[0].uptake == pytest.approx(UPTAKE)
+    assert read(daily, unit=units, basis="tray")[0].uptake[0] == pytest.approx(7.571, abs=1e-3)
+
+
+def test_a_volume_beside_gallons_is_not_taken_for_litres(daily):
+    with pytest.raises(InputError, match="--unit drainage=gal/plant"):
+        read(daily.rename(columns={"irrigation": "irrigation (gal/plant)"}))
+
+
+def test_vpd_in_hectopascals_is_refused(daily):
+    with pytest.raises(InputError, match="--unit vpd=hPa"):
+        read(daily.assign(vpd=np.linspace(3.5, 8, 10)))
+
+
+@pytest.mark.parametrize(
+    ("slip", "code"),
+    [
+        ({"irrigation": 0, "drainage": 0}, "no-uptake"),
+        ({"radiation": 0}, "no-radiation"),
+        ({"drainage": np.nan}, "volume-missing"),
+        ({"date": pd.Timestamp("2052-03-22")}, "stray-date"),
+    ],
+)
+def test_a_day_that_was_not_really_measured_is_not_calibrated_on(daily, slip, code):
+    for column, value in slip.items():
+        daily.loc[9, column] = value
+    log = read_log(daily, LogOptions())
+    assert log.measured()[0]["greenhouse"].uptake == pytest.approx(UPTAKE[:9])
+    assert [finding.code for finding in log.findings] == [code]
