@@ -83,6 +83,8 @@ def _fallbacks(stations: StationSet, weather: Weather, results: Results) -> Iter
 def _lacking(weather: Weather, blank: Mask, method: str) -> str:
     if method == "given":
         return "an et0 value"
+    if method == "auto" and not weather.has_temperatures().any():
+        return "an et0 value, or Tmax and Tmin"
     known = {
         "Tmax and Tmin": weather.has_temperatures(),
         "latitude": ~np.isnan(weather.ra),

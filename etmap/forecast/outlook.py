@@ -14,6 +14,8 @@ from etmap.forecast.series import YEAR, DailySeries
 from etmap.forecast.settings import ForecastSettings
 
 _NEAR_DAYS = 10  # a time of year counts as seen if the record has a day this close to it
+_LONG_GAP = 365
+_STUCK_DAYS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,21 @@ def caveats(network: Network, outlooks: dict[str, Outlook], model: str) -> Itera
         "blank-end",
         "The last rows give no ET0, so the forecast starts from the last day that does",
         {id_: str(day) for id_, day in last.items() if day < network.series[id_].last_day},
+    )
+    yield from network.note(
+        "stray-end",
+        "The last day comes over a year after the one before it. Check its date",
+        {id_: str(last[id_]) for id_, s in used.items() if s.known[-_LONG_GAP - 1 :].sum() == 1},
+    )
+    yield from network.note(
+        "stuck-end",
+        f"ET0 is the same on the last {_STUCK_DAYS} days or more, and the forecast follows it. "
+        "Leave days blank that were not measured",
+        {
+            id_: f"{series.et0[-1]:g} mm/day"
+            for id_, series in used.items()
+            if np.ptp(series.et0[-_STUCK_DAYS:]) == 0
+        },
     )
     latest = max(last.values())
     yield from network.note(

@@ -32,7 +32,20 @@ def read_network(
     if causal:
         estimates = _without_hindsight(daily, estimates, insist=method != "auto" or bool(model))
     announce(finding for finding in estimates.findings if finding not in daily.findings)
+    announce(_estimated(daily, estimates.table))
     return Network.of(daily, estimates.table)
+
+
+def _estimated(daily: StationSet, table: pd.DataFrame) -> list[Finding]:
+    """Intervals come from errors against the record, so they know nothing of the record's own."""
+    guessed = ~table["method"].isin(("penman-monteith", "given"))
+    share = guessed.groupby(table["station"], observed=True).mean()
+    labels = [daily.label(station) for station in share.index[share > 0.5]]
+    message = (
+        f"ET0 is itself an estimate on most days at {some_of(labels)}. The intervals leave that "
+        "estimate's error out, so the true ET0 falls outside them more often than 1 day in 10."
+    )
+    return [Finding("estimated-record", message)] if labels else []
 
 
 def _daily(stations: StationSet) -> StationSet:

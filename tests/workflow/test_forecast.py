@@ -136,3 +136,20 @@ def test_auto_beats_its_references_at_real_stations(shared_data):
     assert (skill["skill_climatology"] > 0).all()
     coverage = result.coverage.groupby(["season", "horizon"])["coverage"].mean()
     assert coverage.between(0.85, 0.95).all()
+
+
+def test_doubtful_last_days_are_reported(caplog):
+    days = et0_alone(60)
+    forecast_et0(days.assign(et0=days["et0"].mask(days.index == 20)))
+    assert "for lack of an et0 value" in caplog.text
+    assert not any(text in caplog.text for text in ("the same on", "Check its date", "itself"))
+    forecast_et0(days.assign(et0=days["et0"].mask(days.index > 50, 0)))
+    assert "the same on the last 7 days" in caplog.text
+    days.loc[59, "date"] = pd.Timestamp("2042-06-30")
+    forecast_et0(days)
+    assert "Check its date (farm: 2042-06-30)" in caplog.text
+
+
+def test_a_record_of_estimates_says_what_its_intervals_leave_out(caplog):
+    forecast_et0(record(60).drop(columns="et0").assign(**SITE))
+    assert "itself an estimate on most days at farm" in caplog.text
