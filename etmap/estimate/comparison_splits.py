@@ -41,10 +41,10 @@ class Plan:
 
 def cross_validation(examples: Examples, *, seed: int) -> Plan:
     """Hold out every observed station once, by the widest grid cells that fill the folds."""
-    for degrees in _CELL_DEGREES:
-        places = _joined(examples.places(degrees), _twins(examples))
-        if (count := int(places.max()) + 1) >= FOLDS:
-            break
+    grids = {size: _joined(examples.places(size), _twins(examples)) for size in _CELL_DEGREES}
+    degrees = max(grids, key=lambda size: min(int(grids[size].max()) + 1, FOLDS))
+    places = grids[degrees]
+    count = int(places.max()) + 1
     if count < FEWEST_PLACES:
         raise InputError(
             f"A comparison needs stations with a known ET0 at {FEWEST_PLACES} places or more, "

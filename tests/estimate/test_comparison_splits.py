@@ -88,3 +88,8 @@ def test_a_test_stations_twin_is_not_trained_on():
     plan = fixed_split(*stations_at([26, 26.01, 28, 29]), ["000"])
     assert list(plan.splits[0].train) == [False, False, True, True]
     assert "001" in plan.findings[0].message
+
+
+def test_a_few_distant_stations_are_held_out_by_whole_degrees():
+    plan = cross_validation(stations_at(30.5 + 2 * np.arange(3))[0], seed=0)
+    assert plan.description == "held out by 1° cells in 3 folds"
