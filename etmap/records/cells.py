@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from etmap.errors import Finding
 from etmap.records.files import NoRecordsError
 from etmap.records.headers import Lexicon
+from etmap.records.labels import Origin
 from etmap.records.spelling import is_blank, meaning, month_named, squashed
 from etmap.variables import CALENDAR, SITE
 
@@ -50,6 +51,7 @@ class Cells:
     no_default_units: bool = False
     findings: tuple[Finding, ...] = ()
     unused: tuple[str, ...] = ()  # labels of rows that name no known variable
+    origin: Origin = field(default_factory=Origin)
 
     def place(self, line: int) -> str:
         """A row as messages name it."""
@@ -129,7 +131,7 @@ def month_columns(headers: Row) -> dict[int, int]:
 def cell_text(cell: Any) -> str:
     """Any cell as trimmed text. A workbook holds the id 41675 as 41675.0."""
     if isinstance(cell, str):
-        return cell.strip().strip("\ufeff\u200b\x1a")
+        return cell.strip().strip("\ufeff\u200b\x1a\0")
     if isinstance(cell, bytes):
         return cell.decode(errors="replace").strip()
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
@@ -140,7 +142,11 @@ def cell_text(cell: Any) -> str:
 def distinct(column: pd.Series) -> tuple[NDArray[np.signedinteger[Any]], list[Any]]:
     """A column as codes into its distinct cells, so that each is parsed once. The last is ""."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.array.codes, [*column.dtype.categories.tolist(), ""]
+        categories, codes = column.dtype.categories, column.array.codes
+        if len(categories) > len(column):  # a small part of a large file
+            used, places = np.unique(codes, return_inverse=True)
+            return places, [*(categories[code] if code >= 0 else "" for code in used), ""]
+        return codes, [*categories.tolist(), ""]
     codes, cells = pd.factorize(column.array)
     return codes, [*cells.tolist(), ""]
 

@@ -50,6 +50,12 @@ class InputFile:
         """Its ending in lower case, `.gz` aside."""
         return _unzipped_name(self.member or self.path.name).suffix.lower()
 
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """The names of the folders, and any zip, that it is in: the nearest first."""
+        inside = (self.path.stem, *PurePosixPath(self.member).parts[:-1]) if self.member else ()
+        return (*self.path.resolve().parts[1:-1], *inside)[::-1]
+
     def read_bytes(self) -> bytes:
         """The content, unpacked."""
         with _explained(self.name):

@@ -32,6 +32,7 @@ class Column:
     note: str = ""  # what its brackets hold, if that is no unit
     height: float | None = None
     position: int = 0
+    rival_units: tuple[str, ...] = ()  # that a title names, without saying which is this one's
 
 
 class Lexicon:

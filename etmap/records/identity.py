@@ -87,6 +87,26 @@ def _site_columns(table: Table) -> tuple[dict[str, pd.Series], str | None]:
     return site, key
 
 
+def with_zeros_restored(tables: list[list[Mention]], lists: list[list[Mention]]) -> list[Mention]:
+    """The tables' mentions. 412 is another file's 0412, unless some table or list has both."""
+    alike: dict[str, list[Mention]] = defaultdict(list)
+    apart: set[str] = set()
+    for table in (*tables, *lists):
+        numbered = [mention for mention in table if mention.station.isdigit()]
+        spellings = Counter(station.lstrip("0") for station in {m.station for m in numbered})
+        apart.update(number for number, count in spellings.items() if count > 1)
+    mentions = [mention for table in tables for mention in table]
+    for mention in mentions:
+        if mention.station.isdigit() and mention.named_by == "id":
+            alike[mention.station.lstrip("0")].append(mention)
+    full: dict[str, str] = {}
+    for number, group in alike.items():
+        ids = {mention.station for mention in group}
+        if len(ids) > 1 and number not in apart and _are_one_place(group):
+            full |= dict.fromkeys(ids, max(ids, key=len))
+    return [replace(m, station=full[m.station]) if m.station in full else m for m in mentions]
+
+
 def identify(mentions: Sequence[Mention]) -> tuple[list[Mention], list[Finding]]:
     """The mentions with their final ids: one id to a station, and one station to an id."""
     ids = [mention.station for mention in mentions]

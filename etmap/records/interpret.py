@@ -1,7 +1,7 @@
 """From raw cells to a table of named columns in canonical units."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from etmap.physics.calendar import days_in_month
 from etmap.records.cells import Cells
 from etmap.records.files import NoRecordsError
 from etmap.records.headers import Column, Lexicon, unit_names
+from etmap.records.labels import Origin
 from etmap.records.options import TableOptions
 from etmap.records.pruning import record_rows, with_headings_carried, without_repeated_headers
 from etmap.records.spelling import names_no_period
@@ -39,6 +40,7 @@ class Table:
     layout: str = "table"
     row_word: str = "line"
     unused: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
 
     def place(self, line: int) -> str:
         """A row as messages name it: `log.csv, line 14`."""
@@ -83,6 +85,7 @@ def interpret(
         cells.layout,
         cells.row_word,
         unused + cells.unused,
+        cells.origin,
     )
 
 
@@ -109,9 +112,20 @@ def _read_columns(
         raise InputError("\n".join(_unit_question(cells, column) for column in unitless))
     for column in filled:
         name = column.variable.name
+        if cells.origin.sheet:
+            column = _as_fraction_if_formatted(column, data[name])
         columns[name] = _as_total_if_plain(column, data)
         data[name] = _converted(data[name], columns[name], data)
     return columns
+
+
+def _as_fraction_if_formatted(column: Column, values: NDArray[np.float64]) -> Column:
+    """A spreadsheet's cell that shows 55% holds 0.55."""
+    units = {unit.name: unit for unit in column.variable.units}
+    is_percent = (column.unit.name if column.unit else column.variable.unit) == "%"
+    if is_percent and "fraction" in units and 0 < np.nanquantile(values, 0.9) <= 1.05:
+        return replace(column, unit=units["fraction"])
+    return column
 
 
 def _as_total_if_plain(column: Column, data: Mapping[str, Any]) -> Column:
@@ -132,15 +146,16 @@ def _lacks_unit(cells: Cells, column: Column) -> bool:
     if column.unit or not column.variable.units:
         return False
     is_measured = column.variable.name != "elevation"
-    return (
-        bool(column.note) or column.variable.needs_unit or (cells.no_default_units and is_measured)
-    )
+    is_in_doubt = bool(column.note or column.rival_units)
+    return is_in_doubt or column.variable.needs_unit or (cells.no_default_units and is_measured)
 
 
 def _unit_question(cells: Cells, column: Column) -> str:
     variable = column.variable
     if column.note:
         cause = f"has the unit {column.note!r}, which etmap does not know for {variable.meaning}"
+    elif column.rival_units:
+        cause = f"states no unit, and the table's notes name {' and '.join(column.rival_units)}"
     elif cells.no_default_units:
         cause = f"states no unit, and {cells.layout} comes in standard (°F, mph) or metric units"
     else:

@@ -1,5 +1,6 @@
 """Numbers and coordinates as people write them."""
 
+import datetime
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -75,12 +76,20 @@ def parse_numbers(cells: list[Any], *, decimal: str | None, units: Sequence[Unit
     return Parsed(values, unreadable, unit)
 
 
+def clock_as_hours(cell: Any) -> Any:
+    """A duration such as `8:30` in hours. Any other cell comes back as it is."""
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds() / 3600
+    found = re.fullmatch(r"(\d{1,3}):([0-5]\d)(?::\d\d)?", str(cell).strip())
+    return int(found[1]) + int(found[2]) / 60 if found else cell
+
+
 def parse_angle(cell: Any, axis: str) -> float:
     """Degrees from `-30.2`, `30,2 S` or `30°12'S`. NaN if blank, `ValueError` if wrong."""
     if isinstance(cell, int | float):
         return float(cell)
     text = _tidy(str(cell)).replace(",", ".")
-    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]\d+)?", text):
+    if re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]\d+)?", text):
         return float(text)
     if is_blank(text):
         return np.nan

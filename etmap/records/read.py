@@ -12,9 +12,10 @@ from etmap.records import limits
 from etmap.records.checks import screen_pairs, screen_values
 from etmap.records.duplicates import merge_duplicates
 from etmap.records.files import InputFile, find_files
+from etmap.records.filing import as_filed
 from etmap.records.formats.wmo import Bounds, is_wmo_table, read_wmo
 from etmap.records.headers import Lexicon
-from etmap.records.identity import Mention, identify, mentions_in
+from etmap.records.identity import identify, mentions_in, with_zeros_restored
 from etmap.records.interpret import Table
 from etmap.records.options import ReadOptions
 from etmap.records.rows import Rows, gather
@@ -131,7 +132,8 @@ def _read_tables(
     ):
         message = "--wind-height was not used: no wind column lacks a height (u2 means at 2 m)."
         findings.append(Finding("unused-option", message))
-    return records, [table for table in tables if "month" not in table.frame]
+    listings = [table for table in tables if "month" not in table.frame]
+    return as_filed(records, listings, lexicon), listings
 
 
 def _is_own_result(table: Table) -> bool:
@@ -143,9 +145,10 @@ def _joined(
     tables: list[Table], listings: list[Table], options: ReadOptions, findings: list[Finding]
 ) -> Rows:
     per_table = [mentions_in(table) for table in tables]
-    mentions: list[Mention] = [mention for _, own in per_table for mention in own]
+    on_lists = [mentions_in(table)[1] for table in listings]
+    mentions = with_zeros_restored([own for _, own in per_table], on_lists)
     mentions, namesakes = identify(as_lone_station(mentions, options))
-    listed, _ = identify([mention for table in listings for mention in mentions_in(table)[1]])
+    listed, _ = identify([mention for own in on_lists for mention in own])
     sites, found = site_table(mentions, listed, options)
     site_of = sites.index.get_indexer([mention.station for mention in mentions]).astype(np.int32)
     starts = np.cumsum([0, *(len(own) for _, own in per_table)])

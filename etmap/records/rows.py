@@ -129,6 +129,7 @@ def _set_steps(rows: Rows, step: str | None) -> list[Finding]:
         stamps = np.zeros(len(rows), dtype=bool)
     else:
         stamps = _month_stamps(rows, dated, findings)
+        _refuse_year_stamps(rows, stamps)
     rows.columns["day"] = np.where(stamps, 0, rows["day"]).astype(np.int16)
     steps = np.where(rows["day"] > 0, DAILY, np.where(rows["year"] > 0, MONTHLY, NORMAL))
     rows.columns["step"] = steps.astype(np.int8)
@@ -171,6 +172,16 @@ def _month_stamps(
             Finding("time-step", f"{rows.describe(first)} {message}, add --step {remedy}.")
         )
     return stamps
+
+
+def _refuse_year_stamps(rows: Rows, stamps: NDArray[np.bool_]) -> None:
+    """Means of whole years are dated 1 January or 31 December, and must not pass for that month."""
+    month, day = rows["month"][0], rows["day"][0]
+    if (month, day) in ((1, 1), (12, 31)) and stamps.all() and (rows["month"] == month).all():
+        raise InputError(
+            f"{rows.describe(0)}: every date is on this day of its year. ET0 needs months or "
+            "days, not the means of years. If each row is that month, add --step monthly."
+        )
 
 
 def refuse_monthly_units_on_days(rows: Rows, per_month: dict[int, str]) -> None:

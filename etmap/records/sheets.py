@@ -1,8 +1,6 @@
-"""Cells from workbooks, point layers and DataFrames."""
+"""Cells from point layers and DataFrames, and from any other grid of typed cells."""
 
-import io
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,41 +8,11 @@ import pandas as pd
 from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.records import limits
 from etmap.records.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
-from etmap.records.files import InputFile, NoRecordsError, read_any
+from etmap.records.dates import YEARS
+from etmap.records.files import InputFile, NoRecordsError
 from etmap.records.headers import Lexicon
 from etmap.records.numbers import decimal_mark
-
-
-def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
-    """Each sheet that has known columns."""
-    from python_calamine import CalamineError
-
-    try:
-        # pandas opens the book in a way that newer calamine releases deprecate.
-        with (
-            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-            pd.ExcelFile(io.BytesIO(file.read_bytes()), engine="calamine") as book,
-        ):
-            names = _chosen(file, book.sheet_names, lexicon.options.sheet)
-            sheets = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
-    except (CalamineError, ValueError) as error:
-        raise InputError(
-            f"{file.name}: cannot be read as a workbook ({error}). If it has a password or "
-            "another program wrote it, open it in a spreadsheet and save it again."
-        ) from error
-
-    def where(name: str) -> str:
-        return f"{file.name} [{name}]" if len(sheets) > 1 else file.name
-
-    def read(name: str) -> list[Cells]:
-        return [_cells(where(name), name, sheets[name], lexicon, above=[])]
-
-    tables = read_any(sheets, read)
-    if len(tables) == 1 and lexicon.options.sheet is None:
-        tables[0] = replace(tables[0], stem=file.stem)
-    used = {cells.name for cells in tables}
-    unused = [where(name) for name in sheets if where(name) not in used and _has_data(sheets[name])]
-    return [replace(tables[0], findings=skipped_sheets(unused)), *tables[1:]]
+from etmap.variables import DATE
 
 
 def skipped_sheets(names: list[str]) -> tuple[Finding, ...]:
@@ -64,7 +32,7 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
         with warnings.catch_warnings(action="ignore"):
             listed = geopandas.list_layers(path).dropna()
             points = listed[listed["geometry_type"].str.contains("Point|Unknown")]["name"].tolist()
-            names = _chosen(file, points, lexicon.options.sheet)
+            names = chosen_sheets(file, points, lexicon.options.sheet)
             layers = {
                 name: geopandas.read_file(path, layer=name, rows=limits.MOST_ROWS + 1)
                 for name in names
@@ -87,18 +55,16 @@ def read_frame(frame: pd.DataFrame, lexicon: Lexicon, *, name: str, stem: str) -
     """A DataFrame, or a GeoDataFrame of points. Its rows are counted from 1."""
     if hasattr(frame, "active_geometry_name") and frame.active_geometry_name:
         frame = _with_degrees(frame, name, lexicon)
-    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
-        frame = frame.rename_axis("date")
-    if levels := [level for level in frame.index.names if level and level not in frame.columns]:
-        frame = frame.reset_index(levels)
+    frame = _with_index_as_columns(frame, lexicon)
     headers = [
         " ".join(map(cell_text, label)) if isinstance(label, tuple) else cell_text(label)
         for label in frame.columns
     ]
-    return _cells(name, stem, frame, lexicon, above=[headers])
+    return grid_cells(name, stem, frame, lexicon, above=[headers])
 
 
-def _chosen(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
+def chosen_sheets(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
+    """The sheets or layers that `--sheet` leaves."""
     if wanted is None:
         return names
     chosen = [name for name in names if name.casefold().strip() == wanted.casefold().strip()]
@@ -108,15 +74,10 @@ def _chosen(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
     return chosen or names
 
 
-def _has_data(sheet: pd.DataFrame) -> bool:
-    """Whether a sheet is more than a cover or notes."""
-    cells = sheet.head(HEAD_ROWS).to_numpy().ravel()
-    return sum(isinstance(cell, int | float) for cell in cells) >= 12
-
-
-def _cells(
+def grid_cells(
     name: str, stem: str, frame: pd.DataFrame, lexicon: Lexicon, *, above: list[list[str]]
 ) -> Cells:
+    """The table in a grid, whose header may be among its rows or `above` them."""
     limits.check_rows(name, len(frame))
     limits.check_columns(name, frame.shape[1])
     head = frame.head(HEAD_ROWS).to_numpy(dtype=object)
@@ -130,6 +91,29 @@ def _cells(
     typed = [[cell if isinstance(cell, str) else "" for cell in row] for row in head[start:]]
     decimal = decimal_mark(header.names, typed, lexicon)
     return Cells(name, stem, header.names, body, rows[: header.first], decimal, row_word="row")
+
+
+def _with_index_as_columns(frame: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+    """The levels of the index that have or show a name, unless a column has it already."""
+    levels = {}
+    for at, name in enumerate(frame.index.names):
+        level, known = frame.index.get_level_values(at), lexicon.match(cell_text(name))
+        if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex):
+            name = name if known else "date"
+        elif known and known.variable is DATE and level.dtype.kind == "i":
+            # Grouping by `dates.year` and `dates.month` leaves both with the name of the dates.
+            if level.isin(YEARS).all():
+                name = "year"
+            elif level.isin(range(1, 13)).all() and "month" not in levels:
+                name = "month"
+        elif name is None and frame.index.nlevels > 1 and level.dtype == "str":
+            name = "name"  # as `pd.concat` leaves the keys of a dict
+        if name and name not in frame.columns:
+            levels[name] = level
+    if not levels:
+        return frame
+    index = pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
+    return frame.set_axis(index).reset_index()
 
 
 def _with_degrees(layer: Any, name: str, lexicon: Lexicon) -> pd.DataFrame:

@@ -1,17 +1,19 @@
 """The tables of station records, or of station positions, in a file or frame."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from etmap.errors import Finding, InputError
 from etmap.physics.air import wind_at_2m
-from etmap.records.cells import Cells
+from etmap.records.cells import Cells, Row
 from etmap.records.files import FAO_FILES, InputFile, NoRecordsError, read_any
 from etmap.records.formats.fao import read_fao_file, refuse_rain_file
 from etmap.records.formats.services import as_plain_table
 from etmap.records.formats.stacked import split_at_titles
-from etmap.records.formats.titles import with_position_from_title
+from etmap.records.formats.title_units import notes_around, wind_height_in, with_units_from
+from etmap.records.formats.titles import with_position_from_title, with_time_from_labels
 from etmap.records.formats.wide import unstack
 from etmap.records.headers import Column, Lexicon
 from etmap.records.interpret import Table, interpret
@@ -33,27 +35,30 @@ def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     refuse_rain_file(file)
     if file.suffix in FAO_FILES:
         return [read_fao_file(file, read_text(file, lexicon.options.encoding))]
-    return read_cells(file, lexicon)
+    return [
+        replace(cells, origin=replace(cells.origin, file=file.stem, folders=file.folders))
+        for cells in read_cells(file, lexicon)
+    ]
 
 
 def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
     """One file's tables. Those of positions alone have no `month`; wind is `u2`, at 2 m."""
 
-    def read(part: Cells) -> list[Table]:
+    def read(part: Cells, notes: list[Row]) -> list[Table]:
         cells = with_position_from_title(as_plain_table(part), lexicon)
-        return [_station_table(cells, lexicon, options)]
+        return [_station_table(with_time_from_labels(cells, lexicon), notes, lexicon, options)]
 
     def read_block(block: Cells) -> list[Table]:
-        tables = read_any(unstack(block, lexicon), read)
+        tables = read_any(unstack(block, lexicon), partial(read, notes=notes[block]))
         del unread[block]
         return tables
 
-    unread = {}
+    unread, notes = {}, {}
     for sheet in found:
-        blocks = split_at_titles(sheet, lexicon)
+        blocks, around = split_at_titles(sheet, lexicon), notes_around(sheet)
         for block in blocks:
             where = f"the table at {sheet.place(block.body.index[0])}" if blocks[1:] else sheet.name
-            unread[block] = where
+            unread[block], notes[block] = where, around
     tables = read_any(list(unread), read_block)
     skipped = skipped_sheets(list(unread.values()))
     return [replace(tables[0], findings=tables[0].findings + skipped), *tables[1:]]
@@ -77,7 +82,7 @@ def sites_table(cells: Cells, lexicon: Lexicon) -> Table:
     return _signed(interpret(cells, lexicon, columns, clock=False))
 
 
-def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
+def _station_table(cells: Cells, notes: list[Row], lexicon: Lexicon, options: ReadOptions) -> Table:
     only = lexicon.glossary.keys() - {"wind"} if _has_u2(cells, lexicon) else None
     columns = _without_lone_axis(lexicon.columns(cells.headers, cells.name, only=only))
     if _USED.isdisjoint(columns):
@@ -88,13 +93,16 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
         columns.pop("u2", None)
     for name in {"u2", "wind"} & columns.keys():
         _refuse_maximum_wind(cells, columns[name])
+    for title in (cells.preamble, notes):
+        columns = with_units_from(title, columns, lexicon)
     table = _signed(interpret(cells, lexicon, columns, clock=False))
     if "month" not in table.frame:
         raise InputError(
             f"{cells.name}: has no date or month column. Add one, or say which it is with "
             "--column date=HEADER or --column month=HEADER."
         )
-    return _with_wind_at_2m(table, options.wind_height)
+    height = options.wind_height or wind_height_in([*cells.preamble, *notes])
+    return _with_wind_at_2m(table, height)
 
 
 def _without_lone_axis(columns: dict[str, Column]) -> dict[str, Column]:

@@ -18,6 +18,7 @@ from etmap.records.interpret import Table, interpret
 from etmap.records.options import TableOptions
 from etmap.records.screening import Bounded, set_aside, wrong_column
 from etmap.records.text import read_text
+from etmap.records.workbooks import read_workbook
 from etmap.variables import Glossary
 
 __all__ = ["Source", "Table", "read_tables"]
@@ -50,7 +51,7 @@ def read_tables(source: Source, glossary: Glossary, options: TableOptions) -> li
 def read_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     """The tables in a file, whether it is text, a workbook or a point layer."""
     if file.suffix in WORKBOOKS:
-        return sheets.read_workbook(file, lexicon)
+        return read_workbook(file, lexicon)
     if file.suffix in LAYERS:
         return sheets.read_layers(file, lexicon)
     if file.suffix in _NO_TABLES:

@@ -64,14 +64,14 @@ def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Colum
     """
     found = {name: column for name, column in columns.items() if column.variable in CALENDAR}
     if "date" in found:
-        if "month" in found and not _holds_dates(cells, found["date"].position):
+        if "month" in found and not holds_dates(cells, found["date"].position):
             found.setdefault("day", replace(found.pop("date"), variable=DAY))
         return found
     for name in ("time", "day", "month"):
-        if name in found and _holds_dates(cells, found[name].position):
+        if name in found and holds_dates(cells, found[name].position):
             found["date"] = replace(found.pop(name), variable=DATE)
             return found
-    if cells.headers[0].partition(":")[0] in ("", "Unnamed") and _holds_dates(cells, 0):
+    if cells.headers[0].partition(":")[0] in ("", "Unnamed") and holds_dates(cells, 0):
         found["date"] = Column("", DATE, rank=0)
     return found
 
@@ -99,7 +99,8 @@ def read_times(
     return times if clock else replace(times, seconds=None)
 
 
-def _holds_dates(cells: Cells, position: int) -> bool:
+def holds_dates(cells: Cells, position: int) -> bool:
+    """Whether a column holds dates, whatever heads it."""
     texts = [cell_text(cell) for cell in distinct(cells.body[position])[1][:50]]
     dates = [split_clock(text)[0] for text in texts if text]
     return 2 * sum(bool(_DATE_SHAPE.search(date)) for date in dates) > len(dates)

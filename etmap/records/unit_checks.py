@@ -70,7 +70,7 @@ def fahrenheit_in_the_cold(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
         if table.columns["tmax"].declared or tmax.max() <= 38:
             continue
         ra = extraterrestrial_radiation(lat=lat, day=rows.day_of_year(own))
-        is_winter = (ra < 22).all() and tmax.mean() > 30
+        is_winter = (ra < 22).all() and np.median(tmax) > 30
         is_arctic = (np.abs(lat) > 60).all() and tmax.max() > 40 and tmax.min() < 10
         if is_winter or is_arctic:
             yield (

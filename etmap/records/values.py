@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, InputError, some_of
 from etmap.records.cells import Cells, cell_text, distinct, is_number, label_text, where_text
 from etmap.records.headers import Column
-from etmap.records.numbers import AmbiguousNumberError, hemisphere_sign, parse_angle, parse_numbers
+from etmap.records.numbers import (
+    AmbiguousNumberError,
+    clock_as_hours,
+    hemisphere_sign,
+    parse_angle,
+    parse_numbers,
+)
 from etmap.records.options import TableOptions
 from etmap.records.screening import set_aside
 from etmap.records.spelling import squashed
@@ -159,6 +165,8 @@ def _parsed(
         "" if isinstance(text, str) and text.strip().casefold() in declared else text
         for text in _in_use(codes, texts)
     ]
+    if column.variable.name == "sunshine" and (not column.unit or column.unit.name[:2] == "h/"):
+        texts = list(map(clock_as_hours, texts))
     try:
         parsed = parse_numbers(texts, decimal=cells.decimal, units=column.variable.units)
     except AmbiguousNumberError as error:

@@ -15,15 +15,17 @@ from etmap.records.cells import (
     is_number,
     month_columns,
 )
+from etmap.records.formats.title_units import states_units
 from etmap.records.formats.titles import name_in, position_in
 from etmap.records.formats.wide import variable_in
 from etmap.records.headers import Lexicon
+from etmap.records.labels import Label, time_in
 from etmap.records.spelling import is_note
 from etmap.variables import MEASURED
 
 
 def split_at_titles(cells: Cells, lexicon: Lexicon) -> list[Cells]:
-    """A table for each title or header that tells of another station, variable or unit."""
+    """A table for each title or header that tells of another station, time, variable or unit."""
     blocks, block, start = [], cells, 0
     for at in _repeated_headers(cells):
         title = _title_above(cells, cells.body.iloc[max(start, at - HEAD_ROWS) : at], lexicon)
@@ -87,7 +89,7 @@ def _title_above(cells: Cells, body: pd.DataFrame, lexicon: Lexicon) -> list[Row
 
 def _starts_a_table(title: list[Row], headers: Row, lexicon: Lexicon) -> bool:
     """A header after a page break does not. Over months, any other title may name a variable."""
-    if name_in(title) or position_in(title):
+    if name_in(title) or position_in(title) or time_in(title) != Label("") or states_units(title):
         return True
     texts = [cell for row in title for cell in row if cell]
     is_wide = bool(month_columns(headers))

@@ -1,9 +1,13 @@
-"""A lone station's name and position, where they are written above the table."""
+"""A lone station's name, position and time, where they are written above the table."""
 
 import re
+from dataclasses import replace
 
-from etmap.records.cells import Cells, Row, cell_text, distinct
+from etmap.records.cells import Cells, Row, cell_text, distinct, where_text
 from etmap.records.headers import Lexicon
+from etmap.records.labels import time_in
+from etmap.records.times import holds_dates
+from etmap.variables import CALENDAR
 
 _PART = r"\d+(?:[.,]\d+)?"
 _MARKS = "°º'\"′″’”"
@@ -48,6 +52,25 @@ def with_position_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
             return cells
     site = {name: text for name, text in position_in(cells.preamble).items() if name not in columns}
     return cells.with_columns(site) if {"lat", "lon"} <= site.keys() else cells
+
+
+def with_time_from_labels(cells: Cells, lexicon: Lexicon) -> Cells:
+    """Give days their month and year from the title, or the name of the sheet or file."""
+    cells = replace(cells, origin=replace(cells.origin, title=time_in(cells.preamble)))
+    columns = enumerate(map(lexicon.match, cells.headers))
+    known = {c.variable.name: at for at, c in columns if c and c.variable in CALENDAR}
+    lacking = [part for part in ("year", "month") if part not in known]
+    if not lacking or {"date", "day", "doy"}.isdisjoint(known):
+        return cells
+    if any(holds_dates(cells, at) for at in known.values()):
+        return cells
+    days = known.get("day", known.get("date"))
+    if "month" in lacking and (days is None or where_text(cells.body[days], "32".__eq__).any()):
+        lacking.remove("month")  # they are days of the year
+    parts = {part: cells.origin.time(part, cells.name) for part in lacking}
+    if not all(parts.values()):
+        return cells
+    return cells.with_columns({part: str(number) for part, number in parts.items()})
 
 
 def position_in(title: list[Row]) -> dict[str, str]:

@@ -23,6 +23,10 @@ _MONTH_LAST = re.compile(
 )
 _MONTH_FIRST = re.compile(r"(?P<month>[^\W\d_]{3,})[ _.-](?P<name>.+)")
 _SPLIT_YEAR = re.compile(r"(\d{4}) ?[-–/] ?(?:\d\d)?(\d\d)")
+_NUMBERING = re.compile(
+    r"^(?:table|tabla|tableau|tabela|cuadro)\W*\d[\d.]*\W+|[\s,_]*\(?\d{4}(?:\W+\d{4})?\)?",
+    re.IGNORECASE,
+)
 _Months = dict[int, int]  # a column's position and its month, or 0 where rows have their own time
 
 
@@ -55,8 +59,8 @@ def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
 
 
 def variable_in(texts: Iterable[str], lexicon: Lexicon) -> str | None:
-    """The first of some titles that names a variable, less its years."""
-    labels = (re.sub(r"[\s,_]*\(?\d{4}\W+\d{4}\)?", "", text) for text in texts)
+    """The first of some titles that names a variable, less its number and years."""
+    labels = (_NUMBERING.sub("", text[:200]) for text in texts)
     return next((label for label in labels if _is_weather(label, lexicon)), None)
 
 
