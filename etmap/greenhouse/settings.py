@@ -3,7 +3,7 @@
 import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from etmap.errors import did_you_mean
 from etmap.greenhouse.backtest import MODELS, SCHEMES
@@ -18,13 +18,13 @@ def _folded(given: Any) -> Any:
     return given.strip().lower() if isinstance(given, str) else given
 
 
-def _fraction(given: Any) -> Any:
-    if isinstance(given, int | float) and not 0 <= given <= 0.8:
+def _fraction(given: float) -> float:
+    if not 0 <= given <= 0.8:
         raise ValueError(f"give a fraction from 0 to 0.8, such as 0.2 for 20 %, not {given:g}")
     return given
 
 
-DrainageFraction = Annotated[float, BeforeValidator(_fraction)]
+DrainageFraction = Annotated[float, AfterValidator(_fraction)]
 AdvisingModel = Annotated[Literal["auto", "tvpd"], BeforeValidator(_folded)]
 
 
@@ -73,6 +73,11 @@ class AdviseSettings(Stored):
     vpd: float | None = Field(default=None, ge=0, le=10)
     temperature: float | None = Field(default=None, ge=-10, le=55)
     rh: float | None = Field(default=None, ge=2, le=100)
+
+    @field_validator("date", mode="before")
+    @classmethod
+    def _whatever_the_time(cls, given: Any) -> Any:
+        return given.date() if isinstance(given, datetime.datetime) else given
 
     @field_validator("radiation")
     @classmethod

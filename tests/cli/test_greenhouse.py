@@ -1,13 +1,13 @@
 import io
 import json
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import etmap
-from etmap.errors import LimitError
+from etmap.errors import LimitError, SettingsError
 from etmap.greenhouse import comparison
 
 DAY = ("--radiation", 10, "--vpd", 0.5, "--date", "2025-04-23")
@@ -163,3 +163,14 @@ def test_options_for_the_logs_volumes_do_not_trouble_a_table_of_conditions(frame
 def test_a_final_kc_is_not_silently_ignored(cli, log):
     run = cli("greenhouse", "calibrate", log, "--kc-end", 0.5)
     assert (run.code, "--topping" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("fraction", ["20", np.int64(20), np.float32(1)])
+def test_a_percentage_of_any_type_is_no_fraction(frame, fraction):
+    with pytest.raises(SettingsError, match="give a fraction"):
+        etmap.advise_irrigation(frame, radiation=10, vpd=0.5, drainage_fraction=fraction)
+
+
+def test_the_day_may_come_with_a_time(frame):
+    advice = etmap.advise_irrigation(frame, radiation=10, vpd=0.5, date=datetime(2025, 4, 23, 7))
+    assert advice["date"].tolist() == [pd.Timestamp("2025-04-23")]
