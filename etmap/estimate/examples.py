@@ -72,7 +72,7 @@ class Examples:
     def places(self, degrees: float) -> Indices:
         """For each station, the number from 0 up of the grid cell that it stands in."""
         corners = np.floor(np.column_stack([self.climate.lat, self.climate.lon % 360]) / degrees)
-        return np.unique(corners, axis=0, return_inverse=True)[1].ravel()
+        return np.asarray(np.unique(corners, axis=0, return_inverse=True)[1].ravel())
 
     def countries(self) -> Indices:
         """For each station, the number from 0 up of the country that it is in, or nearest to."""
@@ -82,7 +82,8 @@ class Examples:
 
         land, owner = shapely.get_parts([c.outline for c in countries()], return_index=True)
         points = shapely.points(wrap_longitude(self.climate.lon), self.climate.lat)
-        return np.unique(owner[shapely.STRtree(land).nearest(points)], return_inverse=True)[1]
+        nearest = owner[shapely.STRtree(land).nearest(points)]
+        return np.asarray(np.unique(nearest, return_inverse=True)[1])
 
 
 def folds_of(places: Indices, seed: int) -> Indices:

@@ -62,7 +62,7 @@ def evaluate(
     daily = is_daily(stations)
     results.flag(daily & results.by("hargreaves", "pmt", "boosted"), Flag.DAILY_ESTIMATE)
     if not daily.all():
-        alone = np.isnan(neighbouring_months(stations)).all(axis=0) & ~daily
+        alone = np.isnan(np.array(neighbouring_months(stations))).all(axis=0) & ~daily
         results.flag(alone & results.by("penman-monteith", "pmt", "boosted"), Flag.NO_SOIL_HEAT)
     return results, [*notes_on(stations, weather, results, method=method), *findings]
 

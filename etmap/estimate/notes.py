@@ -109,7 +109,7 @@ def _listed(stations: StationSet, chosen: Mask) -> str:
         stations.site_rows()[rows], return_index=True, return_counts=True
     )
     names = [
-        f"{stations.label(stations.sites.index[site])}, {_when(stations, row)}"
+        f"{stations.label(stations.sites.index[site])}, {_when(stations, int(row))}"
         + (f" and {count - 1:,} more" if count > 1 else "")
         for site, row, count in zip(sites[:_NAMED], rows[first], counts, strict=False)
     ]

@@ -15,7 +15,7 @@ def terrain_features(*, lon: Array, lat: Array, elevation: Array) -> dict[str, A
     radii = np.concatenate(list(_RINGS_KM.values()))
     ring_lon, ring_lat = _rings(lon=lon, lat=lat, radii_km=radii)
     heights = bundled_dem().sample(lon=ring_lon, lat=ring_lat)
-    features = {}
+    features: dict[str, Array] = {}
     for reach, rings in _RINGS_KM.items():
         around = heights[:, np.isin(radii, rings)].reshape(len(lon), -1)
         features[f"sea_{reach}"] = (around == 0).mean(axis=1)  # no land cell is exactly 0

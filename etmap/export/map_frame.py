@@ -128,7 +128,7 @@ def _mark_degrees(axis: Axis, positions: Array, degrees: Array, count: int, side
     order, steps = np.argsort(degrees), np.diff(degrees)
     if not ((steps > 0).all() or (steps < 0).all()):
         return
-    low, high = degrees.min(), degrees.max()
+    low, high = float(degrees.min()), float(degrees.max())
     rounded = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high)
     ticks = [tick for tick in rounded if low <= tick <= high]
     values = (round((tick + 180) % 360 - 180, 6) for tick in ticks)

@@ -48,7 +48,10 @@ def scatter_panels(pairs: Pairs, *, title: str, unit: str) -> Figure:
 def taylor_diagram(pairs: Pairs, *, title: str) -> Figure:
     """Each model's correlation and spread, relative to the observations (Taylor 2001)."""
     points = {
-        name: (scores(observed=seen, predicted=guess)["r"], guess.std() / max(seen.std(), 1e-12))
+        name: (
+            scores(observed=seen, predicted=guess)["r"],
+            guess.std() / np.maximum(seen.std(), 1e-12),
+        )
         for name, (seen, guess) in _finite(pairs).items()
     }
     reach = float(np.clip(1.1 * max(spread for _, spread in points.values()), 1.25, 2.5))

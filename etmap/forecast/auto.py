@@ -75,7 +75,7 @@ class Auto:
         phase, values = series.phase(), signals(series)
         climates = {name: Climate.fit(phase, values[name]) for name in well_recorded(series)}
         alone = AnomalyRegression.fit(series, {"et0": climates["et0"]}, days)
-        complete = np.isfinite([values[name] for name in climates]).all(axis=0)
+        complete = np.isfinite(np.array([values[name] for name in climates])).all(axis=0)
         if len(climates) == 1 or complete.sum() < _FEWEST_COMPLETE_DAYS:
             return cls(alone, None)
         return cls(alone, AnomalyRegression.fit(series, climates, days))

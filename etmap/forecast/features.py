@@ -66,7 +66,7 @@ class History:
     @classmethod
     def of(cls, series: DailySeries, climates: dict[str, Climate]) -> Self:
         phase, values = series.phase(), signals(series)
-        seen = [climate.anomalies(phase, values[name]) for name, climate in climates.items()]
+        seen = np.array([each.anomalies(phase, values[name]) for name, each in climates.items()])
         today = np.column_stack([carried(each, before=0, fade=_GAP_FADE) for each in seen])
         return cls(today, np.asarray(np.isfinite(seen).all(axis=0)), waves(phase, 1))
 
@@ -111,7 +111,7 @@ class Analogues:
         return cls(examples, directions[:, kept] / np.sqrt(sizes[kept]))
 
     def terms(self, situations: Array) -> Array:
-        return _likeness(situations, self.examples) @ self.whitening
+        return np.asarray(_likeness(situations, self.examples) @ self.whitening)
 
 
 def feature_groups(history: History, analogues: Analogues, origins: Days) -> dict[str, Array]:

@@ -37,7 +37,7 @@ class YearlyCurve:
         return cls(float(terms[0]), terms[1:])
 
     def at(self, phase: Array) -> Array:
-        return self.mean + waves(phase, _HARMONICS) @ self.amplitudes
+        return np.asarray(self.mean + waves(phase, _HARMONICS) @ self.amplitudes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,8 +45,8 @@ class Experience(Stored):
     def of(cls, days: Days) -> Self:
         return cls(
             days=len(days),
-            first_day=day_date(days.day.min()),
-            last_day=day_date(days.day.max()),
+            first_day=day_date(float(days.day.min())),
+            last_day=day_date(float(days.day.max())),
             radiation=_span(days.radiation),
             vpd=_span(days.vpd),
             uptake=_span(days.uptake),

@@ -50,7 +50,7 @@ class Log:
 
 def vapour_pressure_deficit(*, temperature: Values, rh: Values) -> Array:
     """VPD in kPa. Sensors read a little over 100 % in saturated air."""
-    return saturation_pressure(temperature) * (1 - np.minimum(rh, 100) / 100)
+    return np.asarray(saturation_pressure(temperature) * (1 - np.minimum(rh, 100) / 100))
 
 
 def volume_unit(basis: str | None) -> str:

@@ -21,7 +21,7 @@ class TanhNetwork:
     weights: Array
 
     def predict(self, x: Array) -> Array:
-        return with_bias(self._activations(x)) @ self.weights[-self.hidden - 1 :]
+        return np.asarray(with_bias(self._activations(x)) @ self.weights[-self.hidden - 1 :])
 
     def jacobian(self, x: Array) -> Array:
         """The slope of each row's prediction along each weight."""
@@ -31,7 +31,8 @@ class TanhNetwork:
         return np.hstack([inner.reshape(len(x), -1), with_bias(activations)])
 
     def _activations(self, x: Array) -> Array:
-        return np.tanh(with_bias(x) @ self.weights[: -self.hidden - 1].reshape(self.hidden, -1).T)
+        inner = self.weights[: -self.hidden - 1].reshape(self.hidden, -1)
+        return np.asarray(np.tanh(with_bias(x) @ inner.T))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -160,7 +160,7 @@ def label_text(cell: Any) -> str:
 def where_text(column: pd.Series, test: Callable[[str], object]) -> NDArray[np.bool_]:
     """Which cells pass a test of their text."""
     codes, cells = distinct(column)
-    return np.take([bool(test(cell_text(cell))) for cell in cells], codes)
+    return np.asarray(np.take([bool(test(cell_text(cell))) for cell in cells], codes))
 
 
 def is_number(cell: str) -> bool:

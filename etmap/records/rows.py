@@ -58,7 +58,7 @@ class Rows:
     def day_of_year(self, rows: Any = ...) -> NDArray[Any]:
         """Their day, or the middle of their month."""
         day = self["day"][rows]
-        return np.where(day > 0, day - 15, 0) + mid_month_day(self["month"][rows])
+        return np.asarray(np.where(day > 0, day - 15, 0) + mid_month_day(self["month"][rows]))
 
     def month_days(self) -> NDArray[Any]:
         """The length of each row's month, and NaN for a row that is a day."""
@@ -160,7 +160,7 @@ def _month_stamps(
         enough = found.groupby("source")["key"].transform("nunique") >= _FEWEST_STAMPS[kind]
         enough &= found.groupby([series[fits], "key"])["day"].transform("nunique") == 1
         stamps[fits] = enough
-        first = np.flatnonzero(fits)[0]
+        first = int(np.flatnonzero(fits)[0])
         if kind == "middle" and enough.any():
             message = "is taken as its whole month, as are the other mid-month dates. For days"
             remedy = "daily"
@@ -188,7 +188,8 @@ def refuse_monthly_units_on_days(rows: Rows, per_month: dict[int, str]) -> None:
     """A month's total cannot stand on a day's row. `per_month` gives sources' such headers."""
     wrong = np.flatnonzero(np.isin(rows["source"], list(per_month)) & (rows["step"] == DAILY))
     if wrong.size:
+        first = int(wrong[0])
         raise InputError(
-            f"{rows.describe(wrong[0])} is a day, but {per_month[rows['source'][wrong[0]]]!r} is "
+            f"{rows.describe(first)} is a day, but {per_month[rows['source'][first]]!r} is "
             "a month's total. Correct the unit or, if the rows are months, add --step monthly."
         )

@@ -33,7 +33,7 @@ def contrary_seasons(rows: Rows) -> tuple[NDArray[np.bool_], list[Finding]]:
     """The stations whose summer falls in their hemisphere's winter."""
     lat = rows.sites["lat"].to_numpy()
     contrasts = [_july_less_january(rows, name) for name in ("tmax", "tmin") if name in rows]
-    known = np.isfinite(contrasts).sum(axis=0)
+    known = np.isfinite(np.array(contrasts)).sum(axis=0)
     contrast = np.nansum(contrasts, axis=0) / np.maximum(known, 1)
     # A monsoon makes summer up to about 3 °C cooler than winter.
     contrary = contrast * np.sign(lat) < np.where(np.abs(lat) < 20, -4.5, -2.5)

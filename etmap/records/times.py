@@ -19,6 +19,7 @@ from etmap.variables import CALENDAR, DATE, DAY
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
 _DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
+_ONE_DAY = np.timedelta64(1, "D")
 _Numbers = NDArray[np.int16]
 
 
@@ -51,7 +52,7 @@ class Times:
 def dates_from(year: _Numbers, month: _Numbers, day: _Numbers) -> NDArray[np.datetime64]:
     """Dates from their parts, and NaT where the day is 0."""
     months = ((year.astype(np.int32) - 1970) * 12 + month - 1).astype("datetime64[M]")
-    dates = (months.astype("datetime64[D]") + (day - 1)).astype("datetime64[us]")
+    dates = (months + (day - 1) * _ONE_DAY).astype("datetime64[us]")
     dates[day <= 0] = np.datetime64("NaT", "us")
     return np.asarray(dates)
 
@@ -156,7 +157,7 @@ def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
     if number_column is None or "year" not in found:
         return None
     number = _mapped(number_column, _whole)
-    dates = (year - 1970).astype("datetime64[Y]").astype("datetime64[D]") + (number - 1)
+    dates = (year - 1970).astype("datetime64[Y]") + (number - 1) * _ONE_DAY
     months = dates.astype("datetime64[M]")
     exists = (number > 0) & (year > 0) & (months.astype(int) // 12 + 1970 == year)
     month = np.where(exists, months.astype(int) % 12 + 1, _WRONG).astype(np.int16)
@@ -205,13 +206,14 @@ def _seconds(cells: Cells, column: pd.Series) -> NDArray[Any]:
                 f"{cells.place(column.index[codes == code][0])}: {text!r} is no time of day. "
                 "Write it as 14:30."
             )
-    return np.take(seconds, codes)
+    return np.asarray(np.take(seconds, codes))
 
 
 def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
     codes, cells = distinct(column)
     texts = (cell_text(cell).removeprefix("'") for cell in cells)
-    return np.take(np.array([read(text) if text else 0 for text in texts], dtype=np.int16), codes)
+    numbers = np.array([read(text) if text else 0 for text in texts], dtype=np.int16)
+    return np.asarray(numbers[codes])
 
 
 def _whole(text: str) -> int:

@@ -117,7 +117,9 @@ def _means(rows: Rows, values: NDArray[Any]) -> NDArray[Any]:
     present = ~np.isnan(values)
     days = rows.per_station(np.where(rows["step"] == DAILY, 1, 30) * present)
     total = rows.per_station(np.where(present, values, 0))
-    return np.where(days >= 28, total / np.maximum(rows.per_station(present), 1), np.nan)
+    means: NDArray[Any] = total / np.maximum(rows.per_station(present), 1)
+    means[days < 28] = np.nan
+    return means
 
 
 def _best_share(rows: Rows, name: str, own: NDArray[np.intp]) -> float:

@@ -88,7 +88,7 @@ def _negative_by_next_column(cells: Cells, column: Column) -> NDArray[np.bool_] 
         ]
     except ValueError:
         return False
-    return np.take(np.less(signs, 0), codes)
+    return np.asarray(np.take(np.less(signs, 0), codes))
 
 
 def _in_use(codes: NDArray[Any], texts: list[Any]) -> list[Any]:

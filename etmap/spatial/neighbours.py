@@ -33,7 +33,7 @@ class Tile:
         left[:3], left[3] = -2 * theirs, (theirs**2).sum(axis=0)
         right: Array = np.ones((5, ours.shape[1]), dtype)
         right[:3], right[4] = ours, np.einsum("ij,ij->j", ours, ours)
-        return left.T @ right
+        return np.asarray(left.T @ right)
 
 
 def tiles(targets: Array, stations: Array, count: int, slack: float = 0.0) -> Iterator[Tile]:

@@ -85,16 +85,17 @@ class RegionSample:
 
     def check_distance(self, km: Array, region: str, limit: float | None) -> list[Finding]:
         """Warn of ground far from any station, and refuse a region that is all out of reach."""
-        refuse_out_of_reach(km.min(), region)
-        if limit and km.min() > limit + self.slack_km:
+        nearest, farthest = float(km.min()), float(km.max())
+        refuse_out_of_reach(nearest, region)
+        if limit and nearest > limit + self.slack_km:
             raise InputError(
                 f"--max-distance {limit:g} would blank the whole map: the nearest station is "
-                f"{km.min():.0f} km from {region}."
+                f"{nearest:.0f} km from {region}."
             )
-        if min(km.max(), limit or math.inf) <= FAR_KM:
+        if min(farthest, limit or math.inf) <= FAR_KM:
             return []
         message = (
-            f"Parts of {region} are up to {km.max():,.0f} km from the nearest station, and "
+            f"Parts of {region} are up to {farthest:,.0f} km from the nearest station, and "
             f"{percent(self._share(km > FAR_KM))} of it is over {FAR_KM:.0f} km from one. Values "
             "there are a guess; --max-distance blanks them."
         )

@@ -48,7 +48,7 @@ class _Growth:
         self._stations = layer.places
         self._ground = Idw().fit(Observations(layer.places, layer.places.elevation[:, None]))
         self._spacing, self._relief = _SPACING_OF_ONE, _RELIEF_SCALES[1]
-        scaled = np.empty(0)
+        scaled: Array = np.empty(0)
         if (judged := np.isfinite(misses)).any():
             km = nearest_others(layer.places.xyz, 1)[1][judged, 0]
             rise = (layer.places.elevation - self._ground.leave_one_out()[:, 0])[judged]

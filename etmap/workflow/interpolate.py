@@ -78,7 +78,7 @@ def _table(sites: pd.DataFrame, places: Places, field: Field) -> pd.DataFrame:
 
 def _bounds(lon: Array, lat: Array) -> Bounds:
     together = wrap_longitude(lon, west=float(lon[0]) - 180)
-    west = float(wrap_longitude(together.min()))
+    west = float(wrap_longitude(float(together.min())))
     return west, float(lat.min()), west + float(np.ptp(together)), float(lat.max())
 
 

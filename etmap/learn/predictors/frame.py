@@ -44,7 +44,7 @@ class Frame:
         )
 
     def scaled(self, values: Array) -> Array:
-        return (np.clip(values, self.low, self.high) - self.centre) / self.scale
+        return np.asarray((np.clip(values, self.low, self.high) - self.centre) / self.scale)
 
     def unscaled(self, values: Array) -> Array:
         return np.clip(values * self.scale + self.centre, self.low, self.high)

@@ -108,4 +108,4 @@ class Chromosome:
         values = np.column_stack([gene_values(gene, x) for gene in self.genes.tolist()])
         if self.linking == "multiply":
             values = values.prod(axis=1, keepdims=True)
-        return values @ self.weights + self.intercept
+        return np.asarray(values @ self.weights + self.intercept)

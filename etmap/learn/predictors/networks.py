@@ -31,7 +31,7 @@ class Perceptron:
     output: Array
 
     def predict(self, x: Array) -> Array:
-        return with_bias(sigmoid(with_bias(x) @ self.hidden)) @ self.output
+        return np.asarray(with_bias(sigmoid(with_bias(x) @ self.hidden)) @ self.output)
 
 
 @dataclass(frozen=True)
@@ -54,4 +54,4 @@ class Cascade:
         return signals
 
     def predict(self, x: Array) -> Array:
-        return self.signals(x) @ self.output
+        return np.asarray(self.signals(x) @ self.output)

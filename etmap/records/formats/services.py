@@ -126,7 +126,7 @@ def _daymet(cells: Cells) -> Cells | None:
 
 def _numbers(cells: Cells, position: int) -> np.ndarray:
     codes, texts = distinct(cells.body[position])
-    return np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes)
+    return np.asarray(np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes))
 
 
 def _failed_by_noaa(cells: Cells, name: str) -> np.ndarray:

@@ -34,7 +34,7 @@ class Field:
         if self.max_distance:
             for stations, layers in known.patterns():
                 far = nearest_km(places.xyz, known.places.xyz[stations]) > self.max_distance
-                values[np.ix_(layers, far)] = np.nan
+                values[layers[:, None], np.flatnonzero(far)] = np.nan
         return values
 
     def surface(self, run: Run) -> Surface:

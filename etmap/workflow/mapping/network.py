@@ -45,7 +45,8 @@ class Network:
             size = len(centres) * len(steps)
             counts = np.bincount(cell, minlength=size)
             sums = np.bincount(cell, values.to_numpy(float), minlength=size)
-            return (sums / np.where(counts, counts, np.nan)).reshape(len(centres), len(steps))
+            means: Array = sums / np.where(counts, counts, np.nan)
+            return means.reshape(len(centres), len(steps))
 
         places = Places.at(**{name: part.to_numpy(float) for name, part in centres.items()})
         own_error = arranged(((table["et0_high"] - table["et0_low"]) / 2).fillna(0))
