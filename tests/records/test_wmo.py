@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+import etmap
 from etmap.errors import DownloadError
 from etmap.records import download
 
@@ -83,6 +84,10 @@ def test_a_region_across_the_date_line_and_its_surroundings(load, made_up, said)
 
 def test_a_remote_region_reaches_for_twelve_stations(load, made_up):
     assert len(load("wmo", near=(168, -18, 169, -17)).sites) == 12
+
+
+def test_maps_name_the_years_of_the_normals(made_up):
+    assert etmap.make_maps("wmo", "Fiji", rasters_only=True).plan.tags["PERIOD"] == "1991-2020"
 
 
 def test_files_are_fetched_once(made_up):

@@ -18,6 +18,8 @@ MARGIN_KM = 300
 FEWEST_STATIONS = 12
 # Mean daily ranges in °C. The widest that can be believed, in high deserts, is a little over 21.
 WIDEST_RANGE, WIDEST_NATIONAL_RANGE, NARROWEST_RANGE = 22.0, 18.0, 1.5
+WMO_PERIOD = "1991-2020"
+WMO_LAYOUT = f"WMO {WMO_PERIOD}"
 _ELEMENTS = {3: "tmax (°C)", 4: "tmin (°C)", 7: "ea (hPa)", 8: "sunshine (h/month)"}
 _TMAX, _TMIN = _ELEMENTS[3], _ELEMENTS[4]
 _SITE = ["station", "name", "lat", "lon"]
@@ -53,7 +55,7 @@ def read_wmo(files: Iterable[InputFile], near: Bounds | None) -> tuple[Cells, li
     headers = ["station", *body.columns[1:]]
     body = body.set_axis(range(len(headers)), axis="columns")
     body.index = np.repeat(tables[_TMAX]["line"].reindex(keys).to_numpy(), 12)
-    cells = Cells("WMO normals", "wmo", headers, body, layout="WMO 1991-2020")
+    cells = Cells("WMO normals", "wmo", headers, body, layout=WMO_LAYOUT)
     return cells, _doubt_findings(sites)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from etmap.errors import Finding, InputError
 from etmap.estimate.methods import estimate
 from etmap.estimate.monthly import estimate_monthly
+from etmap.records.formats.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
 from etmap.workflow.mapping.settings import EstimateSettings
 
@@ -43,6 +44,8 @@ def station_values(stations: StationSet, settings: EstimateSettings) -> StationV
     dated = (estimates.table if settings.each_year else records)["year"].dropna()
     dated = dated[dated.between(*years)] if years else dated
     period = _between(dated.min(), dated.max(), "-") if len(dated) else ""
+    if {source.layout for source in stations.sources} == {WMO_LAYOUT}:
+        period = WMO_PERIOD
     return StationValues(estimates.table, _joined(stations.findings, estimates.findings), period)
 
 
