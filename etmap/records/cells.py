@@ -52,6 +52,7 @@ class Cells:
     findings: tuple[Finding, ...] = ()
     unused: tuple[str, ...] = ()  # labels of rows that name no known variable
     origin: Origin = field(default_factory=Origin)
+    notes: tuple[Row, ...] = ()  # the text of its workbook's cover and notes sheets
 
     def place(self, line: int) -> str:
         """A row as messages name it."""

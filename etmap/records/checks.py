@@ -12,7 +12,12 @@ from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
 from etmap.records.rows import DAILY, Rows, refuse_monthly_units_on_days
 from etmap.records.screening import SUSPICIOUS_SHARE, Bounded, set_aside, wrong_column
 from etmap.records.stationset import ColumnReading
-from etmap.records.unit_checks import fahrenheit_in_the_cold, faint_columns, needless_conversions
+from etmap.records.unit_checks import (
+    fahrenheit_in_the_cold,
+    faint_columns,
+    hours_as_humidity,
+    needless_conversions,
+)
 from etmap.variables import STATION_COLUMNS, WEATHER, Unit
 
 # Twilight and refraction add a little to what geometry allows.
@@ -45,7 +50,8 @@ def screen_values(rows: Rows, *, doubtful_lat: _Mask, strict: bool) -> list[Find
             *fahrenheit_in_the_cold(rows, doubtful_lat),
             *needless_conversions(rows, doubtful_lat),
         ]
-    if stops := [*filter(None, problems), *faint_columns(rows, doubtful_lat)]:
+    problems += [*faint_columns(rows, doubtful_lat), *hours_as_humidity(rows, doubtful_lat)]
+    if stops := list(filter(None, problems)):
         raise InputError("\n".join(stops[:8]))
     findings = []
     for name, bad in impossible.items():

@@ -129,7 +129,8 @@ def _set_steps(rows: Rows, step: str | None) -> list[Finding]:
         stamps = np.zeros(len(rows), dtype=bool)
     else:
         stamps = _month_stamps(rows, dated, findings)
-        _refuse_year_stamps(rows, stamps)
+        if stamps.all():
+            _refuse_longer_means(rows)
     rows.columns["day"] = np.where(stamps, 0, rows["day"]).astype(np.int16)
     steps = np.where(rows["day"] > 0, DAILY, np.where(rows["year"] > 0, MONTHLY, NORMAL))
     rows.columns["step"] = steps.astype(np.int8)
@@ -174,14 +175,19 @@ def _month_stamps(
     return stamps
 
 
-def _refuse_year_stamps(rows: Rows, stamps: NDArray[np.bool_]) -> None:
-    """Means of whole years are dated 1 January or 31 December, and must not pass for that month."""
-    month, day = rows["month"][0], rows["day"][0]
-    if (month, day) in ((1, 1), (12, 31)) and stamps.all() and (rows["month"] == month).all():
-        raise InputError(
-            f"{rows.describe(0)}: every date is on this day of its year. ET0 needs months or "
-            "days, not the means of years. If each row is that month, add --step monthly."
-        )
+def _refuse_longer_means(rows: Rows) -> None:
+    """Means of years or quarters are dated on one of their days, and must not pass for a month."""
+    months = np.unique(rows["month"])
+    if len(months) == 1 and (months[0], rows["day"][0]) in ((1, 1), (12, 31)):
+        sign, span = "every date is on this day of its year", "years"
+    elif len(months) == 4 and (np.diff(months) == 3).all():
+        sign, span = "the dates are all three months apart", "quarters or seasons"
+    else:
+        return
+    raise InputError(
+        f"{rows.describe(0)}: {sign}. ET0 needs months or days, not the means of {span}. "
+        "If each row is that month, add --step monthly."
+    )
 
 
 def refuse_monthly_units_on_days(rows: Rows, per_month: dict[int, str]) -> None:

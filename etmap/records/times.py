@@ -19,6 +19,7 @@ from etmap.variables import CALENDAR, DATE, DAY
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
 _DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
+_IN_UTC = re.compile(r"(?:z|utc|gmt|\+00(?::?00)?)$", re.IGNORECASE)
 _ONE_DAY = np.timedelta64(1, "D")
 _Numbers = NDArray[np.int16]
 
@@ -85,6 +86,7 @@ def read_times(
     times = None
     if "date" in found:
         times = _from_dates(cells, found["date"], order or _order_in(columns["date"].note))
+        _refuse_months_shifted_to_utc(cells, found["date"], times)
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:
@@ -139,6 +141,26 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None) -> Times:
     clock = np.zeros(len(distinct_cells), dtype=np.int32)
     clock[in_file_order] = clocks
     return Times(table[0][codes], table[1][codes], table[2][codes], clock[codes])
+
+
+def _refuse_months_shifted_to_utc(cells: Cells, column: pd.Series, times: Times) -> None:
+    """East of Greenwich, exports turn midnight on the 1st into the evening of the month before."""
+    dated = np.flatnonzero(times.day > 0)
+    if times.seconds is None or not np.isin(times.day[dated], (1, 28, 29, 30, 31)).all():
+        return
+    year, month, day = times.year[dated], times.month[dated], times.day[dated]
+    seconds = times.seconds[dated]
+    # Time zones are whole quarters of an hour, from 1 to 14 hours ahead.
+    on_eve = (seconds % 900 == 0) & (seconds >= 10 * 3600) & (seconds <= 23 * 3600)
+    on_eve &= day == days_in_month(month, year)
+    if on_eve.any() and (on_eve | ((day == 1) & (seconds == 0))).all():
+        first = dated[on_eve][0]
+        if _IN_UTC.search(stamp := str(column.iloc[first]).strip()):
+            raise InputError(
+                f"{cells.place(column.index[first])}: {stamp} is the end of one month in UTC, and "
+                "may be local midnight on the 1st of the next. Write the month that is meant, as "
+                "2020-01, or export the dates in local time."
+            )
 
 
 def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:

@@ -12,6 +12,7 @@ from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
 from etmap.records.interpret import Table
 from etmap.records.rows import DAILY, Rows
 from etmap.records.screening import unit_option
+from etmap.records.spelling import squashed
 from etmap.variables import STATION_COLUMNS
 
 # A column whose best value stays under this share of what the sun allows is in a larger unit.
@@ -37,6 +38,18 @@ def faint_columns(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
                     f"{variable.unit}. Is it in {likely}? Then add {unit_option(reading, likely)}; "
                     f"if not, {unit_option(reading, variable.unit)}."
                 )
+
+
+def hours_as_humidity(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
+    """Messages for `Hr`, which is humidity in Spanish and French, and the hour in English."""
+    for table, own in _columns(rows, "rh", doubtful_lat):
+        reading = table.columns["rh"]
+        is_bare = squashed(reading.header) == "hr" and not reading.declared
+        if is_bare and rows["rh"][own].max() <= 24:
+            yield (
+                f"{table.name}: column {reading.header!r} never passes 24, so it may be hours. If "
+                "it is relative humidity, add --unit rh=%; if not, --column rh=none."
+            )
 
 
 def needless_conversions(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Cells from the sheets of a workbook."""
 
 import io
+import re
 import warnings
 from dataclasses import replace
 from itertools import islice
@@ -10,29 +11,39 @@ import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
 from etmap.records import limits
-from etmap.records.cells import HEAD_ROWS, Cells, month_columns
+from etmap.records.cells import HEAD_ROWS, Cells, Row, cell_text, is_number, month_columns
 from etmap.records.files import InputFile, read_any
 from etmap.records.headers import Lexicon
 from etmap.records.labels import Origin
 from etmap.records.sheets import chosen_sheets, grid_cells, skipped_sheets
 from etmap.variables import CALENDAR
 
+# Sheets whose units hold even where `--sheet` picks another.
+_NOTES_NAME = re.compile(r"not[ae]|info|read.?me|uni[td]|meta|legend|about|cover", re.IGNORECASE)
+
 
 def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     """Each sheet that has known columns."""
-    sheets, hidden = _sheets(file, lexicon.options.sheet)
+    sheets, chosen, hidden = _sheets(file, lexicon.options.sheet)
 
     def where(name: str) -> str:
-        return f"{file.name} [{name}]" if len(sheets) > 1 else file.name
+        return f"{file.name} [{name}]" if len(chosen) > 1 else file.name
 
     def read(name: str) -> list[Cells]:
         cells = grid_cells(where(name), name, sheets[name], lexicon, above=[])
         return [replace(cells, origin=Origin(sheet=name))]
 
-    tables = read_any(sheets, read)
-    used = {cells.name for cells in tables}
-    unused = [where(name) for name in sheets if where(name) not in used and _has_data(sheets[name])]
+    tables = read_any(chosen, read)
+    used = {cells.stem for cells in tables}
+    unused = [where(name) for name in chosen if name not in used and _has_data(sheets[name])]
     findings = skipped_sheets(unused)
+    notes = tuple(
+        row
+        for name, sheet in sheets.items()
+        if name not in hidden
+        for row in _notes(sheet, has_header=name in used)
+    )
+    tables = [replace(cells, notes=notes) for cells in tables]
     # Hidden records are old copies or workings, but a hidden list of sites is still meant.
     drafts = [cells for cells in tables if cells.stem in hidden and _has_times(cells, lexicon)]
     if drafts and sum(_has_times(cells, lexicon) for cells in tables) > len(drafts):
@@ -44,14 +55,17 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     return [replace(tables[0], findings=findings), *tables[1:]]
 
 
-def _sheets(file: InputFile, wanted: str | None) -> tuple[dict[str, pd.DataFrame], set[str]]:
-    """The cells of each sheet, and the names of those that are hidden."""
+def _sheets(
+    file: InputFile, wanted: str | None
+) -> tuple[dict[str, pd.DataFrame], list[str], set[str]]:
+    """The cells of the chosen sheets and of notes, the names chosen, and those that are hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes()))
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        names = chosen_sheets(file, [sheet.name for sheet in listed], wanted)
+        chosen = chosen_sheets(file, [sheet.name for sheet in listed], wanted)
+        names = [s.name for s in listed if s.name in chosen or _NOTES_NAME.match(s.name)]
         # It warns of a coming change to merged cells, whose ranges are not used here.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             sheets = {name: _grid(book.get_sheet_by_name(name), file.name) for name in names}
@@ -65,7 +79,8 @@ def _sheets(file: InputFile, wanted: str | None) -> tuple[dict[str, pd.DataFrame
         raise InputError(
             f"{file.name}: cannot be read as a workbook ({error}). {remedy}"
         ) from error
-    return sheets, {sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible}
+    hidden = {sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible}
+    return sheets, chosen, hidden
 
 
 def _grid(sheet: Any, name: str) -> pd.DataFrame:
@@ -83,6 +98,14 @@ def _has_data(sheet: pd.DataFrame) -> bool:
     """Whether a sheet is more than a cover or notes."""
     cells = sheet.head(HEAD_ROWS).to_numpy().ravel()
     return sum(isinstance(cell, int | float) for cell in cells) >= 12
+
+
+def _notes(sheet: pd.DataFrame, *, has_header: bool) -> list[Row]:
+    """A sheet's text, unless it is a table. A key to the columns has a header but no numbers."""
+    if _has_data(sheet):
+        return []
+    rows = [list(map(cell_text, row)) for row in sheet.head(HEAD_ROWS).to_numpy()]
+    return [] if has_header and any(is_number(text) for row in rows for text in row) else rows
 
 
 def _has_times(cells: Cells, lexicon: Lexicon) -> bool:

@@ -140,3 +140,22 @@ def test_another_glossary_keeps_the_time_of_day(save, text):
     (table,) = read_tables(save(text), columns, TableOptions())
     assert table.frame["date"].item() == pd.Timestamp("2020-03-25 14:30")
     assert table.frame["inside"].item() == pytest.approx(20)
+
+
+@pytest.mark.parametrize(
+    "zone", ["Asia/Karachi", "Asia/Kathmandu", "Europe/London", "Pacific/Fiji"]
+)
+def test_months_exported_in_utc_do_not_slip_back(load, read, days, zone):
+    local = pd.date_range("2020-01-01", periods=12, freq="MS", tz=zone)
+    utc = local.tz_convert("UTC")
+    with pytest.raises(InputError, match="local midnight on the 1st"):
+        load(with_dates(days, utc))
+    with pytest.raises(InputError, match="local midnight on the 1st"):
+        read(with_dates(days, utc.strftime("%Y-%m-%dT%H:%M:%S.000Z")))
+    assert read(with_dates(days, local)).records["month"].tolist() == list(range(1, 13))
+
+
+@pytest.mark.parametrize("time", ["T00:00:00Z", "T23:59:59Z", " 23:00"])
+def test_other_times_on_the_last_day_mean_that_month(read, days, time):
+    ends = pd.date_range("2020-01-01", periods=12, freq="ME").strftime(f"%Y-%m-%d{time}")
+    assert read(with_dates(days, ends)).records["month"].tolist() == list(range(1, 13))

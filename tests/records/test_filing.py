@@ -201,9 +201,18 @@ def test_what_an_index_holds(load, days, assert_same):
     assert list(means.index.names) == ["date", "date"]
 
 
-@pytest.mark.parametrize("stamp", ["YS", "YE"])
-def test_means_of_years_do_not_pass_for_a_month(load, days, stamp):
-    years = days.head(5).assign(date=pd.date_range("2001", periods=5, freq=stamp))
-    with pytest.raises(InputError, match="means of years"):
-        load(years)
-    assert set(load(years, step="monthly").records["step"]) == {"monthly"}
+@pytest.mark.parametrize(
+    ("stamp", "span"),
+    [
+        ("YS", "years"),
+        ("YE", "years"),
+        ("QS", "quarters"),
+        ("QE", "quarters"),
+        ("QS-DEC", "quarters"),
+    ],
+)
+def test_longer_means_do_not_pass_for_a_month(load, days, stamp, span):
+    means = days.head(5).assign(date=pd.date_range("2001", periods=5, freq=stamp))
+    with pytest.raises(InputError, match=f"means of {span}"):
+        load(means)
+    assert set(load(means, step="monthly").records["step"]) == {"monthly"}

@@ -115,3 +115,42 @@ def test_sites_in_degrees_and_minutes_are_no_row_of_units(save, count):
 def test_a_first_day_with_units_in_its_cells_is_no_row_of_units(read):
     text = "Date,Tmax,Tmin\n" + "".join(f"{day} March 2020,2{day} °C,5 °C\n" for day in range(2, 8))
     assert read(text, **MULTAN).values("tmax").tolist() == [22, 23, 24, 25, 26, 27]
+
+
+def with_notes_sheet(path, records, notes):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame(notes).to_excel(book, sheet_name="Notes", index=False, header=False)
+        records.to_excel(book, sheet_name="Data", index=False)
+    return path
+
+
+@pytest.mark.parametrize("sheet", [None, "Data"])
+@pytest.mark.parametrize(
+    "notes",
+    [
+        [["Temperatures in °C"], ["Wind in km/h"]],
+        [["Column", "Unit"], ["tmax", "°C"], ["tmin", "°C"], ["u2", "km/h"]],
+        [
+            ["Variable", "Description", "Units"],
+            ["u2", "Wind speed", "km/h"],
+            ["rh", "Humidity", "%"],
+        ],
+    ],
+)
+def test_units_on_a_notes_sheet_count(load, normals, tmp_path, notes, sheet):
+    book = with_notes_sheet(tmp_path / "book.xlsx", normals.assign(u2=1.85 * 3.6), notes)
+    pd.testing.assert_frame_equal(load(book, sheet=sheet).records, load(normals).records)
+
+
+def test_wind_said_to_be_converted_is_not_converted_again(load, normals, assert_same, tmp_path):
+    notes = [["Wind in m/s, measured by an anemometer at 10 m and converted to 2 m"]]
+    book = with_notes_sheet(tmp_path / "book.xlsx", normals.rename(columns={"u2": "Wind"}), notes)
+    assert_same(load(book), load(normals))
+
+
+def test_the_hour_of_reading_does_not_pass_for_humidity(read, days):
+    with pytest.raises(InputError, match="may be hours"):
+        read(days.assign(Hr=9))
+    assert read(days.assign(Hr=9), column={"rh": "none"}).records.get("rh") is None
+    assert set(read(days.assign(Hr=20), unit={"rh": "%"}).records["rh"]) == {20}
+    assert set(read(days.assign(Hr=55)).records["rh"]) == {55}

@@ -1,4 +1,4 @@
-"""Units that are stated only above or under a table: `Temperatures in °F`."""
+"""Units that are stated only above, under or beside a table: `Temperatures in °F`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,11 +21,12 @@ _WIND_HEIGHT = re.compile(
     r"\b(?:wind|anemometer|viento|vento?)\b[^,;\n]{0,40}?\b(?:at|a|height:?) "
     r"(\d{1,2}(?:\.\d+)?) ?(?:m|met(?:er|re)s|(ft|feet))\b(?!/)"
 )
+_BROUGHT_TO_2M = re.compile(r"\b(?:converted|adjusted|corrected|reduced) to 2(?:\.0)? ?m\b(?!/)")
 
 
 def notes_around(cells: Cells) -> list[Row]:
-    """The titles above a table, and the notes under its last numbers."""
-    notes = list(cells.preamble)
+    """The titles above a table, and the notes on other sheets and under its last numbers."""
+    notes = [*cells.preamble, *cells.notes]
     for row in cells.body.tail(12).to_numpy(dtype=object)[::-1]:
         if any(map(is_number, texts := list(map(cell_text, row)))):
             break
@@ -63,7 +64,10 @@ def with_units_from(
 
 def wind_height_in(title: Sequence[Row]) -> float | None:
     """The height in `Wind in km/h at 10 m`."""
-    found = _WIND_HEIGHT.search(_text(title))
+    text = _text(title)
+    if _BROUGHT_TO_2M.search(text):
+        return 2.0
+    found = _WIND_HEIGHT.search(text)
     return float(found[1]) * (FOOT if found[2] else 1) if found else None
 
 
