@@ -129,8 +129,7 @@ def _set_steps(rows: Rows, step: str | None) -> list[Finding]:
         stamps = np.zeros(len(rows), dtype=bool)
     else:
         stamps = _month_stamps(rows, dated, findings)
-        if stamps.all():
-            _refuse_longer_means(rows)
+        _refuse_longer_means(rows, stamps)
     rows.columns["day"] = np.where(stamps, 0, rows["day"]).astype(np.int16)
     steps = np.where(rows["day"] > 0, DAILY, np.where(rows["year"] > 0, MONTHLY, NORMAL))
     rows.columns["step"] = steps.astype(np.int8)
@@ -175,17 +174,23 @@ def _month_stamps(
     return stamps
 
 
-def _refuse_longer_means(rows: Rows) -> None:
+def _refuse_longer_means(rows: Rows, stamps: NDArray[np.bool_]) -> None:
     """Means of years or quarters are dated on one of their days, and must not pass for a month."""
-    months = np.unique(rows["month"])
-    if len(months) == 1 and (months[0], rows["day"][0]) in ((1, 1), (12, 31)):
-        sign, span = "every date is on this day of its year", "years"
-    elif len(months) == 4 and (np.diff(months) == 3).all():
+    has_month = np.zeros((len(rows.tables), 12), dtype=bool)
+    has_month[rows["source"][stamps], rows["month"][stamps] - 1] = True
+    repeats = (has_month == np.roll(has_month, 3, axis=1)).all(axis=1)
+    quarterly = np.flatnonzero(repeats & (has_month.sum(axis=1) == 4))
+    month, day = rows["month"][0], rows["day"][0]
+    # Years are judged over all files, as one file may hold just the Januaries.
+    if (month, day) in ((1, 1), (12, 31)) and stamps.all() and (rows["month"] == month).all():
+        first, sign, span = 0, "every date is on this day of its year", "years"
+    elif quarterly.size:
+        first = int(np.argmax(stamps & (rows["source"] == quarterly[0])))
         sign, span = "the dates are all three months apart", "quarters or seasons"
     else:
         return
     raise InputError(
-        f"{rows.describe(0)}: {sign}. ET0 needs months or days, not the means of {span}. "
+        f"{rows.describe(first)}: {sign}. ET0 needs months or days, not the means of {span}. "
         "If each row is that month, add --step monthly."
     )
 

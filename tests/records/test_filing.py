@@ -216,3 +216,10 @@ def test_longer_means_do_not_pass_for_a_month(load, days, stamp, span):
     with pytest.raises(InputError, match=f"means of {span}"):
         load(means)
     assert set(load(means, step="monthly").records["step"]) == {"monthly"}
+
+
+def test_quarters_do_not_hide_among_files_of_months(load, save, days):
+    months = days.head(12).assign(date=pd.date_range("2001", periods=12, freq="MS"))
+    quarters = months.assign(station="B2", date=pd.date_range("2001", periods=12, freq="QS"))
+    with pytest.raises(InputError, match=r"b\.csv.*means of quarters"):
+        load([save(months, "a.csv"), save(quarters, "b.csv")])

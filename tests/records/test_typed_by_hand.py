@@ -154,3 +154,19 @@ def test_the_hour_of_reading_does_not_pass_for_humidity(read, days):
     assert read(days.assign(Hr=9), column={"rh": "none"}).records.get("rh") is None
     assert set(read(days.assign(Hr=20), unit={"rh": "%"}).records["rh"]) == {20}
     assert set(read(days.assign(Hr=55)).records["rh"]) == {55}
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Wind in m/s at 10 m. Temperatures adjusted to 2 m",
+        "Wind in m/s at 10 m, temperatures adjusted to 2 m",
+        "Wind in m/s at 10 m, not converted to 2 m",
+        "Wind in m/s at 10 m, and must be converted to 2 m",
+    ],
+)
+def test_wind_still_at_its_height_is_converted(load, normals, tmp_path, note):
+    book = with_notes_sheet(
+        tmp_path / "book.xlsx", normals.rename(columns={"u2": "Wind"}), [[note]]
+    )
+    assert load(book).values("u2") == pytest.approx(1.85 * 0.748, abs=0.001)

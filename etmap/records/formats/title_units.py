@@ -21,7 +21,11 @@ _WIND_HEIGHT = re.compile(
     r"\b(?:wind|anemometer|viento|vento?)\b[^,;\n]{0,40}?\b(?:at|a|height:?) "
     r"(\d{1,2}(?:\.\d+)?) ?(?:m|met(?:er|re)s|(ft|feet))\b(?!/)"
 )
-_BROUGHT_TO_2M = re.compile(r"\b(?:converted|adjusted|corrected|reduced) to 2(?:\.0)? ?m\b(?!/)")
+# Directly after the wind's height, so that `not converted` and other variables do not count.
+_BROUGHT_TO_2M = re.compile(
+    r"(?:[\s,;.(]|\b(?:height|above|the|ground|and|but|then|it|is|was|has|been|already)\b)*"
+    r"(?:converted|adjusted|corrected|reduced) to 2(?:\.0)? ?m(?:et(?:er|re)s)?\b(?!/)"
+)
 
 
 def notes_around(cells: Cells) -> list[Row]:
@@ -65,10 +69,11 @@ def with_units_from(
 def wind_height_in(title: Sequence[Row]) -> float | None:
     """The height in `Wind in km/h at 10 m`."""
     text = _text(title)
-    if _BROUGHT_TO_2M.search(text):
+    if not (found := _WIND_HEIGHT.search(text)):
+        return None
+    if _BROUGHT_TO_2M.match(text, found.end()):
         return 2.0
-    found = _WIND_HEIGHT.search(text)
-    return float(found[1]) * (FOOT if found[2] else 1) if found else None
+    return float(found[1]) * (FOOT if found[2] else 1)
 
 
 def _units_in(text: str, units: Sequence[Unit]) -> set[Unit]:
