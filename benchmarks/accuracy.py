@@ -18,17 +18,17 @@ from jinja2 import StrictUndefined, Template
 
 from etmap import metrics
 from etmap.estimate import drivers
-from etmap.estimate.boosted import fit_boosted
-from etmap.estimate.examples import FOLDS, Examples, folds_of
-from etmap.estimate.intervals import ANNUAL_SHARE, LEVEL
 from etmap.estimate.methods import evaluate
-from etmap.estimate.modelfile import BUNDLED_MODEL, load_model
-from etmap.estimate.training import train
+from etmap.estimate.model.boosted import fit_boosted
+from etmap.estimate.model.examples import FOLDS, Examples, folds_of
+from etmap.estimate.model.intervals import ANNUAL_SHARE, LEVEL
+from etmap.estimate.model.modelfile import BUNDLED_MODEL, load_model
+from etmap.estimate.model.training import train
 from etmap.estimate.weather import INPUT_FIELDS, weather_of
 from etmap.physics.calendar import DAYS_IN_MONTH
 from etmap.records.aggregate import to_monthly, to_normals
-from etmap.records.options import ReadOptions
 from etmap.records.stationset import StationSet
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
 HERE = Path(__file__).parent

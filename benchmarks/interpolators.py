@@ -14,18 +14,18 @@ import numpy as np
 import pandas as pd
 
 import etmap
+from etmap.maps.network import Network
+from etmap.maps.station_values import station_values
+from etmap.maps.stations import Field
+from etmap.maps.timeline import Timeline
 from etmap.metrics import rmse
 from etmap.physics import calendar, radiation, reference
-from etmap.records.options import ReadOptions
-from etmap.spatial.choice import choose
+from etmap.settings.mapping import EstimateSettings
+from etmap.settings.reading import ReadOptions
 from etmap.spatial.elevation import bundled_dem
-from etmap.spatial.idw import Idw
+from etmap.spatial.interpolate.choice import choose
+from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.places import Observations, Places
-from etmap.workflow.mapping.field import Field
-from etmap.workflow.mapping.network import Network
-from etmap.workflow.mapping.settings import EstimateSettings
-from etmap.workflow.mapping.timeline import Timeline
-from etmap.workflow.mapping.values import station_values
 from etmap.workflow.stations import load_stations
 
 NAMES = ("idw", "idw-elevation", "kriging", "auto")

@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from etmap.errors import EtmapError as EtmapError
-    from etmap.workflow.batch import run_batch as run_batch
+    from etmap.workflow.batch.run import run_batch as run_batch
     from etmap.workflow.check import check_stations as check_stations
     from etmap.workflow.compare import compare_models as compare_models
     from etmap.workflow.et0 import estimate_et0 as estimate_et0
@@ -35,7 +35,7 @@ _HOMES = {
     "init_example": "workflow.example",
     "interpolate_at": "workflow.interpolate",
     "make_maps": "workflow.maps",
-    "run_batch": "workflow.batch",
+    "run_batch": "workflow.batch.run",
     "train_model": "workflow.train",
 }
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from etmap.records.spelling import find_unit
+from etmap.tables.spelling import find_unit
 from etmap.variables import STATION_COLUMNS, WEATHER
 
 MANUAL = Path(__file__).parents[1] / "docs" / "input.md"

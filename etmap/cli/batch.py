@@ -21,7 +21,7 @@ def command(
     ] = False,
 ) -> None:
     """Run many map jobs, skipping those that are up to date. Prints a JSON summary."""
-    from etmap.workflow.batch import run_batch
+    from etmap.workflow.batch.run import run_batch
 
     with progress_bar() as progress:
         summary = run_batch(

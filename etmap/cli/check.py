@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from etmap.cli.options import Method, Model, Stations
 from etmap.cli.reading import with_reading_options
 from etmap.errors import some_of
-from etmap.records.wording import counted
+from etmap.messages import counted
 from etmap.variables import STATION_COLUMNS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from etmap.records.stationset import ColumnReading, SourceReading
+    from etmap.records.stationset import SourceReading
+    from etmap.tables.headers import ColumnReading
 
 
 @with_reading_options

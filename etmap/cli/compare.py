@@ -9,7 +9,7 @@ from etmap.cli.console import progress_bar, say
 from etmap.cli.options import OutputFolder, Overwrite, Stations
 from etmap.cli.reading import with_reading_options
 from etmap.learn.catalog import LEARNERS
-from etmap.workflow.progress import Progress, silent
+from etmap.messages import Progress, silent
 
 _SHOWN = ["model", "rmse", "mae", "bias", "r", "r2", "nse", "train_rmse"]
 

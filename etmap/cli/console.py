@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from etmap.workflow.progress import Progress, silent
+from etmap.messages import Progress, silent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -96,7 +96,7 @@ def command(
 
 def _names_and_file(given: list[str]) -> tuple[str, str | None]:
     """Tell forecast models' names from a trained model's file, which `--model` means elsewhere."""
-    from etmap.forecast.settings import MODELS
+    from etmap.settings.forecast import MODELS
 
     files = [w for w in given if w not in MODELS and (Path(w).suffix or Path(w).is_file())]
     if len(files) > 1:

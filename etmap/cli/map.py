@@ -7,7 +7,7 @@ from typer import Option
 from etmap.cli import options
 from etmap.cli.console import progress_bar, say
 from etmap.cli.reading import with_reading_options
-from etmap.records.wording import counted
+from etmap.messages import counted
 
 
 @with_reading_options

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from etmap.arrays import Array, floats
 from etmap.estimate.weather import Weather, first_known
 from etmap.physics import air, radiation, reference
-from etmap.physics.arrays import Array, floats
 
 NAMES = ("humidity", "wind", "radiation")
 _LOWEST, _HIGHEST = np.array([0.03, 0.3, 0.1]), np.array([1.0, 3.5, 0.85])

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from etmap.errors import Finding, SettingsError, check_choice
-from etmap.estimate import drivers, intervals
-from etmap.estimate.climate import cells_of, climate_of
-from etmap.estimate.model import Model
-from etmap.estimate.modelfile import load_model
+from etmap.estimate import drivers
+from etmap.estimate.model import intervals
+from etmap.estimate.model.modelfile import load_model
+from etmap.estimate.model.trained import Model
+from etmap.estimate.normals import cells_of, climate_of
 from etmap.estimate.notes import local_note, notes_on
 from etmap.estimate.results import Estimates as Estimates
 from etmap.estimate.results import Flag, Results, table_of

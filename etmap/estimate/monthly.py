@@ -7,7 +7,7 @@ import numpy as np
 
 from etmap.errors import InputError
 from etmap.estimate.methods import evaluate
-from etmap.estimate.model import Model
+from etmap.estimate.model.trained import Model
 from etmap.estimate.results import INPUTS, SOURCES, Estimates, Flag, Results, table_of
 from etmap.records.aggregate import to_monthly, to_normals, within_period
 from etmap.records.stationset import StationSet

@@ -6,14 +6,14 @@ import numpy as np
 
 from etmap.errors import Finding, InputError
 from etmap.estimate import drivers
-from etmap.estimate.climate import DAYS_FOR_A_MEAN
-from etmap.estimate.domain import FAR_KM
-from etmap.estimate.local import LocalCheck
+from etmap.estimate.model.domain import FAR_KM
+from etmap.estimate.model.local import LocalCheck
+from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
 from etmap.estimate.weather import Mask, Weather
+from etmap.messages import counted
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet
-from etmap.records.wording import counted
 
 _NAMED = 5
 _FALLBACKS = {"boosted": "ET0 is estimated", "given": "the record's own ET0 is used"}

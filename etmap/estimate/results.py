@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etmap.arrays import Array
 from etmap.errors import Finding
 from etmap.estimate import drivers
 from etmap.estimate.weather import Indices, Mask, is_daily
-from etmap.physics.arrays import Array
 from etmap.records.stationset import StationSet
 
 Codes = NDArray[np.uint8]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from etmap.arrays import Array
 from etmap.physics import air, radiation, reference
-from etmap.physics.arrays import Array
 from etmap.physics.calendar import mid_month_day
 from etmap.records.stationset import StationSet
 

@@ -16,11 +16,11 @@ import rasterio.shutil
 from rasterio._err import CPLE_BaseError
 from rasterio.errors import RasterioError
 
-from etmap.physics.arrays import Array
+from etmap.arrays import Array
+from etmap.maps.layers import Layer
+from etmap.maps.statistics import Statistics
+from etmap.maps.strips import STRIP_ROWS, Strip
 from etmap.spatial.grid import Grid
-from etmap.spatial.layers import Layer
-from etmap.spatial.strips import STRIP_ROWS, Strip
-from etmap.spatial.summary import Statistics
 
 NODATA = -9999.0
 BYTES_PER_CELL = 4 * 4 / 3  # of scratch space, for one layer with its overviews

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.errors import SettingsError
 from etmap.export.geotiff import NODATA
-from etmap.physics.arrays import Array
+from etmap.maps.layers import Layer
+from etmap.maps.strips import STRIP_ROWS, Strip
 from etmap.spatial.grid import Grid
-from etmap.spatial.layers import Layer
-from etmap.spatial.strips import STRIP_ROWS, Strip
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -8,9 +8,9 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from etmap.arrays import Array
 from etmap.errors import ModelError
 from etmap.forecast.series import DailySeries, Days
-from etmap.physics.arrays import Array
 
 Order: TypeAlias = tuple[int, int, int]
 # Likelihoods of differenced and plain series cannot be compared, so the search keeps d at 0.

@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.forecast.features import Analogues, History, feature_groups, signals, well_recorded
 from etmap.forecast.season import Climate
 from etmap.forecast.series import DailySeries, Days, ahead, coming
-from etmap.physics.arrays import Array
 
 # Each group's ridge penalty one day ahead, and the power of the horizon by which it grows.
 _PENALTIES = {

@@ -12,8 +12,8 @@ from etmap.forecast.intervals import with_total
 from etmap.forecast.network import Network
 from etmap.forecast.runner import Run, Runner, require_enough
 from etmap.forecast.series import DailySeries, Days, ahead, coming
-from etmap.forecast.settings import ForecastSettings
 from etmap.metrics import scores
+from etmap.settings.forecast import ForecastSettings
 
 FITTING_PERCENT = 70
 REFERENCES = ("arima", "climatology")  # always run, since skill is measured against them

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from etmap.arrays import Array
 from etmap.forecast.arima import Arima
 from etmap.forecast.auto import Auto
 from etmap.forecast.series import DailySeries, Forecaster
-from etmap.forecast.settings import ForecastSettings
 from etmap.forecast.simple import Climatology, Mean, Persistence, Smoothing
-from etmap.physics.arrays import Array
+from etmap.settings.forecast import ForecastSettings
 
 if TYPE_CHECKING:
     from etmap.learn.base import Learner

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from etmap.arrays import Array
 from etmap.forecast.season import Climate, waves
 from etmap.forecast.series import DailySeries, Days, carried, fading_sum, recent
 from etmap.learn.predictors.kernels import squared_distances
 from etmap.physics import air
-from etmap.physics.arrays import Array
 
 WEATHER_USED = ("tmax", "tmin", "ea", "tdew", "rh", "rh_max", "rh_min", "u2", "rs", "sunshine")
 MEMORIES = (4, 15, 60, 365)  # days: a spell of weather, a fortnight, a season, a drifting sensor

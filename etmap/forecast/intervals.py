@@ -12,9 +12,9 @@ from typing import Self
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.forecast.season import Climate
 from etmap.forecast.series import DailySeries, ahead, fading_mean
-from etmap.physics.arrays import Array
 
 LEVEL = 0.9
 _PARTS_OF_YEAR = 36

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.errors import ModelError
 from etmap.forecast.arima import Arima
 from etmap.forecast.series import DailySeries, Days, carried, recent
 from etmap.learn.base import Learner
 from etmap.learn.grnn import GRNN
-from etmap.physics.arrays import Array
 
 LAGS = 3
 _FEWEST_EXAMPLES = 5

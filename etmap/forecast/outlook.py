@@ -11,7 +11,7 @@ from etmap.forecast.catalog import SHORT_RECORD_MODELS, Fitter
 from etmap.forecast.network import Network
 from etmap.forecast.runner import Runner, require_enough
 from etmap.forecast.series import YEAR, DailySeries
-from etmap.forecast.settings import ForecastSettings
+from etmap.settings.forecast import ForecastSettings
 
 _NEAR_DAYS = 10  # a time of year counts as seen if the record has a day this close to it
 _LONG_GAP = 365

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.errors import InputError
 from etmap.forecast.catalog import Fitter, model_for
 from etmap.forecast.intervals import Intervals, errors_of, with_total
 from etmap.forecast.series import DailySeries, Days, Forecaster, coming
-from etmap.physics.arrays import Array
-from etmap.records.wording import counted
+from etmap.messages import counted
 
 FEWEST_DAYS = 30
 _FEWEST_ERRORS = 15

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from etmap.physics.arrays import Array
+from etmap.arrays import Array
 
 _HARMONICS = 6
 _STIFFNESS = 4.0

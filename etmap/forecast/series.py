@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.physics.arrays import Array
+from etmap.arrays import Array
 
 Days: TypeAlias = NDArray[np.intp]  # positions in a series
 YEAR = 365.2425

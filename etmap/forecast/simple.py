@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.forecast.season import YearlyCurve
 from etmap.forecast.series import DailySeries, Days, ahead, carried, coming, fading_mean
-from etmap.physics.arrays import Array
 
 # Narrow ranges, as a few weeks of days would pick an extreme by chance.
 _MEMORIES = (7.0, 10.0, 14.0)

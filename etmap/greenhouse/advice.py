@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from etmap.arrays import Array
 from etmap.errors import Finding, some_of
 from etmap.greenhouse.auto import Auto
 from etmap.greenhouse.calibration import Experience, Zone
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days, day_number
 from etmap.greenhouse.tracking import TAILS
-from etmap.physics.arrays import Array
 
 COVERAGE = 0.9
 _STALE_DAYS = 7

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
+from etmap.arrays import Array
 from etmap.greenhouse.breakpoint import best_breakpoint
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.stored import Stored
 from etmap.greenhouse.tracking import Track, linear_terms, track
-from etmap.physics.arrays import Array
 
 RECENT_DAYS = 30
 _FEWEST_IN_REGIME = 7

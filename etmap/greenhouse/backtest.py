@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etmap.arrays import Array
 from etmap.greenhouse.advice import within_reason
 from etmap.greenhouse.auto import RECENT_DAYS, fit_auto
 from etmap.greenhouse.calibration import Experience
@@ -13,7 +14,6 @@ from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.learners import SEED, TWO_DRIVERS, drivers_of, fit_forest, predict_knn
 from etmap.greenhouse.tvpd import fit_tvpd
-from etmap.physics.arrays import Array
 
 MODELS = ("tvpd", "forest", "knn", "auto", "yesterday")
 SCHEMES = ("first-5", "first-10", "first-15", "first-20", "first-25", "rolling", "10-fold")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etmap.physics.arrays import Array
+from etmap.arrays import Array
 
 SIGNIFICANCE = 0.05
 _MOST_KNOTS = 50

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, ValidationError
 
+from etmap.arrays import Array
 from etmap.errors import Finding, ModelError
 from etmap.greenhouse.auto import RECENT_DAYS, Auto, fit_auto
 from etmap.greenhouse.breakpoint import SIGNIFICANCE, davies_test
@@ -16,7 +17,6 @@ from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import FEWEST_DAYS, Days, day_date
 from etmap.greenhouse.stored import Stored
 from etmap.greenhouse.tvpd import Tvpd, fit_tvpd, held_out_rmse
-from etmap.physics.arrays import Array
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 10_000_000  # bytes; a zone takes about 1,000

@@ -20,7 +20,6 @@ from etmap.greenhouse.learners import (
     logged_drivers,
 )
 from etmap.greenhouse.log import Log, volume_unit
-from etmap.greenhouse.settings import CompareSettings
 from etmap.greenhouse.statistics import correlations, one_to_one
 from etmap.greenhouse.watering import (
     FEWEST_LABELS,
@@ -30,6 +29,7 @@ from etmap.greenhouse.watering import (
     watering_status,
 )
 from etmap.metrics import scores
+from etmap.settings.greenhouse import CompareSettings
 
 ALL_ZONES = "all zones"
 TABLES = ("predictions", "scores", "correlations", "importance", "watering", "confusion")

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
+from etmap.arrays import Array
 from etmap.greenhouse.days import day_number
 from etmap.greenhouse.stored import Stored
-from etmap.physics.arrays import Array
 
 
 class Crop(Stored):

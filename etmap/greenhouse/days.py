@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.physics.arrays import Array
+from etmap.arrays import Array
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from etmap.arrays import Array
 from etmap.greenhouse.days import Days
-from etmap.physics.arrays import Array
 
 TWO_DRIVERS = ("radiation", "vpd")
 FIVE_DRIVERS = (*TWO_DRIVERS, "temperature", "rh", "day")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
 from etmap.greenhouse.columns import BRIGHTEST_DAY, VOLUMES
-from etmap.records.wording import counted
+from etmap.messages import counted
 
 _COVERED = 0.95  # of a day; one lost hour, or a change of the clocks, still passes
 _LONGEST_STEP = 0.25  # days; sparser readings do not show the course of a day

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from etmap.arrays import Array
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.learners import FIVE_DRIVERS
-from etmap.physics.arrays import Array
 
 _LINE = ("intercept", "slope", "p_intercept", "p_slope", "p_line")
 _ROUNDING = 1e-9

@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from etmap.physics.arrays import Array
+from etmap.arrays import Array
 
 _STEPS = 20
 _SHARES = np.array(

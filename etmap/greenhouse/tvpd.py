@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
+from etmap.arrays import Array, Values, floats
 from etmap.greenhouse.breakpoint import best_breakpoint
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.stored import Stored
 from etmap.metrics import rmse
-from etmap.physics.arrays import Array, Values, floats
 
 LATENT_HEAT = 2.45  # MJ per litre
 LITRE_PRESSURE = 0.00980665  # kPa under a litre spread over 1 m²

@@ -4,7 +4,7 @@ from typing import cast
 
 from etmap.errors import InputError
 from etmap.greenhouse.columns import AMOUNTS, PER_DAY, PERCENT, VOLUME_UNITS, VOLUMES, Basis
-from etmap.records.table import Table
+from etmap.tables.read import Table
 
 _LITRES = {unit.name: unit.scale for unit in VOLUME_UNITS}
 _AMOUNTS = {unit.name for unit in AMOUNTS} | {name for name in _LITRES if PER_DAY not in name}

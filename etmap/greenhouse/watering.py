@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etmap.arrays import Array
 from etmap.greenhouse.learners import SEED
-from etmap.physics.arrays import Array
 
 STATUSES = ("under-watered", "sufficient", "over-watered")
 CLASSIFIERS = ("forest", "knn", "commonest")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etmap.physics.arrays import Array, Values, floats
+from etmap.arrays import Array, Values, floats
 
 
 def air_pressure(elevation: Values) -> Array:

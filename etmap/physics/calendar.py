@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etmap.physics.arrays import Array, Values, floats
+from etmap.arrays import Array, Values, floats
 
 # Spelled out because the standard library's names follow the locale.
 MONTH_NAMES = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etmap.physics.arrays import Array, Values, floats
+from etmap.arrays import Array, Values, floats
 
 SOLAR_CONSTANT = 0.0820  # MJ/m²/minute
 STEFAN_BOLTZMANN = 4.903e-9  # MJ/K⁴/m²/day

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from etmap.arrays import Array, Values, floats
 from etmap.physics import air, radiation
-from etmap.physics.arrays import Array, Values, floats
 
 MM_PER_MJ = 0.408  # water evaporated by 1 MJ/m² (FAO-56 eq. 20)
 DEFAULT_WIND = 2.0  # m/s, the book's stand-in where none is measured

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError, some_of
+from etmap.messages import counted
 from etmap.records.stationset import STEPS, StationSet
-from etmap.records.wording import counted
 
 MOST_MISSING_DAYS = 10
 LONGEST_GAP_DAYS = 4

@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.records import limits
-from etmap.records.interpret import Table
-from etmap.records.spelling import plain
+from etmap.tables import limits
+from etmap.tables.spelling import plain
+from etmap.tables.table import Table
 from etmap.variables import SITE
 
 SAME_PLACE_DEGREES = 0.05  # about 5 km: rounding, or a mast moved across an airfield

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from etmap.errors import InputError
-from etmap.records.files import find_files
-from etmap.records.headers import Lexicon
 from etmap.records.identity import mentions_in
-from etmap.records.options import TableOptions
-from etmap.records.sheets import read_frame
 from etmap.records.station_tables import sites_table
-from etmap.records.table import Source, read_cells, read_each
+from etmap.settings.reading import TableOptions
+from etmap.tables.files import find_files
+from etmap.tables.frames import read_frame
+from etmap.tables.headers import Lexicon
+from etmap.tables.read import Source, read_cells, read_each
 from etmap.variables import STATION_COLUMNS
 
 

@@ -8,30 +8,30 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.records import limits
-from etmap.records.checks import screen_pairs, screen_values
-from etmap.records.duplicates import merge_duplicates
-from etmap.records.files import InputFile, find_files
-from etmap.records.filing import as_filed
-from etmap.records.formats.wmo import Bounds, is_wmo_table, read_wmo
-from etmap.records.headers import Lexicon
+from etmap.records.checks.duplicates import merge_duplicates
+from etmap.records.checks.impossible import screen_pairs, screen_values
+from etmap.records.checks.positions import Terrain, check_sites, contrary_seasons
+from etmap.records.checks.units import unusual_levels
+from etmap.records.checks.usable import usable_stations
 from etmap.records.identity import identify, mentions_in, with_zeros_restored
-from etmap.records.interpret import Table
-from etmap.records.options import ReadOptions
+from etmap.records.layouts.file_names import as_filed
 from etmap.records.rows import Rows, gather
-from etmap.records.sheets import read_frame
-from etmap.records.site_checks import Terrain, check_sites, contrary_seasons
 from etmap.records.sites import as_lone_station, site_table
+from etmap.records.sources.wmo import Bounds, is_wmo_table, read_wmo
 from etmap.records.station_tables import (
     file_cells,
     site_tables,
     station_tables,
 )
 from etmap.records.stationset import STEPS, SourceReading, StationSet
-from etmap.records.table import Source, read_each
-from etmap.records.times import dates_from
-from etmap.records.unit_checks import unusual_levels
-from etmap.records.usable import usable_stations
+from etmap.settings.reading import ReadOptions
+from etmap.tables import limits
+from etmap.tables.files import InputFile, find_files
+from etmap.tables.frames import read_frame
+from etmap.tables.headers import Lexicon
+from etmap.tables.read import Source, read_each
+from etmap.tables.table import Table
+from etmap.tables.times import dates_from
 from etmap.variables import STATION_COLUMNS, WEATHER
 
 _COMPANIONS = {

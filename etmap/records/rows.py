@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
+from etmap.messages import station_label
 from etmap.physics.calendar import MONTH_NAMES, days_in_month, mid_month_day
-from etmap.records.interpret import Table
 from etmap.records.stationset import STEPS
-from etmap.records.wording import station_label
+from etmap.tables.table import Table
 from etmap.variables import WEATHER
 
 NORMAL, MONTHLY, DAILY = range(len(STEPS))

@@ -9,8 +9,8 @@ import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
 from etmap.records.identity import Mention, commonest
-from etmap.records.options import ReadOptions
-from etmap.records.spelling import squashed
+from etmap.settings.reading import ReadOptions
+from etmap.tables.spelling import squashed
 from etmap.variables import STATION_COLUMNS
 
 SAME_HEIGHT_METRES = 50

@@ -6,24 +6,23 @@ from functools import partial
 import numpy as np
 
 from etmap.errors import Finding, InputError
+from etmap.messages import missing_temperatures
 from etmap.physics.air import wind_at_2m
-from etmap.records.cells import Cells, Row
-from etmap.records.files import FAO_FILES, InputFile, NoRecordsError, read_any
-from etmap.records.formats.fao import read_fao_file, refuse_rain_file
-from etmap.records.formats.services import as_plain_table
-from etmap.records.formats.stacked import split_at_titles
-from etmap.records.formats.title_units import notes_around, wind_height_in, with_units_from
-from etmap.records.formats.titles import with_position_from_title, with_time_from_labels
-from etmap.records.formats.wide import unstack
-from etmap.records.headers import Column, Lexicon
-from etmap.records.interpret import Table, interpret
-from etmap.records.numbers import hemisphere_sign
-from etmap.records.options import ReadOptions
-from etmap.records.sheets import skipped_sheets
-from etmap.records.spelling import meaning
-from etmap.records.table import read_cells
-from etmap.records.text import read_text
-from etmap.records.wording import missing_temperatures
+from etmap.records.layouts.stacked import split_at_titles
+from etmap.records.layouts.titles import with_position_from_title, with_time_from_labels
+from etmap.records.layouts.wide import unstack
+from etmap.records.sources.fao import read_fao_file, refuse_rain_file
+from etmap.records.sources.services import as_plain_table
+from etmap.settings.reading import ReadOptions
+from etmap.tables.cells import Cells, Row
+from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError, read_any, read_text
+from etmap.tables.frames import skipped_sheets
+from etmap.tables.headers import Column, Lexicon
+from etmap.tables.numbers import hemisphere_sign
+from etmap.tables.read import read_cells
+from etmap.tables.spelling import meaning
+from etmap.tables.table import Table, interpret
+from etmap.tables.title_units import notes_around, wind_height_in, with_units_from
 from etmap.variables import SITE, WEATHER
 
 _HEMISPHERE_COLUMNS = {"lat": "north_south", "lon": "east_west"}

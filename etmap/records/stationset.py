@@ -8,20 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding
-from etmap.records.wording import station_label
+from etmap.messages import station_label
+from etmap.tables.headers import ColumnReading
 
 STEPS = ("normal", "monthly", "daily")
-
-
-@dataclass(frozen=True)
-class ColumnReading:
-    """What one column of a file was taken to be."""
-
-    header: str
-    variable: str
-    unit: str = ""
-    declared: bool = False  # by the header, the format or an option, rather than assumed
-    height: float | None = None  # of the sensor, in m
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import rasterio
 from scipy.ndimage import gaussian_filter, map_coordinates
 
-from etmap.physics.arrays import Array, floats
+from etmap.arrays import Array, floats
 from etmap.spatial.elevation import BUNDLED_PATH
 
 _CELLS_PER_DEGREE = 4

@@ -11,8 +11,8 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
+from etmap.arrays import Array, Values, floats
 from etmap.errors import Finding, InputError
-from etmap.physics.arrays import Array, Values, floats
 from etmap.spatial.places import Mask
 from etmap.spatial.sphere import KM_PER_DEGREE, wrap_longitude
 from etmap.variables import FOOT

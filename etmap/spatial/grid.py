@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 
+from etmap.arrays import Array, floats
 from etmap.errors import LimitError, SettingsError
-from etmap.physics.arrays import Array, floats
 from etmap.spatial.places import Mask
 from etmap.spatial.region import Bounds, Region
 from etmap.spatial.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE, unit_vectors

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etmap.physics.arrays import Array, floats
+from etmap.arrays import Array, floats
 from etmap.spatial.places import Indices
 from etmap.spatial.sphere import EARTH_RADIUS_KM, arc_km
 

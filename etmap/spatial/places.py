@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.physics.arrays import Array, Values, floats
+from etmap.arrays import Array, Values, floats
 from etmap.spatial.sphere import unit_vectors
 
 Indices = NDArray[np.intp]

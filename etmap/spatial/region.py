@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from etmap.physics.arrays import Array
+from etmap.arrays import Array
 from etmap.spatial.sphere import wrap_longitude
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etmap.physics.arrays import Array, Values, floats
+from etmap.arrays import Array, Values, floats
 
 EARTH_RADIUS_KM = 6371.0088
 KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180

@@ -10,9 +10,9 @@ import pandas as pd
 from etmap.errors import Finding, InputError, some_of
 from etmap.estimate.methods import check_method, evaluate
 from etmap.estimate.results import MODEL, SOURCES, Results
-from etmap.records.options import ReadOptions
 from etmap.records.stationset import SourceReading, StationSet
-from etmap.validation import validated
+from etmap.settings.base import validated
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import Sources, load_stations
 
 # Penman-Monteith agrees with itself to a few percent; alfalfa's ET is a fifth or more higher.

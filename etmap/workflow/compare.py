@@ -16,21 +16,20 @@ from etmap.errors import (
     announce,
     some_of,
 )
-from etmap.estimate.comparison import Comparison, compare
-from etmap.estimate.comparison_models import MODELS, chosen_models
-from etmap.estimate.comparison_splits import cross_validation, fixed_split
-from etmap.estimate.examples import Examples
-from etmap.estimate.learned import FEATURE_SETS
-from etmap.export.canvas import ET0, save_figure
-from etmap.export.comparison_plots import score_heat_map
+from etmap.estimate.comparison.models import MODELS, chosen_models
+from etmap.estimate.comparison.scoring import Comparison, compare
+from etmap.estimate.holdout import cross_validation, fixed_split
+from etmap.estimate.model.examples import Examples
+from etmap.estimate.model.learned import FEATURE_SETS
+from etmap.export.figures.canvas import ET0, save_figure
+from etmap.export.figures.comparison import score_heat_map
+from etmap.export.figures.skill import scatter_panels, taylor_diagram
 from etmap.export.folder import staged_folder
-from etmap.export.skill_plots import scatter_panels, taylor_diagram
 from etmap.export.tables import write_csv
-from etmap.records.options import ReadOptions
+from etmap.messages import Progress, counted, silent
 from etmap.records.stationset import StationSet
-from etmap.records.wording import counted
-from etmap.validation import validated
-from etmap.workflow.progress import Progress, silent
+from etmap.settings.base import validated
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import Sources, files_read, load_stations
 
 MOST_STATIONS = 3_000

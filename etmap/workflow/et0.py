@@ -7,8 +7,8 @@ import pandas as pd
 
 from etmap.errors import announce
 from etmap.estimate.methods import check_method, estimate
-from etmap.records.options import ReadOptions
-from etmap.validation import validated
+from etmap.settings.base import validated
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import Sources, load_stations
 
 

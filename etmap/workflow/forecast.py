@@ -16,11 +16,11 @@ from etmap.forecast.arima import correlations
 from etmap.forecast.catalog import Fitter
 from etmap.forecast.network import Network
 from etmap.forecast.series import DailySeries
-from etmap.forecast.settings import MODELS, ForecastSettings, model_names
-from etmap.records.options import ReadOptions
-from etmap.validation import validated
+from etmap.messages import Progress, silent
+from etmap.settings.base import validated
+from etmap.settings.forecast import MODELS, ForecastSettings, model_names
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.forecast_input import read_network
-from etmap.workflow.progress import Progress, silent
 from etmap.workflow.stations import Sources, files_read
 
 ARIMA_FILES = ("arima.csv", "autocorrelation.csv", "autocorrelation.png")
@@ -168,16 +168,16 @@ def _test(
 
 
 def _write_plot(network: Network, outlooks: Mapping[str, outlook.Outlook], path: Path) -> None:
-    from etmap.export.canvas import save_figure
-    from etmap.export.forecast_plots import outlook_figure
+    from etmap.export.figures.canvas import save_figure
+    from etmap.export.figures.forecast import outlook_figure
 
     labelled = {network.stations.label(id_): each for id_, each in outlooks.items()}
     save_figure(outlook_figure(labelled), path, dpi=150)
 
 
 def _write_backtest(result: backtest.Backtest, folder: Path) -> None:
-    from etmap.export.canvas import save_figure
-    from etmap.export.forecast_plots import backtest_figures
+    from etmap.export.figures.canvas import save_figure
+    from etmap.export.figures.forecast import backtest_figures
 
     write_csv(result.predictions, folder / "predictions.csv")
     write_csv(result.scores, folder / "scores.csv", decimals=_SCORE_DECIMALS)
@@ -187,8 +187,8 @@ def _write_backtest(result: backtest.Backtest, folder: Path) -> None:
 
 
 def _write_arima(fitters: Mapping[str, Fitter], folder: Path) -> None:
-    from etmap.export.canvas import save_figure
-    from etmap.export.forecast_plots import correlation_figure
+    from etmap.export.figures.canvas import save_figure
+    from etmap.export.figures.forecast import correlation_figure
 
     if not fitters:
         return

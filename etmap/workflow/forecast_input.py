@@ -8,9 +8,9 @@ from etmap.errors import Finding, InputError, announce, some_of
 from etmap.estimate.methods import check_method, estimate
 from etmap.estimate.results import Estimates
 from etmap.forecast.network import Network
-from etmap.records.options import ReadOptions
+from etmap.messages import counted
 from etmap.records.stationset import StationSet
-from etmap.records.wording import counted
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import Sources, load_stations
 
 _FROM_THE_DAY_ALONE = ("penman-monteith", "given", "hargreaves", "pmt")

@@ -31,10 +31,10 @@ from etmap.greenhouse.log import (
     vapour_pressure_deficit,
     volume_unit,
 )
-from etmap.greenhouse.settings import AdviseSettings, CalibrateSettings, CompareSettings, LogOptions
-from etmap.records.table import Source
-from etmap.validation import validated
-from etmap.workflow.progress import Progress, silent
+from etmap.messages import Progress, silent
+from etmap.settings.base import validated
+from etmap.settings.greenhouse import AdviseSettings, CalibrateSettings, CompareSettings, LogOptions
+from etmap.tables.read import Source
 
 Day = datetime.date | str | None
 
@@ -148,7 +148,7 @@ def compare_greenhouse(
     if output is None:
         comparison = compare(days, settings, progress)
     else:
-        from etmap.export.greenhouse_plots import PLOTS
+        from etmap.export.figures.greenhouse import PLOTS
 
         names = [*(f"{table}.csv" for table in TABLES), *PLOTS]
         with staged_folder(Path(output), overwrite=overwrite, names=names, inputs=[log]) as stage:
@@ -159,7 +159,7 @@ def compare_greenhouse(
 
 
 def _write_comparison(comparison: Comparison, folder: Path) -> None:
-    from etmap.export.greenhouse_plots import write_plots
+    from etmap.export.figures.greenhouse import write_plots
 
     for name in TABLES:
         if not (table := getattr(comparison, name)).empty:

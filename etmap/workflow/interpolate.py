@@ -5,24 +5,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from etmap.arrays import Array
 from etmap.errors import Finding, announce, some_of
-from etmap.physics.arrays import Array
+from etmap.maps.coverage import FAR_KM, OUT_OF_REACH_KM, refuse_out_of_reach
+from etmap.maps.network import Network, mappable
+from etmap.maps.station_values import station_values
+from etmap.maps.stations import Field
+from etmap.maps.timeline import Timeline
 from etmap.records.places import read_places
-from etmap.spatial.choice import choose
+from etmap.settings.base import validated
+from etmap.settings.mapping import SurfaceSettings
 from etmap.spatial.elevation import SUSPECT_GAP_M, open_dem
-from etmap.spatial.idw import Idw
+from etmap.spatial.interpolate.choice import choose
+from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.interpolate.uncertainty import Uncertainty
 from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
 from etmap.spatial.sphere import wrap_longitude
-from etmap.spatial.support import FAR_KM, OUT_OF_REACH_KM, refuse_out_of_reach
-from etmap.spatial.uncertainty import Uncertainty
-from etmap.validation import validated
-from etmap.workflow.mapping.field import Field
-from etmap.workflow.mapping.network import Network, mappable
-from etmap.workflow.mapping.settings import SurfaceSettings
-from etmap.workflow.mapping.timeline import Timeline
-from etmap.workflow.mapping.values import station_values
 from etmap.workflow.stations import Source, Sources, load_stations
 
 _UPLAND_M = 200.0

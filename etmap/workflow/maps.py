@@ -5,18 +5,18 @@ from typing import Any
 
 from etmap.errors import announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
+from etmap.export.map_folder import publish
 from etmap.export.netcdf import require_netcdf
+from etmap.maps.area import Area
+from etmap.maps.job import Plan
+from etmap.maps.station_values import station_values
+from etmap.maps.strips import available_cores
+from etmap.messages import Progress, silent
+from etmap.settings.base import validated
+from etmap.settings.mapping import MapSettings
 from etmap.spatial.boundaries import Boundary
-from etmap.spatial.strips import available_cores
-from etmap.validation import validated
-from etmap.workflow.mapping.area import Area
-from etmap.workflow.mapping.plan import Plan
-from etmap.workflow.mapping.provenance import IN_MEMORY, Provenance
-from etmap.workflow.mapping.publish import publish
-from etmap.workflow.mapping.result import MapResult
-from etmap.workflow.mapping.settings import MapSettings
-from etmap.workflow.mapping.values import station_values
-from etmap.workflow.progress import Progress, silent
+from etmap.workflow.map_result import MapResult
+from etmap.workflow.provenance import IN_MEMORY, Provenance
 from etmap.workflow.stations import Sources, load_stations
 
 

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.records.download import fetch_wmo
-from etmap.records.formats.wmo import Bounds
-from etmap.records.options import ReadOptions
 from etmap.records.read import input_files, read_stations
+from etmap.records.sources.wmo import Bounds
+from etmap.records.sources.wmo_download import fetch_wmo
 from etmap.records.stationset import StationSet
-from etmap.records.table import Source
+from etmap.settings.reading import ReadOptions
+from etmap.tables.read import Source
 
 __all__ = ["WMO", "Bounds", "Source", "Sources", "files_read", "load_stations", "source_files"]
 

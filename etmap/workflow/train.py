@@ -9,18 +9,17 @@ import pandas as pd
 
 from etmap import __version__
 from etmap.errors import Finding, SettingsError, announce, check_choice, some_of
-from etmap.estimate.boosted import Boosted, fit_boosted
-from etmap.estimate.examples import Examples
-from etmap.estimate.learned import FEATURE_SETS, fit_learned
-from etmap.estimate.modelfile import load_model, model_bytes
-from etmap.estimate.training import Fit, from_temperatures, scores_on, train
+from etmap.estimate.model.boosted import Boosted, fit_boosted
+from etmap.estimate.model.examples import Examples
+from etmap.estimate.model.learned import FEATURE_SETS, fit_learned
+from etmap.estimate.model.modelfile import load_model, model_bytes
+from etmap.estimate.model.training import Fit, from_temperatures, scores_on, train
 from etmap.export.folder import staged_file
 from etmap.learn.catalog import LEARNERS
-from etmap.records.options import ReadOptions
+from etmap.messages import Progress, counted, silent
 from etmap.records.stationset import StationSet
-from etmap.records.wording import counted
-from etmap.validation import validated
-from etmap.workflow.progress import Progress, silent
+from etmap.settings.base import validated
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import Sources, files_read, load_stations
 
 _RIVALS = {"bundled": "the bundled model", "hargreaves": "Hargreaves", "pmt": "pmt"}

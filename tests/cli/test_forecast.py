@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from etmap.forecast.settings import MODELS
+from etmap.settings.forecast import MODELS
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from etmap.physics import air, radiation
 from etmap.physics.calendar import mid_month_day
-from etmap.records.options import ReadOptions
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
 

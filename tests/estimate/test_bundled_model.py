@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from etmap.estimate.boosted import fit_boosted
-from etmap.estimate.examples import Examples, folds_of
 from etmap.estimate.methods import evaluate
-from etmap.estimate.modelfile import BUNDLED_MODEL, load_model
-from etmap.estimate.training import from_temperatures, scores_on
+from etmap.estimate.model.boosted import fit_boosted
+from etmap.estimate.model.examples import Examples, folds_of
+from etmap.estimate.model.modelfile import BUNDLED_MODEL, load_model
+from etmap.estimate.model.training import from_temperatures, scores_on
 from etmap.metrics import rmse
 from etmap.records.aggregate import to_normals
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etmap.errors import InputError, SettingsError
-from etmap.estimate.comparison_splits import cross_validation, fixed_split
-from etmap.estimate.examples import Examples
-from etmap.records.options import ReadOptions
+from etmap.estimate.holdout import cross_validation, fixed_split
+from etmap.estimate.model.examples import Examples
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
 NAMES = ["Gilgit", "Multan", "Karachi, Airport", "Skardu", "Quetta", "Multan"]

@@ -9,13 +9,13 @@ import pytest
 
 import etmap
 from etmap.errors import ModelError
-from etmap.estimate.boosted import fit_boosted
-from etmap.estimate.conditioning import conditioned, error_covariance
-from etmap.estimate.examples import Examples
-from etmap.estimate.intervals import fit_factor
-from etmap.estimate.learned import fit_learned
-from etmap.estimate.modelfile import load_model, model_bytes
-from etmap.estimate.training import from_temperatures, train
+from etmap.estimate.model.boosted import fit_boosted
+from etmap.estimate.model.examples import Examples
+from etmap.estimate.model.intervals import fit_factor
+from etmap.estimate.model.learned import fit_learned
+from etmap.estimate.model.measured_drivers import conditioned, error_covariance
+from etmap.estimate.model.modelfile import load_model, model_bytes
+from etmap.estimate.model.training import from_temperatures, train
 from etmap.metrics import rmse
 
 STORED = Path(__file__).parent / "stored"

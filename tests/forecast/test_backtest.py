@@ -4,7 +4,7 @@ import pytest
 
 from etmap.errors import InputError
 from etmap.forecast.backtest import backtest_series
-from etmap.forecast.settings import MODELS, ForecastSettings
+from etmap.settings.forecast import MODELS, ForecastSettings
 
 THREE_DAYS = ForecastSettings(days=3)
 

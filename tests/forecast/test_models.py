@@ -10,7 +10,7 @@ from etmap.forecast.arima import Arima, correlations
 from etmap.forecast.catalog import Fitter
 from etmap.forecast.lagged import Hybrid, paper_grnn
 from etmap.forecast.series import ahead
-from etmap.forecast.settings import ForecastSettings
+from etmap.settings.forecast import ForecastSettings
 
 
 def later_forecasts(name, series, *, fit_days, days=1, **settings):

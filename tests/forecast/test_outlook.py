@@ -8,7 +8,7 @@ from etmap.errors import InputError
 from etmap.forecast.backtest import backtest_series
 from etmap.forecast.catalog import SHORT_RECORD_MODELS
 from etmap.forecast.outlook import look_ahead
-from etmap.forecast.settings import MODELS, ForecastSettings
+from etmap.settings.forecast import MODELS, ForecastSettings
 
 WEEK = ForecastSettings()
 

@@ -13,8 +13,8 @@ from etmap.greenhouse.learners import (
     predict_knn,
 )
 from etmap.greenhouse.log import read_log
-from etmap.greenhouse.settings import LogOptions
 from etmap.metrics import rmse
+from etmap.settings.greenhouse import LogOptions
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

@@ -4,7 +4,7 @@ import pytest
 
 from etmap.errors import InputError
 from etmap.greenhouse.log import read_log, vapour_pressure_deficit
-from etmap.greenhouse.settings import LogOptions
+from etmap.settings.greenhouse import LogOptions
 
 UPTAKE = [2.0, 2.1, 2.2, 2.3, 2.4, 2.5, 2.6, 2.7, 2.8, 2.9]
 

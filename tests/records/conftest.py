@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from etmap.records.options import ReadOptions
-from etmap.validation import validated
+from etmap.settings.base import validated
+from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
 

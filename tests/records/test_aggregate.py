@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from etmap.errors import InputError
 from etmap.records.aggregate import to_monthly, to_normals
-from etmap.records.options import ReadOptions
 from etmap.records.read import read_stations
+from etmap.settings.reading import ReadOptions
 
 
 def stations_of(*tables):

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from etmap.errors import InputError
-from etmap.records.options import TableOptions
-from etmap.records.table import read_tables
+from etmap.settings.reading import TableOptions
+from etmap.tables.read import read_tables
 from etmap.variables import CALENDAR, TEMPERATURE, Variable, glossary
 
 

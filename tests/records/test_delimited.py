@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from etmap.errors import EtmapError, InputError
-from etmap.records.options import ReadOptions
 from etmap.records.read import read_stations
+from etmap.settings.reading import ReadOptions
 
 HEADERS = {
     "station": ["station", "Station ID", "Estación"],

@@ -10,7 +10,7 @@ import xlwt
 
 from etmap.errors import InputError, LimitError
 from etmap.export.tables import csv_text
-from etmap.records import limits
+from etmap.tables import limits
 from etmap.workflow.et0 import estimate_et0
 from etmap.workflow.maps import make_maps
 from etmap.workflow.stations import source_files

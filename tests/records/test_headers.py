@@ -1,9 +1,9 @@
 import pytest
 
 from etmap.errors import InputError, SettingsError
-from etmap.records.headers import Lexicon
-from etmap.records.options import TableOptions
-from etmap.records.spelling import find_unit, split_list
+from etmap.settings.reading import TableOptions
+from etmap.tables.headers import Lexicon
+from etmap.tables.spelling import find_unit, split_list
 from etmap.variables import STATION_COLUMNS
 
 LEXICON = Lexicon(STATION_COLUMNS, TableOptions())

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etmap.errors import InputError
-from etmap.records.numbers import parse_angle, parse_numbers
+from etmap.tables.numbers import parse_angle, parse_numbers
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from etmap.errors import InputError
-from etmap.records.options import TableOptions
 from etmap.records.places import read_places
+from etmap.settings.reading import TableOptions
 
 MULTAN = {"lat": 30.2, "lon": 71.4, "elevation": 122}
 

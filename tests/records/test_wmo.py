@@ -7,7 +7,7 @@ import pytest
 
 import etmap
 from etmap.errors import DownloadError
-from etmap.records import download
+from etmap.records.sources import wmo_download as download
 
 PAKISTAN = (60.8, 23.6, 77.1, 37.1)
 # Id, latitude, longitude, country, name and daily range.

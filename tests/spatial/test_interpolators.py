@@ -6,16 +6,16 @@ from pykrige.ok3d import OrdinaryKriging3D
 from pyproj import Geod
 
 from etmap.errors import LimitError
-from etmap.spatial import kriging
-from etmap.spatial.choice import choose
 from etmap.spatial.coast import sea_share
-from etmap.spatial.covariance import Covariance
-from etmap.spatial.idw import Idw
-from etmap.spatial.idw_elevation import IdwElevation
-from etmap.spatial.kriging import Kriging
+from etmap.spatial.interpolate import kriging
+from etmap.spatial.interpolate.choice import choose
+from etmap.spatial.interpolate.covariance import Covariance
+from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.interpolate.idw_elevation import IdwElevation
+from etmap.spatial.interpolate.kriging import Kriging
+from etmap.spatial.interpolate.uncertainty import Uncertainty
 from etmap.spatial.places import Observations, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM
-from etmap.spatial.uncertainty import Uncertainty
 
 SPHERE = Geod(a=6371008.8, f=0)
 METHODS = [Idw(), IdwElevation(Idw(neighbors=5)), Kriging(Covariance())]

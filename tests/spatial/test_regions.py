@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from shapely import box
 
 from etmap.errors import InputError, LimitError, SettingsError
+from etmap.maps.strips import Footprint
 from etmap.spatial.boundaries import boundary_files, read_region
 from etmap.spatial.grid import Grid, Resolution, parse_crs
-from etmap.spatial.strips import Footprint
 
 PROVINCES = Path(__file__).parents[1] / "data" / "pakistan_provinces.geojson"
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import etmap
 from etmap.errors import InputError
-from etmap.workflow import tasks
-from etmap.workflow.job_file import read_job_file
-from etmap.workflow.jobs import expand, folder_name
+from etmap.workflow.batch import tasks
+from etmap.workflow.batch.job_file import read_job_file
+from etmap.workflow.batch.jobs import expand, folder_name
 
 DEFAULTS = """
 [defaults]

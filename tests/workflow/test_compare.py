@@ -8,7 +8,7 @@ import rasterio
 
 from etmap import compare_models, estimate_et0, train_model
 from etmap.errors import LimitError
-from etmap.estimate.comparison_models import MODELS
+from etmap.estimate.comparison.models import MODELS
 from etmap.learn import catalog
 from etmap.learn.catalog import LEARNERS
 from etmap.workflow import compare

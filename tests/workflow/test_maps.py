@@ -11,7 +11,7 @@ from affine import Affine
 import etmap
 from etmap.cli.main import main
 from etmap.errors import InputError, LimitError, SettingsError
-from etmap.workflow.mapping import result as result_module
+from etmap.workflow import map_result as result_module
 
 SQUARE = (70, 30, 71, 31)
 

@@ -1,0 +1,1 @@
+"""Thirteen models, scored side by side at held-out stations."""

@@ -1,0 +1,79 @@
+"""How wrong an estimate may be: the half-width of its 90 % interval, in mm/day.
+
+The drivers' errors are carried through Penman-Monteith to a standard deviation, and a factor that
+is fitted on held-out stations turns that into the half-width.
+"""
+
+import numpy as np
+
+from etmap.arrays import Array, floats
+from etmap.estimate.model.features import Features
+from etmap.estimate.normals import Climate
+from etmap.estimate.weather import Mask
+
+LEVEL = 0.9
+ANNUAL_SHARE = 0.85
+"""An annual total's half-width, over the day-weighted sum of its months' half-widths."""
+
+# What one month or one day adds, in each driver's units: weather that temperatures do not show.
+STEP_HALF_WIDTHS = {
+    "normal": np.zeros(3),
+    "monthly": np.array([0.067, 0.21, 0.059]),
+    "daily": np.array([0.17, 0.57, 0.2]),
+}
+_OUTSIDE_FACTOR = 1.5  # a precaution: beyond the training range no error could be measured
+_PART_YEAR_GROWTH = 0.65  # fits the held-out errors with 1, 3, 6 and 9 months known
+_LEAST_SPREAD = 0.01
+# For `factor_inputs`, where a few stations cannot tell better: a normal law, wider when far.
+_PRIOR = np.array([np.log(1.645), 0.3, 0, 0, 0, 0, 0, 0])
+_PRIOR_STATIONS = 3.0
+
+
+def spread_of(slopes: Array, covariance: Array) -> Array:
+    """ET0's standard deviation, from its slope to each driver and the drivers' covariance."""
+    variance = np.einsum("...a,...ab,...b->...", slopes, covariance, slopes)
+    return floats(np.sqrt(np.maximum(variance, 0) + _LEAST_SPREAD**2))
+
+
+def factor_inputs(climate: Climate, features: Features, *, distance_km: Array, et0: Array) -> Array:
+    """What the logarithm of the factor is linear in, along the last axis; each is about ±1."""
+    by_station: tuple[Array, ...] = (
+        np.ones(len(climate)),
+        np.log(np.maximum(distance_km, 100) / 100),
+        features.terrain["relief_local"] - 1,
+        np.log1p(np.maximum(climate.elevation, 0) / 500) - 0.5,
+        (features.annual["mean_range"] - 10) / 4,
+        (features.annual["annual_tmean"] - 15) / 10,
+        np.asarray(~np.isnan(climate.weather.u2).all(axis=1)),
+    )
+    columns = [values[:, None] for values in by_station] + [np.log((et0 + 0.5) / 3.5)]
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -> Array:
+    """Coefficients whose factor covers `LEVEL` of the ratios of held-out error to spread."""
+    from scipy.optimize import minimize
+
+    logs, shares = np.log(np.maximum(ratios, 1e-6)), weights / weights.sum()
+    pull = _PRIOR_STATIONS / stations
+
+    def loss(coefficients: Array) -> tuple[float, Array]:
+        above = logs - np.einsum("ij,j->i", inputs, coefficients)
+        slope, away = shares * (LEVEL - (above < 0)), (coefficients - _PRIOR)[1:]
+        gradient = np.r_[0, 2 * pull * away] - np.einsum("i,ij->j", slope, inputs)
+        return float((slope * above).sum() + pull * away @ away), gradient
+
+    bounds: list[tuple[float | None, None]] = [(None, None)] * len(_PRIOR)
+    bounds[1] = (_PRIOR[1] / 2, None)  # never surer far from the data
+    return floats(minimize(loss, _PRIOR, jac=True, bounds=bounds).x)
+
+
+def widening(climate: Climate, *, outside: Mask) -> Array:
+    """A further factor for inputs beyond the training range, and for missing months."""
+    missing = 1 - climate.recorded.mean(axis=1, keepdims=True)
+    return floats(np.where(outside, _OUTSIDE_FACTOR, 1) * (1 + _PART_YEAR_GROWTH * missing**3))
+
+
+def formula_half_width(et0: Array, *, daily: Mask) -> Array:
+    """The half-width for Hargreaves and `pmt`, which know nothing of their own error."""
+    return floats(np.where(daily, 0.45 + 0.26 * et0, 0.2 + 0.25 * et0))

@@ -1,0 +1,45 @@
+"""What a station's own measurements say about the ones that it lacks.
+
+A model's errors at a station hang together: if it is windier than expected in March it is in April
+too, and if it is drier it is sunnier. With the covariance of the 12 × 3 errors, the measured
+drivers move the estimates of the others as a Gaussian's conditional mean does.
+"""
+
+import numpy as np
+
+from etmap.arrays import Array, floats
+
+_MOST_SURPRISE = 3.0  # standard deviations; a faulty sensor must not drag the other drivers along
+_SHRINKAGE_STATIONS = 5.0
+_LEAST_VARIANCE = 1e-6
+
+
+def error_covariance(errors: Array) -> Array:
+    """The 36 × 36 mean products of held-out errors, taken to depend only on the months between."""
+    known, values = ~np.isnan(errors), np.nan_to_num(errors)
+    # Dividing every lag by one count keeps the matrix positive definite when months are missing.
+    count = np.maximum(known.all(axis=-1).sum(), 1)
+    by_lag = np.stack(
+        [np.einsum("sma,smb->ab", values, np.roll(values, -lag, axis=1)) for lag in range(12)]
+    )
+    lags = (np.arange(12) - np.arange(12)[:, None]) % 12
+    covariance = (by_lag[lags] / count).transpose(0, 2, 1, 3).reshape(36, 36)
+    doubt = _SHRINKAGE_STATIONS / (_SHRINKAGE_STATIONS + len(errors))
+    alone = np.diag(doubt * np.diag(covariance) + _LEAST_VARIANCE)
+    return floats((1 - doubt) * covariance + alone)
+
+
+def conditioned(expected: Array, *, measured: Array, covariance: Array) -> tuple[Array, Array]:
+    """Drivers by station and month, and each month's 3 × 3 covariance, given those measured."""
+    limit = _MOST_SURPRISE * np.sqrt(np.diag(covariance))
+    surprise = np.clip((measured - expected).reshape(-1, 36), -limit, limit)
+    shift, spread = np.zeros_like(surprise), np.empty((len(surprise), 12, 3, 3))
+    patterns, which = np.unique(~np.isnan(surprise), axis=0, return_inverse=True)
+    for number, known in enumerate(patterns):
+        rows = np.flatnonzero(which.ravel() == number)
+        gain = np.linalg.solve(covariance[np.ix_(known, known)], covariance[known])
+        shift[rows] = np.einsum("sk,kd->sd", surprise[np.ix_(rows, known)], gain)
+        remaining = (covariance - covariance[:, known] @ gain).reshape(12, 3, 12, 3)
+        spread[rows] = np.einsum("mamb->mab", remaining)
+    moved = expected + shift.reshape(expected.shape)
+    return np.where(np.isnan(measured), moved, measured), spread

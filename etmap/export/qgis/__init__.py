@@ -1,0 +1,1 @@
+"""What QGIS opens: styles, the GeoPackage and the project."""

@@ -1,0 +1,83 @@
+"""One record for each station and time. Rows may repeat or complete each other."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etmap.errors import Finding, InputError
+from etmap.messages import counted
+from etmap.records.rows import Rows
+from etmap.tables.bounds import set_aside
+from etmap.variables import WEATHER
+
+ROUNDING = 0.051  # copies that differ by no more than this, or a tenth of it in kPa, agree
+
+
+def merge_duplicates(rows: Rows, *, strict: bool) -> list[Finding]:
+    """Sort the rows and merge those of one time. Values that disagree are set aside."""
+    key = rows["station"].astype(np.int64)
+    for part, size in (("step", 3), ("year", 2400), ("month", 13), ("day", 32)):
+        key = key * size + rows[part]
+    if (key[1:] < key[:-1]).any():
+        order = np.argsort(key, kind="stable")
+        rows.take(order)
+        key = key[order]
+    starts = np.flatnonzero(np.r_[True, key[1:] != key[:-1]])
+    if len(starts) == len(rows):
+        return []
+
+    merged, example = {}, (len(rows), "")
+    repeated, clashing = np.zeros((2, len(starts)), dtype=bool)
+    for name in filter(rows.__contains__, WEATHER):
+        low, high = np.fmin.reduceat(rows[name], starts), np.fmax.reduceat(rows[name], starts)
+        clash = high - low > (ROUNDING / 10 if name == "ea" else ROUNDING)
+        merged[name] = np.where(clash, np.nan, (low + high) / 2)
+        repeated |= np.add.reduceat(~np.isnan(rows[name]), starts, dtype=np.int32) > 1
+        clashing |= clash
+        if clash.any() and (start := starts[clash][0]) < example[0]:
+            example = start, _clash(rows, name, np.flatnonzero(key == key[start]))
+    findings = _findings(rows, starts, repeated & ~clashing, clashing, example[1], strict=strict)
+    for name in merged:
+        del rows.columns[name]
+    rows.take(starts)
+    rows.columns.update(merged)
+    return findings
+
+
+def _clash(rows: Rows, name: str, copies: NDArray[np.intp]) -> str:
+    values = rows[name][copies]
+    one, other = sorted(copies[[np.nanargmin(values), np.nanargmax(values)]])
+    return (
+        f"{rows.describe(other)} is a duplicate with {name} {rows[name][other]:.6g}, in conflict "
+        f"with {rows[name][one]:.6g} in {rows.place(one)}"
+    )
+
+
+def _findings(
+    rows: Rows,
+    starts: NDArray[np.intp],
+    repeated: NDArray[np.bool_],
+    clashing: NDArray[np.bool_],
+    example: str,
+    *,
+    strict: bool,
+) -> list[Finding]:
+    findings = []
+    if repeated.any():
+        message = (
+            f"{counted(int(repeated.sum()), 'record')} came more than once with the same values, "
+            f"each counted once; the first is {rows.describe(starts[repeated][0])}."
+        )
+        findings.append(Finding("repeated-row", message))
+    if not clashing.any():
+        return findings
+    station = rows["station"][starts]
+    mostly = 2 * np.bincount(station, clashing) > np.bincount(station)
+    if mostly.any():
+        raise InputError(
+            f"{example}. Most times of {rows.label(int(np.argmax(mostly)))} come more than once. "
+            "If the rows are of several stations or years, add that column or point to it with "
+            "--column station=HEADER or --column year=HEADER. If they are hours, reduce them to "
+            "daily maxima, minima and means first."
+        )
+    count = int(clashing.sum())
+    return [*findings, set_aside("conflicting-duplicate", example, count=count, strict=strict)]

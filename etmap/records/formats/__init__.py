@@ -1,1 +1,0 @@
-"""Layouts that belong to one program or service."""

@@ -1,0 +1,93 @@
+"""A lone station's name, position and time, where they are written above the table."""
+
+import re
+from dataclasses import replace
+
+from etmap.tables.cells import Cells, Row, cell_text, distinct, where_text
+from etmap.tables.headers import Lexicon
+from etmap.tables.labels import time_in
+from etmap.tables.times import holds_dates
+from etmap.variables import CALENDAR
+
+_PART = r"\d+(?:[.,]\d+)?"
+_MARKS = "°º'\"′″’”"
+_DEGREES = rf"[-−]?{_PART}(?:[{_MARKS}: ]+{_PART}(?= ?[{_MARKS}:NSEWO]))*[{_MARKS}]*"
+# What may stand between a number and its unit: `10.2 °S`, `10.2 degrees south`, `900 (ft)`.
+_BEFORE_UNIT = r"[ \t(°º]*(?:(?:deg|gra)[a-z]*\.? *)?"
+
+
+def _labelled(label: str, number: str, units: str) -> re.Pattern[str]:
+    """A number after its label, with its unit on either side. Cells are joined by tabs."""
+    return re.compile(
+        rf"(?>\b(?:{label})\b\.?(?: *\([°º]?(?:({units})|[°º]|deg\w*)\))?[\s:=]*(?:({units}) ?)?"
+        rf"({number})(?:{_BEFORE_UNIT}({units})\b)?)"
+        r"(?![ \t/–-]*\d)",  # more digits mean that the value was not understood whole
+        re.IGNORECASE,
+    )
+
+
+_POSITION = {
+    "lat": _labelled("lat|latitude?", _DEGREES, "N|S|north|south|sur|sud|sul"),
+    "lon": _labelled("long?|longitude?", _DEGREES, "E|W|O|east|west|oeste|ouest"),
+    "elevation": _labelled(
+        "elev|elevation|alt|altitude?|height above (?:mean )?sea level",
+        r"-?\d[\d.,]*(?<![.,])",
+        "m|ft|feet",
+    ),
+}
+_NAME = re.compile(
+    r"\b(?:station(?: name)?|estaci[oó]n|esta[cç][aã]o)(?: *:\s*|\t+)([^\t\n:]+?)"
+    r"(?= *(?:$|[\t\n]|[,;]? +\S+ *:))",
+    re.IGNORECASE,
+)
+
+
+def with_position_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
+    """Add `Latitude: 30.2 N` and the like as columns, to one station's table that lacks them."""
+    if not cells.preamble:
+        return cells
+    columns = {c.variable.name: at for at, c in enumerate(map(lexicon.match, cells.headers)) if c}
+    for name in {"station", "name"} & columns.keys():
+        if len(set(map(cell_text, distinct(cells.body[columns[name]])[1])) - {""}) > 1:
+            return cells
+    site = {name: text for name, text in position_in(cells.preamble).items() if name not in columns}
+    return cells.with_columns(site) if {"lat", "lon"} <= site.keys() else cells
+
+
+def with_time_from_labels(cells: Cells, lexicon: Lexicon) -> Cells:
+    """Give days their month and year from the title, or the name of the sheet or file."""
+    cells = replace(cells, origin=replace(cells.origin, title=time_in(cells.preamble)))
+    columns = enumerate(map(lexicon.match, cells.headers))
+    known = {c.variable.name: at for at, c in columns if c and c.variable in CALENDAR}
+    lacking = [part for part in ("year", "month") if part not in known]
+    if not lacking or {"date", "day", "doy"}.isdisjoint(known):
+        return cells
+    if any(holds_dates(cells, at) for at in known.values()):
+        return cells
+    days = known.get("day", known.get("date"))
+    if "month" in lacking and (days is None or where_text(cells.body[days], "32".__eq__).any()):
+        lacking.remove("month")  # they are days of the year
+    parts = {part: cells.origin.time(part, cells.name) for part in lacking}
+    if not all(parts.values()):
+        return cells
+    return cells.with_columns({part: str(number) for part, number in parts.items()})
+
+
+def position_in(title: list[Row]) -> dict[str, str]:
+    """The `lat`, `lon` and `elevation` that a title gives once each, with their units."""
+    site = {}
+    for name, pattern in _POSITION.items():
+        if len(hits := pattern.findall(_text(title))) == 1:
+            in_label, before, number, after = hits[0]
+            site[name] = f"{number} {after or before or in_label}".strip()
+    return site
+
+
+def name_in(title: list[Row]) -> str | None:
+    """What follows `Station:` in a title."""
+    found = _NAME.search(_text(title))
+    return found[1] if found else None
+
+
+def _text(title: list[Row]) -> str:
+    return "\n".join("\t".join(row)[:500] for row in title)

@@ -1,0 +1,188 @@
+"""Tables that name their variables in cells, or run their months across: one table a variable."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import InputError
+from etmap.tables import limits
+from etmap.tables.cells import Cells, cell_text, distinct, label_text, month_columns, where_text
+from etmap.tables.files import NoRecordsError
+from etmap.tables.headers import Lexicon
+from etmap.tables.spelling import month_named, squashed
+from etmap.variables import CALENDAR, MEASURED
+
+WIDE = "wide table"
+_UNIT_HEADERS = frozenset({"unit", "units", "unidad", "unidades", "unite", "unidade"})
+_VALUE_HEADERS = frozenset({"value", "values", "datavalue", "valor", "valeur"})
+_MONTH_LAST = re.compile(
+    r"(?P<name>.+?)(?:[ _.-]?(?P<number>\d\d?)|[ _.-](?P<month>[^\W\d_]+))(?P<unit> *[(\[].*)?"
+)
+_MONTH_FIRST = re.compile(r"(?P<month>[^\W\d_]{3,})[ _.-](?P<name>.+)")
+_SPLIT_YEAR = re.compile(r"(\d{4}) ?[-–/] ?(?:\d\d)?(\d\d)")
+_NUMBERING = re.compile(
+    r"^(?:table|tabla|tableau|tabela|cuadro)\W*\d[\d.]*\W+|[\s,_]*\(?\d{4}(?:\W+\d{4})?\)?",
+    re.IGNORECASE,
+)
+_Months = dict[int, int]  # a column's position and its month, or 0 where rows have their own time
+
+
+def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
+    """A long table for each variable of a wide one. A long table comes back alone."""
+    columns = {at: c for at, c in enumerate(map(lexicon.match, cells.headers)) if c}
+    known = {at: column.variable.name for at, column in columns.items()}
+    keys = [at for at, name in known.items() if name not in MEASURED]
+    if months := month_columns(cells.headers):
+        # A `Year` after December holds the year's mean or total.
+        totals = [at for at in keys if known[at] == "year" and columns[at].rank >= 0]
+        keys = [
+            at for at in keys if known[at] != "month" and (at < max(months) or at not in totals)
+        ]
+        cells = _filled_down(cells, known)
+        if groups := _under_two_headers(cells, months, lexicon):
+            return [_long(cells, keys, own, label, lexicon) for label, own in groups.items()]
+        return _by_label(cells, keys, months, lexicon)
+    if {variable.name for variable in CALENDAR if variable.name != "year"}.isdisjoint(
+        known.values()
+    ):
+        groups = _month_groups(cells.headers, lexicon)
+        return [_long(cells, keys, months, label, lexicon) for label, months in groups.items()] or [
+            cells
+        ]
+    values = [at for at, name in enumerate(cells.headers) if squashed(name) in _VALUE_HEADERS]
+    if len(values) == 1 and MEASURED.isdisjoint(known.values()):
+        return _by_label(cells, keys, {values[0]: 0}, lexicon)
+    return [cells]
+
+
+def variable_in(texts: Iterable[str], lexicon: Lexicon) -> str | None:
+    """The first of some titles that names a variable, less its number and years."""
+    labels = (_NUMBERING.sub("", text[:200]) for text in texts)
+    return next((label for label in labels if _is_weather(label, lexicon)), None)
+
+
+def _under_two_headers(cells: Cells, months: _Months, lexicon: Lexicon) -> dict[str, _Months]:
+    """Variables side by side: each over its own twelve months, or Max and Min under each month."""
+    groups: dict[str, _Months] = {}
+    above = cells.preamble[-1] if cells.preamble else []
+    if len(months) > 12:
+        for at, month in months.items():
+            label = next(filter(None, above[min(months) : at + 1][::-1]), "")
+            groups.setdefault(label, {})[at] = month
+    elif len(cells.body) and (width := min(np.diff(list(months)))) > 1:
+        for first, month in months.items():
+            for at in cells.body.columns[first : first + width]:
+                groups.setdefault(cell_text(cells.body[at].iloc[0]), {})[at] = month
+    return {label: own for label, own in groups.items() if _is_weather(label, lexicon)}
+
+
+def _by_label(cells: Cells, keys: list[int], months: _Months, lexicon: Lexicon) -> list[Cells]:
+    others = [at for at in range(len(cells.headers)) if at not in keys and at not in months]
+    counts = {
+        at: sum(_is_weather(cell_text(cell), lexicon) for cell in distinct(cells.body[at])[1][:500])
+        for at in others
+    }
+    if not any(counts.values()):
+        label = _label_of_whole(cells, lexicon)
+        # The sheet or file is named after its variable, which is no name for a station.
+        cells = replace(cells, stem="station") if label in cells.stem else cells
+        return [_long(cells, keys, months, label, lexicon)]
+    labels = _texts(cells.body[max(counts, key=counts.__getitem__)]).ffill()
+    for at in others:
+        if squashed(cells.headers[at]) in _UNIT_HEADERS:
+            units = _texts(cells.body[at]).groupby(labels).ffill().str.strip("()[] ")
+            labels = (labels + " (" + units + ")").fillna(labels)
+    unused = tuple(label for label in labels.dropna().unique() if not _is_weather(label, lexicon))
+    return [
+        _long(replace(cells, body=rows, unused=unused[:50]), keys, months, label, lexicon)
+        for label, rows in cells.body.groupby(labels, sort=False)
+        if _is_weather(label, lexicon)
+    ]
+
+
+def _label_of_whole(cells: Cells, lexicon: Lexicon) -> str:
+    """The one variable of a table, from its title or the name of its sheet or file."""
+    titles = [cell for row in reversed(cells.preamble) for cell in row]
+    if label := variable_in([*titles, cells.stem], lexicon):
+        return label
+    raise NoRecordsError(
+        f"{cells.name}: no cell says whether its values are tmax, tmin or another variable that "
+        "etmap uses. Add a column that names each row's variable, or say what the whole table "
+        f'is with --column "tmax={cells.stem}".'
+    )
+
+
+def _month_groups(headers: list[str], lexicon: Lexicon) -> dict[str, _Months]:
+    """Columns such as `tmax_1` or `Jan Tmax`, as a point layer has them."""
+    groups: dict[str, _Months] = {}
+    for position, header in enumerate(headers):
+        for found in filter(None, (_MONTH_LAST.fullmatch(header), _MONTH_FIRST.fullmatch(header))):
+            part = found.groupdict("")
+            month = int(part["number"]) if part.get("number") else month_named(part["month"])
+            label = part["name"] + part.get("unit", "")
+            if month and month <= 12 and _is_weather(label, lexicon):
+                groups.setdefault(label, {})[position] = month
+    return {label: months for label, months in groups.items() if len(months) >= 3}
+
+
+def _long(cells: Cells, keys: list[int], months: _Months, label: str, lexicon: Lexicon) -> Cells:
+    limits.check_rows(cells.name, len(cells.body) * len(months))
+    has_values = np.any(
+        [where_text(cells.body[at], lambda text: text not in ("", label)) for at in months], axis=0
+    )
+    cells = replace(cells, body=cells.body[has_values])
+    body = cells.body[keys].iloc[np.repeat(np.arange(len(cells.body)), len(months))]
+    headers = [cells.headers[at] for at in keys]
+    if sorted(set(np.diff(list(months.values())))) == [-11, 1]:
+        for at, column in zip(keys, map(lexicon.match, headers), strict=True):
+            if column and column.variable.name == "year":
+                body[at] = _in_calendar_years(cells, months, at)
+    long = replace(cells, headers=headers, body=body.set_axis(range(len(keys)), axis="columns"))
+    added = {label: cells.body[list(months)].to_numpy(dtype=object).ravel()}
+    if all(months.values()):
+        added["month"] = np.tile(list(months.values()), len(cells.body))
+    return replace(long.with_columns(added), layout=WIDE if len(months) > 1 else "table")
+
+
+def _in_calendar_years(cells: Cells, months: _Months, at: int) -> list[str]:
+    """Each value's year, where a row runs from one year into the next, as July to June does."""
+    first = next(iter(months.values()))
+    years = []
+    for line, cell in cells.body[at].items():
+        found = _SPLIT_YEAR.fullmatch(text := cell_text(cell))
+        if found and (int(found[1]) + 1) % 100 == int(found[2]):
+            years += [str(int(found[1]) + (month < first)) for month in months.values()]
+        elif text.isdigit():
+            raise InputError(
+                f"{cells.place(line)}: the months run into a second year, so {text} could be "
+                f"either. Write both years, as {text}-{int(text) + 1} or {int(text) - 1}-{text}."
+            )
+        else:
+            years += [text] * len(months)
+    return years
+
+
+def _filled_down(cells: Cells, known: dict[int, str]) -> Cells:
+    """Yearbooks name a station, and give its position and year, on the first of its rows only."""
+    body = cells.body.copy()
+    columns = {name: at for at, name in reversed(known.items()) if name not in MEASURED}
+    leader = next((columns[name] for name in ("station", "name", "lat") if name in columns), None)
+    blocks = np.zeros(len(body)) if leader is None else _texts(body[leader]).ffill().fillna("")
+    for at in columns.values():
+        is_blank = _texts(body[at]).isna()
+        body[at] = body[at].astype(object).mask(is_blank).groupby(blocks).ffill()
+    return replace(cells, body=body)
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    codes, cells = distinct(column)
+    texts = np.array([label_text(cell) or None for cell in cells], dtype=object)
+    return pd.Series(texts[codes], index=column.index, dtype=str)
+
+
+def _is_weather(label: str, lexicon: Lexicon) -> bool:
+    column = lexicon.match(label)
+    return column is not None and column.variable.name in MEASURED

@@ -1,0 +1,97 @@
+"""FAO's fixed layouts: CLIMWAT `.pen`, and CROPWAT `.PEM` and `.PMM`."""
+
+import csv
+import re
+
+import pandas as pd
+
+from etmap.errors import InputError
+from etmap.tables.cells import Cells
+from etmap.tables.files import InputFile, NoRecordsError, Text
+
+_AFTER_TEMPERATURES = ["rh (%)", "u2 (km/day)", "sunshine (h)", "rs (MJ/m²/day)", "et0 (mm/day)"]
+_CLIMWAT_COLUMNS = ["tmax (°C)", "tmin (°C)", *_AFTER_TEMPERATURES]
+_CROPWAT_COLUMNS = ["tmin (°C)", "tmax (°C)", *_AFTER_TEMPERATURES]
+_CROPWAT_MISSING = -99.9
+_CROPWAT_KINDS = (3, 6)  # monthly weather, and monthly ET0 alone
+_RAIN_FILES = {
+    ".cli": "is CLIMWAT's rain file, with no temperatures or position. Give the .pen beside it.",
+    ".crm": "is a CROPWAT rain file, with no temperatures or ET0. Give its .PEM or .PMM file.",
+}
+# Fields have fixed widths, so a wide negative number touches the one before it.
+_FIELD = re.compile(r"-?[^\s-]+")
+_Line = tuple[int, str]
+
+
+def refuse_rain_file(file: InputFile) -> None:
+    """Say what to give in place of the rain file that these programs save beside a station's."""
+    if file.suffix in _RAIN_FILES:
+        raise NoRecordsError(f"{file.name}: {_RAIN_FILES[file.suffix]}")
+
+
+def read_fao_file(file: InputFile, text: Text) -> Cells:
+    """One station's twelve months. CROPWAT also saves its own layout under `.pen`."""
+    lines = list(enumerate(text.open().read(100_000).replace("\x1a", "").split("\n"), 1))
+    while lines and not lines[0][1].strip():
+        del lines[0]
+    if not lines:
+        raise NoRecordsError(f"{file.name}: is empty.")
+    is_cropwat = lines[0][1].strip().upper().startswith("CROPWAT")
+    return _cropwat(file, lines) if is_cropwat else _climwat(file, lines)
+
+
+def _climwat(file: InputFile, lines: list[_Line]) -> Cells:
+    number, first = lines[0]
+    fields = [field.strip() for field in next(csv.reader([first], skipinitialspace=True))]
+    if len(fields) not in (6, 7) or not re.search(r"\d", fields[3]):
+        raise InputError(
+            f"{file.name}, line {number}: a CLIMWAT file starts with a label, name, altitude, "
+            "latitude, N.L. or S.L., and longitude. Export it again."
+        )
+    _, name, elevation, lat, tag, lon = fields[:6]
+    if tag.upper().startswith("S") and not lat.startswith("-"):
+        lat = f"-{lat}"
+    site = {"name": name or file.stem, "lat": lat, "lon": lon, "elevation (m)": elevation}
+    return _cells(file, "CLIMWAT", site, _CLIMWAT_COLUMNS, lines[1:])
+
+
+def _cropwat(file: InputFile, lines: list[_Line]) -> Cells:
+    texts = [text.strip() for _, text in lines]
+    if "rain" in texts[0].lower():
+        raise NoRecordsError(f"{file.name}: {_RAIN_FILES['.crm']}")
+    if len(texts) < 6 or len(position := _FIELD.findall(texts[5])) != 2:
+        raise InputError(
+            f"{file.name}, line 6: should hold latitude and longitude. Save it again in CROPWAT."
+        )
+    if texts[1].split() not in [["0", str(kind)] for kind in _CROPWAT_KINDS]:
+        raise InputError(
+            f"{file.name}, line 2: etmap reads CROPWAT's monthly climate ('0 3') and ET0 ('0 6') "
+            f"files, not {texts[1]!r}. Copy the table into a spreadsheet, and save that."
+        )
+    if position[0].startswith("-99.9"):
+        position = ["", ""]
+    name = texts[3] or file.stem
+    site = {"name": name, "lat": position[0], "lon": position[1], "elevation (m)": texts[4]}
+    return _cells(file, "CROPWAT", site, _CROPWAT_COLUMNS, lines[6:])
+
+
+def _cells(
+    file: InputFile, layout: str, site: dict[str, str], columns: list[str], lines: list[_Line]
+) -> Cells:
+    months = {number: _FIELD.findall(text) for number, text in lines if text.strip()}
+    for number, fields in months.items():
+        if len(fields) != len(columns):
+            raise InputError(
+                f"{file.name}, line {number}: has {len(fields)} values, where a {layout} month "
+                f"has {len(columns)}. Write -99.9 for a missing one, or export the file again."
+            )
+    if len(months) != 12:
+        raise InputError(
+            f"{file.name}: has {len(months)} months, where a {layout} file has 12. Export it again."
+        )
+    rows = [[*site.values(), month, *fields] for month, fields in enumerate(months.values(), 1)]
+    body = pd.DataFrame(rows, index=list(months), dtype=object)
+    headers = [*site, "month", *columns]
+    return Cells(
+        file.name, file.stem, headers, body, decimal=".", layout=layout, missing=(_CROPWAT_MISSING,)
+    )

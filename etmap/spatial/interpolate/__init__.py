@@ -1,0 +1,1 @@
+"""Interpolators for values of any kind on the globe."""

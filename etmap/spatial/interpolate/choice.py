@@ -1,0 +1,59 @@
+"""From an interpolator's name to one with its settings fixed."""
+
+import numpy as np
+
+from etmap.errors import Finding
+from etmap.spatial.interpolate.base import Interpolator
+from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.interpolate.idw_elevation import IdwElevation
+from etmap.spatial.places import Mask, Observations
+
+FEWEST_TO_CHOOSE = 10
+_POWERS = (1.0, 2.0, 3.0)
+_NEIGHBOUR_COUNTS = (6, 12, 24)
+_MOST_LAYERS = 36
+# The best of many IDW settings wins partly by luck, so it must beat kriging by a margin.
+_KRIGING_ALLOWANCE = 0.92
+
+
+def choose(
+    name: str, idw: Idw, observations: Observations, *, judges: Mask | None = None
+) -> tuple[Interpolator, list[Finding]]:
+    """The named interpolator; for `auto`, the one that best predicts the `judges` when left out."""
+    if name == "idw":
+        return idw, []
+    if name == "idw-elevation":
+        return IdwElevation(idw), []
+    if name == "kriging":
+        return _kriging(observations), []
+    if np.median(np.isfinite(observations.values).sum(axis=0)) < FEWEST_TO_CHOOSE:
+        why = f"Choosing an interpolator takes {FEWEST_TO_CHOOSE} stations, so plain IDW is used."
+        return idw, [Finding("too-few-to-choose", why)]
+    sample = observations.thinned(_MOST_LAYERS)
+    return min(_candidates(idw, sample), key=lambda rival: _error(rival, sample, judges)), []
+
+
+def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
+    from etmap.spatial.interpolate.kriging import MAX_STATIONS
+
+    plain = dict.fromkeys([idw, *(Idw(p, count) for p in _POWERS for count in _NEIGHBOUR_COUNTS)])
+    rivals: list[Interpolator] = [*plain, *map(IdwElevation, plain)]
+    if len(observations) <= MAX_STATIONS:
+        rivals.append(_kriging(observations))
+    return rivals
+
+
+def _error(rival: Interpolator, observations: Observations, judges: Mask | None) -> float:
+    misses = rival.fit(observations).leave_one_out() - observations.values
+    misses = misses if judges is None else misses[judges]
+    squared = misses[np.isfinite(misses)] ** 2
+    allowance = _KRIGING_ALLOWANCE if rival.name == "kriging" else 1
+    return allowance * float(np.sqrt(squared.sum() / max(squared.size, 1)))
+
+
+def _kriging(observations: Observations) -> Interpolator:
+    # These load SciPy, which plain IDW does without.
+    from etmap.spatial.interpolate.covariance import fit_covariance
+    from etmap.spatial.interpolate.kriging import Kriging
+
+    return Kriging(fit_covariance(observations))

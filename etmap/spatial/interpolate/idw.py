@@ -1,0 +1,113 @@
+"""Inverse distance weighting on great-circle distance."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from etmap.arrays import Array
+from etmap.spatial.neighbours import Tile, nearest_others, tiles
+from etmap.spatial.places import Mask, Observations, Places
+
+_TOUCHING = 1e-18  # squared chord of 6 mm, which keeps a station's own weight finite
+_FLOAT32_DOUBT = 4e-6  # how far rounding may move a squared chord, relative to the tile's largest
+_SHORT_CHORD = 0.05  # squared chord of 1,400 km; below it two terms give the arc to 3 in 100,000
+
+
+@dataclass(frozen=True)
+class Idw:
+    """A mean of the nearest stations that have a value, weighted by 1 / distance ** power."""
+
+    power: float = 2.0
+    neighbors: int = 12
+
+    name: ClassVar[str] = "idw"
+    uses_elevation: ClassVar[bool] = False
+
+    def describe(self) -> str:
+        return (
+            f"inverse distance weighting (power {self.power:g}, {self.neighbors} nearest stations)"
+        )
+
+    def fit(self, observations: Observations) -> "IdwSurface":
+        return IdwSurface(self, observations)
+
+    def weights(self, km: Array) -> Array:
+        """Weights that sum to one, for rows of distances with the nearest first."""
+        km = np.maximum(km[:, : self.neighbors], 1e-6)
+        weights = (km[:, :1] / km) ** self.power
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+class IdwSurface:
+    """Layers that have the same stations share their weights."""
+
+    def __init__(self, method: Idw, observations: Observations) -> None:
+        self._method = method
+        self._observations = observations
+        self._patterns = list(observations.patterns())
+
+    def predict(self, places: Places) -> Array:
+        known = self._observations
+        result = np.full((known.values.shape[1], len(places)), np.nan, np.float32)
+        for stations, layers in self._patterns:
+            # A last row of ones makes the same product give the sum of the weights.
+            values = np.ones((len(layers) + 1, len(stations)), np.float32)
+            values[:-1] = known.values[np.ix_(stations, layers)].T
+            whole = len(layers) == len(result)
+            part = result if whole else np.empty((len(layers), len(places)), np.float32)
+            for tile in tiles(places.xyz, known.places.xyz[stations], self._method.neighbors):
+                sums = values[:, tile.candidates] @ _tile_weights(tile, self._method)
+                part[:, tile.targets] = sums[:-1] / sums[-1]
+            if not whole:
+                result[layers] = part
+        return result
+
+    def leave_one_out(self) -> Array:
+        known = self._observations
+        result = np.full(known.values.shape, np.nan)
+        for stations, layers in self._patterns:
+            if len(stations) > 1:
+                others, km = nearest_others(known.places.xyz[stations], self._method.neighbors)
+                cells = np.ix_(stations, layers)
+                weights = self._method.weights(km)
+                result[cells] = np.einsum("sn,snl->sl", weights, known.values[cells][others])
+        return result
+
+
+def _tile_weights(tile: Tile, method: Idw) -> Array:
+    """Unscaled weights, a row for each candidate, zero beyond each target's nearest."""
+    squared = tile.squared_chords(np.float32)
+    count = min(method.neighbors, len(squared))
+    ranked = np.array(squared.T, order="C")
+    ranked.sort(axis=1)
+    closest, last = ranked[:, 0].copy(), ranked[:, count - 1].copy()
+    # Single precision cannot settle a near tie for the last place, or a very short distance.
+    doubt = _FLOAT32_DOUBT * ranked[:, -1].max()
+    unsure = closest < 20 * doubt
+    if count < len(squared):
+        unsure |= ranked[:, count] - last <= doubt
+    chosen = squared <= last
+    weights = _falloff(squared, closest, method.power)
+    weights *= chosen
+    if unsure.any():
+        weights[:, unsure] = _exact_weights(tile, unsure, count, method.power)
+    return weights
+
+
+def _exact_weights(tile: Tile, which: Mask, count: int, power: float) -> Array:
+    gaps = tile.candidate_offsets[:, :, None] - tile.target_offsets[:, None, which]
+    squared = np.einsum("acb,acb->cb", gaps, gaps)
+    rank = np.argsort(np.argsort(squared, axis=0, kind="stable"), axis=0)
+    return np.asarray(_falloff(squared, squared.min(axis=0), power) * (rank < count))
+
+
+def _falloff(squared: Array, closest: Array, power: float) -> Array:
+    """Weights from squared chords, which it overwrites. The closest gets about 1: no overflow."""
+    np.maximum(squared, _TOUCHING, out=squared)
+    if squared.max() < _SHORT_CHORD:
+        squared *= squared * (1 / 12) + 1
+    else:
+        squared = (2 * np.arcsin(np.minimum(np.sqrt(squared) / 2, 1))) ** 2
+    np.divide(np.maximum(closest, _TOUCHING), squared, out=squared)
+    return squared if power == 2 else squared ** (power / 2)

@@ -1,0 +1,96 @@
+"""A trend on elevation, with inverse distance weighting of what it leaves over."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from etmap.arrays import Array
+from etmap.spatial.interpolate.base import PhysicalLimits
+from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.neighbours import nearest_others
+from etmap.spatial.places import Indices, Observations, Places
+
+# The ridge penalty, worth one station that stands this far above its neighbours and shows no trend.
+_SHRINKAGE_KM = 0.3
+
+
+@dataclass(frozen=True)
+class IdwElevation:
+    """Each layer has one slope on elevation, shrunk towards zero where relief says little.
+
+    The slope is fitted to how stations differ from their neighbours, so a regional gradient that
+    happens to follow the terrain, such as mountains in the cooler north, is not taken for it.
+    """
+
+    idw: Idw
+
+    name: ClassVar[str] = "idw-elevation"
+    uses_elevation: ClassVar[bool] = True
+
+    def describe(self) -> str:
+        return f"a trend on elevation, with {self.idw.describe()} of its residuals"
+
+    def fit(self, observations: Observations) -> "IdwElevationSurface":
+        return IdwElevationSurface(self.idw, observations)
+
+
+class IdwElevationSurface:
+    """`slopes` holds each layer's change per km of elevation."""
+
+    def __init__(self, idw: Idw, observations: Observations) -> None:
+        self._idw, self._observations = idw, observations
+        self._limits = PhysicalLimits.of(observations)
+        self.slopes = np.zeros(observations.values.shape[1])
+        for stations, layers in observations.patterns():
+            if len(stations) > 1:
+                self.slopes[layers] = _Contrasts(idw, observations[stations].layers(layers)).slopes
+        trend = np.outer(observations.places.elevation / 1000, self.slopes)
+        self._residuals = idw.fit(Observations(observations.places, observations.values - trend))
+
+    def predict(self, places: Places) -> Array:
+        values = self._residuals.predict(places)
+        height = (self._limits.temper(places.elevation) / 1000).astype(np.float32)
+        values += np.outer(self.slopes.astype(np.float32), height)
+        return self._limits.clip(values)
+
+    def leave_one_out(self) -> Array:
+        result = np.full(self._observations.values.shape, np.nan)
+        for stations, layers in self._observations.patterns():
+            if len(stations) > 1:
+                contrasts = _Contrasts(self._idw, self._observations[stations].layers(layers))
+                result[np.ix_(stations, layers)] = contrasts.leave_one_out()
+        return self._limits.clip(result.T).T
+
+
+class _Contrasts:
+    """How each station differs from the weighted mean of its neighbours, in height and value."""
+
+    def __init__(self, idw: Idw, complete: Observations) -> None:
+        self._idw = idw
+        # One neighbour to spare, to step in when another is left out.
+        self._others, self._km = nearest_others(complete.places.xyz, idw.neighbors + 1)
+        self._table = np.column_stack([complete.places.elevation / 1000, complete.values])
+        self._own = self._contrast(np.arange(self._km.shape[1]))
+        self._moments = self._own[:, :1] * self._own
+        self.slopes = self._solve(self._moments.sum(axis=0))
+
+    def leave_one_out(self) -> Array:
+        """Predictions with slopes refitted as if each station had never been there."""
+        moments = self._moments.sum(axis=0) - self._moments
+        ranks = np.arange(self._km.shape[1])
+        for rank in ranks[: self._idw.neighbors]:
+            without = self._contrast(np.delete(ranks, rank)) if len(ranks) > 1 else 0 * self._own
+            np.add.at(moments, self._others[:, rank], without[:, :1] * without - self._moments)
+        from_neighbours = self._table[:, 1:] - self._own[:, 1:]
+        return np.asarray(from_neighbours + self._solve(moments) * self._own[:, :1])
+
+    def _contrast(self, ranks: Indices) -> Array:
+        ranks = ranks[: self._idw.neighbors]
+        weights = self._idw.weights(self._km[:, ranks])
+        around = np.einsum("sn,snl->sl", weights, self._table[self._others[:, ranks]])
+        return np.asarray(self._table - around)
+
+    @staticmethod
+    def _solve(moments: Array) -> Array:
+        return moments[..., 1:] / (moments[..., :1] + _SHRINKAGE_KM**2)

@@ -1,0 +1,74 @@
+"""How far an interpolated value may be off: the half-width of a 90 % interval."""
+
+import numpy as np
+
+from etmap.arrays import Array, floats
+from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.neighbours import nearest_km, nearest_others
+from etmap.spatial.places import Observations, Places
+
+COVERAGE = 0.9
+_RELIEF_SCALES = (150.0, 300.0, 600.0, 1200.0)  # m of rise that count like the usual spacing
+_SPACING_OF_ONE = 50.0  # km, where a lone station gives no spacing
+# A few stations can agree by chance, so one imagined miss of this share joins the real ones.
+_PRIOR_MISS = 0.08
+
+
+class Uncertainty:
+    """Interpolation error and the stations' own error, added as independent parts.
+
+    Interpolation error grows with the distance to the nearest station and with the height above
+    or below the stations around. Its size is set by the misses of stations that were left out.
+    """
+
+    def __init__(self, observations: Observations, *, misses: Array, own_error: Array) -> None:
+        """`misses` and the stations' 90 % half-widths `own_error` are shaped like the values."""
+        self._parts = [
+            (layer, _Growth(observations[stations].layers(layer), misses[stations, layer]))
+            for stations, layers in observations.patterns()
+            for layer in layers
+        ]
+        own_error = np.where(np.isfinite(observations.values), np.nan_to_num(own_error), np.nan)
+        self._own = Idw().fit(Observations(observations.places, own_error))
+
+    def predict(self, places: Places) -> Array:
+        """Half-widths at any places, a row for each layer."""
+        result = self._own.predict(places)
+        for layer, growth in self._parts:
+            result[layer] = np.hypot(result[layer], growth.half_width(places))
+        return result
+
+
+class _Growth:
+    """One layer's interpolation error."""
+
+    def __init__(self, layer: Observations, misses: Array) -> None:
+        from scipy.special import stdtrit
+
+        self._stations = layer.places
+        self._ground = Idw().fit(Observations(layer.places, layer.places.elevation[:, None]))
+        self._spacing, self._relief = _SPACING_OF_ONE, _RELIEF_SCALES[1]
+        scaled: Array = np.empty(0)
+        if (judged := np.isfinite(misses)).any():
+            km = nearest_others(layer.places.xyz, 1)[1][judged, 0]
+            rise = (layer.places.elevation - self._ground.leave_one_out()[:, 0])[judged]
+            self._spacing = max(float(np.median(km)), 1.0)
+            shapes = {relief: self._shape(km, rise, relief) for relief in _RELIEF_SCALES}
+            self._relief = min(shapes, key=lambda scale: _misfit(misses[judged], shapes[scale]))
+            scaled = misses[judged] ** 2 / shapes[self._relief]
+        prior = (_PRIOR_MISS * np.mean(layer.values)) ** 2 / 2
+        variance = (scaled.sum() + prior) / (len(scaled) + 1)
+        self._scale = float(stdtrit(len(scaled) + 3, (1 + COVERAGE) / 2) * np.sqrt(variance))
+
+    def half_width(self, places: Places) -> Array:
+        km = nearest_km(places.xyz, self._stations.xyz)
+        rise = places.elevation - self._ground.predict(places)[0]
+        return floats(self._scale * np.sqrt(self._shape(km, rise, self._relief)))
+
+    def _shape(self, km: Array, rise: Array, relief: float) -> Array:
+        return 1 + km / self._spacing + (rise / relief) ** 2
+
+
+def _misfit(misses: Array, shape: Array) -> float:
+    """Negative Gaussian log-likelihood of misses whose variance is in proportion to `shape`."""
+    return float(np.log(np.mean(misses**2 / shape) + 1e-12) + np.mean(np.log(shape)))

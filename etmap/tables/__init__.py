@@ -1,0 +1,1 @@
+"""Files to typed tables, against any glossary of columns. Nothing here knows of stations."""

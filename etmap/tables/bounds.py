@@ -1,0 +1,110 @@
+"""Impossible values: a few are set aside, and a column full of them stops the run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etmap.errors import Finding, InputError
+from etmap.tables.headers import ColumnReading
+from etmap.tables.spelling import squashed
+from etmap.variables import TEMPERATURE, Unit, Variable
+
+# A wrong unit may spoil only part of a column: read as °C, a winter in °F looks like a summer.
+SUSPICIOUS_SHARE = 0.2
+_Values = NDArray[Any] | float
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """A column in canonical units, with the least and most that each of its values can be."""
+
+    values: NDArray[np.float64]
+    low: _Values
+    high: _Values
+    month_days: _Values = np.nan  # NaN where a row is not a month
+    daylight: _Values = np.nan
+
+    @property
+    def impossible(self) -> NDArray[np.bool_]:
+        """Which values are out of bounds."""
+        return (self.values < self.low) | (self.values > self.high)
+
+    def part(self, rows: Any) -> "Bounded":
+        """The same for some of the rows."""
+        bounds = (self.low, self.high, self.month_days, self.daylight)
+        return Bounded(
+            self.values[rows], *(np.broadcast_to(own, self.values.shape)[rows] for own in bounds)
+        )
+
+    def factor(self, unit: Unit) -> _Values:
+        """What a value in a unit is multiplied by, after its offset."""
+        if unit.per == "month":
+            return unit.scale / self.month_days
+        return unit.scale * (self.daylight if unit.per == "daylight" else 1)
+
+
+def set_aside(code: str, problem: str, *, count: int, strict: bool, remedy: str = "") -> Finding:
+    """Report values that are dropped, by the first of them. Under `--strict`, stop instead."""
+    remedy = f" {remedy}" if remedy else ""
+    if strict:
+        more = f" There are {count - 1:,} more like it." if count > 1 else ""
+        raise InputError(f"{problem}.{remedy}{more} Correct it, or drop --strict to set it aside.")
+    more = f", with {count - 1:,} more like it" if count > 1 else ""
+    return Finding(code, f"{problem}.{remedy} Set aside as missing{more}.")
+
+
+def wrong_column(
+    where: str, variable: Variable, reading: ColumnReading, data: Bounded
+) -> str | None:
+    """The message for a column that is in another unit or holds something else, if it is."""
+    impossible, present = data.impossible, int(np.count_nonzero(~np.isnan(data.values)))
+    count = int(impossible.sum())
+    if count <= SUSPICIOUS_SHARE * present:
+        return None
+    unit = next((unit for unit in variable.units if unit.name == reading.unit), Unit(""))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        written = data.values / data.factor(unit) - unit.offset
+    likely = [
+        other for other in variable.units if other is not unit and _fits(written, other, data)
+    ]
+    if reading.declared:  # under `ETo (in)`, inches a month come before mm a day
+        likely.sort(key=lambda other: other.scale != unit.scale)
+    # A declared unit is believed, except of a thermometer, whose faults do not look like °F.
+    believed = reading.declared and variable.units != TEMPERATURE
+    if 2 * count <= present and (believed or not likely or count < 3):
+        return None
+    share = f"{count:,} of its {present:,} values" if present > 1 else "its value"
+    problem = (
+        f"{where}: column {reading.header!r} cannot be {variable.meaning} in {reading.unit}: "
+        f"{share} would be impossible, such as {written[impossible][0]:.6g}."
+    )
+    if not likely:
+        return (
+            f"{problem} Is it another variable, or a code for missing values (--missing CODE)? "
+            f"To go on without it, add --column {variable.name}=none."
+        )
+    names = " or ".join(other.name for other in likely[:2])
+    return f"{problem} Is it in {names}? Then add {unit_option(reading, likely[0].name)}."
+
+
+def unit_option(reading: ColumnReading, unit: str) -> str:
+    """The option that gives a column a unit, in characters that any keyboard has."""
+    overrules = reading.declared and squashed(reading.header) != squashed(reading.variable)
+    # In winter only tmax gives °F away, and tmin must not stay behind in °C.
+    name = "temperature" if reading.variable in ("tmax", "tmin") else reading.variable
+    pair = f"{reading.header if overrules else name}={unit}"
+    pair = pair.replace("°", "").replace("²", "2")
+    return f'--unit "{pair}"' if " " in pair or "(" in pair else f"--unit {pair}"
+
+
+def _fits(written: NDArray[np.float64], unit: Unit, data: Bounded) -> bool:
+    present = ~np.isnan(written)
+    values = (written + unit.offset) * data.factor(unit)
+    inside = (values >= data.low) & (values <= data.high)
+    if np.mean(inside[present]) < 0.95:
+        return False
+    # Dividing by a thousand makes anything fit, but leaves nothing like weather.
+    level = np.nanmedian(values) / np.nanmedian(data.high)
+    return bool(np.min(data.low) < -10 or level > 0.01)

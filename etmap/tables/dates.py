@@ -1,0 +1,201 @@
+"""Dates as people write them. The order of day and month is settled for a whole column."""
+
+import calendar
+import datetime
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from etmap.tables.spelling import month_named, plain
+
+Day = tuple[int, int, int]  # year, month, day; 0 for what the cell does not say
+
+YEARS = range(1700, 2301)
+_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_CLOCK = re.compile(
+    r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.? ?m\.?)?"
+    r"\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
+)
+_FILLERS = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|t$)|\b(?:de|del|of|at)\b")
+_WEEKDAY = re.compile(
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[a-z]+-feira|(?:lun|mar|mercre|jeu|vendre|same)di"
+    r"|dimanche|lunes|martes|miercoles|jueves|viernes|sabado|domingo)"
+)
+_DAY_AND_MONTH = re.compile(r"(\d{0,2})\W*([a-z]+)\W*(\d{0,2})")
+_SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
+_SERIAL_DAYS = range(10_000, 80_000)  # 1927 to 2119
+_POSITIONS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
+
+
+class DateOrderError(ValueError):
+    """A column of dates does not show its order. The arguments are a cell and the cause."""
+
+
+@dataclass(frozen=True)
+class _Unsettled:
+    """Three numbers that may be in any order."""
+
+    parts: tuple[str, ...]
+
+    def read(self, order: str) -> Day | None:
+        year, month, day = (self.parts[position] for position in _POSITIONS[order])
+        return _day(year, int(month), int(day)) if len(day) <= 2 and int(day) else None
+
+
+def parse_dates(texts: list[str], order: str | None) -> tuple[list[Day | None], list[float]]:
+    """The day (None if there is none) and the seconds into it, for texts in the file's order."""
+    split = [split_clock(text) for text in texts]
+    forms = {date: _parse(date) for date in dict.fromkeys(date for date, _ in split)}
+    forms |= _days_without_year(forms)
+    unsettled = {text: form for text, form in forms.items() if isinstance(form, _Unsettled)}
+    if unsettled and not order:
+        _refuse_half_converted(forms)
+        order = _settle(unsettled)
+    days = {
+        text: form.read(order or "") if isinstance(form, _Unsettled) else form
+        for text, form in forms.items()
+    }
+    return [days[date] for date, _ in split], [seconds for _, seconds in split]
+
+
+def split_clock(text: str) -> tuple[str, float]:
+    """A cell without its time of day, and that time in seconds. A time zone is dropped."""
+    text = plain(text).strip().removeprefix("'")
+    if serial := re.fullmatch(r"(\d{5})[.,](\d+)", text):
+        return serial[1], round(float(f"0.{serial[2]}") * 86400)
+    found = _CLOCK.search(text) if ":" in text or "h" in text else None
+    if not found:
+        return text, 0
+    hour = int(found[1]) % 12 + 12 * (found[4] == "p") if found[4] else int(found[1])
+    return text[: found.start()].strip(" ,"), hour * 3600 + int(found[2]) * 60 + int(found[3] or 0)
+
+
+def full_year(digits: str) -> int:
+    """A year of two digits is the latest one that is not past next year."""
+    if len(digits) > 2:
+        return int(digits)
+    next_year = datetime.date.today().year + 1
+    return next_year - (next_year - int(digits)) % 100
+
+
+def _parse(text: str) -> Day | _Unsettled | None:
+    if found := _ISO.fullmatch(text):
+        return _day(found[1], int(found[2]), int(found[3])) if int(found[3]) else None
+    tokens = re.findall(r"[0-9]+|[a-z]+", _FILLERS.sub(" ", _WEEKDAY.sub("", text)))
+    numbers = [token for token in tokens if token.isdigit()]
+    names = [token for token in tokens if not token.isdigit()]
+    if any(len(number) > 8 for number in numbers):
+        return None
+    if names:
+        month = month_named(names[0]) if len(names) == 1 else None
+        return _with_named_month(numbers, month) if month else None
+    match [len(number) for number in numbers]:
+        case [_]:
+            return _from_one_number(numbers[0])
+        case [4, 1 | 2]:
+            return _day(numbers[0], int(numbers[1]), 0)
+        case [1 | 2, 4]:
+            return _day(numbers[1], int(numbers[0]), 0)
+        case [4, 1 | 2, 1 | 2]:
+            return _Unsettled(tuple(numbers)).read("ymd")
+        case [1 | 2, 1 | 2, 2 | 4]:
+            return _Unsettled(tuple(numbers))
+    return None
+
+
+def _days_without_year(forms: dict[str, Day | _Unsettled | None]) -> dict[str, Day]:
+    """`05-Mar` is a day, and not March 2005, in a column where `06-Mar` comes next."""
+    days: dict[str, Day] = {}
+    for text in forms:
+        found = _DAY_AND_MONTH.fullmatch(text)
+        if found and (month := month_named(found[2])) and bool(found[1]) != bool(found[3]):
+            days[text] = 0, month, int(found[1] or found[3])
+    follow = sum(b == (0, a[1], a[2] + 1) for a, b in pairwise(days.values()))
+    are_days = 2 * follow >= len(days) and all(1 <= day <= 31 for _, _, day in days.values())
+    return days if are_days else {}
+
+
+def _with_named_month(numbers: list[str], month: int) -> Day | None:
+    match [len(number) for number in numbers]:
+        case []:
+            return 0, month, 0
+        case [2 | 4]:  # Jan-20 is how spreadsheets show January 2020
+            return _day(numbers[0], month, 0)
+        case [4, 1 | 2]:
+            return _day(numbers[0], month, int(numbers[1]))
+        case [1 | 2, 2 | 4]:
+            return _day(numbers[1], month, int(numbers[0]))
+    return None
+
+
+def _from_one_number(digits: str) -> Day | None:
+    if len(digits) == 5 and int(digits) in _SERIAL_DAYS:
+        day = _SPREADSHEET_EPOCH + datetime.timedelta(days=int(digits))
+        return day.year, day.month, day.day
+    if len(digits) == 7:
+        return day_of_year(int(digits[:4]), int(digits[4:]))
+    if len(digits) in (6, 8):
+        return _day(digits[:4], int(digits[4:6]), int(digits[6:] or 0))
+    return None
+
+
+def day_of_year(year: int, number: int) -> Day | None:
+    """The day that has this number in its year."""
+    if year not in YEARS or not 1 <= number <= 365 + calendar.isleap(year):
+        return None
+    day = datetime.date(year, 1, 1) + datetime.timedelta(days=number - 1)
+    return year, day.month, day.day
+
+
+def _day(year_digits: str, month: int, day: int) -> Day | None:
+    year = full_year(year_digits)
+    if year in YEARS and 1 <= month <= 12 and day <= calendar.monthrange(year, month)[1]:
+        return year, month, day
+    return None
+
+
+def _settle(unsettled: dict[str, _Unsettled]) -> str:
+    """The one order in which the dates exist, or in which they follow each other."""
+    readings = {order: [form.read(order) for form in unsettled.values()] for order in _POSITIONS}
+    regular = {order: _regularity(days) for order, days in readings.items()}
+    best, second = sorted(regular, key=regular.__getitem__, reverse=True)[:2]
+    # Up to twelve dates are as regular taken as days of a month as they are as months.
+    if regular[best] >= 0.8 and regular[second] < (regular[best] if len(unsettled) > 12 else 0.2):
+        orders = [best]
+    else:
+        lost = {order: days.count(None) for order, days in readings.items()}
+        # A slip of the pen in a long column must not decide for another order.
+        orders = [o for o in lost if lost[o] <= min(lost.values()) + len(unsettled) // 50]
+    chosen = readings[orders[0]]
+    for index, text in enumerate(unsettled):
+        if len({readings[order][index] for order in orders}) > 1:
+            raise DateOrderError(
+                text, "could be in more than one order, and no other date shows which"
+            )
+        if chosen[index] is None and (readings["dmy"][index] or readings["mdy"][index]):
+            raise DateOrderError(text, "is not in the same order as the other dates")
+    return orders[0]
+
+
+def _regularity(days: list[Day | None]) -> float:
+    """The share of steps that go to the next day, or to the next month."""
+    steps = [a is not None and b is not None and _are_neighbours(a, b) for a, b in pairwise(days)]
+    return sum(steps) / len(steps) if len(steps) > 1 else 0.0
+
+
+def _are_neighbours(one: Day, other: Day) -> bool:
+    apart = abs((datetime.date(*one) - datetime.date(*other)).days)
+    return apart == 1 or (28 <= apart <= 31 and (one[2] == other[2] or min(one[2], other[2]) > 27))
+
+
+def _refuse_half_converted(forms: dict[str, Day | _Unsettled | None]) -> None:
+    """A spreadsheet set to the other order converts only days up to 12, and swaps those."""
+    settled = [form for form in forms.values() if isinstance(form, tuple)]
+    texts = {text: form for text, form in forms.items() if isinstance(form, _Unsettled)}
+    only_late = all(max(map(int, form.parts[:2])) > 12 for form in texts.values())
+    if len(settled) > 1 and only_late and all(day <= 12 for _, _, day in settled):
+        cause = (
+            "stayed text while days up to 12 became dates, as when a spreadsheet swaps day and "
+            "month on opening a file. Check the dates against the original"
+        )
+        raise DateOrderError(next(iter(texts)), cause)

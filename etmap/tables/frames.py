@@ -1,0 +1,141 @@
+"""Cells from point layers and DataFrames, and from any other grid of typed cells."""
+
+import warnings
+from typing import Any
+
+import pandas as pd
+
+from etmap.errors import Finding, InputError, did_you_mean, some_of
+from etmap.tables import limits
+from etmap.tables.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
+from etmap.tables.dates import YEARS
+from etmap.tables.files import InputFile, NoRecordsError
+from etmap.tables.headers import Lexicon
+from etmap.tables.numbers import decimal_mark
+from etmap.variables import DATE
+
+
+def skipped_sheets(names: list[str]) -> tuple[Finding, ...]:
+    """Say which sheets or layers gave nothing, as one of them may be a station."""
+    message = f"Skipped {some_of(names)}: no columns that etmap uses were found there."
+    return (Finding("file-skipped", message),) if names else ()
+
+
+def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+    """Each layer of points, with its positions in degrees."""
+    import geopandas
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    path = f"/vsizip/{file.path.resolve().as_posix()}/{file.member}" if file.member else file.path
+    try:
+        # GDAL's remarks on a file's conformance mean nothing to someone who only wants its rows.
+        with warnings.catch_warnings(action="ignore"):
+            listed = geopandas.list_layers(path).dropna()
+            points = listed[listed["geometry_type"].str.contains("Point|Unknown")]["name"].tolist()
+            names = chosen_sheets(file, points, lexicon.options.sheet)
+            layers = {
+                name: geopandas.read_file(path, layer=name, rows=limits.MOST_ROWS + 1)
+                for name in names
+            }
+    except (DataSourceError, DataLayerError) as error:
+        raise NoRecordsError(
+            f"{file.name}: cannot be read as a point layer ({error}). Export it again from QGIS."
+        ) from error
+    if not layers:
+        raise NoRecordsError(f"{file.name}: holds no points. A boundary goes after --region.")
+    if len(layers) == 1:
+        return [read_frame(layers[names[0]], lexicon, name=file.name, stem=file.stem)]
+    return [
+        read_frame(layer, lexicon, name=f"{file.name} [{name}]", stem=name)
+        for name, layer in layers.items()
+    ]
+
+
+def read_frame(frame: pd.DataFrame, lexicon: Lexicon, *, name: str, stem: str) -> Cells:
+    """A DataFrame, or a GeoDataFrame of points. Its rows are counted from 1."""
+    if hasattr(frame, "active_geometry_name") and frame.active_geometry_name:
+        frame = _with_degrees(frame, name, lexicon)
+    frame = _with_index_as_columns(frame, lexicon)
+    headers = [
+        " ".join(map(cell_text, label)) if isinstance(label, tuple) else cell_text(label)
+        for label in frame.columns
+    ]
+    return grid_cells(name, stem, frame, lexicon, above=[headers])
+
+
+def chosen_sheets(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
+    """The sheets or layers that `--sheet` leaves."""
+    if wanted is None:
+        return names
+    chosen = [name for name in names if name.casefold().strip() == wanted.casefold().strip()]
+    if not chosen and (len(names) > 1 or file.suffix not in (".shp", ".geojson", ".gpkg")):
+        hint = did_you_mean(wanted, names) or f" It has {', '.join(names)}."
+        raise NoRecordsError(f"{file.name}: has no sheet or layer {wanted!r}.{hint}")
+    return chosen or names
+
+
+def grid_cells(
+    name: str, stem: str, frame: pd.DataFrame, lexicon: Lexicon, *, above: list[list[str]]
+) -> Cells:
+    """The table in a grid, whose header may be among its rows or `above` them."""
+    limits.check_rows(name, len(frame))
+    limits.check_columns(name, frame.shape[1])
+    head = frame.head(HEAD_ROWS).to_numpy(dtype=object)
+    rows = above + [[cell_text(cell) for cell in row] for row in head]
+    header = find_header(rows, lexicon)
+    if header is None:
+        raise no_header_error(name, rows, lexicon)
+    start = header.body_start - len(above)
+    body = frame.set_axis(range(frame.shape[1]), axis="columns")
+    body = body.set_axis(pd.RangeIndex(1, len(frame) + 1)).iloc[start:]
+    typed = [[cell if isinstance(cell, str) else "" for cell in row] for row in head[start:]]
+    decimal = decimal_mark(header.names, typed, lexicon)
+    return Cells(name, stem, header.names, body, rows[: header.first], decimal, row_word="row")
+
+
+def _with_index_as_columns(frame: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+    """The levels of the index that have or show a name, unless a column has it already."""
+    levels = {}
+    for at, name in enumerate(frame.index.names):
+        level, known = frame.index.get_level_values(at), lexicon.match(cell_text(name))
+        if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex):
+            name = name if known else "date"
+        elif known and known.variable is DATE and level.dtype.kind == "i":
+            # Grouping by `dates.year` and `dates.month` leaves both with the name of the dates.
+            if level.isin(YEARS).all():
+                name = "year"
+            elif level.isin(range(1, 13)).all() and "month" not in levels:
+                name = "month"
+        elif name is None and frame.index.nlevels > 1 and level.dtype == "str":
+            name = "name"  # as `pd.concat` leaves the keys of a dict
+        if name and name not in frame.columns:
+            levels[name] = level
+    if not levels:
+        return frame
+    index = pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
+    return frame.set_axis(index).reset_index()
+
+
+def _with_degrees(layer: Any, name: str, lexicon: Lexicon) -> pd.DataFrame:
+    """The attributes, with `lat` and `lon` from the points in place of any such columns."""
+    points = layer.geometry
+    kinds = set(points.geom_type.dropna())
+    if not kinds <= {"Point", "MultiPoint"} or (points.count_geometries() > 1).any():
+        raise NoRecordsError(
+            f"{name}: holds {', '.join(sorted(kinds))} shapes, where each station must be one "
+            "point. A boundary goes after --region."
+        )
+    if points.crs is not None:
+        points = points.to_crs(4326)
+    bounds = points.bounds
+    if (bounds["miny"].abs() > 90).any() or (bounds["minx"].abs() > 360).any():
+        raise InputError(
+            f"{name}: its points are not in degrees, and its CRS is missing or wrong. "
+            "Assign the right one in QGIS (Assign Projection), or restore the .prj file."
+        )
+    attributes = pd.DataFrame(layer.drop(columns=layer.active_geometry_name))
+    if not kinds:
+        return attributes
+    matches = [lexicon.match(str(label)) for label in attributes.columns]
+    keep = [not (match and match.variable.name in ("lat", "lon")) for match in matches]
+    return attributes.loc[:, keep].assign(lat=bounds["miny"].array, lon=bounds["minx"].array)

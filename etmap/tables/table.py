@@ -1,0 +1,267 @@
+"""From raw cells to a table of named columns in canonical units."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etmap.errors import Finding, InputError
+from etmap.physics.calendar import days_in_month
+from etmap.settings.reading import TableOptions
+from etmap.tables.bounds import set_aside
+from etmap.tables.cells import Cells, cell_text, label_text, where_text
+from etmap.tables.files import NoRecordsError
+from etmap.tables.headers import Column, ColumnReading, Lexicon, unit_names
+from etmap.tables.labels import Origin
+from etmap.tables.spelling import is_note, is_summary, is_total, names_no_period
+from etmap.tables.times import Times, read_times, time_columns
+from etmap.tables.values import read_angles, read_numbers, read_texts, without_codes
+from etmap.variables import CALENDAR, SITE
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One file, sheet or frame, with the glossary's names and canonical units.
+
+    `frame` is indexed by line number, and its text columns are categorical. If the file has any
+    of `variables.CALENDAR`, the frame has `year` (0 if not given), `month` and `date` (NaT if no
+    day is given) in their place.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    columns: dict[str, ColumnReading]
+    findings: tuple[Finding, ...] = ()
+    stem: str = ""
+    layout: str = "table"
+    row_word: str = "line"
+    unused: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
+
+    def place(self, line: int) -> str:
+        """A row as messages name it: `log.csv, line 14`."""
+        return f"{self.name}, {self.row_word} {line}"
+
+
+def interpret(
+    cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | None = None, *, clock: bool
+) -> Table:
+    """Parse and convert the known columns, and drop rows that are not records."""
+    options = lexicon.options
+    if columns is None:
+        columns = lexicon.columns(cells.headers, cells.name)
+    cells = replace(cells, body=without_repeated_headers(cells, columns))
+    timing = time_columns(cells, columns)
+    others = {name: column for name, column in columns.items() if column.variable not in CALENDAR}
+    times = read_times(cells, timing, options.date_order, clock=clock)
+    keep, findings = record_rows(cells, others, timing, times, strict=options.strict)
+    if not keep.any():
+        raise NoRecordsError(f"{cells.name}: has a header but no records under it.")
+
+    data: dict[str, Any] = {}
+    if times is not None:
+        data = {"year": times.year, "month": times.month, "date": times.dates()}
+    if not keep.all():
+        cells = replace(cells, body=with_headings_carried(cells.body, others, keep)[keep])
+        data = {name: values[keep] for name, values in data.items()}
+    read = timing | _read_columns(cells, others, data, options, findings)
+    readings = {}
+    for name, column in sorted(read.items(), key=lambda item: item[1].position):
+        unit = column.unit.name if column.unit else column.variable.unit
+        readings[name] = ColumnReading(column.header, name, unit, bool(column.unit), column.height)
+    frame = pd.DataFrame(data, index=cells.body.index, copy=False)
+    used = {column.position for column in read.values()}
+    unused = tuple(name for at, name in enumerate(cells.headers) if name and at not in used)
+    return Table(
+        cells.name,
+        frame,
+        readings,
+        (*cells.findings, *findings),
+        cells.stem,
+        cells.layout,
+        cells.row_word,
+        unused + cells.unused,
+        cells.origin,
+    )
+
+
+def _read_columns(
+    cells: Cells,
+    columns: Mapping[str, Column],
+    data: dict[str, Any],
+    options: TableOptions,
+    findings: list[Finding],
+) -> dict[str, Column]:
+    """Add each column to `data`, and give them back with any units that their cells spell out."""
+    columns, numbers = dict(columns), []
+    for name, column in columns.items():
+        if column.variable.kind == "text":
+            data[name] = read_texts(cells.body[column.position])
+        elif column.variable.kind == "angle":
+            data[name] = read_angles(cells, column)
+        elif not column.variable.stand_in:
+            data[name], columns[name] = read_numbers(cells, column, options, findings)
+            numbers.append(columns[name])
+    findings += without_codes(cells, numbers, data, strict=options.strict)
+    filled = [column for column in numbers if not np.isnan(data[column.variable.name]).all()]
+    if unitless := [column for column in filled if _lacks_unit(cells, column)]:
+        raise InputError("\n".join(_unit_question(cells, column) for column in unitless))
+    for column in filled:
+        name = column.variable.name
+        if cells.origin.sheet:
+            column = _as_fraction_if_formatted(column, data[name])
+        columns[name] = _as_total_if_plain(column, data)
+        data[name] = _converted(data[name], columns[name], data)
+    return columns
+
+
+def _as_fraction_if_formatted(column: Column, values: NDArray[np.float64]) -> Column:
+    """A spreadsheet's cell that shows 55% holds 0.55."""
+    units = {unit.name: unit for unit in column.variable.units}
+    is_percent = (column.unit.name if column.unit else column.variable.unit) == "%"
+    if is_percent and "fraction" in units and 0 < np.nanquantile(values, 0.9) <= 1.05:
+        return replace(column, unit=units["fraction"])
+    return column
+
+
+def _as_total_if_plain(column: Column, data: Mapping[str, Any]) -> Column:
+    """On a month's row, `ETo (mm)` 120 or `Sunshine (h)` 250 can only be the month's total."""
+    unit, variable = column.unit, column.variable
+    if unit is None or unit.per or "date" not in data or not names_no_period(column.header, unit):
+        return column
+    total = next((u for u in variable.units if u.per == "month" and u.scale == unit.scale), None)
+    if total is None or np.nanmedian(data[variable.name]) * unit.scale <= variable.limits[1]:
+        return column
+    days = pd.DatetimeIndex(data["date"]).dropna()
+    return (
+        replace(column, unit=total) if (days.is_month_start | days.is_month_end).all() else column
+    )
+
+
+def _lacks_unit(cells: Cells, column: Column) -> bool:
+    if column.unit or not column.variable.units:
+        return False
+    is_measured = column.variable.name != "elevation"
+    is_in_doubt = bool(column.note or column.rival_units)
+    return is_in_doubt or column.variable.needs_unit or (cells.no_default_units and is_measured)
+
+
+def _unit_question(cells: Cells, column: Column) -> str:
+    variable = column.variable
+    if column.note:
+        cause = f"has the unit {column.note!r}, which etmap does not know for {variable.meaning}"
+    elif column.rival_units:
+        cause = f"states no unit, and the table's notes name {' and '.join(column.rival_units)}"
+    elif cells.no_default_units:
+        cause = f"states no unit, and {cells.layout} comes in standard (°F, mph) or metric units"
+    else:
+        cause = "states no unit, and none is safe to assume"
+    return (
+        f"{cells.name}: column {column.header!r} {cause}. Add --unit {variable.name}=UNIT or put "
+        f"the unit in the header, as in '{variable.name} ({variable.unit})'. "
+        f"Units: {unit_names(variable)}."
+    )
+
+
+def _converted(
+    values: NDArray[np.float64], column: Column, data: Mapping[str, Any]
+) -> NDArray[np.float64]:
+    unit = column.unit
+    if unit is None or unit is column.variable.units[0]:
+        return values
+    values = (values + unit.offset) * unit.scale
+    if unit.per == "month" and "month" in data:
+        year = np.where(data["year"] > 0, data["year"], np.nan)
+        values = values / days_in_month(data["month"], year)
+    return values
+
+
+_STARTS_AS_NUMBER = re.compile(r"\W*[NSEW]?\W*\d")
+
+
+def without_repeated_headers(cells: Cells, columns: Mapping[str, Column]) -> pd.DataFrame:
+    """Files that were joined end to end repeat their header, which must then be the same."""
+    raw = [cells.body[column.position] for column in columns.values()]
+    if any(map(pd.api.types.is_float_dtype, raw)):
+        return cells.body
+    names = {header.casefold() for header in cells.headers if header}
+    is_header = (
+        np.sum([where_text(own, lambda text: text.casefold() in names) for own in raw], 0) > 1
+    )
+    for line, row in cells.body[is_header].drop_duplicates().iterrows():
+        for column in columns.values():
+            text = cell_text(row[column.position]).casefold()
+            if text in names and text != column.header.casefold():
+                raise InputError(
+                    f"{cells.place(line)}: a second header has its columns in another order. "
+                    "Give each table a file of its own."
+                )
+    return cells.body[~is_header] if is_header.any() else cells.body
+
+
+def record_rows(
+    cells: Cells,
+    others: Mapping[str, Column],
+    timing: Mapping[str, Column],
+    times: Times | None,
+    *,
+    strict: bool,
+) -> tuple[NDArray[np.bool_], list[Finding]]:
+    """Which rows are records. Notes, empty rows and totals go quietly; a bad date is reported."""
+    numeric = [c for c in others.values() if c.variable.kind in ("number", "angle")]
+    keep = _has_numbers(cells.body, numeric) if times is None else times.valid
+    for name in {"station", "name"} & others.keys():
+        keep &= ~where_text(cells.body[others[name].position], is_total)
+    if times is None or keep.all():
+        return keep, []
+    doubtful = cells.body[~times.valid]
+    doubtful = doubtful[_has_numbers(doubtful, [c for c in numeric if c.variable.name not in SITE])]
+    labels = [c.position for c in (*timing.values(), *others.values()) if c not in numeric]
+    for position in {0, *labels}:
+        doubtful = doubtful[~where_text(doubtful[position], is_summary)]
+    if doubtful.empty:
+        return keep, []
+    shown = " ".join(cell_text(doubtful[c.position].iloc[0]) for c in timing.values()).strip()
+    what = "date" if timing.keys() - {"month", "year"} else "month"
+    problem = f"{shown!r} is no {what}" if shown else f"the row has no {what}"
+    problem = f"{cells.place(doubtful.index[0])}: {problem}"
+    if len(doubtful) >= keep.sum():
+        raise InputError(f"{problem}. Write a date as 2020-04-03, and a month as 4 or April.")
+    return keep, [set_aside("bad-date", problem, count=len(doubtful), strict=strict)]
+
+
+def with_headings_carried(
+    body: pd.DataFrame, columns: Mapping[str, Column], keep: NDArray[np.bool_]
+) -> pd.DataFrame:
+    """A station that is named and placed on a row of its own heads the unnamed records below."""
+    site = [columns[name].position for name in SITE if name in columns]
+    if {"station", "name"}.isdisjoint(columns):
+        return body
+    is_named = where_text(body[site[0]], label_text)
+    is_aside = where_text(body[site[0]], lambda text: is_summary(text) or is_note(text))
+    is_heading = is_named & ~keep & ~is_aside
+    marks = np.flatnonzero(keep | is_heading)
+    leads = is_heading[marks[:-1]] & ~is_named[marks[1:]]
+    if not leads.any():
+        return body
+    body = body.copy(deep=False)
+    headings, records = marks[:-1][leads], marks[1:][leads]
+    for position in site:
+        cells = body[position].to_numpy(dtype=object, copy=True)
+        is_open = ~where_text(body[position].iloc[records], label_text)
+        cells[records[is_open]] = cells[headings[is_open]]
+        body[position] = cells
+    return body
+
+
+def _has_numbers(body: pd.DataFrame, columns: list[Column]) -> NDArray[np.bool_]:
+    found = np.zeros(len(body), dtype=bool)
+    for column in columns:
+        raw = body[column.position]
+        is_numeric = pd.api.types.is_numeric_dtype(raw)
+        found |= raw.notna().to_numpy() if is_numeric else where_text(raw, _STARTS_AS_NUMBER.match)
+    return found

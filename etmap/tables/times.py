@@ -1,0 +1,255 @@
+"""The time of each row, from whichever of the calendar's columns a table has."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etmap.errors import InputError
+from etmap.physics.calendar import days_in_month
+from etmap.tables.cells import Cells, cell_text, distinct
+from etmap.tables.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
+from etmap.tables.headers import Column
+from etmap.tables.spelling import PERIOD, month_named
+from etmap.variables import CALENDAR, DATE, DAY
+
+_WRONG = -1  # a cell that is filled, but not with what its column should hold
+_DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
+_IN_UTC = re.compile(r"(?:z|utc|gmt|\+00(?::?00)?)$", re.IGNORECASE)
+_ONE_DAY = np.timedelta64(1, "D")
+_Numbers = NDArray[np.int16]
+
+
+@dataclass(frozen=True)
+class Times:
+    """Year, month and day of each row, with 0 for what it does not say."""
+
+    year: _Numbers
+    month: _Numbers
+    day: _Numbers
+    seconds: NDArray[Any] | None = None
+
+    @property
+    def valid(self) -> NDArray[np.bool_]:
+        """The rows that name a month, a month of a year, or a day that exists."""
+        valid: NDArray[np.bool_] = (
+            (self.month >= 1) & (self.month <= 12) & (self.year >= 0) & (self.day >= 0)
+        )
+        late = np.flatnonzero(valid & (self.day > 28))
+        valid[late] = self.day[late] <= days_in_month(self.month[late], self.year[late])
+        valid &= (self.day == 0) | (self.year > 0)
+        return valid
+
+    def dates(self) -> NDArray[np.datetime64]:
+        """Each row's day and time of day, or NaT."""
+        dates = dates_from(self.year, self.month, self.day)
+        return dates if self.seconds is None else dates + self.seconds.astype("timedelta64[s]")
+
+
+def dates_from(year: _Numbers, month: _Numbers, day: _Numbers) -> NDArray[np.datetime64]:
+    """Dates from their parts, and NaT where the day is 0."""
+    months = ((year.astype(np.int32) - 1970) * 12 + month - 1).astype("datetime64[M]")
+    dates = (months + (day - 1) * _ONE_DAY).astype("datetime64[us]")
+    dates[day <= 0] = np.datetime64("NaT", "us")
+    return np.asarray(dates)
+
+
+def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The calendar's columns, by what they hold.
+
+    Dates also go under `time`, `day`, `month` or no header at all, and `date` beside `month` may
+    be the day of the month.
+    """
+    found = {name: column for name, column in columns.items() if column.variable in CALENDAR}
+    if "date" in found:
+        if "month" in found and not holds_dates(cells, found["date"].position):
+            found.setdefault("day", replace(found.pop("date"), variable=DAY))
+        return found
+    for name in ("time", "day", "month"):
+        if name in found and holds_dates(cells, found[name].position):
+            found["date"] = replace(found.pop(name), variable=DATE)
+            return found
+    if cells.headers[0].partition(":")[0] in ("", "Unnamed") and holds_dates(cells, 0):
+        found["date"] = Column("", DATE, rank=0)
+    return found
+
+
+def read_times(
+    cells: Cells, columns: Mapping[str, Column], order: str | None, *, clock: bool
+) -> Times | None:
+    """The rows' times, or None if no column holds any. `clock` keeps the time of day."""
+    found = {name: cells.body[column.position] for name, column in columns.items()}
+    times = None
+    if "date" in found:
+        times = _from_dates(cells, found["date"], order or _order_in(columns["date"].note))
+        _refuse_months_shifted_to_utc(cells, found["date"], times)
+    if times is None or not times.year.all():
+        times = _coalesced(times, _from_parts(cells, found))
+    if times is None:
+        return None
+    if "date" in found and (undated := (times.year == 0) & (times.month > 0)).any():
+        if "year" in found:
+            years = _years_filled_down(_mapped(found["year"], _year), times.month, times.day)
+            times = replace(times, year=np.where(undated, years, times.year))
+        elif times.day[undated].any():
+            raise _no_year_error(cells)
+    if clock and "time" in found:
+        return replace(times, seconds=_seconds(cells, found["time"]))
+    return times if clock else replace(times, seconds=None)
+
+
+def holds_dates(cells: Cells, position: int) -> bool:
+    """Whether a column holds dates, whatever heads it."""
+    texts = [cell_text(cell) for cell in distinct(cells.body[position])[1][:50]]
+    dates = [split_clock(text)[0] for text in texts if text]
+    return 2 * sum(bool(_DATE_SHAPE.search(date)) for date in dates) > len(dates)
+
+
+def _order_in(note: str) -> str | None:
+    """The order that a header such as `Date (dd/mm/yyyy)` spells out."""
+    letters = note.lower().translate(str.maketrans("aj", "yd"))
+    order = "".join(dict.fromkeys(re.findall("[dmy]", letters)))
+    return order if re.fullmatch(r"[dmy\W]+", letters) and order in ("dmy", "mdy", "ymd") else None
+
+
+def _from_dates(cells: Cells, column: pd.Series, order: str | None) -> Times:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        stamps = column.dt.tz_localize(None).dt
+        seconds = (stamps.hour * 3600 + stamps.minute * 60 + stamps.second).fillna(0).to_numpy(int)
+        parts = (stamps.year, stamps.month, stamps.day)
+        year, month, day = (part.fillna(0).to_numpy(np.int16) for part in parts)
+        return Times(year, month, day, seconds)
+    codes, distinct_cells = distinct(column)
+    in_file_order = pd.unique(codes)
+    texts = [cell_text(distinct_cells[code]) for code in in_file_order]
+    try:
+        days, clocks = parse_dates(texts, order)
+    except DateOrderError as error:
+        cell, cause = error.args
+        index = next(index for index, text in enumerate(texts) if split_clock(text)[0] == cell)
+        line = column.index[codes == in_file_order[index]][0]
+        raise InputError(
+            f"{cells.place(line)}: the date {texts[index]} {cause}. Write dates as 2020-04-03, "
+            "or add --date-order dmy (day first), mdy or ymd."
+        ) from None
+    table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
+    table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T
+    clock = np.zeros(len(distinct_cells), dtype=np.int32)
+    clock[in_file_order] = clocks
+    return Times(table[0][codes], table[1][codes], table[2][codes], clock[codes])
+
+
+def _refuse_months_shifted_to_utc(cells: Cells, column: pd.Series, times: Times) -> None:
+    """East of Greenwich, exports turn midnight on the 1st into the evening of the month before."""
+    dated = np.flatnonzero(times.day > 0)
+    if times.seconds is None or not np.isin(times.day[dated], (1, 28, 29, 30, 31)).all():
+        return
+    year, month, day = times.year[dated], times.month[dated], times.day[dated]
+    seconds = times.seconds[dated]
+    # Time zones are whole quarters of an hour, from 1 to 14 hours ahead.
+    on_eve = (seconds % 900 == 0) & (seconds >= 10 * 3600) & (seconds <= 23 * 3600)
+    on_eve &= day == days_in_month(month, year)
+    if on_eve.any() and (on_eve | ((day == 1) & (seconds == 0))).all():
+        first = dated[on_eve][0]
+        if _IN_UTC.search(stamp := str(column.iloc[first]).strip()):
+            raise InputError(
+                f"{cells.place(column.index[first])}: {stamp} is the end of one month in UTC, and "
+                "may be local midnight on the 1st of the next. Write the month that is meant, as "
+                "2020-01, or export the dates in local time."
+            )
+
+
+def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
+    nothing = np.zeros(len(cells.body), dtype=np.int16)
+    year = _mapped(found["year"], _year) if "year" in found else nothing
+    day_column = found.get("day")
+    if "month" in found and (day_column is not None or "doy" not in found):
+        month = _mapped(found["month"], _month)
+        day = nothing if day_column is None else _mapped(day_column, _whole)
+        if day.any() and not year.any():
+            raise _no_year_error(cells)
+        if day_column is not None and day.any():
+            day = np.where(day == 0, _WRONG, day)  # a month's summary among its days
+        return Times(_years_filled_down(year, month, day), month, day)
+    number_column = found.get("doy", day_column)
+    if number_column is None or "year" not in found:
+        return None
+    number = _mapped(number_column, _whole)
+    dates = (year - 1970).astype("datetime64[Y]") + (number - 1) * _ONE_DAY
+    months = dates.astype("datetime64[M]")
+    exists = (number > 0) & (year > 0) & (months.astype(int) // 12 + 1970 == year)
+    month = np.where(exists, months.astype(int) % 12 + 1, _WRONG).astype(np.int16)
+    return Times(year, month, ((dates - months).astype(int) + 1).astype(np.int16))
+
+
+def _no_year_error(cells: Cells) -> InputError:
+    return InputError(f"{cells.name}: has days and months but no year. Add a year column.")
+
+
+def _years_filled_down(year: _Numbers, month: _Numbers, day: _Numbers) -> _Numbers:
+    """A year that is typed once stands for the rows under it, while their months run on."""
+    if year.all() or not year.any():
+        return year
+    order = month.astype(int) * 32 + day
+    starts = (year != 0) | np.r_[True, order[1:] <= order[:-1]]
+    starts &= month > 0
+    return year[np.maximum.accumulate(np.where(starts, np.arange(len(year)), 0))]
+
+
+def _coalesced(dated: Times | None, parts: Times | None) -> Times | None:
+    """Dates where rows have them, and otherwise year and month: a table may mix time steps."""
+    if dated is None or parts is None:
+        return dated or parts
+    use = dated.month > 0
+    return Times(
+        np.where(use & (dated.year > 0), dated.year, parts.year),
+        np.where(use, dated.month, parts.month),
+        np.where(use, dated.day, parts.day),
+        dated.seconds,
+    )
+
+
+def _seconds(cells: Cells, column: pd.Series) -> NDArray[Any]:
+    codes, distinct_cells = distinct(column)
+    seconds = np.zeros(len(distinct_cells), dtype=np.int32)
+    for code, text in enumerate(map(cell_text, distinct_cells)):
+        if re.fullmatch(r"\d{1,2}", text):
+            seconds[code] = int(text) * 3600
+        elif re.fullmatch(r"\d{3,4}", text):
+            seconds[code] = int(text[:-2]) * 3600 + int(text[-2:]) * 60
+        elif ":" in text or re.search(r"\dh\d", text):
+            seconds[code] = split_clock(text)[1]
+        elif re.search(r"\d", text):
+            raise InputError(
+                f"{cells.place(column.index[codes == code][0])}: {text!r} is no time of day. "
+                "Write it as 14:30."
+            )
+    return np.asarray(np.take(seconds, codes))
+
+
+def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
+    codes, cells = distinct(column)
+    texts = (cell_text(cell).removeprefix("'") for cell in cells)
+    numbers = np.array([read(text) if text else 0 for text in texts], dtype=np.int16)
+    return np.asarray(numbers[codes])
+
+
+def _whole(text: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,4})(?:[.,]0*)?", text)
+    return int(found[1]) or _WRONG if found else _WRONG
+
+
+def _month(text: str) -> int:
+    return month_named(text) or _whole(text)
+
+
+def _year(text: str) -> int:
+    if PERIOD.fullmatch(text):
+        return 0  # 1991-2020 in place of a year marks normals
+    found = re.fullmatch(r"([0-9]{1,2}|[0-9](?:[.,]?[0-9]{3}))(?:[.,]0*)?", text)
+    year = full_year(re.sub("[.,]", "", found[1])) if found else _WRONG
+    return year if year in YEARS else _WRONG

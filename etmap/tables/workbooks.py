@@ -1,0 +1,113 @@
+"""Cells from the sheets of a workbook."""
+
+import io
+import re
+import warnings
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from etmap.errors import Finding, InputError, some_of
+from etmap.tables import limits
+from etmap.tables.cells import HEAD_ROWS, Cells, Row, cell_text, is_number, month_columns
+from etmap.tables.files import InputFile, read_any
+from etmap.tables.frames import chosen_sheets, grid_cells, skipped_sheets
+from etmap.tables.headers import Lexicon
+from etmap.tables.labels import Origin
+from etmap.variables import CALENDAR
+
+# Sheets whose units hold even where `--sheet` picks another.
+_NOTES_NAME = re.compile(r"not[ae]|info|read.?me|uni[td]|meta|legend|about|cover", re.IGNORECASE)
+
+
+def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+    """Each sheet that has known columns."""
+    sheets, chosen, hidden = _sheets(file, lexicon.options.sheet)
+
+    def where(name: str) -> str:
+        return f"{file.name} [{name}]" if len(chosen) > 1 else file.name
+
+    def read(name: str) -> list[Cells]:
+        cells = grid_cells(where(name), name, sheets[name], lexicon, above=[])
+        return [replace(cells, origin=Origin(sheet=name))]
+
+    tables = read_any(chosen, read)
+    used = {cells.stem for cells in tables}
+    unused = [where(name) for name in chosen if name not in used and _has_data(sheets[name])]
+    findings = skipped_sheets(unused)
+    notes = tuple(
+        row
+        for name, sheet in sheets.items()
+        if name not in hidden
+        for row in _notes(sheet, has_header=name in used)
+    )
+    tables = [replace(cells, notes=notes) for cells in tables]
+    # Hidden records are old copies or workings, but a hidden list of sites is still meant.
+    drafts = [cells for cells in tables if cells.stem in hidden and _has_times(cells, lexicon)]
+    if drafts and sum(_has_times(cells, lexicon) for cells in tables) > len(drafts):
+        tables = [cells for cells in tables if cells not in drafts]
+        message = f"Skipped {some_of(c.name for c in drafts)}: hidden. Unhide a sheet to use it."
+        findings += (Finding("file-skipped", message),)
+    if len(tables) == 1 and lexicon.options.sheet is None:
+        tables[0] = replace(tables[0], stem=file.stem)
+    return [replace(tables[0], findings=findings), *tables[1:]]
+
+
+def _sheets(
+    file: InputFile, wanted: str | None
+) -> tuple[dict[str, pd.DataFrame], list[str], set[str]]:
+    """The cells of the chosen sheets and of notes, the names chosen, and those that are hidden."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes()))
+        listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        chosen = chosen_sheets(file, [sheet.name for sheet in listed], wanted)
+        names = [s.name for s in listed if s.name in chosen or _NOTES_NAME.match(s.name)]
+        # It warns of a coming change to merged cells, whose ranges are not used here.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            sheets = {name: _grid(book.get_sheet_by_name(name), file.name) for name in names}
+    except (CalamineError, ValueError) as error:
+        remedy = (
+            "A stray cell lies far from the table: press Ctrl+End to find it, and delete it."
+            if "Cell limit" in str(error)
+            else "If it has a password or another program wrote it, open it in a spreadsheet and "
+            "save it again."
+        )
+        raise InputError(
+            f"{file.name}: cannot be read as a workbook ({error}). {remedy}"
+        ) from error
+    hidden = {sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible}
+    return sheets, chosen, hidden
+
+
+def _grid(sheet: Any, name: str) -> pd.DataFrame:
+    """A sheet as wide as its first rows, as a stray cell further down has no header anyway."""
+    if not sheet.height:
+        return pd.DataFrame()
+    rows = sheet.iter_rows()
+    head = list(islice(rows, HEAD_ROWS))
+    width = max((at + 1 for row in head for at, cell in enumerate(row) if cell != ""), default=0)
+    limits.check_columns(name, width)
+    return pd.DataFrame([row[:width] for part in (head, rows) for row in part], dtype=object)
+
+
+def _has_data(sheet: pd.DataFrame) -> bool:
+    """Whether a sheet is more than a cover or notes."""
+    cells = sheet.head(HEAD_ROWS).to_numpy().ravel()
+    return sum(isinstance(cell, int | float) for cell in cells) >= 12
+
+
+def _notes(sheet: pd.DataFrame, *, has_header: bool) -> list[Row]:
+    """A sheet's text, unless it is a table. A key to the columns has a header but no numbers."""
+    if _has_data(sheet):
+        return []
+    rows = [list(map(cell_text, row)) for row in sheet.head(HEAD_ROWS).to_numpy()]
+    return [] if has_header and any(is_number(text) for row in rows for text in row) else rows
+
+
+def _has_times(cells: Cells, lexicon: Lexicon) -> bool:
+    columns = filter(None, map(lexicon.match, cells.headers))
+    return bool(month_columns(cells.headers)) or any(c.variable in CALENDAR for c in columns)

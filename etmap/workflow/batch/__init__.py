@@ -1,0 +1,1 @@
+"""Many map jobs from one job file."""

@@ -1,0 +1,171 @@
+"""Reading a TOML job file. Every mistake in it is reported at once, before any work."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError, field_validator, model_validator
+
+from etmap.errors import InputError, did_you_mean
+from etmap.settings.base import mistakes
+from etmap.settings.mapping import MapSettings, Period
+from etmap.spatial.countries import find_country
+from etmap.tables.files import decode
+from etmap.workflow.provenance import BOUNDARY_SETTINGS, FILE_SETTINGS
+
+FORMAT_VERSION = 1
+_TOP_KEYS = ("version", "defaults", "job")
+_ESCAPED = re.compile(r"[\b\t\n\f\r]")  # what TOML makes of the backslash in "maps\new"
+_PATHS = (*FILE_SETTINGS, *BOUNDARY_SETTINGS, "stations", "output", "wmo_source")
+
+
+class JobTable(MapSettings):
+    """A `[[job]]` table: a map's settings, and how to repeat it."""
+
+    output: Path
+    name: str | None = None
+    each_feature: bool | str = False  # true, or the field that names the features
+    periods: tuple[str, ...] = ()
+
+    @field_validator(*_PATHS, mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        if any(_ESCAPED.search(str(x)) for x in (given if isinstance(given, list) else [given])):
+            raise ValueError("write a Windows path in single quotes or with forward slashes")
+        return given
+
+    @field_validator("name", mode="before")
+    @classmethod
+    def _any_name(cls, given: Any) -> Any:
+        return str(given) if isinstance(given, int) else given
+
+    @field_validator("periods", mode="before")
+    @classmethod
+    def _readable_periods(cls, given: Any) -> list[str]:
+        periods = [str(period) for period in (given if isinstance(given, list) else [given])]
+        if len({Period.parse(period) for period in periods}) < len(periods):
+            raise ValueError("a period is listed twice")
+        return periods
+
+    @model_validator(mode="after")
+    def _fillable(self) -> Self:
+        if self.period and self.periods:
+            raise ValueError("give period or periods, not both")
+        if self.each_year and any(Period.parse(period).of_days for period in self.periods):
+            raise ValueError("each_year does not go with periods of days")
+        rest = self.output.as_posix()
+        for key, given in (("feature", self.each_feature), ("period", self.periods or self.period)):
+            rest = rest.replace(f"{{{key}}}", "") if given else rest
+        if "{" in rest:
+            raise ValueError(
+                "output may hold {feature} with each_feature, and {period} with periods"
+            )
+        return self
+
+
+def read_job_file(path: Path) -> list[JobTable]:
+    """The file's jobs, named, with their paths made absolute."""
+    contents = _parse(path)
+    problems = [
+        f"{key} is not a section of a job file.{did_you_mean(key, _TOP_KEYS)}"
+        for key in contents
+        if key not in _TOP_KEYS
+    ]
+    defaults, jobs = contents.get("defaults", {}), contents.get("job", [])
+    if not isinstance(defaults, dict):
+        defaults = {}
+        problems.append("write the defaults once, under [defaults].")
+    if not (jobs and isinstance(jobs, list) and all(isinstance(job, dict) for job in jobs)):
+        jobs = []
+        problems.append("write each job under a [[job]] heading, with two pairs of brackets.")
+    tables = []
+    for number, job in enumerate(jobs, start=1):
+        label = f"job {number}" + (f" ({job['name']})" if "name" in job else "")
+        inherited = _keys(defaults).keys() - _keys(job).keys()
+        table, lines = _validate(_keys(defaults) | _keys(job), stand_in=f"job {number}")
+        problems += [f"{'[defaults]' if x.split()[0] in inherited else label}: {x}" for x in lines]
+        if table:
+            tables.append(_anchored(table, path.resolve().parent))
+    single = (
+        table for table in tables if not (table.each_feature or table.periods or table.period)
+    )
+    refuse_mistakes(path, problems + shared_outputs([(str(t.name), t.output) for t in single]))
+    return tables
+
+
+def refuse_mistakes(path: Path, problems: list[str]) -> None:
+    """Raise one error that lists them all."""
+    if problems:
+        listed = "".join(f"\n  - {problem}" for problem in dict.fromkeys(problems))
+        raise InputError(f"{path} has mistakes, so no job was run:{listed}")
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such job file. `etmap init DIR` writes one to start from.")
+    try:
+        contents = tomllib.loads(decode(path.read_bytes()))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text and periods go in straight quotes, true "
+            "and false in lower case, and a Windows path in single quotes or with forward slashes."
+        ) from None
+    if contents.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has version {contents['version']!r}, and this etmap reads version "
+            f"{FORMAT_VERSION}. Upgrade etmap, or correct the version."
+        )
+    return contents
+
+
+def _validate(given: dict[str, Any], stand_in: str) -> tuple[JobTable | None, list[str]]:
+    """As much of a table as is right, and its mistakes."""
+    try:
+        return JobTable.model_validate(given), []
+    except ValidationError as error:
+        lines = mistakes(JobTable, error, "{} = {!r}".format)
+        wrong = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
+    if not wrong:
+        return None, lines
+    # Settings are checked against each other only once each is right by itself.
+    rest = dict.fromkeys(("stations", "region", "output"), stand_in)
+    table, more = _validate(rest | {k: v for k, v in given.items() if k not in wrong}, stand_in)
+    return table, lines + more
+
+
+def _keys(table: dict[str, Any]) -> dict[str, Any]:
+    """Keys may be written as the flags are, with hyphens, and in any case."""
+    return {key.replace("-", "_").lower(): value for key, value in table.items()}
+
+
+def _anchored(table: JobTable, base: Path) -> JobTable:
+    def anchor(path: str | Path) -> Path:
+        # A job file written on Windows should run on a Linux cluster.
+        return base / Path(str(path).replace("\\", "/")).expanduser()
+
+    def anchor_unless(keyword: bool, text: str) -> str:
+        return text if keyword and not anchor(text).is_file() else str(anchor(text))
+
+    changes: dict[str, Any] = {
+        key: anchor(path) for key in (*FILE_SETTINGS, "output") if (path := getattr(table, key))
+    }
+    changes["stations"] = tuple(anchor_unless(s.lower() == "wmo", s) for s in table.stations)
+    for key in ("region", "zones"):
+        if text := getattr(table, key):
+            changes[key] = anchor_unless(not Path(text).suffix and bool(find_country(text)), text)
+    if table.wmo_source:
+        changes["wmo_source"] = anchor_unless("://" in table.wmo_source, table.wmo_source)
+    stem = table.output.as_posix().partition("{")[0].rstrip("/\\_- ")
+    return table.model_copy(update=changes | {"name": table.name or stem or "job"})
+
+
+def shared_outputs(jobs: list[tuple[str, Path]]) -> list[str]:
+    """A sentence for each job whose folder an earlier one has, on any kind of file system."""
+    owners: dict[str, int] = {}
+    problems = []
+    for index, (name, output) in enumerate(jobs):
+        first = owners.setdefault(str(output.resolve()).casefold(), index)
+        if first != index:
+            problems.append(f"jobs {jobs[first][0]} and {name} have the same output, {output}.")
+    return problems

@@ -1,0 +1,64 @@
+"""From a job file's tables to single jobs: one for each feature and period."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from etmap.settings.mapping import MapSettings
+from etmap.spatial.boundaries import read_region
+from etmap.spatial.region import Region
+from etmap.workflow.batch.job_file import JobTable
+
+_UNSAFE = re.compile(r'[<>:"/\\|?*{}\x00-\x1f]+')
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Job:
+    """One map folder. `feature` stands in for the region where a table maps each on its own."""
+
+    name: str
+    output: Path
+    settings: MapSettings
+    feature: Region | None = None
+
+
+def expand(table: JobTable) -> Iterator[Job]:
+    """A table's jobs. It reads the region file if there is to be one for each feature."""
+    shared = {key: getattr(table, key) for key in MapSettings.model_fields}
+    template = table.output.as_posix()
+    for key, repeated in (("{feature}", table.each_feature), ("{period}", table.periods)):
+        if repeated and key not in template:
+            template += f"/{key}"
+    for folder, feature in _features(table).items():
+        for period in table.periods or [table.period]:
+            output = Path(
+                template.replace("{period}", folder_name(period or "")).replace("{feature}", folder)
+            )
+            parts = (table.name, feature and feature.name, table.periods and period)
+            settings = MapSettings.model_validate(shared | {"period": period, "output": output})
+            yield Job(" / ".join(part for part in parts if part), output, settings, feature)
+
+
+def folder_name(text: str) -> str:
+    """A name as one folder that is legal on Windows, macOS and Linux."""
+    name = _UNSAFE.sub("_", text)[:_LONGEST_NAME].strip(" .") or "_"
+    return f"_{name}" if _WINDOWS_DEVICES.match(name) else name
+
+
+def _features(table: JobTable) -> dict[str, Region | None]:
+    """Each feature as a region, by the name of its folder."""
+    if not table.each_feature:
+        return {"": None}
+    label = table.each_feature if isinstance(table.each_feature, str) else None
+    regions: dict[str, Region | None] = {}
+    taken: set[str] = set()
+    for feature in read_region(table.region, where=table.where, label=label).features:
+        folder = folder_name(feature.name)
+        while folder.casefold() in taken:
+            folder += "_"
+        taken.add(folder.casefold())
+        regions[folder] = Region.from_features(feature.name, [feature])
+    return regions

@@ -1,0 +1,174 @@
+"""`etmap batch`: many map jobs, of which any may fail, and only the changed are redone."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import asdict, dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Literal
+
+from etmap.errors import EtmapError, Finding, announce
+from etmap.export.folder import WORK_AREA
+from etmap.export.run_record import RunRecord, sha256
+from etmap.maps.station_values import StationValues
+from etmap.messages import Progress, silent
+from etmap.workflow.batch.executors import Workers, check_choice, start_workers
+from etmap.workflow.batch.job_file import read_job_file, refuse_mistakes, shared_outputs
+from etmap.workflow.batch.jobs import Job, expand
+from etmap.workflow.batch.tasks import estimate_key, estimate_shared, map_job, reading_key
+from etmap.workflow.provenance import Provenance
+
+
+@dataclass
+class Outcome:
+    """What became of one job."""
+
+    name: str
+    output: str
+    status: Literal["waiting", "done", "skipped", "failed"] = "waiting"
+    error: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def fail(self, error: BaseException) -> None:
+        """Record why the job failed."""
+        expected = isinstance(error, EtmapError | OSError)
+        self.status = "failed"
+        self.error = str(error) if expected else f"{type(error).__name__}: {error}"
+
+
+@dataclass(frozen=True)
+class BatchSummary:
+    """Each job's outcome, in the order of the job file."""
+
+    jobs: list[Outcome]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many jobs were done, were skipped, and failed."""
+        tally = Counter(str(job.status) for job in self.jobs)
+        return {status: tally[status] for status in ("done", "skipped", "failed")}
+
+    def to_json(self) -> dict[str, Any]:
+        """The summary as plain data."""
+        return {**self.counts, "jobs": [asdict(job) for job in self.jobs]}
+
+
+@dataclass(frozen=True)
+class _Pending:
+    job: Job
+    provenance: Provenance
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class _Task:
+    """A call for a worker, the jobs that fail with it, and what follows from its result."""
+
+    call: Callable[[], Any]
+    jobs: list[_Pending]
+    then: Callable[[Any], list["_Task"]]
+
+
+def run_batch(
+    job_file: str | Path,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> BatchSummary:
+    """Run a job file. A failed job is reported in the summary, not raised.
+
+    `workers` starts local processes, so a script needs `if __name__ == "__main__":` around it.
+    """
+    check_choice(workers, scheduler)
+    outcomes, jobs = _expand_all(Path(job_file), overwrite)
+    digest = cache(sha256)
+    sharing: dict[str, list[_Pending]] = {}
+    for number, (job, outcome) in enumerate(jobs):
+        progress("Looking for changes", number, len(jobs))
+        try:
+            feature = job.feature.name if job.feature else None
+            provenance = Provenance.of(job.settings, job.output, feature=feature, digest=digest)
+            if _is_current(job.output, provenance):
+                outcome.status = "skipped"
+            else:
+                sharing.setdefault(reading_key(job), []).append(_Pending(job, provenance, outcome))
+        except (EtmapError, OSError) as error:
+            outcome.fail(error)
+
+    def report() -> None:
+        progress("Mapping", sum(job.status != "waiting" for job in outcomes), len(outcomes))
+
+    if sharing:
+        with start_workers(workers, scheduler) as pool:
+            _work(deque(_estimate_task(group, pool) for group in sharing.values()), pool, report)
+    return BatchSummary(outcomes)
+
+
+def _expand_all(path: Path, overwrite: bool) -> tuple[list[Outcome], list[tuple[Job, Outcome]]]:
+    outcomes, jobs = [], []
+    for table in read_job_file(path):
+        try:
+            for job in expand(table.model_copy(update={"overwrite": overwrite or table.overwrite})):
+                outcomes.append(Outcome(job.name, str(job.output)))
+                jobs.append((job, outcomes[-1]))
+        except (EtmapError, OSError) as error:
+            outcomes.append(Outcome(str(table.name), str(table.output)))
+            outcomes[-1].fail(error)
+    refuse_mistakes(path, shared_outputs([(job.name, job.output) for job, _ in jobs]))
+    return outcomes, jobs
+
+
+def _is_current(folder: Path, provenance: Provenance) -> bool:
+    record = RunRecord.read(folder)
+    if record is None or record.fingerprint != provenance.fingerprint:
+        return False
+    return not (folder / WORK_AREA).exists() and record.untouched(folder) == set(record.outputs)
+
+
+def _estimate_task(group: list[_Pending], pool: Workers) -> _Task:
+    def then(results: dict[str, StationValues | EtmapError]) -> list[_Task]:
+        usable = [values for values in results.values() if isinstance(values, StationValues)]
+        announce(dict.fromkeys(finding for values in usable for finding in values.findings))
+        tasks = []
+        for pending in group:
+            values = results[estimate_key(pending.job)]
+            if isinstance(values, EtmapError):
+                pending.outcome.fail(values)
+            else:
+                tasks.append(_map_task(pending, values, pool))
+        return tasks
+
+    return _Task(partial(estimate_shared, [pending.job for pending in group]), group, then)
+
+
+def _map_task(pending: _Pending, values: StationValues, pool: Workers) -> _Task:
+    def then(findings: tuple[Finding, ...]) -> list[_Task]:
+        pending.outcome.status = "done"
+        pending.outcome.warnings = [finding.message for finding in findings]
+        own = findings[len(values.findings) :]
+        announce(Finding(each.code, f"{pending.job.name}: {each.message}") for each in own)
+        return []
+
+    call = partial(map_job, pending.job, values, pending.provenance, pool.threads)
+    return _Task(call, [pending], then)
+
+
+def _work(queue: deque[_Task], pool: Workers, report: Callable[[], None]) -> None:
+    """Keep the workers full. Maps go ahead of further reading, so few estimates are held."""
+    running: dict[Future[Any], _Task] = {}
+    while queue or running:
+        report()
+        while queue and len(running) < pool.width:
+            task = queue.popleft()
+            running[pool.submit(task.call)] = task
+        # On Windows a wait with no end cannot be interrupted by Ctrl-C.
+        for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+            task = running.pop(future)
+            try:
+                queue.extendleft(reversed(task.then(future.result())))
+            except Exception as error:
+                for pending in task.jobs:
+                    pending.outcome.fail(error)

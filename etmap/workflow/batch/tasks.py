@@ -1,0 +1,70 @@
+"""The two kinds of task that a batch sends to its workers."""
+
+from collections.abc import Sequence
+from threading import Lock
+
+from etmap.errors import EtmapError, Finding
+from etmap.export.map_folder import publish
+from etmap.export.netcdf import require_netcdf
+from etmap.maps.area import Area
+from etmap.maps.job import Plan
+from etmap.maps.station_values import StationValues, station_values
+from etmap.maps.strips import available_cores
+from etmap.messages import silent
+from etmap.settings.mapping import EstimateSettings
+from etmap.settings.reading import ReadOptions
+from etmap.workflow.batch.jobs import Job
+from etmap.workflow.map_result import MapResult
+from etmap.workflow.provenance import Provenance
+from etmap.workflow.stations import load_stations
+
+# A task uses all the cores that it is given, and Matplotlib is not safe across threads.
+_ONE_AT_A_TIME = Lock()
+
+
+def reading_key(job: Job) -> str:
+    """Equal for jobs that read the same stations in the same way."""
+    settings = job.settings
+    key = settings.model_dump_json(include={"stations", *ReadOptions.model_fields})
+    return (
+        key + repr((settings.region, settings.where, job.feature and job.feature.bounds))
+        if _uses_wmo(job)
+        else key
+    )
+
+
+def estimate_key(job: Job) -> str:
+    """Equal for jobs that, having read the same, need the same station values."""
+    return job.settings.model_dump_json(include=set(EstimateSettings.model_fields))
+
+
+def estimate_shared(jobs: Sequence[Job]) -> dict[str, StationValues | EtmapError]:
+    """Read the jobs' stations once, and estimate once for each `estimate_key`."""
+    first = jobs[0]
+    with _ONE_AT_A_TIME:
+        near = Area.read(first.settings, first.feature).region.bounds if _uses_wmo(first) else None
+        stations = load_stations(list(first.settings.stations), first.settings, near=near)
+        results: dict[str, StationValues | EtmapError] = {}
+        for key, job in {estimate_key(job): job for job in jobs}.items():
+            try:
+                results[key] = station_values(stations, job.settings)
+            except EtmapError as error:
+                results[key] = error
+        return results
+
+
+def map_job(
+    job: Job, values: StationValues, provenance: Provenance, threads: int | None
+) -> tuple[Finding, ...]:
+    """Write one folder. It is safe to repeat, as it is when a worker dies."""
+    if job.settings.netcdf:
+        require_netcdf()
+    with _ONE_AT_A_TIME:
+        plan = Plan.make(job.settings, Area.read(job.settings, job.feature), values)
+        result = MapResult(plan, threads=threads or available_cores())
+        publish(result, job.output, provenance, refresh=True, progress=silent)
+        return result.findings
+
+
+def _uses_wmo(job: Job) -> bool:
+    return any(source.lower() == "wmo" for source in job.settings.stations)

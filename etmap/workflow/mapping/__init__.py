@@ -1,1 +1,0 @@
-"""The stages of one map job, from its settings to its folder."""
