@@ -1,0 +1,58 @@
+"""The mean year in 36 ten-day periods (decades), and monthly values spread over them.
+
+As in CROPWAT, a month's decades are its days 1-10, 11-20 and the rest. Days of the year count
+from 0, and February has 28 days.
+"""
+
+import numpy as np
+
+from etmap.arrays import Array, Values, floats
+from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
+
+YEAR = 365
+_MONTH_DAYS = DAYS_IN_MONTH.astype(int)
+_MONTH_START = np.cumsum(_MONTH_DAYS) - _MONTH_DAYS
+DAYS_IN_DECADE = np.array([(10, 10, days - 20) for days in _MONTH_DAYS]).ravel()
+DECADE_OF_DAY = np.repeat(np.arange(36), DAYS_IN_DECADE)
+MONTH_OF_DAY = DECADE_OF_DAY // 3
+
+# Matrices of 36 decades by 12 months.
+_MONTH = np.arange(36) // 3
+_OWN = np.eye(12)[_MONTH]
+_NEIGHBOUR = np.eye(12)[(_MONTH + np.tile([-1, 0, 1], 12)) % 12]
+_SMOOTH = (2 * _OWN + _NEIGHBOUR) / 3
+_LOST_BY_SMOOTHING = np.eye(12) - _OWN.T @ _SMOOTH / 3
+_SPLIT = _SMOOTH / 3 + np.tile([2 / 7, 3 / 7, 2 / 7], 12)[:, None] * _LOST_BY_SMOOTHING[_MONTH]
+
+
+def decade_rates(monthly: Array) -> Array:
+    """Daily rates (12, places) by decade (36, places).
+
+    The middle decade has the month's rate. The outer ones move a third of the way to the
+    neighbouring month's.
+    """
+    return _SMOOTH.astype(monthly.dtype) @ monthly
+
+
+def decade_totals(monthly: Array) -> Array:
+    """Monthly totals (12, places) split into decades (36, places) that add up to them."""
+    split = np.maximum(_SPLIT.astype(monthly.dtype) @ monthly, 0).reshape(12, 3, -1)
+    # Beside a wet month, CROPWAT's split of a nearly dry one goes below 0.
+    split *= (monthly / np.maximum(split.sum(axis=1), 1e-9))[:, None]
+    return split.reshape(36, -1)
+
+
+def day_of_year(month: int, day: int) -> int:
+    """The day of the mean year, from 0. The 29th of February counts as the 28th."""
+    return int(_MONTH_START[month - 1] + min(day, _MONTH_DAYS[month - 1]) - 1)
+
+
+def days_after(day: Values, other: Values) -> Array:
+    """How far the other day lies after this one, the short way round the year."""
+    return (floats(other) - day + YEAR // 2) % YEAR - YEAR // 2
+
+
+def date_label(day: int) -> str:
+    """A day of the year as people write it: `15 Nov`."""
+    month = MONTH_OF_DAY[day % YEAR]
+    return f"{day % YEAR - _MONTH_START[month] + 1} {MONTH_NAMES[month][:3]}"

@@ -1,0 +1,142 @@
+"""A cropping plan, and the seasons that it gives in a climate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+
+from etmap.crops.catalogue import (
+    KC_COLUMNS,
+    STAGE_COLUMNS,
+    Crop,
+    crops_named,
+    is_flooded,
+    suggestions,
+)
+from etmap.crops.choice import GrowingClimate, best_fit
+from etmap.crops.decades import YEAR, days_after
+from etmap.crops.season import Paddy, Season
+from etmap.errors import Finding, InputError
+
+PADDY_COLUMNS = tuple(figure.name for figure in fields(Paddy))
+LONGEST_SEASON = 2 * YEAR
+GROWTH_TEMPERATURE = 5.0  # °C, the daily mean below which grass and most crops stand still
+# For a crop that Table 11 lacks: the stages as parts of the season, as most field crops have them.
+_USUAL_STAGES = (17, 26, 37, 20)
+_EVERGREEN_STAGES = (60, 90, 120, 95)  # those of citrus
+_FORAGE_RISE_AND_FALL = (10, 30, 10)  # Table 11 gives alfalfa's first two stages
+
+
+@dataclass(frozen=True)
+class PlannedCrop:
+    """One row of a cropping plan."""
+
+    crop: str
+    label: str  # `crop`, with the planting date where the plan has the crop twice
+    planting: int | None  # day of the year, from 0
+    share: float
+    figures: Mapping[str, float] = field(default_factory=dict)  # that override FAO-56's
+    place: str = "the plan"  # as messages name the row
+
+    def __post_init__(self) -> None:
+        entries, given = crops_named(self.crop), self.figures.keys()
+        has_length = "days" in given or given >= set(STAGE_COLUMNS)
+        if not entries and not (has_length and given >= set(KC_COLUMNS)):
+            raise InputError(
+                f"{self.place}: there is no crop {self.crop!r}.{suggestions(self.crop)} "
+                "`etmap crops` lists the names. For a crop of your own, add the columns "
+                f"{', '.join(KC_COLUMNS + STAGE_COLUMNS)}."
+            )
+        if entries and entries[0].is_perennial:
+            return
+        if self.planting is None:
+            raise InputError(f"{self.place}: {self.crop} has no planting date. Write it as 15 Nov.")
+        if not (has_length or entries[0].stage_lengths):
+            raise InputError(
+                f"{self.place}: FAO-56 gives no stage lengths for {self.crop}. Add a `harvest` "
+                f"date, or the columns {', '.join(STAGE_COLUMNS)}."
+            )
+
+    def season(self, climate: GrowingClimate) -> Season:
+        """The row's own figures, and for the rest those of FAO-56 that best fit the climate."""
+        entries, given = crops_named(self.crop), self.figures
+        crop = entries[0] if entries else Crop("", (0, 0, 0), 0, "annual", (), ())
+        if crop.stage_lengths:
+            choice = best_fit(entries, self.planting, climate)
+            crop, planting, days = choice.crop, choice.planting, choice.lengths.days
+            origin = ", ".join(filter(None, [choice.lengths.region, choice.lengths.planting]))
+        elif crop.growth == "forage":
+            planting, days = _forage_season(self.planting, climate)
+            origin = f"the days above {GROWTH_TEMPERATURE:g} °C"
+        elif crop.growth == "evergreen":
+            planting, days, origin = self.planting or 0, _EVERGREEN_STAGES, "all year"
+        else:
+            planting, days, origin = self.planting or 0, _USUAL_STAGES, "usual proportions"
+        if given.keys() >= set(STAGE_COLUMNS):
+            origin = "the plan"
+        elif given.keys() & {"days", *STAGE_COLUMNS}:
+            origin += "; fitted to the plan"
+        flooding = {name: given[name] for name in PADDY_COLUMNS if name in given}
+        if not is_flooded(self.crop, crop) and any(flooding.values()):
+            flooding = dict.fromkeys(PADDY_COLUMNS, 0.0) | flooding
+        return Season(
+            crop=self.label,
+            planting=planting,
+            stage_days=self._stage_days(days),
+            kc=tuple(given.get(name, kc) for name, kc in zip(KC_COLUMNS, crop.kc, strict=True)),
+            height=given.get("height", crop.height),
+            share=self.share,
+            paddy=Paddy(**flooding)
+            if is_flooded(self.crop, crop) or any(flooding.values())
+            else None,
+            entry=crop.name,
+            stages_from=origin,
+        )
+
+    def _stage_days(self, tabled: tuple[int, ...]) -> tuple[int, ...]:
+        """The plan's stage lengths. The others stretch to fill the season, if it gives one."""
+        own = np.array([self.figures.get(name, np.nan) for name in STAGE_COLUMNS])
+        is_open = np.isnan(own)
+        days = np.where(is_open, tabled, own)
+        if "days" in self.figures:
+            rest = self.figures["days"] - days[~is_open].sum()
+            if rest >= 0 and days[is_open].any():
+                days[is_open] *= rest / days[is_open].sum()
+            elif abs(rest) > 1:  # a harvest date may or may not count as a day in the field
+                raise InputError(
+                    f"{self.place}: the stages add up to {days[~is_open].sum():g} days, but the "
+                    f"season has {self.figures['days']:g}. Correct one of them."
+                )
+        if not 1 <= round(days.sum()) <= LONGEST_SEASON:
+            raise InputError(
+                f"{self.place}: a season of {days.sum():g} days is impossible. "
+                f"It should have from 1 to {LONGEST_SEASON}."
+            )
+        return tuple(int(length) for length in np.diff(days.cumsum().round(), prepend=0))
+
+
+@dataclass(frozen=True)
+class CroppingPlan:
+    """What is grown when, and on how much of a scheme."""
+
+    name: str
+    crops: tuple[PlannedCrop, ...]
+    in_hectares: bool = False  # its shares are areas, which the scheme's area has yet to divide
+    findings: tuple[Finding, ...] = ()
+
+
+def _forage_season(start: int | None, climate: GrowingClimate) -> tuple[int, tuple[int, ...]]:
+    """A standing forage grows all year, or from its start in spring until the cold stops it."""
+    temperature = climate.temperature_on(np.arange(YEAR, dtype=float))
+    grows = temperature >= GROWTH_TEMPERATURE
+    if grows.all():
+        return start or 0, (0, 0, YEAR, 0)
+    spring = (
+        int(np.argmax(grows & ~np.roll(grows, 1))) if grows.any() else int(temperature.argmax())
+    )
+    # A stand that was sown in summer or autumn still grows from spring in all its later years.
+    days_late = 0 if start is None else int(days_after(spring, start))
+    days_late = days_late if abs(days_late) <= 60 else 0
+    initial, development, late = _FORAGE_RISE_AND_FALL
+    middle = int(grows.sum()) - days_late - initial - development - late
+    return (spring + days_late) % YEAR, (initial, development, max(middle, 0), late)

@@ -1,0 +1,110 @@
+"""One crop's season, with every figure settled, and its days gathered into decades."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etmap.arrays import Array
+from etmap.crops.coefficients import curve_weights
+from etmap.crops.decades import DAYS_IN_DECADE, DECADE_OF_DAY, MONTH_OF_DAY, YEAR
+
+STAGES = ("initial", "development", "mid-season", "late")
+PREPARATION_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Paddy:
+    """The water that a flooded field takes besides crop ET (FAO Training Manual 3)."""
+
+    preparation_mm: float = 200.0  # saturates the soil in the month before planting
+    layer_mm: float = 100.0  # floods the field at transplanting
+    percolation_mm_day: float = 6.0
+
+
+@dataclass(frozen=True)
+class Season:
+    """A crop from planting to harvest, on a share of a scheme's land."""
+
+    crop: str  # as the plan names it
+    planting: int  # day of the year, from 0
+    stage_days: tuple[int, ...]  # of the four STAGES
+    kc: tuple[float, ...]  # initial, mid-season and end, before adjustment for the climate
+    height: float = 0.0  # m
+    share: float = 1.0
+    paddy: Paddy | None = None
+    entry: str = ""  # FAO-56's name for the crop
+    stages_from: str = ""  # where the stage lengths come from
+
+    @property
+    def days(self) -> int:
+        """The season's length."""
+        return sum(self.stage_days)
+
+    @property
+    def harvest(self) -> int:
+        """The last day in the field, as a day of the year."""
+        return (self.planting + self.days - 1) % YEAR
+
+    @property
+    def preparation_days(self) -> int:
+        """How long before planting the field takes water."""
+        return PREPARATION_DAYS if self.paddy and self.paddy.preparation_mm else 0
+
+    def stands(self) -> NDArray[np.intp]:
+        """How many plantings stand on each day of the year: two, where a season passes a year."""
+        return np.bincount((self.planting + np.arange(self.days)) % YEAR, minlength=YEAR)
+
+    def stage_months(self, stage: int) -> Array:
+        """The share of a stage's days that falls in each month."""
+        start = self.planting + sum(self.stage_days[:stage])
+        days = (start + np.arange(max(self.stage_days[stage], 1))) % YEAR
+        return (np.bincount(MONTH_OF_DAY[days], minlength=12) / days.size).astype(np.float32)
+
+    @cached_property
+    def decades(self) -> "SeasonDecades":
+        """The decades that the season touches, in order."""
+        return SeasonDecades.of(self)
+
+
+@dataclass(frozen=True, eq=False)
+class SeasonDecades:
+    """All that a season's need takes from the calendar, with one row for each of its decades."""
+
+    decade: NDArray[np.intp]  # of the year, from 0
+    stage: NDArray[np.intp]  # on the decade's last day; -1 before planting
+    days: NDArray[np.intp]  # with the crop in the field
+    kc_days: Array  # (rows, 3): the weights of Kc ini, mid and end, summed over those days
+    rain_share: Array  # of the decade's rain, which counts while the field takes water
+    paddy_mm: Array
+    to_months: Array  # (12, rows): sums rows into the months of a year on the crop's land
+
+    @classmethod
+    def of(cls, season: Season) -> "SeasonDecades":
+        """Gather a season's days, and those of a paddy's preparation."""
+        age = np.arange(-season.preparation_days, season.days)
+        day, planted = (season.planting + age) % YEAR, age >= 0
+        starts = np.flatnonzero(np.diff(DECADE_OF_DAY[day], prepend=-1))
+        decade, length = DECADE_OF_DAY[day[starts]], np.diff(starts, append=age.size)
+
+        def summed(daily: NDArray[np.generic]) -> Array:
+            return np.add.reduceat(daily.astype(float), starts).astype(np.float32)
+
+        weights = np.pad(curve_weights(season.stage_days), [(season.preparation_days, 0), (0, 0)])
+        paddy = season.paddy or Paddy(0, 0, 0)
+        flooding = np.where(
+            planted, paddy.percolation_mm_day, paddy.preparation_mm / PREPARATION_DAYS
+        ) + paddy.layer_mm * (age == 0)
+        # Where a season passes a year, the young and the old crop share the land.
+        land = summed(np.where(planted, 1 / np.maximum(season.stands()[day], 1), 1)) / length
+        stage_starts = np.cumsum([0, *season.stage_days[:3]])
+        return cls(
+            decade=decade,
+            stage=np.searchsorted(stage_starts, age[starts + length - 1], side="right") - 1,
+            days=summed(planted).astype(np.intp),
+            kc_days=summed(weights),
+            rain_share=(length / DAYS_IN_DECADE[decade]).astype(np.float32),
+            paddy_mm=summed(flooding),
+            to_months=(np.eye(12)[:, decade // 3] * land).astype(np.float32),
+        )

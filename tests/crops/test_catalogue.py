@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+
+from etmap.crops.catalogue import catalogue, crops_named, suggestions
+from etmap.crops.choice import GrowingClimate, region_climates
+from etmap.crops.decades import date_label, day_of_year
+from etmap.crops.plan import PlannedCrop
+from etmap.crops.season import Paddy
+from etmap.errors import InputError
+
+PUNJAB = GrowingClimate(np.array([13, 16, 21, 28, 33, 35, 34, 33, 31, 26, 20, 14]), 0.88, False)
+PLAINS = GrowingClimate(np.array([-3, 0, 4, 9, 14, 20, 23, 22, 17, 11, 3, -2]), 0.7, False)
+SPAIN = GrowingClimate(np.array([9, 10, 13, 15, 19, 23, 27, 26, 23, 18, 13, 10]), 0.6, False)
+HIGHLAND = GrowingClimate(np.array([17, 18, 20, 21, 21, 19, 18, 18, 18, 19, 18, 17]), 0.2, False)
+LOWLAND = GrowingClimate(np.full(12, 27), 0.0, False)
+CHILE = GrowingClimate(np.roll(SPAIN.temperature, 6), 0.6, True)
+
+
+def season(crop, date, climate=PUNJAB, **figures):
+    planting = day_of_year(*date) if date else None
+    return PlannedCrop(crop, crop, planting, 1.0, figures).season(climate)
+
+
+@pytest.mark.parametrize(
+    ("typed", "entry"),
+    [
+        ("Maize", "maize"),
+        ("CORN", "maize"),
+        ("maíz", "maize"),
+        ("Kharif maize", "maize"),
+        ("Maize 2", "maize"),
+        ("sweet corn", "sweet maize"),
+        ("paddy", "rice"),
+        ("Rice (Basmati 385)", "rice"),
+        ("Tomatoes", "tomato"),
+        ("Sugar cane", "sugarcane (virgin)"),
+        ("sugarcane ratoon", "sugarcane (ratoon)"),
+        ("Beans, green", "green bean"),
+        ("dry beans", "dry bean"),
+        ("cherries", "apple, cherry, pear (bare, frost)"),
+        ("chick peas", "chickpea"),
+        ("lucerne", "alfalfa (cuttings averaged)"),
+    ],
+)
+def test_common_names(typed, entry):
+    assert [crop.name for crop in crops_named(typed)] == [entry]
+
+
+def test_every_entry_answers_to_its_own_name_alone():
+    assert len(catalogue()) == 64
+    assert all(crops_named(crop.name) == (crop,) for crop in catalogue())
+
+
+def test_every_region_has_a_climate():
+    regions = {lengths.region for crop in catalogue() for lengths in crop.stage_lengths}
+    assert [region for region in regions if not region_climates(region)] == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("weat", "wheat"), ("cotten", "cotton"), ("pigeon pea", "pea")]
+)
+def test_a_near_miss_is_not_taken_but_suggested(typed, meant):
+    assert not crops_named(typed)
+    assert meant in suggestions(typed)
+    with pytest.raises(InputError, match=f"no crop '{typed}'. Did you mean"):
+        season(typed, (5, 1))
+
+
+@pytest.mark.parametrize(
+    ("crop", "date", "climate", "entry", "days"),
+    [
+        ("wheat", (11, 15), PUNJAB, "spring wheat", 165),
+        ("wheat", (9, 20), PLAINS, "winter wheat (frozen soil)", 335),
+        ("wheat", (4, 1), PLAINS, "spring wheat", 135),
+        ("wheat", (11, 10), SPAIN, "winter wheat (unfrozen soil)", 240),
+        ("wheat", (5, 10), CHILE, "winter wheat (unfrozen soil)", 240),
+        ("wheat", (7, 1), HIGHLAND, "spring wheat", 150),
+        ("maize", (4, 15), HIGHLAND, "maize", 180),
+        ("maize", (6, 1), LOWLAND, "maize", 125),
+        ("maize", (10, 15), CHILE, "maize", 150),
+        ("cotton", (5, 1), PUNJAB, "cotton", 195),
+        ("rice", (7, 1), PUNJAB, "rice", 150),
+        ("sugarcane", (3, 1), PUNJAB, "sugarcane (virgin)", 405),
+    ],
+)
+def test_the_lengths_fit_the_date_and_the_climate(crop, date, climate, entry, days):
+    chosen = season(crop, date, climate)
+    assert (chosen.entry, chosen.days) == (entry, days)
+
+
+def test_perennials_need_no_date():
+    assert season("dates", None).days == season("citrus", None).days == 365
+    assert date_label(season("apple", None, SPAIN).planting) == "1 Mar"
+    assert date_label(season("apple", None, CHILE).planting) == "30 Aug"
+
+
+def test_forage_grows_while_it_is_warm():
+    assert season("alfalfa", None).stage_days == (0, 0, 365, 0)
+    for sown in (None, (9, 1)):
+        cold = season("alfalfa", sown, PLAINS)
+        assert (date_label(cold.planting), date_label(cold.harvest)) == ("22 Mar", "7 Nov")
+    assert date_label(season("alfalfa", (4, 15), PLAINS).harvest) == "7 Nov"
+
+
+def test_a_crop_with_no_tabled_lengths_asks_for_them():
+    with pytest.raises(InputError, match="no stage lengths for chickpea"):
+        season("chickpea", (10, 15))
+    assert season("chickpea", (10, 15), days=150).days == 150
+
+
+def test_any_figure_can_be_overridden():
+    wheat = season("wheat", (11, 15), kc_mid=1.0, days_mid=50, height=0.8)
+    assert (wheat.kc, wheat.stage_days, wheat.height) == ((0.3, 1.0, 0.25), (25, 35, 50, 40), 0.8)
+    assert season("wheat", (11, 15), days=95, days_ini=25).stage_days == (25, 17, 33, 20)
+    with pytest.raises(InputError, match="stages add up to 200 days, but the season has 120"):
+        season("wheat", (11, 15), days=120, days_mid=200)
+
+
+def test_a_crop_of_ones_own():
+    teff = season("teff", (7, 15), kc_ini=0.4, kc_mid=1.05, kc_end=0.4, days=100)
+    assert (teff.kc, teff.stage_days, teff.height) == ((0.4, 1.05, 0.4), (17, 26, 37, 20), 0)
+
+
+def test_only_flooded_crops_take_paddy_water():
+    assert season("paddy", (7, 1), percolation_mm_day=2).paddy == Paddy(200, 100, 2)
+    assert season("upland rice", (7, 1)).paddy is None
+    assert season("wheat", (11, 15), percolation_mm_day=0).paddy is None
+    assert season("wheat", (11, 15), preparation_mm=75).paddy == Paddy(75, 0, 0)
