@@ -1,0 +1,49 @@
+"""What the offline HTML pages share: their frame, embedded pictures and figures as text."""
+
+from base64 import b64encode
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from etmap import __version__
+from etmap.export.figures.canvas import save_figure
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    """Fill one of this folder's templates. Users' text in it is escaped."""
+    page = _templates().get_template(template).render(version=__version__, **values)
+    path.write_text(page, encoding="utf-8")
+
+
+def embedded(picture: Figure | Path) -> str:
+    """A figure or a PNG file as an address for `<img src>`."""
+    if isinstance(picture, Path):
+        png = picture.read_bytes()
+    else:
+        save_figure(picture, buffer := BytesIO(), dpi=150)
+        png = buffer.getvalue()
+    return "data:image/png;base64," + b64encode(png).decode()
+
+
+def number(value: float | None, decimals: int = 0, sign: str = "") -> str:
+    """A figure with thousands marked and a true minus sign, or a dash where there is none."""
+    if value is None or pd.isna(value):
+        return "–"
+    return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("etmap.export.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["number"] = number
+    return templates
