@@ -20,7 +20,7 @@ from etmap.maps.stations import Field
 from etmap.maps.timeline import Timeline
 from etmap.metrics import rmse
 from etmap.physics import calendar, radiation, reference
-from etmap.settings.mapping import EstimateSettings
+from etmap.settings.mapping import SourceSettings
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.elevation import bundled_dem
 from etmap.spatial.interpolate.choice import choose
@@ -109,8 +109,8 @@ def from_estimates(records: Path | pd.DataFrame, model: Path | None = None) -> t
     truth, estimates = (
         station_values(stations, settings).table
         for settings in (
-            EstimateSettings(method="given"),
-            EstimateSettings(method="boosted", model=model),
+            SourceSettings(method="given"),
+            SourceSettings(method="boosted", model=model),
         )
     )
     values = network_of(truth)[0].observations.values

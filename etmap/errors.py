@@ -1,9 +1,12 @@
 """What can go wrong: errors that stop a run, and findings that do not."""
 
 import logging
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import Literal, Self, get_args
+
+Level = Literal["serious", "warning", "note"]
 
 
 class EtmapError(Exception):
@@ -35,17 +38,60 @@ class DownloadError(EtmapError):
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Something the user should know, kept as data for `run.json` and the report."""
+class Finding(dict[str, str]):
+    """Something the user should know. A note goes to the report, and not to the terminal.
+
+    It is also a plain mapping, so that it passes into JSON, and into Parquet with its table.
+    """
 
     code: str
     message: str
+    level: Level = "warning"
+    # For a listing: the text before it, each station's own text by id, and the text after it.
+    parts: tuple[str, Mapping[str, str], str] | None = field(
+        default=None, repr=False, compare=False
+    )
+
+    def __post_init__(self) -> None:
+        self.update(code=self.code, message=self.message, level=self.level)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # pandas copies a table's findings at every step
+
+    @classmethod
+    def listing(
+        cls,
+        code: str,
+        before: str,
+        stations: Mapping[str, str],
+        after: str = ".",
+        *,
+        level: Level = "warning",
+    ) -> Self:
+        """A finding that names stations, given each one's text by its id."""
+        return cls(
+            code, before + some_of(stations.values()) + after, level, (before, stations, after)
+        )
+
+    def among(self, stations: Container[str]) -> Self | None:
+        """The same about these stations alone, or None if it is only about others."""
+        if self.parts is None:
+            return self
+        before, listed, after = self.parts
+        kept = {station: text for station, text in listed.items() if station in stations}
+        return self.listing(self.code, before, kept, after, level=self.level) if kept else None
+
+
+def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The findings by level, each once."""
+    return tuple(sorted(dict.fromkeys(findings), key=lambda f: get_args(Level).index(f.level)))
 
 
 def announce(findings: Iterable[Finding]) -> None:
-    """Log findings as warnings of the `etmap` logger, which Python shows on stderr by default."""
-    for finding in findings:
-        logging.getLogger("etmap").warning("%s", finding.message)
+    """Log findings to the `etmap` logger. By default, Python shows all but the notes on stderr."""
+    for finding in most_serious_first(findings):
+        level = logging.INFO if finding.level == "note" else logging.WARNING
+        logging.getLogger("etmap").log(level, "%s", finding.message, extra={"finding": finding})
 
 
 def some_of(names: Iterable[object], most: int = 5) -> str:

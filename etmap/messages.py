@@ -1,13 +1,85 @@
-"""Small pieces of messages."""
+"""Small pieces of messages, and how long jobs tell their caller where they are."""
 
-from collections.abc import Callable, Sequence
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from etmap.errors import some_of
+
+# Called with the stage's name, the steps done and the steps in all.
+Progress = Callable[[str, int, int], None]
+# Writes an option's name, with a value unless that is None, as one kind of caller would.
+Spelling = Callable[[str, object], str]
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """Show no progress."""
+
+
+def as_flag(name: str, value: object) -> str:
+    """`--wind-height 10`, `--strict` or `--unit wind=km/day`."""
+    flag = f"--{name.replace('_', '-')}"
+    if value is None or value is True:
+        return flag
+    if isinstance(value, Mapping):
+        return " ".join(as_flag(name, f"{key}={text}") for key, text in value.items())
+    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    if re.search(r"[\s()|&<>;]", text):
+        return f'{flag} "{text}"'
+    return f"{flag}={text}" if isinstance(value, str) and text[:1] == "-" else f"{flag} {text}"
+
+
+def as_keyword(name: str, value: object) -> str:
+    """`wind_height=10`, `strict=True` or `unit={"wind": "km/day"}`."""
+    if value is None:
+        return f"`{name}`"
+    return f"{name}={value if isinstance(value, bool) else _literal(value)}"
+
+
+def as_job_key(name: str, value: object) -> str:
+    """`wind_height = 10`, `strict = true` or `unit = { "wind" = "km/day" }`."""
+    if value is None:
+        return f"`{name}`"
+    if isinstance(value, Mapping):
+        pairs = ", ".join(f"{_literal(key)} = {_literal(text)}" for key, text in value.items())
+        return f"{name} = {{ {pairs} }}"
+    return f"{name} = {_literal(value)}"
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+_SPELLING: ContextVar[Spelling] = ContextVar("spelling", default=as_keyword)
+
+
+def option(name: str, value: object = None) -> str:
+    """An option, with a value if one is given, as the caller would write it."""
+    return _SPELLING.get()(name, value)
+
+
+@contextmanager
+def spelling(style: Spelling) -> Iterator[None]:
+    """Have the messages of a block name options in one front end's way."""
+    token = _SPELLING.set(style)
+    try:
+        yield
+    finally:
+        _SPELLING.reset(token)
 
 
 def counted(number: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """A share in words that never round something to nothing."""
+    return "under 1 %" if 0 < share < 0.01 else f"{100 * share:.0f} %"
 
 
 def station_label(station: str, name: str) -> str:
@@ -26,12 +98,5 @@ def missing_temperatures(
     message += f"; the mean ({mean!r}) is not enough." if mean else "."
     if unused:
         message += f" Columns not recognised: {some_of(unused, 8)}."
-    return f"{message} Add what is missing, or point to it with --column {lacking[0]}=HEADER."
-
-
-# Called with the stage's name, the steps done and the steps in all.
-Progress = Callable[[str, int, int], None]
-
-
-def silent(stage: str, done: int, total: int) -> None:
-    """Show no progress."""
+    remedy = option("column", {lacking[0]: "HEADER"})
+    return f"{message} Add what is missing, or point to it with {remedy}."

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+INTERVAL_LEVEL = 0.9  # the share of true values that every interval of etmap is to hold
 SCORE_NAMES = ("rmse", "mae", "bias", "r", "r2", "nse")
 
 

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 import etmap
 from etmap.cli.main import main
+from etmap.messages import as_flag, spelling
 
 ROOT = Path(__file__).parents[1]
 
@@ -25,6 +26,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _options_as_flags():
+    """Most tests call Python, and look for remedies as the command line words them."""
+    with spelling(as_flag):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from etmap.cli.options import Method, Model, Stations
-from etmap.cli.reading import with_reading_options
+from etmap.cli.flags import with_flags
 from etmap.errors import some_of
 from etmap.messages import counted
+from etmap.settings.estimating import CheckSettings
 from etmap.variables import STATION_COLUMNS
 
 if TYPE_CHECKING:
@@ -18,14 +18,12 @@ if TYPE_CHECKING:
     from etmap.tables.headers import ColumnReading
 
 
-@with_reading_options
-def command(
-    stations: Stations, method: Method = "auto", model: Model = None, **reading: Any
-) -> None:
+@with_flags(CheckSettings, "stations")
+def command(**given: Any) -> None:
     """Show what was read, in which units, what each station will get, and what looks wrong."""
     from etmap.workflow.check import check_stations
 
-    check = check_stations(stations, method=method, model=model, **reading)
+    check = check_stations(**given)
     lines = [*_sources(check.sources), *_stations(check.stations)]
     lines.append(counted(len(check.findings), "finding") if check.findings else "No findings.")
     lines += [f"  - {finding.message}" for finding in check.findings]

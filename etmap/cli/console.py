@@ -2,9 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from etmap.messages import Progress, silent
@@ -56,16 +55,9 @@ def print_table(table: "pd.DataFrame") -> None:
     sys.stdout.write(csv_text(table))
 
 
-def emit_table(
-    table: "pd.DataFrame", output: Path | None, *, overwrite: bool, inputs: Collection[object]
-) -> None:
-    """Write a table as CSV to a file that is none of `inputs`, or to stdout if there is none."""
-    from etmap.export.folder import staged_file
-    from etmap.export.tables import write_csv
-
-    if output is None:
+def show_table(table: "pd.DataFrame", written_to: str | None) -> None:
+    """Print a table, unless it was written to a file."""
+    if written_to:
+        say(f"Wrote {written_to}")
+    else:
         print_table(table)
-        return
-    with staged_file(output, overwrite=overwrite, inputs=inputs) as temporary:
-        write_csv(table, temporary)
-    say(f"Wrote {output}")

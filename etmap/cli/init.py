@@ -1,20 +1,16 @@
 """`etmap init`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument
-
-from etmap.cli import options
 from etmap.cli.console import say
+from etmap.cli.flags import with_flags
+from etmap.settings.mapping import InitSettings
 
 
-def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="Where to put the example.")],
-    overwrite: options.Overwrite = False,
-) -> None:
+@with_flags(InitSettings, "folder")
+def command(**given: Any) -> None:
     """Copy the Colorado example and a job file that maps it."""
     from etmap.workflow.example import init_example
 
-    job_file = init_example(folder, overwrite=overwrite)
-    say(f'Wrote the example to {folder}. Map it with: etmap batch "{job_file}"')
+    job_file = init_example(**given)
+    say(f'Wrote the example to {job_file.parent}. Map it with: etmap batch "{job_file}"')

@@ -9,12 +9,14 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from etmap.errors import OutputError, some_of
+from etmap.messages import option
+from etmap.settings.base import Writing
 
 WORK_AREA = ".etmap-work"
 LOCK_FILE = ".etmap-lock"
@@ -62,6 +64,15 @@ def staged_folder(
         yield stage
 
 
+def staged_results(
+    settings: Writing, names: Collection[str], inputs: Collection[object]
+) -> AbstractContextManager[Path | None]:
+    """`staged_folder` for a command's output, or None if it is to write nothing."""
+    if settings.output is None:
+        return nullcontext()
+    return staged_folder(settings.output, overwrite=settings.overwrite, names=names, inputs=inputs)
+
+
 @contextmanager
 def replacing(folder: Path, clearance: Clearance) -> Iterator[Path]:
     """Like `staged_folder`, with the caller deciding which earlier files go."""
@@ -83,7 +94,8 @@ def refuse_existing(folder: Path, names: Collection[str], *, overwrite: bool) ->
     if taken and not overwrite:
         raise OutputError(
             f"{folder} already holds {some_of(taken, 3)}. "
-            "Pass --overwrite to replace earlier results, or choose another output."
+            f"Pass {option('overwrite', True)} to replace earlier results, or choose "
+            "another output."
         )
 
 

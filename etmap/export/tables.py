@@ -1,9 +1,14 @@
 """Tables as CSV, with ISO days and with users' text kept as text."""
 
 import re
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 import pandas as pd
+
+from etmap.errors import Finding, most_serious_first
+from etmap.export.folder import staged_file
+from etmap.settings.base import Writing
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -19,6 +24,21 @@ def csv_text(table: pd.DataFrame, *, decimals: int = DECIMALS) -> str:
 def write_csv(table: pd.DataFrame, path: Path, *, decimals: int = DECIMALS) -> None:
     """Write `csv_text` to a file as UTF-8."""
     _for_csv(table, decimals).to_csv(path, index=False, lineterminator="\n", encoding="utf-8")
+
+
+def delivered(
+    table: pd.DataFrame,
+    findings: Iterable[Finding],
+    settings: Writing,
+    *,
+    inputs: Callable[[], Collection[object]],
+) -> pd.DataFrame:
+    """A command's table with its findings, once written to any output that is not an input."""
+    table.attrs["findings"] = most_serious_first(findings)
+    if settings.output:
+        with staged_file(settings.output, overwrite=settings.overwrite, inputs=inputs()) as path:
+            write_csv(table, path)
+    return table
 
 
 def _for_csv(table: pd.DataFrame, decimals: int) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.forecast.features import Analogues, History, feature_groups, signals, well_recorded
-from etmap.forecast.season import Climate
+from etmap.forecast.season import SeasonalCycle
 from etmap.forecast.series import DailySeries, Days, ahead, coming
 
 # Each group's ridge penalty one day ahead, and the power of the horizon by which it grows.
@@ -32,13 +32,13 @@ _FEWEST_COMPLETE_DAYS = 150
 class AnomalyRegression:
     """ET0's coming anomalies from the recent ones of the signals in `climates`."""
 
-    climates: dict[str, Climate]
+    climates: dict[str, SeasonalCycle]
     analogues: Analogues
     centre: Array
     weights: Array  # by feature and horizon
 
     @classmethod
-    def fit(cls, series: DailySeries, climates: dict[str, Climate], days: int) -> Self:
+    def fit(cls, series: DailySeries, climates: dict[str, SeasonalCycle], days: int) -> Self:
         history = History.of(series, climates)
         origins = np.flatnonzero(history.complete)
         analogues = Analogues.fit(history.situations()[origins])
@@ -64,7 +64,7 @@ class AnomalyRegression:
 
 
 @dataclass(frozen=True)
-class Auto:
+class AutoForecaster:
     """A regression on ET0 alone, and one with the weather for the days that have all of it."""
 
     alone: AnomalyRegression
@@ -73,7 +73,7 @@ class Auto:
     @classmethod
     def fit(cls, series: DailySeries, days: int) -> Self:
         phase, values = series.phase(), signals(series)
-        climates = {name: Climate.fit(phase, values[name]) for name in well_recorded(series)}
+        climates = {name: SeasonalCycle.fit(phase, values[name]) for name in well_recorded(series)}
         alone = AnomalyRegression.fit(series, {"et0": climates["et0"]}, days)
         complete = np.isfinite(np.array([values[name] for name in climates])).all(axis=0)
         if len(climates) == 1 or complete.sum() < _FEWEST_COMPLETE_DAYS:

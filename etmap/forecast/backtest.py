@@ -9,8 +9,8 @@ import pandas as pd
 from etmap.errors import Finding, InputError, ModelError
 from etmap.forecast.catalog import SHORT_RECORD_MODELS, Fitter
 from etmap.forecast.intervals import with_total
-from etmap.forecast.network import Network
-from etmap.forecast.runner import Run, Runner, require_enough
+from etmap.forecast.network import DailyRecords
+from etmap.forecast.runner import ModelRun, Runner, require_enough
 from etmap.forecast.series import DailySeries, Days, ahead, coming
 from etmap.metrics import scores
 from etmap.settings.forecast import ForecastSettings
@@ -28,6 +28,7 @@ class Backtest:
     predictions: pd.DataFrame
     scores: pd.DataFrame
     coverage: pd.DataFrame
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ def combined(tests: dict[str, StationTest]) -> Backtest:
     )
 
 
-def caveats(network: Network, tests: dict[str, StationTest]) -> Iterator[Finding]:
+def caveats(network: DailyRecords, tests: dict[str, StationTest]) -> Iterator[Finding]:
     """What the user should know about these backtests."""
     stand_ins = " and ".join(f"'{new}' for {old}" for old, new in SHORT_RECORD_MODELS.items())
     yield from network.note(
@@ -114,7 +115,7 @@ def stacked(key: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=[key]).reset_index(key).reset_index(drop=True)
 
 
-def _predictions(run: Run, origins: Days) -> pd.DataFrame:
+def _predictions(run: ModelRun, origins: Days) -> pd.DataFrame:
     days = run.paths.shape[1]
     low, high = run.bounds(origins)
     columns = {
@@ -129,7 +130,7 @@ def _predictions(run: Run, origins: Days) -> pd.DataFrame:
     return table.dropna(subset="observed")
 
 
-def _scores(run: Run, origins: Days) -> pd.DataFrame:
+def _scores(run: ModelRun, origins: Days) -> pd.DataFrame:
     days, earlier = run.paths.shape[1], np.arange(origins[0])
     observed = ahead(run.series.et0, origins, days)
     fitted = ahead(run.series.et0[: origins[0] + 1], earlier, days)
@@ -156,7 +157,7 @@ def _with_skill(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _coverage(run: Run, origins: Days) -> pd.DataFrame:
+def _coverage(run: ModelRun, origins: Days) -> pd.DataFrame:
     """By season of the day forecast (for a total, of its first day) and by horizon."""
     days = run.paths.shape[1]
     observed = with_total(ahead(run.series.et0, origins, days))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from etmap.arrays import Array
 from etmap.forecast.arima import Arima
-from etmap.forecast.auto import Auto
+from etmap.forecast.auto import AutoForecaster
 from etmap.forecast.series import DailySeries, Forecaster
 from etmap.forecast.simple import Climatology, Mean, Persistence, Smoothing
 from etmap.settings.forecast import ForecastSettings
@@ -44,7 +44,7 @@ class Fitter:
         if name in _SIMPLE:
             return _SIMPLE[name](self.series)
         if name == "auto":
-            return Auto.fit(self.series, self.settings.days)
+            return AutoForecaster.fit(self.series, self.settings.days)
         if name == "arima":
             return self.arima
         # Only these models pay for importing scikit-learn.

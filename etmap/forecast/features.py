@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etmap.arrays import Array
-from etmap.forecast.season import Climate, waves
+from etmap.forecast.season import SeasonalCycle, waves
 from etmap.forecast.series import DailySeries, Days, carried, fading_sum, recent
 from etmap.learn.predictors.kernels import squared_distances
 from etmap.physics import air
@@ -64,7 +64,7 @@ class History:
     season: Array
 
     @classmethod
-    def of(cls, series: DailySeries, climates: dict[str, Climate]) -> Self:
+    def of(cls, series: DailySeries, climates: dict[str, SeasonalCycle]) -> Self:
         phase, values = series.phase(), signals(series)
         seen = np.array([each.anomalies(phase, values[name]) for name, each in climates.items()])
         today = np.column_stack([carried(each, before=0, fade=_GAP_FADE) for each in seen])

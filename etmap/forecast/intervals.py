@@ -13,10 +13,10 @@ from typing import Self
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.forecast.season import Climate
+from etmap.forecast.season import SeasonalCycle
 from etmap.forecast.series import DailySeries, ahead, fading_mean
+from etmap.metrics import INTERVAL_LEVEL
 
-LEVEL = 0.9
 _PARTS_OF_YEAR = 36
 _WINDOW_SHARE, _WINDOW_LEAST = 1 / 6, 400  # of all errors, those nearest in the calendar
 _UNREST_DAYS = 20
@@ -43,11 +43,11 @@ class ErrorSize:
     """The size of a one-day error that is to be expected on each day."""
 
     mean: float
-    climate: Climate | None
+    climate: SeasonalCycle | None
 
     @classmethod
     def fit(cls, series: DailySeries, errors: Array) -> Self:
-        climate = Climate.fit(series.phase(), errors[:, 0]) if series.shows_seasons else None
+        climate = SeasonalCycle.fit(series.phase(), errors[:, 0]) if series.shows_seasons else None
         return cls(max(float(np.nanmean(np.abs(errors[:, 0]))), 1e-6), climate)
 
     def along(self, series: DailySeries, errors: Array) -> Array:
@@ -91,7 +91,7 @@ def _quantiles(phase: Array, ratios: Array, *, overlap: int) -> Array:
     middles = (np.arange(_PARTS_OF_YEAR) + 0.5) / _PARTS_OF_YEAR
     distance = np.abs((phase - middles[:, None] + 0.5) % 1 - 0.5)
     nearest = np.argpartition(distance, window - 1, axis=1)[:, :window]
-    tail = (1 - LEVEL) / 2
+    tail = (1 - INTERVAL_LEVEL) / 2
     found = np.quantile(ratios[nearest], [tail, 1 - tail], axis=1, method="weibull")
     # Forecasts that overlap share their errors, so the window holds fewer cases than it seems to.
     return np.asarray(found * (1 + _WIDENING * overlap / window))

@@ -16,14 +16,14 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class DailyRecords:
     """Stations with daily records, and each one's series by id."""
 
     stations: StationSet
     series: dict[str, DailySeries]
 
     @classmethod
-    def of(cls, stations: StationSet, et0: pd.DataFrame) -> "Network":
+    def of(cls, stations: StationSet, et0: pd.DataFrame) -> "DailyRecords":
         """Join daily records to their ET0, a table of station, date and et0.
 
         A series runs from its first day with ET0 to the station's last record.

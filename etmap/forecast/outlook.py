@@ -8,7 +8,7 @@ import pandas as pd
 
 from etmap.errors import Finding
 from etmap.forecast.catalog import SHORT_RECORD_MODELS, Fitter
-from etmap.forecast.network import Network
+from etmap.forecast.network import DailyRecords
 from etmap.forecast.runner import Runner, require_enough
 from etmap.forecast.series import YEAR, DailySeries
 from etmap.settings.forecast import ForecastSettings
@@ -55,7 +55,7 @@ def look_ahead(series: DailySeries, model: str, settings: ForecastSettings) -> O
     return Outlook(table, fitter)
 
 
-def outlook_table(network: Network, outlooks: dict[str, Outlook]) -> pd.DataFrame:
+def outlook_table(network: DailyRecords, outlooks: dict[str, Outlook]) -> pd.DataFrame:
     """A row for each station and coming day."""
     sites = network.stations.sites
     days = pd.concat({id_: outlook.table for id_, outlook in outlooks.items()}).droplevel(1)
@@ -63,7 +63,7 @@ def outlook_table(network: Network, outlooks: dict[str, Outlook]) -> pd.DataFram
     return table.rename_axis("station").reset_index()
 
 
-def caveats(network: Network, outlooks: dict[str, Outlook], model: str) -> Iterator[Finding]:
+def caveats(network: DailyRecords, outlooks: dict[str, Outlook], model: str) -> Iterator[Finding]:
     """What the user should know about these forecasts."""
     used = {station: outlook.series for station, outlook in outlooks.items()}
     last = {station: series.last_day for station, series in used.items()}

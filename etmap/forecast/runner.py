@@ -37,7 +37,7 @@ def require_enough(series: DailySeries, days: int, *, part: str = "The record") 
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class ModelRun:
     """A model's forecasts from every day of a series, and the margins of their intervals."""
 
     model: str
@@ -59,7 +59,7 @@ class Runner:
     fitter: Fitter
     series: DailySeries
 
-    def run(self, name: str) -> Run:
+    def run(self, name: str) -> ModelRun:
         fitting = self.fitter.series
         model = model_for(name, fitting)
         paths = self._paths(self.fitter.fit(model), self.series)
@@ -68,7 +68,7 @@ class Runner:
         if fitting.count <= _AMPLE_DAYS:
             fair[: len(fitting) - 1] = self._held_out(model)[:-1]
         intervals = Intervals.fit(fitting, fair[: len(fitting)])
-        return Run(model, self.series, paths, intervals.margins(self.series, fair))
+        return ModelRun(model, self.series, paths, intervals.margins(self.series, fair))
 
     def _paths(self, forecaster: Forecaster, series: DailySeries) -> Array:
         origins = np.arange(len(series))

@@ -41,7 +41,7 @@ class YearlyCurve:
 
 
 @dataclass(frozen=True, eq=False)
-class Climate:
+class SeasonalCycle:
     """A variable's usual value and usual spread through the year."""
 
     usual: YearlyCurve

@@ -15,8 +15,6 @@ from etmap.greenhouse.days import Days
 from etmap.greenhouse.learners import SEED, TWO_DRIVERS, drivers_of, fit_forest, predict_knn
 from etmap.greenhouse.tvpd import fit_tvpd
 
-MODELS = ("tvpd", "forest", "knn", "auto", "yesterday")
-SCHEMES = ("first-5", "first-10", "first-15", "first-20", "first-25", "rolling", "10-fold")
 WINDOW = 10
 _FOLDS = 10
 Rows = NDArray[np.int_]

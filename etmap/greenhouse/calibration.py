@@ -1,6 +1,7 @@
 """A calibration: each zone's model and the days behind it, and the file that keeps them."""
 
 import json
+from collections.abc import Iterable
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -12,11 +13,11 @@ from etmap.arrays import Array
 from etmap.errors import Finding, ModelError
 from etmap.greenhouse.auto import RECENT_DAYS, Auto, fit_auto
 from etmap.greenhouse.breakpoint import SIGNIFICANCE, davies_test
-from etmap.greenhouse.columns import Basis
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import FEWEST_DAYS, Days, day_date
 from etmap.greenhouse.stored import Stored
 from etmap.greenhouse.tvpd import Tvpd, fit_tvpd, held_out_rmse
+from etmap.settings.greenhouse import Basis
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 10_000_000  # bytes; a zone takes about 1,000
@@ -69,6 +70,22 @@ class Calibration(Stored):
     basis: Basis | None
     crop: Crop
     zones: dict[str, Zone] = Field(min_length=1)
+
+    _findings: tuple[Finding, ...] = ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What was found while it was made. A file does not keep them."""
+        return self._findings
+
+    def noting(self, findings: Iterable[Finding]) -> Self:
+        """The same with these findings."""
+        noted = self.model_copy()
+        noted._findings = tuple(findings)
+        return noted
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Calibration) and dict(self) == dict(other)
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"

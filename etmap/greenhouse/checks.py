@@ -3,10 +3,10 @@
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.greenhouse.columns import BRIGHTEST_DAY
 from etmap.greenhouse.days import FEWEST_DAYS
 from etmap.messages import counted
 from etmap.physics.air import saturation_pressure
+from etmap.settings.greenhouse import BRIGHTEST_DAY
 
 _STUCK_DAYS = 4
 _SATURATED = 99.5  # %, as a day's mean

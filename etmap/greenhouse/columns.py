@@ -1,14 +1,9 @@
 """The columns of a greenhouse log, for the shared table reader."""
 
-from typing import Literal
-
 from etmap.variables import CALENDAR, HUMIDITY, PRESSURE, TEMPERATURE, Unit, Variable, glossary
 
-Basis = Literal["tray", "plant", "m²"]
-VOLUMES = ("uptake", "irrigation", "drainage")
 PERCENT = "%"
 PER_DAY = "/day"
-BRIGHTEST_DAY = 45.0  # MJ/m², more than any day brings outdoors
 
 
 def _volume(name: str, words: str, litres: float) -> list[Unit]:

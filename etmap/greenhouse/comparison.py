@@ -11,6 +11,7 @@ import pandas as pd
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.greenhouse.advice import irrigation_for
 from etmap.greenhouse.backtest import WINDOW, backtest, days_needed
+from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.learners import (
     FIVE_DRIVERS,
@@ -29,7 +30,7 @@ from etmap.greenhouse.watering import (
     watering_status,
 )
 from etmap.metrics import scores
-from etmap.settings.greenhouse import CompareSettings
+from etmap.settings.greenhouse import TrialSettings
 
 ALL_ZONES = "all zones"
 TABLES = ("predictions", "scores", "correlations", "importance", "watering", "confusion")
@@ -58,7 +59,7 @@ class Comparison:
 
 
 def compare(
-    log: Log, settings: CompareSettings, progress: Callable[[str, int, int], None]
+    log: Log, settings: TrialSettings, progress: Callable[[str, int, int], None]
 ) -> Comparison:
     """Score the models on held-out days, zone by zone."""
     zones, findings = log.measured(fewest=min(map(days_needed, settings.schemes)))
@@ -74,7 +75,7 @@ def compare(
     for done, (zone, model, scheme) in enumerate(runs):
         progress(f"{zone}: {model}", done, len(runs))
         parts[zone, model, scheme] = backtest(
-            zones[zone], model=model, scheme=scheme, crop=settings.crop, drivers=drivers
+            zones[zone], model=model, scheme=scheme, crop=Crop.of(settings), drivers=drivers
         )
     held_out = _stacked(parts, ["zone", "model", "scheme"])
     watering = _watering(held_out, settings.drainage_fraction)

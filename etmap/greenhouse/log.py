@@ -11,13 +11,13 @@ import pandas as pd
 from etmap.arrays import Array, Values
 from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.greenhouse.checks import check_days
-from etmap.greenhouse.columns import LOG_COLUMNS, PERCENT, VOLUMES, Basis
+from etmap.greenhouse.columns import LOG_COLUMNS, PERCENT
 from etmap.greenhouse.days import FEWEST_DAYS, Days
 from etmap.greenhouse.readings import to_days
 from etmap.greenhouse.units import basis_of, declared_unit, is_amount, logged_litres
 from etmap.messages import counted
 from etmap.physics.air import saturation_pressure
-from etmap.settings.greenhouse import LogOptions
+from etmap.settings.greenhouse import VOLUMES, Basis, LogOptions
 from etmap.tables.read import Source, Table, read_tables
 
 ONLY_ZONE = "greenhouse"

@@ -12,10 +12,10 @@ from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.stored import Stored
 from etmap.metrics import rmse
+from etmap.settings.greenhouse import TRAY_AREA
 
 LATENT_HEAT = 2.45  # MJ per litre
 LITRE_PRESSURE = 0.00980665  # kPa under a litre spread over 1 m²
-PAPER_AREA = 1.5  # m² per tray
 _ERROR_BLOCKS = 5
 
 
@@ -28,7 +28,7 @@ class Tvpd(Stored):
     c2: float
     d1: float
     d2: float
-    area: PositiveFloat = PAPER_AREA
+    area: PositiveFloat = TRAY_AREA
     held_out_rmse: NonNegativeFloat = 0
 
     @property
@@ -50,7 +50,7 @@ class Tvpd(Stored):
         return crop.coefficient(days.day) * self.reference(vpd=days.vpd, radiation=days.radiation)
 
 
-def fit_tvpd(days: Days, crop: Crop, *, area: float = PAPER_AREA) -> Tvpd:
+def fit_tvpd(days: Days, crop: Crop, *, area: float = TRAY_AREA) -> Tvpd:
     """The breakpoint and the four free coefficients that minimise the error of uptake."""
     terms = np.column_stack(_terms(vpd=days.vpd, radiation=days.radiation, area=area))
     terms *= crop.coefficient(days.day)[:, None]

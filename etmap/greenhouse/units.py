@@ -3,7 +3,8 @@
 from typing import cast
 
 from etmap.errors import InputError
-from etmap.greenhouse.columns import AMOUNTS, PER_DAY, PERCENT, VOLUME_UNITS, VOLUMES, Basis
+from etmap.greenhouse.columns import AMOUNTS, PER_DAY, PERCENT, VOLUME_UNITS
+from etmap.settings.greenhouse import VOLUMES, Basis
 from etmap.tables.read import Table
 
 _LITRES = {unit.name: unit.scale for unit in VOLUME_UNITS}

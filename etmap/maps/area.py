@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from pyproj import CRS
 
 from etmap.arrays import Array, floats
 from etmap.errors import Finding, some_of
 from etmap.maps.strips import Footprint
-from etmap.settings.mapping import MapSettings
-from etmap.spatial.boundaries import Boundary, read_region
-from etmap.spatial.grid import Grid, Resolution, parse_crs
+from etmap.settings.mapping import AreaSettings, Resolution
+from etmap.spatial.boundaries import read_region
+from etmap.spatial.grid import Grid
 from etmap.spatial.region import Feature, Region
 
 _MOSTLY_INSIDE = 0.95  # two sources' versions of one border never quite agree
@@ -26,20 +27,16 @@ class Area:
     zones: tuple[Feature, ...]
 
     @classmethod
-    def read(
-        cls,
-        settings: MapSettings,
-        region: "Boundary | Region | None" = None,
-        zones: "Boundary | None" = None,
-    ) -> "Area":
-        """From the files that the settings name, unless a region or zones are passed."""
-        zones = settings.zones if zones is None else zones
-        if not isinstance(region, Region):
+    def read(cls, settings: AreaSettings, region: Region | None = None) -> "Area":
+        """From what the settings name. A batch passes the one feature that is its `region`."""
+        zones = settings.zones
+        if region is None:
             label = settings.zone_field if zones is None else None
-            source = settings.region if region is None else region
-            region = read_region(source, where=settings.where, label=label)
+            region = read_region(settings.region, where=settings.where, label=label)
         resolution = Resolution.parse(settings.resolution) if settings.resolution else None
-        grid = Grid.covering(region, resolution, parse_crs(settings.crs) if settings.crs else None)
+        grid = Grid.covering(
+            region, resolution, CRS.from_user_input(settings.crs) if settings.crs else None
+        )
         parts = region.features if len(region.features) > 1 else ()
         if zones is not None:
             parts = read_region(zones, label=settings.zone_field).beside(region).features

@@ -9,7 +9,7 @@ from etmap.estimate.methods import estimate
 from etmap.estimate.monthly import estimate_monthly
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
-from etmap.settings.mapping import EstimateSettings
+from etmap.settings.mapping import SourceSettings
 
 # Daily records this short, such as a forecast, hold no month, so their days are what is wanted.
 SHORT_RECORD_DAYS = 21
@@ -24,7 +24,7 @@ class StationValues:
     period: str
 
 
-def station_values(stations: StationSet, settings: EstimateSettings) -> StationValues:
+def station_values(stations: StationSet, settings: SourceSettings) -> StationValues:
     """Normals, each year's months, or days, as the settings ask."""
     records, span = stations.records, settings.span
     daily = (records["step"] == "daily").to_numpy()
@@ -49,7 +49,7 @@ def station_values(stations: StationSet, settings: EstimateSettings) -> StationV
     return StationValues(estimates.table, _joined(stations.findings, estimates.findings), period)
 
 
-def _days(stations: StationSet, settings: EstimateSettings) -> StationValues:
+def _days(stations: StationSet, settings: SourceSettings) -> StationValues:
     estimates = estimate(stations, method=settings.method, model=settings.model)
     table, span = estimates.table, settings.span
     if span:

@@ -1,45 +1,166 @@
-"""Settings from flags, job files and Python calls, checked and their mistakes put in words."""
+"""How an option is declared and checked. Flags, job keys and keywords all come from this."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+import os
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol, Self, get_args, get_origin, runtime_checkable
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from etmap.errors import SettingsError, did_you_mean
+from etmap.errors import SettingsError, check_choice, did_you_mean
+from etmap.messages import option
 
-Settings = TypeVar("Settings", bound=BaseModel)
+MAIN = "Main options"
+REQUIRED: Any = ...
 
 
-def validated(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
-    """Build settings, or raise one error that lists every mistake by its flag."""
+@runtime_checkable
+class InMemory(Protocol):
+    """A DataFrame, GeoDataFrame or xarray Dataset, given in the place of a file."""
+
+    def pipe(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+
+def declare(
+    default: Any, text: str, *, metavar: str = "", main: bool = False, **bounds: Any
+) -> Any:
+    """An option's default and help. A `main` option is shown ahead of the others."""
+    shown = {"metavar": metavar, "main": main}
+    return Field(default, description=text, json_schema_extra=shown, **bounds)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One option, as a front end needs it."""
+
+    name: str
+    annotation: Any
+    default: Any  # REQUIRED if it has none
+    help: str
+    metavar: str
+    group: str
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The words that it takes, if it takes only some."""
+        return _choices(self.annotation)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether it takes several values."""
+        origin, arguments = get_origin(self.annotation), get_args(self.annotation)
+        return origin is dict or (origin is tuple and ... in arguments)
+
+
+class Settings(BaseModel):
+    """Checked options. Words may be in any letter case, and paths may start with `~`."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        defer_build=True,  # a run needs one command's checks, and not those of all
+    )
+    heading: ClassVar[str] = "Other options"  # of the options that a class itself declares
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any, info: ValidationInfo) -> Any:
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        if get_origin(annotation) is tuple and ... in get_args(annotation):
+            several = given if isinstance(given, list | tuple) else [given]
+            return [os.fspath(one) if isinstance(one, os.PathLike) else one for one in several]
+        if not isinstance(given, str | os.PathLike):
+            return given
+        if _choices(annotation):
+            return str(given).strip().lower()
+        if Path in (annotation, *get_args(annotation)):
+            return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises on `~$lock`)
+        return os.fspath(given)
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        """Build the settings, or raise one error that lists every mistake."""
+        try:
+            return cls.model_validate(dict(given))
+        except ValidationError as error:
+            raise SettingsError("\n".join(cls.mistakes(error).values())) from None
+
+    @classmethod
+    def of(cls, wider: "Settings") -> Self:
+        """This part of a command's settings."""
+        return cls.model_construct(**{name: getattr(wider, name) for name in cls.model_fields})
+
+    @classmethod
+    def mistakes(cls, error: ValidationError) -> dict[str, str]:
+        """A sentence for each option that is wrong; under "" if it is about several."""
+        sentences: dict[str, str] = {}
+        for problem in error.errors():
+            key, given = str(problem["loc"][0]) if problem["loc"] else "", problem["input"]
+            reason = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                reason = f"{key} is not a setting.{did_you_mean(key, cls.model_fields)}"
+            elif problem["type"] == "missing":
+                reason = f"{option(key)} is missing"
+            elif key:
+                if problem["type"] == "literal_error":
+                    choices = _choices(cls.model_fields[key].annotation)
+                    reason = f"choose from {', '.join(choices)}.{did_you_mean(str(given), choices)}"
+                elif problem["type"].startswith("date"):
+                    reason = "write the day as 2025-11-18"
+                shown = given if isinstance(given, str | int | float) else None
+                reason = f"{option(key, shown)}: {reason.replace('Input should', 'it should')}"
+            sentences.setdefault(key, reason if reason.endswith((".", "?")) else f"{reason}.")
+        return sentences
+
+    @classmethod
+    def declarations(cls) -> Iterator[Declaration]:
+        """Every option by group, the main ones first."""
+        groups: dict[str, list[Declaration]] = {MAIN: []}
+        seen = set()
+        for owner in cls.__mro__:
+            for name in getattr(owner, "__annotations__", ()):
+                if name in cls.model_fields and name not in seen:
+                    seen.add(name)
+                    field = cls.model_fields[name]
+                    shown: Any = field.json_schema_extra
+                    group = MAIN if shown["main"] else vars(owner).get("heading", Settings.heading)
+                    default = REQUIRED if field.is_required() else field.default
+                    text = field.description or ""
+                    groups.setdefault(group, []).append(
+                        Declaration(name, field.annotation, default, text, shown["metavar"], group)
+                    )
+        for group in sorted(groups, key=lambda group: group == Settings.heading):
+            yield from groups[group]
+
+
+class Writing(Settings):
+    """Where a command's results go."""
+
+    output: Path | None = declare(
+        None, "Write the table to this CSV file.", metavar="FILE", main=True
+    )
+    overwrite: bool = declare(False, "Replace earlier results.", main=True)
+
+
+def names_from(given: Any, kind: str, choices: Collection[str]) -> tuple[str, ...]:
+    """Checked names, each once, from a list or from `a,b`. The word `all` stands for every one."""
+    text = given if isinstance(given, str) else ",".join(map(str, given))
+    names = tuple(dict.fromkeys(text.lower().replace("_", "-").replace(",", " ").split()))
+    if names == ("all",):
+        return tuple(choices)
     try:
-        return kind.model_validate(dict(given))
-    except ValidationError as error:
-        raise SettingsError("\n".join(mistakes(kind, error, _as_flag))) from None
+        for name in names or [""]:
+            check_choice(kind, name, choices)
+    except SettingsError as error:
+        raise ValueError(str(error)) from None  # pydantic lists only these among the mistakes
+    return names
 
 
-def mistakes(
-    kind: type[BaseModel], error: ValidationError, spell: Callable[[str, object], str]
-) -> list[str]:
-    """A sentence for each thing that is wrong. `spell` writes a key and value as the user did."""
-    lines = []
-    for problem in error.errors():
-        key = str(problem["loc"][0]) if problem["loc"] else ""
-        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        if problem["type"].startswith("date"):
-            reason = "write the day as 2025-11-18"
-        reason += "" if reason.endswith((".", "?")) else "."
-        if problem["type"] == "extra_forbidden":
-            lines.append(f"{key} is not a setting.{did_you_mean(key, kind.model_fields)}")
-        elif problem["type"] == "missing":
-            lines.append(f"{key} is missing.")
-        elif not key or reason.startswith(key):
-            lines.append(reason)
-        else:
-            lines.append(f"{spell(key, problem['input'])}: {reason}")
-    return lines
-
-
-def _as_flag(key: str, value: object) -> str:
-    flag = f"--{key.replace('_', '-')}"
-    return f"{flag} {value}" if isinstance(value, str | int | float) else flag
+def _choices(annotation: Any) -> tuple[str, ...]:
+    parts = [part for part in get_args(annotation) if part is not type(None)]
+    if get_origin(annotation) is Literal:
+        return tuple(parts)
+    return _choices(parts[0]) if len(parts) == 1 else ()

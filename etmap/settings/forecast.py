@@ -1,44 +1,39 @@
-"""The models' names and settings, and the limits of a forecast."""
+"""The forecast models' names and settings."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import field_validator, model_validator
 
-from etmap.errors import check_choice
+from etmap.messages import option
+from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare, names_from
+from etmap.settings.estimating import Method, MethodSettings
+from etmap.settings.reading import ReadOptions
 
 MODELS = (
-    "auto",
-    "arima",
-    "ann",
-    "grnn",
-    "anfis",
-    "arima-ann",
-    "arima-grnn",
-    "arima-anfis",
-    "persistence",
-    "climatology",
+    *("auto", "arima", "ann", "grnn", "anfis", "arima-ann", "arima-grnn", "arima-anfis"),
+    *("persistence", "climatology"),
 )
 MOST_DAYS = 60
 _HIGHEST_ORDER = (7, 2, 7)
+_PLOT_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
 
-class ForecastSettings(BaseModel):
-    """Each field is named as its flag. The models' defaults are the paper's."""
+class ForecastSettings(Settings):
+    """What the models need. Their defaults are those of the study that they come from."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    heading = "The forecast models"
 
-    days: int = Field(default=7, ge=1, le=MOST_DAYS)
-    order: tuple[int, int, int] | Literal["aic"] = (1, 0, 1)
-    hidden: int = Field(default=5, ge=1, le=30)
-    spread: float = Field(default=0.1, ge=0.001, le=10)
-    membership: Literal["triangular", "trapezoidal", "gaussian", "bell"] = "triangular"
-    sets: int = Field(default=3, ge=2, le=6)
-
-    @field_validator("membership", mode="before")
-    @classmethod
-    def _any_case(cls, given: Any) -> Any:
-        return given.strip().lower() if isinstance(given, str) else given
+    days: int = declare(7, "How many days ahead.", metavar="N", main=True, ge=1, le=MOST_DAYS)
+    order: tuple[int, int, int] | Literal["aic"] = declare(
+        (1, 0, 1), "ARIMA's order, or aic to choose it.", metavar="P,D,Q|aic"
+    )
+    hidden: int = declare(5, "The ANN's hidden units.", metavar="N", ge=1, le=30)
+    spread: float = declare(0.1, "The GRNN's spread, on values scaled 0 to 1.", ge=0.001, le=10)
+    membership: Literal["triangular", "trapezoidal", "gaussian", "bell"] = declare(
+        "triangular", "The shape of ANFIS's membership functions."
+    )
+    sets: int = declare(3, "ANFIS's membership functions per input.", metavar="N", ge=2, le=6)
 
     @field_validator("order", mode="before")
     @classmethod
@@ -56,12 +51,67 @@ class ForecastSettings(BaseModel):
         return tuple(map(int, parts))
 
 
-def model_names(given: str | Iterable[str]) -> list[str]:
-    """Checked names, without repeats, from a list or from `a,b`. `all` stands for every model."""
-    words = (given if isinstance(given, str) else ",".join(given)).replace(",", " ").split()
-    names = list(dict.fromkeys(word.lower().replace("_", "-") for word in words))
-    if names == ["all"]:
-        return list(MODELS)
-    for name in names or [""]:
-        check_choice("forecast model", name, MODELS)
-    return names
+class SeriesSettings(Writing, ForecastSettings, ReadOptions):
+    """The daily records that a forecast stands on."""
+
+    heading = MethodSettings.heading
+
+    series: tuple[str | InMemory, ...] = declare(
+        REQUIRED, "Daily records: weather, or ET0 alone.", metavar="SERIES", main=True
+    )
+    method: Method = declare("auto", "How the record's own ET0 is found.")
+    et0_model: Path | None = declare(
+        None, "A model from `etmap train`, for the record's own ET0.", metavar="FILE"
+    )
+
+    @property
+    def estimating(self) -> MethodSettings:
+        """How the record's own ET0 is found."""
+        return MethodSettings.checked({"method": self.method, "model": self.et0_model})
+
+
+class OutlookSettings(SeriesSettings):
+    """The options of `forecast_et0`."""
+
+    model: str = declare("auto", f"One of {', '.join(MODELS)}.", metavar="NAME", main=True)
+    plot: Path | None = declare(
+        None, "Draw the forecast: .png, .pdf or .svg.", metavar="FILE", main=True
+    )
+    diagnostics: Path | None = declare(
+        None, "Write ARIMA's coefficients, ACF and PACF here.", metavar="DIR"
+    )
+
+    @field_validator("model")
+    @classmethod
+    def _one_model(cls, given: str) -> str:
+        name, *others = names_from(given, "forecast model", MODELS)
+        if others:
+            raise ValueError("a forecast takes one model. To compare several, run a backtest")
+        return name
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.diagnostics and not self.model.startswith("arima"):
+            raise ValueError(
+                f"{option('diagnostics')} describes ARIMA. Add {option('model', 'arima')}, or a "
+                "hybrid."
+            )
+        if self.plot and self.plot.suffix.lower() not in _PLOT_ENDINGS:
+            raise ValueError(f"{option('plot')}: end the name in one of {', '.join(_PLOT_ENDINGS)}")
+        if self.plot and self.output and self.plot.resolve() == self.output.resolve():
+            raise ValueError(f"{self.plot} cannot be both the table and the plot")
+        return self
+
+
+class BacktestSettings(SeriesSettings):
+    """The options of `backtest_forecasts`."""
+
+    output: Path | None = declare(
+        None, "The folder for the tables and figures.", metavar="DIR", main=True
+    )
+    models: tuple[str, ...] = declare(MODELS, "Which models to score.", metavar="A,B", main=True)
+
+    @field_validator("models")
+    @classmethod
+    def _known(cls, given: Any) -> tuple[str, ...]:
+        return names_from(given, "forecast model", MODELS)

@@ -1,78 +1,136 @@
-"""The options of the greenhouse commands, each named as its flag."""
+"""The options of the greenhouse commands."""
 
 import datetime
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import BaseModel, InstanceOf, ValidationInfo, field_validator, model_validator
 
-from etmap.errors import did_you_mean
-from etmap.greenhouse.backtest import MODELS, SCHEMES
-from etmap.greenhouse.columns import BRIGHTEST_DAY, VOLUMES, Basis
-from etmap.greenhouse.crop import Crop
-from etmap.greenhouse.stored import Stored
-from etmap.greenhouse.tvpd import PAPER_AREA
+from etmap.messages import option
+from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare, names_from
 from etmap.settings.reading import TableOptions
 
-
-def _folded(given: Any) -> Any:
-    return given.strip().lower() if isinstance(given, str) else given
-
-
-def _fraction(given: float) -> float:
-    if not 0 <= given <= 0.8:
-        raise ValueError(f"give a fraction from 0 to 0.8, such as 0.2 for 20 %, not {given:g}")
-    return given
-
-
-DrainageFraction = Annotated[float, AfterValidator(_fraction)]
-AdvisingModel = Annotated[Literal["auto", "tvpd"], BeforeValidator(_folded)]
+Basis = Literal["tray", "plant", "m²"]
+AdvisingModel = Literal["auto", "tvpd"]
+MODELS = ("tvpd", "forest", "knn", "auto", "yesterday")
+SCHEMES = ("first-5", "first-10", "first-15", "first-20", "first-25", "rolling", "10-fold")
+VOLUMES = ("uptake", "irrigation", "drainage")
+BRIGHTEST_DAY = 45.0  # MJ/m², more than any day brings outdoors
+TRAY_AREA = 1.5  # m², in the study that tvpd comes from
 
 
 class LogOptions(TableOptions):
     """Which rows of a log to take, and what its volumes are for if no header says."""
 
-    zone: str | None = None
-    since: datetime.date | None = None
-    basis: Basis | None = None
+    heading = TableOptions.heading
+
+    zone: str | None = declare(None, "Only this zone.", metavar="NAME", main=True)
+    since: datetime.date | None = declare(None, "Leave out days before this one.", metavar="DAY")
+    basis: Basis | None = declare(None, "What the log's litres are for.", metavar="tray|plant|m2")
 
     @field_validator("basis", mode="before")
     @classmethod
-    def _as_typed(cls, given: Any) -> Any:
-        return {"m2": "m²"}.get(_folded(given), _folded(given))
+    def _typed_square(cls, given: Any) -> Any:
+        return "m²" if str(given).strip().lower() == "m2" else given
 
     def without_volumes(self) -> Self:
         """For a table of conditions, which lacks the columns that options name in the log."""
         kept = {
-            option: {
+            name: {
                 key: value
-                for key, value in getattr(self, option).items()
+                for key, value in getattr(self, name).items()
                 if key.lower() not in VOLUMES and value.lower() not in VOLUMES
             }
-            for option in ("column", "unit")
+            for name in ("column", "unit")
         }
-        return self.model_copy(update=kept)
+        return self.model_copy(update=kept | dict.fromkeys(("zone", "since", "basis")))
 
 
-class CalibrateSettings(Stored):
-    """How to calibrate."""
+class KcSettings(Settings):
+    """Kc is `kc` until `topping`, then falls in a straight line to `kc_end` on `end`."""
 
-    model: AdvisingModel = "auto"
-    area: float | None = Field(default=None, gt=0)
+    heading = "The crop coefficient"
 
-    def area_for(self, basis: str | None) -> float:
-        """Square metres for each volume: the paper's tray, unless volumes are per m²."""
-        return self.area or (1.0 if basis == "m²" else PAPER_AREA)
+    kc: float = declare(1.4, "The crop coefficient.", gt=0)
+    kc_end: float = declare(0.7, "The crop coefficient on the last day.", gt=0)
+    topping: datetime.date | None = declare(None, "When Kc starts to fall.", metavar="DAY")
+    end: datetime.date | None = declare(None, "When Kc has fallen in full.", metavar="DAY")
+
+    @model_validator(mode="after")
+    def _check_decline(self) -> Self:
+        topping, end = option("topping", self.topping), option("end", self.end)
+        if (self.topping is None) != (self.end is None):
+            both = f"{option('topping')} and {option('end')}"
+            raise ValueError(f"a falling crop coefficient needs both {both}")
+        if self.topping and self.end and self.end <= self.topping:
+            raise ValueError(f"{end} must come after {topping}")
+        if self.topping and self.kc_end > self.kc:
+            last, first = option("kc_end", self.kc_end), option("kc", self.kc)
+            raise ValueError(f"{last} must not be above {first}")
+        if not self.topping and self.kc_end != KcSettings.model_fields["kc_end"].default:
+            raise ValueError(
+                f"{option('kc_end')} needs {topping} and {end}, between which Kc falls"
+            )
+        return self
 
 
-class AdviseSettings(Stored):
-    """The target, and one day's conditions if they are not in a table."""
+class _Draining(Settings):
+    drainage_fraction: float = declare(
+        0.2, "The share of irrigation to drain: irrigation = uptake / (1 - fraction)."
+    )
 
-    drainage_fraction: DrainageFraction = 0.2
-    date: datetime.date | None = None
-    radiation: float | None = Field(default=None, ge=0)
-    vpd: float | None = Field(default=None, ge=0, le=10)
-    temperature: float | None = Field(default=None, ge=-10, le=55)
-    rh: float | None = Field(default=None, ge=2, le=100)
+    @field_validator("drainage_fraction")
+    @classmethod
+    def _fraction(cls, given: float) -> float:
+        if not 0 <= given <= 0.8:
+            raise ValueError(f"give a fraction from 0 to 0.8, such as 0.2 for 20 %, not {given:g}")
+        return given
+
+
+class _LogInput(Writing, KcSettings, LogOptions):
+    log: Path | InMemory = declare(
+        REQUIRED,
+        "date, uptake (or irrigation and drainage), radiation, vpd (or temperature and rh).",
+        metavar="LOG",
+        main=True,
+    )
+
+
+class CalibrateSettings(_LogInput):
+    """The options of `calibrate_greenhouse`."""
+
+    output: Path | None = declare(None, "Save the calibration here.", metavar="FILE", main=True)
+    model: AdvisingModel = declare(
+        "auto", "tvpd is a free fit of four coefficients, unsafe on few days.", main=True
+    )
+    area: float | None = declare(
+        None, f"m² per tray or plant, for tvpd. The default is {TRAY_AREA}.", gt=0
+    )
+
+
+class AdviseSettings(Writing, _Draining, LogOptions):
+    """The options of `advise_irrigation`."""
+
+    calibration: Path | InMemory | InstanceOf[BaseModel] = declare(
+        REQUIRED,
+        "A saved calibration, or the log itself, to calibrate on its latest days.",
+        metavar="CALIBRATION|LOG",
+        main=True,
+    )
+    conditions: Path | InMemory | None = declare(
+        None, "A table of days to advise: date, radiation and vpd.", metavar="CONDITIONS", main=True
+    )
+    radiation: float | None = declare(None, "The day's sum, in MJ/m².", main=True, ge=0)
+    vpd: float | None = declare(None, "The day's mean, in kPa.", main=True, ge=0, le=10)
+    temperature: float | None = declare(
+        None, "The day's mean in °C, in place of the VPD.", main=True, ge=-10, le=55
+    )
+    rh: float | None = declare(
+        None, "The day's mean in %, with the temperature.", main=True, ge=2, le=100
+    )
+    date: datetime.date | None = declare(
+        None, "The day to advise. The default is today.", metavar="DAY", main=True
+    )
 
     @field_validator("date", mode="before")
     @classmethod
@@ -90,23 +148,24 @@ class AdviseSettings(Stored):
         return given
 
 
-class CompareSettings(Stored):
-    """What to compare. `classify` is the model whose rolling advice the classifiers study."""
+class TrialSettings(_Draining, KcSettings):
+    """Which greenhouse models are scored, and how."""
 
-    models: tuple[str, ...] = MODELS
-    schemes: tuple[str, ...] = SCHEMES
-    all_drivers: bool = False
-    drainage_fraction: DrainageFraction = 0.2
-    classify: AdvisingModel = "auto"
-    crop: Crop = Crop()
+    models: tuple[str, ...] = declare(MODELS, "Which to score.", metavar="A,B", main=True)
+    schemes: tuple[str, ...] = declare(SCHEMES, "How to hold days out.", metavar="A,B", main=True)
+    all_drivers: bool = declare(False, "Give forest and knn day of year, temperature and rh too.")
+    classify: AdvisingModel = declare("auto", "Whose rolling advice the classifiers study.")
 
-    @field_validator("models", "schemes", mode="before")
+    @field_validator("models", "schemes")
     @classmethod
-    def _chosen(cls, given: Any, about: Any) -> tuple[str, ...]:
-        known = cls.model_fields[about.field_name].default
-        names = [_folded(name) for name in (given.split(",") if isinstance(given, str) else given)]
-        for name in names or [""]:
-            if name not in known:
-                choices = f"choose from {', '.join(known)}."
-                raise ValueError(f"{name!r} is unknown; {choices}{did_you_mean(name, known)}")
-        return tuple(name for name in known if name in names)
+    def _known(cls, given: Any, info: ValidationInfo) -> tuple[str, ...]:
+        kind, known = ("model", MODELS) if info.field_name == "models" else ("scheme", SCHEMES)
+        return tuple(sorted(names_from(given, kind, known), key=known.index))
+
+
+class CompareGreenhouseSettings(TrialSettings, _LogInput):
+    """The options of `compare_greenhouse`."""
+
+    output: Path | None = declare(
+        None, "The folder for the tables and figures.", metavar="DIR", main=True
+    )

@@ -1,4 +1,4 @@
-"""A job's settings. Flags, job files and Python calls all build these, and they hold only paths."""
+"""What is mapped, where and for when."""
 
 import re
 from dataclasses import dataclass
@@ -6,14 +6,16 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
-from etmap.errors import SettingsError
-from etmap.settings.reading import ReadOptions
-from etmap.spatial.grid import Resolution, check_units, parse_crs
+from etmap.messages import option
+from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare
+from etmap.settings.estimating import MethodSettings
+from etmap.settings.reading import StationInput
 
 _YEARS = re.compile(r"(\d{4})(?:\s*[-–/:]\s*(\d{4}))?")
 _DAYS = re.compile(r"(\d{4}-\d\d-\d\d)(?:\s*(?:/|\.\.|:)\s*(\d{4}-\d\d-\d\d))?")
+_SIZE = re.compile(r"\s*(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(km|m|°|deg(?:rees?)?|)\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,44 @@ class Period:
             raise ValueError("it ends before it starts")
         return period
 
+    @property
+    def years(self) -> tuple[int, int]:
+        """The first and the last."""
+        return self.first.year, self.last.year
 
-class EstimateSettings(ReadOptions):
-    """What decides ET0 at the stations."""
 
-    method: Literal["auto", "penman-monteith", "boosted", "hargreaves", "pmt", "given"] = "auto"
-    model: Path | None = None
-    period: str | None = None
-    each_year: bool = False
-    each_day: bool = False
+@dataclass(frozen=True)
+class Resolution:
+    """The side of a cell, in metres or in degrees."""
+
+    size: float
+    metric: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Resolution":
+        """Read `0.01`, `1km` or `250m`."""
+        match = _SIZE.fullmatch(text)
+        # In 1,000m the comma could be either mark.
+        if not match or re.match(r"[1-9]\d*,\d{3}$", match[1]):
+            raise ValueError("it is neither degrees (0.01) nor a length (1km)")
+        size, unit = float(match[1].replace(",", ".")), match[2].lower()
+        if not 1e-9 <= size <= 1e9:
+            raise ValueError("it must be above zero, and a size that a cell can have")
+        if unit not in ("km", "m") and size > 10:
+            raise ValueError(f"that means degrees. For metres, write {text}m")
+        return cls(size * 1000 if unit == "km" else size, metric=unit in ("km", "m"))
+
+
+class TimeSettings(Settings):
+    """Which years or days of a series are used, and whether each is kept apart."""
+
+    heading = "Years and days"
+
+    period: str | None = declare(
+        None, "Years of a series (1991-2020), or days (2024-07-01/2024-07-07).", metavar="SPAN"
+    )
+    each_year: bool = declare(False, "Every month of every year, not the mean year.")
+    each_day: bool = declare(False, "Every day of a daily record, not the mean year.")
 
     @field_validator("period", mode="before")
     @classmethod
@@ -60,7 +91,9 @@ class EstimateSettings(ReadOptions):
     @model_validator(mode="after")
     def _one_step(self) -> Self:
         if self.each_year and (self.each_day or (self.span and self.span.of_days)):
-            raise ValueError("each_year goes with neither each_day nor a period of days")
+            raise ValueError(
+                f"{option('each_year')} goes with neither {option('each_day')} nor a period of days"
+            )
         return self
 
     @property
@@ -69,19 +102,22 @@ class EstimateSettings(ReadOptions):
         return Period.parse(self.period) if self.period else None
 
 
-class SurfaceSettings(EstimateSettings):
-    """What decides ET0 between the stations."""
+class InterpolationSettings(Settings):
+    """What decides the values between the stations."""
 
-    interpolator: Literal["idw", "idw-elevation", "kriging", "auto"] = "idw"
-    power: float = Field(default=2.0, gt=0, le=10)
-    neighbors: int = Field(default=12, ge=1)
-    dem: Path | None = None
-    max_distance: float | None = Field(default=None, gt=0)
+    heading = "Between the stations"
 
-    @field_validator("method", "interpolator", mode="before")
-    @classmethod
-    def _any_case(cls, given: Any) -> Any:
-        return given.strip().lower() if isinstance(given, str) else given
+    interpolator: Literal["idw", "idw-elevation", "kriging", "auto"] = declare(
+        "idw", "How values are carried from the stations to each place."
+    )
+    power: float = declare(2.0, "IDW's power of distance.", gt=0, le=10)
+    neighbors: int = declare(12, "How many of the nearest stations IDW uses.", metavar="N", ge=1)
+    dem: Path | None = declare(
+        None, "An elevation raster, in place of the bundled one.", metavar="FILE"
+    )
+    max_distance: float | None = declare(
+        None, "Give no value farther than this from a station.", metavar="KM", gt=0
+    )
 
     @field_validator("max_distance", mode="before")
     @classmethod
@@ -89,53 +125,117 @@ class SurfaceSettings(EstimateSettings):
         return given.lower().removesuffix("km") if isinstance(given, str) else given
 
 
-class MapSettings(SurfaceSettings):
-    """One map job."""
+class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, StationInput):
+    """All that decides the value at a place."""
 
-    stations: tuple[str, ...] = Field(min_length=1)
-    region: str = Field(min_length=1)
-    output: Path | None = None
-    where: str | None = None
-    zones: str | None = None
-    zone_field: str | None = None
-    resolution: str | None = None
-    crs: str | None = None
-    monthly_unit: Literal["mm/day", "mm/month"] = "mm/day"
-    rasters_only: bool = False
-    netcdf: bool = False
-    overwrite: bool = False
 
-    @field_validator("stations", mode="before")
+class InterpolateSettings(Writing, SourceSettings):
+    """The options of `interpolate_at`."""
+
+    at: str | InMemory = declare(
+        REQUIRED, "A table or point layer of places.", metavar="FILE", main=True
+    )
+
+
+class AreaSettings(Settings):
+    """The region, its zones and its cells."""
+
+    heading = "Region and cells"
+
+    region: str | InMemory = declare(
+        REQUIRED,
+        "A boundary file, or a country's name or ISO code.",
+        metavar="FILE|COUNTRY",
+        main=True,
+    )
+    resolution: str | None = declare(
+        None, "Cell size, in degrees (0.01) or as 1km or 250m.", metavar="SIZE", main=True
+    )
+    crs: str | None = declare(None, "The maps' CRS, such as EPSG:32643.", metavar="CRS")
+    where: str | None = declare(
+        None, "Pick the region's features: name=Punjab, or SQL.", metavar="FILTER"
+    )
+    zones: str | InMemory | None = declare(
+        None, "Polygons to summarise in zones.csv.", metavar="FILE"
+    )
+    zone_field: str | None = declare(None, "The field that names the zones.", metavar="FIELD")
+
+    @field_validator("resolution", mode="before")
     @classmethod
-    def _one_or_more(cls, given: Any) -> Any:
-        sources = given if isinstance(given, list | tuple) else [given]
-        return [str(source) if isinstance(source, Path) else source for source in sources]
+    def _readable_size(cls, given: Any) -> str | None:
+        return None if given is None else Resolution.parse(str(given)) and str(given)
 
-    @field_validator("monthly_unit", mode="before")
+    @field_validator("crs", mode="before")
     @classmethod
-    def _unit_in_any_case(cls, given: Any) -> Any:
-        return given.replace(" ", "").lower() if isinstance(given, str) else given
-
-    @field_validator("resolution", "crs", mode="before")
-    @classmethod
-    def _readable(cls, given: Any, info: Any) -> str | None:
+    def _known_crs(cls, given: Any) -> str | None:
         if given is None:
             return None
-        _as_value_error(parse_crs if info.field_name == "crs" else Resolution.parse, str(given))
+        from pyproj import CRS
+        from pyproj.exceptions import CRSError
+
+        try:
+            crs = CRS.from_user_input(str(given))
+        except CRSError:
+            raise ValueError("it is not known. Write it like EPSG:32643") from None
+        if not (crs.is_geographic or crs.is_projected):
+            raise ValueError("it is neither geographic nor projected")
         return str(given)
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _exact_cells(self) -> Self:
         if self.resolution and self.crs:
-            _as_value_error(check_units, Resolution.parse(self.resolution), parse_crs(self.crs))
-        if self.rasters_only and self.zones:
-            raise ValueError("zones are not worked out with rasters_only; drop one of the two")
+            from pyproj import CRS
+
+            crs = CRS.from_user_input(self.crs)
+            if Resolution.parse(self.resolution).metric == crs.is_geographic:
+                unit, example = ("degrees", "0.01") if crs.is_geographic else ("lengths", "1km")
+                raise ValueError(f"{crs.name} is in {unit}, so give a resolution such as {example}")
         return self
 
 
-def _as_value_error(check: Any, *arguments: Any) -> None:
-    """Pydantic gathers only ValueErrors into its list."""
-    try:
-        check(*arguments)
-    except SettingsError as error:
-        raise ValueError(str(error)) from None
+class MapSettings(AreaSettings, Writing, SourceSettings):
+    """The options of `make_maps`, and the keys of a job file."""
+
+    heading = "The map folder"
+
+    output: Path | None = declare(None, "The folder for the results.", metavar="DIR", main=True)
+    monthly_unit: Literal["mm/day", "mm/month"] = declare("mm/day", "The unit of monthly ET0.")
+    rasters_only: bool = declare(False, "Only the GeoTIFFs, their styles and run.json.")
+    netcdf: bool = declare(False, "Also write et0.nc.")
+
+    @field_validator("monthly_unit", mode="before")
+    @classmethod
+    def _without_spaces(cls, given: Any) -> Any:
+        return given.replace(" ", "") if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.rasters_only and self.zones is not None:
+            raise ValueError(
+                f"zones are not worked out with {option('rasters_only')}; drop one of the two"
+            )
+        return self
+
+
+class BatchSettings(Settings):
+    """The options of `run_batch`."""
+
+    job_file: Path = declare(REQUIRED, "The job file.", metavar="JOBS.toml", main=True)
+    workers: int | None = declare(None, "Run in N local processes.", metavar="N", main=True, ge=1)
+    scheduler: str | None = declare(
+        None, "Run on a Dask cluster that sees the same files.", metavar="ADDRESS", main=True
+    )
+    overwrite: bool = declare(False, "Also replace results that were edited since.", main=True)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.workers and self.scheduler:
+            raise ValueError(f"Give {option('workers')} or {option('scheduler')}, not both")
+        return self
+
+
+class InitSettings(Settings):
+    """The options of `init_example`."""
+
+    folder: Path = declare(REQUIRED, "Where to put the example.", metavar="DIR", main=True)
+    overwrite: bool = declare(False, "Replace an earlier copy.", main=True)

@@ -1,65 +1,82 @@
-"""How to read input. Each field is named as its command-line flag and its job-file key."""
+"""How to read input."""
 
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import field_validator
+
+from etmap.settings.base import REQUIRED, InMemory, Settings, declare
 
 
-class TableOptions(BaseModel):
+class TableOptions(Settings):
     """What settles an ambiguous table, whatever it holds."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    heading = "Reading the input"
 
-    column: dict[str, str] = Field(default_factory=dict)
-    unit: dict[str, str] = Field(default_factory=dict)
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal: Literal["point", "comma"] | None = None
-    missing: tuple[str, ...] = ()
-    sheet: str | None = None
-    encoding: str | None = None
-    strict: bool = False
+    column: dict[str, str] = declare(
+        {}, "Which column is which: rh=HUM, or rh=none to ignore one.", metavar="NAME=HEADER"
+    )
+    unit: dict[str, str] = declare(
+        {}, "A column's unit: temperature=F, radiation=W/m2.", metavar="NAME=UNIT"
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = declare(
+        None, "How to read a date such as 03/04/2020."
+    )
+    decimal: Literal["point", "comma"] | None = declare(
+        None, "The decimal mark, where 1,250 could be either."
+    )
+    missing: tuple[str, ...] = declare((), "A further code for a missing value.", metavar="CODE")
+    sheet: str | None = declare(
+        None, "Read only this sheet of a workbook, or layer of a GeoPackage.", metavar="NAME"
+    )
+    encoding: str | None = declare(
+        None, "The text encoding, if names come out garbled.", metavar="NAME"
+    )
+    strict: bool = declare(False, "Stop at a wrong value instead of setting it aside.")
 
     @field_validator("column", "unit", mode="before")
     @classmethod
     def _split_pairs(cls, given: Any) -> Any:
-        """Take `["tmax=TX"]`, as flags give it, for `{"tmax": "TX"}`."""
-        if isinstance(given, str):
-            given = [given]
-        if not isinstance(given, list | tuple):
-            return given
-        pairs: dict[str, str] = {}
-        for pair in given:
-            name, equals, value = (part.strip() for part in str(pair).partition("="))
-            if not (name and equals and value):
-                raise ValueError(f"write NAME=VALUE, not {pair!r}")
-            if pairs.setdefault(name, value) != value:
-                raise ValueError(f"{name} is given twice")
-        return pairs
+        return named_values(given)
 
     @field_validator("missing", mode="before")
     @classmethod
     def _as_texts(cls, given: Any) -> Any:
         return tuple(map(str, given if isinstance(given, list | tuple) else [given]))
 
-    @field_validator("date_order", "decimal", mode="before")
+    @field_validator("decimal", mode="before")
     @classmethod
-    def _plain_word(cls, given: Any) -> Any:
-        if not isinstance(given, str):
-            return given
-        return {".": "point", ",": "comma"}.get(given, given.lower())
+    def _mark_as_word(cls, given: Any) -> Any:
+        return {".": "point", ",": "comma"}.get(given, given) if isinstance(given, str) else given
 
 
 class ReadOptions(TableOptions):
     """What a station file may leave unsaid."""
 
-    sites: Path | None = None
-    lat: float | None = None
-    lon: float | None = Field(default=None, ge=-180, le=360)
-    elevation: float | None = Field(default=None, ge=-450, le=8850)
-    wind_height: float | None = Field(default=None, ge=0.5, le=100)
-    step: Literal["daily", "monthly"] | None = None
-    wmo_source: str | None = None
+    heading = TableOptions.heading
+
+    sites: Path | InMemory | None = declare(
+        None, "A table or point layer with each station's position.", metavar="FILE"
+    )
+    lat: float | None = declare(
+        None, "Latitude of a lone station, north positive.", metavar="DEGREES"
+    )
+    lon: float | None = declare(
+        None, "Longitude of a lone station, east positive.", metavar="DEGREES", ge=-180, le=360
+    )
+    elevation: float | None = declare(
+        None, "Elevation of a lone station.", metavar="METRES", ge=-450, le=8850
+    )
+    wind_height: float | None = declare(
+        None, "Height of the anemometer, if the header omits it.", metavar="METRES", ge=0.5, le=100
+    )
+    step: Literal["daily", "monthly"] | None = declare(
+        None, "Whether a dated row is a day or its whole month."
+    )
+    no_screening: bool = declare(False, "Keep every possible value as given, however unlikely.")
+    wmo_source: str | None = declare(
+        None, "A mirror or local copy of the WMO normals.", metavar="URL|FOLDER"
+    )
 
     @field_validator("lat")
     @classmethod
@@ -67,3 +84,30 @@ class ReadOptions(TableOptions):
         if lat is not None and abs(lat) > 90:
             raise ValueError("it should be from -90 to 90. Are lat and lon swapped?")
         return lat
+
+
+class StationInput(ReadOptions):
+    """The records that a command works from."""
+
+    stations: tuple[str | InMemory, ...] = declare(
+        REQUIRED,
+        "Station files, folders or zips, or the word wmo for the WMO's normals.",
+        metavar="SOURCE",
+        main=True,
+        min_length=1,
+    )
+
+
+def named_values(given: Any) -> Any:
+    """Take `["tmax=TX"]`, as flags give it, for `{"tmax": "TX"}`."""
+    given = [given] if isinstance(given, str) else given
+    if not isinstance(given, list | tuple):
+        return given
+    pairs: dict[str, str] = {}
+    for pair in given:
+        name, equals, value = (part.strip() for part in str(pair).partition("="))
+        if not (name and equals and value):
+            raise ValueError(f"write NAME=VALUE, not {pair!r}")
+        if pairs.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given twice")
+    return pairs

@@ -1,7 +1,6 @@
 """The cells of a map: square, north up, on a lattice that neighbouring maps share."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -10,10 +9,11 @@ import shapely
 from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS, Transformer
-from pyproj.exceptions import CRSError
 
 from etmap.arrays import Array, floats
 from etmap.errors import LimitError, SettingsError
+from etmap.messages import option
+from etmap.settings.mapping import Resolution
 from etmap.spatial.places import Mask
 from etmap.spatial.region import Bounds, Region
 from etmap.spatial.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE, unit_vectors
@@ -22,49 +22,6 @@ MAX_CELLS = 500_000_000
 MAX_SIDE = 50_000
 DEFAULT_SIDE = 1000  # the default resolution gives at most this many cells along the longer side
 WGS84 = CRS.from_epsg(4326)
-_SIZE = re.compile(r"\s*(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(km|m|°|deg(?:rees?)?|)\s*", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Resolution:
-    """The side of a cell, in metres or in degrees."""
-
-    size: float
-    metric: bool
-
-    @classmethod
-    def parse(cls, text: str) -> "Resolution":
-        """Read `0.01`, `1km` or `250m`."""
-        match = _SIZE.fullmatch(text)
-        # In 1,000m the comma could be either mark.
-        if not match or re.match(r"[1-9]\d*,\d{3}$", match[1]):
-            raise SettingsError(
-                f"resolution {text!r} is neither degrees (0.01) nor a length (1km)."
-            )
-        size, unit = float(match[1].replace(",", ".")), match[2].lower()
-        if not 0 < size < math.inf:
-            raise SettingsError("resolution must be above zero.")
-        if unit not in ("km", "m") and size > 10:
-            raise SettingsError(f"resolution {text} means degrees. For metres, write {text}m.")
-        return cls(size * 1000 if unit == "km" else size, metric=unit in ("km", "m"))
-
-
-def parse_crs(text: str) -> CRS:
-    """A geographic or projected CRS from an EPSG code, a PROJ string or WKT."""
-    try:
-        crs = CRS.from_user_input(text)
-    except CRSError:
-        raise SettingsError(f"crs {text!r} is not known. Write it like EPSG:32643.") from None
-    if not (crs.is_geographic or crs.is_projected):
-        raise SettingsError(f"crs {text!r} is neither geographic nor projected.")
-    return crs
-
-
-def check_units(resolution: Resolution | None, crs: CRS | None) -> None:
-    """Refuse a resolution that the CRS could not keep exactly."""
-    if resolution and crs and resolution.metric == crs.is_geographic:
-        unit, example = ("degrees", "0.01") if crs.is_geographic else ("lengths", "1km")
-        raise SettingsError(f"{crs.name} is in {unit}, so give a resolution such as {example}.")
 
 
 @dataclass(frozen=True)
@@ -83,7 +40,6 @@ class Grid:
         cls, region: Region, resolution: Resolution | None = None, crs: CRS | None = None
     ) -> "Grid":
         """The smallest grid over a region whose edges are whole multiples of the cell size."""
-        check_units(resolution, crs)
         crs = crs or (_local_equal_area(region) if resolution and resolution.metric else WGS84)
         west, south, east, north = bounds = _project(region.outline, crs).bounds
         if not np.isfinite(bounds).all():
@@ -99,7 +55,8 @@ class Grid:
         if width * height > MAX_CELLS or max(width, height) > MAX_SIDE:
             raise LimitError(
                 f"{region.name} would need {width:,} × {height:,} cells; the limit is "
-                f"{MAX_CELLS:,} in all and {MAX_SIDE:,} a side. Use a coarser --resolution."
+                f"{MAX_CELLS:,} in all and {MAX_SIDE:,} a side. Use a coarser "
+                f"{option('resolution')}."
             )
         return cls(crs, round(column * cell, 10), round(row * cell, 10), cell, width, height)
 

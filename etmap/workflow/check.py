@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.estimate.methods import check_method, evaluate
+from etmap.estimate.methods import evaluate
 from etmap.estimate.results import MODEL, SOURCES, Results
 from etmap.records.stationset import SourceReading, StationSet
-from etmap.settings.base import validated
-from etmap.settings.reading import ReadOptions
-from etmap.workflow.stations import Sources, load_stations
+from etmap.settings.estimating import CheckSettings
+from etmap.settings.keywords import with_keywords
+from etmap.workflow.stations import load_stations
 
 # Penman-Monteith agrees with itself to a few percent; alfalfa's ET is a fifth or more higher.
 NOTABLE_DIFFERENCE = 0.15
@@ -32,28 +31,18 @@ class StationCheck:
     findings: tuple[Finding, ...]
 
 
-def check_stations(
-    stations: Sources, *, method: str = "auto", model: Path | str | None = None, **reading: Any
-) -> StationCheck:
-    """Read records as the other commands do, and tell how they were understood.
-
-    Args:
-        stations: Files, folders, zips or (Geo)DataFrames.
-        method: The method whose outcome to show.
-        model: A file from `train_model`, in place of the bundled model.
-        **reading: The fields of `ReadOptions`, such as `lat`, `unit` and `column`.
-    """
-    check_method(method, model)
-    records = load_stations(stations, validated(ReadOptions, reading), need_position=False)
-    model_path = Path(model) if model else None
-    results, notes = _results(records, method, model_path)
+@with_keywords(CheckSettings, "stations")
+def check_stations(settings: CheckSettings) -> StationCheck:
+    """Read records as the other commands do, and tell how they were understood."""
+    records = load_stations(settings.stations, settings, need_position=False)
+    results, notes = _results(records, settings.method, settings.model)
     table = records.sites.join(_spans(records)).assign(method=_methods(records, results))
     findings = [*records.findings, *notes]
     if "et0" in records.records:
         if results.by("given").any():
             # Or the stored values would be compared with themselves.
             weather = replace(records, records=records.records.drop(columns="et0"))
-            results, _ = _results(weather, "auto", model_path)
+            results, _ = _results(weather, "auto", settings.model)
         differences, found = _against_stored(records, results)
         table, findings = table.join(differences), findings + found
     return StationCheck(records.sources, table, tuple(findings))

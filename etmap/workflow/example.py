@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 
 from etmap.export.folder import staged_folder
+from etmap.settings.keywords import with_keywords
+from etmap.settings.mapping import InitSettings
 
 JOB_FILE = "jobs.toml"
 _FILES = ("colorado_1961_1990.csv", "colorado.geojson", JOB_FILE)
@@ -12,10 +14,13 @@ _PACKAGE = Path(__file__).parents[1]
 _HOMES = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
 
 
-def init_example(folder: str | Path, *, overwrite: bool = False) -> Path:
+@with_keywords(InitSettings, "folder")
+def init_example(settings: InitSettings) -> Path:
     """Copy the example's stations, boundary and job file to a folder, and give the job file."""
     home = next(home for home in _HOMES if home.is_dir())
-    with staged_folder(Path(folder), overwrite=overwrite, names=_FILES, inputs=()) as stage:
+    with staged_folder(
+        settings.folder, overwrite=settings.overwrite, names=_FILES, inputs=()
+    ) as stage:
         for name in _FILES:
             shutil.copyfile(home / name, stage / name)
-    return Path(folder, JOB_FILE)
+    return settings.folder / JOB_FILE

@@ -1,39 +1,34 @@
 """From station files to the daily series that forecasts stand on."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from etmap.errors import Finding, InputError, announce, some_of
-from etmap.estimate.methods import check_method, estimate
+from etmap.estimate.methods import estimate
 from etmap.estimate.results import Estimates
-from etmap.forecast.network import Network
-from etmap.messages import counted
+from etmap.forecast.network import DailyRecords
+from etmap.messages import counted, option
 from etmap.records.stationset import StationSet
-from etmap.settings.reading import ReadOptions
-from etmap.workflow.stations import Sources, load_stations
+from etmap.settings.forecast import SeriesSettings
+from etmap.workflow.stations import load_stations
 
 _FROM_THE_DAY_ALONE = ("penman-monteith", "given", "hargreaves", "pmt")
 
 
 def read_network(
-    series: Sources,
-    reading: ReadOptions,
-    *,
-    method: str,
-    model: str | Path | None,
-    causal: bool = False,
-) -> Network:
+    settings: SeriesSettings, *, causal: bool = False
+) -> tuple[DailyRecords, list[Finding]]:
     """Each station's daily ET0 and weather. If `causal`, no day's ET0 rests on a later day."""
-    check_method(method, model)
-    daily = _daily(load_stations(series, reading, need_position=False))
+    how = settings.estimating
+    daily = _daily(load_stations(settings.series, settings, need_position=False))
     announce(daily.findings)
-    estimates = estimate(daily, method=method, model=Path(model) if model else None)
+    estimates = estimate(daily, method=how.method, model=how.model)
     if causal:
-        estimates = _without_hindsight(daily, estimates, insist=method != "auto" or bool(model))
-    announce(finding for finding in estimates.findings if finding not in daily.findings)
-    announce(_estimated(daily, estimates.table))
-    return Network.of(daily, estimates.table)
+        insist = how.method != "auto" or bool(how.model)
+        estimates = _without_hindsight(daily, estimates, insist=insist)
+    later = [finding for finding in estimates.findings if finding not in daily.findings]
+    later += _estimated(daily, estimates.table)
+    announce(later)
+    return DailyRecords.of(daily, estimates.table), [*daily.findings, *later]
 
 
 def _estimated(daily: StationSet, table: pd.DataFrame) -> list[Finding]:
@@ -66,7 +61,7 @@ def _without_hindsight(daily: StationSet, estimates: Estimates, *, insist: bool)
     if insist:
         message = (
             f"ET0 on {days} comes from a model that sees the whole record's monthly means, so this "
-            "backtest is not strictly causal. Without --method and a model file, it is."
+            f"backtest is not strictly causal. Without {option('method')} and a model file, it is."
         )
         return Estimates(estimates.table, (*estimates.findings, Finding("hindsight", message)))
     plain = estimate(daily, method="pmt").table

@@ -1,20 +1,19 @@
 """`etmap interpolate`: ET0 at the user's own places, by the code that draws the maps."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array
 from etmap.errors import Finding, announce, some_of
+from etmap.export.tables import delivered
 from etmap.maps.coverage import FAR_KM, OUT_OF_REACH_KM, refuse_out_of_reach
 from etmap.maps.network import Network, mappable
 from etmap.maps.station_values import station_values
 from etmap.maps.stations import Field
 from etmap.maps.timeline import Timeline
 from etmap.records.places import read_places
-from etmap.settings.base import validated
-from etmap.settings.mapping import SurfaceSettings
+from etmap.settings.keywords import with_keywords
+from etmap.settings.mapping import InterpolateSettings
 from etmap.spatial.elevation import SUSPECT_GAP_M, open_dem
 from etmap.spatial.interpolate.choice import choose
 from etmap.spatial.interpolate.idw import Idw
@@ -23,19 +22,19 @@ from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
 from etmap.spatial.sphere import wrap_longitude
-from etmap.workflow.stations import Source, Sources, load_stations
+from etmap.workflow.stations import files_read, load_stations
 
 _UPLAND_M = 200.0
 
 
-def interpolate_at(stations: Sources, at: Source, **options: Any) -> pd.DataFrame:
+@with_keywords(InterpolateSettings, "stations", "at")
+def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
     """ET0 in mm/day at each place and month, with a 90 % interval.
 
-    `at` is a table or point layer, as a path or a (Geo)DataFrame. A place without an elevation
-    takes the DEM's. Options are named as the flags are: `interpolator="kriging"`.
+    A place without an elevation takes the DEM's. `attrs["findings"]` holds the warnings.
     """
-    settings = validated(SurfaceSettings, options)
-    sites, dem = read_places(at, settings), open_dem(settings.dem)
+    stations = settings.stations
+    sites, dem = read_places(settings.at, settings), open_dem(settings.dem)
     lon, lat = sites["lon"].to_numpy(float), sites["lat"].to_numpy(float)
     ground, stated = pd.Series(dem.sample(lon=lon, lat=lat)), sites["elevation"].astype(float)
     # Phones and map exports write 0 for a height that they do not know.
@@ -58,7 +57,11 @@ def interpolate_at(stations: Sources, at: Source, **options: Any) -> pd.DataFram
         notes += _odd_heights(sites, ground)
     announce([*network.findings(timeline), *notes, *_far(sites, settings.max_distance)])
     reach = settings.max_distance or OUT_OF_REACH_KM
-    return _table(sites, places, Field(network, timeline, interpolator, reach))
+    table = _table(sites, places, Field(network, timeline, interpolator, reach))
+    others = settings.at, settings.model, settings.dem
+    return delivered(
+        table, values.findings, settings, inputs=lambda: files_read(stations, settings, *others)
+    )
 
 
 def _table(sites: pd.DataFrame, places: Places, field: Field) -> pd.DataFrame:

@@ -37,21 +37,36 @@ class Provenance:
         digest: Callable[[Path], str] = sha256,
     ) -> "Provenance":
         """Hash a job's inputs. `feature` names the part of the region that a batch maps alone."""
-        on_disk = [source for source in settings.stations if source != IN_MEMORY]
+        on_disk = [source for source in settings.stations if isinstance(source, str)]
         roles = {"stations": source_files(on_disk) if on_disk else []}
         roles |= {
-            key: boundary_files(getattr(settings, key) or IN_MEMORY) for key in BOUNDARY_SETTINGS
+            key: boundary_files(x if isinstance(x := getattr(settings, key), str) else IN_MEMORY)
+            for key in BOUNDARY_SETTINGS
         }
-        roles |= {key: [getattr(settings, key)] for key in FILE_SETTINGS if getattr(settings, key)}
+        roles |= {
+            key: [getattr(settings, key)]
+            for key in FILE_SETTINGS
+            if isinstance(getattr(settings, key), Path)
+        }
         files = [(role, path) for role, paths in roles.items() for path in paths if path.is_file()]
         inputs = [
             {"role": role, "file": _relative(path, output), "sha256": digest(path)}
             for role, path in files
         ]
-        recorded = settings.model_dump(mode="json", exclude={"output", "overwrite", "wmo_source"})
+        recorded = settings.model_dump(
+            mode="json",
+            exclude={
+                "output",
+                "overwrite",
+                "wmo_source",
+                "stations",
+                *FILE_SETTINGS,
+                *BOUNDARY_SETTINGS,
+            },
+        )
         recorded["stations"] = [_relative(source, output) for source in settings.stations]
         for key in (*FILE_SETTINGS, *BOUNDARY_SETTINGS):
-            recorded[key] = recorded[key] and _relative(recorded[key], output)
+            recorded[key] = None if (x := getattr(settings, key)) is None else _relative(x, output)
         if feature:
             recorded["feature"] = feature
         return cls(tuple(path for _, path in files), recorded, inputs)
@@ -64,6 +79,8 @@ class Provenance:
 
 
 def _relative(source: str | Path, output: Path) -> str:
+    if not isinstance(source, str | Path):
+        return IN_MEMORY
     path, layer = split_layer(source)
     if not path.exists():
         return str(source)  # a country, or `wmo`

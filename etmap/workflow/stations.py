@@ -1,7 +1,7 @@
 """Station input for every command: files or frames in, a checked `StationSet` out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -52,9 +52,9 @@ def source_files(sources: Sources) -> list[Path]:
     return paths
 
 
-def files_read(sources: Sources, reading: Mapping[str, Any], *others: object) -> list[object]:
+def files_read(sources: Sources, reading: ReadOptions, *others: object) -> list[object]:
     """All that a command reads and must not replace: stations, their sites, and any others."""
-    return [*source_files(sources), reading.get("sites"), *others]
+    return [*source_files(sources), reading.sites, *others]
 
 
 def _listed(sources: Sources) -> list[Source]:

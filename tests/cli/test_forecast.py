@@ -84,7 +84,7 @@ def test_a_backtest_without_a_folder_prints_its_scores(cli, farm):
         ("--days 0", 2, "days"),
         ("--days 5000", 2, "60"),
         ("--model arma", 2, "Did you mean arima"),
-        ("--models auto,ann", 2, "--backtest"),
+        ("--models auto,ann", 2, "run a backtest"),
         ("--order 1,0", 2, "p,d,q"),
         ("--membership round", 2, "triangular"),
         ("--plot week.doc", 2, ".png"),

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from etmap.greenhouse.backtest import MODELS, SCHEMES, backtest, days_needed, splits
+from etmap.greenhouse.backtest import backtest, days_needed, splits
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.learners import (
     FIVE_DRIVERS,
@@ -14,7 +14,7 @@ from etmap.greenhouse.learners import (
 )
 from etmap.greenhouse.log import read_log
 from etmap.metrics import rmse
-from etmap.settings.greenhouse import LogOptions
+from etmap.settings.greenhouse import MODELS, SCHEMES, LogOptions
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

@@ -6,14 +6,15 @@ import pytest
 
 from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import day_date, day_number
-from etmap.greenhouse.tvpd import LITRE_PRESSURE, PAPER_AREA, Tvpd, fit_tvpd, held_out_rmse
+from etmap.greenhouse.tvpd import LITRE_PRESSURE, Tvpd, fit_tvpd, held_out_rmse
+from etmap.settings.greenhouse import TRAY_AREA
 
 # The paper's Table 1, calibrated on 25 days.
 C25 = Tvpd(breakpoint=0.38, c1=0.004739415, c2=0.464665031, d1=0.036491258, d2=0.097182653)
 
 
 def test_the_pressure_of_water_is_the_papers():
-    assert pytest.approx(0.0065378, abs=5e-8) == LITRE_PRESSURE / PAPER_AREA
+    assert pytest.approx(0.0065378, abs=5e-8) == LITRE_PRESSURE / TRAY_AREA
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from etmap.settings.base import validated
 from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
@@ -62,7 +61,7 @@ def save(tmp_path):
 def load():
     def run(sources, *, need_position=True, near=None, **options):
         return load_stations(
-            sources, validated(ReadOptions, options), need_position=need_position, near=near
+            sources, ReadOptions.checked(options), need_position=need_position, near=near
         )
 
     return run

@@ -6,12 +6,14 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from pyproj import CRS
 from shapely import box
 
 from etmap.errors import InputError, LimitError, SettingsError
 from etmap.maps.strips import Footprint
+from etmap.settings.mapping import AreaSettings, Resolution
 from etmap.spatial.boundaries import boundary_files, read_region
-from etmap.spatial.grid import Grid, Resolution, parse_crs
+from etmap.spatial.grid import Grid
 
 PROVINCES = Path(__file__).parents[1] / "data" / "pakistan_provinces.geojson"
 
@@ -22,9 +24,7 @@ def frame(*shapes, crs=4326, **fields):
 
 def grid_of(shape, resolution=None, crs=None):
     region = read_region(frame(shape))
-    return Grid.covering(
-        region, resolution and Resolution.parse(resolution), crs and parse_crs(crs)
-    )
+    return Grid.covering(region, resolution and Resolution.parse(resolution), crs and CRS(crs))
 
 
 def mask_of(shape, resolution):
@@ -202,7 +202,7 @@ def test_a_crs_in_feet_keeps_the_length():
 )
 def test_a_resolution_that_cannot_be_kept_is_refused(resolution, crs):
     with pytest.raises(SettingsError):
-        grid_of(box(70, 30, 71, 31), resolution, crs)
+        AreaSettings.checked({"region": "Peru", "resolution": resolution, "crs": crs})
 
 
 def test_too_many_cells_are_refused():

@@ -96,7 +96,7 @@ output = "c/{feature}"
     message = str(error.value)
     assert message.count("[defaults]: neighbours is not a setting. Did you mean neighbors?") == 1
     for expected in (
-        "job 2 (second): power = 'high'",
+        'job 2 (second): power = "high"',
         "output is missing",
         "job 3: output",
         "Did you mean job?",

@@ -8,9 +8,9 @@ import rasterio
 
 from etmap import compare_models, estimate_et0, train_model
 from etmap.errors import LimitError
-from etmap.estimate.comparison.models import MODELS
 from etmap.learn import catalog
 from etmap.learn.catalog import LEARNERS
+from etmap.settings.estimating import COMPARED_MODELS as MODELS
 from etmap.workflow import compare
 
 QUICK = {
@@ -168,8 +168,8 @@ def test_gaps_and_stations_with_nothing_to_score_are_left_out_and_named(records)
     ("options", "message"),
     [
         (["--models", "svm,forrest"], "Did you mean forest"),
-        (["--features", "all"], "paper or etmap"),
-        (["--seed", "-1"], "--seed runs from 0"),
+        (["--features", "all"], "choose from paper, etmap"),
+        (["--seed", "-1"], "--seed=-1: it should be greater"),
         (["--test-stations", "Atlantis"], "no station is called 'Atlantis'"),
     ],
 )

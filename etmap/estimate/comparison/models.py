@@ -8,20 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.errors import check_choice
 from etmap.estimate.model.boosted import fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import matrix
 from etmap.estimate.model.learned import fit_learner, learner_inputs
 from etmap.estimate.model.training import from_temperatures
 from etmap.estimate.weather import Weather
-from etmap.learn.catalog import LEARNERS
 
 if TYPE_CHECKING:
     from etmap.learn.base import Learner
 
 _EQUATIONS = {"hargreaves": Weather.hargreaves, "pmt": Weather.pmt}
-MODELS = (*LEARNERS, *_EQUATIONS, "boosted")
 WITH_FORMULA = ("gep", "gmdh")
 
 
@@ -34,15 +31,6 @@ class Fitted:
     trained: bool = True
     settings: dict[str, object] = field(default_factory=dict)
     formula: str = ""
-
-
-def chosen_models(entries: Sequence[str]) -> list[str]:
-    """The models that the entries name, each once, however they are cased or listed."""
-    words = [word.strip().casefold() for entry in entries for word in entry.split(",")]
-    names = list(dict.fromkeys(filter(None, words)))
-    for name in names or [""]:
-        check_choice("model", name, MODELS)
-    return names
 
 
 def fit_model(name: str, taught: Examples, *, feature_set: str, seed: int) -> Fitted:

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from etmap.export.figures.canvas import COLOURS, GREY, MARKERS, new_figure, plain, save_figure
 from etmap.export.figures.skill import scatter_panels
-from etmap.greenhouse.backtest import MODELS
 from etmap.greenhouse.comparison import Comparison
 from etmap.greenhouse.watering import STATUSES
+from etmap.settings.greenhouse import MODELS
 
 _MODEL_COLOURS = {
     "auto": COLOURS[0],

@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from etmap.errors import Finding, InputError, SettingsError, announce
 from etmap.maps.strips import available_cores
+from etmap.messages import option
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -49,12 +50,10 @@ class InThisProcess(Executor):
 
 def check_choice(workers: int | None, scheduler: str | None) -> None:
     """Refuse a choice of workers that cannot work."""
-    if workers is not None and scheduler:
-        raise SettingsError("Give --workers or --scheduler, not both.")
-    if workers is not None and workers < 1:
-        raise SettingsError("--workers must be at least 1.")
     if (scheduler or (workers or 1) > 1) and not find_spec("distributed"):
-        raise SettingsError("--workers and --scheduler need Dask: pip install distributed")
+        raise SettingsError(
+            f"{option('workers')} and {option('scheduler')} need Dask: pip install distributed"
+        )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import ValidationError, field_validator, model_validator
 
 from etmap.errors import InputError, did_you_mean
-from etmap.settings.base import mistakes
+from etmap.messages import as_job_key, spelling
 from etmap.settings.mapping import MapSettings, Period
 from etmap.spatial.countries import find_country
 from etmap.tables.files import decode
@@ -30,7 +30,7 @@ class JobTable(MapSettings):
 
     @field_validator(*_PATHS, mode="before")
     @classmethod
-    def _as_typed(cls, given: Any) -> Any:
+    def _no_escapes(cls, given: Any) -> Any:
         if any(_ESCAPED.search(str(x)) for x in (given if isinstance(given, list) else [given])):
             raise ValueError("write a Windows path in single quotes or with forward slashes")
         return given
@@ -84,7 +84,9 @@ def read_job_file(path: Path) -> list[JobTable]:
         label = f"job {number}" + (f" ({job['name']})" if "name" in job else "")
         inherited = _keys(defaults).keys() - _keys(job).keys()
         table, lines = _validate(_keys(defaults) | _keys(job), stand_in=f"job {number}")
-        problems += [f"{'[defaults]' if x.split()[0] in inherited else label}: {x}" for x in lines]
+        problems += [
+            f"{'[defaults]' if key in inherited else label}: {x}" for key, x in lines.items()
+        ]
         if table:
             tables.append(_anchored(table, path.resolve().parent))
     single = (
@@ -119,19 +121,19 @@ def _parse(path: Path) -> dict[str, Any]:
     return contents
 
 
-def _validate(given: dict[str, Any], stand_in: str) -> tuple[JobTable | None, list[str]]:
+def _validate(given: dict[str, Any], stand_in: str) -> tuple[JobTable | None, dict[str, str]]:
     """As much of a table as is right, and its mistakes."""
-    try:
-        return JobTable.model_validate(given), []
-    except ValidationError as error:
-        lines = mistakes(JobTable, error, "{} = {!r}".format)
-        wrong = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
-    if not wrong:
-        return None, lines
+    with spelling(as_job_key):
+        try:
+            return JobTable.model_validate(given), {}
+        except ValidationError as error:
+            wrong = JobTable.mistakes(error)
+    if "" in wrong:
+        return None, wrong
     # Settings are checked against each other only once each is right by itself.
     rest = dict.fromkeys(("stations", "region", "output"), stand_in)
     table, more = _validate(rest | {k: v for k, v in given.items() if k not in wrong}, stand_in)
-    return table, lines + more
+    return table, wrong | more
 
 
 def _keys(table: dict[str, Any]) -> dict[str, Any]:

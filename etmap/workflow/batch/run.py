@@ -13,6 +13,8 @@ from etmap.export.folder import WORK_AREA
 from etmap.export.run_record import RunRecord, sha256
 from etmap.maps.station_values import StationValues
 from etmap.messages import Progress, silent
+from etmap.settings.keywords import with_keywords
+from etmap.settings.mapping import BatchSettings
 from etmap.workflow.batch.executors import Workers, check_choice, start_workers
 from etmap.workflow.batch.job_file import read_job_file, refuse_mistakes, shared_outputs
 from etmap.workflow.batch.jobs import Job, expand
@@ -70,20 +72,15 @@ class _Task:
     then: Callable[[Any], list["_Task"]]
 
 
-def run_batch(
-    job_file: str | Path,
-    *,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-) -> BatchSummary:
+@with_keywords(BatchSettings, "job_file")
+def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchSummary:
     """Run a job file. A failed job is reported in the summary, not raised.
 
     `workers` starts local processes, so a script needs `if __name__ == "__main__":` around it.
     """
+    workers, scheduler = settings.workers, settings.scheduler
     check_choice(workers, scheduler)
-    outcomes, jobs = _expand_all(Path(job_file), overwrite)
+    outcomes, jobs = _expand_all(settings.job_file, settings.overwrite)
     digest = cache(sha256)
     sharing: dict[str, list[_Pending]] = {}
     for number, (job, outcome) in enumerate(jobs):

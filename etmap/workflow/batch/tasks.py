@@ -11,7 +11,8 @@ from etmap.maps.job import Plan
 from etmap.maps.station_values import StationValues, station_values
 from etmap.maps.strips import available_cores
 from etmap.messages import silent
-from etmap.settings.mapping import EstimateSettings
+from etmap.settings.estimating import MethodSettings
+from etmap.settings.mapping import TimeSettings
 from etmap.settings.reading import ReadOptions
 from etmap.workflow.batch.jobs import Job
 from etmap.workflow.map_result import MapResult
@@ -35,7 +36,9 @@ def reading_key(job: Job) -> str:
 
 def estimate_key(job: Job) -> str:
     """Equal for jobs that, having read the same, need the same station values."""
-    return job.settings.model_dump_json(include=set(EstimateSettings.model_fields))
+    return job.settings.model_dump_json(
+        include={*MethodSettings.model_fields, *TimeSettings.model_fields}
+    )
 
 
 def estimate_shared(jobs: Sequence[Job]) -> dict[str, StationValues | EtmapError]:
