@@ -53,6 +53,15 @@ class Weather:
             soil_heat=self.soil_heat,
         )
 
+    def warmed(self, degrees: float) -> "Weather":
+        """Warmer by so many °C, at the same relative humidity, wind and radiation."""
+        if not degrees:
+            return self
+        tmax, tmin = self.tmax + degrees, self.tmin + degrees
+        before = air.mean_saturation_pressure(tmax=self.tmax, tmin=self.tmin)
+        after = air.mean_saturation_pressure(tmax=tmax, tmin=tmin)
+        return replace(self, tmax=tmax, tmin=tmin, ea=self.ea * after / before)
+
     def has_temperatures(self) -> Mask:
         """Where Tmax and Tmin are both known and in order."""
         return self.tmax >= self.tmin

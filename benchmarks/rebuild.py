@@ -1,0 +1,118 @@
+"""Rebuild the bundled world climate.
+
+    python benchmarks/rebuild.py DATA
+
+DATA holds climate/cru_points.csv.gz, monthly/world.csv.gz and monthly/networks.csv.gz. It takes
+about three minutes of one core and 3 GB of memory.
+"""
+
+import argparse
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from etmap.climate import world
+from etmap.climate.world import fitting
+from etmap.climate.world.points import Points, cell_heights
+from etmap.climate.world.splines import FIELDS, read_splines, write_splines
+from etmap.physics import air, radiation
+from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
+
+
+def by_month(table, name):
+    return table[name].to_numpy().reshape(-1, 12)
+
+
+def fields_of(table):
+    """Values by place, field and month, from a table with twelve rows for each place."""
+    tmax, tmin = table["tmax"], table["tmin"]
+    ra = radiation.extraterrestrial_radiation(lat=table["lat"], day=mid_month_day(table["month"]))
+    fields = pd.DataFrame(
+        {
+            "tmean": (tmax + tmin) / 2,
+            "range": tmax - tmin,
+            "humidity": table["ea"] / air.mean_saturation_pressure(tmax=tmax, tmin=tmin),
+            "wind": np.sqrt(table["u2"]),
+            "radiation": (table["rs"] + 0.5) / (ra + 1),
+            "rain": np.sqrt(table["rain"] / DAYS_IN_MONTH[table["month"] - 1]),
+        }
+    )
+    return np.stack([by_month(fields, name) for name in FIELDS[:-1]], axis=1)
+
+
+def fit_cru(data):
+    cru = pd.read_csv(data / "climate" / "cru_points.csv.gz")
+    cru[["lon", "lat"]] = (np.floor(cru[["lon", "lat"]] * 6) + 0.5) / 6  # the cells' centres
+    ra = radiation.extraterrestrial_radiation(lat=cru["lat"], day=mid_month_day(cru["month"]))
+    cru["ea"] = cru["rh"] / 100 * air.saturation_pressure((cru["tmax"] + cru["tmin"]) / 2)
+    cru["u2"] = air.wind_at_2m(cru["wind10"], height=10)
+    cru["rs"] = radiation.radiation_from_sunshine(sunshine=cru["sun_percent"], daylight=100, ra=ra)
+    lon, lat = (by_month(cru, name)[:, 0] for name in ("lon", "lat"))
+    points = Points.at(lon=lon, lat=lat, elevation=cell_heights(lon=lon, lat=lat))
+    return fitting.fit_grid(points, fields_of(cru))
+
+
+def cru_splines(data, kept):
+    """The fit to CRU alone, which is the slow part: it is made once, and `kept` in a file."""
+    if not kept.exists():
+        write_splines(fit_cru(data), kept)
+    splines = read_splines(kept)
+    for lattice in vars(splines).values():
+        lattice.read_all()
+    return splines
+
+
+def station_table(data):
+    """Both station tables, without the values that they took from CRU."""
+    wmo = pd.read_csv(data / "monthly" / "world.csv.gz").assign(network="wmo", siting="general")
+    networks = pd.read_csv(data / "monthly" / "networks.csv.gz").assign(quality="observed")
+    table = pd.concat([wmo, networks]).sort_values(["station", "month"], ignore_index=True)
+    table.loc[table["quality"].isin(["grid-wind", "grid-both"]), "u2"] = np.nan
+    table.loc[table["quality"].isin(["grid-sun", "grid-both"]), "rs"] = np.nan
+    return table
+
+
+def points_of(table):
+    lon, lat, elevation = (by_month(table, name)[:, 0] for name in ("lon", "lat", "elevation"))
+    past = by_month(table, "period")[:, 0] == "1961-1990"
+    points = Points.at(lon=lon, lat=lat, elevation=elevation)
+    return replace(points, past=past.astype(float), record=np.ones(len(lon)))
+
+
+def on_farms(table):
+    return by_month(table, "siting")[:, 0] == "farm"
+
+
+def fit_world(cru, table, *, near=None):
+    """With a table as `near`, the result holds only at its stations, and comes far sooner."""
+    near = None if near is None else points_of(near)
+    return fitting.fit_stations(
+        cru, points_of(table), fields_of(table), farm=on_farms(table), near=near
+    )
+
+
+@contextmanager
+def in_place_of_bundled(splines):
+    """Make etmap use another world climate, such as one that never saw the stations of a test."""
+    with patch.object(world, "bundled_splines", lambda: splines):
+        yield
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder that holds climate/ and monthly/")
+    parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        cru = cru_splines(arguments.data, arguments.cru_fit or Path(scratch, "cru.zip"))
+    write_splines(fit_world(cru, station_table(arguments.data)), world.BUNDLED_PATH)
+    print(f"Wrote {world.BUNDLED_PATH}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The bundled world climate, and reading climate grids."""
