@@ -8,11 +8,8 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.records.checks.duplicates import merge_duplicates
-from etmap.records.checks.impossible import screen_pairs, screen_values
-from etmap.records.checks.positions import Terrain, check_sites, contrary_seasons
-from etmap.records.checks.units import unusual_levels
-from etmap.records.checks.usable import usable_stations
+from etmap.records.checks.positions import Terrain
+from etmap.records.checks.run import check_records
 from etmap.records.identity import identify, mentions_in, with_zeros_restored
 from etmap.records.layouts.file_names import as_filed
 from etmap.records.rows import Rows, gather
@@ -53,15 +50,9 @@ def read_stations(
     tables, listings = _read_tables(sources, options, near, findings)
     readings = _readings([*tables, *listings])
     rows = _joined(tables, listings, options, findings)
-    doubtful_lat, found = contrary_seasons(rows)
-    findings += found
-    findings += screen_values(rows, doubtful_lat=doubtful_lat, strict=options.strict)
-    findings += merge_duplicates(rows, strict=options.strict)
-    findings += screen_pairs(rows, strict=options.strict)
-    findings += unusual_levels(rows)
-    usable, found = usable_stations(rows, options, need_position=need_position)
-    findings += found
-    sites, found = check_sites(rows.sites[usable], terrain)
+    sites, usable, found = check_records(
+        rows, options, need_position=need_position, terrain=terrain
+    )
     return StationSet(sites, _records(rows, usable), _grouped(findings + found), readings)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
-from etmap.messages import counted
+from etmap.messages import counted, option
+from etmap.records.checks.naming import named
 from etmap.records.rows import Rows
 from etmap.tables.bounds import set_aside
 from etmap.variables import WEATHER
@@ -26,16 +27,24 @@ def merge_duplicates(rows: Rows, *, strict: bool) -> list[Finding]:
         return []
 
     merged, example = {}, (len(rows), "")
+    rain_clashes = np.zeros(0, dtype=np.intp)
     repeated, clashing = np.zeros((2, len(starts)), dtype=bool)
     for name in filter(rows.__contains__, WEATHER):
         low, high = np.fmin.reduceat(rows[name], starts), np.fmax.reduceat(rows[name], starts)
         clash = high - low > (ROUNDING / 10 if name == "ea" else ROUNDING)
         merged[name] = np.where(clash, np.nan, (low + high) / 2)
         repeated |= np.add.reduceat(~np.isnan(rows[name]), starts, dtype=np.int32) > 1
+        if name == "rain":  # which must not stop a run that needs only ET0
+            rain_clashes = rows["station"][starts[clash]]
+            continue
         clashing |= clash
         if clash.any() and (start := starts[clash][0]) < example[0]:
             example = start, _clash(rows, name, np.flatnonzero(key == key[start]))
     findings = _findings(rows, starts, repeated & ~clashing, clashing, example[1], strict=strict)
+    if rain_clashes.size:
+        listed = named(rows.sites, np.isin(np.arange(len(rows.sites)), rain_clashes))
+        before = "Set aside rain that is given twice for one time, with different values, at "
+        findings.append(Finding.listing("conflicting-duplicate", before, listed))
     for name in merged:
         del rows.columns[name]
     rows.take(starts)
@@ -67,7 +76,7 @@ def _findings(
             f"{counted(int(repeated.sum()), 'record')} came more than once with the same values, "
             f"each counted once; the first is {rows.describe(starts[repeated][0])}."
         )
-        findings.append(Finding("repeated-row", message))
+        findings.append(Finding("repeated-row", message, "note"))
     if not clashing.any():
         return findings
     station = rows["station"][starts]
@@ -76,8 +85,8 @@ def _findings(
         raise InputError(
             f"{example}. Most times of {rows.label(int(np.argmax(mostly)))} come more than once. "
             "If the rows are of several stations or years, add that column or point to it with "
-            "--column station=HEADER or --column year=HEADER. If they are hours, reduce them to "
-            "daily maxima, minima and means first."
+            f"{option('column', {'station': 'HEADER'})} or {option('column', {'year': 'HEADER'})}. "
+            "If they are hours, reduce them to daily maxima, minima and means first."
         )
     count = int(clashing.sum())
     return [*findings, set_aside("conflicting-duplicate", example, count=count, strict=strict)]

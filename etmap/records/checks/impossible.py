@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError
+from etmap.messages import option
 from etmap.physics.air import saturation_pressure
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
+from etmap.records.checks.naming import named
 from etmap.records.checks.units import (
     fahrenheit_in_the_cold,
     faint_columns,
@@ -94,11 +96,11 @@ def _contradictions(rows: Rows) -> Iterator[tuple[list[str], str, _Mask, str, st
     if "rh_max" in rows and "rh_min" in rows:
         yield ["rh_max", "rh_min"], "rh_min", rows["rh_max"] < rows["rh_min"], "is below", swapped
     if "tmax" in rows and "tdew" in rows:
-        question = "Is the dew point in °F? Then add --unit tdew=F."
+        question = f"Is the dew point in °F? Then add {option('unit', {'tdew': 'F'})}."
         yield ["tdew"], "tmax", rows["tdew"] > rows["tmax"] + 2, "is above", question
     if "tmax" in rows and "ea" in rows:
         too_moist = rows["ea"] > 1.2 * saturation_pressure(rows["tmax"]) + 0.05
-        question = "Is it in hPa? Then add --unit ea=hPa."
+        question = f"Is it in hPa? Then add {option('unit', {'ea': 'hPa'})}."
         yield ["ea"], "tmax", too_moist, "kPa is more than air can hold at", question
 
 
@@ -113,16 +115,15 @@ def _set_aside(
     wrong, total = rows.per_station(bad), rows.per_station(present)
     # One station in another unit also has values that are wrong but possible.
     is_mixed = np.count_nonzero(total) > 1
-    spoilt = is_mixed & (wrong >= 3) & (wrong > SUSPICIOUS_SHARE * total) & (wrong < total)
-    if spoilt.any():
-        message = (
-            f"So much of {' and '.join(names)} is impossible at "
-            f"{some_of(map(rows.label, np.flatnonzero(spoilt)))} that the rest is set aside too. "
-            "Is it in another unit or column there?"
+    unreliable = is_mixed & (wrong >= 3) & (wrong > SUSPICIOUS_SHARE * total) & (wrong < total)
+    if unreliable.any():
+        before = f"So much of {' and '.join(names)} is impossible at "
+        after = " that the rest is set aside too. Is it in another unit or column there?"
+        findings.append(
+            Finding.listing("station-column", before, named(rows.sites, unreliable), after)
         )
-        findings.append(Finding("station-column", message))
     for name in names:
-        rows.blank(name, bad | spoilt[rows["station"]])
+        rows.blank(name, bad | unreliable[rows["station"]])
     return findings
 
 

@@ -1,14 +1,15 @@
 """Positions and elevations that look wrong. These only warn: the user's values are kept."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, some_of
-from etmap.messages import counted, station_label
+from etmap.errors import Finding
+from etmap.messages import option
+from etmap.records.checks.naming import named
 from etmap.records.rows import DAILY, Rows
 from etmap.variables import FOOT
 
@@ -17,16 +18,6 @@ Terrain = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 
 FAR_FROM_TERRAIN = 400.0  # m beyond anything within about 10 km
 _AROUND = np.array([(east, north) for east in (-0.1, 0, 0.1) for north in (-0.1, 0, 0.1)])
-
-
-class _Sites(NamedTuple):
-    label: NDArray[Any]
-    lon: NDArray[Any]
-    lat: NDArray[Any]
-    elevation: NDArray[Any]
-
-    def at(self, rows: NDArray[Any]) -> "_Sites":
-        return _Sites(*(column[rows] for column in self))
 
 
 def contrary_seasons(rows: Rows) -> tuple[NDArray[np.bool_], list[Finding]]:
@@ -39,34 +30,32 @@ def contrary_seasons(rows: Rows) -> tuple[NDArray[np.bool_], list[Finding]]:
     contrary = contrast * np.sign(lat) < np.where(np.abs(lat) < 20, -4.5, -2.5)
     if not contrary.any():
         return contrary, []
-    names = some_of(f"{rows.label(at)} at {lat[at]:g}" for at in np.flatnonzero(contrary))
-    message = (
-        f"The seasons are those of the other hemisphere: {names}. Is the latitude's sign wrong? "
-        "South is negative."
-    )
-    return contrary, [Finding("season", message)]
+    listed = named(rows.sites, contrary, lambda at: f" at {lat[at]:g}")
+    before = "The seasons are those of the other hemisphere: "
+    after = ". Is the latitude's sign wrong? South is negative."
+    return contrary, [Finding.listing("season", before, listed, after, level="serious")]
 
 
 def check_sites(sites: pd.DataFrame, terrain: Terrain | None) -> tuple[pd.DataFrame, list[Finding]]:
     """Fill missing elevations from the terrain, and compare the given ones with it."""
-    lon, lat, elevation = (sites[name].to_numpy(copy=True) for name in ("lon", "lat", "elevation"))
-    labels = np.array(list(map(station_label, sites.index, sites["name"])), dtype=object)
-    source = np.where(np.isnan(elevation), "unknown", "given")
-    own = np.flatnonzero(~np.isnan(lon + lat))
-    placed = _Sites(labels[own], lon[own], lat[own], elevation[own])
-    findings = _minutes_as_decimals(placed)
-    if terrain is not None and own.size:
-        ground = terrain(placed.lon, placed.lat)
-        findings += _against_terrain(placed, ground, terrain)
-        if (lacking := own[np.isnan(placed.elevation)]).size:
-            elevation[lacking], source[lacking] = ground[np.isnan(placed.elevation)].round(), "dem"
-            names = some_of(f"{labels[at]} {elevation[at]:.0f} m" for at in lacking)
-            message = (
-                f"Took the elevation of {counted(lacking.size, 'station')} from the elevation "
-                f"model, which can be far off in mountains: {names}."
-            )
-            findings.append(Finding("elevation-from-dem", message))
+    lon, lat, elevation = _coordinates(sites)
+    placed, lacking = ~np.isnan(lon + lat), np.isnan(elevation)
+    source = np.where(lacking, "unknown", "given")
+    findings = _minutes_as_decimals(lon=lon[placed], lat=lat[placed])
+    if terrain is not None and placed.any():
+        ground = np.full(len(sites), np.nan)
+        ground[placed] = terrain(lon[placed], lat[placed])
+        findings += _against_terrain(sites[placed], ground[placed], terrain)
+        if (filled := lacking & placed).any():
+            elevation, source[filled] = np.where(filled, ground.round(), elevation), "dem"
+            listed = named(sites, filled, lambda at: f" {elevation[at]:.0f} m")
+            before = "The elevation model, which can be far off in mountains, gave the height of "
+            findings.append(Finding.listing("elevation-from-dem", before, listed, "."))
     return sites.assign(elevation=elevation, elevation_source=source), findings
+
+
+def _coordinates(sites: pd.DataFrame) -> list[NDArray[Any]]:
+    return [sites[name].to_numpy() for name in ("lon", "lat", "elevation")]
 
 
 def _july_less_january(rows: Rows, name: str) -> NDArray[Any]:
@@ -82,54 +71,55 @@ def _july_less_january(rows: Rows, name: str) -> NDArray[Any]:
     return np.asarray(means[0] - means[1])
 
 
-def _against_terrain(sites: _Sites, ground: NDArray[Any], terrain: Terrain) -> list[Finding]:
-    mirrored = _is_mirrored(sites)
-    suspect = mirrored | (ground == 0) | (np.abs(sites.elevation - ground) > FAR_FROM_TERRAIN)
+def _against_terrain(sites: pd.DataFrame, ground: NDArray[Any], terrain: Terrain) -> list[Finding]:
+    lon, lat, elevation = _coordinates(sites)
+    mirrored = _is_mirrored(lat) | _is_mirrored(lon)
+    suspect = mirrored | (ground == 0) | (np.abs(elevation - ground) > FAR_FROM_TERRAIN)
     if not suspect.any():
         return []
-    sites, ground, mirrored = sites.at(suspect), ground[suspect], mirrored[suspect]
-    east, north = sites.lon[:, None] + _AROUND[:, 0], sites.lat[:, None] + _AROUND[:, 1]
-    around = terrain(east, np.clip(north, -90, 90))
+    sites, ground, mirrored = sites[suspect], ground[suspect], mirrored[suspect]
+    lon, lat, elevation = _coordinates(sites)
+    around = terrain(lon[:, None] + _AROUND[:, 0], np.clip(lat[:, None] + _AROUND[:, 1], -90, 90))
     at_sea = (around == 0).all(axis=1)
     slips = np.full(len(ground), "", dtype=object)
     if at_sea.any():
-        slips[at_sea] = _likely_slips(sites.at(at_sea), terrain)
+        slips[at_sea] = _likely_slips(sites[at_sea], terrain)
+
+    def position(at: int) -> str:
+        where = "in the sea" if at_sea[at] else "far from the others"
+        mended = f" (on land with {slips[at]})" if slips[at] else ""
+        return f" at latitude {lat[at]:g}, longitude {lon[at]:g} {where}{mended}"
+
     # An island may be too small for the elevation model, so the sea alone proves nothing.
-    misplaced = mirrored | (at_sea & ((slips != "") | (sites.elevation > 300)))
-    findings = []
+    misplaced = mirrored | (at_sea & ((slips != "") | (elevation > 300)))
+    findings = _far_from_ground(sites[~misplaced], ground[~misplaced], around[~misplaced])
     if misplaced.any():
-        names = some_of(
-            f"{sites.label[at]} at latitude {sites.lat[at]:g}, longitude {sites.lon[at]:g}"
-            + (" in the sea" if at_sea[at] else " far from the others")
-            + (f" (on land with {slips[at]})" if slips[at] else "")
-            for at in np.flatnonzero(misplaced)
-        )
-        message = f"The position looks wrong: {names}. South and west are negative."
-        findings.append(Finding("position", message))
-    rest = ~misplaced
-    return findings + _far_from_ground(sites.at(rest), ground[rest], around[rest])
+        before, after = "The position looks wrong: ", ". South and west are negative."
+        listed = named(sites, misplaced, position)
+        findings.insert(0, Finding.listing("position", before, listed, after, level="serious"))
+    return findings
 
 
-def _far_from_ground(sites: _Sites, ground: NDArray[Any], around: NDArray[Any]) -> list[Finding]:
+def _far_from_ground(
+    sites: pd.DataFrame, ground: NDArray[Any], around: NDArray[Any]
+) -> list[Finding]:
+    elevation, relief = sites["elevation"].to_numpy(), np.ptp(around, axis=1)
     # The model smooths deep valleys and peaks away, so rugged ground widens the margin.
-    margin = FAR_FROM_TERRAIN + 0.75 * np.ptp(around, axis=1)
-    low, high = around.min(axis=1) - margin, around.max(axis=1) + margin
-    far = np.flatnonzero((sites.elevation < low) | (sites.elevation > high))
-    if not far.size:
+    margin = FAR_FROM_TERRAIN + 0.75 * relief
+    far = (elevation < around.min(axis=1) - margin) | (elevation > around.max(axis=1) + margin)
+    if not far.any():
         return []
-    names = some_of(
-        f"{sites.label[at]} {sites.elevation[at]:g} m against {ground[at]:.0f} m" for at in far
-    )
-    in_feet = np.abs(sites.elevation * FOOT - ground) < 0.2 * ground + np.ptp(around, axis=1)
-    remedy = "Check it, and the position's signs."
-    remedy = "Is it in feet (--unit elevation=ft)?" if in_feet[far].all() else remedy
-    message = f"The elevation is far from the elevation model's: {names}. {remedy}"
-    return [Finding("elevation", message)]
+    listed = named(sites, far, lambda at: f" {elevation[at]:g} m against {ground[at]:.0f} m")
+    after = ". Check it, and the position's signs."
+    if (np.abs(elevation * FOOT - ground) < 0.2 * ground + relief)[far].all():
+        after = f". Is it in feet ({option('unit', {'elevation': 'ft'})})?"
+    before = "The elevation is far from the elevation model's: "
+    return [Finding.listing("elevation", before, listed, after)]
 
 
-def _likely_slips(sites: _Sites, terrain: Terrain) -> NDArray[np.str_]:
+def _likely_slips(sites: pd.DataFrame, terrain: Terrain) -> NDArray[np.str_]:
     """The slip, if any, whose undoing puts a station on land at its own elevation."""
-    _, lon, lat, elevation = sites
+    lon, lat, elevation = _coordinates(sites)
     slips = {
         "the latitude's sign changed": (lon, -lat),
         "the longitude's sign changed": (-lon, lat),
@@ -145,28 +135,22 @@ def _likely_slips(sites: _Sites, terrain: Terrain) -> NDArray[np.str_]:
     return np.where(fits.any(axis=0), closest, "")
 
 
-def _is_mirrored(sites: _Sites) -> NDArray[np.bool_]:
+def _is_mirrored(degrees: NDArray[Any]) -> NDArray[np.bool_]:
     """The few stations of a compact network that would lie among the rest with another sign."""
-    mirrored = np.zeros(len(sites.lat), dtype=bool)
-    for values in (sites.lat, sites.lon) if len(mirrored) >= 4 else ():
-        usual = values[np.sign(values) == np.sign(np.median(values))]
-        if len(usual) >= 0.75 * len(values) and np.abs(usual).min() > 5 and np.ptp(usual) < 25:
-            among = (-values > usual.min() - 2) & (-values < usual.max() + 2)
-            mirrored |= among & (np.abs(values) < 170)  # or the network spans the date line
-    return mirrored
+    usual = degrees[np.sign(degrees) == np.sign(np.median(degrees))]
+    if len(usual) < max(3, 0.75 * len(degrees)) or np.abs(usual).min() <= 5 or np.ptp(usual) >= 25:
+        return np.zeros(len(degrees), dtype=bool)
+    among = (-degrees > usual.min() - 2) & (-degrees < usual.max() + 2)
+    return np.asarray(among & (np.abs(degrees) < 170))  # or the network spans the date line
 
 
-def _minutes_as_decimals(sites: _Sites) -> list[Finding]:
+def _minutes_as_decimals(*, lon: NDArray[Any], lat: NDArray[Any]) -> list[Finding]:
     """30°45' typed as 30.45 gives itself away only in a network: no fraction passes .59."""
-    fractions = np.unique((np.abs([sites.lat, sites.lon]) % 1).round(4))
-    if (
-        len(fractions) < 18
-        or fractions.max() >= 0.6
-        or min(np.ptp(sites.lat), np.ptp(sites.lon)) < 2
-    ):
+    fractions = np.unique((np.abs([lat, lon]) % 1).round(4))
+    if len(fractions) < 18 or fractions.max() >= 0.6 or min(np.ptp(lat), np.ptp(lon)) < 2:
         return []
     message = (
         "No coordinate has a fraction above .59. If 30.45 stands for 30°45', write it that way, "
         "or as 30.75."
     )
-    return [Finding("position", message)]
+    return [Finding("position", message, "serious")]

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, some_of
+from etmap.errors import Finding
+from etmap.messages import option
 from etmap.physics.air import saturation_pressure
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
+from etmap.records.checks.naming import named
 from etmap.records.rows import DAILY, Rows
 from etmap.tables.bounds import unit_option
 from etmap.tables.spelling import squashed
@@ -48,7 +50,8 @@ def hours_as_humidity(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
         if is_bare and rows["rh"][own].max() <= 24:
             yield (
                 f"{table.name}: column {reading.header!r} never passes 24, so it may be hours. If "
-                "it is relative humidity, add --unit rh=%; if not, --column rh=none."
+                f"it is relative humidity, add {option('unit', {'rh': '%'})}; if not, "
+                f"{option('column', {'rh': 'none'})}."
             )
 
 
@@ -71,8 +74,8 @@ def needless_conversions(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
                 yield (
                     f"{table.name}: column {reading.header!r} is far too low for "
                     f"{variable.meaning} in {reading.unit}. If it is in {variable.unit}, write "
-                    f"that in its header, as '{name} ({variable.unit})': --unit applies to every "
-                    "file whose header has no unit."
+                    f"that in its header, as '{name} ({variable.unit})': {option('unit')} "
+                    "applies to every file whose header has no unit."
                 )
 
 
@@ -89,7 +92,8 @@ def fahrenheit_in_the_cold(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
             yield (
                 f"{table.name}: column {table.columns['tmax'].header!r} reaches {tmax.max():.3g}, "
                 f"which is too hot for °C at latitude {lat[0]:.3g} in that season. Is it in °F? "
-                "Then add --unit temperature=F; if not, --unit temperature=C."
+                f"Then add {option('unit', {'temperature': 'F'})}; if not, "
+                f"{option('unit', {'temperature': 'C'})}."
             )
 
 
@@ -99,8 +103,9 @@ def unusual_levels(rows: Rows) -> list[Finding]:
 
     def report(code: str, means: NDArray[Any], odd: _Mask, message: str) -> None:
         if odd.any():
-            listed = some_of(f"{rows.label(at)} {means[at]:.3g}" for at in np.flatnonzero(odd))
-            findings.append(Finding(code, message.format(listed)))
+            before, after = message.split("{}")
+            listed = named(rows.sites, odd, lambda at: f" {means[at]:.3g}")
+            findings.append(Finding.listing(code, before, listed, after))
 
     if "u2" in rows:
         wind = _means(rows, rows["u2"])
