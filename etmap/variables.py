@@ -5,7 +5,7 @@ accents, punctuation or word order (see `SYNONYMS`).
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 FOOT = 0.3048  # in m
@@ -22,6 +22,8 @@ class Unit:
     offset: float = 0.0
     # "month": a month's total, to divide by its days. "daylight": a share of the day's length.
     per: Literal["month", "daylight"] | None = None
+    amounts: str = ""  # spellings that name no period, and so mean the row's own: `mm`, `MJ/m²`
+    is_amount: bool = field(default=False, compare=False)  # it was written in one of those
 
 
 @dataclass(frozen=True)
@@ -70,42 +72,42 @@ PRESSURE = (
 )
 SPEED = (
     Unit("m/s", "ms, mps"),
-    Unit("km/day", "kmd, km", 1 / 86.4),
+    Unit("km/day", "kmd", 1 / 86.4, amounts="km"),
     Unit("km/h", "kmh, kph, kmph", 1 / 3.6),
     Unit("knots", "knot, kn, kt, kts, nudos, noeuds", 1852 / 3600),
     Unit("mph", "mp/h, mi/h, miles/h", 0.44704),
-    Unit("miles/day", "mi/day, mpd, miles, mi", 0.44704 / 24),
+    Unit("miles/day", "mi/day, mpd", 0.44704 / 24, amounts="miles, mi"),
     Unit("0.1 m/s", "tenths m/s", 0.1),
     Unit("ft/s", "fps", FOOT),
 )
 SUNSHINE = (
-    Unit("h/day", "h"),
+    Unit("h/day", amounts="h"),
     Unit("h/month", "", per="month"),
     Unit("%", "percent, pct, % of day", 0.01, per="daylight"),
     Unit("fraction", "frac, 0-1, n/N", per="daylight"),
-    Unit("min/day", "min, mins, minutes", 1 / 60),
-    Unit("s/day", "s", 1 / 3600),
-    Unit("0.1 h", "tenths h", 0.1),
+    Unit("min/day", "", 1 / 60, amounts="min, mins, minutes"),
+    Unit("s/day", "", 1 / 3600, amounts="s"),
+    Unit("0.1 h", "", 0.1, amounts="0.1 h, tenths h"),
 )
 RADIATION = (
-    Unit("MJ/m²/day", "mj/m2, mj"),
+    Unit("MJ/m²/day", amounts="mj/m2, mj"),
     Unit("W/m²", "w", 0.0864),
-    Unit("kWh/m²/day", "kwh/m2, kwh, kw-hr/m2/day", 3.6),
-    Unit("langley/day", "langley, langleys, langleys/day, ly, ly/day, cal/cm2, cal/cm2/day",
-         0.041868),
-    Unit("J/cm²/day", "j/cm2", 0.01),
-    Unit("kJ/m²/day", "kj/m2", 0.001),
-    Unit("Wh/m²/day", "wh/m2", 0.0036),
-    Unit("J/m²/day", "j/m2", 1e-6),
+    Unit("kWh/m²/day", "kw-hr/m2/day", 3.6, amounts="kwh/m2, kwh"),
+    Unit("langley/day", "langleys/day, ly/day, cal/cm2/day", 0.041868,
+         amounts="langley, langleys, ly, cal/cm2"),
+    Unit("J/cm²/day", "", 0.01, amounts="j/cm2"),
+    Unit("kJ/m²/day", "", 0.001, amounts="kj/m2"),
+    Unit("Wh/m²/day", "", 0.0036, amounts="wh/m2"),
+    Unit("J/m²/day", "", 1e-6, amounts="j/m2"),
     Unit("MJ/m²/month", "", per="month"),
     Unit("kWh/m²/month", "", 3.6, per="month"),
 )
 DEPTH = (
-    Unit("mm/day", "mm"),
+    Unit("mm/day", amounts="mm"),
     Unit("mm/month", "mm/m", per="month"),
-    Unit("in/day", "in, inch, inches, inch/day, inches/day", 25.4),
+    Unit("in/day", "inch/day, inches/day", 25.4, amounts="in, inch, inches"),
     Unit("in/month", "inch/month, inches/month", 25.4, per="month"),
-    Unit("0.1 mm", "tenths mm", 0.1),
+    Unit("0.1 mm", "", 0.1, amounts="0.1 mm, tenths mm"),
 )
 LATITUDE = (
     Unit("°N", "°, north, dd, decimal, dms"),

@@ -17,7 +17,8 @@ from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import FEWEST_DAYS, Days, day_date
 from etmap.greenhouse.stored import Stored
 from etmap.greenhouse.tvpd import Tvpd, fit_tvpd, held_out_rmse
-from etmap.settings.greenhouse import Basis
+from etmap.settings.greenhouse import VOLUMES, Basis
+from etmap.messages import option
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 10_000_000  # bytes; a zone takes about 1,000
@@ -120,7 +121,7 @@ def doubts(name: str, zone: Zone) -> list[Finding]:
         ),
     }
     found = "; ".join(reason for reason, holds in reasons.items() if holds)
-    message = f"{name}: the tvpd fit is doubtful: {found}. --model auto is safer."
+    message = f"{name}: the tvpd fit is doubtful: {found}. {option('model', 'auto')} is safer."
     return [Finding("doubtful-tvpd", message)] if found else []
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
 from etmap.greenhouse.days import FEWEST_DAYS
-from etmap.messages import counted
+from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
 from etmap.settings.greenhouse import BRIGHTEST_DAY
 
@@ -43,7 +43,7 @@ def check_days(
         "impossible-radiation",
         days["radiation"] > BRIGHTEST_DAY,
         f"radiation is above {BRIGHTEST_DAY:g} MJ/m²",
-        "If it is in another unit, say so: --unit radiation=W/m2.",
+        f"If it is in another unit, say so: {option('unit', {'radiation': 'W/m2'})}.",
         blank="radiation",
     )
     report(
@@ -58,7 +58,7 @@ def check_days(
         "impossible-vpd",
         days["vpd"] > driest,
         "VPD is too high to be in kPa",
-        "If it is in another unit, say so: --unit vpd=hPa.",
+        f"If it is in another unit, say so: {option('unit', {'vpd': 'hPa'})}.",
         blank="vpd",
     )
     report(
@@ -71,7 +71,7 @@ def check_days(
         "drainage-above-irrigation",
         days["uptake"].isna() & (days["drainage"] > days["irrigation"]),
         "drainage is above irrigation",
-        "Are the two swapped, or is drainage a percentage (--unit drainage=%)?",
+        f"Are the two swapped, or is drainage a percentage ({option('unit', {'drainage': '%'})})?",
         blank="drainage",
     )
     report(

@@ -29,6 +29,7 @@ from etmap.greenhouse.watering import (
     drained_fraction,
     watering_status,
 )
+from etmap.messages import option
 from etmap.metrics import scores
 from etmap.settings.greenhouse import TrialSettings
 
@@ -98,14 +99,14 @@ def _check(name: str, zones: Mapping[str, Days], drivers: tuple[str, ...]) -> No
     if (total := sum(map(len, zones.values()))) > MOST_DAYS:
         raise LimitError(
             f"{name} has {total:,} days over all zones; a comparison takes up to {MOST_DAYS:,}. "
-            "Compare one zone (--zone) or one season (--since) at a time."
+            f"Compare one zone ({option('zone')}) or one season ({option('since')}) at a time."
         )
     for zone, days in zones.items():
         lacking = days.dates[np.isnan(drivers_of(days, drivers)).any(axis=1)]
         if len(lacking):
             raise InputError(
-                f"{name}: --all-drivers needs temperature and rh on every day, and {zone} lacks "
-                f"them on {some_of(lacking, 3)}. Fill them in, or leave the option out."
+                f"{name}: {option('all_drivers')} needs temperature and rh on every day, and "
+                f"{zone} lacks them on {some_of(lacking, 3)}. Fill them in, or leave the option out."
             )
 
 

@@ -57,7 +57,7 @@ class Forest:
     def votes(self, drivers: Array) -> Array:
         """A row of predictions for each tree."""
         drivers = np.ascontiguousarray(drivers, dtype=np.float32)
-        return np.array([tree.tree_.predict(drivers).ravel() for tree in self.trees])
+        return np.array([tree.predict(drivers, check_input=False) for tree in self.trees])
 
     def predict(self, drivers: Array) -> Array:
         return np.asarray(self.votes(drivers).mean(axis=0))

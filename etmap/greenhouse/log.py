@@ -11,14 +11,21 @@ import pandas as pd
 from etmap.arrays import Array, Values
 from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.greenhouse.checks import check_days
-from etmap.greenhouse.columns import LOG_COLUMNS, PERCENT
+from etmap.greenhouse.columns import (
+    LOG_COLUMNS,
+    PERCENT,
+    basis_of,
+    declared_unit,
+    is_amount,
+    logged_litres,
+)
 from etmap.greenhouse.days import FEWEST_DAYS, Days
 from etmap.greenhouse.readings import to_days
-from etmap.greenhouse.units import basis_of, declared_unit, is_amount, logged_litres
-from etmap.messages import counted
+from etmap.settings.greenhouse import VOLUMES, Basis
+from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
-from etmap.settings.greenhouse import VOLUMES, Basis, LogOptions
-from etmap.tables.read import Source, Table, read_tables
+from etmap.settings.greenhouse import LogOptions
+from etmap.tables.read import Table, TableSource, read_tables
 
 ONLY_ZONE = "greenhouse"
 _VALUES = [*VOLUMES, "radiation", "vpd", "temperature", "rh"]
@@ -68,7 +75,7 @@ def find_zone(name: str, zones: Collection[str]) -> str:
     )
 
 
-def read_log(source: Source, options: LogOptions, *, need_uptake: bool = True) -> Log:
+def read_log(source: TableSource, options: LogOptions, *, need_uptake: bool = True) -> Log:
     """Read daily or sub-daily rows."""
     tables = read_tables(source, LOG_COLUMNS, options)
     name = some_of((table.name for table in tables), 2)
@@ -103,7 +110,7 @@ def _require_columns(tables: list[Table], name: str, *, need_uptake: bool) -> No
     if lacking := [column for column, met in needs.items() if not met]:
         raise InputError(
             f"{name} has no column for {' or for '.join(lacking)}. "
-            "Add it, or say which it is with --column NAME=HEADER."
+            f"Add it, or say which it is with {option('column', {'NAME': 'HEADER'})}."
         )
 
 

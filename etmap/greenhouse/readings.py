@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.messages import counted
 from etmap.settings.greenhouse import BRIGHTEST_DAY, VOLUMES
+from etmap.settings.greenhouse import VOLUMES, Basis
+from etmap.messages import counted, option
 
 _COVERED = 0.95  # of a day; one lost hour, or a change of the clocks, still passes
 _LONGEST_STEP = 0.25  # days; sparser readings do not show the course of a day
@@ -129,7 +130,8 @@ def _must_be_amounts(radiation: pd.Series, where: str) -> bool:
         return False
     if radiation.quantile(0.98) > _BRIGHTEST_NOON:
         raise InputError(
-            f"{where}: radiation is too high to be in MJ/m². Give its unit: --unit radiation=W/m2."
+            f"{where}: radiation is too high to be in MJ/m². Give its unit: "
+            f"{option('unit', {'radiation': 'W/m2'})}."
         )
     if by_day.sum().max() > BRIGHTEST_DAY:
         return False
@@ -137,5 +139,6 @@ def _must_be_amounts(radiation: pd.Series, where: str) -> bool:
         return True
     raise InputError(
         f"{where}: radiation could be each row's amount or a rate. Say which, with "
-        "--unit radiation=MJ/m2 (added up) or --unit radiation=MJ/m2/day (averaged)."
+        f"{option('unit', {'radiation': 'MJ/m2'})} (added up) or "
+        f"{option('unit', {'radiation': 'MJ/m2/day'})} (averaged)."
     )

@@ -8,37 +8,31 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
+from etmap.messages import option
 from etmap.records.checks.positions import Terrain
 from etmap.records.checks.run import check_records
 from etmap.records.identity import identify, mentions_in, with_zeros_restored
 from etmap.records.layouts.file_names import as_filed
 from etmap.records.rows import Rows, gather
+from etmap.records.site_lists import read_site_lists
 from etmap.records.sites import as_lone_station, site_table
 from etmap.records.sources.wmo import Bounds, is_wmo_table, read_wmo
 from etmap.records.station_tables import (
     file_cells,
-    site_tables,
     station_tables,
 )
 from etmap.records.stationset import STEPS, SourceReading, StationSet
 from etmap.settings.reading import ReadOptions
-from etmap.tables import limits
-from etmap.tables.files import InputFile, find_files
-from etmap.tables.frames import read_frame
+from etmap.tables.files import InputFile
 from etmap.tables.headers import Lexicon
-from etmap.tables.read import Source, read_each
+from etmap.tables.read import Input, TableSource, inputs_of, read_inputs
 from etmap.tables.table import Table
 from etmap.tables.times import dates_from
 from etmap.variables import STATION_COLUMNS, WEATHER
 
-_COMPANIONS = {
-    ".pen": (".cli",),
-    ".shp": (".dbf", ".shx", ".prj", ".cpg", ".qix", ".qmd", ".sbn", ".sbx"),
-}
-
 
 def read_stations(
-    sources: Sequence[Source],
+    sources: Sequence[TableSource],
     options: ReadOptions,
     *,
     need_position: bool = True,
@@ -56,61 +50,40 @@ def read_stations(
     return StationSet(sites, _records(rows, usable), _grouped(findings + found), readings)
 
 
-def input_files(sources: Sequence[Source]) -> list[InputFile]:
-    """The files among the sources, each once."""
-    paths = (source for source in sources if not isinstance(source, pd.DataFrame))
-    found = (file for path in paths for file in find_files(path))
-    files = {(file.path.resolve(), file.member): file for file in found}
-    # `etmap check *` also names the rain file beside each station, and a shapefile's parts.
-    beside = {
-        (file.path.with_suffix(""), suffix)
-        for file in files.values()
-        for suffix in _COMPANIONS.get(file.suffix, ())
-    }
-    return [
-        f for f in files.values() if (f.path.with_suffix(""), f.suffix) not in beside or f.member
-    ]
-
-
 def _read_tables(
-    sources: Sequence[Source], options: ReadOptions, near: Bounds | None, findings: list[Finding]
+    sources: Sequence[TableSource],
+    options: ReadOptions,
+    near: Bounds | None,
+    findings: list[Finding],
 ) -> tuple[list[Table], list[Table]]:
     """The tables of records, and those of sites."""
     lexicon = Lexicon(STATION_COLUMNS, options)
-    files, total = input_files(sources), 0
-    earlier: list[Table] = []
-
-    def read(file: InputFile) -> list[Table]:
-        nonlocal total
-        found = station_tables(file_cells(file, lexicon), lexicon, options)
-        if file.found:
-            earlier.extend(filter(_is_own_result, found))
-        total += sum(len(table.frame) for table in found)
-        limits.check_rows(f"{file.name}, with the files before it", total)
-        return found
-
-    frames = [source for source in sources if isinstance(source, pd.DataFrame)]
+    inputs = inputs_of(sources)
+    wmo_files = [own for own in inputs if isinstance(own, InputFile) and is_wmo_table(own)]
     tables = []
-    for number, frame in enumerate(frames, 1):
-        name = f"table {number}" if len(frames) > 1 else "the table"
-        cells = read_frame(
-            frame, lexicon, name=name, stem=f"station {number}" if frames[1:] else "station"
-        )
-        tables += station_tables([cells], lexicon, options)
-    if wmo_files := list(filter(is_wmo_table, files)):
+    if wmo_files:
         cells, doubts = read_wmo(wmo_files, near)
         findings += doubts
         # The options are for the user's own files.
         tables += station_tables([cells], Lexicon(STATION_COLUMNS, ReadOptions()), ReadOptions())
-    others = [file for file in files if not is_wmo_table(file)]
-    tables += read_each(others, read, findings, may_find_none=bool(tables))
+    own_tables, skipped = read_inputs(
+        [own for own in inputs if not (isinstance(own, InputFile) and _is_apart(own, inputs))],
+        lexicon,
+        lambda sheets: station_tables(sheets, lexicon, options),
+        to_cells=file_cells,
+        may_find_none=bool(tables),
+    )
+    tables += own_tables
+    findings += skipped
+    earlier = list(filter(_is_own_result, tables))
     if earlier and any("month" in table.frame and table not in earlier for table in tables):
         tables = [table for table in tables if table not in earlier]
         names = some_of(table.name for table in earlier)
         findings.append(Finding("file-skipped", f"Skipped etmap's own earlier results: {names}."))
     if options.sites is not None:
-        listed = find_files(options.sites)
-        tables += read_each(listed, lambda file: site_tables(file, lexicon), findings)
+        lists, skipped = read_site_lists(options.sites, lexicon)
+        tables += lists
+        findings += skipped
     findings += [finding for table in tables for finding in table.findings]
     findings += lexicon.unapplied_options()
     records = [table for table in tables if "month" in table.frame]
@@ -121,15 +94,24 @@ def _read_tables(
         "u2" in table.columns and table.columns["u2"].height == options.wind_height
         for table in records
     ):
-        message = "--wind-height was not used: no wind column lacks a height (u2 means at 2 m)."
+        given = option("wind_height")
+        message = f"{given} was not used: no wind column lacks a height (u2 means at 2 m)."
         findings.append(Finding("unused-option", message))
     listings = [table for table in tables if "month" not in table.frame]
     return as_filed(records, listings, lexicon), listings
 
 
+def _is_apart(file: InputFile, inputs: list[Input]) -> bool:
+    """WMO's tables are read together, and a `.cli` goes with the `.pen` beside it."""
+    pens = (
+        f.path.with_suffix("") for f in inputs if isinstance(f, InputFile) and f.suffix == ".pen"
+    )
+    return is_wmo_table(file) or (file.suffix == ".cli" and file.path.with_suffix("") in pens)
+
+
 def _is_own_result(table: Table) -> bool:
     """Left in a folder of records, etmap's own table would override them with stale values."""
-    return "et0_high" in table.columns and "tmax" not in table.columns
+    return table.origin.found and "et0_high" in table.columns and "tmax" not in table.columns
 
 
 def _joined(

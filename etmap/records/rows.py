@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
-from etmap.messages import station_label
+from etmap.messages import option, station_label
 from etmap.physics.calendar import MONTH_NAMES, days_in_month, mid_month_day
 from etmap.records.stationset import STEPS
 from etmap.tables.table import Table
@@ -169,7 +169,7 @@ def _month_stamps(
         else:
             continue
         findings.append(
-            Finding("time-step", f"{rows.describe(first)} {message}, add --step {remedy}.")
+            Finding("time-step", f"{rows.describe(first)} {message}, add {option('step', remedy)}.")
         )
     return stamps
 
@@ -191,7 +191,7 @@ def _refuse_longer_means(rows: Rows, stamps: NDArray[np.bool_]) -> None:
         return
     raise InputError(
         f"{rows.describe(first)}: {sign}. ET0 needs months or days, not the means of {span}. "
-        "If each row is that month, add --step monthly."
+        f"If each row is that month, add {option('step', 'monthly')}."
     )
 
 
@@ -202,5 +202,6 @@ def refuse_monthly_units_on_days(rows: Rows, per_month: dict[int, str]) -> None:
         first = int(wrong[0])
         raise InputError(
             f"{rows.describe(first)} is a day, but {per_month[rows['source'][first]]!r} is "
-            "a month's total. Correct the unit or, if the rows are months, add --step monthly."
+            "a month's total. Correct the unit or, if the rows are months, add "
+            f"{option('step', 'monthly')}."
         )

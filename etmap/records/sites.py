@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
+from etmap.messages import option
 from etmap.records.identity import Mention, commonest
 from etmap.settings.reading import ReadOptions
 from etmap.tables.spelling import squashed
@@ -42,7 +43,7 @@ def site_table(
         if site.elevation < low or site.elevation > high:
             raise InputError(
                 f"{site.where}: an elevation of {site.elevation:g} m is impossible. Correct it, "
-                "leave it blank or, if it is in feet, add --unit elevation=ft."
+                f"leave it blank or, if it is in feet, add {option('unit', {'elevation': 'ft'})}."
             )
     table = pd.DataFrame(
         [(site.name or site.station, site.lat, site.lon, site.elevation) for site in sites],
@@ -134,15 +135,15 @@ def _with_options(
         if len(lacking) != 1 and len(sites) > 1:
             concerned = [sites[at] for at in lacking] or sites
             raise InputError(
-                f"--{field} is for one station, but there are {len(concerned):,}: "
+                f"{option(field)} is for one station, but there are {len(concerned):,}: "
                 f"{some_of(site.station for site in concerned)}. Give a table of their "
-                "positions with --sites."
+                f"positions with {option('sites')}."
             )
         at = lacking[0] if lacking else 0
         value = value - 360 if field == "lon" and value > 180 else value
         own = getattr(sites[at], field)
         if abs(own - value) > (1 if field == "elevation" else 0.01):
-            message = f"--{field} {value:g} overrules the {own:g} in {sites[at].where}."
+            message = f"{option(field, value)} overrules the {own:g} in {sites[at].where}."
             findings.append(Finding("position-replaced", message))
         sites[at] = replace(sites[at], **{field: value})
     return sites

@@ -1,5 +1,6 @@
 """Impossible values: a few are set aside, and a column full of them stops the run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
+from etmap.messages import option
 from etmap.tables.headers import ColumnReading
 from etmap.tables.spelling import squashed
 from etmap.variables import TEMPERATURE, Unit, Variable
@@ -50,15 +52,24 @@ def set_aside(code: str, problem: str, *, count: int, strict: bool, remedy: str 
     remedy = f" {remedy}" if remedy else ""
     if strict:
         more = f" There are {count - 1:,} more like it." if count > 1 else ""
-        raise InputError(f"{problem}.{remedy}{more} Correct it, or drop --strict to set it aside.")
+        raise InputError(
+            f"{problem}.{remedy}{more} Correct it, or drop {option('strict')} to set it aside."
+        )
     more = f", with {count - 1:,} more like it" if count > 1 else ""
     return Finding(code, f"{problem}.{remedy} Set aside as missing{more}.")
 
 
 def wrong_column(
-    where: str, variable: Variable, reading: ColumnReading, data: Bounded
+    where: str,
+    variable: Variable,
+    reading: ColumnReading,
+    data: Bounded,
+    misfit: Callable[[NDArray[np.float64]], float] | None = None,
 ) -> str | None:
-    """The message for a column that is in another unit or holds something else, if it is."""
+    """The message for a column that is in another unit or holds something else, if it is.
+
+    `misfit` scores values in the canonical unit, and is over 1 where they are not plausible.
+    """
     impossible, present = data.impossible, int(np.count_nonzero(~np.isnan(data.values)))
     count = int(impossible.sum())
     if count <= SUSPICIOUS_SHARE * present:
@@ -71,6 +82,9 @@ def wrong_column(
     ]
     if reading.declared:  # under `ETo (in)`, inches a month come before mm a day
         likely.sort(key=lambda other: other.scale != unit.scale)
+    if misfit:
+        scores = {own: misfit((written + own.offset) * data.factor(own)) for own in likely}
+        likely = sorted((own for own in likely if not scores[own] > 1), key=scores.__getitem__)
     # A declared unit is believed, except of a thermometer, whose faults do not look like °F.
     believed = reading.declared and variable.units != TEMPERATURE
     if 2 * count <= present and (believed or not likely or count < 3):
@@ -82,8 +96,9 @@ def wrong_column(
     )
     if not likely:
         return (
-            f"{problem} Is it another variable, or a code for missing values (--missing CODE)? "
-            f"To go on without it, add --column {variable.name}=none."
+            f"{problem} Is it another variable, or a code for missing values "
+            f"({option('missing', 'CODE')})? To go on without it, add "
+            f"{option('column', {variable.name: 'none'})}."
         )
     names = " or ".join(other.name for other in likely[:2])
     return f"{problem} Is it in {names}? Then add {unit_option(reading, likely[0].name)}."
@@ -94,9 +109,8 @@ def unit_option(reading: ColumnReading, unit: str) -> str:
     overrules = reading.declared and squashed(reading.header) != squashed(reading.variable)
     # In winter only tmax gives °F away, and tmin must not stay behind in °C.
     name = "temperature" if reading.variable in ("tmax", "tmin") else reading.variable
-    pair = f"{reading.header if overrules else name}={unit}"
-    pair = pair.replace("°", "").replace("²", "2")
-    return f'--unit "{pair}"' if " " in pair or "(" in pair else f"--unit {pair}"
+    typed = unit.replace("°", "").replace("²", "2")
+    return option("unit", {reading.header if overrules else name: typed})
 
 
 def _fits(written: NDArray[np.float64], unit: Unit, data: Bounded) -> bool:

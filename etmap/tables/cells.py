@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding
+from etmap.messages import option
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Lexicon
 from etmap.tables.labels import Origin
@@ -52,7 +53,7 @@ class Cells:
     findings: tuple[Finding, ...] = ()
     unused: tuple[str, ...] = ()  # labels of rows that name no known variable
     origin: Origin = field(default_factory=Origin)
-    notes: tuple[Row, ...] = ()  # the text of its workbook's cover and notes sheets
+    notes: tuple[Row, ...] = ()  # titles, footnotes, and its workbook's cover and notes sheets
 
     def place(self, line: int) -> str:
         """A row as messages name it."""
@@ -113,7 +114,7 @@ def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecor
     return NoRecordsError(
         f"{name}: found no header row with columns that etmap knows, such as date, "
         f"{', '.join(wanted[:4])}; it has {widest!r}. Add a header, or name the columns "
-        f"with --column {wanted[0]}=HEADER."
+        f"with {option('column', {wanted[0]: 'HEADER'})}."
     )
 
 

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from etmap.errors import InputError, SettingsError, did_you_mean
+from etmap.messages import option
 from etmap.tables import limits
 
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
@@ -212,7 +213,8 @@ def read_text(file: InputFile, encoding: str | None = None) -> Text:
     try:
         Text(b"", encoding).open()
     except LookupError:
-        raise SettingsError(f"--encoding: {encoding!r} is unknown. Try cp1251 or utf-8.") from None
+        message = f"{option('encoding')}: {encoding!r} is unknown. Try cp1251 or utf-8."
+        raise SettingsError(message) from None
     return Text(data, encoding)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from etmap.errors import Finding, InputError, did_you_mean, some_of
+from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
 from etmap.tables.dates import YEARS
@@ -42,7 +43,7 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
             f"{file.name}: cannot be read as a point layer ({error}). Export it again from QGIS."
         ) from error
     if not layers:
-        raise NoRecordsError(f"{file.name}: holds no points. A boundary goes after --region.")
+        raise NoRecordsError(f"{file.name}: holds no points. A boundary is for {option('region')}.")
     if len(layers) == 1:
         return [read_frame(layers[names[0]], lexicon, name=file.name, stem=file.stem)]
     return [
@@ -51,7 +52,7 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     ]
 
 
-def read_frame(frame: pd.DataFrame, lexicon: Lexicon, *, name: str, stem: str) -> Cells:
+def read_frame(frame: pd.DataFrame, lexicon: Lexicon, name: str, stem: str) -> Cells:
     """A DataFrame, or a GeoDataFrame of points. Its rows are counted from 1."""
     if hasattr(frame, "active_geometry_name") and frame.active_geometry_name:
         frame = _with_degrees(frame, name, lexicon)
@@ -123,7 +124,7 @@ def _with_degrees(layer: Any, name: str, lexicon: Lexicon) -> pd.DataFrame:
     if not kinds <= {"Point", "MultiPoint"} or (points.count_geometries() > 1).any():
         raise NoRecordsError(
             f"{name}: holds {', '.join(sorted(kinds))} shapes, where each station must be one "
-            "point. A boundary goes after --region."
+            f"point. A boundary is for {option('region')}."
         )
     if points.crs is not None:
         points = points.to_crs(4326)

@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from etmap.errors import Finding, InputError, SettingsError, did_you_mean
+from etmap.messages import option
 from etmap.settings.reading import TableOptions
 from etmap.tables.spelling import PERIOD, find_unit, meaning, plain, split_list, squashed
 from etmap.variables import FOOT, TEMPERATURE, Glossary, Unit, Variable
@@ -34,6 +35,14 @@ class Column:
     position: int = 0
     rival_units: tuple[str, ...] = ()  # that a title names, without saying which is this one's
 
+    @property
+    def reading(self) -> "ColumnReading":
+        """What it was taken to be."""
+        unit = self.unit or Unit(self.variable.unit)
+        return ColumnReading(
+            self.header, self.variable.name, unit.name, bool(self.unit), self.height, unit.is_amount
+        )
+
 
 @dataclass(frozen=True)
 class ColumnReading:
@@ -44,6 +53,7 @@ class ColumnReading:
     unit: str = ""
     declared: bool = False  # by the header, the format or an option, rather than assumed
     height: float | None = None  # of the sensor, in m
+    is_amount: bool = False  # of the row's own interval, rather than a rate
 
 
 class Lexicon:
@@ -104,20 +114,23 @@ class Lexicon:
         for key, value in self.options.column.items():
             if ("column", key) not in self._applied and value.lower() != _IGNORE:
                 if self._named(key)[0] is None and self._named(value)[0] is None:
-                    raise self._unknown_variable("--column", key)
+                    raise self._unknown_variable("column", key)
                 hint = did_you_mean(value, self._headers_seen)
-                raise InputError(f"--column {key}={value}: no file has that column.{hint}")
+                raise InputError(
+                    f"{option('column', {key: value})}: no file has that column.{hint}"
+                )
         for key, value in self.options.unit.items():
             if ("unit", key) not in self._applied:
                 if self._named(key)[0] is None:
-                    raise self._unknown_variable("--unit", key)
-                message = f"--unit {key}={value} was not used: no such column lacks a unit."
+                    raise self._unknown_variable("unit", key)
+                given = option("unit", {key: value})
+                message = f"{given} was not used: no such column lacks a unit."
                 findings.append(Finding("unused-option", message))
         return findings
 
-    def _unknown_variable(self, flag: str, key: str) -> SettingsError:
+    def _unknown_variable(self, name: str, key: str) -> SettingsError:
         hint = did_you_mean(key, self.glossary) or f" Choose from {', '.join(self.glossary)}."
-        return SettingsError(f"{flag}: {key!r} is neither a variable nor a column.{hint}")
+        return SettingsError(f"{option(name)}: {key!r} is neither a variable nor a column.{hint}")
 
     def _named(self, name: str) -> tuple[Variable | None, int]:
         return self._names.get(squashed(name)) or self._names.get(meaning(name)) or (None, 0)
@@ -166,9 +179,8 @@ class Lexicon:
         rest, height = list(_without_height(text))[-1]
         unit = find_unit(re.sub(r"(\bat|@)\s*$", "", rest.strip()), variable.units)
         if unit is None:
-            raise SettingsError(
-                f"--unit {keys[0]}={text}: unknown unit. Choose from {unit_names(variable)}."
-            )
+            given = option("unit", {keys[0]: text})
+            raise SettingsError(f"{given}: unknown unit. Choose from {unit_names(variable)}.")
         return replace(column, unit=unit, note="", height=height or column.height)
 
     def _covers(self, key: str, column: Column) -> bool:
@@ -267,7 +279,7 @@ def _preferred(rivals: list[Column], where: str) -> Column:
         remedy = (
             "Rename or remove one of them."
             if squashed(first) == squashed(second)
-            else f'Choose one with --column "{variable.name}={first}".'
+            else f"Choose one with {option('column', {variable.name: first})}."
         )
         raise InputError(
             f"{where}: both {first!r} and {second!r} could be the {variable.meaning}. {remedy}"

@@ -39,6 +39,7 @@ class Origin:
     sheet: str = ""
     file: str = ""
     folders: tuple[str, ...] = ()  # the nearest first
+    found: bool = False  # in a folder or zip, rather than named by the user
 
     def labels(self) -> list[Label]:
         """What each says, the nearest first. `Project 2024` is no folder of that year's records."""

@@ -51,7 +51,7 @@ def decimal_mark(headers: list[str], rows: Sequence[list[str]], lexicon: Lexicon
     )
 
 
-def parse_numbers(cells: list[Any], *, decimal: str | None, units: Sequence[Unit] = ()) -> Parsed:
+def parse_numbers(cells: list[Any], *, decimal: str | None, units: tuple[Unit, ...] = ()) -> Parsed:
     """Read distinct cells. `decimal` settles `1,250` where the other cells do not."""
     texts = [_tidy(cell) for cell in cells if isinstance(cell, str)]
     decimal = _shown_mark(texts) or decimal
@@ -71,7 +71,7 @@ def parse_numbers(cells: list[Any], *, decimal: str | None, units: Sequence[Unit
             unreadable[index] = not is_blank(text)
     unit = next((unit for unit, _ in Counter(suffixes.values()).most_common() if unit), None)
     for index, own in suffixes.items():
-        if own is None or own is not unit:
+        if own is None or own != unit:
             values[index], unreadable[index] = np.nan, True
     return Parsed(values, unreadable, unit)
 

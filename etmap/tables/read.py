@@ -1,50 +1,64 @@
-"""Read any table against a glossary of columns."""
+"""The way from any source to its tables: open, find the header, interpret the columns."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from etmap.companions import with_companions
 from etmap.errors import Finding, InputError
 from etmap.settings.reading import TableOptions
-from etmap.tables import frames
+from etmap.tables import frames, limits
 from etmap.tables.bounds import Bounded, set_aside, wrong_column
 from etmap.tables.cells import Cells
 from etmap.tables.delimited import read_delimited
 from etmap.tables.files import LAYERS, WORKBOOKS, InputFile, NoRecordsError, find_files, read_text
 from etmap.tables.headers import Lexicon
 from etmap.tables.table import Table, interpret
+from etmap.tables.title_units import with_footnotes
 from etmap.tables.workbooks import read_workbook
 from etmap.variables import Glossary
 
-__all__ = ["Source", "Table", "read_tables"]
+__all__ = ["Table", "TableSource", "read_tables"]
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-_Read = TypeVar("_Read")
+TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Input: TypeAlias = InputFile | pd.DataFrame
 _NO_TABLES = {
     ".zip": "is a zip inside a zip. Unzip the outer one first.",
     ".dbf": "is a dBase table. Give the .shp beside it, or save it as CSV.",
 }
 
 
-def read_tables(source: Source, glossary: Glossary, options: TableOptions) -> list[Table]:
+def read_tables(source: TableSource, glossary: Glossary, options: TableOptions) -> list[Table]:
     """Read a file, folder, zip or frame: a table for each file or sheet that has such columns.
 
     Times of day are kept. Values outside a variable's limits are NaN, and are in `findings`.
     """
     lexicon = Lexicon(glossary, options)
-    findings: list[Finding] = []
-    if isinstance(source, pd.DataFrame):
-        found = [frames.read_frame(source, lexicon, name="the table", stem="table")]
-    else:
-        found = read_each(find_files(source), lambda file: read_cells(file, lexicon), findings)
-    tables = [interpret(cells, lexicon, clock=True) for cells in found]
+    tables, findings = read_inputs(
+        inputs_of([source]),
+        lexicon,
+        lambda sheets: [interpret(cells, lexicon, clock=True) for cells in sheets],
+    )
     findings += lexicon.unapplied_options()
-    tables[0] = replace(tables[0], findings=(*findings, *tables[0].findings))
+    tables[0] = tables[0].with_findings(findings)
     return [_screened(table, glossary, strict=options.strict) for table in tables]
+
+
+def inputs_of(sources: Sequence[TableSource]) -> list[Input]:
+    """The frames among the sources, then their files, each once."""
+    paths = (source for source in sources if not isinstance(source, pd.DataFrame))
+    found = (file for path in paths for file in find_files(path))
+    files = {(file.path.resolve(), file.member): file for file in found}.values()
+    # `etmap check *` also names a shapefile's other parts.
+    parts = {part for f in files if f.suffix == ".shp" for part in with_companions(f.path)[1:]}
+    return [
+        *(source for source in sources if isinstance(source, pd.DataFrame)),
+        *(file for file in files if file.path not in parts),
+    ]
 
 
 def read_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
@@ -58,29 +72,49 @@ def read_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     return [read_delimited(file, read_text(file, lexicon.options.encoding), lexicon)]
 
 
-def read_each(
-    files: list[InputFile],
-    read: Callable[[InputFile], list[_Read]],
-    findings: list[Finding],
+def read_inputs(
+    inputs: Iterable[Input],
+    lexicon: Lexicon,
+    to_tables: Callable[[list[Cells]], list[Table]],
     *,
+    to_cells: Callable[[InputFile, Lexicon], list[Cells]] = read_cells,
+    row_is: str = "station",
     may_find_none: bool = False,
-) -> list[_Read]:
-    """Read files. One from a folder or zip that holds no records only adds to `findings`."""
-    results: list[_Read] = []
-    passed_over = []
-    for file in files:
+) -> tuple[list[Table], list[Finding]]:
+    """Each input's tables. A file from a folder or zip that holds no records is only reported.
+
+    `row_is` stands for a frame's name, as a file's name stands for what its rows are about.
+    """
+    inputs = list(inputs)
+    has_more_frames = sum(isinstance(own, pd.DataFrame) for own in inputs) > 1
+
+    def sheets(number: int, own: Input) -> list[Cells]:
+        if isinstance(own, InputFile):
+            names = {"file": own.stem, "folders": own.folders, "found": own.found}
+            return [replace(c, origin=replace(c.origin, **names)) for c in to_cells(own, lexicon)]
+        if has_more_frames:
+            return [frames.read_frame(own, lexicon, f"table {number}", f"{row_is} {number}")]
+        return [frames.read_frame(own, lexicon, "the table", row_is)]
+
+    tables: list[Table] = []
+    passed_over, rows = [], 0
+    for number, own in enumerate(inputs, 1):
         try:
-            results += read(file)
+            found = to_tables(list(map(with_footnotes, sheets(number, own))))
         except NoRecordsError as error:
-            if not file.found:
+            if isinstance(own, pd.DataFrame) or not own.found:
                 raise
             passed_over.append(error)
-    if passed_over:
-        more = f" So were {len(passed_over) - 1:,} more files." if passed_over[1:] else ""
-        if not results and not may_find_none:
-            raise passed_over[0]
-        findings.append(Finding("file-skipped", f"{passed_over[0]} It was skipped.{more}"))
-    return results
+            continue
+        tables += found
+        rows += sum(len(table.frame) for table in found)
+        limits.check_rows(f"{found[0].name}, with the files before it", rows)
+    if not passed_over:
+        return tables, []
+    if not tables and not may_find_none:
+        raise passed_over[0]
+    more = f" So were {len(passed_over) - 1:,} more files." if passed_over[1:] else ""
+    return tables, [Finding("file-skipped", f"{passed_over[0]} It was skipped.{more}")]
 
 
 def _screened(table: Table, glossary: Glossary, *, strict: bool) -> Table:

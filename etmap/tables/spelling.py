@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
 
 from etmap.variables import SYNONYMS, Unit
 
@@ -77,26 +77,32 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", plain(text))
 
 
+@lru_cache(maxsize=4096)
 def squashed(text: str) -> str:
     """Only the plain letters and digits."""
     return "".join(words(text))
 
 
+@lru_cache(maxsize=4096)
 def meaning(text: str) -> str:
     """The words that matter, in one language and one order: `Max. Temp` as `temperatura máxima`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text)
     return " ".join(sorted({_SYNONYM_OF.get(word, word) for word in words(spaced)} - {""}))
 
 
-def find_unit(text: str, units: Iterable[Unit]) -> Unit | None:
+def find_unit(text: str, units: tuple[Unit, ...]) -> Unit | None:
     """The unit that a text spells, if any."""
-    key = _unit_key(text)
-    return next((unit for unit in units if key in _unit_keys(unit)), None)
+    return _by_spelling(units).get(_unit_key(text))
 
 
-@lru_cache(maxsize=256)
-def _unit_keys(unit: Unit) -> frozenset[str]:
-    return frozenset(map(_unit_key, [unit.name, *split_list(unit.spellings)]))
+@cache
+def _by_spelling(units: tuple[Unit, ...]) -> dict[str, Unit]:
+    found = {}
+    for unit in reversed(units):
+        found |= dict.fromkeys(map(_unit_key, [unit.name, *split_list(unit.spellings)]), unit)
+        amount = replace(unit, is_amount=True)
+        found |= dict.fromkeys(map(_unit_key, split_list(unit.amounts)), amount)
+    return found
 
 
 def _unit_key(text: str) -> str:
@@ -105,13 +111,6 @@ def _unit_key(text: str) -> str:
     text = re.sub(r"(?<=[a-z])\^?[-−]1\b", "", text)
     text = re.sub(r"/j$", "/d", text.strip())  # jour, where J is otherwise a joule
     return "".join(_UNIT_WORDS.get(part, part) for part in re.findall(r"[a-z]+|\d+|%", text))
-
-
-def names_no_period(header: str, unit: Unit) -> bool:
-    """Whether a header gives a unit of a day without saying so: `mm`, and not `mm/day`."""
-    said = [_UNIT_WORDS.get(word, word) for word in words(header)]
-    inside = re.findall(r"[^()\[\]]+", header)[1:] + words(header)[-1:]
-    return {"d", "j", "diaria"}.isdisjoint(said) and any(find_unit(text, [unit]) for text in inside)
 
 
 def month_named(text: str) -> int | None:

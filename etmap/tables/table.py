@@ -1,7 +1,7 @@
 """From raw cells to a table of named columns in canonical units."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
+from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.settings.reading import TableOptions
 from etmap.tables.bounds import set_aside
@@ -17,8 +18,9 @@ from etmap.tables.cells import Cells, cell_text, label_text, where_text
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Column, ColumnReading, Lexicon, unit_names
 from etmap.tables.labels import Origin
-from etmap.tables.spelling import is_note, is_summary, is_total, names_no_period
+from etmap.tables.spelling import is_note, is_summary, is_total
 from etmap.tables.times import Times, read_times, time_columns
+from etmap.tables.title_units import with_units_from
 from etmap.tables.values import read_angles, read_numbers, read_texts, without_codes
 from etmap.variables import CALENDAR, SITE
 
@@ -46,6 +48,10 @@ class Table:
         """A row as messages name it: `log.csv, line 14`."""
         return f"{self.name}, {self.row_word} {line}"
 
+    def with_findings(self, findings: Iterable[Finding]) -> "Table":
+        """The same table with more findings."""
+        return replace(self, findings=(*self.findings, *findings))
+
 
 def interpret(
     cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | None = None, *, clock: bool
@@ -54,6 +60,8 @@ def interpret(
     options = lexicon.options
     if columns is None:
         columns = lexicon.columns(cells.headers, cells.name)
+    for title in (cells.preamble, cells.notes):
+        columns = with_units_from(title, columns, lexicon)
     cells = replace(cells, body=without_repeated_headers(cells, columns))
     timing = time_columns(cells, columns)
     others = {name: column for name, column in columns.items() if column.variable not in CALENDAR}
@@ -69,10 +77,7 @@ def interpret(
         cells = replace(cells, body=with_headings_carried(cells.body, others, keep)[keep])
         data = {name: values[keep] for name, values in data.items()}
     read = timing | _read_columns(cells, others, data, options, findings)
-    readings = {}
-    for name, column in sorted(read.items(), key=lambda item: item[1].position):
-        unit = column.unit.name if column.unit else column.variable.unit
-        readings[name] = ColumnReading(column.header, name, unit, bool(column.unit), column.height)
+    readings = {name: read[name].reading for name in sorted(read, key=lambda n: read[n].position)}
     frame = pd.DataFrame(data, index=cells.body.index, copy=False)
     used = {column.position for column in read.values()}
     unused = tuple(name for at, name in enumerate(cells.headers) if name and at not in used)
@@ -131,7 +136,7 @@ def _as_fraction_if_formatted(column: Column, values: NDArray[np.float64]) -> Co
 def _as_total_if_plain(column: Column, data: Mapping[str, Any]) -> Column:
     """On a month's row, `ETo (mm)` 120 or `Sunshine (h)` 250 can only be the month's total."""
     unit, variable = column.unit, column.variable
-    if unit is None or unit.per or "date" not in data or not names_no_period(column.header, unit):
+    if unit is None or not unit.is_amount or "date" not in data:
         return column
     total = next((u for u in variable.units if u.per == "month" and u.scale == unit.scale), None)
     if total is None or np.nanmedian(data[variable.name]) * unit.scale <= variable.limits[1]:
@@ -161,9 +166,9 @@ def _unit_question(cells: Cells, column: Column) -> str:
     else:
         cause = "states no unit, and none is safe to assume"
     return (
-        f"{cells.name}: column {column.header!r} {cause}. Add --unit {variable.name}=UNIT or put "
-        f"the unit in the header, as in '{variable.name} ({variable.unit})'. "
-        f"Units: {unit_names(variable)}."
+        f"{cells.name}: column {column.header!r} {cause}. Add "
+        f"{option('unit', {variable.name: 'UNIT'})} or put the unit in the header, as in "
+        f"'{variable.name} ({variable.unit})'. Units: {unit_names(variable)}."
     )
 
 
@@ -171,7 +176,7 @@ def _converted(
     values: NDArray[np.float64], column: Column, data: Mapping[str, Any]
 ) -> NDArray[np.float64]:
     unit = column.unit
-    if unit is None or unit is column.variable.units[0]:
+    if unit is None or unit == column.variable.units[0]:
         return values
     values = (values + unit.offset) * unit.scale
     if unit.per == "month" and "month" in data:
@@ -213,7 +218,12 @@ def record_rows(
 ) -> tuple[NDArray[np.bool_], list[Finding]]:
     """Which rows are records. Notes, empty rows and totals go quietly; a bad date is reported."""
     numeric = [c for c in others.values() if c.variable.kind in ("number", "angle")]
-    keep = _has_numbers(cells.body, numeric) if times is None else times.valid
+    if times is not None:
+        keep = times.valid
+    elif numeric:
+        keep = _has_numbers(cells.body, numeric)
+    else:
+        keep = np.any([where_text(cells.body[own.position], bool) for own in others.values()], 0)
     for name in {"station", "name"} & others.keys():
         keep &= ~where_text(cells.body[others[name].position], is_total)
     if times is None or keep.all():

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import InputError
+from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.tables.cells import Cells, cell_text, distinct
 from etmap.tables.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
@@ -134,7 +135,7 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None) -> Times:
         line = column.index[codes == in_file_order[index]][0]
         raise InputError(
             f"{cells.place(line)}: the date {texts[index]} {cause}. Write dates as 2020-04-03, "
-            "or add --date-order dmy (day first), mdy or ymd."
+            f"or add {option('date_order', 'dmy')} (day first), mdy or ymd."
         ) from None
     table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
     table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T

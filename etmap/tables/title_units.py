@@ -28,14 +28,14 @@ _BROUGHT_TO_2M = re.compile(
 )
 
 
-def notes_around(cells: Cells) -> list[Row]:
-    """The titles above a table, and the notes on other sheets and under its last numbers."""
+def with_footnotes(cells: Cells) -> Cells:
+    """The table with its title, and the text under its last numbers, among its `notes`."""
     notes = [*cells.preamble, *cells.notes]
-    for row in cells.body.tail(12).to_numpy(dtype=object)[::-1]:
+    for row in cells.body.iloc[-12:].to_numpy(dtype=object)[::-1]:
         if any(map(is_number, texts := list(map(cell_text, row)))):
             break
         notes.append(texts)
-    return notes
+    return replace(cells, notes=tuple(notes))
 
 
 def states_units(title: Sequence[Row]) -> bool:
@@ -76,7 +76,7 @@ def wind_height_in(title: Sequence[Row]) -> float | None:
     return float(found[1]) * (FOOT if found[2] else 1)
 
 
-def _units_in(text: str, units: Sequence[Unit]) -> set[Unit]:
+def _units_in(text: str, units: tuple[Unit, ...]) -> set[Unit]:
     return set(filter(None, (find_unit(spelling, units) for spelling in _UNIT.findall(text))))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError, some_of
+from etmap.messages import option
 from etmap.settings.reading import TableOptions
 from etmap.tables.bounds import set_aside
 from etmap.tables.cells import Cells, cell_text, distinct, is_number, label_text, where_text
@@ -148,7 +149,7 @@ def without_codes(
         data[column.variable.name][rows] = np.nan
     problem = (
         f"{cells.place(cells.body.index[coded[first][0]])}: {first.header} {code} is taken as a "
-        f"code for a missing value (--missing={code} declares it)"
+        f"code for a missing value ({option('missing', code)} declares it)"
     )
     also = f"Codes stand in {some_of((c.header for c in coded), 8)}." if len(coded) > 1 else ""
     count = sum(rows.size for rows in coded.values())
@@ -173,9 +174,10 @@ def _parsed(
         line = raw.index[codes == texts.index(error.args[0])][0]
         raise InputError(
             f"{cells.place(line)}: the comma in {column.header} {error.args[0]} could mark "
-            "decimals or thousands. Add --decimal comma, or --decimal point for thousands."
+            f"decimals or thousands. Add {option('decimal', 'comma')}, or "
+            f"{option('decimal', 'point')} for thousands."
         ) from None
-    if parsed.unit and column.unit and parsed.unit is not column.unit:
+    if parsed.unit and column.unit and parsed.unit != column.unit:
         raise InputError(
             f"{cells.name}: column {column.header!r} is declared in {column.unit.name}, but its "
             f"cells say {parsed.unit.name}. Correct one of them."
@@ -187,7 +189,8 @@ def _parsed(
         if unreadable.size > np.count_nonzero(~np.isnan(values)):
             raise InputError(
                 f"{problem}, nor is most of its column. If it marks a missing value, add "
-                f'--missing "{text}"; to go on without it, --column {column.variable.name}=none.'
+                f"{option('missing', text)}; to go on without it, "
+                f"{option('column', {column.variable.name: 'none'})}."
             )
         findings.append(
             set_aside("not-a-number", problem, count=unreadable.size, strict=options.strict)

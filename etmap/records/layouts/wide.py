@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import InputError
+from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, distinct, label_text, month_columns, where_text
 from etmap.tables.files import NoRecordsError
@@ -111,7 +112,7 @@ def _label_of_whole(cells: Cells, lexicon: Lexicon) -> str:
     raise NoRecordsError(
         f"{cells.name}: no cell says whether its values are tmax, tmin or another variable that "
         "etmap uses. Add a column that names each row's variable, or say what the whole table "
-        f'is with --column "tmax={cells.stem}".'
+        f"is with {option('column', {'tmax': cells.stem})}."
     )
 
 

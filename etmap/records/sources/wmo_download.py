@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from etmap.errors import DownloadError
+from etmap.messages import option
 
 ADDRESS = (
     "https://raw.githubusercontent.com/wmo-im/WMO-climatological-normals-CLINO/"
@@ -17,7 +18,6 @@ SHA256 = {
     "wmo_normals_9120_TSUN.csv": "a7c66c5cea7bd7de926ebafdeefb417b304f5be498680e62707cb48703bcb54f",
 }
 TIMEOUT_SECONDS = 30
-_REMEDY = "Try again, or give a mirror or a folder that holds the four files with --wmo-source."
 
 
 def fetch_wmo(source: str | None = None) -> list[Path]:
@@ -33,7 +33,9 @@ def fetch_wmo(source: str | None = None) -> list[Path]:
 
 def _verified(path: Path) -> Path:
     if not path.is_file():
-        raise DownloadError(f"{path}: no such file. --wmo-source needs {', '.join(SHA256)}.")
+        raise DownloadError(
+            f"{path}: no such file. {option('wmo_source')} needs {', '.join(SHA256)}."
+        )
     if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256[path.name]:
         raise DownloadError(
             f"{path}: differs from WMO's file (its SHA-256 does not match). Copy it again, or, "
@@ -65,4 +67,7 @@ def _downloaded(address: str, name: str) -> Path:
             f"{cache}: cannot keep the WMO normals there ({error.strerror}). "
             "Set ETMAP_CACHE_DIR to a folder that you can write to."
         ) from error
-    raise DownloadError(f"Could not download {url}: {cause}. {_REMEDY}")
+    raise DownloadError(
+        f"Could not download {url}: {cause}. Try again, or give a mirror or a folder that holds "
+        f"the files with {option('wmo_source')}."
+    )

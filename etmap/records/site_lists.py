@@ -1,0 +1,77 @@
+"""Tables of positions alone: the sites of stations, or the user's own places."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import Finding, InputError
+from etmap.messages import option
+from etmap.records.identity import mentions_in
+from etmap.settings.reading import TableOptions
+from etmap.tables.cells import Cells
+from etmap.tables.files import NoRecordsError, read_any
+from etmap.tables.headers import Lexicon
+from etmap.tables.numbers import hemisphere_sign
+from etmap.tables.read import TableSource, inputs_of, read_inputs
+from etmap.tables.table import Table, interpret
+from etmap.variables import SITE, STATION_COLUMNS
+
+_HEMISPHERE_COLUMNS = {"lat": "north_south", "lon": "east_west"}
+
+
+def read_site_lists(source: TableSource, lexicon: Lexicon) -> tuple[list[Table], list[Finding]]:
+    """The tables of positions in a file, folder or frame."""
+    lexicon = lexicon.with_any_sheet()
+    return read_inputs(
+        inputs_of([source]),
+        lexicon,
+        lambda sheets: read_any(sheets, lambda cells: [site_list(cells, lexicon)]),
+        row_is="place",
+    )
+
+
+def read_places(source: TableSource, options: TableOptions) -> pd.DataFrame:
+    """`station`, `name`, `lat`, `lon` and `elevation` (NaN if not given), in the source's order."""
+    tables, _ = read_site_lists(source, Lexicon(STATION_COLUMNS, options))
+    places = [mention for table in tables for mention in mentions_in(table)[1]]
+    low, high = STATION_COLUMNS["elevation"].limits
+    for place in places:
+        if not place.is_placed:
+            raise InputError(f"{place.where}: {place.station} has no lat and lon. Fill them in.")
+        if place.elevation < low or place.elevation > high:
+            raise InputError(f"{place.where}: an elevation of {place.elevation:g} m is impossible.")
+    return pd.DataFrame(
+        [(p.station, p.name or p.station, p.lat, p.lon, p.elevation) for p in places],
+        columns=["station", "name", "lat", "lon", "elevation"],
+    )
+
+
+def site_list(cells: Cells, lexicon: Lexicon) -> Table:
+    """The ids, names and positions in a table, whatever else it holds."""
+    wanted = {*SITE, *_HEMISPHERE_COLUMNS.values()}
+    columns = lexicon.columns(cells.headers, cells.name, only=wanted)
+    if not ({"lat", "lon"} <= columns.keys() or "elevation" in columns):
+        raise NoRecordsError(
+            f"{cells.name}: has no lat and lon columns. Add them, or say which they are with "
+            f"{option('column', {'lat': 'HEADER', 'lon': 'HEADER'})}."
+        )
+    return with_hemispheres(interpret(cells, lexicon, columns, clock=False))
+
+
+def with_hemispheres(table: Table) -> Table:
+    """Apply columns of N, S, E and W that stand beside the coordinates."""
+    frame = table.frame.copy(deep=False)
+    for axis, column in _HEMISPHERE_COLUMNS.items():
+        if axis in frame and column in frame:
+            letters = frame[column].cat
+            try:
+                signs = np.array([*(hemisphere_sign(text, axis) for text in letters.categories), 1])
+            except ValueError:
+                header = table.columns[column].header
+                raise InputError(
+                    f"{table.name}: column {header!r} should hold the hemisphere of {axis}, as "
+                    f"one letter. Correct it, or add {option('column', {header: 'none'})}."
+                ) from None
+            frame[axis] = frame[axis].where(signs[letters.codes] > 0, -frame[axis].abs())
+    return replace(table, frame=frame)
