@@ -11,16 +11,16 @@ import pandas as pd
 import etmap
 from etmap.greenhouse.advice import advise_zone
 from etmap.greenhouse.backtest import WINDOW
+from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import calibrate_zone
-from etmap.greenhouse.crop import Crop
 from etmap.metrics import rmse
 
 RECORDS = [("cucumber", "2018-10-02"), ("cucumber", None), ("tomato", None)]
 
 
 def advice(known, wanted, model):
-    zone = calibrate_zone(known, model=model, crop=Crop(), area=1.5)
-    return advise_zone("", zone, wanted, crop=Crop(), drainage_fraction=0.2)[0]
+    zone = calibrate_zone(known, model=model, crop=KcCurve(), area=1.5)
+    return advise_zone("", zone, wanted, crop=KcCurve(), drainage_fraction=0.2)[0]
 
 
 def coverage(zones, model):

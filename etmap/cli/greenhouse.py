@@ -10,7 +10,7 @@ from etmap.settings.base import REQUIRED
 from etmap.settings.greenhouse import AdviseSettings, CalibrateSettings, CompareGreenhouseSettings
 
 if TYPE_CHECKING:
-    from etmap.greenhouse.calibration import Zone
+    from etmap.greenhouse.calibration import ZoneCalibration
 
 command = Typer(
     no_args_is_help=True,
@@ -69,7 +69,7 @@ def compare(**given: Any) -> None:
     say(f"Wrote {given['output']}")
 
 
-def _describe(name: str, zone: "Zone", unit: str) -> str:
+def _describe(name: str, zone: "ZoneCalibration", unit: str) -> str:
     seen, fit = zone.seen, zone.equation
     split = "no breakpoint" if fit.breakpoint is None else f"breakpoint {fit.breakpoint:.3f} kPa"
     davies = "not possible" if zone.davies_p is None else f"p = {zone.davies_p:.2g}"

@@ -5,13 +5,13 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.errors import Finding, some_of
-from etmap.greenhouse.auto import Auto
-from etmap.greenhouse.calibration import Experience, Zone
-from etmap.greenhouse.crop import Crop
+from etmap.greenhouse.auto import AutoModel
+from etmap.greenhouse.base import KcCurve
+from etmap.greenhouse.calibration import CalibrationRange, ZoneCalibration
 from etmap.greenhouse.days import Days, day_number
 from etmap.greenhouse.tracking import TAILS
+from etmap.metrics import INTERVAL_LEVEL
 
-COVERAGE = 0.9
 _STALE_DAYS = 7
 _WIDEST = np.log(3)  # auto's interval reaches at most a factor of 3 each way
 
@@ -21,7 +21,7 @@ def irrigation_for(uptake: Array, drainage_fraction: float) -> Array:
     return uptake / (1 - drainage_fraction)
 
 
-def within_reason(uptake: Array, days: Days, seen: Experience) -> Array:
+def within_reason(uptake: Array, days: Days, seen: CalibrationRange) -> Array:
     """Hold uptake between half the lowest and 1.5 times the highest that was calibrated on.
 
     On a day darker or brighter than any of those, the limit moves in step, up to threefold.
@@ -33,7 +33,7 @@ def within_reason(uptake: Array, days: Days, seen: Experience) -> Array:
 
 
 def advise_zone(
-    name: str, zone: Zone, days: Days, *, crop: Crop, drainage_fraction: float
+    name: str, zone: ZoneCalibration, days: Days, *, crop: KcCurve, drainage_fraction: float
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """Each day's uptake and irrigation with 90 % intervals, and the reasons for caution."""
     raw = zone.equation.predict(days, crop)
@@ -70,11 +70,11 @@ def advise_zone(
     return table, findings
 
 
-def _interval(zone: Zone, days: Days, uptake: Array, age: Array) -> tuple[Array, Array]:
+def _interval(zone: ZoneCalibration, days: Days, uptake: Array, age: Array) -> tuple[Array, Array]:
     from scipy.special import stdtrit
 
-    quantile = (1 + COVERAGE) / 2
-    if isinstance(zone.equation, Auto):
+    quantile = (1 + INTERVAL_LEVEL) / 2
+    if isinstance(zone.equation, AutoModel):
         reach = stdtrit(TAILS, quantile) * zone.equation.spread(days, age)
         factor = np.exp(np.minimum(reach, _WIDEST))
         return uptake / factor, uptake * factor
@@ -82,7 +82,9 @@ def _interval(zone: Zone, days: Days, uptake: Array, age: Array) -> tuple[Array,
     return np.maximum(uptake - margin, 0), within_reason(uptake + margin, days, zone.seen)
 
 
-def _cautions(zone: Zone, days: Days, *, limited: np.ndarray) -> dict[str, tuple[np.ndarray, str]]:
+def _cautions(
+    zone: ZoneCalibration, days: Days, *, limited: np.ndarray
+) -> dict[str, tuple[np.ndarray, str]]:
     seen = zone.seen
 
     def outside(what: str, values: Array, span: tuple[float, float]) -> tuple[np.ndarray, str]:

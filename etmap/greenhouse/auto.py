@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from etmap.arrays import Array
+from etmap.greenhouse.base import KcCurve, Stored
 from etmap.greenhouse.breakpoint import best_breakpoint
-from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
-from etmap.greenhouse.stored import Stored
 from etmap.greenhouse.tracking import Track, linear_terms, track
 
 RECENT_DAYS = 30
@@ -41,7 +40,7 @@ class Line(Stored):
         return np.asarray(np.sqrt(relative + self.noise**2 + self.drift**2 * age))
 
 
-class Auto(Stored):
+class AutoModel(Stored):
     """One line, or two: below the breakpoint (kPa) and from it up."""
 
     model: Literal["auto"] = "auto"
@@ -63,7 +62,7 @@ class Auto(Stored):
         ]
         return texts[0] if len(texts) == 1 else f"{texts[0]} below it, {texts[1]} from it up"
 
-    def predict(self, days: Days, crop: Crop) -> Array:
+    def predict(self, days: Days, crop: KcCurve) -> Array:
         """Uptake in litres."""
         values = [line.value(_terms(days)) for line in self.lines]
         return crop.coefficient(days.day) * self._by_regime(days, values)
@@ -76,7 +75,7 @@ class Auto(Stored):
         return np.where(days.vpd < (self.breakpoint or 0), values[0], values[-1])
 
 
-def fit_auto(days: Days, crop: Crop, *, around: float | None = None) -> Auto:
+def fit_auto(days: Days, crop: KcCurve, *, around: float | None = None) -> AutoModel:
     """Calibrate for the days that follow, or for the day `around` in the midst of them."""
     days = replace(days, uptake=days.uptake / crop.coefficient(days.day))
     if around is not None:
@@ -90,8 +89,8 @@ def fit_auto(days: Days, crop: Crop, *, around: float | None = None) -> Auto:
     if split is not None:
         below, above = _track(days[days.vpd < split]), _track(days[days.vpd >= split])
         if below.log_evidence + above.log_evidence - whole.log_evidence > _DECISIVE:
-            return Auto(breakpoint=split, lines=(_line(below), _line(above)))
-    return Auto(breakpoint=None, lines=(_line(whole),))
+            return AutoModel(breakpoint=split, lines=(_line(below), _line(above)))
+    return AutoModel(breakpoint=None, lines=(_line(whole),))
 
 
 def _terms(days: Days) -> Array:

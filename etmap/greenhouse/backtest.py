@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from etmap.arrays import Array
 from etmap.greenhouse.advice import within_reason
 from etmap.greenhouse.auto import RECENT_DAYS, fit_auto
-from etmap.greenhouse.calibration import Experience
-from etmap.greenhouse.crop import Crop
+from etmap.greenhouse.base import KcCurve
+from etmap.greenhouse.calibration import CalibrationRange
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.learners import SEED, TWO_DRIVERS, drivers_of, fit_forest, predict_knn
 from etmap.greenhouse.tvpd import fit_tvpd
@@ -40,7 +40,7 @@ def splits(scheme: str, days: int, *, window: int = WINDOW) -> Iterator[tuple[Ro
 
 
 def backtest(
-    days: Days, *, model: str, scheme: str, crop: Crop, drivers: Sequence[str] = TWO_DRIVERS
+    days: Days, *, model: str, scheme: str, crop: KcCurve, drivers: Sequence[str] = TWO_DRIVERS
 ) -> pd.DataFrame:
     """date, observed, predicted, and `limited`: the prediction as advice would have held it."""
     predicted, limited = np.full((2, len(days)), np.nan)
@@ -49,7 +49,7 @@ def backtest(
     for known, wanted in splits(scheme, len(days), window=window):
         guess = _predict(model, days[known], days[wanted], crop, drivers)
         predicted[wanted] = np.maximum(guess, 0)
-        limited[wanted] = within_reason(guess, days[wanted], Experience.of(days[known]))
+        limited[wanted] = within_reason(guess, days[wanted], CalibrationRange.of(days[known]))
     columns = {"observed": days.uptake, "predicted": predicted, "limited": limited}
     return pd.DataFrame({"date": days.dates, **columns}).dropna()
 
@@ -58,7 +58,7 @@ def _first(scheme: str) -> int:
     return int(scheme.removeprefix("first-"))
 
 
-def _predict(model: str, known: Days, wanted: Days, crop: Crop, drivers: Sequence[str]) -> Array:
+def _predict(model: str, known: Days, wanted: Days, crop: KcCurve, drivers: Sequence[str]) -> Array:
     if model == "tvpd":
         return fit_tvpd(known, crop).predict(wanted, crop)
     if model == "auto":
@@ -72,7 +72,7 @@ def _predict(model: str, known: Days, wanted: Days, crop: Crop, drivers: Sequenc
     return fit_forest(seen, known.uptake).predict(new)
 
 
-def _predict_auto(known: Days, wanted: Days, crop: Crop) -> Array:
+def _predict_auto(known: Days, wanted: Days, crop: KcCurve) -> Array:
     if known.day[-1] < wanted.day[0]:
         return fit_auto(known, crop).predict(wanted, crop)
     return np.concatenate(

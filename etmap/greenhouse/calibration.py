@@ -11,14 +11,13 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, ValidationError
 
 from etmap.arrays import Array
 from etmap.errors import Finding, ModelError
-from etmap.greenhouse.auto import RECENT_DAYS, Auto, fit_auto
+from etmap.greenhouse.auto import RECENT_DAYS, AutoModel, fit_auto
+from etmap.greenhouse.base import KcCurve, Stored
 from etmap.greenhouse.breakpoint import SIGNIFICANCE, davies_test
-from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import FEWEST_DAYS, Days, day_date
-from etmap.greenhouse.stored import Stored
-from etmap.greenhouse.tvpd import Tvpd, fit_tvpd, held_out_rmse
-from etmap.settings.greenhouse import VOLUMES, Basis
+from etmap.greenhouse.tvpd import TvpdModel, fit_tvpd, held_out_rmse
 from etmap.messages import option
+from etmap.settings.greenhouse import Basis
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 10_000_000  # bytes; a zone takes about 1,000
@@ -33,7 +32,7 @@ def _ordered(span: tuple[float, float]) -> tuple[float, float]:
 Span = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ordered)]
 
 
-class Experience(Stored):
+class CalibrationRange(Stored):
     """The days that a model was calibrated on, with their lowest and highest values."""
 
     days: int = Field(ge=FEWEST_DAYS)
@@ -55,12 +54,12 @@ class Experience(Stored):
         )
 
 
-class Zone(Stored):
+class ZoneCalibration(Stored):
     """One zone's model. `davies_p` tests for a change with VPD, whether or not one is fitted."""
 
-    equation: Annotated[Auto | Tvpd, Field(discriminator="model")]
+    equation: Annotated[AutoModel | TvpdModel, Field(discriminator="model")]
     davies_p: float | None = Field(ge=0, le=1)
-    seen: Experience
+    seen: CalibrationRange
 
 
 class Calibration(Stored):
@@ -69,8 +68,8 @@ class Calibration(Stored):
     format: Literal["etmap greenhouse calibration"] = "etmap greenhouse calibration"
     format_version: int = Field(default=FORMAT_VERSION, ge=1)
     basis: Basis | None
-    crop: Crop
-    zones: dict[str, Zone] = Field(min_length=1)
+    crop: KcCurve
+    zones: dict[str, ZoneCalibration] = Field(min_length=1)
 
     _findings: tuple[Finding, ...] = ()
 
@@ -92,9 +91,9 @@ class Calibration(Stored):
         return self.model_dump_json(indent=2) + "\n"
 
 
-def calibrate_zone(days: Days, *, model: str, crop: Crop, area: float) -> Zone:
+def calibrate_zone(days: Days, *, model: str, crop: KcCurve, area: float) -> ZoneCalibration:
     """Fit `tvpd` to all the days, or `auto` to the recent ones."""
-    equation: Auto | Tvpd
+    equation: AutoModel | TvpdModel
     if model == "tvpd":
         error = {"held_out_rmse": held_out_rmse(days, crop)}
         equation = fit_tvpd(days, crop, area=area).model_copy(update=error)
@@ -103,13 +102,13 @@ def calibrate_zone(days: Days, *, model: str, crop: Crop, area: float) -> Zone:
         equation = fit_auto(days, crop)
     reference = days.uptake / crop.coefficient(days.day)
     p = davies_test(uptake=reference, vpd=days.vpd, radiation=days.radiation)
-    return Zone(equation=equation, davies_p=p, seen=Experience.of(days))
+    return ZoneCalibration(equation=equation, davies_p=p, seen=CalibrationRange.of(days))
 
 
-def doubts(name: str, zone: Zone) -> list[Finding]:
+def doubts(name: str, zone: ZoneCalibration) -> list[Finding]:
     """Reasons not to trust a free TVPD fit."""
     fit = zone.equation
-    if not isinstance(fit, Tvpd):
+    if not isinstance(fit, TvpdModel):
         return []
     reasons = {
         "a coefficient is negative": min(fit.c1, fit.c2, fit.d1, fit.d2) < 0,

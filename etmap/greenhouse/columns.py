@@ -1,10 +1,10 @@
 """The columns of a greenhouse log, and what their units say about its volumes."""
 
-from typing import Literal, cast
+from typing import cast
 
 from etmap.errors import InputError
-from etmap.settings.greenhouse import VOLUMES, Basis
 from etmap.messages import option
+from etmap.settings.greenhouse import VOLUMES, Basis
 from etmap.tables.table import Table
 from etmap.variables import (
     CALENDAR,

@@ -1,4 +1,4 @@
-"""The paper's comparison, on any log."""
+"""The TVPD study's comparison, on any log."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import pandas as pd
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.greenhouse.advice import irrigation_for
 from etmap.greenhouse.backtest import WINDOW, backtest, days_needed
-from etmap.greenhouse.crop import Crop
+from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.learners import (
     FIVE_DRIVERS,
@@ -39,7 +39,7 @@ MOST_DAYS = 20_000  # over all zones
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class GreenhouseComparison:
     """The tables of `etmap greenhouse compare`. `confusion` is empty for a short log."""
 
     predictions: pd.DataFrame
@@ -61,7 +61,7 @@ class Comparison:
 
 def compare(
     log: Log, settings: TrialSettings, progress: Callable[[str, int, int], None]
-) -> Comparison:
+) -> GreenhouseComparison:
     """Score the models on held-out days, zone by zone."""
     zones, findings = log.measured(fewest=min(map(days_needed, settings.schemes)))
     drivers = FIVE_DRIVERS if settings.all_drivers else TWO_DRIVERS
@@ -76,13 +76,13 @@ def compare(
     for done, (zone, model, scheme) in enumerate(runs):
         progress(f"{zone}: {model}", done, len(runs))
         parts[zone, model, scheme] = backtest(
-            zones[zone], model=model, scheme=scheme, crop=Crop.of(settings), drivers=drivers
+            zones[zone], model=model, scheme=scheme, crop=KcCurve.of(settings), drivers=drivers
         )
     held_out = _stacked(parts, ["zone", "model", "scheme"])
     watering = _watering(held_out, settings.drainage_fraction)
     matrices, unclassified = _confusion(zones, watering, settings.classify)
     unit = volume_unit(log.basis)
-    return Comparison(
+    return GreenhouseComparison(
         predictions=held_out.drop(columns="limited"),
         scores=_scores(held_out).assign(unit=unit),
         correlations=_stacked({zone: correlations(days) for zone, days in zones.items()}, ["zone"]),
@@ -106,7 +106,7 @@ def _check(name: str, zones: Mapping[str, Days], drivers: tuple[str, ...]) -> No
         if len(lacking):
             raise InputError(
                 f"{name}: {option('all_drivers')} needs temperature and rh on every day, and "
-                f"{zone} lacks them on {some_of(lacking, 3)}. Fill them in, or leave the option out."
+                f"{zone} lacks them on {some_of(lacking, 3)}. Fill them in, or drop the option."
             )
 
 

@@ -1,4 +1,4 @@
-"""The paper's two learners, each choosing its setting inside the days that it is given."""
+"""The TVPD study's two learners, each choosing its setting inside the days that it is given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def predict_knn(known: Array, uptake: Array, wanted: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Forest:
+class BaggedTrees:
     """A random forest of scikit-learn's trees.
 
     Its own forest class spends most of its time on overhead with ten days of data, and a rolling
@@ -69,7 +69,7 @@ class Forest:
         return float(np.mean((predicted - uptake)[voters > 0] ** 2))
 
 
-def fit_forest(drivers: Array, uptake: Array, *, trees: int = _TREES) -> Forest:
+def fit_forest(drivers: Array, uptake: Array, *, trees: int = _TREES) -> BaggedTrees:
     """Try half the drivers at each split, and all of them; keep the lower out-of-bag error."""
     count = drivers.shape[1]
     forests = [_grow(drivers, uptake, tried, trees) for tried in (count // 2, count)]
@@ -90,7 +90,7 @@ def forest_importance(drivers: Array, uptake: Array) -> Array:
     return np.asarray(np.sqrt(np.mean(errors, axis=1)) - np.sqrt(intact))
 
 
-def _grow(drivers: Array, uptake: Array, tried: int, trees: int) -> Forest:
+def _grow(drivers: Array, uptake: Array, tried: int, trees: int) -> BaggedTrees:
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 
@@ -104,4 +104,4 @@ def _grow(drivers: Array, uptake: Array, tried: int, trees: int) -> Forest:
             )
             for drawn in (np.repeat(np.arange(days), counts) for counts in draws)
         ]
-    return Forest(grown, draws == 0)
+    return BaggedTrees(grown, draws == 0)

@@ -21,10 +21,9 @@ from etmap.greenhouse.columns import (
 )
 from etmap.greenhouse.days import FEWEST_DAYS, Days
 from etmap.greenhouse.readings import to_days
-from etmap.settings.greenhouse import VOLUMES, Basis
 from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
-from etmap.settings.greenhouse import LogOptions
+from etmap.settings.greenhouse import VOLUMES, Basis, LogOptions
 from etmap.tables.read import Table, TableSource, read_tables
 
 ONLY_ZONE = "greenhouse"

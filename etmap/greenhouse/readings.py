@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.settings.greenhouse import BRIGHTEST_DAY, VOLUMES
-from etmap.settings.greenhouse import VOLUMES, Basis
 from etmap.messages import counted, option
+from etmap.settings.greenhouse import BRIGHTEST_DAY, VOLUMES
 
 _COVERED = 0.95  # of a day; one lost hour, or a change of the clocks, still passes
 _LONGEST_STEP = 0.25  # days; sparser readings do not show the course of a day

@@ -1,4 +1,4 @@
-"""The paper's statistics: agreement with the 1:1 line, and how uptake follows each driver."""
+"""The TVPD study's statistics: agreement with the 1:1 line, and how uptake follows each driver."""
 
 import numpy as np
 import pandas as pd

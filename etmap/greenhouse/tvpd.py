@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from etmap.arrays import Array, Values, floats
+from etmap.greenhouse.base import KcCurve, Stored
 from etmap.greenhouse.breakpoint import best_breakpoint
-from etmap.greenhouse.crop import Crop
 from etmap.greenhouse.days import Days
-from etmap.greenhouse.stored import Stored
 from etmap.metrics import rmse
 from etmap.settings.greenhouse import TRAY_AREA
 
@@ -19,7 +18,7 @@ LITRE_PRESSURE = 0.00980665  # kPa under a litre spread over 1 m²
 _ERROR_BLOCKS = 5
 
 
-class Tvpd(Stored):
+class TvpdModel(Stored):
     """c1 and c2 hold below the breakpoint (kPa), d1 and d2 from it up."""
 
     model: Literal["tvpd"] = "tvpd"
@@ -45,12 +44,12 @@ class Tvpd(Stored):
         below = floats(vpd) < (self.breakpoint or 0)
         return np.where(below, self.c1 * air + self.c2 * sun, self.d1 * air + self.d2 * sun)
 
-    def predict(self, days: Days, crop: Crop) -> Array:
+    def predict(self, days: Days, crop: KcCurve) -> Array:
         """Uptake in litres (eq. 3). Free coefficients can make it negative."""
         return crop.coefficient(days.day) * self.reference(vpd=days.vpd, radiation=days.radiation)
 
 
-def fit_tvpd(days: Days, crop: Crop, *, area: float = TRAY_AREA) -> Tvpd:
+def fit_tvpd(days: Days, crop: KcCurve, *, area: float = TRAY_AREA) -> TvpdModel:
     """The breakpoint and the four free coefficients that minimise the error of uptake."""
     terms = np.column_stack(_terms(vpd=days.vpd, radiation=days.radiation, area=area))
     terms *= crop.coefficient(days.day)[:, None]
@@ -60,10 +59,10 @@ def fit_tvpd(days: Days, crop: Crop, *, area: float = TRAY_AREA) -> Tvpd:
     everything = np.ones(len(days), dtype=bool)
     regimes = (everything, everything) if split is None else (days.vpd < split, days.vpd >= split)
     (c1, c2), (d1, d2) = (np.linalg.lstsq(terms[rows], days.uptake[rows])[0] for rows in regimes)
-    return Tvpd(breakpoint=split, c1=c1, c2=c2, d1=d1, d2=d2, area=area)
+    return TvpdModel(breakpoint=split, c1=c1, c2=c2, d1=d1, d2=d2, area=area)
 
 
-def held_out_rmse(days: Days, crop: Crop) -> float:
+def held_out_rmse(days: Days, crop: KcCurve) -> float:
     """The error on runs of days left out in turn, the breakpoint being found anew each time."""
     rows = np.arange(len(days))
     predicted = [
@@ -74,5 +73,5 @@ def held_out_rmse(days: Days, crop: Crop) -> float:
 
 
 def _terms(*, vpd: Array, radiation: Array, area: float) -> tuple[Array, Array]:
-    """VPD / PW and RN / LHW. As in the paper, the area enters PW alone."""
+    """VPD / PW and RN / LHW. As in the study, the area enters PW alone."""
     return vpd / (LITRE_PRESSURE / area), radiation / LATENT_HEAT

@@ -17,7 +17,7 @@ Labels = NDArray[np.str_]
 
 
 def drained_fraction(*, advised: Array, uptake: Array) -> Array:
-    """The paper's eq. 5. It is negative where the crop wanted more, and NaN for no water."""
+    """The TVPD study's eq. 5. It is negative where the crop wanted more, and NaN for no water."""
     return (advised - uptake) / np.where(advised > 0, advised, np.nan)
 
 

@@ -76,12 +76,16 @@ class Rows:
         """A row's file and line."""
         return self.tables[int(self["source"][row])].place(self["line"][row])
 
+    def when(self, row: int) -> str:
+        """`2021-06-06`, `March 1990` or `March`."""
+        year, month, day = (self[part][row] for part in ("year", "month", "day"))
+        if day:
+            return f"{year}-{month:02}-{day:02}"
+        return str(MONTH_NAMES[month - 1]) + (f" {year}" if year else "")
+
     def describe(self, row: int) -> str:
         """`stations.csv, line 14: Multan, March`."""
-        year, month, day = (self[part][row] for part in ("year", "month", "day"))
-        when = MONTH_NAMES[month - 1] + (f" {year}" if year else "")
-        when = f"{year}-{month:02}-{day:02}" if day else when
-        return f"{self.place(row)}: {self.label(self['station'][row])}, {when}"
+        return f"{self.place(row)}: {self.label(self['station'][row])}, {self.when(row)}"
 
 
 def gather(

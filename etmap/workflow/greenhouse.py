@@ -11,6 +11,7 @@ from etmap.errors import Finding, InputError, SettingsError, announce
 from etmap.export.folder import staged_file, staged_results
 from etmap.export.tables import delivered, write_csv
 from etmap.greenhouse.advice import advise_zone
+from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import (
     Calibration,
     calibrate_zone,
@@ -18,8 +19,7 @@ from etmap.greenhouse.calibration import (
     is_calibration_file,
     load_calibration,
 )
-from etmap.greenhouse.comparison import TABLES, Comparison, compare
-from etmap.greenhouse.crop import Crop
+from etmap.greenhouse.comparison import TABLES, GreenhouseComparison, compare
 from etmap.greenhouse.days import Days
 from etmap.greenhouse.log import (
     ONLY_ZONE,
@@ -40,7 +40,7 @@ from etmap.settings.greenhouse import (
 )
 from etmap.settings.keywords import with_keywords
 from etmap.settings.reading import TableOptions
-from etmap.tables.read import Source
+from etmap.tables.read import TableSource
 
 _ONE_DAY = ("radiation", "vpd", "temperature", "rh", "date")
 
@@ -49,7 +49,7 @@ _ONE_DAY = ("radiation", "vpd", "temperature", "rh", "date")
 def calibrate_greenhouse(settings: CalibrateSettings) -> Calibration:
     """Fit `auto` or `tvpd` to each zone of a log, and save the calibration if `output` is given."""
     log = _read(settings.log, settings)
-    calibration = _calibrate(log, Crop.of(settings), model=settings.model, area=settings.area)
+    calibration = _calibrate(log, KcCurve.of(settings), model=settings.model, area=settings.area)
     if path := settings.output:
         with staged_file(path, overwrite=settings.overwrite, inputs=[settings.log]) as temporary:
             temporary.write_text(calibration.to_json(), encoding="utf-8")
@@ -78,7 +78,7 @@ def advise_irrigation(settings: AdviseSettings) -> pd.DataFrame:
             )
     else:
         log = _read(given, settings)
-        calibration = _calibrate(log, Crop())
+        calibration = _calibrate(log, KcCurve())
         findings = list(calibration.findings)
 
     if conditions is not None:
@@ -94,7 +94,7 @@ def advise_irrigation(settings: AdviseSettings) -> pd.DataFrame:
 @with_keywords(CompareGreenhouseSettings, "log", "output")
 def compare_greenhouse(
     settings: CompareGreenhouseSettings, *, progress: Progress = silent
-) -> Comparison:
+) -> GreenhouseComparison:
     """Score the models on held-out days; write tables and plots if `output` is given."""
     from etmap.export.figures.greenhouse import PLOTS
 
@@ -108,7 +108,7 @@ def compare_greenhouse(
     return replace(comparison, findings=(*log.findings, *comparison.findings))
 
 
-def _write_comparison(comparison: Comparison, folder: Path) -> None:
+def _write_comparison(comparison: GreenhouseComparison, folder: Path) -> None:
     from etmap.export.figures.greenhouse import write_plots
 
     for name in TABLES:
@@ -117,14 +117,14 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
     write_plots(comparison, folder)
 
 
-def _read(source: Source, options: LogOptions, *, need_uptake: bool = True) -> Log:
+def _read(source: TableSource, options: LogOptions, *, need_uptake: bool = True) -> Log:
     log = read_log(source, options, need_uptake=need_uptake)
     announce(log.findings)
     return log
 
 
 def _calibrate(
-    log: Log, crop: Crop, *, model: AdvisingModel = "auto", area: float | None = None
+    log: Log, crop: KcCurve, *, model: AdvisingModel = "auto", area: float | None = None
 ) -> Calibration:
     measured, findings = log.measured()
     area = area or (1.0 if log.basis == "m²" else TRAY_AREA)

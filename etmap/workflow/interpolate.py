@@ -11,7 +11,7 @@ from etmap.maps.network import Network, mappable
 from etmap.maps.station_values import station_values
 from etmap.maps.stations import Field
 from etmap.maps.timeline import Timeline
-from etmap.records.places import read_places
+from etmap.records.site_lists import read_places
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import InterpolateSettings
 from etmap.spatial.elevation import SUSPECT_GAP_M, open_dem

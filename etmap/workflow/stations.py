@@ -8,18 +8,17 @@ from typing import Any, TypeAlias
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.records.read import input_files, read_stations
+from etmap.companions import with_companions
+from etmap.records.read import read_stations
 from etmap.records.sources.wmo import Bounds
 from etmap.records.sources.wmo_download import fetch_wmo
 from etmap.records.stationset import StationSet
 from etmap.settings.reading import ReadOptions
-from etmap.tables.read import Source
+from etmap.tables.files import InputFile
+from etmap.tables.read import TableSource, inputs_of
 
-__all__ = ["WMO", "Bounds", "Source", "Sources", "files_read", "load_stations", "source_files"]
-
-Sources: TypeAlias = Source | Sequence[Source]
+Sources: TypeAlias = TableSource | Sequence[TableSource]
 WMO = "wmo"
-_SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg")
 
 
 def load_stations(
@@ -34,7 +33,7 @@ def load_stations(
     The word `wmo` stands for WMO's 1991-2020 normals, in and around `near` if that is given, as
     (west, south, east, north). The findings are returned with the stations, not announced.
     """
-    resolved: list[Source] = []
+    resolved: list[TableSource] = []
     for source in _listed(sources):
         resolved += fetch_wmo(options.wmo_source) if _is_wmo(source) else [source]
     return read_stations(
@@ -44,26 +43,24 @@ def load_stations(
 
 def source_files(sources: Sources) -> list[Path]:
     """The user's files that a read would open. WMO's are pinned by their hashes, and left out."""
-    files = input_files([source for source in _listed(sources) if not _is_wmo(source)])
-    paths = []
-    for path in dict.fromkeys(file.path for file in files):
-        parts = _SHAPEFILE_PARTS if path.suffix.lower() == ".shp" else ()
-        paths += [path, *filter(Path.exists, map(path.with_suffix, parts))]
-    return paths
+    inputs = inputs_of([source for source in _listed(sources) if not _is_wmo(source)])
+    paths = dict.fromkeys(own.path for own in inputs if isinstance(own, InputFile))
+    return [part for path in paths for part in with_companions(path)]
 
 
 def files_read(sources: Sources, reading: ReadOptions, *others: object) -> list[object]:
     """All that a command reads and must not replace: stations, their sites, and any others."""
-    return [*source_files(sources), reading.sites, *others]
+    sites = [] if reading.sites is None else [reading.sites]
+    return [*source_files([*_listed(sources), *sites]), *others]
 
 
-def _listed(sources: Sources) -> list[Source]:
+def _listed(sources: Sources) -> list[TableSource]:
     if isinstance(sources, pd.Series):
         return [sources.to_frame()]
     return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
 
 
-def _is_wmo(source: Source) -> bool:
+def _is_wmo(source: TableSource) -> bool:
     return isinstance(source, str | os.PathLike) and os.fspath(source).lower() == WMO
 
 

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etmap.greenhouse.advice import advise_zone
+from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import calibrate_zone
-from etmap.greenhouse.crop import Crop
 
 
 def advise(known, wanted, model="auto", fraction=0.2):
-    zone = calibrate_zone(known, model=model, crop=Crop(), area=1.5)
-    return advise_zone("north", zone, wanted, crop=Crop(), drainage_fraction=fraction)
+    zone = calibrate_zone(known, model=model, crop=KcCurve(), area=1.5)
+    return advise_zone("north", zone, wanted, crop=KcCurve(), drainage_fraction=fraction)
 
 
 @pytest.mark.parametrize("fraction", [0, 0.2, 0.35])

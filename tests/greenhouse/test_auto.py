@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etmap.greenhouse.auto import fit_auto
-from etmap.greenhouse.crop import Crop
+from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.days import day_date
 
-CROP = Crop(kc=1)
+CROP = KcCurve(kc=1)
 
 
 def test_a_known_line_is_recovered(made_up):
@@ -53,7 +53,7 @@ def test_a_breakpoint_is_taken_only_where_the_days_show_one(made_up):
 
 
 def test_a_falling_kc_carries_into_later_days(made_up):
-    crop, days = Crop(topping=day_date(20_010), end=day_date(20_040)), made_up(41)
+    crop, days = KcCurve(topping=day_date(20_010), end=day_date(20_040)), made_up(41)
     days = replace(days, uptake=days.uptake * crop.coefficient(days.day))
     predicted = fit_auto(days[:20], crop).predict(days[20:], crop)
     assert predicted == pytest.approx(days.uptake[20:], rel=0.06)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from etmap.greenhouse.backtest import backtest, days_needed, splits
-from etmap.greenhouse.crop import Crop
+from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.learners import (
     FIVE_DRIVERS,
     drivers_of,
@@ -37,14 +37,14 @@ def test_a_prediction_owes_nothing_to_held_out_uptake(made_up, model, scheme, ch
     days = made_up(13, noise=0.05)
     other = replace(days, uptake=days.uptake.copy())
     other.uptake[changed] *= 3
-    first, second = (backtest(d, model=model, scheme=scheme, crop=Crop()) for d in (days, other))
+    first, second = (backtest(d, model=model, scheme=scheme, crop=KcCurve()) for d in (days, other))
     assert first.predicted[11] == second.predicted[11]
 
 
 def test_yesterday_repeats_the_last_calibration_day(made_up):
     days = made_up(14)
-    rolling = backtest(days, model="yesterday", scheme="rolling", crop=Crop())
-    frozen = backtest(days, model="yesterday", scheme="first-5", crop=Crop())
+    rolling = backtest(days, model="yesterday", scheme="rolling", crop=KcCurve())
+    frozen = backtest(days, model="yesterday", scheme="first-5", crop=KcCurve())
     assert list(rolling.predicted) == list(days.uptake[9:-1])
     assert set(frozen.predicted) == {days.uptake[4]}
 
@@ -95,7 +95,9 @@ def test_auto_beats_yesterday_on_real_crops(shared_data, name, since, ratio):
     log = read_log(shared_data / "greenhouse" / f"{name}.csv", LogOptions(since=since))
 
     def error(model):
-        runs = [backtest(d, model=model, scheme="rolling", crop=Crop()) for d in log.zones.values()]
+        runs = [
+            backtest(d, model=model, scheme="rolling", crop=KcCurve()) for d in log.zones.values()
+        ]
         return np.sqrt(np.mean(np.concatenate([run.predicted - run.observed for run in runs]) ** 2))
 
     assert error("auto") < ratio * error("yesterday")

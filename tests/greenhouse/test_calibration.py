@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from etmap.errors import ModelError
+from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import Calibration, calibrate_zone, doubts, load_calibration
-from etmap.greenhouse.crop import Crop
 
 STORED = Path(__file__).with_name("calibration_v1.json")
 
 
 @pytest.mark.parametrize("model", ["auto", "tvpd"])
 def test_a_calibration_survives_its_file(made_up, tmp_path, model):
-    zone = calibrate_zone(made_up(12, noise=0.05), model=model, crop=Crop(), area=1.5)
-    calibration = Calibration(basis="m²", crop=Crop(), zones={"Süd": zone})
+    zone = calibrate_zone(made_up(12, noise=0.05), model=model, crop=KcCurve(), area=1.5)
+    calibration = Calibration(basis="m²", crop=KcCurve(), zones={"Süd": zone})
     (tmp_path / "c.json").write_text(calibration.to_json(), encoding="utf-8-sig")
     assert load_calibration(tmp_path / "c.json") == calibration
 
@@ -53,5 +53,5 @@ def test_other_json_is_refused(tmp_path, content):
 
 
 def test_an_unsupported_tvpd_breakpoint_is_doubted(made_up):
-    zone = calibrate_zone(made_up(5, noise=0.1), model="tvpd", crop=Crop(), area=1.5)
+    zone = calibrate_zone(made_up(5, noise=0.1), model="tvpd", crop=KcCurve(), area=1.5)
     assert "does not support the breakpoint" in doubts("north", zone)[0].message

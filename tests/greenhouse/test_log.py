@@ -313,3 +313,12 @@ def test_a_day_that_was_not_really_measured_is_not_calibrated_on(daily, slip, co
     log = read_log(daily, LogOptions())
     assert log.measured()[0]["greenhouse"].uptake == pytest.approx(UPTAKE[:9])
     assert [finding.code for finding in log.findings] == [code]
+
+
+@pytest.mark.parametrize("title", ["Radiation in kWh/m2/day", "Units: kWh/m2/day"])
+def test_a_title_gives_the_unit_of_radiation(daily, tmp_path, title):
+    path = tmp_path / "log.csv"
+    in_kwh = daily.assign(radiation=daily["radiation"] / 3.6)
+    path.write_text(f"{title}\n{in_kwh.to_csv(index=False, lineterminator=chr(10))}")
+    days = read_log(path, LogOptions()).zones["greenhouse"]
+    assert days.radiation == pytest.approx(daily["radiation"])

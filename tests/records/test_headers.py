@@ -68,8 +68,8 @@ def test_every_alias_and_unit_spelling_leads_to_its_own_entry():
         for alias in [variable.name, *split_list(variable.aliases)]:
             assert LEXICON.match(alias).variable is variable, alias
         for unit in variable.units:
-            for spelling in [unit.name, *split_list(unit.spellings)]:
-                assert find_unit(spelling, variable.units) is unit, spelling
+            for spelling in [unit.name, *split_list(f"{unit.spellings}, {unit.amounts}")]:
+                assert find_unit(spelling, variable.units) == unit, spelling
 
 
 @pytest.mark.parametrize("option", ["tmax=Heat", "Heat=tmax", "TMAX = heat"])

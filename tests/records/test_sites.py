@@ -153,3 +153,9 @@ def test_x_and_y_are_coordinates_only_as_a_pair(read, days, assert_same):
     assert_same(read(days.rename(columns={"lon": "X", "lat": "Y"})), read(days))
     with pytest.raises(InputError, match="no longitude"):
         read(days.rename(columns={"lon": "x"}))
+
+
+def test_sites_may_be_a_dataframe(normals, load, assert_same):
+    sites = normals[["station", "lat", "lon", "elevation"]].drop_duplicates()
+    records = normals.drop(columns=["lat", "lon", "elevation"])
+    assert_same(load(records, sites=sites), load(normals))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from etmap.errors import InputError
-from etmap.records.places import read_places
+from etmap.records.site_lists import read_places
 from etmap.settings.reading import TableOptions
 
 MULTAN = {"lat": 30.2, "lon": 71.4, "elevation": 122}

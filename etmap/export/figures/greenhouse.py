@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from etmap.export.figures.canvas import COLOURS, GREY, MARKERS, new_figure, plain, save_figure
 from etmap.export.figures.skill import scatter_panels
-from etmap.greenhouse.comparison import Comparison
+from etmap.greenhouse.comparison import GreenhouseComparison
 from etmap.greenhouse.watering import STATUSES
 from etmap.settings.greenhouse import MODELS
 
@@ -33,7 +33,7 @@ _DRIVER_LABELS = {
 _MOST_ZONES = 12  # panels in one figure
 
 
-def errors_figure(comparison: Comparison) -> Figure:
+def errors_figure(comparison: GreenhouseComparison) -> Figure:
     """RMSE by scheme and model. A wild model's bar is cut short, and its label says how far."""
     rmse = comparison.rmse
     figure = new_figure(11, 4.5)
@@ -51,7 +51,7 @@ def errors_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def scatter_figure(comparison: Comparison) -> Figure:
+def scatter_figure(comparison: GreenhouseComparison) -> Figure:
     """Each model against the 1:1 line."""
     scheme, rows = _main_scheme(comparison.predictions)
     pairs = {
@@ -61,7 +61,7 @@ def scatter_figure(comparison: Comparison) -> Figure:
     return scatter_panels(pairs, title=f"Daily uptake, held out ({scheme})", unit=comparison.unit)
 
 
-def series_figure(comparison: Comparison) -> Figure:
+def series_figure(comparison: GreenhouseComparison) -> Figure:
     """Observed and predicted uptake through time, a panel for each zone."""
     scheme, rows = _main_scheme(comparison.predictions)
     zones = list(rows.groupby("zone"))
@@ -85,7 +85,7 @@ def series_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def drivers_figure(comparison: Comparison) -> Figure:
+def drivers_figure(comparison: GreenhouseComparison) -> Figure:
     """Uptake against each driver, with Pearson's r within zones."""
     by_driver = comparison.correlations.groupby("driver", sort=False)["r"]
     figure = new_figure(1 + 2.4 * by_driver.ngroups, 3.6)
@@ -105,7 +105,7 @@ def drivers_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def importance_figure(comparison: Comparison) -> Figure:
+def importance_figure(comparison: GreenhouseComparison) -> Figure:
     """How much the forest leans on each driver: the mean over zones, and each zone as a dot."""
     rises = comparison.importance
     mean = rises.groupby("driver")["rmse_rise"].mean().sort_values()
@@ -120,7 +120,7 @@ def importance_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def watering_figure(comparison: Comparison) -> Figure:
+def watering_figure(comparison: GreenhouseComparison) -> Figure:
     """The share of days that each model's advice would have under- and over-watered."""
     scheme, rows = _main_scheme(comparison.watering)
     shares = 100 * pd.crosstab(rows["model"], rows["status"], normalize="index")
@@ -148,7 +148,7 @@ PLOTS = {
 }
 
 
-def write_plots(comparison: Comparison, folder: Path) -> None:
+def write_plots(comparison: GreenhouseComparison, folder: Path) -> None:
     """Save every figure."""
     for name, draw in PLOTS.items():
         save_figure(draw(comparison), folder / name, dpi=150)

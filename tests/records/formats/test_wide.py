@@ -47,7 +47,7 @@ def test_a_sheet_or_file_for_each_variable(load, save, normals, assert_same, tmp
             save(own, f"unnamed/{'hot' if name == 'tmax' else 'cold'}.csv")
     assert_same(load(tmp_path / "book.xlsx"), load(heat))
     assert_same(load(tmp_path / "named"), load(heat))
-    with pytest.raises(InputError, match='--column "tmax=cold"'):
+    with pytest.raises(InputError, match="--column tmax=cold"):
         load(tmp_path / "unnamed")
     assert_same(load(tmp_path / "unnamed", column=["tmax=hot", "tmin=cold"]), load(heat))
 
