@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from etmap.workflow.batch.run import run_batch as run_batch
     from etmap.workflow.check import check_stations as check_stations
     from etmap.workflow.compare import compare_models as compare_models
+    from etmap.workflow.crops import list_crops as list_crops
     from etmap.workflow.et0 import estimate_et0 as estimate_et0
     from etmap.workflow.example import init_example as init_example
     from etmap.workflow.forecast import backtest_forecasts as backtest_forecasts
@@ -34,6 +35,7 @@ _HOMES = {
     "forecast_et0": "workflow.forecast",
     "init_example": "workflow.example",
     "interpolate_at": "workflow.interpolate",
+    "list_crops": "workflow.crops",
     "make_maps": "workflow.maps",
     "run_batch": "workflow.batch.run",
     "train_model": "workflow.train",

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from etmap.cli.console import aligned
 from etmap.cli.flags import with_flags
 from etmap.errors import some_of
 from etmap.messages import counted
@@ -38,7 +39,7 @@ def _sources(sources: Sequence["SourceReading"]) -> Iterator[str]:
     for (layout, columns, unused), own in alike.items():
         rows = counted(sum(source.rows for source in own), "row")
         yield f"{some_of((source.name for source in own), 3)}: {layout}, {rows}"
-        yield from _aligned([("column", "read as", "unit"), *map(_column, columns)])
+        yield from aligned([("column", "read as", "unit"), *map(_column, columns)])
         if unused:
             yield f"  Not used: {some_of(unused, 30)}"
         yield ""
@@ -77,16 +78,9 @@ def _stations(table: "pd.DataFrame") -> Iterator[str]:
         if is_compared and site.compared:
             rows[-1].append(f"bias {site.bias:+.2f}, RMSE {site.rmse:.2f}")
     yield counted(len(table), "station")
-    yield from _aligned(rows)
+    yield from aligned(rows)
     yield ""
 
 
 def _number(value: float, form: str) -> str:
     return "?" if math.isnan(value) else format(value, form)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
-    widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(cells[0]))]
-    for row in cells:
-        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -46,6 +46,14 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total
         )
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Rows of text as indented lines, in columns."""
+    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(cells[0]))]
+    for row in cells:
+        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()
 
 
 def print_table(table: "pd.DataFrame") -> None:

@@ -1,0 +1,59 @@
+"""The columns that a cropping plan may have, under the names that people give them."""
+
+from etmap.crops.plan import LONGEST_SEASON
+from etmap.variables import Unit, Variable, glossary
+
+
+def _column(
+    name: str, meaning: str, aliases: str, *units: Unit, limits: tuple[float, float] = (0, 0)
+) -> Variable:
+    return Variable(name, meaning, aliases, units, limits)
+
+
+def _stage(name: str, stage: str, *short: str) -> Variable:
+    forms = ("{}", "l {}", "days {}", "{} stage", "{} length", "{} stage length", "{} stage days")
+    aliases = ", ".join(form.format(word) for word in (stage, *short) for form in forms)
+    return _column(name, f"length of the {stage} stage", aliases, _DAYS, limits=_SEASON)
+
+
+_DAYS, _SEASON, _KC = Unit("days", "d"), (0, LONGEST_SEASON), (0, 2)
+_MM = Unit("mm"), Unit("cm", scale=10)
+# fmt: off
+PLAN_COLUMNS = glossary(
+    _column("crop", "crop", "crops, crop name, crop type, cultivo, cultivos, culture, cultures, "
+            "cultura, name"),
+    _column("planting", "planting date", "planting date, plant date, planted, planted on, "
+            "planting day, planting time, planting month, sowing, sowing date, sown, sown on, sow, "
+            "sow date, sowing time, sowing month, seeding, seeding date, transplanting, "
+            "transplanting date, planting sowing date, start, start date, siembra, fecha siembra, "
+            "semis, date semis, plantation, date plantation, plantio, data plantio, date, from"),
+    _column("harvest", "harvest date", "harvest date, harvesting, harvesting date, harvested, "
+            "end date, cosecha, fecha cosecha, recolte, date recolte, colheita"),
+    _column("share", "share of the area", "area share, share area, percent, percentage, pct, "
+            "area percent, area percentage, percent area, area fraction, fraction, proportion, "
+            "intensity, cropping intensity, crop share, land share, porcentaje, pourcentage, part, "
+            "area, cropped area, crop area, planted area, superficie, surface, land, cover",
+            Unit("%", "percent, pct"), Unit("fraction", "frac, 0-1", 100), limits=(0, 100)),
+    _column("area_ha", "area in hectares", "hectares, ha, area hectares, cropped area ha, "
+            "crop area ha, planted area ha, superficie ha, surface ha", limits=(0, 1e8)),
+    _column("area_acres", "area in acres", "acres, area acre, area ac, acreage", limits=(0, 1e8)),
+    _column("kc_ini", "initial Kc", "kc initial, kc init, kc1, kc i", limits=_KC),
+    _column("kc_mid", "mid-season Kc", "kc mid season, kc middle, kc2", limits=_KC),
+    _column("kc_end", "final Kc", "kc late, kc final, kc fin, kc harvest, kc3", limits=_KC),
+    _stage("days_ini", "initial", "ini", "init"),
+    _stage("days_dev", "development", "dev"),
+    _stage("days_mid", "mid-season", "mid"),
+    _stage("days_late", "late", "late season"),
+    _column("days", "season's length", "duration, total days, season days, season length, length, "
+            "growing period, growing days, crop duration, crop period, base period, duracion",
+            _DAYS, limits=_SEASON),
+    _column("height", "crop's height", "crop height, plant height, height m, height cm, "
+            "max height, h, altura, hauteur",
+            Unit("m"), Unit("cm", scale=0.01), Unit("ft", "feet", 0.3048), limits=(0, 30)),
+    _column("preparation_mm", "water for land preparation", "preparation, land preparation, "
+            "land prep, puddling, saturation", *_MM, limits=(0, 1000)),
+    _column("layer_mm", "water layer", "layer, water layer", *_MM, limits=(0, 500)),
+    _column("percolation_mm_day", "percolation", "percolation, deep percolation, seepage, perc",
+            Unit("mm/day", "mm"), Unit("cm/day", scale=10), limits=(0, 100)),
+)
+# fmt: on

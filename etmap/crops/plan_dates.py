@@ -1,0 +1,92 @@
+"""Planting and harvest dates as people type them: `15 Nov`, `mid-November`, `15/11`."""
+
+import calendar
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from etmap.crops.decades import YEAR, date_label, day_of_year
+from etmap.errors import InputError
+from etmap.messages import option
+from etmap.tables.dates import parse_dates, split_clock
+from etmap.tables.spelling import month_named
+
+_PARTS_OF_MONTH = {"early": 5, "start": 1, "beginning": 1, "mid": 15, "middle": 15, "late": 25}
+_PARTS_OF_MONTH |= {"end": 28}
+_FILLERS = frozenset({"st", "nd", "rd", "th", "er", "of", "de", "the"})
+_ALL_YEAR = re.compile(r"perenn\w*|permanent|evergreen|(all|whole).(the.)?year|year.round")
+
+
+@dataclass(frozen=True)
+class _Date:
+    day: int  # of the year, from 0
+    year: int = 0
+
+
+def read_days(
+    rows: Mapping[int, Mapping[str, str]], place: Callable[[int], str], date_order: str | None
+) -> tuple[dict[int, int], dict[int, int]]:
+    """For the lines that give them: the planting day of the year, and the days until harvest."""
+    texts = {
+        (line, column): row[column]
+        for line, row in rows.items()
+        for column in ("planting", "harvest")
+        if column in row and not _ALL_YEAR.fullmatch(row[column].lower())
+    }
+    readings = {cell: _readings(text) for cell, text in texts.items()}
+    orders = {"dmy", "mdy"}
+    for (line, column), found in readings.items():
+        orders &= found.keys()
+        if not orders:
+            problem = "is not in the same order as the dates above" if found else "is no date"
+            raise InputError(
+                f"{place(line)}: {column} {texts[line, column]!r} {problem}. Write it as 15 Nov."
+            )
+    orders = orders & {date_order} or orders
+    for (line, column), found in readings.items():
+        if len(days := {found[order].day for order in orders}) > 1:
+            raise InputError(
+                f"{place(line)}: {column} {texts[line, column]!r} could be "
+                f"{' or '.join(map(date_label, sorted(days)))}. Write the month's name, or add "
+                f"{option('date_order', 'dmy')} or {option('date_order', 'mdy')}."
+            )
+    dates = {cell: found[min(orders)] for cell, found in readings.items()}
+    planting = {line: date for (line, column), date in dates.items() if column == "planting"}
+    lengths = {
+        line: _season_length(planting[line], date)
+        for (line, column), date in dates.items()
+        if column == "harvest" and line in planting
+    }
+    return {line: date.day for line, date in planting.items()}, lengths
+
+
+def _season_length(planting: _Date, harvest: _Date) -> int:
+    """The days from planting to harvest, both counted. Only years can show more than a year."""
+    days = harvest.day - planting.day
+    dated = days + YEAR * (harvest.year - planting.year) if planting.year and harvest.year else 0
+    # A spreadsheet gives a date typed without a year the present one, even after New Year.
+    return dated + 1 if dated > 0 else min((days - 1) % YEAR + 2, YEAR)
+
+
+def _readings(text: str) -> dict[str, _Date]:
+    """The date in each order of day and month in which the text is one."""
+    text = split_clock(text)[0]
+    tokens = [token for token in re.findall(r"\d+|[a-z]+", text) if token not in _FILLERS]
+    numbers = [int(token) for token in tokens if token.isdigit()]
+    names = [token for token in tokens if not token.isdigit()]
+    months = [month for name in names if (month := month_named(name))]
+    parts = [_PARTS_OF_MONTH[name] for name in names if name in _PARTS_OF_MONTH]
+    found: dict[str, tuple[int, int, int] | None]
+    if len(months) == 1 and len(names) == 1 + len(parts) and len(parts + numbers) <= 1:
+        day = next((number for number in parts + numbers if number < 1000), 15)
+        found = dict.fromkeys(("dmy", "mdy"), (0, months[0], day))
+    elif len(numbers) == 2 and not names and not re.fullmatch(r"\d+\.1", text):
+        # The exception is a spreadsheet's number 15.1, which may have been typed as 15.10.
+        found = {"dmy": (0, numbers[1], numbers[0]), "mdy": (0, numbers[0], numbers[1])}
+    else:
+        found = {order: parse_dates([text], order)[0][0] for order in ("dmy", "mdy")}
+    return {
+        order: _Date(day_of_year(date[1], date[2]), date[0])
+        for order, date in found.items()
+        if date and 1 <= date[1] <= 12 and 1 <= date[2] <= calendar.monthrange(2000, date[1])[1]
+    }

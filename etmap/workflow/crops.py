@@ -1,0 +1,31 @@
+"""`etmap crops`: the bundled crops and their stage lengths."""
+
+import pandas as pd
+
+from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, catalogue, crops_named, suggestions
+from etmap.errors import InputError
+
+
+def list_crops(name: str | None = None) -> pd.DataFrame:
+    """FAO-56's crops, with a row for each set of stage lengths; or only those that `name` means.
+
+    A crop for which the book gives no lengths has one row, without them.
+    """
+    crops = catalogue() if name is None else crops_named(name)
+    if not crops:
+        raise InputError(
+            f"There is no crop {name!r}.{suggestions(str(name))} `etmap crops` lists them all."
+        )
+    rows = []
+    for crop in crops:
+        figures = {**dict(zip(KC_COLUMNS, crop.kc, strict=True)), "height": crop.height}
+        figures |= {"other_names": ", ".join(crop.other_names)}
+        lengths = [
+            {"planting": each.planting, "region": each.region}
+            | dict(zip((*STAGE_COLUMNS, "days"), (*each.days, sum(each.days)), strict=True))
+            for each in crop.stage_lengths
+        ]
+        rows += [{"crop": crop.name, **own, **figures} for own in lengths or [{}]]
+    days = [*STAGE_COLUMNS, "days"]
+    columns = ["crop", "planting", "region", *days, *KC_COLUMNS, "height", "other_names"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(days, "Int64"))

@@ -1,0 +1,135 @@
+import datetime
+
+import pandas as pd
+import pytest
+
+from etmap.crops.decades import date_label
+from etmap.crops.plan_table import read_plan
+from etmap.errors import InputError
+
+EXPECTED = [("wheat", "15 Nov", 0.6), ("cotton", "1 May", 0.4)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "plan.csv").write_text(text, encoding="utf-8")
+        return read_plan(tmp_path / "plan.csv", **options)
+
+    return read
+
+
+def summary(plan):
+    return [
+        (row.label.lower(), date_label(row.planting), round(row.share, 6)) for row in plan.crops
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "crop,planting,share\nwheat,15 Nov,60\ncotton,1 May,40\n",
+        "Crop,Sowing date,Area (%)\nWheat,Nov 15,60%\nCotton,May 1st,40 %\n",
+        "crop;planting;share\nwheat;15/11;0,6\ncotton;01/05;0,4\n",
+        "crop,planting,%\nwheat,15 Nov,60\ncotton,1 May,40\n",
+        "crop,planting,share\n,(day/month),(%)\nwheat,15/11,60\ncotton,1/5,40\n",
+        "crop,planting,share\nwheat,11/15,0.6\ncotton,5/1,0.4\n",
+        "crop\tplanting\t% of area\nwheat\t2025-11-15\t60\ncotton\t2026-05-01 00:00:00\t40\n",
+        "crop,planting,share\nwheat,15-Nov-25,60\ncotton,01-May,40\n",
+        "crop,planting,share\nwheat,15.11.2025,60\ncotton,1.5.2026,40\n",
+        "crop,planting,share\nwheat,45976,60\ncotton,46143,40\n",
+        "crop,planting,share\nwheat,mid-November,60\ncotton,start of May,40\n",
+        "Cultivo;Fecha de siembra;Superficie (%)\nwheat;15 de noviembre;60\ncotton;1 mayo;40\n",
+        "Canal 7: cropping plan,,,\n,,,\nNo,Crop,Planting,Share\n,Rabi,,\n1,wheat,15 Nov,60\n,,,\n"
+        "2,cotton,1 May,40\n,Total,,100\nSource: field survey,,,\n",
+    ],
+)
+def test_plans_as_people_type_them(read, text):
+    assert summary(read(text)) == EXPECTED
+
+
+def test_workbooks_and_frames(tmp_path):
+    dates = [datetime.datetime(2025, 11, 15), datetime.datetime(2026, 5, 1)]
+    frame = pd.DataFrame({"Crop": ["wheat", "cotton"], "Planting": dates, "Share (%)": [0.6, 0.4]})
+    frame.to_excel(tmp_path / "plan.xlsx", startrow=2, index=False)
+    for source in (frame, frame.set_index("Crop"), tmp_path / "plan.xlsx"):
+        assert summary(read_plan(source)) == EXPECTED
+
+
+def test_a_first_row_with_no_plain_number_is_still_a_crop(read):
+    plan = read("crop,planting,share\nalfalfa,,20%\nwheat,15 Nov,60%\n")
+    assert [(row.crop, row.share) for row in plan.crops] == [("alfalfa", 0.2), ("wheat", 0.6)]
+
+
+def test_an_ambiguous_date_is_asked_about(read):
+    text = "crop,planting,share\nwheat,01/11,60\n"
+    with pytest.raises(InputError, match=r"line 2: .* 11 Jan or 1 Nov.*--date-order dmy"):
+        read(text)
+    assert summary(read(text, date_order="mdy")) == [("wheat", "11 Jan", 0.6)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("wheat,31 Nov,60", "line 2: planting '31 Nov' is no date"),
+        ("wheat,11,60", "is no date"),
+        ("wheat,,60", "wheat has no planting date"),
+        ("wheat,15 Nov,60\ncotton,1 May,", "line 3: cotton has no share"),
+        ("wheat,15 Nov,60\ncotton,,", "line 3: cotton has no share"),
+        ("wheat,15 Nov,sixty", "share 'sixty' is no number"),
+        ("wheat,15 Nov,160", "should be from 0 to 100 %"),
+        ("wheat,15 Nov,-5", "impossible"),
+        ("wheat,15 Nov,0", "nothing is grown"),
+        ("wheat,15 Nov,60\ncotton,1 May,0.4", "could be 0.4 % or 40 %"),
+        ("wheat,15/11,60\ncotton,5/13,40", "not in the same order"),
+        (",15 Nov,60", "no crop"),
+        ("", "holds no plan"),
+    ],
+)
+def test_a_bad_row_stops_the_run(read, rows, message):
+    with pytest.raises(InputError, match=message):
+        read(f"crop,planting,share\n{rows}\n")
+
+
+def test_overrides_with_their_units(read):
+    plan = read(
+        "crop,planting,share,Kc mid,Initial (days),Height (cm),Percolation (mm/day),kc_edn\n"
+        "rice,1 Jul,50,1.1,20,90,3,1\nwheat,1 Dec,50,,-,,,\n"
+    )
+    assert plan.crops[0].figures == pytest.approx(
+        {"kc_mid": 1.1, "days_ini": 20, "height": 0.9, "percolation_mm_day": 3}
+    )
+    assert plan.crops[1].figures == {}
+    assert "not used: kc_edn" in plan.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("planting", "harvest", "days"),
+    [
+        ("15 Nov", "14 Apr", 151),
+        ("2026-11-15", "2026-04-14", 151),
+        ("1 Mar", "1 Mar", 365),
+        ("2025-03-01", "2026-04-30", 426),
+    ],
+)
+def test_a_harvest_date_gives_the_length(read, planting, harvest, days):
+    plan = read(f"crop,planting,harvest\nsugarcane,{planting},{harvest}\n")
+    assert (plan.crops[0].figures, plan.crops[0].share) == ({"days": days}, 1)
+
+
+def test_an_unknown_unit_is_not_passed_over(read):
+    with pytest.raises(InputError, match=r"'Duration \(months\)' is in a unit .* Give it in days"):
+        read("crop,planting,Duration (months)\nwheat,15 Nov,5\n")
+
+
+def test_areas_in_place_of_shares(read):
+    plan = read('crop,planting,Area (ha)\nwheat,15 Nov,"1,200"\ncotton,1 May,800\n')
+    assert plan.in_hectares
+    assert [row.share for row in plan.crops] == [1200, 800]
+
+
+def test_the_same_crop_twice_keeps_both(read):
+    plan = read("crop,planting,share\nmaize,1 Feb,30\nMaize,15 Jul,30\nmaize,15 Jul,10\n")
+    assert [row.label for row in plan.crops] == [
+        *("maize 1 Feb", "Maize 15 Jul (2)", "maize 15 Jul (3)")
+    ]
