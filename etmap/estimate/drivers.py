@@ -68,7 +68,7 @@ def et0_from(weather: Weather, drivers: Array) -> Array:
 def matching(weather: Weather, et0: Array, *, start: Array) -> Array:
     """The measured drivers, with the others moved from `start` until they give `et0`.
 
-    This lets records that state ET0, but not all that went into it, teach a model too.
+    This lets records that state ET0, but not all that went into it, train a model too.
     """
     measured = drivers_of(weather)
     if not (np.isnan(measured).any(axis=-1) & ~np.isnan(et0)).any():

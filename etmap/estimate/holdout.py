@@ -1,4 +1,4 @@
-"""Which stations a comparison trains on, and which it tests on."""
+"""Which stations a model is trained on, and which it is tested on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +10,14 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from etmap.errors import Finding, InputError, SettingsError, did_you_mean, some_of
-from etmap.estimate.model.examples import FOLDS, Examples, folds_of
+from etmap.estimate.model.examples import Examples
 from etmap.estimate.weather import Indices, Mask
-from etmap.messages import counted
+from etmap.messages import counted, option
 from etmap.records.stationset import StationSet
-from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.spatial.sphere import EARTH_RADIUS_KM, wrap_longitude
 
 SAME_PLACE_KM = 5.0  # a site often appears twice, under two ids and with rounded positions
+FOLDS = 5
 FEWEST_PLACES = 3
 _CELL_DEGREES = (1.0, 0.1, 0.01)
 
@@ -30,7 +31,7 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Holdout:
     """The splits, and a phrase that says how they were made."""
 
     splits: tuple[Split, ...]
@@ -39,11 +40,42 @@ class Plan:
     findings: tuple[Finding, ...] = ()
 
 
-def cross_validation(examples: Examples, *, seed: int) -> Plan:
-    """Hold out every observed station once, by the widest grid cells that fill the folds."""
-    grids = {size: _joined(examples.places(size), _twins(examples)) for size in _CELL_DEGREES}
+def places_of(examples: Examples) -> tuple[Indices, float]:
+    """Each station's place, from 0 up, and the size of the widest cells that fill the folds."""
+    grids = {size: joined(examples, examples.cells(size)) for size in _CELL_DEGREES}
     degrees = max(grids, key=lambda size: min(int(grids[size].max()) + 1, FOLDS))
-    places = grids[degrees]
+    return grids[degrees], degrees
+
+
+def countries_of(examples: Examples) -> Indices:
+    """For each station, the number from 0 up of the country that it is in, or nearest to."""
+    import shapely
+
+    from etmap.spatial.countries import countries
+
+    land, owner = shapely.get_parts([c.outline for c in countries()], return_index=True)
+    points = shapely.points(wrap_longitude(examples.normals.lon), examples.normals.lat)
+    return np.asarray(
+        np.unique(owner[shapely.STRtree(land).nearest(points)], return_inverse=True)[1]
+    )
+
+
+def joined(examples: Examples, groups: Indices) -> Indices:
+    """The stations' groups, with any two that share a place made one."""
+    size, twins = int(groups.max()) + 1, _twins(examples)
+    links = coo_array((np.ones(len(twins)), tuple(groups[twins].T)), shape=(size, size))
+    return np.asarray(connected_components(links, directed=False)[1][groups], dtype=np.intp)
+
+
+def folds_of(places: Indices, seed: int) -> Indices:
+    """For each station, the fold in which it is held out, along with all others of its place."""
+    order: Indices = np.random.default_rng(seed).permutation(int(places.max()) + 1)
+    return order[places] % FOLDS
+
+
+def cross_validation(examples: Examples, *, seed: int) -> Holdout:
+    """Hold out every observed station once, with all the others of its place."""
+    places, degrees = places_of(examples)
     count = int(places.max()) + 1
     if count < FEWEST_PLACES:
         raise InputError(
@@ -56,24 +88,24 @@ def cross_validation(examples: Examples, *, seed: int) -> Plan:
         Split(train=folds != fold, test=(folds == fold) & examples.observed)
         for fold in np.unique(folds[examples.observed])
     )
-    return Plan(splits, f"held out by {degrees:g}° cells in {counted(len(splits), 'fold')}")
+    return Holdout(splits, f"held out by {degrees:g}° cells in {counted(len(splits), 'fold')}")
 
 
-def fixed_split(examples: Examples, stations: StationSet, names: Sequence[str]) -> Plan:
+def fixed_split(examples: Examples, stations: StationSet, names: Sequence[str]) -> Holdout:
     """Test on the stations with these ids or names, and train on those at other places."""
     chosen = _matching(stations.sites, names)
     if unfit := sorted(chosen.difference(examples.ids[examples.observed])):
         raise InputError(
             f"Cannot test on {some_of(map(stations.label, unfit))}: a test station needs Tmax, "
-            "Tmin and an observed ET0 to score against. Remove it from --test-stations."
+            f"Tmin and an observed ET0 to score against. Remove it from {option('test_stations')}."
         )
     test = np.isin(examples.ids, list(chosen))
     pairs, near = _twins(examples), test.copy()
     near[pairs[test[pairs].any(axis=1)]] = True
     if (left := int((~near).sum())) < FEWEST_PLACES - 1:
         raise InputError(
-            f"--test-stations leaves {counted(left, 'station')} to train on, and it takes "
-            f"{FEWEST_PLACES - 1} or more. Name fewer, or add stations."
+            f"{option('test_stations')} leaves {counted(left, 'station')} to train on, and it "
+            f"takes {FEWEST_PLACES - 1} or more. Name fewer, or add stations."
         )
     findings = []
     if len(twins := examples.ids[near & ~test]):
@@ -83,20 +115,13 @@ def fixed_split(examples: Examples, stations: StationSet, names: Sequence[str]) 
         )
         findings.append(Finding("beside-test-station", message))
     description = f"held out from training on {left:,} others"
-    return Plan((Split(train=~near, test=test),), description, True, tuple(findings))
+    return Holdout((Split(train=~near, test=test),), description, True, tuple(findings))
 
 
 def _twins(examples: Examples) -> Indices:
     """Pairs of stations that stand at one place."""
-    tree = KDTree(examples.climate.xyz)
+    tree = KDTree(examples.normals.xyz)
     return np.asarray(tree.query_pairs(SAME_PLACE_KM / EARTH_RADIUS_KM, output_type="ndarray"))
-
-
-def _joined(cells: Indices, twins: Indices) -> Indices:
-    """The cells, with any two that share a pair of twins made one."""
-    size = int(cells.max()) + 1
-    links = coo_array((np.ones(len(twins)), tuple(cells[twins].T)), shape=(size, size))
-    return np.asarray(connected_components(links, directed=False)[1][cells], dtype=np.intp)
 
 
 def _matching(sites: pd.DataFrame, entries: Sequence[str]) -> set[str]:
@@ -111,8 +136,12 @@ def _matching(sites: pd.DataFrame, entries: Sequence[str]) -> set[str]:
         for word in filter(None, map(str.strip, parts)):
             if word.casefold() not in known:
                 hint = did_you_mean(word, [*sites.index, *sites["name"]])
-                raise SettingsError(f"--test-stations: no station is called '{word}'.{hint}")
+                raise SettingsError(
+                    f"{option('test_stations')}: no station is called '{word}'.{hint}"
+                )
             chosen |= {word} if word in sites.index else known[word.casefold()]
     if not chosen:
-        raise SettingsError("--test-stations names no station. Give ids or names, with commas.")
+        raise SettingsError(
+            f"{option('test_stations')} names no station. Give ids or names, with commas."
+        )
     return chosen

@@ -1,49 +1,35 @@
 """ET0 for each record, at its own time step, by the method asked for or the best that it allows."""
 
-from pathlib import Path
-
 import numpy as np
 
-from etmap.errors import Finding, SettingsError, check_choice
+from etmap.errors import Finding
 from etmap.estimate import drivers
 from etmap.estimate.model import intervals
 from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.model.trained import Model
-from etmap.estimate.normals import cells_of, climate_of
+from etmap.estimate.normals import cells_of, normals_of
 from etmap.estimate.notes import local_note, notes_on
 from etmap.estimate.results import Estimates as Estimates
 from etmap.estimate.results import Flag, Results, table_of
 from etmap.estimate.weather import Weather, blocks, is_daily, neighbouring_months, weather_of
 from etmap.records.stationset import STEPS, StationSet
+from etmap.settings.estimating import MethodSettings
 
-METHODS = ("auto", "penman-monteith", "boosted", "hargreaves", "pmt", "given")
 _NOTABLE_SHIFT = 0.002  # of a driver; less than this moves ET0 by about 0.01 mm/day at most
 
 
-def estimate(
-    stations: StationSet, *, method: str = "auto", model: Path | Model | None = None
-) -> Estimates:
+def estimate(stations: StationSet, settings: MethodSettings | None = None) -> Estimates:
     """ET0 in mm/day for each record. Those that can have none are left out and reported."""
-    results, findings = evaluate(stations, method=method, model=model)
+    results, findings = evaluate(stations, settings or MethodSettings())
     return Estimates(table_of(stations, results), (*stations.findings, *findings))
 
 
-def check_method(method: str, model: object = None) -> None:
-    """Refuse an unknown method, or a model that the method would pass over."""
-    check_choice("method", method, METHODS)
-    if model is not None and method not in ("auto", "boosted"):
-        raise SettingsError(
-            f"--method {method} uses no model. Drop --model, or use auto or boosted."
-        )
-
-
 def evaluate(
-    stations: StationSet, *, method: str, model: Path | Model | None, finest_step: str = "daily"
+    stations: StationSet, settings: MethodSettings, *, finest_step: str = "daily"
 ) -> tuple[Results, list[Finding]]:
     """`estimate` as arrays. The half-widths are for means over `finest_step`, if that is longer."""
-    check_method(method, model)
-    if isinstance(model, Path):
-        model = load_model(model)  # even if no record needs it, a bad file should not pass unseen
+    # Even if no record needs it, a bad file should not pass unseen.
+    method, model = settings.method, settings.model and load_model(settings.model)
     weather, results = weather_of(stations), Results.empty(len(stations.records))
     if method in ("boosted", "hargreaves", "pmt"):
         weather = weather.temperatures_only()
@@ -104,19 +90,19 @@ def _by_model(
     wanted = results.open() & weather.has_temperatures()
     if not wanted.any():
         return []
-    climate = climate_of(stations, weather)
+    normals = normals_of(stations, weather)
     if not results.by("penman-monteith", "given").any():
-        climate = climate.without_given()
-    usable, all_cells = climate.usable(), cells_of(stations)
+        normals = normals.without_given()
+    usable, all_cells = normals.usable(), cells_of(stations)
     wanted &= usable[all_cells // 12]
     if not wanted.any():
         return []
-    model, climate = model or load_model(), climate[usable]
-    year, results.model_name = model.mean_year(climate), model.predictor.name
+    model, normals = model or load_model(), normals[usable]
+    year, results.model_name = model.mean_year(normals), model.predictor.name
     flags = (
         year.outside * Flag.OUTSIDE_TRAINING_RANGE
         | year.far[:, None] * Flag.FAR_FROM_TRAINING
-        | ~climate.recorded.all(axis=1, keepdims=True) * Flag.PART_YEAR
+        | ~normals.recorded.all(axis=1, keepdims=True) * Flag.PART_YEAR
         | (np.abs(year.shift) > _NOTABLE_SHIFT).any(axis=-1) * Flag.LOCAL_CORRECTION
     )
     by_step = np.stack([intervals.STEP_HALF_WIDTHS[step] for step in STEPS])
@@ -129,5 +115,5 @@ def _by_model(
         results.put(rows, et0, method="boosted", measured=block.measured())
         results.flags[rows] = flags.take(cells)
     # Full stations with a few gaps lean on their own records, and need no word on the correction.
-    pupils = np.isnan(climate.reference()).all(axis=1).any()
-    return [local_note(year.local_check)] if year.local_check and pupils else []
+    corrected = np.isnan(normals.reference()).all(axis=1).any()
+    return [local_note(year.local_check)] if year.local_check and corrected else []

@@ -1,23 +1,22 @@
 """One value for each station and month, from any mix of time steps: what a map is drawn from."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from etmap.errors import InputError
 from etmap.estimate.methods import evaluate
-from etmap.estimate.model.trained import Model
 from etmap.estimate.results import INPUTS, SOURCES, Estimates, Flag, Results, table_of
+from etmap.messages import option
 from etmap.records.aggregate import to_monthly, to_normals, within_period
 from etmap.records.stationset import StationSet
+from etmap.settings.estimating import MethodSettings
 
 
 def estimate_monthly(
     stations: StationSet,
+    settings: MethodSettings | None = None,
     *,
-    method: str = "auto",
-    model: Path | Model | None = None,
     period: tuple[int, int] | None = None,
     each_year: bool = False,
 ) -> Estimates:
@@ -29,11 +28,11 @@ def estimate_monthly(
     stations = within_period(stations, period)
     if each_year and (stations.records["step"] == "normal").any():
         raise InputError(
-            "--each-year needs a year or a date on every record, but some are normals. "
-            "Leave those out, or drop --each-year."
+            f"{option('each_year', True)} needs a year or a date on every record, but some are "
+            "normals. Leave those out, or drop it."
         )
     step = "monthly" if each_year else "normal"
-    results, findings = evaluate(stations, method=method, model=model, finest_step=step)
+    results, findings = evaluate(stations, settings or MethodSettings(), finest_step=step)
     averageable = _as_records(stations.with_findings(findings), results)
     means = to_monthly(averageable) if each_year else to_normals(averageable, period)
     return Estimates(table_of(means, _as_results(means, results.model_name)), means.findings)

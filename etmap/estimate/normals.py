@@ -21,7 +21,7 @@ _RESPONSE_FIRMNESS = 30.0  # the sum of squares of Ra at which a station's own r
 
 
 @dataclass(frozen=True)
-class Climate:
+class Normals:
     """A row for each station and, but for the position, a column for each month.
 
     Temperatures are filled in for months that are not `recorded`; nothing else is.
@@ -36,8 +36,8 @@ class Climate:
     def __len__(self) -> int:
         return len(self.lat)
 
-    def __getitem__(self, which: Any) -> "Climate":
-        return Climate(*(getattr(self, field.name)[which] for field in fields(self)))
+    def __getitem__(self, which: Any) -> "Normals":
+        return Normals(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @property
     def elevation(self) -> Array:
@@ -59,7 +59,7 @@ class Climate:
         known = first_known(self.weather.penman_monteith(), self.given)
         return np.where(self.recorded, known, np.nan)
 
-    def without_given(self) -> "Climate":
+    def without_given(self) -> "Normals":
         """The same stations as if their records stated no ET0."""
         return replace(self, given=np.full_like(self.given, np.nan))
 
@@ -81,7 +81,7 @@ def shape_of(name: str, weather: Weather) -> Array:
     return floats((weather.ra + 0.01) * np.sqrt(spread + 0.1))
 
 
-def climate_of(stations: StationSet, weather: Weather) -> Climate:
+def normals_of(stations: StationSet, weather: Weather) -> Normals:
     """The mean year of every station in `stations.sites`, from the weather of its records."""
     cells, shape = cells_of(stations), (len(stations.sites), 12)
     days = np.where(is_daily(stations), 1.0, 30.0) * weather.has_temperatures()
@@ -113,7 +113,7 @@ def climate_of(stations: StationSet, weather: Weather) -> Climate:
         if not np.isnan(values := getattr(weather, name)).all()
     }
     year = replace(year, **{name: level * shape_of(name, year) for name, level in levels.items()})
-    return Climate(lat, lon, year, recorded, mean(np.maximum(stations.values("et0"), 0)))
+    return Normals(lat, lon, year, recorded, mean(np.maximum(stations.values("et0"), 0)))
 
 
 def _whole_year(temperature: Array, ra: Array, response: float) -> Array:

@@ -11,7 +11,7 @@ from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
 from etmap.estimate.weather import Mask, Weather
-from etmap.messages import counted
+from etmap.messages import counted, option
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet
 
@@ -61,11 +61,11 @@ def local_note(check: LocalCheck) -> Finding:
     test = (
         f"With each left out in turn, RMSE goes from {check.before:.2f} to {check.after:.2f} mm/day"
     )
-    teachers = f"the {check.teachers:,} stations with a known ET0"
+    full = f"the {check.stations:,} stations with a known ET0"
     if check.used:
-        return Finding("local-correction", f"Estimates are corrected from {teachers}. {test}.")
+        return Finding("local-correction", f"Estimates are corrected from {full}. {test}.")
     return Finding(
-        "local-correction", f"Estimates are not corrected from {teachers}. {test}: no clear gain."
+        "local-correction", f"Estimates are not corrected from {full}. {test}: no clear gain."
     )
 
 
@@ -98,8 +98,8 @@ def _lacking(weather: Weather, blank: Mask, method: str) -> str:
 def _nothing_computed(method: str, lacking: str) -> str:
     remedy = "`etmap check` shows which columns were read."
     if method in ("penman-monteith", "given"):
-        remedy += " --method auto estimates ET0 from whatever there is."
-    return f"No record gives ET0 by --method {method}, for lack of {lacking}. {remedy}"
+        remedy += f" {option('method', 'auto')} estimates ET0 from whatever there is."
+    return f"No record gives ET0 by {option('method', method)}, for lack of {lacking}. {remedy}"
 
 
 def _listed(stations: StationSet, chosen: Mask) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from etmap.arrays import Array
 from etmap.physics import air, radiation, reference
 from etmap.physics.calendar import mid_month_day
+from etmap.records.humidity import vapour_pressure
 from etmap.records.stationset import StationSet
 
 Mask = NDArray[np.bool_]
@@ -96,7 +97,7 @@ def weather_of(stations: StationSet) -> Weather:
     return Weather(
         tmax=tmax,
         tmin=tmin,
-        ea=_vapour_pressure(stations),
+        ea=vapour_pressure(stations.values),
         u2=stations.values("u2"),
         rs=rs,
         ra=ra,
@@ -149,29 +150,3 @@ def _sun(stations: StationSet) -> tuple[Array, Array]:
         radiation.extraterrestrial_radiation(lat=lat, day=days).take(cell),
         radiation.daylight_hours(lat=lat, day=days).take(cell),
     )
-
-
-def _vapour_pressure(stations: StationSet) -> Array:
-    """From the routes of FAO-56 in its order of preference: eqs. 14, 17, 18 and 19."""
-    present = set(stations.records)
-    ea: Array = stations.values("ea")
-    tmax, tmin = stations.values("tmax"), stations.values("tmin")
-
-    def humidity(name: str) -> Array:
-        return np.minimum(stations.values(name), 100)  # sensors read a little over saturation
-
-    if "tdew" in present:
-        ea = first_known(ea, air.saturation_pressure(stations.values("tdew")))
-    if "rh_max" in present:
-        rh_max, rh_min = humidity("rh_max"), humidity("rh_min")
-        ea = first_known(
-            ea,
-            air.vapour_pressure_from_rh_extremes(
-                tmax=tmax, tmin=tmin, rh_max=rh_max, rh_min=rh_min
-            ),
-        )
-        ea = first_known(ea, air.vapour_pressure_from_rh_max(tmin=tmin, rh_max=rh_max))
-    if "rh" in present:
-        rh = humidity("rh")
-        ea = first_known(ea, air.vapour_pressure_from_rh_mean(tmax=tmax, tmin=tmin, rh=rh))
-    return ea

@@ -11,6 +11,7 @@ from etmap.forecast.season import SeasonalCycle, waves
 from etmap.forecast.series import DailySeries, Days, carried, fading_sum, recent
 from etmap.learn.predictors.kernels import squared_distances
 from etmap.physics import air
+from etmap.records.humidity import vapour_pressure
 
 WEATHER_USED = ("tmax", "tmin", "ea", "tdew", "rh", "rh_max", "rh_min", "u2", "rs", "sunshine")
 MEMORIES = (4, 15, 60, 365)  # days: a spell of weather, a fortnight, a season, a drifting sensor
@@ -24,15 +25,7 @@ def signals(series: DailySeries) -> dict[str, Array]:
     none = np.full(len(series), np.nan)
     given = {name: series.weather.get(name, none) for name in WEATHER_USED}
     tmax, tmin = given["tmax"], given["tmin"]
-    vapour = given["ea"]
-    for other in (
-        air.saturation_pressure(given["tdew"]),
-        air.vapour_pressure_from_rh_extremes(
-            tmax=tmax, tmin=tmin, rh_max=given["rh_max"], rh_min=given["rh_min"]
-        ),
-        air.vapour_pressure_from_rh_mean(tmax=tmax, tmin=tmin, rh=given["rh"]),
-    ):
-        vapour = np.where(np.isnan(vapour), other, vapour)
+    vapour = vapour_pressure(given.__getitem__)
     return {
         "et0": series.et0,
         "tmax": tmax,

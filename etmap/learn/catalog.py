@@ -1,4 +1,7 @@
-"""The paper's ten learners by name. Importing this loads none of them."""
+"""The ten learners by name. Importing this loads none of them.
+
+They are those of the study that mapped ET0 in Pakistan (Water 14(10), 1666).
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,11 +11,11 @@ from etmap.errors import check_choice
 if TYPE_CHECKING:
     from etmap.learn.base import Learner
 
-# The module, the class, and the settings in which the paper departs from the class's defaults.
+# The module, the class, and the settings in which that study departs from the class's defaults.
 _RECIPES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "tree": ("trees", "PrunedTree", {}),
     "tree-boost": ("trees", "TreeBoost", {}),
-    "forest": ("trees", "Forest", {}),
+    "forest": ("trees", "RandomForest", {}),
     "mlp": ("mlp", "MLP", {}),
     "grnn": ("grnn", "GRNN", {"kernel": "auto", "per_input": True}),
     "cascade": ("cascade", "CascadeCorrelation", {}),

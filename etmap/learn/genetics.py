@@ -1,4 +1,4 @@
-"""Ferreira's genetic operators on linear chromosomes, at the rates of the paper.
+"""Ferreira's genetic operators on linear chromosomes, at the Pakistan study's rates.
 
 A population is an array of symbol numbers, indexed by chromosome, gene and position. A gene's head
 may hold any symbol, and its tail only terminals, so every gene is a whole expression.

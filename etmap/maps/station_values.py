@@ -36,8 +36,7 @@ def station_values(stations: StationSet, settings: SourceSettings) -> StationVal
     years = (span.first.year, span.last.year) if span else None
     estimates = estimate_monthly(
         stations,
-        method=settings.method,
-        model=settings.model,
+        settings,
         period=years,
         each_year=settings.each_year,
     )
@@ -50,7 +49,7 @@ def station_values(stations: StationSet, settings: SourceSettings) -> StationVal
 
 
 def _days(stations: StationSet, settings: SourceSettings) -> StationValues:
-    estimates = estimate(stations, method=settings.method, model=settings.model)
+    estimates = estimate(stations, settings)
     table, span = estimates.table, settings.span
     if span:
         table = table[table["date"].between(pd.Timestamp(span.first), pd.Timestamp(span.last))]

@@ -1,7 +1,6 @@
 """What etmap makes of some station records, before anything is computed from them."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -35,23 +34,23 @@ class StationCheck:
 def check_stations(settings: CheckSettings) -> StationCheck:
     """Read records as the other commands do, and tell how they were understood."""
     records = load_stations(settings.stations, settings, need_position=False)
-    results, notes = _results(records, settings.method, settings.model)
+    results, notes = _results(records, settings)
     table = records.sites.join(_spans(records)).assign(method=_methods(records, results))
     findings = [*records.findings, *notes]
     if "et0" in records.records:
         if results.by("given").any():
             # Or the stored values would be compared with themselves.
             weather = replace(records, records=records.records.drop(columns="et0"))
-            results, _ = _results(weather, "auto", settings.model)
+            results, _ = _results(weather, settings.model_copy(update={"method": "auto"}))
         differences, found = _against_stored(records, results)
         table, findings = table.join(differences), findings + found
     return StationCheck(records.sources, table, tuple(findings))
 
 
-def _results(records: StationSet, method: str, model: Path | None) -> tuple[Results, list[Finding]]:
+def _results(records: StationSet, settings: CheckSettings) -> tuple[Results, list[Finding]]:
     """When nothing can be computed, seeing what was read is the way to find out why."""
     try:
-        return evaluate(records, method=method, model=model)
+        return evaluate(records, settings)
     except InputError as error:
         return Results.empty(len(records.records)), [Finding("no-et0", str(error))]
 

@@ -1,4 +1,4 @@
-"""The paper's ten models beside etmap's own, scored at held-out stations."""
+"""Ten learners and two formulas beside etmap's own, scored at held-out stations."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -40,18 +40,18 @@ def compare_models(settings: CompareSettings, *, progress: Progress = silent) ->
         records = load_stations(settings.stations, settings)
         announce(records.findings)
         examples = _examples(records)
-        plan = (
+        holdout = (
             fixed_split(examples, records, settings.test_stations)
             if settings.test_stations
             else cross_validation(examples, seed=settings.seed)
         )
-        findings = (*_unscored(records, examples), *plan.findings)
+        findings = (*_unscored(records, examples), *holdout.findings)
         announce(findings)
         # The learners' matrices are so small that threads only wait for each other.
         with threadpool_limits(1):
             comparison = compare(
                 examples,
-                plan,
+                holdout,
                 names=records.sites["name"],
                 models=settings.models,
                 feature_set=settings.features,

@@ -18,7 +18,7 @@ def estimate_et0(settings: Et0Settings) -> pd.DataFrame:
     """
     records = load_stations(settings.stations, settings, need_position=False)
     announce(records.findings)
-    estimates = estimate(records, method=settings.method, model=settings.model)
+    estimates = estimate(records, settings)
     announce(estimates.findings[len(records.findings) :])
     return delivered(
         estimates.table,

@@ -8,6 +8,7 @@ from etmap.estimate.results import Estimates
 from etmap.forecast.network import DailyRecords
 from etmap.messages import counted, option
 from etmap.records.stationset import StationSet
+from etmap.settings.estimating import MethodSettings
 from etmap.settings.forecast import SeriesSettings
 from etmap.workflow.stations import load_stations
 
@@ -21,10 +22,9 @@ def read_network(
     how = settings.estimating
     daily = _daily(load_stations(settings.series, settings, need_position=False))
     announce(daily.findings)
-    estimates = estimate(daily, method=how.method, model=how.model)
+    estimates = estimate(daily, how)
     if causal:
-        insist = how.method != "auto" or bool(how.model)
-        estimates = _without_hindsight(daily, estimates, insist=insist)
+        estimates = _without_hindsight(daily, estimates, how)
     later = [finding for finding in estimates.findings if finding not in daily.findings]
     later += _estimated(daily, estimates.table)
     announce(later)
@@ -52,19 +52,19 @@ def _daily(stations: StationSet) -> StationSet:
     return daily.with_findings([note] if others else [])
 
 
-def _without_hindsight(daily: StationSet, estimates: Estimates, *, insist: bool) -> Estimates:
+def _without_hindsight(daily: StationSet, estimates: Estimates, how: MethodSettings) -> Estimates:
     """A trained model works from a station's mean year, which the test days have a share in."""
     modelled = ~estimates.table["method"].isin(_FROM_THE_DAY_ALONE)
     if not modelled.any():
         return estimates
     days = counted(int(modelled.sum()), "day")
-    if insist:
+    if how.method != "auto" or how.model:
         message = (
             f"ET0 on {days} comes from a model that sees the whole record's monthly means, so this "
             f"backtest is not strictly causal. Without {option('method')} and a model file, it is."
         )
         return Estimates(estimates.table, (*estimates.findings, Finding("hindsight", message)))
-    plain = estimate(daily, method="pmt").table
+    plain = estimate(daily, how.model_copy(update={"method": "pmt", "model": None})).table
     plain = plain.merge(estimates.table.loc[modelled, ["station", "date"]])
     message = (
         f"An input of Penman-Monteith is missing on {days}. The backtest uses FAO-56's stand-ins "

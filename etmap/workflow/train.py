@@ -43,7 +43,7 @@ def train_model(settings: TrainSettings, *, progress: Progress = silent) -> Trai
         examples, findings = _examples(load_stations(settings.stations, settings))
         model = train(examples, fit, seed=seed, report=partial(progress, "Training"))
         model.about["etmap"] = __version__
-        bundled = from_temperatures(load_model().predictor, examples.climate, examples.features)
+        bundled = from_temperatures(load_model().predictor, examples.normals, examples.features)
         temporary.write_bytes(model_bytes(model))
     scores = dict(model.about["scores"])
     scores = {"yours": scores.pop("model"), "bundled": scores_on(examples, bundled), **scores}

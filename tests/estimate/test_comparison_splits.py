@@ -39,8 +39,8 @@ def test_each_station_is_tested_once_and_never_beside_a_twin(others, seed):
 
 
 def test_a_small_network_is_held_out_by_smaller_cells():
-    plan = cross_validation(stations_at(30.05 + 0.15 * np.arange(6))[0], seed=0)
-    assert plan.description == "held out by 0.1° cells in 5 folds"
+    holdout = cross_validation(stations_at(30.05 + 0.15 * np.arange(6))[0], seed=0)
+    assert holdout.description == "held out by 0.1° cells in 5 folds"
 
 
 def test_only_observed_stations_are_tested():
@@ -85,11 +85,11 @@ def test_a_fixed_split_that_cannot_work_is_explained(named, entry, error, messag
 
 
 def test_a_test_stations_twin_is_not_trained_on():
-    plan = fixed_split(*stations_at([26, 26.01, 28, 29]), ["000"])
-    assert list(plan.splits[0].train) == [False, False, True, True]
-    assert "001" in plan.findings[0].message
+    holdout = fixed_split(*stations_at([26, 26.01, 28, 29]), ["000"])
+    assert list(holdout.splits[0].train) == [False, False, True, True]
+    assert "001" in holdout.findings[0].message
 
 
 def test_a_few_distant_stations_are_held_out_by_whole_degrees():
-    plan = cross_validation(stations_at(30.5 + 2 * np.arange(3))[0], seed=0)
-    assert plan.description == "held out by 1° cells in 3 folds"
+    holdout = cross_validation(stations_at(30.5 + 2 * np.arange(3))[0], seed=0)
+    assert holdout.description == "held out by 1° cells in 3 folds"

@@ -11,6 +11,7 @@ from etmap.estimate import weather
 from etmap.estimate.methods import estimate
 from etmap.estimate.monthly import estimate_monthly
 from etmap.metrics import rmse
+from etmap.settings.estimating import MethodSettings
 
 INPUTS = ["ea", "u2", "rs"]
 
@@ -35,7 +36,7 @@ def test_auto_chooses_for_each_record(read, network):
 
 def test_boosted_uses_temperatures_alone(read, network):
     full = network(8, wind=5).assign(et0=9.0)
-    forced = estimate(read(full), method="boosted").table
+    forced = estimate(read(full), MethodSettings(method="boosted")).table
     pd.testing.assert_frame_equal(forced, estimate(read(full.drop(columns=[*INPUTS, "et0"]))).table)
     assert set(forced["inputs"]) == {"temperature"}
 
@@ -66,7 +67,9 @@ def test_full_neighbours_correct_the_estimates_and_distant_ones_do_not(read, net
     pupils = full["station"] >= "S10"
     mixed = full.copy()
     mixed.loc[pupils, INPUTS] = np.nan
-    truth, alone = (estimate(read(full), method=m).table["et0"] for m in ("auto", "boosted"))
+    truth, alone = (
+        estimate(read(full), MethodSettings(method=m)).table["et0"] for m in ("auto", "boosted")
+    )
     estimates = estimate(read(mixed))
     table, far = estimates.table, full["station"] == "S15"
     near = pupils & ~far
@@ -164,7 +167,9 @@ def test_days_follow_their_own_temperatures_around_the_monthly_estimate(read, ne
 def test_a_few_days_are_not_taken_for_a_monthly_mean(read, network, as_days):
     week = as_days(network(1).drop(columns=INPUTS), "2020-07-03", "2020-07-09")
     estimates = estimate(read(week))
-    pd.testing.assert_frame_equal(estimates.table, estimate(read(week), method="pmt").table)
+    pd.testing.assert_frame_equal(
+        estimates.table, estimate(read(week), MethodSettings(method="pmt")).table
+    )
     assert "pmt-fallback" in [finding.code for finding in estimates.findings]
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import etmap
 from etmap.errors import ModelError
+from etmap.estimate.holdout import countries_of
 from etmap.estimate.model.boosted import fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.intervals import fit_factor
@@ -45,7 +46,7 @@ def test_stations_of_one_country_are_held_out_together(read, network):
     places = [(39.9, 32.9), (38.45, 27.0), (40.4, -3.7), (39.6, 3.0), (-17.8, 178), (-16.9, 180.05)]
     lat, lon = np.repeat(places, 12, axis=0).T
     stations = network(6).assign(lat=lat, lon=lon, et0=3).drop(columns=INPUTS)
-    countries = Examples.of(read(stations)).countries()
+    countries = countries_of(Examples.of(read(stations)))
     assert list(countries[::2]) == list(countries[1::2])
     assert set(countries) == {0, 1, 2}
 
@@ -70,7 +71,7 @@ def test_temperatures_and_et0_are_enough_to_learn_from_even_with_gaps(read, netw
         return Examples.of(read(bare.merge(stated)))
 
     new = examples(1)
-    predicted = from_temperatures(fit_boosted(examples(0), quick=True), new.climate, new.features)
+    predicted = from_temperatures(fit_boosted(examples(0), quick=True), new.normals, new.features)
     assert rmse(observed=new.et0, predicted=predicted) < 0.15
 
 
@@ -79,15 +80,27 @@ def test_places_are_held_out_whole_and_only_observed_stations_are_scored(read, n
     twins = first.assign(station=first["station"] + "b", u2=9.0, quality="grid-wind")
     examples, seen = Examples.of(read(pd.concat([first, twins]))), []
 
-    def fit(taught):
-        seen.append(set(taught.ids))
-        return fit_learned(taught, name="tree", feature_set="paper")
+    def fit(training):
+        seen.append(set(training.ids))
+        return fit_learned(training, name="tree", feature_set="paper")
 
     about = train(examples, fit, seed=0, report=lambda done, total: None).about
     assert (about["stations"], about["scored_stations"]) == (16, 8)
     assert about["scores"]["pmt"]["rmse"] < 0.3
     assert all(sum(id_ not in ids for ids in seen) == 1 for id_ in examples.ids)
     assert all((id_ in ids) == (f"{id_}b" in ids) for ids in seen for id_ in set(first["station"]))
+
+
+def test_a_site_on_both_sides_of_a_cell_edge_is_held_out_whole(read, network):
+    lats = np.repeat([37.995, 38.005, 36.5, 39.5, 40.5, 41.5], 12)
+    examples, seen = Examples.of(read(network(6).assign(lat=lats, lon=33.5))), []
+
+    def fit(training):
+        seen.append(set(training.ids))
+        return fit_learned(training, name="tree", feature_set="paper")
+
+    train(examples, fit, seed=0, report=lambda done, total: None)
+    assert all(("S00" in ids) == ("S01" in ids) for ids in seen)
 
 
 def test_a_learner_is_trained_judged_plainly_and_used(cli, read, network, tmp_path):

@@ -33,20 +33,20 @@ class Fitted:
     formula: str = ""
 
 
-def fit_model(name: str, taught: Examples, *, feature_set: str, seed: int) -> Fitted:
+def fit_model(name: str, training: Examples, *, feature_set: str, seed: int) -> Fitted:
     """Train a model on these stations and no others."""
     if name in _EQUATIONS:
         equation = _EQUATIONS[name]
-        return Fitted(lambda at: equation(at.climate.weather), "tmax tmin position", trained=False)
+        return Fitted(lambda at: equation(at.normals.weather), "tmax tmin position", trained=False)
     if name == "boosted":
-        boosted = fit_boosted(taught, seed=seed)
-        return Fitted(lambda at: from_temperatures(boosted, at.climate, at.features), "etmap")
-    return _fitted_learner(name, taught, feature_set=feature_set, seed=seed)
+        boosted = fit_boosted(training, seed=seed)
+        return Fitted(lambda at: from_temperatures(boosted, at.normals, at.features), "etmap")
+    return _fitted_learner(name, training, feature_set=feature_set, seed=seed)
 
 
-def _fitted_learner(name: str, taught: Examples, *, feature_set: str, seed: int) -> Fitted:
-    learner = fit_learner(taught, name=name, feature_set=feature_set, seed=seed)
-    inputs = list(learner_inputs(taught.features, feature_set))
+def _fitted_learner(name: str, training: Examples, *, feature_set: str, seed: int) -> Fitted:
+    learner = fit_learner(training, name=name, feature_set=feature_set, seed=seed)
+    inputs = list(learner_inputs(training.features, feature_set))
 
     def predict(at: Examples) -> Array:
         et0 = learner.predict(matrix(learner_inputs(at.features, feature_set)))

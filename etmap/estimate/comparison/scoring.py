@@ -11,7 +11,7 @@ from etmap import metrics
 from etmap.arrays import Array
 from etmap.errors import Finding
 from etmap.estimate.comparison.models import WITH_FORMULA, Fitted, fit_model
-from etmap.estimate.holdout import Plan, Split
+from etmap.estimate.holdout import Holdout, Split
 from etmap.estimate.model.examples import Examples
 from etmap.messages import counted
 
@@ -57,7 +57,7 @@ class _Trial:
 
 def compare(
     examples: Examples,
-    plan: Plan,
+    holdout: Holdout,
     *,
     names: "pd.Series[str]",
     models: Sequence[str],
@@ -70,12 +70,12 @@ def compare(
     trials: dict[str, list[_Trial]] = {model: [] for model in models}
     formulas = {}
     for position, model in enumerate(models):
-        for fold, split in enumerate(plan.splits):
-            report(model, position * len(plan.splits) + fold, len(models) * len(plan.splits))
+        for fold, split in enumerate(holdout.splits):
+            report(model, position * len(holdout.splits) + fold, len(models) * len(holdout.splits))
             trials[model].append(_trial(fit(model, examples[split.train]), examples, split))
         if model in WITH_FORMULA:
             # Each fold has a formula of its own; the one to use is fitted to all the stations.
-            formulas[model] = (trials[model][0] if plan.fixed else fit(model, examples)).formula
+            formulas[model] = (trials[model][0] if holdout.fixed else fit(model, examples)).formula
 
     scores = pd.DataFrame([_scores(model, trials[model]) for model in models])
     scores = scores.sort_values("rmse", kind="stable", ignore_index=True)
@@ -87,7 +87,7 @@ def compare(
         station_means=means,
         settings=_settings(trials),
         formulas=formulas,
-        summary=f"{counted(len(means), 'station')} {plan.description}",
+        summary=f"{counted(len(means), 'station')} {holdout.description}",
     )
 
 
@@ -132,7 +132,7 @@ def _predictions(trials: dict[str, list[_Trial]], names: "pd.Series[str]") -> pd
 
 
 def _station_means(predictions: pd.DataFrame) -> pd.DataFrame:
-    """The paper's Table 8 turned on its side, as there may be a thousand stations."""
+    """A row for each station, as there may be a thousand of them."""
     means = predictions.groupby(["station", "name", "model"])["predicted"].mean().unstack()
     models = predictions["model"].unique()
     observed = predictions[predictions["model"] == models[0]].groupby(["station", "name"])

@@ -11,7 +11,7 @@ from etmap.estimate import drivers
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features, matrix
 from etmap.estimate.model.smooth import Smooth, fit_smooth
-from etmap.estimate.normals import Climate
+from etmap.estimate.normals import Normals
 
 if TYPE_CHECKING:
     from types import ModuleType
@@ -49,13 +49,13 @@ class Boosted:
     trees: tuple["Booster", ...]
     smooth: Smooth
 
-    def predict(self, climate: Climate, features: Features) -> tuple[Array, Array]:
+    def predict(self, normals: Normals, features: Features) -> tuple[Array, Array]:
         """Drivers by station and month, and the ET0 to add to what they give: here, none."""
-        stand_ins, table = _stand_ins(climate), _tree_table(features)
+        stand_ins, table = _stand_ins(normals), _tree_table(features)
         from_trees = np.column_stack([trees.inplace_predict(table) for trees in self.trees])
         blend = TREE_SHARE * from_trees.reshape(stand_ins.shape)
         blend = blend + (1 - TREE_SHARE) * self.smooth.predict(features, stand_ins)
-        return blend, np.zeros(climate.recorded.shape)
+        return blend, np.zeros(normals.recorded.shape)
 
 
 def fit_boosted(examples: Examples, *, seed: int = 0, quick: bool = False) -> Boosted:
@@ -71,7 +71,7 @@ def fit_boosted(examples: Examples, *, seed: int = 0, quick: bool = False) -> Bo
     )
     smooth = fit_smooth(
         examples.features,
-        _stand_ins(examples.climate),
+        _stand_ins(examples.normals),
         targets=np.where(known[..., None], examples.drivers, np.nan),
         weights=examples.weights,
         blocks=min(effort.wave_blocks, 1 + len(examples) // 25),
@@ -104,8 +104,8 @@ def _tree_table(features: Features) -> Array:
     return matrix(features.columns() | features.diagonals()).astype(np.float32)
 
 
-def _stand_ins(climate: Climate) -> Array:
-    return drivers.drivers_of(drivers.with_stand_ins(climate.weather.temperatures_only()))
+def _stand_ins(normals: Normals) -> Array:
+    return drivers.drivers_of(drivers.with_stand_ins(normals.weather.temperatures_only()))
 
 
 def _xgboost() -> "ModuleType":
@@ -114,6 +114,6 @@ def _xgboost() -> "ModuleType":
     except ValueError as error:  # its own error when the compiled library cannot load
         raise ModelError(
             "XGBoost cannot load its library. On macOS, run `brew install libomp`. "
-            "--method pmt and --method hargreaves work without it."
+            "Only training, and models from etmap's first release, need it."
         ) from error
     return xgboost

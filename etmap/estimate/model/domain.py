@@ -1,11 +1,11 @@
-"""Where a model has been taught: the range of its inputs, and a coarse map of its stations."""
+"""Where a model was trained: the range of its inputs, and a coarse map of its stations."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.estimate.normals import Climate
+from etmap.estimate.normals import Normals
 from etmap.estimate.weather import Mask
 from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.sphere import unit_vectors
@@ -24,27 +24,27 @@ class Domain:
     occupied: Mask  # south to north, and east from Greenwich
 
     @classmethod
-    def around(cls, climate: Climate) -> "Domain":
+    def around(cls, normals: Normals) -> "Domain":
         """The domain of these stations."""
-        inputs = _inputs(climate)[climate.recorded]
+        inputs = _inputs(normals)[normals.recorded]
         occupied = np.zeros((180 // CELL_DEGREES, 360 // CELL_DEGREES), dtype=bool)
-        rows = np.minimum((climate.lat + 90) // CELL_DEGREES, len(occupied) - 1).astype(int)
-        occupied[rows, (climate.lon // CELL_DEGREES).astype(int) % occupied.shape[1]] = True
+        rows = np.minimum((normals.lat + 90) // CELL_DEGREES, len(occupied) - 1).astype(int)
+        occupied[rows, (normals.lon // CELL_DEGREES).astype(int) % occupied.shape[1]] = True
         # Rounded outwards, so that no station's own reading is given away.
         return cls(np.floor(inputs.min(axis=0)), np.ceil(inputs.max(axis=0)), occupied)
 
-    def outside(self, climate: Climate) -> Mask:
+    def outside(self, normals: Normals) -> Mask:
         """The months in which an input is beyond anything that the model has seen."""
-        inputs = _inputs(climate)
+        inputs = _inputs(normals)
         beyond = (inputs < self.low - _SLACK) | (inputs > self.high + _SLACK)
         return np.asarray(beyond.any(axis=-1))
 
-    def distance_km(self, climate: Climate) -> Array:
+    def distance_km(self, normals: Normals) -> Array:
         """From each station to the middle of the nearest cell that held training data."""
         lat, lon = (np.argwhere(self.occupied).T + 0.5) * CELL_DEGREES
-        return nearest_km(climate.xyz, unit_vectors(lon=lon, lat=lat - 90))
+        return nearest_km(normals.xyz, unit_vectors(lon=lon, lat=lat - 90))
 
 
-def _inputs(climate: Climate) -> Array:
-    year = climate.weather
+def _inputs(normals: Normals) -> Array:
+    year = normals.weather
     return np.stack([year.tmax, year.tmin, year.tmax - year.tmin, year.ra, year.elevation], axis=-1)

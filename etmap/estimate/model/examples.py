@@ -1,4 +1,4 @@
-"""Stations to learn from, and how they are held out."""
+"""Stations to learn from."""
 
 from dataclasses import dataclass, fields
 from typing import Any
@@ -9,13 +9,11 @@ from etmap.arrays import Array
 from etmap.errors import InputError, LimitError
 from etmap.estimate import drivers
 from etmap.estimate.model.features import Features
-from etmap.estimate.normals import Climate, climate_of
+from etmap.estimate.normals import Normals, normals_of
 from etmap.estimate.weather import Indices, Mask, weather_of
 from etmap.records.stationset import StationSet
-from etmap.spatial.sphere import wrap_longitude
 
 MOST_STATIONS = 10_000  # the smooth model solves a system with a row for each
-FOLDS = 5
 _DOUBTFUL_WEIGHT = 0.5
 
 
@@ -24,7 +22,7 @@ class Examples:
     """Stations with temperatures and a known ET0 in at least one month."""
 
     ids: "np.ndarray[Any, Any]"
-    climate: Climate
+    normals: Normals
     features: Features
     et0: Array  # by station and month, NaN where unknown
     drivers: Array  # that give this ET0
@@ -32,9 +30,9 @@ class Examples:
 
     @classmethod
     def of(cls, stations: StationSet) -> "Examples":
-        """Those of the stations that can teach."""
-        climate = climate_of(stations, weather_of(stations))
-        keep = climate.usable() & ~np.isnan(climate.reference()).all(axis=1)
+        """Those of the stations that a model can learn from."""
+        normals = normals_of(stations, weather_of(stations))
+        keep = normals.usable() & ~np.isnan(normals.reference()).all(axis=1)
         if not keep.any():
             raise InputError(
                 "No station can be learned from. Each needs a position, Tmax and Tmin, and either "
@@ -46,13 +44,13 @@ class Examples:
                 f"Training takes up to {MOST_STATIONS:,} stations, not {keep.sum():,}. "
                 "Train on a sample of them."
             )
-        climate = climate[keep]
-        weather, et0 = climate.weather, climate.reference()
+        normals = normals[keep]
+        weather, et0 = normals.weather, normals.reference()
         start = drivers.drivers_of(drivers.with_stand_ins(weather))
         return cls(
             ids=stations.sites.index.to_numpy()[keep],
-            climate=climate,
-            features=Features.of(climate),
+            normals=normals,
+            features=Features.of(normals),
             et0=et0,
             drivers=drivers.matching(weather, et0, start=start),
             observed=_observed(stations, keep),
@@ -69,27 +67,10 @@ class Examples:
         """How much each station counts in a fit."""
         return np.where(self.observed, 1.0, _DOUBTFUL_WEIGHT)
 
-    def places(self, degrees: float) -> Indices:
+    def cells(self, degrees: float) -> Indices:
         """For each station, the number from 0 up of the grid cell that it stands in."""
-        corners = np.floor(np.column_stack([self.climate.lat, self.climate.lon % 360]) / degrees)
+        corners = np.floor(np.column_stack([self.normals.lat, self.normals.lon % 360]) / degrees)
         return np.asarray(np.unique(corners, axis=0, return_inverse=True)[1].ravel())
-
-    def countries(self) -> Indices:
-        """For each station, the number from 0 up of the country that it is in, or nearest to."""
-        import shapely
-
-        from etmap.spatial.countries import countries
-
-        land, owner = shapely.get_parts([c.outline for c in countries()], return_index=True)
-        points = shapely.points(wrap_longitude(self.climate.lon), self.climate.lat)
-        nearest = owner[shapely.STRtree(land).nearest(points)]
-        return np.asarray(np.unique(nearest, return_inverse=True)[1])
-
-
-def folds_of(places: Indices, seed: int) -> Indices:
-    """For each station, the fold in which it is held out, along with all others of its place."""
-    order: Indices = np.random.default_rng(seed).permutation(int(places.max()) + 1)
-    return order[places] % FOLDS
 
 
 def _observed(stations: StationSet, keep: Mask) -> Mask:

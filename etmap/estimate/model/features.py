@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.estimate.normals import Climate
+from etmap.estimate.normals import Normals
 from etmap.estimate.weather import Weather
 from etmap.spatial.elevation import bundled_dem
 from etmap.spatial.sphere import EARTH_RADIUS_KM
@@ -25,13 +25,13 @@ class Features:
     position: Columns
 
     @classmethod
-    def of(cls, climate: Climate) -> "Features":
+    def of(cls, normals: Normals) -> "Features":
         """The features of each station; none is ever NaN."""
         return cls(
-            monthly=_monthly(climate.weather),
-            annual=_annual(climate),
-            terrain=terrain_features(lon=climate.lon, lat=climate.lat, elevation=climate.elevation),
-            position=dict(zip("xyz", climate.xyz.T, strict=True)),
+            monthly=_monthly(normals.weather),
+            annual=_annual(normals),
+            terrain=terrain_features(lon=normals.lon, lat=normals.lat, elevation=normals.elevation),
+            position=dict(zip("xyz", normals.xyz.T, strict=True)),
         )
 
     def __getitem__(self, which: Any) -> "Features":
@@ -85,15 +85,15 @@ def _monthly(weather: Weather) -> Columns:
     }
 
 
-def _annual(climate: Climate) -> Columns:
-    weather = climate.weather
+def _annual(normals: Normals) -> Columns:
+    weather = normals.weather
     tmean, spread = (weather.tmax + weather.tmin) / 2, weather.tmax - weather.tmin
     # Softened, as near the equator there is hardly a season to divide by.
     warmth = _anomaly(tmean) / (tmean.std(axis=1, keepdims=True) + 0.5)
     sun = _anomaly(weather.ra) / (weather.ra.std(axis=1, keepdims=True) + 0.5)
     return {
-        "elevation": climate.elevation,
-        "abs_lat": np.abs(climate.lat),
+        "elevation": normals.elevation,
+        "abs_lat": np.abs(normals.lat),
         "annual_tmean": tmean.mean(axis=1),
         "annual_swing": np.ptp(tmean, axis=1),
         "highest_tmax": weather.tmax.max(axis=1),

@@ -8,10 +8,10 @@ import numpy as np
 
 from etmap.arrays import Array, floats
 from etmap.estimate.model.features import Features
-from etmap.estimate.normals import Climate
+from etmap.estimate.normals import Normals
 from etmap.estimate.weather import Mask
+from etmap.metrics import INTERVAL_LEVEL
 
-LEVEL = 0.9
 ANNUAL_SHARE = 0.85
 """An annual total's half-width, over the day-weighted sum of its months' half-widths."""
 
@@ -35,23 +35,23 @@ def spread_of(slopes: Array, covariance: Array) -> Array:
     return floats(np.sqrt(np.maximum(variance, 0) + _LEAST_SPREAD**2))
 
 
-def factor_inputs(climate: Climate, features: Features, *, distance_km: Array, et0: Array) -> Array:
+def factor_inputs(normals: Normals, features: Features, *, distance_km: Array, et0: Array) -> Array:
     """What the logarithm of the factor is linear in, along the last axis; each is about ±1."""
     by_station: tuple[Array, ...] = (
-        np.ones(len(climate)),
+        np.ones(len(normals)),
         np.log(np.maximum(distance_km, 100) / 100),
         features.terrain["relief_local"] - 1,
-        np.log1p(np.maximum(climate.elevation, 0) / 500) - 0.5,
+        np.log1p(np.maximum(normals.elevation, 0) / 500) - 0.5,
         (features.annual["mean_range"] - 10) / 4,
         (features.annual["annual_tmean"] - 15) / 10,
-        np.asarray(~np.isnan(climate.weather.u2).all(axis=1)),
+        np.asarray(~np.isnan(normals.weather.u2).all(axis=1)),
     )
     columns = [values[:, None] for values in by_station] + [np.log((et0 + 0.5) / 3.5)]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
 
 def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -> Array:
-    """Coefficients whose factor covers `LEVEL` of the ratios of held-out error to spread."""
+    """Coefficients whose factor covers nine in ten of the ratios of held-out error to spread."""
     from scipy.optimize import minimize
 
     logs, shares = np.log(np.maximum(ratios, 1e-6)), weights / weights.sum()
@@ -59,7 +59,7 @@ def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -
 
     def loss(coefficients: Array) -> tuple[float, Array]:
         above = logs - np.einsum("ij,j->i", inputs, coefficients)
-        slope, away = shares * (LEVEL - (above < 0)), (coefficients - _PRIOR)[1:]
+        slope, away = shares * (INTERVAL_LEVEL - (above < 0)), (coefficients - _PRIOR)[1:]
         gradient = np.r_[0, 2 * pull * away] - np.einsum("i,ij->j", slope, inputs)
         return float((slope * above).sum() + pull * away @ away), gradient
 
@@ -68,9 +68,9 @@ def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -
     return floats(minimize(loss, _PRIOR, jac=True, bounds=bounds).x)
 
 
-def widening(climate: Climate, *, outside: Mask) -> Array:
+def widening(normals: Normals, *, outside: Mask) -> Array:
     """A further factor for inputs beyond the training range, and for missing months."""
-    missing = 1 - climate.recorded.mean(axis=1, keepdims=True)
+    missing = 1 - normals.recorded.mean(axis=1, keepdims=True)
     return floats(np.where(outside, _OUTSIDE_FACTOR, 1) * (1 + _PART_YEAR_GROWTH * missing**3))
 
 

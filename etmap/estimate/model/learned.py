@@ -1,4 +1,4 @@
-"""One of the paper's ten learners in the place of the `boosted` predictor."""
+"""One of the ten learners in the place of the `boosted` predictor."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from etmap.arrays import Array
 from etmap.estimate import drivers
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Columns, Features, matrix
-from etmap.estimate.normals import Climate
+from etmap.estimate.normals import Normals
 from etmap.learn.catalog import make_learner
 from etmap.learn.predictors.frame import Predictor
 
@@ -27,11 +27,11 @@ class Learned:
     feature_set: str
     regressor: Predictor
 
-    def predict(self, climate: Climate, features: Features) -> tuple[Array, Array]:
+    def predict(self, normals: Normals, features: Features) -> tuple[Array, Array]:
         """The drivers that come nearest to the learner's ET0, and the ET0 that they leave over."""
         et0 = self.regressor.predict(matrix(learner_inputs(features, self.feature_set)))
-        et0 = np.maximum(et0, 0).reshape(climate.recorded.shape)
-        weather = climate.weather.temperatures_only()
+        et0 = np.maximum(et0, 0).reshape(normals.recorded.shape)
+        weather = normals.weather.temperatures_only()
         start = drivers.drivers_of(drivers.with_stand_ins(weather))
         nearest = drivers.matching(weather, et0, start=start)
         return nearest, et0 - drivers.et0_from(weather, nearest)
@@ -49,11 +49,11 @@ def fit_learner(examples: Examples, *, name: str, feature_set: str, seed: int = 
     return make_learner(name, seed=seed).fit(
         matrix(learner_inputs(examples.features, feature_set))[known.ravel()],
         examples.et0[known],
-        groups=examples.places(0.01)[np.nonzero(known)[0]],
+        groups=examples.cells(0.01)[np.nonzero(known)[0]],
     )
 
 
 def learner_inputs(features: Features, feature_set: str) -> Columns:
-    """The paper's two inputs, or all of etmap's features."""
+    """Tmax and Tmin, or all of etmap's features."""
     columns = features.columns()
     return {name: columns[name] for name in ("tmax", "tmin")} if feature_set == "paper" else columns

@@ -18,7 +18,7 @@ from etmap.estimate.model.domain import Domain
 from etmap.estimate.model.learned import Learned
 from etmap.estimate.model.smooth import Smooth
 from etmap.estimate.model.trained import Model, Predictor
-from etmap.estimate.normals import Climate
+from etmap.estimate.normals import Normals
 from etmap.estimate.weather import INPUT_FIELDS, Weather
 from etmap.learn.storage import DAMAGE, dump_learner, load_learner
 
@@ -110,7 +110,7 @@ def _try_out(model: Model) -> None:
     usual = {"tmax": 25, "tmin": 15, "ra": 30, "elevation": 100, "soil_heat": 0}
     usual_year = {name: value * month for name, value in usual.items()}
     weather = Weather(**usual_year, **dict.fromkeys(INPUT_FIELDS, np.nan * month))
-    year = model.mean_year(Climate(np.zeros(1), np.zeros(1), weather, month > 0, np.nan * month))
+    year = model.mean_year(Normals(np.zeros(1), np.zeros(1), weather, month > 0, np.nan * month))
     if not np.isfinite(year.et0 + year.half_width).all():
         raise ValueError("it predicts no number")
 

@@ -15,7 +15,7 @@ from etmap.estimate.model.features import Features
 from etmap.estimate.model.learned import Learned
 from etmap.estimate.model.local import LocalCheck, local_shift
 from etmap.estimate.model.measured_drivers import conditioned
-from etmap.estimate.normals import Climate, shape_of
+from etmap.estimate.normals import Normals, shape_of
 from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather
 
 Predictor = Boosted | Learned
@@ -70,23 +70,23 @@ class Model:
     factor: Array  # coefficients for `intervals.factor_inputs`
     about: dict[str, Any]  # how it was trained and how it scored
 
-    def mean_year(self, climate: Climate) -> MeanYear:
+    def mean_year(self, normals: Normals) -> MeanYear:
         """Estimates for usable stations, from all that they and their neighbours have measured."""
-        features = Features.of(climate)
-        expected, extra_et0 = self.predictor.predict(climate, features)
-        shift, local_check = local_shift(climate, expected, extra_et0)
+        features = Features.of(normals)
+        expected, extra_et0 = self.predictor.predict(normals, features)
+        shift, local_check = local_shift(normals, expected, extra_et0)
         best, covariance = conditioned(
             expected + shift,
-            measured=drivers.drivers_of(climate.weather),
+            measured=drivers.drivers_of(normals.weather),
             covariance=self.covariance,
         )
-        weather = drivers.completed(climate.weather, best)
+        weather = drivers.completed(normals.weather, best)
         slopes = drivers.sensitivities(weather, best)
-        distance_km, outside = self.domain.distance_km(climate), self.domain.outside(climate)
+        distance_km, outside = self.domain.distance_km(normals), self.domain.outside(normals)
         inputs = intervals.factor_inputs(
-            climate, features, distance_km=distance_km, et0=weather.penman_monteith()
+            normals, features, distance_km=distance_km, et0=weather.penman_monteith()
         )
         half_width = intervals.spread_of(slopes, covariance) * np.exp(inputs @ self.factor)
-        half_width *= intervals.widening(climate, outside=outside)
+        half_width *= intervals.widening(normals, outside=outside)
         far = distance_km > FAR_KM
         return MeanYear(weather, extra_et0, half_width, slopes, outside, far, shift, local_check)

@@ -10,21 +10,19 @@ from etmap import metrics
 from etmap.arrays import Array, floats
 from etmap.errors import InputError
 from etmap.estimate import drivers
+from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places_of
 from etmap.estimate.model import intervals
 from etmap.estimate.model.domain import Domain
-from etmap.estimate.model.examples import FOLDS, Examples, folds_of
+from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features
 from etmap.estimate.model.measured_drivers import conditioned, error_covariance
 from etmap.estimate.model.trained import Model, Predictor
-from etmap.estimate.normals import Climate
+from etmap.estimate.normals import Normals
 from etmap.estimate.weather import INPUT_FIELDS, Indices
 from etmap.messages import counted
 
 Fit = Callable[[Examples], Predictor]
 Report = Callable[[int, int], None]  # called with the fits done and the fits in all
-
-FEWEST_PLACES = FOLDS
-_CELL_DEGREES = (1.0, 0.1, 0.01)  # the widest that still gives enough places is held out
 
 
 @dataclass(frozen=True)
@@ -35,25 +33,31 @@ class HeldOut:
     extra_et0: Array
     distance_km: Array
 
-    def et0(self, climate: Climate) -> Array:
+    def et0(self, normals: Normals) -> Array:
         """From temperatures alone."""
-        return _et0(climate, self.drivers, self.extra_et0)
+        return _et0(normals, self.drivers, self.extra_et0)
 
 
 def train(examples: Examples, fit: Fit, *, seed: int, report: Report) -> Model:
     """A model with calibrated intervals, and its held-out scores in `about`."""
-    degrees = _cell_degrees(examples)
-    splits = [folds_of(examples.places(degrees), seed)]
+    places, degrees = places_of(examples)
+    if places.max() + 1 < FOLDS:
+        raise InputError(
+            f"Training needs stations with a known ET0 at {FOLDS} places or more, so that some can "
+            f"be held out to test it; these are at {counted(int(places.max()) + 1, 'place')}. "
+            "Add stations, or use the bundled model."
+        )
+    splits = [folds_of(places, seed)]
     # Each weather service has its own habits, so whole countries show the error far from the data.
-    countries = examples.countries()
+    countries = joined(examples, countries_of(examples))
     abroad = folds_of(countries, seed)
     if countries.max() + 1 >= 2 * FOLDS and np.bincount(abroad).max() <= len(examples) / 2:
         splits.append(abroad)
     fits = count()
 
-    def reported_fit(taught: Examples) -> Predictor:
+    def reported_fit(training: Examples) -> Predictor:
         report(next(fits), FOLDS * len(splits) + 1)
-        return fit(taught)
+        return fit(training)
 
     trials = [_held_out(examples, folds, reported_fit) for folds in splits]
     covariance = error_covariance((examples.drivers - trials[0].drivers)[examples.observed])
@@ -63,13 +67,13 @@ def train(examples: Examples, fit: Fit, *, seed: int, report: Report) -> Model:
         "held_out_degrees": degrees,
         "seed": seed,
         "scores": {
-            "model": scores_on(examples, trials[0].et0(examples.climate)),
-            "hargreaves": scores_on(examples, examples.climate.weather.hargreaves()),
-            "pmt": scores_on(examples, examples.climate.weather.pmt()),
+            "model": scores_on(examples, trials[0].et0(examples.normals)),
+            "hargreaves": scores_on(examples, examples.normals.weather.hargreaves()),
+            "pmt": scores_on(examples, examples.normals.weather.pmt()),
         },
     }
     factor = _interval_factor(examples, trials, covariance)
-    return Model(reported_fit(examples), Domain.around(examples.climate), covariance, factor, about)
+    return Model(reported_fit(examples), Domain.around(examples.normals), covariance, factor, about)
 
 
 def scores_on(examples: Examples, et0: Array) -> dict[str, float]:
@@ -79,25 +83,14 @@ def scores_on(examples: Examples, et0: Array) -> dict[str, float]:
     return {name: round(scores[name], 4) for name in ("rmse", "mae", "bias")}
 
 
-def from_temperatures(predictor: Predictor, climate: Climate, features: Features) -> Array:
+def from_temperatures(predictor: Predictor, normals: Normals, features: Features) -> Array:
     """A predictor's ET0 by station and month, as if nothing but temperatures were known."""
-    return _et0(climate, *predictor.predict(climate, features))
+    return _et0(normals, *predictor.predict(normals, features))
 
 
-def _et0(climate: Climate, expected: Array, extra_et0: Array) -> Array:
-    et0 = drivers.et0_from(climate.weather.temperatures_only(), expected)
+def _et0(normals: Normals, expected: Array, extra_et0: Array) -> Array:
+    et0 = drivers.et0_from(normals.weather.temperatures_only(), expected)
     return floats(np.maximum(et0 + extra_et0, 0))
-
-
-def _cell_degrees(examples: Examples) -> float:
-    for degrees in _CELL_DEGREES:
-        if (places := int(examples.places(degrees).max()) + 1) >= FEWEST_PLACES:
-            return degrees
-    raise InputError(
-        f"Training needs stations with a known ET0 at {FEWEST_PLACES} places or more, so that some "
-        f"can be held out to test it; these are at {counted(places, 'place')}. "
-        "Add stations, or use the bundled model."
-    )
 
 
 def _held_out(examples: Examples, folds: Indices, fit: Fit) -> HeldOut:
@@ -106,11 +99,11 @@ def _held_out(examples: Examples, folds: Indices, fit: Fit) -> HeldOut:
     )
     for fold in range(FOLDS):
         out = folds == fold
-        taught, tested = examples[~out], examples[out]
-        held.drivers[out], held.extra_et0[out] = fit(taught).predict(
-            tested.climate, tested.features
+        training, tested = examples[~out], examples[out]
+        held.drivers[out], held.extra_et0[out] = fit(training).predict(
+            tested.normals, tested.features
         )
-        held.distance_km[out] = Domain.around(taught.climate).distance_km(tested.climate)
+        held.distance_km[out] = Domain.around(training.normals).distance_km(tested.normals)
     return held
 
 
@@ -118,17 +111,17 @@ def _interval_factor(examples: Examples, trials: list[HeldOut], covariance: Arra
     scored = examples.observed[:, None] & ~np.isnan(examples.et0)
     inputs, ratios, weights = [], [], []
     for trial in trials:
-        for climate, weight in _with_inputs_hidden(examples.climate):
+        for normals, weight in _with_inputs_hidden(examples.normals):
             best, spread = conditioned(
-                trial.drivers, measured=drivers.drivers_of(climate.weather), covariance=covariance
+                trial.drivers, measured=drivers.drivers_of(normals.weather), covariance=covariance
             )
-            et0 = drivers.et0_from(climate.weather, best)
+            et0 = drivers.et0_from(normals.weather, best)
             error = np.abs(np.maximum(et0 + trial.extra_et0, 0) - examples.et0)
-            spread = intervals.spread_of(drivers.sensitivities(climate.weather, best), spread)
+            spread = intervals.spread_of(drivers.sensitivities(normals.weather, best), spread)
             ratios.append((error / spread)[scored])
             inputs.append(
                 intervals.factor_inputs(
-                    climate, examples.features, distance_km=trial.distance_km, et0=et0
+                    normals, examples.features, distance_km=trial.distance_km, et0=et0
                 )[scored]
             )
             weights.append(np.full(scored.sum(), weight))
@@ -140,11 +133,11 @@ def _interval_factor(examples: Examples, trials: list[HeldOut], covariance: Arra
     )
 
 
-def _with_inputs_hidden(climate: Climate) -> Iterator[tuple[Climate, float]]:
+def _with_inputs_hidden(normals: Normals) -> Iterator[tuple[Normals, float]]:
     """Each way to lack some drivers, with its weight: lacking all counts as much as the rest."""
-    unknown = climate.weather.temperatures_only().ea
+    unknown = normals.weather.temperatures_only().ea
     for hidden in product((True, False), repeat=3):
         if any(hidden):
             gone = {name: unknown for name, h in zip(INPUT_FIELDS, hidden, strict=True) if h}
-            weather = replace(climate.weather, **gone)
-            yield replace(climate, weather=weather), 1.0 if all(hidden) else 1 / 6
+            weather = replace(normals.weather, **gone)
+            yield replace(normals, weather=weather), 1.0 if all(hidden) else 1 / 6
