@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 import etmap
-from etmap.maps.network import Network
-from etmap.maps.station_values import station_values
 from etmap.maps.stations import Field
+from etmap.maps.stations.network import Network
+from etmap.maps.stations.values import station_values
 from etmap.maps.timeline import Timeline
 from etmap.metrics import rmse
 from etmap.physics import calendar, radiation, reference

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from etmap.arrays import Array, mean_known
+
 INTERVAL_LEVEL = 0.9  # the share of true values that every interval of etmap is to hold
 SCORE_NAMES = ("rmse", "mae", "bias", "r", "r2", "nse")
 
@@ -17,16 +19,21 @@ def scores(*, observed: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
     if not paired.any():
         return dict.fromkeys(SCORE_NAMES, np.nan)
     truth, guess = truth[paired], guess[paired]
-    error = guess - truth
-    mse = float(np.mean(error**2))
+    errors = {name: float(x) for name, x in error_scores(guess - truth).items()}
     r = float(np.corrcoef(truth, guess)[0, 1]) if np.ptp(truth) and np.ptp(guess) else np.nan
-    return {
-        "rmse": mse**0.5,
-        "mae": float(np.mean(np.abs(error))),
-        "bias": float(np.mean(error)),
+    return errors | {
         "r": r,
         "r2": r**2,
-        "nse": 1 - mse / float(truth.var()) if np.ptp(truth) else np.nan,
+        "nse": 1 - errors["rmse"] ** 2 / float(truth.var()) if np.ptp(truth) else np.nan,
+    }
+
+
+def error_scores(errors: Array, axis: int | None = None) -> dict[str, Array]:
+    """RMSE, MAE and bias of the errors that are known, in all or along an axis."""
+    return {
+        "rmse": np.sqrt(mean_known(errors**2, axis)),
+        "mae": mean_known(np.abs(errors), axis),
+        "bias": mean_known(errors, axis),
     }
 
 

@@ -20,6 +20,6 @@ def command(**given: Any) -> None:
     rasters = counted(len(result.layers), "raster")
     say(f"Wrote {rasters} of {grid.width} x {grid.height} cells to {output}")
     if "rasters_only" not in given:
-        if result.accuracy.stations:
+        if result.accuracy and result.accuracy.stations:
             say(f"Leave-one-out error: {result.accuracy.rmse:.2f} mm/day (RMSE)")
         say(f"Open {output / 'et0.qgz'} in QGIS, or {output / 'report.html'} in a browser.")

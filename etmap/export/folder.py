@@ -23,7 +23,7 @@ LOCK_FILE = ".etmap-lock"
 RUN_RECORD = "run.json"
 
 # Given the folder once it is locked, the earlier files that go; it raises to refuse the run.
-Clearance = Callable[[Path], Collection[str]]
+Replaceable = Callable[[Path], Collection[str]]
 
 
 @contextmanager
@@ -55,12 +55,12 @@ def staged_folder(
     `names` are the files that the command may write; earlier ones go, and no others.
     """
 
-    def clearance(locked: Path) -> Collection[str]:
+    def replaceable(locked: Path) -> Collection[str]:
         protect_inputs(locked, names, inputs)
         refuse_existing(locked, names, overwrite=overwrite)
         return names
 
-    with replacing(folder, clearance) as stage:
+    with replacing(folder, replaceable) as stage:
         yield stage
 
 
@@ -74,12 +74,12 @@ def staged_results(
 
 
 @contextmanager
-def replacing(folder: Path, clearance: Clearance) -> Iterator[Path]:
+def replacing(folder: Path, replaceable: Replaceable) -> Iterator[Path]:
     """Like `staged_folder`, with the caller deciding which earlier files go."""
     work = folder / WORK_AREA
     with _explained(folder), _locked(folder):
         _roll_back(folder)
-        earlier = clearance(folder)
+        earlier = replaceable(folder)
         try:
             (work / "new").mkdir(parents=True)
             yield work / "new"

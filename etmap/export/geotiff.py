@@ -13,8 +13,6 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 import rasterio
 import rasterio.shutil
-from rasterio._err import CPLE_BaseError
-from rasterio.errors import RasterioError
 
 from etmap.arrays import Array
 from etmap.maps.layers import Layer
@@ -91,7 +89,7 @@ class GeoTiffWriter:
             with rasterio.Env(GDAL_PAM_ENABLED=False, GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
                 rasterio.shutil.copy(self._file(layer, 0, ".vrt"), target, **_CREATION)
                 _check_last_tile(target)
-        except (RasterioError, CPLE_BaseError) as error:
+        except Exception as error:  # rasterio has no public class for the errors of GDAL's copy
             raise OSError(errno.EIO, f"{target.name} could not be completed") from error
         for level in range(len(self._levels)):
             self._file(layer, level, ".raw").unlink()

@@ -13,6 +13,7 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.errors import SettingsError
 from etmap.export.geotiff import NODATA
+from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
 from etmap.maps.strips import STRIP_ROWS, Strip
 from etmap.spatial.grid import Grid
@@ -20,13 +21,12 @@ from etmap.spatial.grid import Grid
 if TYPE_CHECKING:
     import xarray as xr
 
-_UNITS = {"mm/day": "mm day-1", "mm/month": "mm", "mm/year": "mm year-1"}
+_UNITS = {"mm/day": "mm day-1", "mm/month": "mm", "mm/year": "mm year-1", "°C": "degC", "": "1"}
 
 
 @dataclass(frozen=True)
 class _Variable:
     name: str
-    long_name: str
     axis: str | None  # the dimension along which its layers lie, if it has one
     layers: list[Layer]
 
@@ -36,8 +36,15 @@ class _Variable:
 
     @property
     def attributes(self) -> dict[str, str]:
-        unit = self.layers[0].unit
-        return {"long_name": self.long_name, "units": _UNITS.get(unit, unit), "grid_mapping": "crs"}
+        layer = self.layers[0]
+        total = f"{self.name.rpartition('_')[2]} " if layer.kind == "total" else ""
+        attributes = {
+            "long_name": total + layer.quantity.meaning,
+            "standard_name": layer.quantity.cf_name,
+            "units": _UNITS.get(layer.unit, layer.unit),
+            "grid_mapping": "crs",
+        }
+        return {key: text for key, text in attributes.items() if text}
 
 
 def require_netcdf() -> None:
@@ -46,10 +53,10 @@ def require_netcdf() -> None:
         raise SettingsError("NetCDF and xarray output need: pip install xarray netCDF4")
 
 
-def to_dataset(arrays: Mapping[Layer, Array], grid: Grid, tags: Mapping[str, str]) -> "xr.Dataset":
+def to_dataset(arrays: Mapping[Layer, Array], job: MapJob) -> "xr.Dataset":
     """All layers in memory."""
-    variables = _variables(list(arrays))
-    dataset = _coordinates(variables, grid, tags)
+    variables, grid = _variables(job), job.area.grid
+    dataset = _coordinates(variables, grid, job.tags)
     for variable in variables:
         values = np.stack([arrays[layer] for layer in variable.layers])
         values = values if variable.axis else values[0]
@@ -87,13 +94,11 @@ class NetCdfWriter:
 
 
 @contextmanager
-def netcdf_writer(
-    path: Path, layers: Sequence[Layer], grid: Grid, tags: Mapping[str, str]
-) -> Iterator[NetCdfWriter]:
-    """Open a file with room for all these layers."""
+def netcdf_writer(path: Path, job: MapJob) -> Iterator[NetCdfWriter]:
+    """Open a file with room for all of a job's layers."""
     import netCDF4
 
-    variables = _variables(layers)
+    variables, grid, tags = _variables(job), job.area.grid, job.tags
     try:
         _coordinates(variables, grid, tags).to_netcdf(path, engine="netcdf4")
         with netCDF4.Dataset(path, "a") as file:
@@ -104,21 +109,19 @@ def netcdf_writer(
         raise OSError(errno.EIO, f"{path.name} could not be completed") from error
 
 
-def _variables(layers: Sequence[Layer]) -> list[_Variable]:
-    def of(kind: str) -> list[Layer]:
-        return [layer for layer in layers if layer.kind == kind]
-
-    dated, daily = of("step")[0].start is not None, not of("step")[0].key.isdigit()
-    what = "grass reference evapotranspiration"
-    variables = [
-        _Variable("et0", what, "time" if dated else "month", of("step")),
-        _Variable("et0_total", f"total {what}", None, of("total"))
-        if daily
-        else _Variable("et0_annual", f"annual {what}", "year" if dated else None, of("total")),
-        _Variable("uncertainty_annual", "half-width of the 90 % interval", None, of("uncertainty")),
-        _Variable("station_distance", "distance to the nearest station", None, of("distance")),
-    ]
-    return [variable for variable in variables if variable.layers]
+def _variables(job: MapJob) -> list[_Variable]:
+    """One for each series. One that lacks some times of an earlier one gets an axis of its own."""
+    variables, axes = [], dict[str, list[Any]]()
+    for name, layers in job.series.items():
+        first, times = layers[0], [(layer.key, layer.start) for layer in layers]
+        if first.kind == "step":
+            axis = "time" if first.start else "month"
+        else:
+            axis = "year" if first.start else None
+        if axis and axes.setdefault(axis, times) != times:
+            axis = f"{axis}_{name}"
+        variables.append(_Variable(name, axis, layers))
+    return variables
 
 
 def _coordinates(
@@ -140,8 +143,8 @@ def _coordinates(
     dataset["crs"] = ((), np.int32(0), grid.crs.to_cf() | placement)
     for variable in variables:
         layers = variable.layers
-        if variable.axis == "month":
-            dataset.coords["month"] = np.array([int(layer.key) for layer in layers], np.int32)
+        if variable.axis and variable.axis.startswith("month"):
+            dataset.coords[variable.axis] = np.array([int(layer.key) for layer in layers], np.int32)
         elif variable.axis:
             starts = np.array([layer.start for layer in layers], "datetime64[s]")
             _add_time_axis(dataset, variable.axis, starts, [layer.days for layer in layers])
@@ -149,12 +152,12 @@ def _coordinates(
 
 
 def _add_time_axis(dataset: "xr.Dataset", axis: str, starts: Any, days: list[float]) -> None:
-    if axis == "year":
-        dataset.coords["year"] = starts.astype("datetime64[Y]").astype(np.int32) + 1970
+    if axis.startswith("year"):
+        dataset.coords[axis] = starts.astype("datetime64[Y]").astype(np.int32) + 1970
         return
     ends = starts + np.array(days, int).astype("timedelta64[D]")
-    attributes = {"standard_name": "time", "axis": "T", "bounds": "time_bounds"}
-    dataset.coords["time"] = ("time", starts, attributes)
-    dataset["time_bounds"] = (("time", "bounds"), np.column_stack([starts, ends]))
-    for name in ("time", "time_bounds"):
+    attributes = {"standard_name": "time", "axis": "T", "bounds": f"{axis}_bounds"}
+    dataset.coords[axis] = (axis, starts, attributes)
+    dataset[f"{axis}_bounds"] = ((axis, "bounds"), np.column_stack([starts, ends]))
+    for name in (axis, f"{axis}_bounds"):
         dataset[name].encoding |= {"units": "days since 1900-01-01", "dtype": "int32"}

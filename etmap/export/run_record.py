@@ -12,9 +12,25 @@ from typing import Any
 from etmap import __version__
 from etmap.errors import OutputError, some_of
 from etmap.export.folder import RUN_RECORD, is_among, protect_inputs, refuse_existing, staged
+from etmap.messages import option
 
 FORMAT, FORMAT_VERSION = "etmap-run", 1
 _LIBRARIES = ("numpy", "pandas", "pyproj", "rasterio", "scipy", "shapely")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What went into a run: the files that it read, and how `run.json` names them."""
+
+    files: tuple[Path, ...]
+    settings: dict[str, Any]
+    inputs: list[dict[str, str]]
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two runs that would give the same results."""
+        text = json.dumps([__version__, self.settings, self.inputs], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -49,7 +65,7 @@ class RunRecord:
         return {name for name in present if sha256(folder / name) == self.outputs[name]}
 
 
-def write_run_record(folder: Path, *, fingerprint: str, details: Mapping[str, Any]) -> None:
+def write_run_record(folder: Path, provenance: Provenance, details: Mapping[str, Any]) -> None:
     """Record a run, with the hash of every file that is in the folder."""
     record = {
         "format": FORMAT,
@@ -59,7 +75,9 @@ def write_run_record(folder: Path, *, fingerprint: str, details: Mapping[str, An
             "python": platform.python_version(),
             **{library: version(library) for library in _LIBRARIES},
         },
-        "fingerprint": fingerprint,
+        "fingerprint": provenance.fingerprint,
+        "settings": provenance.settings,
+        "inputs": provenance.inputs,
         **details,
         "outputs": {path.name: sha256(path) for path in staged(folder)},
     }
@@ -88,7 +106,7 @@ def clear_for(
     if foreign:
         raise OutputError(
             f"{folder} already holds {some_of(foreign)}, which etmap has no record of writing, so "
-            "even --overwrite leaves it. Move it away, or choose another output."
+            f"even {option('overwrite', True)} leaves it. Move it away, or choose another output."
         )
     if not (overwrite or refresh):
         refuse_existing(folder, taken, overwrite=False)

@@ -12,6 +12,7 @@ from etmap.forecast.intervals import with_total
 from etmap.forecast.network import DailyRecords
 from etmap.forecast.runner import ModelRun, Runner, require_enough
 from etmap.forecast.series import DailySeries, Days, ahead, coming
+from etmap.messages import option
 from etmap.metrics import scores
 from etmap.settings.forecast import ForecastSettings
 
@@ -53,7 +54,8 @@ def backtest_series(
     if not series.known[len(fitting) + settings.days - 1 :].any():
         raise InputError(
             f"The last {100 - FITTING_PERCENT} % of the record is too short to test a "
-            f"{settings.days}-day forecast. Ask for fewer --days, or give a longer record."
+            f"{settings.days}-day forecast. Ask for fewer {option('days')}, or give a longer "
+            "record."
         )
 
     runner = Runner(Fitter(fitting, settings), series)

@@ -10,7 +10,7 @@ from etmap.errors import InputError
 from etmap.forecast.catalog import Fitter, model_for
 from etmap.forecast.intervals import Intervals, errors_of, with_total
 from etmap.forecast.series import DailySeries, Days, Forecaster, coming
-from etmap.messages import counted
+from etmap.messages import counted, option
 
 FEWEST_DAYS = 30
 _FEWEST_ERRORS = 15
@@ -32,7 +32,7 @@ def require_enough(series: DailySeries, days: int, *, part: str = "The record") 
     if np.isfinite(errors).sum(axis=0).min() < _FEWEST_ERRORS:
         raise InputError(
             f"{part} is too short or has too many gaps to show the errors of a {days}-day "
-            "forecast. Ask for fewer --days, or give a longer run of daily values."
+            f"forecast. Ask for fewer {option('days')}, or give a longer run of daily values."
         )
 
 

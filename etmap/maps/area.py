@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 
 import numpy as np
 import shapely
 from pyproj import CRS
 
-from etmap.arrays import Array, floats
+from etmap.arrays import Array
 from etmap.errors import Finding, some_of
-from etmap.maps.strips import Footprint
+from etmap.maps.zonal import ZoneCells, ZoneIndex
 from etmap.settings.mapping import AreaSettings, Resolution
 from etmap.spatial.boundaries import read_region
 from etmap.spatial.grid import Grid
+from etmap.spatial.places import Mask
 from etmap.spatial.region import Feature, Region
 
 _MOSTLY_INSIDE = 0.95  # two sources' versions of one border never quite agree
+_FIRST_THREAD = Lock()  # a prepared geometry is not safe to share while it is in use
 
 
 @dataclass(frozen=True)
@@ -23,41 +26,77 @@ class Area:
     """The region, its cells, and the zones that are summarised."""
 
     region: Region
-    footprint: Footprint
-    zones: tuple[Feature, ...]
+    grid: Grid
+    zones: tuple[Feature, ...] = ()
 
     @classmethod
-    def read(cls, settings: AreaSettings, region: Region | None = None) -> "Area":
-        """From what the settings name. A batch passes the one feature that is its `region`."""
-        zones = settings.zones
-        if region is None:
-            label = settings.zone_field if zones is None else None
-            region = read_region(settings.region, where=settings.where, label=label)
+    def of(cls, settings: AreaSettings, region: Region, grid: Grid | None = None) -> "Area":
+        """A region with the cells and zones that the settings ask for, unless it has a `grid`."""
         resolution = Resolution.parse(settings.resolution) if settings.resolution else None
-        grid = Grid.covering(
-            region, resolution, CRS.from_user_input(settings.crs) if settings.crs else None
-        )
-        parts = region.features if len(region.features) > 1 else ()
-        if zones is not None:
-            parts = read_region(zones, label=settings.zone_field).beside(region).features
-        return cls(region, Footprint(region, grid), parts)
+        crs = CRS.from_user_input(settings.crs) if settings.crs else None
+        zones = region.features if len(region.features) > 1 else ()
+        if settings.zones is not None:
+            zones = read_region(settings.zones, label=settings.zone_field).beside(region).features
+        return cls(region, grid or Grid.covering(region, resolution, crs), zones)
+
+    @cached_property
+    def outline(self) -> shapely.Geometry:
+        """The region in the grid's CRS."""
+        return self.grid.project(self.region.outline)
+
+    def mask(self, rows: range) -> Mask:
+        """The cells of some rows whose centre is in the region.
+
+        A part too thin to be sure of holding a centre takes every cell that it touches.
+        """
+        window = self.grid.window(rows)
+        return window.burn(self.outline) | window.burn(self._thin_parts, touching=True)
+
+    @cached_property
+    def _thin_parts(self) -> shapely.Geometry:
+        parts = shapely.get_parts(self.outline)
+        thin = shapely.area(parts) < shapely.length(parts) * self.grid.cell / 2
+        return shapely.MultiPolygon(list(parts[thin]))
+
+    @property
+    def zone_names(self) -> list[str]:
+        """The region's name, and then those of its zones."""
+        names = [zone.name for zone in self.zones]
+        return [self.region.name + " (all)" * (self.region.name in names), *names]
 
     @cached_property
     def zone_parts(self) -> list[shapely.Geometry]:
-        """The part of each zone that is in the region."""
+        """The region, and then the part of each zone that is in it."""
         whole = self.region.outline
         shapely.prepare(whole)
-        return [z.outline if whole.covers(z.outline) else z.outline & whole for z in self.zones]
+        parts = (z.outline if whole.covers(z.outline) else z.outline & whole for z in self.zones)
+        return [whole, *parts]
 
-    @property
+    @cached_property
     def zone_shares(self) -> Array:
-        """The share of each zone that is in the region."""
-        parts = zip(self.zone_parts, self.zones, strict=True)
-        return floats(np.array([part.area / zone.outline.area for part, zone in parts]))
+        """Of the region and of each zone, the share that is in the region."""
+        outlines = [self.region.outline, *(zone.outline for zone in self.zones)]
+        return np.asarray(shapely.area(self.zone_parts) / shapely.area(outlines))
+
+    def zone_cells(self, window: Grid, covered: Mask) -> list[ZoneCells]:
+        """What the region and each zone hold of some cells."""
+        with _FIRST_THREAD:
+            index = self._zone_index
+        return index.cells(window, covered)
+
+    @cached_property
+    def _zone_index(self) -> ZoneIndex:
+        return ZoneIndex(self.zone_parts, self.grid)
 
     def findings(self) -> list[Finding]:
         """Zones that reach out of the region."""
-        shares = zip(self.zones, self.zone_shares, strict=True)
-        names = [f"{zone.name} ({100 * x:.0f} %)" for zone, x in shares if x < _MOSTLY_INSIDE]
+        shares = zip(self.zone_names, self.zone_shares, strict=True) if self.zones else ()
+        names = [f"{name} ({100 * x:.0f} %)" for name, x in shares if x < _MOSTLY_INSIDE]
         message = f"These zones' figures cover only their part in the region: {some_of(names)}."
         return [Finding("zones-partly-mapped", message)] if names else []
+
+
+def region_of(settings: AreaSettings) -> Region:
+    """The region that the settings name."""
+    label = settings.zone_field if settings.zones is None else None
+    return read_region(settings.region, where=settings.where, label=label)

@@ -1,89 +1,100 @@
 """Everything about a map job that is settled before a cell is worked out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from etmap import __version__
-from etmap.errors import Finding
+from etmap.errors import Finding, most_serious_first
 from etmap.maps.area import Area
-from etmap.maps.coverage import Extrapolation, RegionSample
-from etmap.maps.network import Network, mappable
-from etmap.maps.station_values import StationValues
-from etmap.maps.stations import Field
-from etmap.maps.timeline import Timeline
+from etmap.maps.inputs import Inputs
+from etmap.maps.layers import Layer, Sheet, total_layer
+from etmap.maps.source import Source
+from etmap.maps.stations.review import StationReview
+from etmap.maps.stations.source import StationSource
 from etmap.settings.mapping import MapSettings
-from etmap.spatial.elevation import Dem, open_dem
-from etmap.spatial.grid import Grid
-from etmap.spatial.interpolate.choice import choose
-from etmap.spatial.interpolate.idw import Idw
-from etmap.spatial.places import Mask
-
-_MOST_NEIGHBOURS_TRIED = 24
+from etmap.spatial.elevation import Dem
 
 
-@dataclass(frozen=True)
-class Plan:
-    """An area and the field that is drawn on it."""
+@dataclass(frozen=True, eq=False)
+class MapJob:
+    """An area, the sheets that are drawn on it, and the source of its main quantity."""
 
-    settings: MapSettings
     area: Area
-    values: StationValues
-    field: Field
     dem: Dem
-    extrapolation: Extrapolation
-    judges: Mask
-    findings: tuple[Finding, ...]
+    source: Source
+    sheets: tuple[Sheet, ...]
+    period: str = ""  # such as "1991-2020", or empty for normals of no stated period
+    findings: tuple[Finding, ...] = ()
+    stations: StationReview | None = None  # if the source has any
+    notes: Mapping[str, str] = field(default_factory=dict)  # further tags for the rasters
 
     @classmethod
-    def make(cls, settings: MapSettings, area: Area, values: StationValues) -> "Plan":
-        """Pick the stations in reach and the interpolator, and check that they suit the region."""
-        table, dem = mappable(values.table), open_dem(settings.dem)
-        timeline = Timeline.of(table, settings.monthly_unit)
-        network, sample = Network.of(table, timeline, dem), RegionSample(area.footprint)
-        neighbours = max(settings.neighbors, _MOST_NEIGHBOURS_TRIED)
-        network = network.keeping(sample.in_reach(network.observations, neighbours))
-        places = network.observations.places
-        km = sample.nearest_km(places)
-        far = sample.check_distance(km, area.region.name, settings.max_distance)
-        lon, lat = network.stations[["lon", "lat"]].to_numpy().T
-        lon = area.region.nearby_longitudes(lon)
-        dem_notes = sample.check_dem(dem)
-        extrapolation = sample.extrapolation(places, km, lon=lon, lat=lat, dem=dem)
-        judges = sample.judges(places)
-        idw = Idw(settings.power, settings.neighbors)
-        interpolator, notes = choose(
-            settings.interpolator, idw, network.observations, judges=judges
-        )
-        if settings.dem and settings.interpolator == "idw":
-            why = "Plain IDW ignores --dem. For terrain, add --interpolator auto."
-            notes.append(Finding("dem-unused", why))
-        findings = (
-            *values.findings,
-            *timeline.findings(),
-            *network.findings(timeline),
-            *far,
-            *extrapolation.findings(area.region.name),
-            *area.findings(),
-            *dem_notes,
-            *notes,
-        )
-        field = Field(network, timeline, interpolator, settings.max_distance)
-        return cls(settings, area, values, field, dem, extrapolation, judges, findings)
+    def plan(
+        cls, settings: MapSettings, area: Area, inputs: Inputs, more: Sequence[Sheet] = ()
+    ) -> "MapJob":
+        """The sheets that the settings ask for, with any `more` of the mean year."""
+        source, review = inputs.et0, None
+        findings = [*inputs.findings, *source.timeline.findings(), *area.findings()]
+        if isinstance(source, StationSource):
+            review = StationReview(source, area, inputs.dem)
+            findings += review.findings
+        depths = settings.monthly_unit == "mm/month"
+        sheets = [Sheet.of(source, span, depths=depths) for span in source.timeline.spans]
+        sheets += more
+        if not settings.rasters_only:
+            sheets += [*([review.distance_sheet()] if review else []), *uncertainty_sheets(source)]
+        notes = {"REFERENCE_SURFACE": "grass (FAO-56)", **(review.tags if review else {})}
+        found = most_serious_first(findings)
+        return cls(area, inputs.dem, source, _by_year(sheets), inputs.period, found, review, notes)
 
     @property
-    def grid(self) -> Grid:
-        """The cells of every layer."""
-        return self.area.footprint.grid
+    def layers(self) -> list[Layer]:
+        """What each raster is."""
+        return [layer for sheet in self.sheets for layer in sheet.layers]
+
+    @property
+    def series(self) -> dict[str, list[Layer]]:
+        """The layers by the name of their series, in order."""
+        series: dict[str, list[Layer]] = {}
+        for layer in self.layers:
+            series.setdefault(layer.series, []).append(layer)
+        return series
+
+    @property
+    def total_series(self) -> str:
+        """The series of the main quantity's totals, which the job may lack: `et0_annual`."""
+        return f"{self.source.quantity.name}_{self.source.timeline.total_name}"
+
+    @property
+    def subject(self) -> str:
+        """The place and time, for titles. Pictures of several years show their mean."""
+        when = f"mean of {self.period}" if len(self.source.timeline.spans) > 1 else self.period
+        return f"{self.area.region.name}, {when}" if when else self.area.region.name
 
     @property
     def tags(self) -> dict[str, str]:
         """Provenance for rasters. It has no path or time, so equal input gives equal bytes."""
-        methods = sorted(map(str, mappable(self.values.table)["method"].unique()))
         tags = {
             "SOURCE": f"etmap {__version__}",
-            "REFERENCE_SURFACE": "grass (FAO-56)",
-            "STATION_METHODS": ", ".join(methods),
-            "STATIONS": str(len(self.field.network.stations)),
-            "INTERPOLATION": self.field.interpolator.describe(),
-            "PERIOD": self.values.period,
+            **self.notes,
+            "INTERPOLATION": self.source.description,
+            "PERIOD": self.period,
         }
         return {key: text for key, text in tags.items() if text}
+
+
+def uncertainty_sheets(source: Source) -> list[Sheet]:
+    """The half-width of a typical year's 90 % interval, if the source can tell it."""
+    if not source.has_annual_error:
+        return []
+    unit = total_layer(source.quantity, source.timeline.spans[0]).unit
+    quantity = source.quantity.uncertainty(unit)
+    return [Sheet.derived([quantity], lambda places: [source.annual_half_width(places)])]
+
+
+def _by_year(sheets: Sequence[Sheet]) -> tuple[Sheet, ...]:
+    """One sheet for each year, and one for all that is of no single year."""
+    years: dict[int | None, list[Sheet]] = {}
+    for sheet in sheets:
+        years.setdefault(sheet.year, []).append(sheet)
+    return tuple(map(Sheet.joined, years.values()))

@@ -4,18 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from etmap.maps.layers import Kind, Layer
+from etmap.maps.layers import Layer
 from etmap.maps.statistics import Statistics
-
-# Stops of viridis and of magma reversed (both CC0): perceptually uniform and colour-blind safe.
-ET0_COLOURS = (
-    *("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c"),
-    *("#28ae80", "#5ec962", "#addc30", "#fde725"),
-)
-DOUBT_COLOURS = (
-    *("#fcfdbf", "#fecc8f", "#fd9a6a", "#f4675c", "#d5446d"),
-    *("#aa337d", "#7c2382", "#52137c", "#251255"),
-)
+from etmap.quantities import Quantity
 
 
 @dataclass(frozen=True)
@@ -25,18 +16,24 @@ class Scale:
     low: float
     high: float
     unit: str
-    colours: tuple[str, ...]
+    quantity: Quantity
+
+    @property
+    def colours(self) -> tuple[str, ...]:
+        """From the lowest value to the highest."""
+        return self.quantity.colours
 
 
-def colour_scales(statistics: Mapping[Layer, Statistics]) -> dict[Kind, Scale]:
-    """One scale for each kind of layer, so that all months, and all years, can be compared."""
+def colour_scales(statistics: Mapping[Layer, Statistics]) -> dict[str, Scale]:
+    """One scale for each series, so that all its months, and all its years, can be compared."""
     scales = {}
-    for kind, unit in {layer.kind: layer.unit for layer in statistics}.items():
-        cells = [cells for layer, cells in statistics.items() if layer.kind == kind and cells.count]
+    for series, example in {layer.series: layer for layer in statistics}.items():
+        cells = [x for layer, x in statistics.items() if layer.series == series and x.count]
         low = min((part.minimum for part in cells), default=0.0)
         high = max((part.maximum for part in cells), default=1.0)
-        colours = ET0_COLOURS if kind in ("step", "total") else DOUBT_COLOURS
-        scales[kind] = Scale(*_round_outwards(low, high), unit, colours)
+        if example.quantity.diverging:
+            low, high = min(low, -high), max(high, -low)
+        scales[series] = Scale(*_round_outwards(low, high), example.unit, example.quantity)
     return scales
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.maps.layers import Kind, Layer
+from etmap.maps.layers import Layer
 from etmap.maps.strips import Strip
 from etmap.spatial.grid import Grid
 
@@ -52,8 +52,8 @@ class Previews:
         self.grid = grid.coarsened(self._step)
         self._rows = _middles(grid.height, self._step)
         self._columns = _middles(grid.width, self._step)
-        self._sums: dict[tuple[Kind, str], Array] = {}
-        self._counts: dict[tuple[Kind, str], Array] = {}
+        self._sums: dict[tuple[str, str], Array] = {}
+        self._counts: dict[tuple[str, str], Array] = {}
 
     def add(self, layers: tuple[Layer, ...], strip: Strip) -> None:
         """Take in one strip."""
@@ -61,19 +61,19 @@ class Previews:
         thinned = strip.values[:, self._rows[wanted] - strip.rows.start][:, :, self._columns]
         shape = (self.grid.height, self.grid.width)
         for layer, values in zip(layers, thinned, strict=True):
-            key = (layer.kind, layer.key)
+            key = (layer.series, layer.key)
             if key not in self._sums:
                 self._sums[key], self._counts[key] = np.zeros((2, *shape), np.float32)
             known = np.isfinite(values)
             self._sums[key][wanted] += np.where(known, values, 0)
             self._counts[key][wanted] += known
 
-    def of_kind(self, kind: Kind) -> dict[str, Array]:
-        """The pictures of one kind of layer, by key, in order."""
+    def of(self, series: str) -> dict[str, Array]:
+        """The pictures of one series, by key, in order."""
         return {
-            key: self._sums[kind, key] / np.where(counts > 0, counts, np.nan)
-            for (its_kind, key), counts in sorted(self._counts.items())
-            if its_kind == kind
+            key: self._sums[series, key] / np.where(counts > 0, counts, np.nan)
+            for (its_series, key), counts in sorted(self._counts.items())
+            if its_series == series
         }
 
 

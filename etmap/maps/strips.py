@@ -3,54 +3,126 @@
 import os
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextvars import copy_context
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import shapely
 from rasterio.errors import NotGeoreferencedWarning
 from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
+from etmap.maps.area import Area
 from etmap.maps.layers import Sheet
+from etmap.maps.zonal import ZoneCells, ZoneShare
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
 from etmap.spatial.places import Mask, Places
-from etmap.spatial.region import Region
 
 STRIP_ROWS = 64
-_PIECE_CELLS = 2**16  # cells evaluated at a time
+_PIECE_COLUMNS = 1024
+_MOST_CELLS_KEPT = 1_000_000
 _BYTES_IN_FLIGHT = 250_000_000
 
 
 @dataclass(frozen=True)
 class Strip:
-    """Whole rows of every layer of a sheet, NaN outside the region."""
+    """Whole rows of every layer of a sheet, NaN outside the region, and what zones hold of them."""
 
     rows: range
     mask: Mask  # the region's cells
     values: Array  # float32, shaped (layers, rows, columns)
+    zones: list[ZoneShare]
 
 
-class Footprint:
-    """The cells that a region covers: those whose centre it holds.
+class Cells:
+    """An area's cells. Those of a small grid are kept, with their places, from sheet to sheet."""
 
-    A part too thin to be sure of holding a centre takes every cell that it touches.
-    """
+    def __init__(self, area: Area, dem: Dem, *, threads: int, by_zone: bool) -> None:
+        self._area, self._dem, self._threads, self._by_zone = area, dem, threads, by_zone
+        self._kept: dict[range, tuple[Mask, list[_Piece]]] = {}
 
-    def __init__(self, region: Region, grid: Grid) -> None:
-        self.grid = grid
-        self.outline = grid.project(region.outline)
-        parts = shapely.get_parts(self.outline)
-        thin = shapely.area(parts) < shapely.length(parts) * grid.cell / 2
-        self._thin = shapely.multipolygons(parts[thin]) if thin.any() else None
+    def strips(self, sheet: Sheet) -> Iterator[Strip]:
+        """From north to south. The values do not depend on the number of threads."""
+        grid = self._area.grid
+        strip_bytes = 4 * max(len(sheet.layers), 1) * STRIP_ROWS * grid.width
+        ahead = int(np.clip(_BYTES_IN_FLIGHT // strip_bytes, 1, self._threads))
+        pending: deque[Future[Strip]] = deque()
+        with (
+            threadpool_limits(1, user_api="blas"),
+            # rasterio hides this for its own scratch rasters, but in a way that threads undo.
+            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+            ThreadPoolExecutor(ahead) as pool,
+        ):
+            for top in range(0, grid.height, STRIP_ROWS):
+                rows = range(top, min(top + STRIP_ROWS, grid.height))
+                pending.append(pool.submit(copy_context().run, self._strip, sheet, rows))
+                if len(pending) > ahead:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
 
-    def mask(self, rows: range) -> Mask:
-        """The covered cells of some rows."""
-        window = self.grid.window(rows)
-        mask = window.burn(self.outline)
-        return mask if self._thin is None else mask | window.burn(self._thin, touching=True)
+    def _strip(self, sheet: Sheet, rows: range) -> Strip:
+        mask, pieces = self._pieces(rows)
+        values = np.full((len(sheet.layers), *mask.shape), np.nan, np.float32)
+        zones = []
+        while pieces:
+            piece = pieces.pop(0)  # what it remembers goes with it, unless the grid is kept
+            results = sheet.evaluate(piece.places if sheet.uses_elevation else piece.flat_places)
+            if self._by_zone:
+                zones += [cells.share(results, len(values)) for cells in piece.zones]
+            target = values[:, :, piece.columns].swapaxes(1, 2)  # column by column, like the places
+            if piece.covered.all():
+                target[...] = results[: len(values)].reshape(target.shape)
+            else:
+                for layer, result in zip(target, results, strict=False):
+                    layer[piece.covered.T] = result
+        return Strip(rows, mask, values, zones)
+
+    def _pieces(self, rows: range) -> tuple[Mask, list["_Piece"]]:
+        grid = self._area.grid
+        mask, pieces = self._kept.get(rows) or (self._area.mask(rows), [])
+        if rows not in self._kept:
+            for left in range(0, grid.width, _PIECE_COLUMNS):
+                columns = slice(left, min(left + _PIECE_COLUMNS, grid.width))
+                window = grid.window(rows, range(columns.start, columns.stop))
+                if (covered := mask[:, columns]).any():
+                    pieces.append(
+                        _Piece(window, columns, covered, self._dem, self._area.zone_cells)
+                    )
+            if grid.width * grid.height <= _MOST_CELLS_KEPT:
+                self._kept[rows] = mask, pieces
+        return mask, list(pieces)
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """The cells that are evaluated at a time."""
+
+    window: Grid
+    columns: slice
+    covered: Mask
+    dem: Dem
+    zones_in: Callable[[Grid, Mask], list[ZoneCells]]
+
+    @cached_property
+    def flat_places(self) -> Places:
+        """The covered cells' centres, column by column, so that runs of them are compact."""
+        lon, lat = self.window.to_degrees(self.window.x[:, None], self.window.y[None, :])
+        places = Places.at(lon=lon, lat=lat)
+        return places if self.covered.all() else places[np.flatnonzero(self.covered.T)]
+
+    @cached_property
+    def places(self) -> Places:
+        """The same with their elevations."""
+        flat, km = self.flat_places, self.window.cell_km
+        return replace(flat, elevation=self.dem.sample(lon=flat.lon, lat=flat.lat, cell_km=km))
+
+    @cached_property
+    def zones(self) -> list[ZoneCells]:
+        return self.zones_in(self.window, self.covered)
 
 
 def available_cores() -> int:
@@ -58,56 +130,3 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def strips(sheet: Sheet, footprint: Footprint, dem: Dem, *, threads: int) -> Iterator[Strip]:
-    """A sheet's strips from north to south. The values do not depend on the number of threads."""
-    grid = footprint.grid
-    strip_bytes = 4 * len(sheet.layers) * STRIP_ROWS * grid.width
-    ahead = int(np.clip(_BYTES_IN_FLIGHT // strip_bytes, 1, threads))
-    pending: deque[Future[Strip]] = deque()
-    with (
-        threadpool_limits(1, user_api="blas"),
-        # rasterio hides this for its own scratch rasters, but in a way that threads undo.
-        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-        ThreadPoolExecutor(ahead) as pool,
-    ):
-        for top in range(0, grid.height, STRIP_ROWS):
-            rows = range(top, min(top + STRIP_ROWS, grid.height))
-            pending.append(pool.submit(_strip, sheet, grid, dem, rows, footprint.mask(rows)))
-            if len(pending) > ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-
-def cell_places(grid: Grid, mask: Mask, dem: Dem | None) -> Places:
-    """The centres of the masked cells, column by column, so that runs of them are compact."""
-    lon, lat = grid.to_degrees(grid.x[:, None], grid.y[None, :])
-    chosen = slice(None) if mask.all() else np.flatnonzero(mask.T)
-    xyz = Places.at(lon=lon, lat=lat).xyz[chosen]
-    if dem is None:
-        return Places(xyz, np.broadcast_to(np.nan, len(xyz)))
-    lon, lat = (part.ravel()[chosen] for part in np.broadcast_arrays(lon, lat))
-    return Places(xyz, dem.sample(lon=lon, lat=lat, cell_km=grid.cell_km))
-
-
-def _strip(sheet: Sheet, grid: Grid, dem: Dem, rows: range, mask: Mask) -> Strip:
-    values = np.full((len(sheet.layers), *mask.shape), np.nan, np.float32)
-    width = _PIECE_CELLS // STRIP_ROWS
-    for left in range(0, grid.width, width):
-        columns = slice(left, min(left + width, grid.width))
-        covered = mask[:, columns]
-        if not covered.any():
-            continue
-        window = grid.window(rows, range(columns.start, columns.stop))
-        results = sheet.evaluate(
-            cell_places(window, covered, dem if sheet.uses_elevation else None)
-        )
-        piece = values[:, :, columns].swapaxes(1, 2)  # column by column, like the places
-        if covered.all():
-            piece[...] = results.reshape(piece.shape)
-        else:
-            for layer, result in zip(piece, results, strict=True):
-                layer[covered.T] = result
-    return Strip(rows, mask, values)

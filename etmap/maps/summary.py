@@ -1,81 +1,95 @@
 """What a full run learns from the strips as they go by: pictures, zones and ranges."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 import shapely
 
-from etmap.maps.accuracy import site_table
-from etmap.maps.atlas import Accuracy, Atlas
-from etmap.maps.job import Plan
+from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer, Sheet
-from etmap.maps.scales import colour_scales
+from etmap.maps.scales import Scale, colour_scales
 from etmap.maps.statistics import Previews, Statistics
 from etmap.maps.strips import Strip
 from etmap.maps.zonal import ZonalStatistics, area_km2
-from etmap.maps.zone_table import ZoneValues, zone_rows
+from etmap.maps.zone_table import ZoneValues, layer_columns, span_columns
 from etmap.spatial.places import Places
-from etmap.spatial.region import Feature
 
 
-class Survey:
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """A finished set of maps, less the rasters themselves: all that figures and reports need."""
+
+    job: MapJob
+    previews: Previews
+    scales: Mapping[str, Scale]  # by series
+    zone_values: ZoneValues  # in the order of `job.area.zone_names`
+
+    @cached_property
+    def zone_table(self) -> pd.DataFrame:
+        """As in `zones.csv`: a row for each zone, and for each year if they are mapped apart."""
+        job, values = self.job, self.zone_values
+        area, quantity = job.area, job.source.quantity
+        areas = [area_km2(zone) for zone in (area.region.outline, *(z.outline for z in area.zones))]
+        by_year: dict[int | None, dict[str, Layer]] = {}
+        for sheet in job.sheets:
+            own = (row for row in (*sheet.layers, *sheet.averaged) if isinstance(row, Layer))
+            by_year.setdefault(sheet.year, {}).update((layer.name, layer) for layer in own)
+        tables = []
+        for span in job.source.timeline.spans:
+            layers = by_year[span.year] | by_year.get(None, {})
+            others = [layer for layer in layers.values() if layer.quantity != quantity]
+            columns = {"zone": area.zone_names, **({"year": span.year} if span.year else {})}
+            columns |= {"area_km2": areas, **span_columns(quantity, span, layers, values)}
+            tables.append(pd.DataFrame(columns | layer_columns(others, values)))
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def zone_means(self) -> pd.DataFrame:
+        """The mean over the years of the region, and of each zone that has any value."""
+        numbers = self.zone_table.set_index("zone").select_dtypes("number").astype(float)
+        means = numbers.groupby("zone", sort=False).mean()
+        valued = means.filter(regex="^mean_").notna().any(axis=1)
+        return means[valued | (means.index == means.index[0])]
+
+
+class Summariser:
     """Give it every strip of every sheet, in order."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        region, zones = plan.area.region, plan.area.zones
-        clash = region.name in {zone.name for zone in zones}
-        self._zones = [Feature(region.name + " (all)" * clash, region.outline), *zones]
-        self._areas = np.array([area_km2(zone.outline) for zone in self._zones])
-        self._mapped = [region.outline, *plan.area.zone_parts]
-        self._previews = Previews(plan.grid)
-        self._rows: list[pd.DataFrame] = []
+    def __init__(self, job: MapJob) -> None:
+        self._job, self._previews = job, Previews(job.area.grid)
+        self._values = ZoneValues({}, {}, {}, {})
 
     def add(self, sheet: Sheet, strip: Strip) -> None:
         """Take in one strip."""
         self._previews.add(sheet.layers, strip)
-        if sheet.layers[0].kind != "step":
-            return
         if strip.rows.start == 0:
-            self._zonal = ZonalStatistics(self._mapped, self._plan.grid, len(sheet.layers))
-        self._zonal.add(strip)
-        if strip.rows.stop == self._plan.grid.height:
-            names, step = [zone.name for zone in self._zones], self._plan.field.timeline.step
-            values = self._zone_values(sheet)
-            self._rows.append(zone_rows(sheet, values, names=names, areas=self._areas, step=step))
+            zones, layers = len(self._job.area.zone_names), len(sheet.layers)
+            self._zonal = ZonalStatistics(zones, layers=layers, averaged=len(sheet.averaged))
+        self._zonal.add(strip.zones)
+        if strip.rows.stop == self._job.area.grid.height:
+            self._finish_sheet(sheet)
 
-    def atlas(self, statistics: dict[Layer, Statistics], accuracy: Accuracy) -> Atlas:
+    def summary(self, statistics: Mapping[Layer, Statistics]) -> Summary:
         """The finished description of the maps."""
-        plan, field = self._plan, self._plan.field
-        grid = plan.grid
-        return Atlas(
-            region=plan.area.region,
-            zones=plan.area.zones,
-            step=field.timeline.step,
-            period=plan.values.period,
-            averaged=len(field.timeline.runs) > 1,
-            resolution=f"{grid.cell:g}°" if grid.crs.is_geographic else f"{grid.cell_km:g} km",
-            interpolation=field.interpolator.describe(),
-            chosen_by_trial=plan.settings.interpolator == "auto",
-            uses_elevation=field.interpolator.uses_elevation,
-            previews=self._previews,
-            scales=colour_scales(statistics),
-            sites=site_table(plan.values.table.dropna(subset="et0"), field.timeline, accuracy),
-            zone_table=pd.concat(self._rows, ignore_index=True),
-            accuracy=accuracy,
-            extrapolation=plan.extrapolation,
-            findings=plan.findings,
-        )
+        return Summary(self._job, self._previews, colour_scales(statistics), self._values)
 
-    def _zone_values(self, sheet: Sheet) -> ZoneValues:
-        zonal = self._zonal
+    def _finish_sheet(self, sheet: Sheet) -> None:
+        area, zonal = self._job.area, self._zonal
         mean, minimum, maximum = zonal.mean, zonal.minimum, zonal.maximum
         # A zone too small to be seen among the cells takes the value at its own middle.
-        tiny = np.flatnonzero(np.isnan(mean).all(axis=1) & (shapely.area(self._mapped) > 0))
+        tiny = np.flatnonzero(np.isnan(mean).all(axis=1) & (shapely.area(area.zone_parts) > 0))
         if len(tiny):
-            middles = shapely.point_on_surface([self._mapped[zone] for zone in tiny])
+            middles = shapely.point_on_surface([area.zone_parts[zone] for zone in tiny])
             lon, lat = shapely.get_coordinates(middles).T
-            places = Places.at(lon=lon, lat=lat, elevation=self._plan.dem.sample(lon=lon, lat=lat))
-            mean[tiny] = minimum[tiny] = maximum[tiny] = sheet.evaluate(places).T
-        inside = np.append(1, self._plan.area.zone_shares)
-        valued = np.where(np.isfinite(mean).all(axis=1), zonal.valued_share, 0)
-        return ZoneValues(mean, minimum, maximum, inside * valued)
+            places = Places.at(lon=lon, lat=lat, elevation=self._job.dem.sample(lon=lon, lat=lat))
+            mean[tiny] = sheet.evaluate(places).T
+            minimum[tiny] = maximum[tiny] = mean[tiny, : len(sheet.layers)]
+        mapped = area.zone_shares[:, None] * np.where(np.isfinite(mean), zonal.valued_share, 0)
+        names = [x.name if isinstance(x, Layer) else x for x in (*sheet.layers, *sheet.averaged)]
+        for table, values in zip(
+            vars(self._values).values(), (mean, minimum, maximum, mapped), strict=True
+        ):
+            table.update(zip(names, values.T, strict=False))

@@ -1,4 +1,4 @@
-"""The months or days that have values, and the layers that they become."""
+"""The months or days that have values."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -8,42 +8,83 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.errors import Finding, LimitError, some_of
-from etmap.maps.layers import Layer
+from etmap.messages import option
 from etmap.physics.calendar import MONTH_NAMES, days_in_month
+from etmap.quantities import Quantity
 
 MAX_MONTHS, MAX_DAYS = 2400, 366
 
 
 @dataclass(frozen=True)
-class Run:
-    """Steps that are mapped together, and their total if none is missing."""
+class Step:
+    """A month or a day."""
 
-    columns: slice
-    steps: tuple[Layer, ...]
-    total: Layer | None
-    year: int | None = None
+    key: str  # the same for a calendar month in every year: "07", or an ISO day
+    month: int
+    days: float
+    start: date | None  # None for a month of the mean year
 
     @property
-    def layers(self) -> tuple[Layer, ...]:
-        """The steps, then the total."""
-        return (*self.steps, self.total) if self.total else self.steps
+    def label(self) -> str:
+        """`July`, `July 1995` or the day."""
+        year = f" {self.start.year}" if self.start and self.key.isdigit() else ""
+        return step_name(self.key) + year
+
+
+@dataclass(frozen=True)
+class Span:
+    """Steps that are mapped together: a year's months, the mean year's, or some days."""
+
+    steps: tuple[Step, ...]
+    whole: bool  # no step is missing, so they have a total
+    year: int | None = None
+
+    @classmethod
+    def of_months(cls, months: "range | list[int]", year: int | None = None) -> "Span":
+        """Some months of a year, or of the mean year."""
+        lengths = days_in_month(np.array(months), year or np.nan).tolist()
+        steps = tuple(
+            Step(f"{month:02d}", month, days, date(year, month, 1) if year else None)
+            for month, days in zip(months, lengths, strict=True)
+        )
+        return cls(steps, len(steps) == 12, year)
+
+    @classmethod
+    def of_days(cls, days: list[date]) -> "Span":
+        """Days in order."""
+        consecutive = len(days) > 1 and (days[-1] - days[0]).days == len(days) - 1
+        return cls(tuple(Step(str(day), day.month, 1.0, day) for day in days), consecutive)
+
+    @property
+    def daily(self) -> bool:
+        """Whether the steps are days."""
+        return not self.steps[0].key.isdigit()
 
     @property
     def days(self) -> Array:
         """Each step's length."""
-        return np.array([layer.days for layer in self.steps])
+        return np.array([step.days for step in self.steps], np.float32)
+
+    @property
+    def months(self) -> list[int]:
+        """Each step's calendar month, from 0 for January."""
+        return [step.month - 1 for step in self.steps]
+
+    def weights(self, quantity: Quantity) -> Array:
+        """What each step counts for in the total: its days, or its share of them."""
+        return self.days if quantity.summed else self.days / self.days.sum()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Timeline:
     """`times` has a row for each step: its `month`, its `year` and `month`, or its `date`."""
 
     times: pd.DataFrame
-    runs: tuple[Run, ...]
+    spans: tuple[Span, ...]
 
     @classmethod
-    def of(cls, table: pd.DataFrame, monthly_unit: str = "mm/day") -> "Timeline":
-        """The steps that occur in a table of estimates."""
+    def of(cls, table: pd.DataFrame) -> "Timeline":
+        """The steps that occur in a table."""
         dated = "year" in table and table["year"].notna().all()
         daily = "date" in table and table["date"].notna().all()
         keys = ["date"] if daily else ["year", "month"] if dated else ["month"]
@@ -51,12 +92,13 @@ class Timeline:
         if len(times) > (limit := MAX_DAYS if daily else MAX_MONTHS):
             raise LimitError(
                 f"That is {len(times):,} {'days' if daily else 'months'}, and one run takes "
-                f"{limit:,}. Narrow it with --period."
+                f"{limit:,}. Narrow it with {option('period')}."
             )
         if daily:
-            return cls(times, (_days(list(times["date"].dt.date)),))
-        years = times.groupby("year") if dated else [(None, times)]
-        return cls(times, tuple(_months(year, rows, monthly_unit) for year, rows in years))
+            return cls(times, (Span.of_days(list(times["date"].dt.date)),))
+        years = times.groupby("year") if dated else [(0, times)]
+        spans = (Span.of_months(rows["month"].tolist(), int(year) or None) for year, rows in years)
+        return cls(times, tuple(spans))
 
     @property
     def step(self) -> str:
@@ -64,58 +106,46 @@ class Timeline:
         return "day" if "date" in self.times else "month"
 
     @property
-    def steps(self) -> list[Layer]:
-        """The layer of each step, in order."""
-        return [layer for run in self.runs for layer in run.steps]
+    def total_name(self) -> str:
+        """What the steps together are called in the names of files and columns."""
+        return "annual" if self.step == "month" else "total"
 
-    def totals(self, values: Array) -> Array:
-        """From a column for each step in mm/day, a column for each run that has a total."""
-        sums = [values[:, run.columns] @ run.days for run in self.runs if run.total]
+    @property
+    def steps(self) -> list[Step]:
+        """Every step, in order."""
+        return [step for span in self.spans for step in span.steps]
+
+    def columns(self, span: Span) -> slice:
+        """Where one of the spans stands among the steps."""
+        start = sum(len(earlier.steps) for earlier in self.spans[: self.spans.index(span)])
+        return slice(start, start + len(span.steps))
+
+    def totals(self, values: Array, quantity: Quantity) -> Array:
+        """From a column for each step, a column for each span that has a total."""
+        whole = (span for span in self.spans if span.whole)
+        sums = [values[:, self.columns(span)] @ span.weights(quantity) for span in whole]
         return np.column_stack(sums) if sums else np.empty((len(values), 0))
 
     def findings(self) -> list[Finding]:
         """Why a total is missing."""
-        short = [run for run in self.runs if not run.total]
+        short = [span for span in self.spans if not span.whole]
         if not short or (len(self.times) == 1 and self.step == "day"):
             return []
         if self.step == "day":
             why = "The days are not consecutive, so there is no total map."
         elif short[0].year is None:
-            absent = (
-                name for n, name in enumerate(MONTH_NAMES, 1) if n not in set(self.times["month"])
-            )
+            absent = (name for n, name in enumerate(MONTH_NAMES) if n not in short[0].months)
             why = f"No station has a value for {some_of(absent, 11)}, so there is no annual map."
         else:
-            years = some_of(run.year for run in short)
+            years = some_of(span.year for span in short)
             why = f"There is no annual map for {years}, where some month has no station value."
         return [Finding("no-total", why)]
 
 
-def _months(year: int | None, rows: pd.DataFrame, unit: str) -> Run:
-    year = None if year is None else int(year)
-    stem, suffix = ("et0", "") if year is None else (f"et0_{year}", f" {year}")
-    steps = tuple(
-        Layer(
-            f"{stem}_{month:02d}",
-            f"ET0 {MONTH_NAMES[month - 1]}{suffix}",
-            unit,
-            "step",
-            key=f"{month:02d}",
-            days=float(days_in_month(month, year or np.nan)),
-            start=date(year, month, 1) if year else None,
-        )
-        for month in rows["month"].astype(int)
-    )
-    start = date(year, 1, 1) if year else None
-    total = Layer(f"{stem}_annual", f"ET0 annual{suffix}", "mm/year", "total", start=start)
-    columns = slice(rows.index[0], rows.index[-1] + 1)
-    return Run(columns, steps, total if len(steps) == 12 else None, year)
+def step_name(key: str) -> str:
+    """`July` for the key `07`; a day's key is its own name."""
+    return MONTH_NAMES[int(key) - 1] if key.isdigit() else key
 
 
-def _days(days: list[date]) -> Run:
-    steps = tuple(
-        Layer(f"et0_{day}", f"ET0 {day}", "mm/day", "step", key=str(day), start=day) for day in days
-    )
-    total = Layer("et0_total", f"ET0 total, {days[0]} to {days[-1]}", "mm", "total")
-    consecutive = len(days) > 1 and (days[-1] - days[0]).days == len(days) - 1
-    return Run(slice(0, len(days)), steps, total if consecutive else None)
+MEAN_YEAR = Span.of_months(range(1, 13))
+NORMALS = Timeline(pd.DataFrame({"month": range(1, 13)}), (MEAN_YEAR,))

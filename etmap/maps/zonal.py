@@ -1,71 +1,110 @@
-"""Area-weighted statistics of polygons, gathered strip by strip."""
+"""Area-weighted statistics of polygons, gathered piece by piece."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
 from etmap.arrays import Array, floats
-from etmap.maps.strips import Strip
 from etmap.spatial.grid import Grid
+from etmap.spatial.places import Mask
 
 _FINE_SIDE = 256  # a small zone is cut into about this many slices, to weigh its edge cells
 _MOST_SLICES = 32  # of one cell
 
 
+@dataclass(frozen=True)
+class ZoneShare:
+    """What one zone holds of one piece of a grid. Areas are in km²; arrays are by layer."""
+
+    zone: int
+    area: float
+    sums: Array
+    valued: Array | float  # the area that has a value
+    minimum: Array
+    maximum: Array
+
+
+@dataclass(frozen=True)
+class ZoneCells:
+    """A run of a piece's places, and the km² of each that lie in a zone."""
+
+    zone: int
+    run: slice
+    areas: Array
+
+    def share(self, values: Array, ranged: int) -> ZoneShare:
+        """Sums of all rows, and the extremes of the first `ranged`."""
+        values, areas = values[:, self.run], self.areas
+        area = float(areas.sum(dtype=float))
+        inside = values[:ranged] if areas.all() else values[:ranged].take(areas.nonzero()[0], 1)
+        extremes = np.fmin.reduce(inside, axis=1), np.fmax.reduce(inside, axis=1)
+        if not np.isnan(sums := values @ areas).any():
+            return ZoneShare(self.zone, area, sums, area, *extremes)
+        known = np.isfinite(values)
+        return ZoneShare(
+            self.zone, area, np.where(known, values, 0) @ areas, known @ areas, *extremes
+        )
+
+
+class ZoneIndex:
+    """Finds the cells of each zone."""
+
+    def __init__(self, zones: Sequence[shapely.Geometry], grid: Grid) -> None:
+        self._outlines = grid.project(np.array(zones))
+        self._bounds = shapely.bounds(self._outlines)
+
+    def cells(self, window: Grid, covered: Mask) -> list[ZoneCells]:
+        """For the covered cells of a window, taken column by column."""
+        left, bottom, right, top = ((self._bounds - [window.left, window.top] * 2) / window.cell).T
+        edges = np.nan_to_num([np.floor(-top), np.ceil(-bottom), np.floor(left), np.ceil(right)])
+        sides = np.maximum(np.maximum(edges[1] - edges[0], edges[3] - edges[2]), 1)
+        slices = np.clip(_FINE_SIDE // sides, 1, _MOST_SLICES).astype(int)
+        edges = np.clip(edges.T, 0, [window.height] * 2 + [window.width] * 2).astype(int)
+        areas = np.where(covered, window.cell_areas(), 0).T
+        position = np.cumsum(covered.T).reshape(areas.shape) - 1
+        found = []
+        for zone in np.flatnonzero((edges[:, 1] > edges[:, 0]) & (edges[:, 3] > edges[:, 2])):
+            rows, columns = range(*edges[zone, :2]), range(*edges[zone, 2:])
+            block = np.s_[columns.start : columns.stop, rows.start : rows.stop]
+            cover = _cover(window.window(rows, columns), self._outlines[zone], slices[zone])
+            if (inside := (weights := cover.T * areas[block]) > 0).any():
+                places = position[block][inside]
+                run = np.zeros(places[-1] + 1 - places[0], np.float32)
+                run[places - places[0]] = weights[inside]
+                found.append(ZoneCells(int(zone), slice(places[0], places[-1] + 1), run))
+        return found
+
+
 class ZonalStatistics:
     """Mean, minimum and maximum, each with a row for each zone and a column for each layer."""
 
-    def __init__(self, zones: Sequence[shapely.Geometry], grid: Grid, layers: int) -> None:
-        self._grid = grid
-        self._outlines = [grid.project(zone) for zone in zones]
-        self._spans = [_cell_span(grid, outline) for outline in self._outlines]
-        shape = (len(zones), layers)
-        self._sums = np.zeros(shape)
-        self._valued = np.zeros(shape)  # km² where the layer has a value
-        self._covered = np.zeros(len(zones))  # km² in the region's cells
-        self.minimum, self.maximum = np.full(shape, np.nan), np.full(shape, np.nan)
+    def __init__(self, zones: int, *, layers: int, averaged: int) -> None:
+        self._sums, self._valued = np.zeros((2, zones, layers + averaged))
+        self._covered = np.zeros(zones)
+        self.minimum, self.maximum = np.full((2, zones, layers), np.nan)
+
+    def add(self, shares: Iterable[ZoneShare]) -> None:
+        """Take in one strip's."""
+        for share in shares:
+            zone = share.zone
+            self._covered[zone] += share.area
+            self._sums[zone] += share.sums
+            self._valued[zone] += share.valued
+            np.fmin(self.minimum[zone], share.minimum, out=self.minimum[zone])
+            np.fmax(self.maximum[zone], share.maximum, out=self.maximum[zone])
 
     @property
     def mean(self) -> Array:
         """NaN for a zone that covers no cell with a value."""
-        return self._sums / np.where(self._valued > 0, self._valued, np.nan)
+        return floats(self._sums / np.where(self._valued > 0, self._valued, np.nan))
 
     @property
     def valued_share(self) -> Array:
-        """Of each zone's cells, the share that has a value in its emptiest layer; 1 if none."""
+        """Of each zone's cells, the share that has a value in each layer; 1 if it has no cell."""
         covered = np.where(self._covered > 0, self._covered, np.nan)
-        return floats(np.nan_to_num(self._valued.min(axis=1) / covered, nan=1))
-
-    def add(self, strip: Strip) -> None:
-        """Take in one strip."""
-        areas = self._grid.window(strip.rows).cell_areas()
-        areas = np.broadcast_to(areas, strip.values.shape[1:])
-        for zone, (rows, columns) in enumerate(self._spans):
-            slices = int(np.clip(_FINE_SIDE // max(len(rows), len(columns), 1), 1, _MOST_SLICES))
-            rows = range(max(rows.start, strip.rows.start), min(rows.stop, strip.rows.stop))
-            if not (rows and columns):
-                continue
-            cover = _cover(self._grid.window(rows, columns), self._outlines[zone], slices)
-            top = rows.start - strip.rows.start
-            block = np.s_[top : top + len(rows), columns.start : columns.stop]
-            inside = (cover > 0) & strip.mask[block]
-            weights = (cover * areas[block])[inside]
-            self._covered[zone] += weights.sum()
-            for layer, values in enumerate(strip.values if len(weights) else ()):
-                self._take(zone, layer, values[block][inside], weights)
-
-    def _take(self, zone: int, layer: int, values: Array, weights: Array) -> None:
-        known = np.isfinite(values)
-        if not known.all():
-            values, weights = values[known], weights[known]
-        if len(values):
-            self._sums[zone, layer] += np.sum(values * weights)
-            self._valued[zone, layer] += weights.sum()
-            self.minimum[zone, layer] = np.fmin(self.minimum[zone, layer], values.min())
-            self.maximum[zone, layer] = np.fmax(self.maximum[zone, layer], values.max())
+        return floats(np.nan_to_num(self._valued / covered[:, None], nan=1))
 
 
 def area_km2(outline: shapely.Geometry) -> float:
@@ -74,18 +113,6 @@ def area_km2(outline: shapely.Geometry) -> float:
 
     dense = shapely.orient_polygons(shapely.segmentize(outline, 0.05))
     return abs(Geod(ellps="WGS84").geometry_area_perimeter(dense)[0]) / 1e6
-
-
-def _cell_span(grid: Grid, outline: shapely.Geometry) -> tuple[range, range]:
-    left, bottom, right, top = outline.bounds
-    if not np.isfinite(outline.bounds).all():
-        return range(0), range(0)
-
-    def span(start: float, stop: float, size: int) -> range:
-        return range(max(math.floor(start / grid.cell), 0), min(math.ceil(stop / grid.cell), size))
-
-    rows = span(grid.top - top, grid.top - bottom, grid.height)
-    return rows, span(left - grid.left, right - grid.left, grid.width)
 
 
 def _cover(window: Grid, outline: shapely.Geometry, slices: int) -> Array:

@@ -1,6 +1,7 @@
 """The layout of `zones.csv`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,57 +9,75 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array
-from etmap.maps.layers import Sheet
+from etmap.maps.layers import Layer, step_layers, total_layer
+from etmap.maps.timeline import Span
+from etmap.quantities import Quantity
 
 LITRES_PER_SECOND_HECTARE = 10_000 / 86_400  # of 1 mm/day
-CAVEAT = (
-    "Grass-reference demand before crop coefficient, rain and irrigation efficiency; "
-    "not a canal duty"
-)
 
 
 @dataclass(frozen=True)
 class ZoneValues:
-    """One sheet's statistics, with a row for each zone and a column for each layer."""
+    """By the name of a layer, or of a row that is only averaged: an entry for each zone."""
 
-    mean: Array
-    minimum: Array
-    maximum: Array
-    mapped_share: Array  # of each zone's area, in its emptiest layer
+    mean: dict[Hashable, Array]
+    minimum: dict[Hashable, Array]
+    maximum: dict[Hashable, Array]
+    mapped_share: dict[Hashable, Array]  # of the zone's area
 
 
-def zone_rows(
-    sheet: Sheet, values: ZoneValues, *, names: Sequence[str], areas: Array, step: str
-) -> pd.DataFrame:
-    """A row for each zone. Steps are in mm/day whatever the rasters' unit."""
+def span_columns(
+    quantity: Quantity, span: Span, layers: Mapping[str, Layer], values: ZoneValues
+) -> dict[str, Any]:
+    """The main quantity's total, peak and steps. Steps are rates whatever the rasters' unit."""
+    steps = [layers[layer.name] for layer in step_layers(quantity, span)]
+    total, keys = total_layer(quantity, span), [step.key for step in span.steps]
     statistics = {"mean": values.mean, "min": values.minimum, "max": values.maximum}
-    steps = [layer for layer in sheet.layers if layer.kind == "step"]
-    to_rate = np.array([layer.depth_per_rate for layer in steps])
-    columns: dict[str, Any] = {"zone": names}
-    if sheet.year is not None:
-        columns["year"] = sheet.year
-    columns |= {"area_km2": areas, "mapped_percent": np.round(100 * values.mapped_share)}
-    has_total = len(steps) < len(sheet.layers)
-    total = "annual" if step == "month" else "total"
+    mapped = np.min([values.mapped_share[layer.name] for layer in steps], axis=0)
+    columns: dict[str, Any] = {"mapped_percent": np.round(100 * mapped)}
     for statistic, table in statistics.items():
-        name = f"{total}_mm" if statistic == "mean" else f"{total}_{statistic}_mm"
-        columns[name] = table[:, -1].round(1) if has_total else np.nan
-    keys = [layer.key for layer in steps]
-    columns |= peaks(values.mean[:, : len(steps)] / to_rate, keys, step)
-    columns["note"] = CAVEAT
+        name = column_name(
+            total.series.rpartition("_")[2], statistic.removesuffix("mean"), unit=total.unit
+        )
+        columns[name] = _rounded(table.get(total.name, np.nan), total)
+    rates = np.column_stack([values.mean[layer.name] / layer.factor for layer in steps])
+    columns |= peaks(rates, keys, "day" if span.daily else "month", quantity)
     for statistic, table in statistics.items():
-        rates = table[:, : len(steps)] / to_rate
-        columns |= {f"{statistic}_{key}_mm_day": rates[:, i] for i, key in enumerate(keys)}
-    return pd.DataFrame(columns)
+        for layer in (layer for layer in steps if layer.name in table):
+            name = column_name(statistic, layer.key, unit=quantity.unit)
+            columns[name] = table[layer.name] / layer.factor
+    return columns
 
 
-def peaks(rates: Array, keys: Sequence[str], step: str) -> dict[str, Any]:
+def layer_columns(layers: Sequence[Layer], values: ZoneValues) -> dict[str, Any]:
+    """The mean of each further layer: `rain_07_mm`, `deficit_annual_mm`, `aridity`."""
+    return {
+        column_name(layer.series, layer.key, unit=layer.unit): _rounded(
+            values.mean[layer.name], layer
+        )
+        for layer in layers
+        if layer.quantity.zonal
+    }
+
+
+def column_name(*words: str, unit: str) -> str:
+    """A column's name, which ends in its unit. A depth is in `mm`, whatever time it took."""
+    unit = re.sub(r"/(year|month|season)$", "", unit)
+    return "_".join([*filter(None, words), *re.findall(r"[a-z0-9]+", unit.lower())])
+
+
+def peaks(rates: Array, keys: Sequence[str], step: str, quantity: Quantity) -> dict[str, Any]:
     """Columns for each zone's highest mean rate. A year with a month missing has no known peak."""
     months = keys[0].isdigit()
     highest = rates.max(axis=1) if len(keys) == 12 or not months else np.full(len(rates), np.nan)
     when = pd.Series(np.array(keys)[rates.argmax(axis=1)]).where(np.isfinite(highest))
-    return {
+    columns = {
         f"peak_{step}": (when.astype("Int64") if months else when).array,
-        "peak_mm_day": highest,
-        "peak_grass_reference_l_s_ha": highest * LITRES_PER_SECOND_HECTARE,
+        column_name("peak", unit=quantity.unit): highest,
     }
+    flow = {quantity.flow_column: highest * LITRES_PER_SECOND_HECTARE}
+    return columns | flow if quantity.flow_column else columns
+
+
+def _rounded(values: Any, layer: Layer) -> Any:
+    return np.round(values, 1) if column_name(unit=layer.unit) == "mm" else values

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.messages import counted
+from etmap.messages import counted, option
 from etmap.records.stationset import STEPS, StationSet
 
 MOST_MISSING_DAYS = 10
@@ -36,7 +36,9 @@ def to_monthly(stations: StationSet) -> StationSet:
     return result.with_findings([Finding("incomplete-month", message)])
 
 
-def to_normals(stations: StationSet, period: tuple[int, int] | None = None) -> StationSet:
+def to_normals(
+    stations: StationSet, period: tuple[int, int] | None = None, *, common_period: bool = False
+) -> StationSet:
     """Average series into one record for each calendar month. Normals pass through."""
     stations = to_monthly(within_period(stations, period))
     is_normal = (stations.records["step"] == "normal").to_numpy()
@@ -66,7 +68,8 @@ def to_normals(stations: StationSet, period: tuple[int, int] | None = None) -> S
     if result.records.empty:
         raise InputError(
             f"No station has the {needed.max():.0f} years that a normal needs here. "
-            "Choose years that the stations share with --period, or use --each-year."
+            f"Choose years that the stations share with {option('period')}, or use "
+            f"{option('each_year', True)}."
         )
     return result.with_findings(findings)
 
@@ -80,7 +83,7 @@ def within_period(stations: StationSet, period: tuple[int, int] | None) -> Stati
     if not keep.any():
         raise InputError(
             f"No record falls in {period[0]}-{period[1]}: the records run from "
-            f"{year.min():.0f} to {year.max():.0f}. Change --period."
+            f"{year.min():.0f} to {year.max():.0f}. Change {option('period')}."
         )
     kept = stations.where(keep)
     lost = stations.sites.index.difference(kept.sites.index)

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import shapely
 
+from etmap.companions import with_companions
 from etmap.errors import InputError, did_you_mean, some_of
+from etmap.messages import option
 from etmap.spatial.countries import countries, find_country
 from etmap.spatial.region import Feature, Region
 
@@ -36,7 +38,7 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
     path, layer = split_layer(source)
     if not path.is_file() and (country := find_country(str(source))):
         if where:
-            raise InputError(f"--where needs a boundary file, but {source} is a country.")
+            raise InputError(f"{option('where')} needs a boundary file, but {source} is a country.")
         return Region.from_features(country.name, [Feature(country.name, country.outline)])
     if not path.exists():
         hint = did_you_mean(path.name, (country.name for country in countries()))
@@ -59,15 +61,7 @@ def boundary_files(source: str | Path) -> list[Path]:
     path, _ = split_layer(source)
     if path.is_dir():
         return [] if find_country(str(source)) else sorted(p for p in path.iterdir() if p.is_file())
-    if not path.is_file():
-        return []
-    companions = {".shx", ".dbf", ".prj", ".cpg", ".dat", ".map", ".mid"}
-    beside = (p for p in path.parent.iterdir() if p.suffix.lower() in companions)
-    # A GeoPackage that is open in QGIS keeps its latest edits in a log beside it.
-    logs = [
-        log for log in [path.with_name(path.name + "-wal")] if log.exists() and log.stat().st_size
-    ]
-    return [path, *sorted(p for p in beside if p.stem == path.stem), *logs]
+    return with_companions(path) if path.is_file() else []
 
 
 def _read_file(path: Path, layer: str | None, sql: str | None) -> "tuple[GeoDataFrame, Index]":
@@ -91,11 +85,11 @@ def _read_file(path: Path, layer: str | None, sql: str | None) -> "tuple[GeoData
         except (DataLayerError, ValueError) as error:
             fields = some_of((field for field in frame if field != "geometry"), 12)
             raise InputError(
-                f"{path}: cannot apply --where {sql}. Write FIELD=VALUE or \"FIELD IN ('a', 'b')\""
-                f", with one of the fields {fields}."
+                f"{path}: cannot apply {option('where', sql)}. Write FIELD=VALUE or "
+                f"\"FIELD IN ('a', 'b')\", with one of the fields {fields}."
             ) from error
     if sql and selected.empty:
-        raise InputError(f"{path}: no feature matches --where {sql}.")
+        raise InputError(f"{path}: no feature matches {option('where', sql)}.")
     return frame, selected
 
 
@@ -149,7 +143,7 @@ def _matches(frame: "GeoDataFrame", origin: str, where: str) -> "np.ndarray":
     chosen = frame.index.isin(texts.index[texts == simple["value"].removesuffix(".0").casefold()])
     if not chosen.any():
         hint = did_you_mean(simple["value"], values) or f" It has {some_of(values.unique())}."
-        raise InputError(f"{origin}: no feature matches --where {where}.{hint}")
+        raise InputError(f"{origin}: no feature matches {option('where', where)}.{hint}")
     return np.asarray(chosen)
 
 

@@ -150,6 +150,16 @@ def open_dem(path: Path | None) -> Dem:
     return Dem(path, fallback=world)
 
 
+def raster_files(path: Path) -> list[Path]:
+    """All the files that hold a raster: a VRT's tiles too, and theirs."""
+    try:
+        with warnings.catch_warnings(action="ignore"), rasterio.open(path) as raster:
+            parts, is_mosaic = [Path(name) for name in raster.files[1:]], raster.driver == "VRT"
+    except RasterioError:
+        return [path]
+    return [path, *(file for x in parts for file in (raster_files(x) if is_mosaic else [x]))]
+
+
 def _level_shores(metres: Array, *, sea: Mask) -> None:
     """Raise to sea level the coastal cells into which the bundled model averages the sea floor."""
     if (sunken := metres < 0).any():

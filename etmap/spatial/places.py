@@ -1,8 +1,8 @@
 """Points on the ground, and the values known at some of them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,26 +12,39 @@ from etmap.spatial.sphere import unit_vectors
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Kept = TypeVar("Kept")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Places:
-    """Unit vectors, one to a row, with elevations in m."""
+    """Points in degrees, with elevations in m and as unit vectors, one to a row."""
 
-    xyz: Array
+    lon: Array
+    lat: Array
     elevation: Array
+    xyz: Array
+    _memory: dict[Hashable, tuple[object, Any]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @classmethod
     def at(cls, *, lon: Values, lat: Values, elevation: Values = np.nan) -> "Places":
-        """Places from coordinates; only interpolators that use terrain need the elevation."""
+        """Places from coordinates, which may broadcast. Only terrain needs the elevation."""
         xyz = unit_vectors(lon=lon, lat=lat).reshape(-1, 3)
-        return cls(xyz, np.broadcast_to(floats(elevation).ravel(), len(xyz)))
+        east, north = (part.ravel() for part in np.broadcast_arrays(floats(lon), floats(lat)))
+        return cls(east, north, np.broadcast_to(floats(elevation).ravel(), len(xyz)), xyz)
 
     def __len__(self) -> int:
         return len(self.xyz)
 
     def __getitem__(self, which: Any) -> "Places":
-        return Places(self.xyz[which], self.elevation[which])
+        return Places(self.lon[which], self.lat[which], self.elevation[which], self.xyz[which])
+
+    def remembered(self, owner: Hashable, about: object, work_out: Callable[[], Kept]) -> Kept:
+        """What an owner worked out for these places, unless it was last asked `about` another."""
+        if owner not in self._memory or self._memory[owner][0] != about:
+            self._memory[owner] = about, work_out()
+        return cast(Kept, self._memory[owner][1])
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,20 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.errors import Finding, announce, some_of
 from etmap.export.tables import delivered
-from etmap.maps.coverage import FAR_KM, OUT_OF_REACH_KM, refuse_out_of_reach
-from etmap.maps.network import Network, mappable
-from etmap.maps.station_values import station_values
-from etmap.maps.stations import Field
-from etmap.maps.timeline import Timeline
+from etmap.maps.source import Source
+from etmap.maps.stations.coverage import FAR_KM, OUT_OF_REACH_KM, refuse_out_of_reach
+from etmap.maps.stations.source import StationSource
+from etmap.maps.stations.values import station_values
+from etmap.quantities import ET0
 from etmap.records.site_lists import read_places
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import InterpolateSettings
 from etmap.spatial.elevation import SUSPECT_GAP_M, open_dem
-from etmap.spatial.interpolate.choice import choose
-from etmap.spatial.interpolate.idw import Idw
-from etmap.spatial.interpolate.uncertainty import Uncertainty
-from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
 from etmap.spatial.sphere import wrap_longitude
-from etmap.workflow.stations import files_read, load_stations
+from etmap.workflow.provenance import input_files
+from etmap.workflow.stations import load_stations
 
 _UPLAND_M = 200.0
 
@@ -42,36 +39,34 @@ def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
     places = Places.at(lon=lon, lat=lat, elevation=sites["elevation"].to_numpy())
 
     values = station_values(load_stations(stations, settings, near=_bounds(lon, lat)), settings)
-    announce(values.findings)
-    table = mappable(values.table)
-    timeline = Timeline.of(table)
-    network = Network.of(table, timeline, dem)
-    sites["nearest_km"] = nearest_km(places.xyz, network.observations.places.xyz)
-    refuse_out_of_reach(sites["nearest_km"].min(), "the places")
-    idw = Idw(settings.power, settings.neighbors)
-    interpolator, notes = choose(settings.interpolator, idw, network.observations)
-    if settings.dem:
-        points = pd.concat([sites, network.stations])[["lon", "lat"]].to_numpy(float)
-        notes += dem.check(lon=points[:, 0], lat=points[:, 1])[1]
-    if interpolator.uses_elevation:
-        notes += _odd_heights(sites, ground)
-    announce([*network.findings(timeline), *notes, *_far(sites, settings.max_distance)])
-    reach = settings.max_distance or OUT_OF_REACH_KM
-    table = _table(sites, places, Field(network, timeline, interpolator, reach))
-    others = settings.at, settings.model, settings.dem
-    return delivered(
-        table, values.findings, settings, inputs=lambda: files_read(stations, settings, *others)
+    settings = settings.model_copy(
+        update={"max_distance": settings.max_distance or OUT_OF_REACH_KM}
     )
+    source = StationSource(ET0, values.table, settings, dem)
+    sites["nearest_km"] = source.distance_km(places)
+    refuse_out_of_reach(sites["nearest_km"].min(), "the places")
+    findings = [*values.findings, *source.network.findings(source.timeline), *source.findings]
+    if settings.dem:
+        points = pd.concat([sites, source.network.stations])[["lon", "lat"]].to_numpy(float)
+        findings += dem.check(lon=points[:, 0], lat=points[:, 1])[1]
+    if source.uses_elevation:
+        findings += _odd_heights(sites, ground)
+    findings += _far(sites, settings.max_distance)
+    announce(findings)
+    others = settings.at, *(path for _, path in input_files(settings))
+    return delivered(_table(sites, places, source), findings, settings, inputs=lambda: others)
 
 
-def _table(sites: pd.DataFrame, places: Places, field: Field) -> pd.DataFrame:
-    network, timeline = field.network, field.timeline
-    rates = np.concatenate([field.rates(run, field.surface(run), places) for run in timeline.runs])
-    doubt = Uncertainty(network.observations, misses=field.misses, own_error=network.own_error)
-    et0, half_width = (part.T.ravel().astype(float) for part in (rates, doubt.predict(places)))
-    table = sites.merge(timeline.times, how="cross").assign(
+def _table(sites: pd.DataFrame, places: Places, source: Source) -> pd.DataFrame:
+    et0, half_width = (
+        np.concatenate([part(places, span) for span in source.timeline.spans])
+        .T.ravel()
+        .astype(float)
+        for part in (source.values, source.half_widths)
+    )
+    table = sites.merge(source.timeline.times, how="cross").assign(
         et0=et0,
-        method=field.interpolator.name,
+        method=source.name,
         et0_low=np.maximum(et0 - half_width, 0),
         et0_high=et0 + half_width,
     )

@@ -1,7 +1,8 @@
 """A map job's result in Python."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,13 +11,13 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.errors import Finding, InputError, LimitError
-from etmap.maps.accuracy import accuracy_of
-from etmap.maps.atlas import Accuracy, Atlas
-from etmap.maps.job import Plan
-from etmap.maps.layers import Kind, Layer, Sheet
+from etmap.maps.job import MapJob
+from etmap.maps.layers import Layer, Sheet
+from etmap.maps.stations.accuracy import Accuracy
 from etmap.maps.statistics import Statistics
-from etmap.maps.strips import Strip, strips
-from etmap.maps.summary import Survey
+from etmap.maps.strips import Cells, Strip, available_cores
+from etmap.maps.summary import Summariser, Summary
+from etmap.messages import counted
 from etmap.spatial.grid import Grid
 
 if TYPE_CHECKING:
@@ -32,31 +33,53 @@ class MapResult:
     Arrays are float32, north up, and NaN outside the region. `files` lists what was written.
     """
 
-    def __init__(self, plan: Plan, *, threads: int) -> None:
-        self.plan, self.threads = plan, threads
-        self.files: list[Path] = []
+    def __init__(
+        self, job: MapJob, files: Sequence[Path] = (), summary: Summary | None = None
+    ) -> None:
+        self.job, self.files, self._summary = job, list(files), summary
+
+    def __repr__(self) -> str:
+        job, grid = self.job, self.grid
+        parts = [
+            f"{job.source.quantity.label} of {job.subject}",
+            f"{counted(len(job.layers), 'layer')} of {grid.width} x {grid.height} cells",
+            *([counted(len(job.stations.network.stations), "station")] if job.stations else []),
+            job.source.name,
+            counted(len(job.findings), "finding"),
+            *([f"written to {self.files[0].parent}"] if self.files else []),
+        ]
+        return f"<MapResult: {'; '.join(parts)}>"
+
+    def _repr_png_(self) -> bytes:
+        from etmap.export.figures.canvas import save_figure
+
+        save_figure(self.figure(), png := BytesIO(), dpi=100)
+        return png.getvalue()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """The warnings, as in `run.json`."""
-        return self.plan.findings
+        """The warnings and notes, most serious first, as in `run.json`."""
+        return self.job.findings
 
     @property
     def grid(self) -> Grid:
         """The CRS, transform and cell centres (`x`, `y`) of the arrays."""
-        return self.plan.grid
+        return self.job.area.grid
 
     @property
     def stations(self) -> pd.DataFrame:
-        """The station values behind the maps, as in `stations.csv`."""
-        return self.plan.values.table
+        """The station values behind the maps, as in `stations.csv`; empty if there are none."""
+        return self.job.stations.table if self.job.stations else pd.DataFrame()
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        """Leave-one-out errors (`rmse`, `by_step`, `by_station`), or None with no stations."""
+        return self.job.stations.accuracy if self.job.stations else None
 
     @property
     def layers(self) -> list[Layer]:
         """What each raster is."""
-        field = self.plan.field
-        errors = () if self.plan.settings.rasters_only else field.error_layers
-        return [*(layer for run in field.timeline.runs for layer in run.layers), *errors]
+        return self.job.layers
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -66,61 +89,54 @@ class MapResult:
     @property
     def monthly(self) -> Array:
         """The months (or days) in order, stacked on the first axis."""
-        return np.stack(self._of_kind("step"))
+        return np.stack(self._series(self.job.source.quantity.name))
 
     @property
     def annual(self) -> Array:
         """The total; with `each_year`, the whole years' totals stacked on the first axis."""
-        totals = self._of_kind("total")
-        return np.stack(totals) if self.plan.settings.each_year else totals[0]
+        totals = self._series(self.job.total_series)
+        return np.stack(totals) if self.job.source.timeline.spans[0].year else totals[0]
 
     @property
     def zones(self) -> pd.DataFrame:
         """As in `zones.csv`."""
-        return self.atlas.zone_table
-
-    @cached_property
-    def accuracy(self) -> Accuracy:
-        """Leave-one-out errors: `rmse`, `by_step`, `by_station`, ..."""
-        field = self.plan.field
-        return accuracy_of(field.network, field.timeline, field.misses, self.plan.judges)
+        return self.summary.zone_table
 
     def to_xarray(self) -> "xr.Dataset":
         """All layers as a CF dataset."""
         from etmap.export.netcdf import to_dataset
 
-        return to_dataset(self._arrays, self.grid, self.plan.tags)
+        return to_dataset(self._arrays, self.job)
 
     def figure(self, *, monthly: bool = False) -> "Figure":
         """The annual map, or a panel for each month."""
         from etmap.export.figures.maps import panel_maps, single_map
 
-        if monthly or "total" not in self.atlas.scales:
-            return panel_maps(self.atlas)
-        return single_map(self.atlas, "total")
+        if monthly or self.job.total_series not in self.job.series:
+            return panel_maps(self.summary)
+        return single_map(self.summary, self.job.total_series)
 
     def sheets(self) -> Iterator[tuple[Sheet, Iterator[Strip]]]:
         """Each sheet with its strips, for maps too large to hold."""
-        plan, field = self.plan, self.plan.field
+        return self._sheets(by_zone=False)
 
-        def streamed(sheet: Sheet) -> tuple[Sheet, Iterator[Strip]]:
-            return sheet, strips(sheet, plan.area.footprint, plan.dem, threads=self.threads)
-
-        for run in field.timeline.runs:
-            yield streamed(field.et0_sheet(run))
-        if not plan.settings.rasters_only:
-            yield streamed(field.error_sheet())
-
-    @cached_property
-    def atlas(self) -> Atlas:
+    @property
+    def summary(self) -> Summary:
         """What the figures and the report draw on."""
-        survey, statistics = Survey(self.plan), {layer: Statistics() for layer in self.layers}
-        for sheet, pieces in self.sheets():
-            for strip in pieces:
-                survey.add(sheet, strip)
-                for layer, values in zip(sheet.layers, strip.values, strict=True):
-                    statistics[layer].add(values[np.isfinite(values)])
-        return survey.atlas(statistics, self.accuracy)
+        if self._summary is None:
+            summariser = Summariser(self.job)
+            statistics = {layer: Statistics() for layer in self.layers}
+            for sheet, strips in self._sheets(by_zone=True):
+                for strip in strips:
+                    summariser.add(sheet, strip)
+                    for layer, values in zip(sheet.layers, strip.values, strict=True):
+                        statistics[layer].add(values[np.isfinite(values)])
+            self._summary = summariser.summary(statistics)
+        return self._summary
+
+    def _sheets(self, *, by_zone: bool) -> Iterator[tuple[Sheet, Iterator[Strip]]]:
+        cells = Cells(self.job.area, self.job.dem, threads=available_cores(), by_zone=by_zone)
+        return ((sheet, cells.strips(sheet)) for sheet in self.job.sheets)
 
     @cached_property
     def _arrays(self) -> dict[Layer, Array]:
@@ -131,14 +147,13 @@ class MapResult:
                 f"{MAX_VALUES_IN_MEMORY:,}. Write them to a folder, or use a coarser resolution."
             )
         arrays: dict[Layer, Array] = {layer: np.empty(shape, np.float32) for layer in self.layers}
-        for sheet, pieces in self.sheets():
-            for strip in pieces:
+        for sheet, strips in self.sheets():
+            for strip in strips:
                 for layer, values in zip(sheet.layers, strip.values, strict=True):
                     arrays[layer][strip.rows.start : strip.rows.stop] = values
         return arrays
 
-    def _of_kind(self, kind: Kind) -> list[Array]:
-        arrays = [values for layer, values in self._arrays.items() if layer.kind == kind]
-        if not arrays:
-            raise InputError("There is no total, as some month or day has no station value.")
-        return arrays
+    def _series(self, name: str) -> list[Array]:
+        if name not in self.job.series:
+            raise InputError(f"These maps have no {name}, only {', '.join(self.job.series)}.")
+        return [self._arrays[layer] for layer in self.job.series[name]]

@@ -1,18 +1,19 @@
-"""`etmap map`: station records in, maps out."""
+"""`etmap map`: records in, maps out."""
 
 from etmap.errors import announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
-from etmap.export.map_folder import publish
+from etmap.export.map_folder import write_map_folder
 from etmap.export.netcdf import require_netcdf
-from etmap.maps.area import Area
-from etmap.maps.job import Plan
-from etmap.maps.station_values import station_values
+from etmap.maps.area import Area, region_of
+from etmap.maps.inputs import Inputs
+from etmap.maps.job import MapJob
+from etmap.maps.stations.values import station_values
 from etmap.maps.strips import available_cores
 from etmap.messages import Progress, silent
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import MapSettings
 from etmap.workflow.map_result import MapResult
-from etmap.workflow.provenance import Provenance
+from etmap.workflow.provenance import provenance_of
 from etmap.workflow.stations import load_stations
 
 
@@ -24,16 +25,18 @@ def make_maps(settings: MapSettings, *, progress: Progress = silent) -> MapResul
     if settings.output:
         refuse_existing(settings.output, [RUN_RECORD], overwrite=settings.overwrite)
     progress("Reading", 0, 3)
-    area = Area.read(settings)
+    area = Area.of(settings, region_of(settings))
     records = load_stations(settings.stations, settings, near=area.region.bounds)
     progress("Estimating ET0 at the stations", 1, 3)
     values = station_values(records, settings)
     del records  # a long daily series is by far the largest thing held
-    announce(values.findings)
     progress("Fitting the surface", 2, 3)
-    result = MapResult(Plan.make(settings, area, values), threads=available_cores())
-    announce(result.findings[len(values.findings) :])
-    if settings.output:
-        provenance = Provenance.of(settings, settings.output)
-        publish(result, settings.output, provenance, refresh=False, progress=progress)
-    return result
+    job = MapJob.plan(settings, area, Inputs.of(settings, values))
+    announce(job.findings)
+    if not (folder := settings.output):
+        return MapResult(job)
+    provenance, threads = provenance_of(settings, folder), available_cores()
+    written = write_map_folder(
+        job, settings, folder, provenance, threads=threads, progress=progress
+    )
+    return MapResult(job, *written)

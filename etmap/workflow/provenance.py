@@ -1,85 +1,73 @@
 """What went into a run: its settings and the hashes of its inputs."""
 
-import hashlib
-import json
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from etmap import __version__
-from etmap.export.run_record import sha256
-from etmap.settings.mapping import MapSettings
+from etmap.export.run_record import Provenance, sha256
+from etmap.settings.base import InMemory
+from etmap.settings.mapping import SourceSettings
 from etmap.spatial.boundaries import LAYER_MARK, boundary_files, split_layer
+from etmap.spatial.elevation import raster_files
 from etmap.workflow.stations import source_files
 
 IN_MEMORY = "(table in memory)"
-FILE_SETTINGS = ("sites", "model", "dem")
-BOUNDARY_SETTINGS = ("region", "zones")
+# Each option that names input, and the files that reading it opens.
+READERS: dict[str, Callable[[Any], list[Path]]] = {
+    "stations": source_files,
+    "region": boundary_files,
+    "zones": boundary_files,
+    "sites": source_files,
+    "model": lambda path: [path],
+    "dem": raster_files,
+}
 
 
-@dataclass(frozen=True)
-class Provenance:
-    """Paths are kept relative to the output, so a record names none of the user's own folders."""
-
-    files: tuple[Path, ...]
-    settings: dict[str, Any]
-    inputs: list[dict[str, str]]
-
-    @classmethod
-    def of(
-        cls,
-        settings: MapSettings,
-        output: Path,
-        *,
-        feature: str | None = None,
-        digest: Callable[[Path], str] = sha256,
-    ) -> "Provenance":
-        """Hash a job's inputs. `feature` names the part of the region that a batch maps alone."""
-        on_disk = [source for source in settings.stations if isinstance(source, str)]
-        roles = {"stations": source_files(on_disk) if on_disk else []}
-        roles |= {
-            key: boundary_files(x if isinstance(x := getattr(settings, key), str) else IN_MEMORY)
-            for key in BOUNDARY_SETTINGS
-        }
-        roles |= {
-            key: [getattr(settings, key)]
-            for key in FILE_SETTINGS
-            if isinstance(getattr(settings, key), Path)
-        }
-        files = [(role, path) for role, paths in roles.items() for path in paths if path.is_file()]
-        inputs = [
-            {"role": role, "file": _relative(path, output), "sha256": digest(path)}
-            for role, path in files
-        ]
-        recorded = settings.model_dump(
-            mode="json",
-            exclude={
-                "output",
-                "overwrite",
-                "wmo_source",
-                "stations",
-                *FILE_SETTINGS,
-                *BOUNDARY_SETTINGS,
-            },
-        )
-        recorded["stations"] = [_relative(source, output) for source in settings.stations]
-        for key in (*FILE_SETTINGS, *BOUNDARY_SETTINGS):
-            recorded[key] = None if (x := getattr(settings, key)) is None else _relative(x, output)
-        if feature:
-            recorded["feature"] = feature
-        return cls(tuple(path for _, path in files), recorded, inputs)
-
-    @property
-    def fingerprint(self) -> str:
-        """Equal for two runs that would give the same results."""
-        text = json.dumps([__version__, self.settings, self.inputs], sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()
+def input_files(settings: SourceSettings) -> list[tuple[str, Path]]:
+    """Every file of the user's that a run reads, with the option that names it."""
+    return [
+        (role, path)
+        for role, files in READERS.items()
+        for source in _sources(getattr(settings, role, None))
+        if not isinstance(source, InMemory)
+        for path in files(source)
+        if path.is_file()
+    ]
 
 
-def _relative(source: str | Path, output: Path) -> str:
-    if not isinstance(source, str | Path):
+def provenance_of(
+    settings: SourceSettings,
+    output: Path,
+    *,
+    feature: str | None = None,
+    digest: Callable[[Path], str] = sha256,
+) -> Provenance:
+    """Hash a job's inputs. `feature` names the part of the region that a batch maps alone."""
+    files = input_files(settings)
+    inputs = [
+        {"role": role, "file": _relative(path, output), "sha256": digest(path)}
+        for role, path in files
+    ]
+    recorded = settings.model_dump(
+        mode="json", exclude={"output", "overwrite", "wmo_source", *READERS}
+    )
+    for role in filter(type(settings).model_fields.__contains__, READERS):
+        given = getattr(settings, role)
+        names = [_relative(source, output) for source in _sources(given)]
+        recorded[role] = names if isinstance(given, tuple) else next(iter(names), None)
+    if feature:
+        recorded["feature"] = feature
+    return Provenance(tuple(path for _, path in files), recorded, inputs)
+
+
+def _sources(given: Any) -> tuple[Any, ...]:
+    return given if isinstance(given, tuple) else () if given is None else (given,)
+
+
+def _relative(source: str | Path | InMemory, output: Path) -> str:
+    """A path from the output, so that a record names none of the user's own folders."""
+    if isinstance(source, InMemory):
         return IN_MEMORY
     path, layer = split_layer(source)
     if not path.exists():

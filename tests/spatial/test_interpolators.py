@@ -40,7 +40,7 @@ def brute_force(lon, lat, values, x, y, power, neighbors):
 
 
 def test_distance_is_great_circle_not_planar_degrees():
-    surface = Idw().fit(observe([2, 0], [60, 61], [2, 6]))
+    surface = Idw().surface(observe([2, 0], [60, 61], [2, 6]))
     assert surface.predict(Places.at(lon=0, lat=60)) == pytest.approx(4.0, abs=0.002)
 
 
@@ -56,7 +56,9 @@ def test_idw_equals_brute_force_with_gaps(seed, stations, size, power, neighbors
     values = np.random.default_rng(seed).uniform(1, 9, (stations, 3))
     values[::2, 1] = np.nan
     x, y, _ = scatter(300, seed + 1, size)
-    mapped = Idw(power, neighbors).fit(observe(lon, lat, values)).predict(Places.at(lon=x, lat=y))
+    mapped = (
+        Idw(power, neighbors).surface(observe(lon, lat, values)).predict(Places.at(lon=x, lat=y))
+    )
     for layer in range(3):
         expected = brute_force(lon, lat, values[:, layer], x, y, power, neighbors)
         assert mapped[layer] == pytest.approx(expected, abs=0.002)
@@ -66,14 +68,14 @@ def test_idw_equals_brute_force_where_tiles_are_split():
     lon, lat, _ = scatter(150, size=8)
     values = np.random.default_rng(1).uniform(1, 9, 150)
     x, y, _ = scatter(5000, 2, size=8)
-    mapped = Idw().fit(observe(lon, lat, values)).predict(Places.at(lon=x, lat=y))[0]
+    mapped = Idw().surface(observe(lon, lat, values)).predict(Places.at(lon=x, lat=y))[0]
     assert mapped == pytest.approx(brute_force(lon, lat, values, x, y, 2.0, 12), abs=0.002)
 
 
 def test_idw_passes_through_its_stations():
     lon, lat, _ = scatter(40)
     known = observe(lon, lat, np.arange(40))
-    assert Idw().fit(known).predict(known.places)[0] == pytest.approx(np.arange(40), abs=1e-4)
+    assert Idw().surface(known).predict(known.places)[0] == pytest.approx(np.arange(40), abs=1e-4)
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
@@ -85,18 +87,20 @@ def test_leave_one_out_equals_refitting(method, count):
     values[3, 1] = np.nan
     known = observe(lon, lat, values, height)
     refitted = [
-        method.fit(known[np.arange(count) != i]).predict(known.places[[i]])[:, 0]
+        method.surface(known[np.arange(count) != i]).predict(known.places[[i]])[:, 0]
         for i in range(count)
     ]
     expected = np.where(np.isnan(values), np.nan, refitted)
     # Kriging's slopes pivot on the stations' mean elevation, which moves a little.
     tolerance = 0.1 if method.name == "kriging" else 1e-4
-    assert method.fit(known).leave_one_out() == pytest.approx(expected, abs=tolerance, nan_ok=True)
+    assert method.surface(known).leave_one_out() == pytest.approx(
+        expected, abs=tolerance, nan_ok=True
+    )
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 def test_an_empty_layer_is_nan_and_a_lone_station_is_flat(method):
-    surface = method.fit(observe([70], [30], [[4, np.nan]], 100))
+    surface = method.surface(observe([70], [30], [[4, np.nan]], 100))
     values = surface.predict(Places.at(lon=71, lat=31, elevation=3000))[:, 0]
     assert values == pytest.approx([4, np.nan], abs=1e-5, nan_ok=True)
     assert np.isnan(surface.leave_one_out()).all()
@@ -112,7 +116,7 @@ def test_a_known_surface_is_recovered(name, lapse, tolerance):
 
     stations, targets = scatter(150), scatter(400, seed=5)
     known = observe(*stations[:2], truth(*stations), stations[2])
-    surface = choose(name, Idw(), known)[0].fit(known)
+    surface = choose(name, Idw(), known)[0].surface(known)
     mapped = surface.predict(Places.at(lon=targets[0], lat=targets[1], elevation=targets[2]))[0]
     assert np.sqrt(np.mean((mapped - truth(*targets)) ** 2)) < tolerance
 
@@ -125,7 +129,7 @@ def test_kriging_agrees_with_pykrige():
     values_with_gaps = np.column_stack([values, np.where(np.arange(60) % 4, values, np.nan)])
     x, y, z = rng.uniform(0.1, 0.9, (3, 30)) * [[0.5], [0.5], [2000]]
     model = Covariance(range_km=30, range_m=1500, nugget=0.2, regional=0, lapse=0, coast=0)
-    surface = Kriging(model).fit(observe(lon, lat, values_with_gaps, height))
+    surface = Kriging(model).surface(observe(lon, lat, values_with_gaps, height))
     ours = surface.predict(Places.at(lon=x, lat=y, elevation=z))
 
     def scaled(lon, lat, height):
@@ -148,7 +152,7 @@ def test_values_stay_physical_far_above_the_highest_station(name):
     height = height / 2.5
     known = observe(lon, lat, 3 - 2 * height / 1000, height)
     ridge = Places.at(lon=np.full(3, 71.0), lat=31, elevation=np.array([900, 1200, 8000]))
-    values = choose(name, Idw(), known)[0].fit(known).predict(ridge)[0]
+    values = choose(name, Idw(), known)[0].surface(known).predict(ridge)[0]
     assert values[0] > values[1] >= values[2] > 0.39
 
 
@@ -160,7 +164,7 @@ def test_kriging_carries_a_coastal_effect_along_the_coast():
     stations = np.concatenate([inland[:40], shore[::2]])
     known = observe(lon[stations], lat[stations], 6 - 4 * share[stations])
     unseen = Places.at(lon=lon[shore[1::2]], lat=lat[shore[1::2]], elevation=0)
-    mapped = choose("kriging", Idw(), known)[0].fit(known).predict(unseen)[0]
+    mapped = choose("kriging", Idw(), known)[0].surface(known).predict(unseen)[0]
     assert np.abs(mapped - (6 - 4 * share[shore[1::2]])).mean() < 0.05
     assert sea_share(Places.at(lon=np.array([18, 0]), lat=-23).xyz) == pytest.approx([0, 1])
 
@@ -168,7 +172,7 @@ def test_kriging_carries_a_coastal_effect_along_the_coast():
 def test_flat_country_gets_no_trend_from_noise():
     lon, lat, height = scatter(20)
     known = observe(lon, lat, np.random.default_rng(0).normal(5, 0.3, 20), height / 250)
-    assert abs(IdwElevation(Idw()).fit(known).slopes[0]) < 0.3
+    assert abs(IdwElevation(Idw()).surface(known).slopes[0]) < 0.3
 
 
 def test_auto_falls_back_to_plain_idw_with_few_stations():
@@ -183,7 +187,7 @@ def test_too_many_stations_for_kriging(monkeypatch):
     lon, lat, height = scatter(20)
     known = observe(lon, lat, 6 - height / 1000, height)
     with pytest.raises(LimitError, match="idw-elevation"):
-        Kriging(Covariance()).fit(known)
+        Kriging(Covariance()).surface(known)
     assert choose("auto", Idw(), known)[0].name == "idw-elevation"
 
 
@@ -193,7 +197,7 @@ def test_uncertainty_covers_held_out_places_and_includes_station_error():
     truth = 1500 + 150 * np.sin(2 * lon) * np.cos(2 * lat) - height / 8 + rng.normal(0, 30, 1500)
     everywhere = observe(lon, lat, truth, height)
     known, unseen = everywhere[:150], everywhere[150:]
-    surface = Idw().fit(known)
+    surface = Idw().surface(known)
     misses = surface.leave_one_out() - known.values
     exact, rough = (
         Uncertainty(known, misses=misses, own_error=np.full_like(misses, own)).predict(

@@ -10,7 +10,7 @@ from pyproj import CRS
 from shapely import box
 
 from etmap.errors import InputError, LimitError, SettingsError
-from etmap.maps.strips import Footprint
+from etmap.maps.area import Area
 from etmap.settings.mapping import AreaSettings, Resolution
 from etmap.spatial.boundaries import boundary_files, read_region
 from etmap.spatial.grid import Grid
@@ -29,7 +29,7 @@ def grid_of(shape, resolution=None, crs=None):
 
 def mask_of(shape, resolution):
     grid = grid_of(shape, resolution)
-    return Footprint(read_region(frame(shape)), grid).mask(range(grid.height))
+    return Area(read_region(frame(shape)), grid).mask(range(grid.height))
 
 
 @pytest.mark.parametrize(

@@ -209,7 +209,7 @@ def test_a_ridge_gets_less_than_its_valleys(draw, given_et0, tmp_path, interpola
     stations = given_et0(*zip(lon, lat, 7 - ground(lon) / 1000, strict=True), elevation=ground(lon))
     result = draw(stations, dem=dem, interpolator=interpolator, resolution=0.02)
     assert 3.9 < result.monthly[0, :, 25].mean() < 4.7  # truly 4; the stations' least is 5.3
-    assert result.atlas.extrapolation.above_highest == pytest.approx(0.3, abs=0.03)
+    assert result.job.stations.extrapolation.above_highest == pytest.approx(0.3, abs=0.03)
 
 
 def test_a_dem_in_feet_or_elsewhere_is_refused(draw, given_et0, tmp_path):
@@ -248,7 +248,7 @@ def test_normals_over_a_period(draw, given_et0):
     series = series.assign(et0=(series["year"] - 2000) / 2)
     assert draw(series).monthly[0, 0, 0] == 2.75
     late = draw(series, period="2006-2010")
-    assert (late.monthly[0, 0, 0], late.plan.tags["PERIOD"]) == (4, "2006-2010")
+    assert (late.monthly[0, 0, 0], late.job.tags["PERIOD"]) == (4, "2006-2010")
 
 
 def test_a_forecast_maps_as_days_and_their_total(draw, tmp_path):
@@ -335,11 +335,13 @@ def test_a_raster_of_something_else_is_not_taken_for_a_dem(draw, given_et0, tmp_
 def test_the_sea_around_islands_is_no_part_of_their_extrapolation(draw, given_et0):
     stations = given_et0((177.4, -17.8, 4), (178.5, -18.1, 4), (179.3, -16.5, 4), elevation=2)
     result = draw(stations, "Fiji", resolution=0.01)
-    assert result.plan.extrapolation.below_lowest == 0
+    assert result.job.stations.extrapolation.below_lowest == 0
     lon, lat = np.meshgrid(result.grid.x, result.grid.y)
     hull = shapely.Polygon([(177.4, -17.8), (178.5, -18.1), (179.3, -16.5)])
     outside = ~shapely.contains_xy(hull, lon, lat)[np.isfinite(result.annual)]
-    assert result.plan.extrapolation.outside_network == pytest.approx(outside.mean(), abs=0.04)
+    assert result.job.stations.extrapolation.outside_network == pytest.approx(
+        outside.mean(), abs=0.04
+    )
 
 
 def test_maps_that_would_be_blank_are_refused(draw, given_et0, tmp_path):

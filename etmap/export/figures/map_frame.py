@@ -16,8 +16,8 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from etmap.arrays import Array
 from etmap.export.qgis.style import STATION_MARKERS
-from etmap.maps.atlas import Atlas
 from etmap.maps.scales import Scale
+from etmap.maps.summary import Summary
 from etmap.spatial.grid import round_size
 from etmap.spatial.region import Bounds
 from etmap.spatial.sphere import distances_km, unit_vectors
@@ -28,11 +28,11 @@ _MAINLAND_SHARE = 0.99
 
 
 class MapFrame:
-    """The view that all of an atlas's maps share, with `foot` margins below for a scale bar."""
+    """The view that all of a job's maps share, with `foot` margins below for a scale bar."""
 
-    def __init__(self, atlas: Atlas, foot: float = 2.2) -> None:
-        self._atlas, self._grid = atlas, atlas.previews.grid
-        self._outline = self._grid.project(atlas.region.outline)
+    def __init__(self, summary: Summary, foot: float = 2.2) -> None:
+        self._job, self._grid, area = summary.job, summary.previews.grid, summary.job.area
+        self._outline = self._grid.project(area.region.outline)
         (left, bottom, right, top), self.cropped = _main_bounds(self._outline)
         pad = _MARGIN * max(right - left, top - bottom)
         self._view = (left - pad, bottom - foot * pad, right + pad, top + pad)
@@ -40,7 +40,7 @@ class MapFrame:
         self._km_across = self._km_per_unit(x, y, pad, 0)
         self._stretch = self._km_per_unit(x, y, 0, pad) / self._km_across
         self._borders = _rings([self._outline], pad / 80)
-        self._zone_borders = _rings([self._grid.project(z.outline) for z in atlas.zones], pad / 80)
+        self._zone_borders = _rings([self._grid.project(z.outline) for z in area.zones], pad / 80)
 
     @property
     def shape(self) -> float:
@@ -97,13 +97,15 @@ class MapFrame:
         axes.add_artist(bar)
 
     def add_stations(self, axes: Axes) -> None:
-        """Markers, labelled for a legend by where their ET0 came from."""
-        sites = self._atlas.sites
+        """Markers, labelled for a legend by where their values came from."""
+        if not self._job.stations:
+            return
+        sites = self._job.stations.sites
         size = float(np.clip(3000 / len(sites), 3, 22))
         for source, (shape, fill) in STATION_MARKERS.items():
             chosen = sites[sites["source"] == source]
             if len(chosen):
-                lon = self._atlas.region.nearby_longitudes(chosen["lon"].to_numpy())
+                lon = self._job.area.region.nearby_longitudes(chosen["lon"].to_numpy())
                 points = self._grid.project(shapely.points(lon, chosen["lat"]))
                 axes.scatter(
                     shapely.get_x(points),

@@ -7,21 +7,29 @@ import pandas as pd
 import shapely
 
 from etmap.export.qgis.style import document, vector_style
-from etmap.spatial.region import Feature, Region
+from etmap.maps.job import MapJob
+from etmap.maps.summary import Summary
+from etmap.spatial.region import Feature
 
 GEOPACKAGE = "stations.gpkg"
 
 
-def write_geopackage(
-    path: Path, sites: pd.DataFrame, region: Region, zones: tuple[Feature, ...]
-) -> list[str]:
-    """Write the layers and return their names, topmost first."""
+def vector_layers(job: MapJob) -> list[str]:
+    """The names of a job's layers in the GeoPackage, topmost first."""
+    return [*["stations"] * bool(job.stations), *["zones"] * bool(job.area.zones), "region"]
+
+
+def write_geopackage(summary: Summary, path: Path) -> None:
+    """Write the stations, zones and region."""
     import geopandas as gpd
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
-    points = shapely.points(region.nearby_longitudes(sites["lon"].to_numpy()), sites["lat"])
-    layers = {"stations": gpd.GeoDataFrame(sites.round(6), geometry=points, crs=4326)}
+    region, zones, layers = summary.job.area.region, summary.job.area.zones, {}
+    if summary.job.stations:
+        sites = summary.job.stations.sites
+        points = shapely.points(region.nearby_longitudes(sites["lon"].to_numpy()), sites["lat"])
+        layers["stations"] = gpd.GeoDataFrame(sites.round(6), geometry=points, crs=4326)
     for name, areas in {"zones": zones, "region": (Feature(region.name, region.outline),)}.items():
         if areas:
             names, outlines = [area.name for area in areas], [area.outline for area in areas]
@@ -46,4 +54,3 @@ def write_geopackage(
             pyogrio.write_dataframe(table, path, layer=name, dataset_options={"VERSION": "1.2"})
     except (DataSourceError, DataLayerError) as error:
         raise OSError(errno.EIO, f"{path.name} could not be completed") from error
-    return list(layers)

@@ -1,55 +1,45 @@
 """A QGIS project that opens styled and zoomed wherever its folder is moved."""
 
 import zipfile
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
 from pyproj import CRS
 
-from etmap.export.qgis.geopackage import GEOPACKAGE
+from etmap.export.qgis.geopackage import GEOPACKAGE, vector_layers
 from etmap.export.qgis.style import document, raster_style, vector_style
-from etmap.maps.layers import Kind, Layer
-from etmap.maps.scales import Scale
+from etmap.maps.summary import Summary
 from etmap.spatial.grid import WGS84, Grid
 
 _MARGIN = 0.04  # of the map's longer side
-_GROUPS: dict[Kind, str] = {
-    "uncertainty": "How far to trust it",
-    "distance": "How far to trust it",
-    "step": "ET0 by {step}",
-    "total": "ET0 totals",
-}
 
 
-def write_project(
-    path: Path,
-    *,
-    grid: Grid,
-    layers: Sequence[Layer],
-    scales: Mapping[Kind, Scale],
-    vectors: Sequence[str],
-    step: str,
-) -> None:
+def write_project(summary: Summary, path: Path) -> None:
     """Write a `.qgz` with the first total showing, under groups that can be switched on."""
+    job, grid = summary.job, summary.job.area.grid
     tree, sources = Element("layer-tree-group"), Element("projectlayers")
-    for name in vectors:
+    for name in vector_layers(job):
         source = f"./{GEOPACKAGE}|layername={name}"
         entry = _add_layer(tree, sources, name, name.capitalize(), source, WGS84, shown=True)
         entry.set("geometry", "Point" if name == "stations" else "Polygon")
         entry.append(vector_style(name))
-    opening = "total" if "total" in scales else "step"
+    opening = job.total_series if job.total_series in job.series else job.source.quantity.name
     groups: dict[str, Element] = {}
-    for layer in sorted(layers, key=lambda layer: list(_GROUPS).index(layer.kind)):
-        title = _GROUPS[layer.kind].format(step=step)
+    for layer in sorted(
+        job.layers, key=lambda layer: ("single", "step", "total").index(layer.kind)
+    ):
+        label = layer.quantity.label
+        title = {"step": f"{label} by {job.source.timeline.step}", "total": f"{label} totals"}.get(
+            layer.kind, label if layer.quantity.zonal else "How far to trust it"
+        )
         if title not in groups:
-            groups[title] = _add_group(tree, title, shown=layer.kind == opening)
+            groups[title] = _add_group(tree, title, shown=layer.series == opening)
         group, source = groups[title], f"./{layer.name}.tif"
         entry = _add_layer(
             group, sources, layer.name, layer.label, source, grid.crs, shown=not len(group)
         )
         # A project ignores the styles beside its rasters.
-        entry.append(raster_style(scales[layer.kind]))
+        entry.append(raster_style(summary.scales[layer.series]))
     project_crs = Element("projectCrs")
     project_crs.append(_reference_system(grid.crs))
     contents = document(project_crs, tree, _canvas(grid), sources, _properties())

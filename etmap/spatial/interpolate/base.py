@@ -1,11 +1,15 @@
-"""What every interpolator offers."""
+"""What every interpolator offers, and the limits that keep its trends believable."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from etmap.arrays import Array
+from etmap.errors import InputError
+from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Observations, Places
 
 
@@ -19,22 +23,48 @@ class Surface(Protocol):
         """Each observation as the other places predict it, shaped like the observations."""
 
 
-class Interpolator(Protocol):
-    """A method with all its settings fixed."""
+class Interpolator(ABC):
+    """A method with its settings. `fit` and `predict` work on plain coordinates and values."""
 
-    @property
-    def name(self) -> str:
-        """Its name as an option."""
+    name: ClassVar[str]  # as an option
+    uses_elevation: bool
 
-    @property
-    def uses_elevation(self) -> bool:
-        """Whether places need an elevation."""
-
+    @abstractmethod
     def describe(self) -> str:
         """The method and its settings in words."""
 
-    def fit(self, observations: Observations) -> Surface:
+    @abstractmethod
+    def surface(self, observations: Observations) -> Surface:
         """The surface through or near the observations."""
+
+    def fit(
+        self, lon: ArrayLike, lat: ArrayLike, values: ArrayLike, elevation: ArrayLike | None = None
+    ) -> Self:
+        """Learn from a value at each place, or from a row of them. NaN is a missing value.
+
+        Coordinates are in degrees. Elevations are in m, and by default from the bundled model.
+        """
+        places, table = self._places(lon, lat, elevation), np.asarray(values, dtype=float)
+        if not len(places) or table.shape[:1] != (len(places),):
+            raise InputError(f"There are {len(places)} places, and values shaped {table.shape}.")
+        self._value_shape = table.shape[1:]
+        self._fitted = self.surface(Observations(places, table.reshape(len(places), -1)))
+        return self
+
+    def predict(self, lon: ArrayLike, lat: ArrayLike, elevation: ArrayLike | None = None) -> Array:
+        """Values at places of any shape, with a last axis if each place was fitted on a row."""
+        if not hasattr(self, "_fitted"):
+            raise InputError("Call fit before predict.")
+        values = self._fitted.predict(self._places(lon, lat, elevation)).T
+        return values.reshape(np.broadcast_shapes(np.shape(lon), np.shape(lat)) + self._value_shape)
+
+    def _places(self, lon: ArrayLike, lat: ArrayLike, elevation: ArrayLike | None) -> Places:
+        lon, lat = np.asarray(lon, dtype=float), np.asarray(lat, dtype=float)
+        if not (np.isfinite(lon).all() and (np.abs(lat) <= 90).all()):
+            raise InputError("Every place needs a longitude, and a latitude from -90 to 90.")
+        if elevation is None:
+            elevation = open_dem(None).sample(lon=lon, lat=lat) if self.uses_elevation else np.nan
+        return Places.at(lon=lon, lat=lat, elevation=np.asarray(elevation, dtype=float))
 
 
 _MOST_EXTRAPOLATION = 1500.0  # m
@@ -54,8 +84,12 @@ class PhysicalLimits:
     def of(cls, observations: Observations) -> "PhysicalLimits":
         """Limits for each layer of the observations."""
         heights = observations.places.elevation
-        floor = _FLOOR * np.fmin.reduce(observations.values, axis=0)
-        ceiling = _CEILING * np.fmax.reduce(observations.values, axis=0)
+        low, high = (extreme.reduce(observations.values, axis=0) for extreme in (np.fmin, np.fmax))
+        # Zero is no natural end of a quantity that has both signs.
+        signed, margin = (low < 0).any(), (high - low) / 2
+        floor, ceiling = (
+            (low - margin, high + margin) if signed else (_FLOOR * low, _CEILING * high)
+        )
         return cls(float(heights.min()), float(heights.max()), floor, ceiling)
 
     def temper(self, elevation: Array) -> Array:

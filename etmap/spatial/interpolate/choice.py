@@ -6,7 +6,7 @@ from etmap.errors import Finding
 from etmap.spatial.interpolate.base import Interpolator
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
-from etmap.spatial.places import Mask, Observations
+from etmap.spatial.places import Observations
 
 FEWEST_TO_CHOOSE = 10
 _POWERS = (1.0, 2.0, 3.0)
@@ -16,10 +16,8 @@ _MOST_LAYERS = 36
 _KRIGING_ALLOWANCE = 0.92
 
 
-def choose(
-    name: str, idw: Idw, observations: Observations, *, judges: Mask | None = None
-) -> tuple[Interpolator, list[Finding]]:
-    """The named interpolator; for `auto`, the one that best predicts the `judges` when left out."""
+def choose(name: str, idw: Idw, observations: Observations) -> tuple[Interpolator, list[Finding]]:
+    """The named interpolator; for `auto`, the one that best predicts stations that are left out."""
     if name == "idw":
         return idw, []
     if name == "idw-elevation":
@@ -30,22 +28,21 @@ def choose(
         why = f"Choosing an interpolator takes {FEWEST_TO_CHOOSE} stations, so plain IDW is used."
         return idw, [Finding("too-few-to-choose", why)]
     sample = observations.thinned(_MOST_LAYERS)
-    return min(_candidates(idw, sample), key=lambda rival: _error(rival, sample, judges)), []
+    return min(_candidates(idw, sample), key=lambda rival: _error(rival, sample)), []
 
 
 def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
     from etmap.spatial.interpolate.kriging import MAX_STATIONS
 
-    plain = dict.fromkeys([idw, *(Idw(p, count) for p in _POWERS for count in _NEIGHBOUR_COUNTS)])
+    plain = [idw, *(Idw(p, count) for p in _POWERS for count in _NEIGHBOUR_COUNTS)]
     rivals: list[Interpolator] = [*plain, *map(IdwElevation, plain)]
     if len(observations) <= MAX_STATIONS:
         rivals.append(_kriging(observations))
     return rivals
 
 
-def _error(rival: Interpolator, observations: Observations, judges: Mask | None) -> float:
-    misses = rival.fit(observations).leave_one_out() - observations.values
-    misses = misses if judges is None else misses[judges]
+def _error(rival: Interpolator, observations: Observations) -> float:
+    misses = rival.surface(observations).leave_one_out() - observations.values
     squared = misses[np.isfinite(misses)] ** 2
     allowance = _KRIGING_ALLOWANCE if rival.name == "kriging" else 1
     return allowance * float(np.sqrt(squared.sum() / max(squared.size, 1)))

@@ -1,11 +1,11 @@
 """Inverse distance weighting on great-circle distance."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from etmap.arrays import Array
+from etmap.spatial.interpolate.base import Interpolator
 from etmap.spatial.neighbours import Tile, nearest_others, tiles
 from etmap.spatial.places import Mask, Observations, Places
 
@@ -14,22 +14,22 @@ _FLOAT32_DOUBT = 4e-6  # how far rounding may move a squared chord, relative to 
 _SHORT_CHORD = 0.05  # squared chord of 1,400 km; below it two terms give the arc to 3 in 100,000
 
 
-@dataclass(frozen=True)
-class Idw:
+@dataclass
+class Idw(Interpolator):
     """A mean of the nearest stations that have a value, weighted by 1 / distance ** power."""
 
     power: float = 2.0
     neighbors: int = 12
 
-    name: ClassVar[str] = "idw"
-    uses_elevation: ClassVar[bool] = False
+    name = "idw"
+    uses_elevation = False
 
     def describe(self) -> str:
         return (
             f"inverse distance weighting (power {self.power:g}, {self.neighbors} nearest stations)"
         )
 
-    def fit(self, observations: Observations) -> "IdwSurface":
+    def surface(self, observations: Observations) -> "IdwSurface":
         return IdwSurface(self, observations)
 
     def weights(self, km: Array) -> Array:

@@ -1,12 +1,11 @@
 """A trend on elevation, with inverse distance weighting of what it leaves over."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.spatial.interpolate.base import PhysicalLimits
+from etmap.spatial.interpolate.base import Interpolator, PhysicalLimits
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.neighbours import nearest_others
 from etmap.spatial.places import Indices, Observations, Places
@@ -15,23 +14,23 @@ from etmap.spatial.places import Indices, Observations, Places
 _SHRINKAGE_KM = 0.3
 
 
-@dataclass(frozen=True)
-class IdwElevation:
+@dataclass
+class IdwElevation(Interpolator):
     """Each layer has one slope on elevation, shrunk towards zero where relief says little.
 
     The slope is fitted to how stations differ from their neighbours, so a regional gradient that
     happens to follow the terrain, such as mountains in the cooler north, is not taken for it.
     """
 
-    idw: Idw
+    idw: Idw = field(default_factory=Idw)
 
-    name: ClassVar[str] = "idw-elevation"
-    uses_elevation: ClassVar[bool] = True
+    name = "idw-elevation"
+    uses_elevation = True
 
     def describe(self) -> str:
         return f"a trend on elevation, with {self.idw.describe()} of its residuals"
 
-    def fit(self, observations: Observations) -> "IdwElevationSurface":
+    def surface(self, observations: Observations) -> "IdwElevationSurface":
         return IdwElevationSurface(self.idw, observations)
 
 
@@ -46,7 +45,9 @@ class IdwElevationSurface:
             if len(stations) > 1:
                 self.slopes[layers] = _Contrasts(idw, observations[stations].layers(layers)).slopes
         trend = np.outer(observations.places.elevation / 1000, self.slopes)
-        self._residuals = idw.fit(Observations(observations.places, observations.values - trend))
+        self._residuals = idw.surface(
+            Observations(observations.places, observations.values - trend)
+        )
 
     def predict(self, places: Places) -> Array:
         values = self._residuals.predict(places)

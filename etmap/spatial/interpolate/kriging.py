@@ -1,7 +1,6 @@
 """Ordinary kriging: a Gaussian process over ground distance and elevation."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
@@ -9,39 +8,40 @@ from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
 from etmap.errors import LimitError
-from etmap.spatial.interpolate.base import PhysicalLimits
-from etmap.spatial.interpolate.covariance import Baseline, Covariance
+from etmap.messages import option
+from etmap.spatial.interpolate.base import Interpolator, PhysicalLimits
+from etmap.spatial.interpolate.covariance import Baseline, Covariance, fit_covariance
 from etmap.spatial.places import Observations, Places
 
 MAX_STATIONS = 7000
 _PAIRS = 65_536  # covariances worked out at a time, few enough to stay in the processor's cache
 
 
-@dataclass(frozen=True)
-class Kriging:
+@dataclass
+class Kriging(Interpolator):
     """All stations enter one system, so the surface has no seams."""
 
-    covariance: Covariance
+    covariance: Covariance | None = None  # by default, fitted to the observations
 
-    name: ClassVar[str] = "kriging"
-    uses_elevation: ClassVar[bool] = True
+    name = "kriging"
+    uses_elevation = True
 
     def describe(self) -> str:
-        model = self.covariance
+        model = self.covariance or Covariance()
         return (
             f"kriging over distance, elevation and coast (ranges {model.range_km:g} km and "
             f"{model.range_m:g} m, nugget {model.nugget:g})"
         )
 
-    def fit(self, observations: Observations) -> "KrigingSurface":
+    def surface(self, observations: Observations) -> "KrigingSurface":
         if len(observations) > MAX_STATIONS:
             raise LimitError(
                 f"Kriging takes up to {MAX_STATIONS:,} stations, and {len(observations):,} are in "
-                "reach of this region. Use --interpolator idw-elevation, or a smaller region."
+                f"the input. Use {option('interpolator', 'idw-elevation')}, or fewer stations."
             )
         # Threads would change the last bits, and with them the bytes of the maps.
         with threadpool_limits(1, user_api="blas"):
-            return KrigingSurface(self.covariance, observations)
+            return KrigingSurface(self.covariance or fit_covariance(observations), observations)
 
 
 class KrigingSurface:
@@ -72,7 +72,7 @@ class KrigingSurface:
                 self._left_out[np.ix_(stations, sharing)] = values[stations] - misses
 
     def predict(self, places: Places) -> Array:
-        places = Places(places.xyz, self._limits.temper(places.elevation))
+        places = replace(places, elevation=self._limits.temper(places.elevation))
         targets, stations = (
             self._baseline.terrain(p, np.float32) for p in (places, self._stations)
         )

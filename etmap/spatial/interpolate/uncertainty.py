@@ -3,11 +3,11 @@
 import numpy as np
 
 from etmap.arrays import Array, floats
+from etmap.metrics import INTERVAL_LEVEL
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.neighbours import nearest_km, nearest_others
 from etmap.spatial.places import Observations, Places
 
-COVERAGE = 0.9
 _RELIEF_SCALES = (150.0, 300.0, 600.0, 1200.0)  # m of rise that count like the usual spacing
 _SPACING_OF_ONE = 50.0  # km, where a lone station gives no spacing
 # A few stations can agree by chance, so one imagined miss of this share joins the real ones.
@@ -29,7 +29,7 @@ class Uncertainty:
             for layer in layers
         ]
         own_error = np.where(np.isfinite(observations.values), np.nan_to_num(own_error), np.nan)
-        self._own = Idw().fit(Observations(observations.places, own_error))
+        self._own = Idw().surface(Observations(observations.places, own_error))
 
     def predict(self, places: Places) -> Array:
         """Half-widths at any places, a row for each layer."""
@@ -46,7 +46,7 @@ class _Growth:
         from scipy.special import stdtrit
 
         self._stations = layer.places
-        self._ground = Idw().fit(Observations(layer.places, layer.places.elevation[:, None]))
+        self._ground = Idw().surface(Observations(layer.places, layer.places.elevation[:, None]))
         self._spacing, self._relief = _SPACING_OF_ONE, _RELIEF_SCALES[1]
         scaled: Array = np.empty(0)
         if (judged := np.isfinite(misses)).any():
@@ -56,9 +56,9 @@ class _Growth:
             shapes = {relief: self._shape(km, rise, relief) for relief in _RELIEF_SCALES}
             self._relief = min(shapes, key=lambda scale: _misfit(misses[judged], shapes[scale]))
             scaled = misses[judged] ** 2 / shapes[self._relief]
-        prior = (_PRIOR_MISS * np.mean(layer.values)) ** 2 / 2
+        prior = (_PRIOR_MISS * np.mean(np.abs(layer.values))) ** 2 / 2
         variance = (scaled.sum() + prior) / (len(scaled) + 1)
-        self._scale = float(stdtrit(len(scaled) + 3, (1 + COVERAGE) / 2) * np.sqrt(variance))
+        self._scale = float(stdtrit(len(scaled) + 3, (1 + INTERVAL_LEVEL) / 2) * np.sqrt(variance))
 
     def half_width(self, places: Places) -> Array:
         km = nearest_km(places.xyz, self._stations.xyz)

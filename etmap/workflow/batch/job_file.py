@@ -12,12 +12,12 @@ from etmap.messages import as_job_key, spelling
 from etmap.settings.mapping import MapSettings, Period
 from etmap.spatial.countries import find_country
 from etmap.tables.files import decode
-from etmap.workflow.provenance import BOUNDARY_SETTINGS, FILE_SETTINGS
 
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "defaults", "job")
 _ESCAPED = re.compile(r"[\b\t\n\f\r]")  # what TOML makes of the backslash in "maps\new"
-_PATHS = (*FILE_SETTINGS, *BOUNDARY_SETTINGS, "stations", "output", "wmo_source")
+_FILES = ("sites", "model", "dem", "output")
+_PATHS = (*_FILES, "region", "zones", "stations", "wmo_source")
 
 
 class JobTable(MapSettings):
@@ -149,9 +149,7 @@ def _anchored(table: JobTable, base: Path) -> JobTable:
     def anchor_unless(keyword: bool, text: str) -> str:
         return text if keyword and not anchor(text).is_file() else str(anchor(text))
 
-    changes: dict[str, Any] = {
-        key: anchor(path) for key in (*FILE_SETTINGS, "output") if (path := getattr(table, key))
-    }
+    changes: dict[str, Any] = {key: anchor(path) for key in _FILES if (path := getattr(table, key))}
     changes["stations"] = tuple(anchor_unless(s.lower() == "wmo", s) for s in table.stations)
     for key in ("region", "zones"):
         if text := getattr(table, key):

@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from etmap.errors import EtmapError, Finding, announce
 from etmap.export.folder import WORK_AREA
-from etmap.export.run_record import RunRecord, sha256
-from etmap.maps.station_values import StationValues
+from etmap.export.run_record import Provenance, RunRecord, sha256
+from etmap.maps.stations.values import StationValues
 from etmap.messages import Progress, silent
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import BatchSettings
@@ -19,7 +19,7 @@ from etmap.workflow.batch.executors import Workers, check_choice, start_workers
 from etmap.workflow.batch.job_file import read_job_file, refuse_mistakes, shared_outputs
 from etmap.workflow.batch.jobs import Job, expand
 from etmap.workflow.batch.tasks import estimate_key, estimate_shared, map_job, reading_key
-from etmap.workflow.provenance import Provenance
+from etmap.workflow.provenance import provenance_of
 
 
 @dataclass
@@ -87,7 +87,7 @@ def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchS
         progress("Looking for changes", number, len(jobs))
         try:
             feature = job.feature.name if job.feature else None
-            provenance = Provenance.of(job.settings, job.output, feature=feature, digest=digest)
+            provenance = provenance_of(job.settings, job.output, feature=feature, digest=digest)
             if _is_current(job.output, provenance):
                 outcome.status = "skipped"
             else:
@@ -145,8 +145,10 @@ def _map_task(pending: _Pending, values: StationValues, pool: Workers) -> _Task:
     def then(findings: tuple[Finding, ...]) -> list[_Task]:
         pending.outcome.status = "done"
         pending.outcome.warnings = [finding.message for finding in findings]
-        own = findings[len(values.findings) :]
-        announce(Finding(each.code, f"{pending.job.name}: {each.message}") for each in own)
+        own = (each for each in findings if each not in values.findings)
+        announce(
+            Finding(each.code, f"{pending.job.name}: {each.message}", each.level) for each in own
+        )
         return []
 
     call = partial(map_job, pending.job, values, pending.provenance, pool.threads)

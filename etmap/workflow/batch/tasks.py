@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from threading import Lock
 
 from etmap.errors import EtmapError, Finding
-from etmap.export.map_folder import publish
+from etmap.export.map_folder import write_map_folder
 from etmap.export.netcdf import require_netcdf
-from etmap.maps.area import Area
-from etmap.maps.job import Plan
-from etmap.maps.station_values import StationValues, station_values
+from etmap.export.run_record import Provenance
+from etmap.maps.area import Area, region_of
+from etmap.maps.inputs import Inputs
+from etmap.maps.job import MapJob
+from etmap.maps.stations.values import StationValues, station_values
 from etmap.maps.strips import available_cores
-from etmap.messages import silent
+from etmap.messages import as_job_key, spelling
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import TimeSettings
 from etmap.settings.reading import ReadOptions
 from etmap.workflow.batch.jobs import Job
-from etmap.workflow.map_result import MapResult
-from etmap.workflow.provenance import Provenance
 from etmap.workflow.stations import load_stations
 
 # A task uses all the cores that it is given, and Matplotlib is not safe across threads.
@@ -44,8 +44,8 @@ def estimate_key(job: Job) -> str:
 def estimate_shared(jobs: Sequence[Job]) -> dict[str, StationValues | EtmapError]:
     """Read the jobs' stations once, and estimate once for each `estimate_key`."""
     first = jobs[0]
-    with _ONE_AT_A_TIME:
-        near = Area.read(first.settings, first.feature).region.bounds if _uses_wmo(first) else None
+    with _ONE_AT_A_TIME, spelling(as_job_key):
+        near = (first.feature or region_of(first.settings)).bounds if _uses_wmo(first) else None
         stations = load_stations(list(first.settings.stations), first.settings, near=near)
         results: dict[str, StationValues | EtmapError] = {}
         for key, job in {estimate_key(job): job for job in jobs}.items():
@@ -62,11 +62,13 @@ def map_job(
     """Write one folder. It is safe to repeat, as it is when a worker dies."""
     if job.settings.netcdf:
         require_netcdf()
-    with _ONE_AT_A_TIME:
-        plan = Plan.make(job.settings, Area.read(job.settings, job.feature), values)
-        result = MapResult(plan, threads=threads or available_cores())
-        publish(result, job.output, provenance, refresh=True, progress=silent)
-        return result.findings
+    with _ONE_AT_A_TIME, spelling(as_job_key):
+        settings = job.settings
+        area = Area.of(settings, job.feature or region_of(settings))
+        maps = MapJob.plan(settings, area, Inputs.of(settings, values))
+        threads = threads or available_cores()
+        write_map_folder(maps, settings, job.output, provenance, threads=threads, refresh=True)
+        return maps.findings
 
 
 def _uses_wmo(job: Job) -> bool:

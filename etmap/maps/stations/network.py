@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, some_of
 from etmap.maps.timeline import Timeline
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Mask, Observations, Places
@@ -24,8 +24,8 @@ class Network:
     stations: pd.DataFrame  # station, name, lat, lon, elevation, and its row as `place`
 
     @classmethod
-    def of(cls, table: pd.DataFrame, timeline: Timeline, dem: Dem) -> "Network":
-        """Average the stations that share a place; `table` has no missing ET0."""
+    def of(cls, table: pd.DataFrame, name: str, timeline: Timeline, dem: Dem) -> "Network":
+        """Average the stations that share a place; `table` has no missing value of `name`."""
         codes, ids = pd.factorize(table["station"].astype(str), sort=True)
         first = np.unique(codes, return_index=True)[1]
         stations = table.iloc[first][["name", "lat", "lon", "elevation"]].reset_index(drop=True)
@@ -48,9 +48,10 @@ class Network:
             means: Array = sums / np.where(counts, counts, np.nan)
             return means.reshape(len(centres), len(steps))
 
-        places = Places.at(**{name: part.to_numpy(float) for name, part in centres.items()})
-        own_error = arranged(((table["et0_high"] - table["et0_low"]) / 2).fillna(0))
-        return cls(Observations(places, arranged(table["et0"])), own_error, stations)
+        places = Places.at(**{axis: part.to_numpy(float) for axis, part in centres.items()})
+        low, high = table.reindex(columns=[f"{name}_low", f"{name}_high"]).to_numpy(float).T
+        own_error = arranged(pd.Series((high - low) / 2).fillna(0))
+        return cls(Observations(places, arranged(table[name])), own_error, stations)
 
     def keeping(self, places: Mask) -> "Network":
         """Only some of the places."""
@@ -71,21 +72,13 @@ class Network:
         counts = np.isfinite(self.observations.values).sum(axis=0)
         if (thin := np.flatnonzero(counts < np.median(counts) / 2)).size:
             steps = timeline.steps
-            names = some_of(f"{steps[i].label.removeprefix('ET0 ')} ({counts[i]})" for i in thin)
+            names = some_of(f"{steps[i].label} ({counts[i]})" for i in thin)
             message = (
                 f"Under half of the usual {np.median(counts):.0f} stations stand behind {names}."
             )
             found.append(Finding("few-stations", message))
         if len(self.observations) < 3:
             count = "one place" if len(self.observations) == 1 else "two places"
-            message = f"ET0 is known at only {count}, too few to show how it varies."
+            message = f"Values are known at only {count}, too few to show how it varies."
             found.append(Finding("few-stations", message))
         return found
-
-
-def mappable(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have a value."""
-    known = table[table["et0"].notna()]
-    if known.empty:
-        raise InputError("No station has a value to map. `etmap check` shows what each one lacks.")
-    return known

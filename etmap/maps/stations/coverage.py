@@ -8,15 +8,17 @@ import shapely
 
 from etmap.arrays import Array
 from etmap.errors import Finding, InputError
-from etmap.maps.strips import Footprint
+from etmap.maps.area import Area
+from etmap.messages import option, percent
 from etmap.spatial.elevation import Dem
 from etmap.spatial.neighbours import nearest_km, within_reach
 from etmap.spatial.places import Mask, Observations, Places
+from etmap.spatial.sphere import wrap_longitude
 
 FAR_KM = 150.0
 OUT_OF_REACH_KM = 1000.0
 SURROUNDINGS_KM = 300.0  # stations this near the region always count towards trends
-_JUDGES_KM, _FEWEST_JUDGES = 50.0, 12
+_AROUND_KM, _FEWEST_AROUND = 50.0, 12
 _SAMPLE_SIDE = 120
 _NOTABLE_SHARE = 0.1
 _LEVEL_M = 25.0  # a shore is not extrapolated for being this much lower than its station
@@ -37,7 +39,7 @@ class Extrapolation:
         """A warning if much of the region is higher than any station."""
         message = (
             f"{percent(self.above_highest)} of {region} lies above the highest station "
-            f"({self.highest_station:,.0f} m), so ET0 there is extrapolated."
+            f"({self.highest_station:,.0f} m), so the values there are extrapolated."
         )
         return [Finding("above-stations", message)] if self.above_highest >= _NOTABLE_SHARE else []
 
@@ -45,16 +47,16 @@ class Extrapolation:
 class RegionSample:
     """Points spread evenly over a region; no part of it is over `slack_km` from one of them."""
 
-    def __init__(self, footprint: Footprint) -> None:
-        full = footprint.grid
+    def __init__(self, area: Area) -> None:
+        full = area.grid
         grid = full.coarsened(math.ceil(max(full.width, full.height) / _SAMPLE_SIDE))
-        covered = grid.burn(footprint.outline, touching=True).T
+        covered = grid.burn(area.outline, touching=True).T
         centres = np.broadcast_arrays(*grid.to_degrees(grid.x[:, None], grid.y[None, :]))
         self.lon, self.lat = (part[covered] for part in centres)
         self.places = Places.at(lon=self.lon, lat=self.lat)
         self.slack_km = 1.5 * grid.cell_km
         # Points just off the region, in the sea perhaps, count only where there are no others.
-        weights = np.where(grid.burn(footprint.outline), 1, 1e-6)
+        weights = np.where(grid.burn(area.outline), 1, 1e-6)
         self._areas = (grid.cell_areas() * weights).T[covered]
 
     def distance_km(self, stations: Places) -> Array:
@@ -73,10 +75,10 @@ class RegionSample:
                 keep[stations[near]] = True
         return keep
 
-    def judges(self, stations: Places) -> Mask:
+    def representative(self, stations: Places) -> Mask:
         """The stations whose errors speak for the region: those around it, or the nearest."""
         away = self.distance_km(stations)
-        reach = max(_JUDGES_KM + self.slack_km, float(np.sort(away)[:_FEWEST_JUDGES][-1]))
+        reach = max(_AROUND_KM + self.slack_km, float(np.sort(away)[:_FEWEST_AROUND][-1]))
         return away <= reach
 
     def nearest_km(self, stations: Places) -> Array:
@@ -89,15 +91,15 @@ class RegionSample:
         refuse_out_of_reach(nearest, region)
         if limit and nearest > limit + self.slack_km:
             raise InputError(
-                f"--max-distance {limit:g} would blank the whole map: the nearest station is "
-                f"{nearest:.0f} km from {region}."
+                f"{option('max_distance', limit)} would blank the whole map: the nearest "
+                f"station is {nearest:.0f} km from {region}."
             )
         if min(farthest, limit or math.inf) <= FAR_KM:
             return []
         message = (
             f"Parts of {region} are up to {farthest:,.0f} km from the nearest station, and "
             f"{percent(self._share(km > FAR_KM))} of it is over {FAR_KM:.0f} km from one. Values "
-            "there are a guess; --max-distance blanks them."
+            f"there are a guess; {option('max_distance')} blanks them."
         )
         return [Finding("far-from-stations", message)]
 
@@ -110,10 +112,9 @@ class RegionSample:
         message = f"{dem.path.name} lacks {percent(gaps)} of the region; the bundled DEM fills in."
         return [*found, Finding("dem-gaps", message)] if gaps >= 0.01 else found
 
-    def extrapolation(
-        self, stations: Places, km: Array, *, lon: Array, lat: Array, dem: Dem
-    ) -> Extrapolation:
-        """`lon` and `lat` are the stations', on the region's side of the date line."""
+    def extrapolation(self, stations: Places, km: Array, *, dem: Dem) -> Extrapolation:
+        """`km` is each point's distance from the stations."""
+        lon, lat = wrap_longitude(stations.lon, west=float(np.median(self.lon)) - 180), stations.lat
         ground = dem.sample(lon=self.lon, lat=self.lat, cell_km=self.slack_km / 1.5)
         highest, lowest = float(stations.elevation.max()), float(stations.elevation.min())
         hull = shapely.multipoints(np.column_stack([lon, lat])).convex_hull
@@ -138,8 +139,3 @@ def refuse_out_of_reach(nearest_km: float, where: str) -> None:
             f"The nearest station is {nearest_km:,.0f} km from {where}. Check that lat and lon "
             "are not swapped and are negative in the south and west."
         )
-
-
-def percent(share: float) -> str:
-    """A share in words that never round something to nothing."""
-    return "under 1 %" if 0 < share < 0.01 else f"{100 * share:.0f} %"
