@@ -3,6 +3,7 @@
 python run.py example    map Colorado into rasters/
 python run.py test       run the tests; further arguments go to pytest
 python run.py lint       run ruff, mypy and import-linter
+python run.py stub       write etmap/__init__.pyi again, after a change to the options
 """
 
 import hashlib
@@ -18,10 +19,15 @@ EXAMPLE = (
     "etmap map stations/colorado_1961_1990.csv --region stations/colorado.geojson "
     "--interpolator auto -o rasters --overwrite"
 )
+STUB = "etmap/__init__.pyi"
 # Each task's extras and commands.
 TASKS = {
     "example": ("", [EXAMPLE]),
     "test": ("[test]", ["pytest --numprocesses auto --maxprocesses 8 --dist loadfile"]),
+    "stub": (
+        "[lint,test]",
+        ["python tests/stub.py", f"ruff format {STUB}", f"ruff check --fix {STUB}"],
+    ),
     "lint": ("[lint,test]", ["ruff check", "ruff format --check", "mypy", "lint-imports"]),
 }
 

@@ -1,45 +1,47 @@
-"""Maps of reference evapotranspiration (ET0) from weather-station records."""
+"""Maps of reference evapotranspiration (ET0) and irrigation need, from stations or from none."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 __version__ = "0.1.0"
 
-if TYPE_CHECKING:
-    from etmap.errors import EtmapError as EtmapError
-    from etmap.workflow.batch.run import run_batch as run_batch
-    from etmap.workflow.check import check_stations as check_stations
-    from etmap.workflow.compare import compare_models as compare_models
-    from etmap.workflow.crops import list_crops as list_crops
-    from etmap.workflow.et0 import estimate_et0 as estimate_et0
-    from etmap.workflow.example import init_example as init_example
-    from etmap.workflow.forecast import backtest_forecasts as backtest_forecasts
-    from etmap.workflow.forecast import forecast_et0 as forecast_et0
-    from etmap.workflow.greenhouse import advise_irrigation as advise_irrigation
-    from etmap.workflow.greenhouse import calibrate_greenhouse as calibrate_greenhouse
-    from etmap.workflow.greenhouse import compare_greenhouse as compare_greenhouse
-    from etmap.workflow.interpolate import interpolate_at as interpolate_at
-    from etmap.workflow.maps import make_maps as make_maps
-    from etmap.workflow.train import train_model as train_model
-
 # Public names load on first use, so that `import etmap` and `etmap --help` stay quick.
-_HOMES = {
-    "EtmapError": "errors",
-    "advise_irrigation": "workflow.greenhouse",
-    "backtest_forecasts": "workflow.forecast",
-    "calibrate_greenhouse": "workflow.greenhouse",
-    "check_stations": "workflow.check",
-    "compare_greenhouse": "workflow.greenhouse",
-    "compare_models": "workflow.compare",
-    "estimate_et0": "workflow.et0",
-    "forecast_et0": "workflow.forecast",
-    "init_example": "workflow.example",
-    "interpolate_at": "workflow.interpolate",
-    "list_crops": "workflow.crops",
-    "make_maps": "workflow.maps",
-    "run_batch": "workflow.batch.run",
-    "train_model": "workflow.train",
+# Editors read them from `__init__.pyi`, which `python run.py stub` writes.
+_PUBLIC = {
+    "errors": (
+        "DownloadError EtmapError Finding InputError LimitError ModelError OutputError "
+        "SettingsError"
+    ),
+    "estimate.comparison.scoring": "Comparison",
+    "forecast.backtest": "Backtest",
+    "greenhouse.calibration": "Calibration",
+    "greenhouse.comparison": "GreenhouseComparison",
+    "maps.layers": "Layer",
+    "maps.stations.accuracy": "Accuracy",
+    "quantities": "Quantity",
+    "settings.estimating": "CheckSettings CompareSettings Et0Settings TrainSettings",
+    "settings.forecast": "BacktestSettings OutlookSettings",
+    "settings.greenhouse": "AdviseSettings CalibrateSettings CompareGreenhouseSettings",
+    "settings.mapping": "BatchSettings InterpolateSettings MapSettings",
+    "spatial.grid": "Grid",
+    "spatial.interpolate.idw": "Idw",
+    "spatial.interpolate.idw_elevation": "IdwElevation",
+    "spatial.interpolate.kriging": "Kriging",
+    "workflow.batch.run": "BatchSummary run_batch",
+    "workflow.check": "StationCheck check_stations",
+    "workflow.compare": "compare_models",
+    "workflow.crops": "list_crops",
+    "workflow.et0": "estimate_et0",
+    "workflow.example": "init_example",
+    "workflow.forecast": "backtest_forecasts forecast_et0",
+    "workflow.greenhouse": "advise_irrigation calibrate_greenhouse compare_greenhouse",
+    "workflow.interpolate": "interpolate_at",
+    "workflow.map_result": "MapResult",
+    "workflow.maps": "make_maps",
+    "workflow.train": "Training train_model",
 }
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
@@ -49,4 +51,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, "__version__"]
+    return [*__all__, "__version__"]

@@ -24,7 +24,7 @@ from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
 from etmap.maps.scales import colour_scales
 from etmap.maps.statistics import Statistics
-from etmap.maps.strips import STRIP_ROWS, Cells
+from etmap.maps.strips import STRIP_ROWS, AreaCells
 from etmap.maps.summary import Summariser, Summary
 from etmap.messages import Progress, option, silent
 from etmap.settings.mapping import MapSettings
@@ -113,7 +113,7 @@ def _write_rasters(
 ) -> dict[Layer, Statistics]:
     """Stream every sheet once, to all that need its cells."""
     grid, tags, layers = job.area.grid, job.tags, job.layers
-    cells = Cells(job.area, job.dem, threads=threads, by_zone=summariser is not None)
+    cells = AreaCells(job.area, job.dem, threads=threads, by_zone=summariser is not None)
     scratch = stage.with_name("scratch")
     scratch.mkdir()
     # Each layer is half done once it is worked out, and the other half is compressing it.

@@ -37,7 +37,7 @@ class Strip:
     zones: list[ZoneShare]
 
 
-class Cells:
+class AreaCells:
     """An area's cells. Those of a small grid are kept, with their places, from sheet to sheet."""
 
     def __init__(self, area: Area, dem: Dem, *, threads: int, by_zone: bool) -> None:

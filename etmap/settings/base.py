@@ -103,7 +103,7 @@ class Settings(BaseModel):
             if problem["type"] == "extra_forbidden":
                 reason = f"{key} is not a setting.{did_you_mean(key, cls.model_fields)}"
             elif problem["type"] == "missing":
-                reason = f"{option(key)} is missing"
+                reason = f"{key} is missing"
             elif key:
                 if problem["type"] == "literal_error":
                     choices = _choices(cls.model_fields[key].annotation)

@@ -2,9 +2,9 @@
 
 import datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self, runtime_checkable
 
-from pydantic import BaseModel, InstanceOf, ValidationInfo, field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from etmap.messages import option
 from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare, names_from
@@ -17,6 +17,13 @@ SCHEMES = ("first-5", "first-10", "first-15", "first-20", "first-25", "rolling",
 VOLUMES = ("uptake", "irrigation", "drainage")
 BRIGHTEST_DAY = 45.0  # MJ/m², more than any day brings outdoors
 TRAY_AREA = 1.5  # m², in the study that tvpd comes from
+
+
+@runtime_checkable
+class SavedCalibration(Protocol):
+    """What `calibrate_greenhouse` returns."""
+
+    def to_json(self) -> str: ...
 
 
 class LogOptions(TableOptions):
@@ -111,7 +118,7 @@ class CalibrateSettings(_LogInput):
 class AdviseSettings(Writing, _Draining, LogOptions):
     """The options of `advise_irrigation`."""
 
-    calibration: Path | InMemory | InstanceOf[BaseModel] = declare(
+    calibration: Path | InMemory | SavedCalibration = declare(
         REQUIRED,
         "A saved calibration, or the log itself, to calibrate on its latest days.",
         metavar="CALIBRATION|LOG",

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 import rasterio
-from scipy.ndimage import gaussian_filter, map_coordinates
 
 from etmap.arrays import Array, floats
 from etmap.spatial.elevation import BUNDLED_PATH
@@ -15,6 +14,8 @@ _REACH_DEGREES = 1 / 3  # about 35 km, the reach of a sea breeze
 
 def sea_share(xyz: Array) -> Array:
     """For unit vectors: 0 inland, about 0.5 on a straight coast, and near 1 on a small island."""
+    from scipy.ndimage import map_coordinates
+
     lon = np.degrees(np.arctan2(xyz[:, 1], xyz[:, 0]))
     lat = np.degrees(np.arcsin(np.clip(xyz[:, 2], -1, 1)))
     positions = np.array([90 - lat, lon + 180]) * _CELLS_PER_DEGREE - 0.5
@@ -23,6 +24,8 @@ def sea_share(xyz: Array) -> Array:
 
 @cache
 def _smoothed_sea() -> Array:
+    from scipy.ndimage import gaussian_filter
+
     with rasterio.open(BUNDLED_PATH) as raster:
         sea = raster.read(1) == raster.nodata
     step = sea.shape[0] // (180 * _CELLS_PER_DEGREE)

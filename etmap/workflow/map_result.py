@@ -15,7 +15,7 @@ from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer, Sheet
 from etmap.maps.stations.accuracy import Accuracy
 from etmap.maps.statistics import Statistics
-from etmap.maps.strips import Cells, Strip, available_cores
+from etmap.maps.strips import AreaCells, Strip, available_cores
 from etmap.maps.summary import Summariser, Summary
 from etmap.messages import counted
 from etmap.spatial.grid import Grid
@@ -135,7 +135,7 @@ class MapResult:
         return self._summary
 
     def _sheets(self, *, by_zone: bool) -> Iterator[tuple[Sheet, Iterator[Strip]]]:
-        cells = Cells(self.job.area, self.job.dem, threads=available_cores(), by_zone=by_zone)
+        cells = AreaCells(self.job.area, self.job.dem, threads=available_cores(), by_zone=by_zone)
         return ((sheet, cells.strips(sheet)) for sheet in self.job.sheets)
 
     @cached_property

@@ -204,3 +204,40 @@ def test_keys_and_values_as_people_type_them(jobs):
         jobs('[[job]]\nName = 2020\nOutput = "a"\nmonthly_unit = "mm / Month"')
     )
     assert (table.name, table.output.name, table.monthly_unit) == ("2020", "a", "mm/month")
+
+
+@pytest.mark.parametrize("given", ["sites/sites.shp", "sites"])
+def test_a_change_to_any_file_of_the_sites_redoes_the_job(jobs, tmp_path, given):
+    import geopandas as gpd
+
+    def save(elevation):
+        points = gpd.points_from_xy([70.2, 71.8, 71], [30.2, 30.8, 30.5])
+        fields = {"station": ["S0", "S1", "S2"], "elevation": elevation}
+        gpd.GeoDataFrame(fields, geometry=points, crs=4326).to_file(tmp_path / "sites/sites.shp")
+
+    (tmp_path / "sites").mkdir()
+    path = jobs(f'[[job]]\noutput = "a"\nsites = "{given}"')
+    save(100)
+    assert statuses(path) + statuses(path) == ["done", "skipped"]
+    save(900)  # only the .dbf changes
+    assert statuses(path) == ["done"]
+
+
+def test_a_change_to_a_tile_of_the_dem_redoes_the_job(jobs, tmp_path):
+    import numpy as np
+    import rasterio
+    import rasterio.shutil
+
+    def save(height):
+        place = {"crs": 4326, "transform": rasterio.Affine(1, 0, 69, 0, -1, 32)}
+        with rasterio.open(
+            tmp_path / "tile.tif", "w", "GTiff", 4, 3, 1, dtype="int16", **place
+        ) as f:
+            f.write(np.full((1, 3, 4), height, "int16"))
+
+    save(300)
+    rasterio.shutil.copy(tmp_path / "tile.tif", tmp_path / "dem.vrt", driver="VRT")
+    path = jobs('[[job]]\noutput = "a"\ndem = "dem.vrt"\ninterpolator = "idw-elevation"')
+    assert statuses(path) + statuses(path) == ["done", "skipped"]
+    save(400)
+    assert statuses(path) == ["done"]

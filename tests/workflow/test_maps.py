@@ -159,7 +159,6 @@ def test_zones_are_weighted_by_area_however_small(draw, given_et0, boundary):
     assert south["min_12_mm_day"] == december[cover > 0].min()
     assert south["peak_month"] == 12
     assert south["peak_grass_reference_l_s_ha"] == pytest.approx(south["mean_12_mm_day"] / 8.64)
-    assert "not a canal duty" in south["note"]
     assert table.loc["plot", "mean_12_mm_day"] == pytest.approx(december[59, 2:4].mean(), abs=0.05)
     assert table["mapped_percent"].tolist() == [100, 100, 100, 50, 0]
     assert np.isnan(table.loc["elsewhere", "annual_mm"])

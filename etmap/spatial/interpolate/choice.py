@@ -3,7 +3,9 @@
 import numpy as np
 
 from etmap.errors import Finding
+from etmap.spatial.interpolate import kriging
 from etmap.spatial.interpolate.base import Interpolator
+from etmap.spatial.interpolate.covariance import fit_covariance
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
 from etmap.spatial.places import Observations
@@ -23,7 +25,7 @@ def choose(name: str, idw: Idw, observations: Observations) -> tuple[Interpolato
     if name == "idw-elevation":
         return IdwElevation(idw), []
     if name == "kriging":
-        return _kriging(observations), []
+        return kriging.Kriging(fit_covariance(observations)), []
     if np.median(np.isfinite(observations.values).sum(axis=0)) < FEWEST_TO_CHOOSE:
         why = f"Choosing an interpolator takes {FEWEST_TO_CHOOSE} stations, so plain IDW is used."
         return idw, [Finding("too-few-to-choose", why)]
@@ -32,12 +34,10 @@ def choose(name: str, idw: Idw, observations: Observations) -> tuple[Interpolato
 
 
 def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
-    from etmap.spatial.interpolate.kriging import MAX_STATIONS
-
     plain = [idw, *(Idw(p, count) for p in _POWERS for count in _NEIGHBOUR_COUNTS)]
     rivals: list[Interpolator] = [*plain, *map(IdwElevation, plain)]
-    if len(observations) <= MAX_STATIONS:
-        rivals.append(_kriging(observations))
+    if len(observations) <= kriging.MAX_STATIONS:
+        rivals.append(kriging.Kriging(fit_covariance(observations)))
     return rivals
 
 
@@ -46,11 +46,3 @@ def _error(rival: Interpolator, observations: Observations) -> float:
     squared = misses[np.isfinite(misses)] ** 2
     allowance = _KRIGING_ALLOWANCE if rival.name == "kriging" else 1
     return allowance * float(np.sqrt(squared.sum() / max(squared.size, 1)))
-
-
-def _kriging(observations: Observations) -> Interpolator:
-    # These load SciPy, which plain IDW does without.
-    from etmap.spatial.interpolate.covariance import fit_covariance
-    from etmap.spatial.interpolate.kriging import Kriging
-
-    return Kriging(fit_covariance(observations))

@@ -1,10 +1,8 @@
-"""How ET0 at two places varies together, and fitting that to a network."""
+"""How values at two places vary together, and fitting that to a network."""
 
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
@@ -87,6 +85,8 @@ class Covariance:
 
 def fit_covariance(observations: Observations) -> Covariance:
     """The most probable settings by restricted likelihood; few stations keep the defaults."""
+    from scipy.optimize import minimize
+
     samples = _samples(observations)
     prior = np.log(astuple(Covariance()))
     if not samples:
@@ -132,6 +132,8 @@ def _samples(observations: Observations) -> list[Observations]:
 
 def _misfit(model: Covariance, terrain: Terrain, observed: Array) -> float:
     """Negative restricted log-likelihood, with each layer's own mean and variance fitted."""
+    from scipy.linalg import cholesky, solve_triangular
+
     count, layers = observed.shape
     matrix = model.between(terrain, terrain)
     matrix[np.diag_indices(count)] += model.nugget

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
@@ -88,6 +87,8 @@ class KrigingSurface:
 
     def _inverse_system(self) -> Array:
         """The inverse of the covariance matrix bordered by ones, in the space of one matrix."""
+        from scipy.linalg.lapack import dpotrf, dpotri
+
         count, stations = len(self._stations), self._baseline.terrain(self._stations)
         matrix = np.diag(np.append(np.full(count, self._covariance.nugget), 1))
         for run in self._runs(count):

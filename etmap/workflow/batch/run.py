@@ -3,12 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
-from etmap.errors import EtmapError, Finding, announce
+from etmap.errors import EtmapError, Finding, announce, most_serious_first
 from etmap.export.folder import WORK_AREA
 from etmap.export.run_record import Provenance, RunRecord, sha256
 from etmap.maps.stations.values import StationValues
@@ -30,7 +30,12 @@ class Outcome:
     output: str
     status: Literal["waiting", "done", "skipped", "failed"] = "waiting"
     error: str | None = None
-    warnings: list[str] = field(default_factory=list)
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        """The findings' messages."""
+        return [finding.message for finding in self.findings]
 
     def fail(self, error: BaseException) -> None:
         """Record why the job failed."""
@@ -46,6 +51,11 @@ class BatchSummary:
     jobs: list[Outcome]
 
     @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Those of all the jobs that were done."""
+        return most_serious_first(finding for job in self.jobs for finding in job.findings)
+
+    @property
     def counts(self) -> dict[str, int]:
         """How many jobs were done, were skipped, and failed."""
         tally = Counter(str(job.status) for job in self.jobs)
@@ -53,7 +63,8 @@ class BatchSummary:
 
     def to_json(self) -> dict[str, Any]:
         """The summary as plain data."""
-        return {**self.counts, "jobs": [asdict(job) for job in self.jobs]}
+        keys = ("name", "output", "status", "error", "warnings")
+        return {**self.counts, "jobs": [{k: getattr(job, k) for k in keys} for job in self.jobs]}
 
 
 @dataclass(frozen=True)
@@ -144,7 +155,7 @@ def _estimate_task(group: list[_Pending], pool: Workers) -> _Task:
 def _map_task(pending: _Pending, values: StationValues, pool: Workers) -> _Task:
     def then(findings: tuple[Finding, ...]) -> list[_Task]:
         pending.outcome.status = "done"
-        pending.outcome.warnings = [finding.message for finding in findings]
+        pending.outcome.findings = findings
         own = (each for each in findings if each not in values.findings)
         announce(
             Finding(each.code, f"{pending.job.name}: {each.message}", each.level) for each in own
