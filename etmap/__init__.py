@@ -38,6 +38,7 @@ _PUBLIC = {
     "workflow.interpolate": "interpolate_at",
     "workflow.map_result": "MapResult",
     "workflow.maps": "make_maps",
+    "workflow.plugin": "write_plugin",
     "workflow.train": "Training train_model",
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}

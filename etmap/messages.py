@@ -12,6 +12,7 @@ from etmap.errors import some_of
 Progress = Callable[[str, int, int], None]
 # Writes an option's name, with a value unless that is None, as one kind of caller would.
 Spelling = Callable[[str, object], str]
+_WRITTEN_OUT = {"crs": "CRS", "dem": "DEM", "netcdf": "NetCDF", "wmo": "WMO"}
 
 
 def silent(stage: str, done: int, total: int) -> None:
@@ -46,6 +47,22 @@ def as_job_key(name: str, value: object) -> str:
         pairs = ", ".join(f"{_literal(key)} = {_literal(text)}" for key, text in value.items())
         return f"{name} = {{ {pairs} }}"
     return f"{name} = {_literal(value)}"
+
+
+def as_field(name: str, value: object) -> str:
+    """`“Wind height” = 10` or `“Strict”`, as the QGIS dialogs label them."""
+    label = f"“{field_label(name)}”"
+    if isinstance(value, Mapping):
+        return f"{label}: {' and '.join(f'{key}={text}' for key, text in value.items())}"
+    if value is None or value is True:
+        return label
+    return f"{label} = {value if isinstance(value, str) else _literal(value)}"
+
+
+def field_label(name: str) -> str:
+    """What a dialog calls an option."""
+    words = " ".join(_WRITTEN_OUT.get(word, word) for word in name.split("_"))
+    return words[0].upper() + words[1:]
 
 
 def _literal(value: object) -> str:

@@ -1,6 +1,7 @@
 """Results go to stdout or a file; messages and progress go to stderr."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,9 @@ from etmap.messages import Progress, silent
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# The QGIS plugin sets this variable, and makes the file that it names to cancel the run.
+STOP_FILE = "ETMAP_QGIS_STOP_FILE"
 
 
 def say(message: str) -> None:
@@ -26,7 +30,10 @@ class WarningPrinter(logging.Handler):
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A progress callback that draws a bar on a terminal and nothing in a log."""
+    """A progress callback: a bar on a terminal, lines for the QGIS plugin, nothing in a log."""
+    if STOP_FILE in os.environ:
+        yield lambda stage, done, total: say(f"progress: {100 * done // max(total, 1)}% {stage}")
+        return
     if not sys.stderr.isatty():
         yield silent
         return

@@ -10,8 +10,9 @@ import typer
 
 from etmap import __version__
 from etmap.cli.console import WarningPrinter, say
+from etmap.cli.qgis import greet_caller
 from etmap.errors import EtmapError, SettingsError
-from etmap.messages import as_flag, spelling
+from etmap.messages import spelling
 
 # Each has a module of its name here, which is loaded only when that command is asked for.
 COMMANDS = {
@@ -22,6 +23,7 @@ COMMANDS = {
     "check": "Show how your files are read, and what looks wrong.",
     "batch": "Run many jobs from a job file.",
     "init": "Copy the example to a folder.",
+    "plugin": "Write the plugin for QGIS.",
     "forecast": "Forecast daily ET0.",
     "greenhouse": "Advise on greenhouse irrigation.",
     "train": "Fit a model of your own.",
@@ -74,7 +76,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger, printer = logging.getLogger("etmap"), WarningPrinter()
     logger.addHandler(printer)
     try:
-        with spelling(as_flag):
+        with spelling(greet_caller()):
             _app(arguments[:2])(arguments, prog_name="etmap")
     except (EtmapError, OSError) as error:
         say(f"error: {error}")

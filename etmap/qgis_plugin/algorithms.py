@@ -1,0 +1,190 @@
+"""The tools: each fills in a command from its dialog, runs it and shows what it made."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputFile,
+    QgsProcessingOutputHtml,
+    QgsProcessingOutputRasterLayer,
+    QgsProcessingOutputString,
+    QgsProcessingOutputVectorLayer,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from .fields import Field, arguments_from
+from .program import run_etmap
+from .results import load_folder, load_table, released
+
+Values = Mapping[str, Any]
+_OUTPUTS = {
+    ".tif": QgsProcessingOutputRasterLayer,
+    ".csv": QgsProcessingOutputVectorLayer,
+    ".html": QgsProcessingOutputHtml,
+}
+
+
+class Tool(QgsProcessingAlgorithm):
+    """A command that writes nothing. What it prints goes to the log."""
+
+    def __init__(self, tool: Values) -> None:
+        super().__init__()
+        self.tool = tool
+        self.fields = [Field(**field) for field in tool["fields"]]
+
+    def createInstance(self) -> Tool:
+        return type(self)(self.tool)
+
+    def name(self) -> str:
+        return str(self.tool["name"])
+
+    def displayName(self) -> str:
+        return str(self.tool["title"])
+
+    def shortDescription(self) -> str:
+        return str(self.tool["help"])
+
+    def shortHelpString(self) -> str:
+        shown = (field for field in self.fields if not field.advanced)
+        lines = (f"<b>{escape(field.label)}</b><br>{escape(field.help)}" for field in shown)
+        return "\n".join([escape(self.tool["help"]), *lines])
+
+    def tags(self) -> list[str]:
+        return ["evapotranspiration", "ET0", "ETo", "irrigation", "FAO-56", "climate"]
+
+    def icon(self) -> QIcon:
+        return self.provider().icon()
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        for field in self.fields:
+            self.addParameter(field.parameter())
+        self.add_outputs()
+
+    def checkParameterValues(
+        self, parameters: Values, context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        # QGIS would refuse `wmo`, a country, and every file that it cannot open as a layer.
+        for option in self.tool["required"]:
+            fields = [field for field in self.fields if field.option == option]
+            if not any(field.values(parameters, context) for field in fields):
+                return False, f"Fill in {' or '.join(f'“{field.label}”' for field in fields)}."
+        return True, ""
+
+    def processAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        is_complete, problem = self.checkParameterValues(parameters, context)
+        if not is_complete:  # a model does not ask first
+            raise QgsProcessingException(problem)
+        self.flags, self.sources = arguments_from(self.fields, parameters, context)
+        return self.produce(parameters, context, feedback)
+
+    def run_command(self, feedback: QgsProcessingFeedback, *more_flags: str) -> str:
+        """Run etmap with what the fields hold, and log what it prints."""
+        printed = run_etmap([self.name(), *self.flags, *more_flags, "--", *self.sources], feedback)
+        for line in printed.splitlines():
+            feedback.pushConsoleInfo(line.replace("  ", "\N{NO-BREAK SPACE}" * 2))  # keeps columns
+        return printed
+
+    def add_outputs(self) -> None:
+        """Declare what the tool gives to a model or a script."""
+        self.addOutput(QgsProcessingOutputString("REPORT", "What was found"))
+
+    def produce(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        """Run the command and give the outputs."""
+        return {"REPORT": self.run_command(feedback)}
+
+
+class TableTool(Tool):
+    """A command that writes one table."""
+
+    def add_outputs(self) -> None:
+        self.addParameter(_load_switch())
+        self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", "Output", "CSV (*.csv)"))
+
+    def produce(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        path = _output(self, parameters, context)
+        with released(context.project(), [path]):
+            # QGIS has asked about an existing file, and etmap never replaces its own input.
+            self.run_command(feedback, f"--output={path}", "--overwrite")
+        if self.parameterAsBoolean(parameters, "LOAD", context):
+            load_table(context.project(), path, self.displayName())
+        return {"OUTPUT": str(path)}
+
+
+class FolderTool(Tool):
+    """A command that writes a folder."""
+
+    def add_outputs(self) -> None:
+        self.addParameter(_load_switch())
+        self.addParameter(QgsProcessingParameterFolderDestination("OUTPUT", "Output"))
+        for name, file in self.tool["files"].items():
+            self.addOutput(_OUTPUTS.get(Path(file).suffix, QgsProcessingOutputFile)(name, file))
+
+    def produce(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        folder = _output(self, parameters, context)
+        earlier = _recorded(folder)
+        edited = [path.name for path, sha256 in earlier.items() if _is_edited(path, sha256)]
+        if edited and "--overwrite" not in self.flags:
+            raise QgsProcessingException(
+                f"{', '.join(edited)} in {folder} changed after etmap wrote it. Choose another "
+                "folder, or tick “Overwrite” under the advanced parameters to lose the changes."
+            )
+        with released(context.project(), earlier):
+            self.run_command(feedback, f"--output={folder}", *["--overwrite"] * bool(earlier))
+        written = _recorded(folder)
+        if self.parameterAsBoolean(parameters, "LOAD", context):
+            load_folder(context.project(), folder, list(written))
+        files = {name: folder / file for name, file in self.tool["files"].items()}
+        return {"OUTPUT": str(folder)} | {
+            name: str(path) for name, path in files.items() if path in written
+        }
+
+
+def algorithm_for(tool: Values) -> Tool:
+    """The algorithm for a tool of the manifest."""
+    return {"": Tool, "FILE": TableTool, "DIR": FolderTool}[tool["writes"]](tool)
+
+
+def _load_switch() -> QgsProcessingParameterBoolean:
+    return QgsProcessingParameterBoolean("LOAD", "Load the results into this project", True)
+
+
+def _output(tool: Tool, parameters: Values, context: QgsProcessingContext) -> Path:
+    given = {"OUTPUT": parameters.get("OUTPUT") or "TEMPORARY_OUTPUT"}
+    return Path(tool.parameterAsFileOutput(given, "OUTPUT", context)).expanduser().resolve()
+
+
+def _recorded(folder: Path) -> dict[Path, str]:
+    """The files that etmap wrote to a folder, each with its hash."""
+    try:
+        outputs = json.loads((folder / "run.json").read_bytes())["outputs"]
+        return {folder / name: sha256 for name, sha256 in outputs.items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+
+
+def _is_edited(path: Path, sha256: str) -> bool:
+    # People work on the project, styles and tables. QGIS alters a GeoPackage just by opening it.
+    if path.suffix in (".tif", ".nc", ".gpkg") or not path.is_file():
+        return False
+    return hashlib.sha256(path.read_bytes()).hexdigest() != sha256

@@ -1,0 +1,119 @@
+"""Running the `etmap` program, and passing on what it says. Its side is `etmap.cli.qgis`."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from processing.core.ProcessingConfig import ProcessingConfig
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProcessingUtils
+from qgis.PyQt.QtCore import QCoreApplication, QProcess, QProcessEnvironment
+
+# Written by `etmap plugin`: where etmap is, and the fields of each tool.
+MANIFEST = json.loads(Path(__file__).with_name("manifest.json").read_bytes())
+PATH_SETTING = "ETMAP_PATH"
+# With these, etmap would load QGIS's libraries and data in place of its own.
+_SET_BY_QGIS = (
+    "PYTHONPATH PYTHONHOME VIRTUAL_ENV QGIS_PREFIX_PATH QGIS_PLUGINPATH PROJ_DATA PROJ_LIB "
+    "GDAL_DATA GDAL_DRIVER_PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH"
+)
+_SECONDS_TO_STOP = 15
+
+
+def run_etmap(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> str:
+    """Run a command and give what it prints. It raises if that fails or is cancelled."""
+    chosen = str(ProcessingConfig.getSetting(PATH_SETTING) or "").strip(' "')
+    program = Path(chosen or MANIFEST["python"])
+    # Windows hands a script's arguments to a shell, which would run parts of users' text.
+    if not program.is_file() or program.suffix.lower() in (".bat", ".cmd"):
+        raise _not_etmap(program, "there is no such program")
+    # -P keeps Python from importing what lies in the current folder.
+    module = ["-P", "-m", "etmap"] if program.name.lower().startswith("python") else []
+    stop_file = Path(QgsProcessingUtils.generateTempFilename("stop"))
+    process = QProcess()
+    process.setProcessEnvironment(_environment(stop_file, as_installed=not chosen))
+    process.setStandardInputFile(QProcess.nullDevice())
+    process.start(str(program), [*module, *arguments])
+    if not process.waitForStarted():
+        raise _not_etmap(program, process.errorString())
+
+    log = _Log(feedback)
+    for line in _messages(process, feedback, stop_file):
+        log.add(line)
+    worked = process.exitStatus() == QProcess.ExitStatus.NormalExit and process.exitCode() == 0
+    if worked and log.is_from_etmap:
+        return bytes(process.readAllStandardOutput()).decode(errors="replace")
+    if feedback.isCanceled():
+        raise QgsProcessingException("Cancelled.")
+    if not log.is_from_etmap:
+        raise _not_etmap(program, "it does not answer as etmap does")
+    raise QgsProcessingException("\n".join(log.error) or "etmap stopped before it had finished.")
+
+
+def _not_etmap(program: Path, reason: str) -> QgsProcessingException:
+    return QgsProcessingException(
+        f"Cannot run etmap at {program}: {reason}. Give the path to the etmap program under "
+        "Settings > Options > Processing > Providers > etmap. Or empty that setting, run "
+        "`etmap plugin -o etmap_qgis.zip` and install the new zip."
+    )
+
+
+def _environment(stop_file: Path, *, as_installed: bool) -> QProcessEnvironment:
+    environment = QProcessEnvironment.systemEnvironment()
+    for name in _SET_BY_QGIS.split():
+        environment.remove(name)
+    own = {"PYTHONIOENCODING": "utf-8", "ETMAP_QGIS_STOP_FILE": str(stop_file)}
+    for name, value in (own | MANIFEST["environment"] if as_installed else own).items():
+        environment.insert(name, value)
+    return environment
+
+
+def _messages(process: QProcess, feedback: QgsProcessingFeedback, stop_file: Path) -> Iterator[str]:
+    """The lines of stderr until the process ends. On Cancel, it gets time to clear up."""
+    process.setReadChannel(QProcess.ProcessChannel.StandardError)
+    deadline = None
+    while process.state() != QProcess.ProcessState.NotRunning or process.bytesAvailable():
+        process.waitForFinished(100)
+        QCoreApplication.processEvents()  # older QGIS runs a batch in the thread of its Cancel
+        has_ended = process.state() == QProcess.ProcessState.NotRunning
+        while process.canReadLine() or (has_ended and process.bytesAvailable()):
+            yield bytes(process.readLine()).decode(errors="replace").rstrip()
+        if deadline is None and feedback.isCanceled():
+            stop_file.touch()
+            deadline = time.monotonic() + _SECONDS_TO_STOP
+        elif deadline is not None and time.monotonic() > deadline:
+            process.kill()
+
+
+class _Log:
+    """Sorts etmap's messages into progress, findings and the error that ended the run."""
+
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self.feedback = feedback
+        self.is_from_etmap = False
+        self.error: list[str] = []
+        self.stage = ""
+
+    def add(self, line: str) -> None:
+        kind, _, text = line.partition(": ")
+        if self.error or kind.lower() == "error":
+            self.error.append(line if self.error else text)
+        elif kind == "etmap" and not self.is_from_etmap:
+            self.is_from_etmap = True
+            if text != MANIFEST["version"]:
+                self.feedback.pushWarning(
+                    f"This plugin was made by etmap {MANIFEST['version']}, but runs etmap {text}. "
+                    "Run `etmap plugin` and install the new zip to get that version's options."
+                )
+        elif progress := re.fullmatch(r"progress: (\d+)% (.*)", line):
+            if progress[2] != self.stage:
+                self.stage = progress[2]
+                self.feedback.setProgressText(self.stage)
+            self.feedback.setProgress(int(progress[1]))
+        elif kind == "warning":
+            self.feedback.pushWarning(text)
+        elif line:
+            self.feedback.pushInfo(line)

@@ -1,0 +1,199 @@
+"""Results in the open project: loading them, and letting go of them while they are replaced."""
+
+from __future__ import annotations
+
+import uuid
+import zipfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import wraps
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsDataProvider,
+    QgsLayerTreeGroup,
+    QgsMapLayer,
+    QgsMarkerSymbol,
+    QgsPathResolver,
+    QgsPrintLayout,
+    QgsProcessingException,
+    QgsProject,
+    QgsRasterLayer,
+    QgsReadWriteContext,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtXml import QDomDocument, QDomElement
+
+from .layers import file_of
+
+_MADE_FROM = "etmap/results"  # marks the groups and layers that were loaded here
+_LAYER_ID = b"etmap_layer_"  # how the ids in etmap's projects begin
+
+
+class _MainThread(QObject):
+    """Tools run in the background, but only the main thread may touch the project."""
+
+    asked = pyqtSignal(object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.asked.connect(self.answer)
+
+    @pyqtSlot(object, object)  # type: ignore[untyped-decorator]
+    def answer(self, work: Callable[[], Any], result: Future[Any]) -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+
+_MAIN_THREAD = _MainThread()
+
+
+def _on_project(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Run in the main thread and wait for it. Without a project there is nothing to do."""
+
+    @wraps(function)
+    def call(project: QgsProject | None, *arguments: Any) -> Any:
+        if project is None:
+            return None
+        result: Future[Any] = Future()
+        _MAIN_THREAD.asked.emit(lambda: function(project, *arguments), result)
+        return result.result()
+
+    return call
+
+
+@contextmanager
+def released(project: QgsProject | None, files: Collection[Path]) -> Iterator[None]:
+    """Have the project's layers close these files for a time: Windows replaces no open file."""
+    sources = _disconnect(project, files)
+    try:
+        yield
+    finally:
+        _connect(project, sources)
+
+
+@_on_project
+def _disconnect(project: QgsProject, files: Collection[Path]) -> dict[str, str]:
+    layers = [layer for layer in project.mapLayers().values() if file_of(layer) in files]
+    for layer in layers:
+        if layer.isEditable():
+            raise QgsProcessingException(f"Stop editing the layer {layer.name()} first.")
+    sources = {layer.id(): layer.source() for layer in layers}
+    for layer in layers:
+        _set_source(layer, "")
+    return sources
+
+
+@_on_project
+def _connect(project: QgsProject, sources: dict[str, str]) -> None:
+    for identity, source in sources.items():
+        if (layer := project.mapLayer(identity)) is not None:
+            _set_source(layer, source)
+
+
+def _set_source(layer: QgsMapLayer, source: str) -> None:
+    options = QgsDataProvider.ProviderOptions()
+    layer.setDataSource(source, layer.name(), layer.providerType(), options)
+    layer.triggerRepaint()
+
+
+@_on_project
+def load_table(project: QgsProject, path: Path, title: str) -> None:
+    """Show a table, as points if it has positions."""
+    with path.open(encoding="utf-8") as file:
+        columns = file.readline().strip().split(",")
+    points = "xField=lon&yField=lat&crs=EPSG:4326"
+    address = f"{path.as_uri()}?type=csv&"
+    layer = QgsVectorLayer(address + "geomType=none", title, "delimitedtext")
+    if "lon" in columns and layer.fields().field("lon").isNumeric():
+        layer = QgsVectorLayer(address + points, title, "delimitedtext")
+        marker = {"color": "black", "outline_color": "white", "size": "2.4"}
+        layer.renderer().setSymbol(QgsMarkerSymbol.createSimple(marker))
+    group = _empty_group(project, path)
+    _add(project, [layer])
+    group.addLayer(layer)
+
+
+@_on_project
+def load_folder(project: QgsProject, folder: Path, files: Sequence[Path]) -> None:
+    """Show a folder as its own QGIS project does, or else its rasters and tables."""
+    group = _empty_group(project, folder)
+    if own := next((path for path in files if path.suffix == ".qgz"), None):
+        _copy_project(project, own, group)
+        return
+    kinds = {".tif": QgsRasterLayer, ".csv": QgsVectorLayer}
+    layers = [kinds[path.suffix](str(path), path.stem) for path in files if path.suffix in kinds]
+    _add(project, layers)
+    for layer in layers:
+        node = group.addLayer(layer)
+        node.setItemVisibilityChecked(layer.name() == "et0_annual")
+        node.setExpanded(node.isVisible())
+
+
+def _empty_group(project: QgsProject, path: Path) -> QgsLayerTreeGroup:
+    """The group for the results at `path`, cleared of those of an earlier run."""
+    root = project.layerTreeRoot()
+    for group in root.findGroups(True):
+        if group.customProperty(_MADE_FROM) == str(path):
+            # What the user has dragged into the group stays.
+            layers = (node.layer() for node in group.findLayers())
+            project.removeMapLayers(
+                [
+                    layer.id()
+                    for layer in layers
+                    if layer is not None and layer.customProperty(_MADE_FROM)
+                ]
+            )
+            group.removeChildrenGroupWithoutLayers()
+            return group
+    group = root.insertGroup(0, f"etmap: {path.name}")
+    group.setCustomProperty(_MADE_FROM, str(path))
+    return group
+
+
+def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> None:
+    """Add another project's layers under `group`, and its layouts."""
+    with zipfile.ZipFile(path) as archive:
+        text = archive.read(f"{path.stem}.qgs")
+    document = QDomDocument()
+    # Every such project has the same ids, and several may be loaded side by side.
+    document.setContent(text.replace(_LAYER_ID, _LAYER_ID + uuid.uuid4().hex.encode()))
+    root, context = document.documentElement(), QgsReadWriteContext()
+    context.setPathResolver(QgsPathResolver(str(path)))
+    context.setProjectTranslator(project)
+    layers = []
+    for element in _children(root.firstChildElement("projectlayers")):
+        layers.append(
+            QgsRasterLayer() if element.attribute("type") == "raster" else QgsVectorLayer()
+        )
+        layers[-1].readLayerXml(element, context)
+    _add(project, layers)
+    group.readChildrenFromXml(root.firstChildElement("layer-tree-group"), context)
+    group.resolveReferences(project)
+
+    layouts = project.layoutManager()
+    for element in _children(root.firstChildElement("Layouts")):
+        layout = QgsPrintLayout(project)
+        layout.readXml(element, document, context)
+        # An earlier one stays, as the user may have worked on it.
+        name = f"{layout.name()} ({path.parent.name})"
+        names = chain([name], (f"{name} {number}" for number in count(2)))
+        layout.setName(next(name for name in names if layouts.layoutByName(name) is None))
+        layouts.addLayout(layout)
+
+
+def _add(project: QgsProject, layers: Sequence[QgsMapLayer]) -> None:
+    for layer in layers:
+        layer.setCustomProperty(_MADE_FROM, True)
+    project.addMapLayers(layers, False)
+
+
+def _children(parent: QDomElement) -> list[QDomElement]:
+    nodes = parent.childNodes()
+    return [nodes.at(number).toElement() for number in range(nodes.count())]

@@ -1,0 +1,189 @@
+"""`etmap plugin`: the QGIS plugin, with dialogs made from the options' declarations."""
+
+import json
+import os
+import sys
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any, get_args
+
+from etmap import __version__
+from etmap.export.folder import staged_file
+from etmap.messages import field_label
+from etmap.settings.base import MAIN, REQUIRED, Declaration, InMemory, Settings
+from etmap.settings.estimating import CheckSettings, Et0Settings
+from etmap.settings.keywords import with_keywords
+from etmap.settings.mapping import MapSettings
+from etmap.settings.plugin import PluginSettings
+
+_PACKAGE = "etmap_qgis"  # not etmap, which QGIS's own Python may also hold
+_CODE = Path(__file__).parents[1] / "qgis_plugin"
+# The plugin clears QGIS's values of these, and an installation may need its own.
+_OWN_VARIABLES = ("PYTHONPATH", "PROJ_DATA", "PROJ_LIB", "GDAL_DATA", "LD_LIBRARY_PATH")
+_METADATA = f"""\
+[general]
+name=etmap
+version={__version__}
+description=Reference evapotranspiration (ET0) and crop water from weather-station records
+about=Adds etmap's tools to the Processing Toolbox. It runs the etmap program, which is installed
+    outside QGIS and which made this plugin.
+author=The etmap developers
+qgisMinimumVersion=3.22
+qgisMaximumVersion=4.99
+hasProcessingProvider=yes
+category=Analysis
+tags=evapotranspiration,irrigation,FAO-56,climate,interpolation
+icon=icon.svg
+"""
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A command as the Processing Toolbox offers it."""
+
+    name: str
+    title: str
+    help: str
+    settings: type[Settings]
+    sources: tuple[str, ...] = ("wmo",)  # the words that it takes in place of files
+    files: Mapping[str, str] = field(default_factory=dict)  # outputs that a model can use
+
+
+TOOLS = (
+    Tool(
+        "check",
+        "Check stations",
+        "Shows in the log how your records are read, in which units, and what looks wrong.",
+        CheckSettings,
+    ),
+    Tool(
+        "et0",
+        "ET0 at stations",
+        "Gives grass-reference ET0 in mm/day for each station and month or day.",
+        Et0Settings,
+    ),
+    Tool(
+        "map",
+        "Map ET0",
+        "Makes monthly and annual maps of ET0 over a region, with a report and a print layout.",
+        MapSettings,
+        ("wmo", "world"),
+        {"ANNUAL": "et0_annual.tif", "ZONE_TABLE": "zones.csv", "REPORT": "report.html"},
+    ),
+)
+_SOURCES = {
+    "wmo": "wmo is the WMO's station normals, downloaded once",
+    "world": "world is the bundled world climate, which needs no stations",
+}
+# For each form that an option's metavar allows besides a file: a field's name, kind and help.
+_OTHER_FORMS = {
+    "COUNTRY": ("country", "text", "A country's name or ISO code, such as Pakistan or PK."),
+    "W,S,E,N": ("extent", "extent", "A rectangle, such as the extent of the map canvas."),
+    "LAT,LON": ("point", "point", "One place, which you can click on the map."),
+}
+_KINDS = {InMemory: "layer", Path: "file", bool: "switch", int: "integer", float: "number"}
+_KINDS_BY_NAME = {"dem": "raster", "crs": "crs"}
+
+
+@with_keywords(PluginSettings, "output")
+def write_plugin(settings: PluginSettings) -> Path:
+    """Write a QGIS plugin that runs this installation of etmap, and give the zip's path."""
+    manifest = {
+        "version": __version__,
+        "python": sys.executable,
+        "environment": {name: os.environ[name] for name in _OWN_VARIABLES if name in os.environ},
+        "tools": [_described(tool) for tool in TOOLS],
+    }
+    contents = {
+        **{path.name: path.read_text("utf-8") for path in sorted(_CODE.glob("[!.]*.*"))},
+        "manifest.json": json.dumps(manifest, indent=1),
+        "metadata.txt": _METADATA,
+        "LICENSE": distribution("etmap").read_text("licenses/LICENSE") or "MIT License\n",
+    }
+    with (
+        staged_file(settings.output, overwrite=settings.overwrite, inputs=()) as path,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        for name, text in contents.items():
+            archive.writestr(f"{_PACKAGE}/{name}", text)
+    return settings.output
+
+
+def _described(tool: Tool) -> dict[str, Any]:
+    options = {each.name: each for each in tool.settings.declarations()}
+    output = options.pop("output", None)
+    writes = output.metavar if output else ""
+    if writes != "DIR":
+        options.pop("overwrite", None)  # QGIS asks before it replaces a file
+    # What a tool cannot do without comes first, and of that the stations.
+    ordered = sorted(
+        options.values(), key=lambda o: (o.name != "stations", o.default is not REQUIRED)
+    )
+    return {
+        "name": tool.name,
+        "title": tool.title,
+        "help": tool.help,
+        "writes": writes,
+        "files": tool.files,
+        "required": [each.name for each in ordered if each.default is REQUIRED],
+        "fields": [one for each in ordered for one in _fields(each, tool)],
+    }
+
+
+def _fields(declared: Declaration, tool: Tool) -> Iterator[dict[str, Any]]:
+    """An option's field, and one more for each other form that it takes."""
+    kind = _kind(declared)
+    is_plain = isinstance(declared.default, str | int | float)
+    own = {
+        "name": declared.name.upper(),
+        "option": declared.name,
+        "kind": kind,
+        "label": field_label(declared.name),
+        "help": declared.help,
+        "default": declared.default if is_plain else None,
+        "choices": declared.choices,
+        "repeats": declared.repeats,
+        "advanced": declared.group != MAIN,
+    }
+
+    def other(name: str, kind: str, text: str) -> dict[str, Any]:
+        return own | {"name": name.upper(), "kind": kind, "label": field_label(name), "help": text}
+
+    forms = [form for written, form in _OTHER_FORMS.items() if written in declared.metavar]
+    if declared.name == "stations":
+        yield own | {"help": "A layer or a file of station records."}
+        yield other("files", "files", "Any number of station files, zips or climate grids.")
+        words = "; ".join(_SOURCES[word] for word in tool.sources)
+        yield other("public_data", "choice", f"{words}.") | {"choices": tool.sources}
+    elif forms:
+        others = " or ".join(field_label(name) for name, _, _ in forms)
+        yield own | {"help": f"A layer or a file. Leave it empty if you fill in {others}."}
+        yield from (other(*form) for form in forms)
+    elif declared.name == "overwrite":
+        yield own | {"help": "Also replace results that you have edited.", "advanced": True}
+    elif kind == "text" and declared.repeats:
+        yield own | {"help": f"{declared.help} Write one on each line."}
+    elif kind == "number" and declared.metavar not in ("", "N"):
+        yield own | {"label": f"{own['label']} ({declared.metavar.lower().replace('°c', '°C')})"}
+    else:
+        yield own
+
+
+def _kind(declared: Declaration) -> str:
+    if declared.choices:
+        return "choice"
+    types = set(_types_in(declared.annotation))
+    # An option that also takes text, such as `80%`, needs a field that does.
+    if (str in types or declared.repeats) and InMemory not in types:
+        types = set()
+    found = (kind for held, kind in _KINDS.items() if held in types)
+    return _KINDS_BY_NAME.get(declared.name) or next(found, "text")
+
+
+def _types_in(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for part in get_args(annotation):
+        yield from _types_in(part)

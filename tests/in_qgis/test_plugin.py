@@ -1,0 +1,122 @@
+"""The plugin in real QGIS. One QGIS process does everything in `use_plugin.py`."""
+
+import json
+import shutil
+import subprocess
+import zipfile
+
+import pandas as pd
+import pytest
+
+import etmap
+from etmap.workflow.plugin import TOOLS
+
+MAPS = "etmap: maps é"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, colorado_csv):
+    folder = tmp_path_factory.mktemp("plugin")
+    zipfile.ZipFile(etmap.write_plugin(folder / "etmap_qgis.zip")).extractall(folder / "plugins")
+    stations = pd.read_csv(colorado_csv).head(20 * 12)
+    stations.loc[6, "tmax"] = 250
+    stations.to_csv(folder / "-stations.csv", index=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def seen(run_in_qgis, folder):
+    return run_in_qgis("use_plugin.py", folder)
+
+
+def test_every_declared_option_has_a_field(folder):
+    manifest = json.loads((folder / "plugins/etmap_qgis/manifest.json").read_bytes())
+    for tool, written in zip(TOOLS, manifest["tools"], strict=True):
+        names = [field["name"] for field in written["fields"]]
+        assert len(set(names)) == len(names)
+        assert {*names, "OUTPUT", "OVERWRITE"} >= set(map(str.upper, tool.settings.model_fields))
+
+
+def test_only_a_zip_is_written_and_none_is_replaced_unasked(cli, tmp_path):
+    assert ".zip" in cli("plugin", "-o", tmp_path / "plugin").err
+    assert cli("plugin", "-o", tmp_path / "a.zip").code == 0
+    assert "--overwrite" in cli("plugin", "-o", tmp_path / "a.zip").err
+
+
+def test_few_fields_are_in_front(seen):
+    assert seen["in front"]["check"] == ["STATIONS", "FILES", "PUBLIC_DATA"]
+    assert {"REGION", "COUNTRY", "RESOLUTION", "OUTPUT"} < set(seen["in front"]["map"])
+    assert max(map(len, seen["in front"].values())) < 15
+
+
+def test_text_that_looks_like_a_flag_or_a_command_stays_text(seen, folder):
+    assert "20 stations" in seen["check"]["outputs"]["REPORT"]
+    assert "20 stations" in seen["check"]["info"]
+    assert not (folder / "x").exists()
+
+
+def test_messages_name_the_fields(seen):
+    assert seen["wrong"]["error"].startswith("“Wind height” = 500: ")
+    assert "Fill in “Region” or “Country”" in seen["empty"]["error"]
+    assert seen["both"]["error"] == "Fill in “Region” or “Country”, not both."
+
+
+def test_only_the_selected_stations_are_used(seen, folder):
+    west = pd.read_csv(folder / "-stations.csv").query("lon < -105")
+    expected = etmap.estimate_et0(west, method="hargreaves")
+    table = pd.read_csv(folder / "et0.csv")
+    assert list(table["et0"]) == pytest.approx(list(expected["et0"]), abs=1e-3, nan_ok=True)
+    layer = seen["et0"]["project"]["groups"]["etmap: et0.csv"]["ET0 at stations"]
+    assert layer == {"renderer": "singleSymbol", "valid": True, "features": len(table)}
+
+
+def test_a_map_of_an_unsaved_selection_loads_styled_with_progress_and_findings(seen):
+    run = seen["map"]
+    annual = run["project"]["groups"][MAPS]["ET0 annual"]
+    assert annual == {"renderer": "singlebandpseudocolor", "valid": True, "columns": 60 // 2}
+    assert len(set(run["percent"])) > 2
+    assert len(set(run["stages"])) > 2
+    assert any("250" in warning for warning in run["warnings"])
+
+
+def test_a_second_run_closes_and_replaces_the_loaded_results(seen):
+    assert {"et0_annual.tif", "stations.gpkg"} < set(seen["open when loaded"])
+    assert seen["again"]["stages"]
+    assert seen["again"]["open"] == []
+    first, second = seen["map"]["project"], seen["again"]["project"]
+    assert second["groups"].keys() == first["groups"].keys()
+    assert second["layers"] == first["layers"] + 1  # two polygons are also zones
+    assert second["groups"][MAPS]["ET0 annual"]["columns"] == 66
+
+
+def test_cancel_leaves_the_earlier_results_whole_and_loaded(seen):
+    assert seen["cancel"]["error"] == "Cancelled."
+    assert seen["after cancel"] == {"same": True, "left": []}
+    assert seen["cancel"]["project"] == seen["again"]["project"]
+
+
+def test_edited_results_are_not_replaced_unasked(seen):
+    assert "et0.qgz" in seen["edited"]["error"]
+    assert "“Overwrite”" in seen["edited"]["error"]
+
+
+def test_a_model_passes_the_annual_map_on(seen):
+    assert 900 < seen["model"]["outputs"]["CHILD_RESULTS"]["mean"]["MEAN"] < 1400
+
+
+@pytest.mark.parametrize("case", ["uninstalled", "QGIS's Python"])
+def test_a_wrong_path_says_where_to_correct_it(seen, case):
+    assert "Cannot run etmap at" in seen[case]["error"]
+    assert "Providers > etmap" in seen[case]["error"]
+
+
+def test_qgis_process(folder, tmp_path, qgis_environment, require):
+    environment = qgis_environment(tmp_path) | {"QGIS_PLUGINPATH": str(folder / "plugins")}
+    # Debian's wrapper adds a flag that its own program refuses.
+    found = (shutil.which(f"qgis_process{end}", path=environment["PATH"]) for end in (".bin", ""))
+    program = require(next(filter(None, found), None), "needs qgis_process")
+    job = ["STATIONS=-stations.csv", "METHOD=pmt", "UNIT=temperature=C", f"OUTPUT={tmp_path}/a.csv"]
+    for command in (["plugins", "enable", "etmap_qgis"], ["run", "etmap:et0", "--", *job]):
+        done = subprocess.run([program, *command], cwd=folder, env=environment, capture_output=True)
+    assert (tmp_path / "a.csv").exists(), done.stderr.decode()
+    assert set(pd.read_csv(tmp_path / "a.csv")["method"].dropna()) == {"pmt"}

@@ -1,0 +1,194 @@
+"""Run by QGIS's Python: use the plugin as people do, and write down what happens."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from qgis.core import (
+    QgsApplication,
+    QgsFeature,
+    QgsGeometry,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QEventLoop, Qt
+
+HERE = Path.cwd()
+MAPS = HERE / "maps é"
+
+
+class Log(QgsProcessingFeedback):
+    def __init__(self, cancel_at=None):
+        super().__init__()
+        self.cancel_at = cancel_at
+        self.seen = {"info": [], "warnings": [], "stages": [], "percent": [], "open": []}
+        self.progressChanged.connect(self.seen["percent"].append, Qt.DirectConnection)
+
+    def pushInfo(self, text):
+        self.seen["info"].append(text)
+
+    pushConsoleInfo = pushInfo
+
+    def pushWarning(self, text):
+        self.seen["warnings"].append(text)
+
+    def reportError(self, text, fatal=False):
+        self.seen["error"] = text
+
+    def setProgressText(self, text):
+        self.seen["stages"].append(text)
+        self.seen["open"] += open_results()
+        if self.cancel_at and self.cancel_at():
+            self.cancel()
+
+
+def open_results():
+    """The files that Windows would refuse to replace."""
+    paths = (os.path.realpath(link) for link in Path("/proc/self/fd").glob("*"))
+    return sorted({Path(path).name for path in paths if Path(path).parent == MAPS})
+
+
+def run(tool, log=None, **parameters):
+    log = log or Log()
+    try:
+        log.seen["outputs"] = processing.run(tool, parameters, feedback=log)
+    except QgsProcessingException as error:
+        log.seen["error"] = str(error)
+    return log.seen | {"project": project_now()}
+
+
+def run_in_background(tool, **parameters):
+    """As a dialog does."""
+    context, log, loop = QgsProcessingContext(), Log(), QEventLoop()
+    context.setProject(project)
+    task = QgsProcessingAlgRunnerTask(tool, parameters, context, log)
+    task.executed.connect(lambda _, outputs: (log.seen.update(outputs=outputs), loop.quit()))
+    QgsApplication.taskManager().addTask(task)
+    loop.exec()
+    return log.seen | {"project": project_now()}
+
+
+def project_now():
+    def describe(layer):
+        facts = {"renderer": layer.renderer() and layer.renderer().type(), "valid": layer.isValid()}
+        if isinstance(layer, QgsRasterLayer):
+            return facts | {"columns": layer.width()}
+        return facts | {"features": layer.featureCount()}
+
+    groups = {
+        group.name(): {node.name(): describe(node.layer()) for node in group.findLayers()}
+        for group in project.layerTreeRoot().findGroups()
+    }
+    layouts = [layout.name() for layout in project.layoutManager().layouts()]
+    return {"groups": groups, "layers": project.count(), "layouts": layouts}
+
+
+def unsaved_schemes():
+    """Two squares in UTM, with the first selected and neither saved."""
+    layer = QgsVectorLayer("Polygon?crs=EPSG:32613&field=name:string", "my/schemes", "memory")
+    project.addMapLayer(layer).startEditing()
+    for name, x in {"West": 450_000, "East": 650_000}.items():
+        feature = QgsFeature(layer.fields())
+        feature["name"] = name
+        feature.setGeometry(QgsGeometry.fromRect(QgsRectangle(x, 4.3e6, x + 60_000, 4.36e6)))
+        layer.addFeature(feature)
+    layer.selectByExpression("name = 'West'")
+    return layer
+
+
+def model(**given):
+    """Map ET0, then take the statistics of the annual raster."""
+    source, made = QgsProcessingModelChildParameterSource, QgsProcessingModelAlgorithm("model")
+    for name, tool, inputs in [
+        ("map", "etmap:map", {key: source.fromStaticValue(x) for key, x in given.items()}),
+        (
+            "mean",
+            "native:rasterlayerstatistics",
+            {"INPUT": source.fromChildOutput("map", "ANNUAL")},
+        ),
+    ]:
+        child = QgsProcessingModelChildAlgorithm(tool)
+        child.setChildId(name)
+        for key, value in inputs.items():
+            child.addParameterSources(key, [value])
+        made.addChildAlgorithm(child)
+    return made
+
+
+def use():
+    registry = QgsApplication.processingRegistry()
+    tools = {tool.name(): tool for tool in registry.providerById("etmap").algorithms()}
+    yield (
+        "in front",
+        {
+            name: [p.name() for p in tool.parameterDefinitions() if not p.flags() & p.FlagAdvanced]
+            for name, tool in tools.items()
+        },
+    )
+    yield "check", run("etmap:check", FILES=["-stations.csv"], MISSING="--help\n$(touch x)")
+    yield "wrong", run("etmap:check", STATIONS="-stations.csv", WIND_HEIGHT=500, METHOD=1)
+    yield "empty", run("etmap:map", STATIONS="-stations.csv")
+    yield "both", run("etmap:map", STATIONS="-stations.csv", REGION="Peru", COUNTRY="Chile")
+
+    address = f"{(HERE / '-stations.csv').as_uri()}?xField=lon&yField=lat&crs=EPSG:4326"
+    stations = project.addMapLayer(QgsVectorLayer(address, "stations", "delimitedtext"))
+    stations.selectByExpression("lon < -105")
+    west = QgsProcessingFeatureSourceDefinition(stations.id(), selectedFeaturesOnly=True)
+    yield "et0", run("etmap:et0", STATIONS=west, METHOD="hargreaves", OUTPUT="et0.csv")
+
+    schemes = unsaved_schemes()
+    selected = QgsProcessingFeatureSourceDefinition(schemes.id(), selectedFeaturesOnly=True)
+    job = {"STATIONS": stations.id(), "METHOD": "hargreaves", "OUTPUT": str(MAPS)}
+    yield "map", run("etmap:map", **job, REGION=selected, RESOLUTION="2km", CRS="EPSG:32613")
+    yield "open when loaded", open_results()
+    job |= {"REGION": schemes.id(), "CRS": "EPSG:32613"}
+    yield "again", run_in_background(tools["map"], **job, RESOLUTION="4km")
+
+    before = (MAPS / "run.json").read_bytes(), (MAPS / "et0_annual.tif").read_bytes()
+    log = Log(cancel_at=(MAPS / ".etmap-work").exists)
+    yield "cancel", run("etmap:map", log, **job, RESOLUTION="200m")
+    after = (MAPS / "run.json").read_bytes(), (MAPS / "et0_annual.tif").read_bytes()
+    yield "after cancel", {"same": after == before, "left": [p.name for p in MAPS.glob(".*")]}
+    with (MAPS / "et0.qgz").open("ab") as file:
+        file.write(b"edited")
+    yield "edited", run("etmap:map", **job)
+
+    quick = {"STATIONS": "-stations.csv", "METHOD": "hargreaves", "RASTERS_ONLY": True}
+    yield "model", run_in_background(model(**quick, REGION=schemes.id(), OUTPUT=str(HERE / "m")))
+
+    Path("etmap.exe").touch()
+    ProcessingConfig.setSettingValue("ETMAP_PATH", str(HERE / "etmap.exe"))
+    Path("etmap.exe").unlink()
+    yield "uninstalled", run("etmap:check", STATIONS="-stations.csv")
+    ProcessingConfig.setSettingValue("ETMAP_PATH", sys.executable)
+    yield "QGIS's Python", run("etmap:check", STATIONS="-stations.csv")
+    ProcessingConfig.setSettingValue("ETMAP_PATH", "")
+
+
+if __name__ == "__main__":
+    application = QgsApplication([], True)
+    application.initQgis()
+    sys.path += [f"{QgsApplication.pkgDataPath()}/python/plugins", "plugins"]
+    # As QGIS on Windows sets them. etmap would not start with either.
+    os.environ.update(PYTHONHOME=str(HERE), PROJ_DATA=str(HERE))
+    import etmap_qgis
+    import processing
+    from processing.core.Processing import Processing, ProcessingConfig
+
+    Processing.initialize()
+    project, plugin = QgsProject.instance(), etmap_qgis.classFactory(None)
+    plugin.initProcessing()
+    Path("seen.json").write_text(json.dumps(dict(use()), default=str))
+    plugin.unload()
+    project.clear()
