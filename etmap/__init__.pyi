@@ -93,6 +93,7 @@ __all__ = [
     "make_maps",
     "run_batch",
     "train_model",
+    "write_plugin",
 ]
 __version__: str
 
@@ -493,3 +494,8 @@ def train_model(
     progress: Callable[[str, int, int], None] = ...,
 ) -> Training:
     """Fit a model on stations whose ET0 is known, test it at held-out places, and save it."""
+
+def write_plugin(
+    output: str | PathLike[str] = PosixPath("zip"), *, overwrite: bool = False
+) -> Path:
+    """Write a QGIS plugin that runs this installation of etmap, and give the zip's path."""
