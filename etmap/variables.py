@@ -5,7 +5,7 @@ accents, punctuation or word order (see `SYNONYMS`).
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 FOOT = 0.3048  # in m
@@ -37,7 +37,8 @@ class Variable:
     limits: tuple[float, float] = (float("-inf"), float("inf"))
     kind: Kind = "number"
     needs_unit: bool = False  # no unit is safe to assume
-    stand_in: bool = False  # never read: known only so that etmap can say why it is no substitute
+    stand_in: bool = False  # no substitute for another, and known so that etmap can say so
+    optional: bool = False  # a column that cannot be read is left out, and stops nothing
 
     @property
     def unit(self) -> str:
@@ -86,6 +87,7 @@ SUNSHINE = (
     Unit("%", "percent, pct, % of day", 0.01, per="daylight"),
     Unit("fraction", "frac, 0-1, n/N", per="daylight"),
     Unit("min/day", "", 1 / 60, amounts="min, mins, minutes"),
+    Unit("min/month", "", 1 / 60, per="month"),
     Unit("s/day", "", 1 / 3600, amounts="s"),
     Unit("0.1 h", "", 0.1, amounts="0.1 h, tenths h"),
 )
@@ -99,15 +101,18 @@ RADIATION = (
     Unit("kJ/m²/day", "", 0.001, amounts="kj/m2"),
     Unit("Wh/m²/day", "", 0.0036, amounts="wh/m2"),
     Unit("J/m²/day", "", 1e-6, amounts="j/m2"),
+    Unit("kW/m²", "kw", 86.4),
+    Unit("MJ/m²/h", "mj/h", 24),
     Unit("MJ/m²/month", "", per="month"),
     Unit("kWh/m²/month", "", 3.6, per="month"),
 )
 DEPTH = (
-    Unit("mm/day", amounts="mm"),
+    Unit("mm/day", amounts="mm, l/m2, kg/m2"),
     Unit("mm/month", "mm/m", per="month"),
     Unit("in/day", "inch/day, inches/day", 25.4, amounts="in, inch, inches"),
     Unit("in/month", "inch/month, inches/month", 25.4, per="month"),
     Unit("0.1 mm", "", 0.1, amounts="0.1 mm, tenths mm"),
+    Unit("cm/day", "", 10, amounts="cm"),
 )
 LATITUDE = (
     Unit("°N", "°, north, dd, decimal, dms"),
@@ -127,18 +132,21 @@ HEIGHT = (
 DATE = Variable("date", "date", "datetime, date time, timestamp, fecha, fecha hora, data, "
                 "data medição, yyyymmdd, aaaammjj, year month, yyyymm, aaaamm, local date",
                 kind="date")
-TIME = Variable("time", "time of day", "hour, hora, heure", kind="time")
+TIME = Variable("time", "time of day", "hour, hora, heure, hour utc, time utc, hora utc",
+                kind="time")
 YEAR = Variable("year", "year", "yr, yyyy, año, anio, année, an", kind="integer")
 MONTH = Variable("month", "month", "mo, mon, mm, mes, mois", kind="month")
 DAY = Variable("day", "day of the month", "dy, dd, dia, jour", kind="integer")
 DOY = Variable("doy", "day of the year", "day of year, julian day, jday, yday, dia juliano",
                kind="integer")
 CALENDAR = (DATE, TIME, YEAR, MONTH, DAY, DOY)
+TIMING = frozenset(variable.name for variable in CALENDAR)
 
 STATION_COLUMNS = glossary(
-    Variable("station", "station id", "station id, station code, station no, station number, id, "
-             "code, codigo, stn, stn id, stid, site, site id, wmo id, estacion, codigo estacion, "
-             "id estacion, indicativo, estação, codigo estação, poste, num poste, location id",
+    Variable("station", "station id", "station id, stations id, station code, station no, "
+             "station number, id, code, codigo, stn, stn id, stid, site, site id, wmo id, "
+             "estacion, codigo estacion, id estacion, "
+             "indicativo, estação, codigo estação, poste, num poste, location id",
              kind="text"),
     Variable("name", "station name", "station name, stn name, site name, location, place, city, "
              "farm, nombre, nombre estacion, nom, nom station, nom usuel, nome, nome estação",
@@ -149,13 +157,13 @@ STATION_COLUMNS = glossary(
     Variable("east_west", "hemisphere of the longitude", "e/w, lon dir, long dir", kind="text"),
     Variable("elevation", "elevation", "elev, altitude, alt, alti, altitud, elevacion, elevação, "
              "height, altura, cota, z", HEIGHT, (-450, 8850)),
-    *CALENDAR,
+    DATE, replace(TIME, optional=True), YEAR, MONTH, DAY, DOY,
     Variable("tmax", "maximum temperature", "max temperature, maxt, max, tx, tmx, tasmax, "
              "high temperature, high, t2m max, tm max", TEMPERATURE, (-85, 57)),
     Variable("tmin", "minimum temperature", "min temperature, mint, min, tn, tmn, tasmin, "
              "low temperature, low, t2m min, tm min", TEMPERATURE, (-90, 43)),
     Variable("rh", "mean relative humidity", "humidity, rhmean, rhavg, rhum, rh2m, hrmed, hurs, "
-             "relhum, hr, ur", HUMIDITY, (1, 105)),
+             "relhum, r humidity, hr, ur", HUMIDITY, (1, 105)),
     Variable("rh_max", "maximum relative humidity", "max humidity, hrmax, urmax, rhx",
              HUMIDITY, (2, 105)),
     Variable("rh_min", "minimum relative humidity", "min humidity, hrmin, urmin, rhn",
@@ -177,17 +185,21 @@ STATION_COLUMNS = glossary(
              SUNSHINE, (0, 24)),
     Variable("rs", "solar radiation", "radiation, solar radiation, global radiation, global solar "
              "radiation, shortwave radiation, shortwave radiation sum, solar, srad, radmed, rg, "
-             "sol rad, ghi, allsky sfc sw dwn", RADIATION, (0, 50)),
+             "sol rad, r solar, solarradiation, ghi, allsky sfc sw dwn", RADIATION, (0, 50)),
     Variable("et0", "reference evapotranspiration", "eto, etref, reference et, reference "
              "evapotranspiration, eto pm, eto pm fao, et0 fao evapotranspiration, "
              "evapotranspiracion referencia, etpmon", DEPTH, (-1, 25)),
+    Variable("rain", "rain", "precipitation, precipitation sum, total precipitation, "
+             "prectotcorr, prectot, rain sum, total rain, rain amount, precipitation amount, "
+             "ppt, pcp, prc, pr, pp, rr, rf, p mm", DEPTH, (0, 2000), optional=True),
     Variable("et0_low", "low end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
     Variable("et0_high", "high end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
     Variable("quality", "quality label", kind="text"),
     Variable("tmean", "mean temperature", "temperature, tavg, tave, tmed, tmoy, tm, t2m",
-             TEMPERATURE, stand_in=True),
+             TEMPERATURE, (-90, 57), stand_in=True, optional=True),
     Variable("wind_max", "maximum wind", "max wind, max wind speed, gust, wind gust, wind gusts, "
-             "max wind gusts, mxspd, wpgt, vvmax, u2 max, racha", SPEED, stand_in=True),
+             "max wind gusts, mxspd, wpgt, vvmax, u2 max, racha", SPEED,
+             stand_in=True, optional=True),
 )
 
 # Words of a header that mean the same. Those under "" say nothing, and are dropped.
@@ -201,6 +213,8 @@ SYNONYMS = {
     "radiation": "rad, radiacion, rayonnement, radiacao, irradiance",
     "solar": "solaire",
     "vapour": "vapor",
+    "precipitation": "precip, prec, prcp, precipitacion, precipitacao, precipitations",
+    "rain": "rainfall, lluvia, chuva, pluie, pluviometrie, pluviometria",
     "": "mean, average, avg, ave, media, medio, med, moyenne, moyen, moy, daily, diaria, monthly, "
         "diario, mensual, mensal, mensuelle, normal, aut, air, aire, ar, relative, relativa, rel, "
         "at, of, the, de, del, des, du, do, da, das, la, las, l, d, a",
@@ -210,7 +224,7 @@ SYNONYMS = {
 # The weather that a StationSet holds, in canonical units.
 WEATHER = (
     *("tmax", "tmin", "rh", "rh_max", "rh_min", "ea", "tdew", "u2", "sunshine", "rs"),
-    *("et0", "et0_low", "et0_high"),
+    *("et0", "et0_low", "et0_high", "rain"),
 )
 # The columns that tell of weather, used or not, and those that tell of the station.
 MEASURED = frozenset({*WEATHER, "wind", "tmean", "wind_max"})

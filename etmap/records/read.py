@@ -15,20 +15,23 @@ from etmap.records.identity import identify, mentions_in, with_zeros_restored
 from etmap.records.layouts.file_names import as_filed
 from etmap.records.rows import Rows, gather
 from etmap.records.site_lists import read_site_lists
-from etmap.records.sites import as_lone_station, site_table
+from etmap.records.sites import as_lone_station, loose_id, site_table
+from etmap.records.sources.services import meanings_of
 from etmap.records.sources.wmo import Bounds, is_wmo_table, read_wmo
 from etmap.records.station_tables import (
     file_cells,
+    station_inputs,
     station_tables,
 )
 from etmap.records.stationset import STEPS, SourceReading, StationSet
+from etmap.records.totals import with_totals_as_rates, without_impossible_rain
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import InputFile
 from etmap.tables.headers import Lexicon
-from etmap.tables.read import Input, TableSource, inputs_of, read_inputs
+from etmap.tables.read import TableSource, read_inputs
 from etmap.tables.table import Table
 from etmap.tables.times import dates_from
-from etmap.variables import STATION_COLUMNS, WEATHER
+from etmap.variables import MEASURED, STATION_COLUMNS, WEATHER
 
 
 def read_stations(
@@ -38,12 +41,22 @@ def read_stations(
     need_position: bool = True,
     terrain: Terrain | None = None,
     near: Bounds | None = None,
+    gauges: bool = False,
 ) -> StationSet:
-    """Read, merge and check station records. `near` picks among WMO's stations only."""
+    """Read, merge and check station records. `near` picks among WMO's stations only.
+
+    Stations that have nothing but rain are kept only with `gauges`.
+    """
     findings: list[Finding] = []
-    tables, listings = _read_tables(sources, options, near, findings)
-    readings = _readings([*tables, *listings])
+    tables, listings = _read_tables(sources, options, near, findings, gauges=gauges)
+    tables = tables if gauges else _without_gauge_tables(tables, options)
     rows = _joined(tables, listings, options, findings)
+    if not gauges:
+        _blank_gauges(rows)
+    with_totals_as_rates(rows)
+    findings += without_impossible_rain(rows)
+    findings[:0] = [finding for table in (*tables, *listings) for finding in table.findings]
+    readings = _readings([*tables, *listings])
     sites, usable, found = check_records(
         rows, options, need_position=need_position, terrain=terrain
     )
@@ -55,19 +68,21 @@ def _read_tables(
     options: ReadOptions,
     near: Bounds | None,
     findings: list[Finding],
+    *,
+    gauges: bool,
 ) -> tuple[list[Table], list[Table]]:
     """The tables of records, and those of sites."""
-    lexicon = Lexicon(STATION_COLUMNS, options)
-    inputs = inputs_of(sources)
+    lexicon = Lexicon(STATION_COLUMNS, options, meanings_of)
+    inputs = station_inputs(sources)
     wmo_files = [own for own in inputs if isinstance(own, InputFile) and is_wmo_table(own)]
     tables = []
     if wmo_files:
-        cells, doubts = read_wmo(wmo_files, near)
+        cells, doubts = read_wmo(wmo_files, near, gauges=gauges)
         findings += doubts
         # The options are for the user's own files.
         tables += station_tables([cells], Lexicon(STATION_COLUMNS, ReadOptions()), ReadOptions())
     own_tables, skipped = read_inputs(
-        [own for own in inputs if not (isinstance(own, InputFile) and _is_apart(own, inputs))],
+        [own for own in inputs if not (isinstance(own, InputFile) and is_wmo_table(own))],
         lexicon,
         lambda sheets: station_tables(sheets, lexicon, options),
         to_cells=file_cells,
@@ -84,7 +99,6 @@ def _read_tables(
         lists, skipped = read_site_lists(options.sites, lexicon)
         tables += lists
         findings += skipped
-    findings += [finding for table in tables for finding in table.findings]
     findings += lexicon.unapplied_options()
     records = [table for table in tables if "month" in table.frame]
     if not records:
@@ -101,12 +115,28 @@ def _read_tables(
     return as_filed(records, listings, lexicon), listings
 
 
-def _is_apart(file: InputFile, inputs: list[Input]) -> bool:
-    """WMO's tables are read together, and a `.cli` goes with the `.pen` beside it."""
-    pens = (
-        f.path.with_suffix("") for f in inputs if isinstance(f, InputFile) and f.suffix == ".pen"
-    )
-    return is_wmo_table(file) or (file.suffix == ".cli" and file.path.with_suffix("") in pens)
+def _without_gauge_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
+    """Less the tables of rain at other stations. With no others, the checks say what they lack."""
+    of_rain = [table for table in tables if MEASURED & {*table.frame} == {"rain"}]
+    if len(of_rain) in (0, len(tables)):
+        return tables
+
+    def stations(table: Table) -> set[str]:
+        is_lone = options.lat is not None
+        mentions = mentions_in(table)[1]
+        return {"" if is_lone and m.named_by == "file" else loose_id(m.station) for m in mentions}
+
+    others = set().union(*(stations(table) for table in tables if table not in of_rain))
+    return [table for table in tables if table not in of_rain or stations(table) & others]
+
+
+def _blank_gauges(rows: Rows) -> None:
+    if "rain" in rows:
+        has_more = sum(rows.per_station(~np.isnan(rows[n])) for n in ("tmin", "et0") if n in rows)
+        has_tmax = "tmax" in rows or "et0" in rows
+        rows.blank(
+            "rain", ~np.broadcast_to(has_more * has_tmax > 0, len(rows.sites))[rows["station"]]
+        )
 
 
 def _is_own_result(table: Table) -> bool:
@@ -160,7 +190,9 @@ def _readings(tables: list[Table]) -> tuple[SourceReading, ...]:
     for table in tables:
         rows[key := (table.name, *sorted(table.columns))] += len(table.frame)
         columns = tuple(table.columns.values())
-        reading = SourceReading(table.name, table.layout, rows[key], columns, table.unused)
+        reading = SourceReading(
+            table.name, table.layout, rows[key], columns, table.unused, table.unused_numeric
+        )
         if earlier := readings.get(table.name):
             columns = tuple(dict.fromkeys(earlier.columns + columns))
             reading = replace(earlier, rows=max(earlier.rows, reading.rows), columns=columns)
@@ -175,8 +207,13 @@ def _grouped(findings: list[Finding], most: int = 6) -> tuple[Finding, ...]:
         by_code.setdefault(finding.code, []).append(finding)
     grouped: list[Finding] = []
     for code, own in by_code.items():
+        # A listing is one for all its stations, and a map must be able to narrow it.
+        grouped += [finding for finding in own if finding.parts]
+        own = [finding for finding in own if not finding.parts]
         grouped += own[:most]
         if len(own) > most:
             rest = some_of((finding.message.partition(": ")[0] for finding in own[most:]), 3)
-            grouped.append(Finding(code, f"Likewise in {len(own) - most:,} more places: {rest}."))
+            grouped.append(
+                Finding(code, f"Likewise in {len(own) - most:,} more places: {rest}.", own[0].level)
+            )
     return tuple(grouped)

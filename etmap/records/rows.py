@@ -1,6 +1,5 @@
 """Every table's records in one set of arrays, each row still knowing where it came from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,8 +10,10 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, InputError
 from etmap.messages import option, station_label
 from etmap.physics.calendar import MONTH_NAMES, days_in_month, mid_month_day
+from etmap.records.days import as_days
 from etmap.records.stationset import STEPS
 from etmap.tables.table import Table
+from etmap.tables.times import times_of
 from etmap.variables import WEATHER
 
 NORMAL, MONTHLY, DAILY = range(len(STEPS))
@@ -26,7 +27,7 @@ class Rows:
 
     columns: dict[str, NDArray[Any]]
     sites: pd.DataFrame
-    tables: Sequence[Table]  # for their names and headers: their frames are emptied
+    tables: list[Table]  # for their names and headers: their frames are emptied
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.columns[name]
@@ -92,10 +93,11 @@ def gather(
     tables: list[Table], stations: list[NDArray[np.int32]], sites: pd.DataFrame, step: str | None
 ) -> tuple[Rows, list[Finding]]:
     """Join tables, given each row's station. The list's tables give up their frames."""
-    parts = []
+    parts, lon = [], sites["lon"].to_numpy()
     for source, table in enumerate(tables):
+        table, stations[source] = as_days(table, stations[source], lon)
         parts.append(_arrays(table, source, stations[source]))
-        tables[source] = replace(table, frame=pd.DataFrame())
+        tables[source] = replace(table, frame=pd.DataFrame(index=range(len(table.frame))))
     columns = {}
     for name in dict.fromkeys(name for part in parts for name in part):
         pieces = [
@@ -115,7 +117,7 @@ def _arrays(table: Table, source: int, station: NDArray[np.int32]) -> dict[str, 
         "line": frame.index.to_numpy(dtype=np.int32),
         "year": frame["year"].to_numpy(),
         "month": frame["month"].to_numpy(),
-        "day": frame["date"].dt.day.fillna(0).to_numpy(dtype=np.int16),
+        "day": times_of(frame["date"].to_numpy()).day,
     }
     arrays |= {name: frame[name].to_numpy() for name in WEATHER if name in frame}
     if "quality" in frame:
@@ -124,7 +126,7 @@ def _arrays(table: Table, source: int, station: NDArray[np.int32]) -> dict[str, 
 
 
 def _set_steps(rows: Rows, step: str | None) -> list[Finding]:
-    """Dated rows are days, unless a station's dates in a file only stamp whole months."""
+    """Dated rows are days, unless a station's dates under one header only stamp whole months."""
     dated = rows["day"] > 0
     findings: list[Finding] = []
     if step == "monthly":
@@ -132,7 +134,11 @@ def _set_steps(rows: Rows, step: str | None) -> list[Finding]:
     elif step == "daily" or not dated.any():
         stamps = np.zeros(len(rows), dtype=bool)
     else:
-        stamps = _month_stamps(rows, dated, findings)
+        headers = [" ".join(own.header for own in table.columns.values()) for table in rows.tables]
+        alike = pd.factorize(np.array(headers, dtype=object))[0]
+        stamps = _month_stamps(rows, alike[rows["source"]], findings)
+        if alike.max() + 1 < len(alike):  # a station's days and months may share a header
+            stamps |= _month_stamps(rows, rows["source"], [])
         _refuse_longer_means(rows, stamps)
     rows.columns["day"] = np.where(stamps, 0, rows["day"]).astype(np.int16)
     steps = np.where(rows["day"] > 0, DAILY, np.where(rows["year"] > 0, MONTHLY, NORMAL))
@@ -140,11 +146,9 @@ def _set_steps(rows: Rows, step: str | None) -> list[Finding]:
     return findings
 
 
-def _month_stamps(
-    rows: Rows, dated: NDArray[np.bool_], findings: list[Finding]
-) -> NDArray[np.bool_]:
-    day = rows["day"]
-    series = pd.factorize(rows["source"].astype(np.int64) * len(rows.sites) + rows["station"])[0]
+def _month_stamps(rows: Rows, group: NDArray[Any], findings: list[Finding]) -> NDArray[np.bool_]:
+    day, dated = rows["day"], rows["day"] > 0
+    series = pd.factorize(group.astype(np.int64) * len(rows.sites) + rows["station"])[0]
     is_last = day >= 28
     is_last[is_last] = day[is_last] == days_in_month(rows["month"][is_last], rows["year"][is_last])
     stamps = np.zeros(len(rows), dtype=bool)
@@ -156,12 +160,10 @@ def _month_stamps(
         fits = dated & (np.bincount(series, dated & ~on_day) == 0)[series]
         if not fits.any():
             continue
-        found = pd.DataFrame(
-            {part: rows[part][fits] for part in ("source", "year", "month", "day")}
-        )
-        found["key"] = found["year"].astype(int) * 12 + found["month"]
-        # Counted by file, so that a station with one month goes with the others there.
-        enough = found.groupby("source")["key"].transform("nunique") >= _FEWEST_STAMPS[kind]
+        found = pd.DataFrame({"group": group[fits], "day": day[fits]})
+        found["key"] = rows["year"][fits].astype(int) * 12 + rows["month"][fits]
+        # Counted over the group, so that a station with one month goes with the others there.
+        enough = found.groupby("group")["key"].transform("nunique") >= _FEWEST_STAMPS[kind]
         enough &= found.groupby([series[fits], "key"])["day"].transform("nunique") == 1
         stamps[fits] = enough
         first = int(np.flatnonzero(fits)[0])

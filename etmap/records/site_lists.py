@@ -50,13 +50,14 @@ def read_places(source: TableSource, options: TableOptions) -> pd.DataFrame:
 def site_list(cells: Cells, lexicon: Lexicon) -> Table:
     """The ids, names and positions in a table, whatever else it holds."""
     wanted = {*SITE, *_HEMISPHERE_COLUMNS.values()}
+    lexicon = lexicon.for_headers(cells.headers)
     columns = lexicon.columns(cells.headers, cells.name, only=wanted)
     if not ({"lat", "lon"} <= columns.keys() or "elevation" in columns):
         raise NoRecordsError(
             f"{cells.name}: has no lat and lon columns. Add them, or say which they are with "
             f"{option('column', {'lat': 'HEADER', 'lon': 'HEADER'})}."
         )
-    return with_hemispheres(interpret(cells, lexicon, columns, clock=False))
+    return with_hemispheres(interpret(cells, lexicon, columns))
 
 
 def with_hemispheres(table: Table) -> Table:

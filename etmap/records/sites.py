@@ -84,13 +84,13 @@ def _with_listed(
     by_id = {entry.station: entry for entry in listed}
     loosely = defaultdict(set)
     for entry in listed:
-        for key in filter(None, (_loose(entry.station), _loose(entry.name))):
+        for key in filter(None, (loose_id(entry.station), loose_id(entry.name))):
             loosely[key].add(entry.station)
     ids = {site.station for site in sites}
     result, moved = [], []
     for site in sites:
         # An entry that is exactly another station's is not this one's.
-        options = [loosely.get(_loose(text), set()) - ids for text in (site.station, site.name)]
+        options = [loosely.get(loose_id(text), set()) - ids for text in (site.station, site.name)]
         if site.named_by == "id" and site.is_placed:
             del options[1]
         near_miss = next((by_id[min(found)] for found in options if len(found) == 1), None)
@@ -106,7 +106,8 @@ def _with_listed(
     return result
 
 
-def _loose(text: str) -> str:
+def loose_id(text: str) -> str:
+    """An id or name without what typing or a spreadsheet may change."""
     return squashed(text).lstrip("0")
 
 

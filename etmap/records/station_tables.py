@@ -1,47 +1,81 @@
 """The tables of station records, or of station positions, in a file or frame."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from etmap.errors import Finding, InputError
 from etmap.messages import missing_temperatures, option
 from etmap.physics.air import wind_at_2m
 from etmap.records.layouts.stacked import split_at_titles
-from etmap.records.layouts.titles import with_position_from_title, with_time_from_labels
+from etmap.records.layouts.titles import (
+    with_site_from_title,
+    with_time_from_labels,
+)
 from etmap.records.layouts.wide import unstack
 from etmap.records.site_lists import site_list, with_hemispheres
-from etmap.records.sources.fao import read_fao_file, refuse_rain_file
-from etmap.records.sources.services import as_plain_table
+from etmap.records.sources.fao import rain_file_of, read_fao_file
+from etmap.records.sources.recognition import as_published
+from etmap.records.sources.services import meanings_of
+from etmap.records.sources.texts import read_any_text
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
-from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError, read_any, read_text
+from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError, read_any
 from etmap.tables.frames import skipped_sheets
-from etmap.tables.headers import Column, Lexicon
-from etmap.tables.read import read_cells
-from etmap.tables.spelling import meaning
+from etmap.tables.headers import BY_OPTION, Column, Lexicon
+from etmap.tables.read import Input, TableSource, inputs_of, read_cells
+from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table, interpret
+from etmap.tables.times import UnclearDatesError
 from etmap.tables.title_units import wind_height_in
-from etmap.variables import WEATHER
+from etmap.variables import TIMING, WEATHER
 
 _USED = frozenset({*WEATHER, "wind"})
+_MAST_UNITS = ("m/s", "km/h", "knots", "mph", "0.1 m/s", "ft/s")
+_ALFALFA = re.compile(r"alfalfa|lucerne|\btall\b|(?<![a-z])etrs?(?![a-z])", re.IGNORECASE)
+_GRASS = re.compile(r"grass|\bshort\b|\bfao|(?<![a-z])et[o0]s?(?![a-z])", re.IGNORECASE)
+
+
+def station_inputs(sources: Sequence[TableSource]) -> list[Input]:
+    """The frames and files to read, with the files that complete them, and less side files."""
+    inputs = inputs_of(sources, _partners)
+    return [own for own in inputs if not (isinstance(own, InputFile) and _is_side_file(own))]
+
+
+def _partners(file: InputFile) -> list[InputFile]:
+    """FAO's programs keep a station's rain in a second file, and DWD its position."""
+    partner = rain_file_of(file)
+    if file.stem.startswith("produkt_"):
+        partner = file.beside(f"Metadaten_Geographie_{file.stem.rpartition('_')[2]}.txt")
+    return [partner] if partner else []
+
+
+def _is_side_file(file: InputFile) -> bool:
+    """DWD's lists of a station's instruments, gaps and owners."""
+    return file.found and file.stem.startswith("Metadaten_") and "Geographie" not in file.stem
 
 
 def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     """The tables in a file of any layout that station records come in."""
-    refuse_rain_file(file)
     if file.suffix in FAO_FILES:
-        return [read_fao_file(file, read_text(file, lexicon.options.encoding))]
-    return read_cells(file, lexicon)
+        return [read_fao_file(file, lexicon.options.encoding)]
+    return read_cells(file, lexicon, read_any_text)
 
 
 def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
     """One file's tables. Those of positions alone have no `month`; wind is `u2`, at 2 m."""
 
     def read(part: Cells) -> list[Table]:
-        cells = with_position_from_title(as_plain_table(part), lexicon)
-        return [_station_table(with_time_from_labels(cells, lexicon), lexicon, options)]
+        cells = as_published(part, lexicon, options)
+        own = lexicon.with_meanings(cells.meanings)
+        cells = with_time_from_labels(with_site_from_title(cells, own), own)
+        return [_station_table(cells, own, options)]
 
     def read_block(block: Cells) -> list[Table]:
-        tables = read_any(unstack(block, lexicon), read)
+        tables = read_any(
+            unstack(block, lexicon.with_meanings(block.meanings or meanings_of(block.headers))),
+            read,
+        )
         del unread[block]
         return tables
 
@@ -59,22 +93,64 @@ def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
     only = lexicon.glossary.keys() - {"wind"} if _has_u2(cells, lexicon) else None
     columns = _without_lone_axis(lexicon.columns(cells.headers, cells.name, only=only))
-    if _USED.isdisjoint(columns):
-        if {"lat", "lon"} <= columns.keys() and {"month", "date", "year"}.isdisjoint(columns):
-            return site_list(cells, lexicon)
-        raise _without_weather(cells, columns)
+    findings = _without_alfalfa(cells, columns)
+    used = _USED & columns.keys()
+    if used <= {"rain"} and {"lat", "lon"} <= columns.keys() and TIMING.isdisjoint(columns):
+        return site_list(cells, lexicon)
+    if not used and "tmean" not in columns:
+        raise _without_weather(cells, columns, findings)
     if "wind" in columns:
         columns.pop("u2", None)
     for name in {"u2", "wind"} & columns.keys():
         _refuse_maximum_wind(cells, columns[name])
-    table = with_hemispheres(interpret(cells, lexicon, columns, clock=False))
-    if "month" not in table.frame:
-        raise InputError(
-            f"{cells.name}: has no date or month column. Add one, or say which it is with "
-            f"{option('column', {'date': 'HEADER'})} or {option('column', {'month': 'HEADER'})}."
-        )
-    height = options.wind_height or wind_height_in([*cells.preamble, *cells.notes])
-    return _with_wind_at_2m(table, height)
+    try:
+        table = with_hemispheres(interpret(cells, lexicon, columns))
+        if "month" not in table.frame:
+            raise InputError(
+                f"{cells.name}: has no date or month column. Add one, or say which it is with "
+                f"{option('column', {'date': 'HEADER'})} or "
+                f"{option('column', {'month': 'HEADER'})}."
+            )
+    except InputError as error:
+        if used <= {"rain"} and not isinstance(error, UnclearDatesError):
+            raise NoRecordsError(str(error)) from error  # ET0 does not depend on this table
+        raise
+    if not used and "tmean" not in table.frame:
+        raise _without_weather(cells, columns, findings)
+    if used == {"rain"} and {"rain", "tmean"}.isdisjoint(table.frame):
+        raise NoRecordsError(table.findings[-1].message)
+    return _with_wind_at_2m(_with_doubtful_rain_out(table), cells, options).with_findings(findings)
+
+
+def _without_alfalfa(cells: Cells, columns: dict[str, Column]) -> list[Finding]:
+    """Take out a reference ET that is not of grass. It would be a fifth to a third too high."""
+    column = columns.get("et0")
+    if column is None or (column.rank == BY_OPTION and not _ALFALFA.search(column.header)):
+        return []
+    said = " ".join(cell for row in (*cells.preamble, *cells.notes) for cell in row)
+    by_title = _ALFALFA.search(said) and re.search("(?i)referen|\\bet", said)
+    is_grass = _GRASS.search(column.header) or _GRASS.search(said)
+    if not (_ALFALFA.search(column.header) or (by_title and not is_grass)):
+        return []
+    del columns["et0"]
+    message = (
+        f"{cells.name}: {column.header!r} is said to be for alfalfa, the tall reference. etmap "
+        "works with grass, which uses less, so that column is not used."
+    )
+    return [Finding("alfalfa", message)]
+
+
+def _with_doubtful_rain_out(table: Table) -> Table:
+    """Beside °F or tenths, rain that states no unit is unlikely to be in mm."""
+    rain, tmax = table.columns.get("rain"), table.columns.get("tmax")
+    if not rain or not tmax or rain.declared or tmax.unit in ("°C", "K"):
+        return table
+    unit = option("unit", {"rain": "in" if tmax.unit == "°F" else "0.1 mm"})
+    message = (
+        f"{table.name}: {rain.header!r} states no unit beside temperatures in {tmax.unit}, so it "
+        f"is not used. Add {unit}, or {option('unit', {'rain': 'mm'})}."
+    )
+    return table.without("rain").with_findings([Finding("rain-column", message)])
 
 
 def _without_lone_axis(columns: dict[str, Column]) -> dict[str, Column]:
@@ -85,18 +161,20 @@ def _without_lone_axis(columns: dict[str, Column]) -> dict[str, Column]:
     return {name: own for name, own in columns.items() if lettered != [name]}
 
 
-def _without_weather(cells: Cells, columns: dict[str, Column]) -> NoRecordsError:
+def _without_weather(
+    cells: Cells, columns: dict[str, Column], findings: list[Finding]
+) -> NoRecordsError:
     mean = columns["tmean"].header if "tmean" in columns else None
     known = {"", *(column.header for column in columns.values())}
     unused = [header for header in cells.headers if header not in known]
     message = missing_temperatures(cells.name, ["tmax", "tmin"], mean=mean, unused=unused)
-    return NoRecordsError(message)
+    return NoRecordsError(findings[0].message if findings else message)
 
 
 def _has_u2(cells: Cells, lexicon: Lexicon) -> bool:
     """Whether wind at 2 m is there, and no other wind was asked for."""
     columns = [column for column in map(lexicon.match, cells.headers) if column]
-    asked = any(column.variable.name == "wind" and column.rank < 0 for column in columns)
+    asked = any(column.variable.name == "wind" and column.rank == BY_OPTION for column in columns)
     return not asked and any(column.variable.name == "u2" for column in columns)
 
 
@@ -108,7 +186,7 @@ def _refuse_maximum_wind(cells: Cells, column: Column) -> None:
         )
 
 
-def _with_wind_at_2m(table: Table, given_height: float | None) -> Table:
+def _with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
     name = next((name for name in ("u2", "wind") if name in table.frame), None)
     if name is None:
         if "wind_max" not in table.columns:
@@ -117,14 +195,20 @@ def _with_wind_at_2m(table: Table, given_height: float | None) -> Table:
             f"{table.name}: {table.columns['wind_max'].header!r} is a daily maximum, not the mean "
             "wind that ET0 needs, so it is not used. Download the mean wind speed too."
         )
-        return replace(table, findings=(*table.findings, Finding("maximum-wind", message)))
+        return table.with_findings([Finding("maximum-wind", message)])
     reading, findings = table.columns[name], table.findings
-    height = reading.height or given_height
+    height = reading.height or options.wind_height
+    height = height or wind_height_in([*cells.preamble, *cells.notes]) or cells.wind_height
     if height is None and name == "wind" and table.frame[name].notna().any():
-        message = (
-            f"{table.name}: {reading.header!r} is taken as measured at 2 m. If it was not "
-            f"(weather services use 10 m), add {option('wind_height')}."
-        )
+        problem = f"{table.name}: {reading.header!r} does not say how high the wind was measured"
+        # Loggers, and the stations that keep a wind run, have low masts.
+        is_low = cells.meanings or any("run" in words(header) for header in cells.headers)
+        if reading.unit in _MAST_UNITS and not is_low:
+            raise InputError(
+                f"{problem}, which changes ET0 by about a tenth. Add {option('wind_height', 10)} "
+                f"for a weather service's mast, or {option('wind_height', 2)} for a farm station."
+            )
+        message = f"{problem}, and 2 m is assumed. For another height, add {option('wind_height')}."
         findings = (*findings, Finding("wind-height", message))
     height = height or 2.0
     if not 0.5 <= height <= 100:

@@ -23,6 +23,7 @@ class SourceReading:
     rows: int
     columns: tuple[ColumnReading, ...]
     unused: tuple[str, ...] = ()
+    unused_numeric: tuple[str, ...] = ()  # those of them that may be measurements
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class StationSet:
     `records` has a row for each station and time, sorted by station, step and time: `station`
     (categorical, with the ids of `sites`), `step` (one of `STEPS`), `month`, `year` (NA
     for normals), `date` (NaT unless daily), those of `variables.WEATHER` that the input holds
-    (NaN where missing), and `quality` where the input has it.
+    (NaN where missing; `rain` is in mm/day at any step), and `quality` where the input has it.
     """
 
     sites: pd.DataFrame

@@ -19,8 +19,8 @@ class TableOptions(Settings):
     unit: dict[str, str] = declare(
         {}, "A column's unit: temperature=F, radiation=W/m2.", metavar="NAME=UNIT"
     )
-    date_order: Literal["dmy", "mdy", "ymd"] | None = declare(
-        None, "How to read a date such as 03/04/2020."
+    date_order: Literal["dmy", "mdy", "ymd", "yyddd", "excel"] | None = declare(
+        None, "How to read a date such as 03/04/2020, or one of five digits."
     )
     decimal: Literal["point", "comma"] | None = declare(
         None, "The decimal mark, where 1,250 could be either."

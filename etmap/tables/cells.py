@@ -14,16 +14,16 @@ from numpy.typing import NDArray
 from etmap.errors import Finding
 from etmap.messages import option
 from etmap.tables.files import NoRecordsError
-from etmap.tables.headers import Lexicon
+from etmap.tables.headers import Lexicon, Meanings
 from etmap.tables.labels import Origin
 from etmap.tables.spelling import is_blank, meaning, month_named, squashed
-from etmap.variables import CALENDAR, SITE
+from etmap.variables import SITE, TIMING
 
 HEAD_ROWS = 200  # the header must be among these
 Row = list[str]
 
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/T+-]*")
-_TIMES = frozenset(variable.name for variable in CALENDAR)
+_PLAIN_NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+")
 _PLACES = frozenset(SITE)
 # Twelve headers in a row that are months, as `month_columns` reduces them (`M01` to `1`).
 _MONTH_RUNS = (
@@ -34,6 +34,14 @@ _MONTH_RUNS = (
 )
 _DITTOS = frozenset({"-do-", "- do -", "ditto", "idem", "ídem", '"', "''", "〃", "”"})
 _STATISTICS = ("max", "min", "")  # as `meaning` gives them; a mean says nothing
+
+
+@dataclass(frozen=True)
+class Clock:
+    """What the time of day on a row stands for."""
+
+    in_utc: bool = False
+    marks_end: bool = False  # of the row's interval, so that midnight closes the day before
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +57,19 @@ class Cells:
     row_word: str = "line"
     layout: str = "table"
     missing: tuple[float, ...] = ()  # codes that the format defines
+    meanings: Meanings = field(default_factory=dict)  # of a service's headers
     no_default_units: bool = False
+    wind_height: float | None = None  # where the format has or implies one
+    clock: Clock = Clock()
     findings: tuple[Finding, ...] = ()
     unused: tuple[str, ...] = ()  # labels of rows that name no known variable
     origin: Origin = field(default_factory=Origin)
     notes: tuple[Row, ...] = ()  # titles, footnotes, and its workbook's cover and notes sheets
+
+    @property
+    def title(self) -> str:
+        """The rows above the header as text."""
+        return "\n".join(" ".join(row) for row in self.preamble)
 
     def place(self, line: int) -> str:
         """A row as messages name it."""
@@ -88,11 +104,11 @@ def find_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
     """The row that names the most known columns, joined with any rows of units under it."""
     best = None
     for index, row in enumerate(rows):
-        if _holds_numbers(row) and not _is_mostly_names(row, lexicon):
+        if _is_record(row) and not _is_mostly_names(row, lexicon):
             if best and best.score[0]:
                 break
-        elif any(map(lexicon.match, row)) or month_columns(row):
-            header = _with_lower_rows(rows, index, lexicon)
+        elif any(map((own := lexicon.for_headers(row)).match, row)) or month_columns(row):
+            header = _with_lower_rows(rows, index, own)
             if not best or header.score > best.score:
                 best = header
     return best if best and best.score[1] >= 2 else None
@@ -165,12 +181,20 @@ def where_text(column: pd.Series, test: Callable[[str], object]) -> NDArray[np.b
     return np.asarray(np.take([bool(test(cell_text(cell))) for cell in cells], codes))
 
 
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether most of a column's first cells that are filled are plain numbers."""
+    if pd.api.types.is_numeric_dtype(column):
+        return not pd.api.types.is_bool_dtype(column) and bool(column.notna().any())
+    texts = [text for text in map(cell_text, distinct(column.iloc[:400])[1]) if not is_blank(text)]
+    return 2 * sum(bool(_PLAIN_NUMBER.fullmatch(text)) for text in texts) > len(texts)
+
+
 def is_number(cell: str) -> bool:
     """Whether a cell looks like a number, date or time."""
     return bool(_NUMERIC.fullmatch(cell))
 
 
-def _holds_numbers(row: Row) -> bool:
+def _is_record(row: Row) -> bool:
     numbers = sum(map(is_number, row))
     return numbers > 0 and numbers != len(month_columns(row))
 
@@ -194,7 +218,7 @@ def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Heade
 
 def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
     """Whether a row holds the header's units, or the Max and Min under a merged cell."""
-    if _holds_numbers(lower) or month_columns(names) or month_columns(lower):
+    if _is_record(lower) or month_columns(names) or month_columns(lower):
         return False
     columns = [(lexicon.match(name), cell) for name, cell in zip(names, lower, strict=False)]
     if any(column and _is_value(cell, column.variable.kind) for column, cell in columns):
@@ -240,4 +264,4 @@ def _is_statistic(cell: str) -> bool:
 def _score(names: Row, lexicon: Lexicon) -> tuple[bool, int]:
     known = {column.variable.name for column in map(lexicon.match, names) if column}
     months = len(month_columns(names))
-    return bool(months or (known & _TIMES and known - _TIMES - _PLACES)), len(known) + months
+    return bool(months or (known & TIMING and known - TIMING - _PLACES)), len(known) + months

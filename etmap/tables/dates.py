@@ -3,6 +3,7 @@
 import calendar
 import datetime
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -23,12 +24,14 @@ _WEEKDAY = re.compile(
 )
 _DAY_AND_MONTH = re.compile(r"(\d{0,2})\W*([a-z]+)\W*(\d{0,2})")
 _SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
-_SERIAL_DAYS = range(10_000, 80_000)  # 1927 to 2119
 _POSITIONS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
 
 
 class DateOrderError(ValueError):
-    """A column of dates does not show its order. The arguments are a cell and the cause."""
+    """A column of dates does not show how to read it."""
+
+    def __init__(self, cell: str, cause: str, orders: Collection[str] = tuple(_POSITIONS)) -> None:
+        super().__init__(cell, cause, orders)
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,21 @@ class _Unsettled:
         return _day(year, int(month), int(day)) if len(day) <= 2 and int(day) else None
 
 
-def parse_dates(texts: list[str], order: str | None) -> tuple[list[Day | None], list[float]]:
-    """The day (None if there is none) and the seconds into it, for texts in the file's order."""
+def parse_dates(
+    texts: list[str], order: str | None, *, from_sheet: bool = False, shown: set[str] | None = None
+) -> tuple[list[Day | None], list[float]]:
+    """The day (None if there is none) and the seconds into it, for texts in the file's order.
+
+    `shown` holds the orders that files with the same header have shown, and gains this one's.
+    """
     split = [split_clock(text) for text in texts]
     forms = {date: _parse(date) for date in dict.fromkeys(date for date, _ in split)}
+    forms |= _five_digit_days(forms, order, from_sheet=from_sheet)
     forms |= _days_without_year(forms)
     unsettled = {text: form for text, form in forms.items() if isinstance(form, _Unsettled)}
-    if unsettled and not order:
+    if unsettled and order not in _POSITIONS:
         _refuse_half_converted(forms)
-        order = _settle(unsettled)
+        order = _settle(unsettled, set() if shown is None else shown)
     days = {
         text: form.read(order or "") if isinstance(form, _Unsettled) else form
         for text, form in forms.items()
@@ -63,6 +72,8 @@ def split_clock(text: str) -> tuple[str, float]:
     text = plain(text).strip().removeprefix("'")
     if serial := re.fullmatch(r"(\d{5})[.,](\d+)", text):
         return serial[1], round(float(f"0.{serial[2]}") * 86400)
+    if packed := re.fullmatch(r"([12]\d{7})([0-2]\d):?([0-5]\d)?", text):  # 2019070113
+        return packed[1], int(packed[2]) * 3600 + int(packed[3] or 0) * 60
     found = _CLOCK.search(text) if ":" in text or "h" in text else None
     if not found:
         return text, 0
@@ -103,6 +114,26 @@ def _parse(text: str) -> Day | _Unsettled | None:
     return None
 
 
+def _five_digit_days(
+    texts: Collection[str], order: str | None, *, from_sheet: bool
+) -> dict[str, Day | None]:
+    """`21152` is a spreadsheet's count of days, or day 152 of 2021."""
+    numbers = [text for text in texts if len(text) == 5 and text.isdecimal()]
+    by_year = {text: day_of_year(full_year(text[:2]), int(text[2:])) for text in numbers}
+    if order == "yyddd":
+        return by_year
+    is_plain = from_sheet and not (all(by_year.values()) and min(numbers, default="") < "3")
+    if order == "excel" or is_plain or not numbers:
+        days = (_SPREADSHEET_EPOCH + datetime.timedelta(days=int(text)) for text in numbers)
+        return {text: (d.year, d.month, d.day) for text, d in zip(numbers, days, strict=True)}
+    if 2 * len(numbers) < len(texts):
+        return {}
+    if all(by_year.values()):
+        cause = "may be a year and its day, or a spreadsheet's count of days"
+        raise DateOrderError(numbers[0], cause, ("yyddd", "excel"))
+    raise DateOrderError(numbers[0], "may be a spreadsheet's count of days", ("excel",))
+
+
 def _days_without_year(forms: dict[str, Day | _Unsettled | None]) -> dict[str, Day]:
     """`05-Mar` is a day, and not March 2005, in a column where `06-Mar` comes next."""
     days: dict[str, Day] = {}
@@ -129,9 +160,6 @@ def _with_named_month(numbers: list[str], month: int) -> Day | None:
 
 
 def _from_one_number(digits: str) -> Day | None:
-    if len(digits) == 5 and int(digits) in _SERIAL_DAYS:
-        day = _SPREADSHEET_EPOCH + datetime.timedelta(days=int(digits))
-        return day.year, day.month, day.day
     if len(digits) == 7:
         return day_of_year(int(digits[:4]), int(digits[4:]))
     if len(digits) in (6, 8):
@@ -154,7 +182,7 @@ def _day(year_digits: str, month: int, day: int) -> Day | None:
     return None
 
 
-def _settle(unsettled: dict[str, _Unsettled]) -> str:
+def _settle(unsettled: dict[str, _Unsettled], shown: set[str]) -> str:
     """The one order in which the dates exist, or in which they follow each other."""
     readings = {order: [form.read(order) for form in unsettled.values()] for order in _POSITIONS}
     regular = {order: _regularity(days) for order, days in readings.items()}
@@ -166,6 +194,8 @@ def _settle(unsettled: dict[str, _Unsettled]) -> str:
         lost = {order: days.count(None) for order, days in readings.items()}
         # A slip of the pen in a long column must not decide for another order.
         orders = [o for o in lost if lost[o] <= min(lost.values()) + len(unsettled) // 50]
+    if len(shown) == 1 and shown <= set(orders):
+        orders = list(shown)
     chosen = readings[orders[0]]
     for index, text in enumerate(unsettled):
         if len({readings[order][index] for order in orders}) > 1:
@@ -174,6 +204,7 @@ def _settle(unsettled: dict[str, _Unsettled]) -> str:
             )
         if chosen[index] is None and (readings["dmy"][index] or readings["mdy"][index]):
             raise DateOrderError(text, "is not in the same order as the other dates")
+    shown.update(orders if len(orders) == 1 else ())
     return orders[0]
 
 

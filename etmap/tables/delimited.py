@@ -22,6 +22,7 @@ from etmap.tables.cells import (
     cell_text,
     distinct,
     find_header,
+    is_number,
     no_header_error,
     where_text,
 )
@@ -33,22 +34,47 @@ from etmap.tables.spelling import MISSING_WORDS
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _HEAD_CHARACTERS = 2_000_000
 _CHUNK_CELLS = 4_000_000
+_UNREAD = "0.0"  # stands for each cell of a column of decimals that is not kept
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]\d+")
 
 
-def read_delimited(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
-    """The table in a text, with whichever delimiter shows the most known columns."""
-    lines = text.open().read(_HEAD_CHARACTERS).split("\n")[:HEAD_ROWS]
-    delimiter, rows, header = _find_dialect(lines, lexicon)
-    if header is None:
-        raise no_header_error(file.name, rows, lexicon)
+def read_delimited(
+    file: InputFile, text: Text, lexicon: Lexicon, *, skip: int = 0, names: Row | None = None
+) -> Cells:
+    """The table in a text, with whichever delimiter shows the most known columns.
+
+    A format that knows better may `skip` some lines, and give the `names` of what follows.
+    """
+    stream = text.open()
+    lines = "".join(islice(stream, skip, skip + 1)) + stream.read(_HEAD_CHARACTERS)
+    head = lines.split("\n", HEAD_ROWS)[:HEAD_ROWS]
+    if names:
+        delimiter = max(",;\t", key=head[0].count)
+        rows, header = _split(head, delimiter), Header(names, 0, 0, (True, len(names)))
+    else:
+        delimiter, rows, header = _find_dialect(file.name, head, lexicon)
     limits.check_columns(file.name, max(map(len, rows)))
     sample = rows[header.body_start :]
+    if not any(map(any, sample)) and len(head) < HEAD_ROWS:
+        raise NoRecordsError(f"{file.name}: has a header but no records under it.")
+    # Spaces do not part the words of a title.
+    title = [[" ".join(row)] if delimiter == " " else row for row in rows[: header.first]]
+    header = replace(header, body_start=header.body_start + skip)
+    try:
+        cells = _cells(file, text, lexicon.for_headers(header.names), header, sample, delimiter)
+    except InputError as error:
+        if header.score[0]:
+            raise
+        raise NoRecordsError(str(error)) from error  # it may be a note beside the records
+    return replace(cells, preamble=title)
+
+
+def _cells(
+    file: InputFile, text: Text, lexicon: Lexicon, header: Header, sample: list[Row], delimiter: str
+) -> Cells:
     decimal = decimal_mark(header.names, sample, lexicon)
     read = partial(_read_body, text, header.body_start, delimiter=delimiter, decimal=decimal)
     types = _column_types(header.names, sample, lexicon)
-    if not any(map(any, sample)) and len(lines) < HEAD_ROWS:
-        raise NoRecordsError(f"{file.name}: has a header but no records under it.")
     try:
         try:
             body = read(types=types)
@@ -58,38 +84,46 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
             body = read(types={at: object if kind is float else kind for at, kind in types.items()})
     except pd.errors.ParserError as error:
         raise parser_error(file.name, str(error), header) from error
-    cells = Cells(file.name, file.stem, header.names, body, rows[: header.first], decimal)
+    cells = Cells(file.name, file.stem, header.names, body, decimal=decimal)
     check_row_lengths(cells, delimiter)
     return replace(cells, findings=short_rows(cells, text, delimiter))
 
 
-def _find_dialect(lines: list[str], lexicon: Lexicon) -> tuple[str, list[Row], Header | None]:
-    best: tuple[str, list[Row], Header | None] = (",", [[line.strip()] for line in lines], None)
+def _find_dialect(name: str, lines: list[str], lexicon: Lexicon) -> tuple[str, list[Row], Header]:
+    best: tuple[str, list[Row], Header] | None = None
     for delimiter in _DELIMITERS:
         # Spaces also stand inside headers and titles, so they are the last resort.
-        if delimiter == " " and (best[2] or sum(map(_has_delimiter, lines)) > len(lines) / 2):
+        if delimiter == " " and (best or sum(map(_has_delimiter, lines)) > len(lines) / 2):
             break
         if any(delimiter in line for line in lines):
             rows = _split(lines, delimiter)
             header = find_header(rows, lexicon)
             if delimiter == " " and header and not _has_full_row(rows, header):
                 break  # prose
-            if header and (not best[2] or header.score > best[2].score):
+            if header and (not best or header.score > best[2].score):
                 best = delimiter, rows, header
+    if best is None:
+        raise no_header_error(name, [[line.strip()] for line in lines], lexicon)
     return best
 
 
 def _has_full_row(rows: list[Row], header: Header) -> bool:
     below = rows[header.body_start :]
-    return any(len(row) == len(header.names) and re.search(r"\d", row[-1]) for row in below)
+    return any(len(row) == len(header.names) and sum(map(is_number, row)) > 1 for row in below)
 
 
 def _has_delimiter(line: str) -> bool:
     return bool(re.search(r"[;|]|,(?!\d+(\s|$))", line))
 
 
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("!", "#")) and line.count('"') % 2 == 1
+
+
 def _split(lines: list[str], delimiter: str) -> list[Row]:
     """A row for each line. A quoted cell that spans lines leaves empty rows after its own."""
+    # A quotation mark in a comment opens no cell.
+    lines = [line.replace('"', "") if _is_comment(line) else line for line in lines]
     if delimiter == " ":
         lines = [" ".join(line.split()) for line in lines]
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
@@ -115,7 +149,7 @@ def _column_types(headers: Row, sample: list[Row], lexicon: Lexicon) -> dict[int
         # Other columns of decimals are never read; one byte of each is the cheapest to keep.
         first = next(filter(any, sample), [])
         for position, (column, cell) in enumerate(zip(columns, first, strict=False)):
-            if not column and _PLAIN_NUMBER.fullmatch(cell):
+            if not column and position < len(headers) - 1 and _PLAIN_NUMBER.fullmatch(cell):
                 types[position] = "S1"
     return types
 
@@ -147,7 +181,7 @@ def _read_body(
         if kind != "S1"
     }
     lines = pd.RangeIndex(len(columns[len(types) - 1])) + start + 1
-    unread = pd.Categorical.from_codes(np.full(len(lines), -1, dtype=np.int8), [])
+    unread = pd.Categorical.from_codes(np.zeros(len(lines), dtype=np.int8), [_UNREAD])
     return pd.DataFrame({at: columns.get(at, unread) for at in types}, index=lines, copy=False)
 
 

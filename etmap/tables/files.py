@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -18,8 +19,9 @@ from etmap.tables import limits
 
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
-FAO_FILES = frozenset({".pen", ".pem", ".pmm"})
-_LOOKED_FOR = WORKBOOKS | LAYERS | FAO_FILES | {".csv", ".tsv", ".tab", ".txt", ".dat", ".zip"}
+FAO_FILES = frozenset({".pen", ".pem", ".pmm", ".cli", ".crm"})
+_TEXTS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".wth", ".met", ".dly", ".tnx", ".eto", ".plu"}
+_LOOKED_FOR = WORKBOOKS | LAYERS | FAO_FILES | _TEXTS | {".zip"}
 _Part = TypeVar("_Part")
 _Read = TypeVar("_Read")
 
@@ -39,12 +41,12 @@ class InputFile:
     @property
     def name(self) -> str:
         """The file as messages name it."""
-        return f"{self.path}/{self.member}" if self.member else str(self.path)
+        return f"{self.path}/{_as_typed(self.member)}" if self.member else str(self.path)
 
     @property
     def stem(self) -> str:
         """Its name without folders or endings."""
-        return _unzipped_name(self.member or self.path.name).stem
+        return _unzipped_name(_as_typed(self.member) if self.member else self.path.name).stem
 
     @property
     def suffix(self) -> str:
@@ -54,8 +56,25 @@ class InputFile:
     @property
     def folders(self) -> tuple[str, ...]:
         """The names of the folders, and any zip, that it is in: the nearest first."""
-        inside = (self.path.stem, *PurePosixPath(self.member).parts[:-1]) if self.member else ()
+        inside = (
+            (self.path.stem, *PurePosixPath(_as_typed(self.member)).parts[:-1])
+            if self.member
+            else ()
+        )
         return (*self.path.resolve().parts[1:-1], *inside)[::-1]
+
+    def beside(self, name: str) -> "InputFile | None":
+        """The file of that name in the same folder or zip, its ending in either letter case."""
+        stem, _, ending = name.rpartition(".")
+        for own in (f"{stem}.{ending.lower()}", f"{stem}.{ending.upper()}"):
+            if self.member:
+                member = str(PurePosixPath(self.member).with_name(own))
+                members = {_as_typed(other): other for other in _members(self.path)}
+                if _as_typed(member) in members:
+                    return InputFile(self.path, members[_as_typed(member)], found=True)
+            elif self.path.with_name(own).is_file():
+                return InputFile(self.path.with_name(own), found=True)
+        return None
 
     def read_bytes(self) -> bytes:
         """The content, unpacked."""
@@ -106,7 +125,7 @@ def find_files(source: str | os.PathLike[str]) -> list[InputFile]:
     if not (files := _without_map_results(files)):
         raise InputError(
             f"{path}: holds no file that etmap reads (CSV, workbooks, point layers, "
-            "CLIMWAT .pen, CROPWAT .PEM or .PMM)."
+            "or the files of CLIMWAT, CROPWAT, DSSAT, APSIM or AquaCrop)."
         )
     return files
 
@@ -136,11 +155,21 @@ def _walk(folder: Path) -> list[Path]:
 def _opened(path: Path, *, found: bool) -> list[InputFile]:
     if path.suffix.lower() != ".zip":
         return [InputFile(path, found=found)]
+    return [InputFile(path, name, found=True) for name in _members(path) if _is_looked_for(name)]
+
+
+def _members(path: Path) -> list[str]:
     with _explained(str(path)), zipfile.ZipFile(path) as archive:
         _check_unpacked_size(archive, str(path))
-        members = sorted(archive.namelist())
-    limits.check_files(str(path), len(members))
-    return [InputFile(path, member, found=True) for member in members if _is_looked_for(member)]
+        limits.check_files(str(path), len(archive.infolist()))
+        return sorted(archive.namelist())
+
+
+def _as_typed(member: str) -> str:
+    """macOS writes a zip's names in UTF-8 without saying so, and they are then read as DOS text."""
+    with suppress(UnicodeError):
+        member = member.encode("cp437").decode()
+    return unicodedata.normalize("NFC", member)
 
 
 def _is_looked_for(name: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from etmap.companions import plain_path
 from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.tables import limits
@@ -27,10 +28,10 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     import geopandas
     from pyogrio.errors import DataLayerError, DataSourceError
 
-    path = f"/vsizip/{file.path.resolve().as_posix()}/{file.member}" if file.member else file.path
     try:
         # GDAL's remarks on a file's conformance mean nothing to someone who only wants its rows.
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), plain_path(file.path) as plain:
+            path = f"/vsizip/{plain.resolve().as_posix()}/{file.member}" if file.member else plain
             listed = geopandas.list_layers(path).dropna()
             points = listed[listed["geometry_type"].str.contains("Point|Unknown")]["name"].tolist()
             names = chosen_sheets(file, points, lexicon.options.sheet)
@@ -38,9 +39,10 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
                 name: geopandas.read_file(path, layer=name, rows=limits.MOST_ROWS + 1)
                 for name in names
             }
-    except (DataSourceError, DataLayerError) as error:
+    except (DataSourceError, DataLayerError, UnicodeError) as error:
         raise NoRecordsError(
-            f"{file.name}: cannot be read as a point layer ({error}). Export it again from QGIS."
+            f"{file.name}: cannot be read as a point layer ({error}). Export it again from QGIS, "
+            "as UTF-8."
         ) from error
     if not layers:
         raise NoRecordsError(f"{file.name}: holds no points. A boundary is for {option('region')}.")

@@ -1,9 +1,11 @@
 """What each column of a table is, and in which unit: from its header, or from the options."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
 from etmap.errors import Finding, InputError, SettingsError, did_you_mean
 from etmap.messages import option
@@ -17,6 +19,7 @@ _HEIGHT = re.compile(
 )
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 _LONGEST_HEADER = 120
+BY_OPTION, _BY_SERVICE = -2, -1  # ranks ahead of the glossary's own names
 _IGNORE = "none"
 _WINDS = {"u2", "wind"}
 _GROUPS = ("temperature", "humidity", "wind")
@@ -28,12 +31,13 @@ class Column:
 
     header: str
     variable: Variable
-    rank: int  # which of two columns to prefer: -1 by option, 0 by canonical name, then aliases
+    rank: int  # which of two columns to prefer: 0 by canonical name, then its aliases
     unit: Unit | None = None
     note: str = ""  # what its brackets hold, if that is no unit
     height: float | None = None
     position: int = 0
     rival_units: tuple[str, ...] = ()  # that a title names, without saying which is this one's
+    implied: Unit | None = None  # the service's unit, which holds unless another is declared
 
     @property
     def reading(self) -> "ColumnReading":
@@ -56,20 +60,41 @@ class ColumnReading:
     is_amount: bool = False  # of the row's own interval, rather than a rate
 
 
-class Lexicon:
-    """A glossary with the user's `--column` and `--unit`, which remembers the ones that applied."""
+# What a service means by its headers, by `header_key`: `{"txk": "tmax (°C)"}`. "" is nothing.
+Meanings = Mapping[str, str]
 
-    def __init__(self, glossary: Glossary, options: TableOptions) -> None:
-        self.glossary, self.options = glossary, options
-        self._names: dict[str, tuple[Variable, int]] = {}
-        for variable in glossary.values():
-            for rank, alias in enumerate([variable.name, *split_list(variable.aliases)]):
-                for key in (squashed(alias), meaning(alias)):
-                    if key and (rank == 0 or key not in self._names):
-                        self._names.setdefault(key, (variable, rank))
+
+class Lexicon:
+    """A glossary with the user's `column` and `unit` options, and what a run's files have shown.
+
+    `services` gives the meanings of a row of headers that it recognises.
+    """
+
+    def __init__(
+        self,
+        glossary: Glossary,
+        options: TableOptions,
+        services: Callable[[Sequence[str]], Meanings] = lambda _: {},
+    ) -> None:
+        self.glossary, self.options, self._services = glossary, options, services
+        self.date_orders: dict[tuple[str, ...], set[str]] = defaultdict(set)  # by row of headers
+        self._names = _by_name(tuple(glossary.values()))
+        self._meanings: Meanings = {}
         self._matches: dict[str, Column | None] = {}
         self._headers_seen: set[str] = set()
         self._applied: set[tuple[str, str]] = set()
+
+    def for_headers(self, headers: Sequence[str]) -> "Lexicon":
+        """The same for a table with these headers, which may be a known service's."""
+        return self.with_meanings(self._services(headers))
+
+    def with_meanings(self, meanings: Meanings) -> "Lexicon":
+        """The same for one service's table."""
+        if not meanings:
+            return self
+        other = copy(self)
+        other._meanings, other._matches, other._services = meanings, {}, lambda _: {}
+        return other
 
     def with_any_sheet(self) -> "Lexicon":
         """The same for a file that `--sheet` is not about. Both remember what either applied."""
@@ -83,6 +108,11 @@ class Lexicon:
             usable = header and len(header) <= _LONGEST_HEADER
             self._matches[header] = self._match(header) if usable else None
         return self._matches[header]
+
+    def knows(self, header: str) -> bool:
+        """Whether a header has a known meaning, or one that the service or the user ruled out."""
+        is_named = header_key(header) in self._meanings or any(self._mappings(header))
+        return is_named or self.match_alias(header) is not None
 
     def match_alias(self, header: str) -> Column | None:
         """The same by the glossary alone, whatever the options say."""
@@ -104,8 +134,13 @@ class Lexicon:
             self._applied.update(("column", key) for key, _ in self._mappings(header))
             column = self.match(header)
             if column and (only is None or column.variable.name in only):
-                column = replace(self._with_unit_option(column, headers), position=position)
+                column = self._with_unit_option(column, headers)
+                column = replace(column, position=position, unit=column.unit or column.implied)
                 candidates.setdefault(column.variable.name, []).append(column)
+        for name in {"time", "day"} & candidates.keys():
+            # Repeated beside each extreme, they only say when that fell.
+            if len({squashed(own.header) for own in candidates[name]}) < len(candidates[name]):
+                del candidates[name]
         return {name: _preferred(rivals, where) for name, rivals in candidates.items()}
 
     def unapplied_options(self) -> list[Finding]:
@@ -136,13 +171,23 @@ class Lexicon:
         return self._names.get(squashed(name)) or self._names.get(meaning(name)) or (None, 0)
 
     def _match(self, header: str) -> Column | None:
-        own = self.match_alias(header)
+        meant = self._meanings.get(header_key(header))
+        own = self.match_alias(header) if meant is None else self._as_meant(header, meant)
         for _, variable in self._mappings(header):
             return None if variable is None else _as_variable(header, variable, own)
         ignored = (key for key, value in self.options.column.items() if value.lower() == _IGNORE)
         if own and any(self._named(key)[0] is own.variable for key in ignored):
             return None
         return own
+
+    def _as_meant(self, header: str, meant: str) -> Column | None:
+        """A service's column. A unit in the header's brackets comes before the service's own."""
+        if (column := self.match_alias(meant)) is None:
+            return None
+        inside = (text.strip() for text in _BRACKETS.findall(header))
+        stated = (find_unit(text, column.variable.units) for text in inside if text)
+        unit = next(filter(None, stated), None)
+        return replace(column, header=header, rank=_BY_SERVICE, unit=unit, implied=column.unit)
 
     def _mappings(self, header: str) -> Iterator[tuple[str, Variable | None]]:
         """Each `--column` that names a header, written either way round, and its variable."""
@@ -198,6 +243,23 @@ class Lexicon:
         return named is variable or bool(is_either_wind)
 
 
+@lru_cache(maxsize=4096)
+def header_key(header: str) -> str:
+    """A header's letters and digits, less what its brackets hold."""
+    return squashed(_BRACKETS.sub("", header))
+
+
+@cache
+def _by_name(variables: tuple[Variable, ...]) -> dict[str, tuple[Variable, int]]:
+    """Each variable and its rank, under the spelling and the meaning of each of its names."""
+    names: dict[str, tuple[Variable, int]] = {}
+    for variable in variables:
+        for rank, alias in enumerate([variable.name, *split_list(variable.aliases)]):
+            for key in filter(None, (squashed(alias), meaning(alias))):
+                names.setdefault(key, (variable, rank))
+    return names
+
+
 def unit_names(variable: Variable) -> str:
     """The units that a variable may have, for a message."""
     return ", ".join(unit.name for unit in variable.units)
@@ -212,7 +274,7 @@ def _is_header(text: str, header: str) -> bool:
     """Whether an option's text is a header, with or without the header's brackets."""
     if not squashed(text):
         return plain(text).strip() == plain(header).strip()
-    return squashed(text) in (squashed(header), squashed(_BRACKETS.sub("", header)))
+    return squashed(text) in (squashed(header), header_key(header))
 
 
 def _without_height(header: str) -> Iterator[tuple[str, float | None]]:
@@ -253,18 +315,27 @@ def _as_variable(header: str, variable: Variable, own: Column | None) -> Column:
     note = "" if unit else ", ".join(filter(meaning, _BRACKETS.findall(text)))
     if own and not own.note and not own.unit:
         note = ""
-    return Column(header, variable, -1, unit, note, height)
+    implied = own.implied if own and own.variable.units == variable.units else None
+    return Column(header, variable, BY_OPTION, unit, note, height, implied=implied)
 
 
 def _preferred(rivals: list[Column], where: str) -> Column:
     """Of several columns for one variable, the one to read. A real tie is the user's to settle."""
     variable = rivals[0].variable
+    best = min(column.rank for column in rivals)
     if variable.kind != "number":
-        best = min(column.rank for column in rivals)
         tests = [lambda column: column.rank == best]
+    elif variable.optional:
+        tests = [
+            lambda column: column.rank == best < 0,
+            lambda column: not column.note,
+            # Precipitation holds the snow too, and a month's total is rounded less than its mean.
+            lambda column: "rain" not in meaning(column.header),
+            lambda column: column.unit and column.unit.per,
+        ]
     else:
         tests = [
-            lambda column: column.rank < 0,
+            lambda column: column.rank == best < 0,
             lambda column: squashed(column.header) == squashed(variable.name),
             lambda column: column.unit is not None,
             lambda column: column.unit in variable.units[:1],
@@ -274,7 +345,7 @@ def _preferred(rivals: list[Column], where: str) -> Column:
         ]
     for test in tests:
         rivals = list(filter(test, rivals)) or rivals
-    if len(rivals) > 1 and not variable.stand_in:
+    if len(rivals) > 1 and not variable.optional:
         first, second = rivals[0].header, rivals[1].header
         remedy = (
             "Rename or remove one of them."

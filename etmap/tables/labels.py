@@ -39,6 +39,7 @@ class Origin:
     sheet: str = ""
     file: str = ""
     folders: tuple[str, ...] = ()  # the nearest first
+    station: str = ""  # as the title names it
     found: bool = False  # in a folder or zip, rather than named by the user
 
     def labels(self) -> list[Label]:

@@ -8,16 +8,25 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from etmap.companions import with_companions
+from etmap.companions import COMPANIONS
 from etmap.errors import Finding, InputError
 from etmap.settings.reading import TableOptions
 from etmap.tables import frames, limits
 from etmap.tables.bounds import Bounded, set_aside, wrong_column
 from etmap.tables.cells import Cells
 from etmap.tables.delimited import read_delimited
-from etmap.tables.files import LAYERS, WORKBOOKS, InputFile, NoRecordsError, find_files, read_text
+from etmap.tables.files import (
+    LAYERS,
+    WORKBOOKS,
+    InputFile,
+    NoRecordsError,
+    Text,
+    find_files,
+    read_text,
+)
 from etmap.tables.headers import Lexicon
 from etmap.tables.table import Table, interpret
+from etmap.tables.times import UnclearDatesError
 from etmap.tables.title_units import with_footnotes
 from etmap.tables.workbooks import read_workbook
 from etmap.variables import Glossary
@@ -26,6 +35,7 @@ __all__ = ["Table", "TableSource", "read_tables"]
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Input: TypeAlias = InputFile | pd.DataFrame
+_SHAPEFILE_PARTS = (*COMPANIONS[".shp"], ".qix", ".qmd", ".sbn", ".sbx")  # and its indexes
 _NO_TABLES = {
     ".zip": "is a zip inside a zip. Unzip the outer one first.",
     ".dbf": "is a dBase table. Give the .shp beside it, or save it as CSV.",
@@ -41,27 +51,39 @@ def read_tables(source: TableSource, glossary: Glossary, options: TableOptions) 
     tables, findings = read_inputs(
         inputs_of([source]),
         lexicon,
-        lambda sheets: [interpret(cells, lexicon, clock=True) for cells in sheets],
+        lambda sheets: [interpret(cells, lexicon) for cells in sheets],
     )
     findings += lexicon.unapplied_options()
     tables[0] = tables[0].with_findings(findings)
-    return [_screened(table, glossary, strict=options.strict) for table in tables]
+    return [_finished(table, glossary, strict=options.strict) for table in tables]
 
 
-def inputs_of(sources: Sequence[TableSource]) -> list[Input]:
-    """The frames among the sources, then their files, each once."""
+def inputs_of(
+    sources: Sequence[TableSource], partners: Callable[[InputFile], list[InputFile]] = lambda _: []
+) -> list[Input]:
+    """The frames among the sources, then their files with any that belong to them, each once."""
     paths = (source for source in sources if not isinstance(source, pd.DataFrame))
-    found = (file for path in paths for file in find_files(path))
-    files = {(file.path.resolve(), file.member): file for file in found}.values()
+    named = [file for path in paths for file in find_files(path)]
+    files: dict[tuple[object, ...], InputFile] = {}
+    for file in [*named, *(other for own in named for other in partners(own))]:
+        files.setdefault((file.path.resolve(), file.member), file)
     # `etmap check *` also names a shapefile's other parts.
-    parts = {part for f in files if f.suffix == ".shp" for part in with_companions(f.path)[1:]}
+    shapefiles = {file.path.with_suffix("") for file in named if file.suffix == ".shp"}
     return [
         *(source for source in sources if isinstance(source, pd.DataFrame)),
-        *(file for file in files if file.path not in parts),
+        *(
+            file
+            for file in files.values()
+            if file.suffix not in _SHAPEFILE_PARTS or file.path.with_suffix("") not in shapefiles
+        ),
     ]
 
 
-def read_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+def read_cells(
+    file: InputFile,
+    lexicon: Lexicon,
+    from_text: Callable[[InputFile, Text, Lexicon], Cells] = read_delimited,
+) -> list[Cells]:
     """The tables in a file, whether it is text, a workbook or a point layer."""
     if file.suffix in WORKBOOKS:
         return read_workbook(file, lexicon)
@@ -69,7 +91,7 @@ def read_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
         return frames.read_layers(file, lexicon)
     if file.suffix in _NO_TABLES:
         raise NoRecordsError(f"{file.name}: {_NO_TABLES[file.suffix]}")
-    return [read_delimited(file, read_text(file, lexicon.options.encoding), lexicon)]
+    return [from_text(file, read_text(file, lexicon.options.encoding), lexicon)]
 
 
 def read_inputs(
@@ -96,19 +118,23 @@ def read_inputs(
             return [frames.read_frame(own, lexicon, f"table {number}", f"{row_is} {number}")]
         return [frames.read_frame(own, lexicon, "the table", row_is)]
 
-    tables: list[Table] = []
-    passed_over, rows = [], 0
-    for number, own in enumerate(inputs, 1):
+    by_input: dict[int, list[Table]] = {}
+    queue, passed_over, rows = list(enumerate(inputs, 1)), [], 0
+    for turn, (number, own) in enumerate(queue, 1):
         try:
-            found = to_tables(list(map(with_footnotes, sheets(number, own))))
+            found = by_input[number] = to_tables(list(map(with_footnotes, sheets(number, own))))
+        except UnclearDatesError:
+            if turn > len(inputs) or len(inputs) == 1:
+                raise
+            queue.append((number, own))  # again, when the others have shown their order
         except NoRecordsError as error:
             if isinstance(own, pd.DataFrame) or not own.found:
                 raise
             passed_over.append(error)
-            continue
-        tables += found
-        rows += sum(len(table.frame) for table in found)
-        limits.check_rows(f"{found[0].name}, with the files before it", rows)
+        else:
+            rows += sum(len(table.frame) for table in found)
+            limits.check_rows(f"{found[0].name}, with the files before it", rows)
+    tables = [table for number in sorted(by_input) for table in by_input[number]]
     if not passed_over:
         return tables, []
     if not tables and not may_find_none:
@@ -117,8 +143,11 @@ def read_inputs(
     return tables, [Finding("file-skipped", f"{passed_over[0]} It was skipped.{more}")]
 
 
-def _screened(table: Table, glossary: Glossary, *, strict: bool) -> Table:
+def _finished(table: Table, glossary: Glossary, *, strict: bool) -> Table:
+    """The table with its times of day in its dates, and without impossible values."""
     frame, findings = table.frame.copy(deep=False), list(table.findings)
+    if "time" in frame and "date" in frame:
+        frame["date"] = frame["date"].dt.normalize() + frame.pop("time")
     for name, reading in table.columns.items():
         variable = glossary[name]
         if variable.kind != "number" or name not in frame:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,15 +15,23 @@ from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.settings.reading import TableOptions
 from etmap.tables.bounds import set_aside
-from etmap.tables.cells import Cells, cell_text, label_text, where_text
+from etmap.tables.cells import Cells, Clock, cell_text, holds_numbers, label_text, where_text
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Column, ColumnReading, Lexicon, unit_names
 from etmap.tables.labels import Origin
 from etmap.tables.spelling import is_note, is_summary, is_total
-from etmap.tables.times import Times, read_times, time_columns
+from etmap.tables.subdaily import DAY
+from etmap.tables.times import Times, read_clock, read_times, time_columns
 from etmap.tables.title_units import with_units_from
 from etmap.tables.values import read_angles, read_numbers, read_texts, without_codes
-from etmap.variables import CALENDAR, SITE
+from etmap.variables import SITE, TIMING
+
+_STARTS_AS_NUMBER = re.compile(r"\W*[NSEW]?\W*\d")
+# Flags and counters, and the inputs that etmap itself reports having used.
+_NO_MEASUREMENT = re.compile(
+    r"(?<![a-z])(?:used|attributes|flags?|qc|qn|code|id|fid|index|record|unnamed)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +40,7 @@ class Table:
 
     `frame` is indexed by line number, and its text columns are categorical. If the file has any
     of `variables.CALENDAR`, the frame has `year` (0 if not given), `month` and `date` (NaT if no
-    day is given) in their place.
+    day is given) in their place, and `time` if a column gives the time of day.
     """
 
     name: str
@@ -42,20 +51,25 @@ class Table:
     layout: str = "table"
     row_word: str = "line"
     unused: tuple[str, ...] = ()
+    unused_numeric: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
+    clock: Clock = field(default_factory=Clock)
 
     def place(self, line: int) -> str:
         """A row as messages name it: `log.csv, line 14`."""
         return f"{self.name}, {self.row_word} {line}"
+
+    def without(self, name: str) -> "Table":
+        """The same table less a variable."""
+        columns = {key: own for key, own in self.columns.items() if key != name}
+        return replace(self, frame=self.frame.drop(columns=name, errors="ignore"), columns=columns)
 
     def with_findings(self, findings: Iterable[Finding]) -> "Table":
         """The same table with more findings."""
         return replace(self, findings=(*self.findings, *findings))
 
 
-def interpret(
-    cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | None = None, *, clock: bool
-) -> Table:
+def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | None = None) -> Table:
     """Parse and convert the known columns, and drop rows that are not records."""
     options = lexicon.options
     if columns is None:
@@ -64,8 +78,8 @@ def interpret(
         columns = with_units_from(title, columns, lexicon)
     cells = replace(cells, body=without_repeated_headers(cells, columns))
     timing = time_columns(cells, columns)
-    others = {name: column for name, column in columns.items() if column.variable not in CALENDAR}
-    times = read_times(cells, timing, options.date_order, clock=clock)
+    others = {name: column for name, column in columns.items() if name not in TIMING}
+    times = read_times(cells, timing, lexicon)
     keep, findings = record_rows(cells, others, timing, times, strict=options.strict)
     if not keep.any():
         raise NoRecordsError(f"{cells.name}: has a header but no records under it.")
@@ -76,22 +90,43 @@ def interpret(
     if not keep.all():
         cells = replace(cells, body=with_headings_carried(cells.body, others, keep)[keep])
         data = {name: values[keep] for name, values in data.items()}
-    read = timing | _read_columns(cells, others, data, options, findings)
-    readings = {name: read[name].reading for name in sorted(read, key=lambda n: read[n].position)}
-    frame = pd.DataFrame(data, index=cells.body.index, copy=False)
+    if "time" in timing:
+        with suppress(*([InputError] if timing["time"].variable.optional else [])):
+            data["time"] = read_clock(cells, cells.body[timing["time"].position])
+    # A mean temperature is of use only as the readings of a day.
+    is_timed = "time" in data or bool(times and np.any(times.seconds))
+    wanted = {name: own for name, own in others.items() if is_timed or not own.variable.stand_in}
+    read = {name: own for name, own in others.items() if own.variable.stand_in} | timing
+    read |= _read_columns(cells, wanted, data, options, findings)
     used = {column.position for column in read.values()}
-    unused = tuple(name for at, name in enumerate(cells.headers) if name and at not in used)
+    unused = {at: name for at, name in enumerate(cells.headers) if name and at not in used}
+    numeric = (
+        name
+        for at, name in unused.items()
+        if not (_NO_MEASUREMENT.search(name) or lexicon.knows(name))
+        and holds_numbers(cells.body[at])
+    )
     return Table(
         cells.name,
-        frame,
-        readings,
+        pd.DataFrame(data, index=cells.body.index, copy=False),
+        {name: read[name].reading for name in sorted(read, key=lambda name: read[name].position)},
         (*cells.findings, *findings),
         cells.stem,
         cells.layout,
         cells.row_word,
-        unused + cells.unused,
+        (*unused.values(), *cells.unused),
+        (*numeric, *cells.unused),
         cells.origin,
+        _clock(cells.clock, times),
     )
+
+
+def _clock(known: Clock, times: Times | None) -> Clock:
+    """What the format says of its time stamps, and what they show themselves: `Z`, or `24:00`."""
+    if times is None:
+        return known
+    has_24 = bool(np.any(times.seconds == DAY))
+    return Clock(known.in_utc or times.in_utc, known.marks_end or has_24)
 
 
 def _read_columns(
@@ -102,26 +137,50 @@ def _read_columns(
     findings: list[Finding],
 ) -> dict[str, Column]:
     """Add each column to `data`, and give them back with any units that their cells spell out."""
-    columns, numbers = dict(columns), []
+    read, numbers = dict(columns), {}
     for name, column in columns.items():
         if column.variable.kind == "text":
             data[name] = read_texts(cells.body[column.position])
         elif column.variable.kind == "angle":
             data[name] = read_angles(cells, column)
-        elif not column.variable.stand_in:
-            data[name], columns[name] = read_numbers(cells, column, options, findings)
-            numbers.append(columns[name])
-    findings += without_codes(cells, numbers, data, strict=options.strict)
-    filled = [column for column in numbers if not np.isnan(data[column.variable.name]).all()]
+        elif not column.variable.optional:
+            numbers[name] = column
+    read |= _read_numbers(cells, numbers, data, options, findings)
+    for name, column in columns.items():
+        if column.variable.optional:
+            said: list[Finding] = []
+            try:
+                lenient = options.model_copy(update={"strict": False})
+                read |= _read_numbers(cells, {name: column}, data, lenient, said)
+            except InputError as error:
+                data.pop(name, None)
+                said = [Finding("", f"{error} Until then, that column is not used.")]
+            if not column.variable.stand_in:
+                findings += [Finding(f"{name}-column", finding.message) for finding in said]
+                read = {key: own for key, own in read.items() if key != name or name in data}
+    return read
+
+
+def _read_numbers(
+    cells: Cells,
+    columns: Mapping[str, Column],
+    data: dict[str, Any],
+    options: TableOptions,
+    findings: list[Finding],
+) -> dict[str, Column]:
+    read = {}
+    for name, column in columns.items():
+        data[name], read[name] = read_numbers(cells, column, options, findings)
+    findings += without_codes(cells, list(read.values()), data, strict=options.strict)
+    filled = [column for name, column in read.items() if not np.isnan(data[name]).all()]
     if unitless := [column for column in filled if _lacks_unit(cells, column)]:
         raise InputError("\n".join(_unit_question(cells, column) for column in unitless))
     for column in filled:
         name = column.variable.name
         if cells.origin.sheet:
-            column = _as_fraction_if_formatted(column, data[name])
-        columns[name] = _as_total_if_plain(column, data)
-        data[name] = _converted(data[name], columns[name], data)
-    return columns
+            read[name] = _as_fraction_if_formatted(column, data[name])
+        data[name] = _converted(data[name], read[name], data)
+    return read
 
 
 def _as_fraction_if_formatted(column: Column, values: NDArray[np.float64]) -> Column:
@@ -133,24 +192,10 @@ def _as_fraction_if_formatted(column: Column, values: NDArray[np.float64]) -> Co
     return column
 
 
-def _as_total_if_plain(column: Column, data: Mapping[str, Any]) -> Column:
-    """On a month's row, `ETo (mm)` 120 or `Sunshine (h)` 250 can only be the month's total."""
-    unit, variable = column.unit, column.variable
-    if unit is None or not unit.is_amount or "date" not in data:
-        return column
-    total = next((u for u in variable.units if u.per == "month" and u.scale == unit.scale), None)
-    if total is None or np.nanmedian(data[variable.name]) * unit.scale <= variable.limits[1]:
-        return column
-    days = pd.DatetimeIndex(data["date"]).dropna()
-    return (
-        replace(column, unit=total) if (days.is_month_start | days.is_month_end).all() else column
-    )
-
-
 def _lacks_unit(cells: Cells, column: Column) -> bool:
     if column.unit or not column.variable.units:
         return False
-    is_measured = column.variable.name != "elevation"
+    is_measured = column.variable.units[0].name not in ("m", "%")
     is_in_doubt = bool(column.note or column.rival_units)
     return is_in_doubt or column.variable.needs_unit or (cells.no_default_units and is_measured)
 
@@ -162,7 +207,7 @@ def _unit_question(cells: Cells, column: Column) -> str:
     elif column.rival_units:
         cause = f"states no unit, and the table's notes name {' and '.join(column.rival_units)}"
     elif cells.no_default_units:
-        cause = f"states no unit, and {cells.layout} comes in standard (°F, mph) or metric units"
+        cause = f"states no unit, and {cells.layout} comes in standard or metric units"
     else:
         cause = "states no unit, and none is safe to assume"
     return (
@@ -183,9 +228,6 @@ def _converted(
         year = np.where(data["year"] > 0, data["year"], np.nan)
         values = values / days_in_month(data["month"], year)
     return values
-
-
-_STARTS_AS_NUMBER = re.compile(r"\W*[NSEW]?\W*\d")
 
 
 def without_repeated_headers(cells: Cells, columns: Mapping[str, Column]) -> pd.DataFrame:
@@ -229,7 +271,9 @@ def record_rows(
     if times is None or keep.all():
         return keep, []
     doubtful = cells.body[~times.valid]
-    doubtful = doubtful[_has_numbers(doubtful, [c for c in numeric if c.variable.name not in SITE])]
+    weather = [column for column in numeric if column.variable.name not in SITE]
+    needed = [column for column in weather if not column.variable.optional]
+    doubtful = doubtful[_has_numbers(doubtful, needed or weather)]
     labels = [c.position for c in (*timing.values(), *others.values()) if c not in numeric]
     for position in {0, *labels}:
         doubtful = doubtful[~where_text(doubtful[position], is_summary)]

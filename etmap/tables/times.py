@@ -14,15 +14,19 @@ from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.tables.cells import Cells, cell_text, distinct
 from etmap.tables.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
-from etmap.tables.headers import Column
+from etmap.tables.headers import Column, Lexicon
 from etmap.tables.spelling import PERIOD, month_named
-from etmap.variables import CALENDAR, DATE, DAY
+from etmap.variables import DATE, DAY, TIMING
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
 _DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
 _IN_UTC = re.compile(r"(?:z|utc|gmt|\+00(?::?00)?)$", re.IGNORECASE)
 _ONE_DAY = np.timedelta64(1, "D")
 _Numbers = NDArray[np.int16]
+
+
+class UnclearDatesError(InputError):
+    """A table's dates can be read in more than one way. Other files may yet show which."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Times:
     month: _Numbers
     day: _Numbers
     seconds: NDArray[Any] | None = None
+    in_utc: bool = False
 
     @property
     def valid(self) -> NDArray[np.bool_]:
@@ -51,6 +56,18 @@ class Times:
         return dates if self.seconds is None else dates + self.seconds.astype("timedelta64[s]")
 
 
+def times_of(stamps: NDArray[np.datetime64], *, in_utc: bool = False) -> Times:
+    """The parts of time stamps, with 0 for NaT."""
+    known = ~np.isnat(stamps)
+    stamps = np.where(known, stamps, np.datetime64(0, "s"))
+    days = stamps.astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    count = months.astype(np.int64)
+    parts = (count // 12 + 1970, count % 12 + 1, (days - months).astype(np.int64) + 1)
+    year, month, day = ((part * known).astype(np.int16) for part in parts)
+    return Times(year, month, day, (stamps - days) // np.timedelta64(1, "s"), in_utc)
+
+
 def dates_from(year: _Numbers, month: _Numbers, day: _Numbers) -> NDArray[np.datetime64]:
     """Dates from their parts, and NaT where the day is 0."""
     months = ((year.astype(np.int32) - 1970) * 12 + month - 1).astype("datetime64[M]")
@@ -65,7 +82,7 @@ def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Colum
     Dates also go under `time`, `day`, `month` or no header at all, and `date` beside `month` may
     be the day of the month.
     """
-    found = {name: column for name, column in columns.items() if column.variable in CALENDAR}
+    found = {name: column for name, column in columns.items() if name in TIMING}
     if "date" in found:
         if "month" in found and not holds_dates(cells, found["date"].position):
             found.setdefault("day", replace(found.pop("date"), variable=DAY))
@@ -79,15 +96,13 @@ def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Colum
     return found
 
 
-def read_times(
-    cells: Cells, columns: Mapping[str, Column], order: str | None, *, clock: bool
-) -> Times | None:
-    """The rows' times, or None if no column holds any. `clock` keeps the time of day."""
+def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) -> Times | None:
+    """The rows' times, or None if no column holds any."""
     found = {name: cells.body[column.position] for name, column in columns.items()}
     times = None
     if "date" in found:
-        times = _from_dates(cells, found["date"], order or _order_in(columns["date"].note))
-        _refuse_months_shifted_to_utc(cells, found["date"], times)
+        order = lexicon.options.date_order or _order_in(columns["date"].note)
+        times = _from_dates(cells, found["date"], order, lexicon.date_orders[tuple(cells.headers)])
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:
@@ -98,9 +113,7 @@ def read_times(
             times = replace(times, year=np.where(undated, years, times.year))
         elif times.day[undated].any():
             raise _no_year_error(cells)
-    if clock and "time" in found:
-        return replace(times, seconds=_seconds(cells, found["time"]))
-    return times if clock else replace(times, seconds=None)
+    return times
 
 
 def holds_dates(cells: Cells, position: int) -> bool:
@@ -114,54 +127,35 @@ def _order_in(note: str) -> str | None:
     """The order that a header such as `Date (dd/mm/yyyy)` spells out."""
     letters = note.lower().translate(str.maketrans("aj", "yd"))
     order = "".join(dict.fromkeys(re.findall("[dmy]", letters)))
+    if re.fullmatch("yy+ddd", letters):
+        return "yyddd"
     return order if re.fullmatch(r"[dmy\W]+", letters) and order in ("dmy", "mdy", "ymd") else None
 
 
-def _from_dates(cells: Cells, column: pd.Series, order: str | None) -> Times:
+def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[str]) -> Times:
     if pd.api.types.is_datetime64_any_dtype(column):
-        stamps = column.dt.tz_localize(None).dt
-        seconds = (stamps.hour * 3600 + stamps.minute * 60 + stamps.second).fillna(0).to_numpy(int)
-        parts = (stamps.year, stamps.month, stamps.day)
-        year, month, day = (part.fillna(0).to_numpy(np.int16) for part in parts)
-        return Times(year, month, day, seconds)
+        index = pd.DatetimeIndex(column)
+        return times_of(index.tz_localize(None).to_numpy(), in_utc=str(index.tz) == "UTC")
     codes, distinct_cells = distinct(column)
     in_file_order = pd.unique(codes)
     texts = [cell_text(distinct_cells[code]) for code in in_file_order]
     try:
-        days, clocks = parse_dates(texts, order)
+        days, clocks = parse_dates(texts, order, from_sheet=bool(cells.origin.sheet), shown=shown)
     except DateOrderError as error:
-        cell, cause = error.args
+        cell, cause, orders = error.args
         index = next(index for index, text in enumerate(texts) if split_clock(text)[0] == cell)
         line = column.index[codes == in_file_order[index]][0]
-        raise InputError(
+        remedy = " or ".join(option("date_order", order) for order in orders)
+        raise UnclearDatesError(
             f"{cells.place(line)}: the date {texts[index]} {cause}. Write dates as 2020-04-03, "
-            f"or add {option('date_order', 'dmy')} (day first), mdy or ymd."
+            f"or add {remedy}."
         ) from None
     table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
     table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T
     clock = np.zeros(len(distinct_cells), dtype=np.int32)
     clock[in_file_order] = clocks
-    return Times(table[0][codes], table[1][codes], table[2][codes], clock[codes])
-
-
-def _refuse_months_shifted_to_utc(cells: Cells, column: pd.Series, times: Times) -> None:
-    """East of Greenwich, exports turn midnight on the 1st into the evening of the month before."""
-    dated = np.flatnonzero(times.day > 0)
-    if times.seconds is None or not np.isin(times.day[dated], (1, 28, 29, 30, 31)).all():
-        return
-    year, month, day = times.year[dated], times.month[dated], times.day[dated]
-    seconds = times.seconds[dated]
-    # Time zones are whole quarters of an hour, from 1 to 14 hours ahead.
-    on_eve = (seconds % 900 == 0) & (seconds >= 10 * 3600) & (seconds <= 23 * 3600)
-    on_eve &= day == days_in_month(month, year)
-    if on_eve.any() and (on_eve | ((day == 1) & (seconds == 0))).all():
-        first = dated[on_eve][0]
-        if _IN_UTC.search(stamp := str(column.iloc[first]).strip()):
-            raise InputError(
-                f"{cells.place(column.index[first])}: {stamp} is the end of one month in UTC, and "
-                "may be local midnight on the 1st of the next. Write the month that is meant, as "
-                "2020-01, or export the dates in local time."
-            )
+    in_utc = bool(texts and _IN_UTC.search(texts[0]))
+    return Times(table[0][codes], table[1][codes], table[2][codes], clock[codes], in_utc)
 
 
 def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
@@ -211,25 +205,31 @@ def _coalesced(dated: Times | None, parts: Times | None) -> Times | None:
         np.where(use, dated.month, parts.month),
         np.where(use, dated.day, parts.day),
         dated.seconds,
+        dated.in_utc,
     )
 
 
-def _seconds(cells: Cells, column: pd.Series) -> NDArray[Any]:
+def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
+    """A column of times of day, written as `14`, `1430` or `14:30`."""
     codes, distinct_cells = distinct(column)
-    seconds = np.zeros(len(distinct_cells), dtype=np.int32)
-    for code, text in enumerate(map(cell_text, distinct_cells)):
-        if re.fullmatch(r"\d{1,2}", text):
-            seconds[code] = int(text) * 3600
-        elif re.fullmatch(r"\d{3,4}", text):
-            seconds[code] = int(text[:-2]) * 3600 + int(text[-2:]) * 60
+    seconds = np.zeros(len(distinct_cells), dtype=np.int64)
+    texts = [_IN_UTC.sub("", cell_text(cell)).strip() for cell in distinct_cells]
+    # Among `100` and `1430`, `30` is half past midnight.
+    has_minutes = any(re.fullmatch(r"\d{3,4}", text) for text in texts)
+    for code in pd.unique(codes):
+        if re.fullmatch(r"\d{1,4}", text := texts[code]):
+            hour, minute = divmod(int(text), 100) if has_minutes else (int(text), 0)
+            seconds[code] = hour * 3600 + minute * 60
         elif ":" in text or re.search(r"\dh\d", text):
             seconds[code] = split_clock(text)[1]
         elif re.search(r"\d", text):
+            seconds[code] = -1
+        if not 0 <= seconds[code] <= 86400:
             raise InputError(
                 f"{cells.place(column.index[codes == code][0])}: {text!r} is no time of day. "
                 "Write it as 14:30."
             )
-    return np.asarray(np.take(seconds, codes))
+    return np.take(seconds, codes).astype("timedelta64[s]")
 
 
 def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:

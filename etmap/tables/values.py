@@ -41,6 +41,7 @@ DOUBTFUL_CODES = (
     -32768,
 )
 _ESCAPED_FORMULA = re.compile(r"'(?=\s*[=+\-@]|[\t\r])")
+_TRACE = re.compile(r"t\.?|tr\.?|traces?|traz[ao]s?|traço|ip|< ?[01](?:[.,]\d+)?", re.IGNORECASE)
 _Floats = NDArray[np.float64]
 
 
@@ -58,8 +59,12 @@ def read_angles(cells: Cells, column: Column) -> _Floats:
     """Latitudes or longitudes in degrees, north and east positive."""
     raw = cells.body[column.position]
     codes, distinct_cells = distinct(raw)
-    degrees = np.full(len(distinct_cells), np.nan)
-    for code in pd.unique(codes):
+    is_numeric = pd.api.types.is_numeric_dtype(raw)
+    degrees = np.array(
+        [*distinct_cells[:-1], np.nan] if is_numeric else [np.nan] * len(distinct_cells),
+        dtype=float,
+    )
+    for code in () if is_numeric else pd.unique(codes):
         try:
             degrees[code] = parse_angle(distinct_cells[code], column.variable.name)
         except ValueError as error:
@@ -107,9 +112,9 @@ def _refuse_hidden_minutes(
     has_own_column = any(minutes.fullmatch(squashed(header)) for header in cells.headers)
     if cells.headers[column.position + 1 : column.position + 2] == [""]:  # under a merged cell
         has_own_column |= bool(where_text(cells.body[column.position + 1], is_number).all())
-    are_plain = all(re.fullmatch(r"-?[\d.,]*", cell_text(text)) for text in texts)
+    are_plain = (re.fullmatch(r"-?[\d.,]*", cell_text(text)) for text in texts)
     if (has_own_column and not np.nansum(degrees % 1)) or (
-        are_plain and re.search("min|mm", column.note.lower())
+        re.search("min|mm", column.note.lower()) and all(are_plain)
     ):
         raise InputError(
             f"{cells.name}: the minutes of {column.header!r} cannot be told from its degrees. "
@@ -166,6 +171,8 @@ def _parsed(
         "" if isinstance(text, str) and text.strip().casefold() in declared else text
         for text in _in_use(codes, texts)
     ]
+    if column.variable.name == "rain":
+        texts = [0.0 if _TRACE.fullmatch(cell_text(text)) else text for text in texts]
     if column.variable.name == "sunshine" and (not column.unit or column.unit.name[:2] == "h/"):
         texts = list(map(clock_as_hours, texts))
     try:
@@ -210,6 +217,11 @@ def _coded(values: _Floats, column: Column) -> NDArray[np.intp]:
     certain = np.isin(written, MISSING_CODES)
     if unit and unit.scale == 0.1:
         certain &= written != -99  # -9.9 °C
+    if column.variable.name == "rain" and not (unit and unit.scale == 0.1):
+        # A month can bring that much, but not among others that are all far drier.
+        nines = np.isin(written, (999, 999.9, 999.99))
+        is_wet = (written[~nines & ~certain & ~impossible] > 600).any()
+        certain = (certain & ~nines) | (nines & ~is_wet)
     if column.variable.name == "elevation":
         certain &= written != 999.9
     # Among others like it, as in a column of km/day or °F, 99 is a value and no code.

@@ -16,7 +16,7 @@ from etmap.tables.files import InputFile, read_any
 from etmap.tables.frames import chosen_sheets, grid_cells, skipped_sheets
 from etmap.tables.headers import Lexicon
 from etmap.tables.labels import Origin
-from etmap.variables import CALENDAR
+from etmap.variables import TIMING
 
 # Sheets whose units hold even where `--sheet` picks another.
 _NOTES_NAME = re.compile(r"not[ae]|info|read.?me|uni[td]|meta|legend|about|cover", re.IGNORECASE)
@@ -109,5 +109,5 @@ def _notes(sheet: pd.DataFrame, *, has_header: bool) -> list[Row]:
 
 
 def _has_times(cells: Cells, lexicon: Lexicon) -> bool:
-    columns = filter(None, map(lexicon.match, cells.headers))
-    return bool(month_columns(cells.headers)) or any(c.variable in CALENDAR for c in columns)
+    columns = filter(None, map(lexicon.for_headers(cells.headers).match, cells.headers))
+    return bool(month_columns(cells.headers)) or any(c.variable.name in TIMING for c in columns)

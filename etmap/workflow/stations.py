@@ -9,13 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.companions import with_companions
+from etmap.errors import DownloadError, Finding
 from etmap.records.read import read_stations
 from etmap.records.sources.wmo import Bounds
-from etmap.records.sources.wmo_download import fetch_wmo
+from etmap.records.sources.wmo_download import RAIN_TABLE, fetch_wmo
+from etmap.records.station_tables import station_inputs
 from etmap.records.stationset import StationSet
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import InputFile
-from etmap.tables.read import TableSource, inputs_of
+from etmap.tables.read import TableSource
 
 Sources: TypeAlias = TableSource | Sequence[TableSource]
 WMO = "wmo"
@@ -27,23 +29,31 @@ def load_stations(
     *,
     need_position: bool = True,
     near: Bounds | None = None,
+    gauges: bool = False,
 ) -> StationSet:
     """Read and check station records from files, folders, zips and (Geo)DataFrames.
 
     The word `wmo` stands for WMO's 1991-2020 normals, in and around `near` if that is given, as
     (west, south, east, north). The findings are returned with the stations, not announced.
+    With `gauges`, stations that have nothing but rain are kept too.
     """
     resolved: list[TableSource] = []
+    findings = []
     for source in _listed(sources):
         resolved += fetch_wmo(options.wmo_source) if _is_wmo(source) else [source]
+        if _is_wmo(source):
+            try:
+                resolved += fetch_wmo(options.wmo_source, [RAIN_TABLE])
+            except DownloadError as error:
+                findings.append(Finding("no-rain", f"WMO's rain is left out. {error}"))
     return read_stations(
-        resolved, options, need_position=need_position, terrain=_terrain, near=near
-    )
+        resolved, options, need_position=need_position, terrain=_terrain, near=near, gauges=gauges
+    ).with_findings(findings)
 
 
 def source_files(sources: Sources) -> list[Path]:
     """The user's files that a read would open. WMO's are pinned by their hashes, and left out."""
-    inputs = inputs_of([source for source in _listed(sources) if not _is_wmo(source)])
+    inputs = station_inputs([source for source in _listed(sources) if not _is_wmo(source)])
     paths = dict.fromkeys(own.path for own in inputs if isinstance(own, InputFile))
     return [part for path in paths for part in with_companions(path)]
 

@@ -84,7 +84,7 @@ def test_a_unit_meant_for_another_file_does_not_spoil_a_clean_one(read, normals,
 def test_the_unit_of_a_bare_wind_does_not_reach_u2(load, save, normals):
     bare = normals.tail(12).assign(u2=1.85 * 3.6).rename(columns={"u2": "wind"})
     files = [save(normals.head(12), "a.csv"), save(bare, "b.csv")]
-    assert load(files, unit="wind=km/h").values("u2") == pytest.approx(1.85)
+    assert load(files, unit="wind=km/h", wind_height=2).values("u2") == pytest.approx(1.85)
 
 
 def test_one_station_in_fahrenheit_loses_its_possible_values_too(read, normals, said):

@@ -33,7 +33,7 @@ def test_dates_in_several_columns_or_under_another_header(read, load, days, asse
     assert_same(read(rest.assign(Year=date.year, Month=date.month_name(), Date=date.day)), clean)
     assert_same(read(rest.assign(YEAR=date.year, DOY=date.day_of_year)), clean)
     assert_same(read(rest.assign(Day=date.strftime("%d/%m/%Y"))), clean)
-    assert_same(read(rest.assign(date=43831 + days.index)), clean)
+    assert_same(read(rest.assign(date=43831 + days.index), date_order="excel"), clean)
     assert_same(read(rest.set_axis(days["date"].rename(None)).to_csv()), clean)
     assert_same(load(days.set_index("date").tz_localize("Asia/Tokyo")), clean)
 
@@ -120,11 +120,6 @@ def test_a_year_typed_once_holds_for_its_months(read, days):
     assert read(months.assign(year=years)).records["year"].tolist() == [2019] * 12 + [2020] * 12
 
 
-def test_hours_are_not_taken_for_days(read, days):
-    with pytest.raises(InputError, match="If they are hours"):
-        read(days.assign(date=pd.date_range("2020-01-05", periods=60, freq="h")))
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -148,11 +143,13 @@ def test_another_glossary_keeps_the_time_of_day(save, text):
 def test_months_exported_in_utc_do_not_slip_back(load, read, days, zone):
     local = pd.date_range("2020-01-01", periods=12, freq="MS", tz=zone)
     utc = local.tz_convert("UTC")
-    with pytest.raises(InputError, match="local midnight on the 1st"):
-        load(with_dates(days, utc))
-    with pytest.raises(InputError, match="local midnight on the 1st"):
-        read(with_dates(days, utc.strftime("%Y-%m-%dT%H:%M:%S.000Z")))
-    assert read(with_dates(days, local)).records["month"].tolist() == list(range(1, 13))
+    text = utc.strftime("%Y-%m-%dT%H:%M:%S.000Z")
+    site = {"lon": min(local[0].utcoffset().total_seconds() / 240 - 1, 179)}
+    for stations in (
+        load(with_dates(days, utc).assign(**site)),
+        *(read(with_dates(days, own).assign(**site)) for own in (text, local)),
+    ):
+        assert stations.records["month"].tolist() == list(range(1, 13))
 
 
 @pytest.mark.parametrize("time", ["T00:00:00Z", "T23:59:59Z", " 23:00"])

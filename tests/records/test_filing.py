@@ -158,7 +158,9 @@ COLD_DAYS = "date,tmax,tmin,wind\n" + "".join(f"2020-03-0{day},32,23,9\n" for da
     ],
 )
 def test_units_in_a_title_or_note(read, above, below, tmax, u2):
-    records = read(f"{above}\n{COLD_DAYS}{below}", **HERE).records
+    records = read(
+        f"{above}\n{COLD_DAYS}{below}", **HERE, wind_height=None if " at " in above + below else 2
+    ).records
     assert records[["tmax", "u2"]].mean().tolist() == pytest.approx([tmax, u2], abs=0.01)
 
 
@@ -166,7 +168,7 @@ def test_two_units_in_a_title_are_asked_about(read):
     content = f"Converted from °F to °C; wind in km/h\n{COLD_DAYS}"
     with pytest.raises(InputError, match="notes name °C and °F"):
         read(content, **HERE)
-    assert read(content, unit=["temperature=C"], **HERE).records["tmax"].mean() == 32
+    assert read(content, unit=["temperature=C"], wind_height=2, **HERE).records["tmax"].mean() == 32
 
 
 def test_the_first_titles_unit_holds_for_the_tables_under_it(read):

@@ -115,7 +115,10 @@ def test_wind_is_brought_down_to_2_m(read, normals, options):
 
 
 def test_an_assumed_or_unused_wind_height_is_reported(read, normals, said):
-    assert "2 m" in said(read(normals.rename(columns={"u2": "Wind (m/s)"})), "wind-height")
+    run = normals.assign(u2=160).rename(columns={"u2": "Wind (km/day)"})
+    assert "2 m" in said(read(run), "wind-height")
+    with pytest.raises(InputError, match=r"--wind-height 10 .* --wind-height 2"):
+        read(normals.rename(columns={"u2": "Wind (m/s)"}))
     stations = read(normals, wind_height=10)
     assert stations.values("u2") == pytest.approx(1.85)
     assert "--wind-height" in said(stations, "unused-option")

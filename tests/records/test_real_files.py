@@ -160,12 +160,12 @@ def test_faulty_sensors(load, formats, said):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("SRINAGAR.cli", {}, "rain file"),
-        ("BULUNGUR.CRM", {}, "rain file"),
+        ("SRINAGAR.cli", {}, "no tmax and tmin"),
+        ("BULUNGUR.CRM", {}, "no tmax and tmin"),
         ("BULUNGUR.PMM", {}, "no latitude and longitude"),
         ("nasa_power_edited.csv", {}, "no tmax and tmin.*mean"),
         ("meteostat_export.csv", {}, "--lat"),
-        ("ghcnd_cdo_sitka_2021.csv", {}, "--unit tmax="),
+        ("ghcnd_cdo_sitka_2021.csv", {}, "no latitude"),
         ("faulty_sensors.csv", {}, "--unit wind="),
         ("cimis_davis.csv", DAVIS, "--unit wind="),
         ("cimis_davis.csv", DAVIS | {"unit": "wind=mph"}, "(?s)ure=F.*ea=hPa.*langley.*in/day"),

@@ -66,6 +66,7 @@ def made_up(mirror, monkeypatch):
         made_up_table(4, lambda spread: 30 - spread),
         made_up_table(7, lambda _: 25),
         made_up_table(8, lambda _: 217),
+        made_up_table(1, lambda _: 62),
     ]
     mirror.files = dict(zip(download.SHA256, tables, strict=True))
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in mirror.files.items()}
@@ -76,7 +77,7 @@ def made_up(mirror, monkeypatch):
 def test_a_region_across_the_date_line_and_its_surroundings(load, made_up, said):
     stations = load("wmo", near=(177, -19, 181, -16))
     assert set(stations.sites["name"]) == {station[4] for station in STATIONS} - {"Extremes", "Far"}
-    assert "Fiji: Extremes" in said(stations, "doubtful-station")
+    assert "Extremes (Fiji)" in said(stations, "doubtful-station")
     first = stations.records.iloc[0]
     assert first[["tmax", "tmin", "ea", "sunshine"]].tolist() == pytest.approx([30, 22, 2.5, 7])
     assert stations.records.iloc[11, 5:].isna().all()
@@ -147,8 +148,9 @@ def test_the_real_tables_match_their_pinned_hashes(load, mirror, shared_data, sa
     mirror.files = {path.name: path.read_bytes() for path in (shared_data / "wmo").iterdir()}
     world = load("wmo")
     assert 5400 < len(world.sites) < 5600
+    doubts = [f.parts[1] for f in world.findings if f.code == "doubtful-station"]
     for country in ("Armenia", "Niger", "Mongolia"):
-        assert f"{country}: " in said(world, "doubtful-station")
+        assert f"({country})" in str(doubts)
     near = load("wmo", near=PAKISTAN)
     assert near.sites["lon"].between(56, 81).all()
     assert (near.sites["lon"] > PAKISTAN[2]).any()

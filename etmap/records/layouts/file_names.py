@@ -37,6 +37,7 @@ def as_filed(tables: list[Table], listings: list[Table], lexicon: Lexicon) -> li
         if not is_id:
             is_part = is_series or table.frame["month"].nunique() == 1
             stem = _station(table, listed, lexicon, is_part=is_part)
+            stem = stem if squashed(stem) in listed else table.origin.station or stem
         filed.append(replace(table, stem=stem))
     return filed
 

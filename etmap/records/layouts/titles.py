@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
-from etmap.tables.cells import Cells, Row, cell_text, distinct, where_text
+from etmap.tables.cells import Cells, Row, cell_text, distinct, is_number, where_text
 from etmap.tables.headers import Lexicon
 from etmap.tables.labels import time_in
 from etmap.tables.times import holds_dates
-from etmap.variables import CALENDAR
+from etmap.variables import TIMING
 
 _PART = r"\d+(?:[.,]\d+)?"
 _MARKS = "°º'\"′″’”"
@@ -19,7 +20,8 @@ _BEFORE_UNIT = r"[ \t(°º]*(?:(?:deg|gra)[a-z]*\.? *)?"
 def _labelled(label: str, number: str, units: str) -> re.Pattern[str]:
     """A number after its label, with its unit on either side. Cells are joined by tabs."""
     return re.compile(
-        rf"(?>\b(?:{label})\b\.?(?: *\([°º]?(?:({units})|[°º]|deg\w*)\))?[\s:=]*(?:({units}) ?)?"
+        rf"(?>\b(?:{label})\b\.?(?: *\([°º]?(?:({units})|[°º]|(?:deg|gra|dec|met)[\w ]*)\))?"
+        rf"[\s:=]*(?:({units}) ?)?"
         rf"({number})(?:{_BEFORE_UNIT}({units})\b)?)"
         r"(?![ \t/–-]*\d)",  # more digits mean that the value was not understood whole
         re.IGNORECASE,
@@ -36,13 +38,14 @@ _POSITION = {
     ),
 }
 _NAME = re.compile(
-    r"\b(?:station(?: name)?|estaci[oó]n|esta[cç][aã]o)(?: *:\s*|\t+)([^\t\n:]+?)"
-    r"(?= *(?:$|[\t\n]|[,;]? +\S+ *:))",
+    r"(?:\b(?:station(?:[ _]name)?|estaci[oó]n|(?<!digo )esta[cç][aã]o)|^nome)"
+    r"(?: *[:=]\s*|\t+)([^\t\n:=]+?)(?= *(?:$|[\t\n]|[,;]? +\S+ *:))",
     re.IGNORECASE,
 )
+_LABELS = re.compile(r"(?:lat|latitude?|long?|longitude?)\b", re.IGNORECASE)
 
 
-def with_position_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
+def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
     """Add `Latitude: 30.2 N` and the like as columns, to one station's table that lacks them."""
     if not cells.preamble:
         return cells
@@ -51,14 +54,23 @@ def with_position_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
         if len(set(map(cell_text, distinct(cells.body[columns[name]])[1])) - {""}) > 1:
             return cells
     site = {name: text for name, text in position_in(cells.preamble).items() if name not in columns}
-    return cells.with_columns(site) if {"lat", "lon"} <= site.keys() else cells
+    # A latitude may stand alone, but not beside a longitude that was not understood.
+    if "lat" not in site or (
+        "lon" not in site and re.search(r"(?i)\blong?(?:itude?)?\b", cells.title)
+    ):
+        site = {}
+    if (name := name_in(cells.preamble)) and "name" not in columns:
+        if "station" in columns:
+            site["name"] = name
+        cells = replace(cells, origin=replace(cells.origin, station=name))
+    return cells.with_columns(site)
 
 
 def with_time_from_labels(cells: Cells, lexicon: Lexicon) -> Cells:
     """Give days their month and year from the title, or the name of the sheet or file."""
     cells = replace(cells, origin=replace(cells.origin, title=time_in(cells.preamble)))
     columns = enumerate(map(lexicon.match, cells.headers))
-    known = {c.variable.name: at for at, c in columns if c and c.variable in CALENDAR}
+    known = {c.variable.name: at for at, c in columns if c and c.variable.name in TIMING}
     lacking = [part for part in ("year", "month") if part not in known]
     if not lacking or {"date", "day", "doy"}.isdisjoint(known):
         return cells
@@ -77,8 +89,8 @@ def position_in(title: list[Row]) -> dict[str, str]:
     """The `lat`, `lon` and `elevation` that a title gives once each, with their units."""
     site = {}
     for name, pattern in _POSITION.items():
-        if len(hits := pattern.findall(_text(title))) == 1:
-            in_label, before, number, after = hits[0]
+        if len(hits := set(pattern.findall(_text(title)))) == 1:
+            in_label, before, number, after = hits.pop()
             site[name] = f"{number} {after or before or in_label}".strip()
     return site
 
@@ -90,4 +102,12 @@ def name_in(title: list[Row]) -> str | None:
 
 
 def _text(title: list[Row]) -> str:
-    return "\n".join("\t".join(row)[:500] for row in title)
+    """The title with tabs between its cells. A row of labels is paired with the values below."""
+    rows = list(title)
+    for at, (labels, values) in enumerate(pairwise(title)):
+        if sum(bool(_LABELS.match(cell)) for cell in labels) == 2 and not any(
+            map(is_number, labels)
+        ):
+            pairs = zip(labels, values, strict=False)
+            rows[at : at + 2] = [[f"{label}: {value}\n" for label, value in pairs], []]
+    return "\n".join("\t".join(row)[:500] for row in rows)

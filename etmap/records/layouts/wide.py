@@ -12,9 +12,9 @@ from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, distinct, label_text, month_columns, where_text
 from etmap.tables.files import NoRecordsError
-from etmap.tables.headers import Lexicon
+from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.spelling import month_named, squashed
-from etmap.variables import CALENDAR, MEASURED
+from etmap.variables import MEASURED, TIMING
 
 WIDE = "wide table"
 _UNIT_HEADERS = frozenset({"unit", "units", "unidad", "unidades", "unite", "unidade"})
@@ -38,7 +38,7 @@ def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
     keys = [at for at, name in known.items() if name not in MEASURED]
     if months := month_columns(cells.headers):
         # A `Year` after December holds the year's mean or total.
-        totals = [at for at in keys if known[at] == "year" and columns[at].rank >= 0]
+        totals = [at for at in keys if known[at] == "year" and columns[at].rank != BY_OPTION]
         keys = [
             at for at in keys if known[at] != "month" and (at < max(months) or at not in totals)
         ]
@@ -46,9 +46,7 @@ def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
         if groups := _under_two_headers(cells, months, lexicon):
             return [_long(cells, keys, own, label, lexicon) for label, own in groups.items()]
         return _by_label(cells, keys, months, lexicon)
-    if {variable.name for variable in CALENDAR if variable.name != "year"}.isdisjoint(
-        known.values()
-    ):
+    if (TIMING - {"year"}).isdisjoint(known.values()):
         groups = _month_groups(cells.headers, lexicon)
         return [_long(cells, keys, months, label, lexicon) for label, months in groups.items()] or [
             cells

@@ -1,43 +1,66 @@
-"""FAO's fixed layouts: CLIMWAT `.pen`, and CROPWAT `.PEM` and `.PMM`."""
+"""FAO's fixed layouts: CLIMWAT `.pen` and `.cli`, and CROPWAT `.PEM`, `.PMM` and `.CRM`."""
 
 import csv
 import re
+from itertools import dropwhile
 
 import pandas as pd
 
 from etmap.errors import InputError
 from etmap.tables.cells import Cells
-from etmap.tables.files import InputFile, NoRecordsError, Text
+from etmap.tables.files import InputFile, NoRecordsError, read_text
 
 _AFTER_TEMPERATURES = ["rh (%)", "u2 (km/day)", "sunshine (h)", "rs (MJ/m²/day)", "et0 (mm/day)"]
 _CLIMWAT_COLUMNS = ["tmax (°C)", "tmin (°C)", *_AFTER_TEMPERATURES]
 _CROPWAT_COLUMNS = ["tmin (°C)", "tmax (°C)", *_AFTER_TEMPERATURES]
 _CROPWAT_MISSING = -99.9
 _CROPWAT_KINDS = (3, 6)  # monthly weather, and monthly ET0 alone
-_RAIN_FILES = {
-    ".cli": "is CLIMWAT's rain file, with no temperatures or position. Give the .pen beside it.",
-    ".crm": "is a CROPWAT rain file, with no temperatures or ET0. Give its .PEM or .PMM file.",
+_RAIN_COLUMNS = {  # "" is not read: a copy of ET0, unused fields, and effective rain
+    "CLIMWAT": ["", "rain (mm/month)", ""],
+    "CROPWAT": [*[""] * 6, "rain (mm/month)", ""],
 }
+_RAIN_ENDINGS = {".pen": ".cli", ".pem": ".crm", ".pmm": ".crm"}  # by that of a station's file
 # Fields have fixed widths, so a wide negative number touches the one before it.
 _FIELD = re.compile(r"-?[^\s-]+")
 _Line = tuple[int, str]
 
 
-def refuse_rain_file(file: InputFile) -> None:
-    """Say what to give in place of the rain file that these programs save beside a station's."""
-    if file.suffix in _RAIN_FILES:
-        raise NoRecordsError(f"{file.name}: {_RAIN_FILES[file.suffix]}")
+def rain_file_of(file: InputFile) -> InputFile | None:
+    """The rain file that these programs save beside a station's, under the same name."""
+    return (
+        file.beside(file.stem + _RAIN_ENDINGS[file.suffix])
+        if file.suffix in _RAIN_ENDINGS
+        else None
+    )
 
 
-def read_fao_file(file: InputFile, text: Text) -> Cells:
+def read_fao_file(file: InputFile, encoding: str | None) -> Cells:
     """One station's twelve months. CROPWAT also saves its own layout under `.pen`."""
-    lines = list(enumerate(text.open().read(100_000).replace("\x1a", "").split("\n"), 1))
-    while lines and not lines[0][1].strip():
-        del lines[0]
+    text = read_text(file, encoding).open().read(100_000).replace("\x1a", "")
+    lines = list(dropwhile(lambda line: not line[1].strip(), enumerate(text.split("\n"), 1)))
     if not lines:
         raise NoRecordsError(f"{file.name}: is empty.")
-    is_cropwat = lines[0][1].strip().upper().startswith("CROPWAT")
-    return _cropwat(file, lines) if is_cropwat else _climwat(file, lines)
+    title = lines[0][1].strip().upper()
+    if file.suffix in _RAIN_ENDINGS.values() or (title.startswith("CROPWAT") and "RAIN" in title):
+        try:
+            return _rain(file, lines, encoding)
+        except InputError as error:
+            raise NoRecordsError(str(error)) from error
+    return _cropwat(file, lines) if title.startswith("CROPWAT") else _climwat(file, lines)
+
+
+def _rain(file: InputFile, lines: list[_Line], encoding: str | None) -> Cells:
+    """It has no position, and takes the site of the station's file beside it."""
+    if lines[0][1].strip().upper().startswith("CROPWAT"):
+        layout, name, months = "CROPWAT", "".join(text for _, text in lines[1:2]), lines[4:]
+    else:
+        layout, name, months = "CLIMWAT", lines[0][1].partition('",')[0].strip(' "'), lines[1:]
+    site = {"name": name.strip() or file.stem}
+    endings = (own for own, rain in _RAIN_ENDINGS.items() if rain == file.suffix)
+    if station := next(filter(None, (file.beside(file.stem + own) for own in endings)), None):
+        cells = read_fao_file(station, encoding)
+        site = dict(zip(cells.headers[:4], cells.body.iloc[0], strict=False))
+    return _cells(file, layout, site, _RAIN_COLUMNS[layout], months)
 
 
 def _climwat(file: InputFile, lines: list[_Line]) -> Cells:
@@ -57,8 +80,6 @@ def _climwat(file: InputFile, lines: list[_Line]) -> Cells:
 
 def _cropwat(file: InputFile, lines: list[_Line]) -> Cells:
     texts = [text.strip() for _, text in lines]
-    if "rain" in texts[0].lower():
-        raise NoRecordsError(f"{file.name}: {_RAIN_FILES['.crm']}")
     if len(texts) < 6 or len(position := _FIELD.findall(texts[5])) != 2:
         raise InputError(
             f"{file.name}, line 6: should hold latitude and longitude. Save it again in CROPWAT."

@@ -1,146 +1,206 @@
-"""Downloads from data services. Each is a plain table once its unwritten units are spelled out."""
+"""The weather services and programs whose tables etmap knows, with what their headers mean.
 
-import re
-from collections.abc import Mapping
-from dataclasses import replace
+A header that is not listed under its service is read as in any other table. Listed headers are
+compared without their brackets, and `|` parts several of them. A unit that a header or the user
+states comes before the one given here.
+"""
 
-import numpy as np
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from etmap.errors import InputError
-from etmap.records.layouts.wide import WIDE
-from etmap.tables.cells import Cells, cell_text, distinct, where_text
-from etmap.tables.numbers import parse_numbers
-from etmap.tables.spelling import squashed
+from etmap.records.sources import adjustments
+from etmap.tables.cells import Cells, Clock
+from etmap.tables.headers import Meanings, header_key
 
-# Synoptic stations measure wind at 10 m.
-_GSOD_UNITS = {"max": "°F", "min": "°F", "dewp": "°F", "wdsp": "knots, 10 m"}
-_GSOD_MISSING = (9999.9, 999.9, -999.9)
-_METEOSTAT_UNITS = {"wspd": "km/h, 10 m", "tsun": "min"}
-_GHCN_ID = re.compile(r"[A-Z]{2}[A-Z0-9]{9}")
-_AQUASTAT_POSITION = re.compile(
-    r"coordinates:\s*(-?[\d.,]+)\s*-\s*(-?[\d.,]*\d).*?elevation:\s*(-?[\d.]+)", re.IGNORECASE
+
+@dataclass(frozen=True, eq=False)
+class Service:
+    """One publisher's layout."""
+
+    name: str
+    marks: str = ""  # headers that only it has together: `A + B | C + D`
+    # A tuple holds a meaning for each system of units that it comes in, the usual one first.
+    columns: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
+    wind_height: float | None = 10.0  # m
+    clock: Clock = field(default_factory=Clock)
+    missing: tuple[float, ...] = ()
+    title: str = ""  # words above the header that mark it too
+    has_usual_units: bool = True  # or etmap asks, where the values do not tell
+    confirm: Callable[[Cells], bool] = lambda _: True
+    adjust: Callable[[Cells], Cells] = lambda cells: cells
+
+    @cached_property
+    def systems(self) -> list[Meanings]:
+        """What its headers mean in each system of units."""
+        count = max([1, *(len(own) for own in self.columns.values() if isinstance(own, tuple))])
+        return [
+            {
+                header_key(header): meant if isinstance(meant, str) else meant[system]
+                for headers, meant in self.columns.items()
+                for header in headers.split("|")
+            }
+            for system in range(count)
+        ]
+
+    @cached_property
+    def _marks(self) -> list[set[str]]:
+        return [set(map(header_key, own.split("+"))) for own in self.marks.split("|") if own]
+
+    def is_marked(self, keys: set[str]) -> bool:
+        """Whether it has headers with these keys."""
+        return any(own <= keys for own in self._marks)
+
+
+# fmt: off
+GSOD = Service(
+    "NOAA GSOD",
+    "MAX + MIN + DEWP + WDSP + MXSPD | MAX + MIN + DEWP + WDSP + TEMP | MAX + MIN + FRSHTT",
+    {
+        "STNID": "station", "YEARMODA": "date", "BEGIN | END | ES | GUST": "",
+        "MAX": ("tmax (°F)", "tmax (°C)"),
+        "MIN": ("tmin (°F)", "tmin (°C)"),
+        "DEWP": ("tdew (°F)", "tdew (°C)"),
+        "WDSP": ("wind (knots)", "wind (m/s)"),
+        "PRCP": ("rain (in)", "rain (mm)"),
+    },
+    missing=(9999.9, 999.9, -999.9, 99.99), adjust=adjustments.gsod,
 )
-
-
-def as_plain_table(cells: Cells) -> Cells:
-    """A service's table with its units in the headers. Any other comes back as it is."""
-    for adapt in (_nasa_power, _open_meteo, _aquastat, _gsod, _meteostat, _ghcn, _daymet):
-        if adapted := adapt(cells):
-            return adapted
-    return cells
-
-
-def _nasa_power(cells: Cells) -> Cells | None:
-    text = "\n".join(" ".join(row) for row in cells.preamble)
-    if "NASA/POWER" not in text.upper():
-        return None
-    if cells.layout == WIDE and {"T2M_MAX", "T2M_MIN"} & set(cells.headers):
-        raise InputError(
-            f"{cells.name}: by month, NASA POWER's T2M_MAX and T2M_MIN can be the month's "
-            "extremes, not the means of its days. Download the daily data instead."
-        )
-    described = re.findall(r"^(\w+) .*\(([^()]+)\)\s*$", text, re.MULTILINE)
-    cells = _with_units(cells, {squashed(name): unit for name, unit in described})
-    if found := re.search(r"elevation.*= *(-?[\d.]+) *meters", text, re.IGNORECASE):
-        cells = cells.with_columns({"elevation": found[1]})
-    return replace(cells, layout="NASA POWER", missing=(-999,))
-
-
-def _open_meteo(cells: Cells) -> Cells | None:
-    rows = [[cell.lower() for cell in row] for row in cells.preamble]
-    names = next((row for row in rows if "utc_offset_seconds" in row), [])
-    below = [dict(zip(names, row, strict=False)) for row in rows]
-    places = [place for place in below if re.fullmatch(r"[-\d.,]+", place.get("longitude", ""))]
-    ids = cells.column("location_id")
-    if not places or (ids is None and len(places) > 1):
-        return None
-    codes, texts = (np.zeros(len(cells.body), dtype=int), [""]) if ids is None else distinct(ids)
-    by_id = {place.get("location_id", ""): place for place in places}
-    site = {
-        name: np.array([by_id.get(cell_text(text), {}).get(name, "") for text in texts])[codes]
-        for name in ("latitude", "longitude", "elevation")
-    }
+# Daily records and monthly summaries: "standard" or "metric" as ordered, and tenths as archived.
+GHCN = Service(
+    "NOAA GHCN",
+    "STATION + DATE + TMAX | STATION + DATE + TMIN | STATION + DATE + PRCP"
+    "| ID + DATE + TMAX + TMIN",
+    {
+        "TMAX": ("tmax (°F)", "tmax (°C)", "tmax (0.1 °C)"),
+        "TMIN": ("tmin (°F)", "tmin (°C)", "tmin (0.1 °C)"),
+        "AWND": ("wind (mph)", "wind (m/s)", "wind (0.1 m/s)"),
+        "PRCP": ("rain (in)", "rain (mm)", "rain (0.1 mm)"),
+        "ADPT": ("", "", "tdew (0.1 °C)"),  # not always converted with the rest
+        "RHAV": "rh (%)", "RHMX": "rh_max (%)", "RHMN": "rh_min (%)", "TSUN": "sunshine (min)",
+        "EMXT | EMNT | EMXP | TOBS": "",
+    },
+    missing=(-9999,), has_usual_units=False,
+    confirm=adjustments.has_ghcn_ids, adjust=adjustments.ghcn,
+)
+OPEN_METEO = Service(
+    "Open-Meteo", title="utc_offset_seconds",
     # Every download numbers its places from 0, so the number is no id.
-    headers = ["" if name.lower() == "location_id" else name for name in cells.headers]
-    return replace(cells, headers=headers, layout="Open-Meteo").with_columns(site)
+    columns={"location_id": "", "precipitation | precipitation_sum": "rain"},
+    adjust=adjustments.open_meteo,
+)
+SERVICES = (
+    GSOD,
+    GHCN,
+    OPEN_METEO,
+    Service(
+        "NASA POWER", "T2M_MAX + T2M_MIN | T2M_MAX + LAT + LON + YEAR | T2M_MIN + LAT + LON + YEAR",
+        {"WS2M": "u2 (m/s)", "WS10M": "wind (m/s, 10 m)", "HR": "time",
+         "PRECTOTCORR | PRECTOT": "rain (mm/day)"},
+        wind_height=None, missing=(-999,), title="nasa/power", adjust=adjustments.nasa_power,
+    ),
+    Service("AQUASTAT", title="coordinates:", wind_height=2, adjust=adjustments.aquastat,
+            confirm=lambda cells: "elevation:" in cells.title.lower()),
+    Service(
+        "Meteostat", "wspd + wpgt + tsun | wspd + prcp + tsun | wspd + wpgt + prcp + pres",
+        {
+            "tmax": ("tmax (°C)", "tmax (°F)", "tmax (K)"),
+            "tmin": ("tmin (°C)", "tmin (°F)", "tmin (K)"),
+            "temp": ("tmean (°C)", "tmean (°F)", "tmean (K)"),
+            "dwpt": ("tdew (°C)", "tdew (°F)", "tdew (K)"),
+            "wspd": ("wind (km/h)", "wind (mph)", "wind (m/s)"),
+            "prcp": ("rain (mm)", "rain (in)", "rain (mm)"),
+            "tsun": "sunshine (min)", "txmn | txmx": "",
+        },
+    ),
+    Service("Daymet", "dayl + srad + yday", {"srad | dayl": ""}, title="daymet",
+            adjust=adjustments.daymet),
+    Service(
+        "KNMI", "STN + YYYYMMDD",
+        {
+            "STN": "station", "YYYYMMDD": "date", "HH | H": "time",
+            "TX": "tmax (0.1 °C)", "TN": "tmin (0.1 °C)", "T | TG": "tmean (0.1 °C)",
+            "TD": "tdew (0.1 °C)", "UG | U": "rh (%)", "UX": "rh_max (%)", "UN": "rh_min (%)",
+            "FG | FH": "wind (0.1 m/s)", "Q": "rs (J/cm²)", "SQ": "sunshine (0.1 h)",
+            "RH | RD": "rain (0.1 mm)",
+            # Makkink's evaporation is not FAO's ET0. The others would pass for other things.
+            "EV24 | FF | DD | VV | Y | DR | TXH | TNH": "",
+        },
+        clock=Clock(in_utc=True), adjust=adjustments.knmi,
+    ),
+    Service(
+        "DWD", "STATIONS_ID + MESS_DATUM | STATIONS_ID + MESS_DATUM_BEGINN",
+        {
+            "MESS_DATUM | MESS_DATUM_BEGINN": "date",
+            "TXK | MO_TX | LUFTTEMPERATUR_MAXIMUM": "tmax (°C)",
+            "TNK | MO_TN | LUFTTEMPERATUR_MINIMUM": "tmin (°C)",
+            "TMK | MO_TT | TT_TU | LUFTTEMPERATUR": "tmean (°C)",
+            "UPM | RF_TU | REL_FEUCHTE": "rh (%)", "VPM | DAMPFDRUCK": "ea (hPa)",
+            "FM | F | WINDGESCHWINDIGKEIT": "wind (m/s)",
+            "SDK | SD_STRAHL | MO_SD_S | SONNENSCHEINDAUER": "sunshine (h)",
+            "SD_SO": "sunshine (min)", "FG_STRAHL | GLOBAL_STRAHLUNG": "rs (J/cm²)",
+            "RSK | RS | R1 | MO_RR | NIEDERSCHLAGSHOEHE": "rain (mm)",
+            "MESS_DATUM_ENDE | MO_FK | MX_TX | MX_TN | FX | TGK | RSKF": "",
+        },
+        clock=Clock(in_utc=True), missing=(-999,),
+    ),
+    Service(
+        "DWD positions", "Stations_id + Geogr.Breite + Geogr.Laenge | Stations_id + geoBreite",
+        {"Geogr.Breite | geoBreite": "lat", "Geogr.Laenge | geoLaenge": "lon",
+         "Stationshoehe": "elevation (m)", "Stationsname": "name"},
+        adjust=adjustments.dwd_positions,
+    ),
+    Service(
+        "INMET",
+        "Data Medicao | Estacao + Data + TempMaxima | Estacao + Data + TempMaximaMedia"
+        "| Temp. Ins. + Umi. Ins. | TEMPERATURA DO AR - BULBO SECO, HORARIA",
+        {
+            "Data | Data Medicao": "date (dd/mm/yyyy)", "Hora | Hora UTC | Hora Medicao": "time",
+            "TEMPERATURA MÁXIMA NA HORA ANT.": "tmax (°C)",
+            "TEMPERATURA MÍNIMA NA HORA ANT.": "tmin (°C)",
+            "TEMPERATURA DO AR - BULBO SECO, HORARIA | Temp. Ins.": "tmean (°C)",
+            "UMIDADE RELATIVA DO AR, HORARIA | Umi. Ins.": "rh (%)",
+            "UMIDADE REL. MAX. NA HORA ANT. | Umi. Max.": "rh_max (%)",
+            "UMIDADE REL. MIN. NA HORA ANT. | Umi. Min.": "rh_min (%)",
+            "Pto Orvalho Ins.": "tdew (°C)", "RADIACAO GLOBAL | Radiacao": "rs (kJ/m²)",
+            "VENTO, VELOCIDADE HORARIA | Vel. Vento | Velocidade do Vento Media"
+            "| VelocidadeVentoMedia": "wind (m/s)",
+            "PRECIPITAÇÃO TOTAL, HORÁRIO": "rain (mm)",
+            "Insolacao | InsolacaoTotal": "sunshine (h)",
+            # Single readings, beside the day's means.
+            "UmidadeRelativa | VelocidadeVento | TempBulboSeco": "",
+        },
+        clock=Clock(in_utc=True, marks_end=True), missing=(-9999,), adjust=adjustments.inmet,
+    ),
+    Service(
+        "Météo-France", "NUM_POSTE + AAAAMMJJ",
+        {"FFM": "wind (m/s)", "FF2M": "", "UM": "rh (%)", "UX": "rh_max (%)", "UN": "rh_min (%)",
+         "TSVM": "ea (hPa)", "INST": "sunshine (min)", "GLOT": "rs (J/cm²)", "ETPMON": ""},
+    ),
+    Service("AEMET", "indicativo + fecha + velmedia", {"velmedia": "wind (m/s)"}),
+    Service("SiAR", "IdEstacion + Velviento | Velviento + DirViento + EtPMon",
+            {"Velviento": "wind (m/s)"}, wind_height=2),
+    Service("SIAM Murcia", "ESTACION + FECHA + VVMED", {"VVMED": "wind (m/s)"}, wind_height=2),
+    Service("CIMIS", "Stn Id + CIMIS Region", {"Jul": "", "Avg Vap Pres | Vap Pres": "ea"},
+            wind_height=2),
+    Service(
+        "APSIM", "radn + maxt + mint",
+        {"radn": "rs (MJ/m²)", "vp": "ea (hPa)", "wind": "wind (m/s)", "rain": "rain (mm)",
+         "rhmint": "rh_max (%)", "rhmaxt": "rh_min (%)", "code | evap": ""},
+        wind_height=2,
+    ),
+)
+# fmt: on
 
 
-def _aquastat(cells: Cells) -> Cells | None:
-    # The hyphen between the coordinates is a separator: 20.59-78.96 is in India.
-    found = _AQUASTAT_POSITION.search(" ".join(",".join(row) for row in cells.preamble))
-    if not found:
-        return None
-    months = cells.body[where_text(cells.body[len(cells.headers) // 2], bool)]
-    site = dict(zip(("lat", "lon", "elevation"), found.groups(), strict=True))
-    cells = replace(cells, layout="AQUASTAT").with_columns(site)
-    if cells.column("month") is not None:
-        return cells
-    if len(months) not in (12, 13):  # a last row may hold the year's totals
-        raise InputError(f"{cells.name}: an AQUASTAT export has 12 months, not {len(months)}.")
-    cells = replace(cells, body=cells.body.loc[months.index[:12]])
-    return cells.with_columns({"month": np.arange(1, 13)})
+def meanings_of(headers: Sequence[str]) -> Meanings:
+    """What a row of headers means, if it may be a service's."""
+    keys = set(map(header_key, headers))
+    return next((own.systems[0] for own in SERVICES if own.is_marked(keys)), {})
 
 
-def _gsod(cells: Cells) -> Cells | None:
-    if not set(_GSOD_UNITS) <= set(map(squashed, cells.headers)):
-        return None
-    return replace(_with_units(cells, _GSOD_UNITS), layout="NOAA GSOD", missing=_GSOD_MISSING)
-
-
-def _meteostat(cells: Cells) -> Cells | None:
-    if not {"wspd", "wpgt", "tsun"} <= set(map(squashed, cells.headers)):
-        return None
-    return replace(_with_units(cells, _METEOSTAT_UNITS), layout="Meteostat")
-
-
-def _ghcn(cells: Cells) -> Cells | None:
-    ids, names = cells.column("station"), {name.lower() for name in cells.headers}
-    is_as_delivered = {"STATION", "DATE"} <= set(cells.headers) or names & {"prcp", "awnd"}
-    if ids is None or not is_as_delivered or names.isdisjoint({"tmax", "tmin"}):
-        return None
-    texts = [text for text in map(cell_text, distinct(ids)[1]) if text]
-    if not any(_GHCN_ID.fullmatch(text) and text[-1].isdigit() for text in texts):
-        return None
-    body = cells.body.copy(deep=False)
-    for position, name in enumerate(cells.headers):
-        if name.lower() in ("tmax", "tmin", "awnd"):
-            body[position] = body[position].mask(_failed_by_noaa(cells, name))
-    cells = _with_units(replace(cells, body=body), {"awnd": "10 m", "tsun": "min"})
-    return replace(cells, layout="GHCN-Daily", missing=(-9999,), no_default_units=True)
-
-
-def _daymet(cells: Cells) -> Cells | None:
-    """Its radiation is the mean of the daylight hours, about twice that of the whole day."""
-    names = list(map(squashed, cells.headers))
-    has_title = any("daymet" in cell.lower() for row in cells.preamble for cell in row)
-    if "sradwm2" not in names or not (has_title or "dayls" in names):
-        return None
-    at = names.index("sradwm2")
-    headers = [*cells.headers[:at], "srad over daylight", *cells.headers[at + 1 :]]
-    cells = replace(cells, headers=headers, layout="Daymet")
-    if "dayls" not in names:
-        return cells
-    flux, seconds = (_numbers(cells, position) for position in (at, names.index("dayls")))
-    return cells.with_columns({"rs (J/m²/day)": flux * seconds})
-
-
-def _numbers(cells: Cells, position: int) -> np.ndarray:
-    codes, texts = distinct(cells.body[position])
-    return np.asarray(np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes))
-
-
-def _failed_by_noaa(cells: Cells, name: str) -> np.ndarray:
-    """The second of a value's attributes is a letter if it failed one of NOAA's checks."""
-    attributes = cells.column(f"{name}_attributes")
-    if attributes is None:
-        return np.zeros(len(cells.body), dtype=bool)
-    return where_text(attributes, re.compile("[^,]*,[A-Z]").match)
-
-
-def _with_units(cells: Cells, units: Mapping[str, str]) -> Cells:
-    keys = map(squashed, cells.headers)
-    headers = [
-        f"{name} ({units[key]})" if key in units else name
-        for name, key in zip(cells.headers, keys, strict=True)
-    ]
-    return replace(cells, headers=headers)
+def service_of(cells: Cells) -> Service | None:
+    """The service that a table comes from."""
+    keys, title = set(map(header_key, cells.headers)), cells.title.lower()
+    marked = (own for own in SERVICES if own.is_marked(keys) or (own.title and own.title in title))
+    return next((own for own in marked if own.confirm(cells)), None)

@@ -1,12 +1,12 @@
 """WMO's 1991-2020 normals: a table for each variable, with doubtful stations set aside."""
 
+import io
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from etmap.errors import Finding, InputError, some_of
-from etmap.messages import counted
+from etmap.errors import Finding, InputError
 from etmap.physics.calendar import DAYS_IN_MONTH
 from etmap.tables.cells import Cells
 from etmap.tables.files import InputFile, read_text
@@ -19,8 +19,14 @@ FEWEST_STATIONS = 12
 WIDEST_RANGE, WIDEST_NATIONAL_RANGE, NARROWEST_RANGE = 22.0, 18.0, 1.5
 WMO_PERIOD = "1991-2020"
 WMO_LAYOUT = f"WMO {WMO_PERIOD}"
-_ELEMENTS = {3: "tmax (°C)", 4: "tmin (°C)", 7: "ea (hPa)", 8: "sunshine (h/month)"}
-_TMAX, _TMIN = _ELEMENTS[3], _ELEMENTS[4]
+_ELEMENTS = {
+    3: "tmax (°C)",
+    4: "tmin (°C)",
+    7: "ea (hPa)",
+    8: "sunshine (h/month)",
+    1: "rain (mm/month)",
+}
+_TMAX, _TMIN, _RAIN = _ELEMENTS[3], _ELEMENTS[4], _ELEMENTS[1]
 _SITE = ["station", "name", "lat", "lon"]
 _MONTHS = list(range(1, len(DAYS_IN_MONTH) + 1))
 _MISSING = -99.9
@@ -32,54 +38,70 @@ def is_wmo_table(file: InputFile) -> bool:
     return file.suffix == ".csv" and file.stem.lower().startswith("wmo_normals_")
 
 
-def read_wmo(files: Iterable[InputFile], near: Bounds | None) -> tuple[Cells, list[Finding]]:
-    """The trustworthy stations in and around a box, or everywhere."""
+def read_wmo(
+    files: Iterable[InputFile], near: Bounds | None, *, gauges: bool
+) -> tuple[Cells, list[Finding]]:
+    """The trustworthy stations in and around a box, or everywhere. `gauges` adds those of rain."""
     rows = pd.concat([_rows(file) for file in files], ignore_index=True)
     rows = rows[rows["element"].isin(_ELEMENTS)].drop_duplicates(["element", *_SITE])
-    tables = {_ELEMENTS[key]: part.set_index(_SITE) for key, part in rows.groupby("element")}
+    rows["site"] = rows.groupby(_SITE, sort=False, dropna=False).ngroup()
+    tables = {_ELEMENTS[key]: part.set_index("site") for key, part in rows.groupby("element")}
     if not {_TMAX, _TMIN} <= tables.keys():
         raise InputError("WMO's normals need both the TMAX and the TMIN table. Give both files.")
     ranges = (tables[_TMAX][_MONTHS] - tables[_TMIN][_MONTHS]).mean(axis="columns").dropna()
-    sites = tables[_TMAX].loc[ranges.index, ["country", "elevation"]].assign(range=ranges)
-    sites = sites.reset_index().assign(id=_unique_ids, doubt=_doubts)
+    sites = tables[_TMAX].loc[ranges.index].assign(range=ranges, id=_unique_ids, doubt=_doubts)
+    kept = sites[sites["doubt"] == ""]
+    values = {name: table[_MONTHS].reindex(kept.index) for name, table in tables.items()}
+    if gauges and _RAIN in tables:
+        wet = tables[_RAIN].drop(kept.index, errors="ignore").dropna(subset=_MONTHS, how="all")
+        wet = wet[_is_placed(wet)]
+        # Stations keep their ids, whether or not the gauges are read.
+        ids = _unique_ids(pd.concat([sites, wet.drop(sites.index, errors="ignore")]))
+        ids = sites["id"].combine_first(ids.where(~ids.isin(sites["id"]), ids + "-rain"))
+        kept = pd.concat([kept, wet.assign(id=ids)])
+        values[_RAIN] = tables[_RAIN][_MONTHS]
     if near is not None:
-        sites = sites[_is_near(sites, near)]
-    trusted = sites[sites["doubt"] == ""]
-    keys = pd.MultiIndex.from_frame(trusted[_SITE])
-    site_columns = trusted[["id", "name", "lat", "lon", "elevation"]]
-    body = site_columns.iloc[np.repeat(np.arange(len(trusted)), 12)].assign(
-        month=np.tile(_MONTHS, len(trusted)),
-        **{name: table[_MONTHS].reindex(keys).to_numpy().ravel() for name, table in tables.items()},
-    )
-    headers = ["station", *body.columns[1:]]
-    body = body.set_axis(range(len(headers)), axis="columns")
-    body.index = np.repeat(tables[_TMAX]["line"].reindex(keys).to_numpy(), 12)
-    cells = Cells("WMO normals", "wmo", headers, body, layout=WMO_LAYOUT)
+        kept, sites = (
+            kept[_is_near(kept.assign(doubt=kept["doubt"].fillna("?")), near)],
+            sites[_is_near(sites, near)],
+        )
+    columns = {
+        "station": pd.Categorical(kept["id"]).repeat(12),
+        "name": pd.Categorical(kept["name"]).repeat(12),
+        **{name: kept[name].to_numpy().repeat(12) for name in ("lat", "lon", "elevation")},
+        "month": np.tile(_MONTHS, len(kept)),
+        **{name: table.reindex(kept.index).to_numpy().ravel() for name, table in values.items()},
+    }
+    body = pd.DataFrame(dict(enumerate(columns.values())), index=kept["line"].to_numpy().repeat(12))
+    cells = Cells("WMO normals", "wmo", list(columns), body, layout=WMO_LAYOUT)
     return cells, _doubt_findings(sites)
 
 
 def _rows(file: InputFile) -> pd.DataFrame:
-    rows = []
-    for number, line in enumerate(read_text(file).open(), 1):
-        fields = line.split(",")
-        if number == 1 or not line.strip(", \n"):
-            continue
-        try:
-            # A name may hold a comma, so the months and the year's value count from the right.
-            name, values = ",".join(fields[8:-13]).strip(' "'), fields[-13:-1]
-            site = [fields[2].strip(), name, *map(float, fields[4:7]), fields[7].strip()]
-            rows.append(
-                [number, int(fields[0]), *site, *(float(v.strip() or "nan") for v in values)]
-            )
-        except (ValueError, IndexError):
-            raise InputError(
-                f"{file.name}, line {number}: is not in WMO's layout. Download the file again."
-            ) from None
-    table = pd.DataFrame(
-        rows, columns=["line", "element", *_SITE, "elevation", "country", *_MONTHS]
-    )
+    lines = enumerate(read_text(file, "utf-8").open(), 1)
+    rows = {number: line.split(",") for number, line in lines if number > 1 and line.strip(", \n")}
+    # A name may hold a comma, so the months and the year's value count from the right.
+    texts = [(*fields[2:3], ",".join(fields[8:-13]), *fields[7:8]) for fields in rows.values()]
+    numbers = "\n".join(",".join([*own[:1], *own[4:7], *own[-13:-1]]) for own in rows.values())
+    try:
+        table = pd.read_csv(
+            io.StringIO(numbers),
+            names=["element", "lat", "lon", "elevation", *_MONTHS],
+            dtype=float,
+            skipinitialspace=True,
+        )
+        for name, own in zip(("station", "name", "country"), zip(*texts, strict=True), strict=True):
+            table[name] = [text.strip(' "') for text in own]
+    except ValueError:
+        raise InputError(f"{file.name}: is not in WMO's layout. Download the file again.") from None
     table[_MONTHS] = table[_MONTHS].where(table[_MONTHS] != _MISSING)
-    return table.assign(elevation=table["elevation"].where(table["elevation"] > -450))
+    return table.assign(
+        line=list(rows), elevation=table["elevation"].where(table["elevation"] > -450)
+    )
+
+
+def _is_placed(sites: pd.DataFrame) -> pd.Series:
+    return (sites["lat"].abs() <= 90) & (sites["lon"].abs() <= 180)
 
 
 def _unique_ids(sites: pd.DataFrame) -> pd.Series:
@@ -94,7 +116,7 @@ def _unique_ids(sites: pd.DataFrame) -> pd.Series:
 def _doubts(sites: pd.DataFrame) -> pd.Series:
     national = sites.groupby("country")["range"].transform("median")
     reasons = {
-        "an impossible position": (sites["lat"].abs() > 90) | (sites["lon"].abs() > 180),
+        "an impossible position": ~_is_placed(sites),
         "daily ranges too wide to be means (probably monthly extremes)": (
             (sites["range"] > WIDEST_RANGE) | (national > WIDEST_NATIONAL_RANGE)
         ),
@@ -117,10 +139,8 @@ def _is_near(sites: pd.DataFrame, near: Bounds) -> pd.Series:
 def _doubt_findings(sites: pd.DataFrame) -> list[Finding]:
     findings = []
     for doubt, doubtful in sites[sites["doubt"] != ""].groupby("doubt"):
-        by_country = "; ".join(
-            f"{country.replace('_', ' ')}: {some_of(own['name'], len(own))}"
-            for country, own in doubtful.groupby("country")
-        )
-        message = f"Set aside {counted(len(doubtful), 'WMO station')} with {doubt}. {by_country}."
-        findings.append(Finding("doubtful-station", message))
+        names = doubtful["name"] + " (" + doubtful["country"].str.replace("_", " ") + ")"
+        listed = dict(zip(doubtful["id"], names, strict=True))
+        before = f"Set aside the temperatures of WMO stations with {doubt}: "
+        findings.append(Finding.listing("doubtful-station", before, listed))
     return findings

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from etmap.errors import DownloadError
@@ -16,19 +17,21 @@ SHA256 = {
     "wmo_normals_9120_TMIN.csv": "29c86730585e740883efc1cd37a363263951bf0415cfda404bbba6c99ab35012",
     "wmo_normals_9120_MNVP.csv": "a06b3f539fddad16800f01fa1f04dbc4feae6e7c66cb4b23503a38f0ec2a68d0",
     "wmo_normals_9120_TSUN.csv": "a7c66c5cea7bd7de926ebafdeefb417b304f5be498680e62707cb48703bcb54f",
+    "wmo_normals_9120_PRCP.csv": "1e66419ba52ba357813820aee53c3d46427ecbd04b32de94a0f2c7629e56106c",
 }
+*ET0_TABLES, RAIN_TABLE = SHA256
 TIMEOUT_SECONDS = 30
 
 
-def fetch_wmo(source: str | None = None) -> list[Path]:
-    """The four tables, from `source`, `ETMAP_WMO_SOURCE` or WMO's own repository.
+def fetch_wmo(source: str | None = None, names: Sequence[str] = ET0_TABLES) -> list[Path]:
+    """WMO's tables, from `source`, `ETMAP_WMO_SOURCE` or WMO's own repository.
 
     Downloads are kept under `ETMAP_CACHE_DIR`, or else in the user's cache folder.
     """
     source = source or os.environ.get("ETMAP_WMO_SOURCE") or ADDRESS
     if source.lower().startswith(("http://", "https://")):
-        return [_downloaded(source, name) for name in SHA256]
-    return [_verified(Path(source).expanduser() / name) for name in SHA256]
+        return [_downloaded(source, name) for name in names]
+    return [_verified(Path(source).expanduser() / name) for name in names]
 
 
 def _verified(path: Path) -> Path:

@@ -54,11 +54,10 @@ def test_gsod_is_in_us_units(read):
     assert stations.sites.index.item() == "01999099999"
 
 
-def test_ghcn_must_be_told_its_units(read):
+@pytest.mark.parametrize("unit", [[], ["temperature=F", "wind=mph"]])
+def test_ghcn_in_standard_units(read, unit):
     site = {"lat": 47.6, "lon": -122.3, "elevation": 50}
-    with pytest.raises(InputError, match=r"(?s)standard .* or metric.*--unit tmax="):
-        read(GHCN, **site)
-    stations = read(GHCN, **site, unit=["temperature=F", "wind=mph"])
+    stations = read(GHCN, **site, unit=unit)
     assert first(stations) == site | {"tmax": 10, "tmin": 5, "u2": 2.39}
     assert stations.records["tmax"].isna().tolist() == [False, True]
 
@@ -66,7 +65,13 @@ def test_ghcn_must_be_told_its_units(read):
 def test_meteostat(read):
     site = {"lat": 48.2, "lon": 16.4, "elevation": 180}
     text = "date,tavg,tmin,tmax,prcp,wspd,wpgt,tsun\n2021-05-02 00:00:00,9,5,14,0,11.52,40,390\n"
-    assert first(read(text, **site)) == site | {"tmax": 14, "tmin": 5, "u2": 2.39, "sunshine": 6.5}
+    assert first(read(text, **site)) == site | {
+        "tmax": 14,
+        "tmin": 5,
+        "u2": 2.39,
+        "sunshine": 6.5,
+        "rain": 0,
+    }
 
 
 def test_open_meteo_with_two_places_and_only_the_maximum_wind(read, said):

@@ -48,11 +48,11 @@ def test_variables_one_under_another_and_over_a_page_break(read):
     assert stations.values("tmin").tolist() == [15] * 12 + [16] * 12
 
 
-def test_rain_under_et0_is_not_et0(load, save, said):
+def test_rain_under_et0_is_not_et0(load, save):
     text = f"ETo\nYear,{YEAR}\n2001,{twelve(4)}\n\nRainfall\nYear,{YEAR}\n2002,{twelve(14)}\n"
     stations = load(save(text, "eto.csv"), **MULTAN)
-    assert stations.values("et0").tolist() == [4] * 12
-    assert "line 7" in said(stations, "file-skipped")
+    assert stations.records["et0"].dropna().tolist() == [4] * 12
+    assert stations.values("rain")[12] == pytest.approx(14 / 31)
 
 
 @pytest.mark.parametrize(

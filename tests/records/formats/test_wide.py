@@ -28,8 +28,7 @@ def test_a_yearbook_as_printed(read, normals, assert_same):
     )
     table.loc[table["station"].duplicated(), SITE] = ""
     stations = read(f"Table 4. Climate\n\n{table.to_csv(index=False, sep=';')}\nSource: yearbook\n")
-    assert_same(stations, read(normals))
-    assert "Rain (mm)" in stations.sources[0].unused
+    assert_same(stations, read(normals.assign(rain=40.0)))
 
 
 def test_years_down_and_months_across(read, normals, assert_same):

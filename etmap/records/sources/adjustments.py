@@ -1,0 +1,161 @@
+"""What some services' tables need beyond a map of their columns."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etmap.errors import InputError
+from etmap.records.layouts.wide import WIDE
+from etmap.tables.cells import Cells, Clock, cell_text, distinct, where_text
+from etmap.tables.headers import header_key
+from etmap.tables.numbers import parse_numbers
+
+_GHCN_ID = re.compile(r"[A-Z]{2}[A-Z0-9]{8}\d")
+_KNMI_SITE = re.compile(r"^#? *(\d+):? +(-?[\d.]+) +(-?[\d.]+) +(-?[\d.]+) +(.+)$", re.MULTILINE)
+_AQUASTAT_POSITION = re.compile(
+    r"coordinates:\s*(-?[\d.,]+)\s*-\s*(-?[\d.,]*\d).*?elevation:\s*(-?[\d.]+)", re.IGNORECASE
+)
+
+
+def nasa_power(cells: Cells) -> Cells:
+    """Its title gives the units and the elevation."""
+    if cells.layout == WIDE and {"T2M_MAX", "T2M_MIN"} & set(map(str.upper, cells.headers)):
+        raise InputError(
+            f"{cells.name}: by month, NASA POWER's T2M_MAX and T2M_MIN can be the month's "
+            "extremes, not the means of its days. Download the daily data instead."
+        )
+    units = dict(re.findall(r"^(\w+) .*\(([^()]+)\)\s*$", cells.title, re.MULTILINE))
+    headers = [f"{name} ({units[name]})" if name in units else name for name in cells.headers]
+    cells = replace(cells, headers=headers, clock=Clock(in_utc="in UTC" in cells.title))
+    found = re.search(r"elevation.*= *(-?[\d.]+) *meters", cells.title, re.IGNORECASE)
+    return cells.with_columns({"elevation": found[1]}) if found else cells
+
+
+def open_meteo(cells: Cells) -> Cells:
+    """A table of its places stands above the records."""
+    rows = [[cell.lower() for cell in row] for row in cells.preamble]
+    names = next((row for row in rows if "utc_offset_seconds" in row), [])
+    below = (dict(zip(names, row, strict=False)) for row in rows)
+    places = [place for place in below if re.fullmatch(r"[-\d.,]+", place.get("longitude", ""))]
+    ids = cells.column("location_id")
+    if not places or (ids is None and len(places) > 1):
+        return cells
+    by_id = {place.get("location_id", ""): place for place in places}
+    in_utc = all(place["utc_offset_seconds"] == "0" for place in places)
+    is_hourly = where_text(cells.body[0 if ids is None else 1].iloc[:2], lambda t: ":" in t).any()
+    cells = replace(cells, clock=Clock(in_utc=in_utc and bool(is_hourly)))
+    return _with_sites(cells, "location_id", by_id, ("latitude", "longitude", "elevation"))
+
+
+def aquastat(cells: Cells) -> Cells:
+    """Twelve unnumbered months, under a position whose hyphen is a separator: 20.59-78.96."""
+    found = _AQUASTAT_POSITION.search(" ".join(",".join(row) for row in cells.preamble))
+    if not found:
+        return cells
+    months = cells.body[where_text(cells.body[len(cells.headers) // 2], bool)]
+    cells = cells.with_columns(dict(zip(("lat", "lon", "elevation"), found.groups(), strict=True)))
+    if cells.column("month") is not None:
+        return cells
+    if len(months) not in (12, 13):  # a last row may hold the year's totals
+        raise InputError(f"{cells.name}: an AQUASTAT export has 12 months, not {len(months)}.")
+    cells = replace(cells, body=cells.body.loc[months.index[:12]])
+    return cells.with_columns({"month": np.arange(1, 13)})
+
+
+def gsod(cells: Cells) -> Cells:
+    """Rain flagged H or I is a zero that stands for no report."""
+    flags = cells.column("prcp_attributes")
+    return (
+        cells if flags is None else _with(cells, "prcp", where_text(flags, {"H", "I"}.__contains__))
+    )
+
+
+def has_ghcn_ids(cells: Cells) -> bool:
+    """Whether a table that has NOAA's names also has its station ids."""
+    ids = cells.column("station")
+    ids = cells.column("id") if ids is None else ids
+    return ids is not None and bool(where_text(ids.iloc[:100], _GHCN_ID.fullmatch).any())
+
+
+def ghcn(cells: Cells) -> Cells:
+    """A letter among a value's attributes says that it failed one of NOAA's checks."""
+    dates = cells.column("date")
+    by_month = dates is not None and where_text(dates, re.compile(r"\d{4}-\d\d").fullmatch).any()
+    # A day has measurement, quality and source. A month has its missing days before those.
+    failed = re.compile("[^,]*,[^,]*,[A-Z]," if by_month else "[^,]*,[A-Z],")
+    for name in cells.headers:
+        if (flags := cells.column(f"{name}_attributes")) is not None:
+            cells = _with(cells, name, where_text(flags, failed.match))
+    return cells
+
+
+def daymet(cells: Cells) -> Cells:
+    """Its radiation is the mean of the daylight hours, about twice that of the whole day."""
+    flux, seconds = _numbers(cells, "srad"), _numbers(cells, "dayl")
+    if flux is None or seconds is None:
+        return cells
+    return cells.with_columns({"rs (J/m²/day)": flux * seconds})
+
+
+def knmi(cells: Cells) -> Cells:
+    """-1 is a trace of rain or sunshine, and the title may list the stations."""
+    for name in ("RH", "SQ"):
+        if (values := _numbers(cells, name)) is not None:
+            cells = _with(cells, name, values == -1, 0)
+    fields = ("lon", "lat", "elevation", "name")
+    listed = _KNMI_SITE.findall(cells.title)
+    by_id = {number: dict(zip(fields, site, strict=True)) for number, *site in listed}
+    return _with_sites(cells, "stn", by_id, fields) if by_id else cells
+
+
+def dwd_positions(cells: Cells) -> Cells:
+    """A station has a row for each place where it has stood. The last is its present one."""
+    ids = cells.body[0].map(cell_text).astype(str)
+    return replace(cells, body=cells.body[(ids != "") & ~ids.duplicated(keep="last")])
+
+
+def inmet(cells: Cells) -> Cells:
+    """A town may have two stations, which only the code in the title tells apart."""
+    found = re.search(r"c[oó]digo (?:esta[cç][aã]o|\(wmo\))[:\s]+(\w+)", cells.title, re.IGNORECASE)
+    return cells.with_columns({"station": found[1]}) if found else cells
+
+
+def _position(cells: Cells, name: str) -> int | None:
+    keys = list(map(header_key, cells.headers))
+    return keys.index(header_key(name)) if header_key(name) in keys else None
+
+
+def _numbers(cells: Cells, name: str) -> NDArray[np.float64] | None:
+    if (position := _position(cells, name)) is None:
+        return None
+    codes, texts = distinct(cells.body[position])
+    return np.asarray(np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes))
+
+
+def _with(cells: Cells, name: str, rows: NDArray[np.bool_], value: float = np.nan) -> Cells:
+    """The table with a value put in some rows of a column."""
+    if (position := _position(cells, name)) is None or not rows.any():
+        return cells
+    body = cells.body.copy(deep=False)
+    column = body[position]
+    body[position] = (column if column.dtype == float else column.astype(object)).mask(rows, value)
+    return replace(cells, body=body)
+
+
+def _with_sites(
+    cells: Cells, key: str, by_id: dict[str, dict[str, Any]], fields: tuple[str, ...]
+) -> Cells:
+    """The table with each row's site, looked up by the id in its `key` column, if it has one."""
+    position = _position(cells, key)
+    only = np.zeros(len(cells.body), dtype=int), [""]
+    codes, ids = only if position is None else distinct(cells.body[position])
+    sites = [by_id.get(cell_text(own), {}) for own in ids]
+    return cells.with_columns(
+        {
+            name: np.array([site.get(name, "") for site in sites], dtype=object)[codes]
+            for name in fields
+        }
+    )

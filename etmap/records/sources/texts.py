@@ -1,0 +1,232 @@
+"""Text files whose header is no plain row of names: loggers', crop models' and archives'."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import InputError
+from etmap.records.sources.services import GHCN
+from etmap.tables.cells import Cells, Clock, Row, cell_text
+from etmap.tables.delimited import read_delimited
+from etmap.tables.files import InputFile, NoRecordsError, Text
+from etmap.tables.headers import Lexicon, header_key
+
+# Campbell's fields are named by whoever programs the logger, mostly as its Short Cut does.
+# Each pattern is followed by the field's statistic. The first that fits holds.
+_AIR = r"(?:air_?t(?:e?mp)?|t(?:emp)?_?air|ta|temp(?:erature)?|hmp_?t(?:emp)?)_?[cf]?"
+_LOGGER_FIELDS = {
+    rf"{_AIR} max": "tmax",
+    rf"{_AIR} min": "tmin",
+    rf"{_AIR} (?:avg|smp)": "tmean",
+    r"(?:rh|rel_?hum\w*|humidity) max": "rh_max",
+    r"(?:rh|rel_?hum\w*|humidity) min": "rh_min",
+    r"(?:rh|rel_?hum\w*|humidity) (?:avg|smp)": "rh",
+    r"(?:td|dew_?p(?:oin)?t?)_?[cf]? avg": "tdew",
+    r"(?:vp|vap\w*|e)(?:_?kpa)? avg": "ea",
+    r"(?:ws|wspd|wind_?sp(?:ee)?d?)(?:_?(?:ms|mph|kph|kmh|knots))? (?:avg|wvc|smp)": "wind",
+    r"(?:slr|solar|srad|rs)\w* (?:avg|tot)": "rs",
+    r"(?:rain|precip)(?:_?(?:mm|in))? tot": "rain",
+    r"etos?(?:_?(?:mm|in))? (?:tot|etsz|smp)": "et0",
+}
+_LOGGER_ENDING = re.compile(r"(?:_(?:s_wvt|avg|max|min|tot|wvc(?:\(1\))?))?$")
+_DSSAT_FIELDS = {
+    "date": "date (yyddd)",
+    "srad": "rs (MJ/m²)",
+    "tmax": "tmax (°C)",
+    "tmin": "tmin (°C)",
+    "rain": "rain (mm)",
+    "dewp": "tdew (°C)",
+    "tdew": "tdew (°C)",
+    "wind": "wind (km/day)",
+    "rhum": "rh (%)",
+    "rh2m": "rh (%)",
+    "vapr": "ea (kPa)",
+    "sunh": "sunshine (h)",
+    "par": "",
+    "evap": "",
+}
+_DSSAT_MISSING = re.compile(r"-99+(?:\.0*)?")
+_AQUACROP_FIELDS = {
+    ".tnx": ["tmin (°C)", "tmax (°C)"],
+    ".tmp": ["tmin (°C)", "tmax (°C)"],
+    ".eto": ["et0 (mm/day)"],
+    ".plu": ["rain (mm)"],
+}
+_GHCN_VALUE = re.compile(
+    r"[A-Z]{2}\w{9},\d{8},[A-Z]\w{3},|id,date,element,data_value", re.IGNORECASE
+)
+_OPEN_METEO_HEADER = re.compile(r'"?(?:location_id"?[,;]"?)?time"?[,;]')
+
+
+def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
+    """The table in a text file, by the format that its ending or first lines show."""
+    start = text.open().read(2000)
+    if start.lstrip('"').startswith("TOA5"):
+        return _toa5(file, text, lexicon)
+    if re.search(r"^@ *(?:INSI|DATE|Latitude)\b", start, re.MULTILINE | re.IGNORECASE):
+        return _dssat(file, text)
+    if file.suffix in _AQUACROP_FIELDS and "=====" in start:
+        return _aquacrop(file, text)
+    if file.suffix == ".dly" or _GHCN_VALUE.match(start):
+        return _ghcn_archive(file, text)
+    if "utc_offset_seconds" in start.partition("\n")[0]:
+        return _open_meteo(file, text, lexicon)
+    return read_delimited(file, text, lexicon)
+
+
+def _first_rows(text: Text, count: int) -> list[Row]:
+    lines = list(islice(text.open(), count))
+    delimiter = max(",;\t", key=lines[0].count)
+    return [list(map(cell_text, row)) for row in csv.reader(lines, delimiter=delimiter)]
+
+
+def _toa5(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
+    """Four rows: the logger, then each field's name, unit and statistic."""
+    if len(head := _first_rows(text, 4)) < 4:
+        raise NoRecordsError(f"{file.name}: has a header but no records under it.")
+    names, meanings = [], {}
+    for name, unit, statistic in zip(*head[1:], strict=False):
+        field = f"{_LOGGER_ENDING.sub('', name.lower())} {statistic.lower()}"
+        fitting = (own for key, own in _LOGGER_FIELDS.items() if re.fullmatch(key, field))
+        meant = next(fitting, None)
+        # A second sensor, or the same radiation as both a mean and a total, adds nothing.
+        if meant or statistic.lower() in ("tmx", "tmn"):
+            meanings[header_key(name)] = "" if meant in meanings.values() else meant or ""
+        elif statistic.lower() == "smp" or name == "RECORD":
+            meanings.setdefault(header_key(name), "")
+        names.append(f"{name} ({unit})" if unit not in ("", "TS", "RN") else name)
+    cells = read_delimited(file, text, lexicon.with_meanings(meanings), skip=4, names=names)
+    return replace(
+        cells,
+        layout="Campbell TOA5",
+        meanings=meanings,
+        missing=(-7999, 7999, -6999, 6999),
+        clock=Clock(marks_end=True),
+        origin=replace(cells.origin, station=head[0][1] if head[0][1:] else ""),
+    )
+
+
+def _dssat(file: InputFile, text: Text) -> Cells:
+    """Sections under `@` headers. Blank fields are told by position, as values end under names."""
+    site: dict[str, str] = {}
+    rows: dict[int, dict[str, str]] = {}
+    ends: dict[str, int] = {}
+    for number, line in enumerate(text.open(), 1):
+        line = line.partition("!")[0].rstrip().rstrip("\x1a")
+        if line.startswith("@"):
+            ends = {name[0].upper(): name.end() for name in re.finditer(r"[^\s@]+", line)}
+        elif line and ends and not line.startswith(("*", "$")):
+            values = list(re.finditer(r"-?[^\s-]+", line))
+            names = list(ends)
+            if len(values) < len(ends):
+                names = [min(ends, key=lambda name: abs(ends[name] - v.end())) for v in values]
+            if (len(values) > len(ends) and "DATE" in ends) or len(set(names)) < len(names):
+                raise InputError(f"{file.name}, line {number}: its values do not fit the header.")
+            # A letter after a value flags it, as estimated for one.
+            row = {
+                n: re.sub(r"(?<=\d)[A-Z]$", "", v[0]) for n, v in zip(names, values, strict=False)
+            }
+            if "DATE" in ends:
+                rows[number] = row
+            else:
+                site |= {
+                    name: value
+                    for name, value in row.items()
+                    if not _DSSAT_MISSING.fullmatch(value)
+                }
+    if not rows:
+        raise NoRecordsError(f"{file.name}: has no days under an @DATE header.")
+    body = pd.DataFrame.from_dict(rows, orient="index", dtype=object)
+    headers = list(body.columns)
+    place = {"name": "INSI", "lat": "LAT LATITUDE", "lon": "LONG LONGITUD", "elevation": "ELEV"}
+    found = {name: site[key] for name, keys in place.items() for key in keys.split() if key in site}
+    height = pd.to_numeric(site.get("WNDHT", "2"), errors="coerce")
+    cells = Cells(
+        file.name,
+        file.stem,
+        headers,
+        body.set_axis(range(len(headers)), axis="columns"),
+        decimal=".",
+        layout="DSSAT",
+        missing=(-99,),
+        meanings=_DSSAT_FIELDS,
+        wind_height=float(height) if height > 0 else 2.0,
+    )
+    return cells.with_columns(found)
+
+
+def _aquacrop(file: InputFile, text: Text) -> Cells:
+    """A title; the step, and the first day, month and year; then values with no dates."""
+    lines = text.open().read().replace("\x1a", "").rstrip().split("\n")
+    first = next(at for at, line in enumerate(lines, 1) if "=====" in line)
+    rows, names = [line.split() for line in lines[first:]], _AQUACROP_FIELDS[file.suffix]
+    try:
+        step, day, month, year = (int(line.split()[0].rstrip(":")) for line in lines[1:5])
+        times = pd.period_range(
+            pd.Timestamp(year, month, day), periods=len(rows), freq={1: "D", 3: "M"}[step]
+        )
+        body = pd.DataFrame(rows, columns=range(len(names)), dtype=object)
+    except (ValueError, LookupError):
+        raise InputError(
+            f"{file.name}: etmap reads AquaCrop's daily and monthly records, not 10-day ones. "
+            "Its rows have no dates, so lines 2 to 5 must give the step and the first date."
+        ) from None
+    body.index += first + 1
+    # 1901 stands for no year in particular.
+    dates = {"month": times.month} if (year, step) == (1901, 3) else {"date": times.astype(str)}
+    cells = Cells(file.name, file.stem, names, body, decimal=".", layout="AquaCrop")
+    return cells.with_columns({name: np.asarray(values) for name, values in dates.items()})
+
+
+def _ghcn_archive(file: InputFile, text: Text) -> Cells:
+    """GHCN-Daily as NOAA keeps it: a line for each value, or in `.dly` for each month of them."""
+    meanings = GHCN.systems[-1]
+    stream = text.open()
+    if file.suffix == ".dly":
+        stream = io.StringIO(  # type: ignore[assignment]
+            "".join(
+                f"{line[:11]},{line[11:17]}{day + 1:02},{line[17:21]},"
+                f"{own[:5]},,{own[6:7].strip()}\n"
+                for line in stream
+                if meanings.get(line[17:21].lower())
+                for day in range(31)
+                if (own := line[21 + 8 * day : 29 + 8 * day]).strip() and own[:5] != "-9999"
+            )
+        )
+    names = ["station", "date", "element", "value", "measurement", "failed"]
+    try:
+        values = pd.read_csv(stream, header=None, names=names, usecols=range(6), dtype=str)
+        wanted = values["element"].str.lower().map(meanings).fillna("") != ""
+        values = values[wanted & values["failed"].isna()].drop_duplicates(names[:3])
+        body = values.pivot(index=names[:2], columns="element", values="value").reset_index()
+    except ValueError as error:
+        raise InputError(
+            f"{file.name}: is not in GHCN-Daily's layout. Download it again."
+        ) from error
+    body = body.set_axis(pd.RangeIndex(1, len(body) + 1))
+    return Cells(
+        file.name,
+        file.stem,
+        list(body.columns),
+        body.set_axis(range(body.shape[1]), axis="columns"),
+        decimal=".",
+        row_word="day",
+        layout=GHCN.name,
+        meanings=meanings,
+        missing=GHCN.missing,
+        wind_height=GHCN.wind_height,
+    )
+
+
+def _open_meteo(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
+    """The places, then a section for each time step. The last is the longest step."""
+    starts = [at for at, line in enumerate(text.open()) if _OPEN_METEO_HEADER.match(line)]
+    if not starts:
+        return read_delimited(file, text, lexicon)
+    cells = read_delimited(file, text, lexicon, skip=starts[-1])
+    return replace(cells, preamble=_first_rows(text, starts[0]))
