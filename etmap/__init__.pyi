@@ -495,7 +495,5 @@ def train_model(
 ) -> Training:
     """Fit a model on stations whose ET0 is known, test it at held-out places, and save it."""
 
-def write_plugin(
-    output: str | PathLike[str] = PosixPath("zip"), *, overwrite: bool = False
-) -> Path:
+def write_plugin(output: str | PathLike[str], *, overwrite: bool = False) -> Path:
     """Write a QGIS plugin that runs this installation of etmap, and give the zip's path."""

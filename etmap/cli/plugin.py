@@ -7,7 +7,7 @@ from etmap.cli.flags import with_flags
 from etmap.settings.plugin import PluginSettings
 
 
-@with_flags(PluginSettings)
+@with_flags(PluginSettings, output="etmap_qgis.zip")
 def command(**given: Any) -> None:
     """Write a QGIS plugin that runs this installation of etmap."""
     from etmap.workflow.plugin import write_plugin

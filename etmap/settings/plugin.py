@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import field_validator
 
-from etmap.settings.base import Settings, declare
+from etmap.settings.base import REQUIRED, Settings, declare
 
 
 class PluginSettings(Settings):
     """The options of `write_plugin`."""
 
-    output: Path = declare(Path("etmap_qgis.zip"), "The zip to write.", metavar="FILE", main=True)
+    output: Path = declare(REQUIRED, "The zip to write.", metavar="FILE", main=True)
     overwrite: bool = declare(False, "Replace an earlier zip.", main=True)
 
     @field_validator("output")
