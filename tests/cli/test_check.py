@@ -22,7 +22,7 @@ def test_check_shows_columns_methods_and_findings(cli, table, tmp_path):
         r"Tmax \(°F\) +maximum temperature +°F\n",
         r"tmin +minimum temperature +°C \(assumed\)",
         r"wind speed +km/h, at 10 m",
-        rr"rain +rain +mm/month",
+        r"rain +rain +mm/month",
         r"007 +13\.730 +100\.500 +-?\d+ \(DEM\) +12 normal.*penman-monteith 11, boosted 1",
         r"line 13: 007, December: rh 150 % is impossible",
     ):
