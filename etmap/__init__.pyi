@@ -411,7 +411,7 @@ def list_crops(name: str | None = None) -> DataFrame:
 
 def make_maps(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
-    region: str | PathLike[str] | InMemory,
+    region: str | PathLike[str] | InMemory | Sequence[float],
     output: str | PathLike[str] | None = None,
     *,
     resolution: str | None = None,

@@ -1,8 +1,10 @@
 """How an option is declared and checked. Flags, job keys and keywords all come from this."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol, Self, get_args, get_origin, runtime_checkable
 
@@ -69,16 +71,27 @@ class Settings(BaseModel):
     @classmethod
     def _as_typed(cls, given: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
+        # Not Path's expanduser, which raises on `~$lock`.
+        text = os.path.expanduser if info.field_name in cls.path_options() else os.fspath
         if get_origin(annotation) is tuple and ... in get_args(annotation):
             several = given if isinstance(given, list | tuple) else [given]
-            return [os.fspath(one) if isinstance(one, os.PathLike) else one for one in several]
+            return [text(one) if isinstance(one, str | os.PathLike) else one for one in several]
         if not isinstance(given, str | os.PathLike):
             return given
         if _choices(annotation):
             return str(given).strip().lower()
-        if Path in (annotation, *get_args(annotation)):
-            return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises on `~$lock`)
-        return os.fspath(given)
+        return Path(text(given)) if Path in (annotation, *get_args(annotation)) else text(given)
+
+    @classmethod
+    @cache
+    def path_options(cls) -> tuple[str, ...]:
+        """The options that may name a file or folder, as their type or their metavar shows."""
+        return tuple(
+            name
+            for name, field in cls.model_fields.items()
+            if _takes_files(field.annotation)
+            or re.search("FILE|FOLDER", str(field.json_schema_extra))
+        )
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
@@ -157,6 +170,10 @@ def names_from(given: Any, kind: str, choices: Collection[str]) -> tuple[str, ..
     except SettingsError as error:
         raise ValueError(str(error)) from None  # pydantic lists only these among the mistakes
     return names
+
+
+def _takes_files(annotation: Any) -> bool:
+    return annotation in (Path, InMemory) or any(map(_takes_files, get_args(annotation)))
 
 
 def _choices(annotation: Any) -> tuple[str, ...]:

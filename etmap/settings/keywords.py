@@ -51,11 +51,12 @@ def with_keywords(
 
 
 def _parameter(declared: Declaration, positional: bool) -> Parameter:
+    accepted = _accepted(declared.annotation, path="FILE" in declared.metavar)
     return Parameter(
         declared.name,
         Parameter.POSITIONAL_OR_KEYWORD if positional else Parameter.KEYWORD_ONLY,
         default=Parameter.empty if declared.default is REQUIRED else declared.default,
-        annotation=_accepted(declared.annotation, path="FILE" in declared.metavar),
+        annotation=accepted | Sequence[float] if "W,S,E,N" in declared.metavar else accepted,
     )
 
 

@@ -1,6 +1,7 @@
 """What is mapped, where and for when."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import field_validator, model_validator
 
 from etmap.messages import option
 from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare
+from etmap.settings.box import Box
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.reading import StationInput
 
@@ -144,8 +146,8 @@ class AreaSettings(Settings):
 
     region: str | InMemory = declare(
         REQUIRED,
-        "A boundary file, or a country's name or ISO code.",
-        metavar="FILE|COUNTRY",
+        "A boundary file, a country's name or ISO code, or a box in degrees.",
+        metavar="FILE|COUNTRY|W,S,E,N",
         main=True,
     )
     resolution: str | None = declare(
@@ -159,6 +161,15 @@ class AreaSettings(Settings):
         None, "Polygons to summarise in zones.csv.", metavar="FILE"
     )
     zone_field: str | None = declare(None, "The field that names the zones.", metavar="FIELD")
+
+    @field_validator("region", mode="before")
+    @classmethod
+    def _readable_box(cls, given: Any) -> Any:
+        if isinstance(given, Collection) and not isinstance(given, str | InMemory):
+            given = ",".join(map(str, given))
+        if isinstance(given, str):
+            Box.parse(given)
+        return given
 
     @field_validator("resolution", mode="before")
     @classmethod

@@ -1,8 +1,9 @@
-"""Reading a region from a vector file, a GeoDataFrame or a country's name."""
+"""Reading a region from a vector file, a GeoDataFrame, a country's name or a box."""
 
 import re
 import warnings
 from collections import Counter
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -13,6 +14,7 @@ import shapely
 from etmap.companions import with_companions
 from etmap.errors import InputError, did_you_mean, some_of
 from etmap.messages import option
+from etmap.settings.box import Box
 from etmap.spatial.countries import countries, find_country
 from etmap.spatial.region import Feature, Region
 
@@ -35,11 +37,11 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
     if not isinstance(source, str | Path):
         table = source.to_frame("geometry") if hasattr(source, "to_frame") else source
         return _from_frame(table, "Region", "the boundary table", where=where or None, label=label)
-    path, layer = split_layer(source)
-    if not path.is_file() and (country := find_country(str(source))):
+    if named := named_region(source):
         if where:
-            raise InputError(f"{option('where')} needs a boundary file, but {source} is a country.")
-        return Region.from_features(country.name, [Feature(country.name, country.outline)])
+            raise InputError(f"{option('where')} needs a boundary file, and {source} is none.")
+        return named
+    path, layer = split_layer(source)
     if not path.exists():
         hint = did_you_mean(path.name, (country.name for country in countries()))
         raise InputError(f"{path}: no such boundary file, and no country of that name.{hint}")
@@ -48,6 +50,17 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
     return _from_frame(
         frame, path.stem, str(path), where=selected if sql else where or None, label=label
     )
+
+
+def named_region(source: str | Path) -> Region | None:
+    """The box or the country that a text stands for, unless a file has that name."""
+    if split_layer(source)[0].is_file():
+        return None
+    if box := Box.parse(str(source)):
+        return Region(box.name, (Feature(box.name, shapely.box(*astuple(box))),))
+    if country := find_country(str(source)):
+        return Region.from_features(country.name, [Feature(country.name, country.outline)])
+    return None
 
 
 def split_layer(source: str | Path) -> tuple[Path, str | None]:

@@ -1,14 +1,16 @@
 """Reading a TOML job file. Every mistake in it is reported at once, before any work."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError, field_validator, model_validator
+from pydantic import ValidationError, ValidationInfo, field_validator, model_validator
 
 from etmap.errors import InputError, did_you_mean
 from etmap.messages import as_job_key, spelling
+from etmap.settings.box import numbers_in
 from etmap.settings.mapping import MapSettings, Period
 from etmap.spatial.countries import find_country
 from etmap.tables.files import decode
@@ -16,8 +18,8 @@ from etmap.tables.files import decode
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "defaults", "job")
 _ESCAPED = re.compile(r"[\b\t\n\f\r]")  # what TOML makes of the backslash in "maps\new"
-_FILES = ("sites", "model", "dem", "output")
-_PATHS = (*_FILES, "region", "zones", "stations", "wmo_source")
+_WORDS = ("wmo", "world")
+_BOUNDARIES = ("region", "zones")
 
 
 class JobTable(MapSettings):
@@ -28,10 +30,11 @@ class JobTable(MapSettings):
     each_feature: bool | str = False  # true, or the field that names the features
     periods: tuple[str, ...] = ()
 
-    @field_validator(*_PATHS, mode="before")
+    @field_validator("*", mode="before")
     @classmethod
-    def _no_escapes(cls, given: Any) -> Any:
-        if any(_ESCAPED.search(str(x)) for x in (given if isinstance(given, list) else [given])):
+    def _no_escapes(cls, given: Any, info: ValidationInfo) -> Any:
+        texts = map(str, given if isinstance(given, list) else [given])
+        if info.field_name in cls.path_options() and any(map(_ESCAPED.search, texts)):
             raise ValueError("write a Windows path in single quotes or with forward slashes")
         return given
 
@@ -142,22 +145,27 @@ def _keys(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _anchored(table: JobTable, base: Path) -> JobTable:
-    def anchor(path: str | Path) -> Path:
+    """The table with every path starting at `base`, and with a name."""
+
+    def anchor(key: str, given: Any) -> Any:
+        if isinstance(given, tuple):
+            return tuple(anchor(key, one) for one in given)
         # A job file written on Windows should run on a Linux cluster.
-        return base / Path(str(path).replace("\\", "/")).expanduser()
+        path = base / os.path.expanduser(str(given).replace("\\", "/"))  # noqa: PTH111
+        if isinstance(given, Path):
+            return path
+        return given if _is_no_path(key, given) and not path.is_file() else str(path)
 
-    def anchor_unless(keyword: bool, text: str) -> str:
-        return text if keyword and not anchor(text).is_file() else str(anchor(text))
-
-    changes: dict[str, Any] = {key: anchor(path) for key in _FILES if (path := getattr(table, key))}
-    changes["stations"] = tuple(anchor_unless(s.lower() == "wmo", s) for s in table.stations)
-    for key in ("region", "zones"):
-        if text := getattr(table, key):
-            changes[key] = anchor_unless(not Path(text).suffix and bool(find_country(text)), text)
-    if table.wmo_source:
-        changes["wmo_source"] = anchor_unless("://" in table.wmo_source, table.wmo_source)
+    changes = {key: anchor(key, x) for key in table.path_options() if (x := getattr(table, key))}
     stem = table.output.as_posix().partition("{")[0].rstrip("/\\_- ")
     return table.model_copy(update=changes | {"name": table.name or stem or "job"})
+
+
+def _is_no_path(key: str, text: str) -> bool:
+    """Whether a text is a source's name, a URL, coordinates or, for a boundary, a country."""
+    if text.lower() in _WORDS or "://" in text or numbers_in(text):
+        return True
+    return key in _BOUNDARIES and not Path(text).suffix and bool(find_country(text))
 
 
 def shared_outputs(jobs: list[tuple[str, Path]]) -> list[str]:
