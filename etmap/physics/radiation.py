@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from etmap.arrays import Array, Values, floats
+from etmap.arrays import Array, Values
+from etmap.physics.precision import reals
 
 SOLAR_CONSTANT = 0.0820  # MJ/m²/minute
 STEFAN_BOLTZMANN = 4.903e-9  # MJ/K⁴/m²/day
@@ -13,25 +14,25 @@ POLAR_NIGHT_CLEARNESS = 0.6
 
 def inverse_sun_distance(day: Values) -> Array:
     """Inverse relative distance from Earth to Sun on a day of the year (FAO-56 eq. 23)."""
-    return 1 + 0.033 * np.cos(2 * np.pi * floats(day) / 365)
+    return 1 + 0.033 * np.cos(2 * np.pi * reals(day) / 365)
 
 
 def declination(day: Values) -> Array:
     """Solar declination in radians (FAO-56 eq. 24)."""
-    return 0.409 * np.sin(2 * np.pi * floats(day) / 365 - 1.39)
+    return 0.409 * np.sin(2 * np.pi * reals(day) / 365 - 1.39)
 
 
 def sunset_angle(*, lat: Values, day: Values) -> Array:
     """Sunset hour angle in radians (FAO-56 eq. 25): 0 in polar night and π in polar day."""
-    cosine = -np.tan(np.radians(floats(lat))) * np.tan(declination(day))
-    return floats(np.arccos(np.clip(cosine, -1, 1)))
+    cosine = -np.tan(np.radians(reals(lat))) * np.tan(declination(day))
+    return reals(np.arccos(np.clip(cosine, -1, 1)))
 
 
 def extraterrestrial_radiation(*, lat: Values, day: Values) -> Array:
     """Radiation at the top of the atmosphere, Ra (FAO-56 eq. 21)."""
-    phi, delta, omega = np.radians(floats(lat)), declination(day), sunset_angle(lat=lat, day=day)
+    phi, delta, omega = np.radians(reals(lat)), declination(day), sunset_angle(lat=lat, day=day)
     exposure = omega * np.sin(phi) * np.sin(delta) + np.cos(phi) * np.cos(delta) * np.sin(omega)
-    return floats(24 * 60 / np.pi * SOLAR_CONSTANT * inverse_sun_distance(day) * exposure)
+    return reals(24 * 60 / np.pi * SOLAR_CONSTANT * inverse_sun_distance(day) * exposure)
 
 
 def daylight_hours(*, lat: Values, day: Values) -> Array:
@@ -41,44 +42,47 @@ def daylight_hours(*, lat: Values, day: Values) -> Array:
 
 def radiation_from_sunshine(*, sunshine: Values, daylight: Values, ra: Values) -> Array:
     """Solar radiation from hours of sunshine, by Ångström's 0.25 and 0.50 (FAO-56 eq. 35)."""
-    sunny_share = np.minimum(floats(sunshine) / np.maximum(daylight, 1e-9), 1)
-    return floats((0.25 + 0.50 * sunny_share) * ra)
+    sunny_share = np.minimum(reals(sunshine) / np.maximum(daylight, 1e-9), 1)
+    return reals((0.25 + 0.50 * sunny_share) * ra)
 
 
 def radiation_from_temperature(
     *, tmax: Values, tmin: Values, ra: Values, krs: Values = 0.16
 ) -> Array:
     """Solar radiation from the temperature range; `krs` is 0.19 on coasts (FAO-56 eq. 50)."""
-    return floats(krs * root_range(tmax=tmax, tmin=tmin) * ra)
+    return reals(krs * root_range(tmax=tmax, tmin=tmin) * ra)
 
 
 def radiation_on_islands(ra: Values) -> Array:
     """Monthly solar radiation on a low island under 20 km wide (FAO-56 eq. 51)."""
-    return floats(np.maximum(0.7 * floats(ra) - 4, 0))
+    return reals(np.maximum(0.7 * reals(ra) - 4, 0))
 
 
 def root_range(*, tmax: Values, tmin: Values) -> Array:
     """Square root of the temperature range, and NaN where `tmax` is below `tmin`."""
-    spread = floats(tmax) - tmin
-    return floats(np.sqrt(np.where(spread >= 0, spread, np.nan)))
+    spread = reals(tmax) - tmin
+    return reals(np.sqrt(np.where(spread >= 0, spread, np.nan)))
 
 
 def clear_sky_radiation(*, ra: Values, elevation: Values) -> Array:
     """Solar radiation under a clear sky, Rso (FAO-56 eq. 37)."""
-    return (0.75 + 2e-5 * floats(elevation)) * ra
+    return (0.75 + 2e-5 * reals(elevation)) * ra
 
 
 def net_shortwave(rs: Values) -> Array:
     """Solar radiation that reference grass absorbs, Rns (FAO-56 eq. 38)."""
-    return (1 - GRASS_ALBEDO) * floats(rs)
+    return (1 - GRASS_ALBEDO) * reals(rs)
 
 
 def net_longwave(*, tmax: Values, tmin: Values, ea: Values, rs: Values, rso: Values) -> Array:
     """Net outgoing long-wave radiation, Rnl, with Rs/Rso held to 0.3-1 (FAO-56 eq. 39)."""
-    clearness = np.clip(floats(rs) / np.maximum(rso, 1e-9), 0.3, 1)
-    clearness = np.where(floats(rso) <= 0, POLAR_NIGHT_CLEARNESS, clearness)
-    emitted = STEFAN_BOLTZMANN * ((floats(tmax) + 273.16) ** 4 + (floats(tmin) + 273.16) ** 4) / 2
-    return floats(emitted * (0.34 - 0.14 * np.sqrt(ea)) * (1.35 * clearness - 0.35))
+    clearness = np.clip(reals(rs) / np.maximum(rso, 1e-9), 0.3, 1)
+    if (dark := reals(rso) <= 0).any():
+        clearness = np.where(dark, POLAR_NIGHT_CLEARNESS, clearness)
+    # Squaring twice is many times faster than a fourth power.
+    warmest, coldest = np.square(reals(tmax) + 273.16), np.square(reals(tmin) + 273.16)
+    emitted = STEFAN_BOLTZMANN / 2 * (warmest * warmest + coldest * coldest)
+    return reals(emitted * (0.34 - 0.14 * np.sqrt(ea)) * (1.35 * clearness - 0.35))
 
 
 def net_radiation(*, tmax: Values, tmin: Values, ea: Values, rs: Values, rso: Values) -> Array:
@@ -91,7 +95,7 @@ def monthly_soil_heat(*, previous: Values, current: Values, following: Values) -
 
     With one neighbour NaN the other gives a one-sided difference; with both, G is 0.
     """
-    before, after = floats(current) - previous, floats(following) - current
-    centred = 0.07 * (floats(following) - previous)
+    before, after = reals(current) - previous, reals(following) - current
+    centred = 0.07 * (reals(following) - previous)
     one_sided = 0.14 * np.nan_to_num(np.where(np.isnan(before), after, before))
     return np.where(np.isnan(centred), one_sided, centred)

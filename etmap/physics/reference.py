@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from etmap.arrays import Array, Values, floats
+from etmap.arrays import Array, Values
 from etmap.physics import air, radiation
+from etmap.physics.precision import in_blocks, reals
 
 MM_PER_MJ = 0.408  # water evaporated by 1 MJ/m² (FAO-56 eq. 20)
 DEFAULT_WIND = 2.0  # m/s, the book's stand-in where none is measured
@@ -21,21 +22,27 @@ def penman_monteith(
     soil_heat: Values = 0.0,
 ) -> Array:
     """FAO Penman-Monteith ET0 (FAO-56 eq. 6), which for days is also ASCE's short reference."""
-    tmean = (floats(tmax) + tmin) / 2
-    slope = air.saturation_slope(tmean)
+    # The pressure's power is taken once for each place, and not again for each day.
     gamma = air.psychrometric_constant(air.air_pressure(elevation))
+    return in_blocks(_penman_monteith, tmax, tmin, ea, u2, rs, ra, elevation, soil_heat, gamma)
+
+
+def _penman_monteith(*inputs: Array) -> Array:
+    tmax, tmin, ea, u2, rs, ra, elevation, soil_heat, gamma = inputs
+    tmean = (tmax + tmin) / 2
+    slope = air.saturation_slope(tmean)
     rso = radiation.clear_sky_radiation(ra=ra, elevation=elevation)
     energy = radiation.net_radiation(tmax=tmax, tmin=tmin, ea=ea, rs=rs, rso=rso) - soil_heat
     deficit = np.maximum(air.mean_saturation_pressure(tmax=tmax, tmin=tmin) - ea, 0)
     supply = MM_PER_MJ * slope * energy + gamma * 900 / (tmean + 273) * u2 * deficit
-    return floats(np.maximum(supply / (slope + gamma * (1 + 0.34 * floats(u2))), 0))
+    return reals(np.maximum(supply / (slope + gamma * (1 + 0.34 * u2)), 0))
 
 
 def hargreaves(*, tmax: Values, tmin: Values, ra: Values) -> Array:
     """Hargreaves ET0 from temperatures alone (FAO-56 eq. 52)."""
-    warmth = (floats(tmax) + tmin) / 2 + 17.8
+    warmth = (reals(tmax) + tmin) / 2 + 17.8
     et0 = 0.0023 * warmth * radiation.root_range(tmax=tmax, tmin=tmin) * MM_PER_MJ * ra
-    return floats(np.maximum(et0, 0))
+    return reals(np.maximum(et0, 0))
 
 
 def pmt(
