@@ -1,0 +1,62 @@
+"""One variable of one file, whatever the file's format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from etmap.arrays import Array
+from etmap.climate.grids.dates import Dates
+from etmap.climate.grids.lattice import Block, Lattice
+from etmap.errors import InputError
+from etmap.spatial.places import Indices
+
+# Called with the records, rows and columns as the file numbers them.
+Reader = Callable[[Indices, slice, slice], Array]
+# Called with an array's name and its file's; gives the variable that the user says it is.
+Chooser = Callable[[str, str], str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Cube:
+    """Values by record, row and column, and what the file says about them."""
+
+    file: str
+    name: str
+    variable: str | None  # None if it is nothing that etmap uses
+    unit: str
+    about: str  # its descriptions and its file's name, in lower case
+    lattice: Lattice
+    dates: Dates  # one 0 if it has no time
+    reader: Reader
+    hours: Array | None = None  # since 1970 in UTC, where the file has a clock
+    calendar: str = "standard"
+    climate_model: str = ""
+
+    def __str__(self) -> str:
+        return self.file if self.name in self.file else f"{self.file} ({self.name})"
+
+    def read(self, records: Indices, block: Block) -> Array:
+        """Unpacked values in the file's unit, as float32 with NaN for no data."""
+        rows = self.lattice.file_rows[block.rows]
+        columns = self.lattice.file_columns.take(block.columns, mode="wrap")
+        parts = []
+        for run in np.split(columns, np.flatnonzero(np.abs(np.diff(columns)) > 1) + 1):
+            try:
+                stored = self.reader(records, _span(rows), _span(run))
+            except (OSError, RuntimeError) as error:
+                raise InputError(f"{self.file}: is damaged or cut short ({error}).") from error
+            parts.append(stored[:, _within(rows)][:, :, _within(run)])
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
+
+
+def _span(indices: Indices) -> slice:
+    return slice(int(indices.min()), int(indices.max()) + 1)
+
+
+def _within(indices: Indices) -> slice | Indices:
+    """Where indices lie in their span; a slice where it can be, which copies nothing."""
+    for step in (1, -1):
+        if (np.diff(indices) == step).all():
+            return slice(None, None, step)
+    return np.asarray(indices - indices.min())

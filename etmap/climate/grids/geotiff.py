@@ -1,0 +1,118 @@
+"""Rasters as cubes. Their variable and dates are in the names of their files or bands."""
+
+import warnings
+from functools import lru_cache, partial
+
+import numpy as np
+import rasterio
+from pyproj import CRS
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from etmap.arrays import Array
+from etmap.climate.grids import dates
+from etmap.climate.grids.cube import Chooser, Cube
+from etmap.climate.grids.lattice import Lattice
+from etmap.climate.grids.publishers import identify, variable_named
+from etmap.climate.grids.sources import GridFile, variable_in
+from etmap.errors import InputError
+from etmap.spatial.grid import WGS84
+from etmap.spatial.places import Indices
+
+_crs_of = lru_cache(maxsize=8)(CRS.from_wkt)
+
+
+def raster_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
+    """A cube for each variable among a raster's bands; none if it names no variable."""
+    stem = file.name.stem
+    try:
+        with _open(file.readable) as raster:
+            labels = [label or "" for label in raster.descriptions]
+            variables = [_variable(file, label, choose) for label in labels]
+            if not any(variables):
+                return []
+            lattice, tags = _lattice(raster, file), raster.tags()
+            units = [
+                unit or (tags | raster.tags(band)).get("units", "")
+                for band, unit in enumerate(raster.units, 1)
+            ]
+    except RasterioError as error:
+        raise InputError(f"{file}: cannot be read as a raster ({error}).") from error
+    cubes = []
+    for variable in filter(None, dict.fromkeys(variables)):
+        bands = np.flatnonzero([other == variable for other in variables])
+        timeless = variable == "elevation"
+        cubes.append(
+            Cube(
+                file=str(file),
+                name=stem,
+                variable=variable,
+                unit=units[bands[0]],
+                about=f"{labels[bands[0]]} {stem}".lower(),
+                lattice=lattice,
+                dates=np.zeros(1, int) if timeless else _dates(file, [labels[b] for b in bands]),
+                reader=partial(_read, file, bands + 1),
+            )
+        )
+    return cubes
+
+
+def _open(path: str) -> rasterio.DatasetReader:
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        return rasterio.open(path)
+
+
+def _variable(file: GridFile, label: str, choose: Chooser) -> str | None:
+    if chosen := choose(label, file.name.name):
+        return chosen
+    named = variable_in(label) or variable_in(file.name.stem)
+    named = named or variable_named(file.name.parent.name)
+    return named and identify(named, descriptions=[label], file_name=file.name.stem)
+
+
+def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> Lattice:
+    width, skew, left, tilt, height, top = raster.transform[:6]
+    x = left + (np.arange(raster.width) + 0.5) * width
+    y = top + (np.arange(raster.height) + 0.5) * height
+    in_degrees = np.abs(x).max() <= 360 and np.abs(y).max() <= 90
+    if raster.transform.is_identity or skew or tilt or not (raster.crs or in_degrees):
+        raise InputError(
+            f"{file}: has no CRS, or is not north up. Mend it in QGIS (Raster > Projections)."
+        )
+    return Lattice.of(_crs_of(raster.crs.to_wkt()) if raster.crs else WGS84, x=x, y=y)
+
+
+def _dates(file: GridFile, labels: list[str]) -> dates.Dates:
+    """Each band's date: its own if it has one, else counted on from that in the file's name."""
+    count, stem = len(labels), file.name.stem
+    own = np.array([dates.date_in(label) or 0 for label in labels])
+    named, period = dates.date_in(stem) or 0, dates.period_in(stem)
+    year = named // 10_000
+    if count == 1 and dates.month_of(np.array(named)):
+        return np.array([named])
+    if dates.month_of(own).all() and len(set(own)) == count:
+        return own if dates.year_of(own).all() else own + year * 10_000
+    if count == 12:
+        return year * 10_000 + dates.NORMALS
+    if period and count == 12 * (period[1] - period[0] + 1):
+        return (np.arange(period[0], period[1] + 1)[:, None] * 10_000 + dates.NORMALS).ravel()
+    if year and named == year * 10_000 and count in (365, 366):
+        months = named + dates.NORMALS
+        days = np.arange(1, 32)
+        real = (months[:, None] + days)[days <= dates.month_lengths(months)[:, None]]
+        if len(real) == count:
+            return np.asarray(real)
+    return np.zeros(count, int)
+
+
+def _read(file: GridFile, bands: Indices, records: Indices, rows: slice, columns: slice) -> Array:
+    chosen = bands[records]
+    with rasterio.open(file.readable) as raster:
+        stored = raster.read(chosen.tolist(), window=Window.from_slices(rows, columns), masked=True)
+        scales, offsets = (
+            np.array(each, np.float32)[chosen - 1, None, None]
+            for each in (raster.scales, raster.offsets)
+        )
+    with np.errstate(over="ignore"):  # a float64 raster's mark for no data
+        values: Array = stored.astype(np.float32).filled(np.nan)
+    return values * scales + offsets

@@ -1,0 +1,262 @@
+"""NetCDF files and xarray Datasets as cubes, by the CF conventions and the common lapses."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from etmap.arrays import Array, mean_known
+from etmap.climate.grids import dates
+from etmap.climate.grids.cube import Chooser, Cube
+from etmap.climate.grids.lattice import Lattice
+from etmap.climate.grids.publishers import identify
+from etmap.climate.grids.sources import GridFile, variable_in
+from etmap.errors import InputError
+from etmap.spatial.grid import WGS84
+from etmap.spatial.places import Indices
+
+Opener = Callable[[], AbstractContextManager[xr.Dataset]]
+
+# An axis goes by its name, its standard name or its unit.
+_AXES = {
+    "x": "lon longitude x rlon grid_longitude projection_x_coordinate degrees_east easting",
+    "y": "lat latitude y rlat grid_latitude projection_y_coordinate degrees_north northing",
+    "time": "time valid_time date day month t",
+}
+# Members of an ensemble, and ERA5's final and provisional parts, are averaged.
+_AVERAGED = frozenset({"number", "ensemble", "member", "member_id", "realization", "expver"})
+_DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "description")
+# What GDAL, R and xarray call an array that has no name.
+_UNNAMED = ("Band1", "layer", "variable", "__xarray_dataarray_variable__")
+_CALENDARS = {"noleap": "365_day", "365_day": "365_day", "360_day": "360_day"}
+_REGULAR_GRIDS = "ERA5, AgERA5, E-OBS and CMIP's `gr` files are"
+
+
+def file_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
+    """A file's cubes. It is opened anew for each read, as a series may have thousands of files."""
+    try:
+        return _cubes(
+            partial(_opened, file), label=str(file), file_name=file.name.name, choose=choose
+        )
+    except (OSError, RuntimeError) as error:
+        raise InputError(
+            f"{file}: cannot be read as NetCDF ({error}). Download it again."
+        ) from error
+
+
+def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Chooser) -> list[Cube]:
+    """The cubes of a Dataset, which stays as lazy as it was."""
+    if isinstance(source, xr.DataArray):
+        source = source.to_dataset(name=source.name or "unnamed")
+    dataset = xr.decode_cf(source, decode_times=False, decode_timedelta=False)
+    return _cubes(partial(nullcontext, dataset), label="the Dataset", file_name="", choose=choose)
+
+
+@contextmanager
+def _opened(file: GridFile) -> Iterator[xr.Dataset]:
+    with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
+        dataset = xr.open_dataset(
+            file.readable, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
+        )
+    with dataset:
+        yield dataset
+
+
+def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> list[Cube]:
+    cubes, refusals = [], []
+    with opener() as dataset:
+        for name, array in dataset.data_vars.items():
+            descriptions = [str(array.attrs.get(key, "")) for key in _DESCRIPTIONS]
+            alone = sum(other.ndim >= array.ndim for other in dataset.data_vars.values()) == 1
+            own_file = file_name if alone else ""
+            called = variable_in(own_file) if name in _UNNAMED else None
+            variable = choose(str(name), own_file) or identify(
+                called or str(name), descriptions=descriptions, file_name=own_file
+            )
+            if array.ndim < 2 and not variable:
+                continue
+            try:
+                x, y, time = _axes(array, label)
+                lattice = _lattice(dataset, array, x=x, y=y, label=label)
+                days, hours, calendar = _times(dataset, time, file_name, label)
+            except InputError as refusal:
+                refusals += [refusal] if variable else []
+                continue
+            about = [name, *descriptions, _height(array), dataset.attrs.get("frequency", "")]
+            model = dataset.attrs.get("source_id") or dataset.attrs.get("model_id") or ""
+            cubes.append(
+                Cube(
+                    file=label,
+                    name=str(name),
+                    variable=variable,
+                    unit=str(array.attrs.get("units", array.attrs.get("unit", ""))),
+                    about=" ".join(map(str, [*about, file_name])).lower(),
+                    lattice=lattice,
+                    dates=days,
+                    reader=partial(_read, opener, str(name), (time, y, x)),
+                    hours=hours,
+                    calendar=calendar,
+                    climate_model=str(model),
+                )
+            )
+    # A file of surface weather may also hold winds aloft, which are no reason to refuse it.
+    if refusals and not any(cube.variable for cube in cubes):
+        raise refusals[0]
+    return cubes
+
+
+def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
+    """The names of the x and y dimensions, and that of time, which may be a lone coordinate."""
+
+    def is_axis(name: Any, axis: str) -> bool:
+        attrs = array[name].attrs
+        said = {
+            str(each).lower() for each in (name, attrs.get("standard_name"), attrs.get("units"))
+        }
+        dated = axis == "time" and " since " in str(attrs.get("units"))
+        return dated or not said.isdisjoint(_AXES[axis].split())
+
+    x, y, time = (next((str(d) for d in array.dims if is_axis(d, axis)), None) for axis in _AXES)
+    if not (x and y and x in array.coords and y in array.coords):
+        if any(coordinate.ndim == 2 for coordinate in array.coords.values()):
+            raise InputError(
+                f"{label}: {array.name} is on a curvilinear grid. Download it on a regular grid "
+                f"of latitude and longitude, as {_REGULAR_GRIDS}, or regrid it with `cdo remapbil`."
+            )
+        raise InputError(
+            f"{label}: {array.name} has no grid of latitude and longitude; its axes are "
+            f"{', '.join(map(str, array.dims)) or 'none'}. Download an area, or save these places "
+            "as a CSV table of stations."
+        )
+    for other in set(map(str, array.dims)) - {x, y, time} - _AVERAGED:
+        if array.sizes[other] > 1:
+            raise InputError(
+                f"{label}: {array.name} has {array.sizes[other]} values of {other} in each cell. "
+                "Download the weather at the surface, for one scenario."
+            )
+    lone = (str(name) for name, c in array.coords.items() if not c.ndim and is_axis(name, "time"))
+    return x, y, time or next(lone, None)
+
+
+def _lattice(dataset: xr.Dataset, array: xr.DataArray, *, x: str, y: str, label: str) -> Lattice:
+    across, down = (array[axis].to_numpy().astype(float) for axis in (x, y))
+    if across.size * down.size < 2 or not np.isfinite(np.r_[across, down]).all():
+        raise InputError(
+            f"{label}: {array.name} has one cell only, or gaps in its coordinates. Download a "
+            "larger area, or save the place as a CSV table."
+        )
+    unit, said = str(array[x].attrs.get("units", "")).lower(), f"{x} {array[x].attrs}".lower()
+    rotated = "rlon" in said or "grid_longitude" in said
+    mapping = (array.encoding | array.attrs).get("grid_mapping", "spatial_ref")
+    crs = None
+    if mapping in dataset.variables and (rotated or not x.lower().startswith("lon")):
+        attrs = {key: np.asarray(v).tolist() for key, v in dataset[mapping].attrs.items()}
+        crs = _crs_of(json.dumps(attrs, default=str))
+    if crs is None:
+        curved = any(coordinate.ndim == 2 for coordinate in array.coords.values())
+        lengths = unit in ("m", "km") or np.abs(down).max() > 90.001
+        if rotated or lengths or (curved and "lon" not in x.lower()):
+            raise InputError(
+                f"{label}: {array.name} is on a rotated or projected grid, and the file does not "
+                f"say which. Download it on a grid of latitude and longitude, as {_REGULAR_GRIDS}."
+            )
+        crs = WGS84
+    scale = 1000 if crs.is_projected and unit.startswith(("km", "kilomet")) else 1
+    return Lattice.of(crs, x=across * scale, y=down * scale)
+
+
+@lru_cache(maxsize=8)
+def _crs_of(grid_mapping: str) -> CRS | None:
+    try:
+        return CRS.from_cf(json.loads(grid_mapping))
+    except (CRSError, KeyError):
+        return None
+
+
+def _times(
+    dataset: xr.Dataset, name: str | None, file_name: str, label: str
+) -> tuple[dates.Dates, Array | None, str]:
+    """Each record's date and hour, and the calendar."""
+    if name is None:
+        return np.array([dates.date_in(Path(file_name).stem) or 0]), None, "standard"
+    axis = dataset[name]
+    values, unit = np.atleast_1d(axis.to_numpy()), str(axis.attrs.get("units", ""))
+    is_number = values.dtype.kind in "iuf"
+    period = dates.period_in(file_name)
+    if len(values) == 12 and (
+        (is_number and " since " not in unit and values.max() <= 12)
+        or "climatology" in axis.attrs
+        or (period and period[1] - period[0] > 1 and np.ptp(values) > 11)
+    ):
+        in_order = is_number and sorted(values) == list(range(1, 13))
+        return values.astype(int) * 100 if in_order else dates.NORMALS, None, "standard"
+    if is_number and (since := re.match(r"months since (\d+)-(\d+)", unit)):
+        months = int(since[1]) * 12 + int(since[2]) - 1 + np.floor(values).astype(int)
+        return months // 12 * 10_000 + (months % 12 + 1) * 100, None, "standard"
+    if is_number and " since " not in unit and values.min() > 18_000_000:  # already as 19900315
+        return values.astype(int), None, "standard"
+    try:
+        return _decoded(dataset, axis)
+    except (ValueError, TypeError, AttributeError, OverflowError):
+        raise InputError(
+            f"{label}: its axis {name} (unit {unit!r}) holds neither dates nor twelve months."
+        ) from None
+
+
+def _decoded(dataset: xr.Dataset, axis: xr.DataArray) -> tuple[dates.Dates, Array, str]:
+    import cftime
+
+    values = np.atleast_1d(axis.to_numpy())
+    if (bounds := (axis.encoding | axis.attrs).get("bounds")) in dataset.variables:
+        # Some models stamp a month with the first instant of the next.
+        start, end = dataset[bounds].to_numpy().reshape(-1, 2).T
+        if start.dtype.kind == values.dtype.kind and (start < end).all():
+            values = np.where(values == end, start + (end - start) / 2, values)
+    attrs = {key: axis.attrs[key] for key in ("units", "calendar") if key in axis.attrs}
+    with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
+        times = xr.decode_cf(xr.Dataset({"times": ("record", values, attrs)}))["times"]
+    days = (times.dt.year * 10_000 + times.dt.month * 100 + times.dt.day).to_numpy()
+    if not np.isfinite(days).all():
+        raise ValueError("a date is missing")
+    if times.dtype.kind == "M":
+        hours = times.to_numpy().astype("datetime64[m]").astype(float) / 60
+    else:
+        hours = cftime.date2num(times.to_numpy(), "minutes since 1970-01-01") / 60
+    return days.astype(int), hours, _CALENDARS.get(times.dt.calendar, "standard")
+
+
+def _height(array: xr.DataArray) -> str:
+    """The height that a coordinate gives, as a description would."""
+    named = (c for name, c in array.coords.items() if str(name).startswith("height"))
+    return next((f"at {c.item():g} m" for c in named if c.size == 1), "")
+
+
+def _read(
+    opener: Opener,
+    name: str,
+    axes: tuple[str | None, str, str],
+    records: Indices,
+    rows: slice,
+    columns: slice,
+) -> Array:
+    time, y, x = axes
+    with opener() as dataset:
+        array = dataset[name].variable.isel({y: rows, x: columns})
+        if time in array.dims:
+            consecutive = (np.diff(records) == 1).all()
+            chosen = slice(records[0], records[-1] + 1) if consecutive else records
+            array = array.isel({time: chosen})
+        order = [dim for dim in axes if dim in array.dims]
+        with np.errstate(over="ignore"):  # a mark for no data that the file does not declare
+            values: Array = array.load().transpose(..., *order).to_numpy().astype(np.float32)
+    members = values.reshape(-1, len(records), *values.shape[-2:])
+    return members[0] if len(members) == 1 else mean_known(members, axis=0).astype(np.float32)

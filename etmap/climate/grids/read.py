@@ -1,0 +1,291 @@
+"""From the user's sources to `ClimateGrids`: what each file holds, and whether it is enough."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from etmap.arrays import Array, mean_known
+from etmap.climate.grids import dates
+from etmap.climate.grids.climate import HUMIDITY_ROUTES, ClimateGrids
+from etmap.climate.grids.cube import Chooser, Cube
+from etmap.climate.grids.geotiff import raster_cubes
+from etmap.climate.grids.publishers import KINDS, VARIABLES, variable_named, where_to_download
+from etmap.climate.grids.series import GridSeries
+from etmap.climate.grids.sources import GRIB, RASTERS, grid_files, is_dataset
+from etmap.climate.grids.units import Probe, settle
+from etmap.errors import Finding, InputError, SettingsError, did_you_mean, some_of
+from etmap.messages import counted, option
+from etmap.settings.reading import ReadOptions
+from etmap.spatial.places import Indices
+from etmap.spatial.region import Bounds
+from etmap.tables.spelling import squashed
+
+STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
+_IGNORED = "ignore"
+_STATED_HEIGHT = re.compile(r"(?<![\d.])(2|10|50|100)[ _-]?m(?:et(?:re|er)s?)?(?![a-z/]| s)")
+
+
+def open_grids(
+    sources: Sequence[Any],
+    options: ReadOptions,
+    *,
+    bounds: Bounds | None = None,
+    with_stations: bool = False,
+) -> ClimateGrids:
+    """Find out what files, folders, zips and Datasets hold, from a few values in the region.
+
+    With stations, the options are theirs first: they only fill in what a grid leaves unsaid.
+    """
+    cubes, unread = read_cubes(sources, options, with_stations=with_stations)
+    by_variable, findings = _by_variable(cubes)
+    _require_temperatures(by_variable, cubes, unread)
+    _require_one_model(by_variable)
+    west, _, east, _ = bounds or by_variable["tmax"][0].lattice.bounds
+    probes = {}
+    for variable, own in by_variable.items():
+        series = GridSeries.join(variable, own, lon=((west + east) / 2 + 180) % 360 - 180)
+        region = series.lattice.covering(bounds)
+        if region and (probe := Probe.take(series, region)):
+            probes[variable] = probe
+        elif variable in ("tmax", "tmin"):
+            raise InputError(f"{series}: has no values in the region. {_extent(series)}")
+        else:
+            message = f"{series} has no values in the region, and is not used. {_extent(series)}"
+            findings.append(Finding("grid-unused", message))
+    used, notes = _with_units(_useful(probes), options, binding=not with_stations)
+    _check_order(probes, used)
+    shared, gaps = _shared_dates(used)
+    height, said = _wind_height(used.get("wind"), None if with_stations else options.wind_height)
+    findings += [*notes, *gaps, *said, *_unused(cubes, unread, used)]
+    period = dates.period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
+    return ClimateGrids(used, shared, bounds, height, period, tuple(findings))
+
+
+def read_cubes(
+    sources: Sequence[Any], options: ReadOptions, *, with_stations: bool = False
+) -> tuple[list[Cube], list[str]]:
+    """Every array of the sources, and the rasters whose names tell of no variable."""
+    choose, cubes, unread = _chooser(options, with_stations=with_stations), [], []
+    for file in grid_files(sources):
+        if file.suffix in GRIB:
+            raise InputError(f"{file}: is GRIB. Download it again with NetCDF as the format.")
+        if file.suffix in RASTERS:
+            found = raster_cubes(file, choose)
+        else:
+            from etmap.climate.grids.netcdf import file_cubes
+
+            found = file_cubes(file, choose)
+        cubes += found
+        unread += [] if found else [file.name.name]
+    for dataset in filter(is_dataset, sources):
+        from etmap.climate.grids.netcdf import dataset_cubes
+
+        cubes += dataset_cubes(dataset, choose)
+    return cubes, unread
+
+
+def _chooser(options: ReadOptions, *, with_stations: bool) -> Chooser:
+    """What the `column` option says of an array, which it may name by a part of its file's name."""
+    said = []
+    for key, value in options.column.items():
+        if value.lower() == _IGNORED:
+            said.append((key, _IGNORED))
+        elif variable := key if key in VARIABLES else variable_named(key):
+            said.append((value, variable))
+        elif value in VARIABLES:
+            said.append((key, value))
+        elif not with_stations:
+            raise SettingsError(
+                f"{option('column', {key: value})}: grids have no variable {key!r}."
+                f"{did_you_mean(key, VARIABLES) or ' Choose from ' + ', '.join(VARIABLES) + '.'}"
+            )
+
+    def choose(name: str, file_name: str) -> str | None:
+        for text, variable in said:
+            in_file_name = re.search(rf"(?i)(?<![a-z]){re.escape(text)}(?![a-z])", file_name)
+            if squashed(text) == squashed(name) or (in_file_name and not with_stations):
+                return variable
+        return None
+
+    return choose
+
+
+def _by_variable(cubes: list[Cube]) -> tuple[dict[str, list[Cube]], list[Finding]]:
+    """The cubes of each variable, with those that follow from others added."""
+    held: dict[str, list[Cube]] = defaultdict(list)
+    for cube in cubes:
+        held[cube.variable or _IGNORED].append(cube)
+    findings = []
+    hourly = [cube for cube in held["tmean"] if _is_hourly(cube)]
+    if hourly and not (held["tmax"] and held["tmin"]):
+        held["tmax"] = held["tmin"] = hourly
+    speeds = [
+        replace(east, reader=partial(_speed, east, north))
+        for east in ([] if held["wind"] else held["wind_east"])
+        for north in held["wind_north"]
+        if np.array_equal(east.dates, north.dates) and east.lattice is north.lattice
+    ]
+    if speeds and all(map(_is_hourly, speeds)):
+        held["wind"] = speeds
+    elif speeds:
+        message = (
+            f"{speeds[0]} is not used: a day's or a month's mean of the wind's components "
+            "understates its speed. Download the wind speed, or the components for every hour."
+        )
+        findings.append(Finding("grid-unused", message))
+    if len(held["elevation"]) > 1 or any(len(cube.dates) > 1 for cube in held["elevation"]):
+        # ERA5 repeats it for every hour, and a folder may also hold a fine DEM.
+        cell = held["tmax"][0].lattice.cell_km if held["tmax"] else 1
+        nearest = min(held["elevation"], key=lambda c: abs(np.log(c.lattice.cell_km / cell)))
+        held["elevation"] = [replace(nearest, dates=np.zeros(1, int), hours=None)]
+    return {variable: held[variable] for variable in KINDS if held[variable]}, findings
+
+
+def _is_hourly(cube: Cube) -> bool:
+    return cube.hours is not None and len(np.unique(cube.dates)) < len(cube.dates)
+
+
+def _speed(east: Cube, north: Cube, records: Indices, rows: slice, columns: slice) -> Array:
+    return np.hypot(east.reader(records, rows, columns), north.reader(records, rows, columns))
+
+
+def _require_temperatures(
+    held: dict[str, list[Cube]], cubes: list[Cube], unread: list[str]
+) -> None:
+    if not (lacking := [name for name in ("tmax", "tmin") if name not in held]):
+        return
+    names = list(dict.fromkeys(cube.name for cube in cubes))
+    means = [cube for cube in cubes if cube.variable == "tmean"]
+    found = some_of([*names, *unread], 8) or "no grid"
+    enough = f"; the mean ({means[0].name}) is not enough" if means else ""
+    where = f"{cubes[0].file}: holds" if len({c.file for c in cubes}) == 1 else "The grids hold"
+    raise InputError(
+        f"{where} no {' and no '.join(lacking)} (found: {found}). ET0 needs both the maximum and "
+        f"the minimum temperature{enough}. {where_to_download(names)} If it is there under "
+        f"another name, point to it or its file with {option('column', {lacking[0]: 'NAME'})}."
+    )
+
+
+def _require_one_model(held: dict[str, list[Cube]]) -> None:
+    cubes = [cube for name, own in held.items() if name != "elevation" for cube in own]
+    dated = {cube.calendar: cube for cube in cubes if cube.hours is not None}
+    models = {cube.climate_model: cube for cube in cubes if cube.climate_model}
+    for differing, what in ((models, "are from different models"), (dated, "differ in calendar")):
+        if len(differing) > 1:
+            (one, first), (other, second) = list(differing.items())[:2]
+            raise InputError(
+                f"{first} and {second} {what} ({one}, {other}). Give the files of one model at a "
+                "time."
+            )
+
+
+def _extent(series: GridSeries) -> str:
+    west, south, east, north = series.lattice.bounds
+    return f"It lies from longitude {west:.4g} to {east:.4g}, latitude {south:.4g} to {north:.4g}."
+
+
+def _useful(probes: dict[str, Probe]) -> dict[str, Probe]:
+    """Less all but the best route to humidity, and a DEM that is not the grids' own."""
+    routes = [route for route in HUMIDITY_ROUTES if set(route) <= set(probes)]
+    spare = {name for route in HUMIDITY_ROUTES for name in route} - set(routes[0] if routes else ())
+    if "elevation" in probes:
+        ratio = probes["elevation"].series.lattice.cell_km / probes["tmax"].series.lattice.cell_km
+        spare |= set() if 2 / 3 < ratio < 3 / 2 else {"elevation"}
+    return {name: probe for name, probe in probes.items() if name not in spare}
+
+
+def _with_units(
+    probes: dict[str, Probe], options: ReadOptions, *, binding: bool
+) -> tuple[dict[str, GridSeries], list[Finding]]:
+    def given(series: GridSeries) -> str | None:
+        units = {squashed(key): text for key, text in options.unit.items()}
+        keys = (series.cubes[0].name, series.variable, KINDS[series.variable][0])
+        return next((units[squashed(key)] for key in keys if squashed(key) in units), None)
+
+    # The two temperatures are judged together, and a unit that is given for one holds for both.
+    tmax, tmin = probes["tmax"].series, probes["tmin"].series
+    together = tmax.cubes[0].unit == tmin.cubes[0].unit
+    together &= len({given(tmax), given(tmin)} - {None}) < 2
+    groups = [["tmax", "tmin"]] if together else [["tmax"], ["tmin"]]
+    groups += [[name] for name in probes if name not in ("tmax", "tmin")]
+    used, findings = {}, []
+    for names in groups:
+        text = next(filter(None, (given(probes[name].series) for name in names)), None)
+        unit, notes = settle([probes[name] for name in names], text, binding=binding)
+        used |= {name: replace(probes[name].series, unit=unit) for name in names}
+        findings += notes
+    return used, findings
+
+
+def _check_order(probes: dict[str, Probe], used: dict[str, GridSeries]) -> None:
+    tmax, tmin = (probes[name].values(used[name].unit) for name in ("tmax", "tmin"))
+    alike = np.array_equal(used["tmax"].dates, used["tmin"].dates)
+    if alike and mean_known(tmax) <= mean_known(tmin):
+        raise InputError(
+            f"{used['tmax']} (tmax) is no warmer than {used['tmin']} (tmin). Are the files "
+            "swapped, or the same?"
+        )
+
+
+def _shared_dates(used: dict[str, GridSeries]) -> tuple[dates.Dates, list[Finding]]:
+    """The dates that have both temperatures, and what the other variables lack of them."""
+    tmax, tmin = used["tmax"], used["tmin"]
+    shared = np.intersect1d(tmax.dates, tmin.dates)
+    if not shared.size:
+        raise InputError(
+            f"{tmax} ({tmax.span()}) and {tmin} ({tmin.span()}) share no date. Download both "
+            "temperatures for the same time."
+        )
+    findings = []
+    if alone := [dates.date_label(int(date)) for date in np.setxor1d(tmax.dates, tmin.dates)]:
+        message = f"Left out {some_of(alone)}, which the grids have only one temperature for."
+        findings.append(Finding("grid-dates", message))
+    for name, series in used.items():
+        if name in ("tmax", "tmin", "elevation"):
+            continue
+        step = min(series.step, tmax.step, key=dates.STEPS.index)
+        lacking = ~np.isin(dates.coarsened(shared, step), dates.coarsened(series.dates, step))
+        if lacking.any():
+            message = (
+                f"The grids have no {name} for {counted(int(lacking.sum()), 'date')} of the "
+                f"temperatures' {len(shared):,}: it runs from {series.span()}."
+            )
+            findings.append(Finding("grid-dates", message))
+    if tmax.readings_a_day > 1 and tmax.step != "daily":
+        message = (
+            f"{tmax} has one mean day for each month. Its range of temperature is less than that "
+            "of real days, so ET0 is somewhat low. Daily or hourly files are better."
+        )
+        findings.append(Finding("grid-dates", message))
+    return shared, findings
+
+
+def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, list[Finding]]:
+    if wind is None or given:
+        return given or STANDARD_WIND_HEIGHT, []
+    cube = wind.cubes[0]
+    # In a raster's name, such as WorldClim's, 10m is the size of a cell.
+    about = re.sub(r"wc2[._]\d_[\d.]+m", "", cube.about)
+    if stated := _STATED_HEIGHT.search(about) or re.search(r"\b(?:u|si)(2|10)(?!\d)", about):
+        return float(stated[1]), []
+    is_known = re.search(r"sfcwind|\bfg\b|\bwnd\b|\bvs\b|wc2", cube.about)
+    message = (
+        f"The wind of {cube} is taken to be at {STANDARD_WIND_HEIGHT:g} m, as in most grids. If it "
+        f"is not, give its height, as in {option('wind_height', 2)}."
+    )
+    level = "note" if is_known else "warning"
+    return STANDARD_WIND_HEIGHT, [Finding("grid-wind-height", message, level=level)]
+
+
+def _unused(cubes: list[Cube], unread: list[str], used: dict[str, GridSeries]) -> list[Finding]:
+    read = {(cube.file, cube.name) for series in used.values() for cube in series.cubes}
+    if "wind" in used and used["wind"].cubes[0].variable == "wind_east":
+        read |= {(cube.file, cube.name) for cube in cubes if cube.variable == "wind_north"}
+    names = [cube.name for cube in cubes if (cube.file, cube.name) not in read] + unread
+    message = f"Grids that are not used: {some_of(dict.fromkeys(names), 8)}."
+    return [Finding("grid-unused", message, level="note")] if names else []

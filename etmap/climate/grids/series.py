@@ -1,0 +1,260 @@
+"""One variable over all of its files, as days, months or normals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from etmap.arrays import Array, mean_known
+from etmap.climate.grids import dates
+from etmap.climate.grids.cube import Cube
+from etmap.climate.grids.dates import Dates, GridStep
+from etmap.climate.grids.lattice import Block, Lattice
+from etmap.climate.grids.publishers import KINDS
+from etmap.errors import InputError
+from etmap.physics import radiation
+from etmap.spatial.places import Indices
+from etmap.variables import Unit
+
+VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length
+LONGEST_HOURS = 3  # between readings; any further apart miss the day's extremes
+_OVER_A_DAY: dict[str, Callable[..., Array]] = {
+    **dict.fromkeys(("tmax", "rh_max"), np.max),
+    **dict.fromkeys(("tmin", "rh_min"), np.min),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class GridSeries:
+    """`records` has a row for each date: its one record or its hours, counted over all cubes."""
+
+    variable: str
+    cubes: tuple[Cube, ...]
+    step: GridStep
+    dates: Dates
+    records: Indices
+    unit: Unit = Unit("")  # noqa: RUF009 (frozen)
+    running_total: bool = False  # each hour holds the sum since midnight UTC, as in ERA5-Land
+
+    @classmethod
+    def join(cls, variable: str, cubes: list[Cube], *, lon: float = 0.0) -> "GridSeries":
+        """Put cubes in order of time. Hours make the days of the sun at a longitude."""
+        _check_alike(variable, cubes)
+        stamps = np.concatenate([cube.dates for cube in cubes])
+        hours = _hours(cubes)
+        _refuse_repeats(variable, cubes, stamps if hours is None else hours)
+        if hours is not None and len(np.unique(stamps)) < len(stamps):
+            stamps, records = _whole_days(cubes[0], stamps, hours, lon)
+        else:
+            order = np.argsort(stamps)
+            stamps, records = stamps[order], order[:, None]
+        step = "normal" if variable == "elevation" else _step_of(cubes[0], stamps)
+        return cls(variable, tuple(cubes), step, dates.coarsened(stamps, step), records)
+
+    def __str__(self) -> str:
+        return str(self.cubes[0])
+
+    @property
+    def lattice(self) -> Lattice:
+        """Its cells."""
+        return self.cubes[0].lattice
+
+    @property
+    def calendar(self) -> str:
+        """`standard`, `365_day` or `360_day`."""
+        return self.cubes[0].calendar
+
+    @property
+    def readings_a_day(self) -> int:
+        """1 unless the files hold hours."""
+        return int(self.records.shape[1])
+
+    def span(self) -> str:
+        """`1990-01 to 1999-12`."""
+        ends = dict.fromkeys(dates.date_label(int(date)) for date in self.dates[[0, -1]])
+        return " to ".join(ends)
+
+    def read(self, which: Indices, block: Block) -> Array:
+        """Some dates' values in etmap's unit, by date, row and column; NaN if impossible."""
+        lat = self.lattice.centres(block)[1] if self.unit.per == "daylight" else np.zeros((1, 1))
+        values = self.converted(self.stored(which, block), which, self.unit, lat=lat)
+        _, lowest, highest = KINDS[self.variable]
+        values[(values < lowest) | (values > highest)] = np.nan
+        # Packing leaves some dry days and dark hours just below zero.
+        return np.maximum(values, 0, out=values) if -1 < lowest < 0 else values
+
+    def on(self, wanted: Dates, step: GridStep, block: Block) -> Array:
+        """Values for dates of any step: finer ones are averaged, and coarser ones repeated."""
+        common = min(step, self.step, key=dates.STEPS.index)
+        own = dates.coarsened(self.dates, common)
+        groups, places = np.unique(dates.coarsened(wanted, common), return_inverse=True)
+        if common == self.step:
+            held = np.isin(groups, own)
+            if held.all() and np.array_equal(groups, wanted):
+                return self.read(np.searchsorted(own, groups), block)
+            values = np.full((len(groups), *block.shape), np.nan, np.float32)
+            if held.any():
+                values[held] = self.read(np.searchsorted(own, groups[held]), block)
+        else:
+            values = np.stack([self._mean(np.flatnonzero(own == group), block) for group in groups])
+        return values[places]
+
+    def stored(self, which: Indices, block: Block) -> Array:
+        """Like `read`, but in the files' own unit."""
+        if self.readings_a_day == 1:
+            return self.raw(self.records[which, 0], block)
+        over_a_day = _OVER_A_DAY.get(self.variable, np.mean)
+        days = []
+        for some in batches(which, block, each=self.readings_a_day):
+            records = self.records[some]
+            hours = self._hourly(records.ravel(), block).reshape(*records.shape, *block.shape)
+            days.append(over_a_day(hours, axis=1))
+        return np.concatenate(days)
+
+    def converted(self, stored: Array, which: Indices, unit: Unit, *, lat: Array) -> Array:
+        """Stored values in etmap's unit, if they are in the given one."""
+        days = self.dates[which].reshape(-1, *[1] * (stored.ndim - 1))
+        scale = np.asarray(unit.scale)
+        if unit.per == "month":
+            scale = scale / dates.month_lengths(days.ravel()).reshape(days.shape)
+        elif unit.per == "daylight":
+            scale = scale * radiation.daylight_hours(lat=lat, day=dates.solar_day(days))
+        with np.errstate(over="ignore"):  # an undeclared mark for no data
+            return np.asarray((stored + np.float32(unit.offset)) * scale.astype(np.float32))
+
+    def raw(self, records: Indices, block: Block) -> Array:
+        """Records as their files hold them."""
+        owners = np.searchsorted(self._starts, records, side="right") - 1
+        if (owners == owners[0]).all():
+            return self.cubes[owners[0]].read(records - self._starts[owners[0]], block)
+        values = np.empty((len(records), *block.shape), np.float32)
+        for owner in np.unique(owners):
+            values[owners == owner] = self.raw(records[owners == owner], block)
+        return values
+
+    def with_totals_undone(self, block: Block) -> "GridSeries":
+        """The same, knowing from a block of cells whether its hours are running totals."""
+        hours = self._clock
+        if hours is None or self.readings_a_day == 1 or self.variable not in ("rs", "rain"):
+            return self
+        rises = falls = 0
+        for day in self.records[:: -(-len(self.records) // 8)]:
+            values = self.raw(day, block)
+            change = np.diff(values, axis=0)[~self._restarts(day[1:])]
+            noise = 1e-3 * np.nan_to_num(values).max()
+            rises, falls = rises + (change > noise).sum(), falls + (change < -noise).sum()
+        return replace(self, running_total=bool(rises > 0 and falls == 0))
+
+    @cached_property
+    def _starts(self) -> Indices:
+        return np.cumsum([0, *(len(cube.dates) for cube in self.cubes)])
+
+    @cached_property
+    def _clock(self) -> Array | None:
+        return _hours(list(self.cubes))
+
+    def _restarts(self, records: Indices) -> Array:
+        """Which records are the first after midnight UTC."""
+        assert self._clock is not None
+        return np.asarray((self._clock[records] - 1e-3) % 24 < 24 / self.readings_a_day)
+
+    def _hourly(self, records: Indices, block: Block) -> Array:
+        if not self.running_total:
+            return self.raw(records, block)
+        assert self._clock is not None
+        order = np.argsort(self._clock)
+        ranks = np.argsort(order)[records]
+        # The first hour of a series has none to be taken from, so the next stands in for it.
+        gaps = np.diff(self._clock[order], prepend=-np.inf) > 24 / self.readings_a_day + 0.01
+        ranks = np.where(gaps[ranks] & ~self._restarts(records), ranks + 1, ranks)
+        needed, at = np.unique([np.maximum(ranks - 1, 0), ranks], return_inverse=True)
+        before, after = self.raw(order[needed], block)[at.reshape(2, -1)]
+        before[self._restarts(order[ranks])] = 0
+        return np.asarray(after - before)
+
+    def _mean(self, which: Indices, block: Block) -> Array:
+        parts = batches(which, block) if len(which) else []
+        means = [mean_known(self.read(some, block), axis=0) * len(some) for some in parts]
+        total = np.sum(means, axis=0) if means else np.full(block.shape, np.nan)
+        return np.asarray(total / max(len(which), 1), np.float32)
+
+
+def batches(which: Indices, block: Block, each: int = 1) -> list[Indices]:
+    """Dates in runs that are small enough to hold at once."""
+    size = max(VALUES_AT_ONCE // (each * len(block.rows) * len(block.columns)), 1)
+    return np.split(which, range(size, len(which), size))
+
+
+def _hours(cubes: list[Cube]) -> Array | None:
+    clocks = [cube.hours for cube in cubes if cube.hours is not None]
+    return np.concatenate(clocks) if len(clocks) == len(cubes) else None
+
+
+def _check_alike(variable: str, cubes: list[Cube]) -> None:
+    first = cubes[0]
+    for cube in cubes:
+        if variable != "elevation" and not dates.month_of(cube.dates).all():
+            raise InputError(
+                f"{cube}: the month or day of its {len(cube.dates)} layer(s) is not known. Name "
+                f"files like {variable}_07.tif, {variable}_1990-07.tif or "
+                f"{variable}_1990-07-15.tif, or give one file of 12 bands."
+            )
+        if not cube.lattice.same_as(first.lattice):
+            raise InputError(
+                f"{first} and {cube} both hold {variable}, on different cells. Give one "
+                "resolution only, and join tiles into one file first."
+            )
+        if (dates.year_of(cube.dates[:1]) > 0) != (dates.year_of(first.dates[:1]) > 0):
+            raise InputError(
+                f"{first} and {cube} both hold {variable}, one as normals and one as a series. "
+                "Give one of them."
+            )
+
+
+def _refuse_repeats(variable: str, cubes: list[Cube], times: Array | Dates) -> None:
+    order = np.argsort(times, kind="stable")
+    if (repeats := np.flatnonzero(np.diff(times[order]) == 0)).size:
+        owners = np.repeat(np.arange(len(cubes)), [len(cube.dates) for cube in cubes])
+        first, second = (cubes[owners[order[repeats[0] + n]]] for n in (0, 1))
+        raise InputError(
+            f"{first} and {second} both hold {variable} for the same time. Give the files of one "
+            "model, scenario and period at a time."
+        )
+
+
+def _whole_days(cube: Cube, stamps: Dates, hours: Array, lon: float) -> tuple[Dates, Indices]:
+    """Each date's readings from local midnight. At a series' ends they shift to stay inside it."""
+    order = np.argsort(hours)
+    hours, stamps = hours[order], stamps[order]
+    interval = float(np.median(np.diff(hours)))
+    count = round(24 / interval)
+    breaks = np.flatnonzero(np.abs(np.diff(hours) - interval) > 0.01) + 1
+    days, starts = [], []
+    for run in np.split(np.arange(len(hours)), breaks):
+        if len(run) >= count and interval <= LONGEST_HOURS:
+            held, first, readings = np.unique(stamps[run], return_index=True, return_counts=True)
+            midnight = hours[run[first]] // 24 * 24 - lon / 15
+            start = np.rint((midnight - hours[run[0]]) / interval).astype(int)
+            days.append(held[readings > count / 2])
+            starts.append(run[0] + np.clip(start, 0, len(run) - count)[readings > count / 2])
+    if not days:
+        raise InputError(
+            f"{cube}: has no whole day of readings at most {LONGEST_HOURS} hours apart. Download "
+            "all 24 hours, or daily values."
+        )
+    return np.concatenate(days), order[np.concatenate(starts)[:, None] + np.arange(count)]
+
+
+def _step_of(cube: Cube, stamps: Dates) -> GridStep:
+    if not dates.year_of(stamps).any():
+        return "normal"
+    days_apart = np.diff(dates.year_of(stamps) * 365 + dates.solar_day(stamps, cube.calendar))
+    if (days_apart < 25).any() or len(set(dates.coarsened(stamps, "monthly"))) < len(stamps):
+        if days_apart.min() > 2 and len(stamps) > 3:
+            raise InputError(f"{cube}: its dates are neither days nor months. Download either.")
+        return "daily"
+    if "annual" in cube.about and len(np.unique(dates.year_of(stamps))) == len(stamps):
+        raise InputError(f"{cube}: holds whole years. Download its daily or monthly files.")
+    lone_day = len(stamps) == 1 and dates.day_of(stamps).all() and "mon" not in cube.about
+    return "daily" if lone_day else "monthly"

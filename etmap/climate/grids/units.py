@@ -1,0 +1,268 @@
+"""A grid's unit: from the user or the file, else settled by its values, else asked for."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from etmap.arrays import Array, mean_known
+from etmap.climate.grids import dates
+from etmap.climate.grids.lattice import Block
+from etmap.climate.grids.publishers import AMOUNTS, KINDS, UNITS
+from etmap.climate.grids.series import GridSeries
+from etmap.climate.world import world_climate
+from etmap.errors import Finding, InputError, SettingsError
+from etmap.messages import option
+from etmap.physics import radiation
+from etmap.spatial.places import Indices
+from etmap.tables.spelling import find_unit
+from etmap.variables import Unit
+
+_PATCH, _MOST_CELLS, _MOST_DATES = 128, 400, 24
+_MARKS = (-9999, -999, -32768, 32767, 65535)  # no data, where a file does not declare it
+# Units that files with none are known to have, the most usual first.
+_UNSTATED = {
+    "temperature": "°C, 0.1 °C, K, 0.1 K, °F, 0.01 °C",
+    "humidity": "%, fraction",
+    "pressure": "kPa, hPa, Pa",
+    "specific_humidity": "kg/kg, g/kg",
+    "speed": "m/s",
+    "radiation": "MJ/m²/day, W/m², kJ/m²/day, J/m²/day",
+    "rain": "mm, mm/s",
+    "height": "m",
+}
+# What CHELSA's files are in once a GIS has dropped their scales.
+_CHELSA_UNSCALED = ("0.01 %", "0.1 Pa", "0.001 m/s", "0.1 mm/month", "0.01 mm/month")
+# A variable's usual mean, and how many times more or less than that it can well be.
+_USUAL = {
+    **dict.fromkeys(("rh", "rh_max", "rh_min"), (30.0, 8.0)),
+    "specific_humidity": (0.003, 25.0),
+    "wind": (2.0, 5.0),
+}
+_NEAR_DEGREES = 6.0  # a grid in its right unit is seldom further from the world climate
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Some of a series' stored values in the region, by date and cell."""
+
+    series: GridSeries
+    which: Indices
+    stored: Array
+    lon: Array
+    lat: Array
+
+    @classmethod
+    def take(cls, series: GridSeries, region: Block) -> "Probe | None":
+        """From the most central patch that has values, or None if there is none."""
+        count = min(len(series.dates), _MOST_DATES)
+        # The golden ratio's multiples visit every season, however long the series is.
+        scattered = (np.arange(count) * 0.618034 % 1 * len(series.dates)).astype(int)
+        which = np.arange(count) if count < _MOST_DATES else np.unique(scattered)
+        for patch in _patches(region):
+            if np.isnan(_without_marks(series.stored(which[[len(which) // 2]], patch))).all():
+                continue
+            series = series.with_totals_undone(patch)
+            stored = _without_marks(series.stored(which, patch)).reshape(len(which), -1)
+            cells = np.flatnonzero(~np.isnan(stored).all(axis=0))
+            cells = cells[:: -(-len(cells) // _MOST_CELLS)]
+            lon, lat = (part.ravel()[cells] for part in series.lattice.centres(patch))
+            return cls(series, which, stored[:, cells], lon, lat)
+        return None
+
+    def values(self, unit: Unit) -> Array:
+        """In etmap's unit, if they are stored in this one."""
+        return self.series.converted(self.stored, self.which, unit, lat=self.lat)
+
+    def possible(self, unit: Unit) -> bool:
+        """Whether nearly all could be real in this unit."""
+        _, lowest, highest = KINDS[self.series.variable]
+        values = self.values(unit)[~np.isnan(self.stored)]
+        return bool(((values >= lowest) & (values <= highest)).mean() > 0.9)
+
+    def world(self, name: str) -> Array:
+        """The bundled climate at the same places and months."""
+        months = dates.month_of(self.series.dates[self.which])
+        return np.asarray(getattr(self._world, name)[months - 1])
+
+    def times_usual(self, unit: Unit) -> tuple[float, float]:
+        """The mean as a multiple of what is usual here, and the multiple that is still likely."""
+        variable = self.series.variable
+        usual: Array | float
+        if variable == "rs":
+            day = dates.solar_day(self.series.dates[self.which])[:, None]
+            usual = 0.35 * radiation.extraterrestrial_radiation(lat=self.lat, day=day)
+            # One day can be very dull, but none is brighter than the top of the atmosphere.
+            likely = 2.6 if len(self.which) > 5 or self.series.step != "daily" else 3.0
+        elif variable in ("ea", "vpd"):
+            usual, likely = self.world("ea"), 3.2 if variable == "ea" else 6.0
+        elif variable == "rain":
+            usual, likely = self.world("rain") + 0.05, 5.0
+        else:
+            usual, likely = _USUAL[variable]
+        values = self.values(unit)
+        expected = mean_known(np.where(np.isnan(values), np.nan, usual))
+        # In polar night nothing can be told, and nothing is lost.
+        return float(mean_known(values) / expected) if expected > 1e-3 else 1.0, likely
+
+    @cached_property
+    def _world(self) -> object:
+        elevation = np.full(len(self.lon), np.nan)  # that of the ground
+        return world_climate(lon=self.lon, lat=self.lat, elevation=elevation)
+
+
+def settle(probes: list[Probe], given: str | None, *, binding: bool) -> tuple[Unit, list[Finding]]:
+    """The one unit of some series, such as Tmax and Tmin.
+
+    The user's unit overrules the file's if it is `binding`; if not, it may be meant for stations.
+    """
+    series = probes[0].series
+    stated = _stated(series)
+    asked = _spelled(given, series) if given else []
+    if given and binding and not asked:
+        names = ", ".join(dict.fromkeys(unit.name for unit in UNITS[KINDS[series.variable][0]]))
+        raise SettingsError(
+            f"{option('unit', {series.variable: given})}: unknown unit. Choose from {names}."
+        )
+    said = asked if asked and binding else stated
+    units = said or [*_unstated(series), *asked]
+    units = [unit for unit in units if all(probe.possible(unit) for probe in probes)]
+    kind, findings = KINDS[series.variable][0], []
+    if kind == "temperature":
+        unit = _temperature_unit(probes, units)
+    elif kind == "height":
+        unit = units[0] if units else None
+    else:
+        unit, findings = _likely_unit(probes[0], units, trusted=len(said) == 1)
+    if unit is None:
+        raise InputError(_question(probes[0], said))
+    if not said and unit != _unstated(series)[0]:
+        message = f"{series} states no unit that etmap knows. By its values it is in {unit.name}."
+        findings.append(Finding("grid-unit", message, level="note"))
+    return unit, findings
+
+
+def _temperature_unit(probes: list[Probe], units: list[Unit]) -> Unit | None:
+    if len(units) < 2:
+        return units[0] if units else None
+
+    def misfit(unit: Unit) -> float:
+        """From the world climate in °C. The daily range tells 300 K from 300 tenths."""
+        names = ["tmax" if probe.series.variable == "tmax" else "tmin" for probe in probes]
+        gaps = [mean_known(p.values(unit) - p.world(n)) for p, n in zip(probes, names, strict=True)]
+        return float(np.abs(gaps).mean() + np.ptp(gaps))
+
+    best, second = sorted(units, key=misfit)[:2]
+    if units[0].name == "°C":
+        clearly_other = misfit(best) < _NEAR_DEGREES < misfit(units[0]) / 2
+        return best if clearly_other else units[0]
+    return best if misfit(second) > misfit(best) + 2 else None
+
+
+def _likely_unit(
+    probe: Probe, units: list[Unit], *, trusted: bool
+) -> tuple[Unit | None, list[Finding]]:
+    if not units:
+        return None, []
+    multiples, limits = zip(*map(probe.times_usual, units), strict=True)
+    off = np.abs(np.log(np.maximum(multiples, 1e-12))) / np.log(limits)
+    series = probe.series
+    # A few days may be dry or dull anywhere, so only too much tells against a unit then.
+    brief = series.step == "daily" and len(probe.which) < _MOST_DATES
+    if off[0] <= 1 or (brief and trusted and 0.1 < multiples[0] < 1):
+        return units[0], []
+    if series.variable == "rain" and brief:
+        return units[0], []
+    if off.min() <= 1:
+        return units[int(off.argmin())], []
+    if series.variable == "rain" or (trusted and series.variable in ("ea", "vpd", "wind")):
+        message = (
+            f"{series}: read in {units[0].name}, its {series.variable} is {multiples[0]:.2g} times "
+            f"what is usual here. If the unit is another, give "
+            f"{option('unit', {series.variable: 'UNIT'})}."
+        )
+        return units[0], [Finding("grid-unit", message)]
+    return None, []
+
+
+def _stated(series: GridSeries) -> list[Unit]:
+    texts = {cube.unit: cube for cube in series.cubes}
+    first, *others = (_spelled(text, series) for text in texts)
+    if any(other != first for other in others):
+        listed = "; ".join(f"{cube} is in {text or 'no unit'}" for text, cube in texts.items())
+        raise InputError(f"The files of {series.variable} differ in unit: {listed}. Give one kind.")
+    return first
+
+
+def _unstated(series: GridSeries) -> list[Unit]:
+    names = _UNSTATED[KINDS[series.variable][0]].split(", ")
+    if "chelsa" in series.cubes[0].about:
+        names += _CHELSA_UNSCALED
+    elif series.step != "daily":
+        names.append("mm/day")
+    return [unit for name in names for unit in _spelled(name, series)]
+
+
+def _spelled(text: str, series: GridSeries) -> list[Unit]:
+    """What a unit's text can mean for this series, the likeliest first."""
+    text = re.sub(r"\*\*|\^", "", text)
+    kind, about = KINDS[series.variable][0], series.cubes[0].about
+    amount = find_unit(text, AMOUNTS) if kind == "rain" else None
+    unit = amount or (find_unit(text, UNITS[kind]) if text.strip() else None)
+    if unit is None:
+        return []
+    if unit.name == "W/m²" and "daylight" in about:  # Daymet
+        return [Unit("W/m² in daylight", scale=unit.scale / 24, per="daylight")]
+    if not (amount or re.fullmatch(r"(?i)\s*[km]?j[ /.]?m-?[2²]\s*", text)):
+        return [unit]
+
+    def per(period: str, times_a_day: float) -> Unit:
+        name = f"{unit.name.removesuffix('/day')}/{period}"
+        return Unit(
+            name, scale=unit.scale * times_a_day, per="month" if period == "month" else None
+        )
+
+    # ERA5's amounts are of one hour, whichever hours are downloaded, and of a day in its months.
+    is_era5 = series.cubes[0].name in ("tp", "ssrd")
+    if series.readings_a_day > 1:
+        each = 24 if is_era5 and not series.running_total else series.readings_a_day
+        return [per("hour" if each == 24 else f"{24 // each} hours", each)]
+    if is_era5 and series.step == "daily" and "sum" not in about:
+        hourly_first = "mean" in about
+        return [per("day", 1), per("hour", 24)][:: -1 if hourly_first else 1]
+    if series.step == "daily":
+        return [per("day", 1)]
+    if amount and not is_era5:
+        return [per("month", 1)]
+    return [per("day", 1), per("month", 1)]
+
+
+def _question(probe: Probe, said: list[Unit]) -> str:
+    series = probe.series
+    lowest, highest = np.nanpercentile(probe.stored, [1, 99])
+    problem = (
+        f"which cannot be {series.variable} in {said[0].name}"
+        if said
+        else "and neither they nor the file tell the unit"
+    )
+    names = ", ".join(dict.fromkeys(unit.name for unit in UNITS[KINDS[series.variable][0]]))
+    return (
+        f"{series}: its values run from {lowest:.4g} to {highest:.4g}, {problem}. Give "
+        f"{option('unit', {series.variable: 'UNIT'})} with one of {names}."
+    )
+
+
+def _patches(region: Block) -> list[Block]:
+    """A block in patches, from its middle outwards."""
+
+    def parts(cells: range) -> list[range]:
+        pieces = [cells[start : start + _PATCH] for start in range(0, len(cells), _PATCH)]
+        return sorted(pieces, key=lambda p: abs(p.start + p.stop - cells.start - cells.stop))
+
+    return [Block(*sides) for sides in product(parts(region.rows), parts(region.columns))]
+
+
+def _without_marks(stored: Array) -> Array:
+    return np.where(np.isin(stored, _MARKS) | (np.abs(stored) > 1e15), np.nan, stored)
