@@ -30,7 +30,7 @@ def mean_saturation_pressure(*, tmax: Values, tmin: Values) -> Array:
 
 def saturation_slope(temperature: Values) -> Array:
     """Slope of the saturation vapour pressure curve in kPa/°C (FAO-56 eq. 13)."""
-    return 4098 * saturation_pressure(temperature) / np.square(reals(temperature) + 237.3)
+    return reals(4098 * saturation_pressure(temperature) / np.square(reals(temperature) + 237.3))
 
 
 def vapour_pressure_from_psychrometer(
@@ -63,7 +63,7 @@ def vapour_pressure_from_rh_mean(*, tmax: Values, tmin: Values, rh: Values) -> A
 
 def vapour_pressure_from_specific_humidity(humidity: Values, *, pressure: Values) -> Array:
     """Actual vapour pressure in kPa from kg of water in a kg of moist air."""
-    return reals(humidity) * pressure / (0.622 + 0.378 * reals(humidity))
+    return reals(reals(humidity) * pressure / (0.622 + 0.378 * reals(humidity)))
 
 
 def wind_at_2m(speed: Values, *, height: Values) -> Array:

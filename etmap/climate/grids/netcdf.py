@@ -58,7 +58,7 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Chooser) -> list[Cu
     if isinstance(source, xr.DataArray):
         source = source.to_dataset(name=source.name or "unnamed")
     dataset = xr.decode_cf(source, decode_times=False, decode_timedelta=False)
-    return _cubes(partial(nullcontext, dataset), label="the Dataset", file_name="", choose=choose)
+    return _cubes(lambda: nullcontext(dataset), label="the Dataset", file_name="", choose=choose)
 
 
 @contextmanager

@@ -213,7 +213,8 @@ def _with_units(
     together &= len({given(tmax), given(tmin)} - {None}) < 2
     groups = [["tmax", "tmin"]] if together else [["tmax"], ["tmin"]]
     groups += [[name] for name in probes if name not in ("tmax", "tmin")]
-    used, findings = {}, []
+    used: dict[str, GridSeries] = {}
+    findings = []
     for names in groups:
         text = next(filter(None, (given(probes[name].series) for name in names)), None)
         unit, notes = settle([probes[name] for name in names], text, binding=binding)
@@ -278,8 +279,8 @@ def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, l
         f"The wind of {cube} is taken to be at {STANDARD_WIND_HEIGHT:g} m, as in most grids. If it "
         f"is not, give its height, as in {option('wind_height', 2)}."
     )
-    level = "note" if is_known else "warning"
-    return STANDARD_WIND_HEIGHT, [Finding("grid-wind-height", message, level=level)]
+    finding = Finding("grid-wind-height", message, level="note" if is_known else "warning")
+    return STANDARD_WIND_HEIGHT, [finding]
 
 
 def _unused(cubes: list[Cube], unread: list[str], used: dict[str, GridSeries]) -> list[Finding]:

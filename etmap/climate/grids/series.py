@@ -14,7 +14,7 @@ from etmap.climate.grids.lattice import Block, Lattice
 from etmap.climate.grids.publishers import KINDS
 from etmap.errors import InputError
 from etmap.physics import radiation
-from etmap.spatial.places import Indices
+from etmap.spatial.places import Indices, Mask
 from etmap.variables import Unit
 
 VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length
@@ -127,7 +127,8 @@ class GridSeries:
         """Records as their files hold them."""
         owners = np.searchsorted(self._starts, records, side="right") - 1
         if (owners == owners[0]).all():
-            return self.cubes[owners[0]].read(records - self._starts[owners[0]], block)
+            owner = int(owners[0])
+            return self.cubes[owner].read(records - self._starts[owner], block)
         values = np.empty((len(records), *block.shape), np.float32)
         for owner in np.unique(owners):
             values[owners == owner] = self.raw(records[owners == owner], block)
@@ -154,7 +155,7 @@ class GridSeries:
     def _clock(self) -> Array | None:
         return _hours(list(self.cubes))
 
-    def _restarts(self, records: Indices) -> Array:
+    def _restarts(self, records: Indices) -> Mask:
         """Which records are the first after midnight UTC."""
         assert self._clock is not None
         return np.asarray((self._clock[records] - 1e-3) % 24 < 24 / self.readings_a_day)

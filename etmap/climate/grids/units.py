@@ -129,7 +129,8 @@ def settle(probes: list[Probe], given: str | None, *, binding: bool) -> tuple[Un
     said = asked if asked and binding else stated
     units = said or [*_unstated(series), *asked]
     units = [unit for unit in units if all(probe.possible(unit) for probe in probes)]
-    kind, findings = KINDS[series.variable][0], []
+    kind = KINDS[series.variable][0]
+    findings: list[Finding] = []
     if kind == "temperature":
         unit = _temperature_unit(probes, units)
     elif kind == "height":
