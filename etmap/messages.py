@@ -94,6 +94,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def sentence(text: str) -> str:
+    """With a capital first letter, and the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def percent(share: float) -> str:
     """A share in words that never round something to nothing."""
     return "under 1 %" if 0 < share < 0.01 else f"{100 * share:.0f} %"

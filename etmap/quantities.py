@@ -8,6 +8,10 @@ VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5
            "#fde725")
 MAGMA = ("#fcfdbf", "#fecc8f", "#fd9a6a", "#f4675c", "#d5446d", "#aa337d", "#7c2382", "#52137c",
          "#251255")
+# From cool to hot through a pale middle. Its many hues keep the twelve months apart on one scale,
+# also for colour-blind readers, and it is light enough to carry labels and hill shading.
+COOL_TO_HOT = ("#4a62ad", "#5b9bcb", "#9ed0de", "#d9edd2", "#fbf0ab", "#fbc873", "#f29150",
+               "#d9523a", "#9e1f36")
 # fmt: on
 
 
@@ -46,6 +50,7 @@ ET0 = Quantity(
     "ET0",
     "grass reference evapotranspiration",
     "mm/day",
+    COOL_TO_HOT,
     summed=True,
     flow_column="peak_grass_reference_l_s_ha",
 )

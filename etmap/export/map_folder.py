@@ -69,7 +69,7 @@ def write_map_folder(
                 "No cell of the region gets a value, so the maps would be blank. Raise any "
                 f"{option('max_distance')} (it is in km), or use a finer {option('resolution')}."
             )
-        scales = colour_scales(statistics)
+        scales = colour_scales(job, statistics)
         styles = {series: document(raster_style(scale)) for series, scale in scales.items()}
         for layer in statistics:
             (stage / f"{layer.name}.qml").write_bytes(styles[layer.series])

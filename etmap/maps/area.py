@@ -1,5 +1,6 @@
 """Where a job maps: its region, cells and zones."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -13,8 +14,9 @@ from etmap.errors import Finding, some_of
 from etmap.maps.zonal import ZoneCells, ZoneIndex
 from etmap.settings.mapping import AreaSettings, Resolution
 from etmap.spatial.boundaries import read_region
+from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
-from etmap.spatial.places import Mask
+from etmap.spatial.places import Mask, Places
 from etmap.spatial.region import Feature, Region
 
 _MOSTLY_INSIDE = 0.95  # two sources' versions of one border never quite agree
@@ -57,6 +59,15 @@ class Area:
         parts = shapely.get_parts(self.outline)
         thin = shapely.area(parts) < shapely.length(parts) * self.grid.cell / 2
         return shapely.MultiPolygon(list(parts[thin]))
+
+    def sample(self, dem: Dem, side: int) -> Places:
+        """Places spread evenly over the region, at most `side` each way, and at least one."""
+        grid = self.grid.coarsened(math.ceil(max(self.grid.width, self.grid.height) / side))
+        rows, columns = np.nonzero(grid.burn(self.outline))
+        inner = self.outline.point_on_surface() if not len(rows) else None
+        x, y = shapely.get_coordinates(inner).T if inner else (grid.x[columns], grid.y[rows])
+        lon, lat = grid.to_degrees(x, y)
+        return Places.at(lon=lon, lat=lat, elevation=dem.sample(lon=lon, lat=lat))
 
     @property
     def zone_names(self) -> list[str]:

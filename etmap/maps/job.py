@@ -1,18 +1,26 @@
 """Everything about a map job that is settled before a cell is worked out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
 
 from etmap import __version__
 from etmap.errors import Finding, most_serious_first
 from etmap.maps.area import Area
 from etmap.maps.inputs import Inputs
 from etmap.maps.layers import Layer, Sheet, total_layer
+from etmap.maps.place_name import place_name
 from etmap.maps.source import Source
 from etmap.maps.stations.review import StationReview
 from etmap.maps.stations.source import StationSource
+from etmap.maps.statistics import Spread
 from etmap.settings.mapping import MapSettings
+from etmap.settings.presentation import Presentation
 from etmap.spatial.elevation import Dem
+
+_TYPICAL_SIDE = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +35,9 @@ class MapJob:
     findings: tuple[Finding, ...] = ()
     stations: StationReview | None = None  # if the source has any
     notes: Mapping[str, str] = field(default_factory=dict)  # further tags for the rasters
+    presentation: Presentation = field(default_factory=Presentation.model_construct)
+    # By series, for the colour scales of jobs that map parts of one region.
+    shared_spreads: Mapping[str, Spread] = field(default_factory=dict)
 
     @classmethod
     def plan(
@@ -45,7 +56,8 @@ class MapJob:
             sheets += [*([review.distance_sheet()] if review else []), *uncertainty_sheets(source)]
         notes = {"REFERENCE_SURFACE": "grass (FAO-56)", **(review.tags if review else {})}
         found = most_serious_first(findings)
-        return cls(area, inputs.dem, source, _by_year(sheets), inputs.period, found, review, notes)
+        job = cls(area, inputs.dem, source, _by_year(sheets), inputs.period, found, review, notes)
+        return replace(job, presentation=Presentation.of(settings))
 
     @property
     def layers(self) -> list[Layer]:
@@ -65,11 +77,31 @@ class MapJob:
         """The series of the main quantity's totals, which the job may lack: `et0_annual`."""
         return f"{self.source.quantity.name}_{self.source.timeline.total_name}"
 
+    @cached_property
+    def typical_total(self) -> tuple[float, float]:
+        """The main quantity's total at a typical place, and its 90 % half-width or else NaN."""
+        source, places = self.source, self.area.sample(self.dem, _TYPICAL_SIDE)
+        span = max(source.timeline.spans, key=lambda span: span.whole)
+        weights = span.weights(source.quantity)
+        totals = np.abs(weights @ source.values(places, span))
+        if not (known := np.isfinite(totals)).any():
+            return 0.0, np.nan
+        if source.has_annual_error:
+            half_widths = source.annual_half_width(places)
+        else:
+            half_widths = weights @ source.half_widths(places, span)
+        return float(np.median(totals[known])), float(np.median(half_widths[known]))
+
+    @cached_property
+    def title(self) -> str:
+        """The heading of maps and reports: the user's own, or else the name of the place."""
+        return self.presentation.title or place_name(self.area.region)
+
     @property
     def subject(self) -> str:
         """The place and time, for titles. Pictures of several years show their mean."""
         when = f"mean of {self.period}" if len(self.source.timeline.spans) > 1 else self.period
-        return f"{self.area.region.name}, {when}" if when else self.area.region.name
+        return f"{self.title}, {when}" if when else self.title
 
     @property
     def tags(self) -> dict[str, str]:

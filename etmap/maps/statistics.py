@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from etmap.maps.strips import Strip
 from etmap.spatial.grid import Grid
 
 _PREVIEW_SIDE = 1200
+
+
+class Spread(NamedTuple):
+    """What a colour scale must hold: a series' extremes, and the half-width of its error."""
+
+    low: float
+    high: float
+    error: float
 
 
 @dataclass

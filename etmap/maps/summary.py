@@ -10,8 +10,8 @@ import shapely
 
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer, Sheet
-from etmap.maps.scales import Scale, colour_scales
-from etmap.maps.statistics import Previews, Statistics
+from etmap.maps.scales import Scale, colour_scales, spreads_of
+from etmap.maps.statistics import Previews, Spread, Statistics
 from etmap.maps.strips import Strip
 from etmap.maps.zonal import ZonalStatistics, area_km2
 from etmap.maps.zone_table import ZoneValues, layer_columns, span_columns
@@ -25,7 +25,14 @@ class Summary:
     job: MapJob
     previews: Previews
     scales: Mapping[str, Scale]  # by series
+    spreads: Mapping[str, Spread]  # by series
     zone_values: ZoneValues  # in the order of `job.area.zone_names`
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the main quantity's total varies by much less than its own error."""
+        spread = self.spreads.get(self.job.total_series)
+        return bool(spread and spread.high - spread.low < spread.error / 2)
 
     @cached_property
     def zone_table(self) -> pd.DataFrame:
@@ -74,7 +81,9 @@ class Summariser:
 
     def summary(self, statistics: Mapping[Layer, Statistics]) -> Summary:
         """The finished description of the maps."""
-        return Summary(self._job, self._previews, colour_scales(statistics), self._values)
+        job = self._job
+        scales, spreads = colour_scales(job, statistics), spreads_of(job, statistics)
+        return Summary(job, self._previews, scales, spreads, self._values)
 
     def _finish_sheet(self, sheet: Sheet) -> None:
         area, zonal = self._job.area, self._zonal

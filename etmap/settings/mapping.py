@@ -13,6 +13,7 @@ from etmap.messages import option
 from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare
 from etmap.settings.box import Box
 from etmap.settings.estimating import MethodSettings
+from etmap.settings.presentation import Presentation
 from etmap.settings.reading import StationInput
 
 _YEARS = re.compile(r"(\d{4})(?:\s*[-–/:]\s*(\d{4}))?")
@@ -204,7 +205,7 @@ class AreaSettings(Settings):
         return self
 
 
-class MapSettings(AreaSettings, Writing, SourceSettings):
+class MapSettings(AreaSettings, Presentation, Writing, SourceSettings):
     """The options of `make_maps`, and the keys of a job file."""
 
     heading = "The map folder"

@@ -1,0 +1,51 @@
+"""The words around a map, which the pictures, the report and the QGIS layout share."""
+
+from etmap import __version__
+from etmap.maps.job import MapJob
+from etmap.maps.summary import Summary
+from etmap.messages import counted, sentence
+
+
+def subtitle(job: MapJob, series: str) -> str:
+    """What a series shows, and for when: `Annual grass reference evapotranspiration, 1991-2020`."""
+    first, timeline = job.series[series][0], job.source.timeline
+    what = first.quantity.meaning
+    if first.kind == "total":
+        what = f"{timeline.total_name} {what}"
+    elif first.kind == "step":
+        what += f" by {timeline.step}"
+    years = {layer.start.year for layer in job.series[series] if layer.start}
+    mean = "mean of " if len(years) > 1 and timeline.step == "month" else ""
+    return sentence(f"{what}, {mean}{job.period}" if job.period else what)
+
+
+def source_line(job: MapJob) -> str:
+    """Where the values come from and how, in what cells, and who made the map."""
+    count = len(job.stations.network.stations) if job.stations else 0
+    origin = f"{counted(count, 'station')}; " if count else ""
+    author = f" by {job.presentation.author}" if job.presentation.author else ""
+    return (
+        f"Source: {origin}{job.source.description}. Cells of {cell_size(job)}. "
+        f"Made{author} with etmap {__version__}."
+    )
+
+
+def cell_size(job: MapJob) -> str:
+    """`0.01°` or `2 km`."""
+    grid = job.area.grid
+    return f"{grid.cell:.4g}°" if grid.crs.is_geographic else f"{grid.cell_km:.4g} km"
+
+
+def cautions(summary: Summary) -> list[str]:
+    """What a reader of the main map must know, though they see nothing else."""
+    job, said = summary.job, []
+    if summary.is_flat:
+        low, high, error = summary.spreads[job.total_series]
+        unit = summary.scales[job.total_series].unit
+        digits = 0 if error >= 5 else 1 if error >= 0.5 else 2
+        ends = dict.fromkeys(f"{value:,.{digits}f}" for value in (low, high))
+        said.append(
+            f"The map is flat: it is {' to '.join(ends)} {unit} everywhere, which is one value "
+            "within its error."
+        )
+    return said
