@@ -1,4 +1,4 @@
-"""Rebuild the bundled world climate.
+"""Rebuild the bundled world climate, and the boosted model that starts from it.
 
     python benchmarks/rebuild.py DATA
 
@@ -9,6 +9,7 @@ about three minutes of one core and 3 GB of memory.
 import argparse
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -20,6 +21,15 @@ from etmap.climate import world
 from etmap.climate.world import fitting
 from etmap.climate.world.points import Points, cell_heights
 from etmap.climate.world.splines import FIELDS, read_splines, write_splines
+from etmap.estimate.drivers import drivers_of
+from etmap.estimate.holdout import countries_of, folds_of, joined, places_of
+from etmap.estimate.model import modelfile
+from etmap.estimate.model.boosted import BUNDLED, fit_boosted
+from etmap.estimate.model.domain import Domain
+from etmap.estimate.model.examples import Examples
+from etmap.estimate.model.features import Features, beside_world
+from etmap.estimate.model.training import HeldOut, calibrated, held_out
+from etmap.estimate.normals import Normals
 from etmap.physics import air, radiation
 from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
 
@@ -96,6 +106,63 @@ def fit_world(cru, table, *, near=None):
     )
 
 
+def examples_of(table):
+    """The stations as the model learns from them. It learns the wind of open sites only."""
+    names = ("tmax", "tmin", "ea", "u2", "rs", "et0")
+    means = {name: by_month(table, name).copy() for name in names}
+    means["rain"] = by_month(table, "rain") / DAYS_IN_MONTH
+    means["u2"][on_farms(table)] = np.nan
+    lon, lat, elevation = (by_month(table, name)[:, 0] for name in ("lon", "lat", "elevation"))
+    normals = Normals.of(lon=lon, lat=lat, elevation=elevation, **means)
+    return Examples(
+        ids=by_month(table, "station")[:, 0],
+        normals=normals,
+        features=Features(normals),
+        et0=means["et0"],
+        drivers=drivers_of(normals.weather),
+        observed=(by_month(table, "quality")[:, 0] == "observed") & ~on_farms(table),
+    )
+
+
+def fit_model(cru, table, *, seed=0):
+    """The model learns from what the world climate would be at each station without that station.
+
+    Its intervals are fitted to held-out places and to held-out countries.
+    """
+    examples, fit = examples_of(table), partial(fit_boosted, seed=seed, recipe=BUNDLED)
+    places, degrees = places_of(examples)
+    groupings = (places, joined(examples, countries_of(examples)))
+    left_out = fitting.left_out(
+        cru, points_of(table), fields_of(table), farm=on_farms(table), groupings=groupings
+    )
+    views = []
+    for values in left_out:
+        views.append(replace(examples, features=Features(examples.normals)))
+        climate = world.WorldClimate.of(values, lat=examples.normals.lat)
+        views[-1].features.world = beside_world(examples.normals, climate)
+    predictor = fit(views[0])
+    trials = [held_out(views[0], folds_of(places, seed), fit)]
+    # The correction has a few dozen numbers, which no single country sways, so it is not refitted.
+    abroad = groupings[1]
+    distance_km = np.empty(len(examples))
+    for country in np.unique(abroad):
+        others = Domain.around(examples.normals[abroad != country])
+        distance_km[abroad == country] = others.distance_km(examples.normals[abroad == country])
+    trials.append(HeldOut(*predictor.predict(views[1].features), distance_km))
+    model = calibrated(predictor, examples, trials, held_out_degrees=degrees, seed=seed)
+    return replace(model, open_wind=True)
+
+
+@contextmanager
+def without(cru, table, held):
+    """Make etmap use a climate and a model that never saw the rows `held`, and hold only there."""
+    with (
+        in_place_of_bundled(fit_world(cru, table[~held], near=table[held])),
+        patch.object(modelfile, "bundled_model", return_value=fit_model(cru, table[~held])),
+    ):
+        yield
+
+
 @contextmanager
 def in_place_of_bundled(splines):
     """Make etmap use another world climate, such as one that never saw the stations of a test."""
@@ -107,11 +174,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds climate/ and monthly/")
     parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         cru = cru_splines(arguments.data, arguments.cru_fit or Path(scratch, "cru.zip"))
-    write_splines(fit_world(cru, station_table(arguments.data)), world.BUNDLED_PATH)
-    print(f"Wrote {world.BUNDLED_PATH}")
+    table = station_table(arguments.data)
+    write_splines(fit_world(cru, table), world.BUNDLED_PATH)
+    model = fit_model(cru, table, seed=arguments.seed)
+    modelfile.BUNDLED_MODEL.write_bytes(modelfile.model_bytes(model))
+    print(f"Wrote {world.BUNDLED_PATH} and {modelfile.BUNDLED_MODEL}: {model.about}")
 
 
 if __name__ == "__main__":

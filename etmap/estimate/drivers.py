@@ -14,6 +14,7 @@ from etmap.estimate.weather import Weather, first_known
 from etmap.physics import air, radiation, reference
 
 NAMES = ("humidity", "wind", "radiation")
+WIND = NAMES.index("wind")
 _LOWEST, _HIGHEST = np.array([0.03, 0.3, 0.1]), np.array([1.0, 3.5, 0.85])
 # One typical step towards more ET0 (drier, windier, sunnier), by how much each varies unforeseen.
 _TYPICAL_STEP = np.array([-0.04, 0.2, 0.025])

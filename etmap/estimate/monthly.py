@@ -6,7 +6,7 @@ import numpy as np
 
 from etmap.errors import InputError
 from etmap.estimate.methods import evaluate
-from etmap.estimate.results import INPUTS, SOURCES, Estimates, Flag, Results, table_of
+from etmap.estimate.results import INPUTS, SOURCES, USED, Estimates, Flag, Results, table_of
 from etmap.messages import option
 from etmap.records.aggregate import to_monthly, to_normals, within_period
 from etmap.records.stationset import StationSet
@@ -19,6 +19,7 @@ def estimate_monthly(
     *,
     period: tuple[int, int] | None = None,
     each_year: bool = False,
+    common_period: bool = False,
 ) -> Estimates:
     """Normals or, with `each_year`, a monthly series.
 
@@ -26,15 +27,18 @@ def estimate_monthly(
     `estimate` gives. It carries the method of most of them.
     """
     stations = within_period(stations, period)
-    if each_year and (stations.records["step"] == "normal").any():
+    step = "monthly" if each_year else "normal"
+    results, findings = evaluate(stations, settings or MethodSettings(), finest_step=step)
+    averageable = _as_records(stations.with_findings(findings), results)
+    if each_year and (averageable.records["step"] == "normal").any():
         raise InputError(
             f"{option('each_year', True)} needs a year or a date on every record, but some are "
             "normals. Leave those out, or drop it."
         )
-    step = "monthly" if each_year else "normal"
-    results, findings = evaluate(stations, settings or MethodSettings(), finest_step=step)
-    averageable = _as_records(stations.with_findings(findings), results)
-    means = to_monthly(averageable) if each_year else to_normals(averageable, period)
+    if each_year:
+        means = to_monthly(averageable)
+    else:
+        means = to_normals(averageable, period, common_period=common_period)
     return Estimates(table_of(means, _as_results(means, results.model_name)), means.findings)
 
 
@@ -46,6 +50,7 @@ def _as_records(stations: StationSet, results: Results) -> StationSet:
     records = stations.records[["station", "step", "month", "year", "date"]].assign(
         et0=results.et0,
         half_width=np.nan_to_num(results.half_width),
+        **dict(zip(USED, results.used, strict=True)),
         **{name: chosen.astype(np.float32) for name, chosen in labels.items() if chosen.any()},
     )
     return replace(stations, records=records).where(~results.open())
@@ -65,6 +70,7 @@ def _as_results(means: StationSet, model_name: str) -> Results:
         method=methods.argmax(axis=1).astype(np.uint8),
         inputs=bits(shares(*INPUTS) >= 0.5),
         flags=bits(shares(*(str(flag.name) for flag in Flag)) > 0),
+        used=np.stack([means.values(name) for name in USED]),
         model_name=model_name,
     )
     results.flag((methods > 0).sum(axis=1) > 1, Flag.MIXED_METHODS)

@@ -32,6 +32,28 @@ class Normals:
     weather: Weather
     recorded: Mask
     given: Array  # the records' own ET0
+    rain: Array
+
+    @classmethod
+    def of(cls, *, lon: Array, lat: Array, elevation: Array, **means: Array) -> "Normals":
+        """From monthly means by station and month. Only `tmax` and `tmin` must be given."""
+        shape, unknown = (len(lat), 12), np.full((len(lat), 12), np.nan)
+        ra = radiation.extraterrestrial_radiation(lat=lat[:, None], day=mid_month_day(_MONTHS))
+        recorded = means["tmax"] >= means["tmin"]
+        known = {name: np.where(recorded, means[name], np.nan) for name in _SEASONAL_RESPONSE}
+        tmax, tmin = (_whole_year(known[name], ra, _SEASONAL_RESPONSE[name]) for name in known)
+        if (soil_heat := means.get("soil_heat")) is None:
+            soil_heat = soil_heat_of_year((known["tmax"] + known["tmin"]) / 2, axis=1)
+        weather = Weather(
+            tmax=tmax,
+            tmin=np.where(recorded, tmin, np.minimum(tmin, tmax - 1)),
+            **{name: means.get(name, unknown) for name in INPUT_FIELDS},
+            ra=ra,
+            elevation=np.broadcast_to(elevation[:, None], shape),
+            soil_heat=np.nan_to_num(soil_heat),
+        )
+        rain = np.maximum(means.get("rain", unknown), 0)
+        return cls(lat, lon, weather, recorded, means.get("et0", unknown), rain)
 
     def __len__(self) -> int:
         return len(self.lat)
@@ -64,6 +86,13 @@ class Normals:
         return replace(self, given=np.full_like(self.given, np.nan))
 
 
+def soil_heat_of_year(tmean: Array, *, axis: int) -> Array:
+    """Soil heat flux in the twelve months of a mean year, which lie along `axis`."""
+    return radiation.monthly_soil_heat(
+        previous=np.roll(tmean, 1, axis), current=tmean, following=np.roll(tmean, -1, axis)
+    )
+
+
 def cells_of(stations: StationSet) -> Indices:
     """For each record, its place in a flattened table of stations by months."""
     months: Indices = stations.records["month"].to_numpy(dtype=np.intp)
@@ -84,27 +113,22 @@ def shape_of(name: str, weather: Weather) -> Array:
 def normals_of(stations: StationSet, weather: Weather) -> Normals:
     """The mean year of every station in `stations.sites`, from the weather of its records."""
     cells, shape = cells_of(stations), (len(stations.sites), 12)
-    days = np.where(is_daily(stations), 1.0, 30.0) * weather.has_temperatures()
+    lengths = np.where(is_daily(stations), 1.0, 30.0)
+    days = lengths * weather.has_temperatures()
 
-    def mean(values: Array, *, where: Array | None = None) -> Array:
+    def mean(values: Array, *, where: Array | None = None, days: Array = days) -> Array:
+        if np.isnan(values).all():
+            return np.full(shape, np.nan)
         weights = np.where(np.isnan(values if where is None else where), 0, days)
         count = np.bincount(cells, weights, minlength=shape[0] * 12)
         total = np.bincount(cells, np.where(weights > 0, values * weights, 0), minlength=len(count))
         return floats(total / np.where(count >= DAYS_FOR_A_MEAN, count, np.nan)).reshape(shape)
 
     lat, lon, elevation = stations.sites[["lat", "lon", "elevation"]].to_numpy(dtype=float).T
-    ra = radiation.extraterrestrial_radiation(lat=lat[:, None], day=mid_month_day(_MONTHS))
-    means = {"tmax": mean(weather.tmax), "tmin": mean(weather.tmin)}
-    tmax, tmin = (_whole_year(means[name], ra, _SEASONAL_RESPONSE[name]) for name in means)
-    recorded = ~np.isnan(means["tmax"])
-    year = Weather(
-        tmax=tmax,
-        tmin=np.where(recorded, tmin, np.minimum(tmin, tmax - 1)),
-        **dict.fromkeys(INPUT_FIELDS, np.full(shape, np.nan)),
-        ra=ra,
-        elevation=np.broadcast_to(elevation[:, None], shape),
-        soil_heat=np.nan_to_num(mean(weather.soil_heat)),
-    )
+    means = {name: mean(getattr(weather, name)) for name in ("tmax", "tmin", "soil_heat")}
+    means["et0"] = mean(np.maximum(stations.values("et0"), 0))
+    means["rain"] = mean(stations.values("rain"), days=lengths)  # it may have rows of its own
+    normals = Normals.of(lon=lon, lat=lat, elevation=elevation, **means)
     # Means are taken relative to their shapes, so that a few odd years of one input still fit the
     # mean temperatures, and so that spreading a mean back over the records keeps that mean.
     levels = {
@@ -112,8 +136,8 @@ def normals_of(stations: StationSet, weather: Weather) -> Normals:
         for name in INPUT_FIELDS
         if not np.isnan(values := getattr(weather, name)).all()
     }
-    year = replace(year, **{name: level * shape_of(name, year) for name, level in levels.items()})
-    return Normals(lat, lon, year, recorded, mean(np.maximum(stations.values("et0"), 0)))
+    inputs = {name: level * shape_of(name, normals.weather) for name, level in levels.items()}
+    return replace(normals, weather=replace(normals.weather, **inputs))
 
 
 def _whole_year(temperature: Array, ra: Array, response: float) -> Array:

@@ -4,56 +4,90 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, InputError, Level, some_of
 from etmap.estimate import drivers
 from etmap.estimate.model.domain import FAR_KM
 from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
 from etmap.estimate.weather import Mask, Weather
-from etmap.messages import counted, option
+from etmap.messages import counted, option, station_label
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet
+from etmap.settings.estimating import MethodSettings
+from etmap.variables import WEATHER
 
-_NAMED = 5
 _FALLBACKS = {"boosted": "ET0 is estimated", "given": "the record's own ET0 is used"}
-_FLAG_NOTES = {
+_COLUMN_NAMES = ("rh", "wind", "rs")  # under which each driver can be pointed out
+_FLAG_NOTES: dict[Flag, tuple[str, Level]] = {
     Flag.OUTSIDE_TRAINING_RANGE: (
-        "outside-training-range",
         "Temperature, elevation or sun is outside the range that the model was trained on, so do "
-        "not rely on the estimate in",
+        "not rely on the estimate",
+        "warning",
     ),
     Flag.FAR_FROM_TRAINING: (
-        "far-from-training",
-        f"The model has seen no station within {FAR_KM:.0f} km, so its intervals are wider in",
+        f"The model has seen no station within {FAR_KM:.0f} km, so its intervals are wider",
+        "warning",
     ),
     Flag.NO_SOIL_HEAT: (
-        "no-soil-heat",
-        "With neither neighbouring month, soil heat flux is taken as G = 0 in",
+        "With neither neighbouring month, soil heat flux is taken as G = 0",
+        "note",
     ),
 }
 
 
 def notes_on(
-    stations: StationSet, weather: Weather, results: Results, *, method: str
+    stations: StationSet, weather: Weather, results: Results, settings: MethodSettings
 ) -> Iterator[Finding]:
     """Findings on blank records, fallbacks and flags. Raises if every record is blank."""
-    if (blank := results.open()).any():
-        lacking = _lacking(weather, blank, method)
-        if blank.all():
-            raise InputError(_nothing_computed(method, lacking))
-        yield Finding("no-et0", f"No ET0, for lack of {lacking}, in {_listed(stations, blank)}.")
+    method = settings.method
+    if (blank := results.open()).all():
+        raise InputError(_nothing_computed(settings, _lacking(weather, blank, settings)))
+    if blank.any() and (blank := blank & ~_only_rain(stations)).any():
+        lacking = _lacking(weather, blank, settings)
+        yield _listing("no-et0", f"No ET0, for lack of {lacking},", stations, blank)
     if method == "auto":
         yield from _fallbacks(stations, weather, results)
+        yield from _unread_columns(stations, weather, results)
     if method in ("auto", "boosted") and (short := results.by("pmt")).any():
-        yield Finding(
-            "pmt-fallback",
+        text = (
             f"The model needs a full position and a monthly mean, or {DAYS_FOR_A_MEAN} days of one "
-            f"calendar month, so FAO-56's stand-ins (pmt) are used in {_listed(stations, short)}.",
+            "calendar month, so FAO-56's stand-ins (pmt) are used"
         )
-    for flag, (code, text) in _FLAG_NOTES.items():
+        yield _listing("pmt-fallback", text, stations, short)
+    for flag, (text, level) in _FLAG_NOTES.items():
         if (flagged := results.flagged(flag)).any():
-            yield Finding(code, f"{text} {_listed(stations, flagged)}.")
+            if flag is Flag.FAR_FROM_TRAINING and not settings.model:
+                level = "note"  # the bundled model has the world climate to go by
+            yield _listing(flag.spelled, text, stations, flagged, level)
+    if (results.by("boosted") & np.isnan(weather.u2)).any():
+        yield wind_note(settings)
+    if settings.warming:
+        yield warming_note(settings.warming)
+
+
+def wind_note(settings: MethodSettings) -> Finding:
+    """What wind stands in where none is measured."""
+    if settings.assume_wind is not None:
+        source = f"taken as {settings.assume_wind:g} m/s at 2 m"
+    elif settings.model:
+        source = "estimated as at the stations that your model was trained on"
+    elif settings.site == "farm":
+        source = (
+            f"estimated for farmland. For airports and exposed sites, use {option('site', 'open')}"
+        )
+    else:
+        source = "estimated for open ground, such as an airport"
+    return Finding("estimated-wind", f"Where no wind is measured, it is {source}.", "note")
+
+
+def warming_note(degrees: float) -> Finding:
+    """What `warming` changes, and what it holds."""
+    return Finding(
+        "warming",
+        f"ET0 is for air that is {abs(degrees):g} °C {'warmer' if degrees > 0 else 'cooler'} by "
+        "Penman-Monteith, with relative humidity, wind and radiation held as they are.",
+    )
 
 
 def local_note(check: LocalCheck) -> Finding:
@@ -64,23 +98,45 @@ def local_note(check: LocalCheck) -> Finding:
     full = f"the {check.stations:,} stations with a known ET0"
     if check.used:
         return Finding("local-correction", f"Estimates are corrected from {full}. {test}.")
-    return Finding(
-        "local-correction", f"Estimates are not corrected from {full}. {test}: no clear gain."
-    )
+    message = f"Estimates are not corrected from {full}. {test}: no clear gain."
+    return Finding("local-correction", message, "note")
+
+
+def _only_rain(stations: StationSet) -> Mask:
+    others = [name for name in WEATHER if name != "rain" and name in stations.records]
+    no_others = stations.records[others].isna().all(axis="columns").to_numpy()
+    return np.asarray(no_others & ~np.isnan(stations.values("rain")))
 
 
 def _fallbacks(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:
     """Where a user would expect Penman-Monteith: at stations with more than thermometers."""
-    site = stations.site_rows()
-    equipped = np.bincount(site[weather.measured().any(axis=1)], minlength=len(stations.sites)) > 0
     for source, outcome in _FALLBACKS.items():
-        if (gaps := results.by(source) & equipped[site]).any():
-            lacking = _lacking(weather, gaps, "penman-monteith")
-            message = f"For lack of {lacking}, {outcome} in {_listed(stations, gaps)}."
-            yield Finding("fallback", message)
+        if (gaps := results.by(source)).any():
+            site = stations.site_rows()
+            gaps &= np.bincount(site, weights=weather.measured().any(axis=1))[site] > 0
+        if gaps.any():
+            lacking = _lacking(weather, gaps, MethodSettings(method="penman-monteith"))
+            yield _listing("fallback", f"For lack of {lacking}, {outcome}", stations, gaps)
 
 
-def _lacking(weather: Weather, blank: Mask, method: str) -> str:
+def _unread_columns(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:
+    """An input that is estimated may be in the file, under a header that etmap does not know."""
+    unread = dict.fromkeys(name for source in stations.sources for name in source.unused_numeric)
+    if not unread or not (estimated := results.by("boosted", "pmt")).any():
+        return
+    lacking = np.flatnonzero(~weather.measured()[estimated].all(axis=0))
+    if lacking.size:
+        inputs = " or ".join(drivers.NAMES[at] for at in lacking)
+        example = option("column", {_COLUMN_NAMES[lacking[0]]: "HEADER"})
+        yield Finding(
+            "unread-columns",
+            f"Some {inputs} had to be estimated, while these columns of numbers were not read: "
+            f"{some_of(map(repr, unread), 12)}. If one holds it, point to it, as in {example}.",
+        )
+
+
+def _lacking(weather: Weather, blank: Mask, settings: MethodSettings) -> str:
+    method = settings.method
     if method == "given":
         return "an et0 value"
     if method == "auto" and not weather.has_temperatures().any():
@@ -91,36 +147,44 @@ def _lacking(weather: Weather, blank: Mask, method: str) -> str:
         "elevation": ~np.isnan(weather.elevation) | (method == "hargreaves"),
     }
     if method == "penman-monteith":
-        known |= dict(zip(drivers.NAMES, weather.measured().T, strict=True))
+        measured = weather.with_wind(settings.assume_wind).measured()
+        known |= dict(zip(drivers.NAMES, measured.T, strict=True))
     return " or ".join(name for name, there in known.items() if not there[blank].all())
 
 
-def _nothing_computed(method: str, lacking: str) -> str:
+def _nothing_computed(settings: MethodSettings, lacking: str) -> str:
     remedy = "`etmap check` shows which columns were read."
-    if method in ("penman-monteith", "given"):
+    if settings.method in ("penman-monteith", "given"):
         remedy += f" {option('method', 'auto')} estimates ET0 from whatever there is."
-    return f"No record gives ET0 by {option('method', method)}, for lack of {lacking}. {remedy}"
+    asked = option("method", settings.method)
+    return f"No record gives ET0 by {asked}, for lack of {lacking}. {remedy}"
 
 
-def _listed(stations: StationSet, chosen: Mask) -> str:
-    """`3 records: Multan, March; Quetta, May and 1 more`."""
+def _listing(
+    code: str, text: str, stations: StationSet, chosen: Mask, level: Level = "warning"
+) -> Finding:
+    """The text, and then `in these records: Multan, March, Quetta, May (and 2 more)`."""
     rows = np.flatnonzero(chosen)
     sites, first, counts = np.unique(
         stations.site_rows()[rows], return_index=True, return_counts=True
     )
-    names = [
-        f"{stations.label(stations.sites.index[site])}, {_when(stations, int(row))}"
-        + (f" and {count - 1:,} more" if count > 1 else "")
-        for site, row, count in zip(sites[:_NAMED], rows[first], counts, strict=False)
-    ]
-    if len(sites) > _NAMED:
-        names.append(f"and {counted(len(sites) - _NAMED, 'more station')}")
-    return f"{counted(len(rows), 'record')}: {'; '.join(names)}"
+    firsts = stations.records[["step", "month", "year", "date"]].iloc[rows[first]]
+    listed = {
+        station: f"{station_label(station, name)}, {_when(*record)}"
+        + (f" (and {count - 1:,} more)" if count > 1 else "")
+        for (station, name), record, count in zip(
+            stations.sites["name"].iloc[sites].items(),
+            firsts.itertuples(index=False),
+            counts.tolist(),
+            strict=True,
+        )
+    }
+    # A map may drop some stations from the list, which would make a count of several wrong.
+    records = counted(len(rows), "record") if len(listed) == 1 else "these records"
+    return Finding.listing(code, f"{text} in {records}: ", listed, level=level)
 
 
-def _when(stations: StationSet, row: int) -> str:
-    record = stations.records.iloc[row]
-    if record["step"] == "daily":
-        return f"{record['date']:%Y-%m-%d}"
-    month = MONTH_NAMES[record["month"] - 1]
-    return month if record["step"] == "normal" else f"{month} {record['year']}"
+def _when(step: str, month: int, year: int, date: object) -> str:
+    if step == "daily":
+        return f"{date:%Y-%m-%d}"
+    return MONTH_NAMES[month - 1] + ("" if step == "normal" else f" {year}")

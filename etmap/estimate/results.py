@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from etmap.arrays import Array
 from etmap.errors import Finding
 from etmap.estimate import drivers
-from etmap.estimate.weather import Indices, Mask, is_daily
+from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather, is_daily
 from etmap.records.stationset import StationSet
 
 Codes = NDArray[np.uint8]
@@ -19,10 +19,11 @@ Codes = NDArray[np.uint8]
 SOURCES = ("penman-monteith", "given", "hargreaves", "pmt", "boosted")
 MODEL = len(SOURCES) - 1
 INPUTS = ("temperature", *drivers.NAMES)  # each is a bit of a record's inputs, lowest first
+USED = tuple(f"{name}_used" for name in INPUT_FIELDS)
 
 
 class Flag(IntFlag):
-    """Remarks on a value. The output spells them in lower case, with hyphens."""
+    """Remarks on a value."""
 
     OUTSIDE_TRAINING_RANGE = auto()
     FAR_FROM_TRAINING = auto()
@@ -31,6 +32,11 @@ class Flag(IntFlag):
     DAILY_ESTIMATE = auto()
     NO_SOIL_HEAT = auto()
     MIXED_METHODS = auto()
+
+    @property
+    def spelled(self) -> str:
+        """As the output has it: in lower case, with hyphens."""
+        return str(self.name).lower().replace("_", "-")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +56,16 @@ class Results:
     method: Codes
     inputs: Codes
     flags: Codes
+    used: Array  # by `USED` and record: what went into Penman-Monteith, measured or not
     model_name: str = SOURCES[MODEL]
 
     @classmethod
     def empty(cls, size: int) -> "Results":
         """For so many records."""
         et0, half_width = np.full((2, size), np.nan)
-        return cls(et0, half_width, *np.zeros((3, size), dtype=np.uint8))
+        return cls(
+            et0, half_width, *np.zeros((3, size), dtype=np.uint8), np.full((3, size), np.nan)
+        )
 
     def open(self) -> Mask:
         """The records that have no value yet."""
@@ -80,6 +89,11 @@ class Results:
         if measured is not None:
             self.inputs[rows] = 1 + 2 * np.packbits(measured, axis=-1, bitorder="little")[..., 0]
 
+    def record_inputs(self, rows: Indices, weather: Weather) -> None:
+        """Keep the humidity, wind and radiation behind some records' values."""
+        for used, name in zip(self.used, INPUT_FIELDS, strict=True):
+            used[rows] = getattr(weather, name)
+
 
 def table_of(stations: StationSet, results: Results) -> pd.DataFrame:
     """The output table, without the records that have no value."""
@@ -90,7 +104,7 @@ def table_of(stations: StationSet, results: Results) -> pd.DataFrame:
         "year": not daily.all() and records["year"].notna().any(),
         "date": daily.any(),
     }
-    flag_names = tuple(str(flag.name).lower().replace("_", "-") for flag in Flag)
+    flag_names = tuple(flag.spelled for flag in Flag)
     methods = pd.Index([*SOURCES[:MODEL], results.model_name])
     columns = {
         "station": records["station"].array,
@@ -103,6 +117,7 @@ def table_of(stations: StationSet, results: Results) -> pd.DataFrame:
         "name": pd.Categorical(sites["name"]).take(site),
         "inputs": _spelled(results.inputs, INPUTS),
         "flags": _spelled(results.flags, flag_names),
+        **dict(zip(USED, results.used, strict=True)),
     }
     table = pd.DataFrame(columns, copy=False)
     if results.open().any():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.arrays import Array
+from etmap.arrays import Array, floats
 from etmap.physics import air, radiation, reference
 from etmap.physics.calendar import mid_month_day
 from etmap.records.humidity import vapour_pressure
@@ -53,6 +53,10 @@ class Weather:
             elevation=self.elevation,
             soil_heat=self.soil_heat,
         )
+
+    def with_wind(self, assumed: float | None) -> "Weather":
+        """With this wind, if one is given, wherever none is known."""
+        return self if assumed is None else replace(self, u2=first_known(self.u2, floats(assumed)))
 
     def warmed(self, degrees: float) -> "Weather":
         """Warmer by so many °C, at the same relative humidity, wind and radiation."""

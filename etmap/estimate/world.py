@@ -4,8 +4,8 @@ import numpy as np
 
 from etmap.arrays import Array, Values, floats
 from etmap.climate.world import sheltered, world_climate
+from etmap.estimate.normals import soil_heat_of_year
 from etmap.estimate.weather import Weather
-from etmap.physics import radiation
 
 
 def world_weather(
@@ -29,9 +29,7 @@ def world_weather(
         rs=climate.rs,
         ra=climate.ra,
         elevation=np.broadcast_to(np.ravel(floats(elevation)), tmean.shape),
-        soil_heat=radiation.monthly_soil_heat(
-            previous=np.roll(tmean, 1, axis=0), current=tmean, following=np.roll(tmean, -1, axis=0)
-        ),
+        soil_heat=soil_heat_of_year(tmean, axis=0),
     ).warmed(warming)
 
 

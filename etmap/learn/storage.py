@@ -44,6 +44,7 @@ DAMAGE = (
     OSError,
     RuntimeError,
     LookupError,
+    MemoryError,  # an array's header may claim any size
     TypeError,
     ValueError,
 )
@@ -76,9 +77,9 @@ def _read(arrays: Mapping[str, Any]) -> Predictor:
             "Upgrade etmap to use it."
         )
     predictor = Predictor(
-        inputs=_part(Frame, "inputs", arrays),
-        target=_part(Frame, "target", arrays),
-        core=_part(_CORES[str(arrays["kind"])], "core", arrays),
+        inputs=part_of(Frame, "inputs", arrays),
+        target=part_of(Frame, "target", arrays),
+        core=part_of(_CORES[str(arrays["kind"])], "core", arrays),
     )
     # Arrays that do not fit together should fail here, not halfway through a map.
     corners = np.stack([predictor.inputs.low, predictor.inputs.high])
@@ -87,6 +88,7 @@ def _read(arrays: Mapping[str, Any]) -> Predictor:
     return predictor
 
 
-def _part(kind: type, prefix: str, arrays: Mapping[str, Any]) -> Any:
+def part_of(kind: type, prefix: str, arrays: Mapping[str, Any]) -> Any:
+    """A dataclass of arrays, from those named `prefix.field`."""
     values = {field.name: arrays[f"{prefix}.{field.name}"] for field in fields(kind)}
     return kind(**{name: v.item() if v.ndim == 0 else v for name, v in values.items()})

@@ -122,19 +122,8 @@ def tree_sum(
     fitted: Sequence[DecisionTreeRegressor], *, weight: float = 1.0, intercept: float = 0.0
 ) -> TreeSum:
     """scikit-learn's trees as plain arrays."""
-    trees = [tree.tree_ for tree in fitted]
-    sizes = [tree.node_count for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    offsets = np.repeat(roots, sizes)
-    left = np.concatenate([tree.children_left for tree in trees])
-    right = np.concatenate([tree.children_right for tree in trees])
-    is_leaf = left < 0
-    return TreeSum(
-        roots=roots.astype(np.int32),
-        left=np.where(is_leaf, LEAF, left + offsets).astype(np.int32),
-        right=np.where(is_leaf, LEAF, right + offsets).astype(np.int32),
-        feature=np.concatenate([tree.feature for tree in trees]).astype(np.int32),
-        threshold=np.concatenate([tree.threshold for tree in trees]),
-        value=is_leaf * weight * np.concatenate([tree.value[:, 0, 0] for tree in trees]),
-        intercept=intercept,
-    )
+    trees = [
+        (t.children_left, t.children_right, t.feature, t.threshold, weight * t.value[:, 0, 0])
+        for t in (tree.tree_ for tree in fitted)
+    ]
+    return TreeSum.of(trees, intercept=intercept)

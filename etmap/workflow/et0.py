@@ -1,9 +1,12 @@
 """`etmap et0`: ET0 at stations."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from etmap.errors import announce
 from etmap.estimate.methods import estimate
+from etmap.estimate.results import Flag
 from etmap.export.tables import delivered
 from etmap.settings.estimating import Et0Settings
 from etmap.settings.keywords import with_keywords
@@ -19,7 +22,11 @@ def estimate_et0(settings: Et0Settings) -> pd.DataFrame:
     records = load_stations(settings.stations, settings, need_position=False)
     announce(records.findings)
     estimates = estimate(records, settings)
-    announce(estimates.findings[len(records.findings) :])
+    # With no report to hold it, the note that explains a lone month's value is shown too.
+    announce(
+        replace(finding, level="warning") if finding.code == Flag.NO_SOIL_HEAT.spelled else finding
+        for finding in estimates.findings[len(records.findings) :]
+    )
     return delivered(
         estimates.table,
         estimates.findings,

@@ -1,6 +1,6 @@
 """A model of one's own, tested beside the formulas and the bundled model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,15 @@ import pandas as pd
 
 from etmap import __version__
 from etmap.errors import Finding, announce, some_of
-from etmap.estimate.model.boosted import Boosted, fit_boosted
+from etmap.estimate.model.boosted import FULL, QUICK, Boosted, fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.learned import fit_learned
 from etmap.estimate.model.modelfile import load_model, model_bytes
-from etmap.estimate.model.training import Fit, from_temperatures, scores_on, train
+from etmap.estimate.model.training import Fit, scores_on, train
 from etmap.export.folder import staged_file
 from etmap.messages import Progress, counted, silent
 from etmap.records.stationset import StationSet
-from etmap.settings.estimating import TrainSettings
+from etmap.settings.estimating import MethodSettings, TrainSettings
 from etmap.settings.keywords import with_keywords
 from etmap.workflow.stations import files_read, load_stations
 
@@ -43,8 +43,9 @@ def train_model(settings: TrainSettings, *, progress: Progress = silent) -> Trai
         examples, findings = _examples(load_stations(settings.stations, settings))
         model = train(examples, fit, seed=seed, report=partial(progress, "Training"))
         model.about["etmap"] = __version__
-        bundled = from_temperatures(load_model().predictor, examples.normals, examples.features)
         temporary.write_bytes(model_bytes(model))
+    bare = replace(examples.normals, weather=examples.normals.weather.temperatures_only())
+    bundled = load_model().mean_year(bare, MethodSettings(), local=False).et0
     scores = dict(model.about["scores"])
     scores = {"yours": scores.pop("model"), "bundled": scores_on(examples, bundled), **scores}
     table = pd.DataFrame.from_dict(scores, orient="index").rename_axis("model")
@@ -54,7 +55,7 @@ def train_model(settings: TrainSettings, *, progress: Progress = silent) -> Trai
 
 def _chosen_fit(settings: TrainSettings) -> Fit:
     if settings.learner == Boosted.name:
-        return partial(fit_boosted, seed=settings.seed, quick=settings.quick)
+        return partial(fit_boosted, seed=settings.seed, recipe=QUICK if settings.quick else FULL)
     features = settings.features or "paper"
     return partial(fit_learned, name=settings.learner, feature_set=features, seed=settings.seed)
 

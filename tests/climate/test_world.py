@@ -65,7 +65,7 @@ def test_an_unknown_elevation_is_the_ground():
 
 
 def test_farmland_shelters_only_strong_wind():
-    assert sheltered(np.array([1.0, 1.5, 3.5])) == pytest.approx([1.0, 1.5, 2.2])
+    assert sheltered(np.tile([1.0, 1.5, 3.5], (12, 1)))[0] == pytest.approx([1.0, 1.5, 2.2])
     yuma = (-114.6, 32.7, 60)
     assert annual(*yuma) < 0.93 * annual(*yuma, site="open")
     assert annual(*yuma, assume_wind=2) == annual(*yuma, assume_wind=2, site="open")
@@ -84,7 +84,7 @@ def test_leaving_a_group_out_equals_fitting_without_it(stations):
     values[::7, 1] = np.nan
     groups = np.arange(60) % 4
     without = Process(terms, stations[groups != 2], values[groups != 2]).predictor()
-    left_out = Process(terms, stations, values).left_out(groups)
+    (left_out,) = Process(terms, stations, values).left_out([groups])
     assert left_out[groups == 2] == pytest.approx(without(stations[groups == 2].today()))
 
 

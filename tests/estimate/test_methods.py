@@ -27,7 +27,7 @@ def test_auto_chooses_for_each_record(read, network):
     table = estimate(read(year)).table
     assert list(table.columns) == [
         *("station", "lat", "lon", "elevation", "month", "et0", "method", "et0_low", "et0_high"),
-        *("name", "inputs", "flags"),
+        *("name", "inputs", "flags", "ea_used", "u2_used", "rs_used"),
     ]
     assert table["method"][:3].tolist() == ["penman-monteith", "given", "boosted"]
     assert table["et0"][1] == 0.4
@@ -64,15 +64,15 @@ def test_a_gap_is_filled_from_the_stations_other_months(read, network):
 def test_full_neighbours_correct_the_estimates_and_distant_ones_do_not(read, network):
     full = network(16, wind=4.5)
     full.loc[full["station"] == "S15", "lon"] = -112.0
-    pupils = full["station"] >= "S10"
+    bare = full["station"] >= "S10"
     mixed = full.copy()
-    mixed.loc[pupils, INPUTS] = np.nan
+    mixed.loc[bare, INPUTS] = np.nan
     truth, alone = (
         estimate(read(full), MethodSettings(method=m)).table["et0"] for m in ("auto", "boosted")
     )
     estimates = estimate(read(mixed))
     table, far = estimates.table, full["station"] == "S15"
-    near = pupils & ~far
+    near = bare & ~far
     after, before = (rmse(observed=truth[near], predicted=e[near]) for e in (table["et0"], alone))
     assert after < before / 3
     assert set(table["flags"][near]) == {"local-correction"}
@@ -80,12 +80,12 @@ def test_full_neighbours_correct_the_estimates_and_distant_ones_do_not(read, net
     assert any("Estimates are corrected" in finding.message for finding in estimates.findings)
 
 
-@pytest.mark.parametrize("teachers", [4, 12])
-def test_too_few_or_disagreeing_neighbours_correct_nothing(read, network, teachers):
-    bare = network(teachers + 2).drop(columns=INPUTS)
+@pytest.mark.parametrize("full", [4, 12])
+def test_too_few_or_disagreeing_neighbours_correct_nothing(read, network, full):
+    bare = network(full + 2).drop(columns=INPUTS)
     alone = estimate(read(bare)).table["et0"]
     number = bare["station"].str[1:].astype(int)
-    factor = 1.2 if teachers == 4 else np.where(number % 2, 1.2, 0.8)
+    factor = 1.2 if full == 4 else np.where(number % 2, 1.2, 0.8)
     table = estimate(read(bare.assign(et0=(alone * factor).where(number >= 2)))).table
     np.testing.assert_allclose(table["et0"][:24], alone[:24], atol=1e-4)
 

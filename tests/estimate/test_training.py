@@ -10,7 +10,7 @@ import pytest
 import etmap
 from etmap.errors import ModelError
 from etmap.estimate.holdout import countries_of
-from etmap.estimate.model.boosted import fit_boosted
+from etmap.estimate.model.boosted import QUICK, fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.intervals import fit_factor
 from etmap.estimate.model.learned import fit_learned
@@ -71,7 +71,7 @@ def test_temperatures_and_et0_are_enough_to_learn_from_even_with_gaps(read, netw
         return Examples.of(read(bare.merge(stated)))
 
     new = examples(1)
-    predicted = from_temperatures(fit_boosted(examples(0), quick=True), new.normals, new.features)
+    predicted = from_temperatures(fit_boosted(examples(0), recipe=QUICK), new.features)
     assert rmse(observed=new.et0, predicted=predicted) < 0.15
 
 
@@ -158,6 +158,13 @@ def array_file(values):
     return buffer.getvalue()
 
 
+def array_claiming(size):
+    buffer = io.BytesIO()
+    header = {"descr": "<f8", "fortran_order": False, "shape": (size,)}
+    np.lib.format.write_array_header_1_0(buffer, header)
+    return buffer.getvalue()
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -171,6 +178,7 @@ def array_file(values):
         lambda data: rewritten(data, {"trees/wind.ubj": b""}),
         lambda data: rewritten(data, {"factor.npy": array_file(np.array([print]))}),
         lambda data: rewritten(data, {"factor.npy": array_file(np.full(8, np.nan))}),
+        lambda data: rewritten(data, {"factor.npy": array_claiming(10**11)}),
         lambda data: rewritten(data, {"smooth/trend.npy": array_file(np.zeros((5, 3)))}),
     ],
 )
@@ -182,7 +190,7 @@ def test_a_damaged_file_is_named(tmp_path, damage):
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
-    header = json.dumps({"kind": "etmap model", "format": 2}).encode()
+    header = json.dumps({"kind": "etmap model", "format": 3}).encode()
     data = rewritten((STORED / "boosted_v1.etmodel").read_bytes(), {"model.json": header})
     (tmp_path / "new").write_bytes(data)
     with pytest.raises(ModelError, match="Upgrade etmap"):
@@ -204,7 +212,9 @@ def test_conditioning_recovers_a_known_link():
 
 def test_the_interval_factor_recovers_a_known_growth():
     rng = np.random.default_rng(0)
-    inputs = np.column_stack([np.ones(20_000), rng.normal(size=(20_000, 7))])
+    inputs = np.column_stack([np.ones(20_000), rng.normal(size=(20_000, 6))])
     ratios = np.abs(rng.normal(size=20_000)) * 2 * np.exp(0.5 * inputs[:, 1])
     factor = fit_factor(inputs, ratios, weights=np.ones(20_000), stations=20_000)
-    np.testing.assert_allclose(factor, [np.log(2 * 1.645), 0.5, 0, 0, 0, 0, 0, 0], atol=0.03)
+    np.testing.assert_allclose(
+        list(factor.values()), [np.log(2 * 1.645), 0.5, 0, 0, 0, 0, 0], atol=0.03
+    )

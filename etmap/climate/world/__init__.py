@@ -22,7 +22,7 @@ _BOUNDS = {
     "radiation": (0.15, 0.8),
     "rain": (0.0, np.inf),
 }
-_CALM, _SHARE_KEPT = 1.5, 0.35  # farmland keeps this share of the wind above this many m/s
+_CALM, _SHARE_KEPT = 1.5, 0.35  # farmland keeps this share of the year's wind above 1.5 m/s
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +86,10 @@ def bundled_splines() -> Splines:
 
 
 def sheltered(u2: Array, *, shelter: Values = 0.0) -> Array:
-    """Wind over farmland, from that at an open site and the field `shelter`, in m/s."""
-    usual = np.minimum(u2, _CALM + _SHARE_KEPT * (u2 - _CALM))
-    return floats(np.minimum(np.maximum(np.sqrt(usual) + shelter, 0.6) ** 2, u2))
+    """Wind over farmland, from the twelve months' at an open site and the field `shelter`."""
+    mean = u2.mean(axis=0)
+    share = np.minimum(_SHARE_KEPT + (1 - _SHARE_KEPT) * _CALM / mean, 1)
+    return floats(np.minimum(np.maximum(np.sqrt(share * u2) + shelter, 0.6) ** 2, u2))
 
 
 def world_climate(*, lon: Values, lat: Values, elevation: Values) -> WorldClimate:

@@ -26,7 +26,7 @@ def _terms(**covariates: dict[float, float]) -> list[Term]:
 
 
 _GRID = _terms(
-    **{f"zone{power}": {inf: 150} for power in (1, 2, 3, 4)},
+    **{f"zone{power}": {inf: 150.0} for power in (1, 2, 3, 4)},
     level={inf: 150, 1000: 22, 120: 5},
     height={inf: 50, 1000: 5, 120: 1.25},
     rise={inf: 10},
@@ -45,7 +45,7 @@ _WEATHER = _terms(
     relief={1000: 0.35},
 )
 _WARMTH = _WEATHER + _terms(past={inf: 2, 1000: 0.8}, level={inf: 2})
-_SHELTER = _terms(level={150: 0.4, 30: 0.6})
+_SHELTER = _terms(level={150: 0.35, 30: 0.9})
 _STATION_TERMS = {
     ("tmean",): _WARMTH,
     ("range", "humidity", "radiation", "rain"): _WEATHER,
@@ -89,17 +89,17 @@ def left_out(
     values: Array,
     *,
     farm: NDArray[np.bool_],
-    groups: NDArray[np.intp],
+    groupings: Sequence[NDArray[np.intp]],
 ) -> Array:
-    """What `fit_stations` would give at each station, had it been fitted without its group."""
-    result = _at(grid, points)
+    """For each grouping, what `fit_stations` would give at a station without its group.
+
+    The field `shelter` is left at 0.
+    """
+    results = np.stack([_at(grid, points)] * len(groupings))
     for names, process in _processes(grid, points, values, farm):
         chosen = [FIELDS.index(name) for name in names]
-        result[:, chosen] += process.left_out(groups).reshape(len(values), -1, 12)
-    if farm.any():
-        shelter = _shelter(points[farm], values[farm], expected=result[farm])
-        result[farm, _SHELTER_FIELD] = shelter.left_out(groups[farm])
-    return result
+        results[:, :, chosen] += process.left_out(groupings).reshape(*results.shape[:2], -1, 12)
+    return results
 
 
 def _processes(
@@ -113,7 +113,7 @@ def _processes(
 
 
 def _shelter(farms: Points, values: Array, *, expected: Array) -> Process:
-    usual = np.sqrt(sheltered(expected[:, _WIND_FIELD] ** 2))
+    usual = np.sqrt(sheltered(expected[:, _WIND_FIELD].T ** 2)).T
     return Process(_SHELTER, farms, values[:, _WIND_FIELD] - usual)
 
 

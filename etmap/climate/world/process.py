@@ -39,25 +39,27 @@ class Process:
         """A function that gives values by point and output."""
         weights = np.zeros_like(self.values)
         for rows, outputs, factor in self._systems():
-            known = np.ix_(rows, outputs)
+            known = rows[:, None], np.flatnonzero(outputs)
             weights[known] = linalg.cho_solve(factor, self.values[known], check_finite=False)
         return lambda at: np.vstack([part @ weights for part in self._covariances(at, self.points)])
 
-    def left_out(self, groups: NDArray[np.intp]) -> Array:
-        """What `predictor` would give at each point, had it been fitted without its group."""
+    def left_out(self, groupings: Sequence[NDArray[np.intp]]) -> Array:
+        """For each grouping, what `predictor` would give at a point without that point's group."""
         covariance = np.vstack(list(self._covariances(self.points.today(), self.points)))
-        result = np.zeros_like(self.values)
+        results = np.zeros((len(groupings), *self.values.shape))
         for rows, outputs, factor in self._systems():
-            inverse = linalg.cho_solve(factor, np.eye(len(rows)))
+            upper = np.triu(linalg.lapack.dpotri(factor[0])[0])
+            inverse, links = upper + np.triu(upper, 1).T, covariance[:, rows]
             weights = inverse @ self.values[np.ix_(rows, outputs)]
-            influence = covariance[:, rows] @ inverse
-            predicted = covariance[:, rows] @ weights
-            for group in np.unique(groups[rows]):
-                own, there = groups[rows] == group, groups == group
-                errors = np.linalg.solve(inverse[np.ix_(own, own)], weights[own])
-                predicted[there] -= influence[np.ix_(there, own)] @ errors
-            result[:, outputs] = predicted
-        return result
+            for result, groups in zip(results, groupings, strict=True):
+                for group in np.unique(groups):
+                    own, there = groups[rows] == group, groups == group
+                    # Leaving a group out is the same as taking its errors off its values.
+                    errors = np.linalg.solve(inverse[np.ix_(own, own)], weights[own])
+                    near = links[there]
+                    predicted = near @ weights - near @ inverse[own].T @ errors
+                    result[np.ix_(there, outputs)] = predicted
+        return results
 
     def _systems(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.bool_], tuple[Array, bool]]]:
         """For each set of outputs known at the same points, the Cholesky factor of those."""

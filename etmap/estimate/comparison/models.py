@@ -10,7 +10,6 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.estimate.model.boosted import fit_boosted
 from etmap.estimate.model.examples import Examples
-from etmap.estimate.model.features import matrix
 from etmap.estimate.model.learned import fit_learner, learner_inputs
 from etmap.estimate.model.training import from_temperatures
 from etmap.estimate.weather import Weather
@@ -40,7 +39,7 @@ def fit_model(name: str, training: Examples, *, feature_set: str, seed: int) -> 
         return Fitted(lambda at: equation(at.normals.weather), "tmax tmin position", trained=False)
     if name == "boosted":
         boosted = fit_boosted(training, seed=seed)
-        return Fitted(lambda at: from_temperatures(boosted, at.normals, at.features), "etmap")
+        return Fitted(lambda at: from_temperatures(boosted, at.features), "etmap")
     return _fitted_learner(name, training, feature_set=feature_set, seed=seed)
 
 
@@ -49,7 +48,7 @@ def _fitted_learner(name: str, training: Examples, *, feature_set: str, seed: in
     inputs = list(learner_inputs(training.features, feature_set))
 
     def predict(at: Examples) -> Array:
-        et0 = learner.predict(matrix(learner_inputs(at.features, feature_set)))
+        et0 = learner.predict(at.features.table(inputs))
         return np.maximum(et0, 0).reshape(at.et0.shape)
 
     return Fitted(

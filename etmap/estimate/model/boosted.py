@@ -1,7 +1,8 @@
-"""The `boosted` predictor: XGBoost trees for each driver, averaged with a smooth model."""
+"""The `boosted` predictor: the world climate's drivers, corrected by trees and a smooth model."""
 
+import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,111 +10,133 @@ from etmap.arrays import Array
 from etmap.errors import ModelError
 from etmap.estimate import drivers
 from etmap.estimate.model.examples import Examples
-from etmap.estimate.model.features import Features, matrix
-from etmap.estimate.model.smooth import Smooth, fit_smooth
-from etmap.estimate.normals import Normals
-
-if TYPE_CHECKING:
-    from types import ModuleType
-
-    from xgboost import Booster
+from etmap.estimate.model.features import Features
+from etmap.estimate.model.smooth import Trend, Waves
+from etmap.learn.predictors.trees import TreeSum
 
 TREE_SHARE = 1 / 3  # the smooth model is better near its data, the trees far from it
+_START = tuple(f"world_{name}" for name in drivers.NAMES)
 _TREE_SETTINGS = {
-    "max_depth": 7,
     "subsample": 0.7,
-    "colsample_bynode": 0.2,
+    "colsample_bynode": 0.3,
     "max_bin": 64,
     "nthread": 1,  # the same trees on any machine
 }
 
 
 @dataclass(frozen=True)
-class Effort:
-    """How much work goes into a fit."""
+class Recipe:
+    """How much goes into a fit."""
 
     rounds: int
     learning_rate: float
+    depth: int
     wave_blocks: int
+    tree_groups: tuple[str, ...] = ("monthly", "annual", "position", "diagonals", "terrain")
 
 
-FULL = Effort(rounds=200, learning_rate=0.08, wave_blocks=24)
-QUICK = Effort(rounds=40, learning_rate=0.25, wave_blocks=4)
+FULL = Recipe(rounds=120, learning_rate=0.08, depth=5, wave_blocks=16)
+QUICK = Recipe(rounds=30, learning_rate=0.25, depth=4, wave_blocks=4)
+# Its stations are in the world climate already, so it needs to know nothing of places.
+BUNDLED = Recipe(rounds=20, learning_rate=0.25, depth=3, wave_blocks=0, tree_groups=())
 
 
 @dataclass(frozen=True)
 class Boosted:
-    """Estimates humidity, wind and radiation from temperatures and place."""
+    """Estimates humidity, wind and radiation from temperatures, rain and place."""
 
     name: ClassVar[str] = "boosted"
-    trees: tuple["Booster", ...]
-    smooth: Smooth
+    inputs: dict[str, tuple[str, ...]]  # the features of its `start`, `trees` and `trend`
+    trees: tuple[TreeSum, ...]  # for each driver
+    trend: Trend
+    waves: Waves | None
 
-    def predict(self, normals: Normals, features: Features) -> tuple[Array, Array]:
+    def predict(self, features: Features) -> tuple[Array, Array]:
         """Drivers by station and month, and the ET0 to add to what they give: here, none."""
-        stand_ins, table = _stand_ins(normals), _tree_table(features)
-        from_trees = np.column_stack([trees.inplace_predict(table) for trees in self.trees])
-        blend = TREE_SHARE * from_trees.reshape(stand_ins.shape)
-        blend = blend + (1 - TREE_SHARE) * self.smooth.predict(features, stand_ins)
-        return blend, np.zeros(normals.recorded.shape)
+        table = np.ascontiguousarray(features.table(self.inputs["trees"]), dtype=np.float32)
+        from_trees = np.column_stack([trees.predict(table) for trees in self.trees])
+        smooth = self.trend.predict(features.table(self.inputs["trend"]))
+        if self.waves:
+            smooth = smooth + self.waves.predict(features).reshape(smooth.shape)
+        blend = TREE_SHARE * from_trees + (1 - TREE_SHARE) * smooth
+        if self.inputs["start"]:
+            blend += features.table(self.inputs["start"])
+        return blend.reshape(-1, 12, 3), np.zeros((len(features.normals), 12))
 
 
-def fit_boosted(examples: Examples, *, seed: int = 0, quick: bool = False) -> Boosted:
-    """Fit the predictor. `quick` takes about a fifth of the time, for a little more error."""
-    effort = QUICK if quick else FULL
-    known = ~np.isnan(examples.et0)
-    # An error in a driver costs more where ET0 is high.
-    weights = (examples.weights[:, None] * (examples.features.monthly["formula_mean"] + 1))[known]
-    table = _tree_table(examples.features)[known.ravel()]
+def fit_boosted(examples: Examples, *, seed: int = 0, recipe: Recipe = FULL) -> Boosted:
+    """Fit the predictor to how the stations' drivers depart from the world climate's."""
+    from threadpoolctl import threadpool_limits
+
+    features = examples.features
+    simple = tuple(name for name in features.names("world") if name != "world_shelter")
+    inputs = {
+        "start": _START,
+        "trees": simple + features.names(*recipe.tree_groups),
+        "trend": simple,
+    }
+    start = features.table(_START).reshape(examples.drivers.shape)
+    departures = np.where(np.isnan(examples.et0)[..., None], np.nan, examples.drivers - start)
+    # An error in a driver costs more where ET0 is sensitive to it.
+    costs = np.abs(drivers.sensitivities(examples.normals.weather, start))
+    costs = (costs / (costs.mean(axis=(0, 1)) + 1e-9) + 0.2) * examples.weights[:, None, None]
+    targets, weights = departures.reshape(-1, 3), (costs * ~np.isnan(departures)).reshape(-1, 3)
+
+    table = features.table(inputs["trees"])
     trees = tuple(
-        _fit_trees(table, target, weights / weights.mean(), effort=effort, seed=seed)
-        for target in examples.drivers[known].T
+        _fit_trees(table[weight > 0], target[weight > 0], weight[weight > 0], recipe, seed)
+        for target, weight in zip(targets.T, weights.T, strict=True)
     )
-    smooth = fit_smooth(
-        examples.features,
-        _stand_ins(examples.normals),
-        targets=np.where(known[..., None], examples.drivers, np.nan),
-        weights=examples.weights,
-        blocks=min(effort.wave_blocks, 1 + len(examples) // 25),
-        seed=seed,
-    )
-    return Boosted(trees, smooth)
+    with threadpool_limits(1):
+        table = features.table(inputs["trend"])
+        trend, waves = Trend.fit(table, targets, weights), None
+        if blocks := min(recipe.wave_blocks, 1 + len(examples) // 25):
+            rest = departures - trend.predict(table).reshape(departures.shape)
+            waves = Waves.fit(features, rest, weights=examples.weights, blocks=blocks, seed=seed)
+    return Boosted(inputs, trees, trend, waves)
 
 
-def load_trees(data: bytes) -> "Booster":
-    """Trees from XGBoost's UBJ format."""
+def trees_from_ubj(data: bytes) -> TreeSum:
+    """Trees from XGBoost's own format."""
     if not data.startswith(b"{"):  # on empty data XGBoost would abort the process
         raise ValueError("not UBJ")
-    trees: Booster = _xgboost().Booster({"nthread": 1}, model_file=bytearray(data))
-    return trees
+    return _as_arrays(_xgboost().Booster({"nthread": 1}, model_file=bytearray(data)))
 
 
-def _fit_trees(
-    table: Array, target: Array, weights: Array, *, effort: Effort, seed: int
-) -> "Booster":
+def _fit_trees(table: Array, target: Array, weights: Array, recipe: Recipe, seed: int) -> TreeSum:
     xgboost = _xgboost()
     data = xgboost.QuantileDMatrix(
-        table, target, weight=weights, max_bin=_TREE_SETTINGS["max_bin"], nthread=1
+        table, target, weight=weights / weights.mean(), max_bin=_TREE_SETTINGS["max_bin"], nthread=1
     )
-    settings = {"eta": effort.learning_rate, "min_child_weight": min(20, len(table) / 20)}
-    trees: Booster = xgboost.train(_TREE_SETTINGS | settings | {"seed": seed}, data, effort.rounds)
-    return trees
+    settings = _TREE_SETTINGS | {
+        "eta": recipe.learning_rate,
+        "max_depth": recipe.depth,
+        "min_child_weight": min(100, len(table) / 20),
+        "seed": seed,
+    }
+    return _as_arrays(xgboost.train(settings, data, recipe.rounds))
 
 
-def _tree_table(features: Features) -> Array:
-    return matrix(features.columns() | features.diagonals()).astype(np.float32)
+def _as_arrays(booster: Any) -> TreeSum:
+    """So that using a model does not wait a second for XGBoost to load."""
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    trees = []
+    for tree in learner["gradient_booster"]["model"]["trees"]:
+        # At a fork, the value below which a row goes left; at a leaf, the prediction.
+        numbers = np.array(tree["split_conditions"], np.float32)
+        at_most = np.nextafter(numbers, np.float32(-np.inf))
+        links = (tree[part] for part in ("left_children", "right_children", "split_indices"))
+        trees.append((*links, at_most, numbers.astype(float)))
+    intercept = float(learner["learner_model_param"]["base_score"].strip("[]"))
+    return TreeSum.of(trees, intercept=intercept)
 
 
-def _stand_ins(normals: Normals) -> Array:
-    return drivers.drivers_of(drivers.with_stand_ins(normals.weather.temperatures_only()))
-
-
-def _xgboost() -> "ModuleType":
+def _xgboost() -> Any:
     try:
         import xgboost
     except ValueError as error:  # its own error when the compiled library cannot load
         raise ModelError(
             "XGBoost cannot load its library. On macOS, run `brew install libomp`. "
-            "Only training, and models from etmap's first release, need it."
+            "The bundled model works without it."
         ) from error
     return xgboost

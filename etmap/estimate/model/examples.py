@@ -8,7 +8,7 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.errors import InputError, LimitError
 from etmap.estimate import drivers
-from etmap.estimate.model.features import Features
+from etmap.estimate.model.features import GROUPS, Features
 from etmap.estimate.normals import Normals, normals_of
 from etmap.estimate.weather import Indices, Mask, weather_of
 from etmap.records.stationset import StationSet
@@ -47,10 +47,12 @@ class Examples:
         normals = normals[keep]
         weather, et0 = normals.weather, normals.reference()
         start = drivers.drivers_of(drivers.with_stand_ins(weather))
+        features = Features(normals)
+        features.names(*GROUPS)  # worked out once, and not for each fold
         return cls(
             ids=stations.sites.index.to_numpy()[keep],
             normals=normals,
-            features=Features.of(normals),
+            features=features,
             et0=et0,
             drivers=drivers.matching(weather, et0, start=start),
             observed=_observed(stations, keep),

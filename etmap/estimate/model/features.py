@@ -1,58 +1,125 @@
-"""What a model is told about a station: only what follows from its temperatures and its place."""
+"""What a model is told about a station: what follows from its temperatures, rain and place.
 
-from dataclasses import dataclass, fields, replace
+Model files name their features, so a feature's meaning must never change. Add a new one instead.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, mean_known
+from etmap.climate.world import WorldClimate, world_climate
+from etmap.estimate import drivers
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import Weather
-from etmap.spatial.elevation import bundled_dem
+from etmap.estimate.weather import Weather, first_known
+from etmap.physics import air
 from etmap.spatial.sphere import EARTH_RADIUS_KM
 
 Columns = dict[str, Array]
 
+GROUPS = ("world", "monthly", "annual", "position", "diagonals", "stand_ins", "terrain")
+# Beyond these, a departure says more about a wrong height, one wet year or a future climate.
+_MOST_WARMTH, _MOST_RAIN = 2.5, 0.6
 
-@dataclass(frozen=True)
+
 class Features:
-    """Named features of usable stations: `monthly` by station and month, the rest by station."""
+    """Usable stations' features, by station or by station and month. None is ever NaN.
 
-    monthly: Columns
-    annual: Columns
-    terrain: Columns
-    position: Columns
+    They come in `GROUPS`, cheapest first, and a group is worked out when it is first needed.
+    """
 
-    @classmethod
-    def of(cls, normals: Normals) -> "Features":
-        """The features of each station; none is ever NaN."""
-        return cls(
-            monthly=_monthly(normals.weather),
-            annual=_annual(normals),
-            terrain=terrain_features(lon=normals.lon, lat=normals.lat, elevation=normals.elevation),
-            position=dict(zip("xyz", normals.xyz.T, strict=True)),
-        )
+    def __init__(self, normals: Normals) -> None:
+        self.normals = normals
 
     def __getitem__(self, which: Any) -> "Features":
-        groups = (getattr(self, field.name) for field in fields(self))
-        return Features(*({name: v[which] for name, v in group.items()} for group in groups))
+        part = Features(self.normals[which])
+        for group in set(GROUPS).intersection(vars(self)):
+            setattr(part, group, {name: v[which] for name, v in getattr(self, group).items()})
+        return part
 
-    def columns(self, *, position: bool = True) -> Columns:
-        """Every feature, with a value for each station and month in turn."""
-        fixed = self.annual | self.terrain | (self.position if position else {})
-        columns = {name: values.ravel() for name, values in self.monthly.items()}
-        return columns | {name: np.repeat(values, 12) for name, values in fixed.items()}
+    def names(self, *groups: str) -> tuple[str, ...]:
+        """Those of the features in some groups."""
+        return tuple(name for group in groups for name in getattr(self, group))
 
+    def table(self, names: Sequence[str]) -> Array:
+        """A column for each name, and a row for each station and month in turn."""
+        table = np.empty((len(names), len(self.normals), 12))
+        for column, name in zip(table, names, strict=True):
+            groups = (getattr(self, group) for group in GROUPS)
+            found: Columns = next((group for group in groups if name in group), {})
+            column[:] = found[name].reshape(len(column), -1)
+        return table.reshape(len(names), -1).T
+
+    @cached_property
+    def world(self) -> Columns:
+        at = self.normals
+        return beside_world(at, world_climate(lon=at.lon, lat=at.lat, elevation=at.elevation))
+
+    @cached_property
+    def monthly(self) -> Columns:
+        return _monthly(self.normals.weather)
+
+    @cached_property
+    def annual(self) -> Columns:
+        return _annual(self.normals)
+
+    @cached_property
+    def position(self) -> Columns:
+        return dict(zip("xyz", self.normals.xyz.T, strict=True))
+
+    @cached_property
     def diagonals(self) -> Columns:
         """Position along oblique axes, without which trees could only cut the globe into boxes."""
         return {
-            f"{first}{sign:+}{second}": np.repeat(
-                self.position[first] + sign * self.position[second], 12
-            )
+            f"{first}{sign:+}{second}": self.position[first] + sign * self.position[second]
             for first, second in combinations(self.position, 2)
             for sign in (1, -1)
         }
+
+    @cached_property
+    def stand_ins(self) -> Columns:
+        guesses = drivers.drivers_of(
+            drivers.with_stand_ins(self.normals.weather.temperatures_only())
+        )
+        return {f"stand_in_{name}": guesses[..., at] for at, name in enumerate(drivers.NAMES)}
+
+    @cached_property
+    def terrain(self) -> Columns:
+        return _terrain(self.normals)
+
+
+def beside_world(normals: Normals, world: WorldClimate) -> Columns:
+    """What the world climate expects at each station, and how the station departs from it."""
+    usual, own = {name: values.T for name, values in world.fields.items()}, normals.weather
+    spread = own.tmax - own.tmin
+
+    def departure(values: Array, name: str) -> tuple[Array, Array]:
+        """By month and for the year. A month that is not known departs as the others do."""
+        monthly = np.where(normals.recorded, values - usual[name], np.nan)
+        annual = np.nan_to_num(mean_known(monthly, axis=1))[:, None]
+        return first_known(monthly, annual), annual
+
+    extra_range, annual_extra_range = departure(spread, "range")
+    extra_warmth, annual_extra_warmth = departure((own.tmax + own.tmin) / 2, "tmean")
+    extra_rain, annual_extra_rain = departure(np.sqrt(normals.rain), "rain")
+    saturated = air.mean_saturation_pressure(tmax=own.tmax, tmin=own.tmin)
+    return {
+        **{f"world_{name}": usual[name] for name in (*drivers.NAMES, "shelter")},
+        "own_range": spread,
+        "extra_range": extra_range,
+        "annual_extra_range": annual_extra_range,
+        "seasonal_extra_warmth": extra_warmth - annual_extra_warmth,
+        "annual_extra_warmth": np.clip(annual_extra_warmth, -_MOST_WARMTH, _MOST_WARMTH),
+        "extra_rain": np.clip(extra_rain, -_MOST_RAIN, _MOST_RAIN),
+        "annual_extra_rain": np.clip(annual_extra_rain, -_MOST_RAIN, _MOST_RAIN),
+        # How FAO-56's eqs. 48 and 50 would have to be scaled to agree with the world climate.
+        "dawn_saturation": usual["humidity"] * saturated / air.saturation_pressure(own.tmin),
+        "radiation_coefficient": usual["radiation"] / np.sqrt(spread + 1),
+    }
 
 
 def matrix(columns: Columns) -> Array:
@@ -126,8 +193,11 @@ _RINGS_KM = {"local": (5, 10, 20), "district": (40, 80), "region": (160, 320), "
 _BEARINGS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 
 
-def terrain_features(*, lon: Array, lat: Array, elevation: Array) -> dict[str, Array]:
+def _terrain(normals: Normals) -> Columns:
     """At each reach: the share of sea, the station's height above the land, and the relief."""
+    from etmap.spatial.elevation import bundled_dem
+
+    lon, lat, elevation = normals.lon, normals.lat, normals.elevation
     radii = np.concatenate(list(_RINGS_KM.values()))
     ring_lon, ring_lat = _rings(lon=lon, lat=lat, radii_km=radii)
     heights = bundled_dem().sample(lon=ring_lon, lat=ring_lat)

@@ -4,6 +4,8 @@ The drivers' errors are carried through Penman-Monteith to a standard deviation,
 is fitted on held-out stations turns that into the half-width.
 """
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from etmap.arrays import Array, floats
@@ -11,9 +13,6 @@ from etmap.estimate.model.features import Features
 from etmap.estimate.normals import Normals
 from etmap.estimate.weather import Mask
 from etmap.metrics import INTERVAL_LEVEL
-
-ANNUAL_SHARE = 0.85
-"""An annual total's half-width, over the day-weighted sum of its months' half-widths."""
 
 # What one month or one day adds, in each driver's units: weather that temperatures do not show.
 STEP_HALF_WIDTHS = {
@@ -24,8 +23,13 @@ STEP_HALF_WIDTHS = {
 _OUTSIDE_FACTOR = 1.5  # a precaution: beyond the training range no error could be measured
 _PART_YEAR_GROWTH = 0.65  # fits the held-out errors with 1, 3, 6 and 9 months known
 _LEAST_SPREAD = 0.01
-# For `factor_inputs`, where a few stations cannot tell better: a normal law, wider when far.
-_PRIOR = np.array([np.log(1.645), 0.3, 0, 0, 0, 0, 0, 0])
+# The logarithm of the factor is linear in these terms. With too few stations to tell better, their
+# coefficients stay as here: a normal law, wider when far.
+PRIOR = {
+    "constant": float(np.log(1.645)),
+    "distance": 0.3,
+    **dict.fromkeys(("elevation", "range", "warmth", "wind_measured", "et0"), 0.0),
+}
 _PRIOR_STATIONS = 3.0
 
 
@@ -35,37 +39,41 @@ def spread_of(slopes: Array, covariance: Array) -> Array:
     return floats(np.sqrt(np.maximum(variance, 0) + _LEAST_SPREAD**2))
 
 
-def factor_inputs(normals: Normals, features: Features, *, distance_km: Array, et0: Array) -> Array:
-    """What the logarithm of the factor is linear in, along the last axis; each is about ±1."""
-    by_station: tuple[Array, ...] = (
-        np.ones(len(normals)),
-        np.log(np.maximum(distance_km, 100) / 100),
-        features.terrain["relief_local"] - 1,
-        np.log1p(np.maximum(normals.elevation, 0) / 500) - 0.5,
-        (features.annual["mean_range"] - 10) / 4,
-        (features.annual["annual_tmean"] - 15) / 10,
-        np.asarray(~np.isnan(normals.weather.u2).all(axis=1)),
-    )
-    columns = [values[:, None] for values in by_station] + [np.log((et0 + 0.5) / 3.5)]
-    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+def factor_inputs(
+    names: Iterable[str], features: Features, normals: Normals, *, distance_km: Array, et0: Array
+) -> Array:
+    """The named terms of the factor by station and month, along the last axis; each is about ±1."""
+    year = normals.weather
+    terms: dict[str, Callable[[], Array]] = {
+        "constant": lambda: np.ones(len(normals)),
+        "distance": lambda: np.log(np.maximum(distance_km, 100) / 100),
+        "relief": lambda: features.terrain["relief_local"] - 1,
+        "elevation": lambda: np.log1p(np.maximum(normals.elevation, 0) / 500) - 0.5,
+        "range": lambda: ((year.tmax - year.tmin).mean(axis=1) - 10) / 4,
+        "warmth": lambda: ((year.tmax + year.tmin).mean(axis=1) / 2 - 15) / 10,
+        "wind_measured": lambda: np.asarray(~np.isnan(year.u2).all(axis=1)),
+        "et0": lambda: np.log((et0 + 0.5) / 3.5),
+    }
+    columns = (terms[name]().reshape(len(normals), -1) for name in names)
+    return np.stack([np.broadcast_to(column, et0.shape) for column in columns], axis=-1)
 
 
-def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -> Array:
+def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -> dict[str, float]:
     """Coefficients whose factor covers nine in ten of the ratios of held-out error to spread."""
     from scipy.optimize import minimize
 
     logs, shares = np.log(np.maximum(ratios, 1e-6)), weights / weights.sum()
-    pull = _PRIOR_STATIONS / stations
+    prior, pull = np.array(list(PRIOR.values())), _PRIOR_STATIONS / stations
 
     def loss(coefficients: Array) -> tuple[float, Array]:
         above = logs - np.einsum("ij,j->i", inputs, coefficients)
-        slope, away = shares * (INTERVAL_LEVEL - (above < 0)), (coefficients - _PRIOR)[1:]
+        slope, away = shares * (INTERVAL_LEVEL - (above < 0)), (coefficients - prior)[1:]
         gradient = np.r_[0, 2 * pull * away] - np.einsum("i,ij->j", slope, inputs)
         return float((slope * above).sum() + pull * away @ away), gradient
 
-    bounds: list[tuple[float | None, None]] = [(None, None)] * len(_PRIOR)
-    bounds[1] = (_PRIOR[1] / 2, None)  # never surer far from the data
-    return floats(minimize(loss, _PRIOR, jac=True, bounds=bounds).x)
+    bounds: list[tuple[float | None, None]] = [(None, None)] * len(prior)
+    bounds[1] = (prior[1] / 2, None)  # never surer far from the data
+    return dict(zip(PRIOR, minimize(loss, prior, jac=True, bounds=bounds).x.tolist(), strict=True))
 
 
 def widening(normals: Normals, *, outside: Mask) -> Array:

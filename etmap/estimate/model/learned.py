@@ -8,15 +8,12 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.estimate import drivers
 from etmap.estimate.model.examples import Examples
-from etmap.estimate.model.features import Columns, Features, matrix
-from etmap.estimate.normals import Normals
+from etmap.estimate.model.features import Features
 from etmap.learn.catalog import make_learner
 from etmap.learn.predictors.frame import Predictor
 
 if TYPE_CHECKING:
     from etmap.learn.base import Learner
-
-FEATURE_SETS = ("paper", "etmap")
 
 
 @dataclass(frozen=True)
@@ -24,12 +21,12 @@ class Learned:
     """A learner that goes straight from features to ET0."""
 
     name: str
-    feature_set: str
+    inputs: tuple[str, ...]
     regressor: Predictor
 
-    def predict(self, normals: Normals, features: Features) -> tuple[Array, Array]:
+    def predict(self, features: Features) -> tuple[Array, Array]:
         """The drivers that come nearest to the learner's ET0, and the ET0 that they leave over."""
-        et0 = self.regressor.predict(matrix(learner_inputs(features, self.feature_set)))
+        normals, et0 = features.normals, self.regressor.predict(features.table(self.inputs))
         et0 = np.maximum(et0, 0).reshape(normals.recorded.shape)
         weather = normals.weather.temperatures_only()
         start = drivers.drivers_of(drivers.with_stand_ins(weather))
@@ -40,20 +37,21 @@ class Learned:
 def fit_learned(examples: Examples, *, name: str, feature_set: str, seed: int = 0) -> Learned:
     """`fit_learner`, reduced to what a model file holds."""
     learner = fit_learner(examples, name=name, feature_set=feature_set, seed=seed)
-    return Learned(name, feature_set, learner.predictor_)
+    return Learned(name, learner_inputs(examples.features, feature_set), learner.predictor_)
 
 
 def fit_learner(examples: Examples, *, name: str, feature_set: str, seed: int = 0) -> "Learner":
     """Fit one of the ten on every month with a known ET0."""
     known = ~np.isnan(examples.et0)
     return make_learner(name, seed=seed).fit(
-        matrix(learner_inputs(examples.features, feature_set))[known.ravel()],
+        examples.features.table(learner_inputs(examples.features, feature_set))[known.ravel()],
         examples.et0[known],
         groups=examples.cells(0.01)[np.nonzero(known)[0]],
     )
 
 
-def learner_inputs(features: Features, feature_set: str) -> Columns:
-    """Tmax and Tmin, or all of etmap's features."""
-    columns = features.columns()
-    return {name: columns[name] for name in ("tmax", "tmin")} if feature_set == "paper" else columns
+def learner_inputs(features: Features, feature_set: str) -> tuple[str, ...]:
+    """Tmax and Tmin, or all the features that owe nothing to the world climate."""
+    if feature_set == "paper":
+        return ("tmax", "tmin")
+    return features.names("monthly", "annual", "terrain", "position")

@@ -34,9 +34,10 @@ def conditioned(expected: Array, *, measured: Array, covariance: Array) -> tuple
     limit = _MOST_SURPRISE * np.sqrt(np.diag(covariance))
     surprise = np.clip((measured - expected).reshape(-1, 36), -limit, limit)
     shift, spread = np.zeros_like(surprise), np.empty((len(surprise), 12, 3, 3))
-    patterns, which = np.unique(~np.isnan(surprise), axis=0, return_inverse=True)
-    for number, known in enumerate(patterns):
-        rows = np.flatnonzero(which.ravel() == number)
+    patterns = ~np.isnan(surprise) @ (1 << np.arange(36, dtype=np.int64))
+    for pattern in np.unique(patterns):
+        rows = np.flatnonzero(patterns == pattern)
+        known = ~np.isnan(surprise[rows[0]])
         gain = np.linalg.solve(covariance[np.ix_(known, known)], covariance[known])
         shift[rows] = np.einsum("sk,kd->sd", surprise[np.ix_(rows, known)], gain)
         remaining = (covariance - covariance[:, known] @ gain).reshape(12, 3, 12, 3)

@@ -1,52 +1,63 @@
-"""Model files: a zip of JSON, NumPy arrays and XGBoost's UBJ, versioned and with no pickle."""
+"""Model files: a zip of JSON and NumPy arrays, versioned and with no pickle."""
 
 import io
 import json
 import zipfile
-from collections.abc import Callable
-from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from etmap.climate import world
 from etmap.errors import ModelError
 from etmap.estimate import drivers
-from etmap.estimate.model.boosted import Boosted, load_trees
+from etmap.estimate.model.boosted import Boosted
 from etmap.estimate.model.domain import Domain
 from etmap.estimate.model.learned import Learned
-from etmap.estimate.model.smooth import Smooth
+from etmap.estimate.model.migration import from_format_1
+from etmap.estimate.model.smooth import Trend, Waves
 from etmap.estimate.model.trained import Model, Predictor
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import INPUT_FIELDS, Weather
-from etmap.learn.storage import DAMAGE, dump_learner, load_learner
+from etmap.learn.predictors.trees import TreeSum
+from etmap.learn.storage import DAMAGE, dump_learner, load_learner, part_of
+from etmap.messages import option
+from etmap.settings.estimating import MethodSettings
 
-FORMAT = 1
+FORMAT = 2
 BUNDLED_MODEL = Path(__file__).parents[2] / "data" / "boosted.etmodel"
 _KIND = "etmap model"
-_MOST_BYTES = 500_000_000  # unpacked; a hundred times the bundled model
+_MOST_BYTES = 500_000_000  # unpacked; a hundred times the largest that training writes
 
 
 def model_bytes(model: Model) -> bytes:
     """The content of a model file; the same model always gives the same bytes."""
     predictor = model.predictor
-    header = {"kind": _KIND, "format": FORMAT, "learner": predictor.name, "about": model.about}
-    arrays: dict[str, Any] = {"covariance": model.covariance, "factor": model.factor}
-    arrays |= {f"domain/{name}": values for name, values in vars(model.domain).items()}
+    header = {
+        "kind": _KIND,
+        "format": FORMAT,
+        "world_climate": world.VERSION,
+        "learner": predictor.name,
+        "features": predictor.inputs,
+        "open_wind": model.open_wind,
+        "factor": model.factor,
+        "about": model.about,
+    }
+    members = {"model.json": json.dumps(header, indent=1).encode()}
+    parts: dict[str, object] = {"domain": model.domain}
     if isinstance(predictor, Boosted):
-        arrays |= {f"smooth/{name}": values for name, values in vars(predictor.smooth).items()}
-        members = {
-            f"trees/{name}.ubj": bytes(trees.save_raw("ubj"))
-            for name, trees in zip(drivers.NAMES, predictor.trees, strict=True)
-        }
+        parts |= {"trend": predictor.trend} | (
+            {"waves": predictor.waves} if predictor.waves else {}
+        )
+        parts |= {f"trees/{n}": t for n, t in zip(drivers.NAMES, predictor.trees, strict=True)}
     else:
-        header["features"] = predictor.feature_set
-        members = {"learner.npz": dump_learner(predictor.regressor)}
-    members |= {f"{name}.npy": _array_bytes(values) for name, values in arrays.items()}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in {"model.json": json.dumps(header, indent=1).encode(), **members}.items():
+        members["learner.npz"] = dump_learner(predictor.regressor)
+    arrays = {f"{at}/{name}": v for at, part in parts.items() for name, v in vars(part).items()}
+    for name, values in (arrays | {"covariance": model.covariance}).items():
+        np.save(buffer := io.BytesIO(), values, allow_pickle=False)
+        members[f"{name}.npy"] = buffer.getvalue()
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
@@ -54,19 +65,15 @@ def model_bytes(model: Model) -> bytes:
 def load_model(path: Path | None = None) -> Model:
     """The model in a file, or the bundled one."""
     if path is None:
-        return _bundled_model()
+        return bundled_model()
     if not path.is_file():
-        raise ModelError(f"{path}: no such model file. `etmap train` makes one.")
+        raise ModelError(f"{option('model', path)}: no such model file. `etmap train` makes one.")
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise ValueError("too large")
-            model = _read(archive)
-        if path != BUNDLED_MODEL:
-            _try_out(model)
+        model = _read(path)
+        _try_out(model)
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from error
-    except DAMAGE as error:
+    except (*DAMAGE, AttributeError) as error:
         raise ModelError(
             f"{path} is damaged, or is not a model from `etmap train`. Copy it again or retrain it."
         ) from error
@@ -74,52 +81,55 @@ def load_model(path: Path | None = None) -> Model:
 
 
 @cache
-def _bundled_model() -> Model:
-    return load_model(BUNDLED_MODEL)
+def bundled_model() -> Model:
+    """The model that ships with etmap."""
+    return _read(BUNDLED_MODEL)
 
 
-def _read(archive: zipfile.ZipFile) -> Model:
-    def array(name: str) -> Any:
-        values = np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-        if not np.isfinite(values).all():
-            raise ValueError(f"{name} holds no number")
-        return values.item() if values.ndim == 0 else values
+def _read(path: Path) -> Model:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+            raise ValueError("too large")
+        header = json.loads(archive.read("model.json"))
+        if header["kind"] != _KIND:
+            raise ValueError("another kind of file")
+        if header["format"] > FORMAT or header.get("world_climate", 0) > world.VERSION:
+            raise ModelError("this model is from a newer etmap. Upgrade etmap to use it.")
+        arrays = {
+            name.removesuffix(".npy").replace("/", "."): _array(archive.read(name))
+            for name in archive.namelist()
+            if name.endswith(".npy")
+        }
+        if header["format"] == 1:
+            header, arrays = from_format_1(header, arrays, archive.read)
+        predictor: Predictor
+        if header["learner"] == Boosted.name:
+            predictor = Boosted(
+                inputs={part: tuple(names) for part, names in header["features"].items()},
+                trees=tuple(part_of(TreeSum, f"trees.{name}", arrays) for name in drivers.NAMES),
+                trend=part_of(Trend, "trend", arrays),
+                waves=part_of(Waves, "waves", arrays) if "waves.seed" in arrays else None,
+            )
+        else:
+            regressor = load_learner(archive.read("learner.npz"))
+            predictor = Learned(header["learner"], tuple(header["features"]), regressor)
+    domain, covariance = part_of(Domain, "domain", arrays), arrays["covariance"]
+    return Model(
+        predictor, domain, covariance, header["factor"], header["about"], header["open_wind"]
+    )
 
-    header = json.loads(archive.read("model.json"))
-    if header["kind"] != _KIND:
-        raise ValueError("another kind of file")
-    if header["format"] > FORMAT:
-        raise ModelError(
-            f"this model has format {header['format']}, from a newer etmap; this one reads up to "
-            f"{FORMAT}. Upgrade etmap to use it."
-        )
-    predictor: Predictor
-    if header["learner"] == Boosted.name:
-        trees = tuple(load_trees(archive.read(f"trees/{name}.ubj")) for name in drivers.NAMES)
-        predictor = Boosted(trees, Smooth(**_parts(Smooth, "smooth", array)))
-    else:
-        regressor = load_learner(archive.read("learner.npz"))
-        predictor = Learned(header["learner"], header["features"], regressor)
-    domain = Domain(**_parts(Domain, "domain", array))
-    return Model(predictor, domain, array("covariance"), array("factor"), header["about"])
+
+def _array(data: bytes) -> Any:
+    values = np.load(io.BytesIO(data), allow_pickle=False)
+    if not np.isfinite(values).all():
+        raise ValueError("an array holds no number")
+    return values
 
 
 def _try_out(model: Model) -> None:
     """Parts that do not fit together should fail here, and not halfway through a map."""
-    month = np.ones((1, 12))
-    usual = {"tmax": 25, "tmin": 15, "ra": 30, "elevation": 100, "soil_heat": 0}
-    usual_year = {name: value * month for name, value in usual.items()}
-    weather = Weather(**usual_year, **dict.fromkeys(INPUT_FIELDS, np.nan * month))
-    year = model.mean_year(Normals(np.zeros(1), np.zeros(1), weather, month > 0, np.nan * month))
+    place, month = np.zeros(1), np.ones((1, 12))
+    normals = Normals.of(lon=place, lat=place, elevation=place, tmax=25 * month, tmin=15 * month)
+    year = model.mean_year(normals, MethodSettings.model_construct())
     if not np.isfinite(year.et0 + year.half_width).all():
         raise ValueError("it predicts no number")
-
-
-def _parts(kind: type, folder: str, array: Callable[[str], Any]) -> dict[str, Any]:
-    return {field.name: array(f"{folder}/{field.name}") for field in fields(kind)}
-
-
-def _array_bytes(values: Any) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, values, allow_pickle=False)
-    return buffer.getvalue()

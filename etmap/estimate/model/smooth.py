@@ -1,15 +1,15 @@
 """The smooth half of the model: stations that are alike, or near, get alike corrections.
 
-It is kernel ridge regression from a station's whole year to its 12 × 3 drivers, on top of a linear
-trend. The kernel is expanded in random cosines (Rahimi and Recht, "Random Features for
+It is a linear trend and, on top of that, kernel ridge regression from a station's whole year to its
+12 × 3 drivers. The kernel is expanded in random cosines (Rahimi and Recht, "Random Features for
 Large-Scale Kernel Machines"), so the fit is a table of wave weights and holds no station.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array, floats
 from etmap.estimate.model.features import Features, matrix
@@ -24,35 +24,77 @@ _REACH_KM = np.array([np.inf, 800.0, 4000.0])
 _VARIANCE = np.array([1.0, 0.3, 0.3])
 _SHARE = np.array([0.3, 0.45, 0.25])
 _TERRAIN_WEIGHT, _SEASON_WEIGHT = 0.7, 1.6
-_TREND_PENALTY = 1.0  # for each row: the trend is held back hard, as it is what extrapolates
+# For each row: the trend is held back, as it is what extrapolates, and hard if stations are few.
+_TREND_PENALTY, _TREND_PENALTY_STATIONS = 0.05, 20.0
 
 
 @dataclass(frozen=True)
-class Smooth:
-    """A fitted smooth model, as plain arrays."""
+class Trend:
+    """A linear function of features, which are held to the range that it was fitted on."""
+
+    low: Array
+    high: Array
+    coefficients: Array  # by feature and driver, with the intercept last
+
+    @classmethod
+    def fit(cls, table: Array, targets: Array, weights: Array) -> "Trend":
+        """By ridge regression, to targets by row and driver. Those that weigh 0 may be NaN."""
+        used = weights.any(axis=1)
+        table, targets, weights = table[used], np.nan_to_num(targets[used]), weights[used]
+        centre, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
+        scaled = np.column_stack([(table - centre) / spread, np.ones(len(table))])
+        penalty = _TREND_PENALTY + _TREND_PENALTY_STATIONS * 12 / len(table)
+        ridge, columns = np.diag([penalty] * len(centre) + [0]), []
+        for target, weight in zip(targets.T, weights.T / weights.sum(axis=0)[:, None], strict=True):
+            weighted = scaled.T * weight
+            *slopes, level = np.linalg.solve(weighted @ scaled + ridge, weighted @ target)
+            columns.append([*(slopes / spread), level - centre @ (slopes / spread)])
+        return cls(table.min(axis=0), table.max(axis=0), np.array(columns).T)
+
+    def predict(self, table: Array) -> Array:
+        """By row and driver."""
+        held = np.clip(table, self.low, self.high)
+        return floats(np.einsum("rf,fd->rd", held, self.coefficients[:-1]) + self.coefficients[-1])
+
+
+@dataclass(frozen=True)
+class Waves:
+    """A fitted kernel regression, as plain arrays."""
 
     seed: int
-    trend_low: Array
-    trend_high: Array
-    trend: Array  # by input and driver, with the intercept last
     centre: Array
     scale: Array
     weights: Array  # by wave, then by month and driver
 
-    def predict(self, features: Features, stand_ins: Array) -> Array:
-        """Drivers by station and month, given FAO-56's stand-ins for them."""
-        corrections = np.zeros((len(stand_ins), self.weights.shape[1]))
+    @classmethod
+    def fit(
+        cls, features: Features, targets: Array, *, weights: Array, blocks: int, seed: int
+    ) -> "Waves":
+        """To drivers by station and month (NaN if unknown), with a weight for each station."""
+        descriptors, scale = _descriptors(features)
+        typical = np.sqrt(2 * (descriptors / scale).var(axis=0).sum()) + 1e-6
+        blank = cls(seed, descriptors.mean(axis=0), scale * typical * _LIKENESS_SCALE, np.empty(0))
+        targets = np.where(np.isnan(targets), np.nanmean(targets, axis=1, keepdims=True), targets)
+        seasonal = _by_season(targets, features).reshape(len(targets), -1)
+        count = blocks * WAVES_A_BLOCK
+        kernel: Array = np.diag(_NOISE * count / weights).astype(np.float32)
+        for waves in islice(blank._waves(features), blocks):
+            kernel += waves @ waves.T
+        dual = np.linalg.solve(kernel.astype(float), seasonal).astype(np.float32)
+        parts = [waves.T @ dual for waves in islice(blank._waves(features), blocks)]
+        # Half precision halves the file and moves ET0 by less than 0.001 mm/day.
+        return replace(blank, weights=(np.vstack(parts) * np.sqrt(count)).astype(np.float16))
+
+    def predict(self, features: Features) -> Array:
+        """By station, month and driver."""
+        from threadpoolctl import threadpool_limits
+
+        total = np.zeros((len(features.normals), self.weights.shape[1]))
         starts = range(0, len(self.weights), WAVES_A_BLOCK)
         with threadpool_limits(1):  # sums then come out the same on any number of cores
             for start, waves in zip(starts, self._waves(features), strict=False):
-                block = self.weights[start : start + WAVES_A_BLOCK]
-                corrections += waves @ block.astype(np.float32)
-            corrections = corrections.reshape(stand_ins.shape) / np.sqrt(len(self.weights))
-            return self._trend(features, stand_ins) + _by_season(corrections, features)
-
-    def _trend(self, features: Features, stand_ins: Array) -> Array:
-        inputs = np.clip(_trend_inputs(features, stand_ins), self.trend_low, self.trend_high)
-        return floats(inputs @ self.trend[:-1] + self.trend[-1]).reshape(stand_ins.shape)
+                total += waves @ self.weights[start : start + WAVES_A_BLOCK].astype(np.float32)
+        return _by_season(total.reshape(-1, 12, 3) / np.sqrt(len(self.weights)), features)
 
     def _waves(self, features: Features) -> Iterator[Array]:
         """Endless blocks of waves at each station; their mean product is the kernel."""
@@ -72,53 +114,6 @@ class Smooth:
             phases = random.uniform(0, 2 * np.pi, WAVES_A_BLOCK).astype(np.float32)
             amplitudes = np.sqrt(2 * _VARIANCE / _SHARE)[kind].astype(np.float32)
             yield np.cos(points @ frequencies.astype(np.float32) + phases) * amplitudes
-
-
-def fit_smooth(
-    features: Features, stand_ins: Array, *, targets: Array, weights: Array, blocks: int, seed: int
-) -> Smooth:
-    """Fit to drivers by station and month (NaN if unknown), with a weight for each station."""
-    with threadpool_limits(1):
-        model = _with_trend(features, stand_ins, targets, seed)
-        rest = targets - model._trend(features, stand_ins)
-        rest = np.where(np.isnan(rest), np.nanmean(rest, axis=1, keepdims=True), rest)
-        seasonal = _by_season(rest, features).reshape(len(rest), -1)
-        count = blocks * WAVES_A_BLOCK
-        kernel: Array = np.diag(_NOISE * count / weights).astype(np.float32)
-        for _, waves in zip(range(blocks), model._waves(features), strict=False):
-            kernel += waves @ waves.T
-        dual = np.linalg.solve(kernel.astype(float), seasonal).astype(np.float32)
-        parts = [w.T @ dual for _, w in zip(range(blocks), model._waves(features), strict=False)]
-    # Half precision halves the file and moves ET0 by less than 0.001 mm/day.
-    return replace(model, weights=(np.vstack(parts) * np.sqrt(count)).astype(np.float16))
-
-
-def _with_trend(features: Features, stand_ins: Array, targets: Array, seed: int) -> Smooth:
-    """A model with its scales and trend, and no waves yet."""
-    known = ~np.isnan(targets).any(axis=-1).ravel()
-    inputs = _trend_inputs(features, stand_ins)[known]
-    wanted = targets.reshape(len(known), -1)[known]
-    centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
-    scaled = (inputs - centre) / spread
-    penalty = _TREND_PENALTY * len(inputs) * np.eye(len(centre))
-    slopes = np.linalg.solve(scaled.T @ scaled + penalty, scaled.T @ wanted) / spread[:, None]
-
-    descriptors, scale = _descriptors(features)
-    typical = np.sqrt(2 * (descriptors / scale).var(axis=0).sum()) + 1e-6
-    return Smooth(
-        seed=seed,
-        trend_low=inputs.min(axis=0),
-        trend_high=inputs.max(axis=0),
-        trend=np.vstack([slopes, wanted.mean(axis=0) - centre @ slopes]),
-        centre=descriptors.mean(axis=0),
-        scale=scale * typical * _LIKENESS_SCALE,
-        weights=np.empty((0, 0)),
-    )
-
-
-def _trend_inputs(features: Features, stand_ins: Array) -> Array:
-    columns = matrix(features.columns(position=False))
-    return np.hstack([stand_ins.reshape(len(columns), -1), columns])
 
 
 def _descriptors(features: Features) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from etmap.arrays import Array, floats
+from etmap.climate.world import sheltered
 from etmap.estimate import drivers
 from etmap.estimate.model import intervals
 from etmap.estimate.model.boosted import Boosted
@@ -17,6 +18,7 @@ from etmap.estimate.model.local import LocalCheck, local_shift
 from etmap.estimate.model.measured_drivers import conditioned
 from etmap.estimate.normals import Normals, shape_of
 from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather
+from etmap.settings.estimating import MethodSettings
 
 Predictor = Boosted | Learned
 
@@ -44,20 +46,17 @@ class MeanYear:
         year = self.weather
         return {name: getattr(year, name) / shape_of(name, year) for name in INPUT_FIELDS}
 
-    def at_records(
-        self, records: Weather, *, cells: Indices, step_half_widths: Array
-    ) -> tuple[Array, Array]:
-        """ET0 and its half-width for single days or months, each on its own temperatures.
-
-        Humidity, wind and radiation move from their monthly means with the record's temperatures.
-        """
+    def completed(self, records: Weather, *, cells: Indices) -> Weather:
+        """Single days or months, with what they lack moved from its mean by their temperatures."""
         levels = self._levels
         guesses = {name: levels[name].take(cells) * shape_of(name, records) for name in levels}
-        whole = drivers.filled(records, **guesses)
-        et0 = np.maximum(whole.penman_monteith() + self.extra_et0.take(cells), 0)
-        weather_noise = self.slopes.reshape(-1, 3)[cells] * step_half_widths * ~records.measured()
-        squared = self.half_width.take(cells) ** 2 + (weather_noise**2).sum(axis=1)
-        return et0, np.sqrt(squared) * (et0 + 1) / (self.et0.take(cells) + 1)
+        return drivers.filled(records, **guesses)
+
+    def half_width_of(self, et0: Array, *, cells: Indices, step_half_widths: Array) -> Array:
+        """For the ET0 of single days or months, given what their step adds to each driver's."""
+        weather_noise = self.slopes.reshape(-1, 3)[cells] * step_half_widths
+        squared = self.half_width.take(cells) ** 2 + np.einsum("rd,rd->r", *[weather_noise] * 2)
+        return floats(np.sqrt(squared) * (et0 + 1) / (self.et0.take(cells) + 1))
 
 
 @dataclass(frozen=True)
@@ -67,26 +66,44 @@ class Model:
     predictor: Predictor
     domain: Domain
     covariance: Array  # of the drivers' errors at held-out stations
-    factor: Array  # coefficients for `intervals.factor_inputs`
+    factor: dict[str, float]  # coefficients of `intervals.factor_inputs`
     about: dict[str, Any]  # how it was trained and how it scored
+    # Whether its wind is that of open sites. Users' models give the wind of their own stations.
+    open_wind: bool = False
 
-    def mean_year(self, normals: Normals) -> MeanYear:
-        """Estimates for usable stations, from all that they and their neighbours have measured."""
-        features = Features.of(normals)
-        expected, extra_et0 = self.predictor.predict(normals, features)
-        shift, local_check = local_shift(normals, expected, extra_et0)
-        best, covariance = conditioned(
-            expected + shift,
-            measured=drivers.drivers_of(normals.weather),
-            covariance=self.covariance,
-        )
-        weather = drivers.completed(normals.weather, best)
+    def mean_year(
+        self, normals: Normals, settings: MethodSettings, *, local: bool = True
+    ) -> MeanYear:
+        """Estimates for usable stations, from what they and, if `local`, the others measured."""
+        features, measured = Features(normals), drivers.drivers_of(normals.weather)
+        in_the_open, extra_et0 = self.predictor.predict(features)
+        expected = in_the_open
+        if self.open_wind and settings.site == "farm":
+            expected = on_farmland(in_the_open, features)
+        shift, check = np.zeros_like(expected), None
+        if local:
+            shift, check = local_shift(normals, expected, extra_et0)
+        expected = expected + shift
+        if self.open_wind:  # an anemometer shows the exposure, so `site` has no say
+            exposed = ~np.isnan(normals.weather.u2).all(axis=1)
+            expected[exposed, :, drivers.WIND] = in_the_open[exposed, :, drivers.WIND]
+        best, covariance = conditioned(expected, measured=measured, covariance=self.covariance)
+        weather = drivers.completed(normals.weather.with_wind(settings.assume_wind), best)
         slopes = drivers.sensitivities(weather, best)
         distance_km, outside = self.domain.distance_km(normals), self.domain.outside(normals)
         inputs = intervals.factor_inputs(
-            normals, features, distance_km=distance_km, et0=weather.penman_monteith()
+            self.factor, features, normals, distance_km=distance_km, et0=weather.penman_monteith()
         )
-        half_width = intervals.spread_of(slopes, covariance) * np.exp(inputs @ self.factor)
+        factor = np.exp(np.einsum("smt,t->sm", inputs, list(self.factor.values())))
+        half_width = intervals.spread_of(slopes, covariance) * factor
         half_width *= intervals.widening(normals, outside=outside)
         far = distance_km > FAR_KM
-        return MeanYear(weather, extra_et0, half_width, slopes, outside, far, shift, local_check)
+        return MeanYear(weather, extra_et0, half_width, slopes, outside, far, shift, check)
+
+
+def on_farmland(in_the_open: Array, features: Features) -> Array:
+    """The drivers with their wind sheltered."""
+    u2 = np.maximum(in_the_open[..., drivers.WIND].T, 0.3) ** 2
+    farm = in_the_open.copy()
+    farm[..., drivers.WIND] = np.sqrt(sheltered(u2, shelter=features.world["world_shelter"].T)).T
+    return farm

@@ -33,10 +33,6 @@ class HeldOut:
     extra_et0: Array
     distance_km: Array
 
-    def et0(self, normals: Normals) -> Array:
-        """From temperatures alone."""
-        return _et0(normals, self.drivers, self.extra_et0)
-
 
 def train(examples: Examples, fit: Fit, *, seed: int, report: Report) -> Model:
     """A model with calibrated intervals, and its held-out scores in `about`."""
@@ -59,21 +55,28 @@ def train(examples: Examples, fit: Fit, *, seed: int, report: Report) -> Model:
         report(next(fits), FOLDS * len(splits) + 1)
         return fit(training)
 
-    trials = [_held_out(examples, folds, reported_fit) for folds in splits]
+    trials = [held_out(examples, folds, reported_fit) for folds in splits]
+    return calibrated(reported_fit(examples), examples, trials, held_out_degrees=degrees, seed=seed)
+
+
+def calibrated(
+    predictor: Predictor, examples: Examples, trials: list[HeldOut], **about: object
+) -> Model:
+    """The predictor with intervals that cover the trials' errors. The first trial is scored."""
     covariance = error_covariance((examples.drivers - trials[0].drivers)[examples.observed])
-    about = {
+    weather = examples.normals.weather
+    estimates = {
+        "model": _et0(examples.normals, trials[0].drivers, trials[0].extra_et0),
+        "hargreaves": weather.hargreaves(),
+        "pmt": weather.pmt(),
+    }
+    about |= {
         "stations": len(examples),
         "scored_stations": int(examples.observed.sum()),
-        "held_out_degrees": degrees,
-        "seed": seed,
-        "scores": {
-            "model": scores_on(examples, trials[0].et0(examples.normals)),
-            "hargreaves": scores_on(examples, examples.normals.weather.hargreaves()),
-            "pmt": scores_on(examples, examples.normals.weather.pmt()),
-        },
+        "scores": {name: scores_on(examples, et0) for name, et0 in estimates.items()},
     }
     factor = _interval_factor(examples, trials, covariance)
-    return Model(reported_fit(examples), Domain.around(examples.normals), covariance, factor, about)
+    return Model(predictor, Domain.around(examples.normals), covariance, factor, about)
 
 
 def scores_on(examples: Examples, et0: Array) -> dict[str, float]:
@@ -83,9 +86,9 @@ def scores_on(examples: Examples, et0: Array) -> dict[str, float]:
     return {name: round(scores[name], 4) for name in ("rmse", "mae", "bias")}
 
 
-def from_temperatures(predictor: Predictor, normals: Normals, features: Features) -> Array:
-    """A predictor's ET0 by station and month, as if nothing but temperatures were known."""
-    return _et0(normals, *predictor.predict(normals, features))
+def from_temperatures(predictor: Predictor, features: Features) -> Array:
+    """A predictor's ET0 by station and month, as if no driver were measured."""
+    return _et0(features.normals, *predictor.predict(features))
 
 
 def _et0(normals: Normals, expected: Array, extra_et0: Array) -> Array:
@@ -93,21 +96,22 @@ def _et0(normals: Normals, expected: Array, extra_et0: Array) -> Array:
     return floats(np.maximum(et0 + extra_et0, 0))
 
 
-def _held_out(examples: Examples, folds: Indices, fit: Fit) -> HeldOut:
+def held_out(examples: Examples, folds: Indices, fit: Fit) -> HeldOut:
+    """Each fold's stations, as seen by a predictor that is fitted to the others."""
     held = HeldOut(
         np.empty_like(examples.drivers), np.empty_like(examples.et0), np.empty(len(examples))
     )
     for fold in range(FOLDS):
         out = folds == fold
         training, tested = examples[~out], examples[out]
-        held.drivers[out], held.extra_et0[out] = fit(training).predict(
-            tested.normals, tested.features
-        )
+        held.drivers[out], held.extra_et0[out] = fit(training).predict(tested.features)
         held.distance_km[out] = Domain.around(training.normals).distance_km(tested.normals)
     return held
 
 
-def _interval_factor(examples: Examples, trials: list[HeldOut], covariance: Array) -> Array:
+def _interval_factor(
+    examples: Examples, trials: list[HeldOut], covariance: Array
+) -> dict[str, float]:
     scored = examples.observed[:, None] & ~np.isnan(examples.et0)
     inputs, ratios, weights = [], [], []
     for trial in trials:
@@ -121,7 +125,11 @@ def _interval_factor(examples: Examples, trials: list[HeldOut], covariance: Arra
             ratios.append((error / spread)[scored])
             inputs.append(
                 intervals.factor_inputs(
-                    normals, examples.features, distance_km=trial.distance_km, et0=et0
+                    intervals.PRIOR,
+                    examples.features,
+                    normals,
+                    distance_km=trial.distance_km,
+                    et0=et0,
                 )[scored]
             )
             weights.append(np.full(scored.sum(), weight))

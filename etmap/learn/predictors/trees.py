@@ -1,6 +1,8 @@
 """Predictions from regression trees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,24 +29,42 @@ class TreeSum:
     value: Array
     intercept: float
 
+    @classmethod
+    def of(cls, trees: Sequence[Sequence[Any]], *, intercept: float) -> "TreeSum":
+        """From each tree's own `left`, `right`, `feature`, `threshold` and `value`."""
+        sizes = [len(tree[0]) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        left, right, feature, threshold, value = map(np.concatenate, zip(*trees, strict=True))
+        left, right = np.where(left < 0, LEAF, np.stack([left, right]) + np.repeat(roots, sizes))
+        roots, left, right, feature = (n.astype(np.int32) for n in (roots, left, right, feature))
+        return cls(roots, left, right, feature, threshold, value * (left == LEAF), intercept)
+
     def __post_init__(self) -> None:
         forks = np.flatnonzero(self.left != LEAF)
         children = np.stack([self.left[forks], self.right[forks]])
         if np.any(children <= forks) or np.any(children >= len(self.value)):
             raise ValueError("Every branch must lead to a later node.")
 
-    def predict(self, x: Array) -> Array:
-        single = x.astype(np.float32)  # as when the thresholds were chosen
+    def predict(self, x: NDArray[np.floating[Any]]) -> Array:
+        single = np.ascontiguousarray(x, dtype=np.float32)  # as when the thresholds were chosen
+        # A leaf leads back to itself, so that every row can take the same number of steps.
+        is_leaf, nodes = self.left == LEAF, np.arange(len(self.left))
+        children = np.where(is_leaf, nodes, [self.left, self.right]).T.ravel()
+        feature, depth = np.where(is_leaf, 0, self.feature).astype(np.intp), self._depth()
+        if feature.max() >= x.shape[1]:
+            raise ValueError("The trees need more inputs.")
         result = np.empty(len(x))
-        for rows in blocks(len(x), patterns=len(self.roots)):
-            result[rows] = self.value[self._leaves(single[rows])].sum(axis=1)
+        for rows in blocks(len(x), patterns=4 * len(self.roots)):
+            block, at = single[rows], self.roots[:, None].astype(np.intp)
+            starts = np.arange(0, block.size, x.shape[1])
+            for _ in range(depth):
+                goes_right = block.take(starts + feature.take(at)) > self.threshold.take(at)
+                at = children.take(2 * at + goes_right)
+            result[rows] = self.value.take(at).sum(axis=0)
         return result + self.intercept
 
-    def _leaves(self, x: NDArray[np.float32]) -> NDArray[np.int32]:
-        """The leaf that each row reaches in each tree."""
-        nodes = np.tile(self.roots, (len(x), 1))
-        while (moving := self.left[nodes] != LEAF).any():
-            here = nodes[moving]
-            goes_left = x[moving.nonzero()[0], self.feature[here]] <= self.threshold[here]
-            nodes[moving] = np.where(goes_left, self.left[here], self.right[here])
-        return nodes
+    def _depth(self) -> int:
+        depth, level = 0, self.roots
+        while len(forks := level[self.left[level] != LEAF]):
+            depth, level = depth + 1, np.unique([self.left[forks], self.right[forks]])
+        return depth
