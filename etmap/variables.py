@@ -26,7 +26,7 @@ class Unit:
     is_amount: bool = field(default=False, compare=False)  # it was written in one of those
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """A column that a table may hold. The first of its units is the canonical one."""
 
@@ -113,6 +113,7 @@ DEPTH = (
     Unit("in/month", "inch/month, inches/month", 25.4, per="month"),
     Unit("0.1 mm", "", 0.1, amounts="0.1 mm, tenths mm"),
     Unit("cm/day", "", 10, amounts="cm"),
+    Unit("mm/h", "", 24),
 )
 LATITUDE = (
     Unit("°N", "°, north, dd, decimal, dms"),

@@ -38,25 +38,17 @@ def as_days(table: Table, station: _Stations, lon: NDArray[Any]) -> tuple[Table,
     if np.isnat(dates).any():
         return table, station
     stamps = as_seconds(dates)
-    timed = (
-        stamps // DAY * DAY + frame["time"].to_numpy().astype("m8[s]").astype(np.int64)
-        if "time" in frame
-        else stamps
-    )
-    if not (timed % DAY).any() and not table.clock.marks_end:
+    clock = frame["time"].dt.total_seconds().to_numpy(np.int64) if "time" in frame else stamps % DAY
+    if not clock.any() and not table.clock.marks_end:
         return table, station
     ahead = lon[station] / 15 * _HOUR
-    key = timed + station.astype(np.int64) * _APART
+    key = station.astype(np.int64) * _APART + stamps // DAY * DAY + clock
     if len(pd.unique(key)) >= _FEWEST_READINGS * len(pd.unique(key // DAY)):
-        if table.clock.marks_end or (timed - stamps // DAY * DAY == DAY).any():  # hours 1 to 24
+        if table.clock.marks_end or clock.max() == DAY:  # hours 1 to 24
             key -= 1
         if table.clock.in_utc:
-            key += (
-                np.where(np.abs(ahead) > _SPLITS_DAYLIGHT, np.round(ahead / _HOUR), 0).astype(
-                    np.int64
-                )
-                * _HOUR
-            )
+            hours = np.where(np.abs(ahead) > _SPLITS_DAYLIGHT, np.round(ahead / _HOUR), 0)
+            key += hours.astype(np.int64) * _HOUR
         return _reduced(table, key)
     if table.clock.in_utc:
         stamps = stamps + DAY * _is_local_midnight(stamps, ahead)
@@ -81,45 +73,34 @@ def _calendar(days: NDArray[np.int64]) -> dict[str, Any]:
 
 
 def _reduced(table: Table, key: NDArray[np.int64]) -> tuple[Table, _Stations]:
-    names = [name for name in (*WEATHER, "tmean") if name in table.frame]
-    # Rows of one time may repeat or complete each other.
-    rows = table.frame[names].assign(line=table.frame.index).groupby(key).first()
-    lines, columns, findings = by_day(rows.pop("line")).first(), dict(table.columns), []
-    for name in names:
-        wrong = ~rows[name].between(*_READING_LIMITS.get(name, STATION_COLUMNS[name].limits))
-        # Many wrong readings mean a wrong unit, which the checks of the days will name.
-        if (wrong & rows[name].notna()).sum() <= SUSPICIOUS_SHARE * rows[name].count():
-            rows[name] = rows[name].mask(wrong)
-    if {"tmean", "rh"} <= {*names} and {"ea", "tdew"}.isdisjoint(names):
-        rows["ea"] = (
-            saturation_pressure(rows["tmean"].to_numpy()) * rows["rh"].clip(upper=100) / 100
-        )
+    readings, columns, findings = _readings(table, key), dict(table.columns), []
+    lines = by_day(readings.pop("line")).first()
+    if {"tmean", "rh"} <= {*readings} and {"ea", "tdew"}.isdisjoint(readings):
+        saturated = saturation_pressure(readings["tmean"].to_numpy())
+        readings["ea"] = saturated * readings["rh"].clip(upper=100) / 100
         columns["ea"] = replace(columns["rh"], variable="ea", unit="kPa", declared=True)
     days = pd.DataFrame(index=lines.index)
-    for name in rows.columns.drop("tmean", errors="ignore"):
-        if name in ("rs", "sunshine", "et0", "rain") and _adds_up(table, name):
-            if is_running_total(rows[name]) or _repeats_all_day(rows[name]):
-                message = (
-                    f"{table.name}: {columns.pop(name).header!r} is the total of the day or of "
-                    "the day so far, not the amount of each row, and is not used."
-                )
-                findings.append(Finding(f"{name}-column", message))
-                continue
-            days[name] = daily(_dark_by_night(rows[name], name), "sum")
+    for name, values in readings.drop(columns="tmean", errors="ignore").items():
+        if not _adds_up(table, str(name)):
+            days[name] = daily(values, _EXTREMES.get(str(name), "mean"))
+        elif not (is_running_total(values) or _repeats_all_day(values)):
+            days[name] = daily(values, "sum")
         else:
-            days[name] = daily(_dark_by_night(rows[name], name), _EXTREMES.get(name, "mean"))
-    if "tmean" in rows:
-        enough = by_day(rows["tmean"]).count() >= _FEWEST_FOR_EXTREMES
+            message = (
+                f"{table.name}: {columns.pop(str(name)).header!r} is the total of the day or of "
+                "the day so far, not the amount of each row, and is not used."
+            )
+            findings.append(Finding(f"{name}-column", message))
+    if "tmean" in readings:
+        enough = by_day(readings["tmean"]).count() >= _FEWEST_FOR_EXTREMES
         for name in ("tmax", "tmin"):
-            sampled = daily(rows["tmean"], _EXTREMES[name]).where(enough)
+            sampled = daily(readings["tmean"], _EXTREMES[name]).where(enough)
             days[name] = days[name].fillna(sampled) if name in days else sampled
             columns.setdefault(name, replace(columns["tmean"], variable=name))
         del columns["tmean"]
     station, day = np.divmod(days.index.to_numpy() + _APART // DAY // 2, _APART // DAY)
     calendar = _calendar(day - _APART // DAY // 2)
     whole = days.notna().any(axis="columns").to_numpy()
-    if not whole.any():
-        raise InputError(f"{table.name}: its readings cover no whole day. {RULE}")
     if not whole.all():
         dates = some_of(np.unique(calendar["date"][~whole]).astype("datetime64[D]"), 3)
         message = (
@@ -132,15 +113,38 @@ def _reduced(table: Table, key: NDArray[np.int64]) -> tuple[Table, _Stations]:
     return table.with_findings(findings), station[whole].astype(np.int32)
 
 
+def _readings(table: Table, key: NDArray[np.int64]) -> pd.DataFrame:
+    """The possible values, and the line, of each station and time."""
+    names = [name for name in (*WEATHER, "tmean") if name in table.frame]
+    by_time = table.frame[names].assign(line=table.frame.index).groupby(key)
+    readings = by_time.first()
+    # Rows may repeat or complete each other, and an hour comes twice when the clocks go back.
+    clashes = (by_time[names].max() > by_time[names].min()).any(axis="columns")
+    if clashes.mean() > 0.05:
+        raise InputError(
+            f"{table.place(readings['line'][clashes].iloc[0])}: its time comes again with other "
+            f"values, as many do. If there are several stations, add a column that names them."
+        )
+    for name in names:
+        values = readings[name]
+        possible = values.between(*_READING_LIMITS.get(name, STATION_COLUMNS[name].limits))
+        # Many wrong readings mean a wrong unit, which the checks of the days will name.
+        if possible.sum() >= (1 - SUSPICIOUS_SHARE) * values.count():
+            values = values.where(possible)
+        readings[name] = _dark_by_night(values) if name in ("rs", "sunshine") else values
+    return readings
+
+
 def _adds_up(table: Table, name: str) -> bool:
     """Whether readings are each row's own amount, rather than a rate to average."""
-    reading = table.columns[name]
+    if (reading := table.columns.get(name)) is None:
+        return False
     if name == "rs" and not reading.declared:
         raise InputError(
             f"{table.name}: column {reading.header!r} could be a rate or each row's amount. Say "
             f"which, as with {option('unit', {name: 'W/m2'})} or {option('unit', {name: 'MJ/m2'})}."
         )
-    return reading.is_amount or not reading.declared
+    return reading.is_amount or (name in ("sunshine", "et0", "rain") and not reading.declared)
 
 
 def _repeats_all_day(amounts: pd.Series) -> bool:
@@ -149,18 +153,12 @@ def _repeats_all_day(amounts: pd.Series) -> bool:
     return bool((days.max() == days.min())[wet].mean() > 0.5)
 
 
-def _dark_by_night(readings: pd.Series, name: str) -> pd.Series:
+def _dark_by_night(readings: pd.Series) -> pd.Series:
     """Some stations leave the sun's readings blank, or a little below zero, at night."""
-    if name not in ("rs", "sunshine"):
-        return readings
     readings = readings.clip(lower=0)
-    weeks, hour = readings.index // (30 * DAY), readings.index % DAY // _HOUR
-    lit = (
-        readings.groupby([weeks, hour]).transform("max")
-        > readings.groupby(weeks).transform("max") / 10
-    )
+    month, hour = readings.index // (30 * DAY), readings.index % DAY // _HOUR
+    brightest = readings.groupby(month).transform("max")
+    is_lit = readings.groupby([month, hour]).transform("max") > brightest / 10
     # A single daily value, or a sensor that is out, lights fewer hours than a short day has.
-    has_daylight = (
-        pd.Series(hour, readings.index).where(lit).groupby(weeks).transform("nunique") >= 5
-    )
-    return readings.mask(readings.isna() & ~lit & has_daylight, 0)
+    hours_lit = pd.Series(hour, readings.index).where(is_lit).groupby(month).transform("nunique")
+    return readings.mask(readings.isna() & ~is_lit & (hours_lit >= 5), 0)

@@ -110,14 +110,14 @@ def with_zeros_restored(tables: list[list[Mention]], lists: list[list[Mention]])
 def identify(mentions: Sequence[Mention]) -> tuple[list[Mention], list[Finding]]:
     """The mentions with their final ids: one id to a station, and one station to an id."""
     ids = [mention.station for mention in mentions]
-    for indices in _grouped(map(_without_slips, ids)).values():
+    for indices in _repeated(map(_without_slips, ids)).values():
         group = [mentions[index] for index in indices]
         if _are_one_place(group):
             spelling = commonest((mention.station, mention.rows) for mention in group)
             for index in indices:
                 ids[index] = spelling
     namesakes = []
-    for station, indices in _grouped(ids).items():
+    for station, indices in _repeated(ids).items():
         group = [mentions[index] for index in indices]
         if not _are_one_place(group):
             _refuse_shared_id(group)
@@ -182,11 +182,12 @@ def _without_slips(name: str) -> str:
     return " ".join(plain(name).split()).rstrip(".")
 
 
-def _grouped(keys: Iterable[str]) -> dict[str, list[int]]:
+def _repeated(keys: Iterable[str]) -> dict[str, list[int]]:
+    """The positions of each key that comes more than once."""
     groups = defaultdict(list)
     for index, key in enumerate(keys):
         groups[key].append(index)
-    return groups
+    return {key: own for key, own in groups.items() if len(own) > 1}
 
 
 def _are_one_place(group: list[Mention]) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -131,12 +132,13 @@ def _without_gauge_tables(tables: list[Table], options: ReadOptions) -> list[Tab
 
 
 def _blank_gauges(rows: Rows) -> None:
+    """Drop the rain of stations that have nothing else, which the checks then leave out."""
+
+    def has(name: str) -> Any:
+        return name in rows and rows.per_station(~np.isnan(rows[name]))[rows["station"]] > 0
+
     if "rain" in rows:
-        has_more = sum(rows.per_station(~np.isnan(rows[n])) for n in ("tmin", "et0") if n in rows)
-        has_tmax = "tmax" in rows or "et0" in rows
-        rows.blank(
-            "rain", ~np.broadcast_to(has_more * has_tmax > 0, len(rows.sites))[rows["station"]]
-        )
+        rows.blank("rain", np.logical_not((has("tmax") & has("tmin")) | has("et0")))
 
 
 def _is_own_result(table: Table) -> bool:

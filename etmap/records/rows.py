@@ -12,6 +12,7 @@ from etmap.messages import option, station_label
 from etmap.physics.calendar import MONTH_NAMES, days_in_month, mid_month_day
 from etmap.records.days import as_days
 from etmap.records.stationset import STEPS
+from etmap.tables.subdaily import RULE
 from etmap.tables.table import Table
 from etmap.tables.times import times_of
 from etmap.variables import WEATHER
@@ -98,6 +99,8 @@ def gather(
         table, stations[source] = as_days(table, stations[source], lon)
         parts.append(_arrays(table, source, stations[source]))
         tables[source] = replace(table, frame=pd.DataFrame(index=range(len(table.frame))))
+    if not any(map(len, stations)):
+        raise InputError(f"{tables[0].name}: its readings cover no whole day. {RULE}")
     columns = {}
     for name in dict.fromkeys(name for part in parts for name in part):
         pieces = [

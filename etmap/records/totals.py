@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from etmap.errors import Finding
 from etmap.messages import counted
@@ -27,22 +29,19 @@ def with_totals_as_rates(rows: Rows) -> None:
                 alike[reading.header.casefold(), reading.unit].append(source)
         for sources in alike.values():
             own = months & np.isin(rows["source"], sources) & (rows[name] > 0)
-            if name == "rain" or (
-                own.any() and np.mean(rows[name][own] > _most_in_a_day(rows, name, own)) >= 0.5
-            ):
+            if name == "rain" or _is_too_much_for_days(rows, name, own):
                 rows.columns[name] = np.where(own, rows[name] / rows.month_days(), rows[name])
                 for source in set(sources) - set(np.unique(rows["source"][~months])):
                     _relabel(rows, source, name, "/day", "/month")
 
 
 def without_impossible_rain(rows: Rows) -> list[Finding]:
-    """Set aside rain that cannot be. That stops nothing, as ET0 does not depend on it."""
+    """Set aside rain that cannot be. That stops nothing, as ET0 can do without it."""
     if "rain" not in rows:
         return []
     rain, is_day = rows["rain"], rows["step"] == DAILY
-    wrong = (rain < 0) | (
-        rain > np.where(is_day, STATION_COLUMNS["rain"].limits[1], _WETTEST_MONTH)
-    )
+    most = np.where(is_day, STATION_COLUMNS["rain"].limits[1], _WETTEST_MONTH)
+    wrong = (rain < 0) | (rain > most)
     for source in np.unique(rows["source"][is_day]):
         reading = rows.tables[source].columns.get("rain")
         if reading and reading.unit.endswith("/month"):
@@ -58,13 +57,13 @@ def without_impossible_rain(rows: Rows) -> list[Finding]:
     return [Finding("rain-column", message)]
 
 
-def _most_in_a_day(rows: Rows, name: str, own: np.ndarray) -> np.ndarray | float:
-    most = STATION_COLUMNS[name].limits[1]
-    if name != "et0":
-        return most
-    # A winter's totals are small. The sun's whole energy, and a strong dry wind, bound a day.
-    ra = extraterrestrial_radiation(lat=rows.lat(own), day=rows.day_of_year(own))
-    return np.asarray(np.fmin(0.408 * ra + 3, most))
+def _is_too_much_for_days(rows: Rows, name: str, own: NDArray[np.bool_]) -> bool:
+    most: Any = STATION_COLUMNS[name].limits[1]
+    if name == "et0":
+        # A winter's totals are small. The sun's whole energy, and a strong dry wind, bound a day.
+        ra = extraterrestrial_radiation(lat=rows.lat(own), day=rows.day_of_year(own))
+        most = np.fmin(0.408 * ra + 3, most)
+    return bool(own.any() and np.mean(rows[name][own] > most) >= 0.5)
 
 
 def _relabel(rows: Rows, source: int, name: str, period: str, by: str) -> None:

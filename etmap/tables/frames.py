@@ -83,15 +83,24 @@ def grid_cells(
     """The table in a grid, whose header may be among its rows or `above` them."""
     limits.check_rows(name, len(frame))
     limits.check_columns(name, frame.shape[1])
-    head = frame.head(HEAD_ROWS).to_numpy(dtype=object)
+    is_typed = [dtype.kind in "fiuM" for dtype in frame.dtypes]
+    # A header among the rows would have made text of the columns of numbers.
+    own = find_header(above, lexicon) if sum(is_typed) > 1 else None
+    is_plain = own is not None and own.score[0]
+    head = [] if is_plain else frame.head(HEAD_ROWS).to_numpy(dtype=object)
     rows = above + [[cell_text(cell) for cell in row] for row in head]
-    header = find_header(rows, lexicon)
+    header = own if is_plain else find_header(rows, lexicon)
     if header is None:
         raise no_header_error(name, rows, lexicon)
     start = header.body_start - len(above)
-    body = frame.set_axis(range(frame.shape[1]), axis="columns")
-    body = body.set_axis(pd.RangeIndex(1, len(frame) + 1)).iloc[start:]
-    typed = [[cell if isinstance(cell, str) else "" for cell in row] for row in head[start:]]
+    body = frame.copy(deep=False)
+    body.columns, body.index = pd.RangeIndex(frame.shape[1]), pd.RangeIndex(1, len(frame) + 1)
+    body = body.iloc[start:] if start else body
+    columns = [[""] * 50 if skip else body[at].array[:50] for at, skip in enumerate(is_typed)]
+    typed = [
+        [cell if isinstance(cell, str) else "" for cell in row]
+        for row in zip(*columns, strict=False)
+    ]
     decimal = decimal_mark(header.names, typed, lexicon)
     return Cells(name, stem, header.names, body, rows[: header.first], decimal, row_word="row")
 

@@ -78,7 +78,7 @@ class Lexicon:
     ) -> None:
         self.glossary, self.options, self._services = glossary, options, services
         self.date_orders: dict[tuple[str, ...], set[str]] = defaultdict(set)  # by row of headers
-        self._names = _by_name(tuple(glossary.values()))
+        self._names = _index_of(tuple(glossary.values()))
         self._meanings: Meanings = {}
         self._matches: dict[str, Column | None] = {}
         self._headers_seen: set[str] = set()
@@ -116,13 +116,7 @@ class Lexicon:
 
     def match_alias(self, header: str) -> Column | None:
         """The same by the glossary alone, whatever the options say."""
-        for text, height in _without_height(header):
-            for name, unit_text, note in _readings(text):
-                variable, rank = self._named(name)
-                unit = find_unit(unit_text, variable.units) if variable and unit_text else None
-                if variable and (unit or not unit_text):
-                    return Column(header, variable, rank, unit, note, height)
-        return None
+        return self._names.match(header)
 
     def columns(
         self, headers: Sequence[str], where: str, only: Container[str] | None = None
@@ -148,7 +142,7 @@ class Lexicon:
         findings = []
         for key, value in self.options.column.items():
             if ("column", key) not in self._applied and value.lower() != _IGNORE:
-                if self._named(key)[0] is None and self._named(value)[0] is None:
+                if self._names.find(key)[0] is None and self._names.find(value)[0] is None:
                     raise self._unknown_variable("column", key)
                 hint = did_you_mean(value, self._headers_seen)
                 raise InputError(
@@ -156,7 +150,7 @@ class Lexicon:
                 )
         for key, value in self.options.unit.items():
             if ("unit", key) not in self._applied:
-                if self._named(key)[0] is None:
+                if self._names.find(key)[0] is None:
                     raise self._unknown_variable("unit", key)
                 given = option("unit", {key: value})
                 message = f"{given} was not used: no such column lacks a unit."
@@ -167,16 +161,13 @@ class Lexicon:
         hint = did_you_mean(key, self.glossary) or f" Choose from {', '.join(self.glossary)}."
         return SettingsError(f"{option(name)}: {key!r} is neither a variable nor a column.{hint}")
 
-    def _named(self, name: str) -> tuple[Variable | None, int]:
-        return self._names.get(squashed(name)) or self._names.get(meaning(name)) or (None, 0)
-
     def _match(self, header: str) -> Column | None:
         meant = self._meanings.get(header_key(header))
         own = self.match_alias(header) if meant is None else self._as_meant(header, meant)
         for _, variable in self._mappings(header):
             return None if variable is None else _as_variable(header, variable, own)
         ignored = (key for key, value in self.options.column.items() if value.lower() == _IGNORE)
-        if own and any(self._named(key)[0] is own.variable for key in ignored):
+        if own and any(self._names.find(key)[0] is own.variable for key in ignored):
             return None
         return own
 
@@ -184,10 +175,13 @@ class Lexicon:
         """A service's column. A unit in the header's brackets comes before the service's own."""
         if (column := self.match_alias(meant)) is None:
             return None
-        inside = (text.strip() for text in _BRACKETS.findall(header))
-        stated = (find_unit(text, column.variable.units) for text in inside if text)
-        unit = next(filter(None, stated), None)
-        return replace(column, header=header, rank=_BY_SERVICE, unit=unit, implied=column.unit)
+        column = replace(column, header=header, rank=_BY_SERVICE, unit=None, implied=column.unit)
+        for text in _BRACKETS.findall(header) if column.variable.kind == "number" else ():
+            if unit := find_unit(text, column.variable.units):
+                return replace(column, unit=unit)
+            if "/" in text or (meaning(text) and not column.implied):  # a unit, but not a known one
+                return replace(column, note=text, implied=None)
+        return column
 
     def _mappings(self, header: str) -> Iterator[tuple[str, Variable | None]]:
         """Each `--column` that names a header, written either way round, and its variable."""
@@ -199,10 +193,10 @@ class Lexicon:
                 continue
             name, wanted = (key, value)
             if key.lower() not in self.glossary and (
-                value.lower() in self.glossary or self._named(key)[0] is None
+                value.lower() in self.glossary or self._names.find(key)[0] is None
             ):
                 name, wanted = value, key
-            if _is_header(wanted, header) and (variable := self._named(name)[0]):
+            if _is_header(wanted, header) and (variable := self._names.find(name)[0]):
                 yield key, variable
 
     def _with_unit_option(self, column: Column, headers: Sequence[str]) -> Column:
@@ -221,7 +215,7 @@ class Lexicon:
             return column
         self._applied.update(("unit", key) for key in keys)
         text = self.options.unit[keys[0]]
-        rest, height = list(_without_height(text))[-1]
+        rest, height = _without_height(text)
         unit = find_unit(re.sub(r"(\bat|@)\s*$", "", rest.strip()), variable.units)
         if unit is None:
             given = option("unit", {keys[0]: text})
@@ -235,7 +229,7 @@ class Lexicon:
             return True
         if meaning(key) == "humidity" and variable.name.startswith("rh") and key.lower() != "rh":
             return True
-        named = self._named(key)[0]
+        named = self._names.find(key)[0]
         # The unit of one file's bare `wind` must not reach another's `u2`, which is in m/s.
         is_either_wind = (
             named and {named.name, variable.name} == _WINDS and column.header.lower() != "u2"
@@ -249,15 +243,32 @@ def header_key(header: str) -> str:
     return squashed(_BRACKETS.sub("", header))
 
 
-@cache
-def _by_name(variables: tuple[Variable, ...]) -> dict[str, tuple[Variable, int]]:
-    """Each variable and its rank, under the spelling and the meaning of each of its names."""
-    names: dict[str, tuple[Variable, int]] = {}
-    for variable in variables:
-        for rank, alias in enumerate([variable.name, *split_list(variable.aliases)]):
-            for key in filter(None, (squashed(alias), meaning(alias))):
-                names.setdefault(key, (variable, rank))
-    return names
+class _NameIndex:
+    """A glossary's variables under the spelling and the meaning of each of their names."""
+
+    def __init__(self, variables: tuple[Variable, ...]) -> None:
+        self._ranked: dict[str, tuple[Variable, int]] = {}
+        for variable in variables:
+            for rank, alias in enumerate([variable.name, *split_list(variable.aliases)]):
+                for key in filter(None, (squashed(alias), meaning(alias))):
+                    self._ranked.setdefault(key, (variable, rank))
+        self.match = lru_cache(maxsize=4096)(self._match)
+
+    def find(self, name: str) -> tuple[Variable | None, int]:
+        """The variable of that name, and the name's rank among its own."""
+        return self._ranked.get(squashed(name)) or self._ranked.get(meaning(name)) or (None, 0)
+
+    def _match(self, header: str) -> Column | None:
+        text, height = _without_height(header)
+        for name, unit_text, note in _readings(text):
+            variable, rank = self.find(name)
+            unit = find_unit(unit_text, variable.units) if variable and unit_text else None
+            if variable and (unit or not unit_text):
+                return Column(header, variable, rank, unit, note, height)
+        return None
+
+
+_index_of = cache(_NameIndex)
 
 
 def unit_names(variable: Variable) -> str:
@@ -277,16 +288,15 @@ def _is_header(text: str, header: str) -> bool:
     return squashed(text) in (squashed(header), header_key(header))
 
 
-def _without_height(header: str) -> Iterator[tuple[str, float | None]]:
+def _without_height(header: str) -> tuple[str, float | None]:
     """The header as it is, or with a sensor's height taken out of it."""
     if found := _HEIGHT_IN_NAME.match(header):
         name = "u2" if found[2] == "2" and found[1].lower() != "wind" else "wind"
-        yield name + header[found.end() :], float(found[2])
-    elif found := _HEIGHT.search(lowered := re.sub(r"(?<=\d)( ?)M", r"\1m", header)):
+        return name + header[found.end() :], float(found[2])
+    if found := _HEIGHT.search(lowered := re.sub(r"(?<=\d)( ?)M", r"\1m", header)):
         rest = f"{lowered[: found.start()]} {lowered[found.end() :]}"
-        yield rest, float(found[1].replace(",", ".")) * (FOOT if found[2] else 1)
-    else:
-        yield header, None
+        return rest, float(found[1].replace(",", ".")) * (FOOT if found[2] else 1)
+    return header, None
 
 
 def _readings(text: str) -> Iterator[tuple[str, str, str]]:
@@ -309,7 +319,7 @@ def _readings(text: str) -> Iterator[tuple[str, str, str]]:
 
 def _as_variable(header: str, variable: Variable, own: Column | None) -> Column:
     """A column that the user has named; its header may still declare a unit and a height."""
-    text, height = next(_without_height(header))
+    text, height = _without_height(header)
     units = (find_unit(unit, variable.units) for _, unit, _ in _readings(text) if unit)
     unit = next(filter(None, units), None)
     note = "" if unit else ", ".join(filter(meaning, _BRACKETS.findall(text)))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -112,7 +112,7 @@ def read_inputs(
 
     def sheets(number: int, own: Input) -> list[Cells]:
         if isinstance(own, InputFile):
-            names = {"file": own.stem, "folders": own.folders, "found": own.found}
+            names: dict[str, Any] = {"file": own.stem, "folders": own.folders, "found": own.found}
             return [replace(c, origin=replace(c.origin, **names)) for c in to_cells(own, lexicon)]
         if has_more_frames:
             return [frames.read_frame(own, lexicon, f"table {number}", f"{row_is} {number}")]

@@ -47,7 +47,9 @@ _SUMMARY_WORDS = (
     "annual, ann, year, yearly, total, totals, sum, mean, average, avg, ave, all, max, min, "
     "maximum, minimum, anual, ano, media, promedio, annuel, annuelle, annee, an, moyenne"
 )
-_TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average", "promedio", "moyenne")
+_TOTAL = re.compile(
+    r"\W*(?:(?:grand\W*)?totals?|sum|mean|average|promedio|moyenne)\W*", re.IGNORECASE
+)
 _NOTE = re.compile(
     r"\*|\W*(?:(?:page|pagina) \d|cont(?:d|inued|inua\w*)\b|(?:source|fuente|fonte|not[ea])s? ?:)"
 )
@@ -97,7 +99,7 @@ def find_unit(text: str, units: tuple[Unit, ...]) -> Unit | None:
 
 @cache
 def _by_spelling(units: tuple[Unit, ...]) -> dict[str, Unit]:
-    found = {}
+    found: dict[str, Unit] = {}
     for unit in reversed(units):
         found |= dict.fromkeys(map(_unit_key, [unit.name, *split_list(unit.spellings)]), unit)
         amount = replace(unit, is_amount=True)
@@ -130,7 +132,7 @@ def is_note(text: str) -> bool:
 
 def is_total(text: str) -> bool:
     """Whether a station's name is only the label of a row that sums or averages the stations."""
-    return squashed(text) in _TOTALS
+    return bool(_TOTAL.fullmatch(text))
 
 
 def is_blank(text: str) -> bool:

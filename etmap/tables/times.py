@@ -118,7 +118,9 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
 
 def holds_dates(cells: Cells, position: int) -> bool:
     """Whether a column holds dates, whatever heads it."""
-    texts = [cell_text(cell) for cell in distinct(cells.body[position])[1][:50]]
+    if pd.api.types.is_datetime64_any_dtype(column := cells.body[position]):
+        return True
+    texts = [cell_text(cell) for cell in distinct(column.iloc[:2000])[1][:50]]
     dates = [split_clock(text)[0] for text in texts if text]
     return 2 * sum(bool(_DATE_SHAPE.search(date)) for date in dates) > len(dates)
 

@@ -31,8 +31,9 @@ _BROUGHT_TO_2M = re.compile(
 def with_footnotes(cells: Cells) -> Cells:
     """The table with its title, and the text under its last numbers, among its `notes`."""
     notes = [*cells.preamble, *cells.notes]
-    for row in cells.body.iloc[-12:].to_numpy(dtype=object)[::-1]:
-        if any(map(is_number, texts := list(map(cell_text, row)))):
+    columns = [column.array for _, column in cells.body.items()]
+    for at in range(len(cells.body))[:-13:-1]:
+        if any(map(is_number, texts := [cell_text(column[at]) for column in columns])):
             break
         notes.append(texts)
     return replace(cells, notes=tuple(notes))

@@ -59,12 +59,10 @@ def read_angles(cells: Cells, column: Column) -> _Floats:
     """Latitudes or longitudes in degrees, north and east positive."""
     raw = cells.body[column.position]
     codes, distinct_cells = distinct(raw)
-    is_numeric = pd.api.types.is_numeric_dtype(raw)
     degrees = np.array(
-        [*distinct_cells[:-1], np.nan] if is_numeric else [np.nan] * len(distinct_cells),
-        dtype=float,
+        pd.to_numeric(np.array(distinct_cells, dtype=object), errors="coerce"), float
     )
-    for code in () if is_numeric else pd.unique(codes):
+    for code in pd.unique(codes[~np.isfinite(degrees[codes])]):
         try:
             degrees[code] = parse_angle(distinct_cells[code], column.variable.name)
         except ValueError as error:

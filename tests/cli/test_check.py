@@ -9,8 +9,8 @@ from etmap import check_stations, estimate_et0
 @pytest.fixture
 def table():
     site = {"station": "007", "lat": 13.73, "lon": 100.5, "month": range(1, 13)}
-    weather = {"Tmax (°F)": 91.4, "tmin": 24, "rh": [70] * 11 + [150], "sunshine": 7, "rain": 3}
-    return pd.DataFrame(site | weather | {"Wind at 10 m (km/h)": 9})
+    weather = {"Tmax (°F)": 91.4, "tmin": 24, "rh": [70] * 11 + [150], "sunshine": 7}
+    return pd.DataFrame(site | weather | {"Wind at 10 m (km/h)": 9, "rain (mm)": 3})
 
 
 def test_check_shows_columns_methods_and_findings(cli, table, tmp_path):
@@ -22,7 +22,7 @@ def test_check_shows_columns_methods_and_findings(cli, table, tmp_path):
         r"Tmax \(°F\) +maximum temperature +°F\n",
         r"tmin +minimum temperature +°C \(assumed\)",
         r"wind speed +km/h, at 10 m",
-        r"rain +rain +mm/month",
+        r"rain \(mm\) +rain +mm/month",
         r"007 +13\.730 +100\.500 +-?\d+ \(DEM\) +12 normal.*penman-monteith 11, boosted 1",
         r"line 13: 007, December: rh 150 % is impossible",
     ):

@@ -59,9 +59,13 @@ def save(tmp_path):
 
 @pytest.fixture(scope="session")
 def load():
-    def run(sources, *, need_position=True, near=None, **options):
+    def run(sources, *, need_position=True, near=None, gauges=False, **options):
         return load_stations(
-            sources, ReadOptions.checked(options), need_position=need_position, near=near
+            sources,
+            ReadOptions.checked(options),
+            need_position=need_position,
+            near=near,
+            gauges=gauges,
         )
 
     return run

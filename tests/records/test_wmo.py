@@ -88,7 +88,7 @@ def test_a_remote_region_reaches_for_twelve_stations(load, made_up):
 
 
 def test_maps_name_the_years_of_the_normals(made_up):
-    assert etmap.make_maps("wmo", "Fiji", rasters_only=True).plan.tags["PERIOD"] == "1991-2020"
+    assert etmap.make_maps("wmo", "Fiji", rasters_only=True).job.tags["PERIOD"] == "1991-2020"
 
 
 def test_files_are_fetched_once(made_up):

@@ -59,10 +59,10 @@ def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
         "lon" not in site and re.search(r"(?i)\blong?(?:itude?)?\b", cells.title)
     ):
         site = {}
-    if (name := name_in(cells.preamble)) and "name" not in columns:
+    if (station := name_in(cells.preamble)) and "name" not in columns:
         if "station" in columns:
-            site["name"] = name
-        cells = replace(cells, origin=replace(cells.origin, station=name))
+            site["name"] = station
+        cells = replace(cells, origin=replace(cells.origin, station=station))
     return cells.with_columns(site)
 
 

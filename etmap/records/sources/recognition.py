@@ -47,7 +47,7 @@ def _confirmed(cells: Cells, service: Service, lexicon: Lexicon, options: ReadOp
         return service.systems[0]
     sample = replace(cells, body=cells.body.iloc[:: len(cells.body) // _SAMPLE + 1])
     misfits = [_misfit(sample, lexicon.with_meanings(own), options) for own in service.systems]
-    best, second = np.argsort(misfits, kind="stable")[:2]
+    best, second = sorted(range(len(misfits)), key=misfits.__getitem__)[:2]
     is_clear = misfits[second] > max(2 * misfits[best], misfits[best] + 3)
     if misfits[best] <= _FROM_CLIMATE and is_clear:
         return service.systems[best]

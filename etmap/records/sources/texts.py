@@ -89,7 +89,8 @@ def _toa5(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
     """Four rows: the logger, then each field's name, unit and statistic."""
     if len(head := _first_rows(text, 4)) < 4:
         raise NoRecordsError(f"{file.name}: has a header but no records under it.")
-    names, meanings = [], {}
+    names: Row = []
+    meanings: dict[str, str] = {}
     for name, unit, statistic in zip(*head[1:], strict=False):
         field = f"{_LOGGER_ENDING.sub('', name.lower())} {statistic.lower()}"
         fitting = (own for key, own in _LOGGER_FIELDS.items() if re.fullmatch(key, field))

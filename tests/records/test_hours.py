@@ -1,0 +1,115 @@
+"""Hourly and logger rows, reduced to days."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from etmap.errors import InputError
+
+SITE = {"lat": 36.85, "lon": -2.4, "elevation": 25}
+
+
+def readings(step="h", days=3):
+    """12 to 28 °C, 500 W/m² for 12 hours, and 6 mm of rain, on each day from 1 June."""
+    times = pd.date_range("2020-06-01", f"2020-06-{days + 1:02}", freq=step, inclusive="left")
+    hour = times.hour + times.minute / 60
+    return pd.DataFrame(
+        {
+            "date": times,
+            "Temperature": 20 - 8 * np.cos((hour - 3) / 12 * np.pi),
+            "rh": 60.0,
+            "u2": 1 + (hour >= 12) * 2.0,
+            "Radiation (W/m2)": np.where((hour >= 6) & (hour < 18), 500.0, -1),
+            "rain": (hour == 6) * 6.0,
+        }
+    )
+
+
+DAY = {"tmax": 28, "tmin": 12, "rh": 60, "ea": 1.48, "u2": 2, "rs": 21.6, "rain": 6}
+
+
+def assert_days(stations, dates=(1, 2, 3), **changed):
+    assert stations.records["date"].dt.day.tolist() == list(dates)
+    for name, value in (DAY | changed).items():
+        assert stations.values(name) == pytest.approx(value, rel=0.01), name
+
+
+@pytest.mark.parametrize("step", ["10min", "h", "3h"])
+def test_readings_become_days(read, step):
+    assert_days(read(readings(step), **SITE))
+
+
+def test_stations_are_reduced_apart_in_any_order(load):
+    both = pd.concat(
+        [readings().assign(station="A", **SITE), readings().assign(station="B", u2=4.0, **SITE)]
+    )
+    stations = load(both.sample(frac=1, random_state=0))
+    assert_days(stations.select(["A"]))
+    assert_days(stations.select(["B"]), u2=4)
+
+
+@pytest.mark.parametrize("form", ["{}", "{:02}00", "{}:00"])
+def test_hour_24_closes_its_day(read, form):
+    table = readings()
+    table["hour"] = (table["date"].dt.hour + 1).map(form.format)
+    assert_days(read(table.assign(date=table["date"].dt.date), **SITE))
+
+
+def test_amounts_are_added_and_blank_nights_are_dark(read):
+    table = readings()
+    flux = table.pop("Radiation (W/m2)")
+    assert_days(read(table.assign(**{"rs (kJ/m2)": flux.where(flux > 0) * 3.6}), **SITE))
+
+
+def test_a_day_may_lose_one_hour_but_not_two(read, said):
+    stations = read(readings().drop([22, 30, 31]), **SITE)
+    assert stations.records["date"].dt.day.tolist() == [1, 3]
+    assert "2020-06-02" in said(stations, "partial-day")
+
+
+def test_a_wild_reading_is_not_the_days_maximum(read):
+    table = readings()
+    table.loc[1, "Temperature"] = 85
+    assert read(table, **SITE).values("tmax") == pytest.approx(28)
+
+
+def test_four_temperatures_a_day_do_not_give_its_extremes(read):
+    with pytest.raises(InputError, match="no tmax and tmin"):
+        read(readings("6h"), **SITE)
+
+
+def test_radiation_needs_its_unit(read):
+    with pytest.raises(InputError, match="--unit rs=W/m2"):
+        read(readings().rename(columns={"Radiation (W/m2)": "rs"}), **SITE)
+
+
+@pytest.mark.parametrize("total", ["cumsum", "sum"])
+def test_the_days_total_on_each_row_is_not_added_up(read, said, total):
+    table = readings()
+    table["rain"] = table.groupby(table["date"].dt.day)["rain"].transform(total)
+    stations = read(table, **SITE)
+    assert "rain" not in stations.records
+    assert "'rain' is the total" in said(stations, "rain-column")
+
+
+def test_hours_in_utc_far_from_greenwich_get_local_days(load):
+    table = readings().assign(lat=35.7, lon=135.0, elevation=50)
+    table["date"] = table["date"].dt.tz_localize("Asia/Tokyo").dt.tz_convert("UTC")
+    assert_days(load(table))
+
+
+def test_the_time_of_an_extreme_does_not_make_hours_of_days(read, days, assert_same):
+    several = pd.concat(days.assign(station=name) for name in "ABCDE")
+    assert_same(read(several.assign(Hora=np.resize([24, 5, 15, 9, 3, 1, 2], 300))), read(several))
+
+
+def test_two_stations_hours_need_a_column_that_names_them(read):
+    with pytest.raises(InputError, match="several stations"):
+        read(pd.concat([readings(), readings().assign(u2=4.0)]), **SITE)
+
+
+def test_a_scrap_of_a_day_stops_a_run_only_if_it_is_all(load, save):
+    scrap = save(readings(days=4).tail(9), "b.csv")
+    assert_days(load([save(readings(), "a.csv"), scrap], **SITE))
+    with pytest.raises(InputError, match="no whole day"):
+        load(scrap, **SITE)
