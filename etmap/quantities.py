@@ -54,6 +54,7 @@ ET0 = Quantity(
     summed=True,
     flow_column="peak_grass_reference_l_s_ha",
 )
+RAIN = Quantity("rain", "Rain", "precipitation", "mm/day", summed=True)
 DISTANCE = Quantity(
     "station_distance",
     "Distance to the nearest station",

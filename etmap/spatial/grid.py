@@ -37,9 +37,14 @@ class Grid:
 
     @classmethod
     def covering(
-        cls, region: Region, resolution: Resolution | None = None, crs: CRS | None = None
+        cls,
+        region: Region,
+        resolution: Resolution | None = None,
+        crs: CRS | None = None,
+        *,
+        origin: tuple[float, float] = (0.0, 0.0),
     ) -> "Grid":
-        """The smallest grid over a region whose edges are whole multiples of the cell size."""
+        """The smallest grid over a region whose edges are whole cells from an origin."""
         crs = crs or (_local_equal_area(region) if resolution and resolution.metric else WGS84)
         west, south, east, north = bounds = _project(region.outline, crs).bounds
         if not np.isfinite(bounds).all():
@@ -48,6 +53,8 @@ class Grid:
             cell = round_size(max(east - west, north - south) / DEFAULT_SIDE)
         else:
             cell = resolution.size / (_metres_per_unit(crs) if resolution.metric else 1)
+        x, y = origin
+        west, east, south, north = west - x, east - x, south - y, north - y
         # The slack keeps 0.3 / 0.1 from counting as just under three cells.
         column, row = math.floor(west / cell + 1e-6), math.ceil(north / cell - 1e-6)
         width = max(math.ceil(east / cell - 1e-6) - column, 1)
@@ -58,7 +65,8 @@ class Grid:
                 f"{MAX_CELLS:,} in all and {MAX_SIDE:,} a side. Use a coarser "
                 f"{option('resolution')}."
             )
-        return cls(crs, round(column * cell, 10), round(row * cell, 10), cell, width, height)
+        left, top = round(x + column * cell, 10), round(y + row * cell, 10)
+        return cls(crs, left, top, cell, width, height)
 
     @property
     def transform(self) -> Affine:

@@ -73,7 +73,8 @@ class ClimateGrids:
     def heights(self, block: Block, dem: Dem) -> Array:
         """The height that each cell's weather is for: the grids' own, or else the DEM's mean."""
         lon, lat = self.lattice.centres(block)
-        ground = dem.sample(lon=lon, lat=lat, cell_km=self.lattice.cell_km).astype(np.float32)
+        side = 1.001 * self.lattice.cell_km  # so that rounding cannot make it a pixel narrower
+        ground = dem.sample(lon=lon, lat=lat, cell_km=side).astype(np.float32)
         if "elevation" not in self.series:
             return ground
         own = self._on_cells("elevation", np.zeros(1, int), block)[0]

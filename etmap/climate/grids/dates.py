@@ -40,6 +40,12 @@ def coarsened(dates: Dates, step: GridStep) -> Dates:
     return {"daily": dates, "monthly": dates // 100 * 100, "normal": month_of(dates) * 100}[step]
 
 
+def months_on(months: Dates, shift: int) -> Dates:
+    """Later or earlier months. Normals go round the year."""
+    years, month = np.divmod(month_of(months) - 1 + shift, 12)
+    return np.where(year_of(months), year_of(months) + years, 0) * 10_000 + (month + 1) * 100
+
+
 def month_lengths(dates: Dates, calendar: str = "standard") -> Array:
     """The days in each date's month."""
     if calendar == "360_day":
@@ -64,6 +70,11 @@ def date_label(date: int) -> str:
     """`March`, `1990-03` or `1990-03-15`."""
     year, month, day = date // 10_000, date // 100 % 100, date % 100
     return f"{year}-{month:02d}-{day:02d}".removesuffix("-00") if year else MONTH_NAMES[month - 1]
+
+
+def span_label(dates: Dates) -> str:
+    """`1990-01 to 1999-12`."""
+    return " to ".join(dict.fromkeys(date_label(int(date)) for date in dates[[0, -1]]))
 
 
 def period_in(name: str) -> tuple[int, int] | None:

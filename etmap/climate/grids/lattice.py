@@ -141,14 +141,14 @@ class Lattice:
         shifted = np.where(columns > count / 2, columns - count, columns)
         return shifted if np.ptp(shifted) < count / 2 else columns
 
-    def covering(self, bounds: Bounds | None) -> Block | None:
+    def covering(self, bounds: Bounds | None, margin: int = 0) -> Block | None:
         """The cells in a box of degrees (west, south, east, north), or None if it is elsewhere."""
         if bounds is None:
             return self.whole
         west, south, east, north = bounds
         lon, lat = np.meshgrid(np.linspace(west, east, 65), np.linspace(south, north, 65))
         rows, columns = self.positions(lon=lon.ravel(), lat=lat.ravel())
-        block = self.around(rows, self.gathered(columns))
+        block = self.around(rows, self.gathered(columns), margin)
         return block if all(block.shape) else None
 
     @cached_property

@@ -72,8 +72,7 @@ class GridSeries:
 
     def span(self) -> str:
         """`1990-01 to 1999-12`."""
-        ends = dict.fromkeys(dates.date_label(int(date)) for date in self.dates[[0, -1]])
-        return " to ".join(ends)
+        return dates.span_label(self.dates)
 
     def read(self, which: Indices, block: Block) -> Array:
         """Some dates' values in etmap's unit, by date, row and column; NaN if impossible."""

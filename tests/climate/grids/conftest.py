@@ -26,7 +26,7 @@ class Truth:
 
     def __post_init__(self):
         lon, lat = np.meshgrid(self.lon, self.lat)
-        self.elevation = open_dem(None).sample(lon=lon, lat=lat, cell_km=111.195 * self.cell)
+        self.elevation = open_dem(None).sample(lon=lon, lat=lat, cell_km=111.2 * self.cell)
         world = world_climate(lon=lon.ravel(), lat=lat.ravel(), elevation=self.elevation.ravel())
         for name in FIELDS:
             setattr(self, name, getattr(world, name).reshape(12, *lon.shape).astype(float))

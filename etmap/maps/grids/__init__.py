@@ -1,0 +1,1 @@
+"""Climate grids as sources of ET0 and rain."""

@@ -1,0 +1,175 @@
+"""ET0 and rain from climate grids, at any places.
+
+Records are averaged on the grids' own cells. The means are then carried to each place and its
+height, and ET0 is worked out there. To that is added the `rest`: what the records' own ET0 has
+beyond the ET0 of their mean weather. So a month is still the mean of its days.
+"""
+
+from abc import abstractmethod
+from functools import cache, partial
+
+import numpy as np
+
+from etmap.arrays import Array
+from etmap.climate.grids import dates
+from etmap.climate.grids.dates import Dates
+from etmap.climate.grids.lattice import Block
+from etmap.climate.grids.series import GridSeries
+from etmap.estimate.weather import INPUT_FIELDS, Weather
+from etmap.maps.grids.cells import GridCells
+from etmap.maps.grids.means import TWELVE_NORMALS, GridRecords, Steps
+from etmap.maps.grids.model_year import model_year
+from etmap.maps.grids.solution import ModelledYear, Solution
+from etmap.maps.grids.tiles import Fields, Tiles
+from etmap.maps.source import ANNUAL_SHARE, Source
+from etmap.maps.timeline import MEAN_YEAR, Span, Timeline
+from etmap.quantities import ET0, RAIN
+from etmap.settings.estimating import MethodSettings
+from etmap.spatial.places import Places
+
+
+class GridSource(Source):
+    """It also answers for times that the grids lack, with their mean year, to guide stations."""
+
+    name = "grids"
+    records: GridRecords
+
+    def _values(self, places: Places, span: Span) -> Array:
+        if not self.records.covers(span):
+            return self.at(places, TWELVE_NORMALS)[span.months]
+        return np.concatenate([self.at(places, steps) for steps in Steps.of(span)])
+
+    @abstractmethod
+    def at(self, places: Places, steps: Steps) -> Array:
+        """In mm/day, by step and place."""
+
+
+class GridRain(GridSource):
+    """Rain on its own cells, and straight between their centres."""
+
+    quantity, uses_elevation = RAIN, False
+
+    def __init__(
+        self, series: GridSeries, records: GridRecords, timeline: Timeline, tiles: Tiles
+    ) -> None:
+        self.series, self.records, self.timeline, self.tiles = series, records, timeline, tiles
+        self.description = f"climate grids of {series.lattice.describe()}"
+
+    def at(self, places: Places, steps: Steps) -> Array:
+        def means(block: Block) -> Fields:
+            def read(days: Dates) -> Fields:
+                return {"rain": self.series.on(days, self.series.step, block)}
+
+            return self.records.means(steps, block, read)
+
+        fields = self.tiles.sample(places, steps, means)
+        return fields.get("rain", np.full((len(steps.dates), len(places)), np.nan, np.float32))
+
+
+class GridEt0(GridSource):
+    """What a station would get from the grids' weather at each place."""
+
+    quantity = ET0
+
+    def __init__(
+        self, cells: GridCells, settings: MethodSettings, timeline: Timeline, rain: GridRain | None
+    ) -> None:
+        self.cells, self.settings, self.timeline, self.rain = cells, settings, timeline, rain
+        self.records, self.tiles, self.method = cells.records, cells.tiles, settings.method
+        if self.method == "auto":
+            self.method = "penman-monteith" if cells.grids.inputs == INPUT_FIELDS else "boosted"
+        self.description = f"{self.method} on climate grids of {cells.grids.lattice.describe()}"
+
+    def at(self, places: Places, steps: Steps) -> Array:
+        solution, rest = self._solved(places, steps)
+        return np.maximum(solution.et0 + rest, 0)
+
+    def half_widths(self, places: Places, span: Span) -> Array:
+        """Of the inputs that are estimated. A grid's own error is not known, and is not in them."""
+        if not self.records.covers(span):
+            return self._solved(places, TWELVE_NORMALS)[0].half_widths("normal")[span.months]
+        solved = ((self._solved(places, steps)[0], steps.step) for steps in Steps.of(span))
+        return np.concatenate([solution.half_widths(step) for solution, step in solved])
+
+    def annual_half_width(self, places: Places) -> Array:
+        """Of the mean year, since the weather of single months mostly evens out."""
+        half_widths = self.half_widths(places, MEAN_YEAR)
+        return np.asarray(ANNUAL_SHARE * MEAN_YEAR.days @ half_widths)
+
+    @property
+    def has_annual_error(self) -> bool:
+        """Only if some input is estimated."""
+        return super().has_annual_error and self.method != "penman-monteith"
+
+    def weather(self, places: Places) -> Weather:
+        """The mean year's, complete and after any warming, by month and place."""
+        return self._solved(places, TWELVE_NORMALS)[0].weather
+
+    def _solved(self, places: Places, steps: Steps) -> tuple[Solution, Array]:
+        """ET0 of the mean weather at some places, and the rest."""
+
+        def solve() -> tuple[Solution, Array]:
+            fields = self.tiles.sample(places, steps, partial(self._tile, steps))
+            own = self.tiles.are_cells(places) and "height" in fields
+            elevation = fields["height"][0].astype(float) if own else places.elevation
+            # A copy, since what the places remember must not hold them, or they are never freed.
+            ground = Places(places.lon, places.lat, elevation, places.xyz)
+            weather = self.cells.carried(fields, steps, ground)
+            if is_mean_year := steps == TWELVE_NORMALS:
+                year = cache(partial(self._modelled, weather, ground))
+            else:
+                year = places.remembered(
+                    (self, "year"), None, lambda: cache(partial(self._year_at, ground))
+                )
+            solution = Solution(self.settings, weather, steps.months, year, is_mean_year)
+            return solution, np.nan_to_num(fields.get("rest", np.zeros(1, np.float32)))
+
+        return places.remembered((self, "solved"), steps, solve)
+
+    def _year_at(self, places: Places) -> ModelledYear:
+        fields = self.tiles.sample(places, "mean year", self.cells.mean_year)
+        return self._modelled(self.cells.carried(fields, TWELVE_NORMALS, places), places)
+
+    def _modelled(self, weather: Weather, places: Places) -> ModelledYear:
+        names = ("tmax", "tmin", "soil_heat", *self.cells.grids.inputs)
+        means = {name: getattr(weather, name) for name in names}
+        if self.rain:
+            means["rain"] = self.rain.at(places, TWELVE_NORMALS)
+        return ModelledYear(weather, model_year(self.settings, places, means))
+
+    def _tile(self, steps: Steps, block: Block) -> Fields:
+        """A tile's mean weather at sea level and, of averaged records, the rest of their ET0."""
+        cells = self.cells
+        if steps.step == self.records.step:
+            return cells.at_sea_level(
+                self.records.means(steps, block, partial(cells.read, block)), block
+            )
+        places = cells.places(block)
+
+        def estimates(block: Block) -> Fields:
+            return {"rows": self._modelled(mean_year(), places).rows}
+
+        def mean_year() -> Weather:
+            fields = self.tiles.kept(block, "mean year", cells.mean_year)
+            return cells.carried(_by_cell(fields), TWELVE_NORMALS, places)
+
+        @cache
+        def year() -> ModelledYear:
+            return ModelledYear(mean_year(), self.tiles.kept(block, "model", estimates)["rows"])
+
+        def et0(fields: Fields, days: Dates) -> Array:
+            weather = cells.weather(_by_cell(fields), days, places)
+            solution = Solution(self.settings, weather, dates.month_of(days) - 1, year)
+            return solution.et0.reshape(-1, *block.shape)
+
+        def read(days: Dates) -> Fields:
+            fields = cells.read(block, days)
+            return fields | {"rest": et0(fields, days)}
+
+        if means := self.records.means(steps, block, read):
+            means["rest"] -= et0(means, np.array(steps.dates))
+        return cells.at_sea_level(means, block)
+
+
+def _by_cell(fields: Fields) -> Fields:
+    return {name: values.reshape(len(values), -1) for name, values in fields.items()}

@@ -1,0 +1,102 @@
+"""Values at any places from a lattice that is worked out a tile at a time, in bounded memory."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from threading import RLock
+
+import numpy as np
+
+from etmap.arrays import Array
+from etmap.climate.grids.lattice import FILL_CELLS, Block, Lattice, Sampler, spread
+from etmap.spatial.places import Indices, Places
+from etmap.spatial.region import Bounds
+
+Fields = dict[str, Array]
+
+_TILE = 256  # cells along each side
+_BYTES_KEPT = 250_000_000
+
+
+class Tiles:
+    """Remembers the tiles that were used last, since a map's strips come back to them."""
+
+    def __init__(self, lattice: Lattice, bounds: Bounds | None, *, own_cells: bool) -> None:
+        self.lattice = lattice
+        self.own_cells = own_cells  # whether the map's cells are the lattice's
+        self._region = lattice.covering(bounds, margin=1) if bounds else None
+        self._kept: OrderedDict[Hashable, Fields] = OrderedDict()
+        self._lock = RLock()
+
+    def sample(self, places: Places, key: Hashable, work_out: Callable[[Block], Fields]) -> Fields:
+        """Fields of (steps, rows, columns) as (steps, places); none if no place is in reach.
+
+        Between the centres, cells with no value are first filled from those beside them.
+        """
+
+        def filled(block: Block) -> Fields:
+            return {name: spread(cells) for name, cells in self.kept(block, key, work_out).items()}
+
+        sampled: Fields = {}
+        for chosen, block, sampler in self._groups(places):
+            if self.own_cells and sampler.on_centres:
+                cells = self.kept(block, key, work_out)
+            else:
+                cells = self.kept(block, (key, "filled"), filled)
+            for name, values in cells.items():
+                if len(chosen) == len(places):
+                    sampled[name] = sampler(values)
+                    continue
+                if name not in sampled:
+                    sampled[name] = np.full((len(values), len(places)), np.nan, np.float32)
+                sampled[name][:, chosen] = sampler(values)
+        return sampled
+
+    def are_cells(self, places: Places) -> bool:
+        """Whether the places are cells of a map on the lattice's own."""
+        return self.own_cells and all(sampler.on_centres for *_, sampler in self._groups(places))
+
+    def kept(self, block: Block, name: Hashable, work_out: Callable[[Block], Fields]) -> Fields:
+        """What is remembered of a block, or else worked out, by one thread at a time."""
+        key = block, name
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = work_out(block)
+            self._kept.move_to_end(key)
+            while len(self._kept) > 1 and self._bytes() > _BYTES_KEPT:
+                self._kept.popitem(last=False)
+            return self._kept[key]
+
+    def _bytes(self) -> int:
+        arrays = {id(cells): cells for fields in self._kept.values() for cells in fields.values()}
+        return sum(cells.nbytes for cells in arrays.values())
+
+    def _groups(self, places: Places) -> list[tuple[Indices, Block, Sampler]]:
+        return places.remembered((self, "groups"), None, lambda: list(self._grouped(places)))
+
+    def _grouped(self, places: Places) -> Iterator[tuple[Indices, Block, Sampler]]:
+        lattice, region = self.lattice, self._region or Block(range(0), range(0))
+        rows, columns = lattice.positions(lon=places.lon, lat=places.lat)
+        reached = lattice.reaches(rows, columns)
+        if lattice.wraps:
+            columns = (columns - region.columns.start) % len(lattice.x) + region.columns.start
+        else:
+            columns = np.clip(columns, 0, len(lattice.x) - 1)
+        rows = np.clip(rows, 0, len(lattice.y) - 1)
+        down, across = rows - region.rows.start, columns - region.columns.start
+        inside = (down >= 0) & (down <= len(region.rows) - 1)
+        inside &= (across >= 0) & (across <= len(region.columns) - 1)
+        tiles = (down // _TILE * 100_000 + across // _TILE) * 2 + inside
+        for tile in np.unique(tiles[reached]):
+            chosen = np.flatnonzero(reached & (tiles == tile))
+            sides = rows[chosen], columns[chosen]
+            if inside[chosen[0]]:  # the whole tile, which other places will share
+                first = chosen[0]
+                sides = _ends(region.rows, down[first]), _ends(region.columns, across[first])
+            block = lattice.around(*sides, FILL_CELLS)
+            yield chosen, block, Sampler(block, rows=rows[chosen], columns=columns[chosen])
+
+
+def _ends(cells: range, offset: float) -> Array:
+    """The first and last cell of the tile that holds an offset into some cells."""
+    first = cells.start + offset // _TILE * _TILE
+    return np.array([first, min(first + _TILE, cells.stop - 1)])
