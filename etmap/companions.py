@@ -1,10 +1,12 @@
-"""The files that GDAL reads along with the one that a user names."""
+"""The files that GDAL reads along with the one that a user names, and paths that it can take."""
 
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 # By the ending of the named file: those of its namesakes that hold some of its content.
 COMPANIONS = {
@@ -12,6 +14,8 @@ COMPANIONS = {
     ".tab": (".dat", ".map", ".id"),
     ".mif": (".mid",),
 }
+# pyogrio drops what comes before a `!`, as an archive's name, and what comes after a `;`.
+_ADDRESS_MARKS = re.compile("[!;]")
 
 
 def with_companions(path: Path) -> list[Path]:
@@ -26,11 +30,36 @@ def with_companions(path: Path) -> list[Path]:
 
 @contextmanager
 def plain_path(path: Path) -> Iterator[Path]:
-    """The path, or that of a copy if it holds a `!`, which pyogrio takes for an archive's end."""
-    if "!" not in str(path):
+    """The path, or that of a copy if pyogrio would take it for an address and open another file."""
+    if not _ADDRESS_MARKS.search(str(path)):
         yield path
         return
     with TemporaryDirectory() as folder:
         for file in with_companions(path):
-            shutil.copyfile(file, Path(folder, file.name.replace("!", "_")))
-        yield Path(folder, path.name.replace("!", "_"))
+            (shutil.copytree if file.is_dir() else shutil.copyfile)(file, _plain(folder, file))
+        yield _plain(folder, path)
+
+
+@contextmanager
+def plain_target(path: Path) -> Iterator[Path]:
+    """The same for a file that pyogrio is to write."""
+    if not _ADDRESS_MARKS.search(str(path)):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        yield _plain(folder, path)
+        shutil.copyfile(_plain(folder, path), path)
+
+
+def _plain(folder: str, path: Path) -> Path:
+    return Path(folder, _ADDRESS_MARKS.sub("_", path.name))
+
+
+def open_netcdf(path: Path, mode: str = "r") -> Any:
+    """A `netCDF4.Dataset`. On Windows the library finds no folder whose name is not ASCII."""
+    import netCDF4
+
+    if str(path.parent).isascii():
+        return netCDF4.Dataset(path, mode)
+    with chdir(path.parent):
+        return netCDF4.Dataset(path.name, mode)

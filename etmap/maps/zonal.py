@@ -12,6 +12,7 @@ from etmap.spatial.places import Mask
 
 _FINE_SIDE = 256  # a small zone is cut into about this many slices, to weigh its edge cells
 _MOST_SLICES = 32  # of one cell
+_EQUATOR_KM, _ECCENTRICITY = 6378.137, 0.0818191908426
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,15 @@ class ZonalStatistics:
 
 
 def area_km2(outline: shapely.Geometry) -> float:
-    """The area on the ellipsoid of polygons in longitude and latitude."""
-    from pyproj import Geod
+    """The area on the WGS 84 ellipsoid of polygons in longitude and latitude."""
+    return float(shapely.transform(shapely.segmentize(outline, 0.05), _equal_area).area)
 
-    dense = shapely.orient_polygons(shapely.segmentize(outline, 0.05))
-    return abs(Geod(ellps="WGS84").geometry_area_perimeter(dense)[0]) / 1e6
+
+def _equal_area(degrees: Array) -> Array:
+    """Km on the cylindrical equal-area map (Snyder 1987, eqs. 3-12 and 10-15)."""
+    sine, e = np.sin(np.radians(degrees[:, 1])), _ECCENTRICITY
+    q = (1 - e**2) * (sine / (1 - (e * sine) ** 2) + np.arctanh(e * sine) / e)
+    return floats(_EQUATOR_KM * np.column_stack([np.radians(degrees[:, 0]), q / 2]))
 
 
 def _cover(window: Grid, outline: shapely.Geometry, slices: int) -> Array:

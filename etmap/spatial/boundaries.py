@@ -1,14 +1,13 @@
 """Reading a region from a vector file, a GeoDataFrame, a country's name or a box."""
 
 import re
-import warnings
 from collections import Counter
 from dataclasses import astuple
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from etmap.companions import with_companions
@@ -16,14 +15,14 @@ from etmap.errors import InputError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.settings.box import Box
 from etmap.spatial.countries import countries, find_country
+from etmap.spatial.places import Mask
 from etmap.spatial.region import Feature, Region
+from etmap.spatial.vector_files import LAYER_MARK, VectorLayer, read_layer
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
-    from pandas import Index
 
 Boundary: TypeAlias = "str | Path | GeoDataFrame"
-LAYER_MARK = "|layername="  # as QGIS writes a layer's source
 # FIELD=VALUE, quoted in any way. A bare value may have an apostrophe, as Murang'a does.
 _SIMPLE_FILTER = re.compile(
     r"""\s*"?(?P<field>\w+)"?\s*==?\s*(?P<quote>['"]?)"""
@@ -35,8 +34,8 @@ _NAME_FIELD = re.compile("name|nom|zone|label|^adm\\d_[a-z]{2}$", re.IGNORECASE)
 def read_region(source: Boundary, *, where: str | None = None, label: str | None = None) -> Region:
     """Read polygons. `where` picks features, and `label` is the field that names them."""
     if not isinstance(source, str | Path):
-        table = source.to_frame("geometry") if hasattr(source, "to_frame") else source
-        return _from_frame(table, "Region", "the boundary table", where=where or None, label=label)
+        origin = "the boundary table"
+        return _region(VectorLayer.of(source, origin), "Region", origin, where=where, label=label)
     if named := named_region(source):
         if where:
             raise InputError(f"{option('where')} needs a boundary file, and {source} is none.")
@@ -46,10 +45,7 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
         hint = did_you_mean(path.name, (country.name for country in countries()))
         raise InputError(f"{path}: no such boundary file, and no country of that name.{hint}")
     sql = where if where and not _SIMPLE_FILTER.fullmatch(where) else None
-    frame, selected = _read_file(path, layer, sql)
-    return _from_frame(
-        frame, path.stem, str(path), where=selected if sql else where or None, label=label
-    )
+    return _region(read_layer(path, layer, sql), path.stem, str(path), where=where, label=label)
 
 
 def named_region(source: str | Path) -> Region | None:
@@ -77,59 +73,16 @@ def boundary_files(source: str | Path) -> list[Path]:
     return with_companions(path) if path.is_file() else []
 
 
-def _read_file(path: Path, layer: str | None, sql: str | None) -> "tuple[GeoDataFrame, Index]":
-    """All features, as only all can show which field names them, and the ids that `sql` picks."""
-    import pyogrio
-    from pyogrio.errors import DataLayerError, DataSourceError
-
-    # GDAL remarks on unclosed rings and the like, all of which are repaired afterwards.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        try:
-            layer = layer or _only_polygon_layer(path, dict(pyogrio.list_layers(path)))
-            read = partial(pyogrio.read_dataframe, path, layer=layer, on_invalid="fix")
-            frame = read(fid_as_index=bool(sql))
-        except (DataSourceError, DataLayerError, ValueError) as error:
-            raise InputError(
-                f"{path}: cannot be read as a boundary. Give a GeoPackage, GeoJSON, KML, or a "
-                f"shapefile with its .shx and .dbf beside it. ({str(error).split(';')[0]})"
-            ) from error
-        try:
-            selected = read(where=sql, fid_as_index=True).index if sql else frame.index
-        except (DataLayerError, ValueError) as error:
-            fields = some_of((field for field in frame if field != "geometry"), 12)
-            raise InputError(
-                f"{path}: cannot apply {option('where', sql)}. Write FIELD=VALUE or "
-                f"\"FIELD IN ('a', 'b')\", with one of the fields {fields}."
-            ) from error
-    if sql and selected.empty:
-        raise InputError(f"{path}: no feature matches {option('where', sql)}.")
-    return frame, selected
-
-
-def _only_polygon_layer(path: Path, kinds: dict[str, str | None]) -> str | None:
-    layers = [name for name, kind in kinds.items() if kind and "Point" not in kind]
-    layers = [name for name in layers if "Polygon" in str(kinds[name])] or layers
-    if len(layers) > 1:
-        raise InputError(
-            f"{path} has several layers ({some_of(layers)}). "
-            f'Name one, as in "{path}{LAYER_MARK}{layers[0]}".'
-        )
-    return layers[0] if layers else None
-
-
-def _from_frame(
-    frame: "GeoDataFrame", name: str, origin: str, *, where: "str | Index | None", label: str | None
+def _region(
+    layer: VectorLayer, name: str, origin: str, *, where: str | None, label: str | None
 ) -> Region:
-    if not hasattr(frame, "geometry") or not hasattr(frame, "columns"):
-        raise InputError(f"{origin} has no geometry. A boundary needs polygons.")
-    frame = frame[~(shapely.is_missing(frame.geometry.array) | frame.geometry.is_empty)]
-    ids, frame = frame.index, frame.reset_index(drop=True)
-    names = np.array(_feature_names(frame, origin, label), dtype=object)
-    if where is not None:
-        chosen = _matches(frame, origin, where) if isinstance(where, str) else ids.isin(where)
-        frame, names = frame[chosen], names[chosen]
+    layer = layer[~(shapely.is_missing(layer.shapes) | shapely.is_empty(layer.shapes))]
+    names = np.array(_feature_names(layer.fields, origin, label), dtype=object)
+    if where:
+        chosen = _matches(layer.fields, origin, where) if layer.picked is None else layer.picked
+        layer, names = layer[chosen], names[chosen]
         name = name if chosen.all() else _selection_name(name, where, list(names))
-    features = [Feature(*pair) for pair in zip(names, _in_degrees(frame, origin), strict=True)]
+    features = [Feature(*pair) for pair in zip(names, _in_degrees(layer, origin), strict=True)]
     region = Region.from_features(name, features) if features else None
     if region is None or not region.features:
         raise InputError(
@@ -139,19 +92,19 @@ def _from_frame(
     return Region(region.features[0].name, region.features) if lone else region
 
 
-def _selection_name(whole: str, where: object, names: list[str]) -> str:
+def _selection_name(whole: str, where: str, names: list[str]) -> str:
     """A title for some of a file's features, which must not pass for all of them."""
-    simple = _SIMPLE_FILTER.fullmatch(where) if isinstance(where, str) else None
+    simple = _SIMPLE_FILTER.fullmatch(where)
     if simple and not simple["value"].isdigit():
         return simple["value"]
     return " and ".join(names) if len(names) == 2 else f"{len(names)} areas of {whole}"
 
 
-def _matches(frame: "GeoDataFrame", origin: str, where: str) -> "np.ndarray":
+def _matches(frame: pd.DataFrame, origin: str, where: str) -> Mask:
     simple = _SIMPLE_FILTER.fullmatch(where)
     if not simple:
         raise InputError(f"{origin}: write where as FIELD=VALUE, or filter the table yourself.")
-    values = frame[_field(frame, origin, simple["field"])].astype(str).dropna()
+    values = frame[_field(frame, origin, simple["field"])].dropna().astype(str)
     texts = values.str.strip().str.removesuffix(".0").str.casefold()
     chosen = frame.index.isin(texts.index[texts == simple["value"].removesuffix(".0").casefold()])
     if not chosen.any():
@@ -160,15 +113,15 @@ def _matches(frame: "GeoDataFrame", origin: str, where: str) -> "np.ndarray":
     return np.asarray(chosen)
 
 
-def _field(frame: "GeoDataFrame", origin: str, wanted: str) -> str:
-    fields = [str(column) for column in frame.columns if column != frame.geometry.name]
+def _field(frame: pd.DataFrame, origin: str, wanted: str) -> str:
+    fields = [str(column) for column in frame.columns]
     for field in sorted(fields, key=lambda field: field != wanted):
         if field.casefold() == wanted.casefold():
             return field
     raise InputError(f"{origin} has no field {wanted}. Its fields are {some_of(fields, 12)}.")
 
 
-def _naming_field(frame: "GeoDataFrame") -> str | None:
+def _naming_field(frame: pd.DataFrame) -> str | None:
     """The text field that best tells features apart, favouring one that is called a name."""
 
     def merit(field: str) -> int:
@@ -178,10 +131,10 @@ def _naming_field(frame: "GeoDataFrame") -> str | None:
     return max(filter(merit, frame.columns), key=merit, default=None)
 
 
-def _feature_names(frame: "GeoDataFrame", origin: str, label: str | None) -> list[str]:
+def _feature_names(frame: pd.DataFrame, origin: str, label: str | None) -> list[str]:
     """A distinct name for each feature, or its number where it has none."""
     field = _field(frame, origin, label) if label else _naming_field(frame)
-    given = [""] * len(frame) if field is None else frame[field].astype(str).fillna("")
+    given = [""] * len(frame) if field is None else frame[field].astype("string").fillna("")
     names = [text.strip() or str(number) for number, text in enumerate(given, start=1)]
     # The first of a name is numbered too, or an islet could pass for its whole province.
     counts, seen = Counter(name.casefold() for name in names), Counter[str]()
@@ -192,27 +145,30 @@ def _feature_names(frame: "GeoDataFrame", origin: str, label: str | None) -> lis
     return names
 
 
-def _in_degrees(frame: "GeoDataFrame", origin: str) -> list[shapely.Geometry]:
-    from pyproj.exceptions import ProjError
+def _in_degrees(layer: VectorLayer, origin: str) -> list[shapely.Geometry]:
+    outlines, crs = layer.shapes, layer.crs
+    if len(outlines) and crs is not None and crs != "EPSG:4326":
+        from pyproj import Transformer
+        from pyproj.exceptions import ProjError
 
-    outlines = frame.geometry
-    if len(frame) and frame.crs is not None and frame.crs != "EPSG:4326":
-        west, south, east, north = frame.total_bounds
+        west, south, east, north = shapely.total_bounds(outlines)
         # Long straight edges bend when reprojected, so they need points along them.
         step = max(east - west, north - south, 1e-6) / 200
         try:
-            outlines = outlines.make_valid().segmentize(step).to_crs(4326)
+            to_degrees = Transformer.from_crs(crs, 4326, always_xy=True).transform
         except ProjError as error:
             raise InputError(
-                f"{origin}: its CRS, {frame.crs.name}, is not tied to the Earth. Assign the "
+                f"{origin}: its CRS, {crs.name}, is not tied to the Earth. Assign the "
                 "right one in QGIS and save the layer again."
             ) from error
-    lon, lat = shapely.get_coordinates(outlines.array).T
+        dense = shapely.segmentize(shapely.make_valid(outlines), step)
+        outlines = shapely.transform(dense, to_degrees, interleaved=False)
+    lon, lat = shapely.get_coordinates(outlines).T
     if not ((np.abs(lon) <= 360.001).all() and (np.abs(lat) <= 90.001).all()):
         cause = (
             "has no CRS, and its coordinates are not longitude and latitude"
-            if frame.crs is None
-            else f"is marked as {frame.crs.name}, which its coordinates do not fit"
+            if crs is None
+            else f"is marked as {crs.name}, which its coordinates do not fit"
         )
         raise InputError(
             f"{origin} {cause}. "

@@ -78,14 +78,19 @@ def _valid_polygons(geometry: shapely.Geometry) -> Array:
 
 
 def _across_date_line(part: shapely.Geometry) -> shapely.Geometry:
-    """Read a step from 179 to -179 as two degrees east, not as most of the way round."""
-    lon = shapely.get_coordinates(part)[:, 0]
+    """Read a step from 179 to -179 as two degrees east, but a box from -170 to 170 as it is."""
+    lon, lat = shapely.get_coordinates(part).T
     if len(lon) and 179.99 < np.abs(lon).max() <= 180:
         part = shapely.transform(part, _onto_date_line)
     steps = np.abs(np.diff(lon))
-    if not ((steps > 300) & (steps < 360)).any():
+    if not len(jumps := steps[(steps > 300) & (steps < 360)]):
         return part
-    return shapely.transform(part, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
+    across = shapely.transform(part, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
+    if part.is_valid != across.is_valid:
+        return part if part.is_valid else across
+    # Either could be meant. It crosses if it is close to the line, and has the squarer shape so.
+    is_squarer = np.ptp(lat) ** 2 < np.ptp(lon % 360) * np.ptp(lon)
+    return across if jumps.min() >= 350 and is_squarer else part
 
 
 def _onto_date_line(xy: Array) -> Array:
@@ -116,4 +121,4 @@ def _gather(polygons: Array, west: float) -> shapely.Geometry:
         shapely.transform(polygon, lambda xy, turn=turn: xy + np.array([360 * turn, 0]))
         for polygon, turn in zip(polygons, turns, strict=True)
     ]
-    return shapely.union_all(moved)
+    return shapely.union_all(moved) if len(moved) > 1 else moved[0]

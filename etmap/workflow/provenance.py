@@ -8,8 +8,9 @@ from typing import Any
 from etmap.export.run_record import Provenance, sha256
 from etmap.settings.base import InMemory
 from etmap.settings.mapping import SourceSettings
-from etmap.spatial.boundaries import LAYER_MARK, boundary_files, split_layer
+from etmap.spatial.boundaries import boundary_files, split_layer
 from etmap.spatial.elevation import raster_files
+from etmap.spatial.vector_files import LAYER_MARK
 from etmap.workflow.stations import source_files
 
 IN_MEMORY = "(table in memory)"

@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import geopandas as gpd
@@ -6,11 +7,12 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from pyproj import CRS
+from pyproj import CRS, Geod
 from shapely import box
 
 from etmap.errors import InputError, LimitError, SettingsError
 from etmap.maps.area import Area
+from etmap.maps.zonal import area_km2
 from etmap.settings.mapping import AreaSettings, Resolution
 from etmap.spatial.boundaries import boundary_files, read_region
 from etmap.spatial.grid import Grid
@@ -254,3 +256,76 @@ def test_an_island_cut_by_the_date_line_is_one_piece():
 def test_a_remote_island_does_not_tilt_the_projection():
     grid = Grid.covering(read_region("Chile"), Resolution.parse("50km"))
     assert grid.to_degrees(np.zeros(1), np.zeros(1))[0] == pytest.approx(-70)
+
+
+@pytest.mark.parametrize(
+    "bounds", [(-170, -60, 170, 60), (-170, 0, 170, 10), (-179, -56, 179, 72), (-160, 0, 160, 1)]
+)
+def test_a_wide_box_is_not_turned_inside_out(bounds):
+    assert read_region(frame(box(*bounds))).bounds == bounds
+
+
+def test_a_coarse_outline_that_only_makes_sense_across_the_date_line():
+    ring = [(160, 0), (165, -5), (-170, -4), (-165, 20), (-175, -2), (170, 15)]
+    assert read_region(frame(shapely.Polygon(ring))).bounds == (160, -5, 195, 20)
+
+
+def test_the_area_of_the_world_and_of_most_of_it():
+    assert area_km2(box(-180, -90, 180, 90)) == pytest.approx(510_065_622)
+    assert area_km2(box(-135, -90, 135, 90)) == pytest.approx(0.75 * 510_065_622)
+
+
+@given(lon=st.floats(-180, 180), lat=st.floats(-80, 80), radius=st.floats(0.001, 9))
+def test_areas_agree_with_the_geodesic_ones(lon, lat, radius):
+    disc = shapely.orient_polygons(shapely.Point(lon, lat).buffer(radius).segmentize(0.05))
+    geodesic = Geod(ellps="WGS84").geometry_area_perimeter(disc)[0] / 1e6
+    assert area_km2(disc) == pytest.approx(geodesic, rel=1e-4)
+
+
+def test_the_kml_folder_that_holds_polygons_is_the_boundary(tmp_path):
+    path = tmp_path / "farm.kml"
+    ring = "<LinearRing><coordinates>1,1 3,1 3,2 1,1</coordinates></LinearRing>"
+    shapes = {
+        "pins": "<Point><coordinates>9,9</coordinates></Point>",
+        "fields": f"<Polygon><outerBoundaryIs>{ring}</outerBoundaryIs></Polygon>",
+    }
+    folders = (
+        f"<Folder><name>{name}</name><Placemark>{shape}</Placemark></Folder>"
+        for name, shape in shapes.items()
+    )
+    path.write_text(
+        f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{"".join(folders)}</Document></kml>'
+    )
+    assert read_region(path).bounds == (1, 1, 3, 2)
+
+
+def test_shapefiles_in_a_folder_of_a_zip_made_on_a_mac(tmp_path):
+    def zipped(**layers):
+        for name, shape in layers.items():
+            frame(shape).to_file(tmp_path / f"{name}.shp")
+        with zipfile.ZipFile(tmp_path / "límites.zip", "w") as archive:
+            for file in sorted(set(tmp_path.iterdir()) - {Path(archive.filename)}):
+                archive.write(file, f"Córdoba/{file.name}")
+                archive.writestr(f"__MACOSX/Córdoba/._{file.name}", b"\0\5\26\7")
+        return archive.filename
+
+    assert read_region(zipped(east=box(5, 5, 6, 6), wells=shapely.Point(0, 0))).bounds[0] == 5
+    both = zipped(west=box(1, 1, 2, 2))
+    with pytest.raises(InputError, match=r"several layers \(east, west\)"):
+        read_region(both)
+    assert read_region(f"{both}|layername=west").bounds[0] == 1
+
+
+@pytest.mark.parametrize("name", ["folders.kml", "insub.zip"])
+def test_boundaries_as_they_were_reported(shared_data, name):
+    assert read_region(shared_data / "cases" / "services" / name).outline.area > 0
+
+
+def test_geojson_reads_the_same_with_and_without_gdal():
+    direct, by_gdal = read_region(PROVINCES), read_region(gpd.read_file(PROVINCES))
+    assert direct.features == by_gdal.features
+
+
+def test_a_cell_too_small_for_arithmetic_is_refused(cli):
+    run = cli("map", "any.csv", "--region", "Peru", "--resolution", "1e-320", "-o", "maps")
+    assert "--resolution 1e-320: it must be above zero" in run.err
