@@ -12,7 +12,7 @@ from etmap.settings.reading import ReadOptions
 
 def stations_of(*tables):
     placed = [table.assign(lat=5.0, lon=20.0) for table in tables]
-    return read_stations(placed, ReadOptions())
+    return read_stations(placed, ReadOptions(no_screening=True))
 
 
 def series(station, years):

@@ -177,10 +177,12 @@ def test_radiation_above_clear_sky_is_valid(read, days):
 @pytest.mark.parametrize(
     ("change", "code"),
     [
-        (lambda t: t.assign(u2=9), "unusual-wind"),
+        (lambda t: t.assign(u2=9), "unusual-level"),
         (lambda t: t.assign(tmin=t["tmin"] - 12), "wide-range"),
-        (lambda t: t.assign(tmax=t["tmax"] + 16, tmin=t["tmin"] + 16), "warm-winter"),
+        (lambda t: t.assign(tmax=t["tmax"] + 16, tmin=t["tmin"] + 16), "unusual-level"),
     ],
 )
-def test_unusual_means_warn(read, normals, change, code):
-    assert [finding.code for finding in read(change(normals.tail(12))).findings] == [code]
+def test_unusual_means_warn_and_are_kept(read, normals, change, code):
+    stations = read(change(normals.tail(12)))
+    assert code in [finding.code for finding in stations.findings]
+    assert stations.records[["tmax", "tmin", "u2"]].notna().all(axis=None)

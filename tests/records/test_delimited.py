@@ -127,7 +127,7 @@ def saved(draw, table):
 @given(st.data())
 def test_any_dialect_reads_back_unchanged(save, data):
     table = data.draw(tables())
-    stations = read_stations([save(data.draw(saved(table)))], ReadOptions())
+    stations = read_stations([save(data.draw(saved(table)))], ReadOptions(no_screening=True))
     assert stations.records["station"].tolist() == table["station"].tolist()
     for name in ("lat", "lon", "elevation"):
         np.testing.assert_allclose(stations.site_values(name), table[name], atol=1e-9)

@@ -7,17 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
-from etmap.messages import option
+from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
+from etmap.records.checks.expected import RADIATION, Expected
 from etmap.records.checks.naming import named
-from etmap.records.checks.units import (
-    fahrenheit_in_the_cold,
-    faint_columns,
-    hours_as_humidity,
-    needless_conversions,
-)
+from etmap.records.checks.units import columns_of
 from etmap.records.rows import DAILY, Rows, refuse_monthly_units_on_days
+from etmap.settings.reading import ReadOptions
 from etmap.tables.bounds import SUSPICIOUS_SHARE, Bounded, set_aside, wrong_column
 from etmap.tables.headers import ColumnReading
 from etmap.variables import STATION_COLUMNS, WEATHER, Unit
@@ -26,44 +23,44 @@ from etmap.variables import STATION_COLUMNS, WEATHER, Unit
 EXTRA_RADIATION, EXTRA_SUNSHINE = 1.5, 1.0
 DARKEST_DAY = 0.005  # of the radiation above the atmosphere; less is a dead sensor
 WINDIEST_MONTH = 20.0  # m/s
+FAILING_DAYS = 3  # in a month
 _Mask = NDArray[np.bool_]
 
 
-def screen_values(rows: Rows, *, doubtful_lat: _Mask, strict: bool) -> list[Finding]:
+def screen_values(rows: Rows, climate: Expected, options: ReadOptions) -> list[Finding]:
     """Set impossible values aside, and refuse columns in a wrong unit.
 
-    The rows must still be in the order of their tables. The sun sets no bounds at stations whose
-    latitude is in doubt.
+    The rows must still be in the order of their tables.
     """
     refuse_monthly_units_on_days(rows, dict(_headers_per(rows, "month")))
     _sunshine_to_hours(rows)
-    edges = np.searchsorted(rows["source"], np.arange(len(rows.tables) + 1))
-    problems, impossible = [], {}
+    problems: list[str] = []
+    impossible, findings = {}, []
     for name in filter(rows.__contains__, WEATHER):
-        data = _bounded(rows, name, doubtful_lat)
+        data = _bounded(rows, name, climate)
         impossible[name] = data.impossible
-        for source in np.unique(rows["source"][impossible[name]]):
-            table, part = rows.tables[source], data.part(slice(*edges[source : source + 2]))
-            reading = table.columns[name]
-            variable = STATION_COLUMNS[reading.variable]
-            problems.append(wrong_column(table.name, variable, reading, part))
-    if not any(problems):
-        problems = [
-            *fahrenheit_in_the_cold(rows, doubtful_lat),
-            *needless_conversions(rows, doubtful_lat),
-        ]
-    problems += [*faint_columns(rows, doubtful_lat), *hours_as_humidity(rows, doubtful_lat)]
-    if stops := list(filter(None, problems)):
-        raise InputError("\n".join(stops[:8]))
-    findings = []
+        for column in columns_of(rows, name, data, climate):
+            variable = STATION_COLUMNS[column.reading.variable]
+            question = None if options.no_screening else column.question()
+            if name == "rain":  # which must not stop a run that needs only ET0
+                findings += column.set_aside(question)
+                continue
+            refusal = wrong_column(
+                column.table, variable, column.reading, column.data, column.misfit
+            )
+            problems += filter(None, [refusal or question])
+    if problems:
+        raise InputError("\n".join(problems[:8]))
     for name, bad in impossible.items():
         if bad.any():
             first = int(np.argmax(bad))
             problem = f"{name} {rows[name][first]:.6g} {STATION_COLUMNS[name].unit} is impossible"
-            problem += " there at that season" if name in ("rs", "sunshine") else ""
+            problem += " there at that season" if name in RADIATION else ""
             findings += _set_aside(
-                rows, [name], bad, "impossible-value", problem, "", strict=strict
+                rows, [name], bad, "impossible-value", problem, "", strict=options.strict
             )
+    if "rs" in rows and not options.no_screening:
+        findings += _failing_pyranometers(rows, impossible["rs"])
     for name in filter(rows.__contains__, ("rh", "rh_max", "rh_min")):
         rows.columns[name] = np.minimum(rows[name], 100)  # sensors overshoot in fog
     return findings
@@ -127,13 +124,30 @@ def _set_aside(
     return findings
 
 
-def _bounded(rows: Rows, name: str, doubtful_lat: _Mask) -> Bounded:
+def _failing_pyranometers(rows: Rows, impossible: _Mask) -> list[Finding]:
+    """Blank months with several impossible days: such a sensor is wrong on the other days too."""
+    if impossible.sum() < FAILING_DAYS:
+        return []
+    month = (rows["station"].astype(np.int64) * 2400 + rows["year"]) * 13 + rows["month"]
+    months, days = np.unique(month[impossible], return_counts=True)
+    rest = np.isin(month, months[days >= FAILING_DAYS]) & ~np.isnan(rows["rs"])
+    if not rest.any():
+        return []
+    rows.blank("rs", rest)
+    counts = rows.per_station(rest)
+    listed = named(rows.sites, counts > 0, lambda at: f" ({counted(int(counts[at]), 'value')})")
+    before = "Set aside the rest of rs in months in which it is impossible on several days: "
+    return [Finding.listing("failing-sensor", before, listed)]
+
+
+def _bounded(rows: Rows, name: str, climate: Expected) -> Bounded:
     low: Any
     high: Any
     low, high = STATION_COLUMNS[name].limits
     daylight: Any = np.nan
-    if name in ("rs", "sunshine"):
-        lat, day = np.where(doubtful_lat[rows["station"]], np.nan, rows.lat()), rows.day_of_year()
+    if name in RADIATION:
+        # The sun sets no bounds at stations whose latitude is in doubt.
+        lat, day = climate.lat[rows["station"]], rows.day_of_year()
         if name == "rs":
             ra = extraterrestrial_radiation(lat=lat, day=day)
             low, high = np.where(ra > 5, DARKEST_DAY * ra, low), np.fmin(ra + EXTRA_RADIATION, high)

@@ -17,6 +17,7 @@ from etmap.variables import FOOT
 Terrain = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 
 FAR_FROM_TERRAIN = 400.0  # m beyond anything within about 10 km
+_DOUBTS = ("position", "elevation")
 _AROUND = np.array([(east, north) for east in (-0.1, 0, 0.1) for north in (-0.1, 0, 0.1)])
 
 
@@ -36,8 +37,10 @@ def contrary_seasons(rows: Rows) -> tuple[NDArray[np.bool_], list[Finding]]:
     return contrary, [Finding.listing("season", before, listed, after, level="serious")]
 
 
-def check_sites(sites: pd.DataFrame, terrain: Terrain | None) -> tuple[pd.DataFrame, list[Finding]]:
-    """Fill missing elevations from the terrain, and compare the given ones with it."""
+def check_sites(
+    sites: pd.DataFrame, terrain: Terrain | None
+) -> tuple[pd.DataFrame, NDArray[np.bool_], list[Finding]]:
+    """The sites with missing elevations filled from the terrain, and those that seem misplaced."""
     lon, lat, elevation = _coordinates(sites)
     placed, lacking = ~np.isnan(lon + lat), np.isnan(elevation)
     source = np.where(lacking, "unknown", "given")
@@ -51,7 +54,9 @@ def check_sites(sites: pd.DataFrame, terrain: Terrain | None) -> tuple[pd.DataFr
             listed = named(sites, filled, lambda at: f" {elevation[at]:.0f} m")
             before = "The elevation model, which can be far off in mountains, gave the height of "
             findings.append(Finding.listing("elevation-from-dem", before, listed, "."))
-    return sites.assign(elevation=elevation, elevation_source=source), findings
+    doubted = [own.parts[1] for own in findings if own.code in _DOUBTS and own.parts]
+    misplaced = sites.index.isin([station for listed in doubted for station in listed])
+    return sites.assign(elevation=elevation, elevation_source=source), misplaced, findings
 
 
 def _coordinates(sites: pd.DataFrame) -> list[NDArray[Any]]:
@@ -81,6 +86,10 @@ def _against_terrain(sites: pd.DataFrame, ground: NDArray[Any], terrain: Terrain
     lon, lat, elevation = _coordinates(sites)
     around = terrain(lon[:, None] + _AROUND[:, 0], np.clip(lat[:, None] + _AROUND[:, 1], -90, 90))
     at_sea = (around == 0).all(axis=1)
+    # Flat coasts and polders are at sea level too, so for low stations land may be further off.
+    if (low := at_sea & (elevation < 30)).any():
+        east, north = lon[low, None] + 4 * _AROUND[:, 0], lat[low, None] + 4 * _AROUND[:, 1]
+        at_sea[low] = (terrain(east, np.clip(north, -90, 90)) == 0).all(axis=1)
     slips = np.full(len(ground), "", dtype=object)
     if at_sea.any():
         slips[at_sea] = _likely_slips(sites[at_sea], terrain)
@@ -146,11 +155,15 @@ def _is_mirrored(degrees: NDArray[Any]) -> NDArray[np.bool_]:
 
 def _minutes_as_decimals(*, lon: NDArray[Any], lat: NDArray[Any]) -> list[Finding]:
     """30°45' typed as 30.45 gives itself away only in a network: no fraction passes .59."""
-    fractions = np.unique((np.abs([lat, lon]) % 1).round(4))
-    if len(fractions) < 18 or fractions.max() >= 0.6 or min(np.ptp(lat), np.ptp(lon)) < 2:
+    # Only coordinates on both sides of a whole degree have had the chance to pass .59.
+    crossing = [axis for axis in np.abs([lat, lon]) if len(np.unique(axis // 1)) > 1]
+    degrees = np.unique(np.round(crossing, 4))
+    fractions = (degrees % 1).round(4)
+    if len(degrees) < 14 or len(set(fractions)) < 10 or fractions.max() >= 0.6:
         return []
     message = (
-        "No coordinate has a fraction above .59. If 30.45 stands for 30°45', write it that way, "
-        "or as 30.75."
+        f"Are the coordinates degrees and minutes? None of their {2 * len(lat)} fractions reaches "
+        ".60. If 30.45 stands for 30°45', write it that way, or as 30.75: read as decimal degrees, "
+        "a station is up to 60 km out of place."
     )
     return [Finding("position", message, "serious")]

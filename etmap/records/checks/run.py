@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding
+from etmap.errors import Finding, InputError
+from etmap.records.checks.copies import copied_positions
 from etmap.records.checks.duplicates import merge_duplicates
+from etmap.records.checks.expected import Expected
 from etmap.records.checks.impossible import screen_pairs, screen_values
 from etmap.records.checks.positions import Terrain, check_sites, contrary_seasons
-from etmap.records.checks.units import unusual_levels
+from etmap.records.checks.screening import Screening
 from etmap.records.checks.usable import usable_stations
 from etmap.records.rows import Rows
 from etmap.settings.reading import ReadOptions
@@ -21,11 +23,23 @@ def check_records(
 
     Returns the sites of the usable stations, which of all the stations those are, and findings.
     """
-    doubtful_lat, findings = contrary_seasons(rows)
-    findings += screen_values(rows, doubtful_lat=doubtful_lat, strict=options.strict)
+    contrary, findings = contrary_seasons(rows)
+    sites, misplaced, about_sites = check_sites(rows.sites, terrain)
+    climate = Expected.at(sites, doubtful_lat=contrary, misplaced=misplaced)
+    findings += screen_values(rows, climate, options)
     findings += merge_duplicates(rows, strict=options.strict)
     findings += screen_pairs(rows, strict=options.strict)
-    findings += unusual_levels(rows)
-    usable, found = usable_stations(rows, options, need_position=need_position)
-    sites, about_sites = check_sites(rows.sites[usable], terrain)
-    return sites, usable, findings + found + about_sites
+    copied, screened = np.zeros(len(sites), dtype=bool), list[Finding]()
+    if not options.no_screening:
+        if need_position:
+            copied, screened = copied_positions(rows, climate, terrain, strict=options.strict)
+        screened += Screening(rows, climate, options.strict).run()
+    try:
+        usable, found = usable_stations(rows, options, need_position=need_position)
+        if not (usable := usable & ~copied).any():
+            raise InputError("No station is left.")
+    except InputError as error:
+        raise InputError("\n".join([*(own.message for own in screened), str(error)])) from None
+    kept = set(sites.index[usable]) if about_sites else ()
+    found += filter(None, (finding.among(kept) for finding in about_sites))
+    return sites[usable], usable, findings + screened + found

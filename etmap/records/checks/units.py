@@ -1,182 +1,175 @@
 """Wrong units that leave every single value possible, and show only in the whole column."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from etmap.arrays import Array
 from etmap.errors import Finding
 from etmap.messages import option
-from etmap.physics.air import saturation_pressure
-from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
-from etmap.records.checks.naming import named
+from etmap.physics.calendar import DAYS_IN_MONTH
+from etmap.records.checks.expected import TEMPERATURES, Expected
+from etmap.records.checks.months import MONTH_DAYS
 from etmap.records.rows import DAILY, Rows
-from etmap.tables.bounds import unit_option
+from etmap.tables.bounds import Bounded, unit_option
+from etmap.tables.headers import ColumnReading
 from etmap.tables.spelling import squashed
-from etmap.tables.table import Table
 from etmap.variables import STATION_COLUMNS
 
-# A column whose best value stays under this share of what the sun allows is in a larger unit.
-# The dullest months on earth get 0.17 of the radiation, but no whole record is that dull.
-_FAINT = {"rs": (0.22, "kWh/m²/day"), "sunshine": (0.1, "fraction"), "et0": (0.05, "in/day")}
-_FAINTEST = {"rs": 0.1, "sunshine": 0.035, "et0": 0.04, "ea": 0.16}  # for a declared unit
-_MM_PER_MJ = 0.408
-USUAL_WIND = (0.2, 8.0)  # m/s at 2 m, as a station's long-term mean
-_WARMEST_MIDWINTER = ((25, 35, 45, 60), (45, 27, 18, 12))  # latitudes, and mean tmax there
-_Mask = NDArray[np.bool_]
+FAR_DEGREES = 18.0  # from the climate, on average
+# The factors below and above the climate that no true column reaches, and an offset that keeps
+# small values from counting.
+_FAR = {
+    "ea": (7.5, 4.0, 0.01),
+    "u2": (8.0, 2.5, 0.1),
+    "rs": (2.4, 2.4, 0.3),
+    "sunshine": (3.5, 2.5, 0.6),
+    "et0": (4.0, 4.0, 0.1),
+    "rain": (7.0, 6.0, 0.05),
+}
+_FEWEST_DAYS = {"rain": 180, "et0": 3}  # for a column to tell, if not 14
+_TIE = 0.35
+_CLEARLY = 0.5  # the misfit under which another unit explains a column
 
 
-def faint_columns(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
-    """Messages for radiation in kWh, sunshine as a fraction or ET0 in inches, all undeclared."""
-    for name, (share, likely) in _FAINT.items():
-        variable = STATION_COLUMNS[name]
-        for table, own in _columns(rows, name, doubtful_lat):
-            reading = table.columns[name]
-            if not reading.declared and _best_share(rows, name, own) < share:
-                yield (
-                    f"{table.name}: column {reading.header!r} never passes "
-                    f"{rows[name][own].max():.3g}, which is too low for {variable.meaning} in "
-                    f"{variable.unit}. Is it in {likely}? Then add {unit_option(reading, likely)}; "
-                    f"if not, {unit_option(reading, variable.unit)}."
-                )
+@dataclass(frozen=True)
+class Column:
+    """One table's column, beside the climate of each of its rows."""
 
+    rows: Rows
+    part: slice
+    name: str  # in the rows, where any wind is `u2`
+    table: str
+    reading: ColumnReading
+    data: Bounded
+    usual: Array
 
-def hours_as_humidity(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
-    """Messages for `Hr`, which is humidity in Spanish and French, and the hour in English."""
-    for table, own in _columns(rows, "rh", doubtful_lat):
-        reading = table.columns["rh"]
-        is_bare = squashed(reading.header) == "hr" and not reading.declared
-        if is_bare and rows["rh"][own].max() <= 24:
-            yield (
-                f"{table.name}: column {reading.header!r} never passes 24, so it may be hours. If "
-                f"it is relative humidity, add {option('unit', {'rh': '%'})}; if not, "
-                f"{option('column', {'rh': 'none'})}."
+    def misfit(self, values: Array) -> float:
+        """How far some values for these rows are from the climate. Over 1 is not plausible."""
+        # Units that fit about as well tie, so that the glossary's order puts the commoner first.
+        return float(np.maximum(abs(self._side(values)), _TIE))
+
+    def question(self) -> str | None:
+        """What to ask about a column that is not plausible in its unit, but is in another."""
+        reading, values = self.reading, self.data.values
+        variable = STATION_COLUMNS[reading.variable]
+        # The question about tmax covers tmin.
+        if self.name == "tmin" or (reading.declared and reading.unit == variable.unit):
+            return None
+        where = f"{self.table}: column {reading.header!r}"
+        if self._may_be_hours():
+            return (
+                f"{where} never passes 24, so it may be hours. If it is relative humidity, add "
+                f"{option('unit', {'rh': '%'})}; if not, {option('column', {'rh': 'none'})}."
             )
-
-
-def needless_conversions(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
-    """Messages for columns that were in the canonical unit already.
-
-    That happens when a `--unit` meant for one file reaches another.
-    """
-    for name in ("tmax", *_FAINTEST):
-        variable = STATION_COLUMNS[name]
-        for table, own in _columns(rows, name, doubtful_lat):
-            reading = table.columns[name]
-            if reading.unit == variable.unit:
-                continue
-            if name == "tmax":
-                is_low = _is_summer_cold(rows, own)
-            else:
-                is_low = _best_share(rows, name, own) < _FAINTEST[name]
-            if is_low:
-                yield (
-                    f"{table.name}: column {reading.header!r} is far too low for "
-                    f"{variable.meaning} in {reading.unit}. If it is in {variable.unit}, write "
-                    f"that in its header, as '{name} ({variable.unit})': {option('unit')} "
-                    "applies to every file whose header has no unit."
-                )
-
-
-def fahrenheit_in_the_cold(rows: Rows, doubtful_lat: _Mask) -> Iterator[str]:
-    """Messages for a winter, or an Arctic year, whose °F would pass for a hot summer in °C."""
-    for table, own in _columns(rows, "tmax", doubtful_lat):
-        tmax, lat = rows["tmax"][own], rows.lat(own)
-        if table.columns["tmax"].declared or tmax.max() <= 38:
-            continue
-        ra = extraterrestrial_radiation(lat=lat, day=rows.day_of_year(own))
-        is_winter = (ra < 22).all() and np.median(tmax) > 30
-        is_arctic = (np.abs(lat) > 60).all() and tmax.max() > 40 and tmax.min() < 10
-        if is_winter or is_arctic:
-            yield (
-                f"{table.name}: column {table.columns['tmax'].header!r} reaches {tmax.max():.3g}, "
-                f"which is too hot for °C at latitude {lat[0]:.3g} in that season. Is it in °F? "
-                f"Then add {option('unit', {'temperature': 'F'})}; if not, "
-                f"{option('unit', {'temperature': 'C'})}."
+        side = self._side(values)
+        likely = self._likely_units() if abs(side) > 1 else self._monthly_inches()
+        if not likely or not self._tells(side):
+            return None
+        problem = (
+            f"{where} is {'far ' * (abs(side) > 1)}too {'high' if side > 0 else 'low'} for "
+            f"{variable.meaning} in {reading.unit} at that place and season."
+        )
+        if reading.declared:  # which happens when an option meant for one file reaches another
+            return (
+                f"{problem} If it is in {variable.unit}, write that in its header, as "
+                f"'{variable.name} ({variable.unit})': {option('unit')} applies to every file "
+                "whose header has no unit."
             )
-
-
-def unusual_levels(rows: Rows) -> list[Finding]:
-    """Warn of stations whose means are possible, but more likely a mistake."""
-    findings = []
-
-    def report(code: str, means: NDArray[Any], odd: _Mask, message: str) -> None:
-        if odd.any():
-            before, after = message.split("{}")
-            listed = named(rows.sites, odd, lambda at: f" {means[at]:.3g}")
-            findings.append(Finding.listing(code, before, listed, after))
-
-    if "u2" in rows:
-        wind = _means(rows, rows["u2"])
-        message = (
-            "The mean wind in m/s is unusual at {}. Check its unit, and that it is no maximum."
+        return (
+            f"{problem} Is it in {' or '.join(likely[:2])}? Then add "
+            f"{unit_option(reading, likely[0])}; if not, {unit_option(reading, reading.unit)}."
         )
-        report("unusual-wind", wind, (wind < USUAL_WIND[0]) | (wind > USUAL_WIND[1]), message)
-    if "tmax" in rows and "tmin" in rows:
-        spread = _means(rows, rows["tmax"] - rows["tmin"])
-        message = (
-            "The mean daily range in °C is very wide at {}. Are tmax and tmin in °F, or the "
-            "month's extremes rather than the means of its days?"
+
+    def set_aside(self, question: str | None) -> list[Finding]:
+        """Blank the column until a question about it is answered, unless its unit is declared."""
+        if not question or self.reading.declared:
+            return []
+        self.rows.blank(self.name, self.rows["source"] == self.rows["source"][self.part.start])
+        return [Finding("unit", f"{question} Until then it is set aside.")]
+
+    def _side(self, values: Array) -> float:
+        """The misfit, negative for values that are too low, and NaN if nothing is expected."""
+        known = ~np.isnan(values + self.usual)
+        if self.name != "rain":
+            known &= self.data.values != 0  # which may stand for missing
+        if not known.any():
+            return np.nan
+        values, usual = values[known], self.usual[known]
+        if self.name in TEMPERATURES:
+            apart = values - usual
+            return float(np.copysign(np.median(np.abs(apart)), np.median(apart))) / FAR_DEGREES
+        below, above, offset = _FAR[self.name]
+        middle = np.mean if self.name == "rain" else np.median  # most days have no rain
+        ratio = (max(float(middle(values)), 0) + offset) / (float(middle(usual)) + offset)
+        return float(np.log(ratio) / np.log(above if ratio > 1 else below))
+
+    def _tells(self, side: float) -> bool:
+        """Whether there is enough of the column to rule out unusual weather."""
+        known = ~np.isnan(self.data.values)
+        values, daily = self.data.values[known], self.rows["step"][self.part][known] == DAILY
+        if self.name in TEMPERATURES and values.max() > 38 and side > 0:
+            return True
+        if self.name in (*TEMPERATURES, "u2", "et0", "rain") and not self.reading.declared:
+            # Round figures for a trial or a design need not be those of the place.
+            months = len(np.unique(self.rows["month"][self.part][known]))
+            few = self.name == "et0" and months < 3 and not daily.any()
+            station = self.rows["station"][self.part][known]
+            distinct = len(np.unique(station + 1j * values))
+            is_assumed = distinct == len(np.unique(station)) < len(values)
+            if (side > 0 or self.name == "rain") and (few or is_assumed):
+                return False
+        return bool(np.where(daily, 1, MONTH_DAYS).sum() >= _FEWEST_DAYS.get(self.name, 14))
+
+    def _likely_units(self) -> list[str]:
+        """The units that make the column plausible, best first."""
+        units = STATION_COLUMNS[self.reading.variable].units
+        own = next(unit for unit in units if unit.name == self.reading.unit)
+        if self.reading.declared or self.name in TEMPERATURES:
+            units = units[: 1 if self.reading.declared else 2]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            written = self.data.values / self.data.factor(own) - own.offset
+        if self.name == "rain":  # whose tenths are always those of the row's own period
+            units = tuple(u if "/" in u.name else replace(u, per=own.per) for u in units)
+        scores = {u.name: self.misfit((written + u.offset) * self.data.factor(u)) for u in units}
+        likely = (unit for unit in units if scores[unit.name] < _CLEARLY)
+        return [u.name for u in sorted(likely, key=lambda u: (scores[u.name], u.per != own.per))]
+
+    def _monthly_inches(self) -> list[str]:
+        """Inches a month are only a fifth more than mm a day, but long months stand out in them."""
+        if self.name != "et0" or self.reading.declared or np.isnan(self.data.month_days).any():
+            return []
+        known, month = self.data.values + self.usual > self.usual, self.rows["month"][self.part] - 1
+        given, usual = (
+            np.bincount(month[known], own[known], 12) for own in (self.data.values, self.usual)
         )
-        report("wide-range", spread, spread > 23, message)
-    if "tmax" in rows:
-        warmest = np.interp(np.abs(rows.sites["lat"]), *_WARMEST_MIDWINTER)
-        midwinter = np.where(rows.sites["lat"] > 0, 1, 7).astype(np.int8)[rows["station"]]
-        in_winter = (rows["month"] - midwinter + 1) % 12 <= 1
-        winter = _means(rows, np.where(in_winter, rows["tmax"], np.nan))
-        message = "Midwinter's tmax in °C is very high for the latitude at {}. Is it in °F?"
-        report("warm-winter", winter, winter > warmest, message)
-    return findings
+        if not usual.all() or given.sum() < 1.1 * usual.sum():
+            return []
+        # Each month against the two beside it, which leaves little of the seasons.
+        bumps, lengths = (
+            own - (np.roll(own, 1) + np.roll(own, -1)) / 2
+            for own in np.log([given / usual, DAYS_IN_MONTH])
+        )
+        slope = bumps @ lengths / (lengths @ lengths)
+        error = np.std(bumps - slope * lengths) / np.linalg.norm(lengths)
+        return ["in/month"] if max(0.6, 3 * error) < slope < 1.6 else []
+
+    def _may_be_hours(self) -> bool:
+        """`Hr` is humidity in Spanish and French, and the hour in English."""
+        is_bare = squashed(self.reading.header) == "hr" and not self.reading.declared
+        return is_bare and not (self.data.values > 24).any()
 
 
-def _means(rows: Rows, values: NDArray[Any]) -> NDArray[Any]:
-    """Each station's mean, or NaN if it rests on less than a month."""
-    present = ~np.isnan(values)
-    days = rows.per_station(np.where(rows["step"] == DAILY, 1, 30) * present)
-    total = rows.per_station(np.where(present, values, 0))
-    means: NDArray[Any] = total / np.maximum(rows.per_station(present), 1)
-    means[days < 28] = np.nan
-    return means
-
-
-def _best_share(rows: Rows, name: str, own: NDArray[np.intp]) -> float:
-    """The highest value as a share of what nature allows; NaN if the rows are too few to tell."""
-    lat, day = rows.lat(own), rows.day_of_year(own)
-    ra = extraterrestrial_radiation(lat=lat, day=day)
-    if name == "ea":
-        most = saturation_pressure(rows["tmin"][own] if "tmin" in rows else ra * np.nan)
-    elif name == "sunshine":
-        most = daylight_hours(lat=lat, day=day)
-    else:
-        most = ra * (_MM_PER_MJ if name == "et0" else 1)
-    telling = (ra > 15) & (most > 0)
-    if _days(rows, own[telling]) < 14:
-        return np.nan
-    return float(np.max(rows[name][own][telling] / most[telling])) or np.nan
-
-
-def _is_summer_cold(rows: Rows, own: NDArray[np.intp]) -> bool:
-    """Read as °F, even 45 °C is only 7: no summer below 50° latitude is that cold at sea level."""
-    lat = rows.lat(own)
-    own = own[(np.abs(lat) < 50) & ((rows["month"][own] - np.where(lat > 0, 6, 0)) % 12 <= 2)]
-    elevation = np.nan_to_num(rows.sites["elevation"].to_numpy()[rows["station"][own]])
-    return _days(rows, own) >= 14 and bool(np.mean(rows["tmax"][own] + 0.005 * elevation) < 10)
-
-
-def _days(rows: Rows, own: NDArray[np.intp]) -> int:
-    return int(np.where(rows["step"][own] == DAILY, 1, 30).sum())
-
-
-def _columns(
-    rows: Rows, name: str, doubtful_lat: _Mask
-) -> Iterator[tuple[Table, NDArray[np.intp]]]:
-    """Each table that has a variable, and its rows with a value and a trusted latitude."""
+def columns_of(rows: Rows, name: str, data: Bounded, climate: Expected) -> Iterator[Column]:
+    """A variable's column in each table. The rows must still be in the order of their tables."""
+    usual = np.full(len(rows), np.nan)
+    if name in _FAR or name in TEMPERATURES:
+        usual = climate.usual(name)[rows["month"] - 1, rows["station"]]
     edges = np.searchsorted(rows["source"], np.arange(len(rows.tables) + 1))
-    for source, table in enumerate(rows.tables):
-        if name in table.columns:
-            start, end = edges[source : source + 2]
-            own = start + np.flatnonzero(~np.isnan(rows[name][start:end]))
-            own = own[:: len(own) // 5000 + 1]  # a few thousand tell as much as millions
-            if (own := own[~doubtful_lat[rows["station"][own]]]).size:
-                yield table, own
+    for table, start, end in zip(rows.tables, edges, edges[1:], strict=False):
+        if name in table.columns and end > start:
+            part = slice(start, end)
+            yield Column(
+                rows, part, name, table.name, table.columns[name], data.part(part), usual[part]
+            )

@@ -37,7 +37,7 @@ def usable_stations(
     if not has_records.all():
         has_mean = "tmean" in _table_of(rows, ~has_records).columns
         after = ". A mean temperature is not enough." if has_mean else "."
-        report("no-temperatures", ~has_records, "no tmax and tmin, and no et0, for ", after)
+        report("no-temperatures", ~has_records, "no usable tmax and tmin, and no et0, for ", after)
     if (lost := has_records & ~usable).any():
         problem = f"no {'longitude' if has_lat[lost].all() else 'latitude and longitude'} for "
         if not usable.any():

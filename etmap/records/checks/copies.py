@@ -1,0 +1,89 @@
+"""Different towns under one pair of coordinates, of which at most one can be there."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etmap.arrays import Array, mean_known
+from etmap.errors import Finding, InputError
+from etmap.messages import option
+from etmap.records.checks.expected import TEMPERATURES, Expected
+from etmap.records.checks.naming import named
+from etmap.records.checks.positions import Terrain
+from etmap.records.rows import Rows
+from etmap.tables.spelling import words
+
+# The most by which two records of one place differ: in m, in °C, and in mm/day.
+_SAME_PLACE = {"elevation": 100.0, "tmax": 1.5, "tmin": 2.0, "et0": 1.0}
+_LARGEST_GROUP = 20  # more at one point were put there on purpose
+_Mask = NDArray[np.bool_]
+
+
+def copied_positions(
+    rows: Rows, climate: Expected, terrain: Terrain | None, *, strict: bool
+) -> tuple[_Mask, list[Finding]]:
+    """The stations that have another town's position. One station twice is none of them."""
+    sites = rows.sites
+    copied, partner = np.zeros(len(sites), dtype=bool), {}
+    point = (sites["lon"].to_numpy(float) + 1j * sites["lat"].to_numpy(float)).round(4)
+    shared = np.flatnonzero(pd.Index(point).duplicated(keep=False) & ~np.isnan(point))
+    if not shared.size:
+        return copied, []
+    means = _monthly_means(rows, shared)
+    names = [name or station for station, name in sites["name"].iloc[shared].items()]
+    usual = {name: climate.normals[name][:, shared] for name in TEMPERATURES}
+    if terrain:
+        usual["elevation"] = terrain(point[shared].real, point[shared].imag)[None]
+    misfit = mean_known(_apart(means, usual), axis=0)
+    for group in pd.Series(shared).groupby(pd.factorize(point[shared])[0]).indices.values():
+        for one, other in combinations(group if len(group) <= _LARGEST_GROUP else (), 2):
+            pair = ({name: own[:, at] for name, own in means.items()} for at in (one, other))
+            if _are_two_names(names[one], names[other]) and (_apart(*pair) > 1).any():
+                for own, rival in ((one, other), (other, one)):
+                    if not misfit[own] < min(0.6 * misfit[rival], 1.5):
+                        copied[shared[own]], partner[shared[own]] = True, names[rival]
+    if not copied.any():
+        return copied, []
+    listed = named(sites, copied, lambda at: f" has those of {partner[at]}")
+    after = f". Correct the position, or add {option('no_screening', True)} to average them."
+    problem = "Different towns have the same coordinates, and "
+    if strict:
+        raise InputError(
+            Finding.listing("", f"{problem}cannot both be there: ", listed, after).message
+        )
+    before = f"{problem}those that do not clearly fit the place are left out: "
+    return copied, [Finding.listing("copied-position", before, listed, after)]
+
+
+def _monthly_means(rows: Rows, stations: NDArray[np.intp]) -> dict[str, Array]:
+    """Some stations' means by calendar month, shaped (12, stations), and their elevations."""
+    own = np.isin(rows["station"], stations)
+    cell = (rows["month"][own] - 1) * np.intp(len(stations))
+    cell += np.searchsorted(stations, rows["station"][own])
+    means = {"elevation": rows.sites["elevation"].to_numpy(float)[None, stations]}
+    for name in filter(rows.__contains__, _SAME_PLACE):
+        by_cell = pd.Series(rows[name][own]).groupby(cell).mean()
+        year = by_cell.reindex(range(12 * len(stations))).to_numpy().reshape(12, -1)
+        # One figure for every month is assumed, and tells nothing of a place.
+        means[name] = np.where(np.ptp(year, axis=0) == 0, np.nan, year)
+    return means
+
+
+def _apart(one: dict[str, Array], other: dict[str, Array]) -> Array:
+    """For each thing that both have, the mean difference as a share of what one place allows."""
+    return np.array(
+        [
+            mean_known(np.abs(one[name] - other[name]), axis=0) / _SAME_PLACE[name]
+            if name in one and name in other
+            else np.full(one["elevation"].shape[1:], np.nan)
+            for name in _SAME_PLACE
+        ]
+    )
+
+
+def _are_two_names(one: str, other: str) -> bool:
+    """Whether both are names, not codes, and neither is within the other as in `Raipur Mana`."""
+    ours, theirs = ({w[:4] for w in words(name) if w.isalpha() and w[2:]} for name in (one, other))
+    return not (ours <= theirs or theirs <= ours)

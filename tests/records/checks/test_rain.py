@@ -1,0 +1,55 @@
+import pandas as pd
+import pytest
+
+from etmap.climate.world import world_climate
+from etmap.physics.calendar import DAYS_IN_MONTH
+
+
+@pytest.fixture(scope="module")
+def rainy(network):
+    """Normals with the place's rain, in mm a month."""
+
+    def make(count=1, **place):
+        table = network(count, **place or {"lon": 2.0, "lat": 47.0, "elevation": 150})
+        sites = table[["lon", "lat", "elevation"]][::12]
+        return table.assign(rain=(world_climate(**sites).rain.T * DAYS_IN_MONTH).ravel().round(1))
+
+    return make
+
+
+@pytest.mark.parametrize(("factor", "unit"), [(1 / 25.4, "in/month"), (10, "0.1 mm")])
+def test_rain_in_another_unit_is_set_aside_and_stops_nothing(load, rainy, said, factor, unit):
+    table = rainy().eval(f"rain = rain * {factor}")
+    stations = load(table, strict=True)
+    assert "rain" not in stations.records
+    assert f"rain={unit}" in said(stations, "unit")
+    declared = load(table, unit={"rain": unit}).values("rain")
+    assert declared == pytest.approx(load(rainy()).values("rain"))
+
+
+def test_a_gauge_of_zeros_in_a_wet_place(load, rainy, lost):
+    table = rainy(3)
+    dry = table["station"] == "S01"
+    assert (lost(table.assign(rain=table["rain"].mask(dry, 0)), "rain", strict=True) == dry).all()
+
+
+def test_a_dry_season_and_a_desert_are_real(load, rainy):
+    sahel, sahara = (
+        rainy(lon=2.0, lat=13.5, elevation=220),
+        rainy(lon=30.0, lat=24.0, elevation=200),
+    )
+    assert not load(sahel.assign(rain=sahel["rain"].where(sahel["rain"] > 15, 0))).findings
+    assert not load(sahara.assign(rain=0)).findings
+
+
+def test_no_rain_anywhere_is_an_assumption(load, rainy, said):
+    stations = load(rainy(3).assign(rain=0))
+    assert (stations.values("rain") == 0).all()
+    assert "used as given" in said(stations, "no-rain")
+
+
+def test_rain_that_is_given_twice_stops_nothing(load, rainy, said):
+    table = rainy()
+    stations = load(pd.concat([table, table.eval("rain = rain + 9")]), strict=True)
+    assert stations.records["tmax"].notna().all()
+    assert "rain" in said(stations, "conflicting-duplicate")

@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import etmap
+from etmap.errors import InputError
+from etmap.physics.calendar import DAYS_IN_MONTH
+from etmap.variables import WEATHER
+
+
+@pytest.fixture(scope="module")
+def cases(shared_data):
+    return shared_data / "cases"
+
+
+@pytest.fixture(scope="module")
+def wmo(load, shared_data):
+    return load(shared_data / "wmo")
+
+
+def annual(source):
+    return etmap.estimate_et0(source)["et0"] @ DAYS_IN_MONTH
+
+
+def test_a_dead_anemometer(cases):
+    table = etmap.estimate_et0(cases / "stuck-wind-zero/in.csv")
+    assert (table["method"] == "penman-monteith").tolist() == [True] * 5 + [False] * 25
+    assert table["et0"].mean() == pytest.approx(7.52, rel=0.1)
+
+
+def test_a_dew_point_of_zeros_gives_way_to_the_humidity(cases):
+    table = etmap.estimate_et0(cases / "dewpoint-all-zero/in.csv")
+    assert table["et0"].mean() == pytest.approx(7.52, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "true"), [("given_zero", "ref"), ("wind_zero", "ref"), ("sun_zero", "sun")]
+)
+def test_zeros_for_missing(cases, name, true):
+    zeros = pd.read_csv(cases / f"zeros/{name}.csv")
+    assert annual(zeros) == annual(zeros.replace(0, np.nan))
+    assert annual(zeros) == pytest.approx(annual(cases / f"zeros/{true}.csv"), rel=0.1)
+
+
+def test_inches_a_month_are_asked_about(cases):
+    with pytest.raises(InputError, match="--unit et0=in/month"):
+        etmap.estimate_et0(cases / "zeros/inch.csv")
+
+
+@pytest.mark.parametrize(("name", "wrong"), [("zero", 12), ("onein", 12), ("x2", 12), ("jan10", 1)])
+def test_wild_et0(load, cases, name, wrong):
+    stations = load(cases / f"wild-et0/{name}.csv")
+    assert np.isfinite(stations.values("et0")).sum() == 324 - wrong
+    assert "Eads 2S" in stations.findings[0].message
+
+
+def test_alfalfa_is_not_taken_for_grass(cases):
+    table = etmap.estimate_et0(cases / "etref-is-alfalfa/in.csv")
+    assert "given" not in set(table["method"])
+    assert table["et0"].mean() < 8
+
+
+def test_degrees_dot_minutes(load, cases, said):
+    assert "None of their 40" in said(load(cases / "degrees-dot-minutes/in.csv"), "position")
+
+
+def test_wmos_vapour_pressure(wmo):
+    has_ea = wmo.records.groupby("station", observed=True)["ea"].count() > 0
+    has_ea = has_ea.set_axis(wmo.sites["name"])
+    wrong = ["CASABLANCAANFA", "RABATSALE", "KENITRA", "FESSAIS", "MARRAKECH", "Cabrera", "Tarawa"]
+    assert not has_ea[wrong].any()
+    assert has_ea[["MELILLA", "Tamanrasset", "Najran", "Bam", "LHASA", "IZANA"]].all()
+
+
+def test_wmos_extremes_and_copied_coordinates(wmo):
+    names = set(wmo.sites["name"])
+    assert not names & {"Ulaanbaatar", "YerevanAgro", "Kosti", "Atbara"}
+    assert names >= {"ElObeid", "RAIPUR", "RAIPUR_MANA"}
+
+
+def test_a_failing_pyranometer_and_a_wild_night(load, shared_data):
+    site = {"lat": 39.503, "lon": -119.738, "elevation": 1338, "wind_height": 2}
+    unit = {"temperature": "F", "wind": "mph", "rs": "langley"}
+    path = shared_data / "formats/faulty_sensors.csv"
+    days, given = (
+        load(path, **site, unit=unit, no_screening=keep).records.set_index("date")
+        for keep in (False, True)
+    )
+    assert days.loc["2018-10":"2019-04", "rs"].isna().mean() > 0.6
+    assert np.isnan(days.loc["2020-05-26", "tmin"])
+    pd.testing.assert_frame_equal(days["2011":"2017"], given["2011":"2017"])
+
+
+@pytest.mark.parametrize(
+    "name", ["monthly/world.csv.gz", "monthly/networks.csv.gz", "daily/spain_network.csv.gz"]
+)
+def test_good_records_stay(load, shared_data, name):
+    table = pd.read_csv(shared_data / name)
+    given, screened = (
+        load(table, need_position=False, no_screening=keep).records.filter(WEATHER)
+        for keep in (True, False)
+    )
+    assert given.count().sum() - screened.count().sum() < 0.01 * len(given)

@@ -1,0 +1,171 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import etmap
+from etmap.errors import InputError
+
+SITE = ["station", "lat", "lon", "elevation"]
+
+
+def changed(table, name, rows, change):
+    return table.assign(**{name: table[name].mask(rows, change(table[name]))})
+
+
+def codes(stations):
+    return [finding.code for finding in stations.findings]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"lon": 25.7, "lat": 69.0, "elevation": 200},  # polar night
+        {"lon": 129.7, "lat": 62.0, "elevation": 100},  # a calm winter at -40 °C
+        {"lon": 2.5, "lat": 27.2, "elevation": 290},  # the Sahara
+        {"lon": -60.0, "lat": -3.1, "elevation": 60},  # rain forest
+    ],
+)
+def test_extreme_climates_are_left_alone(load, network, daily, place):
+    for table in (network(1, **place), daily(**place)):
+        assert codes(load(table, strict=True)) == []
+
+
+@pytest.mark.parametrize("name", ["tmax", "tmin", "ea", "u2", "rs", "et0"])
+def test_a_stuck_sensor_loses_its_run_alone(daily, lost, name):
+    days = daily()
+    run = days["date"].between("2019-06-10", "2019-06-19")
+    assert (lost(changed(days, name, run, lambda v: v[160] + 0.013), name) == run).all()
+
+
+def test_calm_days_are_kept_but_not_zeros_for_every_gap(daily, lost):
+    days = daily()
+    calm = days.index.isin([20, 21, 22, 300, 500])
+    assert not lost(changed(days, "u2", calm, lambda v: 0), "u2").any()
+    gaps = days.index % 4 == 0
+    assert (lost(changed(days, "u2", gaps, lambda v: 0), "u2") == gaps).all()
+
+
+def test_values_that_repeat_by_nature_are_not_stuck(load, daily):
+    days = daily().drop(columns=["ea", "et0"])
+    season = -np.cos(2 * np.pi * days["date"].dt.day_of_year / 365)
+    assumed = days.assign(u2=2.0, rh_max=np.where(season < 0, 100, 80 + days.index % 7))
+    coarse = days.assign(u2=days["u2"].round(), tmax=days["tmax"].round())
+    smoothed = days.assign(tmax=(20 + 11 * season).round(1), tmin=(8 + 8 * season).round(1))
+    by_month = days.assign(u2=days.groupby(days["date"].dt.month)["u2"].transform("mean"))
+    for table in (assumed, coarse, smoothed, by_month):
+        assert not load(table).findings
+
+
+def test_no_sunshine_is_true_of_a_dark_winter_but_not_of_a_summer(daily, lost):
+    days = daily(lon=10.7, lat=60.0, elevation=100).drop(columns="rs")
+    days["sunshine"] = days["et0"] * 2 + days.index % 3
+    december, summer = days["date"].dt.month == 12, days["date"].between("2019-06", "2019-08")
+    table = changed(days, "sunshine", december | summer, lambda v: 0)
+    assert (lost(table, "sunshine") == summer).all()
+
+
+@pytest.mark.parametrize(("name", "value"), [("tmin", 0.0), ("tmax", 55.0), ("et0", 0.0)])
+def test_one_wild_day(daily, lost, name, value):
+    days = daily(lon=-60.0, lat=-3.1, elevation=60)
+    day = days.index == 200
+    assert (lost(changed(days, name, day, lambda v: value), name) == day).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "factor"),
+    [("ea", 0.33), ("rs", 0.5), ("u2", 3.6), ("et0", 2), ("et0", 1 / 25.4), ("et0", 0)],
+)
+def test_one_station_at_another_level_is_named(load, network, lost, name, factor):
+    table = network()[[*SITE, "month", "et0"]] if name == "et0" else network()
+    odd = table["station"] == "S03"
+    table = changed(table, name, odd, lambda v: v * factor)
+    assert (lost(table, name) == odd).all()
+    assert list(load(table).findings[0].parts[1]) == ["S03"]
+    assert not lost(table, name, no_screening=True).any()
+    with pytest.raises(InputError, match=f"S03, January: {name} cannot be true.*--no-screening"):
+        load(table, strict=True)
+
+
+@pytest.mark.parametrize("count", [1, 12])
+@pytest.mark.parametrize(("name", "factor"), [("ea", 0.3), ("tmax", 1.5), ("et0", 2.2)])
+def test_one_wrong_month(network, lost, count, name, factor):
+    table = network(count)
+    odd = (table["station"] == "S00") & (table["month"] == 7)
+    assert (lost(changed(table, name, odd, lambda v: v * factor), name) == odd).all()
+
+
+def test_a_month_that_the_neighbours_share_is_weather(network, lost):
+    table = network()[[*SITE, "month", "tmax", "tmin"]]
+    for name in ("tmax", "tmin"):
+        table = changed(table, name, table["month"] == 2, lambda v: v - 14)
+    assert not lost(table, "tmax").any()
+
+
+def test_humidity_is_refuted_by_the_nights_though_all_stations_agree(load, network):
+    stations = load(network(lat=45.0, lon=2.0, elevation=400).eval("ea = ea / 3"))
+    assert "ea" not in stations.records
+    assert "odd-column" in codes(stations)
+
+
+def test_the_next_route_to_humidity_takes_over(daily):
+    days = daily().drop(columns="et0")
+    log = np.log(days["ea"] / 0.6108)
+    days["tdew"] = 237.3 * log / (17.27 - log)
+    wrong = changed(days, "ea", days["date"].dt.month == 1, lambda v: v * 0.5)
+    np.testing.assert_allclose(etmap.estimate_et0(wrong)["et0"], etmap.estimate_et0(days)["et0"])
+
+
+def test_wrong_values_teach_nothing(network):
+    table = network().drop(columns="et0")
+    table.loc[table["station"] > "S07", ["ea", "u2", "rs"]] = np.nan
+    odd = table["station"] == "S03"
+    wrong = etmap.estimate_et0(changed(table, "ea", odd, lambda v: v / 3))
+    blank = etmap.estimate_et0(changed(table, "ea", odd, lambda v: np.nan))
+    np.testing.assert_allclose(wrong["et0"], blank["et0"])
+
+
+@pytest.mark.parametrize("count", [1, 3, 12])
+def test_a_scenario_is_kept(network, lost, count):
+    table = network(count)
+    warmer = table.eval("tmax = tmax + 6").eval("tmin = tmin + 6").eval("et0 = et0 * 1.3")
+    for name in ("tmax", "tmin", "ea", "et0"):
+        assert not lost(warmer, name).any()
+    for factor in (0.5, 1.2, 1.8):
+        stored = table[[*SITE, "month", "et0"]].eval(f"et0 = et0 * {factor}")
+        assert not lost(stored, "et0").any()
+
+
+@settings(max_examples=15)
+@given(lat=st.integers(-60, 70), values=st.lists(st.integers(1, 12), min_size=1, max_size=8))
+def test_round_figures_are_kept_anywhere(load, lat, values):
+    table = pd.DataFrame(
+        {"station": f"S{at}", "lat": lat, "lon": 20 + at / 2, "month": month, "et0": value}
+        for at, value in enumerate(values)
+        for month in range(1, 13)
+    )
+    assert load(table).values("et0").tolist() == table["et0"].tolist()
+
+
+def test_et0_beyond_any_weather_is_refused_with_the_reason(load, network):
+    with pytest.raises(InputError, match=r"Set aside et0.*S00.*--no-screening"):
+        load(network(1)[[*SITE, "month", "et0"]].eval("et0 = et0 * 2.8"))
+
+
+def test_a_months_extremes_are_no_means(network, lost):
+    table = network()
+    odd = table["station"] < "S08"
+    table = changed(changed(table, "tmax", odd, lambda v: v + 6), "tmin", odd, lambda v: v - 6)
+    assert (lost(table, "tmin") == odd).all()
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 1000))
+def test_row_order_changes_nothing(load, network, seed):
+    table, rng = network(), np.random.default_rng(seed)
+    for name in ("ea", "u2", "et0"):
+        table[name] *= rng.choice([1, 0.3, 2], len(table), p=[0.9, 0.05, 0.05])
+    one, other = load(table), load(table.sample(frac=1, random_state=seed))
+    pd.testing.assert_frame_equal(one.records, other.records)
+    assert {"odd-month"} <= set(codes(one)) == set(codes(other))
