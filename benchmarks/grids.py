@@ -89,16 +89,14 @@ def race(dtype: type) -> None:
     for name, job in {"pyet": by_pyet, "refet": by_refet}.items():
         seconds, theirs = quickest(job)
         gap = np.abs(et0 - np.maximum(theirs, 0)).max()
-        print(
-            f"  {name}: {seconds:.3f} s, {seconds / ours:.1f} times; within {gap:.4f} mm/day"
-        )
+        print(f"  {name}: {seconds:.3f} s, {seconds / ours:.1f} times; within {gap:.4f} mm/day")
 
 
 def write_normals(folder: Path, side: int) -> None:
     """Tmax and Tmin as the world climate has them, with a fine pattern added."""
     import rasterio
-    from etmap.climate.world import world_climate
 
+    from etmap.climate.world import world_climate
     from etmap.spatial.elevation import open_dem
 
     centres = (np.arange(side) + 0.5) * SIDE / side

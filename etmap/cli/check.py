@@ -25,7 +25,7 @@ def command(**given: Any) -> None:
     from etmap.workflow.check import check_stations
 
     check = check_stations(**given)
-    lines = [*_sources(check.sources), *_stations(check.stations)]
+    lines = [*_sources(check.sources), *_stations(check.stations), *_grids(check.grids)]
     lines.append(counted(len(check.findings), "finding") if check.findings else "No findings.")
     lines += [f"  - {finding.message}" for finding in check.findings]
     sys.stdout.write("\n".join(lines) + "\n")
@@ -58,6 +58,8 @@ def _column(column: "ColumnReading") -> tuple[str, str, str]:
 
 
 def _stations(table: "pd.DataFrame") -> Iterator[str]:
+    if table.empty:
+        return
     is_compared = "compared" in table and table["compared"].any()
     rows = [["station", "name", "lat", "lon", "elevation", "records", "method"]]
     if is_compared:
@@ -80,6 +82,13 @@ def _stations(table: "pd.DataFrame") -> Iterator[str]:
     yield counted(len(table), "station")
     yield from aligned(rows)
     yield ""
+
+
+def _grids(table: "pd.DataFrame") -> Iterator[str]:
+    if not table.empty:
+        yield "Climate grids"
+        yield from aligned([list(table.columns), *table.astype(str).to_numpy().tolist()])
+        yield ""
 
 
 def _number(value: float, form: str) -> str:

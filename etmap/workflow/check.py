@@ -1,17 +1,18 @@
-"""What etmap makes of some station records, before anything is computed from them."""
+"""What etmap makes of station records and climate grids, before anything is computed from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
+from etmap.climate.grids.sources import split_sources
 from etmap.errors import Finding, InputError, some_of
 from etmap.estimate.methods import evaluate
 from etmap.estimate.results import MODEL, SOURCES, Results
 from etmap.records.stationset import SourceReading, StationSet
 from etmap.settings.estimating import CheckSettings
 from etmap.settings.keywords import with_keywords
-from etmap.workflow.stations import load_stations
+from etmap.workflow.stations import Sources, load_stations
 
 # Penman-Monteith agrees with itself to a few percent; alfalfa's ET is a fifth or more higher.
 NOTABLE_DIFFERENCE = 0.15
@@ -23,17 +24,32 @@ class StationCheck:
 
     `stations` is indexed by id. It has the sites' columns, `step`, `first`, `last`, `records`,
     `method`, and, against any ET0 that the input stores, `compared`, `bias` and `rmse` in mm/day.
+    `grids` has a row for each variable that is read from climate grids.
     """
 
     sources: tuple[SourceReading, ...]
     stations: pd.DataFrame
     findings: tuple[Finding, ...]
+    grids: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @with_keywords(CheckSettings, "stations")
 def check_stations(settings: CheckSettings) -> StationCheck:
-    """Read records as the other commands do, and tell how they were understood."""
-    records = load_stations(settings.stations, settings, need_position=False)
+    """Read records and grids as the other commands do, and tell how they were understood."""
+    stations, sources = split_sources(settings.stations)
+    check = _check_records(stations, settings) if stations else StationCheck((), pd.DataFrame(), ())
+    if not sources:
+        return check
+    from etmap.climate.grids.read import open_grids
+    from etmap.maps.grids.inputs import for_method
+
+    grids = open_grids(sources, settings, with_stations=bool(stations))
+    grids, notes = for_method(grids, settings, guide=bool(stations))
+    return replace(check, grids=grids.table(), findings=(*check.findings, *grids.findings, *notes))
+
+
+def _check_records(sources: Sources, settings: CheckSettings) -> StationCheck:
+    records = load_stations(sources, settings, need_position=False)
     results, notes = _results(records, settings)
     table = records.sites.join(_spans(records)).assign(method=_methods(records, results))
     findings = [*records.findings, *notes]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from etmap.arrays import Array
 from etmap.climate.grids.dates import Dates, GridStep
 from etmap.climate.grids.lattice import FILL_CELLS, Block, Lattice, Sampler, spread
 from etmap.climate.grids.series import GridSeries
-from etmap.errors import Finding
+from etmap.errors import Finding, some_of
 from etmap.physics import air
 from etmap.spatial.elevation import LOWEST_LAND, Dem
 from etmap.spatial.region import Bounds
@@ -61,11 +62,10 @@ class ClimateGrids:
         return pd.DataFrame(
             {
                 "variable": name,
-                "files": len({cube.file for cube in series.cubes}),
-                "first file": str(series),
                 "unit": series.unit.name + (f" at {self.wind_height:g} m" * (name == "wind")),
                 "cells": series.lattice.describe(),
                 "time": "" if name == "elevation" else _time_words(series),
+                "read from": _file_words(series),
             }
             for name, series in self.series.items()
         )
@@ -147,6 +147,12 @@ class ClimateGrids:
             cells = read(own)
             values[:, inside] = sampler(cells if sampler.on_centres else spread(cells))
         return values.reshape(len(dates), *block.shape)
+
+
+def _file_words(series: GridSeries) -> str:
+    files = list(dict.fromkeys(PurePath(cube.file).name for cube in series.cubes))
+    name = series.cubes[0].name
+    return some_of(files, 1) + ("" if name in files[0] else f" ({name})")
 
 
 def _time_words(series: GridSeries) -> str:

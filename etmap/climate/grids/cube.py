@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import numpy as np
 
@@ -34,7 +35,8 @@ class Cube:
     climate_model: str = ""
 
     def __str__(self) -> str:
-        return self.file if self.name in self.file else f"{self.file} ({self.name})"
+        short = "/".join(PurePath(self.file).parts[-2:])
+        return short if self.name in short else f"{short} ({self.name})"
 
     def read(self, records: Indices, block: Block) -> Array:
         """Unpacked values in the file's unit, as float32 with NaN for no data."""

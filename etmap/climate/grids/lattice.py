@@ -111,6 +111,12 @@ class Lattice:
             x = wrap_longitude(x, west=(self.x[0] + self.x[-1]) / 2 - 180)
         return _along(self.y, y, self.spacing[1]), _along(self.x, x, self.spacing[0])
 
+    def positions_in(self, bounds: Bounds) -> tuple[Array, Array]:
+        """The positions of a net of places over a box of degrees."""
+        west, south, east, north = bounds
+        lon, lat = np.meshgrid(np.linspace(west, east, 65), np.linspace(south, north, 65))
+        return self.positions(lon=lon.ravel(), lat=lat.ravel())
+
     def centres(self, block: Block) -> tuple[Array, Array]:
         """Longitude and latitude of each cell of a block."""
         x, y = np.meshgrid(self.x.take(block.columns, mode="wrap"), self.y[block.rows])
@@ -145,9 +151,7 @@ class Lattice:
         """The cells in a box of degrees (west, south, east, north), or None if it is elsewhere."""
         if bounds is None:
             return self.whole
-        west, south, east, north = bounds
-        lon, lat = np.meshgrid(np.linspace(west, east, 65), np.linspace(south, north, 65))
-        rows, columns = self.positions(lon=lon.ravel(), lat=lat.ravel())
+        rows, columns = self.positions_in(bounds)
         block = self.around(rows, self.gathered(columns), margin)
         return block if all(block.shape) else None
 

@@ -28,6 +28,8 @@ from etmap.tables.spelling import squashed
 STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
 _IGNORED = "ignore"
 _STATED_HEIGHT = re.compile(r"(?<![\d.])(2|10|50|100)[ _-]?m(?:et(?:re|er)s?)?(?![a-z/]| s)")
+# CMIP and CHELSA, E-OBS, CRU, gridMET and WorldClim, whose files do not always say so.
+_AT_STANDARD_HEIGHT = re.compile(r"sfcwind|^(fg|wnd)\b|\bvs\b|wc2")
 
 
 def open_grids(
@@ -61,7 +63,7 @@ def open_grids(
     _check_order(probes, used)
     shared, gaps = _shared_dates(used)
     height, said = _wind_height(used.get("wind"), None if with_stations else options.wind_height)
-    findings += [*notes, *gaps, *said, *_unused(cubes, unread, used)]
+    findings += [*notes, *gaps, *said, *_partial_cover(used, bounds), *_unused(cubes, unread, used)]
     period = dates.period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
     return ClimateGrids(used, shared, bounds, height, period, tuple(findings))
 
@@ -274,13 +276,31 @@ def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, l
     about = re.sub(r"wc2[._]\d_[\d.]+m", "", cube.about)
     if stated := _STATED_HEIGHT.search(about) or re.search(r"\b(?:u|si)(2|10)(?!\d)", about):
         return float(stated[1]), []
-    is_known = re.search(r"sfcwind|\bfg\b|\bwnd\b|\bvs\b|wc2", cube.about)
     message = (
         f"The wind of {cube} is taken to be at {STANDARD_WIND_HEIGHT:g} m, as in most grids. If it "
         f"is not, give its height, as in {option('wind_height', 2)}."
     )
-    finding = Finding("grid-wind-height", message, level="note" if is_known else "warning")
-    return STANDARD_WIND_HEIGHT, [finding]
+    is_known = _AT_STANDARD_HEIGHT.search(cube.about)
+    return STANDARD_WIND_HEIGHT, [] if is_known else [Finding("grid-wind-height", message)]
+
+
+def _partial_cover(used: dict[str, GridSeries], bounds: Bounds | None) -> list[Finding]:
+    """Where the temperatures stop short of the region, or another variable short of them."""
+    if bounds is None:
+        return []
+    findings, wanted = [], np.True_
+    for name in [name for name in used if name not in ("tmin", "elevation")]:
+        lattice = used[name].lattice
+        reached = lattice.reaches(*lattice.positions_in(bounds))
+        if (wanted & ~reached).any():
+            outcome = "there is no value" if name in ("tmax", "rain") else "it is estimated"
+            message = (
+                f"The grid of {name} does not reach all of the region, and beyond it {outcome}. "
+                f"{_extent(used[name])}"
+            )
+            findings.append(Finding("grid-extent", message))
+        wanted = reached if name == "tmax" else wanted
+    return findings
 
 
 def _unused(cubes: list[Cube], unread: list[str], used: dict[str, GridSeries]) -> list[Finding]:

@@ -21,6 +21,7 @@ from etmap.maps.grids.source import GridEt0, GridRain
 from etmap.maps.grids.tiles import Tiles
 from etmap.maps.timeline import Timeline
 from etmap.messages import option
+from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import AreaSettings, Resolution, SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
@@ -46,7 +47,7 @@ class GridInputs:
         cls, grids: ClimateGrids, settings: SourceSettings, dem: Dem, *, guide: bool = False
     ) -> "GridInputs":
         """Grids that `guide` stations need not have the times that are mapped."""
-        grids, findings = _for_method(grids, settings, guide=guide)
+        grids, findings = for_method(grids, settings, guide=guide)
         records = GridRecords(grids.dates, grids.step, grids.calendar)
         if guide:
             records, timeline, notes = records.as_guide(settings)
@@ -89,8 +90,8 @@ def grid_inputs(
     return GridInputs.of(grids, settings, dem, guide=with_stations)
 
 
-def _for_method(
-    grids: ClimateGrids, settings: SourceSettings, *, guide: bool
+def for_method(
+    grids: ClimateGrids, settings: MethodSettings, *, guide: bool
 ) -> tuple[ClimateGrids, list[Finding]]:
     """The grids less what the method does not use, and what the user should know of it."""
     method = settings.method
@@ -107,7 +108,7 @@ def _for_method(
     if method in ("auto", "boosted") and lacking and not guide:
         load_model(settings.model)  # a bad file should stop the job before any cell is read
         if method == "auto" and estimated:
-            message = f"The grids have no {words}, which the boosted model estimates."
+            message = f"The grids lack {words}, which the boosted model estimates."
             findings.append(Finding("estimated-inputs", message))
         findings += [wind_note(settings)] if "u2" in lacking else []
     return grids, findings

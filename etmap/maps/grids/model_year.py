@@ -19,7 +19,7 @@ from etmap.spatial.places import Indices, Places
 # The rows of a mean year's estimates: the drivers, ET0 to add, and half-width over (ET0 + 1).
 DRIVERS, EXTRA, DOUBT = slice(0, 3), 3, 4
 _SAMPLE = 600
-_MOST_IN_FULL = 3 * _SAMPLE
+_MOST_IN_FULL = 4096
 _MOST_AT_ONCE = 16_384  # bounds the features' memory, and keeps the cells near one another
 _TOLERANCE = 0.005  # of ET0, in 99 of 100 tested months
 

@@ -168,7 +168,7 @@ def test_the_grids_own_cells_keep_their_gaps_and_nothing_is_made_up_beyond(truth
 
 
 def test_many_cells_are_within_one_percent_of_the_model_in_full(truth_at, monkeypatch):
-    truth = truth_at(-107, 38, cell=0.02, columns=80, rows=50)
+    truth = truth_at(-107, 38, cell=0.02, columns=90, rows=50)
     dataset = truth.temperatures()
     dataset["tmin"] -= np.sin(9 * dataset["lon"]) * np.cos(7 * dataset["lat"])
     quick = inputs_of(truth, dataset).et0.values(cells_of(truth), MEAN_YEAR)
