@@ -382,7 +382,7 @@ def interpolate_at(
     site: Literal["farm", "open"] = "farm",
     assume_wind: float | None = None,
     warming: float = 0.0,
-    interpolator: Literal["idw", "idw-elevation", "kriging", "auto"] = "idw",
+    interpolator: Literal["idw-climate", "idw", "idw-elevation", "kriging", "auto"] = "idw-climate",
     power: float = 2.0,
     neighbors: int = 12,
     dem: str | PathLike[str] | None = None,
@@ -404,7 +404,7 @@ def interpolate_at(
     encoding: str | None = None,
     strict: bool = False,
 ) -> DataFrame:
-    """ET0 in mm/day at each place and month, with a 90 % interval."""
+    """ET0 in mm/day at each place and month, with a 90 % interval, and rain if there is any."""
 
 def list_crops(name: str | None = None) -> DataFrame:
     """FAO-56's crops, with a row for each set of stage lengths; or only those that `name` means."""
@@ -419,6 +419,13 @@ def make_maps(
     monthly_unit: Literal["mm/day", "mm/month"] = "mm/day",
     rasters_only: bool = False,
     netcdf: bool = False,
+    annual_only: bool = False,
+    season: dict[str, str] = {},
+    variability: bool = False,
+    baseline: str | None = None,
+    period: str | None = None,
+    each_year: bool = False,
+    each_day: bool = False,
     crs: str | None = None,
     where: str | None = None,
     zones: str | PathLike[str] | InMemory | None = None,
@@ -426,15 +433,12 @@ def make_maps(
     title: str | None = None,
     author: str | None = None,
     colour_range: str | None = None,
-    period: str | None = None,
-    each_year: bool = False,
-    each_day: bool = False,
     method: Literal["auto", "penman-monteith", "boosted", "hargreaves", "pmt", "given"] = "auto",
     model: str | PathLike[str] | None = None,
     site: Literal["farm", "open"] = "farm",
     assume_wind: float | None = None,
     warming: float = 0.0,
-    interpolator: Literal["idw", "idw-elevation", "kriging", "auto"] = "idw",
+    interpolator: Literal["idw-climate", "idw", "idw-elevation", "kriging", "auto"] = "idw-climate",
     power: float = 2.0,
     neighbors: int = 12,
     dem: str | PathLike[str] | None = None,

@@ -73,6 +73,11 @@ class Finding(dict[str, str]):
             code, before + some_of(stations.values()) + after, level, (before, stations, after)
         )
 
+    def prefixed(self, prefix: str, level: Level) -> Self:
+        """The same at another level, with some words in front."""
+        parts = self.parts and (prefix + self.parts[0], self.parts[1], self.parts[2])
+        return type(self)(self.code, prefix + self.message, level, parts)
+
     def among(self, stations: Container[str]) -> Self | None:
         """The same about these stations alone, or None if it is only about others."""
         if self.parts is None:

@@ -1,21 +1,25 @@
 """Everything about a map job that is settled before a cell is worked out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from etmap import __version__
-from etmap.errors import Finding, most_serious_first
+from etmap.errors import Finding, InputError, most_serious_first
+from etmap.maps import derived
 from etmap.maps.area import Area
 from etmap.maps.inputs import Inputs
 from etmap.maps.layers import Layer, Sheet, total_layer
 from etmap.maps.place_name import place_name
+from etmap.maps.sample import RegionSample
 from etmap.maps.source import Source
 from etmap.maps.stations.review import StationReview
 from etmap.maps.stations.source import StationSource
 from etmap.maps.statistics import Spread
+from etmap.maps.timeline import Span
+from etmap.messages import counted, option
 from etmap.settings.mapping import MapSettings
 from etmap.settings.presentation import Presentation
 from etmap.spatial.elevation import Dem
@@ -38,39 +42,79 @@ class MapJob:
     presentation: Presentation = field(default_factory=Presentation.model_construct)
     # By series, for the colour scales of jobs that map parts of one region.
     shared_spreads: Mapping[str, Spread] = field(default_factory=dict)
+    rain: Source | None = None  # if it is mapped too
+    gauges: StationReview | None = None  # the stations of that rain
+    trend_years: tuple[Span, ...] = ()  # if variability is mapped
 
     @classmethod
     def plan(
         cls, settings: MapSettings, area: Area, inputs: Inputs, more: Sequence[Sheet] = ()
     ) -> "MapJob":
         """The sheets that the settings ask for, with any `more` of the mean year."""
-        source, review = inputs.et0, None
-        findings = [*inputs.findings, *source.timeline.findings(), *area.findings()]
-        if isinstance(source, StationSource):
-            review = StationReview(source, area, inputs.dem)
-            findings += review.findings
-        depths = settings.monthly_unit == "mm/month"
-        sheets = [Sheet.of(source, span, depths=depths) for span in source.timeline.spans]
-        sheets += more
-        if not settings.rasters_only:
-            sheets += [*([review.distance_sheet()] if review else []), *uncertainty_sheets(source)]
-        notes = {"REFERENCE_SURFACE": "grass (FAO-56)", **(review.tags if review else {})}
-        found = most_serious_first(findings)
-        job = cls(area, inputs.dem, source, _by_year(sheets), inputs.period, found, review, notes)
-        return replace(job, presentation=Presentation.of(settings))
+        et0, dem, sample = inputs.et0, inputs.dem, RegionSample(area)
+        findings = [*et0.timeline.findings(), *area.findings(), *sample.check_dem(dem)]
+        review = StationReview.of(et0, sample, inputs)
+        rain, gauges = _rain_here(inputs, sample, findings)
+        reviews = [each for each in (review, gauges) if each]
+        findings = StationReview.concerning(reviews, [*inputs.findings, *findings], inputs)
+        findings += review.findings if review else []
 
-    @property
+        depths = settings.monthly_unit == "mm/month"
+        sheets = [Sheet.of(et0, span, depths=depths) for span in et0.timeline.spans]
+        if rain:
+            spans = [span for span in et0.timeline.spans if span in rain.timeline.spans]
+            sheets += [Sheet.of(rain, span, depths=True) for span in spans]
+            years = (span for span in spans if span.whole and not span.daily)
+            sheets += [derived.balance_sheet(et0, rain, year) for year in years]
+        if settings.annual_only:
+            sheets = [sheet.writing(lambda layer: layer.kind != "step") for sheet in sheets]
+        sheets += _season_sheets(settings, et0, rain)
+        study, trend_years = _study_sheets(settings, inputs, findings)
+        sheets += [*study, *more]
+        if not settings.rasters_only:
+            sheets += [*([review.distance_sheet()] if review else []), *uncertainty_sheets(et0)]
+        if not any(sheet.layers and sheet.layers[0].quantity == et0.quantity for sheet in sheets):
+            raise InputError(f"{option('annual_only', True)} needs a year with all its months.")
+        notes = {
+            "REFERENCE_SURFACE": "grass (FAO-56)",
+            **(review.tags if review else {}),
+            "WARMING": f"{settings.warming:+g} °C" if settings.warming else "",
+        }
+        return cls(
+            area=area,
+            dem=dem,
+            source=et0,
+            sheets=_by_year(sheets),
+            period=inputs.period,
+            findings=most_serious_first(findings),
+            stations=review,
+            notes=notes,
+            rain=rain,
+            gauges=gauges,
+            trend_years=tuple(trend_years),
+            presentation=Presentation.of(settings),
+        )
+
+    @cached_property
     def layers(self) -> list[Layer]:
         """What each raster is."""
         return [layer for sheet in self.sheets for layer in sheet.layers]
 
-    @property
+    @cached_property
     def series(self) -> dict[str, list[Layer]]:
         """The layers by the name of their series, in order."""
         series: dict[str, list[Layer]] = {}
         for layer in self.layers:
             series.setdefault(layer.series, []).append(layer)
         return series
+
+    @property
+    def world_share(self) -> float:
+        """The share of the region that rests on the world climate more than on any station."""
+        if not (self.stations and isinstance(self.source, StationSource)):
+            return float(self.source.name == "world")
+        guided = self.source.background and self.source.background.name == "world"
+        return self.stations.extrapolation.far_from_stations if guided else 0.0
 
     @property
     def total_series(self) -> str:
@@ -80,10 +124,16 @@ class MapJob:
     @cached_property
     def typical_total(self) -> tuple[float, float]:
         """The main quantity's total at a typical place, and its 90 % half-width or else NaN."""
-        source, places = self.source, self.area.sample(self.dem, _TYPICAL_SIDE)
+        return self.typical(self.source)
+
+    def typical(self, source: Source) -> tuple[float, float]:
+        """The same for any source. Of several years, the total is their mean."""
+        places = self.area.sample(self.dem, _TYPICAL_SIDE)
         span = max(source.timeline.spans, key=lambda span: span.whole)
         weights = span.weights(source.quantity)
-        totals = np.abs(weights @ source.values(places, span))
+        spans = [each for each in source.timeline.spans if each.whole] or [span]
+        every = [x.weights(source.quantity) @ source.values(places, x) for x in spans]
+        totals = np.abs(np.mean(every, axis=0))
         if not (known := np.isfinite(totals)).any():
             return 0.0, np.nan
         if source.has_annual_error:
@@ -122,6 +172,58 @@ def uncertainty_sheets(source: Source) -> list[Sheet]:
     unit = total_layer(source.quantity, source.timeline.spans[0]).unit
     quantity = source.quantity.uncertainty(unit)
     return [Sheet.derived([quantity], lambda places: [source.annual_half_width(places)])]
+
+
+def _rain_here(
+    inputs: Inputs, sample: RegionSample, findings: list[Finding]
+) -> tuple[Source | None, StationReview | None]:
+    """Rain that cannot be mapped is left out, and does not cost the maps of ET0."""
+    try:
+        rain = inputs.rain
+        gauges = rain and StationReview.of(rain, sample, inputs)
+    except InputError as error:
+        findings.append(Finding("no-rain-map", f"Rain is not mapped. {error}"))
+        return None, None
+    if rain and not set(rain.timeline.spans) & set(inputs.et0.timeline.spans):
+        why = "Rain is not mapped, as its records lack some of the months or days that ET0 has."
+        findings.append(Finding("no-rain-map", why))
+        return None, None
+    findings += [each.prefixed("Rain: ", "note") for each in (gauges.findings if gauges else ())]
+    return rain, gauges
+
+
+def _season_sheets(settings: MapSettings, et0: Source, rain: Source | None) -> list[Sheet]:
+    sheets = []
+    for name, season in settings.seasons.items():
+        if et0.timeline.step == "day" or not (own := derived.season_sheets(et0, name, season)):
+            raise InputError(f"The season {name} needs maps of each of its months, and some lack.")
+        years = {sheet.year for sheet in own}
+        wet = derived.season_sheets(rain, name, season) if rain else []
+        sheets += [*own, *(sheet for sheet in wet if sheet.year in years)]
+    return sheets
+
+
+def _study_sheets(
+    settings: MapSettings, inputs: Inputs, findings: list[Finding]
+) -> tuple[list[Sheet], list[Span]]:
+    """The sheets that need all years at once, and the years of the trend."""
+    sheets, trend_years, period = [], [], settings.span and settings.span.years
+    if settings.variability:
+        series = inputs.et0 if settings.each_year else inputs.series.et0
+        trend_years = derived.whole_years(series, period, purpose=option("variability", True))
+        sheets.append(derived.variability_sheet(series, trend_years))
+        if not (settings.each_year or settings.rasters_only):  # the zones need their years
+            sheets += [Sheet.of(series, year).writing(lambda layer: False) for year in trend_years]
+    if baseline := settings.baseline_years:
+        series, purpose = inputs.series.et0, option("baseline")
+        now, before = (
+            derived.whole_years(series, x, purpose=purpose, fewest=1) for x in (period, baseline)
+        )
+        sheets.append(derived.change_sheet(series, now, before))
+        if len(before) < 0.8 * (baseline[1] - baseline[0] + 1):
+            message = f"The records cover {counted(len(before), 'year')} of {settings.baseline}."
+            findings.append(Finding("period", message))
+    return sheets, trend_years
 
 
 def _by_year(sheets: Sequence[Sheet]) -> tuple[Sheet, ...]:

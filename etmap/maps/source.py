@@ -19,6 +19,7 @@ class Source(ABC):
     quantity: Quantity
     timeline: Timeline
     name: str  # the method, as tables and options name it
+    meaning: str = "the climate grids"  # what messages call it, as the background of stations
     description: str  # the method in words, for the report and the rasters' tags
     uses_elevation: bool = True
 

@@ -47,7 +47,8 @@ class AreaCells:
     def strips(self, sheet: Sheet) -> Iterator[Strip]:
         """From north to south. The values do not depend on the number of threads."""
         grid = self._area.grid
-        strip_bytes = 4 * max(len(sheet.layers), 1) * STRIP_ROWS * grid.width
+        columns = len(sheet.layers) * grid.width + 2 * len(sheet.averaged) * _PIECE_COLUMNS
+        strip_bytes = 4 * STRIP_ROWS * max(columns, 1)
         ahead = int(np.clip(_BYTES_IN_FLIGHT // strip_bytes, 1, self._threads))
         pending: deque[Future[Strip]] = deque()
         with (

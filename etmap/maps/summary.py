@@ -9,12 +9,12 @@ import pandas as pd
 import shapely
 
 from etmap.maps.job import MapJob
-from etmap.maps.layers import Layer, Sheet
+from etmap.maps.layers import Layer, Sheet, total_layer
 from etmap.maps.scales import Scale, colour_scales, spreads_of
 from etmap.maps.statistics import Previews, Spread, Statistics
 from etmap.maps.strips import Strip
 from etmap.maps.zonal import ZonalStatistics, area_km2
-from etmap.maps.zone_table import ZoneValues, layer_columns, span_columns
+from etmap.maps.zone_table import ZoneValues, layer_columns, span_columns, variability_columns
 from etmap.spatial.places import Places
 
 
@@ -44,14 +44,21 @@ class Summary:
         for sheet in job.sheets:
             own = (row for row in (*sheet.layers, *sheet.averaged) if isinstance(row, Layer))
             by_year.setdefault(sheet.year, {}).update((layer.name, layer) for layer in own)
-        tables = []
+        tables, variability = [], variability_columns(quantity, job.trend_years, values)
         for span in job.source.timeline.spans:
             layers = by_year[span.year] | by_year.get(None, {})
             others = [layer for layer in layers.values() if layer.quantity != quantity]
             columns = {"zone": area.zone_names, **({"year": span.year} if span.year else {})}
-            columns |= {"area_km2": areas, **span_columns(quantity, span, layers, values)}
-            tables.append(pd.DataFrame(columns | layer_columns(others, values)))
+            columns |= {"area_km2": areas, **span_columns(quantity, span, values)}
+            tables.append(pd.DataFrame(columns | layer_columns(others, values) | variability))
         return pd.concat(tables, ignore_index=True)
+
+    @property
+    def zone_years(self) -> pd.DataFrame:
+        """With variability: each zone's annual totals, with a row for each year."""
+        job, years = self.job, self.job.trend_years
+        totals = [self.zone_values.mean[total_layer(job.source.quantity, x).name] for x in years]
+        return pd.DataFrame(totals, [span.year for span in years], job.area.zone_names)
 
     @property
     def zone_means(self) -> pd.DataFrame:
@@ -67,7 +74,7 @@ class Summariser:
 
     def __init__(self, job: MapJob) -> None:
         self._job, self._previews = job, Previews(job.area.grid)
-        self._values = ZoneValues({}, {}, {}, {})
+        self._values = ZoneValues({}, {}, {}, {}, {})
 
     def add(self, sheet: Sheet, strip: Strip) -> None:
         """Take in one strip."""
@@ -97,8 +104,10 @@ class Summariser:
             mean[tiny] = sheet.evaluate(places).T
             minimum[tiny] = maximum[tiny] = mean[tiny, : len(sheet.layers)]
         mapped = area.zone_shares[:, None] * np.where(np.isfinite(mean), zonal.valued_share, 0)
-        names = [x.name if isinstance(x, Layer) else x for x in (*sheet.layers, *sheet.averaged)]
-        for table, values in zip(
-            vars(self._values).values(), (mean, minimum, maximum, mapped), strict=True
-        ):
-            table.update(zip(names, values.T, strict=False))
+        rows, own = (*sheet.layers, *sheet.averaged), self._values
+        names = [row.name if isinstance(row, Layer) else row for row in rows]
+        own.factor.update((row.name, row.factor) for row in rows if isinstance(row, Layer))
+        own.mean.update(zip(names, mean.T, strict=True))
+        own.mapped_share.update(zip(names, mapped.T, strict=True))
+        own.minimum.update(zip(names, minimum.T, strict=False))
+        own.maximum.update(zip(names, maximum.T, strict=False))

@@ -1,7 +1,7 @@
 """The layout of `zones.csv`."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.maps.layers import Layer, step_layers, total_layer
 from etmap.maps.timeline import Span
+from etmap.maps.trends import dependable, trend
 from etmap.quantities import Quantity
 
 LITRES_PER_SECOND_HECTARE = 10_000 / 86_400  # of 1 mm/day
@@ -24,13 +25,12 @@ class ZoneValues:
     minimum: dict[Hashable, Array]
     maximum: dict[Hashable, Array]
     mapped_share: dict[Hashable, Array]  # of the zone's area
+    factor: dict[Hashable, float]  # of a layer, from its quantity's unit to its own
 
 
-def span_columns(
-    quantity: Quantity, span: Span, layers: Mapping[str, Layer], values: ZoneValues
-) -> dict[str, Any]:
+def span_columns(quantity: Quantity, span: Span, values: ZoneValues) -> dict[str, Any]:
     """The main quantity's total, peak and steps. Steps are rates whatever the rasters' unit."""
-    steps = [layers[layer.name] for layer in step_layers(quantity, span)]
+    steps = step_layers(quantity, span)
     total, keys = total_layer(quantity, span), [step.key for step in span.steps]
     statistics = {"mean": values.mean, "min": values.minimum, "max": values.maximum}
     mapped = np.min([values.mapped_share[layer.name] for layer in steps], axis=0)
@@ -40,12 +40,14 @@ def span_columns(
             total.series.rpartition("_")[2], statistic.removesuffix("mean"), unit=total.unit
         )
         columns[name] = _rounded(table.get(total.name, np.nan), total)
-    rates = np.column_stack([values.mean[layer.name] / layer.factor for layer in steps])
+    rates = np.column_stack(
+        [values.mean[layer.name] / values.factor[layer.name] for layer in steps]
+    )
     columns |= peaks(rates, keys, "day" if span.daily else "month", quantity)
     for statistic, table in statistics.items():
         for layer in (layer for layer in steps if layer.name in table):
             name = column_name(statistic, layer.key, unit=quantity.unit)
-            columns[name] = table[layer.name] / layer.factor
+            columns[name] = table[layer.name] / values.factor[layer.name]
     return columns
 
 
@@ -58,6 +60,26 @@ def layer_columns(layers: Sequence[Layer], values: ZoneValues) -> dict[str, Any]
         for layer in layers
         if layer.quantity.zonal
     }
+
+
+def variability_columns(
+    quantity: Quantity, years: Sequence[Span], values: ZoneValues
+) -> dict[str, Any]:
+    """The trend and the dependable values of each zone's own series, and not of its cells."""
+    if not years:
+        return {}
+    totals = [total_layer(quantity, span) for span in years]
+    series = np.round([values.mean[layer.name] for layer in totals], 2)
+    slope, p = trend(np.array([span.year for span in years], float), series)
+    columns = {
+        column_name("trend", unit=totals[0].unit) + "_decade": 10 * slope,
+        "trend_p": p,
+        column_name("annual_p80", unit=totals[0].unit): _rounded(dependable(series), totals[0]),
+    }
+    for month in zip(*(step_layers(quantity, span) for span in years), strict=True):
+        rates = np.array([values.mean[layer.name] / values.factor[layer.name] for layer in month])
+        columns[column_name("p80", month[0].key, unit=quantity.unit)] = dependable(rates)
+    return columns
 
 
 def column_name(*words: str, unit: str) -> str:

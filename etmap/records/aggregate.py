@@ -1,17 +1,22 @@
 """Days to months and months to normals, under a completeness rule.
 
-A month's mean needs all but 10 of its days, with no 5 missing in a row. A normal needs 5 years,
-or half of the years on offer if that is fewer. Both rules hold for each variable on its own. Every
-float column of the records is averaged, so a caller may add its own.
+A month's mean needs all but 10 of its days, with no 5 missing in a row. One storm can be a month's
+whole rain, so rain needs every day. A normal needs 5 years, or half of the years on offer if that
+is fewer. These rules hold for each variable on its own. Every float column of the records is
+averaged, so a caller may add its own.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError
 from etmap.messages import counted, option
 from etmap.records.stationset import STEPS, StationSet
+from etmap.spatial.anomalies import Anomalies, Ratio
+from etmap.spatial.sphere import unit_vectors
 
 MOST_MISSING_DAYS = 10
 LONGEST_GAP_DAYS = 4
@@ -27,19 +32,24 @@ def to_monthly(stations: StationSet) -> StationSet:
     complete = months[_averaged(months)].notna().any(axis="columns")
     result = _joined(stations, given=stations.records[~is_daily], derived=months[complete])
     rule = f"more than {MOST_MISSING_DAYS} missing days, or {LONGEST_GAP_DAYS + 1} in a row"
+    if set(_averaged(months)) == {"rain"}:
+        rule = "a missing day"
     if result.records.empty:
         raise InputError(f"No month can be averaged: each has {rule}. Give a longer record.")
     if complete.all():
         return result
-    names = map(stations.label, months.loc[~complete, "station"].unique())
-    message = f"Left out {counted(int((~complete).sum()), 'month')} with {rule}: {some_of(names)}."
-    return result.with_findings([Finding("incomplete-month", message)])
+    before = f"Left out {counted(int((~complete).sum()), 'month')} with {rule}: "
+    names = _labels(stations, months.loc[~complete, "station"].unique())
+    return result.with_findings([Finding.listing("incomplete-month", before, names)])
 
 
 def to_normals(
     stations: StationSet, period: tuple[int, int] | None = None, *, common_period: bool = False
 ) -> StationSet:
-    """Average series into one record for each calendar month. Normals pass through."""
+    """Average series into one record for each calendar month. Normals pass through.
+
+    With `common_period`, ET0 and rain are brought from each station's own years to those of all.
+    """
     stations = to_monthly(within_period(stations, period))
     is_normal = (stations.records["step"] == "normal").to_numpy()
     series = stations.records[~is_normal]
@@ -53,17 +63,18 @@ def to_normals(
     values = groups[_averaged(series)]
     enough = values.count().ge(needed, axis="index", level="month")
     means = values.mean().where(enough)
+    for name in means.columns.intersection(["et0", "rain"]) if common_period else ():
+        means[name] = (
+            _in_common_period(stations, series, name).reindex(means.index).where(enough[name])
+        )
     if "quality" in series:
         means["quality"] = groups["quality"].first()
     normals = means.reset_index().assign(step="normal")
     complete = enough.any(axis="columns").to_numpy()
     if not complete.all():
-        names = map(stations.label, normals.loc[~complete, "station"].unique())
-        message = (
-            f"Left out {counted(int((~complete).sum()), 'monthly normal')} with fewer than "
-            f"{needed.max():.0f} years of records: {some_of(names)}."
-        )
-        findings.append(Finding("short-record", message))
+        before = f"Left out monthly normals with fewer than {needed.max():.0f} years of records: "
+        names = _labels(stations, normals.loc[~complete, "station"].unique())
+        findings.append(Finding.listing("short-record", before, names))
     result = _joined(stations, given=stations.records[is_normal], derived=normals[complete])
     if result.records.empty:
         raise InputError(
@@ -89,11 +100,25 @@ def within_period(stations: StationSet, period: tuple[int, int] | None) -> Stati
     lost = stations.sites.index.difference(kept.sites.index)
     if lost.empty:
         return kept
-    message = (
-        f"Left out {counted(len(lost), 'station')} with no record in {period[0]}-{period[1]}: "
-        f"{some_of(map(stations.label, lost))}."
-    )
-    return kept.with_findings([Finding("outside-period", message)])
+    before = f"Left out the stations with no record in {period[0]}-{period[1]}: "
+    return kept.with_findings([Finding.listing("outside-period", before, _labels(stations, lost))])
+
+
+def _labels(stations: StationSet, ids: Iterable[str]) -> dict[str, str]:
+    return {station: stations.label(station) for station in ids}
+
+
+def _in_common_period(stations: StationSet, series: pd.DataFrame, name: str) -> pd.Series:
+    """Normals by station and month, as if every station had reported in every year."""
+    table = series.pivot(index="station", columns=["month", "year"], values=name)
+    table = table.dropna(axis="columns", how="all")
+    groups, months = pd.factorize(table.columns.get_level_values("month"))
+    sites = stations.sites.loc[table.index]
+    if table.isna().any(axis=None) and sites[["lat", "lon"]].notna().all(axis=None):
+        xyz = unit_vectors(lon=sites["lon"].to_numpy(), lat=sites["lat"].to_numpy())
+        normals = Anomalies.of(xyz, table.to_numpy(), groups, Ratio()).normals
+        return pd.DataFrame(normals, table.index, months.rename("month")).stack()
+    return series.groupby(["station", "month"], observed=True)[name].mean()
 
 
 def _averaged(records: pd.DataFrame) -> list[str]:
@@ -112,7 +137,8 @@ def _monthly_means(days: pd.DataFrame) -> pd.DataFrame:
         present = ~np.isnan(values)
         count = np.add.reduceat(present, starts, dtype=np.int64)
         missing_days = ((1 << length) - 1) & ~np.bitwise_or.reduceat(day_bit * present, starts)
-        complete = (length - count <= MOST_MISSING_DAYS) & ~_has_long_run(missing_days)
+        spare = 0 if name == "rain" else MOST_MISSING_DAYS
+        complete = (length - count <= spare) & ~_has_long_run(missing_days)
         total = np.add.reduceat(np.where(present, values, 0), starts)
         months[name] = np.where(complete, total / np.maximum(count, 1), np.nan)
     return months.assign(step="monthly").drop(columns="date")

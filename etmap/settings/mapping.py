@@ -14,10 +14,15 @@ from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare
 from etmap.settings.box import Box
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.presentation import Presentation
-from etmap.settings.reading import StationInput
+from etmap.settings.reading import StationInput, named_values
 
 _YEARS = re.compile(r"(\d{4})(?:\s*[-–/:]\s*(\d{4}))?")
 _DAYS = re.compile(r"(\d{4}-\d\d-\d\d)(?:\s*(?:/|\.\.|:)\s*(\d{4}-\d\d-\d\d))?")
+_MONTHS = " jan feb mar apr may jun jul aug sep oct nov dec "
+# A word, but none that another layer's name has after `et0_`.
+_SEASON_NAME = re.compile(
+    r"(?i)(?!(annual|total|trend|change|monthly|daily)($|_))[^\W\d_][\w-]{0,30}"
+)
 _SIZE = re.compile(r"\s*(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(km|m|°|deg(?:rees?)?|)\s*", re.IGNORECASE)
 
 
@@ -48,6 +53,28 @@ class Period:
     def years(self) -> tuple[int, int]:
         """The first and the last."""
         return self.first.year, self.last.year
+
+
+@dataclass(frozen=True)
+class Season:
+    """From one calendar month to another, which may be in the next year."""
+
+    first: int
+    last: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Season":
+        """Read `4-9`, `Nov-Mar` or `7`."""
+        words = re.split(r"\s*(?:[-–:/]|\.\.| to )\s*", text.strip().lower())
+        months = [int(x) if x.isdecimal() else _MONTHS.find(f" {x[:3]} ") // 4 + 1 for x in words]
+        if len(months) > 2 or not all(1 <= month <= 12 for month in months):
+            raise ValueError(f"write a season's first and last month, as 4-9, and not {text!r}")
+        return cls(months[0], months[-1])
+
+    @property
+    def months(self) -> list[int]:
+        """In order."""
+        return [(self.first + n - 1) % 12 + 1 for n in range((self.last - self.first) % 12 + 1)]
 
 
 @dataclass(frozen=True)
@@ -110,8 +137,8 @@ class InterpolationSettings(Settings):
 
     heading = "Between the stations"
 
-    interpolator: Literal["idw", "idw-elevation", "kriging", "auto"] = declare(
-        "idw", "How values are carried from the stations to each place."
+    interpolator: Literal["idw-climate", "idw", "idw-elevation", "kriging", "auto"] = declare(
+        "idw-climate", "How values are carried from the stations to each place."
     )
     power: float = declare(2.0, "IDW's power of distance.", gt=0, le=10)
     neighbors: int = declare(12, "How many of the nearest stations IDW uses.", metavar="N", ge=1)
@@ -131,13 +158,51 @@ class InterpolationSettings(Settings):
 class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, StationInput):
     """All that decides the value at a place."""
 
+    stations: tuple[str | InMemory, ...] = declare(
+        REQUIRED,
+        "Station files, folders or zips; climate grids; the word wmo for the WMO's normals; or the "
+        "word world for the bundled world climate.",
+        metavar="SOURCE",
+        main=True,
+        min_length=1,
+    )
+
+    def uses(self, word: str) -> bool:
+        """Whether `wmo` or `world` is among the sources."""
+        return any(isinstance(source, str) and source.lower() == word for source in self.stations)
+
+    @property
+    def wants_weather(self) -> bool:
+        """Whether the mean year's temperatures are needed, beside ET0."""
+        return False
+
+    @property
+    def why_year_by_year(self) -> str:
+        """The option that needs every year as well as what is mapped, if one does."""
+        return ""
+
+    @property
+    def year_by_year(self) -> "SourceSettings | None":
+        """The settings for those years."""
+        if not self.why_year_by_year:
+            return None
+        return SourceSettings.of(self).model_copy(update={"each_year": True})
+
 
 class InterpolateSettings(Writing, SourceSettings):
     """The options of `interpolate_at`."""
 
     at: str | InMemory = declare(
-        REQUIRED, "A table or point layer of places.", metavar="FILE", main=True
+        REQUIRED,
+        "A table or point layer of places, or one place as LAT,LON or LAT,LON,ELEVATION.",
+        metavar="FILE|LAT,LON",
+        main=True,
     )
+
+    @field_validator("at", mode="before")
+    @classmethod
+    def _place_as_text(cls, given: Any) -> Any:
+        return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
 
 
 class AreaSettings(Settings):
@@ -205,7 +270,63 @@ class AreaSettings(Settings):
         return self
 
 
-class MapSettings(AreaSettings, Presentation, Writing, SourceSettings):
+class StudySettings(Settings):
+    """What is mapped beside the months and the year."""
+
+    heading = TimeSettings.heading
+
+    annual_only: bool = declare(False, "Write no monthly rasters.")
+    season: dict[str, str] = declare(
+        {}, "Also map a season's total: kharif=4-9, or rabi=10-3.", metavar="NAME=MONTHS"
+    )
+    variability: bool = declare(
+        False, "Also map a series' trend, its significance, and a dry year."
+    )
+    baseline: str | None = declare(
+        None, "Also map the period's change from these years (1961-1990).", metavar="YEARS"
+    )
+
+    @field_validator("season", mode="before")
+    @classmethod
+    def _readable_seasons(cls, given: Any) -> Any:
+        if not isinstance(seasons := named_values(given), dict):
+            return seasons
+        texts = {
+            str(name): "-".join(map(str, x)) if isinstance(x, list | tuple) else str(x)
+            for name, x in seasons.items()
+        }
+        for name, months in texts.items():
+            Season.parse(months)
+            if not _SEASON_NAME.fullmatch(name):
+                raise ValueError(
+                    f"{name!r} cannot name a season's file. Use a word, such as kharif"
+                )
+        if len({name.lower() for name in texts}) < len(texts):
+            raise ValueError("a season is given twice")
+        return texts
+
+    @field_validator("baseline", mode="before")
+    @classmethod
+    def _readable_baseline(cls, given: Any) -> str | None:
+        if given is None:
+            return None
+        text = "/".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+        if not _YEARS.fullmatch(text.strip()):
+            raise ValueError("write years, as 1961-1990")
+        return Period.parse(text) and text
+
+    @property
+    def seasons(self) -> dict[str, Season]:
+        """The seasons, parsed."""
+        return {name: Season.parse(months) for name, months in self.season.items()}
+
+    @property
+    def baseline_years(self) -> tuple[int, int] | None:
+        """The baseline's first and last."""
+        return Period.parse(self.baseline).years if self.baseline else None
+
+
+class MapSettings(StudySettings, AreaSettings, Presentation, Writing, SourceSettings):
     """The options of `make_maps`, and the keys of a job file."""
 
     heading = "The map folder"
@@ -222,11 +343,30 @@ class MapSettings(AreaSettings, Presentation, Writing, SourceSettings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        monthly = ("annual_only", "season", "variability", "baseline")
+        if self.each_day or (self.span and self.span.of_days):
+            for name in filter(lambda name: getattr(self, name), monthly):
+                raise ValueError(f"{option(name)} is for months and years, and not for single days")
         if self.rasters_only and self.zones is not None:
             raise ValueError(
                 f"zones are not worked out with {option('rasters_only')}; drop one of the two"
             )
         return self
+
+    @property
+    def why_year_by_year(self) -> str:
+        if self.baseline:
+            return option("baseline")
+        return option("variability", True) if self.variability and not self.each_year else ""
+
+    @property
+    def year_by_year(self) -> SourceSettings | None:
+        """One series spans both the period and the baseline, so that they share their normals."""
+        yearly = super().year_by_year
+        if yearly and self.span and self.baseline_years:
+            years = (*self.span.years, *self.baseline_years)
+            return yearly.model_copy(update={"period": f"{min(years)}-{max(years)}"})
+        return yearly
 
 
 class BatchSettings(Settings):

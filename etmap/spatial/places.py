@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from etmap.arrays import Array, Values, floats
-from etmap.spatial.sphere import unit_vectors
+from etmap.spatial.sphere import unit_vectors, wrap_longitude
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -33,6 +36,23 @@ class Places:
         xyz = unit_vectors(lon=lon, lat=lat).reshape(-1, 3)
         east, north = (part.ravel() for part in np.broadcast_arrays(floats(lon), floats(lat)))
         return cls(east, north, np.broadcast_to(floats(elevation).ravel(), len(xyz)), xyz)
+
+    @classmethod
+    def of(cls, table: "pd.DataFrame") -> "Places":
+        """From the columns `lon`, `lat` and `elevation`."""
+        return cls.at(**{name: table[name].to_numpy(float) for name in ("lon", "lat", "elevation")})
+
+    @property
+    def coordinates(self) -> dict[str, Array]:
+        """`lon`, `lat` and `elevation`, as keywords."""
+        return {"lon": self.lon, "lat": self.lat, "elevation": self.elevation}
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east and north; east passes 180 if that keeps them together."""
+        together = wrap_longitude(self.lon, west=float(self.lon[0]) - 180)
+        west = float(wrap_longitude(float(together.min())))
+        return west, float(self.lat.min()), west + float(np.ptp(together)), float(self.lat.max())
 
     def __len__(self) -> int:
         return len(self.xyz)

@@ -6,96 +6,97 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.errors import Finding, announce, some_of
 from etmap.export.tables import delivered
+from etmap.maps.inputs import Inputs
 from etmap.maps.source import Source
-from etmap.maps.stations.coverage import FAR_KM, OUT_OF_REACH_KM, refuse_out_of_reach
+from etmap.maps.stations.review import (
+    FAR_KM,
+    OUT_OF_REACH_KM,
+    about_nearby,
+    affecting,
+    refuse_out_of_reach,
+)
 from etmap.maps.stations.source import StationSource
-from etmap.maps.stations.values import station_values
-from etmap.quantities import ET0
-from etmap.records.site_lists import read_places
+from etmap.maps.timeline import Span
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import InterpolateSettings
-from etmap.spatial.elevation import SUSPECT_GAP_M, open_dem
+from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places
-from etmap.spatial.region import Bounds
-from etmap.spatial.sphere import wrap_longitude
+from etmap.workflow.inputs import open_inputs, places_at, read_values
 from etmap.workflow.provenance import input_files
-from etmap.workflow.stations import load_stations
-
-_UPLAND_M = 200.0
 
 
 @with_keywords(InterpolateSettings, "stations", "at")
 def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
-    """ET0 in mm/day at each place and month, with a 90 % interval.
+    """ET0 in mm/day at each place and month, with a 90 % interval, and rain if there is any.
 
     A place without an elevation takes the DEM's. `attrs["findings"]` holds the warnings.
     """
-    stations = settings.stations
-    sites, dem = read_places(settings.at, settings), open_dem(settings.dem)
-    lon, lat = sites["lon"].to_numpy(float), sites["lat"].to_numpy(float)
-    ground, stated = pd.Series(dem.sample(lon=lon, lat=lat)), sites["elevation"].astype(float)
-    # Phones and map exports write 0 for a height that they do not know.
-    sites["elevation"] = stated.mask((stated == 0) & (ground > _UPLAND_M)).fillna(ground)
-    places = Places.at(lon=lon, lat=lat, elevation=sites["elevation"].to_numpy())
-
-    values = station_values(load_stations(stations, settings, near=_bounds(lon, lat)), settings)
-    settings = settings.model_copy(
-        update={"max_distance": settings.max_distance or OUT_OF_REACH_KM}
-    )
-    source = StationSource(ET0, values.table, settings, dem)
-    sites["nearest_km"] = source.distance_km(places)
-    refuse_out_of_reach(sites["nearest_km"].min(), "the places")
-    findings = [*values.findings, *source.network.findings(source.timeline), *source.findings]
-    if settings.dem:
-        points = pd.concat([sites, source.network.stations])[["lon", "lat"]].to_numpy(float)
-        findings += dem.check(lon=points[:, 0], lat=points[:, 1])[1]
-    if source.uses_elevation:
-        findings += _odd_heights(sites, ground)
-    findings += _far(sites, settings.max_distance)
+    sites, odd_heights = places_at(settings.at, settings, open_dem(settings.dem))
+    places = Places.of(sites)
+    inputs = open_inputs(settings, read_values(settings), places.bounds)
+    findings = findings_at(sites, inputs) + (odd_heights if inputs.et0.uses_elevation else [])
     announce(findings)
     others = settings.at, *(path for _, path in input_files(settings))
-    return delivered(_table(sites, places, source), findings, settings, inputs=lambda: others)
+    return delivered(_table(sites, places, inputs), findings, settings, inputs=lambda: others)
 
 
-def _table(sites: pd.DataFrame, places: Places, source: Source) -> pd.DataFrame:
-    et0, half_width = (
-        np.concatenate([part(places, span) for span in source.timeline.spans])
-        .T.ravel()
-        .astype(float)
-        for part in (source.values, source.half_widths)
-    )
-    table = sites.merge(source.timeline.times, how="cross").assign(
-        et0=et0,
-        method=source.name,
-        et0_low=np.maximum(et0 - half_width, 0),
-        et0_high=et0 + half_width,
-    )
-    trailing = ["name", "nearest_km"]
-    return table[[*table.columns.drop(trailing), *trailing]]
-
-
-def _bounds(lon: Array, lat: Array) -> Bounds:
-    together = wrap_longitude(lon, west=float(lon[0]) - 180)
-    west = float(wrap_longitude(float(together.min())))
-    return west, float(lat.min()), west + float(np.ptp(together)), float(lat.max())
-
-
-def _far(sites: pd.DataFrame, max_distance: float | None) -> list[Finding]:
-    km, reach = sites["nearest_km"], max_distance or OUT_OF_REACH_KM
-    found = []
+def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
+    """What bears on the values at some places. It refuses places that cannot be meant."""
+    source, places, findings = inputs.et0, Places.of(sites), inputs.findings
+    if inputs.settings.dem:
+        findings += inputs.dem.check(lon=places.lon, lat=places.lat)[1]
+    if not isinstance(source, StationSource):
+        return findings
+    km, near = source.distance_km(places), affecting(source, places)
+    if not (source.background and inputs.settings.uses("wmo")):
+        refuse_out_of_reach(float(source.distances_km(places).min()), "the places")
+    findings = about_nearby(findings, inputs, places, [(source, near)])
+    findings += [*source.network.keeping(near).findings(source), *source.findings]
+    reach = _reach_km(source)
+    guided = f", so they rest mainly on {source.background.meaning}" if source.background else ""
     for limit, far, outcome in (
-        (FAR_KM, sites[(km > FAR_KM) & (km <= reach)], ""),
-        (reach, sites[km > reach], ", so they get no value"),
+        (FAR_KM, (km > FAR_KM) & (km <= reach), guided),
+        (reach, km > reach, ", so they get no value"),
     ):
-        names = some_of(map("{} ({:,.0f} km)".format, far["name"], far["nearest_km"]))
+        names = some_of(map("{} ({:,.0f} km)".format, sites["name"][far], km[far]))
         message = f"These places are over {limit:,g} km from any station{outcome}: {names}."
-        found += [Finding("far-from-stations", message)] if len(far) else []
-    return found
+        findings += [Finding("far-from-stations", message)] if far.any() else []
+    return findings
 
 
-def _odd_heights(sites: pd.DataFrame, ground: pd.Series) -> list[Finding]:
-    odd = sites.assign(ground=ground)[(sites["elevation"] - ground).abs() > SUSPECT_GAP_M]
-    wording = "{} ({:,.0f} m against {:,.0f} m)".format
-    names = some_of(map(wording, odd["name"], odd["elevation"], odd["ground"]))
-    message = f"These places' elevations are far from the DEM's: {names}. Are they in feet?"
-    return [Finding("place-elevation", message)] if len(odd) else []
+def _reach_km(source: StationSource) -> float:
+    """Without a background, there is nothing to give a place that is far from every station."""
+    return source.settings.max_distance or (np.inf if source.background else OUT_OF_REACH_KM)
+
+
+def _table(sites: pd.DataFrame, places: Places, inputs: Inputs) -> pd.DataFrame:
+    source, rain, timeline = inputs.et0, inputs.rain, inputs.et0.timeline
+
+    def by_place(rows: list[Array]) -> Array:
+        return np.concatenate(rows).T.ravel().astype(float)
+
+    et0 = by_place([source.values(places, span) for span in timeline.spans])
+    half_width = by_place([source.half_widths(places, span) for span in timeline.spans])
+    nearest = np.full(len(et0), np.nan)
+    if isinstance(source, StationSource):
+        seasons = np.unique([step.key for step in timeline.steps], return_inverse=True)[1]
+        nearest = by_place([source.distances_km(places)[seasons]])
+        et0[nearest > _reach_km(source)] = np.nan
+    columns = {
+        "et0": et0,
+        "method": source.name,
+        "et0_low": np.maximum(et0 - half_width, 0),
+        "et0_high": et0 + half_width,
+    }
+    table = sites.merge(timeline.times, how="cross").assign(**columns)
+    table = table.assign(name=table.pop("name"), nearest_km=nearest)
+    if rain and set(rain.timeline.spans) & set(timeline.spans):
+        table["rain"] = by_place([_depths(rain, places, span) for span in timeline.spans])
+    return table
+
+
+def _depths(rain: Source, places: Places, span: Span) -> Array:
+    """In mm for each step, as files hold rain."""
+    if span not in rain.timeline.spans:
+        return np.full((len(span.steps), len(places)), np.nan)
+    return rain.values(places, span) * span.days[:, None]

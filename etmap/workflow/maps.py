@@ -5,16 +5,14 @@ from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.map_folder import write_map_folder
 from etmap.export.netcdf import require_netcdf
 from etmap.maps.area import Area, region_of
-from etmap.maps.inputs import Inputs
 from etmap.maps.job import MapJob
-from etmap.maps.stations.values import station_values
 from etmap.maps.strips import available_cores
 from etmap.messages import Progress, silent
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import MapSettings
+from etmap.workflow.inputs import open_inputs, read_values
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.provenance import provenance_of
-from etmap.workflow.stations import load_stations
 
 
 @with_keywords(MapSettings, "stations", "region", "output")
@@ -26,12 +24,10 @@ def make_maps(settings: MapSettings, *, progress: Progress = silent) -> MapResul
         refuse_existing(settings.output, [RUN_RECORD], overwrite=settings.overwrite)
     progress("Reading", 0, 3)
     area = Area.of(settings, region_of(settings))
-    records = load_stations(settings.stations, settings, near=area.region.bounds)
     progress("Estimating ET0 at the stations", 1, 3)
-    values = station_values(records, settings)
-    del records  # a long daily series is by far the largest thing held
+    inputs = open_inputs(settings, read_values(settings), area.region.bounds)
     progress("Fitting the surface", 2, 3)
-    job = MapJob.plan(settings, area, Inputs.of(settings, values))
+    job = MapJob.plan(settings, area, inputs)
     announce(job.findings)
     if not (folder := settings.output):
         return MapResult(job)

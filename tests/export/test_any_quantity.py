@@ -16,6 +16,7 @@ from etmap.export.run_record import Provenance
 from etmap.maps.area import Area, region_of
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Sheet
+from etmap.maps.sample import RegionSample
 from etmap.maps.stations.review import StationReview
 from etmap.maps.stations.source import StationSource
 from etmap.maps.timeline import MEAN_YEAR
@@ -46,10 +47,12 @@ def chill_job(boundary, **options):
         [SWING], lambda places: [np.ptp(source.values(places, MEAN_YEAR), axis=0)]
     )
     sheets = (Sheet.joined([Sheet.of(source, MEAN_YEAR), swing]),)
-    return MapJob(area, dem, source, sheets, stations=StationReview(source, area, dem)), settings
+    return MapJob(
+        area, dem, source, sheets, stations=StationReview(source, RegionSample(area), dem)
+    ), settings
 
 
-@pytest.mark.parametrize("interpolator", ["idw", "idw-elevation", "kriging", "auto"])
+@pytest.mark.parametrize("interpolator", ["idw-climate", "idw", "idw-elevation", "kriging", "auto"])
 def test_its_sign_survives_every_interpolator(boundary, interpolator):
     job, _ = chill_job(boundary, interpolator=interpolator)
     january = MapResult(job).arrays["chill_01"]

@@ -13,7 +13,7 @@ from etmap import __version__
 from etmap.export.figures.canvas import save_figure
 from etmap.export.figures.maps import MOST_CURVES, picture_names, seasonal_curves, single_map
 from etmap.maps.layers import total_layer
-from etmap.maps.stations.coverage import FAR_KM
+from etmap.maps.stations.review import FAR_KM
 from etmap.maps.summary import Summary
 from etmap.maps.timeline import step_name
 from etmap.maps.zone_table import column_name, peaks

@@ -7,6 +7,7 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.errors import Finding, some_of
+from etmap.maps.source import Source
 from etmap.maps.timeline import Timeline
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Mask, Observations, Places
@@ -48,7 +49,7 @@ class Network:
             means: Array = sums / np.where(counts, counts, np.nan)
             return means.reshape(len(centres), len(steps))
 
-        places = Places.at(**{axis: part.to_numpy(float) for axis, part in centres.items()})
+        places = Places.of(centres)
         low, high = table.reindex(columns=[f"{name}_low", f"{name}_high"]).to_numpy(float).T
         own_error = arranged(pd.Series((high - low) / 2).fillna(0))
         return cls(Observations(places, arranged(table[name])), own_error, stations)
@@ -59,7 +60,7 @@ class Network:
         renumbered = stations.assign(place=(np.cumsum(places) - 1)[stations["place"]])
         return Network(self.observations[places], self.own_error[places], renumbered)
 
-    def findings(self, timeline: Timeline) -> list[Finding]:
+    def findings(self, source: Source) -> list[Finding]:
         """Stations that were averaged, and steps that rest on unusually few."""
         found = []
         shared = self.stations[self.stations["place"].duplicated(keep=False)]
@@ -71,7 +72,7 @@ class Network:
             found.append(Finding("same-place", message))
         counts = np.isfinite(self.observations.values).sum(axis=0)
         if (thin := np.flatnonzero(counts < np.median(counts) / 2)).size:
-            steps = timeline.steps
+            steps = source.timeline.steps
             names = some_of(f"{steps[i].label} ({counts[i]})" for i in thin)
             message = (
                 f"Under half of the usual {np.median(counts):.0f} stations stand behind {names}."
@@ -79,6 +80,6 @@ class Network:
             found.append(Finding("few-stations", message))
         if len(self.observations) < 3:
             count = "one place" if len(self.observations) == 1 else "two places"
-            message = f"Values are known at only {count}, too few to show how it varies."
+            message = f"Values are known at only {count}, too few to show how they vary."
             found.append(Finding("few-stations", message))
         return found

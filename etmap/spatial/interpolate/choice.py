@@ -1,5 +1,7 @@
 """From an interpolator's name to one with its settings fixed."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from etmap.errors import Finding
@@ -10,7 +12,9 @@ from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
 from etmap.spatial.places import Observations
 
+GUIDED = ("idw-climate", "kriging", "auto")  # these work on ratios to a background
 FEWEST_TO_CHOOSE = 10
+_KM_PER_KM_OF_HEIGHT = 100.0
 _POWERS = (1.0, 2.0, 3.0)
 _NEIGHBOUR_COUNTS = (6, 12, 24)
 _MOST_LAYERS = 36
@@ -18,23 +22,30 @@ _MOST_LAYERS = 36
 _KRIGING_ALLOWANCE = 0.92
 
 
-def choose(name: str, idw: Idw, observations: Observations) -> tuple[Interpolator, list[Finding]]:
+def choose(
+    name: str, idw: Idw, observations: Observations, *, guided: bool = False
+) -> tuple[Interpolator, list[Finding]]:
     """The named interpolator; for `auto`, the one that best predicts stations that are left out."""
-    if name == "idw":
+    if guided:
+        idw = replace(idw, height_weight=_KM_PER_KM_OF_HEIGHT)
+    if name in ("idw", "idw-climate"):
         return idw, []
     if name == "idw-elevation":
         return IdwElevation(idw), []
     if name == "kriging":
         return kriging.Kriging(fit_covariance(observations)), []
     if np.median(np.isfinite(observations.values).sum(axis=0)) < FEWEST_TO_CHOOSE:
-        why = f"Choosing an interpolator takes {FEWEST_TO_CHOOSE} stations, so plain IDW is used."
+        why = f"Choosing an interpolator takes {FEWEST_TO_CHOOSE} stations, so IDW is used."
         return idw, [Finding("too-few-to-choose", why)]
     sample = observations.thinned(_MOST_LAYERS)
     return min(_candidates(idw, sample), key=lambda rival: _error(rival, sample)), []
 
 
 def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
-    plain = [idw, *(Idw(p, count) for p in _POWERS for count in _NEIGHBOUR_COUNTS)]
+    plain = [
+        idw,
+        *(replace(idw, power=p, neighbors=count) for p in _POWERS for count in _NEIGHBOUR_COUNTS),
+    ]
     rivals: list[Interpolator] = [*plain, *map(IdwElevation, plain)]
     if len(observations) <= kriging.MAX_STATIONS:
         rivals.append(kriging.Kriging(fit_covariance(observations)))

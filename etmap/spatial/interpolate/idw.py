@@ -8,6 +8,7 @@ from etmap.arrays import Array
 from etmap.spatial.interpolate.base import Interpolator
 from etmap.spatial.neighbours import Tile, nearest_others, tiles
 from etmap.spatial.places import Mask, Observations, Places
+from etmap.spatial.sphere import EARTH_RADIUS_KM
 
 _TOUCHING = 1e-18  # squared chord of 6 mm, which keeps a station's own weight finite
 _FLOAT32_DOUBT = 4e-6  # how far rounding may move a squared chord, relative to the tile's largest
@@ -19,23 +20,27 @@ class Idw(Interpolator):
     """A mean of the nearest stations that have a value, weighted by 1 / distance ** power."""
 
     power: float = 2.0
-    neighbors: int = 12
+    neighbors: int = 12  # the nearest over the ground
+    height_weight: float = 0.0  # km of distance that 1 km of height counts for in the weights
 
     name = "idw"
-    uses_elevation = False
+
+    def __post_init__(self) -> None:
+        self.uses_elevation = self.height_weight > 0
 
     def describe(self) -> str:
-        return (
-            f"inverse distance weighting (power {self.power:g}, {self.neighbors} nearest stations)"
-        )
+        height = f", 1 km of height as {self.height_weight:g} km" if self.height_weight else ""
+        nearest = f"{self.neighbors} nearest stations"
+        return f"inverse distance weighting (power {self.power:g}, {nearest}{height})"
 
     def surface(self, observations: Observations) -> "IdwSurface":
         return IdwSurface(self, observations)
 
-    def weights(self, km: Array) -> Array:
-        """Weights that sum to one, for rows of distances with the nearest first."""
+    def weights(self, km: Array, rise_m: Array) -> Array:
+        """Weights that sum to one, for rows of stations with the nearest first."""
+        km = np.hypot(km, self.height_weight / 1000 * rise_m) if self.height_weight else km
         km = np.maximum(km[:, : self.neighbors], 1e-6)
-        weights = (km[:, :1] / km) ** self.power
+        weights = (km.min(axis=1, keepdims=True) / km) ** self.power
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
@@ -50,6 +55,7 @@ class IdwSurface:
     def predict(self, places: Places) -> Array:
         known = self._observations
         result = np.full((known.values.shape[1], len(places)), np.nan, np.float32)
+        ours, theirs = (self._lifted(x) for x in (places, known.places))
         for stations, layers in self._patterns:
             # A last row of ones makes the same product give the sum of the weights.
             values = np.ones((len(layers) + 1, len(stations)), np.float32)
@@ -57,7 +63,10 @@ class IdwSurface:
             whole = len(layers) == len(result)
             part = result if whole else np.empty((len(layers), len(places)), np.float32)
             for tile in tiles(places.xyz, known.places.xyz[stations], self._method.neighbors):
-                sums = values[:, tile.candidates] @ _tile_weights(tile, self._method)
+                rise = None
+                if ours is not None and theirs is not None:
+                    rise = np.subtract.outer(theirs[stations[tile.candidates]], ours[tile.targets])
+                sums = values[:, tile.candidates] @ _tile_weights(tile, self._method, rise)
                 part[:, tile.targets] = sums[:-1] / sums[-1]
             if not whole:
                 result[layers] = part
@@ -70,12 +79,18 @@ class IdwSurface:
             if len(stations) > 1:
                 others, km = nearest_others(known.places.xyz[stations], self._method.neighbors)
                 cells = np.ix_(stations, layers)
-                weights = self._method.weights(km)
+                heights = known.places.elevation[stations]
+                weights = self._method.weights(km, heights[others] - heights[:, None])
                 result[cells] = np.einsum("sn,snl->sl", weights, known.values[cells][others])
         return result
 
+    def _lifted(self, places: Places) -> Array | None:
+        """Heights as the distances that they count for, on the unit sphere."""
+        scale = self._method.height_weight / 1000 / EARTH_RADIUS_KM
+        return (places.elevation * scale).astype(np.float32) if scale else None
 
-def _tile_weights(tile: Tile, method: Idw) -> Array:
+
+def _tile_weights(tile: Tile, method: Idw, rise: Array | None) -> Array:
     """Unscaled weights, a row for each candidate, zero beyond each target's nearest."""
     squared = tile.squared_chords(np.float32)
     count = min(method.neighbors, len(squared))
@@ -88,17 +103,23 @@ def _tile_weights(tile: Tile, method: Idw) -> Array:
     if count < len(squared):
         unsure |= ranked[:, count] - last <= doubt
     chosen = squared <= last
+    if rise is not None:
+        squared += np.square(rise, out=rise)
+        closest = squared.min(axis=0)
     weights = _falloff(squared, closest, method.power)
     weights *= chosen
     if unsure.any():
-        weights[:, unsure] = _exact_weights(tile, unsure, count, method.power)
+        weights[:, unsure] = _exact_weights(
+            tile, unsure, count, method.power, 0 if rise is None else rise[:, unsure]
+        )
     return weights
 
 
-def _exact_weights(tile: Tile, which: Mask, count: int, power: float) -> Array:
+def _exact_weights(tile: Tile, which: Mask, count: int, power: float, lift: Array | float) -> Array:
     gaps = tile.candidate_offsets[:, :, None] - tile.target_offsets[:, None, which]
     squared = np.einsum("acb,acb->cb", gaps, gaps)
     rank = np.argsort(np.argsort(squared, axis=0, kind="stable"), axis=0)
+    squared += lift
     return np.asarray(_falloff(squared, squared.min(axis=0), power) * (rank < count))
 
 

@@ -88,7 +88,8 @@ class _Contrasts:
 
     def _contrast(self, ranks: Indices) -> Array:
         ranks = ranks[: self._idw.neighbors]
-        weights = self._idw.weights(self._km[:, ranks])
+        rise_km = self._table[self._others[:, ranks], 0] - self._table[:, :1]
+        weights = self._idw.weights(self._km[:, ranks], 1000 * rise_km)
         around = np.einsum("sn,snl->sl", weights, self._table[self._others[:, ranks]])
         return np.asarray(self._table - around)
 

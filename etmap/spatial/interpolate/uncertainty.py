@@ -12,6 +12,7 @@ _RELIEF_SCALES = (150.0, 300.0, 600.0, 1200.0)  # m of rise that count like the 
 _SPACING_OF_ONE = 50.0  # km, where a lone station gives no spacing
 # A few stations can agree by chance, so one imagined miss of this share joins the real ones.
 _PRIOR_MISS = 0.08
+_MOST_GROWTH = 5.0  # of the variance, from that beside a station
 
 
 class Uncertainty:
@@ -21,10 +22,15 @@ class Uncertainty:
     or below the stations around. Its size is set by the misses of stations that were left out.
     """
 
-    def __init__(self, observations: Observations, *, misses: Array, own_error: Array) -> None:
-        """`misses` and the stations' 90 % half-widths `own_error` are shaped like the values."""
+    def __init__(
+        self, observations: Observations, *, misses: Array, own_error: Array, bounded: bool = False
+    ) -> None:
+        """`misses` and the stations' 90 % half-widths `own_error` are shaped like the values.
+
+        The error is `bounded` where a background carries the map beyond the stations.
+        """
         self._parts = [
-            (layer, _Growth(observations[stations].layers(layer), misses[stations, layer]))
+            (layer, _Growth(observations[stations].layers(layer), misses[stations, layer], bounded))
             for stations, layers in observations.patterns()
             for layer in layers
         ]
@@ -42,10 +48,10 @@ class Uncertainty:
 class _Growth:
     """One layer's interpolation error."""
 
-    def __init__(self, layer: Observations, misses: Array) -> None:
+    def __init__(self, layer: Observations, misses: Array, bounded: bool) -> None:
         from scipy.special import stdtrit
 
-        self._stations = layer.places
+        self._stations, self._most = layer.places, _MOST_GROWTH if bounded else np.inf
         self._ground = Idw().surface(Observations(layer.places, layer.places.elevation[:, None]))
         self._spacing, self._relief = _SPACING_OF_ONE, _RELIEF_SCALES[1]
         scaled: Array = np.empty(0)
@@ -66,7 +72,7 @@ class _Growth:
         return floats(self._scale * np.sqrt(self._shape(km, rise, self._relief)))
 
     def _shape(self, km: Array, rise: Array, relief: float) -> Array:
-        return 1 + km / self._spacing + (rise / relief) ** 2
+        return np.minimum(1 + km / self._spacing + (rise / relief) ** 2, self._most)
 
 
 def _misfit(misses: Array, shape: Array) -> float:

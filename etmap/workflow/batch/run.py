@@ -137,29 +137,30 @@ def _is_current(folder: Path, provenance: Provenance) -> bool:
 
 
 def _estimate_task(group: list[_Pending], pool: Workers) -> _Task:
-    def then(results: dict[str, StationValues | EtmapError]) -> list[_Task]:
-        usable = [values for values in results.values() if isinstance(values, StationValues)]
-        announce(dict.fromkeys(finding for values in usable for finding in values.findings))
-        tasks = []
+    def then(results: dict[str, StationValues | EtmapError | None]) -> list[_Task]:
+        tasks, told = [], set[Finding]()
         for pending in group:
             values = results[estimate_key(pending.job)]
             if isinstance(values, EtmapError):
                 pending.outcome.fail(values)
             else:
-                tasks.append(_map_task(pending, values, pool))
+                tasks.append(_map_task(pending, values, pool, told))
         return tasks
 
     return _Task(partial(estimate_shared, [pending.job for pending in group]), group, then)
 
 
-def _map_task(pending: _Pending, values: StationValues, pool: Workers) -> _Task:
+def _map_task(
+    pending: _Pending, values: StationValues | None, pool: Workers, told: set[Finding]
+) -> _Task:
     def then(findings: tuple[Finding, ...]) -> list[_Task]:
         pending.outcome.status = "done"
         pending.outcome.findings = findings
-        own = (each for each in findings if each not in values.findings)
-        announce(
-            Finding(each.code, f"{pending.job.name}: {each.message}", each.level) for each in own
-        )
+        # Jobs that share their stations share those findings, which are told once.
+        shared = [each for each in findings if values and each in values.findings]
+        own = (x.prefixed(f"{pending.job.name}: ", x.level) for x in findings if x not in shared)
+        announce([*(each for each in shared if each not in told), *own])
+        told.update(shared)
         return []
 
     call = partial(map_job, pending.job, values, pending.provenance, pool.threads)

@@ -1,0 +1,141 @@
+"""Layers that follow from sources: seasons, water balance, change, trend and the dry year."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from etmap import quantities
+from etmap.arrays import Array
+from etmap.crops.rain import effective_rain
+from etmap.errors import InputError
+from etmap.maps.layers import Sheet
+from etmap.maps.source import Source
+from etmap.maps.timeline import MEAN_YEAR, NORMALS, Span
+from etmap.maps.trends import FEWEST_YEARS, dependable, trend
+from etmap.messages import counted
+from etmap.physics.calendar import MONTH_NAMES
+from etmap.settings.mapping import Season
+from etmap.spatial.places import Places
+
+_LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet
+_VALUES_AT_A_TIME = 4_000_000
+
+
+def season_sheets(source: Source, name: str, season: Season) -> list[Sheet]:
+    """A season's total in each year that has it whole. It is named for the year of its start."""
+    quantity, by_year = source.quantity, {span.year: span for span in source.timeline.spans}
+    months = "-".join(
+        dict.fromkeys(MONTH_NAMES[month - 1] for month in (season.first, season.last))
+    )
+    total = replace(
+        quantity,
+        name=f"{quantity.name}_{name.lower()}",
+        label=f"{quantity.label} {name} ({months})",
+        meaning=f"{quantity.meaning} in {name} ({months})",
+        unit="mm" if quantity.summed else quantity.unit,
+        levels=16 if quantity.summed else quantity.levels,
+    )
+    sheets = []
+    for year in by_year:
+        parts: dict[Span, Array] = {}
+        for month in season.months:
+            span = by_year.get(year and year + (month < season.first))
+            if span is None or month - 1 not in span.months:
+                break
+            at = span.months.index(month - 1)
+            parts.setdefault(span, np.zeros_like(span.days))[at] = span.days[at]
+        else:
+            sheets.append(Sheet.derived([total], _WeightedSum(source, parts), year))
+    return sheets
+
+
+class _WeightedSum:
+    def __init__(self, source: Source, days: dict[Span, Array]) -> None:
+        self._source, self._days = source, days
+        self._divisor = 1 if source.quantity.summed else sum(x.sum() for x in days.values())
+
+    def __call__(self, places: Places) -> list[Array]:
+        parts = (
+            days[days > 0] @ self._source.values(places, span)[days > 0]
+            for span, days in self._days.items()
+        )
+        return [np.asarray(sum(parts) / self._divisor)]
+
+
+def balance_sheet(et0: Source, rain: Source, year: Span) -> Sheet:
+    """What rain leaves of the demand, month by month, and the ratio of the two over the year."""
+
+    def work_out(places: Places) -> list[Array]:
+        demand, supply = (x.values(places, year) * year.days[:, None] for x in (et0, rain))
+        deficit = np.maximum(demand - effective_rain(supply), 0).sum(axis=0)
+        return [deficit, supply.sum(axis=0) / np.maximum(demand.sum(axis=0), _LEAST_ET0_MM)]
+
+    return Sheet.derived([quantities.DEFICIT, quantities.ARIDITY], work_out, year.year)
+
+
+def variability_sheet(series: Source, years: list[Span]) -> Sheet:
+    """The trend of the annual total, its significance, and the total of a dry year."""
+    numbers = np.array([span.year for span in years], float)
+
+    def work_out(places: Places) -> list[Array]:
+        totals = annual_totals(series, years, places)
+        slope, p = trend(numbers, totals)
+        return [10 * slope, p, dependable(totals)]
+
+    own = series.quantity
+    return Sheet.derived([own.trend(), own.trend_p(), own.dependable()], work_out)
+
+
+def change_sheet(series: Source, years: list[Span], baseline: list[Span]) -> Sheet:
+    """The mean annual total of some years, less that of others."""
+
+    def work_out(places: Places) -> list[Array]:
+        now, before = (annual_totals(series, x, places).mean(axis=0) for x in (years, baseline))
+        return [now - before]
+
+    return Sheet.derived([series.quantity.change(_named(years), _named(baseline))], work_out)
+
+
+def annual_totals(series: Source, years: list[Span], places: Places) -> Array:
+    """A row for each year. Unrounded, a steady series would show trends in its noise."""
+    totals = [span.weights(series.quantity) @ series.values(places, span) for span in years]
+    return np.round(np.array(totals, float), 2)
+
+
+def whole_years(
+    series: Source, within: tuple[int, int] | None, *, purpose: str, fewest: int = FEWEST_YEARS
+) -> list[Span]:
+    """The years of a period that have every month, if they are enough."""
+    first, last = within or (0, 9999)
+    spans = series.timeline.spans
+    years = [span for span in spans if span.whole and first <= (span.year or -1) <= last]
+    if len(years) < fewest:
+        during = f" in {first}-{last}" if within else ""
+        raise InputError(
+            f"{purpose} needs at least {counted(fewest, 'whole year')} of {series.quantity.label}, "
+            f"and the records have {len(years)}{during}."
+        )
+    return years
+
+
+class DryYear(Source):
+    """Each month's dependable value: ET0 is lower, or rain higher, in four years of five."""
+
+    timeline = NORMALS
+
+    def __init__(self, series: Source, years: list[Span], *, high: bool) -> None:
+        self.quantity, self.name = series.quantity, series.name
+        self.description = f"{series.description}; each month's 80 % dependable value"
+        self._series, self._years, self._high = series, years, high
+
+    def _values(self, places: Places, span: Span) -> Array:
+        values = np.empty((12, len(places)), np.float32)
+        for start in range(0, len(places), size := _VALUES_AT_A_TIME // (12 * len(self._years))):
+            some = places[start : start + size]
+            years = np.array([self._series.values(some, year) for year in self._years])
+            values[:, start : start + size] = dependable(years, high=self._high)
+        return values if span == MEAN_YEAR else values[span.months]
+
+
+def _named(years: list[Span]) -> str:
+    return "-".join(dict.fromkeys(str(span.year) for span in (years[0], years[-1])))
