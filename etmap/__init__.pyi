@@ -218,7 +218,7 @@ def check_stations(
     encoding: str | None = None,
     strict: bool = False,
 ) -> StationCheck:
-    """Read records as the other commands do, and tell how they were understood."""
+    """Read records and grids as the other commands do, and tell how they were understood."""
 
 def compare_greenhouse(
     log: str | PathLike[str] | InMemory,

@@ -31,7 +31,7 @@ def input_files(settings: SourceSettings) -> list[tuple[str, Path]]:
         (role, path)
         for role, files in READERS.items()
         for source in _sources(getattr(settings, role, None))
-        if not isinstance(source, InMemory)
+        if not isinstance(source, InMemory) and str(source).lower() != "world"
         for path in files(source)
         if path.is_file()
     ]
