@@ -14,7 +14,9 @@ import psutil
 import pytest
 
 import etmap
+from etmap.errors import EtmapError
 from etmap.export.folder import WORK_AREA
+from etmap.workflow.batch.processes import LocalProcesses
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and permissions")
 
@@ -57,7 +59,11 @@ class Workshop:
         return self.folder / "jobs.toml"
 
     def start(self, *arguments, pause="", prefix=()):
-        extra = {"PYTHONPATH": self.folder, "TEST_FOLDER": self.folder, "TEST_PAUSE": pause}
+        extra = {
+            "PYTHONPATH": os.pathsep.join([str(self.folder), os.environ.get("PYTHONPATH", "")]),
+            "TEST_FOLDER": self.folder,
+            "TEST_PAUSE": pause,
+        }
         process = subprocess.Popen(
             [*prefix, sys.executable, "-m", *arguments],
             cwd=self.folder,
@@ -229,9 +235,31 @@ def test_local_workers_survive_a_death_and_give_the_same_bytes(shop):
     shop.plan("a", "b", "c", more=more)
     process = shop.start("etmap", "batch", "jobs.toml", "--workers", "2", pause=WRITING)
     worker = shop.paused()
-    assert worker != process.pid
+    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
+    assert worker in [child.pid for child in family[1:]]
+    assert not [socket for member in family for socket in member.net_connections("inet")]
     os.kill(worker, signal.SIGKILL)
     assert_same_as_one_process(shop, process, "abc", more)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_workers_tidy_up_and_leave_with_their_parent(shop, earlier, ending):
+    process = shop.start("etmap", "batch", "jobs.toml", "--workers", "2", pause=WRITING)
+    worker = shop.paused()
+    process.send_signal(ending)
+    time.sleep(0.5)  # for the parent to take it in
+    os.kill(worker, signal.SIGCONT)
+    assert "Traceback" not in process.communicate(timeout=60)[1]  # it ends when the last has left
+    assert not (shop.folder / "out" / WORK_AREA).exists()
+    assert shop.results() == earlier
+
+
+def test_a_task_that_always_kills_its_worker_fails_alone():
+    with LocalProcesses(2) as pool:
+        fatal, harmless = pool.submit(os._exit, 1), pool.submit(abs, -4)
+        with pytest.raises(EtmapError, match="died 3 times"):
+            fatal.result()
+        assert (harmless.result(), pool.submit(abs, -5).result()) == (4, 5)
 
 
 def test_a_real_cluster_survives_a_workers_death(shop):
