@@ -13,13 +13,15 @@ COMPANIONS = {
     ".shp": (".dbf", ".shx", ".prj", ".cpg"),
     ".tab": (".dat", ".map", ".id"),
     ".mif": (".mid",),
+    ".bil": (".hdr", ".prj"),
+    ".tif": (".tfw",),
 }
 # pyogrio drops what comes before a `!`, as an archive's name, and what comes after a `;`.
 _ADDRESS_MARKS = re.compile("[!;]")
 
 
 def with_companions(path: Path) -> list[Path]:
-    """A vector file and the others that hold its content, in any letter case."""
+    """A file and the others that hold its content, in any letter case."""
     endings = COMPANIONS.get(path.suffix.lower(), ())
     beside = (path.with_suffix(case(end)) for end in endings for case in (str.lower, str.upper))
     found = {file.suffix.lower(): file for file in beside if file.is_file()}

@@ -11,6 +11,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -28,20 +29,30 @@ Replaceable = Callable[[Path], Collection[str]]
 
 @contextmanager
 def staged_file(path: Path, *, overwrite: bool, inputs: Collection[object]) -> Iterator[Path]:
-    """Give a temporary path that becomes `path` if the block succeeds. It is none of `inputs`."""
+    """Give a temporary path that becomes `path` if the block succeeds. It is none of `inputs`.
+
+    A link is followed, and a pipe or a device is written to and not replaced.
+    """
     with _explained(path):
         if path.is_dir():
             raise OutputError(f"{path} is a folder. Give a file name.")
+        if _is_stream(path):
+            with TemporaryDirectory() as scratch:
+                yield Path(scratch, path.name)
+                with Path(scratch, path.name).open("rb") as source, path.open("ab") as stream:
+                    shutil.copyfileobj(source, stream)
+            return
         protect_inputs(path.parent, [path.name], inputs)
         refuse_existing(path.parent, [path.name], overwrite=overwrite)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
         # Not tempfile's: on Windows, what leaves its private folder stays unreadable to others.
-        work = path.parent / f"{WORK_AREA}-{os.urandom(6).hex()}"
+        work = target.parent / f"{WORK_AREA}-{os.urandom(6).hex()}"
         work.mkdir()
         try:
             yield work / path.name
-            _flush(work / path.name)
-            (work / path.name).replace(path)
+            _finish(work / path.name, target)
+            (work / path.name).replace(target)
         finally:
             shutil.rmtree(work, ignore_errors=True)
 
@@ -52,13 +63,17 @@ def staged_folder(
 ) -> Iterator[Path]:
     """Give an empty folder whose files move into `folder` together if the block succeeds.
 
-    `names` are the files that the command may write; earlier ones go, and no others.
+    `names` are the files that the command may write. With no record of an earlier run, it is
+    known by leaving most of them; a few files with such names are the user's own.
     """
 
     def replaceable(locked: Path) -> Collection[str]:
         protect_inputs(locked, names, inputs)
-        refuse_existing(locked, names, overwrite=overwrite)
-        return names
+        taken = [name for name in names if os.path.lexists(locked / name)]
+        if 2 * sum((locked / name).is_file() for name in taken) <= len(names):
+            refuse_foreign(locked, taken)
+        refuse_existing(locked, taken, overwrite=overwrite)
+        return taken
 
     with replacing(folder, replaceable) as stage:
         yield stage
@@ -99,6 +114,15 @@ def refuse_existing(folder: Path, names: Collection[str], *, overwrite: bool) ->
         )
 
 
+def refuse_foreign(folder: Path, names: Collection[str]) -> None:
+    """Stop at files that are in the way and are not etmap's."""
+    if names:
+        raise OutputError(
+            f"{folder} already holds {some_of(names)}, which etmap has no record of writing, so "
+            f"even {option('overwrite', True)} leaves it. Move it away, or choose another output."
+        )
+
+
 def protect_inputs(folder: Path, names: Collection[str], inputs: Collection[object]) -> None:
     """Stop if a name is one of the files among `inputs`, which not even --overwrite replaces."""
     for name in names:
@@ -117,22 +141,25 @@ def staged(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith("._"))
 
 
+def _is_stream(path: Path) -> bool:
+    # /dev/stdout looks like a plain file when the shell has sent it to one.
+    is_descriptor = path.as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return is_descriptor or (path.exists() and not path.is_file())
+
+
 def _swap(folder: Path, earlier: Collection[str]) -> None:
     new, old = folder / WORK_AREA / "new", folder / WORK_AREA / "old"
     # The run record leaves first and arrives last, so it never vouches for a mixed folder.
     arriving = sorted((path.name for path in staged(new)), key=lambda name: name == RUN_RECORD)
-    leaving = {*earlier, *arriving}
-    # GDAL trusts a raster's sidecars over the raster, so stale ones would show old values.
-    leaving |= {
-        name + end for name in leaving if name.endswith(".tif") for end in (".aux.xml", ".ovr")
-    }
+    # Something may have taken one of the names while the run worked.
+    refuse_foreign(folder, [x for x in arriving if x not in earlier and (folder / x).exists()])
     for name in arriving:
-        _flush(new / name)
+        _finish(new / name, folder / name)
     old.mkdir()
     journal = folder / WORK_AREA / "journal"
     journal.with_suffix(".part").write_text(json.dumps(arriving), encoding="utf-8")
     journal.with_suffix(".part").replace(journal)
-    for name in sorted(leaving, key=lambda name: name != RUN_RECORD):
+    for name in sorted(earlier, key=lambda name: name != RUN_RECORD):
         if (folder / name).is_file():
             (folder / name).replace(old / name)
     for name in arriving:
@@ -192,7 +219,19 @@ def _explained(target: Path) -> Iterator[None]:
         ) from error
 
 
-def _flush(path: Path) -> None:
-    """Get a file onto the disk, so that a power cut cannot leave it named but empty."""
-    with path.open("rb+") as file:
+def _finish(new: Path, replaced: Path) -> None:
+    """Give a file the permissions of the one that it replaces, and get it onto the disk.
+
+    Otherwise a power cut could leave it named but empty.
+    """
+    with new.open("rb+") as file:
         os.fsync(file.fileno())
+    if not replaced.is_file():
+        return
+    if os.name == "posix":
+        earlier = replaced.stat()
+        for owner in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
+            with suppress(OSError):  # only a member may choose a group, and only root an owner
+                os.chown(new, *owner)
+    with suppress(OSError):  # a USB drive has no permissions
+        shutil.copymode(replaced, new)

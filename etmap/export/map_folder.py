@@ -15,10 +15,11 @@ from etmap.errors import InputError
 from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter
 from etmap.export.netcdf import netcdf_writer
+from etmap.export.ownership import clear_for, free_name
 from etmap.export.qgis.geopackage import GEOPACKAGE, write_geopackage
 from etmap.export.qgis.project import write_project
 from etmap.export.qgis.style import document, raster_style
-from etmap.export.run_record import Provenance, clear_for, write_run_record
+from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
@@ -50,6 +51,7 @@ def write_map_folder(
     `more` are further files by name. There is a summary unless only rasters are written.
     """
     writers = {**({} if settings.rasters_only else _companions(job)), **(more or {})}
+    writers = {free_name(folder, name): write for name, write in writers.items()}
     netcdf = f"{job.source.quantity.name}.nc" if settings.netcdf else None
     names = [layer.name + ending for layer in job.layers for ending in (".tif", ".qml")]
     names += [*filter(None, [netcdf]), *writers]

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from etmap import __version__
 from etmap.arrays import Array
+from etmap.companions import open_netcdf
 from etmap.errors import SettingsError
 from etmap.export.geotiff import NODATA
 from etmap.maps.job import MapJob
@@ -56,7 +58,7 @@ def require_netcdf() -> None:
 def to_dataset(arrays: Mapping[Layer, Array], job: MapJob) -> "xr.Dataset":
     """All layers in memory."""
     variables, grid = _variables(job), job.area.grid
-    dataset = _coordinates(variables, grid, job.tags)
+    dataset = _coordinates(variables, job)
     for variable in variables:
         values = np.stack([arrays[layer] for layer in variable.layers])
         values = values if variable.axis else values[0]
@@ -96,13 +98,13 @@ class NetCdfWriter:
 @contextmanager
 def netcdf_writer(path: Path, job: MapJob) -> Iterator[NetCdfWriter]:
     """Open a file with room for all of a job's layers."""
-    import netCDF4
+    from xarray.backends import NetCDF4DataStore
 
-    variables, grid, tags = _variables(job), job.area.grid, job.tags
+    variables = _variables(job)
     try:
-        _coordinates(variables, grid, tags).to_netcdf(path, engine="netcdf4")
-        with netCDF4.Dataset(path, "a") as file:
-            yield NetCdfWriter(file, variables, grid)
+        with open_netcdf(path, "w") as file:
+            _coordinates(variables, job).dump_to_store(NetCDF4DataStore(file))
+            yield NetCdfWriter(file, variables, job.area.grid)
     except RuntimeError as error:
         if not str(error).startswith("NetCDF"):
             raise
@@ -124,13 +126,17 @@ def _variables(job: MapJob) -> list[_Variable]:
     return variables
 
 
-def _coordinates(
-    variables: Sequence[_Variable], grid: Grid, tags: Mapping[str, str]
-) -> "xr.Dataset":
-    require_netcdf()
+def _coordinates(variables: Sequence[_Variable], job: MapJob) -> "xr.Dataset":
     import xarray as xr
 
-    dataset = xr.Dataset(attrs={"Conventions": "CF-1.8", **{k.lower(): v for k, v in tags.items()}})
+    grid, meaning = job.area.grid, job.source.quantity.meaning
+    about = {
+        "Conventions": "CF-1.8",
+        "title": f"{job.subject}: {meaning}",
+        # With no time or path, so that equal input gives equal bytes.
+        "history": f"Made by etmap {__version__}. Its settings and inputs are in run.json.",
+    }
+    dataset = xr.Dataset(attrs=about | {key.lower(): text for key, text in job.tags.items()})
     axes = {axis["axis"]: axis for axis in grid.crs.cs_to_cf()}
     if "X" not in axes:  # pyproj calls any axis but an easting Y, South Africa's westing too
         axes["X"] = axes["Y"] | {"axis": "X", "standard_name": "projection_x_coordinate"}
@@ -144,16 +150,22 @@ def _coordinates(
     for variable in variables:
         layers = variable.layers
         if variable.axis and variable.axis.startswith("month"):
-            dataset.coords[variable.axis] = np.array([int(layer.key) for layer in layers], np.int32)
+            months = np.array([int(layer.key) for layer in layers], np.int32)
+            dataset.coords[variable.axis] = (variable.axis, months, _counted("month of the year"))
         elif variable.axis:
             starts = np.array([layer.start for layer in layers], "datetime64[s]")
             _add_time_axis(dataset, variable.axis, starts, [layer.days for layer in layers])
     return dataset
 
 
+def _counted(long_name: str) -> dict[str, str]:
+    return {"long_name": long_name, "units": "1"}
+
+
 def _add_time_axis(dataset: "xr.Dataset", axis: str, starts: Any, days: list[float]) -> None:
     if axis.startswith("year"):
-        dataset.coords[axis] = starts.astype("datetime64[Y]").astype(np.int32) + 1970
+        years = starts.astype("datetime64[Y]").astype(np.int32) + 1970
+        dataset.coords[axis] = (axis, years, _counted("year"))
         return
     ends = starts + np.array(days, int).astype("timedelta64[D]")
     attributes = {"standard_name": "time", "axis": "T", "bounds": f"{axis}_bounds"}

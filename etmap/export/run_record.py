@@ -1,18 +1,18 @@
-"""`run.json`: how a folder was made, and which of its files are etmap's own."""
+"""`run.json`: how a folder was made, and the files that were written."""
 
 import hashlib
 import json
 import platform
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from etmap import __version__
-from etmap.errors import OutputError, some_of
-from etmap.export.folder import RUN_RECORD, is_among, protect_inputs, refuse_existing, staged
-from etmap.messages import option
+from etmap.errors import OutputError
+from etmap.export.folder import RUN_RECORD, staged
+from etmap.export.privacy import without_folders
 
 FORMAT, FORMAT_VERSION = "etmap-run", 1
 _LIBRARIES = ("numpy", "pandas", "pyproj", "rasterio", "scipy", "shapely")
@@ -43,6 +43,8 @@ class RunRecord:
     @classmethod
     def read(cls, folder: Path) -> "RunRecord | None":
         """The folder's record, or None if it has none that etmap wrote."""
+        if not (folder / RUN_RECORD).is_file():
+            return None
         try:
             stored = json.loads((folder / RUN_RECORD).read_bytes())
             if stored["format"] != FORMAT:
@@ -56,13 +58,17 @@ class RunRecord:
                 name: sha for name, sha in stored["outputs"].items() if Path(name).name == name
             }
             return cls(stored["fingerprint"], outputs)
-        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             return None
 
     def untouched(self, folder: Path) -> set[str]:
         """The recorded files that are still as etmap wrote them."""
-        present = (name for name in self.outputs if (folder / name).is_file())
-        return {name for name in present if sha256(folder / name) == self.outputs[name]}
+        return {name for name in self.outputs if self.vouches_for(folder / name)}
+
+    def vouches_for(self, path: Path) -> bool:
+        """Whether a file of the folder is recorded, and still as etmap wrote it."""
+        recorded = self.outputs.get(path.name)
+        return recorded is not None and path.is_file() and sha256(path) == recorded
 
 
 def write_run_record(folder: Path, provenance: Provenance, details: Mapping[str, Any]) -> None:
@@ -81,38 +87,8 @@ def write_run_record(folder: Path, provenance: Provenance, details: Mapping[str,
         **details,
         "outputs": {path.name: sha256(path) for path in staged(folder)},
     }
-    text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(without_folders(record), indent=2, ensure_ascii=False, allow_nan=False)
     (folder / RUN_RECORD).write_text(text + "\n", encoding="utf-8", errors="replace")
-
-
-def clear_for(
-    folder: Path,
-    names: Collection[str],
-    *,
-    overwrite: bool,
-    refresh: bool,
-    inputs: Collection[Path],
-) -> set[str]:
-    """The earlier files that make way for `names`; it raises if one of them must stay.
-
-    With `refresh`, files that are still as etmap wrote them go without `overwrite`.
-    """
-    record = RunRecord.read(folder)
-    own = {RUN_RECORD, *record.outputs} if record else set()
-    taken = [name for name in (*names, RUN_RECORD) if (folder / name).exists()]
-    protect_inputs(folder, taken, inputs)
-    # Rasters are known by their names alone; `zones.csv` and the like could be anyone's.
-    foreign = [n for n in taken if n not in own and not n.startswith(("et0", "station_", "uncert"))]
-    if foreign:
-        raise OutputError(
-            f"{folder} already holds {some_of(foreign)}, which etmap has no record of writing, so "
-            f"even {option('overwrite', True)} leaves it. Move it away, or choose another output."
-        )
-    if not (overwrite or refresh):
-        refuse_existing(folder, taken, overwrite=False)
-    untouched = {RUN_RECORD, *record.untouched(folder)} if record else set()
-    refuse_existing(folder, [name for name in taken if name not in untouched], overwrite=overwrite)
-    return {name for name in untouched if not is_among(folder / name, inputs)}
 
 
 def sha256(path: Path) -> str:

@@ -2,58 +2,53 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from etmap.climate.grids.sources import grid_paths, split_sources
+from etmap.companions import with_companions
+from etmap.errors import InputError
 from etmap.export.run_record import Provenance, sha256
-from etmap.settings.base import InMemory
-from etmap.settings.mapping import SourceSettings
+from etmap.settings.base import Settings
 from etmap.spatial.boundaries import boundary_files, split_layer
 from etmap.spatial.elevation import raster_files
 from etmap.spatial.vector_files import LAYER_MARK
 from etmap.workflow.stations import source_files
 
 IN_MEMORY = "(table in memory)"
-# Each option that names input, and the files that reading it opens.
-READERS: dict[str, Callable[[Any], list[Path]]] = {
-    "stations": source_files,
-    "region": boundary_files,
-    "zones": boundary_files,
-    "sites": source_files,
-    "model": lambda path: [path],
-    "dem": raster_files,
-}
+BOUNDARIES = ("region", "zones")
+# Where results go and where WMO's pinned files come from make no difference to them.
+_NOT_RECORDED = {"output", "overwrite", "wmo_source"}
 
 
-def input_files(settings: SourceSettings) -> list[tuple[str, Path]]:
+def input_files(settings: Settings) -> list[tuple[str, Path]]:
     """Every file of the user's that a run reads, with the option that names it."""
     return [
         (role, path)
-        for role, files in READERS.items()
-        for source in _sources(getattr(settings, role, None))
-        if not isinstance(source, InMemory) and str(source).lower() != "world"
-        for path in files(source)
+        for role in _input_options(settings)
+        for source in _sources(getattr(settings, role))
+        if isinstance(source, str | Path)
+        for path in dict.fromkeys(_files(role, source))
         if path.is_file()
     ]
 
 
 def provenance_of(
-    settings: SourceSettings,
+    settings: Settings,
     output: Path,
     *,
     feature: str | None = None,
     digest: Callable[[Path], str] = sha256,
 ) -> Provenance:
     """Hash a job's inputs. `feature` names the part of the region that a batch maps alone."""
-    files = input_files(settings)
+    files, roles = input_files(settings), _input_options(settings)
     inputs = [
         {"role": role, "file": _relative(path, output), "sha256": digest(path)}
         for role, path in files
     ]
-    recorded = settings.model_dump(
-        mode="json", exclude={"output", "overwrite", "wmo_source", *READERS}
-    )
-    for role in filter(type(settings).model_fields.__contains__, READERS):
+    recorded = settings.model_dump(mode="json", exclude={*_NOT_RECORDED, *roles})
+    for role in roles:
         given = getattr(settings, role)
         names = [_relative(source, output) for source in _sources(given)]
         recorded[role] = names if isinstance(given, tuple) else next(iter(names), None)
@@ -62,17 +57,36 @@ def provenance_of(
     return Provenance(tuple(path for _, path in files), recorded, inputs)
 
 
+def _input_options(settings: Settings) -> list[str]:
+    return [name for name in settings.path_options() if name not in _NOT_RECORDED]
+
+
+def _files(role: str, source: str | Path) -> list[Path]:
+    """What reading a source opens. A word or a missing file gives none; its reader objects."""
+    if role in BOUNDARIES:
+        return boundary_files(source)
+    if role == "dem":
+        return raster_files(Path(source))
+    if Path(source).is_file():
+        return with_companions(Path(source))
+    tables, grids = split_sources([source])
+    files = [part for path in grid_paths(grids) for part in with_companions(path)]
+    with suppress(InputError):
+        files += source_files(tables)
+    return files
+
+
 def _sources(given: Any) -> tuple[Any, ...]:
     return given if isinstance(given, tuple) else () if given is None else (given,)
 
 
-def _relative(source: str | Path | InMemory, output: Path) -> str:
+def _relative(source: object, output: Path) -> str:
     """A path from the output, so that a record names none of the user's own folders."""
-    if isinstance(source, InMemory):
+    if not isinstance(source, str | Path):
         return IN_MEMORY
     path, layer = split_layer(source)
-    if not path.exists():
-        return str(source)  # a country, or `wmo`
+    if not (path.exists() or path.is_absolute() or "*" in path.name):
+        return str(source)  # a country, coordinates, or a word such as `wmo`
     path, output = path.resolve(), output.resolve()
     # With only the root in common, or another drive, a relative path would spell out the rest.
     related = path.parts[:2] == output.parts[:2]

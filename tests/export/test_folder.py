@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ from etmap.export.folder import staged_file, staged_folder
 from etmap.export.tables import csv_text
 
 NAMES = ["a.tif", "b.tif", "c.csv", "run.json"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX files")
 
 
 def contents(folder):
@@ -20,12 +22,70 @@ def write(folder, text, names=NAMES):
             (stage / name).write_text(text)
 
 
-def test_only_own_files_and_their_sidecars_are_replaced(tmp_path):
+def write_file(path, text, overwrite=True):
+    with staged_file(path, overwrite=overwrite, inputs=[]) as temporary:
+        temporary.write_text(text)
+
+
+def test_only_earlier_results_are_replaced(tmp_path):
     write(tmp_path, "old")
-    for name in ("a.tif.aux.xml", "mine.tif", "mine.tif.aux.xml"):
-        (tmp_path / name).write_text("kept")
+    (tmp_path / "mine.tif").write_text("kept")
     write(tmp_path, "new", ["a.tif"])
-    assert contents(tmp_path) == {"a.tif": "new", "mine.tif": "kept", "mine.tif.aux.xml": "kept"}
+    assert contents(tmp_path) == {"a.tif": "new", "mine.tif": "kept"}
+
+
+@pytest.mark.parametrize("written", [NAMES, ["a.tif"]])
+def test_a_lone_file_with_a_results_name_is_the_users(tmp_path, written):
+    (tmp_path / "c.csv").write_text("mine")
+    with pytest.raises(OutputError, match=r"c\.csv, which etmap has no record of writing"):
+        write(tmp_path, "new", written)
+    assert contents(tmp_path) == {"c.csv": "mine"}
+
+
+def test_a_file_saved_during_the_run_is_not_replaced(tmp_path):
+    with (
+        pytest.raises(OutputError, match="no record"),
+        staged_folder(tmp_path, overwrite=True, inputs=[], names=NAMES) as stage,
+    ):
+        (stage / "c.csv").write_text("new")
+        (tmp_path / "c.csv").write_text("mine")
+    assert contents(tmp_path) == {"c.csv": "mine"}
+
+
+@posix_only
+def test_replaced_files_keep_their_permissions(tmp_path):
+    write(tmp_path, "old")
+    (tmp_path / "a.tif").chmod(0o600)
+    (tmp_path / "c.csv").chmod(0o464)
+    write(tmp_path, "new")
+    write_file(tmp_path / "c.csv", "newer")
+    assert [(tmp_path / x).stat().st_mode & 0o777 for x in ("a.tif", "c.csv")] == [0o600, 0o464]
+
+
+@posix_only
+def test_a_pipe_is_written_to_and_stays_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    write_file(pipe, "a,b", overwrite=False)
+    assert (os.read(reader, 99), pipe.is_fifo()) == (b"a,b", True)
+    os.close(reader)
+
+
+@posix_only
+def test_an_output_that_the_shell_has_opened_is_added_to(tmp_path):
+    with (tmp_path / "log").open("a") as log:
+        print("first", file=log, flush=True)
+        write_file(Path(f"/dev/fd/{log.fileno()}"), "second", overwrite=False)
+    assert contents(tmp_path) == {"log": "first\nsecond"}
+
+
+@posix_only
+def test_a_link_stays_a_link(tmp_path):
+    (tmp_path / "2025.csv").write_text("old")
+    (tmp_path / "latest.csv").symlink_to("2025.csv")
+    write_file(tmp_path / "latest.csv", "new")
+    assert (tmp_path / "latest.csv").is_symlink()
+    assert (tmp_path / "2025.csv").read_text() == "new"
 
 
 @pytest.mark.parametrize("failing_move", range(1, 9))

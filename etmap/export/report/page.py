@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from etmap import __version__
 from etmap.export.figures.canvas import save_figure
+from etmap.export.privacy import without_folders
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
@@ -41,6 +42,7 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("etmap.export.report", "."),
         autoescape=True,
+        finalize=without_folders,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

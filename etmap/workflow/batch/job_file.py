@@ -14,12 +14,12 @@ from etmap.settings.box import numbers_in
 from etmap.settings.mapping import MapSettings, Period
 from etmap.spatial.countries import find_country
 from etmap.tables.files import decode
+from etmap.workflow.provenance import BOUNDARIES
 
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "defaults", "job")
 _ESCAPED = re.compile(r"[\b\t\n\f\r]")  # what TOML makes of the backslash in "maps\new"
 _WORDS = ("wmo", "world")
-_BOUNDARIES = ("region", "zones")
 
 
 class JobTable(MapSettings):
@@ -165,7 +165,7 @@ def _is_no_path(key: str, text: str) -> bool:
     """Whether a text is a source's name, a URL, coordinates or, for a boundary, a country."""
     if text.lower() in _WORDS or "://" in text or numbers_in(text):
         return True
-    return key in _BOUNDARIES and not Path(text).suffix and bool(find_country(text))
+    return key in BOUNDARIES and not Path(text).suffix and bool(find_country(text))
 
 
 def shared_outputs(jobs: list[tuple[str, Path]]) -> list[str]:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from etmap.errors import EtmapError, Finding, announce, most_serious_first
-from etmap.export.folder import WORK_AREA
-from etmap.export.run_record import Provenance, RunRecord, sha256
+from etmap.export.ownership import is_current
+from etmap.export.run_record import Provenance, sha256
 from etmap.maps.stations.values import StationValues
 from etmap.messages import Progress, silent
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import BatchSettings
-from etmap.workflow.batch.executors import Workers, check_choice, start_workers
+from etmap.workflow.batch.executors import Workers, start_workers
 from etmap.workflow.batch.job_file import read_job_file, refuse_mistakes, shared_outputs
 from etmap.workflow.batch.jobs import Job, expand
 from etmap.workflow.batch.tasks import estimate_key, estimate_shared, map_job, reading_key
@@ -89,8 +89,6 @@ def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchS
 
     `workers` starts local processes, so a script needs `if __name__ == "__main__":` around it.
     """
-    workers, scheduler = settings.workers, settings.scheduler
-    check_choice(workers, scheduler)
     outcomes, jobs = _expand_all(settings.job_file, settings.overwrite)
     digest = cache(sha256)
     sharing: dict[str, list[_Pending]] = {}
@@ -99,7 +97,7 @@ def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchS
         try:
             feature = job.feature.name if job.feature else None
             provenance = provenance_of(job.settings, job.output, feature=feature, digest=digest)
-            if _is_current(job.output, provenance):
+            if is_current(job.output, provenance.fingerprint):
                 outcome.status = "skipped"
             else:
                 sharing.setdefault(reading_key(job), []).append(_Pending(job, provenance, outcome))
@@ -110,7 +108,7 @@ def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchS
         progress("Mapping", sum(job.status != "waiting" for job in outcomes), len(outcomes))
 
     if sharing:
-        with start_workers(workers, scheduler) as pool:
+        with start_workers(settings.workers, settings.scheduler) as pool:
             _work(deque(_estimate_task(group, pool) for group in sharing.values()), pool, report)
     return BatchSummary(outcomes)
 
@@ -127,13 +125,6 @@ def _expand_all(path: Path, overwrite: bool) -> tuple[list[Outcome], list[tuple[
             outcomes[-1].fail(error)
     refuse_mistakes(path, shared_outputs([(job.name, job.output) for job, _ in jobs]))
     return outcomes, jobs
-
-
-def _is_current(folder: Path, provenance: Provenance) -> bool:
-    record = RunRecord.read(folder)
-    if record is None or record.fingerprint != provenance.fingerprint:
-        return False
-    return not (folder / WORK_AREA).exists() and record.untouched(folder) == set(record.outputs)
 
 
 def _estimate_task(group: list[_Pending], pool: Workers) -> _Task:
