@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from etmap.errors import Finding
 from etmap.messages import option
 from etmap.tables.files import NoRecordsError
-from etmap.tables.headers import Lexicon, Meanings
+from etmap.tables.headers import Lexicon, Meanings, header_key
 from etmap.tables.labels import Origin
 from etmap.tables.spelling import is_blank, meaning, month_named, squashed
 from etmap.variables import SITE, TIMING
@@ -248,7 +248,7 @@ def _joined(names: Row, lower: Row) -> Row:
     joined, group = [], ""
     for name, cell in zip_longest(names, lower, fillvalue=""):
         group, cell = name or group, cell.strip("()[] ")
-        if not cell or cell == "-":
+        if not cell or cell == "-" or (_is_statistic(cell) and header_key(name).endswith(squashed(cell))):
             joined.append(name)
         elif _is_statistic(cell):
             joined.append(f"{group} {cell}")

@@ -74,6 +74,7 @@ def split_clock(text: str) -> tuple[str, float]:
         return serial[1], round(float(f"0.{serial[2]}") * 86400)
     if packed := re.fullmatch(r"([12]\d{7})([0-2]\d):?([0-5]\d)?", text):  # 2019070113
         return packed[1], int(packed[2]) * 3600 + int(packed[3] or 0) * 60
+    text = re.sub(r"^(\d{6,8})[.,]0+$", r"\1", text)
     found = _CLOCK.search(text) if ":" in text or "h" in text else None
     if not found:
         return text, 0

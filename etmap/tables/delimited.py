@@ -39,20 +39,16 @@ _PLAIN_NUMBER = re.compile(r"-?\d*[.,]\d+")
 
 
 def read_delimited(
-    file: InputFile, text: Text, lexicon: Lexicon, *, skip: int = 0, names: Row | None = None
+    file: InputFile, text: Text, lexicon: Lexicon, *, skip: int = 0
 ) -> Cells:
     """The table in a text, with whichever delimiter shows the most known columns.
 
-    A format that knows better may `skip` some lines, and give the `names` of what follows.
+    A file of several sections may `skip` the lines above one.
     """
     stream = text.open()
     lines = "".join(islice(stream, skip, skip + 1)) + stream.read(_HEAD_CHARACTERS)
     head = lines.split("\n", HEAD_ROWS)[:HEAD_ROWS]
-    if names:
-        delimiter = max(",;\t", key=head[0].count)
-        rows, header = _split(head, delimiter), Header(names, 0, 0, (True, len(names)))
-    else:
-        delimiter, rows, header = _find_dialect(file.name, head, lexicon)
+    delimiter, rows, header = _find_dialect(file.name, head, lexicon)
     limits.check_columns(file.name, max(map(len, rows)))
     sample = rows[header.body_start :]
     if not any(map(any, sample)) and len(head) < HEAD_ROWS:

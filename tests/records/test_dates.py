@@ -31,6 +31,7 @@ def test_dates_in_several_columns_or_under_another_header(read, load, days, asse
     clean, date, rest = read(days), days["date"].dt, days.drop(columns="date")
     assert_same(read(rest.assign(Año=date.year, Mes=date.month, Día=date.day)), clean)
     assert_same(read(rest.assign(Year=date.year, Month=date.month_name(), Date=date.day)), clean)
+    assert_same(read(rest.assign(date=date.strftime("%Y%m%d.0"))), clean)
     assert_same(read(rest.assign(YEAR=date.year, DOY=date.day_of_year)), clean)
     assert_same(read(rest.assign(Day=date.strftime("%d/%m/%Y"))), clean)
     assert_same(read(rest.assign(date=43831 + days.index), date_order="excel"), clean)

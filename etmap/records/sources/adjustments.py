@@ -123,6 +123,18 @@ def inmet(cells: Cells) -> Cells:
     return cells.with_columns({"station": found[1]}) if found else cells
 
 
+def is_from_logger(cells: Cells) -> bool:
+    """Whether a table with a time stamp and a record number is in Campbell's own spelling."""
+    names = {name.partition(" ")[0] for name in cells.headers}
+    return "TOA5" in cells.title or {"TIMESTAMP", "RECORD"} <= names
+
+
+def toa5(cells: Cells) -> Cells:
+    """Its first row names the station."""
+    name = next((row[1] for row in cells.preamble if row[1:] and row[0] == "TOA5"), "")
+    return replace(cells, origin=replace(cells.origin, station=name))
+
+
 def _position(cells: Cells, name: str) -> int | None:
     keys = list(map(header_key, cells.headers))
     return keys.index(header_key(name)) if header_key(name) in keys else None

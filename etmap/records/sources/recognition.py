@@ -31,27 +31,28 @@ def as_published(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Cells:
         wind_height=service.wind_height,
         clock=service.clock if cells.clock == Clock() else cells.clock,
     )
-    if meanings := _confirmed(cells, service, lexicon, options):
+    systems = service.meanings(cells.headers)
+    if meanings := _confirmed(cells, systems, lexicon, options) or (service.has_usual_units and systems[0]):
         return replace(cells, meanings=meanings)
-    first, *others = service.systems
+    first, *others = systems
     unitless = {
         key: meant if all(own[key] == meant for own in others) else meant.partition(" (")[0]
         for key, meant in first.items()
     }
-    return replace(cells, meanings=unitless, no_default_units=bool(others))
+    return replace(cells, meanings=unitless, no_default_units=True)
 
 
-def _confirmed(cells: Cells, service: Service, lexicon: Lexicon, options: ReadOptions) -> Meanings:
-    """The meanings in the one system of units that fits, or else in the usual one, if any."""
-    if len(service.systems) == 1:
-        return service.systems[0]
+def _confirmed(cells: Cells, systems: list[Meanings], lexicon: Lexicon, options: ReadOptions) -> Meanings:
+    """The meanings in the one system of units that fits, if only one does."""
+    if len(systems) == 1:
+        return systems[0]
     sample = replace(cells, body=cells.body.iloc[:: len(cells.body) // _SAMPLE + 1])
-    misfits = [_misfit(sample, lexicon.with_meanings(own), options) for own in service.systems]
+    misfits = [_misfit(sample, lexicon.with_meanings(own), options) for own in systems]
     best, second = sorted(range(len(misfits)), key=misfits.__getitem__)[:2]
     is_clear = misfits[second] > max(2 * misfits[best], misfits[best] + 3)
     if misfits[best] <= _FROM_CLIMATE and is_clear:
-        return service.systems[best]
-    return service.systems[0] if service.has_usual_units else {}
+        return systems[best]
+    return {}
 
 
 def _misfit(sample: Cells, lexicon: Lexicon, options: ReadOptions) -> float:

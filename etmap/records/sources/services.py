@@ -5,9 +5,11 @@ compared without their brackets, and `|` parts several of them. A unit that a he
 states comes before the one given here.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 from etmap.records.sources import adjustments
 from etmap.tables.cells import Cells, Clock
@@ -22,6 +24,8 @@ class Service:
     marks: str = ""  # headers that only it has together: `A + B | C + D`
     # A tuple holds a meaning for each system of units that it comes in, the usual one first.
     columns: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
+    # For headers that users name: patterns of `header_key`. Of two sensors the first is read.
+    patterns: Mapping[str, str] = field(default_factory=dict)
     wind_height: float | None = 10.0  # m
     clock: Clock = field(default_factory=Clock)
     missing: tuple[float, ...] = ()
@@ -30,9 +34,16 @@ class Service:
     confirm: Callable[[Cells], bool] = lambda _: True
     adjust: Callable[[Cells], Cells] = lambda cells: cells
 
+    def meanings(self, headers: Sequence[str]) -> list[Meanings]:
+        """What its headers mean, in each of its systems of units."""
+        fitted: dict[str, str] = {}
+        for key, (pattern, meant) in product(map(header_key, headers), self.patterns.items()):
+            if key not in fitted and re.fullmatch(pattern, key):
+                fitted[key] = "" if meant in fitted.values() else meant
+        return [{**own, **fitted} for own in self._systems]
+
     @cached_property
-    def systems(self) -> list[Meanings]:
-        """What its headers mean in each system of units."""
+    def _systems(self) -> list[Meanings]:
         count = max([1, *(len(own) for own in self.columns.values() if isinstance(own, tuple))])
         return [
             {
@@ -52,6 +63,8 @@ class Service:
         return any(own <= keys for own in self._marks)
 
 
+_AIR = r"(?:airt(?:e?mp)?|t(?:emp)?air|ta|temp(?:erature)?|hmpt(?:emp)?)[cf]?"
+_HUMIDITY = r"(?:rh|relhum[a-z]*|humidity)"
 # fmt: off
 GSOD = Service(
     "NOAA GSOD",
@@ -184,6 +197,21 @@ SERVICES = (
     Service("CIMIS", "Stn Id + CIMIS Region", {"Jul": "", "Avg Vap Pres | Vap Pres": "ea"},
             wind_height=2),
     Service(
+        "Campbell TOA5", "TIMESTAMP + RECORD | TIMESTAMP + AirTC_Max | TIMESTAMP + AirTC_Avg",
+        {"TIMESTAMP": "date", "RECORD": ""},
+        {
+            f"{_AIR}max": "tmax", f"{_AIR}min": "tmin", f"{_AIR}(avg)?": "tmean",
+            f"{_HUMIDITY}max": "rh_max", f"{_HUMIDITY}min": "rh_min", f"{_HUMIDITY}(avg)?": "rh",
+            "(td|dewp(oin)?t?)[cf]?avg": "tdew", "(vp|vap[a-z]*|e)(kpa)?avg": "ea",
+            "(ws|wspd|windsp(ee)?d?)(ms|mph|kph|kmh|knots)?(avg|swvt|wvc)?": "wind",
+            "(slr|solar|srad|rs(?!o))[a-z]*(avg|tot)": "rs",
+            "(rain|precip)(mm|in)?tot": "rain", "etos?(mm)?(tot)?": "et0 (mm)",
+            ".*(tmx|tmn)|(batt|ptemp).*": "",  # when an extreme fell, and the logger's own state
+        },
+        wind_height=None, clock=Clock(marks_end=True), missing=(-7999, 7999, -6999, 6999),
+        title="toa5", confirm=adjustments.is_from_logger, adjust=adjustments.toa5,
+    ),
+    Service(
         "APSIM", "radn + maxt + mint",
         {"radn": "rs (MJ/m²)", "vp": "ea (hPa)", "wind": "wind (m/s)", "rain": "rain (mm)",
          "rhmint": "rh_max (%)", "rhmaxt": "rh_min (%)", "code | evap": ""},
@@ -196,7 +224,7 @@ SERVICES = (
 def meanings_of(headers: Sequence[str]) -> Meanings:
     """What a row of headers means, if it may be a service's."""
     keys = set(map(header_key, headers))
-    return next((own.systems[0] for own in SERVICES if own.is_marked(keys)), {})
+    return next((own.meanings(headers)[0] for own in SERVICES if own.is_marked(keys)), {})
 
 
 def service_of(cells: Cells) -> Service | None:

@@ -1,4 +1,4 @@
-"""Text files whose header is no plain row of names: loggers', crop models' and archives'."""
+"""Text files whose header is no plain row of names: crop models' and archives'."""
 
 import csv
 import io
@@ -16,24 +16,6 @@ from etmap.tables.delimited import read_delimited
 from etmap.tables.files import InputFile, NoRecordsError, Text
 from etmap.tables.headers import Lexicon, header_key
 
-# Campbell's fields are named by whoever programs the logger, mostly as its Short Cut does.
-# Each pattern is followed by the field's statistic. The first that fits holds.
-_AIR = r"(?:air_?t(?:e?mp)?|t(?:emp)?_?air|ta|temp(?:erature)?|hmp_?t(?:emp)?)_?[cf]?"
-_LOGGER_FIELDS = {
-    rf"{_AIR} max": "tmax",
-    rf"{_AIR} min": "tmin",
-    rf"{_AIR} (?:avg|smp)": "tmean",
-    r"(?:rh|rel_?hum\w*|humidity) max": "rh_max",
-    r"(?:rh|rel_?hum\w*|humidity) min": "rh_min",
-    r"(?:rh|rel_?hum\w*|humidity) (?:avg|smp)": "rh",
-    r"(?:td|dew_?p(?:oin)?t?)_?[cf]? avg": "tdew",
-    r"(?:vp|vap\w*|e)(?:_?kpa)? avg": "ea",
-    r"(?:ws|wspd|wind_?sp(?:ee)?d?)(?:_?(?:ms|mph|kph|kmh|knots))? (?:avg|wvc|smp)": "wind",
-    r"(?:slr|solar|srad|rs)\w* (?:avg|tot)": "rs",
-    r"(?:rain|precip)(?:_?(?:mm|in))? tot": "rain",
-    r"etos?(?:_?(?:mm|in))? (?:tot|etsz|smp)": "et0",
-}
-_LOGGER_ENDING = re.compile(r"(?:_(?:s_wvt|avg|max|min|tot|wvc(?:\(1\))?))?$")
 _DSSAT_FIELDS = {
     "date": "date (yyddd)",
     "srad": "rs (MJ/m²)",
@@ -66,8 +48,6 @@ _OPEN_METEO_HEADER = re.compile(r'"?(?:location_id"?[,;]"?)?time"?[,;]')
 def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
     """The table in a text file, by the format that its ending or first lines show."""
     start = text.open().read(2000)
-    if start.lstrip('"').startswith("TOA5"):
-        return _toa5(file, text, lexicon)
     if re.search(r"^@ *(?:INSI|DATE|Latitude)\b", start, re.MULTILINE | re.IGNORECASE):
         return _dssat(file, text)
     if file.suffix in _AQUACROP_FIELDS and "=====" in start:
@@ -77,39 +57,6 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
     if "utc_offset_seconds" in start.partition("\n")[0]:
         return _open_meteo(file, text, lexicon)
     return read_delimited(file, text, lexicon)
-
-
-def _first_rows(text: Text, count: int) -> list[Row]:
-    lines = list(islice(text.open(), count))
-    delimiter = max(",;\t", key=lines[0].count)
-    return [list(map(cell_text, row)) for row in csv.reader(lines, delimiter=delimiter)]
-
-
-def _toa5(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
-    """Four rows: the logger, then each field's name, unit and statistic."""
-    if len(head := _first_rows(text, 4)) < 4:
-        raise NoRecordsError(f"{file.name}: has a header but no records under it.")
-    names: Row = []
-    meanings: dict[str, str] = {}
-    for name, unit, statistic in zip(*head[1:], strict=False):
-        field = f"{_LOGGER_ENDING.sub('', name.lower())} {statistic.lower()}"
-        fitting = (own for key, own in _LOGGER_FIELDS.items() if re.fullmatch(key, field))
-        meant = next(fitting, None)
-        # A second sensor, or the same radiation as both a mean and a total, adds nothing.
-        if meant or statistic.lower() in ("tmx", "tmn"):
-            meanings[header_key(name)] = "" if meant in meanings.values() else meant or ""
-        elif statistic.lower() == "smp" or name == "RECORD":
-            meanings.setdefault(header_key(name), "")
-        names.append(f"{name} ({unit})" if unit not in ("", "TS", "RN") else name)
-    cells = read_delimited(file, text, lexicon.with_meanings(meanings), skip=4, names=names)
-    return replace(
-        cells,
-        layout="Campbell TOA5",
-        meanings=meanings,
-        missing=(-7999, 7999, -6999, 6999),
-        clock=Clock(marks_end=True),
-        origin=replace(cells.origin, station=head[0][1] if head[0][1:] else ""),
-    )
 
 
 def _dssat(file: InputFile, text: Text) -> Cells:
@@ -186,7 +133,7 @@ def _aquacrop(file: InputFile, text: Text) -> Cells:
 
 def _ghcn_archive(file: InputFile, text: Text) -> Cells:
     """GHCN-Daily as NOAA keeps it: a line for each value, or in `.dly` for each month of them."""
-    meanings = GHCN.systems[-1]
+    meanings = GHCN.meanings(())[-1]
     stream = text.open()
     if file.suffix == ".dly":
         stream = io.StringIO(  # type: ignore[assignment]
@@ -230,4 +177,6 @@ def _open_meteo(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
     if not starts:
         return read_delimited(file, text, lexicon)
     cells = read_delimited(file, text, lexicon, skip=starts[-1])
-    return replace(cells, preamble=_first_rows(text, starts[0]))
+    above = list(islice(text.open(), starts[0]))
+    places = csv.reader(above, delimiter=max(",;", key=above[0].count))
+    return replace(cells, preamble=[list(map(cell_text, row)) for row in places])

@@ -1,7 +1,9 @@
 """One made-up day, 15 June 2020, in each publisher's layout."""
 
+import csv
 import zipfile
 
+import pandas as pd
 import pytest
 
 from etmap.errors import InputError
@@ -138,6 +140,13 @@ def test_a_day_as_published(load, save, name):
     stations = load(path.parent, strict=True, **({} if name in PLACED else SITE))
     assert weather(stations) == expected
     assert not stations.findings
+
+
+def test_a_loggers_file_saved_as_a_workbook(load, tmp_path):
+    pd.DataFrame(csv.reader(TOA5.splitlines())).to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    stations = load(tmp_path / "a.xlsx", **SITE)
+    assert weather(stations) == HEAT | {"rs": 21.6}
+    assert list(stations.sites.index) == ["Alder"]
 
 
 def test_dwds_zip_with_its_side_files(load, tmp_path):
