@@ -99,6 +99,11 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def subscripted(text: str) -> str:
+    """For pictures and pages, which can show what file names and terminals may not."""
+    return text.replace("ET0", "ET₀")
+
+
 def percent(share: float) -> str:
     """A share in words that never round something to nothing."""
     return "under 1 %" if 0 < share < 0.01 else f"{100 * share:.0f} %"

@@ -41,6 +41,7 @@ class Quantity:
     cf_name: str = ""
     flow_column: str = ""  # of zones.csv, for its peak rate in l/s/ha
     zonal: bool = True  # whether its mean over a zone means anything
+    about_trust: bool = False  # it says how far to trust the other maps
 
     def uncertainty(self, unit: str) -> "Quantity":
         """The half-width of the 90 % interval of this quantity's annual value."""
@@ -147,4 +148,5 @@ DISTANCE = Quantity(
     MAGMA,
     levels=16,
     zonal=False,
+    about_trust=True,
 )

@@ -4,9 +4,12 @@ import errno
 import math
 import shutil
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import copy_context
 from dataclasses import asdict
 from functools import partial
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,7 @@ from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter
 from etmap.export.netcdf import netcdf_writer
 from etmap.export.ownership import clear_for, free_name
+from etmap.export.pictures import picture_names, write_picture
 from etmap.export.qgis.geopackage import GEOPACKAGE, write_geopackage
 from etmap.export.qgis.project import write_project
 from etmap.export.qgis.style import document, raster_style
@@ -62,33 +66,32 @@ def write_map_folder(
         refresh=refresh,
         inputs=provenance.files,
     )
-    with replacing(folder, may_replace) as stage:
-        summariser = Summariser(job) if writers else None
-        statistics = _write_rasters(job, stage, summariser, netcdf, threads, progress)
-        main = job.source.quantity
-        if not any(cells.count for layer, cells in statistics.items() if layer.quantity == main):
-            raise InputError(
-                "No cell of the region gets a value, so the maps would be blank. Raise any "
-                f"{option('max_distance')} (it is in km), or use a finer {option('resolution')}."
-            )
-        scales = colour_scales(job, statistics)
-        styles = {series: document(raster_style(scale)) for series, scale in scales.items()}
-        for layer in statistics:
-            (stage / f"{layer.name}.qml").write_bytes(styles[layer.series])
-        summary = summariser.summary(statistics) if summariser else None
-        for number, (name, write) in enumerate(writers.items() if summary else ()):
-            assert summary
-            progress(f"Writing {name}", number, len(writers))
-            write(summary, stage / name)
+    with replacing(folder, may_replace) as stage, ThreadPoolExecutor(1) as helper:
+        summariser, writing = Summariser(job) if writers else None, {}
+        if REPORT in writers:
+            helper.submit(import_module, "etmap.export.report.maps")  # Matplotlib is slow to load
+
+        def describe(statistics: Mapping[Layer, Statistics]) -> Summary | None:
+            """Start on the other files while the last rasters are compressed."""
+            _write_styles(job, statistics, stage)
+            summary = summariser.summary(statistics) if summariser else None
+            for name, write in writers.items() if summary else ():
+                writing[name] = helper.submit(copy_context().run, write, summary, stage / name)
+            return summary
+
+        try:
+            summary = _write_rasters(job, stage, summariser, netcdf, threads, progress, describe)
+            for number, (name, written) in enumerate(writing.items()):
+                progress(f"Writing {name}", number, len(writers))
+                written.result()
+        finally:
+            helper.shutdown(cancel_futures=True)
         write_run_record(stage, provenance, _details(job, full=summary is not None))
     return [folder / name for name in (*names, RUN_RECORD)], summary
 
 
 def _companions(job: MapJob) -> dict[str, Writer]:
     """The tables, the QGIS project, the pictures and the report, in the order of their making."""
-    from etmap.export.figures.maps import picture_writers
-    from etmap.export.report.maps import write_report
-
     writers: dict[str, Writer] = {"zones.csv": lambda done, path: write_csv(done.zone_table, path)}
     if review := job.stations:
         tables = {
@@ -98,7 +101,27 @@ def _companions(job: MapJob) -> dict[str, Writer]:
         }
         writers |= {name: partial(_write_table, table) for name, table in tables.items()}
     writers |= {GEOPACKAGE: write_geopackage, f"{job.source.quantity.name}.qgz": write_project}
-    return writers | picture_writers(job) | {REPORT: write_report}
+    writers |= {file: partial(write_picture, series) for series, file in picture_names(job).items()}
+    return writers | {REPORT: _write_report}
+
+
+def _write_report(summary: Summary, path: Path) -> None:
+    from etmap.export.report.maps import write_report
+
+    write_report(summary, path)
+
+
+def _write_styles(job: MapJob, statistics: Mapping[Layer, Statistics], stage: Path) -> None:
+    main = job.source.quantity
+    if not any(cells.count for layer, cells in statistics.items() if layer.quantity == main):
+        raise InputError(
+            "No cell of the region gets a value, so the maps would be blank. Raise any "
+            f"{option('max_distance')} (it is in km), or use a finer {option('resolution')}."
+        )
+    scales = colour_scales(job, statistics)
+    styles = {series: document(raster_style(scale)) for series, scale in scales.items()}
+    for layer in statistics:
+        (stage / f"{layer.name}.qml").write_bytes(styles[layer.series])
 
 
 def _write_table(table: Any, summary: Summary, path: Path) -> None:
@@ -112,8 +135,9 @@ def _write_rasters(
     netcdf_name: str | None,
     threads: int,
     progress: Progress,
-) -> dict[Layer, Statistics]:
-    """Stream every sheet once, to all that need its cells."""
+    describe: Callable[[Mapping[Layer, Statistics]], Summary | None],
+) -> Summary | None:
+    """Stream every sheet once, to all that need its cells, and then `describe` them."""
     grid, tags, layers = job.area.grid, job.tags, job.layers
     cells = AreaCells(job.area, job.dem, threads=threads, by_zone=summariser is not None)
     scratch = stage.with_name("scratch")
@@ -137,9 +161,11 @@ def _write_rasters(
                 done = 2 * len(statistics) + len(sheet.layers) * number // strips_each
                 progress("Interpolating", done, 2 * len(layers))
             statistics |= geotiffs.statistics
+            if sheet is job.sheets[-1]:
+                summary = describe(statistics)
             for _ in geotiffs.finish(stage, tags, threads=threads):
                 progress("Compressing", len(statistics) + next(compressed), 2 * len(layers))
-    return statistics
+    return summary
 
 
 def _check_space(folder: Path, needed: float) -> None:

@@ -1,9 +1,11 @@
 """The words around a map, which the pictures, the report and the QGIS layout share."""
 
+import re
+
 from etmap import __version__
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
-from etmap.messages import counted, sentence
+from etmap.messages import counted, sentence, subscripted
 
 
 def subtitle(job: MapJob, series: str) -> str:
@@ -14,9 +16,14 @@ def subtitle(job: MapJob, series: str) -> str:
         what = f"{timeline.total_name} {what}"
     elif first.kind == "step":
         what += f" by {timeline.step}"
+    if first.kind != "single" and first.quantity.label.lower() not in what.lower():
+        what = what.replace(
+            first.quantity.meaning, f"{first.quantity.meaning} ({first.quantity.label})"
+        )
     years = {layer.start.year for layer in job.series[series] if layer.start}
     mean = "mean of " if len(years) > 1 and timeline.step == "month" else ""
-    return sentence(f"{what}, {mean}{job.period}" if job.period else what)
+    dated = job.period and not first.quantity.about_trust and not re.search(r"\d{4}", what)
+    return subscripted(sentence(f"{what}, {mean}{job.period}" if dated else what))
 
 
 def source_line(job: MapJob) -> str:
@@ -43,9 +50,9 @@ def cautions(summary: Summary) -> list[str]:
         low, high, error = summary.spreads[job.total_series]
         unit = summary.scales[job.total_series].unit
         digits = 0 if error >= 5 else 1 if error >= 0.5 else 2
-        ends = dict.fromkeys(f"{value:,.{digits}f}" for value in (low, high))
+        gap = f"{high - low:,.{digits}f}"
+        varies = f" It varies by {gap} {unit}, far less than its error." if gap.strip("0.") else ""
         said.append(
-            f"The map is flat: it is {' to '.join(ends)} {unit} everywhere, which is one value "
-            "within its error."
+            f"The map is flat: about {(low + high) / 2:,.{digits}f} {unit} everywhere.{varies}"
         )
     return said

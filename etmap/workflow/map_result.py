@@ -110,11 +110,11 @@ class MapResult:
 
     def figure(self, *, monthly: bool = False) -> "Figure":
         """The annual map, or a panel for each month."""
-        from etmap.export.figures.maps import panel_maps, single_map
+        from etmap.export.figures.maps import series_map
 
         if monthly or self.job.total_series not in self.job.series:
-            return panel_maps(self.summary)
-        return single_map(self.summary, self.job.total_series)
+            return series_map(self.summary, self.job.source.quantity.name)
+        return series_map(self.summary, self.job.total_series)
 
     def sheets(self) -> Iterator[tuple[Sheet, Iterator[Strip]]]:
         """Each sheet with its strips, for maps too large to hold."""

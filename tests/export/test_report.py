@@ -94,7 +94,8 @@ def test_the_headline_describes_the_map_below_it(tmp_path, given_et0, boundary):
     etmap.make_maps(series, boundary((70, 30, 71, 31)), tmp_path, zones=zones, **options)
     page = (tmp_path / "report.html").read_text("utf-8")
     mapped = pd.read_csv(tmp_path / "zones.csv")["mapped_percent"][0]
-    assert f"the mapped {mapped:.0f} % of the region; cells range from 1,460 to 1,460" in page
+    assert f"the mapped {mapped:.0f} % of the region</span>" in page
+    assert "The map is flat: about 1,460 mm/year everywhere." in page
     assert ">Inside</td>" in page
     assert ">Elsewhere</td>" not in page
     assert "ET₀ at the stations: 2 given." in page

@@ -290,7 +290,7 @@ def test_arrays_xarray_and_figures_without_touching_the_disk(
     assert corner == result.annual[3, 10]
     axes = result.figure().axes[0]
     assert axes.get_aspect() == pytest.approx(1 / np.cos(np.radians(30.5)), rel=0.001)
-    assert len(result.figure(monthly=True).axes) == 13
+    assert len(result.figure(monthly=True).axes) == 12
     assert not list(tmp_path.iterdir())
 
 

@@ -1,155 +1,127 @@
-"""Drawing one map on a pair of axes: true aspect, outlines, graticule labels and a scale bar."""
-
-import math
-from collections.abc import Iterable
+"""One map on a page: its colours and borders, with coordinates, a scale bar and stations."""
 
 import numpy as np
+import pandas as pd
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.collections import LineCollection
-from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.font_manager import FontProperties
-from matplotlib.image import AxesImage
-from matplotlib.ticker import MaxNLocator
-from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from etmap.arrays import Array
+from etmap.export.figures.map_image import Backdrop, ClassedImage
+from etmap.export.figures.map_view import MapView
+from etmap.export.figures.page import INK, SOFT_INK, Box, Page
 from etmap.export.qgis.style import STATION_MARKERS
 from etmap.maps.scales import Scale
-from etmap.maps.summary import Summary
 from etmap.spatial.grid import round_size
 from etmap.spatial.region import Bounds
-from etmap.spatial.sphere import distances_km, unit_vectors
 
 _MARKER_SHAPES = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D"}
-_MARGIN = 0.04
-_MAINLAND_SHARE = 0.99
+
+
+def window_of(view: MapView, width: float, height: float, *, pad: float, foot: float) -> Bounds:
+    """The ground that a frame shows, with `pad` inches round the region and `foot` more below."""
+    left, bottom, right, top = view.bounds
+    across = (right - left) * max(1 / (width - 2 * pad), view.shape / (height - 2 * pad - foot))
+    up = across / view.stretch  # map units to an inch
+    x, y = (left + right - width * across) / 2, (bottom + top - (height + foot) * up) / 2
+    return x, y, x + width * across, y + height * up
 
 
 class MapFrame:
-    """The view that all of a job's maps share, with `foot` margins below for a scale bar."""
+    """A box of a page that shows a backdrop's window."""
 
-    def __init__(self, summary: Summary, foot: float = 2.2) -> None:
-        self._job, self._grid, area = summary.job, summary.previews.grid, summary.job.area
-        self._outline = self._grid.project(area.region.outline)
-        (left, bottom, right, top), self.cropped = _main_bounds(self._outline)
-        pad = _MARGIN * max(right - left, top - bottom)
-        self._view = (left - pad, bottom - foot * pad, right + pad, top + pad)
-        x, y = (left + right) / 2, (bottom + top) / 2
-        self._km_across = self._km_per_unit(x, y, pad, 0)
-        self._stretch = self._km_per_unit(x, y, 0, pad) / self._km_across
-        self._borders = _rings([self._outline], pad / 80)
-        self._zone_borders = _rings([self._grid.project(z.outline) for z in area.zones], pad / 80)
+    def __init__(self, page: Page, box: Box, backdrop: Backdrop) -> None:
+        self.page, self.box, self.view, self._backdrop = page, box, backdrop.view, backdrop
+        left, bottom, right, top = self.window = backdrop.window
+        self.axes: Axes = page.axes(box)
+        self.axes.set(xlim=(left, right), ylim=(bottom, top), aspect=self.view.stretch)
+        self.axes.set_axis_off()
+        for axis in (self.axes.xaxis, self.axes.yaxis):
+            axis.set_major_locator(NullLocator())
 
-    @property
-    def shape(self) -> float:
-        """Height over width, on the page."""
-        left, bottom, right, top = self._view
-        return (top - bottom) * self._stretch / (right - left)
+    def inches(self, points: Array) -> Array:
+        """Where points of the map are on the page."""
+        window, box = np.array(self.window), np.array(self.box)
+        return np.asarray(box[:2] + (points - window[:2]) / (window[2:] - window[:2]) * box[2:])
 
-    def draw(self, axes: Axes, values: Array, scale: Scale) -> AxesImage:
-        """Draw a preview with the outlines over it."""
-        left, bottom, right, top = self._grid.bounds
-        image = axes.imshow(
-            values,
-            extent=(left, right, bottom, top),
-            cmap=LinearSegmentedColormap.from_list("scale", scale.colours),
-            vmin=scale.low,
-            vmax=scale.high,
-            interpolation="nearest",
-            interpolation_stage="data",
+    def draw(self, values: Array, scale: Scale) -> None:
+        """A preview, with the borders over it."""
+        self.axes.add_image(ClassedImage(self.axes, self._backdrop, values, scale))
+        weight = min(max(self.box[2:]) / 5, 1) ** 0.5
+        crowding = max(len(self.view.zones) / 40, 1) ** 0.35
+        self.add_lines(self.view.zone_borders, "#3a3f45", 0.6 * weight / crowding)
+        self.add_lines(self.view.borders, INK, 0.8 * weight)
+
+    def add_lines(self, lines: list[Array], colour: str, width: float) -> None:
+        """Lines in the map's units. They are drawn as one, as there may be thousands."""
+        if lines:
+            gap = np.full((1, 2), np.nan)
+            x, y = np.concatenate([part for line in lines for part in (line, gap)]).T
+            self.axes.add_artist(Line2D(x, y, color=colour, linewidth=width))
+
+    def add_coordinates(self) -> None:
+        """A line round the frame, with degrees along its left and bottom."""
+        axes, to_degrees, (left, bottom, right, top) = (
+            self.axes,
+            self.view.grid.to_degrees,
+            self.window,
         )
-        axes.add_collection(LineCollection(self._zone_borders, colors="white", linewidths=0.5))
-        axes.add_collection(LineCollection(self._borders, colors="#222222", linewidths=0.4))
-        left, bottom, right, top = self._view
-        axes.set(xlim=(left, right), ylim=(bottom, top), aspect=self._stretch, xticks=[], yticks=[])
-        for spine in axes.spines.values():
-            spine.set(color="#999999", linewidth=0.5)
-        return image
-
-    def label_axes(self, axes: Axes) -> None:
-        """Add coordinates along the left and bottom."""
-        across = int(np.clip(6 / self.shape, 2, 6))
-        left, bottom, right, top = self._view
         x, y = np.linspace(left, right, 200), np.linspace(bottom, top, 200)
-        lon = np.unwrap(self._grid.to_degrees(x, np.full_like(x, bottom))[0], period=360)
-        lat = self._grid.to_degrees(np.full_like(y, left), y)[1]
-        _mark_degrees(axes.xaxis, x, lon, across, "WE")
-        _mark_degrees(axes.yaxis, y, lat, 6, "SN")
-        axes.tick_params(labelsize=8, length=2, color="#999999")
+        lon = np.unwrap(to_degrees(x, np.full_like(x, bottom))[0], period=360)
+        lat = to_degrees(np.full_like(y, left), y)[1]
+        axes.set_axis_on()
+        axes.spines[:].set(color=SOFT_INK, linewidth=0.4)
+        axes.tick_params(labelsize=7, length=2.5, width=0.4, pad=2, colors=SOFT_INK)
+        _mark_degrees(axes.xaxis, x, lon, self.box[2], "WE")
+        _mark_degrees(axes.yaxis, y[abs(lat) <= 90], lat[abs(lat) <= 90], self.box[3], "SN")
+        for label in axes.get_yticklabels():
+            label.set(rotation=90, va="center")
 
-    def add_scale_bar(self, axes: Axes) -> None:
-        """A round length, true at the middle of the map."""
-        km = round_size((self._view[2] - self._view[0]) * self._km_across / 8)
-        bar = AnchoredSizeBar(
-            axes.transData,
-            km / self._km_across,
-            f"{km:g} km",
-            "lower left",
-            frameon=False,
-            size_vertical=(self._view[3] - self._view[1]) / 250,
-            label_top=True,
-            sep=1,
-            borderpad=0.6,
-            fontproperties=FontProperties(size=7),
-        )
-        axes.add_artist(bar)
+    def add_scale_bar(self, x: float, y: float) -> None:
+        """A round length, true at the middle of the map, that starts at a point of the page."""
+        km_per_inch = (self.window[2] - self.window[0]) * self.view.km_across / self.box[2]
+        km = round_size(km_per_inch * min(self.box[2] / 7, 0.55))
+        half = km / km_per_inch / 2
+        self.page.boxes([(x, y, half, 0.04), (x + half, y, half, 0.04)], [INK, "white"], INK)
+        self.page.write(x + 2 * half + 0.05, y - 0.015, f"{km:,g} km", 7)
 
-    def add_stations(self, axes: Axes) -> None:
-        """Markers, labelled for a legend by where their values came from."""
-        if not self._job.stations:
-            return
-        sites = self._job.stations.sites
-        size = float(np.clip(3000 / len(sites), 3, 22))
-        for source, (shape, fill) in STATION_MARKERS.items():
-            chosen = sites[sites["source"] == source]
-            if len(chosen):
-                lon = self._job.area.region.nearby_longitudes(chosen["lon"].to_numpy())
-                points = self._grid.project(shapely.points(lon, chosen["lat"]))
-                axes.scatter(
-                    shapely.get_x(points),
-                    shapely.get_y(points),
-                    s=size,
-                    marker=_MARKER_SHAPES[shape],
-                    c=fill,
-                    edgecolors="white" if fill == "#000000" else "black",
-                    linewidths=0.4,
-                    zorder=3,
-                    label=f"Station, {source}",
-                )
-
-    def _km_per_unit(self, x: float, y: float, dx: float, dy: float) -> float:
-        lon, lat = self._grid.to_degrees(np.array([x, x + dx]), np.array([y, y + dy]))
-        ends = unit_vectors(lon=lon, lat=lat)
-        return float(distances_km(ends[:1], ends[1:])[0, 0]) / math.hypot(dx, dy)
+    def add_stations(self) -> pd.DataFrame:
+        """Mark the stations that are in the window, and return them with their `x` and `y`."""
+        if not (review := self.view.job.stations):
+            return pd.DataFrame(columns=["source", "name", "x", "y"])
+        lon = self.view.job.area.region.nearby_longitudes(review.sites["lon"].to_numpy())
+        points = self.view.grid.project(shapely.points(lon, review.sites["lat"]))
+        sites = review.sites.assign(x=shapely.get_x(points), y=shapely.get_y(points))
+        left, bottom, right, top = self.window
+        sites = sites[sites["x"].between(left, right) & sites["y"].between(bottom, top)]
+        size = float(np.clip(7 * max(self.box[2:]) / max(len(sites), 1) ** 0.5, 1.4, 5))
+        for source in STATION_MARKERS:
+            if len(chosen := sites[sites["source"] == source]):
+                self.axes.add_artist(station_marks(source, chosen["x"], chosen["y"], size))
+        return sites
 
 
-def _mark_degrees(axis: Axis, positions: Array, degrees: Array, count: int, sides: str) -> None:
+def station_marks(
+    source: str, x: "Array | pd.Series", y: "Array | pd.Series", size: float
+) -> Line2D:
+    """Markers that say where the stations' values came from."""
+    shape, fill = STATION_MARKERS[source]
+    edge = "white" if fill == "#000000" else "black"
+    return Line2D(
+        x, y, ls="", marker=_MARKER_SHAPES[shape], ms=size, mfc=fill, mec=edge, mew=size / 9
+    )
+
+
+def _mark_degrees(axis: Axis, positions: Array, degrees: Array, inches: float, sides: str) -> None:
     """Ticks where round degrees cross an edge; none on an edge that turns back, as near a pole."""
     order, steps = np.argsort(degrees), np.diff(degrees)
     if not ((steps > 0).all() or (steps < 0).all()):
         return
     low, high = float(degrees.min()), float(degrees.max())
-    rounded = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high)
-    ticks = [tick for tick in rounded if low <= tick <= high]
+    locator = MaxNLocator(max(round(inches * 1.3), 3), steps=[1, 2, 5, 10])
+    ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
     values = (round((tick + 180) % 360 - 180, 6) for tick in ticks)
     labels = [f"{abs(x):.8g}°{'' if abs(x) in (0, 180) else sides[int(x > 0)]}" for x in values]
     axis.set_ticks(np.interp(ticks, degrees[order], positions[order]), labels)
-
-
-def _main_bounds(outline: shapely.Geometry) -> tuple[Bounds, bool]:
-    """The bounds less any specks of land so remote that they would shrink the rest by half."""
-    parts = shapely.get_parts(outline)
-    parts = parts[np.argsort(-shapely.area(parts))]
-    count = np.searchsorted(np.cumsum(shapely.area(parts)), _MAINLAND_SHARE * outline.area) + 1
-    main = shapely.envelope(shapely.multipolygons(parts[:count]))
-    beside = shapely.multipolygons(parts[shapely.distance(parts, main) < main.length / 40])
-    if shapely.envelope(outline).area < 2 * shapely.envelope(beside).area:
-        return outline.bounds, False
-    return beside.bounds, True
-
-
-def _rings(outlines: Iterable[shapely.Geometry], tolerance: float) -> list[Array]:
-    polygons = shapely.get_parts(shapely.simplify(np.array(list(outlines), object), tolerance))
-    return [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons)]

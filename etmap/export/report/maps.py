@@ -1,108 +1,144 @@
 """One offline HTML page that explains a set of maps to a client."""
 
-from base64 import b64encode
-from io import BytesIO
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
-from etmap import __version__
-from etmap.export.figures.canvas import save_figure
-from etmap.export.figures.maps import MOST_CURVES, picture_names, seasonal_curves, single_map
-from etmap.maps.layers import total_layer
+from etmap.arrays import Array
+from etmap.export.figures.curves import seasonal_curves, yearly_series
+from etmap.export.figures.maps import series_map
+from etmap.export.pictures import picture_names
+from etmap.export.report.page import embedded, write_page
+from etmap.export.report.zones import Zones
+from etmap.maps import captions
+from etmap.maps.job import MapJob
+from etmap.maps.layers import Layer
 from etmap.maps.stations.review import FAR_KM
 from etmap.maps.summary import Summary
-from etmap.maps.timeline import step_name
-from etmap.maps.zone_table import column_name, peaks
-from etmap.messages import percent
-from etmap.quantities import DISTANCE
+from etmap.messages import percent, subscripted
 
 MOST_ROWS = 250  # of a table; the CSV files have them all
+MOST_CURVES, MOST_YEARLY_CHARTS = 10, 11
+_WEATHER_USED = ("ea_used", "u2_used", "rs_used")
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A series as the page shows it."""
+
+    layer: Layer  # its first
+    caption: str
+    image: str
+    decimals: int
+
+    @property
+    def heading(self) -> str:
+        """Of its column in a table."""
+        name = self.layer.quantity.label + " annual" * (self.layer.kind == "total")
+        return subscripted(name)
 
 
 def write_report(summary: Summary, path: Path) -> None:
     """Write the page, with the PNGs that stand beside it, and its own, inside it."""
-    job, quantity = summary.job, summary.job.source.quantity
-    images = {
-        "total" if series == job.total_series else "step": _data_address(
-            path.with_name(name).read_bytes()
+    job, zones, files = summary.job, Zones(summary), picture_names(summary.job)
+    quantity = job.source.quantity
+    shown = {
+        series: Shown(
+            first,
+            captions.subtitle(job, series),
+            embedded(
+                path.with_name(files[series])
+                if series in files
+                else series_map(summary, series, captioned=False)
+            ),
+            _decimals(summary.scales[series].breaks),
         )
-        for series, name in picture_names(job).items()
+        for series, (first, *_) in job.series.items()
     }
-    images["curves"] = _embedded(seasonal_curves(summary))
-    for kind, series in {"uncertainty": "uncertainty_annual", "distance": DISTANCE.name}.items():
-        if series in summary.scales:
-            images[kind] = _embedded(single_map(summary, series))
-    pages = Environment(
-        loader=PackageLoader("etmap.export.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"number": _number, "percent": _percent, "step_name": _step_label}
-    doubt = [x[np.isfinite(x)] for x in summary.previews.of("uncertainty_annual").values()]
-    sites = job.stations.sites if job.stations else pd.DataFrame(columns=["source", "method"])
-    grid, total = job.area.grid, total_layer(quantity, job.source.timeline.spans[0])
-    page = pages.get_template("maps.html.jinja").render(
+    further = {series: each for series, each in shown.items() if series not in files}
+    of_trust = [series for series, each in further.items() if each.layer.quantity.about_trust]
+    write_page(
+        path,
+        "maps.html.jinja",
         job=job,
         quantity=quantity,
-        step=job.source.timeline.step,
-        resolution=f"{grid.cell:g}°" if grid.crs.is_geographic else f"{grid.cell_km:g} km",
-        column=column_name,
-        images=images,
-        zones=_zone_rows(summary),
-        keys=list(summary.previews.of(quantity.name)),
-        sites=sites,
-        sources=sites["source"].value_counts().to_dict(),
-        methods={part for text in sites["method"].unique() for part in text.split(", ")},
-        typical_doubt=np.median(doubt[0]) if doubt and doubt[0].size else None,
-        total_unit=total.unit,
-        version=__version__,
-        far_km=FAR_KM,
+        cautions=captions.cautions(summary),
+        source_line=captions.source_line(job),
+        total=shown.get(job.total_series),
+        total_range=_extremes(summary.previews.of(job.total_series).values())
+        if len(job.source.timeline.spans) > 1
+        else summary.spreads.get(job.total_series),
+        steps=shown.get(quantity.name),
+        trust_maps=[further.pop(series) for series in of_trust],
+        further=list(further.values()),
+        zones=zones,
+        rows=zones.table.head(MOST_ROWS).to_dict("index"),
+        curves=_curves(summary, zones),
+        years=_years(job, zones),
+        **_stations(job),
         most_rows=MOST_ROWS,
         most_curves=MOST_CURVES,
-    )
-    path.write_text(page, encoding="utf-8")
-
-
-def _zone_rows(summary: Summary) -> list[dict[str, object]]:
-    """Each zone's mean over the years, with the peak of that mean."""
-    means, job, quantity = summary.zone_means, summary.job, summary.job.source.quantity
-    if len(job.source.timeline.spans) > 1:
-        # The mean of each year's lowest cell is lower than any cell of the mean map.
-        for cells in summary.previews.of(job.total_series).values():
-            extremes = [np.fmin.reduce(cells, axis=None), np.fmax.reduce(cells, axis=None)]
-            means.loc[means.index[0], means.filter(regex="^annual_m(in|ax)_").columns] = extremes
-    keys = list(summary.previews.of(quantity.name))
-    rates = means[[column_name("mean", key, unit=quantity.unit) for key in keys]].to_numpy()
-    return list(
-        means.assign(**peaks(rates, keys, "step", quantity)).reset_index().to_dict("records")
+        most_yearly_charts=MOST_YEARLY_CHARTS,
     )
 
 
-def _embedded(figure: Figure) -> str:
-    png = BytesIO()
-    save_figure(figure, png, dpi=150)
-    return _data_address(png.getvalue())
+def _curves(summary: Summary, zones: Zones) -> str | None:
+    quantity = summary.job.source.quantity
+    rates = zones.by_step(quantity.name)
+    if len(rates.columns) < 2:
+        return None
+    means = {name: rates.loc[at].to_numpy() for name, at in zones.largest(MOST_CURVES).items()}
+    factors = {layer.key: layer.factor for layer in zones.series[quantity.name]}
+    ranges = [
+        _extremes([x]) / factors[key] for key, x in summary.previews.of(quantity.name).items()
+    ]
+    extremes = np.transpose(ranges) if ranges else None
+    return embedded(seasonal_curves(list(rates), means, extremes, quantity.unit))
 
 
-def _data_address(png: bytes) -> str:
-    return "data:image/png;base64," + b64encode(png).decode()
+def _years(job: MapJob, zones: Zones) -> str | None:
+    layers = [layer for layer in zones.series.get(job.total_series, ()) if layer.start]
+    if len(layers) < 2:
+        return None
+    years = np.array([layer.start.year for layer in layers if layer.start])
+    every = np.arange(years.min(), years.max() + 1)  # so that a missing year breaks the line
+    means = pd.DataFrame(zones.means(layers), columns=years).reindex(columns=every)
+    chosen = zones.largest(MOST_YEARLY_CHARTS).items()
+    totals = {name: means.loc[at].to_numpy() for name, at in chosen if means.loc[at].notna().any()}
+    return embedded(yearly_series(every, totals, {}, layers[0].unit)) if totals else None
 
 
-def _number(value: float | None, decimals: int = 0, sign: str = "") -> str:
-    if value is None or pd.isna(value):
-        return "–"
-    return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
+def _stations(job: MapJob) -> dict[str, Any]:
+    """What the page says of the stations, if there are any."""
+    if not (review := job.stations):
+        return {"methods": set()}
+    sites, beyond = review.sites, review.extrapolation
+    used = review.table.filter(_WEATHER_USED).dropna(axis=1, how="all")
+    means = used.groupby(review.table["station"].astype(str)).mean()
+    shares = {
+        f"above the highest station ({beyond.highest_station:,.0f} m)": beyond.above_highest,
+        f"well below the lowest station ({beyond.lowest_station:,.0f} m)": beyond.below_lowest,
+        "outside the ring of outermost stations": beyond.outside_network * (len(sites) > 2),
+        f"over {FAR_KM:.0f} km from any station": beyond.far_from_stations,
+    }
+    return {
+        "sites": sites.head(MOST_ROWS).join(means, on="station").to_dict("records"),
+        "station_count": len(sites),
+        "weather_used": list(used),
+        "sources": sites["source"].value_counts().to_dict(),
+        "methods": {part for text in sites["method"].unique() for part in text.split(", ")},
+        "unbracketed": [f"{percent(x)} lies {where}" for where, x in shares.items() if x >= 0.01],
+    }
 
 
-def _percent(share: float) -> str:
-    return percent(share).replace(" %", "\N{NO-BREAK SPACE}%")
+def _extremes(pictures: Any) -> Array:
+    cells = np.array(list(pictures) or [np.nan])
+    return np.array([np.fmin.reduce(cells, axis=None), np.fmax.reduce(cells, axis=None)])
 
 
-def _step_label(step: object) -> str:
-    return "–" if pd.isna(step) else step_name(str(step))
+def _decimals(breaks: tuple[float, ...]) -> int:
+    """Enough for a figure to be about ten times finer than the map's classes."""
+    return int(np.clip(np.ceil(-np.log10(np.median(np.diff(breaks)) / 5)), 0, 3))

@@ -1,5 +1,6 @@
 """What the offline HTML pages share: their frame, embedded pictures and figures as text."""
 
+import math
 from base64 import b64encode
 from functools import cache
 from io import BytesIO
@@ -12,6 +13,8 @@ from matplotlib.figure import Figure
 from etmap import __version__
 from etmap.export.figures.canvas import save_figure
 from etmap.export.privacy import without_folders
+from etmap.maps.timeline import step_name
+from etmap.messages import sentence, station_label, subscripted
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
@@ -47,5 +50,12 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["number"] = number
+    templates.filters |= {
+        "number": number,
+        "sentence": sentence,
+        "station_label": station_label,
+        "step_name": lambda key: "–" if pd.isna(key) else step_name(str(key)),
+        "subscripted": subscripted,
+    }
+    templates.tests["finite"] = math.isfinite
     return templates
