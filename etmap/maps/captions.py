@@ -5,7 +5,7 @@ import re
 from etmap import __version__
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
-from etmap.messages import counted, sentence, subscripted
+from etmap.messages import counted, percent, sentence, subscripted
 
 
 def subtitle(job: MapJob, series: str) -> str:
@@ -46,6 +46,15 @@ def cell_size(job: MapJob) -> str:
 def cautions(summary: Summary) -> list[str]:
     """What a reader of the main map must know, though they see nothing else."""
     job, said = summary.job, []
+    if job.world_share > 0.5:
+        said.append(
+            f"{percent(job.world_share)} of this map is far from any station, and rests mainly on "
+            "the world climate."
+            if job.stations
+            else "This map rests on the world climate, and on no local station."
+        )
+    if warming := job.notes.get("WARMING"):
+        said.append(f"This is a scenario: the air's temperature is changed by {warming}.")
     if summary.is_flat:
         low, high, error = summary.spreads[job.total_series]
         unit = summary.scales[job.total_series].unit

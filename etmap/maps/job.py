@@ -23,6 +23,7 @@ from etmap.messages import counted, option
 from etmap.settings.mapping import MapSettings
 from etmap.settings.presentation import Presentation
 from etmap.spatial.elevation import Dem
+from etmap.spatial.places import Places
 
 _TYPICAL_SIDE = 24
 
@@ -121,14 +122,21 @@ class MapJob:
         """The series of the main quantity's totals, which the job may lack: `et0_annual`."""
         return f"{self.source.quantity.name}_{self.source.timeline.total_name}"
 
-    @cached_property
+    @property
     def typical_total(self) -> tuple[float, float]:
         """The main quantity's total at a typical place, and its 90 % half-width or else NaN."""
         return self.typical(self.source)
 
     def typical(self, source: Source) -> tuple[float, float]:
         """The same for any source. Of several years, the total is their mean."""
-        places = self.area.sample(self.dem, _TYPICAL_SIDE)
+        return self._sample.remembered((source, "typical"), None, lambda: self._typical(source))
+
+    @cached_property
+    def _sample(self) -> Places:
+        return self.area.sample(self.dem, _TYPICAL_SIDE)
+
+    def _typical(self, source: Source) -> tuple[float, float]:
+        places = self._sample
         span = max(source.timeline.spans, key=lambda span: span.whole)
         weights = span.weights(source.quantity)
         spans = [each for each in source.timeline.spans if each.whole] or [span]

@@ -1,6 +1,7 @@
 """Colour scales: classes between round numbers, shared by the QGIS styles and the figures."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -66,7 +67,10 @@ class Scale:
         spans = [f"up to {inner[0]}", *map(" to ".join, pairwise(inner)), f"over {inner[-1]}"]
         labels = [f"{span} {self.unit}".strip() for span in spans]
         if named := self.quantity.classes:
-            labels = [f"{name} ({span})" for (_, name), span in zip(named, labels, strict=True)]
+            labels = [
+                name if re.search(r"\d", name) else f"{name} ({span})"
+                for (_, name), span in zip(named, labels, strict=True)
+            ]
         return list(map(ColourClass, (*self.breaks[1:-1], math.inf), self.colours, labels))
 
 
@@ -93,7 +97,7 @@ def spreads_of(job: MapJob, statistics: Mapping[Layer, Statistics]) -> dict[str,
         cells = [statistics[layer] for layer in layers if statistics[layer].count]
         low = min((part.minimum for part in cells), default=0.0)
         high = max((part.maximum for part in cells), default=0.0)
-        spreads[series] = Spread(low, high, _error(job, layers[0], max(-low, high)))
+        spreads[series] = Spread(low, high, _error(job, layers[0], (abs(low) + abs(high)) / 2))
     return spreads
 
 
@@ -109,10 +113,11 @@ def sampled_spreads(job: MapJob) -> dict[str, Spread]:
 
 def _error(job: MapJob, layer: Layer, size: float) -> float:
     """The map's own half-width where it is known, and otherwise the least that it can be."""
-    level, half_width = job.typical_total
+    source = job.rain if job.rain and job.rain.quantity == layer.quantity else job.source
+    level, half_width = job.typical(source)
     if layer.quantity.diverging:  # a difference, which has no size of its own to go by
         return _LEAST_ERROR / 5 * level if layer.unit.startswith("mm") else 0.0
-    if layer.series == job.total_series:
+    if layer.kind == "total" and layer.quantity == source.quantity:
         return float(np.fmax(half_width, _LEAST_ERROR * size))
     if layer.quantity.summed or layer.unit.startswith("mm"):
         return float(np.fmax(half_width / level if level else 0, _LEAST_ERROR) * size)
@@ -127,11 +132,8 @@ def _breaks(layer: Layer, spread: Spread) -> Sequence[float]:
     error = max(error, 4 / quantity.levels)
     if quantity.diverging:
         return _around_zero(max(-low, high, error))
-    if (
-        quantity.summed
-        and low >= 0
-        and high > (3 if layer.kind == "step" else 10) * max(low, error)
-    ):
+    wide = high > (3 if layer.kind == "step" else 10) * low and high - low > 2 * error
+    if quantity.summed and low >= 0 and wide:
         return _growing(low, high)
     middle, reach = (low + high) / 2, max((high - low) / 2, error)
     bottom = middle - reach if quantity.signed else max(middle - reach, 0)

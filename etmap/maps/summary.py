@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 
 from etmap.maps.job import MapJob
-from etmap.maps.layers import Layer, Sheet, total_layer
+from etmap.maps.layers import Layer, Sheet
 from etmap.maps.scales import Scale, colour_scales, spreads_of
 from etmap.maps.statistics import Previews, Spread, Statistics
 from etmap.maps.strips import Strip
@@ -52,21 +52,6 @@ class Summary:
             columns |= {"area_km2": areas, **span_columns(quantity, span, values)}
             tables.append(pd.DataFrame(columns | layer_columns(others, values) | variability))
         return pd.concat(tables, ignore_index=True)
-
-    @property
-    def zone_years(self) -> pd.DataFrame:
-        """With variability: each zone's annual totals, with a row for each year."""
-        job, years = self.job, self.job.trend_years
-        totals = [self.zone_values.mean[total_layer(job.source.quantity, x).name] for x in years]
-        return pd.DataFrame(totals, [span.year for span in years], job.area.zone_names)
-
-    @property
-    def zone_means(self) -> pd.DataFrame:
-        """The mean over the years of the region, and of each zone that has any value."""
-        numbers = self.zone_table.set_index("zone").select_dtypes("number").astype(float)
-        means = numbers.groupby("zone", sort=False).mean()
-        valued = means.filter(regex="^mean_").notna().any(axis=1)
-        return means[valued | (means.index == means.index[0])]
 
 
 class Summariser:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -48,28 +49,36 @@ def seasonal_curves(
     return page.figure
 
 
-def yearly_series(
-    years: Array, totals: dict[str, Array], trends: dict[str, tuple[Array, str]], unit: str
-) -> Figure:
-    """A chart of each zone's years, with its trend line and that trend in words if it has one."""
-    columns = min(len(totals), 1 + (len(totals) > 1) + (len(totals) > 8))
-    rows, height = math.ceil(len(totals) / columns), 2.6 if columns == 1 else 1.65
+class YearlyChart(NamedTuple):
+    """One zone's years, with the words to go above them and their trend for a year."""
+
+    name: str
+    totals: Array
+    words: str
+    slope: float | None = None
+
+
+def yearly_series(years: Array, charts: Sequence[YearlyChart]) -> Figure:
+    """A chart of each zone's years, with its trend line if it has one."""
+    columns = 1 + (len(charts) > 1)
+    rows, height = math.ceil(len(charts) / columns), 2.6 if columns == 1 else 1.55
     page, width = Page(WIDTH, rows * height, ()), (WIDTH - MARGIN) / columns
-    reach = 0.6 * max(np.fmax.reduce(x) - np.fmin.reduce(x) for x in totals.values()) or 1
-    for index, (name, values) in enumerate(totals.items()):
+    reach = 0.6 * max(np.nanmax(chart.totals) - np.nanmin(chart.totals) for chart in charts) or 1
+    for index, (name, values, words, slope) in enumerate(charts):
         row, column = divmod(index, columns)
         x, y = column * width + _AXIS, page.top - (row + 1) * height + 0.25
         axes = _chart(page, (x, y, width - _AXIS, height - 0.62), "")
         axes.plot(years, values, c=COLOURS[0], marker="o", ms=2, lw=0.8)
-        line, words = trends.get(name, (None, ""))
-        if line is not None:
+        if slope is not None:
+            line = slope * years + np.nanmedian(values - slope * years)
             axes.plot(years, line, c=COLOURS[1], lw=1.6)
-        middle = (np.fmax.reduce(values) + np.fmin.reduce(values)) / 2
+        middle = (np.nanmax(values) + np.nanmin(values)) / 2
         axes.set_ylim(middle - reach, middle + reach)  # a slope looks as steep in every chart
         axes.xaxis.set_major_locator(MaxNLocator(12 // columns, integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter("{x:.0f}")
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         page.write(x, y + height - 0.43, shortened(name, 60 // columns), 8, weight="bold")
-        page.write(x, y + height - 0.57, words or unit, 7, c=SOFT_INK)
+        page.write(x, y + height - 0.57, words, 7, c=SOFT_INK)
     return page.figure
 
 

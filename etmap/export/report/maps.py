@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from etmap.arrays import Array
-from etmap.export.figures.curves import seasonal_curves, yearly_series
+from etmap.export.figures.curves import YearlyChart, seasonal_curves, yearly_series
 from etmap.export.figures.maps import series_map
 from etmap.export.pictures import picture_names
-from etmap.export.report.page import embedded, write_page
+from etmap.export.report.page import embedded, number, write_page
 from etmap.export.report.zones import Zones
 from etmap.maps import captions
 from etmap.maps.job import MapJob
@@ -77,7 +76,8 @@ def write_report(summary: Summary, path: Path) -> None:
         zones=zones,
         rows=zones.table.head(MOST_ROWS).to_dict("index"),
         curves=_curves(summary, zones),
-        years=_years(job, zones),
+        years=_years(zones),
+        p_value=_p_value,
         **_stations(job),
         most_rows=MOST_ROWS,
         most_curves=MOST_CURVES,
@@ -87,7 +87,7 @@ def write_report(summary: Summary, path: Path) -> None:
 
 def _curves(summary: Summary, zones: Zones) -> str | None:
     quantity = summary.job.source.quantity
-    rates = zones.by_step(quantity.name)
+    rates = zones.rates
     if len(rates.columns) < 2:
         return None
     means = {name: rates.loc[at].to_numpy() for name, at in zones.largest(MOST_CURVES).items()}
@@ -99,16 +99,25 @@ def _curves(summary: Summary, zones: Zones) -> str | None:
     return embedded(seasonal_curves(list(rates), means, extremes, quantity.unit))
 
 
-def _years(job: MapJob, zones: Zones) -> str | None:
-    layers = [layer for layer in zones.series.get(job.total_series, ()) if layer.start]
-    if len(layers) < 2:
+def _years(zones: Zones) -> str | None:
+    job, by_year, charts = zones.summary.job, zones.years, []
+    if len(by_year.columns) < 2:
         return None
-    years = np.array([layer.start.year for layer in layers if layer.start])
-    every = np.arange(years.min(), years.max() + 1)  # so that a missing year breaks the line
-    means = pd.DataFrame(zones.means(layers), columns=years).reindex(columns=every)
-    chosen = zones.largest(MOST_YEARLY_CHARTS).items()
-    totals = {name: means.loc[at].to_numpy() for name, at in chosen if means.loc[at].notna().any()}
-    return embedded(yearly_series(every, totals, {}, layers[0].unit)) if totals else None
+    unit = zones.series[job.total_series][0].unit
+    years = np.arange(by_year.columns[0], by_year.columns[-1] + 1)  # a missing one breaks the line
+    for name, at in zones.largest(MOST_YEARLY_CHARTS).items():
+        totals = by_year.loc[at].reindex(years).to_numpy()
+        chart = YearlyChart(name, totals, unit)
+        if job.trend_years and np.isfinite(trend := zones.variability["trend"][at]):
+            p = _p_value(zones.variability["p"][at])
+            words = f"{number(trend, 1, '+')} {unit} a decade, p {'= ' * p[0].isdigit()}{p}"
+            chart = YearlyChart(name, totals, words, trend / 10)
+        charts += [chart] if np.isfinite(totals).any() else []
+    return embedded(yearly_series(years, charts)) if charts else None
+
+
+def _p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, 3 if p < 0.1 else 2)
 
 
 def _stations(job: MapJob) -> dict[str, Any]:

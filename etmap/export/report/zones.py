@@ -10,7 +10,7 @@ import pandas as pd
 from etmap.arrays import Array, mean_known
 from etmap.maps.layers import Layer
 from etmap.maps.summary import Summary
-from etmap.maps.zone_table import peaks
+from etmap.maps.zone_table import peaks, variability_columns
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class Zones:
     def series(self) -> dict[str, list[Layer]]:
         """Every layer that has means by zone, whether or not it is a raster."""
         series: dict[str, list[Layer]] = {}
-        for sheet in self.summary.job.sheets:
+        job = self.summary.job
+        years = {None, *(span.year for span in job.source.timeline.spans)}
+        for sheet in (sheet for sheet in job.sheets if sheet.year in years):
             for row in (*sheet.layers, *sheet.averaged):
                 if isinstance(row, Layer) and row.quantity.zonal:
                     series.setdefault(row.series, []).append(row)
@@ -38,7 +40,7 @@ class Zones:
             names[0] += " (all)"
         by_year = self.summary.zone_table[["area_km2", "mapped_percent"]].to_numpy(float)
         areas, mapped = by_year.reshape(-1, len(names), 2).mean(axis=0).T
-        rates = self.by_step(quantity.name)
+        rates = self.rates
         peak = peaks(rates.to_numpy(), list(rates), "step", quantity).values()
         columns = dict(zip(("peak_step", "peak", "flow"), peak, strict=False))
         table = pd.DataFrame({"name": names, "area": areas, "mapped": mapped, **columns})
@@ -50,17 +52,38 @@ class Zones:
         chosen = (table["area"] * table["mapped"]).iloc[1:].nlargest(count).index
         return {table["name"][index]: index for index in (0, *chosen)}
 
-    def means(self, layers: Sequence[Layer]) -> Array:
-        """A column for each layer, in its quantity's own unit."""
-        values = self.summary.zone_values.mean
-        return np.column_stack([values[layer.name] / layer.factor for layer in layers])
-
     def mean(self, series: str) -> Array:
         """Of a series that has no steps."""
-        return mean_known(self.means(self.series[series]), axis=1)
+        return mean_known(self._means(self.series[series]), axis=1)
 
-    def by_step(self, series: str) -> pd.DataFrame:
+    def by_step(self, series: str, *, as_rates: bool = False) -> pd.DataFrame:
         """A column for each calendar month or day, by its key."""
         layers = self.series[series]
-        means = pd.DataFrame(self.means(layers), columns=[layer.key for layer in layers])
-        return means.T.groupby(level=0).mean().T
+        means = self._means(layers) / [layer.factor if as_rates else 1 for layer in layers]
+        return pd.DataFrame(means.T, [layer.key for layer in layers]).groupby(level=0).mean().T
+
+    @cached_property
+    def rates(self) -> pd.DataFrame:
+        """The main quantity by step, in its own unit whatever that of the rasters."""
+        return self.by_step(self.summary.job.source.quantity.name, as_rates=True)
+
+    @cached_property
+    def years(self) -> pd.DataFrame:
+        """The main quantity's totals, with a column for each year that is worked out."""
+        job = self.summary.job
+        rows = (row for sheet in job.sheets for row in (*sheet.layers, *sheet.averaged))
+        totals = (row for row in rows if isinstance(row, Layer) and row.series == job.total_series)
+        by_year = {layer.start.year: self._means([layer])[:, 0] for layer in totals if layer.start}
+        return pd.DataFrame(by_year).sort_index(axis=1)
+
+    @cached_property
+    def variability(self) -> pd.DataFrame:
+        """With trends: each zone's `trend`, its `p` and its `dry_year`, as in `zones.csv`."""
+        job = self.summary.job
+        columns = variability_columns(
+            job.source.quantity, job.trend_years, self.summary.zone_values
+        )
+        return pd.DataFrame(dict(zip(("trend", "p", "dry_year"), columns.values(), strict=False)))
+
+    def _means(self, layers: Sequence[Layer]) -> Array:
+        return np.column_stack([self.summary.zone_values.mean[layer.name] for layer in layers])
