@@ -156,7 +156,7 @@ def _numbers_rows(table: Table, site: dict[str, pd.Series]) -> bool:
 def _combinations(columns: Iterable[pd.Series], rows: int) -> NDArray[np.int32]:
     codes = np.zeros(rows, dtype=np.int64)
     for column in columns:
-        own, values = pd.factorize(column.array, use_na_sentinel=False)
+        own, values = column.array.factorize(use_na_sentinel=False)
         if len(values) > 1:
             codes = pd.factorize(codes * len(values) + own)[0]
     return codes.astype(np.int32)

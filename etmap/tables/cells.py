@@ -165,7 +165,7 @@ def distinct(column: pd.Series) -> tuple[NDArray[np.signedinteger[Any]], list[An
             used, places = np.unique(codes, return_inverse=True)
             return places, [*(categories[code] if code >= 0 else "" for code in used), ""]
         return codes, [*categories.tolist(), ""]
-    codes, cells = pd.factorize(column.array)
+    codes, cells = column.array.factorize()
     return codes, [*cells.tolist(), ""]
 
 

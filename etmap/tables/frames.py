@@ -118,7 +118,7 @@ def _with_index_as_columns(frame: pd.DataFrame, lexicon: Lexicon) -> pd.DataFram
                 name = "year"
             elif level.isin(range(1, 13)).all() and "month" not in levels:
                 name = "month"
-        elif name is None and frame.index.nlevels > 1 and level.dtype == "str":
+        elif name is None and frame.index.nlevels > 1 and level.inferred_type == "string":
             name = "name"  # as `pd.concat` leaves the keys of a dict
         if name and name not in frame.columns:
             levels[name] = level

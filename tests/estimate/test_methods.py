@@ -185,7 +185,7 @@ def test_a_month_is_the_mean_of_its_days_and_says_what_it_mixes(read, network, a
     daily = estimate(stations).table
     keys = [daily["station"], daily["date"].dt.year, daily["date"].dt.month]
     months = estimate_monthly(stations, each_year=True).table
-    np.testing.assert_allclose(months["et0"], daily.groupby(keys)["et0"].mean())
+    np.testing.assert_allclose(months["et0"], daily.groupby(keys, observed=True)["et0"].mean())
     assert set(months["method"]) == {"penman-monteith"}
     [mixed] = months[months["flags"] != ""].itertuples()
     assert (mixed.station, mixed.year, mixed.month) == ("S01", 2020, 3)

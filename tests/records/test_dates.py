@@ -73,7 +73,7 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(read, days):
 
 
 def test_one_slip_does_not_turn_days_into_years(read, days, said):
-    dates = days["date"].dt.strftime("%d/%m/%y")
+    dates = days["date"].dt.strftime("%d/%m/%y").copy()
     dates[40] = "31/02/20"
     stations = read(days.assign(date=dates))
     assert set(stations.records["year"]) == {2020}
