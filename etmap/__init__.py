@@ -23,6 +23,7 @@ _PUBLIC = {
     "settings.forecast": "BacktestSettings OutlookSettings",
     "settings.greenhouse": "AdviseSettings CalibrateSettings CompareGreenhouseSettings",
     "settings.mapping": "BatchSettings InterpolateSettings MapSettings",
+    "settings.water": "WaterSettings",
     "spatial.grid": "Grid",
     "spatial.interpolate.idw": "Idw",
     "spatial.interpolate.idw_elevation": "IdwElevation",
@@ -40,6 +41,7 @@ _PUBLIC = {
     "workflow.maps": "make_maps",
     "workflow.plugin": "write_plugin",
     "workflow.train": "Training train_model",
+    "workflow.water": "WaterResult estimate_irrigation",
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOMES)

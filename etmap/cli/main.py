@@ -19,6 +19,7 @@ COMMANDS = {
     "map": "Make maps of ET0 over a region.",
     "interpolate": "Give ET0 at your own places.",
     "et0": "Give ET0 at the stations.",
+    "water": "Give irrigation need and canal duty for a cropping plan.",
     "crops": "List the bundled crops and their stage lengths.",
     "check": "Show how your files are read, and what looks wrong.",
     "batch": "Run many jobs from a job file.",

@@ -13,7 +13,7 @@ KC_COLUMNS = ("kc_ini", "kc_mid", "kc_end")
 STAGE_COLUMNS = ("days_ini", "days_dev", "days_mid", "days_late")
 # Words that tell one planting from another, and say nothing of the crop: `kharif maize`.
 _SEASON_WORDS = re.compile(
-    r"\d+(st|nd|rd)?|i+|rabi|kharif|zaid|boro|aman|aus|spring|summer|autumn|fall|winter|wet|dry|"
+    r"\d+(st|nd|rd)?|i+|rabi|kharif|zaid|boro|aman|aus|spring|summer|autumn|fall|winter|wet|"
     r"rainy|season|main|early|late|first|second|third|crop|irrigated|hybrid|trees?"
 )
 _NOT_FLOODED = frozenset({"upland", "aerobic"})
@@ -116,6 +116,8 @@ def _index() -> dict[str, tuple[Crop, ...]]:
 
 
 def _without_seasons(said: list[str]) -> list[str]:
+    # `Dry` alone tells of the crop: dry peas are not fresh ones.
+    said = " ".join(said).replace("dry season", "").split()
     return [word for word in said if not _SEASON_WORDS.fullmatch(word)]
 
 

@@ -1,39 +1,14 @@
 """Crop ET and net irrigation need by decade, at any number of places at once."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.crops.coefficients import LOWEST_ADJUSTED_KC_END, climate_adjustment, minimum_humidity
-from etmap.crops.decades import decade_rates, decade_totals
-from etmap.crops.rain import effective_rain
+from etmap.crops.climate import CropClimate
+from etmap.crops.coefficients import LOWEST_ADJUSTED_KC_END, climate_adjustment
 from etmap.crops.season import Season
-
-
-@dataclass(frozen=True, eq=False)
-class CropClimate:
-    """What crops need to know of a mean year. Places run along the last axis."""
-
-    et0: Array  # (36, places), mm/day
-    effective_rain: Array  # (36, places), mm
-    u2: Array  # (12, places), m/s
-    rh_min: Array  # (12, places), %
-
-    @classmethod
-    def from_months(
-        cls, *, et0: Array, rain_mm: Array, tmax: Array, tmin: Array, u2: Array, rain_method: str
-    ) -> "CropClimate":
-        """From arrays of (12, places): ET0 in mm/day, rain in mm a month, °C and m/s."""
-        et0, rain_mm, tmax, tmin, u2 = (
-            np.asarray(values, dtype=np.float32) for values in (et0, rain_mm, tmax, tmin, u2)
-        )
-        return cls(
-            et0=decade_rates(et0),
-            effective_rain=decade_totals(effective_rain(rain_mm, rain_method)),
-            u2=u2,
-            rh_min=minimum_humidity(tmax=tmax, tmin=tmin),
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +19,9 @@ class CropNeed:
     etc: Array
     effective_rain: Array
     irrigation: Array
+
+    def __getitem__(self, places: Any) -> "CropNeed":
+        return CropNeed(*(values[:, places] for values in vars(self).values()))
 
 
 def adjusted_kc(season: Season, climate: CropClimate) -> Array:
@@ -62,13 +40,17 @@ def adjusted_kc(season: Season, climate: CropClimate) -> Array:
     return np.maximum(kc, 0, out=kc)
 
 
+def season_rain(season: Season, decade_rain: Array) -> Array:
+    """Of the effective rain in the year's 36 decades, what falls while the field takes water."""
+    return decade_rain[season.decades.decade] * season.decades.rain_share[:, None]
+
+
 def crop_need(season: Season, climate: CropClimate) -> CropNeed:
     """Crop ET less effective rain in each decade. As in CROPWAT, no rain is carried over."""
     rows, kc = season.decades, adjusted_kc(season, climate)
     etc = rows.kc_days @ kc
-    etc *= climate.et0[rows.decade]
-    rain = climate.effective_rain[rows.decade]
-    rain *= rows.rain_share[:, None]
+    etc *= climate.decade_et0[rows.decade]
+    rain = season_rain(season, climate.decade_rain)
     irrigation = etc - rain
     if season.paddy:
         irrigation += rows.paddy_mm[:, None]

@@ -1,7 +1,7 @@
 """A cropping plan, and the seasons that it gives in a climate."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from etmap.crops.catalogue import (
 )
 from etmap.crops.choice import GrowingClimate, best_fit
 from etmap.crops.decades import YEAR, days_after
+from etmap.crops.scheme import check_land, land_in_use
 from etmap.crops.season import Paddy, Season
 from etmap.errors import Finding, InputError
 
@@ -123,6 +124,17 @@ class CroppingPlan:
     crops: tuple[PlannedCrop, ...]
     in_hectares: bool = False  # its shares are areas, which the scheme's area has yet to divide
     findings: tuple[Finding, ...] = ()
+
+    def seasons(
+        self, climate: GrowingClimate, area_ha: float | None, zone: str
+    ) -> tuple[tuple[Season, ...], float]:
+        """The seasons in a zone's climate, and the scheme's area in ha (NaN if unknown)."""
+        seasons = [crop.season(climate) for crop in self.crops]
+        if self.in_hectares:
+            area_ha = area_ha or float(land_in_use(seasons).max())
+            seasons = [replace(season, share=season.share / area_ha) for season in seasons]
+        check_land(seasons, f"{self.name}, for {zone}")
+        return tuple(seasons), area_ha or np.nan
 
 
 def _forage_season(start: int | None, climate: GrowingClimate) -> tuple[int, tuple[int, ...]]:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from etmap.crops.decades import YEAR, date_label, day_of_year
 from etmap.errors import InputError
 from etmap.messages import option
-from etmap.tables.dates import parse_dates, split_clock
+from etmap.tables.dates import DateOrderError, parse_dates, split_clock
 from etmap.tables.spelling import month_named
 
 _PARTS_OF_MONTH = {"early": 5, "start": 1, "beginning": 1, "mid": 15, "middle": 15, "late": 25}
 _PARTS_OF_MONTH |= {"end": 28}
+_ORDERS = ("dmy", "mdy")
 _FILLERS = frozenset({"st", "nd", "rd", "th", "er", "of", "de", "the"})
 _ALL_YEAR = re.compile(r"perenn\w*|permanent|evergreen|(all|whole).(the.)?year|year.round")
 
@@ -34,7 +35,7 @@ def read_days(
         if column in row and not _ALL_YEAR.fullmatch(row[column].lower())
     }
     readings = {cell: _readings(text) for cell, text in texts.items()}
-    orders = {"dmy", "mdy"}
+    orders = set(_ORDERS)
     for (line, column), found in readings.items():
         orders &= found.keys()
         if not orders:
@@ -79,12 +80,15 @@ def _readings(text: str) -> dict[str, _Date]:
     found: dict[str, tuple[int, int, int] | None]
     if len(months) == 1 and len(names) == 1 + len(parts) and len(parts + numbers) <= 1:
         day = next((number for number in parts + numbers if number < 1000), 15)
-        found = dict.fromkeys(("dmy", "mdy"), (0, months[0], day))
+        found = dict.fromkeys(_ORDERS, (0, months[0], day))
     elif len(numbers) == 2 and not names and not re.fullmatch(r"\d+\.1", text):
         # The exception is a spreadsheet's number 15.1, which may have been typed as 15.10.
         found = {"dmy": (0, numbers[1], numbers[0]), "mdy": (0, numbers[0], numbers[1])}
     else:
-        found = {order: parse_dates([text], order)[0][0] for order in ("dmy", "mdy")}
+        try:
+            found = {order: parse_dates([text], order, from_sheet=True)[0][0] for order in _ORDERS}
+        except DateOrderError:
+            found = {}
     return {
         order: _Date(day_of_year(date[1], date[2]), date[0])
         for order, date in found.items()

@@ -189,8 +189,8 @@ def _labels(rows: _Rows, planting: Mapping[int, int]) -> dict[int, str]:
 
 
 def file_stem(label: str) -> str:
-    """A crop's label as part of a file's name."""
-    return "_".join(words(label))[-60:] or "crop"
+    """A crop's or a place's label as part of a file's name."""
+    return "_".join(words(label))[-60:] or "_"
 
 
 def _findings(table: Table) -> tuple[Finding, ...]:

@@ -45,7 +45,7 @@ def check_land(seasons: Sequence[Season], where: str) -> None:
     when = "all year" if fullest.all() else f"from {date_label(first)} to {date_label(last)}"
     crops = ", ".join(
         f"{season.crop} {100 * season.share:.4g} % "
-        f"({date_label(season.planting)} to {date_label(season.harvest)})"
+        f"({date_label(season.planting)} to {season.harvest})"
         for season in seasons
         if season.stands()[first]
     )

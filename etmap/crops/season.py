@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from etmap.arrays import Array
 from etmap.crops.coefficients import curve_weights
-from etmap.crops.decades import DAYS_IN_DECADE, DECADE_OF_DAY, MONTH_OF_DAY, YEAR
+from etmap.crops.decades import DAYS_IN_DECADE, DECADE_OF_DAY, MONTH_OF_DAY, YEAR, date_label
 
 STAGES = ("initial", "development", "mid-season", "late")
 PREPARATION_DAYS = 30
@@ -43,9 +43,9 @@ class Season:
         return sum(self.stage_days)
 
     @property
-    def harvest(self) -> int:
-        """The last day in the field, as a day of the year."""
-        return (self.planting + self.days - 1) % YEAR
+    def harvest(self) -> str:
+        """The last day in the field, as people write it."""
+        return date_label(self.planting + self.days - 1) + " a year later" * (self.days > YEAR)
 
     @property
     def preparation_days(self) -> int:

@@ -1,8 +1,15 @@
 """Options of crop water requirements."""
 
 import re
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import field_validator, model_validator
 
 from etmap.errors import SettingsError, did_you_mean
+from etmap.messages import option
+from etmap.settings.base import REQUIRED, InMemory, Settings, declare
+from etmap.settings.mapping import AreaSettings, MapSettings, StudySettings
 
 RAIN_FORMULAS = ("usda", "dependable")
 
@@ -12,12 +19,117 @@ def rain_method(written: str) -> str:
     text = str(written).strip().casefold()
     if text in RAIN_FORMULAS:
         return text
-    if match := re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", text):
-        number = float(match[1].replace(",", "."))
-        percent = number if match[2] or number > 1 else number * 100
-        if percent <= 100:
-            return f"{percent:g}%"
+    if (share := _share(text)) is not None:
+        return f"{100 * share:g}%"
     raise SettingsError(
         f"There is no method of effective rain '{written}'.{did_you_mean(text, RAIN_FORMULAS)} "
         "Choose usda, dependable, or a share of the rain from 0% to 100%."
     )
+
+
+def _share(written: object) -> float | None:
+    """From 0 to 1, for `0.6`, `60` or `60%`."""
+    if not (match := re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", str(written).strip())):
+        return None
+    number = float(match[1].replace(",", "."))
+    share = number / 100 if match[2] or number > 1 else number
+    return share if share <= 1 else None
+
+
+class SchemeSettings(Settings):
+    """What is grown, and how it gets its water."""
+
+    heading = "The scheme"
+
+    crops: Path | InMemory = declare(
+        REQUIRED,
+        "The cropping plan: a table with the columns crop, planting and share.",
+        metavar="FILE",
+        main=True,
+    )
+    efficiency: float = declare(
+        0.6,
+        "The share of the water at the intake that reaches the roots.",
+        metavar="SHARE",
+        main=True,
+    )
+    area_ha: float | None = declare(
+        None, "The scheme's area, for flow and volume.", metavar="HA", main=True, gt=0, le=1e9
+    )
+    effective_rain: str = declare(
+        "usda",
+        "How much of the rain crops use: usda, dependable or a share, as 80%.",
+        metavar="METHOD",
+    )
+    dry_year: bool = declare(False, "Use the 80 % dependable rain and ET0 of a series.")
+
+    @field_validator("efficiency", mode="before")
+    @classmethod
+    def _as_share(cls, given: Any) -> float:
+        # Below this it is a slip, such as 1.5 for the inverse of the efficiency.
+        if (share := _share(given)) is None or share < 0.1:
+            raise ValueError("write a share from 0.1 to 1, such as 0.6 or 60%")
+        return share
+
+    @field_validator("effective_rain", mode="before")
+    @classmethod
+    def _known_method(cls, given: Any) -> str:
+        try:
+            return rain_method(given)
+        except SettingsError as error:
+            raise ValueError(str(error)) from None  # pydantic lists only these among the mistakes
+
+
+class WaterSettings(SchemeSettings, MapSettings):
+    """The options of `estimate_irrigation`."""
+
+    heading = MapSettings.heading
+    # The need is that of one year, the mean or the dry one.
+    each_year: ClassVar[bool] = False  # type: ignore[misc]
+    each_day: ClassVar[bool] = False  # type: ignore[misc]
+
+    at: str | InMemory | None = declare(
+        None,
+        "Work at these places: a table or point layer, or LAT,LON or LAT,LON,ELEVATION.",
+        metavar="FILE|LAT,LON",
+        main=True,
+    )
+    region: str | InMemory | None = declare(  # type: ignore[assignment]
+        None,
+        "Map the need over a boundary file, a country or a box in degrees.",
+        metavar="FILE|COUNTRY|W,S,E,N",
+        main=True,
+    )
+    rasters_only: bool = declare(False, "Only the GeoTIFFs, their styles, the CSVs and run.json.")
+
+    @field_validator("at", mode="before")
+    @classmethod
+    def _place_as_text(cls, given: Any) -> Any:
+        return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
+
+    @model_validator(mode="after")
+    def _one_kind_of_zone(self) -> Self:
+        if self.region is not None and self.at is not None:
+            raise ValueError(f"Give {option('region')} or {option('at')}, not both")
+        if self.span and self.span.of_days:
+            raise ValueError(
+                f"Irrigation need is for whole years. Write {option('period', '1991-2020')}"
+            )
+        for_maps = {*AreaSettings.model_fields, *StudySettings.model_fields, "netcdf"}
+        for name in sorted(for_maps) if self.region is None else ():
+            if isinstance(given := getattr(self, name), InMemory) or given:
+                raise ValueError(f"{option(name)} is for maps, and needs {option('region')}")
+        return self
+
+    @property
+    def interpolates(self) -> bool:
+        """Whether the zones are other than the stations themselves."""
+        return self.region is not None or self.at is not None
+
+    @property
+    def wants_weather(self) -> bool:
+        return True
+
+    @property
+    def why_year_by_year(self) -> str:
+        return option("dry_year", True) if self.dry_year else super().why_year_by_year

@@ -8,7 +8,7 @@ from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import InitSettings
 
 JOB_FILE = "jobs.toml"
-_FILES = ("colorado_1961_1990.csv", "colorado.geojson", JOB_FILE)
+_FILES = ("colorado_1961_1990.csv", "colorado.geojson", "plan.csv", JOB_FILE)
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the example inside the package; a checkout has it alongside.
 _HOMES = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
@@ -16,7 +16,7 @@ _HOMES = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
 
 @with_keywords(InitSettings, "folder")
 def init_example(settings: InitSettings) -> Path:
-    """Copy the example's stations, boundary and job file to a folder, and give the job file."""
+    """Copy the example's stations, boundary, cropping plan and job file to a folder, and give the job file."""
     home = next(home for home in _HOMES if home.is_dir())
     with staged_folder(
         settings.folder, overwrite=settings.overwrite, names=_FILES, inputs=()

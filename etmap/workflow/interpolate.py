@@ -20,7 +20,7 @@ from etmap.maps.timeline import Span
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import InterpolateSettings
 from etmap.spatial.elevation import open_dem
-from etmap.spatial.places import Places
+from etmap.spatial.places import Mask, Places
 from etmap.workflow.inputs import open_inputs, places_at, read_values
 from etmap.workflow.provenance import input_files
 
@@ -62,6 +62,13 @@ def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
         message = f"These places are over {limit:,g} km from any station{outcome}: {names}."
         findings += [Finding("far-from-stations", message)] if far.any() else []
     return findings
+
+
+def within_reach(source: Source, places: Places) -> Mask:
+    """Which places get a value in every month or day."""
+    if isinstance(source, StationSource):
+        return source.distance_km(places) <= _reach_km(source)
+    return np.ones(len(places), bool)
 
 
 def _reach_km(source: StationSource) -> float:

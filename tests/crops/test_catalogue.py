@@ -29,6 +29,7 @@ def season(crop, date, climate=PUNJAB, **figures):
         ("maíz", "maize"),
         ("Kharif maize", "maize"),
         ("Maize 2", "maize"),
+        ("dry-season maize", "maize"),
         ("sweet corn", "sweet maize"),
         ("paddy", "rice"),
         ("Rice (Basmati 385)", "rice"),
@@ -57,7 +58,7 @@ def test_every_region_has_a_climate():
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("weat", "wheat"), ("cotten", "cotton"), ("pigeon pea", "pea")]
+    ("typed", "meant"), [("weat", "wheat"), ("cotten", "cotton"), ("dry peas", "pea")]
 )
 def test_a_near_miss_is_not_taken_but_suggested(typed, meant):
     assert not crops_named(typed)
@@ -98,8 +99,8 @@ def test_forage_grows_while_it_is_warm():
     assert season("alfalfa", None).stage_days == (0, 0, 365, 0)
     for sown in (None, (9, 1)):
         cold = season("alfalfa", sown, PLAINS)
-        assert (date_label(cold.planting), date_label(cold.harvest)) == ("22 Mar", "7 Nov")
-    assert date_label(season("alfalfa", (4, 15), PLAINS).harvest) == "7 Nov"
+        assert (date_label(cold.planting), cold.harvest) == ("22 Mar", "7 Nov")
+    assert season("alfalfa", (4, 15), PLAINS).harvest == "7 Nov"
 
 
 def test_a_crop_with_no_tabled_lengths_asks_for_them():

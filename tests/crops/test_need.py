@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from etmap.crops.climate import CropClimate
 from etmap.crops.coefficients import curve_weights
 from etmap.crops.decades import date_label, day_of_year, decade_rates, decade_totals
-from etmap.crops.need import CropClimate, adjusted_kc, crop_need
+from etmap.crops.need import adjusted_kc, crop_need
 from etmap.crops.scheme import check_land, duty, net_need
 from etmap.crops.season import Paddy, Season
 from etmap.errors import InputError
@@ -18,8 +19,8 @@ FLAT = Season("flat", day_of_year(1, 1), (10, 10, 10, 1), (1, 1, 1))
 
 def climate(et0=5.0, rain=0.0, tmax=30.0, tmin=16.7, u2=2.0, method="100%"):
     given = {"et0": et0, "rain_mm": rain, "tmax": tmax, "tmin": tmin, "u2": u2}
-    months = {name: np.broadcast_to(values, 12)[:, None] for name, values in given.items()}
-    return CropClimate.from_months(**months, rain_method=method)
+    months = {name: np.full(12, values, float)[:, None] for name, values in given.items()}
+    return CropClimate(**months, rain_method=method)
 
 
 def monthly(season, weather):
@@ -137,12 +138,14 @@ def test_shares_may_pass_the_land_only_in_turn():
 def test_places_do_not_affect_each_other():
     random = np.random.default_rng(1)
     ranges = {"et0": (1, 9), "rain_mm": (0, 300), "tmax": (25, 40), "tmin": (5, 20), "u2": (0, 7)}
-    months = {name: random.uniform(*limits, (12, 5)) for name, limits in ranges.items()}
+    months = {
+        name: random.uniform(*limits, (12, 5)).astype(np.float32) for name, limits in ranges.items()
+    }
     months["et0"][:, 0] = np.nan
     season = Season("rice", 300, (30, 30, 60, 30), (1.05, 1.2, 0.75), 1, paddy=Paddy())
-    together = crop_need(season, CropClimate.from_months(**months, rain_method="usda")).irrigation
+    together = crop_need(season, CropClimate(**months, rain_method="usda")).irrigation
     one = {name: values[:, 3:4] for name, values in months.items()}
-    alone = crop_need(season, CropClimate.from_months(**one, rain_method="usda")).irrigation
+    alone = crop_need(season, CropClimate(**one, rain_method="usda")).irrigation
     assert together.dtype == np.float32
     assert np.isnan(together[:, 0]).all()
     assert together[:, 3] == pytest.approx(alone[:, 0], abs=1e-3)

@@ -1,0 +1,73 @@
+"""`etmap water`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from etmap.cli.console import aligned, progress_bar, say
+from etmap.cli.flags import with_flags
+from etmap.messages import counted, option
+from etmap.settings.water import WaterSettings
+
+if TYPE_CHECKING:
+    from etmap.crops.study import WaterStudy
+
+_MOST_ZONES = 12
+
+
+@with_flags(WaterSettings, "stations", output="water")
+def command(**given: Any) -> None:
+    """Work out a cropping plan's irrigation need and canal duty.
+
+    It does so over a region, at your own places, or else at each station.
+    """
+    from etmap.workflow.water import estimate_irrigation
+
+    with progress_bar() as progress:
+        study = estimate_irrigation(**given, progress=progress)
+    sys.stdout.write("\n".join([*_crops(study), "", *_peaks(study)]) + "\n")
+    output = Path(given["output"])
+    start = "" if "rasters_only" in given else f" Open {output / 'report.html'} in a browser."
+    say(f"Wrote {counted(len(study.files), 'file')} to {output}.{start}")
+
+
+def _crops(study: "WaterStudy") -> Iterator[str]:
+    """What was chosen for each crop, for the user to check."""
+    yield f"Crops in {study.main_zone}, in a {'dry' if study.dry_year else 'mean'} year:"
+    rows = [
+        (
+            crop.crop,
+            f"{crop.share_percent:.3g} %",
+            f"{crop.planting} - {crop.harvest}",
+            f"{crop.days_ini}/{crop.days_dev}/{crop.days_mid}/{crop.days_late}",
+            f"{crop.irrigation_mm:,.0f} mm",
+            f"{crop.fao56_entry or 'none'} ({crop.stages_from})",
+        )
+        for crop in study.crops[study.crops["zone"] == study.main_zone].itertuples()
+    ]
+    header = ("crop", "share", "season", "stage days", "net need", "FAO-56 entry (stages from)")
+    yield from aligned([header, *rows])
+
+
+def _peaks(study: "WaterStudy") -> Iterator[str]:
+    from etmap.physics.calendar import MONTH_NAMES
+
+    peaks, area = study.peaks, study.area_ha
+    scheme = f", for {area:,.10g} ha" if area else ""
+    yield f"Peak duty at an efficiency of {study.assumptions['Irrigation efficiency']}{scheme}:"
+    shown = peaks.nlargest(_MOST_ZONES, "peak_duty_l_s_ha") if len(peaks) > _MOST_ZONES else peaks
+    rows = [
+        (
+            peak.zone,
+            f"{peak.peak_duty_l_s_ha:.2f} l/s/ha in {MONTH_NAMES[peak.peak_month - 1]}",
+            *([f"{peak.peak_flow_m3_s:,.3f} m³/s"] if area else []),
+            f"gross need {peak.annual_gross_mm:,.0f} mm/year",
+        )
+        for peak in shown.itertuples()
+    ]
+    yield from aligned(rows)
+    if len(peaks) > len(shown):
+        yield f"  These are the highest. peaks.csv has all {len(peaks):,}."
+    if not area:
+        yield f"Add {option('area_ha')} for the flow and the volume."

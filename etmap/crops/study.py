@@ -1,0 +1,79 @@
+"""What a study of irrigation need gives: its tables, and what they rest on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from etmap.crops.season import Season
+from etmap.crops.zones import peak_table
+from etmap.errors import Finding
+
+# In the files, a decade's row has these; the workbook adds its stage and a paddy's water.
+DECADE_COLUMNS = [
+    *("zone", "crop", "month", "decade", "days", "kc"),
+    *("etc_mm", "effective_rain_mm", "irrigation_mm"),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class WaterStudy:
+    """A cropping plan's irrigation need in each zone: a station, a place, or part of a region.
+
+    Attributes:
+        crops: By zone and crop, the figures that were used and the season's totals in mm.
+        decades: By zone, crop and ten-day period, Kc, crop ET, effective rain and net need.
+        scheme: By zone and month, the net and gross need, duty, flow and volume of all crops.
+        climate: By zone and month, the ET0 and rain that were used, and a place's weather.
+        places: The position of each zone that is a point. It is empty for a region.
+    """
+
+    subject: str
+    author: str | None
+    crops: pd.DataFrame = field(repr=False)
+    decades: pd.DataFrame = field(repr=False)
+    scheme: pd.DataFrame = field(repr=False)
+    climate: pd.DataFrame = field(repr=False)
+    places: pd.DataFrame = field(repr=False)
+    seasons: Mapping[str, Sequence[Season]] = field(repr=False)  # by zone
+    efficiency: float
+    area_ha: float | None
+    effective_rain: str
+    dry_year: bool
+    et0_from: str
+    rain_from: str
+    findings: tuple[Finding, ...] = field(repr=False)
+
+    @cached_property
+    def peaks(self) -> pd.DataFrame:
+        """By zone, the month of the highest duty and the year's totals, beside the efficiency."""
+        return peak_table(self.scheme).assign(efficiency=self.efficiency)
+
+    @property
+    def main_zone(self) -> str:
+        """The zone that stands for the study: the whole region, or the place of highest duty."""
+        row = 0 if self.places.empty else self.peaks["peak_duty_l_s_ha"].idxmax()
+        return str(self.peaks.loc[row, "zone"])
+
+    @property
+    def assumptions(self) -> dict[str, str]:
+        """What every figure rests on, in words, to be shown beside the results."""
+        formulas = {
+            "usda": "the USDA Soil Conservation Service's formula",
+            "dependable": "the FAO/AGLW formula for dependable rain",
+        }
+        dry = "a dry year: each month's ET₀ is higher, and its rain lower, in one year of five"
+        return {
+            "Irrigation efficiency": f"{100 * self.efficiency:.4g} %",
+            "Scheme area": f"{self.area_ha:,.10g} ha" if self.area_ha else "not given",
+            "Year": dry if self.dry_year else "the mean year",
+            "ET₀": self.et0_from,
+            "Rain": self.rain_from,
+            "Effective rain": formulas.get(self.effective_rain, f"{self.effective_rain} of rain"),
+        }
+
+
+def of_zone(table: pd.DataFrame, zone: str) -> pd.DataFrame:
+    """One zone's rows of a study's table."""
+    return table[table["zone"] == zone]

@@ -1,0 +1,117 @@
+"""The files of an irrigation study."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from etmap.crops.plan_table import file_stem
+from etmap.crops.study import DECADE_COLUMNS, WaterStudy
+from etmap.export.figures.maps import single_map
+from etmap.export.folder import RUN_RECORD, replacing
+from etmap.export.map_folder import REPORT, write_map_folder
+from etmap.export.ownership import clear_for
+from etmap.export.report.maps import write_report
+from etmap.export.report.page import embedded
+from etmap.export.report.water import write_site_sheet, write_water_report
+from etmap.export.run_record import Provenance, write_run_record
+from etmap.export.tables import write_csv
+from etmap.export.water_climwat import write_cli, write_pen
+from etmap.export.water_workbook import write_water_workbook
+from etmap.maps.irrigation import IrrigationMaps
+from etmap.maps.job import MapJob
+from etmap.maps.summary import Summary
+from etmap.messages import Progress, silent
+from etmap.settings.water import WaterSettings
+
+MOST_SITE_SHEETS = 20
+_MOST_MAPS = 7  # in the report
+_StudyWriter = Callable[[WaterStudy, Path], None]
+
+_TABLES: dict[str, _StudyWriter] = {
+    "decades.csv": lambda study, path: write_csv(study.decades[DECADE_COLUMNS], path),
+    "scheme.csv": lambda study, path: write_csv(study.scheme, path, decimals=5),
+    "peaks.csv": lambda study, path: write_csv(study.peaks, path, decimals=5),
+    "crop_seasons.csv": lambda study, path: write_csv(study.crops, path),
+}
+_WORKBOOK: dict[str, _StudyWriter] = {"water.xlsx": write_water_workbook}
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A study's folder, and how it is written. `refresh` is as for `clear_for`."""
+
+    folder: Path
+    provenance: Provenance
+    threads: int
+    refresh: bool = False
+    progress: Progress = silent
+
+
+def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destination) -> list[Path]:
+    """Write all the files of a study at stations or places, or none."""
+    writers = {
+        **_TABLES,
+        **_WORKBOOK,
+        REPORT: partial(write_water_report, {}),
+        **_site_files(study),
+    }
+    may_replace = partial(
+        clear_for,
+        names=list(writers),
+        overwrite=settings.overwrite,
+        refresh=to.refresh,
+        inputs=to.provenance.files,
+    )
+    with replacing(to.folder, may_replace) as stage:
+        for number, (name, write) in enumerate(writers.items()):
+            to.progress(f"Writing {name}", number, len(writers))
+            write(study, stage / name)
+        write_run_record(stage, to.provenance, {"warnings": study.findings})
+    return [to.folder / name for name in (*writers, RUN_RECORD)]
+
+
+def write_region_folder(
+    job: MapJob,
+    maps: IrrigationMaps,
+    study_of: Callable[[Summary], WaterStudy],
+    settings: WaterSettings,
+    to: Destination,
+) -> tuple[list[Path], Summary | None]:
+    """Write the map folder with the study's files in it. The study follows from the maps."""
+
+    def of_study(write: _StudyWriter, summary: Summary, path: Path) -> None:
+        write(study_of(summary), path)
+
+    def report(summary: Summary, path: Path) -> None:
+        shown = maps.quantities[:_MOST_MAPS]
+        pictures = {each.label: embedded(single_map(summary, each.name)) for each in shown}
+        write_water_report(pictures, study_of(summary), path)
+
+    tables = _TABLES if settings.rasters_only else _TABLES | _WORKBOOK
+    pages = {} if settings.rasters_only else {"et0_report.html": write_report, REPORT: report}
+    return write_map_folder(
+        job,
+        settings,
+        to.folder,
+        to.provenance,
+        threads=to.threads,
+        refresh=to.refresh,
+        progress=to.progress,
+        more={name: partial(of_study, write) for name, write in tables.items()} | pages,
+    )
+
+
+def _site_files(study: WaterStudy) -> dict[str, _StudyWriter]:
+    """Each place's printable sheet and CLIMWAT files, unless there are too many places."""
+    writers: dict[str, _StudyWriter] = {}
+    stems = study.places["zone"].map(file_stem)
+    if stems.duplicated().any():
+        stems += [f"_{number}" for number in range(1, len(stems) + 1)]
+    for row, stem in stems.items() if len(stems) <= MOST_SITE_SHEETS else ():
+        place = study.places.loc[row]
+        writers[f"site_{stem}.html"] = partial(write_site_sheet, place)
+        if place[["lat", "lon", "elevation"]].notna().all():
+            writers[f"site_{stem}.pen"] = partial(write_pen, place)
+            writers[f"site_{stem}.cli"] = partial(write_cli, place)
+    return writers
