@@ -31,8 +31,9 @@ def source_line(job: MapJob) -> str:
     count = len(job.stations.network.stations) if job.stations else 0
     origin = f"{counted(count, 'station')}; " if count else ""
     author = f" by {job.presentation.author}" if job.presentation.author else ""
+    method = re.sub(r" \(.*?\)|;.*", "", job.source.description)  # the report has it in full
     return (
-        f"Source: {origin}{job.source.description}. Cells of {cell_size(job)}. "
+        f"Source: {origin}{method}. Cells of {cell_size(job)}. "
         f"Made{author} with etmap {__version__}."
     )
 

@@ -132,7 +132,7 @@ def _breaks(layer: Layer, spread: Spread) -> Sequence[float]:
     error = max(error, 4 / quantity.levels)
     if quantity.diverging:
         return _around_zero(max(-low, high, error))
-    wide = high > (3 if layer.kind == "step" else 10) * low and high - low > 2 * error
+    wide = high > (5 if layer.kind == "step" else 10) * low and high - low > 2 * error
     if quantity.summed and low >= 0 and wide:
         return _growing(low, high)
     middle, reach = (low + high) / 2, max((high - low) / 2, error)
@@ -165,7 +165,7 @@ def _growing(low: float, high: float) -> list[float]:
     breaks = [math.floor(low / step_at(low)) * step_at(low)]
     while breaks[-1] < high:
         step = step_at(breaks[-1])
-        breaks.append(math.ceil(breaks[-1] / step + 0.6) * step)
+        breaks.append(math.ceil(breaks[-1] / step + 0.45) * step)
     return breaks
 
 

@@ -29,7 +29,7 @@ from etmap.maps.timeline import step_name
 _MOST_PANELS = 31
 _TALLEST_BODY = HEIGHT - 2.0
 _SMALL_WIDTH, _SMALL_HEIGHT = 4.4, 4.6  # of the maps that a report shows two abreast
-_PAD, _FOOT = 0.12, 0.12  # round the region, and more below it for the scale bar
+_PAD, _FOOT = 0.12, 0.17  # round the region, and more below it for the scale bar
 _AXIS, _PANEL_TITLE, _PANEL_LEGEND = 0.2, 0.2, 0.85
 _VIEWS: WeakKeyDictionary[Summary, MapView] = WeakKeyDictionary()
 

@@ -17,7 +17,7 @@ from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
 from etmap.maps.stations.review import FAR_KM
 from etmap.maps.summary import Summary
-from etmap.messages import percent, subscripted
+from etmap.messages import percent
 
 MOST_ROWS = 250  # of a table; the CSV files have them all
 MOST_CURVES, MOST_YEARLY_CHARTS = 10, 11
@@ -32,12 +32,6 @@ class Shown:
     caption: str
     image: str
     decimals: int
-
-    @property
-    def heading(self) -> str:
-        """Of its column in a table."""
-        name = self.layer.quantity.label + " annual" * (self.layer.kind == "total")
-        return subscripted(name)
 
 
 def write_report(summary: Summary, path: Path) -> None:
@@ -64,7 +58,7 @@ def write_report(summary: Summary, path: Path) -> None:
         "maps.html.jinja",
         job=job,
         quantity=quantity,
-        cautions=captions.cautions(summary),
+        cautions=_cautions(summary),
         source_line=captions.source_line(job),
         total=shown.get(job.total_series),
         total_range=_extremes(summary.previews.of(job.total_series).values())
@@ -83,6 +77,14 @@ def write_report(summary: Summary, path: Path) -> None:
         most_curves=MOST_CURVES,
         most_yearly_charts=MOST_YEARLY_CHARTS,
     )
+
+
+def _cautions(summary: Summary) -> list[str]:
+    """The serious findings, and what the pictures say that those do not."""
+    serious = [finding.message for finding in summary.job.findings if finding.level == "serious"]
+    told = any("world climate" in text for text in serious)
+    own = (text for text in captions.cautions(summary) if not (told and "world climate" in text))
+    return [*serious, *own]
 
 
 def _curves(summary: Summary, zones: Zones) -> str | None:

@@ -14,7 +14,7 @@ from etmap import __version__
 from etmap.export.figures.canvas import save_figure
 from etmap.export.privacy import without_folders
 from etmap.maps.timeline import step_name
-from etmap.messages import sentence, station_label, subscripted
+from etmap.messages import counted, sentence, station_label, subscripted
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
@@ -51,6 +51,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {
+        "counted": counted,
         "number": number,
         "sentence": sentence,
         "station_label": station_label,
