@@ -1,7 +1,8 @@
 """What can go wrong: errors that stop a run, and findings that do not."""
 
 import logging
-from collections.abc import Collection, Container, Iterable, Mapping
+import re
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Literal, Self, get_args
@@ -94,9 +95,28 @@ def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def announce(findings: Iterable[Finding]) -> None:
     """Log findings to the `etmap` logger. By default, Python shows all but the notes on stderr."""
-    for finding in most_serious_first(findings):
+    for finding in _grouped(most_serious_first(findings)):
         level = logging.INFO if finding.level == "note" else logging.WARNING
         logging.getLogger("etmap").log(level, "%s", finding.message, extra={"finding": finding})
+
+
+def _grouped(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Findings of the form `who: what` that differ only in who and in their figures, as one."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        what = finding.message.partition(": ")[2]
+        alike = finding.code, finding.level, re.sub(r"\(.*?\)|-?\d[\d.,]*", "", what)
+        groups.setdefault(alike if what and not finding.parts else finding, []).append(finding)
+    for first, *others in groups.values():
+        if len(others) < 2:
+            yield from (first, *others)
+            continue
+        said, *whos = (each.message.partition(": ")[0].split(", ") for each in (first, *others))
+        names = dict.fromkeys(", ".join(x for x in who if x not in said) for who in whos)
+        rest = some_of(filter(None, names), 10) or f"{len(others)} more"
+        yield Finding(
+            first.code, f"{first.message} Likewise, with their own figures: {rest}.", first.level
+        )
 
 
 def some_of(names: Iterable[object], most: int = 5) -> str:

@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -55,12 +55,24 @@ def progress_bar() -> Iterator[Progress]:
         )
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Rows of text as indented lines, in columns."""
+def aligned(
+    rows: Sequence[Sequence[str]], *, numbers_from: int | None = None, gap: int = 2
+) -> Iterator[str]:
+    """Rows of text as indented lines, in columns. Those of numbers are set to the right."""
+    from rich.cells import cell_len  # a Chinese letter is as wide as two Latin ones
+
     cells = [[" ".join(cell.split()) for cell in row] for row in rows]
-    widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(cells[0]))]
+    widths = [
+        max(cell_len(row[at]) for row in cells if at < len(row)) for at in range(len(cells[0]))
+    ]
     for row in cells:
-        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()
+        padded = []
+        for at, (cell, width) in enumerate(zip(row, widths, strict=False)):
+            space = " " * (width - cell_len(cell))
+            padded.append(
+                cell + space if numbers_from is None or at < numbers_from else space + cell
+            )
+        yield ("  " + (" " * gap).join(padded)).rstrip()
 
 
 def print_table(table: "pd.DataFrame") -> None:
@@ -70,9 +82,15 @@ def print_table(table: "pd.DataFrame") -> None:
     sys.stdout.write(csv_text(table))
 
 
-def show_table(table: "pd.DataFrame", written_to: str | None) -> None:
-    """Print a table, unless it was written to a file."""
+def show_table(
+    table: "pd.DataFrame",
+    written_to: str | None,
+    readable: Callable[["pd.DataFrame"], Iterable[str]],
+) -> None:
+    """Unless a table was written to a file, print it: `readable` on a terminal, or else as CSV."""
     if written_to:
         say(f"Wrote {written_to}")
+    elif sys.stdout.isatty():
+        sys.stdout.writelines(line + "\n" for line in readable(table))
     else:
         print_table(table)

@@ -1,11 +1,12 @@
 """`etmap forecast`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, echo
 
-from etmap.cli.console import print_table, progress_bar, say
+from etmap.cli.console import progress_bar, say, show_table
 from etmap.cli.flags import with_flags
 from etmap.errors import SettingsError
 from etmap.settings.base import MAIN
@@ -42,6 +43,7 @@ def command(
     """Forecast daily ET0 and its total, with 90 % intervals, from each record's last day."""
     if backtest and given.keys() & {"plot", "diagnostics"}:
         raise SettingsError("A backtest puts its plots and diagnostics in the -o folder.")
+    from etmap.cli.readable import forecast_lines
     from etmap.workflow.forecast import backtest_forecasts, forecast_et0
 
     files = [w for w in model or [] if w not in MODELS and (Path(w).suffix or Path(w).is_file())]
@@ -56,21 +58,21 @@ def command(
         else:
             table = forecast_et0(**given, model=names, progress=progress)
     if "output" not in given:
-        print_table(table)
+        show_table(table, None, _error_lines if backtest else forecast_lines)
     elif backtest:
-        _show_errors(table)
+        echo("\n".join(_error_lines(table)))
     if not backtest:
         _say_totals(table)
     for written in filter(given.__contains__, ("output", "plot", "diagnostics")):
         say(f"Wrote {given[written]}")
 
 
-def _show_errors(scores: "pd.DataFrame") -> None:
+def _error_lines(scores: "pd.DataFrame") -> Iterator[str]:
     errors = scores.pivot_table("rmse", "model", "horizon", sort=False)
     stations = scores["station"].nunique()
     mean = f", mean of {stations} stations" if stations > 1 else ""
-    echo(f"RMSE in mm/day on the test days, by days ahead{mean}")
-    echo(errors.rename_axis(index=None, columns=None).to_string(float_format="%.3f"))
+    yield f"RMSE in mm/day on the test days, by days ahead{mean}"
+    yield errors.rename_axis(index=None, columns=None).to_string(float_format="%.3f")
 
 
 def _say_totals(table: "pd.DataFrame") -> None:

@@ -1,5 +1,6 @@
 """`etmap greenhouse`: calibrate, advise and compare."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from typer import Typer, echo
@@ -42,11 +43,13 @@ def calibrate(**given: Any) -> None:
 @with_flags(AdviseSettings, "calibration", "conditions")
 def advise(**given: Any) -> None:
     """Predict a day's uptake, and the irrigation that gives the target drainage."""
+    from etmap.cli.readable import advice_lines
     from etmap.workflow.greenhouse import advise_irrigation
 
     advice = advise_irrigation(**given)
-    show_table(advice, given.get("output"))
-    for day in advice.drop_duplicates("zone", keep="last").itertuples():
+    show_table(advice, given.get("output"), advice_lines)
+    shown = sys.stdout.isatty() and "output" not in given
+    for day in () if shown else advice.drop_duplicates("zone", keep="last").itertuples():
         digits = ".2f" if day.irrigation >= 1 else ".3f"
         say(
             f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:{digits}} ({day.unit}); the "
