@@ -82,9 +82,8 @@ def faults(folder):
         "A station among others": [(network, one_in_ten)],
         "One of its months": [(network, one_month)],
         "A station alone": [(own, own["date"].notna()) for own in alone],
-        "A summer month alone": [
-            (own, own["date"].dt.to_period("M") == "2020-07") for own in alone
-        ],
+        "One of its years": [(own, own["date"].dt.year == 2020) for own in alone],
+        "One July": [(own, own["date"].dt.to_period("M") == "2020-07") for own in alone],
     }
     print("| Fault |", " | ".join(kinds), "|\n|---|" + "---|" * len(kinds))
     for name, sizes in SIZES:

@@ -37,6 +37,7 @@ TOLERANCES = {
     "rain": Tolerance((2.0, 1.7), np.inf, 0.05),
 }
 NEIGHBOURS, NEAR_KM = 6, 300.0
+NEARLY = 0.6  # the share of a tolerance that is enough if others speak against a value too
 SCATTERS = 4  # times the median absolute deviation of those that a value is compared with
 _Mask = NDArray[np.bool_]
 
@@ -130,7 +131,7 @@ class Departures:
 
     def odd_stations(self) -> _Mask:
         """Stations far from both the climate and their neighbours, which agree with each other."""
-        odd = np.abs(self.level) > 0.6 * self.limit
+        odd = np.abs(self.level) > NEARLY * self.limit
         if not odd.any():
             return odd
         others, _ = self._neighbours(np.flatnonzero(odd))
@@ -144,6 +145,19 @@ class Departures:
         limit = np.maximum(caution * limit, 3 * spread)
         odd[odd] = credible & (np.abs(self.level[odd] - usual) > limit)
         return odd
+
+    def odd_years(self) -> _Mask:
+        """The months of years in which a station left its own level, as with a new unit."""
+        months, by_year = self.months, self.months.by_year
+        if by_year.stations == months.stations:
+            return np.zeros(len(self.values), dtype=bool)
+        level = by_year.median(self.values)[by_year.station]
+        level[(by_year.total(~np.isnan(self.values)) < 6)[by_year.station]] = np.nan
+        limit = np.where(level < 0, *self.tolerance.place)
+        # The good years may be the fewer, so the climate says which they are.
+        far = np.abs(level) > NEARLY * limit
+        usual = months.median(np.where(far, np.nan, level))[months.station]
+        return np.asarray(far & (np.abs(level - usual) > limit) & ~self.assumed[months.station])
 
     def odd_months(self) -> _Mask:
         """Months far from the station's other months, unless its neighbours had the same."""

@@ -1,6 +1,7 @@
 """Sorted rows seen as station-months, which is the scale at which a climate can judge them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,13 @@ class Months:
             row_days=np.select([step == DAILY, step == NORMAL], [1, NORMAL_DAYS], MONTH_DAYS),
             stations=len(rows.sites),
         )
+
+    @cached_property
+    def by_year(self) -> "Months":
+        """The same, with each year of a station as if it were a station of its own."""
+        starts = group_starts(self.station, (self.time - 1) // 12)
+        years = np.arange(len(starts)).repeat(np.diff(starts, append=len(self.station)))
+        return replace(self, station=years, stations=len(starts))
 
     def count(self, values: Array) -> NDArray[Any]:
         """How many of each month's rows have a value."""

@@ -28,6 +28,7 @@ REASONS = {
     "spike": "a day is too far from the rest of its month",
     "odd-station": "it is far from the place's climate and from the other stations",
     "odd-column": "it fits neither the place nor the station's other columns",
+    "odd-year": "a year is far from the place's climate and from the station's other years",
     "odd-month": "a month is far from the place's climate and from the station's other months",
     "wide-range": "the daily range is too wide for means, and fits the month's extremes",
 }
@@ -129,6 +130,8 @@ class Screening:
         refuted = own.with_the_same_fault(refuted)
         outvoted = np.any([own.outvoted_by(other) for other in others], axis=0)
         yield "odd-column", refuted[station] | outvoted
+        if name not in (*TEMPERATURES, "rain"):  # which drift far in a scenario, or a drought
+            yield "odd-year", own.odd_years()
         yield "odd-month", own.odd_months()
         if name == "u2":  # in a wrong unit, an assumed wind does as much harm as a measured one
             far = far | (own.assumed & (np.abs(own.level) > own.limit))

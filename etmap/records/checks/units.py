@@ -132,9 +132,18 @@ class Column:
             written = self.data.values / self.data.factor(own) - own.offset
         if self.name == "rain":  # whose tenths are always those of the row's own period
             units = tuple(u if "/" in u.name else replace(u, per=own.per) for u in units)
-        scores = {u.name: self.misfit((written + u.offset) * self.data.factor(u)) for u in units}
-        likely = (unit for unit in units if scores[unit.name] < _CLEARLY)
+        converted = {u.name: (written + u.offset) * self.data.factor(u) for u in units}
+        scores = {name: self.misfit(values) for name, values in converted.items()}
+        likely = (u for u in units if scores[u.name] < _CLEARLY and self._mends(converted[u.name]))
         return [u.name for u in sorted(likely, key=lambda u: (scores[u.name], u.per != own.per))]
+
+    def _mends(self, values: Array) -> bool:
+        """Whether most rows come nearer the climate. If a unit changed half way, half would not."""
+        known = (self.data.values > 0) & (self.usual > 0)
+        if self.name in (*TEMPERATURES, "rain") or not known.any():
+            return True
+        before, after = (own[known] / self.usual[known] for own in (self.data.values, values))
+        return bool(np.mean(np.abs(np.log(after)) < np.abs(np.log(before))) > 0.7)
 
     def _monthly_inches(self) -> list[str]:
         """Inches a month are only a fifth more than mm a day, but long months stand out in them."""

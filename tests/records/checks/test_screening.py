@@ -96,6 +96,13 @@ def test_one_wrong_month(network, lost, count, name, factor):
     assert (lost(changed(table, name, odd, lambda v: v * factor), name) == odd).all()
 
 
+@pytest.mark.parametrize(("name", "factor"), [("u2", 3.6), ("rs", 1 / 3.6), ("et0", 2)])
+def test_a_unit_that_changes_half_way(daily, lost, name, factor):
+    days = daily()
+    later = days["date"].dt.year == 2020
+    assert (lost(changed(days, name, later, lambda v: v * factor), name) == later).all()
+
+
 def test_a_month_that_the_neighbours_share_is_weather(network, lost):
     table = network()[[*SITE, "month", "tmax", "tmin"]]
     for name in ("tmax", "tmin"):
