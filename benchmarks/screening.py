@@ -23,6 +23,7 @@ GOOD = [
     *(f"daily/{name}.csv.gz" for name in ("davis", "de_bilt", "maricopa", "murcia", "palmas")),
     "monthly/networks.csv.gz",
     "daily/spain_network.csv.gz",
+    "wmo",
 ]
 SITE = ["station", "lat", "lon", "elevation"]
 # A variable, and what is added to it (temperatures) or what it is multiplied by.

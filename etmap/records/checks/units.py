@@ -139,7 +139,7 @@ class Column:
 
     def _mends(self, values: Array) -> bool:
         """Whether most rows come nearer the climate. If a unit changed half way, half would not."""
-        known = (self.data.values > 0) & (self.usual > 0)
+        known = (values > 0) & (self.usual > 0)
         if self.name in (*TEMPERATURES, "rain") or not known.any():
             return True
         before, after = (own[known] / self.usual[known] for own in (self.data.values, values))
