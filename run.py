@@ -2,6 +2,7 @@
 
 python run.py example    map Colorado into rasters/
 python run.py test       run the tests; further arguments go to pytest
+python run.py manual     run the commands that the README and the guides show
 python run.py lint       run ruff, mypy and import-linter
 python run.py stub       write etmap/__init__.pyi again, after a change to the options
 """
@@ -24,6 +25,7 @@ STUB = "etmap/__init__.pyi"
 TASKS = {
     "example": ("", [EXAMPLE]),
     "test": ("[test]", ["pytest --numprocesses auto --maxprocesses 8 --dist loadfile"]),
+    "manual": ("[test]", ["pytest --numprocesses auto --maxprocesses 8 tests/manual.py"]),
     "stub": (
         "[lint,test]",
         ["python tests/stub.py", f"ruff format {STUB}", f"ruff check --fix {STUB}"],
