@@ -1,7 +1,7 @@
 """What went into a run: its settings and the hashes of its inputs."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -38,10 +38,10 @@ def provenance_of(
     settings: Settings,
     output: Path,
     *,
-    feature: str | None = None,
+    part: Mapping[str, object] | None = None,
     digest: Callable[[Path], str] = sha256,
 ) -> Provenance:
-    """Hash a job's inputs. `feature` names the part of the region that a batch maps alone."""
+    """Hash a job's inputs. `part` tells which of a batch's folders it is."""
     files, roles = input_files(settings), _input_options(settings)
     inputs = [
         {"role": role, "file": _relative(path, output), "sha256": digest(path)}
@@ -52,9 +52,7 @@ def provenance_of(
         given = getattr(settings, role)
         names = [_relative(source, output) for source in _sources(given)]
         recorded[role] = names if isinstance(given, tuple) else next(iter(names), None)
-    if feature:
-        recorded["feature"] = feature
-    return Provenance(tuple(path for _, path in files), recorded, inputs)
+    return Provenance(tuple(path for _, path in files), {**recorded, **(part or {})}, inputs)
 
 
 def _input_options(settings: Settings) -> list[str]:

@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 
 import etmap
 from etmap.errors import InputError
+from etmap.settings.base import declare
+from etmap.settings.mapping import MapSettings
 from etmap.workflow.batch import tasks
 from etmap.workflow.batch.job_file import read_job_file
 from etmap.workflow.batch.jobs import expand, folder_name
+from etmap.workflow.provenance import provenance_of
 
 DEFAULTS = """
 [defaults]
@@ -53,7 +56,7 @@ def test_init_then_the_example_twice(cli, tmp_path):
 
 def test_features_times_periods_read_and_estimate_once(jobs, tmp_path, monkeypatch):
     calls = []
-    for name in ("load_stations", "station_values"):
+    for name in ("read_records", "station_values"):
         real = getattr(tasks, name)
         monkeypatch.setattr(
             tasks, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k)
@@ -62,13 +65,28 @@ def test_features_times_periods_read_and_estimate_once(jobs, tmp_path, monkeypat
         jobs('[[job]]\noutput = "maps"\neach_feature = true\nperiods = [2001, 2002]')
     )
     assert summary.counts == {"done": 4, "skipped": 0, "failed": 0}
-    assert calls == ["load_stations", "station_values", "station_values"]
+    assert calls == ["read_records", "station_values", "station_values"]
     folders = {path.parent.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("run.json")}
     assert folders == {
         f"maps/{name}/{year}" for name in ("_Up_per", "_CON") for year in (2001, 2002)
     }
     grid = json.loads((tmp_path / "maps/_CON/2002/run.json").read_text("utf-8"))["grid"]
     assert (grid["left"], grid["width"]) == (71, 10)
+
+
+def test_the_folders_of_one_job_share_their_colours(jobs, tmp_path):
+    def styles(name):
+        return [path.read_text("utf-8") for path in (tmp_path / name).rglob("et0_annual.qml")]
+
+    apart = '[[job]]\noutput = "apart/{}"\nwhere = "code={}"\nperiod = {}\n'
+    together = '[[job]]\noutput = "together"\neach_feature = true\nperiods = [2001, 2002]\n'
+    path = jobs(together + apart.format("a", 7, 2001) + apart.format("b", 8, 2002))
+    assert set(statuses(path)) == {"done"}
+    shared = styles("together")
+    assert (len(shared), len(set(shared)), len(set(styles("apart")))) == (4, 1, 2)
+    shutil.rmtree(tmp_path / "together" / "_CON" / "2001")
+    assert statuses(path).count("done") == 1
+    assert styles("together") == shared
 
 
 def test_output_templates(jobs, tmp_path):
@@ -241,3 +259,17 @@ def test_a_change_to_a_tile_of_the_dem_redoes_the_job(jobs, tmp_path):
     assert statuses(path) + statuses(path) == ["done", "skipped"]
     save(400)
     assert statuses(path) == ["done"]
+
+
+def test_climate_grids_and_options_yet_to_come_are_hashed(tmp_path):
+    class Later(MapSettings):
+        soils: Path | None = declare(None, "A soil map.")
+
+    (tmp_path / "era5").mkdir()
+    names = ["era5/t2m_2001.nc", "era5/tmax_01.bil", "era5/tmax_01.hdr", "soils.dat"]
+    for name in names:
+        (tmp_path / name).write_text(name)
+    given = {"stations": [tmp_path / "era5", "world"], "soils": tmp_path / "soils.dat"}
+    record = provenance_of(Later.checked(given | {"region": "Peru"}), tmp_path)
+    assert sorted(each["file"] for each in record.inputs) == names
+    assert (record.settings["stations"], record.settings["soils"]) == (["era5", "world"], names[3])

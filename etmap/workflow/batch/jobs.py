@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from etmap.settings.mapping import MapSettings
@@ -17,12 +18,21 @@ _LONGEST_NAME = 60
 
 @dataclass(frozen=True)
 class Job:
-    """One map folder. `feature` stands in for the region where a table maps each on its own."""
+    """One folder of results."""
 
     name: str
     output: Path
     settings: MapSettings
-    feature: Region | None = None
+    feature: Region | None = None  # in place of the region, where each has its own folder
+    # For each of the table's periods, the map of the whole region. Together they set the colours.
+    wholes: tuple[MapSettings, ...] = ()
+
+    @property
+    def part(self) -> dict[str, object]:
+        """What `run.json` must say, beside the settings, of this job's place in its table."""
+        periods = [whole.period for whole in self.wholes]
+        feature = {"feature": self.feature.name} if self.feature else {}
+        return feature | ({"periods": periods} if len(periods) > 1 else {})
 
 
 def expand(table: JobTable) -> Iterator[Job]:
@@ -32,14 +42,21 @@ def expand(table: JobTable) -> Iterator[Job]:
     for key, repeated in (("{feature}", table.each_feature), ("{period}", table.periods)):
         if repeated and key not in template:
             template += f"/{key}"
-    for folder, feature in _features(table).items():
-        for period in table.periods or [table.period]:
-            output = Path(
-                template.replace("{period}", folder_name(period or "")).replace("{feature}", folder)
-            )
-            parts = (table.name, feature and feature.name, table.periods and period)
-            settings = MapSettings.model_validate(shared | {"period": period, "output": output})
-            yield Job(" / ".join(part for part in parts if part), output, settings, feature)
+    features = _features(table)
+    wholes = tuple(
+        MapSettings.model_validate(shared | {"period": period})
+        for period in table.periods or [table.period]
+    )
+    has_siblings = len(features) * len(wholes) > 1
+    for (folder, feature), whole in product(features.items(), wholes):
+        period = whole.period or ""
+        output = Path(
+            template.replace("{period}", folder_name(period)).replace("{feature}", folder)
+        )
+        parts = (table.name, feature and feature.name, table.periods and period)
+        name = " / ".join(part for part in parts if part)
+        settings = whole.model_copy(update={"output": output})
+        yield Job(name, output, settings, feature, wholes if has_siblings else ())
 
 
 def folder_name(text: str) -> str:

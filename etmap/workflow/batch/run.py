@@ -11,14 +11,13 @@ from typing import Any, Literal
 from etmap.errors import EtmapError, Finding, announce, most_serious_first
 from etmap.export.ownership import is_current
 from etmap.export.run_record import Provenance, sha256
-from etmap.maps.stations.values import StationValues
 from etmap.messages import Progress, silent
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import BatchSettings
 from etmap.workflow.batch.executors import Workers, start_workers
 from etmap.workflow.batch.job_file import read_job_file, refuse_mistakes, shared_outputs
 from etmap.workflow.batch.jobs import Job, expand
-from etmap.workflow.batch.tasks import estimate_key, estimate_shared, map_job, reading_key
+from etmap.workflow.batch.tasks import Prepared, map_job, prepare, reading_key
 from etmap.workflow.provenance import provenance_of
 
 
@@ -95,8 +94,7 @@ def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchS
     for number, (job, outcome) in enumerate(jobs):
         progress("Looking for changes", number, len(jobs))
         try:
-            feature = job.feature.name if job.feature else None
-            provenance = provenance_of(job.settings, job.output, feature=feature, digest=digest)
+            provenance = provenance_of(job.settings, job.output, part=job.part, digest=digest)
             if is_current(job.output, provenance.fingerprint):
                 outcome.status = "skipped"
             else:
@@ -128,33 +126,31 @@ def _expand_all(path: Path, overwrite: bool) -> tuple[list[Outcome], list[tuple[
 
 
 def _estimate_task(group: list[_Pending], pool: Workers) -> _Task:
-    def then(results: dict[str, StationValues | EtmapError | None]) -> list[_Task]:
+    def then(results: list[Prepared | EtmapError]) -> list[_Task]:
         tasks, told = [], set[Finding]()
-        for pending in group:
-            values = results[estimate_key(pending.job)]
-            if isinstance(values, EtmapError):
-                pending.outcome.fail(values)
+        for pending, prepared in zip(group, results, strict=True):
+            if isinstance(prepared, EtmapError):
+                pending.outcome.fail(prepared)
             else:
-                tasks.append(_map_task(pending, values, pool, told))
+                tasks.append(_map_task(pending, prepared, pool, told))
         return tasks
 
-    return _Task(partial(estimate_shared, [pending.job for pending in group]), group, then)
+    return _Task(partial(prepare, [pending.job for pending in group]), group, then)
 
 
-def _map_task(
-    pending: _Pending, values: StationValues | None, pool: Workers, told: set[Finding]
-) -> _Task:
+def _map_task(pending: _Pending, prepared: Prepared, pool: Workers, told: set[Finding]) -> _Task:
     def then(findings: tuple[Finding, ...]) -> list[_Task]:
         pending.outcome.status = "done"
         pending.outcome.findings = findings
         # Jobs that share their stations share those findings, which are told once.
+        values = prepared.values
         shared = [each for each in findings if values and each in values.findings]
         own = (x.prefixed(f"{pending.job.name}: ", x.level) for x in findings if x not in shared)
         announce([*(each for each in shared if each not in told), *own])
         told.update(shared)
         return []
 
-    call = partial(map_job, pending.job, values, pending.provenance, pool.threads)
+    call = partial(map_job, pending.job, prepared, pending.provenance, pool.threads)
     return _Task(call, [pending], then)
 
 

@@ -1,20 +1,25 @@
 """The two kinds of task that a batch sends to its workers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from threading import Lock
 
 from etmap.errors import EtmapError, Finding
 from etmap.export.map_folder import write_map_folder
-from etmap.export.netcdf import require_netcdf
 from etmap.export.run_record import Provenance
 from etmap.maps.area import Area, region_of
 from etmap.maps.job import MapJob
+from etmap.maps.scales import sampled_spreads
 from etmap.maps.stations.values import StationValues, station_values
+from etmap.maps.statistics import Spread
 from etmap.maps.strips import available_cores
 from etmap.messages import as_job_key, spelling
+from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
-from etmap.settings.mapping import TimeSettings
+from etmap.settings.mapping import MapSettings, TimeSettings
 from etmap.settings.reading import ReadOptions
+from etmap.spatial.region import Region
 from etmap.workflow.batch.jobs import Job
 from etmap.workflow.inputs import open_inputs, read_records
 
@@ -22,43 +27,78 @@ from etmap.workflow.inputs import open_inputs, read_records
 _ONE_AT_A_TIME = Lock()
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """What a job shares with others: its stations' values, and the spreads that set its colours."""
+
+    values: StationValues | None
+    spreads: Mapping[str, Spread]
+
+
 def reading_key(job: Job) -> str:
     """Equal for jobs that read the same stations in the same way."""
     return job.settings.model_dump_json(include={"stations", *ReadOptions.model_fields})
 
 
-def estimate_key(job: Job) -> str:
-    """Equal for jobs that, having read the same, need the same station values."""
-    deciding = {*MethodSettings.model_fields, *TimeSettings.model_fields, "interpolator"}
-    settings, yearly = job.settings, job.settings.year_by_year
-    own = [each.model_dump_json(include=deciding) for each in (settings, yearly) if each]
-    return repr((own, settings.wants_weather))
-
-
-def estimate_shared(jobs: Sequence[Job]) -> dict[str, StationValues | EtmapError | None]:
-    """Read the jobs' stations once, and estimate once for each `estimate_key`."""
-    first = jobs[0]
+def prepare(jobs: Sequence[Job]) -> list[Prepared | EtmapError]:
+    """For jobs of one `reading_key`, read the stations once and work out the rest once each."""
     with _ONE_AT_A_TIME, spelling(as_job_key):
-        stations = read_records(first.settings)
-        results: dict[str, StationValues | EtmapError | None] = {}
-        for key, job in {estimate_key(job): job for job in jobs}.items():
-            try:
-                results[key] = stations and station_values(stations, job.settings)
-            except EtmapError as error:
-                results[key] = error
-        return results
+        shared = _Shared(read_records(jobs[0].settings))
+        return [shared.prepared(job) for job in jobs]
 
 
 def map_job(
-    job: Job, values: StationValues | None, provenance: Provenance, threads: int | None
+    job: Job, prepared: Prepared, provenance: Provenance, threads: int | None
 ) -> tuple[Finding, ...]:
     """Write one folder. It is safe to repeat, as it is when a worker dies."""
-    if job.settings.netcdf:
-        require_netcdf()
     with _ONE_AT_A_TIME, spelling(as_job_key):
-        settings = job.settings
-        area = Area.of(settings, job.feature or region_of(settings))
-        maps = MapJob.plan(settings, area, open_inputs(settings, values, area.region.bounds))
-        threads = threads or available_cores()
+        settings, threads = job.settings, threads or available_cores()
+        maps = _plan(settings, prepared.values, job.feature or region_of(settings))
+        maps = replace(maps, shared_spreads=prepared.spreads)
         write_map_folder(maps, settings, job.output, provenance, threads=threads, refresh=True)
         return maps.findings
+
+
+def _plan(settings: MapSettings, values: StationValues | None, region: Region) -> MapJob:
+    return MapJob.plan(
+        settings, Area.of(settings, region), open_inputs(settings, values, region.bounds)
+    )
+
+
+class _Shared:
+    """Remembers what is worked out from one set of records."""
+
+    def __init__(self, records: StationSet | None) -> None:
+        self._records = records
+        self._values: dict[str, StationValues | EtmapError | None] = {}
+        self._spreads: dict[str, dict[str, Spread]] = {}
+
+    def prepared(self, job: Job) -> Prepared | EtmapError:
+        if isinstance(values := self._estimated(job.settings), EtmapError):
+            return values
+        if (table := repr(job.wholes)) not in self._spreads:
+            self._spreads[table] = self._widest_spreads(job.wholes)
+        return Prepared(values, self._spreads[table])
+
+    def _estimated(self, settings: MapSettings) -> StationValues | EtmapError | None:
+        deciding = {*MethodSettings.model_fields, *TimeSettings.model_fields, "interpolator"}
+        own = [x.model_dump_json(include=deciding) for x in (settings, settings.year_by_year) if x]
+        if (key := repr((own, settings.wants_weather))) not in self._values:
+            try:
+                self._values[key] = self._records and station_values(self._records, settings)
+            except EtmapError as error:
+                self._values[key] = error
+        return self._values[key]
+
+    def _widest_spreads(self, wholes: Sequence[MapSettings]) -> dict[str, Spread]:
+        widest: dict[str, Spread] = {}
+        for whole in wholes:
+            if isinstance(values := self._estimated(whole), EtmapError):
+                continue
+            # A sample needs no zones, and the whole region may be too large for its parts' cells.
+            coarse = whole.model_copy(update=dict.fromkeys(("resolution", "crs", "zones")))
+            with suppress(EtmapError):  # the jobs that it concerns will say what is wrong
+                for series, new in sampled_spreads(_plan(coarse, values, region_of(whole))).items():
+                    low, high, error = zip(new, widest.get(series, new), strict=True)
+                    widest[series] = Spread(min(low), max(high), max(error))
+        return widest
