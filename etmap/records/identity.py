@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError
 from etmap.tables import limits
 from etmap.tables.spelling import plain
 from etmap.tables.table import Table
@@ -116,23 +116,20 @@ def identify(mentions: Sequence[Mention]) -> tuple[list[Mention], list[Finding]]
             spelling = commonest((mention.station, mention.rows) for mention in group)
             for index in indices:
                 ids[index] = spelling
-    namesakes = []
+    namesakes = {}
     for station, indices in _repeated(ids).items():
         group = [mentions[index] for index in indices]
         if not _are_one_place(group):
             _refuse_shared_id(group)
-            namesakes.append(station)
             for index, mention in zip(indices, group, strict=True):
                 ids[index] = f"{station} ({mention.lat:.2f}, {mention.lon:.2f})"
-    message = (
-        f"The same name stands at more than one place, and each is taken as a station of its own: "
-        f"{some_of(namesakes)}."
-    )
+                namesakes[ids[index]] = ids[index]
+    before = "The same name stands at more than one place, and each is a station of its own: "
     renamed = [
         m if m.station == new else replace(m, station=new)
         for m, new in zip(mentions, ids, strict=True)
     ]
-    return renamed, [Finding("same-name", message)] if namesakes else []
+    return renamed, [Finding.listing("same-name", before, namesakes)] if namesakes else []
 
 
 def commonest(weighted: Iterable[tuple[_Value, int]]) -> _Value:

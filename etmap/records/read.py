@@ -18,7 +18,7 @@ from etmap.records.rows import Rows, gather
 from etmap.records.site_lists import read_site_lists
 from etmap.records.sites import as_lone_station, loose_id, site_table
 from etmap.records.sources.services import meanings_of
-from etmap.records.sources.wmo import Bounds, is_wmo_table, read_wmo
+from etmap.records.sources.wmo import is_wmo_table, read_wmo
 from etmap.records.station_tables import (
     file_cells,
     station_inputs,
@@ -29,7 +29,7 @@ from etmap.records.totals import with_totals_as_rates, without_impossible_rain
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import InputFile
 from etmap.tables.headers import Lexicon
-from etmap.tables.read import TableSource, read_inputs
+from etmap.tables.read import Input, TableSource, read_inputs
 from etmap.tables.table import Table
 from etmap.tables.times import dates_from
 from etmap.variables import MEASURED, STATION_COLUMNS, WEATHER
@@ -41,15 +41,16 @@ def read_stations(
     *,
     need_position: bool = True,
     terrain: Terrain | None = None,
-    near: Bounds | None = None,
     gauges: bool = False,
 ) -> StationSet:
-    """Read, merge and check station records. `near` picks among WMO's stations only.
+    """Read, merge and check station records.
 
     Stations that have nothing but rain are kept only with `gauges`.
     """
     findings: list[Finding] = []
-    tables, listings = _read_tables(sources, options, near, findings, gauges=gauges)
+    inputs = station_inputs(sources)
+    wmo, doubtful = _wmo_tables(inputs, findings, gauges=gauges)
+    tables, listings = _read_tables(inputs, wmo, options, findings)
     tables = tables if gauges else _without_gauge_tables(tables, options)
     rows = _joined(tables, listings, options, findings)
     if not gauges:
@@ -61,35 +62,37 @@ def read_stations(
     sites, usable, found = check_records(
         rows, options, need_position=need_position, terrain=terrain
     )
-    return StationSet(sites, _records(rows, usable), _grouped(findings + found), readings)
+    left_out = pd.concat([*doubtful, rows.sites.loc[~usable, ["lat", "lon"]]])
+    left_out = left_out[left_out.notna().all(axis="columns") & ~left_out.index.isin(sites.index)]
+    findings += found
+    return StationSet(sites, _records(rows, usable), _grouped(findings), readings, left_out)
+
+
+def _wmo_tables(
+    inputs: list[Input], findings: list[Finding], *, gauges: bool
+) -> tuple[list[Table], list[pd.DataFrame]]:
+    """WMO's files as one table, if there are any, and the sites that it leaves out."""
+    if not (files := [own for own in inputs if isinstance(own, InputFile) and is_wmo_table(own)]):
+        return [], []
+    cells, doubtful, doubts = read_wmo(files, gauges=gauges)
+    findings += doubts
+    options = ReadOptions()  # the user's are for their own files
+    return station_tables([cells], Lexicon(STATION_COLUMNS, options), options), [doubtful]
 
 
 def _read_tables(
-    sources: Sequence[TableSource],
-    options: ReadOptions,
-    near: Bounds | None,
-    findings: list[Finding],
-    *,
-    gauges: bool,
+    inputs: list[Input], wmo: list[Table], options: ReadOptions, findings: list[Finding]
 ) -> tuple[list[Table], list[Table]]:
     """The tables of records, and those of sites."""
     lexicon = Lexicon(STATION_COLUMNS, options, meanings_of)
-    inputs = station_inputs(sources)
-    wmo_files = [own for own in inputs if isinstance(own, InputFile) and is_wmo_table(own)]
-    tables = []
-    if wmo_files:
-        cells, doubts = read_wmo(wmo_files, near, gauges=gauges)
-        findings += doubts
-        # The options are for the user's own files.
-        tables += station_tables([cells], Lexicon(STATION_COLUMNS, ReadOptions()), ReadOptions())
-    own_tables, skipped = read_inputs(
+    tables, skipped = read_inputs(
         [own for own in inputs if not (isinstance(own, InputFile) and is_wmo_table(own))],
         lexicon,
         lambda sheets: station_tables(sheets, lexicon, options),
         to_cells=file_cells,
-        may_find_none=bool(tables),
+        may_find_none=bool(wmo),
     )
-    tables += own_tables
+    tables = [*wmo, *tables]
     findings += skipped
     earlier = list(filter(_is_own_result, tables))
     if earlier and any("month" in table.frame and table not in earlier for table in tables):

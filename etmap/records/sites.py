@@ -57,7 +57,7 @@ def _merged(mentions: Sequence[Mention], findings: list[Finding]) -> list[Mentio
     groups = defaultdict(list)
     for mention in mentions:
         groups[mention.station].append(mention)
-    sites, uneven = [], []
+    sites, uneven = [], {}
     for station, group in sorted(groups.items()):
         site = group[0]
         if len(group) > 1:
@@ -69,11 +69,11 @@ def _merged(mentions: Sequence[Mention], findings: list[Finding]) -> list[Mentio
             name = commonest(names) if names else ""
             site = replace(site, name=name, lat=lat, lon=lon, elevation=elevation)
             if any(abs(height - elevation) > SAME_HEIGHT_METRES for height, _ in heights):
-                uneven.append(f"{station} ({elevation:g} m)")
+                uneven[station] = f"{station} ({elevation:g} m)"
         sites.append(site)
     if uneven:
-        message = f"Rows disagree on the elevation; the commonest is used: {some_of(uneven)}."
-        findings.append(Finding("elevations-differ", message))
+        before = "Rows disagree on the elevation; the commonest is used: "
+        findings.append(Finding.listing("elevations-differ", before, uneven))
     return sites
 
 
@@ -87,7 +87,7 @@ def _with_listed(
         for key in filter(None, (loose_id(entry.station), loose_id(entry.name))):
             loosely[key].add(entry.station)
     ids = {site.station for site in sites}
-    result, moved = [], []
+    result, moved = [], {}
     for site in sites:
         # An entry that is exactly another station's is not this one's.
         options = [loosely.get(loose_id(text), set()) - ids for text in (site.station, site.name)]
@@ -98,11 +98,11 @@ def _with_listed(
             near_miss = listed[0]
         found = by_id.get(site.station, near_miss)
         if found and not site.is_near(found):
-            moved.append(site.station)
+            moved[site.station] = site.station
         result.append(_overlaid(site, found) if found else site)
     if moved:
-        message = f"The table of sites overrules the records' own position for {some_of(moved)}."
-        findings.append(Finding("position-replaced", message))
+        before = "The table of sites overrules the records' own position for "
+        findings.append(Finding.listing("position-replaced", before, moved))
     return result
 
 

@@ -1,7 +1,7 @@
 """Checked station records in canonical units: what every reader gives and every method takes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -37,12 +37,17 @@ class StationSet:
     (categorical, with the ids of `sites`), `step` (one of `STEPS`), `month`, `year` (NA
     for normals), `date` (NaT unless daily), those of `variables.WEATHER` that the input holds
     (NaN where missing; `rain` is in mm/day at any step), and `quality` where the input has it.
+
+    `set_aside` has the `lat` and `lon`, by id, of stations that were left out.
     """
 
     sites: pd.DataFrame
     records: pd.DataFrame
     findings: tuple[Finding, ...] = ()
     sources: tuple[SourceReading, ...] = ()
+    set_aside: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["lat", "lon"], dtype=float)
+    )
 
     def values(self, variable: str) -> NDArray[np.float64]:
         """One variable for each record; all NaN if the input lacks it."""

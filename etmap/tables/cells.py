@@ -248,7 +248,11 @@ def _joined(names: Row, lower: Row) -> Row:
     joined, group = [], ""
     for name, cell in zip_longest(names, lower, fillvalue=""):
         group, cell = name or group, cell.strip("()[] ")
-        if not cell or cell == "-" or (_is_statistic(cell) and header_key(name).endswith(squashed(cell))):
+        if (
+            not cell
+            or cell == "-"
+            or (_is_statistic(cell) and header_key(name).endswith(squashed(cell)))
+        ):
             joined.append(name)
         elif _is_statistic(cell):
             joined.append(f"{group} {cell}")

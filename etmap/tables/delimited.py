@@ -38,9 +38,7 @@ _UNREAD = "0.0"  # stands for each cell of a column of decimals that is not kept
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]\d+")
 
 
-def read_delimited(
-    file: InputFile, text: Text, lexicon: Lexicon, *, skip: int = 0
-) -> Cells:
+def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int = 0) -> Cells:
     """The table in a text, with whichever delimiter shows the most known columns.
 
     A file of several sections may `skip` the lines above one.

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import pandas as pd
 from numpy.typing import NDArray
 
+from etmap.climate.grids.sources import split_sources
 from etmap.companions import with_companions
-from etmap.errors import DownloadError, Finding
+from etmap.errors import DownloadError, Finding, InputError
 from etmap.records.read import read_stations
-from etmap.records.sources.wmo import Bounds
 from etmap.records.sources.wmo_download import RAIN_TABLE, fetch_wmo
 from etmap.records.station_tables import station_inputs
 from etmap.records.stationset import StationSet
@@ -28,32 +28,33 @@ def load_stations(
     options: ReadOptions,
     *,
     need_position: bool = True,
-    near: Bounds | None = None,
     gauges: bool = False,
 ) -> StationSet:
     """Read and check station records from files, folders, zips and (Geo)DataFrames.
 
-    The word `wmo` stands for WMO's 1991-2020 normals, in and around `near` if that is given, as
-    (west, south, east, north). The findings are returned with the stations, not announced.
-    With `gauges`, stations that have nothing but rain are kept too.
+    The word `wmo` stands for WMO's 1991-2020 normals. The findings are returned with the
+    stations, not announced. With `gauges`, stations that have nothing but rain are kept too.
     """
+    _refuse_climates(_listed(sources))
     resolved: list[TableSource] = []
     findings = []
     for source in _listed(sources):
-        resolved += fetch_wmo(options.wmo_source) if _is_wmo(source) else [source]
-        if _is_wmo(source):
-            try:
-                resolved += fetch_wmo(options.wmo_source, [RAIN_TABLE])
-            except DownloadError as error:
-                findings.append(Finding("no-rain", f"WMO's rain is left out. {error}"))
+        if not _is_word(source, WMO):
+            resolved.append(source)
+            continue
+        resolved += fetch_wmo(options.wmo_source)
+        try:
+            resolved += fetch_wmo(options.wmo_source, [RAIN_TABLE])
+        except DownloadError as error:
+            findings.append(Finding("no-rain", f"WMO's rain is left out. {error}"))
     return read_stations(
-        resolved, options, need_position=need_position, terrain=_terrain, near=near, gauges=gauges
+        resolved, options, need_position=need_position, terrain=_terrain, gauges=gauges
     ).with_findings(findings)
 
 
 def source_files(sources: Sources) -> list[Path]:
     """The user's files that a read would open. WMO's are pinned by their hashes, and left out."""
-    inputs = station_inputs([source for source in _listed(sources) if not _is_wmo(source)])
+    inputs = station_inputs([source for source in _listed(sources) if not _is_word(source, WMO)])
     paths = dict.fromkeys(own.path for own in inputs if isinstance(own, InputFile))
     return [part for path in paths for part in with_companions(path)]
 
@@ -70,8 +71,19 @@ def _listed(sources: Sources) -> list[TableSource]:
     return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
 
 
-def _is_wmo(source: TableSource) -> bool:
-    return isinstance(source, str | os.PathLike) and os.fspath(source).lower() == WMO
+def _refuse_climates(sources: list[TableSource]) -> None:
+    for source in sources:
+        is_world = _is_word(source, "world") and not Path("world").exists()
+        if is_world or not split_sources([source])[0]:
+            name = source if isinstance(source, str | os.PathLike) else "The dataset"
+            raise InputError(
+                f"{name} is a gridded climate, and this needs station records. Use it with "
+                "etmap map, interpolate or water."
+            )
+
+
+def _is_word(source: TableSource, word: str) -> bool:
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower() == word
 
 
 def _terrain(lon: NDArray[Any], lat: NDArray[Any]) -> NDArray[Any]:

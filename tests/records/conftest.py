@@ -59,12 +59,11 @@ def save(tmp_path):
 
 @pytest.fixture(scope="session")
 def load():
-    def run(sources, *, need_position=True, near=None, gauges=False, **options):
+    def run(sources, *, need_position=True, gauges=False, **options):
         return load_stations(
             sources,
             ReadOptions.checked(options),
             need_position=need_position,
-            near=near,
             gauges=gauges,
         )
 

@@ -119,3 +119,9 @@ def test_a_shapefile_in_another_encoding_than_it_says(load, points, tmp_path):
     (tmp_path / "a.cpg").write_text("UTF-8")
     with pytest.raises(InputError, match="as UTF-8"):
         load(tmp_path / "a.shp")
+
+
+def test_a_gridded_climate_is_no_station(load, save):
+    for source in ("world", save(b"CDF", "tmax.nc")):
+        with pytest.raises(InputError, match="etmap map, interpolate or water"):
+            load(source)

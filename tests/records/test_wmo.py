@@ -9,7 +9,6 @@ import etmap
 from etmap.errors import DownloadError
 from etmap.records.sources import wmo_download as download
 
-PAKISTAN = (60.8, 23.6, 77.1, 37.1)
 # Id, latitude, longitude, country, name and daily range.
 STATIONS = [
     *((f"{n:08}", -17 - n / 10, 178.0, "Fiji", f"Near{n}", 8) for n in range(1, 13)),
@@ -74,17 +73,28 @@ def made_up(mirror, monkeypatch):
     return mirror
 
 
-def test_a_region_across_the_date_line_and_its_surroundings(load, made_up, said):
-    stations = load("wmo", near=(177, -19, 181, -16))
-    assert set(stations.sites["name"]) == {station[4] for station in STATIONS} - {"Extremes", "Far"}
+def test_all_but_the_doubtful_stations_are_read(load, made_up, said):
+    stations = load("wmo")
+    assert set(stations.sites["name"]) == {station[4] for station in STATIONS} - {"Extremes"}
+    assert stations.set_aside.to_dict("index") == {"00000020": {"lat": -17.6, "lon": 177.9}}
+    assert stations.values("rain")[0] == 2
     assert "Extremes (Fiji)" in said(stations, "doubtful-station")
     first = stations.records.iloc[0]
     assert first[["tmax", "tmin", "ea", "sunshine"]].tolist() == pytest.approx([30, 22, 2.5, 7])
     assert stations.records.iloc[11, 5:].isna().all()
 
 
-def test_a_remote_region_reaches_for_twelve_stations(load, made_up):
-    assert len(load("wmo", near=(168, -18, 169, -17)).sites) == 12
+def test_a_station_with_doubtful_temperatures_is_still_a_gauge(load, made_up):
+    gauge = load("wmo", gauges=True).select(["00000020"])
+    assert gauge.values("rain")[0] == 2
+    assert gauge.records["tmax"].isna().all()
+
+
+def test_a_mirror_without_the_rain_still_gives_the_rest(load, made_up, said):
+    del made_up.files[download.RAIN_TABLE]
+    stations = load("wmo")
+    assert len(stations.sites) == 15
+    assert "404" in said(stations, "no-rain")
 
 
 def test_maps_name_the_years_of_the_normals(made_up):
@@ -151,7 +161,4 @@ def test_the_real_tables_match_their_pinned_hashes(load, mirror, shared_data, sa
     doubts = [f.parts[1] for f in world.findings if f.code == "doubtful-station"]
     for country in ("Armenia", "Niger", "Mongolia"):
         assert f"({country})" in str(doubts)
-    near = load("wmo", near=PAKISTAN)
-    assert near.sites["lon"].between(56, 81).all()
-    assert (near.sites["lon"] > PAKISTAN[2]).any()
-    assert {"Barkhan", "Dalbandin"} <= set(near.sites["name"])
+    assert {"Barkhan", "Dalbandin"} <= set(world.sites["name"])

@@ -7,7 +7,7 @@ import pandas as pd
 
 from etmap.climate.world import world_climate
 from etmap.errors import InputError
-from etmap.records.sources.services import Service, service_of
+from etmap.records.sources.services import service_of
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells, Clock
 from etmap.tables.headers import Lexicon, Meanings
@@ -32,7 +32,9 @@ def as_published(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Cells:
         clock=service.clock if cells.clock == Clock() else cells.clock,
     )
     systems = service.meanings(cells.headers)
-    if meanings := _confirmed(cells, systems, lexicon, options) or (service.has_usual_units and systems[0]):
+    if meanings := _confirmed(cells, systems, lexicon, options) or (
+        service.has_usual_units and systems[0]
+    ):
         return replace(cells, meanings=meanings)
     first, *others = systems
     unitless = {
@@ -42,7 +44,9 @@ def as_published(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Cells:
     return replace(cells, meanings=unitless, no_default_units=True)
 
 
-def _confirmed(cells: Cells, systems: list[Meanings], lexicon: Lexicon, options: ReadOptions) -> Meanings:
+def _confirmed(
+    cells: Cells, systems: list[Meanings], lexicon: Lexicon, options: ReadOptions
+) -> Meanings:
     """The meanings in the one system of units that fits, if only one does."""
     if len(systems) == 1:
         return systems[0]

@@ -11,10 +11,10 @@ import pandas as pd
 
 from etmap.errors import InputError
 from etmap.records.sources.services import GHCN
-from etmap.tables.cells import Cells, Clock, Row, cell_text
+from etmap.tables.cells import Cells, cell_text
 from etmap.tables.delimited import read_delimited
 from etmap.tables.files import InputFile, NoRecordsError, Text
-from etmap.tables.headers import Lexicon, header_key
+from etmap.tables.headers import Lexicon
 
 _DSSAT_FIELDS = {
     "date": "date (yyddd)",

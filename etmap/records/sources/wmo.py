@@ -11,10 +11,6 @@ from etmap.physics.calendar import DAYS_IN_MONTH
 from etmap.tables.cells import Cells
 from etmap.tables.files import InputFile, read_text
 
-Bounds = tuple[float, float, float, float]  # west, south, east, north; east may pass 180
-
-MARGIN_KM = 300
-FEWEST_STATIONS = 12
 # Mean daily ranges in °C. The widest that can be believed, in high deserts, is a little over 21.
 WIDEST_RANGE, WIDEST_NATIONAL_RANGE, NARROWEST_RANGE = 22.0, 18.0, 1.5
 WMO_PERIOD = "1991-2020"
@@ -30,7 +26,6 @@ _TMAX, _TMIN, _RAIN = _ELEMENTS[3], _ELEMENTS[4], _ELEMENTS[1]
 _SITE = ["station", "name", "lat", "lon"]
 _MONTHS = list(range(1, len(DAYS_IN_MONTH) + 1))
 _MISSING = -99.9
-_KM_PER_DEGREE = 111.2
 
 
 def is_wmo_table(file: InputFile) -> bool:
@@ -39,9 +34,9 @@ def is_wmo_table(file: InputFile) -> bool:
 
 
 def read_wmo(
-    files: Iterable[InputFile], near: Bounds | None, *, gauges: bool
-) -> tuple[Cells, list[Finding]]:
-    """The trustworthy stations in and around a box, or everywhere. `gauges` adds those of rain."""
+    files: Iterable[InputFile], *, gauges: bool
+) -> tuple[Cells, pd.DataFrame, list[Finding]]:
+    """The trustworthy stations, the sites of the others, and why. `gauges` adds those of rain."""
     rows = pd.concat([_rows(file) for file in files], ignore_index=True)
     rows = rows[rows["element"].isin(_ELEMENTS)].drop_duplicates(["element", *_SITE])
     rows["site"] = rows.groupby(_SITE, sort=False, dropna=False).ngroup()
@@ -60,11 +55,6 @@ def read_wmo(
         ids = sites["id"].combine_first(ids.where(~ids.isin(sites["id"]), ids + "-rain"))
         kept = pd.concat([kept, wet.assign(id=ids)])
         values[_RAIN] = tables[_RAIN][_MONTHS]
-    if near is not None:
-        kept, sites = (
-            kept[_is_near(kept.assign(doubt=kept["doubt"].fillna("?")), near)],
-            sites[_is_near(sites, near)],
-        )
     columns = {
         "station": pd.Categorical(kept["id"]).repeat(12),
         "name": pd.Categorical(kept["name"]).repeat(12),
@@ -74,7 +64,8 @@ def read_wmo(
     }
     body = pd.DataFrame(dict(enumerate(columns.values())), index=kept["line"].to_numpy().repeat(12))
     cells = Cells("WMO normals", "wmo", list(columns), body, layout=WMO_LAYOUT)
-    return cells, _doubt_findings(sites)
+    doubtful = sites[sites["doubt"] != ""]
+    return cells, doubtful.set_index("id")[["lat", "lon"]], _doubt_findings(doubtful)
 
 
 def _rows(file: InputFile) -> pd.DataFrame:
@@ -125,20 +116,9 @@ def _doubts(sites: pd.DataFrame) -> pd.Series:
     return pd.Series(np.select(list(reasons.values()), list(reasons), ""), index=sites.index)
 
 
-def _is_near(sites: pd.DataFrame, near: Bounds) -> pd.Series:
-    """Within the margin of a box, or as far as it takes to find enough trusted stations."""
-    west, south, east, north = near
-    past_west = (sites["lon"] - west) % 360
-    across = np.minimum(past_west - (east - west), 360 - past_west).clip(lower=0)
-    along = np.maximum(south - sites["lat"], sites["lat"] - north).clip(lower=0)
-    km = _KM_PER_DEGREE * np.hypot(across * np.cos(np.radians(sites["lat"])), along)
-    enough = km[sites["doubt"] == ""].nsmallest(FEWEST_STATIONS).max()
-    return km <= max(MARGIN_KM, enough)
-
-
 def _doubt_findings(sites: pd.DataFrame) -> list[Finding]:
     findings = []
-    for doubt, doubtful in sites[sites["doubt"] != ""].groupby("doubt"):
+    for doubt, doubtful in sites.groupby("doubt"):
         names = doubtful["name"] + " (" + doubtful["country"].str.replace("_", " ") + ")"
         listed = dict(zip(doubtful["id"], names, strict=True))
         before = f"Set aside the temperatures of WMO stations with {doubt}: "

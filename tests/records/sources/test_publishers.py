@@ -143,7 +143,9 @@ def test_a_day_as_published(load, save, name):
 
 
 def test_a_loggers_file_saved_as_a_workbook(load, tmp_path):
-    pd.DataFrame(csv.reader(TOA5.splitlines())).to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    pd.DataFrame(csv.reader(TOA5.splitlines())).to_excel(
+        tmp_path / "a.xlsx", header=False, index=False
+    )
     stations = load(tmp_path / "a.xlsx", **SITE)
     assert weather(stations) == HEAT | {"rs": 21.6}
     assert list(stations.sites.index) == ["Alder"]
