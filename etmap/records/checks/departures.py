@@ -104,7 +104,7 @@ class Departures:
         """Measured columns that follow the seasons, but at a level far from the expected one."""
         far = np.abs(self.level) > np.maximum(self.limit, 2.5 * self.scatter)
         enough = (self.count >= 3) | (self.months.total(self.months.sizes) >= MONTH_DAYS / 2)
-        return far & enough & ~self.assumed
+        return np.asarray(far & enough & ~self.assumed)
 
     def with_the_same_fault(self, wrong: _Mask) -> _Mask:
         """Some wrong stations, and those among them that lean the same way: one service's error."""
