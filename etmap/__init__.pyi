@@ -34,6 +34,7 @@ from etmap.settings.greenhouse import (
     SavedCalibration,
 )
 from etmap.settings.mapping import BatchSettings, InterpolateSettings, MapSettings
+from etmap.settings.water import WaterSettings
 from etmap.spatial.grid import Grid
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
@@ -42,6 +43,7 @@ from etmap.workflow.batch.run import BatchSummary
 from etmap.workflow.check import StationCheck
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.train import Training
+from etmap.workflow.water import WaterResult
 
 __all__ = [
     "Accuracy",
@@ -79,6 +81,8 @@ __all__ = [
     "StationCheck",
     "TrainSettings",
     "Training",
+    "WaterResult",
+    "WaterSettings",
     "advise_irrigation",
     "backtest_forecasts",
     "calibrate_greenhouse",
@@ -86,6 +90,7 @@ __all__ = [
     "compare_greenhouse",
     "compare_models",
     "estimate_et0",
+    "estimate_irrigation",
     "forecast_et0",
     "init_example",
     "interpolate_at",
@@ -329,6 +334,64 @@ def estimate_et0(
 ) -> DataFrame:
     """Grass-reference ET0 in mm/day for each record, at the records' own time step."""
 
+def estimate_irrigation(
+    stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
+    crops: str | PathLike[str] | InMemory,
+    *,
+    at: str | PathLike[str] | InMemory | None = None,
+    region: Sequence[float] | str | PathLike[str] | InMemory | None = None,
+    efficiency: float = 0.6,
+    area_ha: float | None = None,
+    output: str | PathLike[str] | None = None,
+    resolution: str | None = None,
+    overwrite: bool = False,
+    rasters_only: bool = False,
+    monthly_unit: Literal["mm/day", "mm/month"] = "mm/day",
+    netcdf: bool = False,
+    effective_rain: str = "usda",
+    dry_year: bool = False,
+    annual_only: bool = False,
+    season: dict[str, str] = {},
+    variability: bool = False,
+    baseline: str | None = None,
+    period: str | None = None,
+    crs: str | None = None,
+    where: str | None = None,
+    zones: str | PathLike[str] | InMemory | None = None,
+    zone_field: str | None = None,
+    title: str | None = None,
+    author: str | None = None,
+    colour_range: str | None = None,
+    method: Literal["auto", "penman-monteith", "boosted", "hargreaves", "pmt", "given"] = "auto",
+    model: str | PathLike[str] | None = None,
+    site: Literal["farm", "open"] = "farm",
+    assume_wind: float | None = None,
+    warming: float = 0.0,
+    interpolator: Literal["idw-climate", "idw", "idw-elevation", "kriging", "auto"] = "idw-climate",
+    power: float = 2.0,
+    neighbors: int = 12,
+    dem: str | PathLike[str] | None = None,
+    max_distance: float | None = None,
+    sites: str | PathLike[str] | InMemory | None = None,
+    lat: float | None = None,
+    lon: float | None = None,
+    elevation: float | None = None,
+    wind_height: float | None = None,
+    step: Literal["daily", "monthly"] | None = None,
+    no_screening: bool = False,
+    wmo_source: str | None = None,
+    column: dict[str, str] = {},
+    unit: dict[str, str] = {},
+    date_order: Literal["dmy", "mdy", "ymd", "yyddd", "excel"] | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    missing: str | Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+    strict: bool = False,
+    progress: Callable[[str, int, int], None] = ...,
+) -> WaterResult:
+    """Work out irrigation need and canal duty, and write a folder if there is an `output`."""
+
 def forecast_et0(
     series: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
     output: str | PathLike[str] | None = None,
@@ -366,7 +429,7 @@ def forecast_et0(
     """Each station's ET0 for the days after its record, and their total, with 90 % intervals."""
 
 def init_example(folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
-    """Copy the example's stations, boundary and job file to a folder, and give the job file."""
+    """Copy the example's stations, boundary, plan and job file to a folder; give the job file."""
 
 def interpolate_at(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
@@ -411,7 +474,7 @@ def list_crops(name: str | None = None) -> DataFrame:
 
 def make_maps(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
-    region: str | PathLike[str] | InMemory | Sequence[float],
+    region: Sequence[float] | str | PathLike[str] | InMemory,
     output: str | PathLike[str] | None = None,
     *,
     resolution: str | None = None,

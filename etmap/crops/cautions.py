@@ -7,11 +7,12 @@ from etmap.crops.decades import YEAR
 from etmap.crops.plan import GROWTH_TEMPERATURE
 from etmap.crops.season import Season
 from etmap.errors import Finding, some_of
+from etmap.spatial.places import Mask
 
 _MID_SEASON = 2
 
 
-def too_cold(season: Season, temperature: Array) -> Array:
+def too_cold(season: Season, temperature: Array) -> Mask:
     """Whether it is too cold for growth in mid-season, from monthly means of (12, places)."""
     # A crop that stands all year rests in the cold, and takes no harm from it.
     limit = GROWTH_TEMPERATURE if season.days < YEAR else 0

@@ -31,7 +31,7 @@ def decade_rates(monthly: Array) -> Array:
     The middle decade has the month's rate. The outer ones move a third of the way to the
     neighbouring month's.
     """
-    return _SMOOTH.astype(monthly.dtype) @ monthly
+    return np.asarray(_SMOOTH.astype(monthly.dtype) @ monthly)
 
 
 def decade_totals(monthly: Array) -> Array:
@@ -39,7 +39,7 @@ def decade_totals(monthly: Array) -> Array:
     split = np.maximum(_SPLIT.astype(monthly.dtype) @ monthly, 0).reshape(12, 3, -1)
     # Beside a wet month, CROPWAT's split of a nearly dry one goes below 0.
     split *= (monthly / np.maximum(split.sum(axis=1), 1e-9))[:, None]
-    return split.reshape(36, -1)
+    return np.asarray(split.reshape(36, -1))
 
 
 def day_of_year(month: int, day: int) -> int:
@@ -49,7 +49,7 @@ def day_of_year(month: int, day: int) -> int:
 
 def days_after(day: Values, other: Values) -> Array:
     """How far the other day lies after this one, the short way round the year."""
-    return (floats(other) - day + YEAR // 2) % YEAR - YEAR // 2
+    return floats((other - day + YEAR // 2) % YEAR - YEAR // 2)
 
 
 def date_label(day: int) -> str:

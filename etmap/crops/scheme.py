@@ -26,7 +26,7 @@ def net_need(seasons: Sequence[Season], irrigation: Iterable[Array]) -> Array:
 
 def duty(gross_mm: Array) -> Array:
     """The steady flow in l/s/ha that delivers each month's depth, (12, places)."""
-    return gross_mm * (1000 * M3_PER_MM_HA / _SECONDS_IN_MONTH)[:, None]
+    return np.asarray(gross_mm * (1000 * M3_PER_MM_HA / _SECONDS_IN_MONTH)[:, None])
 
 
 def land_in_use(seasons: Sequence[Season]) -> Array:

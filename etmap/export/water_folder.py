@@ -7,7 +7,7 @@ from pathlib import Path
 
 from etmap.crops.plan_table import file_stem
 from etmap.crops.study import DECADE_COLUMNS, WaterStudy
-from etmap.export.figures.maps import single_map
+from etmap.export.figures.maps import series_map
 from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.map_folder import REPORT, write_map_folder
 from etmap.export.ownership import clear_for
@@ -18,7 +18,7 @@ from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.export.water_climwat import write_cli, write_pen
 from etmap.export.water_workbook import write_water_workbook
-from etmap.maps.irrigation import IrrigationMaps
+from etmap.maps.irrigation.cells import IrrigationMaps
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
 from etmap.messages import Progress, silent
@@ -50,7 +50,7 @@ class Destination:
 
 def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destination) -> list[Path]:
     """Write all the files of a study at stations or places, or none."""
-    writers = {
+    writers: dict[str, _StudyWriter] = {
         **_TABLES,
         **_WORKBOOK,
         REPORT: partial(write_water_report, {}),
@@ -85,7 +85,10 @@ def write_region_folder(
 
     def report(summary: Summary, path: Path) -> None:
         shown = maps.quantities[:_MOST_MAPS]
-        pictures = {each.label: embedded(single_map(summary, each.name)) for each in shown}
+        pictures = {
+            f"{each.label} ({each.unit})": embedded(series_map(summary, each.name, captioned=False))
+            for each in shown
+        }
         write_water_report(pictures, study_of(summary), path)
 
     tables = _TABLES if settings.rasters_only else _TABLES | _WORKBOOK

@@ -56,7 +56,7 @@ def _parameter(declared: Declaration, positional: bool) -> Parameter:
         declared.name,
         Parameter.POSITIONAL_OR_KEYWORD if positional else Parameter.KEYWORD_ONLY,
         default=Parameter.empty if declared.default is REQUIRED else declared.default,
-        annotation=accepted | Sequence[float] if "W,S,E,N" in declared.metavar else accepted,
+        annotation=Sequence[float] | accepted if "W,S,E,N" in declared.metavar else accepted,
     )
 
 

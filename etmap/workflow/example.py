@@ -16,7 +16,7 @@ _HOMES = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
 
 @with_keywords(InitSettings, "folder")
 def init_example(settings: InitSettings) -> Path:
-    """Copy the example's stations, boundary, cropping plan and job file to a folder, and give the job file."""
+    """Copy the example's stations, boundary, plan and job file to a folder; give the job file."""
     home = next(home for home in _HOMES if home.is_dir())
     with staged_folder(
         settings.folder, overwrite=settings.overwrite, names=_FILES, inputs=()

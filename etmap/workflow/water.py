@@ -32,8 +32,9 @@ from etmap.export.water_folder import (
     write_region_folder,
 )
 from etmap.maps.area import Area, region_of
-from etmap.maps.irrigation import IrrigationMaps
-from etmap.maps.irrigation_climate import DesignYear, Months, Origins, at_stations, crop_climate
+from etmap.maps.irrigation.cells import IrrigationMaps
+from etmap.maps.irrigation.design_year import DesignYear, Months, Origins, crop_climate
+from etmap.maps.irrigation.stations import at_stations
 from etmap.maps.job import MapJob
 from etmap.maps.stations.values import StationValues
 from etmap.maps.strips import available_cores
@@ -42,7 +43,7 @@ from etmap.messages import Progress, counted, option, percent, silent, station_l
 from etmap.settings.keywords import with_keywords
 from etmap.settings.water import WaterSettings
 from etmap.spatial.elevation import open_dem
-from etmap.spatial.places import Places
+from etmap.spatial.places import Mask, Places
 from etmap.spatial.region import Region
 from etmap.workflow.inputs import open_inputs, places_at, read_values
 from etmap.workflow.interpolate import findings_at, within_reach
@@ -63,7 +64,7 @@ class WaterResult(WaterStudy):
 
 @with_keywords(WaterSettings, "stations", "crops")
 def estimate_irrigation(settings: WaterSettings, *, progress: Progress = silent) -> WaterResult:
-    """Work out crop ET, irrigation need and canal duty, and write a folder if there is an `output`.
+    """Work out irrigation need and canal duty, and write a folder if there is an `output`.
 
     The zones are those of `region`, or the places `at`, or else the stations.
     """
@@ -186,10 +187,10 @@ def _zone_names(sites: pd.DataFrame) -> "pd.Series[str]":
 
 def _with_whole_years(
     settings: WaterSettings, sites: pd.DataFrame, months: Months
-) -> tuple[np.ndarray, list[Finding]]:
+) -> tuple[Mask, list[Finding]]:
     """Which places have all that the crops need, and what the others lack."""
     lacks = {name: np.isnan(months[name]).any(axis=0) for name in ("et0", "rain", "tmax", "tmin")}
-    whole = ~np.any(list(lacks.values()), axis=0)
+    whole: Mask = ~np.logical_or.reduce(list(lacks.values()))
     if whole.all():
         return whole, []
     lacking = {

@@ -1,7 +1,8 @@
 """Irrigation need over a region, worked out in every cell before any average is taken."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from etmap.crops.plan_table import file_stem
 from etmap.crops.scheme import duty, net_need
 from etmap.crops.season import Season
 from etmap.crops.zones import Block, water_columns
-from etmap.maps.layers import Sheet
+from etmap.maps.layers import Layer, Sheet
 from etmap.maps.summary import Summary
 from etmap.quantities import BROWNS, MAGMA, Quantity
 from etmap.spatial.places import Places
@@ -75,7 +76,7 @@ class IrrigationMaps:
             return values
 
         averaged = tuple((self, row) for row in range(self._rows[-1]))
-        return replace(Sheet.derived(quantities, evaluate), evaluate=evaluate, averaged=averaged)
+        return Sheet(tuple(map(Layer.single, quantities)), evaluate, averaged=averaged)
 
     def zone_means(self, summary: Summary) -> tuple[list[CropNeed], Block]:
         """Each zone's area-weighted needs, and its ET0 and rain by month."""
@@ -95,7 +96,7 @@ class IrrigationMaps:
         """Where each part ends: ET0, rain, effective rain, and each crop's Kc, crop ET and need."""
         decades = (len(season.decades.days) for season in self.seasons)
         sizes = [12, 12, 36, *(size for count in decades for size in (3, count, count))]
-        return np.cumsum(sizes).tolist()
+        return list(accumulate(sizes))
 
     def _parts(self, rows: Array) -> list[Array]:
         return np.split(rows, self._rows[:-1])

@@ -1,0 +1,1 @@
+"""Irrigation need from the sources of maps: in cells, at places and at stations."""

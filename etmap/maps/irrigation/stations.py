@@ -1,0 +1,67 @@
+"""The year that irrigation is planned for, from each station's own records."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Array
+from etmap.errors import Finding
+from etmap.maps.inputs import Inputs
+from etmap.maps.irrigation.design_year import Months, Origins, origin_of, rain_source
+from etmap.maps.stations.values import StationValues
+from etmap.maps.timeline import MEAN_YEAR
+from etmap.maps.trends import DEPENDABLE, FEWEST_YEARS
+from etmap.settings.water import WaterSettings
+from etmap.spatial.places import Places
+
+
+def at_stations(
+    values: StationValues, inputs: Inputs, settings: WaterSettings
+) -> tuple[pd.DataFrame, Months, Origins]:
+    """Each station's own year. Rain and weather that it lacks are those of its place."""
+    sites = values.table.drop_duplicates("station")[["station", "name", "lat", "lon", "elevation"]]
+    sites = sites.astype({"station": str, "name": str}).reset_index(drop=True)
+
+    def own(table: pd.DataFrame, name: str, quantile: float | None = None) -> Array:
+        if name not in table:
+            return np.full((12, len(sites)), np.nan)
+        each = table[name].groupby([table["month"], table["station"].astype(str)])
+        found = (
+            each.quantile(quantile).where(each.count() >= FEWEST_YEARS) if quantile else each.mean()
+        )
+        found = found.unstack().reindex(index=range(1, 13), columns=sites["station"])
+        return np.array(found, float)
+
+    months = {"et0": own(values.table, "et0"), "rain": own(values.rain, "rain")}
+    months |= {name: own(values.temperatures, name) + settings.warming for name in ("tmax", "tmin")}
+    months |= {name: own(values.table, f"{name}_used") for name in ("ea", "u2", "rs")}
+    placed = np.flatnonzero(sites[["lat", "lon"]].notna().all(axis=1))
+    lon, lat = sites.loc[placed, ["lon", "lat"]].to_numpy(float).T
+    sites["elevation"] = sites["elevation"].fillna(
+        pd.Series(inputs.dem.sample(lon=lon, lat=lat), placed)
+    )
+    places = Places.of(sites.loc[placed])
+    no_gauge = np.isnan(months["rain"]).any(axis=0) & sites.index.isin(placed)
+    around = dict(inputs.background.weather(places)) if len(placed) else {}
+    rain_from, findings = "each station's own record", tuple[Finding, ...]()
+    if settings.dry_year and values.series:
+        months["et0"] = own(values.series.table, "et0", DEPENDABLE)
+        months["rain"] = own(values.series.rain, "rain", 1 - DEPENDABLE)
+    elif no_gauge.any():
+        gauges = values.rain.dropna(subset=["lat", "lon"]) if len(values.rain) else values.rain
+        inputs = replace(inputs, stations=replace(values, rain=gauges))
+        rain, findings = rain_source(inputs, Places.of(sites[no_gauge]))
+        around["rain"], other = rain.values(places, MEAN_YEAR), origin_of(rain, "rain gauges")
+        rain_from = other if np.isnan(months["rain"]).all() else f"{rain_from}, or else {other}"
+        if len(gauges):
+            names = dict(sites.loc[no_gauge, ["station", "name"]].to_numpy())
+            before = f"These stations lack rain in some or all months, and take it from {other}: "
+            findings = (Finding.listing("rain-from-elsewhere", before, names), *findings)
+    for name, filler in around.items():
+        known = months[name][:, placed]
+        months[name][:, placed] = np.where(np.isnan(known), filler, known)
+    # FAO-56 takes this where the wind is unknown, and it leaves Kc as it is.
+    months["u2"] = np.nan_to_num(months["u2"], nan=2.0)
+    period = f", {values.period}" if values.period else ""
+    return sites, months, Origins(f"each station's own record{period}", rain_from, findings)
