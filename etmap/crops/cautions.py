@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from etmap.arrays import Array
 from etmap.crops.decades import YEAR
 from etmap.crops.plan import GROWTH_TEMPERATURE
-from etmap.crops.season import Season
+from etmap.crops.season import CropSeason
 from etmap.errors import Finding, some_of
 from etmap.spatial.places import Mask
 
 _MID_SEASON = 2
 
 
-def too_cold(season: Season, temperature: Array) -> Mask:
+def too_cold(season: CropSeason, temperature: Array) -> Mask:
     """Whether it is too cold for growth in mid-season, from monthly means of (12, places)."""
     # A crop that stands all year rests in the cold, and takes no harm from it.
     limit = GROWTH_TEMPERATURE if season.days < YEAR else 0
@@ -32,7 +32,7 @@ def cold_findings(where: Mapping[str, Sequence[str]]) -> list[Finding]:
     ]
 
 
-def long_season_findings(seasons: Iterable[Season]) -> list[Finding]:
+def long_season_findings(seasons: Iterable[CropSeason]) -> list[Finding]:
     """How the scheme counts a season of over a year."""
     crops = dict.fromkeys(season.crop for season in seasons if season.days > YEAR)
     message = (

@@ -8,7 +8,7 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.crops.climate import CropClimate
 from etmap.crops.coefficients import LOWEST_ADJUSTED_KC_END, climate_adjustment
-from etmap.crops.season import Season
+from etmap.crops.season import CropSeason
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class CropNeed:
         return CropNeed(*(values[:, places] for values in vars(self).values()))
 
 
-def adjusted_kc(season: Season, climate: CropClimate) -> Array:
+def adjusted_kc(season: CropSeason, climate: CropClimate) -> Array:
     """Kc ini, mid and end at each place, with the mean wind and humidity of their stages."""
 
     def adjustment(stage: int) -> Array:
@@ -40,12 +40,12 @@ def adjusted_kc(season: Season, climate: CropClimate) -> Array:
     return np.maximum(kc, 0, out=kc)
 
 
-def season_rain(season: Season, decade_rain: Array) -> Array:
+def season_rain(season: CropSeason, decade_rain: Array) -> Array:
     """Of the effective rain in the year's 36 decades, what falls while the field takes water."""
     return decade_rain[season.decades.decade] * season.decades.rain_share[:, None]
 
 
-def crop_need(season: Season, climate: CropClimate) -> CropNeed:
+def crop_need(season: CropSeason, climate: CropClimate) -> CropNeed:
     """Crop ET less effective rain in each decade. As in CROPWAT, no rain is carried over."""
     rows, kc = season.decades, adjusted_kc(season, climate)
     etc = rows.kc_days @ kc

@@ -16,7 +16,7 @@ from etmap.crops.catalogue import (
 from etmap.crops.choice import GrowingClimate, best_fit
 from etmap.crops.decades import YEAR, days_after
 from etmap.crops.scheme import check_land, land_in_use
-from etmap.crops.season import Paddy, Season
+from etmap.crops.season import CropSeason, Paddy
 from etmap.errors import Finding, InputError
 
 PADDY_COLUMNS = tuple(figure.name for figure in fields(Paddy))
@@ -58,7 +58,7 @@ class PlannedCrop:
                 f"date, or the columns {', '.join(STAGE_COLUMNS)}."
             )
 
-    def season(self, climate: GrowingClimate) -> Season:
+    def season(self, climate: GrowingClimate) -> CropSeason:
         """The row's own figures, and for the rest those of FAO-56 that best fit the climate."""
         entries, given = crops_named(self.crop), self.figures
         crop = entries[0] if entries else Crop("", (0, 0, 0), 0, "annual", (), ())
@@ -80,7 +80,7 @@ class PlannedCrop:
         flooding = {name: given[name] for name in PADDY_COLUMNS if name in given}
         if not is_flooded(self.crop, crop) and any(flooding.values()):
             flooding = dict.fromkeys(PADDY_COLUMNS, 0.0) | flooding
-        return Season(
+        return CropSeason(
             crop=self.label,
             planting=planting,
             stage_days=self._stage_days(days),
@@ -127,7 +127,7 @@ class CroppingPlan:
 
     def seasons(
         self, climate: GrowingClimate, area_ha: float | None, zone: str
-    ) -> tuple[tuple[Season, ...], float]:
+    ) -> tuple[tuple[CropSeason, ...], float]:
         """The seasons in a zone's climate, and the scheme's area in ha (NaN if unknown)."""
         seasons = [crop.season(climate) for crop in self.crops]
         if self.in_hectares:

@@ -6,7 +6,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.crops.decades import date_label
-from etmap.crops.season import Season
+from etmap.crops.season import CropSeason
 from etmap.errors import InputError
 from etmap.physics.calendar import DAYS_IN_MONTH
 
@@ -15,7 +15,7 @@ _SECONDS_IN_MONTH = (DAYS_IN_MONTH * 86_400).astype(np.float32)
 _ROUNDING = 0.005  # three shares typed as 33.4 % are meant to fill the land
 
 
-def net_need(seasons: Sequence[Season], irrigation: Iterable[Array]) -> Array:
+def net_need(seasons: Sequence[CropSeason], irrigation: Iterable[Array]) -> Array:
     """Net need in mm over the whole scheme, (12, places), from each season's need by decade."""
     by_crop = (
         (season.share * season.decades.to_months) @ need
@@ -29,12 +29,12 @@ def duty(gross_mm: Array) -> Array:
     return np.asarray(gross_mm * (1000 * M3_PER_MM_HA / _SECONDS_IN_MONTH)[:, None])
 
 
-def land_in_use(seasons: Sequence[Season]) -> Array:
+def land_in_use(seasons: Sequence[CropSeason]) -> Array:
     """The share of the scheme's land that is under a crop on each day of the year."""
     return np.asarray(sum(season.share * (season.stands() > 0) for season in seasons))
 
 
-def check_land(seasons: Sequence[Season], where: str) -> None:
+def check_land(seasons: Sequence[CropSeason], where: str) -> None:
     """Refuse shares that pass 100 % at one time."""
     used = land_in_use(seasons)
     if used.max() <= 1 + _ROUNDING:

@@ -24,7 +24,7 @@ class Paddy:
 
 
 @dataclass(frozen=True)
-class Season:
+class CropSeason:
     """A crop from planting to harvest, on a share of a scheme's land."""
 
     crop: str  # as the plan names it
@@ -81,7 +81,7 @@ class SeasonDecades:
     to_months: Array  # (12, rows): sums rows into the months of a year on the crop's land
 
     @classmethod
-    def of(cls, season: Season) -> "SeasonDecades":
+    def of(cls, season: CropSeason) -> "SeasonDecades":
         """Gather a season's days, and those of a paddy's preparation."""
         age = np.arange(-season.preparation_days, season.days)
         day, planted = (season.planting + age) % YEAR, age >= 0

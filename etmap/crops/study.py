@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from etmap.crops.season import Season
+from etmap.crops.season import CropSeason
 from etmap.crops.zones import peak_table
 from etmap.errors import Finding
 
@@ -36,7 +36,7 @@ class WaterStudy:
     scheme: pd.DataFrame = field(repr=False)
     climate: pd.DataFrame = field(repr=False)
     places: pd.DataFrame = field(repr=False)
-    seasons: Mapping[str, Sequence[Season]] = field(repr=False)  # by zone
+    seasons: Mapping[str, Sequence[CropSeason]] = field(repr=False)  # by zone
     efficiency: float
     area_ha: float | None
     effective_rain: str

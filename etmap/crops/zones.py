@@ -15,7 +15,7 @@ from etmap.crops.decades import date_label
 from etmap.crops.need import CropNeed, crop_need
 from etmap.crops.plan import PADDY_COLUMNS, CroppingPlan
 from etmap.crops.scheme import M3_PER_MM_HA, duty, net_need
-from etmap.crops.season import STAGES, Season
+from etmap.crops.season import STAGES, CropSeason
 from etmap.physics.air import mean_saturation_pressure
 from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
@@ -31,7 +31,7 @@ class ZoneNeeds:
     """Zones that share their seasons. The needs have a column for each zone."""
 
     zones: NDArray[np.intp]  # their numbers among all the study's zones
-    seasons: Sequence[Season]
+    seasons: Sequence[CropSeason]
     needs: Sequence[CropNeed]
     area_ha: float
 
@@ -97,7 +97,7 @@ def needs_at(
     area_ha: float | None,
 ) -> list[ZoneNeeds]:
     """Each place as a zone, with the stage lengths that fit its own climate."""
-    alike: dict[tuple[Season, ...], tuple[float, list[int]]] = {}
+    alike: dict[tuple[CropSeason, ...], tuple[float, list[int]]] = {}
     for zone, name in enumerate(names):
         seasons, area = plan.seasons(climate[[zone]].typical(lat[[zone]]), area_ha, name)
         alike.setdefault(seasons, (area, []))[1].append(zone)

@@ -11,10 +11,10 @@ from etmap.crops.coefficients import curve_weights
 from etmap.crops.decades import date_label, day_of_year, decade_rates, decade_totals
 from etmap.crops.need import adjusted_kc, crop_need
 from etmap.crops.scheme import check_land, duty, net_need
-from etmap.crops.season import Paddy, Season
+from etmap.crops.season import CropSeason, Paddy
 from etmap.errors import InputError
 
-FLAT = Season("flat", day_of_year(1, 1), (10, 10, 10, 1), (1, 1, 1))
+FLAT = CropSeason("flat", day_of_year(1, 1), (10, 10, 10, 1), (1, 1, 1))
 
 
 def climate(et0=5.0, rain=0.0, tmax=30.0, tmin=16.7, u2=2.0, method="100%"):
@@ -42,7 +42,7 @@ def test_cropwat_tables(shared_data, planting):
         rain=year(105.7, 46.9, 41.0, 97.5, 153.9, 92.4, 10.0, 8.0),
     )
     day = day_of_year(*map(int, planting.split("-")))
-    tomato = Season("tomato", day, (30, 40, 45, 30), (0.6, 1.15, 0.8), height=0.6)
+    tomato = CropSeason("tomato", day, (30, 40, 45, 30), (0.6, 1.15, 0.8), height=0.6)
     need = crop_need(tomato, weather)
 
     assert list(tomato.decades.days) == list(table["days"])
@@ -73,20 +73,20 @@ def test_decades_keep_each_months_rain(rain):
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(0, 364), st.lists(st.integers(1, 180), min_size=4, max_size=4))
 def test_no_day_of_a_season_is_lost(planting, stage_days):
-    season = Season("any", planting, tuple(stage_days), (0.3, 1.2, 0.5))
+    season = CropSeason("any", planting, tuple(stage_days), (0.3, 1.2, 0.5))
     assert season.decades.days.sum() == sum(stage_days)
     expected = 5 * (curve_weights(stage_days) @ season.kc).sum()
     assert crop_need(season, climate()).etc.sum() == pytest.approx(expected, rel=1e-5)
 
 
 def test_box_15_leaves_a_low_kc_end_alone():
-    bean = Season("bean", 0, (25, 25, 30, 20), (0.15, 1.15, 0.35), height=0.4)
+    bean = CropSeason("bean", 0, (25, 25, 30, 20), (0.15, 1.15, 0.35), height=0.4)
     kc = adjusted_kc(bean, climate(tmax=30, tmin=10.55, u2=2.2))  # RHmin 30
     assert kc[:, 0] == pytest.approx([0.15, 1.19, 0.35], abs=0.005)
 
 
 def test_each_stage_has_its_own_weather():
-    season = Season("maize", 0, (31, 28, 31, 30), (0.3, 1.2, 0.6), height=3)
+    season = CropSeason("maize", 0, (31, 28, 31, 30), (0.3, 1.2, 0.6), height=3)
     calm, windy = climate(), climate(u2=[6, 6, 4, 3, *[6] * 8])
     assert (adjusted_kc(season, windy) - adjusted_kc(season, calm))[:, 0] == pytest.approx(
         [0, 0.08, 0.04], abs=1e-6
@@ -128,8 +128,8 @@ def test_one_litre_a_second_on_a_hectare_is_8_64_mm_a_day():
 
 
 def test_shares_may_pass_the_land_only_in_turn():
-    wheat = Season("wheat", day_of_year(11, 15), (25, 35, 65, 40), (1, 1, 1), share=0.7)
-    cotton = Season("cotton", day_of_year(5, 1), (30, 50, 60, 55), (1, 1, 1), share=0.6)
+    wheat = CropSeason("wheat", day_of_year(11, 15), (25, 35, 65, 40), (1, 1, 1), share=0.7)
+    cotton = CropSeason("cotton", day_of_year(5, 1), (30, 50, 60, 55), (1, 1, 1), share=0.6)
     check_land([wheat, cotton], "plan")
     with pytest.raises(InputError, match=r"130 % of the land from 15 Nov to 25 Nov: wheat 70 %"):
         check_land([wheat, replace(cotton, planting=day_of_year(5, 15))], "plan")
@@ -142,7 +142,7 @@ def test_places_do_not_affect_each_other():
         name: random.uniform(*limits, (12, 5)).astype(np.float32) for name, limits in ranges.items()
     }
     months["et0"][:, 0] = np.nan
-    season = Season("rice", 300, (30, 30, 60, 30), (1.05, 1.2, 0.75), 1, paddy=Paddy())
+    season = CropSeason("rice", 300, (30, 30, 60, 30), (1.05, 1.2, 0.75), 1, paddy=Paddy())
     together = crop_need(season, CropClimate(**months, rain_method="usda")).irrigation
     one = {name: values[:, 3:4] for name, values in months.items()}
     alone = crop_need(season, CropClimate(**one, rain_method="usda")).irrigation

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from etmap.crops.decades import YEAR
-from etmap.crops.season import STAGES, Season
+from etmap.crops.season import STAGES, CropSeason
 from etmap.export.figures.canvas import COLOURS, ET0, GREY, new_figure, plain
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 
@@ -19,7 +19,7 @@ _STAGE_COLOURS = dict(zip(STAGES, ("#d3ebb4", "#8cc665", "#2e7d32", "#e0b040"), 
 _STAGE_COLOURS = {"land preparation": "#a6d3ef", **_STAGE_COLOURS}
 
 
-def calendar_and_duty(seasons: Sequence[Season], duty: pd.Series, efficiency: float) -> Figure:
+def calendar_and_duty(seasons: Sequence[CropSeason], duty: pd.Series, efficiency: float) -> Figure:
     """Each crop's stages through the year, above the scheme's duty in the same months."""
     rows_height = 0.3 * len(seasons) + 0.2
     figure = new_figure(8, rows_height + 3.3)
@@ -57,7 +57,7 @@ def climate_by_month(months: pd.DataFrame) -> Figure:
     return figure
 
 
-def _draw_calendar(axes: Axes, seasons: Sequence[Season]) -> None:
+def _draw_calendar(axes: Axes, seasons: Sequence[CropSeason]) -> None:
     for row, season in enumerate(seasons):
         lengths = (season.preparation_days, *season.stage_days)
         starts = season.planting - season.preparation_days + np.cumsum([0, *lengths[:-1]])

@@ -11,7 +11,7 @@ from etmap.crops.climate import CropClimate
 from etmap.crops.need import CropNeed, crop_need, season_rain
 from etmap.crops.plan_table import file_stem
 from etmap.crops.scheme import duty, net_need
-from etmap.crops.season import Season
+from etmap.crops.season import CropSeason
 from etmap.crops.zones import Block, water_columns
 from etmap.maps.layers import Layer, Sheet
 from etmap.maps.summary import Summary
@@ -23,7 +23,7 @@ from etmap.spatial.places import Places
 class IrrigationMaps:
     """The rasters of each crop's seasonal need and of the peak duty, and the zones' decades."""
 
-    seasons: Sequence[Season]
+    seasons: Sequence[CropSeason]
     climate_at: Callable[[Places], CropClimate]
     efficiency: float
 
