@@ -20,9 +20,9 @@ from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter
 from etmap.export.netcdf import netcdf_writer
 from etmap.export.ownership import clear_for, free_name
 from etmap.export.pictures import picture_names, write_picture
-from etmap.export.qgis.geopackage import GEOPACKAGE, write_geopackage
-from etmap.export.qgis.project import write_project
-from etmap.export.qgis.style import document, raster_style
+from etmap.export.qgis.elements import document
+from etmap.export.qgis.project import qgis_writers
+from etmap.export.qgis.style import raster_style
 from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.maps.job import MapJob
@@ -100,7 +100,7 @@ def _companions(job: MapJob) -> dict[str, Writer]:
             "errors_by_station.csv": review.accuracy.by_station,
         }
         writers |= {name: partial(_write_table, table) for name, table in tables.items()}
-    writers |= {GEOPACKAGE: write_geopackage, f"{job.source.quantity.name}.qgz": write_project}
+    writers |= qgis_writers(job)
     writers |= {file: partial(write_picture, series) for series, file in picture_names(job).items()}
     return writers | {REPORT: _write_report}
 

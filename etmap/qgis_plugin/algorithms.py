@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
+import sqlite3
+from contextlib import closing, suppress
 from collections.abc import Mapping
 from html import escape
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +46,8 @@ class Tool(QgsProcessingAlgorithm):
     def __init__(self, tool: Values) -> None:
         super().__init__()
         self.tool = tool
-        self.fields = [Field(**field) for field in tool["fields"]]
+        fields = (Field(**field) for field in tool["fields"])
+        self.fields = sorted(fields, key=lambda field: field.advanced)
 
     def createInstance(self) -> Tool:
         return type(self)(self.tool)
@@ -58,9 +62,11 @@ class Tool(QgsProcessingAlgorithm):
         return str(self.tool["help"])
 
     def shortHelpString(self) -> str:
-        shown = (field for field in self.fields if not field.advanced)
-        lines = (f"<b>{escape(field.label)}</b><br>{escape(field.help)}" for field in shown)
-        return "\n".join([escape(self.tool["help"]), *lines])
+        lines = [escape(self.tool["help"])]
+        for is_advanced, fields in groupby(self.fields, lambda field: field.advanced):
+            lines += ["<h3>Advanced parameters</h3>"] * is_advanced
+            lines += [f"<b>{escape(one.label)}</b><br>{escape(one.help)}" for one in fields]
+        return "\n".join(lines)
 
     def tags(self) -> list[str]:
         return ["evapotranspiration", "ET0", "ETo", "irrigation", "FAO-56", "climate"]
@@ -184,7 +190,12 @@ def _recorded(folder: Path) -> dict[Path, str]:
 
 
 def _is_edited(path: Path, sha256: str) -> bool:
-    # People work on the project, styles and tables. QGIS alters a GeoPackage just by opening it.
-    if path.suffix in (".tif", ".nc", ".gpkg") or not path.is_file():
+    """Whether a user has worked on a file, as they may on a project, style, layer or table."""
+    if path.suffix in (".tif", ".nc") or not path.is_file():
         return False
+    if path.suffix == ".gpkg":
+        # QGIS alters its bytes just by opening it. etmap dates its layers in the year 2000.
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as layers:
+            later = "SELECT 1 FROM gpkg_contents WHERE last_change > '2000-12'"
+            return bool(layers.execute(later).fetchall())
     return hashlib.sha256(path.read_bytes()).hexdigest() != sha256

@@ -77,7 +77,7 @@ class Field:
         }[self.kind]
         parameter = kind(
             self.name,
-            self.label,
+            self.label if self.name == self.option.upper() else f"… or {self.label.lower()}",
             defaultValue=self.default,
             optional=self.default is None,
             **details,

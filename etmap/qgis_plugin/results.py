@@ -12,7 +12,11 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from qgis import utils
 from qgis.core import (
+    QgsInterval,
+    QgsProjectTimeSettings,
+    QgsTemporalNavigationObject,
     QgsDataProvider,
     QgsLayerTreeGroup,
     QgsMapLayer,
@@ -30,7 +34,7 @@ from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
 from .layers import file_of
 
-_MADE_FROM = "etmap/results"  # marks the groups and layers that were loaded here
+_MADE_FROM = "etmap/results"  # marks the groups, layers and layouts that were loaded here
 _LAYER_ID = b"etmap_layer_"  # how the ids in etmap's projects begin
 
 
@@ -177,15 +181,39 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
     group.readChildrenFromXml(root.firstChildElement("layer-tree-group"), context)
     group.resolveReferences(project)
 
-    layouts = project.layoutManager()
     for element in _children(root.firstChildElement("Layouts")):
         layout = QgsPrintLayout(project)
         layout.readXml(element, document, context)
-        # An earlier one stays, as the user may have worked on it.
-        name = f"{layout.name()} ({path.parent.name})"
-        names = chain([name], (f"{name} {number}" for number in count(2)))
-        layout.setName(next(name for name in names if layouts.layoutByName(name) is None))
-        layouts.addLayout(layout)
+        _add_layout(project, layout, path.parent)
+    clock = QgsProjectTimeSettings()
+    clock.readXml(root.firstChildElement("ProjectTimeSettings"), context)
+    _set_clock(clock)
+
+
+def _add_layout(project: QgsProject, layout: QgsPrintLayout, folder: Path) -> None:
+    """It replaces the layout of an earlier run, unless the user may have worked on that."""
+    layouts = project.layoutManager()
+    for earlier in layouts.printLayouts():
+        # Qt's properties are not saved, and neither is the record of edits.
+        if earlier.property(_MADE_FROM) == str(folder) and not earlier.undoStack().stack().count():
+            layouts.removeLayout(earlier)
+    name = f"etmap: {folder.name}"
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    layout.setName(next(name for name in names if layouts.layoutByName(name) is None))
+    layout.setProperty(_MADE_FROM, str(folder))
+    layout.undoStack().stack().clear()
+    layouts.addLayout(layout)
+
+
+def _set_clock(clock: QgsProjectTimeSettings) -> None:
+    """Have the canvas step through the years or days of the results."""
+    if utils.iface is None or clock.temporalRange().isInfinite():
+        return
+    controller = utils.iface.mapCanvas().temporalController()
+    controller.setNavigationMode(QgsTemporalNavigationObject.NavigationMode.Animated)
+    controller.setTemporalExtents(clock.temporalRange())
+    controller.setFrameDuration(QgsInterval(clock.timeStep(), clock.timeStepUnit()))
+    controller.rewindToStart()
 
 
 def _add(project: QgsProject, layers: Sequence[QgsMapLayer]) -> None:

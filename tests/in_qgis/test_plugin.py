@@ -7,6 +7,7 @@ import zipfile
 
 import pandas as pd
 import pytest
+import rasterio
 
 import etmap
 from etmap.workflow.plugin import TOOLS
@@ -57,7 +58,7 @@ def test_text_that_looks_like_a_flag_or_a_command_stays_text(seen, folder):
 
 def test_messages_name_the_fields(seen):
     assert seen["wrong"]["error"].startswith("“Wind height” = 500: ")
-    assert "Fill in “Region” or “Country”" in seen["empty"]["error"]
+    assert "Fill in “Region” or “Country” or “Extent”" in seen["empty"]["error"]
     assert seen["both"]["error"] == "Fill in “Region” or “Country”, not both."
 
 
@@ -85,6 +86,7 @@ def test_a_second_run_closes_and_replaces_the_loaded_results(seen):
     assert seen["again"]["open"] == []
     first, second = seen["map"]["project"], seen["again"]["project"]
     assert second["groups"].keys() == first["groups"].keys()
+    assert second["layouts"] == first["layouts"] == [MAPS]
     assert second["layers"] == first["layers"] + 1  # two polygons are also zones
     assert second["groups"][MAPS]["ET0 annual"]["columns"] == 66
 
@@ -96,8 +98,14 @@ def test_cancel_leaves_the_earlier_results_whole_and_loaded(seen):
 
 
 def test_edited_results_are_not_replaced_unasked(seen):
-    assert "et0.qgz" in seen["edited"]["error"]
+    assert seen["edited"]["error"].startswith("et0.qgz, stations.gpkg in ")
     assert "“Overwrite”" in seen["edited"]["error"]
+
+
+def test_the_world_climate_is_mapped_over_a_canvas_extent(seen):
+    with rasterio.open(seen["extent"]["outputs"]["ANNUAL"]) as raster:
+        assert raster.bounds == pytest.approx((-107.8, 38.1, -105.1, 39.5), abs=0.21)
+    assert "etmap: extent" not in seen["extent"]["project"]["groups"]
 
 
 def test_a_model_passes_the_annual_map_on(seen):

@@ -21,6 +21,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsRectangle,
     QgsVectorLayer,
+    edit,
 )
 from qgis.PyQt.QtCore import QEventLoop, Qt
 
@@ -162,8 +163,14 @@ def use():
     yield "after cancel", {"same": after == before, "left": [p.name for p in MAPS.glob(".*")]}
     with (MAPS / "et0.qgz").open("ab") as file:
         file.write(b"edited")
+    notes = project.mapLayersByName("Zones")[0]
+    with edit(notes):
+        notes.changeAttributeValue(1, notes.fields().indexOf("name"), "Mine")
     yield "edited", run("etmap:map", **job)
 
+    canvas = "-12000000,-11700000,4600000,4800000 [EPSG:3857]"
+    world = {"PUBLIC_DATA": "world", "RESOLUTION": "0.2", "RASTERS_ONLY": True}
+    yield "extent", run("etmap:map", **world, EXTENT=canvas, OUTPUT="extent", LOAD=False)
     quick = {"STATIONS": "-stations.csv", "METHOD": "hargreaves", "RASTERS_ONLY": True}
     yield "model", run_in_background(model(**quick, REGION=schemes.id(), OUTPUT=str(HERE / "m")))
 

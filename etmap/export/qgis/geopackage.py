@@ -2,55 +2,75 @@
 
 import errno
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 import pandas as pd
 import shapely
 
-from etmap.export.qgis.style import document, vector_style
+from etmap.export.qgis.elements import document
+from etmap.export.qgis.style import area_style, station_style
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
-from etmap.spatial.region import Feature
 
 GEOPACKAGE = "stations.gpkg"
+# In place of the time of writing. Equal input gives equal bytes, and the plugin can tell an edit.
+_UNEDITED = "2000-01-01T00:00:00.000Z"
 
 
-def vector_layers(job: MapJob) -> list[str]:
-    """The names of a job's layers in the GeoPackage, topmost first."""
-    return [*["stations"] * bool(job.stations), *["zones"] * bool(job.area.zones), "region"]
+def vector_styles(job: MapJob) -> dict[str, list[Element]]:
+    """The style of each of a job's layers in the GeoPackage, topmost first."""
+    styles = {"stations": station_style(set(job.stations.sites["source"]))} if job.stations else {}
+    if job.area.zones:
+        styles["zones"] = area_style(is_zone=True)
+    return styles | {"region": area_style(is_zone=False)}
 
 
 def write_geopackage(summary: Summary, path: Path) -> None:
-    """Write the stations, zones and region."""
+    """Write the stations, and the zones and region with their statistics."""
     import geopandas as gpd
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
-    region, zones, layers = summary.job.area.region, summary.job.area.zones, {}
-    if summary.job.stations:
-        sites = summary.job.stations.sites
+    job, region = summary.job, summary.job.area.region
+    outlines = [region.outline, *(zone.outline for zone in job.area.zones)]
+    areas = gpd.GeoDataFrame(_statistics(summary), geometry=outlines, crs=4326)
+    layers = {"region": areas.iloc[:1].assign(name=region.name), "zones": areas.iloc[1:]}
+    if job.stations:
+        sites = job.stations.sites
         points = shapely.points(region.nearby_longitudes(sites["lon"].to_numpy()), sites["lat"])
         layers["stations"] = gpd.GeoDataFrame(sites.round(6), geometry=points, crs=4326)
-    for name, areas in {"zones": zones, "region": (Feature(region.name, region.outline),)}.items():
-        if areas:
-            names, outlines = [area.name for area in areas], [area.outline for area in areas]
-            layers[name] = gpd.GeoDataFrame({"name": names}, geometry=outlines, crs=4326)
-    styles = pd.DataFrame(
+    styles = vector_styles(job)
+    layers["layer_styles"] = pd.DataFrame(
         {
             "f_table_catalog": "",
             "f_table_schema": "",
-            "f_table_name": list(layers),
+            "f_table_name": list(styles),
             "f_geometry_column": "geom",
             "styleName": "etmap",
-            "styleQML": [document(vector_style(name)).decode() for name in layers],
+            "styleQML": [document(*style).decode() for style in styles.values()],
             "useAsDefault": True,
             # QGIS sorts by this column, and ignores a table that lacks it.
-            "update_time": pd.Timestamp("2000-01-01", tz="UTC"),
+            "update_time": pd.Timestamp(_UNEDITED),
             **dict.fromkeys(("styleSLD", "description", "owner", "ui"), ""),
         }
     )
+    pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": _UNEDITED})
     try:
-        for name, table in {**layers, "layer_styles": styles}.items():
+        for name in (*styles, "layer_styles"):
             # Older GDAL warns at each opening of a later version.
-            pyogrio.write_dataframe(table, path, layer=name, dataset_options={"VERSION": "1.2"})
+            version = {"VERSION": "1.2"}
+            pyogrio.write_dataframe(layers[name], path, layer=name, dataset_options=version)
     except (DataSourceError, DataLayerError) as error:
         raise OSError(errno.EIO, f"{path.name} could not be completed") from error
+    finally:
+        pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": None})
+
+
+def _statistics(summary: Summary) -> pd.DataFrame:
+    """The columns of `zones.csv`, for the region and each zone. Several years give their mean."""
+    table, names = summary.zone_table, summary.job.area.zone_names
+    if len(table) > len(names):
+        table = table.select_dtypes("float").groupby(table.index % len(names)).mean()
+    table = table.drop(columns="zone", errors="ignore")
+    table = table.astype(dict.fromkeys(table.select_dtypes("float"), float)).round(3)
+    return pd.concat([pd.DataFrame({"name": names}), table], axis=1)

@@ -1,104 +1,147 @@
 """A QGIS project that opens styled and zoomed wherever its folder is moved."""
 
 import zipfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 from pyproj import CRS
 
-from etmap.export.qgis.geopackage import GEOPACKAGE, vector_layers
-from etmap.export.qgis.style import document, raster_style, vector_style
+from etmap.export.qgis.elements import document, element, layer_id, options, reference_system
+from etmap.export.qgis.geopackage import GEOPACKAGE, vector_styles, write_geopackage
+from etmap.export.qgis.layout import print_layout
+from etmap.export.qgis.series import Series
+from etmap.export.qgis.style import raster_style
+from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
 from etmap.spatial.grid import WGS84, Grid
 
 _MARGIN = 0.04  # of the map's longer side
+_NO_TITLE = {"legend/title-style": "hidden"}
+
+
+def qgis_writers(job: MapJob) -> dict[str, Callable[[Summary, Path], None]]:
+    """What writes each of a job's files for QGIS."""
+    stacks = {each.stack_file: each.write_stack for each in Series.all_of(job) if each.is_stacked}
+    return {
+        GEOPACKAGE: write_geopackage,
+        **stacks,
+        f"{job.source.quantity.name}.qgz": write_project,
+    }
 
 
 def write_project(summary: Summary, path: Path) -> None:
-    """Write a `.qgz` with the first total showing, under groups that can be switched on."""
-    job, grid = summary.job, summary.job.area.grid
-    tree, sources = Element("layer-tree-group"), Element("projectlayers")
-    for name in vector_layers(job):
-        source = f"./{GEOPACKAGE}|layername={name}"
-        entry = _add_layer(tree, sources, name, name.capitalize(), source, WGS84, shown=True)
-        entry.set("geometry", "Point" if name == "stations" else "Polygon")
-        entry.append(vector_style(name))
-    opening = job.total_series if job.total_series in job.series else job.source.quantity.name
-    groups: dict[str, Element] = {}
-    for layer in sorted(
-        job.layers, key=lambda layer: ("single", "step", "total").index(layer.kind)
-    ):
-        label = layer.quantity.label
-        title = {"step": f"{label} by {job.source.timeline.step}", "total": f"{label} totals"}.get(
-            layer.kind, label if layer.quantity.zonal else "How far to trust it"
-        )
-        if title not in groups:
-            groups[title] = _add_group(tree, title, shown=layer.series == opening)
-        group, source = groups[title], f"./{layer.name}.tif"
-        entry = _add_layer(
-            group, sources, layer.name, layer.label, source, grid.crs, shown=not len(group)
-        )
-        # A project ignores the styles beside its rasters.
-        entry.append(raster_style(summary.scales[layer.series]))
-    project_crs = Element("projectCrs")
-    project_crs.append(_reference_system(grid.crs))
-    contents = document(project_crs, tree, _canvas(grid), sources, _properties())
+    """Write a `.qgz` that shows one map at a time, with a layout to print it."""
+    job, grid, layers = summary.job, summary.job.area.grid, Element("projectlayers")
+    every_series = Series.all_of(job)
+    maps, trust = [], []
+    for series in every_series:
+        is_result = series.layers[0].quantity.zonal
+        (maps if is_result else trust).append(_series_node(layers, series, summary))
+    if trust:
+        maps.append(_group("How far to trust it", trust, one_at_a_time=True))
+    opening = _group("Maps", maps, one_at_a_time=True)
+    opening.set("expanded", "1")
+    maps[0].set("expanded", "0" if every_series[0].is_dated else "1")
+    tree = element("layer-tree-group", *_vector_nodes(layers, job), opening)
+
+    properties = element(
+        "properties",
+        element("Paths", element("Absolute", "false", type="bool")),
+        element("SpatialRefSys", element("ProjectionsEnabled", "1", type="int")),
+    )
+    dated = [series for series in every_series if series.is_dated]
+    parts = [element("title", job.title), reference_system("projectCrs", grid.crs), tree]
+    parts += [
+        _canvas(grid),
+        layers,
+        properties,
+        element("Layouts", print_layout(summary, every_series)),
+    ]
+    if dated:
+        time_settings, controller = dated[0].clock()
+        parts.append(time_settings)
+        properties.append(controller)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(f"{path.stem}.qgs"), contents, zipfile.ZIP_DEFLATED)
+        name = zipfile.ZipInfo(f"{path.stem}.qgs")
+        archive.writestr(name, document(*parts), zipfile.ZIP_DEFLATED)
 
 
-def _add_group(tree: Element, title: str, *, shown: bool) -> Element:
-    """A group that shows one layer at a time."""
-    exclusive = {"mutually-exclusive": "1", "mutually-exclusive-child": "0"}
-    return SubElement(tree, "layer-tree-group", exclusive, name=title, **_state(shown))
+def _vector_nodes(layers: Element, job: MapJob) -> Iterator[Element]:
+    for name, style in vector_styles(job).items():
+        source = f"{GEOPACKAGE}|layername={name}"
+        node = _add_layer(layers, name, name.capitalize(), source, WGS84, *style)
+        layers[-1].set("geometry", "Point" if name == "stations" else "Polygon")
+        layers[-1].set("labelsEnabled", "0" if name == "region" else "1")
+        yield node
+
+
+def _series_node(layers: Element, series: Series, summary: Summary) -> Element:
+    """A series as one layer, or as a group of layers."""
+    scale, crs = summary.scales[series.name], summary.job.area.grid.crs
+    style = raster_style(scale)  # a project ignores the styles beside its rasters
+    # The legend's first row names the band, which the layer's own name has said already.
+    rows = ",".join(str(row + 1) for row in range(len(scale.classes)))
+    classes = {"legend/node-order": rows}
+    if series.is_stacked:
+        name, times = series.layers[0].name, series.band_times()
+        node = _add_layer(layers, name, series.title, series.stack_file, crs, style, times)
+        return _with_legend(node, classes)
+    nodes = []
+    for layer in series.layers:
+        times = [series.layer_times(layer)] if series.is_dated else []
+        node = _add_layer(layers, layer.name, layer.label, f"{layer.name}.tif", crs, style, *times)
+        legend = classes
+        if series.is_dated:  # all of them are switched on, and one legend serves them all
+            first = classes | {"legend/title-label": series.title}
+            legend = _NO_TITLE | {"legend/node-order": "empty"} if nodes else first
+        nodes.append(_with_legend(node, legend))
+    if len(nodes) == 1:
+        return nodes[0]
+    return _group(series.title, nodes, one_at_a_time=not series.is_dated)
+
+
+def _group(title: str, nodes: list[Element], *, one_at_a_time: bool) -> Element:
+    group = element("layer-tree-group", *nodes, name=title, checked="Qt::Checked", expanded=0)
+    if one_at_a_time:
+        group.attrib |= {"mutually-exclusive": "1", "mutually-exclusive-child": "0"}
+        for node in nodes[1:]:
+            node.set("checked", "Qt::Unchecked")
+    return _with_legend(group, _NO_TITLE)
+
+
+def _with_legend(node: Element, settings: dict[str, str]) -> Element:
+    node.append(element("customproperties", options(**settings)))
+    return node
 
 
 def _add_layer(
-    group: Element, sources: Element, name: str, label: str, source: str, crs: CRS, *, shown: bool
+    layers: Element, name: str, label: str, file: str, crs: CRS, *details: Element
 ) -> Element:
-    kind, provider = ("raster", "gdal") if source.endswith(".tif") else ("vector", "ogr")
-    identity = f"etmap_layer_{name}"  # QGIS replaces an id of ten letters or fewer
-    SubElement(
-        group,
+    """Add a layer to the project's list, and give its node for the layer tree."""
+    kind, provider = ("vector", "ogr") if file.startswith(GEOPACKAGE) else ("raster", "gdal")
+    facts = {"id": layer_id(name), "datasource": f"./{file}", "layername": label}
+    texts = (element(tag, text) for tag, text in (facts | {"provider": provider}).items())
+    layers.append(element("maplayer", *texts, reference_system("srs", crs), *details, type=kind))
+    return element(
         "layer-tree-layer",
-        {"id": identity, "name": label, "source": source, "providerKey": provider},
-        **_state(shown),
+        id=layer_id(name),
+        name=label,
+        source=f"./{file}",
+        providerKey=provider,
+        checked="Qt::Checked",
+        expanded=0,
     )
-    entry = SubElement(sources, "maplayer", type=kind)
-    for tag, text in {"id": identity, "datasource": source, "layername": label}.items():
-        SubElement(entry, tag).text = text
-    SubElement(entry, "srs").append(_reference_system(crs))
-    SubElement(entry, "provider").text = provider
-    return entry
-
-
-def _state(shown: bool) -> dict[str, str]:
-    return {"checked": "Qt::Checked" if shown else "Qt::Unchecked", "expanded": f"{shown:d}"}
-
-
-def _reference_system(crs: CRS) -> Element:
-    system = Element("spatialrefsys")
-    SubElement(system, "wkt").text = crs.to_wkt()
-    code = crs.to_json_dict().get("id")
-    SubElement(system, "authid").text = f"{code['authority']}:{code['code']}" if code else ""
-    return system
 
 
 def _canvas(grid: Grid) -> Element:
-    canvas = Element("mapcanvas", name="theMapCanvas")
-    SubElement(canvas, "units").text = "degrees" if grid.crs.is_geographic else "meters"
     left, bottom, right, top = grid.bounds
     pad = _MARGIN * max(right - left, top - bottom)
-    extent = SubElement(canvas, "extent")
     edges = {"xmin": left - pad, "ymin": bottom - pad, "xmax": right + pad, "ymax": top + pad}
-    for tag, edge in edges.items():
-        SubElement(extent, tag).text = str(edge)
-    SubElement(canvas, "destinationsrs").append(_reference_system(grid.crs))
-    return canvas
-
-
-def _properties() -> Element:
-    properties = Element("properties")
-    SubElement(SubElement(properties, "Paths"), "Absolute", type="bool").text = "false"
-    SubElement(SubElement(properties, "SpatialRefSys"), "ProjectionsEnabled", type="int").text = "1"
-    return properties
+    return element(
+        "mapcanvas",
+        element("units", "degrees" if grid.crs.is_geographic else "meters"),
+        element("extent", *(element(tag, str(edge)) for tag, edge in edges.items())),
+        reference_system("destinationsrs", grid.crs),
+        name="theMapCanvas",
+    )

@@ -1,95 +1,110 @@
-"""QGIS styles. QGIS draws faulty XML grey without a word, so all of it is built as a tree."""
+"""How QGIS draws the rasters, stations and zones."""
 
-from collections.abc import Mapping
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from collections.abc import Collection
+from xml.etree.ElementTree import Element
 
+from etmap.export.qgis.elements import FONT, element, options, rgba
 from etmap.maps.scales import Scale
 
-QGIS_VERSION = "3.22.0"
+_BLACK, _WHITE = "#000000", "#ffffff"
 # Each source of a station's ET0, with its marker's shape and fill.
 STATION_MARKERS = {
-    "measured": ("circle", "#000000"),
-    "given": ("diamond", "#000000"),
+    "measured": ("circle", _BLACK),
+    "given": ("diamond", _BLACK),
     "partly estimated": ("square", "#bbbbbb"),
-    "estimated": ("triangle", "#ffffff"),
+    "estimated": ("triangle", _WHITE),
 }
 
 
-def document(*parts: Element) -> bytes:
-    """A style or project file that holds these parts."""
-    root = Element("qgis", version=QGIS_VERSION)
-    root.extend(parts)
-    indent(root, " ")
-    return bytes(tostring(root, encoding="utf-8"))
-
-
 def raster_style(scale: Scale) -> Element:
-    """A continuous colour ramp whose legend shows its limits and unit."""
-    low, high = f"{scale.low:g}", f"{scale.high:g}"
-    pipe = Element("pipe")
-    renderer = SubElement(
-        pipe,
-        "rasterrenderer",
-        type="singlebandpseudocolor",
-        band="1",
-        opacity="1",
-        classificationMin=low,
-        classificationMax=high,
-    )
-    shader = SubElement(
-        SubElement(renderer, "rastershader"),
+    """Classes of colour, each labelled with its limits and unit."""
+    stops = [f"{n / (len(scale.colours) - 1):g};{rgba(c)}" for n, c in enumerate(scale.colours)]
+    ends = {"color1": rgba(scale.colours[0]), "color2": rgba(scale.colours[-1])}
+    low, high = scale.low, scale.high
+    shader = element(
         "colorrampshader",
-        colorRampType="INTERPOLATED",
+        # Without the ramp, the Symbology panel would show another.
+        element(
+            "colorramp",
+            options(**ends, stops=":".join(stops[1:-1])),
+            type="gradient",
+            name="[source]",
+        ),
+        *(
+            element("item", value=each.upper, color=each.colour, alpha=255, label=each.label)
+            for each in scale.classes
+        ),
+        element("rampLegendSettings", suffix=f" {scale.unit}", useContinuousLegend=0),
+        colorRampType="DISCRETE",
         minimumValue=low,
         maximumValue=high,
     )
-    stops = [(i / (len(scale.colours) - 1), colour) for i, colour in enumerate(scale.colours)]
-    inner = ":".join(f"{share:g};{_rgba(colour)}" for share, colour in stops[1:-1])
-    ramp = {"color1": _rgba(scale.colours[0]), "color2": _rgba(scale.colours[-1]), "stops": inner}
-    _options(SubElement(shader, "colorramp", type="gradient", name="[source]"), ramp)
-    for share, colour in stops:
-        value = f"{scale.low + share * (scale.high - scale.low):g}"
-        SubElement(shader, "item", value=value, color=colour, alpha="255", label=value)
-    SubElement(
-        shader,
-        "rampLegendSettings",
-        suffix=f" {scale.unit}",
-        useContinuousLegend="1",
-        orientation="2",
-        direction="0",
+    renderer = element(
+        "rasterrenderer",
+        element("rastershader", shader),
+        type="singlebandpseudocolor",
+        band=1,
+        opacity=1,
+        classificationMin=low,
+        classificationMax=high,
     )
-    return pipe
+    return element("pipe", renderer)
 
 
-def vector_style(layer: str) -> Element:
-    """The style of a layer in `stations.gpkg`: markers for the stations, outlines for the rest."""
-    if layer != "stations":
-        renderer = Element("renderer-v2", type="singleSymbol")
-        width = "0.4" if layer == "region" else "0.2"
-        outline = {"style": "no", "outline_color": _rgba("#000000"), "outline_width": width}
-        _symbol(SubElement(renderer, "symbols"), "0", "fill", "SimpleFill", outline)
-        return renderer
-    renderer = Element("renderer-v2", type="categorizedSymbol", attr="source")
-    categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
+def station_style(sources: Collection[str]) -> list[Element]:
+    """A marker for each of these sources of ET0, and the stations' names."""
+    categories, symbols = Element("categories"), Element("symbols")
     for number, (source, (shape, fill)) in enumerate(STATION_MARKERS.items()):
-        name = str(number)
-        SubElement(categories, "category", value=source, label=source, symbol=name, render="true")
-        edge = _rgba("#ffffff" if fill == "#000000" else "#000000")
-        marker = {"name": shape, "color": _rgba(fill), "outline_color": edge, "size": "2.4"}
-        _symbol(symbols, name, "marker", "SimpleMarker", marker)
-    return renderer
+        if source in sources:
+            label = f"ET0 {source}"
+            categories.append(
+                element("category", value=source, label=label, symbol=number, render="true")
+            )
+            edge = rgba(_WHITE if fill == _BLACK else _BLACK)
+            marker = options(name=shape, color=rgba(fill), outline_color=edge, size=2)
+            symbols.append(_symbol("marker", marker, number))
+    renderer = element("renderer-v2", categories, symbols, type="categorizedSymbol", attr="source")
+    around_the_marker = element("placement", placement=6, dist=0.3, offsetType=1, priority=3)
+    name = "coalesce(nullif(name, ''), station)"
+    return [renderer, _labels(name, around_the_marker, fontSize=6.5, fontWeight=50)]
 
 
-def _symbol(symbols: Element, name: str, kind: str, shape: str, options: Mapping[str, str]) -> None:
-    symbol = SubElement(symbols, "symbol", type=kind, name=name, alpha="1")
-    _options(SubElement(symbol, "layer", {"class": shape, "enabled": "1"}), options)
+def area_style(*, is_zone: bool) -> list[Element]:
+    """An outline. Zones have a thinner one than the region, and their names."""
+    outline = options(style="no", outline_color=rgba(_BLACK), outline_width=0.2 if is_zone else 0.4)
+    symbols = element("symbols", _symbol("fill", outline))
+    renderer = element("renderer-v2", symbols, type="singleSymbol")
+    level_inside = element("placement", placement=4, priority=8)
+    names = _labels("name", level_inside, fontSize=9, fontWeight=75, namedStyle="Bold")
+    return [renderer, names] if is_zone else [renderer]
 
 
-def _options(parent: Element, options: Mapping[str, str]) -> None:
-    block = SubElement(parent, "Option", type="Map")
-    for name, value in options.items():
-        SubElement(block, "Option", type="QString", name=name, value=value)
+def _symbol(kind: str, settings: Element, number: int = 0) -> Element:
+    layer = element("layer", settings, enabled=1, **{"class": f"Simple{kind.capitalize()}"})
+    return element("symbol", layer, type=kind, name=number, alpha=1)
 
 
-def _rgba(colour: str) -> str:
-    return ",".join(map(str, [*bytes.fromhex(colour[1:]), 255]))
+def _labels(expression: str, placement: Element, **font: object) -> Element:
+    halo = element(
+        "text-buffer",
+        bufferDraw=1,
+        bufferSize=0.6,
+        bufferSizeUnits="MM",
+        bufferColor=rgba(_WHITE),
+        bufferOpacity=0.8,
+        bufferJoinStyle=128,
+    )
+    text = element(
+        "text-style",
+        halo,
+        fieldName=expression,
+        isExpression=1,
+        fontFamily=FONT,
+        fontSizeUnit="Point",
+        textColor=rgba(_BLACK),
+        textOpacity=1,
+        **font,
+    )
+    # More names would hide the map. The others appear as one zooms in.
+    rendering = element("rendering", drawLabels=1, obstacle=1, limitNumLabels=1, maxNumLabels=100)
+    return element("labeling", element("settings", text, placement, rendering), type="simple")
