@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import sqlite3
-from contextlib import closing, suppress
 from collections.abc import Mapping
+from contextlib import closing, suppress
 from html import escape
 from itertools import groupby
 from pathlib import Path

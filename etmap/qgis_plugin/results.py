@@ -14,10 +14,8 @@ from typing import Any
 
 from qgis import utils
 from qgis.core import (
-    QgsInterval,
-    QgsProjectTimeSettings,
-    QgsTemporalNavigationObject,
     QgsDataProvider,
+    QgsInterval,
     QgsLayerTreeGroup,
     QgsMapLayer,
     QgsMarkerSymbol,
@@ -25,8 +23,10 @@ from qgis.core import (
     QgsPrintLayout,
     QgsProcessingException,
     QgsProject,
+    QgsProjectTimeSettings,
     QgsRasterLayer,
     QgsReadWriteContext,
+    QgsTemporalNavigationObject,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot

@@ -19,7 +19,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import QDateTime, QSize, Qt
+from qgis.PyQt.QtCore import QDateTime, QJsonDocument, QSize, Qt
 
 
 def describe(layer):
@@ -67,10 +67,11 @@ def printed(project, pdf):
     exporter.exportToPdf(str(pdf), options)
     items = [item for item in layout.items() if isinstance(item, QgsLayoutItem)]
     legend, bar = layout.itemById("legend"), layout.itemById("scale bar")
-    listed = QgsLegendRenderer(legend.model(), legend.legendSettings())
+    rows = QgsLegendRenderer(legend.model(), legend.legendSettings())
+    listed = QJsonDocument(rows.exportLegendToJson(QgsRenderContext()))
     return {
         "texts": {x.id(): x.currentText() for x in items if isinstance(x, QgsLayoutItemLabel)},
-        "legend": list(titles(listed.exportLegendToJson(QgsRenderContext()))),
+        "legend": list(titles(json.loads(bytes(listed.toJson())))),
         "has arrow": not layout.itemById("north arrow").isMissingImage(),
         "bar km": bar.unitsPerSegment() * bar.numberOfSegments(),
     }

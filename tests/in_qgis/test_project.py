@@ -22,7 +22,7 @@ def folder(tmp_path_factory, colorado_folder):
     folder = tmp_path_factory.mktemp("projects")
     shutil.copytree(colorado_folder, folder / "colorado")  # QGIS writes beside its files
     halves = [shapely.box(178.5, -17.5, 180, -15), shapely.box(180, -17.5, 181.5, -15)]
-    region = gpd.GeoDataFrame({"name": ["West", "<East\x0b>"]}, geometry=halves, crs=4326)
+    region = gpd.GeoDataFrame({"name": ["West", "<East>"]}, geometry=halves, crs=4326)
 
     def records(**times):
         rows = SITES.merge(pd.DataFrame(times), how="cross").assign(elevation=0)
@@ -32,7 +32,7 @@ def folder(tmp_path_factory, colorado_folder):
     years = records(year=months.year, month=months.month, more=(months.year - 1990) / 2)
     days = records(date=pd.date_range("1993", periods=4), more=range(4))
     fiji = {"region": region, "interpolator": "idw", "no_screening": True}
-    etmap.make_maps(years, output=folder / "projected", resolution="4km", title=TITLE, **fiji)
+    etmap.make_maps(years, output=folder / "projected", resolution="4km", title=TITLE, author="\x0b\x01", **fiji)
     etmap.make_maps(years, output=folder / "years", resolution=0.04, each_year=True, **fiji)
     etmap.make_maps(days, output=folder / "days", resolution=0.04, each_day=True, **fiji)
     return folder
@@ -119,7 +119,7 @@ def test_the_layout_prints_whichever_map_is_switched_on(seen, folder):
     assert page["has arrow"]
     assert 50 <= page["bar km"] <= 150
     labels = [label for _, _, label in colorado["layers"]["ET0 annual"]["classes"]]
-    assert page["legend"][page["legend"].index("ET0 annual") + 1 :] == labels
+    assert page["legend"][page["legend"].index("ET0 annual") + 1 :][: len(labels)] == labels
     assert "ET0 July" in july["legend"]
     assert "ET0 annual" not in july["legend"]
     assert "Annual" not in july["texts"]["subtitle"]

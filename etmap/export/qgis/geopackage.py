@@ -6,11 +6,13 @@ from xml.etree.ElementTree import Element
 
 import pandas as pd
 import shapely
+from pyproj import CRS
 
 from etmap.export.qgis.elements import document
 from etmap.export.qgis.style import area_style, station_style
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
+from etmap.spatial.grid import WGS84
 
 GEOPACKAGE = "stations.gpkg"
 # In place of the time of writing. Equal input gives equal bytes, and the plugin can tell an edit.
@@ -23,6 +25,12 @@ def vector_styles(job: MapJob) -> dict[str, list[Element]]:
     if job.area.zones:
         styles["zones"] = area_style(is_zone=True)
     return styles | {"region": area_style(is_zone=False)}
+
+
+def vector_crs(job: MapJob) -> CRS:
+    """Longitude and latitude. But in a projected map, QGIS would lose what lies beyond 180°."""
+    _, _, east, _ = job.area.region.bounds
+    return job.area.grid.crs if east > 180 else WGS84
 
 
 def write_geopackage(summary: Summary, path: Path) -> None:
@@ -39,6 +47,8 @@ def write_geopackage(summary: Summary, path: Path) -> None:
         sites = job.stations.sites
         points = shapely.points(region.nearby_longitudes(sites["lon"].to_numpy()), sites["lat"])
         layers["stations"] = gpd.GeoDataFrame(sites.round(6), geometry=points, crs=4326)
+    if (crs := vector_crs(job)).is_projected:
+        layers = {name: layer.to_crs(crs) for name, layer in layers.items()}
     styles = vector_styles(job)
     layers["layer_styles"] = pd.DataFrame(
         {

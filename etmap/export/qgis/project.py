@@ -8,13 +8,13 @@ from xml.etree.ElementTree import Element
 from pyproj import CRS
 
 from etmap.export.qgis.elements import document, element, layer_id, options, reference_system
-from etmap.export.qgis.geopackage import GEOPACKAGE, vector_styles, write_geopackage
+from etmap.export.qgis.geopackage import GEOPACKAGE, vector_crs, vector_styles, write_geopackage
 from etmap.export.qgis.layout import print_layout
 from etmap.export.qgis.series import Series
 from etmap.export.qgis.style import raster_style
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
-from etmap.spatial.grid import WGS84, Grid
+from etmap.spatial.grid import Grid
 
 _MARGIN = 0.04  # of the map's longer side
 _NO_TITLE = {"legend/title-style": "hidden"}
@@ -70,7 +70,7 @@ def write_project(summary: Summary, path: Path) -> None:
 def _vector_nodes(layers: Element, job: MapJob) -> Iterator[Element]:
     for name, style in vector_styles(job).items():
         source = f"{GEOPACKAGE}|layername={name}"
-        node = _add_layer(layers, name, name.capitalize(), source, WGS84, *style)
+        node = _add_layer(layers, name, name.capitalize(), source, vector_crs(job), *style)
         layers[-1].set("geometry", "Point" if name == "stations" else "Polygon")
         layers[-1].set("labelsEnabled", "0" if name == "region" else "1")
         yield node

@@ -106,5 +106,5 @@ def _labels(expression: str, placement: Element, **font: object) -> Element:
         **font,
     )
     # More names would hide the map. The others appear as one zooms in.
-    rendering = element("rendering", drawLabels=1, obstacle=1, limitNumLabels=1, maxNumLabels=100)
+    rendering = element("rendering", drawLabels=1, obstacle=0, limitNumLabels=1, maxNumLabels=100)
     return element("labeling", element("settings", text, placement, rendering), type="simple")
