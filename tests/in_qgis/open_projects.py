@@ -61,6 +61,7 @@ def draw(project, canvas, picture, day=None):
 
 def printed(project, pdf):
     (layout,) = project.layoutManager().layouts()
+    layout.refresh()  # as the export buttons do
     exporter = QgsLayoutExporter(layout)
     options = exporter.PdfExportSettings()
     options.dpi = 100

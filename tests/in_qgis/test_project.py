@@ -32,7 +32,9 @@ def folder(tmp_path_factory, colorado_folder):
     years = records(year=months.year, month=months.month, more=(months.year - 1990) / 2)
     days = records(date=pd.date_range("1993", periods=4), more=range(4))
     fiji = {"region": region, "interpolator": "idw", "no_screening": True}
-    etmap.make_maps(years, output=folder / "projected", resolution="4km", title=TITLE, author="\x0b\x01", **fiji)
+    etmap.make_maps(
+        years, output=folder / "projected", resolution="4km", title=TITLE, author="\x0b\x01", **fiji
+    )
     etmap.make_maps(years, output=folder / "years", resolution=0.04, each_year=True, **fiji)
     etmap.make_maps(days, output=folder / "days", resolution=0.04, each_day=True, **fiji)
     return folder
