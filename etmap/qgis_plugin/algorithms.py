@@ -190,8 +190,9 @@ def _recorded(folder: Path) -> dict[Path, str]:
 
 
 def _is_edited(path: Path, sha256: str) -> bool:
-    """Whether a user has worked on a file, as they may on a project, style, layer or table."""
-    if path.suffix in (".tif", ".nc") or not path.is_file():
+    """Whether a user has worked on a file that a new run would replace."""
+    # Rasters are large and seldom edited, and etmap itself keeps a project that was saved.
+    if path.suffix in (".tif", ".nc", ".qgz") or not path.is_file():
         return False
     if path.suffix == ".gpkg":
         # QGIS alters its bytes just by opening it. etmap dates its layers in the year 2000.

@@ -98,7 +98,7 @@ def test_cancel_leaves_the_earlier_results_whole_and_loaded(seen):
 
 
 def test_edited_results_are_not_replaced_unasked(seen):
-    assert seen["edited"]["error"].startswith("et0.qgz, stations.gpkg in ")
+    assert seen["edited"]["error"].startswith("et0_07.qml, stations.gpkg in ")
     assert "“Overwrite”" in seen["edited"]["error"]
 
 

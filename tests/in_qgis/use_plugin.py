@@ -161,7 +161,7 @@ def use():
     yield "cancel", run("etmap:map", log, **job, RESOLUTION="200m")
     after = (MAPS / "run.json").read_bytes(), (MAPS / "et0_annual.tif").read_bytes()
     yield "after cancel", {"same": after == before, "left": [p.name for p in MAPS.glob(".*")]}
-    with (MAPS / "et0.qgz").open("ab") as file:
+    with (MAPS / "et0_07.qml").open("ab") as file:
         file.write(b"edited")
     notes = project.mapLayersByName("Zones")[0]
     with edit(notes):

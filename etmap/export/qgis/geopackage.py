@@ -8,6 +8,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
+from etmap.companions import plain_target
 from etmap.export.qgis.elements import document
 from etmap.export.qgis.style import area_style, station_style
 from etmap.maps.job import MapJob
@@ -15,6 +16,7 @@ from etmap.maps.summary import Summary
 from etmap.spatial.grid import WGS84
 
 GEOPACKAGE = "stations.gpkg"
+_VERSION = {"VERSION": "1.2"}  # older GDAL warns at each opening of a later one
 # In place of the time of writing. Equal input gives equal bytes, and the plugin can tell an edit.
 _UNEDITED = "2000-01-01T00:00:00.000Z"
 
@@ -66,10 +68,9 @@ def write_geopackage(summary: Summary, path: Path) -> None:
     )
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": _UNEDITED})
     try:
-        for name in (*styles, "layer_styles"):
-            # Older GDAL warns at each opening of a later version.
-            version = {"VERSION": "1.2"}
-            pyogrio.write_dataframe(layers[name], path, layer=name, dataset_options=version)
+        with plain_target(path) as plain:
+            for name in (*styles, "layer_styles"):
+                pyogrio.write_dataframe(layers[name], plain, layer=name, dataset_options=_VERSION)
     except (DataSourceError, DataLayerError) as error:
         raise OSError(errno.EIO, f"{path.name} could not be completed") from error
     finally:
