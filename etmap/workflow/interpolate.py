@@ -48,7 +48,7 @@ def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
     if not isinstance(source, StationSource):
         return findings
     km, near = source.distance_km(places), affecting(source, places)
-    if not (source.background and inputs.settings.uses("wmo")):
+    if not source.worldwide:
         refuse_out_of_reach(float(source.distances_km(places).min()), "the places")
     findings = about_nearby(findings, inputs, places, [(source, near)])
     findings += [*source.network.keeping(near).findings(source), *source.findings]
@@ -72,8 +72,8 @@ def within_reach(source: Source, places: Places) -> Mask:
 
 
 def _reach_km(source: StationSource) -> float:
-    """Without a background, there is nothing to give a place that is far from every station."""
-    return source.settings.max_distance or (np.inf if source.background else OUT_OF_REACH_KM)
+    """A place far from all of the user's own stations is nearly always one with a wrong sign."""
+    return source.settings.max_distance or (np.inf if source.worldwide else OUT_OF_REACH_KM)
 
 
 def _table(sites: pd.DataFrame, places: Places, inputs: Inputs) -> pd.DataFrame:

@@ -175,11 +175,11 @@ def test_flat_country_gets_no_trend_from_noise():
     assert abs(IdwElevation(Idw()).surface(known).slopes[0]) < 0.3
 
 
-def test_auto_falls_back_to_plain_idw_with_few_stations():
+def test_auto_falls_back_to_idw_with_few_stations():
     lon, lat, height = scatter(6)
     chosen, findings = choose("auto", Idw(), observe(lon, lat, 6 - height / 1000, height))
     assert chosen == Idw()
-    assert "plain IDW" in findings[0].message
+    assert "so IDW" in findings[0].message
 
 
 def test_too_many_stations_for_kriging(monkeypatch):

@@ -16,7 +16,8 @@ def test_values_at_places_from_the_command_line(cli, tmp_path, given_et0):
     (tmp_path / "farms.csv").write_text(
         "Name;Latitude;Longitude\nHead works;60,0;0,0\n007;60,0;2,0\n"
     )
-    run = cli("interpolate", tmp_path / "stations.csv", "--at", tmp_path / "farms.csv")
+    at = ("--at", tmp_path / "farms.csv", "--interpolator", "idw")
+    run = cli("interpolate", tmp_path / "stations.csv", *at)
     table = pd.read_csv(StringIO(run.out), dtype={"station": str})
     assert (
         " ".join(table.columns[:9]) == "station lat lon elevation month et0 method et0_low et0_high"
@@ -28,7 +29,7 @@ def test_values_at_places_from_the_command_line(cli, tmp_path, given_et0):
     assert (table["et0_low"] >= 0).all()
 
 
-@pytest.mark.parametrize("interpolator", ["idw", "idw-elevation", "kriging"])
+@pytest.mark.parametrize("interpolator", ["idw-climate", "idw", "idw-elevation", "kriging"])
 def test_places_agree_with_the_map(colorado_csv, colorado_boundary, boundary, interpolator):
     options = {"method": "hargreaves", "interpolator": interpolator}
     result = etmap.make_maps(colorado_csv, colorado_boundary, resolution=0.05, **options)

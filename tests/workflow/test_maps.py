@@ -1,4 +1,4 @@
-"""The values on the maps, through the Python call."""
+"""The values on the maps, through the Python call; by plain IDW, which has exact answers."""
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,9 @@ SQUARE = (70, 30, 71, 31)
 def draw(boundary):
     def run(stations, region=SQUARE, **options):
         region = region if isinstance(region, str) else boundary(region)
-        return etmap.make_maps(stations, region, **{"resolution": 0.1, **options})
+        return etmap.make_maps(
+            stations, region, **{"resolution": 0.1, "interpolator": "idw", **options}
+        )
 
     return run
 
@@ -88,7 +90,7 @@ def test_stations_at_one_place_are_averaged(draw, given_et0):
     )
 
 
-@pytest.mark.parametrize("interpolator", ["idw", "auto"])
+@pytest.mark.parametrize("interpolator", ["idw-climate", "idw", "auto"])
 def test_row_order_changes_no_byte(draw, network, tmp_path, interpolator):
     options = {"rasters_only": True, "interpolator": interpolator}
     draw(network, output=tmp_path / "a", **options)
@@ -97,10 +99,12 @@ def test_row_order_changes_no_byte(draw, network, tmp_path, interpolator):
     assert first == second
 
 
-def test_threads_change_no_value(draw, network):
-    one, many = (draw(network, resolution=0.004) for _ in range(2))
-    one.threads, many.threads = 1, 5
-    np.testing.assert_array_equal(one.annual, many.annual)
+def test_threads_change_no_value(draw, network, monkeypatch):
+    maps = []
+    for threads in (1, 5):
+        monkeypatch.setattr(result_module, "available_cores", lambda count=threads: count)
+        maps.append(draw(network, resolution=0.004, interpolator="idw-climate").annual)
+    np.testing.assert_array_equal(*maps)
 
 
 def test_stations_out_of_reach_are_dropped_without_changing_the_map(draw, given_et0):
@@ -110,7 +114,7 @@ def test_stations_out_of_reach_are_dropped_without_changing_the_map(draw, given_
     result = draw(stations)
     assert len(result.accuracy.by_station) < 40
     place = pd.DataFrame({"station": ["corner"], "lon": [70.05], "lat": [30.95]})
-    everyone = etmap.interpolate_at(stations, place)
+    everyone = etmap.interpolate_at(stations, place, interpolator="idw")
     assert result.monthly[0, 0, 0] == pytest.approx(everyone["et0"][0], abs=0.001)
 
 
@@ -168,7 +172,7 @@ def test_zones_are_weighted_by_area_however_small(draw, given_et0, boundary):
 def test_a_regions_own_features_are_its_zones(given_et0, boundary):
     region = boundary((179, -17, 180, -16), (-180, -17, -179, -16), name=["west", "east"])
     stations = given_et0((179.5, -16.5, 2), (-179.5, -16.5, 6))
-    zones = etmap.make_maps(stations, region, resolution="5km").zones
+    zones = etmap.make_maps(stations, region, resolution="5km", interpolator="idw").zones
     assert zones["zone"].tolist() == ["Region", "west", "east"]
     assert zones["mean_01_mm_day"].tolist() == pytest.approx([4, 2.55, 5.45], abs=0.1)
     assert zones["area_km2"][1] == pytest.approx(11_815, rel=0.002)
@@ -207,7 +211,7 @@ def test_a_ridge_gets_less_than_its_valleys(draw, given_et0, tmp_path, interpola
     lat = np.random.default_rng(0).uniform(30, 31, 20)
     stations = given_et0(*zip(lon, lat, 7 - ground(lon) / 1000, strict=True), elevation=ground(lon))
     result = draw(stations, dem=dem, interpolator=interpolator, resolution=0.02)
-    assert 3.9 < result.monthly[0, :, 25].mean() < 4.7  # truly 4; the stations' least is 5.3
+    assert 3.9 < result.annual[:, 25].mean() / 365 < 4.7  # truly 4; the stations' least is 5.3
     assert result.job.stations.extrapolation.above_highest == pytest.approx(0.3, abs=0.03)
 
 

@@ -44,12 +44,10 @@ class Extrapolation:
 
 
 class StationReview:
-    """It refuses stations that cannot be meant for the area, unless they are `worldwide`."""
+    """It refuses stations that cannot be meant for the area."""
 
-    def __init__(
-        self, source: StationSource, sample: RegionSample, dem: Dem, *, worldwide: bool = False
-    ) -> None:
-        self._source, self._sample, self._worldwide = source, sample, worldwide
+    def __init__(self, source: StationSource, sample: RegionSample, dem: Dem) -> None:
+        self._source, self._sample = source, sample
         away = nearest_km(source.by_season.places.xyz, sample.places.xyz)
         self._affecting = affecting(source, sample.places, slack_km=sample.slack_km)
         self._in_reach = self._affecting | (away <= _SURROUNDINGS_KM)
@@ -58,7 +56,7 @@ class StationReview:
         away = away[self._in_reach]
         self._around = away <= max(_AROUND_KM + sample.slack_km, np.sort(away)[:_FEWEST_AROUND][-1])
         self._km = source.distance_km(sample.places)
-        if not (worldwide and source.background):
+        if not source.worldwide:
             refuse_out_of_reach(float(away.min()), sample.name)
         self.extrapolation = self._extrapolation(dem)
         self.findings = [
@@ -73,7 +71,7 @@ class StationReview:
         """The review of a source that has stations."""
         if not isinstance(source, StationSource):
             return None
-        return cls(source, sample, inputs.dem, worldwide=inputs.settings.uses("wmo"))
+        return cls(source, sample, inputs.dem)
 
     @staticmethod
     def concerning(
@@ -88,7 +86,7 @@ class StationReview:
         """The values that are mapped, as in `stations.csv`. Of WMO's, only those in reach."""
         table = self._source.table
         shown = table["station"].isin(self.network.stations["station"])
-        return table[shown] if self._worldwide else table
+        return table[shown] if self._source.settings.uses("wmo") else table
 
     @cached_property
     def accuracy(self) -> Accuracy:

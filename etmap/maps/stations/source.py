@@ -17,7 +17,7 @@ from etmap.maps.stations.network import Network
 from etmap.maps.timeline import MEAN_YEAR, Span, Timeline
 from etmap.messages import option
 from etmap.quantities import Quantity
-from etmap.settings.mapping import InterpolationSettings
+from etmap.settings.mapping import SourceSettings
 from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.elevation import Dem
 from etmap.spatial.interpolate.base import Surface
@@ -38,7 +38,7 @@ class StationSource(Source):
         self,
         quantity: Quantity,
         table: pd.DataFrame,
-        settings: InterpolationSettings,
+        settings: SourceSettings,
         dem: Dem,
         background: Source | None = None,
     ) -> None:
@@ -47,6 +47,8 @@ class StationSource(Source):
         if self.table.empty:
             raise InputError("No station has a value to map. `etmap check` shows what each lacks.")
         self.background = background if settings.interpolator in GUIDED else None
+        # Whether a place may be any distance from the stations, without that being a mistake.
+        self.worldwide = bool(self.background) and (settings.uses("wmo") or settings.uses("world"))
         self.timeline = Timeline.of(self.table)
         self.network = Network.of(self.table, quantity.name, self.timeline, dem)
         self._ratio = Ratio(None) if quantity.signed else Ratio()
