@@ -53,7 +53,7 @@ def test_rasters_only(quick_map, tmp_path):
         n + e for n in RASTERS for e in (".tif", ".qml")
     }
     warnings = json.loads((tmp_path / "out" / "run.json").read_text("utf-8"))["warnings"]
-    assert f"warning: {warnings[-1]['message']}" in run.err
+    assert f"warning: {warnings[0]['message']}" in run.err
 
 
 def test_overwrite_is_needed_and_touches_only_own_files(quick_map, tmp_path):

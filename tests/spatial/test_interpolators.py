@@ -5,14 +5,12 @@ from hypothesis import strategies as st
 from pykrige.ok3d import OrdinaryKriging3D
 from pyproj import Geod
 
-from etmap.errors import LimitError
 from etmap.spatial.coast import sea_share
-from etmap.spatial.interpolate import kriging
 from etmap.spatial.interpolate.choice import choose
 from etmap.spatial.interpolate.covariance import Covariance
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
-from etmap.spatial.interpolate.kriging import Kriging
+from etmap.spatial.interpolate.kriging import Kriging, KrigingSurface
 from etmap.spatial.interpolate.uncertainty import Uncertainty
 from etmap.spatial.places import Observations, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM
@@ -182,13 +180,16 @@ def test_auto_falls_back_to_idw_with_few_stations():
     assert "so IDW" in findings[0].message
 
 
-def test_too_many_stations_for_kriging(monkeypatch):
-    monkeypatch.setattr(kriging, "MAX_STATIONS", 15)
-    lon, lat, height = scatter(20)
-    known = observe(lon, lat, 6 - height / 1000, height)
-    with pytest.raises(LimitError, match="idw-elevation"):
-        Kriging(Covariance()).surface(known)
-    assert choose("auto", Idw(), known)[0].name == "idw-elevation"
+def test_kriging_in_patches_agrees_with_one_system_and_has_no_seam():
+    lon, lat, height = scatter(1100, size=6)
+    noise = np.random.default_rng(1).normal(0, 0.1, 1100)
+    known = observe(lon, lat, 6 - height / 1000 + np.sin(2 * lon) * np.cos(lat) + noise, height)
+    patches, whole = Kriging(Covariance()).surface(known), KrigingSurface(Covariance(), known)
+    across = Places.at(lon=np.linspace(70, 76, 6000), lat=np.linspace(30, 36, 6000), elevation=900)
+    gap = (patches.predict(across) - whole.predict(across))[0]
+    assert 0 < np.abs(gap).max() < 0.05
+    assert np.abs(np.diff(gap)).max() < 0.003
+    assert np.std(patches.leave_one_out() - whole.leave_one_out()) < 0.02
 
 
 def test_uncertainty_covers_held_out_places_and_includes_station_error():

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from etmap.errors import Finding
-from etmap.spatial.interpolate import kriging
 from etmap.spatial.interpolate.base import Interpolator
 from etmap.spatial.interpolate.covariance import fit_covariance
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
+from etmap.spatial.interpolate.kriging import Kriging
 from etmap.spatial.places import Observations
 
 GUIDED = ("idw-climate", "kriging", "auto")  # these work on ratios to a background
@@ -33,7 +33,7 @@ def choose(
     if name == "idw-elevation":
         return IdwElevation(idw), []
     if name == "kriging":
-        return kriging.Kriging(fit_covariance(observations)), []
+        return Kriging(fit_covariance(observations)), []
     if np.median(np.isfinite(observations.values).sum(axis=0)) < FEWEST_TO_CHOOSE:
         why = f"Choosing an interpolator takes {FEWEST_TO_CHOOSE} stations, so IDW is used."
         return idw, [Finding("too-few-to-choose", why)]
@@ -46,10 +46,7 @@ def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
         idw,
         *(replace(idw, power=p, neighbors=count) for p in _POWERS for count in _NEIGHBOUR_COUNTS),
     ]
-    rivals: list[Interpolator] = [*plain, *map(IdwElevation, plain)]
-    if len(observations) <= kriging.MAX_STATIONS:
-        rivals.append(kriging.Kriging(fit_covariance(observations)))
-    return rivals
+    return [*plain, *map(IdwElevation, plain), Kriging(fit_covariance(observations))]
 
 
 def _error(rival: Interpolator, observations: Observations) -> float:

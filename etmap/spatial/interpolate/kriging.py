@@ -6,19 +6,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
-from etmap.errors import LimitError
-from etmap.messages import option
-from etmap.spatial.interpolate.base import Interpolator, PhysicalLimits
+from etmap.spatial.interpolate.base import Interpolator, PhysicalLimits, Surface
 from etmap.spatial.interpolate.covariance import Baseline, Covariance, fit_covariance
+from etmap.spatial.interpolate.patchwork import MOST_IN_CORE, Patchwork
 from etmap.spatial.places import Observations, Places
 
-MAX_STATIONS = 7000
 _PAIRS = 65_536  # covariances worked out at a time, few enough to stay in the processor's cache
 
 
 @dataclass
 class Kriging(Interpolator):
-    """All stations enter one system, so the surface has no seams."""
+    """A few hundred stations enter one system; more are kriged in patches that overlap."""
 
     covariance: Covariance | None = None  # by default, fitted to the observations
 
@@ -32,15 +30,16 @@ class Kriging(Interpolator):
             f"{model.range_m:g} m, nugget {model.nugget:g})"
         )
 
-    def surface(self, observations: Observations) -> "KrigingSurface":
-        if len(observations) > MAX_STATIONS:
-            raise LimitError(
-                f"Kriging takes up to {MAX_STATIONS:,} stations, and {len(observations):,} are in "
-                f"the input. Use {option('interpolator', 'idw-elevation')}, or fewer stations."
-            )
-        # Threads would change the last bits, and with them the bytes of the maps.
-        with threadpool_limits(1, user_api="blas"):
-            return KrigingSurface(self.covariance or fit_covariance(observations), observations)
+    def surface(self, observations: Observations) -> Surface:
+        covariance = self.covariance or fit_covariance(observations)
+
+        def fit(some: Observations) -> Surface:
+            # Threads would change the last bits, and with them the bytes of the maps.
+            with threadpool_limits(1, user_api="blas"):
+                return KrigingSurface(covariance, some)
+
+        whole = len(observations) <= MOST_IN_CORE
+        return fit(observations) if whole else Patchwork(fit, observations)
 
 
 class KrigingSurface:
@@ -77,7 +76,9 @@ class KrigingSurface:
         )
         weights = self._weights[:-1].astype(np.float32)
         result = np.empty((weights.shape[1], len(places)), np.float32)
-        for run in self._runs(len(places)):
+        step = max(_PAIRS // len(self._stations), 1)
+        for start in range(0, len(places), step):
+            run = slice(start, start + step)
             near = self._covariance.between(targets[run], stations)
             result[:, run] = (near @ weights + self._weights[-1]).T
         return self._limits.clip(result)
@@ -86,26 +87,10 @@ class KrigingSurface:
         return self._limits.clip(self._left_out.T.copy()).T
 
     def _inverse_system(self) -> Array:
-        """The inverse of the covariance matrix bordered by ones, in the space of one matrix."""
-        from scipy.linalg.lapack import dpotrf, dpotri
-
-        count, stations = len(self._stations), self._baseline.terrain(self._stations)
-        matrix = np.diag(np.append(np.full(count, self._covariance.nugget), 1))
-        for run in self._runs(count):
-            matrix[run, :count] += self._covariance.between(stations[run], stations)
-        # The transpose is the same matrix in the order that LAPACK can overwrite.
-        root, _ = dpotrf(matrix.T, lower=True, overwrite_a=True)
-        inverse: Array = dpotri(root, lower=True, overwrite_c=True)[0].T
-        for row in range(1, count):
-            inverse[row, :row] = inverse[:row, row]
-        # Bordering changes the inverse by one outer product.
-        inverse[count, count] = 0
-        sums = inverse.sum(axis=1)
-        border = np.append(sums[:-1], -1)
-        for run in self._runs(count + 1):
-            inverse[run] -= np.outer(border[run], border / sums.sum())
-        return inverse
-
-    def _runs(self, count: int) -> list[slice]:
-        step = max(_PAIRS // len(self._stations), 1)
-        return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+        """The inverse of the covariance matrix bordered by ones."""
+        stations = self._baseline.terrain(self._stations)
+        matrix = self._covariance.between(stations, stations)
+        matrix[np.diag_indices_from(matrix)] += self._covariance.nugget
+        bordered = np.pad(matrix, (0, 1), constant_values=1)
+        bordered[-1, -1] = 0
+        return np.linalg.inv(bordered)
