@@ -1,172 +1,144 @@
-"""Compare the interpolators, and check the uncertainty map, at stations that were held out.
+"""Measure maps at stations that were held out, and print the tables of docs/interpolation.md.
 
     python benchmarks/interpolators.py DATA
 
-DATA holds monthly/world.csv.gz and daily/spain_network.csv.gz. Every setting, and `auto`'s
-choice, comes from the other nine tenths of a network. It prints the tables of
-docs/interpolation.md.
+DATA is as for rebuild.py. The world climate and the model are rebuilt without the network that is
+tested. That takes about ten minutes of one core.
 """
 
 import argparse
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import rebuild
 
 import etmap
-from etmap.maps.stations import Field
-from etmap.maps.stations.network import Network
-from etmap.maps.stations.values import station_values
-from etmap.maps.timeline import Timeline
-from etmap.metrics import rmse
-from etmap.physics import calendar, radiation, reference
+from etmap.maps import world
+from etmap.maps.stations.source import StationSource
+from etmap.maps.timeline import MEAN_YEAR
+from etmap.quantities import ET0, RAIN
 from etmap.settings.mapping import SourceSettings
-from etmap.settings.reading import ReadOptions
 from etmap.spatial.elevation import bundled_dem
-from etmap.spatial.interpolate.choice import choose
-from etmap.spatial.interpolate.idw import Idw
-from etmap.spatial.places import Observations, Places
-from etmap.workflow.stations import load_stations
+from etmap.spatial.neighbours import nearest_km
+from etmap.spatial.places import Places
 
-NAMES = ("idw", "idw-elevation", "kriging", "auto")
-FOLDS, FEWEST_STATIONS = 10, 20
+NAMES = ("idw", "idw-climate", "idw-elevation", "kriging", "auto")
+FEWEST_STATIONS, FOLDS, DRAWS, REBUILDS = 13, 10, 10, 4
+SAME_SITE_KM, ABOVE_M = 10, 500
+GROUPS = ("farms", "INMET", "WMO 1991-2020", "WMO 1961-1990")
 
 
-def national_networks(data: Path) -> dict[str, pd.DataFrame]:
-    """One record for each site, the later where it has two, so that none predicts itself."""
-    world = pd.read_csv(data / "monthly" / "world.csv.gz")
-    sites = world.drop_duplicates("station").sort_values(["period", "station"], ascending=False)
-    xyz = Places.at(lon=sites["lon"].to_numpy(), lat=sites["lat"].to_numpy()).xyz
-    repeats = np.tril(xyz @ xyz.T > np.cos(10 / 6371), -1).any(axis=1)  # within 10 km
-    world = world[world["station"].isin(sites["station"][~repeats])]
-    world = world.assign(et0_low=np.nan, et0_high=np.nan)
-    return {
-        name: rows for name, rows in world.groupby("country") if len(rows) >= 12 * FEWEST_STATIONS
+def places_of(table):
+    return Places.of(table[::12])
+
+
+def networks_of(table):
+    """Stations whose inputs were all measured, by group and by network or country."""
+    table = table[table["quality"] == "observed"]
+    of_wmo = table["network"] == "wmo"
+    automatic = np.where(table["siting"] == "farm", "farms", "INMET")
+    group = ("WMO " + table["period"]).where(of_wmo, automatic)
+    for key, rows in table.groupby([group, table["country"].where(of_wmo, table["network"])]):
+        xyz = places_of(rows).xyz
+        # A site that is listed twice must not predict itself.
+        repeats = np.tril(xyz @ xyz.T > np.cos(SAME_SITE_KM / 6371), -1).any(axis=1)
+        if (~repeats).sum() >= FEWEST_STATIONS:
+            yield key, rows[np.repeat(~repeats, 12)]
+
+
+def splits(elevation):
+    """Each test's name, the stations that make the map, and those at which it is scored."""
+    random, count = np.random.default_rng(0), len(elevation)
+    fold = random.permutation(count) % FOLDS
+    for number in range(FOLDS):
+        yield "whole", fold != number, fold == number
+    for size, test in ((8, "eight"), (1, "one")):
+        for _ in range(DRAWS):
+            chosen = random.permutation(count) < size
+            yield test, chosen, ~chosen
+    low = elevation <= np.median(elevation)
+    if (high := elevation >= elevation[low].max() + ABOVE_M).sum() >= 3:
+        yield "lowland", low, high
+
+
+def trials(quantity, shown, truth, names, site="farm"):
+    """A row for each month of each held-out station, with the map's miss there."""
+    places, values = places_of(truth), rebuild.by_month(truth, quantity.name)
+    days = MEAN_YEAR.weights(quantity)
+    for test, given, unseen in splits(places.elevation):
+        for name in names if test == "whole" else [x for x in names if x != "auto"]:
+            settings = SourceSettings(stations=[shown], interpolator=name, site=site)
+            guide = world.et0_of_world(settings) if quantity is ET0 else world.rain_of_world()
+            known, at = shown[np.repeat(given, 12)], places[unseen]
+            source = StationSource(quantity, known, settings, bundled_dem(), guide)
+            miss = source.values(at, MEAN_YEAR).T - values[unseen]
+            covered = np.abs(miss) <= source.half_widths(at, MEAN_YEAR).T
+            yield pd.DataFrame(
+                {
+                    "test": test,
+                    "name": name,
+                    "squared": (miss**2).mean(axis=1),
+                    "months": covered.mean(axis=1),
+                    "years": np.abs(miss @ days) <= source.annual_half_width(at),
+                }
+            )
+
+
+def network_trials(rows):
+    """Of maps from measured ET0, from thermometers alone, and from rain gauges."""
+    sites = rows[["station", "lat", "lon", "elevation", "month"]].assign(name=rows["station"])
+    site = "farm" if (rows["siting"] == "farm").all() else "open"
+    thermometers = sites.assign(tmax=rows["tmax"], tmin=rows["tmin"])
+    estimated = etmap.estimate_et0(thermometers, site=site, no_screening=True)
+    gauges = sites.assign(rain=rows["rain"] / MEAN_YEAR.days[rows["month"] - 1])
+    gauges = gauges[gauges.groupby("station")["rain"].transform("count") == 12]
+    found = {
+        "ET0": trials(ET0, sites.assign(et0=rows["et0"]), rows, NAMES),
+        "temperatures": trials(ET0, estimated, rows, NAMES[:2], site),
     }
+    if len(gauges) >= 12 * FEWEST_STATIONS:
+        found["rain"] = trials(RAIN, gauges, gauges, NAMES[:2])
+    return pd.concat([pd.concat(each).assign(of=name) for name, each in found.items()])
 
 
-def network_of(table: pd.DataFrame) -> tuple[Network, Timeline]:
-    timeline = Timeline.of(table)
-    return Network.of(table, timeline, bundled_dem()), timeline
+def measure(data, cru_fit):
+    table, cru = rebuild.station_table(data), rebuild.cru_splines(data, cru_fit)
+    networks, results = list(networks_of(table)), []
+    for first in range(REBUILDS):
+        tested = networks[first::REBUILDS]
+        rows = pd.concat([rows for _, rows in tested])
+        held = table["country"].isin(rows["country"].dropna())
+        held |= np.repeat(nearest_km(places_of(table).xyz, places_of(rows).xyz) < SAME_SITE_KM, 12)
+        with rebuild.without(cru, table, held):
+            for (group, name), rows in tested:
+                results.append(network_trials(rows).assign(group=group, network=name))
+    return pd.concat(results)
 
 
-def folds(count: int) -> list[np.ndarray]:
-    order = np.random.default_rng(0).permutation(count) % FOLDS
-    return [order == fold for fold in range(FOLDS)]
+def show(results):
+    keys = ["of", "test", "group", "network", "name"]
+    rmse = results.groupby(keys)["squared"].mean().unstack() ** 0.5
+    shares = rmse.div(rmse["idw"], axis="index").assign(idw=rmse["idw"])[list(NAMES)]
+    clean = shares.drop(GROUPS[-1], level="group")
+    print("Plain IDW's RMSE in mm/day, and the others as a share of it. Means of networks.")
+    for part, by in ((clean, keys[:2]), (shares, keys[:3])):
+        means = part.groupby(by).mean().assign(networks=part.groupby(by).size())
+        print(means.round(2).to_string(), end="\n\n")
+    print(shares.loc["ET0", "whole"].round(2).to_string(), end="\n\n")
+    print("Share of held-out values within the 90 % interval, without 1961-1990.")
+    scored = results[results["group"] != GROUPS[-1]]
+    print(scored.groupby(["name", *keys[:2]])[["months", "years"]].mean().round(2).to_string())
 
 
-def fitted(name: str, known: Observations):
-    return choose(name, Idw(), known)[0].fit(known)
-
-
-def held_out(
-    name: str, table: pd.DataFrame, truth: np.ndarray | None = None
-) -> tuple[float, float]:
-    """Monthly RMSE, and the share of annual totals within the uncertainty map's interval."""
-    network, timeline = network_of(table)
-    everything = network.observations
-    truth = everything.values if truth is None else truth
-    predicted, half_width = np.empty(truth.shape), np.empty(len(truth))
-    for unseen in folds(len(truth)):
-        rest = network.keeping(~unseen)
-        field = Field(rest, timeline, choose(name, Idw(), rest.observations)[0], None)
-        places = everything.places[unseen]
-        predicted[unseen] = field.surface(timeline.runs[0]).predict(places).T
-        half_width[unseen] = field.error_sheet().evaluate(places)[-1]
-    covered = np.abs(timeline.totals(predicted - truth))[:, 0] <= half_width
-    return rmse(observed=truth, predicted=predicted), covered.mean()
-
-
-def with_background(table: pd.DataFrame) -> dict[str, float]:
-    """A quarter of the stations are full and the rest have thermometers; RMSE at unseen places."""
-    ra = radiation.extraterrestrial_radiation(
-        lat=table["lat"], day=calendar.mid_month_day(table["month"])
-    )
-    formula = reference.hargreaves(tmax=table["tmax"], tmin=table["tmin"], ra=ra)
-    # The offset keeps the ratio tame in cold months.
-    truth, background = (
-        network_of(t)[0].observations for t in (table, table.assign(et0=formula + 1))
-    )
-    ratio = Observations(truth.places, (truth.values + 1) / background.values)
-    full = np.random.default_rng(1).permutation(len(truth)) % 4 == 0
-    results = {name: np.empty(truth.values.shape) for name in ("alone", "ratio", "filled")}
-    for unseen in folds(len(truth)):
-        places, sparse = truth.places[unseen], full & ~unseen
-        ratios = fitted("auto", ratio[sparse])
-        results["alone"][unseen] = fitted("auto", truth[sparse]).predict(places).T
-        sharpened = ratios.predict(places) * fitted("auto", background[~unseen]).predict(places)
-        results["ratio"][unseen] = sharpened.T - 1
-        corrected = ratios.predict(truth.places).T * background.values - 1
-        filled = Observations(truth.places, np.where(full[:, None], truth.values, corrected))
-        results["filled"][unseen] = fitted("auto", filled[~unseen]).predict(places).T
-    errors = {name: rmse(observed=truth.values, predicted=guess) for name, guess in results.items()}
-    return {name: error / errors["alone"] for name, error in errors.items()}
-
-
-def from_estimates(records: Path | pd.DataFrame, model: Path | None = None) -> tuple[int, float]:
-    """Coverage of true ET0 at unseen places, by maps that were made from temperatures alone."""
-    stations = load_stations(records, ReadOptions())
-    truth, estimates = (
-        station_values(stations, settings).table
-        for settings in (
-            SourceSettings(method="given"),
-            SourceSettings(method="boosted", model=model),
-        )
-    )
-    values = network_of(truth)[0].observations.values
-    return len(values), held_out("idw", estimates, values)[1]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument(
-        "--train",
-        type=Path,
-        metavar="MODEL",
-        help="also score six countries with a model trained without them, kept in this file",
-    )
+    parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
     arguments = parser.parse_args()
-    networks = national_networks(arguments.data)
-    ratios, coverage, sizes = {}, {}, {}
-    print("| Network | Stations | `idw`, mm/day | `idw-elevation` | `kriging` | `auto` |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for country, table in networks.items():
-        errors, coverage[country] = np.transpose([held_out(name, table) for name in NAMES])
-        ratios[country], sizes[country] = [errors[0], *(errors[1:] / errors[0])], len(table) // 12
-        print(f"| {country} | {sizes[country]} |", *(f"{x:.2f} |" for x in ratios[country]))
-    print("| **Mean** | |", *(f"**{x:.2f}** |" for x in np.mean(list(ratios.values()), axis=0)))
-
-    pooled = np.average(list(coverage.values()), axis=0, weights=list(sizes.values()))
-    print(
-        f"\nCoverage at {sum(sizes.values())} stations:",
-        dict(zip(NAMES, pooled.round(3).tolist(), strict=True)),
-    )
-    print(
-        "By network:",
-        np.min(list(coverage.values()), axis=0),
-        "to",
-        np.max(list(coverage.values()), axis=0),
-    )
-    print(
-        "From estimates, Spain's irrigation network:",
-        from_estimates(arguments.data / "daily" / "spain_network.csv.gz"),
-    )
-    if arguments.train:
-        world = pd.read_csv(arguments.data / "monthly" / "world.csv.gz")
-        abroad = ("Iran", "Turkey", "Japan", "Argentina", "Germany", "Rep. Korea")
-        if not arguments.train.exists():
-            etmap.train_model(world[~world["country"].isin(abroad)], arguments.train)
-        for country in abroad:
-            observed = networks[country].query("quality == 'observed'")
-            if len(observed) >= 12 * FOLDS:
-                print(f"From estimates, {country}:", from_estimates(observed, arguments.train))
-
-    dense = [with_background(table) for table in networks.values() if len(table) >= 12 * 50]
-    print(
-        f"\nWith a background, {len(dense)} networks:",
-        pd.DataFrame(dense).mean().round(2).to_dict(),
-    )
+    with TemporaryDirectory() as scratch:
+        show(measure(arguments.data, arguments.cru_fit or Path(scratch, "cru.zip")))
 
 
 if __name__ == "__main__":

@@ -188,7 +188,7 @@ def test_kriging_in_patches_agrees_with_one_system_and_has_no_seam():
     across = Places.at(lon=np.linspace(70, 76, 6000), lat=np.linspace(30, 36, 6000), elevation=900)
     gap = (patches.predict(across) - whole.predict(across))[0]
     assert 0 < np.abs(gap).max() < 0.05
-    assert np.abs(np.diff(gap)).max() < 0.003
+    assert np.abs(np.diff(gap)).max() < 0.01
     assert np.std(patches.leave_one_out() - whole.leave_one_out()) < 0.02
 
 

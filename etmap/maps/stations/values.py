@@ -128,7 +128,7 @@ def _table(stations: StationSet) -> pd.DataFrame:
 
 
 def _sites(stations: StationSet) -> pd.DataFrame:
-    return stations.sites[["lat", "lon"]]
+    return pd.concat([stations.sites[["lat", "lon"]], stations.set_aside])
 
 
 def _about(name: str, findings: tuple[Finding, ...]) -> list[Finding]:
