@@ -4,7 +4,6 @@ import errno
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,6 @@ import numpy as np
 from etmap import __version__
 from etmap.arrays import Array
 from etmap.companions import open_netcdf
-from etmap.errors import SettingsError
 from etmap.export.geotiff import NODATA
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
@@ -47,12 +45,6 @@ class _Variable:
             "grid_mapping": "crs",
         }
         return {key: text for key, text in attributes.items() if text}
-
-
-def require_netcdf() -> None:
-    """Stop before any work if the optional packages are missing."""
-    if not (find_spec("xarray") and find_spec("netCDF4")):
-        raise SettingsError("NetCDF and xarray output need: pip install xarray netCDF4")
 
 
 def to_dataset(arrays: Mapping[Layer, Array], job: MapJob) -> "xr.Dataset":

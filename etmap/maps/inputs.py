@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+import pandas as pd
+
 from etmap.arrays import Array
 from etmap.errors import Finding, InputError
 from etmap.estimate.notes import warming_note, wind_note
@@ -29,6 +31,7 @@ class Background:
     period: str
     findings: tuple[Finding, ...] = ()
     series: "Background | None" = None  # year by year, if the settings want that too
+    files: pd.DataFrame | None = None  # how each variable of the grids was read
 
     @classmethod
     def world(cls, settings: SourceSettings) -> "Background":

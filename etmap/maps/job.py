@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from etmap import __version__
 from etmap.errors import Finding, InputError, most_serious_first
 from etmap.maps import derived
 from etmap.maps.area import Area
+from etmap.maps.grids.bias import grid_bias
 from etmap.maps.inputs import Inputs
 from etmap.maps.layers import Layer, Sheet, total_layer
 from etmap.maps.place_name import place_name
@@ -46,6 +48,8 @@ class MapJob:
     rain: Source | None = None  # if it is mapped too
     gauges: StationReview | None = None  # the stations of that rain
     trend_years: tuple[Span, ...] = ()  # if variability is mapped
+    grid_files: pd.DataFrame | None = None  # how each variable of any climate grids was read
+    grid_bias: pd.DataFrame | None = None  # at the stations, if grids are their background
 
     @classmethod
     def plan(
@@ -59,6 +63,10 @@ class MapJob:
         reviews = [each for each in (review, gauges) if each]
         findings = StationReview.concerning(reviews, [*inputs.findings, *findings], inputs)
         findings += review.findings if review else []
+        bias = None
+        if inputs.grids and review and isinstance(et0, StationSource):
+            bias, found = grid_bias(et0, review)
+            findings += found
 
         depths = settings.monthly_unit == "mm/month"
         sheets = [Sheet.of(et0, span, depths=depths) for span in et0.timeline.spans]
@@ -90,6 +98,8 @@ class MapJob:
             findings=most_serious_first(findings),
             stations=review,
             notes=notes,
+            grid_files=inputs.background.files,
+            grid_bias=bias,
             rain=rain,
             gauges=gauges,
             trend_years=tuple(trend_years),

@@ -24,7 +24,10 @@ class Source(ABC):
     uses_elevation: bool = True
 
     def values(self, places: Places, span: Span) -> Array:
-        """A float32 row for each step. Other layers of these places share it: do not change it."""
+        """A float32 row for each step. Other layers of these places share it: do not change it.
+
+        The background of stations must answer for any span, if only with its mean year.
+        """
         return places.remembered(self, span, lambda: self._values(places, span))
 
     @abstractmethod

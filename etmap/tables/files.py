@@ -21,7 +21,8 @@ WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
 FAO_FILES = frozenset({".pen", ".pem", ".pmm", ".cli", ".crm"})
 _TEXTS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".wth", ".met", ".dly", ".tnx", ".eto", ".plu"}
-_LOOKED_FOR = WORKBOOKS | LAYERS | FAO_FILES | _TEXTS | {".zip"}
+TABLES = WORKBOOKS | FAO_FILES | _TEXTS
+_LOOKED_FOR = TABLES | LAYERS | {".zip"}
 _Part = TypeVar("_Part")
 _Read = TypeVar("_Read")
 

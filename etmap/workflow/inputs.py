@@ -4,16 +4,21 @@ import re
 
 import pandas as pd
 
+from etmap.climate.grids.read import open_grids
+from etmap.climate.grids.sources import split_sources
 from etmap.errors import Finding, SettingsError, some_of
+from etmap.maps.area import Area
+from etmap.maps.grids.inputs import grid_background, on_own_cells
 from etmap.maps.inputs import Inputs
 from etmap.maps.stations.values import StationValues, station_values
 from etmap.messages import option
 from etmap.records.site_lists import read_places
 from etmap.records.stationset import StationSet
 from etmap.settings.base import InMemory
-from etmap.settings.mapping import SourceSettings
+from etmap.settings.mapping import MapSettings, SourceSettings
 from etmap.settings.reading import TableOptions
 from etmap.spatial.elevation import SUSPECT_GAP_M, Dem, open_dem
+from etmap.spatial.interpolate.choice import GUIDED
 from etmap.spatial.region import Bounds
 from etmap.workflow.stations import load_stations
 
@@ -25,7 +30,8 @@ _COORDINATES = re.compile(
 
 def read_records(settings: SourceSettings, *, need_position: bool = True) -> StationSet | None:
     """The station records among the sources, rain gauges too, if there are any."""
-    sources = [x for x in settings.stations if not (isinstance(x, str) and x.lower() == "world")]
+    tables, _ = split_sources(settings.stations)
+    sources = [x for x in tables if not (isinstance(x, str) and x.lower() == "world")]
     if not sources:
         return None
     return load_stations(sources, settings, need_position=need_position, gauges=True)
@@ -39,7 +45,25 @@ def read_values(settings: SourceSettings, *, need_position: bool = True) -> Stat
 
 def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: Bounds) -> Inputs:
     """The sources for places within some bounds."""
-    return Inputs(settings, open_dem(settings.dem), values)
+    dem, (_, sources) = open_dem(settings.dem), split_sources(settings.stations)
+    if not sources:
+        return Inputs(settings, dem, values)
+    guide = bool(values and len(values.table))
+    if guide and settings.interpolator not in GUIDED:
+        raise SettingsError(
+            f"{option('interpolator', settings.interpolator)} uses the stations alone. Drop it, "
+            "so that the climate grids guide the map, or leave the grids out."
+        )
+    grids = open_grids(sources, settings, bounds=bounds, with_stations=values is not None)
+    return Inputs(settings, dem, values, grid_background(grids, settings, dem, guide=guide))
+
+
+def open_area(
+    settings: MapSettings, values: StationValues | None, area: Area
+) -> tuple[Area, Inputs]:
+    """The sources for an area, and the area on the cells of any grids that are mapped."""
+    inputs = open_inputs(settings, values, area.region.bounds)
+    return on_own_cells(area, inputs.et0, settings), inputs
 
 
 def places_at(

@@ -3,14 +3,13 @@
 from etmap.errors import announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.map_folder import write_map_folder
-from etmap.export.netcdf import require_netcdf
 from etmap.maps.area import Area, region_of
 from etmap.maps.job import MapJob
 from etmap.maps.strips import available_cores
 from etmap.messages import Progress, silent
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import MapSettings
-from etmap.workflow.inputs import open_inputs, read_values
+from etmap.workflow.inputs import open_area, read_values
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.provenance import provenance_of
 
@@ -18,16 +17,14 @@ from etmap.workflow.provenance import provenance_of
 @with_keywords(MapSettings, "stations", "region", "output")
 def make_maps(settings: MapSettings, *, progress: Progress = silent) -> MapResult:
     """Map ET0 over a region, and write a map folder if there is an `output`."""
-    if settings.netcdf:
-        require_netcdf()
     if settings.output:
         refuse_existing(settings.output, [RUN_RECORD], overwrite=settings.overwrite)
     progress("Reading", 0, 3)
     area = Area.of(settings, region_of(settings))
     progress("Estimating ET0 at the stations", 1, 3)
-    inputs = open_inputs(settings, read_values(settings), area.region.bounds)
+    values = read_values(settings)
     progress("Fitting the surface", 2, 3)
-    job = MapJob.plan(settings, area, inputs)
+    job = MapJob.plan(settings, *open_area(settings, values, area))
     announce(job.findings)
     if not (folder := settings.output):
         return MapResult(job)

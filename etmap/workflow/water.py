@@ -45,7 +45,7 @@ from etmap.settings.water import WaterSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Mask, Places
 from etmap.spatial.region import Region
-from etmap.workflow.inputs import open_inputs, places_at, read_values
+from etmap.workflow.inputs import open_area, open_inputs, places_at, read_values
 from etmap.workflow.interpolate import findings_at, within_reach
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.provenance import provenance_of
@@ -220,8 +220,7 @@ def _over_region(
     destination: Destination | None,
 ) -> WaterResult:
     """One set of seasons for the whole region, so that its maps have no seams."""
-    inputs = open_inputs(settings, values, region.bounds)
-    area = Area.of(settings, region)
+    area, inputs = open_area(settings, values, Area.of(settings, region))
     sample = area.sample(inputs.dem, _SAMPLE_SIDE)
     year = DesignYear.of(inputs, settings, sample)
     climate = year.on_cells(sample)

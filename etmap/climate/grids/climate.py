@@ -9,7 +9,7 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.climate.grids.dates import Dates, GridStep
-from etmap.climate.grids.lattice import FILL_CELLS, Block, Lattice, Sampler, spread
+from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
 from etmap.climate.grids.series import GridSeries
 from etmap.errors import Finding, some_of
 from etmap.physics import air
@@ -36,7 +36,7 @@ class ClimateGrids:
     findings: tuple[Finding, ...]
 
     @property
-    def lattice(self) -> Lattice:
+    def lattice(self) -> GridLattice:
         """The cells on which ET0 is worked out."""
         return self.series["tmax"].lattice
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.climate.grids.dates import Dates
-from etmap.climate.grids.lattice import Block, Lattice
+from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.errors import InputError
 from etmap.spatial.places import Indices
 
@@ -27,7 +27,7 @@ class Cube:
     variable: str | None  # None if it is nothing that etmap uses
     unit: str
     about: str  # its descriptions and its file's name, in lower case
-    lattice: Lattice
+    lattice: GridLattice
     dates: Dates  # one 0 if it has no time
     reader: Reader
     hours: Array | None = None  # since 1970 in UTC, where the file has a clock

@@ -12,7 +12,7 @@ from rasterio.windows import Window
 from etmap.arrays import Array
 from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Chooser, Cube
-from etmap.climate.grids.lattice import Lattice
+from etmap.climate.grids.lattice import GridLattice
 from etmap.climate.grids.publishers import identify, variable_named
 from etmap.climate.grids.sources import GridFile, variable_in
 from etmap.errors import InputError
@@ -70,7 +70,7 @@ def _variable(file: GridFile, label: str, choose: Chooser) -> str | None:
     return named and identify(named, descriptions=[label], file_name=file.name.stem)
 
 
-def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> Lattice:
+def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> GridLattice:
     width, skew, left, tilt, height, top = raster.transform[:6]
     x = left + (np.arange(raster.width) + 0.5) * width
     y = top + (np.arange(raster.height) + 0.5) * height
@@ -79,7 +79,7 @@ def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> Lattice:
         raise InputError(
             f"{file}: has no CRS, or is not north up. Mend it in QGIS (Raster > Projections)."
         )
-    return Lattice.of(_crs_of(raster.crs.to_wkt()) if raster.crs else WGS84, x=x, y=y)
+    return GridLattice.of(_crs_of(raster.crs.to_wkt()) if raster.crs else WGS84, x=x, y=y)
 
 
 def _dates(file: GridFile, labels: list[str]) -> dates.Dates:

@@ -32,7 +32,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Lattice:
+class GridLattice:
     """Cell centres from west to east and from south to north, and their order in the file."""
 
     crs: CRS
@@ -42,7 +42,7 @@ class Lattice:
     file_rows: Indices
 
     @staticmethod
-    def of(crs: CRS, *, x: Array, y: Array) -> "Lattice":
+    def of(crs: CRS, *, x: Array, y: Array) -> "GridLattice":
         """From a file's coordinates. Thousands of daily files share one."""
         return _shared_lattice(crs, np.asarray(x, float).tobytes(), np.asarray(y, float).tobytes())
 
@@ -81,7 +81,7 @@ class Lattice:
         size = f"{min(self.spacing):.4g}°" if self.crs.is_geographic else f"{self.cell_km:.3g} km"
         return f"{len(self.x):,} × {len(self.y):,} cells of {size}"
 
-    def same_as(self, other: "Lattice") -> bool:
+    def same_as(self, other: "GridLattice") -> bool:
         """Whether both have the same cells."""
         slack = SAME_PLACE * min(self.spacing)
         return self is other or all(
@@ -161,7 +161,7 @@ class Lattice:
 
 
 @lru_cache(maxsize=32)
-def _shared_lattice(crs: CRS, x_bytes: bytes, y_bytes: bytes) -> Lattice:
+def _shared_lattice(crs: CRS, x_bytes: bytes, y_bytes: bytes) -> GridLattice:
     x, y = np.frombuffer(x_bytes), np.frombuffer(y_bytes)
     if crs.is_geographic and not crs.is_derived:
         crs = WGS84  # datums differ by far less than a climate cell
@@ -173,7 +173,7 @@ def _shared_lattice(crs: CRS, x_bytes: bytes, y_bytes: bytes) -> Lattice:
             x = np.where(x > ordered[gaps.argmax()], x - 360, x)
         x = np.where(x > x.min() + 360 - np.median(gaps) / 2, x.min(), x)  # a repeated column
     (x, columns), (y, rows) = (np.unique(axis, return_index=True) for axis in (x, y))
-    return Lattice(crs, x, y, columns, rows)
+    return GridLattice(crs, x, y, columns, rows)
 
 
 def _along(axis: Array, coordinates: Array, spacing: float) -> Array:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ from pyproj.exceptions import CRSError
 from etmap.arrays import Array, mean_known
 from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Chooser, Cube
-from etmap.climate.grids.lattice import Lattice
+from etmap.climate.grids.lattice import GridLattice
 from etmap.climate.grids.publishers import identify
 from etmap.climate.grids.sources import GridFile, variable_in
+from etmap.companions import open_netcdf
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
 from etmap.spatial.places import Indices
@@ -38,6 +40,7 @@ _DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "description")
 # What GDAL, R and xarray call an array that has no name.
 _UNNAMED = ("Band1", "layer", "variable", "__xarray_dataarray_variable__")
 _CALENDARS = {"noleap": "365_day", "365_day": "365_day", "360_day": "360_day"}
+_ONE_AT_A_TIME = Lock()  # the NetCDF library is not safe in threads
 _REGULAR_GRIDS = "ERA5, AgERA5, E-OBS and CMIP's `gr` files are"
 
 
@@ -63,11 +66,12 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Chooser) -> list[Cu
 
 @contextmanager
 def _opened(file: GridFile) -> Iterator[xr.Dataset]:
-    with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
-        dataset = xr.open_dataset(
-            file.readable, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
-        )
-    with dataset:
+    with _ONE_AT_A_TIME, open_netcdf(Path(file.readable)) as netcdf:
+        store = xr.backends.NetCDF4DataStore(netcdf)
+        with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
+            dataset = xr.open_dataset(
+                store, decode_times=False, decode_timedelta=False, cache=False
+            )
         yield dataset
 
 
@@ -147,7 +151,9 @@ def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
     return x, y, time or next(lone, None)
 
 
-def _lattice(dataset: xr.Dataset, array: xr.DataArray, *, x: str, y: str, label: str) -> Lattice:
+def _lattice(
+    dataset: xr.Dataset, array: xr.DataArray, *, x: str, y: str, label: str
+) -> GridLattice:
     across, down = (array[axis].to_numpy().astype(float) for axis in (x, y))
     if across.size * down.size < 2 or not np.isfinite(np.r_[across, down]).all():
         raise InputError(
@@ -171,7 +177,7 @@ def _lattice(dataset: xr.Dataset, array: xr.DataArray, *, x: str, y: str, label:
             )
         crs = WGS84
     scale = 1000 if crs.is_projected and unit.startswith(("km", "kilomet")) else 1
-    return Lattice.of(crs, x=across * scale, y=down * scale)
+    return GridLattice.of(crs, x=across * scale, y=down * scale)
 
 
 @lru_cache(maxsize=8)

@@ -10,7 +10,7 @@ from etmap.arrays import Array, mean_known
 from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.dates import Dates, GridStep
-from etmap.climate.grids.lattice import Block, Lattice
+from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.climate.grids.publishers import KINDS
 from etmap.errors import InputError
 from etmap.physics import radiation
@@ -56,7 +56,7 @@ class GridSeries:
         return str(self.cubes[0])
 
     @property
-    def lattice(self) -> Lattice:
+    def lattice(self) -> GridLattice:
         """Its cells."""
         return self.cubes[0].lattice
 

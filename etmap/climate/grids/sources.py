@@ -19,12 +19,13 @@ from typing import Any
 
 from etmap.climate.grids.publishers import VARIABLES, variable_named
 from etmap.errors import InputError
+from etmap.tables.files import TABLES
 
 NETCDF = frozenset({".nc", ".nc4", ".cdf", ".netcdf"})
 GRIB = frozenset({".grib", ".grb", ".grib2", ".grb2"})
 RASTERS = frozenset({".tif", ".tiff", ".bil"})
-# Text files, layers and zips also come with grids, as their notes and boundaries.
-_STATION_TABLES = frozenset({".csv", ".tsv", ".xlsx", ".xls", ".ods", ".pen", ".pem"})
+# Texts that come with grids, and hold no records.
+_NOTES = re.compile(r"(?i)read.?me|licen[cs]e|citation|metadata|paths|urls|wget|\.(info|stn)$")
 MAX_FILES = 200_000
 
 
@@ -95,7 +96,7 @@ def split_sources(sources: Iterable[Any]) -> tuple[list[Any], list[Any]]:
             continue
         files = list(_files_in(source)) if isinstance(source, str | os.PathLike) else []
         rasters = [file for file in files if file.suffix in NETCDF | GRIB | RASTERS]
-        has_tables = any(file.suffix in _STATION_TABLES for file in files)
+        has_tables = any(f.suffix in TABLES and not _NOTES.search(f.name.stem) for f in files)
         # Beside station files, a raster is more often a DEM or a picture than the weather.
         is_grid = any(map(_may_be_weather, rasters)) or (
             bool(rasters) and len(rasters) == len(files)

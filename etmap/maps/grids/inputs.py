@@ -1,93 +1,80 @@
-"""From a command's grid sources to what maps, places and crops draw on."""
+"""From climate grids to what maps, places and crops draw on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from pyproj import CRS
 
+from etmap.arrays import Array
 from etmap.climate.grids import dates
 from etmap.climate.grids.climate import ClimateGrids
-from etmap.climate.grids.lattice import Lattice
-from etmap.climate.grids.read import open_grids
+from etmap.climate.grids.lattice import GridLattice
 from etmap.errors import Finding, InputError
 from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.notes import warming_note, wind_note
-from etmap.estimate.weather import INPUT_FIELDS, Weather
+from etmap.estimate.weather import INPUT_FIELDS, first_known
+from etmap.maps.area import Area
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import GridRecords
-from etmap.maps.grids.source import GridEt0, GridRain
+from etmap.maps.grids.source import GridEt0, GridGuide, GridRain
 from etmap.maps.grids.tiles import Tiles
-from etmap.maps.timeline import Timeline
+from etmap.maps.inputs import Background
+from etmap.maps.source import Source
+from etmap.maps.world import weather_of_world
 from etmap.messages import option
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import AreaSettings, Resolution, SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
 from etmap.spatial.places import Places
-from etmap.spatial.region import Bounds, Region
 from etmap.spatial.sphere import KM_PER_DEGREE
 
 _INPUT_WORDS = {"ea": "humidity", "u2": "wind", "rs": "radiation"}
 
 
-@dataclass(frozen=True, eq=False)
-class GridInputs:
-    """The sources that some climate grids give, and what was found on the way."""
+def grid_background(
+    grids: ClimateGrids, settings: SourceSettings, dem: Dem, *, guide: bool
+) -> Background:
+    """What climate grids give. If they only `guide` stations, any of their years will do."""
+    own_cells = not guide and _maps_own_cells(grids.lattice, settings)
 
-    grids: ClimateGrids
-    et0: GridEt0
-    rain: GridRain | None
-    period: str
-    findings: tuple[Finding, ...]
+    def background(settings: SourceSettings) -> Background:
+        used, findings = for_method(grids, settings, guide=guide)
+        records = GridRecords(used.dates, used.step, used.calendar)
+        records, timeline, notes = (records.as_guide if guide else records.mapped)(settings)
+        rain, rain_notes = _rain(used, settings, guide=guide, own_cells=own_cells)
+        cells = GridCells(used, records, dem, own_cells=own_cells)
+        et0 = (GridGuide if guide else GridEt0)(cells, settings, timeline, rain)
+        return Background(
+            et0=et0,
+            rain=rain,
+            weather=partial(_weather, et0, weather_of_world(settings)),
+            period="{}-{}".format(*used.period) if used.period else records.label(timeline),
+            findings=(*used.findings, *notes, *findings, *rain_notes),
+            files=used.table(),
+        )
 
-    @classmethod
-    def of(
-        cls, grids: ClimateGrids, settings: SourceSettings, dem: Dem, *, guide: bool = False
-    ) -> "GridInputs":
-        """Grids that `guide` stations need not have the times that are mapped."""
-        grids, findings = for_method(grids, settings, guide=guide)
-        records = GridRecords(grids.dates, grids.step, grids.calendar)
-        if guide:
-            records, timeline, notes = records.as_guide(settings)
-        else:
-            records, timeline, notes = records.mapped(settings)
-        own_cells = not guide and _maps_own_cells(grids.lattice, settings)
-        rain, rain_notes = _rain(grids, settings, timeline, own_cells=own_cells)
-        et0 = GridEt0(GridCells(grids, records, dem, own_cells=own_cells), settings, timeline, rain)
-        period = "{}-{}".format(*grids.period) if grids.period else records.label(timeline)
-        findings = [*grids.findings, *notes, *findings, *rain_notes]
-        return cls(grids, et0, None if rain_notes else rain, period, tuple(findings))
-
-    def weather(self, places: Places) -> Weather:
-        """The mean year's, by month and place."""
-        return self.et0.weather(places)
-
-    def own_grid(self, region: Region, settings: AreaSettings) -> Grid | None:
-        """The map's cells: those of the grids, unless the settings ask for others."""
-        crs, cell, origin = self.grids.lattice.own_cells()
-        if self.et0.tiles.own_cells:
-            size = Resolution(cell * _metres(crs), metric=crs.is_projected)
-            return Grid.covering(region, size, crs, origin=origin)
-        if settings.resolution or not settings.crs:
-            return None
-        crs, km = CRS.from_user_input(settings.crs), self.grids.lattice.cell_km
-        size = Resolution(km * 1000 if crs.is_projected else km / KM_PER_DEGREE, crs.is_projected)
-        return Grid.covering(region, size, crs)
+    yearly = settings.year_by_year if guide or grids.step != "normal" else None
+    return replace(background(settings), series=yearly and background(yearly))
 
 
-def grid_inputs(
-    sources: Sequence[Any],
-    settings: SourceSettings,
-    bounds: Bounds | None,
-    dem: Dem,
-    *,
-    with_stations: bool = False,
-) -> GridInputs:
-    """Open files, folders, zips and Datasets of climate grids, for a box of degrees."""
-    grids = open_grids(sources, settings, bounds=bounds, with_stations=with_stations)
-    return GridInputs.of(grids, settings, dem, guide=with_stations)
+def on_own_cells(area: Area, source: Source, settings: AreaSettings) -> Area:
+    """An area with the cells of the grids that are mapped, unless the settings ask for others."""
+    if not isinstance(source, GridEt0):
+        return area
+    lattice = source.tiles.lattice
+    if source.tiles.own_cells:
+        crs, cell, origin = lattice.own_cells()
+        size = Resolution(cell * _metres(crs), metric=crs.is_projected)
+        return replace(area, grid=Grid.covering(area.region, size, crs, origin=origin))
+    if settings.resolution:
+        return area
+    crs = area.grid.crs  # another CRS was asked for, so only the cells' size can be kept
+    side = lattice.cell_km * (1000 if crs.is_projected else 1 / KM_PER_DEGREE)
+    size = Resolution(float(f"{side:.2g}"), metric=crs.is_projected)
+    return replace(area, grid=Grid.covering(area.region, size, crs))
 
 
 def for_method(
@@ -104,7 +91,7 @@ def for_method(
     if method == "given" or (method == "penman-monteith" and estimated):
         needs = "stations with an et0 column" if method == "given" else f"grids of {words}"
         raise InputError(f"{option('method', method)} needs {needs}. Drop it, or add those.")
-    findings = [warming_note(settings.warming)] if settings.warming else []
+    findings = [warming_note(settings.warming)] if settings.warming and not guide else []
     if method in ("auto", "boosted") and lacking and not guide:
         load_model(settings.model)  # a bad file should stop the job before any cell is read
         if method == "auto" and estimated:
@@ -115,25 +102,32 @@ def for_method(
 
 
 def _rain(
-    grids: ClimateGrids, settings: SourceSettings, timeline: Timeline, *, own_cells: bool
+    grids: ClimateGrids, settings: SourceSettings, *, guide: bool, own_cells: bool
 ) -> tuple[GridRain | None, list[Finding]]:
-    """Rain, with a finding if it can only help the model and cannot be mapped."""
     if (series := grids.series.get("rain")) is None:
         return None, []
     records = GridRecords(series.dates, series.step, series.calendar)
-    if series.step != "normal" and grids.step != "normal":  # the same years as the temperatures
+    if "normal" not in (series.step, grids.step):  # the same years as the temperatures
         years = np.isin(dates.year_of(series.dates), dates.year_of(grids.dates))
-        records = replace(records, dates=series.dates[years])
-    if timeline.step == "month":
-        records = records.within(settings.span)
+        records = replace(records, dates=series.dates[years] if years.any() else series.dates)
+    try:
+        records, timeline, _ = (records.as_guide if guide else records.mapped)(settings)
+    except InputError as error:
+        return None, [Finding("no-rain-map", f"The grids' rain is not used. {error}")]
     own_cells &= series.lattice.same_as(grids.lattice)
     tiles = Tiles(series.lattice, grids.bounds, own_cells=own_cells)
-    message = f"Rain is not mapped, as its grids ({series.span()}) lack some of the map's time."
-    findings = [] if all(map(records.covers, timeline.spans)) else [Finding("grid-dates", message)]
-    return GridRain(series, records, timeline, tiles), findings
+    return GridRain(series, records, timeline, tiles), []
 
 
-def _maps_own_cells(lattice: Lattice, settings: SourceSettings) -> bool:
+def _weather(
+    source: GridEt0, world: Callable[[Places], Mapping[str, Array]], places: Places
+) -> dict[str, Array]:
+    """The mean year's. Crops need it a little beyond the grids too, where the world's serves."""
+    own = source.weather(places)
+    return {name: first_known(getattr(own, name), usual) for name, usual in world(places).items()}
+
+
+def _maps_own_cells(lattice: GridLattice, settings: SourceSettings) -> bool:
     """Whether the settings make a map, and leave its cells to the grids or name the same."""
     if not isinstance(settings, AreaSettings) or settings.region is None:
         return False

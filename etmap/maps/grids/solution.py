@@ -83,7 +83,7 @@ class Solution:
         return np.asarray(et0, np.float32)
 
     def half_widths(self, step: str) -> Array:
-        """Of the 90 % interval that estimating the lacking inputs adds; 0 where none lacks."""
+        """Of the 90 % interval that estimating the lacking inputs adds; NaN if none lacks."""
         half_width = intervals.formula_half_width(self.et0, daily=np.array(step == "daily"))
         if self._uses_model:
             year = self.modelled()
@@ -94,7 +94,7 @@ class Solution:
                 noise = np.linalg.norm(noise * ~self.measured.measured(), axis=-1)
                 doubt = np.hypot(doubt, noise / (year.weather.penman_monteith()[self.months] + 1))
             half_width = first_known(doubt * (self.et0 + 1), half_width)
-        return np.where(self.lacking, half_width, 0 * self.et0).astype(np.float32)
+        return np.where(self.lacking, half_width, np.nan).astype(np.float32)
 
     @property
     def _uses_model(self) -> bool:

@@ -15,7 +15,8 @@ from etmap.climate.grids import dates
 from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import GridSeries
-from etmap.estimate.weather import INPUT_FIELDS, Weather
+from etmap.estimate.weather import INPUT_FIELDS, Weather, first_known
+from etmap.estimate.world import world_half_width
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import TWELVE_NORMALS, GridRecords, Steps
 from etmap.maps.grids.model_year import model_year
@@ -93,7 +94,8 @@ class GridEt0(GridSource):
 
     def annual_half_width(self, places: Places) -> Array:
         """Of the mean year, since the weather of single months mostly evens out."""
-        half_widths = self.half_widths(places, MEAN_YEAR)
+        known = 0 * self.values(places, MEAN_YEAR)
+        half_widths = first_known(self.half_widths(places, MEAN_YEAR), known)
         return np.asarray(ANNUAL_SHARE * MEAN_YEAR.days @ half_widths)
 
     @property
@@ -169,6 +171,14 @@ class GridEt0(GridSource):
         if means := self.records.means(steps, block, read):
             means["rest"] -= et0(means, np.array(steps.dates))
         return cells.at_sea_level(means, block)
+
+
+class GridGuide(GridEt0):
+    """The background of stations. Far from them, grids are taken to be as sure as the world's."""
+
+    def half_widths(self, places: Places, span: Span) -> Array:
+        half_widths = world_half_width(self.values(places, span), elevation=places.elevation)
+        return half_widths.astype(np.float32)
 
 
 def _by_cell(fields: Fields) -> Fields:

@@ -7,23 +7,25 @@ from threading import RLock
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.climate.grids.lattice import FILL_CELLS, Block, Lattice, Sampler, spread
+from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
 from etmap.spatial.places import Indices, Places
 from etmap.spatial.region import Bounds
 
 Fields = dict[str, Array]
 
 _TILE = 256  # cells along each side
+_SURROUNDINGS = 0.2  # degrees; crops sample the weather a little beyond the region
 _BYTES_KEPT = 250_000_000
 
 
 class Tiles:
     """Remembers the tiles that were used last, since a map's strips come back to them."""
 
-    def __init__(self, lattice: Lattice, bounds: Bounds | None, *, own_cells: bool) -> None:
+    def __init__(self, lattice: GridLattice, bounds: Bounds | None, *, own_cells: bool) -> None:
         self.lattice = lattice
         self.own_cells = own_cells  # whether the map's cells are the lattice's
-        self._region = lattice.covering(bounds, margin=1) if bounds else None
+        padded = bounds and _padded(bounds)
+        self._region = lattice.covering(padded, margin=1) if padded else None
         self._kept: OrderedDict[Hashable, Fields] = OrderedDict()
         self._lock = RLock()
 
@@ -94,6 +96,11 @@ class Tiles:
                 sides = _ends(region.rows, down[first]), _ends(region.columns, across[first])
             block = lattice.around(*sides, FILL_CELLS)
             yield chosen, block, Sampler(block, rows=rows[chosen], columns=columns[chosen])
+
+
+def _padded(bounds: Bounds) -> Bounds:
+    (west, south, east, north), by = bounds, _SURROUNDINGS
+    return west - by, max(south - by, -90), east + by, min(north + by, 90)
 
 
 def _ends(cells: range, offset: float) -> Array:

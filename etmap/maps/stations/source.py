@@ -58,11 +58,14 @@ class StationSource(Source):
         known = self.network.observations
         self._scales: Array = np.ones_like(known.values)
         if self.background:
-            guide = np.hstack([self._guide(known.places, x).T for x in self.timeline.spans])
+            spans = self.timeline.spans
+            guide = np.hstack([self.background.values(known.places, x).T for x in spans])
             self._scales = self._ratio.scale(guide)
             known = Observations(known.places, self._ratio.of(known.values, guide))
             if not np.isfinite(known.values).any():
-                raise InputError(f"No station lies within {self.background.meaning}.")
+                raise InputError(
+                    f"No station has a place and a month in common with {self.background.meaning}."
+                )
         self._known, self._anomalies = known, None
         steps = self.timeline.steps
         if steps[0].start and len(steps) > 1 and settings.interpolator != "idw":
@@ -102,7 +105,7 @@ class StationSource(Source):
             normals = places.remembered(self._anomalies, None, lambda: self._mean.predict(places))
             values = self._ratio.applied(values, normals[self._groups[columns]])
         if self.background:
-            values = self._ratio.applied(values, self._guide(places, span))
+            values = self._ratio.applied(values, self.background.values(places, span))
         if limit := self.settings.max_distance:
             values[self.distances_km(places, self._known.layers(columns)) > limit] = np.nan
         return values
@@ -117,7 +120,7 @@ class StationSource(Source):
         half_widths = error.predict(places)
         if not self.background:
             return half_widths
-        half_widths *= self._ratio.scale(self._guide(places, span))
+        half_widths *= self._ratio.scale(self.background.values(places, span))
         alone = self.background.half_widths(places, MEAN_YEAR)[span.months]
         return _blended(half_widths, alone, self.distances_km(places, known))
 
@@ -175,13 +178,6 @@ class StationSource(Source):
         if len(self.timeline.spans) == 1:
             return self._mean
         return self.interpolator.surface(self._known.layers(columns))
-
-    def _guide(self, places: Places, span: Span) -> Array:
-        """The background at those very steps if it has them, and otherwise in its mean year."""
-        assert self.background
-        if span in self.background.timeline.spans:
-            return self.background.values(places, span)
-        return self.background.values(places, MEAN_YEAR)[span.months]
 
     def _over_years(self, values: Array) -> Array:
         keys = np.array([step.key for step in self.timeline.steps])

@@ -21,7 +21,7 @@ from etmap.settings.mapping import MapSettings, TimeSettings
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.region import Region
 from etmap.workflow.batch.jobs import Job
-from etmap.workflow.inputs import open_inputs, read_records
+from etmap.workflow.inputs import open_area, read_records
 
 # A task uses all the cores that it is given, and Matplotlib is not safe across threads.
 _ONE_AT_A_TIME = Lock()
@@ -60,9 +60,7 @@ def map_job(
 
 
 def _plan(settings: MapSettings, values: StationValues | None, region: Region) -> MapJob:
-    return MapJob.plan(
-        settings, Area.of(settings, region), open_inputs(settings, values, region.bounds)
-    )
+    return MapJob.plan(settings, *open_area(settings, values, Area.of(settings, region)))
 
 
 class _Shared:

@@ -7,10 +7,11 @@ import xarray as xr
 
 import etmap
 from etmap.climate.grids import series
+from etmap.climate.grids.read import open_grids
 from etmap.errors import InputError
 from etmap.estimate.monthly import estimate_monthly
 from etmap.maps.grids import model_year, tiles
-from etmap.maps.grids.inputs import grid_inputs
+from etmap.maps.grids.inputs import grid_background
 from etmap.maps.timeline import MEAN_YEAR, Span
 from etmap.physics.calendar import days_in_month
 from etmap.settings.mapping import MapSettings
@@ -56,7 +57,8 @@ def as_stations(truth, dataset):
 
 def inputs_of(truth, dataset, *, with_stations=False, **options):
     settings = MapSettings.checked({"stations": [dataset], "region": truth.box, **options})
-    return grid_inputs([dataset], settings, truth.box, open_dem(None), with_stations=with_stations)
+    grids = open_grids([dataset], settings, bounds=truth.box)
+    return grid_background(grids, settings, open_dem(None), guide=with_stations)
 
 
 def everything(source, places):
@@ -142,7 +144,7 @@ def test_temperatures_are_carried_to_a_places_height(six):
         elevation=six.elevation[0, 1] + np.array([0, 1000]),
     )
     np.testing.assert_allclose(
-        inputs.weather(places).tmax, six.tmax[:, 0, 1:2] - [0, 6.5], atol=1e-3
+        inputs.weather(places)["tmax"], six.tmax[:, 0, 1:2] - [0, 6.5], atol=1e-3
     )
 
 

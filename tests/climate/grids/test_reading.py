@@ -11,7 +11,7 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etmap.climate.grids.lattice import Lattice, Sampler
+from etmap.climate.grids.lattice import GridLattice, Sampler
 from etmap.climate.grids.sources import split_sources
 from etmap.errors import InputError, SettingsError
 from etmap.spatial.grid import WGS84
@@ -142,7 +142,7 @@ def test_a_month_stamped_at_its_end_is_put_right_by_its_bounds(truth, opened):
 def test_a_globe_gives_the_same_wherever_its_seam_is(first, north_up, lon, lat):
     x, y = (np.arange(36) + first) * 10.0 - 180, np.arange(-85.0, 90, 10)[:: -1 if north_up else 1]
     cells = np.cos(np.radians(x)) + y[:, None] / 90
-    lattice = Lattice.of(WGS84, x=x, y=y)
+    lattice = GridLattice.of(WGS84, x=x, y=y)
     rows, columns = lattice.positions(lon=np.array([lon]), lat=np.array([lat]))
     block = lattice.around(rows, columns)
     chosen = np.ix_(
