@@ -82,6 +82,10 @@ def wrong_column(
     ]
     if reading.declared:  # under `ETo (in)`, inches a month come before mm a day
         likely.sort(key=lambda other: other.scale != unit.scale)
+    elif variable.units == TEMPERATURE:  # 245 is a mild day in tenths, and a polar one in K
+        likely.sort(
+            key=lambda other: abs((np.nanmedian(written) + other.offset) * other.scale - 18)
+        )
     if misfit:
         scores = {own: misfit((written + own.offset) * data.factor(own)) for own in likely}
         likely = sorted((own for own in likely if not scores[own] > 1), key=scores.__getitem__)

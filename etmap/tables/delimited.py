@@ -87,14 +87,20 @@ def _find_dialect(name: str, lines: list[str], lexicon: Lexicon) -> tuple[str, l
     best: tuple[str, list[Row], Header] | None = None
     for delimiter in _DELIMITERS:
         # Spaces also stand inside headers and titles, so they are the last resort.
-        if delimiter == " " and (best or sum(map(_has_delimiter, lines)) > len(lines) / 2):
+        is_settled = best and best[2].score[0]
+        if delimiter == " " and (is_settled or sum(map(_has_delimiter, lines)) > len(lines) / 2):
             break
         if any(delimiter in line for line in lines):
             rows = _split(lines, delimiter)
-            header = find_header(rows, lexicon)
+            # A header may start with `#`, as KNMI's does, but `!` starts only comments.
+            header = find_header(
+                [[] if row and row[0][:1] == "!" else row for row in rows], lexicon
+            )
             if delimiter == " " and header and not _has_full_row(rows, header):
                 break  # prose
-            if header and (not best or header.score > best[2].score):
+            if header and (
+                not best or (header.score > best[2].score and (delimiter != " " or header.score[0]))
+            ):
                 best = delimiter, rows, header
     if best is None:
         raise no_header_error(name, [[line.strip()] for line in lines], lexicon)
@@ -107,17 +113,20 @@ def _has_full_row(rows: list[Row], header: Header) -> bool:
 
 
 def _has_delimiter(line: str) -> bool:
-    return bool(re.search(r"[;|]|,(?!\d+(\s|$))", line))
+    return not _is_comment(line) and bool(re.search(r"[;|]|,(?!\d+(\s|$))", line))
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("!", "#")) and line.count('"') % 2 == 1
+    return line.lstrip().startswith(("!", "#"))
 
 
 def _split(lines: list[str], delimiter: str) -> list[Row]:
     """A row for each line. A quoted cell that spans lines leaves empty rows after its own."""
     # A quotation mark in a comment opens no cell.
-    lines = [line.replace('"', "") if _is_comment(line) else line for line in lines]
+    lines = [
+        line.replace('"', "") if _is_comment(line) and line.count('"') % 2 else line
+        for line in lines
+    ]
     if delimiter == " ":
         lines = [" ".join(line.split()) for line in lines]
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)

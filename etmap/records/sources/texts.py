@@ -32,6 +32,13 @@ _DSSAT_FIELDS = {
     "par": "",
     "evap": "",
 }
+_DSSAT_SITE = {
+    "INSI": "name",
+    **dict.fromkeys(["LAT", "LATITUDE", "WTHLAT"], "lat"),
+    **dict.fromkeys(["LONG", "LONGITUD", "WTHLONG"], "lon"),
+    **dict.fromkeys(["ELEV", "WELEV"], "elevation"),
+}
+_CALMEST_RUN = 25  # km/day: a whole file of less is in another unit
 _DSSAT_MISSING = re.compile(r"-99+(?:\.0*)?")
 _AQUACROP_FIELDS = {
     ".tnx": ["tmin (°C)", "tmax (°C)"],
@@ -60,52 +67,53 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
 
 
 def _dssat(file: InputFile, text: Text) -> Cells:
-    """Sections under `@` headers. Blank fields are told by position, as values end under names."""
+    """Sections under `@` headers: the site, and then the days."""
     site: dict[str, str] = {}
-    rows: dict[int, dict[str, str]] = {}
+    days: dict[int, dict[str, str]] = {}
     ends: dict[str, int] = {}
-    for number, line in enumerate(text.open(), 1):
-        line = line.partition("!")[0].rstrip().rstrip("\x1a")
+    for number, whole in enumerate(text.open(), 1):
+        line = whole.partition("!")[0].rstrip(" \t\n\x1a")
         if line.startswith("@"):
             ends = {name[0].upper(): name.end() for name in re.finditer(r"[^\s@]+", line)}
         elif line and ends and not line.startswith(("*", "$")):
-            values = list(re.finditer(r"-?[^\s-]+", line))
-            names = list(ends)
-            if len(values) < len(ends):
-                names = [min(ends, key=lambda name: abs(ends[name] - v.end())) for v in values]
-            if (len(values) > len(ends) and "DATE" in ends) or len(set(names)) < len(names):
-                raise InputError(f"{file.name}, line {number}: its values do not fit the header.")
-            # A letter after a value flags it, as estimated for one.
-            row = {
-                n: re.sub(r"(?<=\d)[A-Z]$", "", v[0]) for n, v in zip(names, values, strict=False)
-            }
+            fields = _dssat_fields(line, ends, f"{file.name}, line {number}")
             if "DATE" in ends:
-                rows[number] = row
+                days[number] = fields
             else:
-                site |= {
-                    name: value
-                    for name, value in row.items()
-                    if not _DSSAT_MISSING.fullmatch(value)
-                }
-    if not rows:
+                site |= fields
+    if not days:
         raise NoRecordsError(f"{file.name}: has no days under an @DATE header.")
-    body = pd.DataFrame.from_dict(rows, orient="index", dtype=object)
-    headers = list(body.columns)
-    place = {"name": "INSI", "lat": "LAT LATITUDE", "lon": "LONG LONGITUD", "elevation": "ELEV"}
-    found = {name: site[key] for name, keys in place.items() for key in keys.split() if key in site}
-    height = pd.to_numeric(site.get("WNDHT", "2"), errors="coerce")
+    body = pd.DataFrame.from_dict(days, orient="index", dtype=object)
+    meanings = _DSSAT_FIELDS
+    if "WIND" in body and pd.to_numeric(body["WIND"], errors="coerce").max() < _CALMEST_RUN:
+        # NASA POWER writes m/s in this layout. Of any other file, the user must say.
+        meanings = meanings | {"wind": "wind (m/s)" if "WTHLAT" in site else "wind"}
+    height = pd.to_numeric(site.get("WNDHT", "0"), errors="coerce")
     cells = Cells(
         file.name,
         file.stem,
-        headers,
-        body.set_axis(range(len(headers)), axis="columns"),
+        list(body.columns),
+        body.set_axis(range(body.shape[1]), axis="columns"),
         decimal=".",
         layout="DSSAT",
-        missing=(-99,),
-        meanings=_DSSAT_FIELDS,
+        meanings=meanings,
         wind_height=float(height) if height > 0 else 2.0,
     )
-    return cells.with_columns(found)
+    return cells.with_columns({name: site[key] for key, name in _DSSAT_SITE.items() if key in site})
+
+
+def _dssat_fields(line: str, ends: dict[str, int], place: str) -> dict[str, str]:
+    """A line's values by name. With some left blank, each is under the name that ends nearest."""
+    values = list(re.finditer(r"-?[^\s-]+", line))
+    names = list(ends)
+    if len(values) < len(names):
+        names = [min(ends, key=lambda name: abs(ends[name] - value.end())) for value in values]
+    if len(set(names)) < len(values) and "DATE" in ends:
+        raise InputError(f"{place}: its values do not stand under the names of the header.")
+    # A letter after a number is a flag, such as E for estimated.
+    texts = (re.sub(r"^([-\d.]+)[A-Z]$", r"\1", value[0]) for value in values)
+    pairs = zip(names, texts, strict=False)
+    return {name: text for name, text in pairs if not _DSSAT_MISSING.fullmatch(text)}
 
 
 def _aquacrop(file: InputFile, text: Text) -> Cells:

@@ -51,10 +51,15 @@ PLACED = {
         DSSAT + "@  DATE  SRAD  TMAX  TMIN  RAIN  TDEW\n2020167  21.0E 24.5  11.0 -99.0   9.0\n",
         HEAT | {"rs": 21, "tdew": 9},
     ),
+    "POWER.WTH": (
+        "@ INSI   WTHLAT   WTHLONG  WELEV  WNDHT\n  NASA   52.100     5.200   4.00      2\n"
+        "@  DATE    T2M   TMIN   TMAX   RH2M   WIND\n2020167   17.0   11.0   24.5   65.0    2.4\n",
+        HEAT | {"rh": 65, "u2": 2.4},
+    ),
     "alder.met": (
         '[weather.met.weather]\n!station name = DEN ELS\n!from "Silo\nlatitude = 52.10 (DECIMAL '
         "DEGREES)\nlongitude = 5.20 (DECIMAL DEGREES)\n!elevation = 4 m\ntav = 10.1 (oC) ! mean\n"
-        "year day radn maxt mint rain evap vp wind code\n() () () () () () () () () ()\n"
+        "! x, y\nyear day radn maxt mint rain evap vp wind code\n() () () () () () () () () ()\n"
         "2020 167 21.0 24.5 11.0 1.5 4.0 13.0 2.0 222222\n",
         HEAT | {"ea": 1.3, "u2": 2, "rs": 21, "rain": 1.5},
     ),
