@@ -41,6 +41,7 @@ class WaterStudy:
     area_ha: float | None
     effective_rain: str
     dry_year: bool
+    warming: float
     et0_from: str
     rain_from: str
     findings: tuple[Finding, ...] = field(repr=False)
@@ -68,6 +69,7 @@ class WaterStudy:
             "Irrigation efficiency": f"{100 * self.efficiency:.4g} %",
             "Scheme area": f"{self.area_ha:,.10g} ha" if self.area_ha else "not given",
             "Year": dry if self.dry_year else "the mean year",
+            **({"Scenario": f"the air is changed by {self.warming:+g} °C"} if self.warming else {}),
             "ET₀": self.et0_from,
             "Rain": self.rain_from,
             "Effective rain": formulas.get(self.effective_rain, f"{self.effective_rain} of rain"),

@@ -7,13 +7,9 @@ from pathlib import Path
 
 from etmap.crops.plan_table import file_stem
 from etmap.crops.study import DECADE_COLUMNS, WaterStudy
-from etmap.export.figures.maps import series_map
 from etmap.export.folder import RUN_RECORD, replacing
-from etmap.export.map_folder import REPORT, write_map_folder
+from etmap.export.map_folder import REPORT, Writer, write_map_folder
 from etmap.export.ownership import clear_for
-from etmap.export.report.maps import write_report
-from etmap.export.report.page import embedded
-from etmap.export.report.water import write_site_sheet, write_water_report
 from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.export.water_climwat import write_cli, write_pen
@@ -25,7 +21,7 @@ from etmap.messages import Progress, silent
 from etmap.settings.water import WaterSettings
 
 MOST_SITE_SHEETS = 20
-_MOST_MAPS = 7  # in the report
+_WORKBOOK = "water.xlsx"
 _StudyWriter = Callable[[WaterStudy, Path], None]
 
 _TABLES: dict[str, _StudyWriter] = {
@@ -34,7 +30,6 @@ _TABLES: dict[str, _StudyWriter] = {
     "peaks.csv": lambda study, path: write_csv(study.peaks, path, decimals=5),
     "crop_seasons.csv": lambda study, path: write_csv(study.crops, path),
 }
-_WORKBOOK: dict[str, _StudyWriter] = {"water.xlsx": write_water_workbook}
 
 
 @dataclass(frozen=True)
@@ -50,10 +45,12 @@ class Destination:
 
 def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destination) -> list[Path]:
     """Write all the files of a study at stations or places, or none."""
+    from etmap.export.report.water import write_water_report
+
     writers: dict[str, _StudyWriter] = {
         **_TABLES,
-        **_WORKBOOK,
-        REPORT: partial(write_water_report, {}),
+        _WORKBOOK: write_water_workbook,
+        REPORT: write_water_report,
         **_site_files(study),
     }
     may_replace = partial(
@@ -83,16 +80,14 @@ def write_region_folder(
     def of_study(write: _StudyWriter, summary: Summary, path: Path) -> None:
         write(study_of(summary), path)
 
-    def report(summary: Summary, path: Path) -> None:
-        shown = maps.quantities[:_MOST_MAPS]
-        pictures = {
-            f"{each.label} ({each.unit})": embedded(series_map(summary, each.name, captioned=False))
-            for each in shown
-        }
-        write_water_report(pictures, study_of(summary), path)
+    more: dict[str, Writer] = {name: partial(of_study, write) for name, write in _TABLES.items()}
+    if not settings.rasters_only:
+        from etmap.export.report.maps import write_report
+        from etmap.export.report.water import write_region_report
 
-    tables = _TABLES if settings.rasters_only else _TABLES | _WORKBOOK
-    pages = {} if settings.rasters_only else {"et0_report.html": write_report, REPORT: report}
+        more["et0_report.html"] = write_report
+        more[_WORKBOOK] = partial(of_study, write_water_workbook)
+        more[REPORT] = lambda done, path: write_region_report(study_of(done), done, maps, path)
     return write_map_folder(
         job,
         settings,
@@ -101,12 +96,14 @@ def write_region_folder(
         threads=to.threads,
         refresh=to.refresh,
         progress=to.progress,
-        more={name: partial(of_study, write) for name, write in tables.items()} | pages,
+        more=more,
     )
 
 
 def _site_files(study: WaterStudy) -> dict[str, _StudyWriter]:
     """Each place's printable sheet and CLIMWAT files, unless there are too many places."""
+    from etmap.export.report.water import write_site_sheet
+
     writers: dict[str, _StudyWriter] = {}
     stems = study.places["zone"].map(file_stem)
     if stems.duplicated().any():

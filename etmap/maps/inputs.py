@@ -133,11 +133,7 @@ class Inputs:
         update = {"interpolator": "idw-climate", "max_distance": None}
         guided, sources = self.settings.model_copy(update=update), dict[str, Source]()
         for quantity in WEATHER:
-            name, table = quantity.name, self.stations.temperatures
-            if name in table:
-                table = table.assign(**{name: table[name] + self.settings.warming})
-            else:
-                table = self.stations.table.rename(columns={f"{name}_used": name})
+            name, table = quantity.name, self.stations.weather
             if name in table and table.loc[table[name].notna(), "month"].nunique() == 12:
                 guide = world.MeanYearSource(quantity, partial(self._background_weather, name))
                 sources[name] = StationSource(quantity, table, guided, self.dem, guide)

@@ -39,6 +39,7 @@ from etmap.maps.job import MapJob
 from etmap.maps.stations.values import StationValues
 from etmap.maps.strips import available_cores
 from etmap.maps.summary import Summary
+from etmap.maps.trends import FEWEST_YEARS
 from etmap.messages import Progress, counted, option, percent, silent, station_label
 from etmap.settings.keywords import with_keywords
 from etmap.settings.water import WaterSettings
@@ -200,7 +201,7 @@ def _with_whole_years(
         for row, site in enumerate(sites.itertuples())
         if not whole[row]
     }
-    years = " of at least ten years" * settings.dry_year
+    years = f" of at least {FEWEST_YEARS} years" * settings.dry_year
     purpose = option("dry_year", True) if settings.dry_year else "Irrigation need"
     before = f"{purpose} takes values for all twelve months{years}, and these places lack some: "
     unplaced = sites.loc[~whole, ["lat", "lon"]].isna().any(axis=None) and not settings.dry_year
@@ -296,6 +297,7 @@ def _result(
         area_ha=None if np.isnan(area_ha) else area_ha,
         effective_rain=settings.effective_rain,
         dry_year=settings.dry_year,
+        warming=settings.warming,
         et0_from=origins.et0,
         rain_from=origins.rain,
         findings=most_serious_first([*findings, *long]),

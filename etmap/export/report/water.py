@@ -6,14 +6,31 @@ from pathlib import Path
 import pandas as pd
 
 from etmap.crops.study import WaterStudy, of_zone
+from etmap.export.figures.maps import series_map
 from etmap.export.figures.water import calendar_and_duty, climate_by_month
 from etmap.export.report.page import embedded, write_page
+from etmap.maps.irrigation.cells import IrrigationMaps
+from etmap.maps.summary import Summary
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 
 MOST_ZONES = 250  # in the report's table; the workbook has them all
+MOST_MAPS = 12
 
 
-def write_water_report(maps: Mapping[str, str], study: WaterStudy, path: Path) -> None:
+def write_region_report(
+    study: WaterStudy, summary: Summary, maps: IrrigationMaps, path: Path
+) -> None:
+    """Write the report, with the maps of the peak duty and of the first crops."""
+    pictures = {
+        f"{each.label} ({each.unit})": embedded(series_map(summary, each.name, captioned=False))
+        for each in maps.quantities[:MOST_MAPS]
+    }
+    write_water_report(study, path, pictures)
+
+
+def write_water_report(
+    study: WaterStudy, path: Path, maps: Mapping[str, str] | None = None
+) -> None:
     """Write the report. `maps` holds any maps to show, as embedded pictures by their caption."""
     zone = study.main_zone
     scheme = of_zone(study.scheme, zone)

@@ -58,7 +58,9 @@ class DesignYear:
             raise InputError("Irrigation need takes ET0 in all twelve months, and some have none.")
         period = f", {inputs.period}" if inputs.period else ""
         origins = Origins(
-            origin_of(et0, "stations") + period, origin_of(rain, "rain gauges"), findings
+            origin_of(et0, "stations") + period + _error_of(et0, near),
+            origin_of(rain, "rain gauges") + _error_of(rain, near),
+            findings,
         )
         if settings.dry_year:
             series, years = inputs.series, settings.span.years if settings.span else None
@@ -124,3 +126,18 @@ def origin_of(source: Source, stations: str) -> str:
         guide = f", guided by {source.background.meaning}" if source.background else ""
         return f"{stations}{guide}"
     return _FROM_WORLD if source.name == "world" else "climate grids"
+
+
+def _error_of(source: Source, places: Places) -> str:
+    """How far the annual total may be out at a typical one of the places, if that is known."""
+    if not source.has_annual_error:
+        return ""
+    totals = MEAN_YEAR.days @ source.values(places, MEAN_YEAR)
+    errors = source.annual_half_width(places)
+    if not (known := np.isfinite(totals + errors)).any():
+        return ""
+    total, error = np.median(totals[known]), np.median(errors[known])
+    typically = "typically " * (len(places) > 1)
+    return (
+        f"; {typically}{total:,.0f} mm in the mean year, within {error:,.0f} mm nine times in ten"
+    )

@@ -12,6 +12,7 @@ from etmap.maps.irrigation.design_year import Months, Origins, origin_of, rain_s
 from etmap.maps.stations.values import StationValues
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.maps.trends import DEPENDABLE, FEWEST_YEARS
+from etmap.quantities import WEATHER
 from etmap.settings.water import WaterSettings
 from etmap.spatial.places import Places
 
@@ -34,8 +35,7 @@ def at_stations(
         return np.array(found, float)
 
     months = {"et0": own(values.table, "et0"), "rain": own(values.rain, "rain")}
-    months |= {name: own(values.temperatures, name) + settings.warming for name in ("tmax", "tmin")}
-    months |= {name: own(values.table, f"{name}_used") for name in ("ea", "u2", "rs")}
+    months |= {quantity.name: own(values.weather, quantity.name) for quantity in WEATHER}
     placed = np.flatnonzero(sites[["lat", "lon"]].notna().all(axis=1))
     lon, lat = sites.loc[placed, ["lon", "lat"]].to_numpy(float).T
     sites["elevation"] = sites["elevation"].fillna(

@@ -9,6 +9,7 @@ import pandas as pd
 from etmap.errors import Finding, InputError
 from etmap.estimate.methods import estimate
 from etmap.estimate.monthly import estimate_monthly
+from etmap.estimate.results import USED
 from etmap.messages import counted, option
 from etmap.records.aggregate import to_monthly, to_normals, within_period
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
@@ -26,7 +27,7 @@ class StationValues:
 
     table: pd.DataFrame  # as `etmap et0` prints it; empty if the stations are all rain gauges
     rain: pd.DataFrame  # in mm/day; empty if there is none
-    temperatures: pd.DataFrame  # the mean year's, if the settings want weather
+    weather: pd.DataFrame  # the mean year's tmax, tmin, ea, u2 and rs, if the settings want them
     sites: pd.DataFrame  # the position of every station that was read, used or not
     findings: tuple[Finding, ...]
     period: str
@@ -78,7 +79,9 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
         return pd.DataFrame()
 
     rain = averaged("rain", each_year=settings.each_year)
-    temperatures = averaged("tmax", "tmin", each_year=False) if settings.wants_weather else None
+    means = pd.DataFrame()
+    if settings.wants_weather and len(means := averaged("tmax", "tmin", "u2", each_year=False)):
+        means = _with_inputs_of_et0(means, table, weather, settings)
     dated = (table if settings.each_year and len(table) else weather.records)["year"].dropna()
     dated = dated[dated.between(*years)] if years else dated
     period = _between(dated.min(), dated.max(), "-") if len(dated) else ""
@@ -86,8 +89,29 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
         period = WMO_PERIOD
     if not common:
         findings += _unequal_years(weather, years)
-    temperatures = pd.DataFrame() if temperatures is None else temperatures
-    return StationValues(table, rain, temperatures, _sites(stations), tuple(findings), period)
+    return StationValues(table, rain, means, _sites(stations), tuple(findings), period)
+
+
+def _with_inputs_of_et0(
+    means: pd.DataFrame, table: pd.DataFrame, weather: StationSet, settings: SourceSettings
+) -> pd.DataFrame:
+    """Measured temperatures and wind, with the weather that Penman-Monteith takes for them."""
+    if table.reindex(columns=USED).isna().any(axis=None):  # ET0 was given, or is Hargreaves's
+        bare = replace(weather, records=weather.records.assign(et0=np.nan))
+        auto = settings.model_copy(update={"method": "auto"})
+        with suppress(InputError):  # no station has temperatures
+            years = settings.span.years if settings.span else None
+            table = estimate_monthly(bare, auto, period=years).table
+    keys = ["station", "month"]
+    means = means.merge(table.reindex(columns=[*keys, *USED]), on=keys, how="left")
+    tmax, tmin, u2 = means.reindex(columns=["tmax", "tmin", "u2"]).to_numpy(float).T
+    return means.assign(
+        tmax=tmax + settings.warming,
+        tmin=tmin + settings.warming,
+        ea=means["ea_used"],
+        u2=np.where(means["u2_used"].isna(), u2, means["u2_used"]),
+        rs=means["rs_used"],
+    )
 
 
 def _days(stations: StationSet, weather: StationSet, settings: SourceSettings) -> StationValues:
