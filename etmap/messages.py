@@ -12,7 +12,10 @@ from etmap.errors import some_of
 Progress = Callable[[str, int, int], None]
 # Writes an option's name, with a value unless that is None, as one kind of caller would.
 Spelling = Callable[[str, object], str]
-_WRITTEN_OUT = {"crs": "CRS", "dem": "DEM", "netcdf": "NetCDF", "wmo": "WMO"}
+_WRITTEN_OUT = {
+    "at": "places", "ha": "(ha)", "lat": "latitude", "lon": "longitude",
+    "crs": "CRS", "dem": "DEM", "netcdf": "NetCDF", "wmo": "WMO",
+}
 
 
 def silent(stage: str, done: int, total: int) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -30,13 +31,14 @@ from qgis.PyQt.QtGui import QIcon
 
 from .fields import Field, arguments_from
 from .program import run_etmap
-from .results import load_folder, load_table, released
+from .results import load_results, released
 
 Values = Mapping[str, Any]
 _OUTPUTS = {
     ".tif": QgsProcessingOutputRasterLayer,
     ".csv": QgsProcessingOutputVectorLayer,
-    ".html": QgsProcessingOutputHtml,
+    # The batch dialog of older QGIS ends in an error of its own when a tool gives a page.
+    ".html": QgsProcessingOutputHtml if Qgis.versionInt() >= 34000 else QgsProcessingOutputFile,
 }
 
 
@@ -131,7 +133,7 @@ class TableTool(Tool):
             # QGIS has asked about an existing file, and etmap never replaces its own input.
             self.run_command(feedback, f"--output={path}", "--overwrite")
         if self.parameterAsBoolean(parameters, "LOAD", context):
-            load_table(context.project(), path, self.displayName())
+            load_results(context.project(), path, [path])
         return {"OUTPUT": str(path)}
 
 
@@ -158,11 +160,12 @@ class FolderTool(Tool):
         with released(context.project(), earlier):
             self.run_command(feedback, f"--output={folder}", *["--overwrite"] * bool(earlier))
         written = _recorded(folder)
-        if self.parameterAsBoolean(parameters, "LOAD", context):
-            load_folder(context.project(), folder, list(written))
         files = {name: folder / file for name, file in self.tool["files"].items()}
+        if self.parameterAsBoolean(parameters, "LOAD", context):
+            shown = [path for path in written if path.suffix != ".csv" or path in files.values()]
+            load_results(context.project(), folder, shown)
         return {"OUTPUT": str(folder)} | {
-            name: str(path) for name, path in files.items() if path in written
+            name: str(path) if path in written else None for name, path in files.items()
         }
 
 

@@ -108,36 +108,32 @@ def _set_source(layer: QgsMapLayer, source: str) -> None:
 
 
 @_on_project
-def load_table(project: QgsProject, path: Path, title: str) -> None:
-    """Show a table, as points if it has positions."""
-    with path.open(encoding="utf-8") as file:
-        columns = file.readline().strip().split(",")
-    points = "xField=lon&yField=lat&crs=EPSG:4326"
-    address = f"{path.as_uri()}?type=csv&"
-    layer = QgsVectorLayer(address + "geomType=none", title, "delimitedtext")
-    if "lon" in columns and layer.fields().field("lon").isNumeric():
-        layer = QgsVectorLayer(address + points, title, "delimitedtext")
-        marker = {"color": "black", "outline_color": "white", "size": "2.4"}
-        layer.renderer().setSymbol(QgsMarkerSymbol.createSimple(marker))
-    group = _empty_group(project, path)
-    _add(project, [layer])
-    group.addLayer(layer)
-
-
-@_on_project
-def load_folder(project: QgsProject, folder: Path, files: Sequence[Path]) -> None:
-    """Show a folder as its own QGIS project does, or else its rasters and tables."""
-    group = _empty_group(project, folder)
+def load_results(project: QgsProject, output: Path, files: Sequence[Path]) -> None:
+    """Show the tables, and the maps as their own project does, in the group for `output`."""
+    group = _empty_group(project, output)
+    layers = [_table(path) for path in files if path.suffix == ".csv" or path == output]
     if own := next((path for path in files if path.suffix == ".qgz"), None):
         _copy_project(project, own, group)
-        return
-    kinds = {".tif": QgsRasterLayer, ".csv": QgsVectorLayer}
-    layers = [kinds[path.suffix](str(path), path.stem) for path in files if path.suffix in kinds]
+    else:
+        layers += [QgsRasterLayer(str(path), path.stem) for path in files if path.suffix == ".tif"]
     _add(project, layers)
     for layer in layers:
         node = group.addLayer(layer)
-        node.setItemVisibilityChecked(layer.name() == "et0_annual")
-        node.setExpanded(node.isVisible())
+        is_shown = isinstance(layer, QgsVectorLayer) or layer.name() == "et0_annual"
+        node.setItemVisibilityChecked(is_shown)
+        node.setExpanded(is_shown)
+
+
+def _table(path: Path) -> QgsVectorLayer:
+    """A CSV file as a layer, of points if it has positions."""
+    address = f"{path.as_uri()}?type=csv&"
+    layer = QgsVectorLayer(address + "geomType=none", path.stem, "delimitedtext")
+    if any(field.name() == "lon" and field.isNumeric() for field in layer.fields()):
+        points = "xField=lon&yField=lat&crs=EPSG:4326"
+        layer = QgsVectorLayer(address + points, path.stem, "delimitedtext")
+        marker = {"color": "black", "outline_color": "white", "size": "2.4"}
+        layer.renderer().setSymbol(QgsMarkerSymbol.createSimple(marker))
+    return layer
 
 
 def _empty_group(project: QgsProject, path: Path) -> QgsLayerTreeGroup:

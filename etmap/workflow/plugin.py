@@ -18,6 +18,7 @@ from etmap.settings.estimating import CheckSettings, Et0Settings
 from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import MapSettings
 from etmap.settings.plugin import PluginSettings
+from etmap.settings.water import WaterSettings
 
 _PACKAGE = "etmap_qgis"  # not etmap, which QGIS's own Python may also hold
 _CODE = Path(__file__).parents[1] / "qgis_plugin"
@@ -41,7 +42,7 @@ icon=icon.svg
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolboxEntry:
     """A command as the Processing Toolbox offers it."""
 
     name: str
@@ -53,25 +54,40 @@ class Tool:
 
 
 TOOLS = (
-    Tool(
+    ToolboxEntry(
         "check",
         "Check stations",
         "Shows in the log how your records are read, in which units, and what looks wrong.",
         CheckSettings,
     ),
-    Tool(
+    ToolboxEntry(
         "et0",
         "ET0 at stations",
         "Gives grass-reference ET0 in mm/day for each station and month or day.",
         Et0Settings,
     ),
-    Tool(
+    ToolboxEntry(
         "map",
         "Map ET0",
         "Makes monthly and annual maps of ET0 over a region, with a report and a print layout.",
         MapSettings,
         ("wmo", "world"),
         {"ANNUAL": "et0_annual.tif", "ZONE_TABLE": "zones.csv", "REPORT": "report.html"},
+    ),
+    ToolboxEntry(
+        "water",
+        "Crop water",
+        "Works out a cropping plan's irrigation need and canal duty: over a region, at your own "
+        "places, or else at each station.",
+        WaterSettings,
+        ("wmo", "world"),
+        {
+            "DUTY": "duty_peak.tif",
+            "SCHEME": "scheme.csv",
+            "DECADES": "decades.csv",
+            "WORKBOOK": "water.xlsx",
+            "REPORT": "report.html",
+        },
     ),
 )
 _SOURCES = {
@@ -84,6 +100,7 @@ _OTHER_FORMS = {
     "W,S,E,N": ("extent", "extent", "A rectangle, such as the extent of the map canvas."),
     "LAT,LON": ("point", "point", "One place, which you can click on the map."),
 }
+_UNITS = {"DEGREES": "degrees", "KM": "km", "METRES": "m", "M/S": "m/s", "°C": "°C"}
 _KINDS = {InMemory: "layer", Path: "file", bool: "switch", int: "integer", float: "number"}
 _KINDS_BY_NAME = {"dem": "raster", "crs": "crs"}
 
@@ -112,7 +129,7 @@ def write_plugin(settings: PluginSettings) -> Path:
     return settings.output
 
 
-def _described(tool: Tool) -> dict[str, Any]:
+def _described(tool: ToolboxEntry) -> dict[str, Any]:
     options = {each.name: each for each in tool.settings.declarations()}
     output = options.pop("output", None)
     writes = output.metavar if output else ""
@@ -133,7 +150,7 @@ def _described(tool: Tool) -> dict[str, Any]:
     }
 
 
-def _fields(declared: Declaration, tool: Tool) -> Iterator[dict[str, Any]]:
+def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any]]:
     """An option's field, and one more for each other form that it takes."""
     kind = _kind(declared)
     is_plain = isinstance(declared.default, str | int | float)
@@ -166,8 +183,8 @@ def _fields(declared: Declaration, tool: Tool) -> Iterator[dict[str, Any]]:
         yield own | {"help": "Also replace results that you have edited.", "advanced": True}
     elif kind == "text" and declared.repeats:
         yield own | {"help": f"{declared.help} Write one on each line."}
-    elif kind == "number" and declared.metavar not in ("", "N"):
-        yield own | {"label": f"{own['label']} ({declared.metavar.lower().replace('°c', '°C')})"}
+    elif unit := _UNITS.get(declared.metavar):
+        yield own | {"label": f"{own['label']} ({unit})"}
     else:
         yield own
 

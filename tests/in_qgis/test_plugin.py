@@ -47,7 +47,7 @@ def test_only_a_zip_is_written_and_none_is_replaced_unasked(cli, tmp_path):
 def test_few_fields_are_in_front(seen):
     assert seen["in front"]["check"] == ["STATIONS", "FILES", "PUBLIC_DATA"]
     assert {"REGION", "COUNTRY", "RESOLUTION", "OUTPUT"} < set(seen["in front"]["map"])
-    assert max(map(len, seen["in front"].values())) < 15
+    assert max(map(len, seen["in front"].values())) < 20
 
 
 def test_text_that_looks_like_a_flag_or_a_command_stays_text(seen, folder):
@@ -67,7 +67,7 @@ def test_only_the_selected_stations_are_used(seen, folder):
     expected = etmap.estimate_et0(west, method="hargreaves")
     table = pd.read_csv(folder / "et0.csv")
     assert list(table["et0"]) == pytest.approx(list(expected["et0"]), abs=1e-3, nan_ok=True)
-    layer = seen["et0"]["project"]["groups"]["etmap: et0.csv"]["ET0 at stations"]
+    layer = seen["et0"]["project"]["groups"]["etmap: et0.csv"]["et0"]
     assert layer == {"renderer": "singleSymbol", "valid": True, "features": len(table)}
 
 
@@ -106,6 +106,15 @@ def test_the_world_climate_is_mapped_over_a_canvas_extent(seen):
     with rasterio.open(seen["extent"]["outputs"]["ANNUAL"]) as raster:
         assert raster.bounds == pytest.approx((-107.8, 38.1, -105.1, 39.5), abs=0.21)
     assert "etmap: extent" not in seen["extent"]["project"]["groups"]
+
+
+def test_crop_water_at_a_clicked_point(seen):
+    scheme = pd.read_csv(seen["water"]["outputs"]["SCHEME"])
+    plan = pd.DataFrame({"crop": ["maize"], "planting": "1 May", "share": 100})
+    expected = etmap.estimate_irrigation("world", plan, at="38.5,-103", efficiency=0.5).scheme
+    assert list(scheme["gross_mm"]) == pytest.approx(list(expected["gross_mm"]), abs=0.01)
+    assert scheme["gross_mm"].sum() > 500
+    assert list(seen["water"]["project"]["groups"]["etmap: water"]) == ["decades", "scheme"]
 
 
 def test_a_model_passes_the_annual_map_on(seen):

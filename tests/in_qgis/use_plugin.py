@@ -171,6 +171,10 @@ def use():
     canvas = "-12000000,-11700000,4600000,4800000 [EPSG:3857]"
     world = {"PUBLIC_DATA": "world", "RESOLUTION": "0.2", "RASTERS_ONLY": True}
     yield "extent", run("etmap:map", **world, EXTENT=canvas, OUTPUT="extent", LOAD=False)
+    Path("plan.csv").write_text("Plan for 2027\n\ncrop;planting;share\nmaize;1 May;100\n")
+    plan = project.addMapLayer(QgsVectorLayer(str(HERE / "plan.csv"), "untidy plan"))
+    scheme = {"CROPS": plan.id(), "EFFICIENCY": 0.5, "POINT": "-103,38.5 [EPSG:4326]"}
+    yield "water", run("etmap:water", STATIONS="world", **scheme, OUTPUT="water")
     quick = {"STATIONS": "-stations.csv", "METHOD": "hargreaves", "RASTERS_ONLY": True}
     yield "model", run_in_background(model(**quick, REGION=schemes.id(), OUTPUT=str(HERE / "m")))
 
