@@ -7,6 +7,7 @@ pyet needs an environment of its own, as it holds pandas below 3. All grids are 
 """
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -127,16 +128,22 @@ def maps() -> None:
             return folder
 
         thirty = written("thirty", write_years, 30)
+        stations = [STATIONS, "--resolution", SIDE / 1000]
+        normals = written("normals", write_normals, 1000)
         jobs = {
-            "a million cells from stations": [STATIONS, "--resolution", SIDE / 1000],
-            "a million cells from Tmax and Tmin": [written("normals", write_normals, 1000)],
+            "a million cells from stations": stations,
+            "a million cells from Tmax and Tmin": [normals],
+            "from stations, rasters only": [*stations, "--rasters-only"],
+            "from Tmax and Tmin, rasters only": [normals, "--rasters-only"],
             "3 years of days, 3,600 cells": [thirty, "--period", "1991-1993"],
             "30 years of days, 3,600 cells": [thirty],
             "the same by the model": [thirty, "--method", "boosted"],
         }
         for name, job in jobs.items():
+            before = sum(os.times()[2:4])
             timing = timed(*ETMAP, "map", *job, BOX, "-o", Path(scratch, "out"), "--overwrite")
-            print(f"| {name} | {timing.seconds:.1f} s | {timing.megabytes:.0f} MB |", flush=True)
+            seconds = sum(os.times()[2:4]) - before  # of the processor, on all cores
+            print(f"| {name} | {seconds:.1f} s | {timing.megabytes:.0f} MB |", flush=True)
 
 
 def main() -> None:

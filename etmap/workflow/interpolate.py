@@ -6,6 +6,7 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.errors import Finding, announce, some_of
 from etmap.export.tables import delivered
+from etmap.maps.grids.review import grid_gaps
 from etmap.maps.inputs import Inputs
 from etmap.maps.source import Source
 from etmap.maps.stations.review import (
@@ -45,6 +46,7 @@ def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
     source, places, findings = inputs.et0, Places.of(sites), inputs.findings
     if inputs.settings.dem:
         findings += inputs.dem.check(lon=places.lon, lat=places.lat)[1]
+    findings += grid_gaps(inputs, places, "the places")
     if not isinstance(source, StationSource):
         return findings
     km, near = source.distance_km(places), affecting(source, places)

@@ -63,7 +63,8 @@ class ClimateGrids:
             {
                 "variable": name,
                 "unit": series.unit.name + (f" at {self.wind_height:g} m" * (name == "wind")),
-                "cells": series.lattice.describe(),
+                "cells": "{1:,} × {0:,} cells of ".format(*series.lattice.whole.shape)
+                + series.lattice.cell_size,
                 "time": "" if name == "elevation" else _time_words(series),
                 "read from": _file_words(series),
             }

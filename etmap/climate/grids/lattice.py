@@ -76,10 +76,10 @@ class GridLattice:
         west, east = float(lon[:, 0].min()), float(lon[:, -1].max())
         return west, float(lat.min()), east + 360 * (east < west), float(lat.max())
 
-    def describe(self) -> str:
-        """`464 × 201 cells of 0.25°`."""
-        size = f"{min(self.spacing):.4g}°" if self.crs.is_geographic else f"{self.cell_km:.3g} km"
-        return f"{len(self.x):,} × {len(self.y):,} cells of {size}"
+    @property
+    def cell_size(self) -> str:
+        """`0.25°` or `1 km`."""
+        return f"{min(self.spacing):.4g}°" if self.crs.is_geographic else f"{self.cell_km:.3g} km"
 
     def same_as(self, other: "GridLattice") -> bool:
         """Whether both have the same cells."""
@@ -110,12 +110,6 @@ class GridLattice:
         if self.crs.is_geographic:
             x = wrap_longitude(x, west=(self.x[0] + self.x[-1]) / 2 - 180)
         return _along(self.y, y, self.spacing[1]), _along(self.x, x, self.spacing[0])
-
-    def positions_in(self, bounds: Bounds) -> tuple[Array, Array]:
-        """The positions of a net of places over a box of degrees."""
-        west, south, east, north = bounds
-        lon, lat = np.meshgrid(np.linspace(west, east, 65), np.linspace(south, north, 65))
-        return self.positions(lon=lon.ravel(), lat=lat.ravel())
 
     def centres(self, block: Block) -> tuple[Array, Array]:
         """Longitude and latitude of each cell of a block."""
@@ -151,7 +145,9 @@ class GridLattice:
         """The cells in a box of degrees (west, south, east, north), or None if it is elsewhere."""
         if bounds is None:
             return self.whole
-        rows, columns = self.positions_in(bounds)
+        west, south, east, north = bounds
+        lon, lat = np.meshgrid(np.linspace(west, east, 65), np.linspace(south, north, 65))
+        rows, columns = self.positions(lon=lon.ravel(), lat=lat.ravel())
         block = self.around(rows, self.gathered(columns), margin)
         return block if all(block.shape) else None
 

@@ -63,7 +63,7 @@ def open_grids(
     _check_order(probes, used)
     shared, gaps = _shared_dates(used)
     height, said = _wind_height(used.get("wind"), None if with_stations else options.wind_height)
-    findings += [*notes, *gaps, *said, *_partial_cover(used, bounds), *_unused(cubes, unread, used)]
+    findings += [*notes, *gaps, *said, *_unused(cubes, unread, used)]
     period = dates.period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
     return ClimateGrids(used, shared, bounds, height, period, tuple(findings))
 
@@ -282,25 +282,6 @@ def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, l
     )
     is_known = _AT_STANDARD_HEIGHT.search(cube.about)
     return STANDARD_WIND_HEIGHT, [] if is_known else [Finding("grid-wind-height", message)]
-
-
-def _partial_cover(used: dict[str, GridSeries], bounds: Bounds | None) -> list[Finding]:
-    """Where the temperatures stop short of the region, or another variable short of them."""
-    if bounds is None:
-        return []
-    findings, wanted = [], np.True_
-    for name in [name for name in used if name not in ("tmin", "elevation")]:
-        lattice = used[name].lattice
-        reached = lattice.reaches(*lattice.positions_in(bounds))
-        if (wanted & ~reached).any():
-            outcome = "there is no value" if name in ("tmax", "rain") else "it is estimated"
-            message = (
-                f"The grid of {name} does not reach all of the region, and beyond it {outcome}. "
-                f"{_extent(used[name])}"
-            )
-            findings.append(Finding("grid-extent", message))
-        wanted = reached if name == "tmax" else wanted
-    return findings
 
 
 def _unused(cubes: list[Cube], unread: list[str], used: dict[str, GridSeries]) -> list[Finding]:

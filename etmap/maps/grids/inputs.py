@@ -18,6 +18,7 @@ from etmap.estimate.weather import INPUT_FIELDS, first_known
 from etmap.maps.area import Area
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import GridRecords
+from etmap.maps.grids.review import INPUT_WORDS
 from etmap.maps.grids.source import GridEt0, GridGuide, GridRain
 from etmap.maps.grids.tiles import Tiles
 from etmap.maps.inputs import Background
@@ -30,8 +31,6 @@ from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
 from etmap.spatial.places import Places
 from etmap.spatial.sphere import KM_PER_DEGREE
-
-_INPUT_WORDS = {"ea": "humidity", "u2": "wind", "rs": "radiation"}
 
 
 def grid_background(
@@ -87,7 +86,7 @@ def for_method(
         grids = replace(grids, series={k: v for k, v in grids.series.items() if k in kept})
     lacking = [name for name in INPUT_FIELDS if name not in grids.inputs]
     estimated = [name for name in lacking if name != "u2" or settings.assume_wind is None]
-    words = " and ".join(", ".join(_INPUT_WORDS[name] for name in estimated).rsplit(", ", 1))
+    words = " and ".join(", ".join(INPUT_WORDS[name] for name in estimated).rsplit(", ", 1))
     if method == "given" or (method == "penman-monteith" and estimated):
         needs = "stations with an et0 column" if method == "given" else f"grids of {words}"
         raise InputError(f"{option('method', method)} needs {needs}. Drop it, or add those.")

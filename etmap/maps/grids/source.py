@@ -28,6 +28,13 @@ from etmap.quantities import ET0, RAIN
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
 
+_METHOD_NAMES = {
+    "penman-monteith": "Penman-Monteith",
+    "boosted": "the boosted model",
+    "hargreaves": "Hargreaves",
+    "pmt": "Penman-Monteith with FAO-56's stand-ins",
+}
+
 
 class GridSource(Source):
     """It also answers for times that the grids lack, with their mean year, to guide stations."""
@@ -54,7 +61,7 @@ class GridRain(GridSource):
         self, series: GridSeries, records: GridRecords, timeline: Timeline, tiles: Tiles
     ) -> None:
         self.series, self.records, self.timeline, self.tiles = series, records, timeline, tiles
-        self.description = f"climate grids of {series.lattice.describe()}"
+        self.description = f"climate grids of {series.lattice.cell_size}"
 
     def at(self, places: Places, steps: Steps) -> Array:
         def means(block: Block) -> Fields:
@@ -79,7 +86,8 @@ class GridEt0(GridSource):
         self.records, self.tiles, self.method = cells.records, cells.tiles, settings.method
         if self.method == "auto":
             self.method = "penman-monteith" if cells.grids.inputs == INPUT_FIELDS else "boosted"
-        self.description = f"{self.method} on climate grids of {cells.grids.lattice.describe()}"
+        method = _METHOD_NAMES[self.method]
+        self.description = f"{method} on climate grids of {cells.grids.lattice.cell_size}"
 
     def at(self, places: Places, steps: Steps) -> Array:
         solution, rest = self._solved(places, steps)
@@ -106,6 +114,11 @@ class GridEt0(GridSource):
     def weather(self, places: Places) -> Weather:
         """The mean year's, complete and after any warming, by month and place."""
         return self._solved(places, TWELVE_NORMALS)[0].weather
+
+    def measured(self, places: Places, span: Span) -> Weather:
+        """The weather of a span's first steps as the grids give it, with its gaps."""
+        steps = Steps.of(span)[0] if self.records.covers(span) else TWELVE_NORMALS
+        return self._solved(places, steps)[0].measured
 
     def _solved(self, places: Places, steps: Steps) -> tuple[Solution, Array]:
         """ET0 of the mean weather at some places, and the rest."""

@@ -83,3 +83,13 @@ def test_irrigation_need_takes_the_grids_rain_to_their_edges(truth):
     dry["rain"] *= 0.5
     needs = [etmap.estimate_irrigation(x, plan, region=truth.box) for x in (wet, dry)]
     assert needs[1].scheme["net_mm"].sum() > needs[0].scheme["net_mm"].sum() + 50
+
+
+def test_gaps_in_the_grids_are_told(truth):
+    dataset = full(truth)
+    assert not etmap.make_maps(dataset, truth.box).findings
+    dataset["u2"][:, :, :4] = np.nan
+    result = etmap.make_maps(dataset, (-106, 38, -100.5, 40))
+    first, second = (finding.message for finding in result.findings)
+    assert "no temperatures, and so no ET0, for 55" in first
+    assert "no wind for 80" in second

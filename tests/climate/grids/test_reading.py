@@ -201,13 +201,6 @@ def test_an_ensembles_provisional_part_fills_its_final_one(truth, opened, weathe
     np.testing.assert_allclose(weather_in(opened(parts))["tmax"], truth.tmax, atol=1e-4)
 
 
-def test_grids_that_stop_short_of_the_region_are_named(truth, opened):
-    wind = truth.dataset(MONTHS, u2=(truth.u2, "m/s")).isel(lon=slice(2))
-    assert not opened(truth.temperatures(), bounds=truth.box).findings
-    grids = opened(truth.temperatures(), wind, bounds=(-106, 38, -100, 40))
-    assert ["no value" in finding.message for finding in grids.findings] == [True, False]
-
-
 def test_check_shows_how_grids_are_read_beside_stations(cli, truth, colorado_csv, tmp_path):
     for name in ("tmax", "tmin"):
         truth.raster(tmp_path / f"{name}.tif", getattr(truth, name) * 10)

@@ -1,12 +1,40 @@
-"""How climate grids differ from the stations that correct them."""
+"""Where climate grids have gaps, and how they differ from the stations that correct them."""
 
 import numpy as np
 import pandas as pd
 
 from etmap.arrays import mean_known
 from etmap.errors import Finding
+from etmap.maps.grids.source import GridEt0
+from etmap.maps.inputs import Inputs
 from etmap.maps.stations.review import StationReview
 from etmap.maps.stations.source import StationSource
+from etmap.messages import percent
+from etmap.spatial.places import Places
+
+INPUT_WORDS = {"ea": "humidity", "u2": "wind", "rs": "radiation"}
+_NOTABLE_SHARE = 0.01
+
+
+def grid_gaps(inputs: Inputs, places: Places, whole: str) -> list[Finding]:
+    """What any grids lack at some places, such as a sample of `the region's land`."""
+    source = inputs.background.et0
+    if not (isinstance(source, GridEt0) and len(places)):
+        return []
+    weather = source.measured(places, inputs.et0.timeline.spans[0])
+    known, findings = weather.has_temperatures(), []
+    if (share := (~known.any(axis=0)).mean()) >= _NOTABLE_SHARE:
+        message = f"The grids have no temperatures, and so no ET0, for {percent(share)} of {whole}."
+        findings.append(Finding("grid-gaps", message))
+    for name in source.cells.grids.inputs if known.any() else ():
+        if (share := np.isnan(getattr(weather, name))[known].mean()) >= _NOTABLE_SHARE:
+            outcome = "no ET0" if source.settings.method == "penman-monteith" else "an estimate"
+            message = (
+                f"The grids have no {INPUT_WORDS[name]} for {percent(share)} of {whole}, which "
+                f"gets {outcome}. ET0 may jump where that part begins."
+            )
+            findings.append(Finding("grid-gaps", message))
+    return findings
 
 
 def grid_bias(source: StationSource, review: StationReview) -> tuple[pd.DataFrame, list[Finding]]:
