@@ -1,110 +1,204 @@
-"""Measure the bundled model's accuracy and rewrite docs/accuracy.md.
+"""Measure the world climate and the bundled model, and rewrite docs/accuracy.md.
 
     python benchmarks/accuracy.py DATA
 
-DATA holds monthly/world.csv.gz and daily/. The whole of `etmap train`, with the calibration of its
-intervals, is run again for each of ten held-out folds, which takes about 15 minutes of one core.
+DATA is as for rebuild.py, with daily/ too. Both are rebuilt without each of fifteen sets of
+stations, and tested there. That takes about six minutes of one core.
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import rebuild
 from jinja2 import StrictUndefined, Template
 
 from etmap import metrics
+from etmap.climate import world
 from etmap.estimate import drivers
+from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places_of
 from etmap.estimate.methods import evaluate
-from etmap.estimate.model.boosted import fit_boosted
-from etmap.estimate.model.examples import FOLDS, Examples, folds_of
-from etmap.estimate.model.intervals import ANNUAL_SHARE, LEVEL
-from etmap.estimate.model.modelfile import BUNDLED_MODEL, load_model
-from etmap.estimate.model.training import train
+from etmap.estimate.model.modelfile import BUNDLED_MODEL
 from etmap.estimate.weather import INPUT_FIELDS, weather_of
+from etmap.estimate.world import world_et0, world_half_width, world_rain_factor
+from etmap.maps.source import ANNUAL_SHARE
 from etmap.physics.calendar import DAYS_IN_MONTH
 from etmap.records.aggregate import to_monthly, to_normals
-from etmap.records.stationset import StationSet
+from etmap.settings.estimating import MethodSettings
 from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
 HERE = Path(__file__).parent
-LONG_RECORDS = ("davis", "de_bilt", "maricopa", "murcia", "palmas")
 FOLD_SEED = 2024
 DRAWS = 20
-MEASURED = {
-    "Temperature only": (),
-    "+ radiation": ("rs",),
-    "+ humidity": ("ea",),
-    "+ humidity, radiation": ("ea", "rs"),
-    "+ wind": ("u2",),
-    "+ wind, radiation": ("u2", "rs"),
-    "+ humidity, wind": ("ea", "u2"),
+FARMS = {"arizona_azmet": "Arizona", "california_cimis": "California", "spain_siar": "Spain"}
+LONG_RECORDS = {
+    "davis": "farm",
+    "de_bilt": "open",
+    "maricopa": "farm",
+    "murcia": "farm",
+    "palmas": "open",
 }
+MEASURED = {
+    "Rain": ("rain",),
+    "Radiation": ("rs",),
+    "Humidity": ("ea",),
+    "Humidity and radiation": ("ea", "rs"),
+    "Wind": ("u2",),
+    "Wind and radiation": ("u2", "rs"),
+    "Humidity and wind": ("ea", "u2"),
+}
+COLUMNS = "station lat lon elevation month tmax tmin ea u2 rs rain et0"
+MONTHS_KNOWN = (6, 3, 1)
 
 
-@dataclass
-class Fold:
-    """Observed stations, and a model that never saw them."""
-
-    stations: StationSet
-    model: object
-
-
-def trial(stations, model=None, *, measured=(), full=()):
+def trial(stations, site, *, measured=(), full=(), warming=0):
     """Each record's own ET0 beside estimates made without it; `full` stations keep everything."""
-    weather, records = weather_of(stations), stations.records
+    known, records = (
+        vars(weather_of(stations)) | {"rain": stations.values("rain")},
+        stations.records,
+    )
     keeps = records["station"].isin(full).to_numpy()
     shown = records[["station", "step", "month", "year", "date", "tmax", "tmin"]].assign(
-        **{n: np.where(keeps | (n in measured), getattr(weather, n), np.nan) for n in INPUT_FIELDS}
+        **{n: np.where(keeps | (n in measured), known[n], np.nan) for n in (*INPUT_FIELDS, "rain")}
     )
     shown = replace(stations, records=shown)
-    estimate, hargreaves, pmt = (
-        evaluate(shown, method=method, model=model if method == "auto" else None)[0]
-        for method in ("auto", "hargreaves", "pmt")
+    model, hargreaves = (
+        evaluate(shown, MethodSettings(method=method, site=site, warming=warming))[0]
+        for method in ("auto", "hargreaves")
     )
-    table = records[["station", "month"]].astype({"station": str})
+    table = records[["station", "year", "month"]].astype({"station": str})
     return table.assign(
         truth=stations.values("et0"),
-        model=estimate.et0,
-        half_width=estimate.half_width,
+        model=model.et0,
+        half_width=model.half_width,
         hargreaves=hargreaves.et0,
         formula_half_width=hargreaves.half_width,
-        pmt=pmt.et0,
         stand_ins=drivers.with_stand_ins(weather_of(shown)).penman_monteith(),
-    )[~keeps].dropna()
+    )[~keeps].dropna(subset=["truth", "model"])
 
 
-def over(folds, **options):
-    return pd.concat([trial(fold.stations, fold.model, **options) for fold in folds])
+def world_trial(stations, site):
+    """The same with the world climate alone in the place of the model, and with its rain."""
+    place = {name: stations.sites[name].to_numpy() for name in ("lon", "lat", "elevation")}
+    et0, rain = world_et0(**place, site=site), world.world_climate(**place).rain
+    cells = stations.records["month"].to_numpy() - 1, stations.site_rows()
+    columns = {
+        "model": et0[cells],
+        "half_width": world_half_width(et0, elevation=place["elevation"])[cells],
+        "rain": rain[cells],
+        "true_rain": stations.values("rain"),
+    }
+    table = trial(stations, site)
+    return table.assign(**{name: values[table.index] for name, values in columns.items()})
+
+
+def part_year(stations, months):
+    """Only so many months in a row, from a random first one."""
+    first = np.random.default_rng(0).integers(12, size=len(stations.sites))
+    return stations.where((stations.values("month") - first[stations.site_rows()]) % 12 < months)
+
+
+def trials(stations):
+    """Every test of some held-out stations, by its name."""
+    return {
+        **{site: trial(stations, site) for site in ("farm", "open")},
+        **{f"world {site}": world_trial(stations, site) for site in ("farm", "open")},
+        **{name: trial(stations, "open", measured=kept) for name, kept in MEASURED.items()},
+        **{months: trial(part_year(stations, months), "open") for months in MONTHS_KNOWN},
+    }
+
+
+def with_full_neighbours(stations):
+    """Trials of the other stations, before and after five or half of the places are made full."""
+    place = stations.sites[["lat", "lon"]].round(1).apply(tuple, axis="columns").factorize()[0]
+    rng, places, alone, result = (
+        np.random.default_rng(0),
+        place.max() + 1,
+        trial(stations, "farm"),
+        {},
+    )
+    for name, count in {"five": 5, "half": places // 2}.items():
+        draws = [
+            stations.sites.index[np.isin(place, rng.permutation(places)[:count])]
+            for _ in range(DRAWS)
+        ]
+        before = pd.concat([alone[~alone["station"].isin(full)] for full in draws])
+        after = pd.concat([trial(stations, "farm", full=full) for full in draws])
+        result[name] = {"before": summary(before), "after": summary(after)}
+    return result
 
 
 def summary(table):
     """Scores of a trial, under the names that the page's template uses."""
-    error = table.drop(columns=["station", "month"]).sub(table["truth"], axis="index")
-    names = ("model", "hargreaves", "pmt", "stand_ins")
-    return {
-        **{n: metrics.rmse(observed=table["truth"], predicted=table[n]) for n in names},
-        **{f"{name}_bias": error[name].mean() for name in names},
+    names = ("model", "hargreaves", "stand_ins")
+    error = table[list(names)].sub(table["truth"], axis="index")
+    scores = {name: metrics.rmse(observed=table["truth"], predicted=table[name]) for name in names}
+    return scores | {
+        "share": scores["model"] / scores["hargreaves"],
+        "bias": error["model"].mean(),
         "stations": table["station"].nunique(),
         "half_width": table["half_width"].mean(),
         "covered": (error["model"].abs() <= table["half_width"]).mean(),
-        **{
-            f"{name}_covered": (error[name].abs() <= table["formula_half_width"]).mean()
-            for name in ("hargreaves", "pmt")
+        "formula_covered": (error["hargreaves"].abs() <= table["formula_half_width"]).mean(),
+    }
+
+
+def totals(table, by):
+    """In mm, from months."""
+    days = DAYS_IN_MONTH[table["month"] - 1]
+    values = table[["truth", "model", "half_width", "hargreaves"]].mul(days, axis="index")
+    groups = values.groupby([table[name] for name in by])
+    return groups.sum()[groups.size() == 12]
+
+
+def annual(table):
+    sums = totals(table, ["station"])
+    error = sums[["model", "hargreaves"]].sub(sums["truth"], axis="index")
+    covered = error["model"].abs() <= ANNUAL_SHARE * sums["half_width"]
+    return {**(error**2).mean() ** 0.5, "covered": covered.mean()}
+
+
+def rain_scores(table):
+    table = table.dropna(subset="true_rain")
+    truth, rain, factor = table["true_rain"], table["rain"], world_rain_factor(table["rain"])
+    sums = table.groupby("station")[["rain", "true_rain"]].sum()
+    return {
+        "covered": truth.between(rain / factor, rain * factor).mean(),
+        "annual_error": (sums["rain"] / sums["true_rain"] - 1).abs().median(),
+    }
+
+
+def long_record(days, site):
+    """By step, and how the years' totals move: mm a decade, and the gain for 2 °C."""
+    months = trial(to_monthly(days), site)
+    years = totals(months, ["year"])
+    trends = {name: 10 * np.polyfit(years.index.astype(float), years[name], 1)[0] for name in years}
+    full, warm = (
+        evaluate(days, MethodSettings(method="penman-monteith", warming=degrees))[0].et0
+        for degrees in (0, 2)
+    )
+    return {
+        "site": site,
+        "years": len(years),
+        "normals": summary(trial(to_normals(days), site)),
+        "months": summary(months),
+        "days": summary(daily := trial(days, site)),
+        "trend": trends,
+        "swing": years.std().to_dict(),
+        "correlation": years.corr()["truth"].to_dict(),
+        "warming": {
+            "truth": np.nanmean(warm) / np.nanmean(full) - 1,
+            "model": trial(days, site, warming=2)["model"].mean() / daily["model"].mean() - 1,
         },
     }
 
 
-def summaries(table, groups):
-    return {name: summary(part) for name, part in table.groupby(table["station"].map(groups))}
-
-
 def climates(examples):
-    weather, humidity = examples.climate.weather, examples.drivers[..., 0].mean(axis=1)
+    weather, humidity = examples.normals.weather, examples.drivers[..., 0].mean(axis=1)
     tmean = (weather.tmax + weather.tmin) / 2
     rules = {
         "Hot and dry": (humidity < 0.55) & (tmean.mean(axis=1) >= 18),
@@ -115,157 +209,106 @@ def climates(examples):
     return pd.Series(np.select(list(rules.values()), list(rules), "Temperate"), examples.ids)
 
 
-def country_folds(countries, observed):
+def country_folds(countries, scored):
     """Whole countries, the largest first, each into the fold with the fewest stations so far."""
     sizes, fold_of = np.zeros(FOLDS), {}
-    for country, size in pd.Series(observed + 0.1).groupby(countries).sum().nlargest(999).items():
+    for country, size in pd.Series(scored + 0.1).groupby(countries).sum().nlargest(999).items():
         fold_of[country] = sizes.argmin()
         sizes[fold_of[country]] += size
     return np.array([fold_of[country] for country in countries])
 
 
-def trained(examples):
-    return train(examples, fit_boosted, seed=0, report=lambda done, total: None)
+def measure(data, cru):
+    """Trials by what was held out and by name, and the figures that need no more sorting."""
+    table = rebuild.station_table(data)
+    examples, sites = rebuild.examples_of(table), table.groupby("station").first()
+    scored = (sites["quality"] == "observed").to_numpy()
+    stations = load_stations(table.loc[np.repeat(scored, 12), COLUMNS.split()], ReadOptions())
+    same_place = joined(examples, np.arange(len(examples)))
+
+    def with_twins(chosen):
+        return np.isin(same_place, same_place[chosen])
+
+    by_place = folds_of(places_of(examples)[0], FOLD_SEED)
+    by_country = country_folds(joined(examples, countries_of(examples)), scored)
+    networks = {name: (sites["network"] == name).to_numpy() for name in (*FARMS, "brazil_inmet")}
+    neighbours = {FARMS[name]: networks[name] for name in FARMS}
+    neighbours |= {name: scored & (sites["country"] == name) for name in ("Iran", "Turkey")}
+    held_out = {
+        "places": [by_place == fold for fold in range(FOLDS)],
+        "countries": [by_country == fold for fold in range(FOLDS)],
+        "networks": list(networks.values()),
+    }
+    found, local = {}, {}
+    for kind, folds in held_out.items():
+        parts = []
+        for held in folds:
+            print(f"Without {held.sum()} stations, by {kind}", flush=True)
+            with rebuild.without(cru, table, np.repeat(with_twins(held), 12)):
+                parts.append(trials(stations.select(sites.index[held])))
+                for name, members in neighbours.items():
+                    if kind == "countries" and held[members].mean() > 0.5:
+                        local[name] = with_full_neighbours(
+                            stations.select(sites.index[members & held])
+                        )
+        found[kind] = {name: pd.concat(part[name] for part in parts) for name in parts[0]}
+
+    long = {n: load_stations(data / "daily" / f"{n}.csv.gz", ReadOptions()) for n in LONG_RECORDS}
+    there = pd.concat(days.sites for days in long.values()).assign(period="")
+    gaps = table[["lat", "lon"]].to_numpy()[:, None] - there[["lat", "lon"]].to_numpy()
+    beside = np.abs(gaps).max(axis=-1).min(axis=-1) < 0.5
+    with rebuild.without(cru, table, beside, near=there.loc[there.index.repeat(12)]):
+        long = {name: long_record(days, LONG_RECORDS[name]) for name, days in long.items()}
+    return found, sites.assign(climate=climates(examples)), {"local": local, "long": long}
 
 
-def held_out(world, examples, folds, pool):
-    models = pool.map(trained, [examples[folds != fold] for fold in range(FOLDS)])
-    return [
-        Fold(world.select(examples.ids[examples.observed & (folds == fold)]), model)
-        for fold, model in enumerate(models)
-    ]
-
-
-def annual(table):
-    days = DAYS_IN_MONTH[table["month"] - 1]
-    sums = table.drop(columns=["station", "month"]).mul(days, axis="index")
-    sums = sums.groupby(table["station"]).sum()
-    error = sums[["model", "hargreaves"]].sub(sums["truth"], axis="index")
-    share = error["model"].abs() / sums["half_width"]
-    return {
-        **(error**2).mean() ** 0.5,
-        "share": share.quantile(LEVEL),
-        "covered": (share <= ANNUAL_SHARE).mean(),
+def page(found, sites, figures):
+    wmo = sites["network"] == "wmo"
+    groups = {
+        **{name: sites["network"] == network for network, name in FARMS.items()},
+        "farms": sites["siting"] == "farm",
+        "INMET": sites["network"] == "brazil_inmet",
+        "WMO": wmo,
+        **{period: sites["period"] == period for period in ("1991-2020", "1961-1990")},
+        **{name: wmo & (sites["climate"] == name) for name in sites["climate"].unique()},
     }
 
+    def part(held_out, test, group):
+        table = found[held_out][test]
+        return table[table["station"].map(groups[group])]
 
-def part_year(folds, months):
-    """Only so many months in a row, from a random first one."""
-
-    def cut(stations):
-        first = np.random.default_rng(0).integers(12, size=len(stations.sites))
-        since = (stations.values("month") - first[stations.site_rows()]) % 12
-        return stations.where(since < months)
-
-    return summary(over([Fold(cut(fold.stations), fold.model) for fold in folds]))
-
-
-def each_year_alone(months):
-    """Whole years of a monthly series, each as a station of its own."""
-    records = months.records.dropna(subset=["tmax", "tmin"])
-    label = records["station"].astype(str) + "/" + records["year"].astype(str)
-    records = records.assign(station=label)[label.map(label.value_counts()) == 12]
-    ids = pd.Index(sorted(set(records["station"])))
-    sites = months.sites.loc[[id_.rpartition("/")[0] for id_ in ids]].set_axis(ids)
-    records = records.astype({"station": "category"}).sort_values(["station", "month"])
-    return StationSet(sites, records.reset_index(drop=True))
-
-
-def by_step(days):
-    months = to_monthly(days)
-    sets = {
-        "Normals": to_normals(days),
-        "Months of a series": months,
-        "Months of a single year": each_year_alone(months),
-        "Days": days,
-    }
-    return {step: summary(trial(stations)) for step, stations in sets.items()}
-
-
-def with_full_neighbours(stations, model):
-    """RMSE at the other stations when the stations of none, five or half of the places are full."""
-    place = stations.sites[["lat", "lon"]].round(1).apply(tuple, axis="columns").factorize()[0]
-    rng, places = np.random.default_rng(0), place.max() + 1
-    row = {"stations": len(place)}
-    for name, count in {"five": 5, "half": places // 2}.items():
-        draws = [
-            stations.sites.index[np.isin(place, rng.permutation(places)[:count])]
-            for _ in range(DRAWS)
-        ]
-        after = pd.concat([trial(stations, model, full=full) for full in draws])
-        alone = trial(stations, model)
-        before = pd.concat([alone[~alone["station"].isin(full)] for full in draws])
-        row[name] = {"before": summary(before), "after": summary(after)}
-    return row
-
-
-def measure(data, pool):
-    read = partial(load_stations, options=ReadOptions())
-    world = read(data / "monthly" / "world.csv.gz")
-    examples = Examples.of(world)
-    listing = pd.read_csv(data / "monthly" / "world.csv.gz", usecols=["station", "country"])
-    country = listing.groupby("station")["country"].first().fillna("").reindex(examples.ids)
-    cells = held_out(world, examples, folds_of(examples.places(1), FOLD_SEED), pool)
-    abroad = held_out(world, examples, country_folds(country.to_numpy(), examples.observed), pool)
-    spain = read(data / "daily" / "spain_network.csv.gz")
-    long_records = read([data / "daily" / f"{name}.csv.gz" for name in LONG_RECORDS])
-
-    local = {"Spanish irrigation network": with_full_neighbours(to_normals(spain), None)}
-    for name in ("Iran", "Turkey"):
-        ids = country.index[country.str.startswith(name)]
-        (fold,) = (fold for fold in abroad if fold.stations.sites.index.isin(ids).any())
-        local[name] = with_full_neighbours(fold.stations.select(ids), fold.model)
-    distance = pd.concat(
-        pd.Series(fold.model.domain.distance_km(seen.climate), seen.ids)
-        for fold in abroad
-        for seen in [examples[np.isin(examples.ids, fold.stations.sites.index)]]
-    )
-    bands = pd.cut(distance, [0, 200, 500, np.inf], labels=["0-200", "200-500", "Over 500"])
-    near, far, climate = over(cells), over(abroad), climates(examples)
-    return {
-        "about": load_model().about,
-        "megabytes": BUNDLED_MODEL.stat().st_size / 1e6,
-        "cells": summary(near),
-        "countries": summary(far),
-        "inputs": {name: summary(over(cells, measured=kept)) for name, kept in MEASURED.items()},
-        "climates": summaries(near, climate),
-        "climates_abroad": summaries(far, climate),
-        "distances": summaries(far, bands),
-        "annual": annual(near),
-        "annual_abroad": annual(far),
-        "annual_share": ANNUAL_SHARE,
-        "part_year": {months: part_year(cells, months) for months in (9, 6, 3, 1)},
-        "networks": {
-            "Spain, 13 stations": by_step(spain),
-            "Five long records": by_step(long_records),
-        },
-        "local": local,
-        "draws": DRAWS,
-    }
-
-
-def page(figures):
     source = (HERE / "accuracy.md.j2").read_text(encoding="utf-8")
     template = Template(
         source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
     return template.render(
+        score=lambda *which: summary(part(*which)),
+        annual=lambda *which: annual(part(*which)),
+        rain=lambda *which: rain_scores(part(*which)),
         mm="{:.2f}".format,
         signed="{:+.2f}".format,
         percent=lambda share: f"{100 * share:.0f} %",
+        farms=FARMS.values(),
+        measured=MEASURED,
+        months_known=MONTHS_KNOWN,
+        draws=DRAWS,
+        annual_share=ANNUAL_SHARE,
+        world_bytes=world.BUNDLED_PATH.stat().st_size,
+        model_bytes=BUNDLED_MODEL.stat().st_size,
         **figures,
     )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds monthly/ and daily/")
-    parser.add_argument("--workers", type=int, default=2, help="folds trained at a time")
+    parser.add_argument("data", type=Path, help="the folder that holds climate/, monthly/, daily/")
+    parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
     parser.add_argument("--output", type=Path, default=HERE.parent / "docs" / "accuracy.md")
     arguments = parser.parse_args()
-    with ProcessPoolExecutor(arguments.workers) as pool:
-        figures = measure(arguments.data, pool)
-    arguments.output.write_text(page(figures), encoding="utf-8", newline="\n")
+    with TemporaryDirectory() as scratch:
+        cru = rebuild.cru_splines(arguments.data, arguments.cru_fit or Path(scratch, "cru.zip"))
+    text = page(*measure(arguments.data, cru))
+    arguments.output.write_text(text, encoding="utf-8", newline="\n")
     print(f"Wrote {arguments.output}")
 
 

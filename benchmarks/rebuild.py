@@ -28,10 +28,13 @@ from etmap.estimate.model.boosted import BUNDLED, fit_boosted
 from etmap.estimate.model.domain import Domain
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features, beside_world
-from etmap.estimate.model.training import HeldOut, calibrated, held_out
+from etmap.estimate.model.trained import on_farmland
+from etmap.estimate.model.training import HeldOut, calibrated, held_out, interval_factor
 from etmap.estimate.normals import Normals
 from etmap.physics import air, radiation
 from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
+
+FARM_EVIDENCE = 30  # the farm stations are in three networks, and far from independent
 
 
 def by_month(table, name):
@@ -57,7 +60,8 @@ def fields_of(table):
 
 def fit_cru(data):
     cru = pd.read_csv(data / "climate" / "cru_points.csv.gz")
-    cru[["lon", "lat"]] = (np.floor(cru[["lon", "lat"]] * 6) + 0.5) / 6  # the cells' centres
+    # The cells' centres. A place on an edge is in the cell to its south or east.
+    cru["lon"], cru["lat"] = (np.floor(cru["lon"] * 6) + 0.5) / 6, (np.ceil(cru["lat"] * 6) - 0.5) / 6
     ra = radiation.extraterrestrial_radiation(lat=cru["lat"], day=mid_month_day(cru["month"]))
     cru["ea"] = cru["rh"] / 100 * air.saturation_pressure((cru["tmax"] + cru["tmin"]) / 2)
     cru["u2"] = air.wind_at_2m(cru["wind10"], height=10)
@@ -121,6 +125,8 @@ def examples_of(table):
         et0=means["et0"],
         drivers=drivers_of(normals.weather),
         observed=(by_month(table, "quality")[:, 0] == "observed") & ~on_farms(table),
+        # Automatic networks are most like users' stations, and owe nothing to CRU.
+        weights=np.where(by_month(table, "network")[:, 0] == "wmo", 1.0, 4.0),
     )
 
 
@@ -150,14 +156,26 @@ def fit_model(cru, table, *, seed=0):
         distance_km[abroad == country] = others.distance_km(examples.normals[abroad == country])
     trials.append(HeldOut(*predictor.predict(views[1].features), distance_km))
     model = calibrated(predictor, examples, trials, held_out_degrees=degrees, seed=seed)
-    return replace(model, open_wind=True)
+    farms = replace(examples, observed=on_farms(table))
+    sheltered = [
+        replace(trial, drivers=on_farmland(trial.drivers, view.features))
+        for trial, view in zip(trials, views, strict=True)
+    ]
+    on_farm = interval_factor(farms, sheltered, model.covariance, evidence=FARM_EVIDENCE)
+    extra = {f"farm_{term}": on_farm[term] - usual for term, usual in model.factor.items()}
+    return replace(model, factor=model.factor | extra, open_wind=True)
 
 
 @contextmanager
-def without(cru, table, held):
-    """Make etmap use a climate and a model that never saw the rows `held`, and hold only there."""
+def without(cru, table, held, *, near=None):
+    """Make etmap use a climate and a model that never saw the rows `held`.
+
+    They hold only at the stations of those rows, or of the table `near`.
+    """
     with (
-        in_place_of_bundled(fit_world(cru, table[~held], near=table[held])),
+        in_place_of_bundled(
+            fit_world(cru, table[~held], near=table[held] if near is None else near)
+        ),
         patch.object(modelfile, "bundled_model", return_value=fit_model(cru, table[~held])),
     ):
         yield

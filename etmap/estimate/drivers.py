@@ -17,7 +17,7 @@ NAMES = ("humidity", "wind", "radiation")
 WIND = NAMES.index("wind")
 _LOWEST, _HIGHEST = np.array([0.03, 0.3, 0.1]), np.array([1.0, 3.5, 0.85])
 # One typical step towards more ET0 (drier, windier, sunnier), by how much each varies unforeseen.
-_TYPICAL_STEP = np.array([-0.04, 0.2, 0.025])
+TYPICAL_STEP = np.array([-0.04, 0.2, 0.025])
 _FARTHEST_STEPS = 12.0
 
 
@@ -77,10 +77,10 @@ def matching(weather: Weather, et0: Array, *, start: Array) -> Array:
     steps, stride = np.zeros_like(et0), _FARTHEST_STEPS
     for _ in range(24):
         stride /= 2
-        short = et0 - et0_from(weather, start + steps[..., None] * _TYPICAL_STEP)
+        short = et0 - et0_from(weather, start + steps[..., None] * TYPICAL_STEP)
         steps = steps + stride * np.sign(short)
     return first_known(
-        measured, np.clip(start + steps[..., None] * _TYPICAL_STEP, _LOWEST, _HIGHEST)
+        measured, np.clip(start + steps[..., None] * TYPICAL_STEP, _LOWEST, _HIGHEST)
     )
 
 
@@ -89,6 +89,6 @@ def sensitivities(weather: Weather, drivers: Array) -> Array:
     bare = weather.temperatures_only()
     slopes = [
         (et0_from(bare, drivers + nudge) - et0_from(bare, drivers - nudge)) / (2 * nudge.sum())
-        for nudge in np.diag(_TYPICAL_STEP)
+        for nudge in np.diag(TYPICAL_STEP)
     ]
     return np.stack(slopes, axis=-1)

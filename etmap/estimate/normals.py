@@ -33,6 +33,9 @@ class Normals:
     recorded: Mask
     given: Array  # the records' own ET0
     rain: Array
+    # At a station with no monthly mean of wind: how many days have wind, and its mean square root.
+    odd_days: Array
+    odd_root_wind: Array
 
     @classmethod
     def of(cls, *, lon: Array, lat: Array, elevation: Array, **means: Array) -> "Normals":
@@ -53,7 +56,9 @@ class Normals:
             soil_heat=np.nan_to_num(soil_heat),
         )
         rain = np.maximum(means.get("rain", unknown), 0)
-        return cls(lat, lon, weather, recorded, means.get("et0", unknown), rain)
+        return cls(
+            lat, lon, weather, recorded, means.get("et0", unknown), rain, np.zeros(shape), unknown
+        )
 
     def __len__(self) -> int:
         return len(self.lat)
@@ -137,7 +142,15 @@ def normals_of(stations: StationSet, weather: Weather) -> Normals:
         if not np.isnan(values := getattr(weather, name)).all()
     }
     inputs = {name: level * shape_of(name, normals.weather) for name, level in levels.items()}
-    return replace(normals, weather=replace(normals.weather, **inputs))
+    normals = replace(normals, weather=replace(normals.weather, **inputs))
+    if "u2" not in inputs:
+        return normals
+    odd = ~np.isnan(weather.u2) & np.isnan(inputs["u2"]).all(axis=1)[cells // 12]
+    count, total = (
+        np.bincount(cells[odd], weights, minlength=shape[0] * 12).reshape(shape)
+        for weights in (None, np.sqrt(weather.u2[odd]))
+    )
+    return replace(normals, odd_days=floats(count), odd_root_wind=total / np.maximum(count, 1))
 
 
 def _whole_year(temperature: Array, ra: Array, response: float) -> Array:

@@ -1,7 +1,10 @@
 """ET0 for each record with what must be known about it, and the table that shows it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntFlag, auto
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,9 +66,8 @@ class Results:
     def empty(cls, size: int) -> "Results":
         """For so many records."""
         et0, half_width = np.full((2, size), np.nan)
-        return cls(
-            et0, half_width, *np.zeros((3, size), dtype=np.uint8), np.full((3, size), np.nan)
-        )
+        method, inputs, flags = np.zeros((3, size), dtype=np.uint8)
+        return cls(et0, half_width, method, inputs, flags, np.full((3, size), np.nan))
 
     def open(self) -> Mask:
         """The records that have no value yet."""
@@ -104,38 +106,35 @@ def table_of(stations: StationSet, results: Results) -> pd.DataFrame:
         "year": not daily.all() and records["year"].notna().any(),
         "date": daily.any(),
     }
-    flag_names = tuple(flag.spelled for flag in Flag)
-    methods = pd.Index([*SOURCES[:MODEL], results.model_name])
+    kept = ~results.open() if results.open().any() else slice(None)
+    site, et0, half_width = site[kept], results.et0[kept], results.half_width[kept]
+    name_codes, names = pd.factorize(sites["name"], sort=True)
+    methods = (*SOURCES[:MODEL], results.model_name)
     columns = {
-        "station": records["station"].array,
-        **{name: stations.site_values(name) for name in ("lat", "lon", "elevation")},
-        **{name: records[name].array for name, wanted in times.items() if wanted},
-        "et0": results.et0,
-        "method": pd.Categorical.from_codes(results.method, methods),
-        "et0_low": np.maximum(results.et0 - results.half_width, 0),
-        "et0_high": results.et0 + results.half_width,
-        "name": pd.Categorical(sites["name"]).take(site),
-        "inputs": _spelled(results.inputs, INPUTS),
-        "flags": _spelled(results.flags, flag_names),
-        **dict(zip(USED, results.used, strict=True)),
+        "station": _labels(site, sites.index.rename(None).take),
+        **{name: sites[name].to_numpy(dtype=float)[site] for name in ("lat", "lon", "elevation")},
+        **{name: records[name].array[kept] for name, wanted in times.items() if wanted},
+        "et0": et0,
+        "method": _labels(results.method[kept], lambda codes: [methods[code] for code in codes]),
+        "et0_low": np.maximum(et0 - half_width, 0),
+        "et0_high": et0 + half_width,
+        "name": _labels(name_codes[site], names.take),
+        "inputs": _labels(results.inputs[kept], partial(_sets_of, INPUTS)),
+        "flags": _labels(results.flags[kept], partial(_sets_of, [flag.spelled for flag in Flag])),
+        **dict(zip(USED, results.used[:, kept], strict=True)),
     }
-    table = pd.DataFrame(columns, copy=False)
-    if results.open().any():
-        table = table[~results.open()].reset_index(drop=True)
-    labels = table.select_dtypes("category")
-    return table.assign(**{name: _only_used(column) for name, column in labels.items()})
+    return pd.DataFrame(columns, copy=False)
 
 
-def _spelled(bits: Codes, names: tuple[str, ...]) -> pd.Categorical:
-    """Sets of names as text: `temperature+wind`."""
-    spellings = [
-        "+".join(name for bit, name in enumerate(names) if code >> bit & 1)
-        for code in range(2 ** len(names))
-    ]
-    return pd.Categorical.from_codes(bits, pd.Index(spellings))
+def _labels(codes: Indices | Codes, spell: Callable[[Indices], Any]) -> pd.Categorical:
+    """Codes as text, with only those that occur spelled out."""
+    occurs = np.bincount(codes) > 0
+    renumbered = (np.cumsum(occurs) - 1).astype(np.min_scalar_type(-len(occurs)))
+    return pd.Categorical.from_codes(
+        renumbered[codes], spell(np.flatnonzero(occurs)), validate=False
+    )
 
 
-def _only_used(column: pd.Series) -> pd.Series:
-    # As remove_unused_categories, which sorts all the rows to find them.
-    used = np.bincount(column.cat.codes, minlength=len(column.cat.categories)) > 0
-    return column.cat.set_categories(column.cat.categories[used])
+def _sets_of(names: Sequence[str], codes: Indices) -> list[str]:
+    """The names whose bits each code has: `temperature+wind`."""
+    return ["+".join(name for bit, name in enumerate(names) if code >> bit & 1) for code in codes]

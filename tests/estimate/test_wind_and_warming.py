@@ -6,11 +6,9 @@ import pytest
 
 import etmap
 from etmap.errors import InputError
-from etmap.estimate.arrays import estimate_year
 from etmap.estimate.methods import estimate
 from etmap.estimate.monthly import estimate_monthly
 from etmap.physics import air
-from etmap.settings.estimating import MethodSettings
 
 INPUTS = ["ea", "u2", "rs"]
 USED = ["ea_used", "u2_used", "rs_used"]
@@ -142,16 +140,25 @@ def test_given_et0_with_no_position_cannot_be_warmed():
         etmap.estimate_et0(pd.DataFrame({"month": [1, 2], "et0": [1.0, 2.0]}), warming=2)
 
 
-@pytest.mark.parametrize("options", [{}, {"site": "open", "warming": 2}, {"assume_wind": 1}])
-def test_plain_arrays_get_what_stations_get(network, options):
-    frame = network(3).drop(columns=["u2", "rs"])
-    table = etmap.estimate_et0(frame, **options)
-    months = {
-        name: frame[name].to_numpy().reshape(3, 12).T.copy() for name in ("tmax", "tmin", "ea")
-    }
-    months["tmax"][:, 2] = np.nan
-    places = {name: frame[name].to_numpy()[::12] for name in ("lon", "lat", "elevation")}
-    year = estimate_year(MethodSettings(**options), **places, **months)
-    np.testing.assert_allclose(year.et0.T[:2].ravel(), table["et0"][:24])
-    np.testing.assert_allclose((year.et0 + year.half_width).T[:2].ravel(), table["et0_high"][:24])
-    assert np.isnan(year.et0[:, 2]).all()
+def test_a_warming_series_has_the_trend_of_penman_monteith(plains):
+    years = [
+        plains.assign(year=2000 + n, tmax=plains["tmax"] + n, tmin=plains["tmin"] + n)
+        for n in range(3)
+    ]
+    totals = etmap.estimate_et0(pd.concat(years).drop(columns=INPUTS)).groupby("year")["et0"].sum()
+    now, later = (etmap.estimate_et0(plains, warming=d)["et0"].sum() for d in (0, 2))
+    assert totals[2002] / totals[2000] == pytest.approx(later / now, abs=0.01)
+
+
+def test_months_that_state_et0_correct_those_that_do_not(plains):
+    bare, summer = plains.drop(columns=INPUTS), plains["month"].between(6, 8)
+    truth = 1.25 * etmap.estimate_et0(bare)["et0"]
+    filled = etmap.estimate_et0(bare.assign(et0=truth.mask(summer)))["et0"]
+    np.testing.assert_allclose(filled[summer], truth[summer], rtol=0.05)
+
+
+def test_a_few_days_of_wind_count_for_the_other_days(plains, as_days):
+    days = as_days(plains.drop(columns="u2"), "2020-06-01", "2020-06-30")
+    alone = etmap.estimate_et0(days)["u2_used"].mean()
+    table = etmap.estimate_et0(days.assign(u2=pd.Series([5.2, 4.7, 5.1, 4.9, 5.3, 4.8])))
+    assert (alone + 5) / 2 < table["u2_used"][6:].mean() < 5

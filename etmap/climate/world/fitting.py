@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from etmap.arrays import Array
 from etmap.climate.world import sheltered
-from etmap.climate.world.lattice import Lattice
+from etmap.climate.world.lattice import NodeGrid
 from etmap.climate.world.points import Points, surroundings
 from etmap.climate.world.process import Process, Term
 from etmap.climate.world.splines import FIELDS, Splines
@@ -28,7 +28,7 @@ def _terms(**covariates: dict[float, float]) -> list[Term]:
 _GRID = _terms(
     **{f"zone{power}": {inf: 150.0} for power in (1, 2, 3, 4)},
     level={inf: 150, 1000: 22, 120: 5},
-    height={inf: 50, 1000: 5, 120: 1.25},
+    height={inf: 50, 1000: 7, 120: 1.25},
     rise={inf: 10},
     coast={inf: 10, 1000: 7.5, 120: 2},
     sea={inf: 10, 1000: 15},
@@ -39,8 +39,8 @@ _WIND = _terms(record={3: 0.75}, level={150: 0.6, 30: 0.5}, rise={1000: 1.1}, co
 _WEATHER = _terms(
     record={3: 0.75},
     level={inf: 0.5, 1000: 0.6, 150: 0.6, 30: 0.5},
-    height={1000: 0.45},
-    rise={inf: 1, 1000: 1},
+    height={1000: 0.3},
+    rise={inf: 1, 1000: 0.7},
     coast={inf: 1, 1000: 0.6, 150: 0.4},
     relief={1000: 0.35},
 )
@@ -56,7 +56,7 @@ _WIND_FIELD, _SHELTER_FIELD = FIELDS.index("wind"), FIELDS.index("shelter")
 
 def fit_grid(points: Points, values: Array) -> Splines:
     """Splines through a climatology's values by point, field (but for shelter) and month."""
-    coasts = replace(Splines.zeros(), coast=Lattice(surroundings().nodes[..., :1]))
+    coasts = replace(Splines.zeros(), coast=NodeGrid(surroundings().nodes[..., :1]))
     process = Process(_GRID, points, values.reshape(len(values), -1))
     return _plus(coasts, process, FIELDS[:_SHELTER_FIELD])
 
@@ -154,19 +154,19 @@ def _plus(
     return added
 
 
-def _nodes(lattice: Lattice, chosen: NDArray[np.bool_]) -> Points:
+def _nodes(lattice: NodeGrid, chosen: NDArray[np.bool_]) -> Points:
     lon, lat = lattice.positions()
     return Points.at(lon=lon[chosen], lat=lat[chosen])
 
 
-def _round(lattice: Lattice, points: Points) -> NDArray[np.bool_]:
+def _round(lattice: NodeGrid, points: Points) -> NDArray[np.bool_]:
     """The nodes that some points lie between."""
     chosen = np.zeros(lattice.nodes.shape[:2], bool)
     chosen[lattice.corners(lon=points.lon, lat=points.lat)[:2]] = True
     return chosen
 
 
-def _by_land(lattice: Lattice) -> NDArray[np.bool_]:
+def _by_land(lattice: NodeGrid) -> NDArray[np.bool_]:
     """The nodes on or beside land, but for Antarctica, of which the data know nothing."""
     lon, lat = lattice.positions()
     coast = surroundings().at(lon=lon.ravel(), lat=lat.ravel())[:, 0].reshape(lon.shape)

@@ -14,14 +14,14 @@ Tile = tuple[int, int]
 
 
 @dataclass
-class Lattice:
+class NodeGrid:
     """Coefficients by row (pole to pole, northwards), column (eastwards from 180°) and channel."""
 
     nodes: Array
     unread: dict[Tile, Callable[[], Array]] = field(default_factory=dict)
 
     @classmethod
-    def zeros(cls, *, per_degree: float, channels: int) -> "Lattice":
+    def zeros(cls, *, per_degree: float, channels: int) -> "NodeGrid":
         """With so many nodes to a degree."""
         rows = round(180 * per_degree)
         return cls(np.zeros((rows + 1, 2 * rows, channels), np.float32))

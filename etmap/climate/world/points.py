@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from etmap.arrays import Array, floats
-from etmap.climate.world.lattice import Lattice
+from etmap.climate.world.lattice import NodeGrid
 from etmap.spatial.elevation import BUNDLED_PATH
 from etmap.spatial.sphere import KM_PER_DEGREE
 
@@ -52,7 +52,7 @@ class Points:
 
 
 @cache
-def surroundings() -> Lattice:
+def surroundings() -> NodeGrid:
     """The coast, upland, relief and sea of `Points`, from the bundled DEM."""
     heights = _heights() / 1000
     land, heights = np.isfinite(heights), np.nan_to_num(heights)
@@ -62,7 +62,7 @@ def surroundings() -> Lattice:
     layers = [1 - _blurred(land, 20) ** 3, upland, np.log1p(10 * spread), 1 - _blurred(land, 120)]
     padded = np.pad(np.stack(layers, axis=-1), [(1, 1), (0, 0), (0, 0)], mode="edge")
     between_rows = (padded[::2] + padded[1::2]) / 2
-    return Lattice((between_rows + np.roll(between_rows, 1, axis=1))[:, ::2] / 2)
+    return NodeGrid((between_rows + np.roll(between_rows, 1, axis=1))[:, ::2] / 2)
 
 
 def cell_heights(*, lon: Array, lat: Array) -> Array:
@@ -77,7 +77,17 @@ def _heights() -> Array:
     """From south to north, and NaN at sea."""
     with rasterio.open(BUNDLED_PATH) as raster:
         heights: Array = raster.read(1, masked=True)[::-1].astype(np.float32).filled(np.nan)
-    return np.maximum(heights, 0)  # coastal cells take in some of the sea floor
+    # Stations' elevations show that the DEM is out of place by up to a cell, far from 0°, 0°.
+    scale = 1 + np.array([1 / 190, -1 / 145]) / 12
+    middle = (np.array(heights.shape) - 1) / 2
+
+    def moved(image: NDArray[Any]) -> Array:
+        offset = middle * (1 - scale)
+        return np.asarray(ndimage.affine_transform(image, scale, offset, order=1, mode="nearest"))
+
+    land = moved(np.isfinite(heights).astype(np.float32))
+    above_sea = moved(np.fmax(heights, 0))  # coastal cells take in some of the sea floor
+    return np.where(land >= 0.5, above_sea / np.maximum(land, 0.5), np.nan)
 
 
 def _blurred(image: NDArray[Any], km: float) -> Array:

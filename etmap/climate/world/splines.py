@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.climate.world.lattice import Lattice
+from etmap.climate.world.lattice import NodeGrid
 
 VERSION = 1
 # The fields, each with the step to which its coefficients are rounded in the file.
@@ -38,17 +38,17 @@ _BLOCK = 1024  # places at a time, so that their nodes stay in the processor's c
 class Splines:
     """A whole world climate."""
 
-    broad: Lattice  # by level, lapse and marine, then by field, then by month
-    detail: Lattice  # by field, then by month
-    coast: Lattice  # 0 inland, rising over the last 50 km to 1 at sea
+    broad: NodeGrid  # by level, lapse and marine, then by field, then by month
+    detail: NodeGrid  # by field, then by month
+    coast: NodeGrid  # 0 inland, rising over the last 50 km to 1 at sea
 
     @classmethod
     def zeros(cls) -> "Splines":
         """With every coefficient zero."""
         return cls(
-            broad=Lattice.zeros(per_degree=0.5, channels=3 * len(FIELDS) * 12),
-            detail=Lattice.zeros(per_degree=2, channels=len(FIELDS) * 12),
-            coast=Lattice.zeros(per_degree=6, channels=1),
+            broad=NodeGrid.zeros(per_degree=0.5, channels=3 * len(FIELDS) * 12),
+            detail=NodeGrid.zeros(per_degree=2, channels=len(FIELDS) * 12),
+            coast=NodeGrid.zeros(per_degree=6, channels=1),
         )
 
     def at(self, *, lon: Array, lat: Array, elevation: Array) -> Array:

@@ -27,6 +27,7 @@ class Examples:
     et0: Array  # by station and month, NaN where unknown
     drivers: Array  # that give this ET0
     observed: Mask  # by station: the only ones that are scored
+    weights: Array  # how much each station counts in a fit
 
     @classmethod
     def of(cls, stations: StationSet) -> "Examples":
@@ -55,7 +56,8 @@ class Examples:
             features=features,
             et0=et0,
             drivers=drivers.matching(weather, et0, start=start),
-            observed=_observed(stations, keep),
+            observed=(observed := _observed(stations, keep)),
+            weights=np.where(observed, 1.0, _DOUBTFUL_WEIGHT),
         )
 
     def __len__(self) -> int:
@@ -63,11 +65,6 @@ class Examples:
 
     def __getitem__(self, which: Any) -> "Examples":
         return Examples(*(getattr(self, field.name)[which] for field in fields(self)))
-
-    @property
-    def weights(self) -> Array:
-        """How much each station counts in a fit."""
-        return np.where(self.observed, 1.0, _DOUBTFUL_WEIGHT)
 
     def cells(self, degrees: float) -> Indices:
         """For each station, the number from 0 up of the grid cell that it stands in."""

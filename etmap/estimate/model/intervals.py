@@ -4,7 +4,7 @@ The drivers' errors are carried through Penman-Monteith to a standard deviation,
 is fitted on held-out stations turns that into the half-width.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -40,9 +40,18 @@ def spread_of(slopes: Array, covariance: Array) -> Array:
 
 
 def factor_inputs(
-    names: Iterable[str], features: Features, normals: Normals, *, distance_km: Array, et0: Array
+    names: Collection[str],
+    features: Features,
+    normals: Normals,
+    *,
+    distance_km: Array,
+    et0: Array,
+    farm: Mask | bool = False,
 ) -> Array:
-    """The named terms of the factor by station and month, along the last axis; each is about ±1."""
+    """The named terms of the factor by station and month, along the last axis; each is about ±1.
+
+    One whose name starts with `farm_` counts only where the wind is estimated for farmland.
+    """
     year = normals.weather
     terms: dict[str, Callable[[], Array]] = {
         "constant": lambda: np.ones(len(normals)),
@@ -54,8 +63,12 @@ def factor_inputs(
         "wind_measured": lambda: np.asarray(~np.isnan(year.u2).all(axis=1)),
         "et0": lambda: np.log((et0 + 0.5) / 3.5),
     }
-    columns = (terms[name]().reshape(len(normals), -1) for name in names)
-    return np.stack([np.broadcast_to(column, et0.shape) for column in columns], axis=-1)
+    inputs = np.empty((len(names), *et0.shape))
+    for column, name in zip(inputs, names, strict=True):
+        column[:] = terms[name.removeprefix("farm_")]().reshape(len(normals), -1)
+        if name.startswith("farm_"):
+            column *= np.reshape(farm, (-1, 1))
+    return np.moveaxis(inputs, 0, -1)
 
 
 def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -> dict[str, float]:

@@ -25,7 +25,7 @@ _VARIANCE = np.array([1.0, 0.3, 0.3])
 _SHARE = np.array([0.3, 0.45, 0.25])
 _TERRAIN_WEIGHT, _SEASON_WEIGHT = 0.7, 1.6
 # For each row: the trend is held back, as it is what extrapolates, and hard if stations are few.
-_TREND_PENALTY, _TREND_PENALTY_STATIONS = 0.05, 20.0
+_TREND_PENALTY, _TREND_PENALTY_STATIONS = 0.01, 20.0
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,13 @@ from etmap.estimate.model.features import Features
 from etmap.estimate.model.learned import Learned
 from etmap.estimate.model.local import LocalCheck, local_shift
 from etmap.estimate.model.measured_drivers import conditioned
+from etmap.estimate.model.own_records import towards_given, towards_odd_days
 from etmap.estimate.normals import Normals, shape_of
 from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather
 from etmap.settings.estimating import MethodSettings
 
 Predictor = Boosted | Learned
+_HARGREAVES_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -77,22 +79,31 @@ class Model:
         """Estimates for usable stations, from what they and, if `local`, the others measured."""
         features, measured = Features(normals), drivers.drivers_of(normals.weather)
         in_the_open, extra_et0 = self.predictor.predict(features)
-        expected = in_the_open
-        if self.open_wind and settings.site == "farm":
-            expected = on_farmland(in_the_open, features)
+        farm = self.open_wind and settings.site == "farm"
+        expected = on_farmland(in_the_open, features) if farm else in_the_open
         shift, check = np.zeros_like(expected), None
         if local:
             shift, check = local_shift(normals, expected, extra_et0)
         expected = expected + shift
+        has_wind = ~np.isnan(normals.weather.u2).all(axis=1)
         if self.open_wind:  # an anemometer shows the exposure, so `site` has no say
-            exposed = ~np.isnan(normals.weather.u2).all(axis=1)
-            expected[exposed, :, drivers.WIND] = in_the_open[exposed, :, drivers.WIND]
+            expected[has_wind, :, drivers.WIND] = in_the_open[has_wind, :, drivers.WIND]
         best, covariance = conditioned(expected, measured=measured, covariance=self.covariance)
-        weather = drivers.completed(normals.weather.with_wind(settings.assume_wind), best)
+        weather = normals.weather.with_wind(settings.assume_wind)
+        # Models of format 1 never had these steps, and keep their numbers.
+        if isinstance(self.predictor, Boosted) and self.predictor.inputs["start"]:
+            best = towards_odd_days(best, root_wind=normals.odd_root_wind, days=normals.odd_days)
+            best = towards_given(best, weather, normals.given)
+        weather = drivers.completed(weather, best)
         slopes = drivers.sensitivities(weather, best)
         distance_km, outside = self.domain.distance_km(normals), self.domain.outside(normals)
         inputs = intervals.factor_inputs(
-            self.factor, features, normals, distance_km=distance_km, et0=weather.penman_monteith()
+            self.factor,
+            features,
+            normals,
+            distance_km=distance_km,
+            et0=weather.penman_monteith(),
+            farm=farm & ~has_wind,
         )
         factor = np.exp(np.einsum("smt,t->sm", inputs, list(self.factor.values())))
         half_width = intervals.spread_of(slopes, covariance) * factor
@@ -103,7 +114,13 @@ class Model:
 
 def on_farmland(in_the_open: Array, features: Features) -> Array:
     """The drivers with their wind sheltered."""
-    u2 = np.maximum(in_the_open[..., drivers.WIND].T, 0.3) ** 2
-    farm = in_the_open.copy()
-    farm[..., drivers.WIND] = np.sqrt(sheltered(u2, shelter=features.world["world_shelter"].T)).T
+    open_root, farm = np.maximum(in_the_open[..., drivers.WIND], 0.3), in_the_open.copy()
+    root = np.sqrt(sheltered(open_root.T**2, shelter=features.world["world_shelter"].T)).T
+    farm[..., drivers.WIND] = root
+    # Hargreaves' formula was fitted over watered grass, so it is a second opinion on a farm's wind.
+    weather = features.normals.weather.temperatures_only()
+    et0 = drivers.et0_from(weather, farm)
+    slope = (drivers.et0_from(weather, farm + 0.1 * np.eye(3)[drivers.WIND]) - et0) / 0.1
+    step = (slope * (weather.hargreaves() - et0)).mean(axis=1) / ((slope**2).mean(axis=1) + 1)
+    farm[..., drivers.WIND] = np.minimum(root + _HARGREAVES_SHARE * step[:, None], open_root)
     return farm

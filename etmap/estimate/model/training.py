@@ -75,7 +75,7 @@ def calibrated(
         "scored_stations": int(examples.observed.sum()),
         "scores": {name: scores_on(examples, et0) for name, et0 in estimates.items()},
     }
-    factor = _interval_factor(examples, trials, covariance)
+    factor = interval_factor(examples, trials, covariance, evidence=int(examples.observed.sum()))
     return Model(predictor, Domain.around(examples.normals), covariance, factor, about)
 
 
@@ -109,35 +109,29 @@ def held_out(examples: Examples, folds: Indices, fit: Fit) -> HeldOut:
     return held
 
 
-def _interval_factor(
-    examples: Examples, trials: list[HeldOut], covariance: Array
+def interval_factor(
+    examples: Examples, trials: list[HeldOut], covariance: Array, *, evidence: int
 ) -> dict[str, float]:
+    """What covers the errors at the observed stations, which count as `evidence` stations."""
     scored = examples.observed[:, None] & ~np.isnan(examples.et0)
     inputs, ratios, weights = [], [], []
-    for trial in trials:
-        for normals, weight in _with_inputs_hidden(examples.normals):
-            best, spread = conditioned(
-                trial.drivers, measured=drivers.drivers_of(normals.weather), covariance=covariance
-            )
-            et0 = drivers.et0_from(normals.weather, best)
-            error = np.abs(np.maximum(et0 + trial.extra_et0, 0) - examples.et0)
-            spread = intervals.spread_of(drivers.sensitivities(normals.weather, best), spread)
-            ratios.append((error / spread)[scored])
-            inputs.append(
-                intervals.factor_inputs(
-                    intervals.PRIOR,
-                    examples.features,
-                    normals,
-                    distance_km=trial.distance_km,
-                    et0=et0,
-                )[scored]
-            )
-            weights.append(np.full(scored.sum(), weight))
+    for trial, (normals, weight) in product(trials, _with_inputs_hidden(examples.normals)):
+        measured = drivers.drivers_of(normals.weather)
+        best, spread = conditioned(trial.drivers, measured=measured, covariance=covariance)
+        et0 = drivers.et0_from(normals.weather, best)
+        error = np.abs(np.maximum(et0 + trial.extra_et0, 0) - examples.et0)
+        spread = intervals.spread_of(drivers.sensitivities(normals.weather, best), spread)
+        terms = intervals.factor_inputs(
+            intervals.PRIOR, examples.features, normals, distance_km=trial.distance_km, et0=et0
+        )
+        inputs.append(terms[scored])
+        ratios.append((error / spread)[scored])
+        weights.append(np.full(scored.sum(), weight))
     return intervals.fit_factor(
         np.vstack(inputs),
         np.concatenate(ratios),
         weights=np.concatenate(weights),
-        stations=int(examples.observed.sum()),
+        stations=evidence,
     )
 
 
