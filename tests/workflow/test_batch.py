@@ -131,6 +131,8 @@ output = "c/{feature}"
         ('[[job]]\noutput = "C:\\Users\\me"', "Windows path"),
         ('[[job]]\noutput = "maps\\test"', "Windows path"),
         ('[[job]]\noutput = "a"\nstations = ["data\\new.csv"]', "Windows path"),
+        ('[[job]]\noutput = "a"\nefficiency = 0.5', "crops is missing"),
+        ('[[job]]\noutput = "a"\neach_year = true\nperiods = "2001-07-01"', "2001-07-01"),
         ('[job]\noutput = "a"', "two pairs of brackets"),
     ],
 )
@@ -273,3 +275,22 @@ def test_climate_grids_and_options_yet_to_come_are_hashed(tmp_path):
     record = provenance_of(Later.checked(given | {"region": "Peru"}), tmp_path)
     assert sorted(each["file"] for each in record.inputs) == names
     assert (record.settings["stations"], record.settings["soils"]) == (["era5", "world"], names[3])
+
+
+def test_a_job_with_a_plan_is_etmap_water(tmp_path):
+    (tmp_path / "plan.csv").write_text("crop,planting,share\nwheat,15 Nov,100")
+    job = '[[job]]\nstations = "world"\ncrops = "plan.csv"\nefficiency = 0.5\nrasters_only = true\n'
+    path = tmp_path / "jobs.toml"
+    path.write_text(
+        f'{job}output = "canal"\nregion = [71, 30, 72, 31]\nresolution = 0.5\n'
+        f'{job}output = "farm"\nat = [30.5, 71.5]'
+    )
+    assert statuses(path) + statuses(path) == ["done", "done", "skipped", "skipped"]
+    assert (tmp_path / "canal" / "duty_peak.tif").exists()
+    alone = etmap.estimate_irrigation(
+        "world", tmp_path / "plan.csv", at="30.5,71.5", efficiency=0.5
+    )
+    gross = pd.read_csv(tmp_path / "farm" / "scheme.csv")["gross_mm"]
+    assert list(gross) == pytest.approx(list(alone.scheme["gross_mm"]), abs=1e-3)
+    (tmp_path / "plan.csv").write_text("crop,planting,share\nwheat,1 Dec,100")
+    assert statuses(path) == ["done", "done"]

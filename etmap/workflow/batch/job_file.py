@@ -4,14 +4,15 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import ValidationError, ValidationInfo, field_validator, model_validator
 
-from etmap.errors import InputError, did_you_mean
+from etmap.errors import InputError, SettingsError, did_you_mean
 from etmap.messages import as_job_key, spelling
 from etmap.settings.box import numbers_in
 from etmap.settings.mapping import MapSettings, Period
+from etmap.settings.water import WaterSettings
 from etmap.spatial.countries import find_country
 from etmap.tables.files import decode
 from etmap.workflow.provenance import BOUNDARIES
@@ -19,11 +20,14 @@ from etmap.workflow.provenance import BOUNDARIES
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "defaults", "job")
 _ESCAPED = re.compile(r"[\b\t\n\f\r]")  # what TOML makes of the backslash in "maps\new"
+_WATER_KEYS = WaterSettings.model_fields.keys() - MapSettings.model_fields.keys()
 _WORDS = ("wmo", "world")
 
 
 class JobTable(MapSettings):
-    """A `[[job]]` table: a map's settings, and how to repeat it."""
+    """A `[[job]]` table: a command's settings, and how to repeat it."""
+
+    runs: ClassVar[type[MapSettings]] = MapSettings
 
     output: Path
     name: str | None = None
@@ -55,8 +59,13 @@ class JobTable(MapSettings):
     def _fillable(self) -> Self:
         if self.period and self.periods:
             raise ValueError("give period or periods, not both")
-        if self.each_year and any(Period.parse(period).of_days for period in self.periods):
-            raise ValueError("each_year does not go with periods of days")
+        if self.each_feature and self.region is None:
+            raise ValueError("each_feature needs a region")
+        for period in self.periods:
+            try:
+                self.settings_for(period)
+            except SettingsError as error:
+                raise ValueError(f"for the period {period}: {error}") from None
         rest = self.output.as_posix()
         for key, given in (("feature", self.each_feature), ("period", self.periods or self.period)):
             rest = rest.replace(f"{{{key}}}", "") if given else rest
@@ -65,6 +74,19 @@ class JobTable(MapSettings):
                 "output may hold {feature} with each_feature, and {period} with periods"
             )
         return self
+
+    def settings_for(self, period: str | None) -> MapSettings:
+        """What the table's command is given for one period."""
+        given = {key: getattr(self, key) for key in self.runs.model_fields}
+        return self.runs.checked(given | {"period": period})
+
+
+class WaterJobTable(WaterSettings, JobTable):
+    """A table with a cropping plan."""
+
+    runs: ClassVar[type[MapSettings]] = WaterSettings
+
+    output: Path
 
 
 def read_job_file(path: Path) -> list[JobTable]:
@@ -86,7 +108,9 @@ def read_job_file(path: Path) -> list[JobTable]:
     for number, job in enumerate(jobs, start=1):
         label = f"job {number}" + (f" ({job['name']})" if "name" in job else "")
         inherited = _keys(defaults).keys() - _keys(job).keys()
-        table, lines = _validate(_keys(defaults) | _keys(job), stand_in=f"job {number}")
+        given = _keys(defaults) | _keys(job)
+        kind = WaterJobTable if given.keys() & _WATER_KEYS else JobTable
+        table, lines = _validate(kind, given, stand_in=f"job {number}")
         problems += [
             f"{'[defaults]' if key in inherited else label}: {x}" for key, x in lines.items()
         ]
@@ -124,18 +148,21 @@ def _parse(path: Path) -> dict[str, Any]:
     return contents
 
 
-def _validate(given: dict[str, Any], stand_in: str) -> tuple[JobTable | None, dict[str, str]]:
+def _validate(
+    kind: type[JobTable], given: dict[str, Any], stand_in: str
+) -> tuple[JobTable | None, dict[str, str]]:
     """As much of a table as is right, and its mistakes."""
     with spelling(as_job_key):
         try:
-            return JobTable.model_validate(given), {}
+            return kind.model_validate(given), {}
         except ValidationError as error:
-            wrong = JobTable.mistakes(error)
+            wrong = kind.mistakes(error)
     if "" in wrong:
         return None, wrong
     # Settings are checked against each other only once each is right by itself.
-    rest = dict.fromkeys(("stations", "region", "output"), stand_in)
-    table, more = _validate(rest | {k: v for k, v in given.items() if k not in wrong}, stand_in)
+    rest = {key: stand_in for key in ("stations", "region", "crops", "output") if key in wrong}
+    rest |= {key: value for key, value in given.items() if key not in wrong}
+    table, more = _validate(kind, rest, stand_in)
     return table, wrong | more
 
 

@@ -37,17 +37,13 @@ class Job:
 
 def expand(table: JobTable) -> Iterator[Job]:
     """A table's jobs. It reads the region file if there is to be one for each feature."""
-    shared = {key: getattr(table, key) for key in MapSettings.model_fields}
     template = table.output.as_posix()
     for key, repeated in (("{feature}", table.each_feature), ("{period}", table.periods)):
         if repeated and key not in template:
             template += f"/{key}"
     features = _features(table)
-    wholes = tuple(
-        MapSettings.model_validate(shared | {"period": period})
-        for period in table.periods or [table.period]
-    )
-    has_siblings = len(features) * len(wholes) > 1
+    wholes = tuple(map(table.settings_for, table.periods or [table.period]))
+    shares_colours = len(features) * len(wholes) > 1 and table.runs is MapSettings
     for (folder, feature), whole in product(features.items(), wholes):
         period = whole.period or ""
         output = Path(
@@ -56,7 +52,7 @@ def expand(table: JobTable) -> Iterator[Job]:
         parts = (table.name, feature and feature.name, table.periods and period)
         name = " / ".join(part for part in parts if part)
         settings = whole.model_copy(update={"output": output})
-        yield Job(name, output, settings, feature, wholes if has_siblings else ())
+        yield Job(name, output, settings, feature, wholes if shares_colours else ())
 
 
 def folder_name(text: str) -> str:

@@ -19,6 +19,7 @@ from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import MapSettings, TimeSettings
 from etmap.settings.reading import ReadOptions
+from etmap.settings.water import WaterSettings
 from etmap.spatial.region import Region
 from etmap.workflow.batch.jobs import Job
 from etmap.workflow.inputs import open_area, read_records
@@ -37,13 +38,18 @@ class Prepared:
 
 def reading_key(job: Job) -> str:
     """Equal for jobs that read the same stations in the same way."""
-    return job.settings.model_dump_json(include={"stations", *ReadOptions.model_fields})
+    options = job.settings.model_dump_json(include={"stations", *ReadOptions.model_fields})
+    return repr((options, _needs_positions(job)))
+
+
+def _needs_positions(job: Job) -> bool:
+    return not isinstance(job.settings, WaterSettings) or job.settings.interpolates
 
 
 def prepare(jobs: Sequence[Job]) -> list[Prepared | EtmapError]:
     """For jobs of one `reading_key`, read the stations once and work out the rest once each."""
     with _ONE_AT_A_TIME, spelling(as_job_key):
-        shared = _Shared(read_records(jobs[0].settings))
+        shared = _Shared(read_records(jobs[0].settings, need_position=_needs_positions(jobs[0])))
         return [shared.prepared(job) for job in jobs]
 
 
@@ -53,6 +59,15 @@ def map_job(
     """Write one folder. It is safe to repeat, as it is when a worker dies."""
     with _ONE_AT_A_TIME, spelling(as_job_key):
         settings, threads = job.settings, threads or available_cores()
+        if isinstance(settings, WaterSettings):
+            from etmap.crops.plan_table import read_plan
+            from etmap.export.water_folder import Destination
+            from etmap.workflow.water import study_water
+
+            region = None if settings.region is None else job.feature or region_of(settings)
+            plan = read_plan(settings.crops, settings.date_order)
+            folder = Destination(job.output, provenance, threads, refresh=True)
+            return study_water(settings, plan, prepared.values, region, folder).findings
         maps = _plan(settings, prepared.values, job.feature or region_of(settings))
         maps = replace(maps, shared_spreads=prepared.spreads)
         write_map_folder(maps, settings, job.output, provenance, threads=threads, refresh=True)
