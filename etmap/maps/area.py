@@ -11,7 +11,7 @@ from pyproj import CRS
 
 from etmap.arrays import Array
 from etmap.errors import Finding, some_of
-from etmap.maps.zonal import ZoneCells, ZoneIndex
+from etmap.maps.zonal import ZoneCells, ZoneIndex, parts_in
 from etmap.settings.mapping import AreaSettings, Resolution
 from etmap.spatial.boundaries import read_region
 from etmap.spatial.elevation import Dem
@@ -79,9 +79,9 @@ class Area:
     def zone_parts(self) -> list[shapely.Geometry]:
         """The region, and then the part of each zone that is in it."""
         whole = self.region.outline
-        shapely.prepare(whole)
-        parts = (z.outline if whole.covers(z.outline) else z.outline & whole for z in self.zones)
-        return [whole, *parts]
+        zones = np.array([zone.outline for zone in self.zones], dtype=object)
+        are_its_own = self.zones in ((), self.region.features)
+        return [whole, *(zones if are_its_own else parts_in(whole, zones))]
 
     @cached_property
     def zone_shares(self) -> Array:

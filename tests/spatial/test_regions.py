@@ -12,7 +12,7 @@ from shapely import box
 
 from etmap.errors import InputError, LimitError, SettingsError
 from etmap.maps.area import Area
-from etmap.maps.zonal import area_km2
+from etmap.maps.zonal import area_km2, parts_in
 from etmap.settings.mapping import AreaSettings, Resolution
 from etmap.spatial.boundaries import boundary_files, read_region
 from etmap.spatial.grid import Grid
@@ -329,3 +329,18 @@ def test_geojson_reads_the_same_with_and_without_gdal():
 def test_a_cell_too_small_for_arithmetic_is_refused(cli):
     run = cli("map", "any.csv", "--region", "Peru", "--resolution", "1e-320", "-o", "maps")
     assert "--resolution 1e-320: it must be above zero" in run.err
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("snapped", [False, True])
+def test_zones_are_cut_as_by_a_plain_intersection(seed, snapped):
+    random = np.random.default_rng(seed)
+    discs = shapely.buffer(shapely.points(random.uniform(0, 8, (24, 2))), 1.2, quad_segs=24)
+    whole = shapely.union_all(discs[:18]) - shapely.union_all(discs[18:])
+    whole = shapely.set_precision(shapely.set_precision(whole, 0.1 * snapped), 0)
+    west, south = random.integers(-3, 10, (2, 60))
+    zones = box(west, south, west + 1, south + random.integers(1, 4, 60))
+    differences = shapely.symmetric_difference(
+        shapely.buffer(parts_in(whole, zones), 0), shapely.buffer(zones & whole, 0)
+    )
+    assert shapely.area(differences).max() < 1e-9
