@@ -15,7 +15,6 @@ from etmap.spatial.places import Mask
 _FINE_SIDE = 256  # a small zone is cut into about this many slices, to weigh its edge cells
 _MOST_SLICES = 32  # of one cell
 _FEW_VERTICES = 10_000  # of a region, times the zones that it is cut by
-_MARGIN = 1.2345678e-4  # degrees; an odd size, so that a cut meets no vertex
 _EQUATOR_KM, _ECCENTRICITY = 6378.137, 0.0818191908426
 
 
@@ -119,14 +118,16 @@ def parts_in(whole: shapely.Geometry, zones: NDArray[Any]) -> NDArray[Any]:
     are halved again and again, and each half meets only the piece of the whole that is around it.
     """
     if len(zones) * shapely.get_num_coordinates(whole) < _FEW_VERTICES or len(zones) == 1:
-        whole = shapely.make_valid(whole, method="structure", keep_collapsed=False)
         return np.where(shapely.covers(whole, zones), zones, shapely.intersection(zones, whole))
     corners = shapely.bounds(zones)[:, :2]
     order = np.argsort(corners[:, np.ptp(corners, axis=0).argmax()])
     parts = np.empty_like(zones)
     for half in np.array_split(order, 2):
-        around = shapely.total_bounds(zones[half]) + _MARGIN * np.array([-1, -1, 1, 1])
-        parts[half] = parts_in(shapely.clip_by_rect(whole, *around), zones[half])
+        # Not `clip_by_rect`, which is quicker but can lose a hole.
+        pieces = shapely.get_parts(whole & shapely.box(*shapely.total_bounds(zones[half])))
+        parts[half] = parts_in(
+            shapely.MultiPolygon(list(pieces[shapely.area(pieces) > 0])), zones[half]
+        )
     return parts
 
 
