@@ -91,7 +91,7 @@ def write_map_folder(
 
 
 def _companions(job: MapJob) -> dict[str, Writer]:
-    """The tables, the QGIS project, the pictures and the report, in the order of their making."""
+    """The tables, the QGIS project, the report and the pictures, in the order of their making."""
     writers: dict[str, Writer] = {"zones.csv": lambda done, path: write_csv(done.zone_table, path)}
     if review := job.stations:
         tables = {
@@ -101,8 +101,8 @@ def _companions(job: MapJob) -> dict[str, Writer]:
         }
         writers |= {name: partial(_write_table, table) for name, table in tables.items()}
     writers |= qgis_writers(job)
-    writers |= {file: partial(write_picture, series) for series, file in picture_names(job).items()}
-    return writers | {REPORT: _write_report}
+    pictures = {file: partial(write_picture, series) for series, file in picture_names(job).items()}
+    return writers | {REPORT: _write_report} | pictures
 
 
 def _write_report(summary: Summary, path: Path) -> None:

@@ -8,8 +8,8 @@ from etmap.spatial.region import Region
 # Words that say what kind of file it is, and not where.
 _OF_FILES = re.compile(
     r"adm(in)?\d?|gadm\d*|geoboundaries|admbnda|ne|\d+m|aoi|boundar(y|ies)|bnd|borders?|outlines?"
-    r"|provinces|districts|states|counties|regions|zones|areas|polygons?|shape(file)?|shp|layer"
-    r"|extent|mask|clip(ped)?|dissolved?|simplified|final|copy|export|wgs84|utm\w*|v\d+|\d|\d{8}",
+    r"|provinces|districts|counties|regions|zones|areas|polygons?|shape(file)?|shp|layer"
+    r"|extent|mask|clip(ped)?|dissolved?|simplified|final|copy|export|wgs84|utm\w*|v\d+|\d{8}",
     re.IGNORECASE,
 )
 _NO_PLACE = re.compile(r"(my |study |project )?(region|area|site|zone|input|map|data|\w?)", re.I)
@@ -20,6 +20,7 @@ def place_name(region: Region) -> str:
     """`Pakistan` for `pakistan_provinces` or `gadm41_PAK_1`; its position for `boundary`."""
     name = region.name
     if name not in (feature.name for feature in region.features) or name.islower():
+        name = re.sub(r"^(gadm\d*_[A-Z]{3})_\d$", r"\1", name)  # its level of division
         words = re.split(r"[_\s]+" if re.search(r"[_\s]", name) else "-", name)
         name = " ".join(word for word in words if word and not _OF_FILES.fullmatch(word))
         if name.islower():

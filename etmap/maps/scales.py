@@ -77,15 +77,17 @@ class Scale:
 def colour_scales(job: MapJob, statistics: Mapping[Layer, Statistics]) -> dict[str, Scale]:
     """One scale for each series, so that all its months, and all its years, can be compared."""
     spreads = spreads_of(job, statistics) | dict(job.shared_spreads)
-    breaks = {series: _breaks(layers[0], spreads[series]) for series, layers in job.series.items()}
+    breaks = {
+        series: class_breaks(layers[0], spreads[series]) for series, layers in job.series.items()
+    }
     if limits := job.presentation.colour_limits:
         main = [
             series for series in (job.total_series, job.source.quantity.name) if series in breaks
         ]
         meant = min(main, key=lambda series: _unlikeness(limits, breaks[series]))
-        breaks[meant] = _between(*limits)
+        breaks[meant] = _tidy(_between(*limits))
     return {
-        series: Scale(tuple(round(x, 9) for x in breaks[series]), first.unit, first.quantity)
+        series: Scale(breaks[series], first.unit, first.quantity)
         for series, (first, *_) in job.series.items()
     }
 
@@ -122,6 +124,15 @@ def _error(job: MapJob, layer: Layer, size: float) -> float:
     if layer.quantity.summed or layer.unit.startswith("mm"):
         return float(np.fmax(half_width / level if level else 0, _LEAST_ERROR) * size)
     return _LEAST_ERROR * size
+
+
+def class_breaks(layer: Layer, spread: Spread) -> tuple[float, ...]:
+    """Round limits of classes that hold a series' values, and span at least its error each way."""
+    return _tidy(_breaks(layer, spread))
+
+
+def _tidy(breaks: Sequence[float]) -> tuple[float, ...]:
+    return tuple(round(float(value), 9) for value in breaks)
 
 
 def _breaks(layer: Layer, spread: Spread) -> Sequence[float]:

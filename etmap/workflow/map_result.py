@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,10 +50,9 @@ class MapResult:
         return f"<MapResult: {'; '.join(parts)}>"
 
     def _repr_png_(self) -> bytes:
-        from etmap.export.figures.canvas import save_figure
+        from etmap.export.figures.canvas import png_of
 
-        save_figure(self.figure(), png := BytesIO(), dpi=100)
-        return png.getvalue()
+        return png_of(self.figure(), dpi=100).result()
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -90,7 +90,7 @@ def test_the_headline_describes_the_map_below_it(tmp_path, given_et0, boundary):
 
     series = pd.concat([year(2001, 2, 6), year(2002, 6, 2)])
     zones = boundary((70, 30, 70.5, 31), (80, 30, 85, 35), name=["Inside", "Elsewhere"])
-    options = {"each_year": True, "resolution": 0.1, "max_distance": 40}
+    options = {"each_year": True, "resolution": 0.1, "max_distance": 40, "interpolator": "idw"}
     etmap.make_maps(series, boundary((70, 30, 71, 31)), tmp_path, zones=zones, **options)
     page = (tmp_path / "report.html").read_text("utf-8")
     mapped = pd.read_csv(tmp_path / "zones.csv")["mapped_percent"][0]
@@ -99,3 +99,32 @@ def test_the_headline_describes_the_map_below_it(tmp_path, given_et0, boundary):
     assert ">Inside</td>" in page
     assert ">Elsewhere</td>" not in page
     assert "ET₀ at the stations: 2 given." in page
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
+def test_a_report_on_the_world_climate_says_so_first_and_shows_every_series(tmp_path):
+    result = etmap.make_maps("world", "37,9,38,10", tmp_path, resolution=0.25, season="wet=6-9")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "no local station" in page[: page.index("<img")]
+    assert page.count("<img") == len(result.job.series) + 1
+    zone = result.zones.iloc[0]
+    assert f"{zone['rain_annual_mm']:,.0f} {zone['deficit_annual_mm']:,.0f}" in text_of(page)
+    assert "Rain is less certain" in page
+
+
+def test_the_report_gives_the_trend_of_zones_csv(tmp_path, given_et0, boundary):
+    years = [
+        given_et0((70.5, 30.5, 4 + n / 50 + n % 3 / 30)).assign(year=2000 + n) for n in range(12)
+    ]
+    options = {"variability": True, "annual_only": True, "each_year": True, "no_screening": True}
+    region = boundary((70, 30, 71, 31))
+    zone = etmap.make_maps(pd.concat(years), region, tmp_path, resolution=0.25, **options).zones
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "year by year" in page
+    trends = text_of(page[page.index('id="trends"') :])
+    assert f"+{zone['trend_mm_decade'][0]:.1f} " in trends
+    assert f" {zone['annual_p80_mm'][0]:,.0f} " in trends
+    assert not re.search(r"\b(0 %|1 of the 1|nan|None)\b", text_of(page[page.index("<body") :]))

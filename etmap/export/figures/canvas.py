@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -25,29 +26,28 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def save_figure(figure: Figure, target: Path | BinaryIO, *, dpi: int = 200) -> None:
+def save_figure(figure: Figure, path: Path, *, dpi: int = 200) -> None:
     """Write a PNG, or the format that a path's ending names."""
-    if isinstance(target, Path) and target.suffix.lower() != ".png":
-        with _lettering(figure):
-            figure.savefig(target, dpi=dpi, facecolor="white")
-    else:
-        write_png(pixels_of(figure, dpi), target, dpi=dpi)
+    with _lettering(figure):
+        figure.savefig(path, dpi=dpi, facecolor="white")
 
 
-def pixels_of(figure: Figure, dpi: int) -> Image.Image:
-    """Draw a figure, once."""
-    own_dpi, figure.dpi = figure.dpi, dpi
-    canvas = FigureCanvasAgg(figure)
+def png_of(figure: Figure, *, dpi: int) -> Future[bytes]:
+    """Draw a figure now, and compress it on another core while the next one is drawn."""
+    figure.dpi, canvas = dpi, FigureCanvasAgg(figure)
     with _lettering(figure):
         canvas.draw()
-    figure.dpi = own_dpi
     pixels = canvas.renderer.buffer_rgba()
-    return Image.frombytes("RGB", pixels.shape[1::-1], pixels, "raw", "RGBX")
 
+    def compress() -> bytes:
+        image = Image.frombytes("RGB", pixels.shape[1::-1], pixels, "raw", "RGBX")
+        image.save(png := BytesIO(), "png", dpi=(dpi, dpi), compress_level=2)
+        return png.getvalue()
 
-def write_png(pixels: Image.Image, target: Path | BinaryIO, *, dpi: int) -> None:
-    """Compress lightly, as that takes longer than drawing. Other threads can work meanwhile."""
-    pixels.save(target, "png", dpi=(dpi, dpi), compress_level=2)
+    thread = ThreadPoolExecutor(1)
+    compressed = thread.submit(compress)
+    thread.shutdown(wait=False)
+    return compressed
 
 
 @contextmanager

@@ -11,13 +11,14 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from etmap.arrays import Array
 from etmap.export.figures.map_image import Backdrop, ClassedImage
 from etmap.export.figures.map_view import MapView
-from etmap.export.figures.page import INK, SOFT_INK, Box, Page
+from etmap.export.figures.page import INK, SOFT_INK, Box, Page, text_width
 from etmap.export.qgis.style import STATION_MARKERS
 from etmap.maps.scales import Scale
 from etmap.spatial.grid import round_size
 from etmap.spatial.region import Bounds
 
 _MARKER_SHAPES = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D"}
+_MOST_ZONES_TO_SQUARE_INCH = 120  # the borders of more would hide the colours
 
 
 def window_of(view: MapView, width: float, height: float, *, pad: float, foot: float) -> Bounds:
@@ -49,10 +50,11 @@ class MapFrame:
     def draw(self, values: Array, scale: Scale) -> None:
         """A preview, with the borders over it."""
         self.axes.add_image(ClassedImage(self.axes, self._backdrop, values, scale))
-        weight = min(max(self.box[2:]) / 5, 1) ** 0.5
+        weight = min(min(self.box[2:]) / 5, 1) ** 0.6
         crowding = max(len(self.view.zones) / 40, 1) ** 0.35
-        self.add_lines(self.view.zone_borders, "#3a3f45", 0.6 * weight / crowding)
-        self.add_lines(self.view.borders, INK, 0.8 * weight)
+        if len(self.view.zones) < _MOST_ZONES_TO_SQUARE_INCH * self.box[2] * self.box[3]:
+            self.add_lines(self.view.zone_borders, "#3a3f45", 0.6 * weight / crowding)
+        self.add_lines(self.view.borders, INK, 0.75 * weight)
 
     def add_lines(self, lines: list[Array], colour: str, width: float) -> None:
         """Lines in the map's units. They are drawn as one, as there may be thousands."""
@@ -84,8 +86,11 @@ class MapFrame:
         km_per_inch = (self.window[2] - self.window[0]) * self.view.km_across / self.box[2]
         km = round_size(km_per_inch * min(self.box[2] / 7, 0.55))
         half = km / km_per_inch / 2
+        label = f"{km:,g} km"
+        ground = (x - 0.03, y - 0.04, 2 * half + text_width(label, 7) + 0.08, 0.14)
+        self.page.boxes([ground], [self._backdrop.colour])
         self.page.boxes([(x, y, half, 0.04), (x + half, y, half, 0.04)], [INK, "white"], INK)
-        self.page.write(x + 2 * half + 0.05, y - 0.015, f"{km:,g} km", 7)
+        self.page.write(x + 2 * half + 0.05, y - 0.015, label, 7)
 
     def add_stations(self) -> pd.DataFrame:
         """Mark the stations that are in the window, and return them with their `x` and `y`."""

@@ -30,8 +30,10 @@ class MapView:
         self.km_across = self._km_per_unit(x, y, side / 25, 0)
         self.stretch = self._km_per_unit(x, y, 0, side / 25) / self.km_across
         self._detail = side * _FINEST_DETAIL
-        self.outline = self._simplified(job.area.outline)
-        self.inside = grid.burn(self.outline)
+        outline = self._simplified(job.area.outline)
+        # Scattered fields can be smaller than the finest detail.
+        self.outline = outline if outline.area > job.area.outline.area / 2 else job.area.outline
+        self._outside = ~grid.burn(self.outline)
         self.borders = _rings(self.outline)
         self._reliefs: dict[tuple[float, ...], Array | None] = {}
         self._fillings: dict[bytes, Array] = {}
@@ -53,16 +55,12 @@ class MapView:
         """The zones' rings."""
         return _rings(self.zones)
 
-    def has_blanks(self, values: Array) -> bool:
-        """Whether a preview leaves enough of the region without a value for that to be seen."""
-        return bool((np.isnan(values) & self.inside).sum() > self.inside.sum() / 500)
-
     def filled(self, values: Array) -> Array:
         """A preview with its edge cells carried outwards, so that colour reaches the border."""
         known = np.isfinite(values)
         if (key := np.packbits(known).tobytes()) not in self._fillings:
             source = np.where(known, np.arange(known.size).reshape(known.shape), -1)
-            for may_fill in (True, ~self.inside, ~self.inside):
+            for may_fill in (True, self._outside, self._outside):
                 around = np.pad(source, 1, constant_values=-1)
                 around = np.maximum(np.maximum(around[:-2], around[2:]), around[1:-1])
                 around = np.maximum(np.maximum(around[:, :-2], around[:, 2:]), around[:, 1:-1])

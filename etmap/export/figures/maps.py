@@ -44,27 +44,28 @@ def series_map(summary: Summary, series: str, *, captioned: bool = True) -> Figu
 
 def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Figure:
     view, scale = _view(summary), summary.scales[series]
-    beside = 2 * MARGIN + _AXIS + 0.15 + legend.column_width(scale)
+    axis = _AXIS * captioned
+    beside = 2 * MARGIN + axis + 0.15 + legend.column_width(scale)
     widest, tallest = (WIDTH, _TALLEST_BODY) if captioned else (_SMALL_WIDTH, _SMALL_HEIGHT)
     across = min(widest - beside - 2 * _PAD, (tallest - 2 * _PAD - _FOOT) / view.shape)
     width = max(across + 2 * _PAD, 0.75 * widest - beside)
     height = max(across * view.shape + 2 * _PAD + _FOOT, 2.9 if captioned else 2.2)
-    page = _page(summary, series, width + beside, height + 0.36, captioned)
-    box = (MARGIN + _AXIS, page.bottom + 0.28, width, height)
+    page = _page(summary, series, width + beside, height + (axis + 0.16) * captioned, captioned)
+    box = (MARGIN + axis, page.bottom + (axis + 0.08) * captioned, width, height)
     window = window_of(view, width, height, pad=_PAD, foot=_FOOT)
     frame = MapFrame(page, box, Backdrop(view, window, shaded=True))
     frame.draw(values, scale)
     frame.add_scale_bar(box[0] + _PAD, box[1] + 0.09)
     sources: set[str] = set()
     if captioned:
+        frame.add_coordinates()
         stations = frame.add_stations()
         labeller, sources = Labeller(frame, stations), set(stations["source"])
         labeller.name_zones()
         labeller.name_stations()
         if not summary.is_flat:
             labeller.add_isolines(values, scale)
-    frame.add_coordinates()
-    blanks = view.has_blanks(values)
+    blanks = _has_blanks(summary, series)
     x, room = box[0] + width + 0.15, height - 0.2 * (len(sources) + bool(sources) + blanks)
     end = legend.draw_column(page, x, box[1] + height, room, scale, summary.spreads[series])
     legend.draw_markers(page, x, end, sources, blanks=blanks)
@@ -79,7 +80,7 @@ def _panels(summary: Summary, series: str, pictures: dict[str, Array], captioned
     height = width * shape
     body = rows * (height + _PANEL_TITLE) + _PANEL_LEGEND
     notes = [f"The first {len(shown)} of {len(pictures)} days."] * (len(pictures) > len(shown))
-    notes += ["Grey ground has no value."] * any(view.has_blanks(pictures[key]) for key in shown)
+    notes += ["Grey ground has no value."] * _has_blanks(summary, series)
     page = _page(summary, series, max(columns * width + 2 * MARGIN, 5.6), body, captioned, *notes)
     backdrop = Backdrop(view, window_of(view, width, height, pad=0.04, foot=0), shaded=False)
     left = (page.width - columns * width) / 2
@@ -116,6 +117,12 @@ def _view(summary: Summary) -> MapView:
     if summary not in _VIEWS:
         _VIEWS[summary] = MapView(summary.job, summary.previews.grid)
     return _VIEWS[summary]
+
+
+def _has_blanks(summary: Summary, series: str) -> bool:
+    """Whether enough of the region has no value for that to be seen."""
+    shares = summary.zone_values.mapped_share
+    return any(shares[layer.name][0] < 0.995 for layer in summary.job.series[series])
 
 
 def _range_of(values: Array, size: float) -> str:

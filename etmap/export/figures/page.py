@@ -61,7 +61,13 @@ class Page:
 
     def write(self, x: float, y: float, text: str, size: float, **style: Any) -> Text:
         """Add text just as it is given."""
-        style = {"c": INK, "family": families_for(text), "parse_math": False, "size": size} | style
+        style = {
+            "c": INK,
+            "family": families_for(text),
+            "parse_math": False,
+            "size": size,
+            "zorder": 4,
+        } | style
         return self.figure.text(x, y, text, transform=self.figure.dpi_scale_trans, **style)
 
     def axes(self, box: Box) -> Axes:

@@ -9,8 +9,8 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.export.figures.curves import YearlyChart, seasonal_curves, yearly_series
 from etmap.export.figures.maps import series_map
-from etmap.export.pictures import picture_names
-from etmap.export.report.page import embedded, number, write_page
+from etmap.export.pictures import picture_names, printed
+from etmap.export.report.page import Embedded, embedded, number, write_page
 from etmap.export.report.zones import Zones
 from etmap.maps import captions
 from etmap.maps.job import MapJob
@@ -30,26 +30,24 @@ class Shown:
 
     layer: Layer  # its first
     caption: str
-    image: str
+    image: Embedded
     decimals: int
 
 
 def write_report(summary: Summary, path: Path) -> None:
-    """Write the page, with the PNGs that stand beside it, and its own, inside it."""
+    """Write the page, with a picture of every series inside it."""
     job, zones, files = summary.job, Zones(summary), picture_names(summary.job)
     quantity = job.source.quantity
     shown = {
         series: Shown(
             first,
             captions.subtitle(job, series),
-            embedded(
-                path.with_name(files[series])
-                if series in files
-                else series_map(summary, series, captioned=False)
-            ),
+            Embedded(printed(summary, series))
+            if series in files
+            else embedded(series_map(summary, series, captioned=False)),
             _decimals(summary.scales[series].breaks),
         )
-        for series, (first, *_) in job.series.items()
+        for series, (first, *_) in sorted(job.series.items(), key=lambda x: x[0] not in files)
     }
     further = {series: each for series, each in shown.items() if series not in files}
     of_trust = [series for series, each in further.items() if each.layer.quantity.about_trust]
@@ -87,7 +85,7 @@ def _cautions(summary: Summary) -> list[str]:
     return [*serious, *own]
 
 
-def _curves(summary: Summary, zones: Zones) -> str | None:
+def _curves(summary: Summary, zones: Zones) -> Embedded | None:
     quantity = summary.job.source.quantity
     rates = zones.rates
     if len(rates.columns) < 2:
@@ -101,7 +99,7 @@ def _curves(summary: Summary, zones: Zones) -> str | None:
     return embedded(seasonal_curves(list(rates), means, extremes, quantity.unit))
 
 
-def _years(zones: Zones) -> str | None:
+def _years(zones: Zones) -> Embedded | None:
     job, by_year, charts = zones.summary.job, zones.years, []
     if len(by_year.columns) < 2:
         return None

@@ -2,8 +2,9 @@
 
 import math
 from base64 import b64encode
+from concurrent.futures import Future
+from dataclasses import dataclass
 from functools import cache
-from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from etmap import __version__
-from etmap.export.figures.canvas import save_figure
+from etmap.export.figures.canvas import png_of
 from etmap.export.privacy import without_folders
 from etmap.maps.timeline import step_name
 from etmap.messages import counted, sentence, station_label, subscripted
@@ -23,14 +24,19 @@ def write_page(path: Path, template: str, **values: object) -> None:
     path.write_text(page, encoding="utf-8")
 
 
-def embedded(picture: Figure | Path) -> str:
-    """A figure or a PNG file as an address for `<img src>`."""
-    if isinstance(picture, Path):
-        png = picture.read_bytes()
-    else:
-        save_figure(picture, buffer := BytesIO(), dpi=150)
-        png = buffer.getvalue()
-    return "data:image/png;base64," + b64encode(png).decode()
+@dataclass(frozen=True)
+class Embedded:
+    """A PNG that a template writes as an address for `<img src>`."""
+
+    png: Future[bytes]
+
+    def __html__(self) -> str:
+        return "data:image/png;base64," + b64encode(self.png.result()).decode()
+
+
+def embedded(figure: Figure) -> Embedded:
+    """A figure for a page."""
+    return Embedded(png_of(figure, dpi=150))
 
 
 def number(value: float | None, decimals: int = 0, sign: str = "") -> str:
