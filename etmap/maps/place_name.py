@@ -13,6 +13,7 @@ _OF_FILES = re.compile(
     re.IGNORECASE,
 )
 _NO_PLACE = re.compile(r"(my |study |project )?(region|area|site|zone|input|map|data|\w?)", re.I)
+_BOX = re.compile(r"[\d.]+°[EW]? to ")
 _SMALL_WORDS = {"of", "and", "de", "del", "la", "du", "da", "do"}
 
 
@@ -27,7 +28,7 @@ def place_name(region: Region) -> str:
             name = " ".join(x if x in _SMALL_WORDS else x.capitalize() for x in name.split())
         elif re.fullmatch("[A-Z]{3}", name) and (country := find_country(name)):
             name = country.name if country.outline.intersects(region.outline.envelope) else name
-    return _position(region) if _NO_PLACE.fullmatch(name) else name
+    return _position(region) if _NO_PLACE.fullmatch(name) or _BOX.match(name) else name
 
 
 def _position(region: Region) -> str:

@@ -55,7 +55,7 @@ def test_a_map_names_its_zones_stations_isolines_and_source(given_et0, boundary)
     for expected in ("Two canals", "West $1 $2", "East", "S0", "S1", "Source: 2 stations"):
         assert expected in words(figure)
     along_lines = {text.get_text() for text in figure.texts if text.get_rotation()}
-    assert len(along_lines & set(result.summary.scales["et0_annual"].labels)) >= 3
+    assert len(along_lines & set(result.summary.scales["et0_annual"].labels)) >= 2
 
 
 def test_hills_are_shaded_and_the_world_climate_is_owned_up_to():

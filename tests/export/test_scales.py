@@ -118,6 +118,7 @@ def test_the_captions_carry_the_title_the_author_and_a_scenario(scheme):
         ("Dera Ghazi Khan", "Dera Ghazi Khan"),
         ("旁遮普", "旁遮普"),
         ("boundary", "Area around 30.5°N, 71.5°E"),
+        ("71°E to 72°E, 30°N to 31°N", "Area around 30.5°N, 71.5°E"),
         ("study_area", "Area around 30.5°N, 71.5°E"),
     ],
 )

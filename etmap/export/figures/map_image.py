@@ -73,7 +73,8 @@ class ClassedImage(AxesImage):
         classes[outside] = len(breaks)
         colours = _palette((NO_VALUE, *self._scale.colours, self._backdrop.colour))
         pixels = colours.take(classes * np.uint16(_SHADES) + shades)
-        return pixels.view(np.uint8).reshape(*pixels.shape, 4), box.x0, box.y0, IdentityTransform()
+        rgba = pixels.view(np.uint8).reshape(*pixels.shape, 4)
+        return rgba, *np.round(box.p0 * magnification) / magnification, IdentityTransform()
 
     def _overlap(self, axis: int, pixels: int) -> tuple[slice, Array]:
         """Along one axis, the pixels that the grid covers, and their span in cells."""

@@ -8,7 +8,7 @@ import pandas as pd
 from etmap.crops.study import WaterStudy, of_zone
 from etmap.export.figures.maps import series_map
 from etmap.export.figures.water import calendar_and_duty, climate_by_month
-from etmap.export.report.page import embedded, write_page
+from etmap.export.report.page import Embedded, embedded, write_page
 from etmap.maps.irrigation.cells import IrrigationMaps
 from etmap.maps.summary import Summary
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
@@ -29,7 +29,7 @@ def write_region_report(
 
 
 def write_water_report(
-    study: WaterStudy, path: Path, maps: Mapping[str, str] | None = None
+    study: WaterStudy, path: Path, maps: Mapping[str, Embedded] | None = None
 ) -> None:
     """Write the report. `maps` holds any maps to show, as embedded pictures by their caption."""
     zone = study.main_zone

@@ -35,7 +35,8 @@ class Zones:
     def table(self) -> pd.DataFrame:
         """Each zone's name, area and peak, by its place among all the zones."""
         job, quantity = self.summary.job, self.summary.job.source.quantity
-        names = ["Whole region" if job.area.zones else job.title, *job.area.zone_names[1:]]
+        named = not (job.area.zones or job.presentation.title)
+        names = [job.title if named else "Whole region", *job.area.zone_names[1:]]
         if names[0] in names[1:]:
             names[0] += " (all)"
         by_year = self.summary.zone_table[["area_km2", "mapped_percent"]].to_numpy(float)
