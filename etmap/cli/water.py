@@ -22,6 +22,7 @@ def command(**given: Any) -> None:
 
     It does so over a region, at your own places, or else at each station.
     """
+    from etmap.export.water_folder import MOST_SITE_SHEETS
     from etmap.workflow.water import estimate_irrigation
 
     with progress_bar() as progress:
@@ -30,6 +31,8 @@ def command(**given: Any) -> None:
     output = Path(given["output"])
     start = "" if "rasters_only" in given else f" Open {output / 'report.html'} in a browser."
     say(f"Wrote {counted(len(study.files), 'file')} to {output}.{start}")
+    if len(study.places) > MOST_SITE_SHEETS:
+        say(f"For site sheets, pick up to {MOST_SITE_SHEETS} places with {option('at')}.")
 
 
 def _crops(study: "WaterStudy") -> Iterator[str]:

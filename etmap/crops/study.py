@@ -1,14 +1,17 @@
 """What a study of irrigation need gives: its tables, and what they rest on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
+import numpy as np
 import pandas as pd
 
+from etmap.crops.cautions import long_season_findings
 from etmap.crops.season import CropSeason
-from etmap.crops.zones import peak_table
-from etmap.errors import Finding
+from etmap.crops.zones import Block, ZoneNeeds, by_zone, peak_table, table_of
+from etmap.errors import Finding, most_serious_first
+from etmap.settings.water import WaterSettings
 
 # In the files, a decade's row has these; the workbook adds its stage and a paddy's water.
 DECADE_COLUMNS = [
@@ -45,6 +48,45 @@ class WaterStudy:
     et0_from: str
     rain_from: str
     findings: tuple[Finding, ...] = field(repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        settings: WaterSettings,
+        *,
+        subject: str,
+        names: Sequence[str],
+        groups: Sequence[ZoneNeeds],
+        climate: Block,
+        places: pd.DataFrame,
+        et0_from: str,
+        rain_from: str,
+        findings: Iterable[Finding],
+    ) -> "WaterStudy":
+        """Gather the groups of zones, which number the `names`."""
+        seasons = {names[zone]: group.seasons for group in groups for zone in group.zones}
+        long = long_season_findings(season for own in groups for season in own.seasons)
+        area_ha = max(group.area_ha for group in groups)
+        return cls(
+            subject=subject,
+            author=settings.author,
+            crops=table_of(names, groups, ZoneNeeds.crops),
+            decades=table_of(names, groups, ZoneNeeds.decades),
+            scheme=table_of(
+                names, groups, partial(ZoneNeeds.scheme, efficiency=settings.efficiency)
+            ),
+            climate=by_zone(names, [climate]),
+            places=places,
+            seasons=seasons,
+            efficiency=settings.efficiency,
+            area_ha=None if np.isnan(area_ha) else area_ha,
+            effective_rain=settings.effective_rain,
+            dry_year=settings.dry_year,
+            warming=settings.warming,
+            et0_from=et0_from,
+            rain_from=rain_from,
+            findings=most_serious_first([*findings, *long]),
+        )
 
     @cached_property
     def peaks(self) -> pd.DataFrame:

@@ -139,7 +139,9 @@ def _write_rasters(
 ) -> Summary | None:
     """Stream every sheet once, to all that need its cells, and then `describe` them."""
     grid, tags, layers = job.area.grid, job.tags, job.layers
-    cells = AreaCells(job.area, job.dem, threads=threads, by_zone=summariser is not None)
+    cells = AreaCells(
+        job.area, job.dem, threads=threads, by_zone=summariser is not None, sheets=len(job.sheets)
+    )
     scratch = stage.with_name("scratch")
     scratch.mkdir()
     # Each layer is half done once it is worked out, and the other half is compressing it.

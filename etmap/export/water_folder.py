@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from etmap.crops.plan_table import file_stem
@@ -14,8 +14,7 @@ from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.export.water_climwat import write_cli, write_pen
 from etmap.export.water_workbook import write_water_workbook
-from etmap.maps.irrigation.cells import IrrigationMaps
-from etmap.maps.job import MapJob
+from etmap.maps.irrigation.region import RegionStudy
 from etmap.maps.summary import Summary
 from etmap.messages import Progress, silent
 from etmap.settings.water import WaterSettings
@@ -68,14 +67,9 @@ def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destinati
     return [to.folder / name for name in (*writers, RUN_RECORD)]
 
 
-def write_region_folder(
-    job: MapJob,
-    maps: IrrigationMaps,
-    study_of: Callable[[Summary], WaterStudy],
-    settings: WaterSettings,
-    to: Destination,
-) -> tuple[list[Path], Summary | None]:
+def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path], Summary | None]:
     """Write the map folder with the study's files in it. The study follows from the maps."""
+    settings, maps, study_of = region.settings, region.maps, cache(region.study)
 
     def of_study(write: _StudyWriter, summary: Summary, path: Path) -> None:
         write(study_of(summary), path)
@@ -85,11 +79,11 @@ def write_region_folder(
         from etmap.export.report.maps import write_report
         from etmap.export.report.water import write_region_report
 
-        more["et0_report.html"] = write_report
+        more["et0_report.html"] = lambda done, path: write_report(maps.left_out_of(done), path)
         more[_WORKBOOK] = partial(of_study, write_water_workbook)
         more[REPORT] = lambda done, path: write_region_report(study_of(done), done, maps, path)
     return write_map_folder(
-        job,
+        region.job,
         settings,
         to.folder,
         to.provenance,

@@ -40,8 +40,9 @@ class Strip:
 class AreaCells:
     """An area's cells. Those of a small grid are kept, with their places, from sheet to sheet."""
 
-    def __init__(self, area: Area, dem: Dem, *, threads: int, by_zone: bool) -> None:
+    def __init__(self, area: Area, dem: Dem, *, threads: int, by_zone: bool, sheets: int) -> None:
         self._area, self._dem, self._threads, self._by_zone = area, dem, threads, by_zone
+        self._keeps = sheets > 1 and area.grid.width * area.grid.height <= _MOST_CELLS_KEPT
         self._kept: dict[range, tuple[Mask, list[_Piece]]] = {}
 
     def strips(self, sheet: Sheet) -> Iterator[Strip]:
@@ -93,7 +94,7 @@ class AreaCells:
                     pieces.append(
                         _Piece(window, columns, covered, self._dem, self._area.zone_cells)
                     )
-            if grid.width * grid.height <= _MOST_CELLS_KEPT:
+            if self._keeps:
                 self._kept[rows] = mask, pieces
         return mask, list(pieces)
 

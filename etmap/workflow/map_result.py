@@ -133,7 +133,13 @@ class MapResult:
         return self._summary
 
     def _sheets(self, *, by_zone: bool) -> Iterator[tuple[Sheet, Iterator[Strip]]]:
-        cells = AreaCells(self.job.area, self.job.dem, threads=available_cores(), by_zone=by_zone)
+        cells = AreaCells(
+            self.job.area,
+            self.job.dem,
+            threads=available_cores(),
+            by_zone=by_zone,
+            sheets=len(self.job.sheets),
+        )
         return ((sheet, cells.strips(sheet)) for sheet in self.job.sheets)
 
     @cached_property

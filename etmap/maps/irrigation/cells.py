@@ -1,7 +1,7 @@
 """Irrigation need over a region, worked out in every cell before any average is taken."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
@@ -90,6 +90,12 @@ class IrrigationMaps:
         ]
         effective = decade_rain.reshape(12, 3, -1).sum(axis=1)
         return needs, water_columns(et0=et0, rain_mm=rain_mm, effective_rain_mm=effective)
+
+    def left_out_of(self, summary: Summary) -> Summary:
+        """A finished job as if it had only its other maps."""
+        job, own = summary.job, self.quantities
+        sheets = (sheet.writing(lambda layer: layer.quantity not in own) for sheet in job.sheets)
+        return replace(summary, job=replace(job, sheets=tuple(sheets)))
 
     @property
     def _rows(self) -> list[int]:

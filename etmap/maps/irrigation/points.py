@@ -1,0 +1,97 @@
+"""A study whose zones are points: stations, or the user's own places."""
+
+import numpy as np
+import pandas as pd
+
+from etmap.crops import cautions
+from etmap.crops.plan import CroppingPlan
+from etmap.crops.rain import effective_rain
+from etmap.crops.study import WaterStudy
+from etmap.crops.zones import (
+    MONTHS,
+    needs_at,
+    water_columns,
+    weather_columns,
+)
+from etmap.errors import Finding, InputError
+from etmap.maps.irrigation.design_year import Months, Origins, crop_climate
+from etmap.maps.trends import FEWEST_YEARS
+from etmap.messages import counted, option, station_label
+from etmap.settings.water import WaterSettings
+from etmap.spatial.places import Mask
+
+
+def study_at(
+    settings: WaterSettings,
+    plan: CroppingPlan,
+    sites: pd.DataFrame,
+    months: Months,
+    origins: Origins,
+) -> WaterStudy:
+    """Each station or place as a zone."""
+    sites = sites.assign(zone=_zone_names(sites))
+    whole, findings = _with_whole_years(settings, sites, months)
+    sites = sites[whole].reset_index(drop=True)
+    months = {name: values[:, whole] for name, values in months.items()}
+    climate = crop_climate(months, settings.effective_rain)
+    names, lat = sites["zone"].to_numpy(object), sites["lat"].to_numpy(float)
+    groups = needs_at(plan, climate, names=list(names), lat=lat, area_ha=settings.area_ha)
+
+    cold: dict[str, list[str]] = {}
+    for group in groups:
+        for season in group.seasons:
+            is_cold = cautions.too_cold(season, climate[group.zones].temperature)
+            cold.setdefault(season.crop, []).extend(names[group.zones[is_cold]])
+    findings += cautions.cold_findings(cold)
+    by_month = weather_columns(months, lat) | water_columns(
+        et0=climate.et0,
+        rain_mm=climate.rain_mm,
+        effective_rain_mm=effective_rain(climate.rain_mm, settings.effective_rain),
+    )
+    kind = "place" if settings.interpolates else "station"
+    return WaterStudy.of(
+        settings,
+        subject=settings.title or (names[0] if len(names) == 1 else counted(len(names), kind)),
+        names=list(names),
+        groups=groups,
+        climate={"zone": np.arange(len(names)), "month": MONTHS, **by_month},
+        places=sites[["zone", "station", "lat", "lon", "elevation"]],
+        et0_from=origins.et0,
+        rain_from=origins.rain,
+        findings=[*plan.findings, *origins.findings, *findings],
+    )
+
+
+def _zone_names(sites: pd.DataFrame) -> "pd.Series[str]":
+    """Each place's name; with its id, and then its number, where others have the same."""
+    names = sites["name"].astype(str)
+    labels = pd.Series(map(station_label, sites["station"].astype(str), names), sites.index)
+    names = names.mask(names.duplicated(keep=False), labels)
+    return names.mask(names.duplicated(keep=False), names + " " + (sites.index + 1).astype(str))
+
+
+def _with_whole_years(
+    settings: WaterSettings, sites: pd.DataFrame, months: Months
+) -> tuple[Mask, list[Finding]]:
+    """Which places have all that the crops need, and what the others lack."""
+    lacks = {name: np.isnan(months[name]).any(axis=0) for name in ("et0", "rain", "tmax", "tmin")}
+    whole: Mask = np.sum(list(lacks.values()), axis=0) == 0
+    if whole.all():
+        return whole, []
+    lacking = {
+        str(
+            site.station
+        ): f"{site.zone} (no {', '.join(name for name in lacks if lacks[name][row])})"
+        for row, site in enumerate(sites.itertuples())
+        if not whole[row]
+    }
+    years = f" of at least {FEWEST_YEARS} years" * settings.dry_year
+    purpose = option("dry_year", True) if settings.dry_year else "Irrigation need"
+    before = f"{purpose} takes values for all twelve months{years}, and these places lack some: "
+    unplaced = sites.loc[~whole, ["lat", "lon"]].isna().any(axis=None) and not settings.dry_year
+    remedy = f" With {option('lat')} and {option('lon')}, the world climate fills in all but ET0."
+    after = "." + remedy * bool(unplaced) + " They were left out." * bool(whole.any())
+    finding = Finding.listing("no-whole-year", before, lacking, after)
+    if not whole.any():
+        raise InputError(finding.message)
+    return whole, [finding]
