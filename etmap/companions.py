@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 
 # By the ending of the named file: those of its namesakes that hold some of its content.
 COMPANIONS = {
@@ -57,7 +57,7 @@ def _plain(folder: str, path: Path) -> Path:
     return Path(folder, _ADDRESS_MARKS.sub("_", path.name))
 
 
-def open_netcdf(path: Path, mode: str = "r") -> Any:
+def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Any:
     """A `netCDF4.Dataset`. On Windows the library finds no folder whose name is not ASCII."""
     import netCDF4
 

@@ -95,7 +95,7 @@ def netcdf_writer(path: Path, job: MapJob) -> Iterator[NetCdfWriter]:
     variables = _variables(job)
     try:
         with open_netcdf(path, "w") as file:
-            _coordinates(variables, job).dump_to_store(NetCDF4DataStore(file))
+            _coordinates(variables, job).dump_to_store(NetCDF4DataStore(file))  # type: ignore[no-untyped-call]
             yield NetCdfWriter(file, variables, job.area.grid)
     except RuntimeError as error:
         if not str(error).startswith("NetCDF"):
@@ -108,10 +108,8 @@ def _variables(job: MapJob) -> list[_Variable]:
     variables, axes = [], dict[str, list[Any]]()
     for name, layers in job.series.items():
         first, times = layers[0], [(layer.key, layer.start) for layer in layers]
-        if first.kind == "step":
-            axis = "time" if first.start else "month"
-        else:
-            axis = "year" if first.start else None
+        dated, undated = ("time", "month") if first.kind == "step" else ("year", None)
+        axis = dated if first.start else undated
         if axis and axes.setdefault(axis, times) != times:
             axis = f"{axis}_{name}"
         variables.append(_Variable(name, axis, layers))

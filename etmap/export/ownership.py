@@ -87,7 +87,8 @@ def _is_spare(sidecar: Path, overwrite: bool) -> bool:
         return True
     if (contents := _contents(sidecar)) is None:
         return overwrite
-    return all(entry.startswith("STATISTICS_") for entry in contents)
+    # GDAL copies the band's description there along with its statistics.
+    return all(entry.startswith("STATISTICS_") for entry in contents - {"Description"})
 
 
 def _check_staying(folder: Path, sidecars: list[str]) -> None:

@@ -17,7 +17,9 @@ def without_folders(value: Value) -> Value:
         cut = {key: without_folders(part) for key, part in value.items()}
     elif isinstance(value, list | tuple):
         cut = [without_folders(part) for part in value]
-    elif isinstance(value, os.PathLike) or (type(value) is str and not value.startswith("data:")):
+    elif isinstance(value, os.PathLike) or (
+        type(value) is str and not str(value).startswith("data:")
+    ):
         cut = _without_posix_folders(_WINDOWS_FOLDERS.sub("", str(value)))
     return cut  # type: ignore[no-any-return]
 

@@ -28,6 +28,7 @@ _SIMPLE_FILTER = re.compile(
     r"""\s*"?(?P<field>\w+)"?\s*==?\s*(?P<quote>['"]?)"""
     r"""(?P<value>(?:[^'"=<>]|\b'\b)+?)(?P=quote)\s*"""
 )
+_CONTROLS = re.compile(r"[\x00-\x1f]+")  # XML cannot hold them, and a title should not
 _NAME_FIELD = re.compile("name|nom|zone|label|^adm\\d_[a-z]{2}$", re.IGNORECASE)
 
 
@@ -135,7 +136,10 @@ def _feature_names(frame: pd.DataFrame, origin: str, label: str | None) -> list[
     """A distinct name for each feature, or its number where it has none."""
     field = _field(frame, origin, label) if label else _naming_field(frame)
     given = [""] * len(frame) if field is None else frame[field].astype("string").fillna("")
-    names = [text.strip() or str(number) for number, text in enumerate(given, start=1)]
+    names = [
+        _CONTROLS.sub(" ", text).strip() or str(number)
+        for number, text in enumerate(given, start=1)
+    ]
     # The first of a name is numbered too, or an islet could pass for its whole province.
     counts, seen = Counter(name.casefold() for name in names), Counter[str]()
     for index, name in enumerate(names):

@@ -10,6 +10,7 @@ from etmap.errors import OutputError
 
 PAM = '<PAMDataset><PAMRasterBand band="1">{}</PAMRasterBand></PAMDataset>'
 STATISTICS = PAM.format(
+    "<Description>ET0 January (mm/day)</Description>"
     "<Histograms><HistItem><HistMin>1</HistMin><HistCounts>4|2</HistCounts></HistItem></Histograms>"
     '<Metadata><MDI key="STATISTICS_MAXIMUM">9</MDI></Metadata>'
 )

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -71,3 +74,12 @@ def test_words_in_a_job_file_are_not_paths(tmp_path):
     )
     (job,) = read_job_file(tmp_path / "jobs.toml")
     assert (job.stations, job.region) == (("World", str(tmp_path / "Chile")), "-71,-31,-69,-29")
+
+
+def test_rasters_of_a_geojson_region_need_no_geopandas(colorado_csv, colorado_boundary, tmp_path):
+    script = (
+        "import sys, etmap; etmap.make_maps(*sys.argv[1:], resolution=1, rasters_only=True);"
+        "print(*{'geopandas', 'pyogrio', 'matplotlib', 'xarray'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", script, colorado_csv, colorado_boundary, tmp_path]
+    assert not subprocess.run(command, capture_output=True, check=True).stdout.strip()

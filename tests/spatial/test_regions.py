@@ -142,7 +142,7 @@ def test_where_that_finds_nothing_says_why(where, message):
 
 def test_features_get_distinct_names():
     shapes = [box(i, 0, i + 1, 1) for i in range(3)]
-    region = read_region(frame(*shapes, country=["X"] * 3, NAME_1=["A", "a", None]))
+    region = read_region(frame(*shapes, country=["X"] * 3, NAME_1=["A\0", "a", None]))
     assert [feature.name for feature in region.features] == ["A (1)", "a (2)", "3"]
 
 

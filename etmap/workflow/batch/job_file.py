@@ -160,7 +160,7 @@ def _validate(
     if "" in wrong:
         return None, wrong
     # Settings are checked against each other only once each is right by itself.
-    rest = {key: stand_in for key in ("stations", "region", "crops", "output") if key in wrong}
+    rest = dict.fromkeys(wrong.keys() & {"stations", "region", "crops", "output"}, stand_in)
     rest |= {key: value for key, value in given.items() if key not in wrong}
     table, more = _validate(kind, rest, stand_in)
     return table, wrong | more

@@ -98,7 +98,9 @@ class _Shared:
         own = [x.model_dump_json(include=deciding) for x in (settings, settings.year_by_year) if x]
         if (key := repr((own, settings.wants_weather))) not in self._values:
             try:
-                self._values[key] = self._records and station_values(self._records, settings)
+                self._values[key] = (
+                    station_values(self._records, settings) if self._records else None
+                )
             except EtmapError as error:
                 self._values[key] = error
         return self._values[key]
