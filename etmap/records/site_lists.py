@@ -62,6 +62,8 @@ def site_list(cells: Cells, lexicon: Lexicon) -> Table:
 
 def with_hemispheres(table: Table) -> Table:
     """Apply columns of N, S, E and W that stand beside the coordinates."""
+    if table.columns.keys().isdisjoint(_HEMISPHERE_COLUMNS.values()):
+        return table
     frame = table.frame.copy(deep=False)
     for axis, column in _HEMISPHERE_COLUMNS.items():
         if axis in frame and column in frame:

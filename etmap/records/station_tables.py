@@ -213,8 +213,11 @@ def _with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
     height = height or 2.0
     if not 0.5 <= height <= 100:
         raise InputError(f"{table.name}: {reading.header!r}: wind must be from 0.5 to 100 m up.")
-    frame = table.frame.drop(columns=name)
-    frame["u2"] = wind_at_2m(table.frame[name].to_numpy(), height=height)
+    frame = table.frame
+    if (name, height) != ("u2", 2):
+        frame = frame.drop(columns=name).assign(
+            u2=wind_at_2m(frame[name].to_numpy(), height=height)
+        )
     columns = {"u2" if key == name else key: other for key, other in table.columns.items()}
     columns["u2"] = replace(reading, height=height)
     return replace(table, frame=frame, columns=columns, findings=findings)

@@ -47,7 +47,7 @@ def decimal_mark(headers: list[str], rows: Sequence[list[str]], lexicon: Lexicon
     columns = [lexicon.match(header) for header in headers]
     numeric = [not column or column.variable.kind in ("number", "angle") for column in columns]
     return _shown_mark(
-        [cell for row in rows[:50] for cell, ok in zip(row, numeric, strict=False) if ok]
+        [cell for row in rows[:50] for cell, ok in zip(row, numeric, strict=False) if ok and cell]
     )
 
 
