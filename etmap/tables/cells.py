@@ -82,7 +82,7 @@ class Cells:
 
     def with_columns(self, added: Mapping[str, Any]) -> "Cells":
         """The table with more columns, each from an array or from one text for every row."""
-        body = self.body.iloc[:, : len(self.headers)]
+        body = self.body.iloc[:, : len(self.headers)].copy(deep=False)
         for position, cells in enumerate(added.values(), len(self.headers)):
             if isinstance(cells, str):
                 cells = pd.Categorical.from_codes(np.zeros(len(body), dtype=np.int8), [cells])

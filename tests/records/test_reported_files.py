@@ -22,7 +22,6 @@ def cases(shared_data):
         ("unused-english-headers/in.csv", {}, 7.52),
         ("services/gsod_metric.csv", {}, 1.85),
         ("services/gsodr.csv", {}, 1.85),
-        ("services/meteostat1_monthly.csv", DE_BILT, 1.78),
         ("services/ghcn_access.csv", {}, 1.8),
     ],
 )
@@ -59,6 +58,11 @@ def test_one_stations_days(load, cases, name, options, first, rows, variables):
 def test_month_totals(load, cases, name, total):
     records = load(cases / "month-totals" / name).records
     assert records.groupby("month")["et0"].mean().mean() * 365 == pytest.approx(total, rel=0.01)
+
+
+def test_meteostats_monthly_sunshine_is_in_minutes_a_month(load, cases):
+    stations = load(cases / "services/meteostat1_monthly.csv", **DE_BILT)
+    assert stations.values("sunshine")[0] == pytest.approx(3684 / 60 / 31)
 
 
 def test_noaas_monthly_wind_is_used(load, cases):
