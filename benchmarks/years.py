@@ -1,0 +1,140 @@
+"""The figures of docs/years.md: changes where stations come and go, trends, and warming.
+
+    python benchmarks/years.py DATA_FOLDER
+
+The folder is that of the test data (see docs/development.md).
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import etmap
+from etmap.maps.trends import trend
+
+COLORADO = Path(__file__).parents[1] / "stations" / "colorado.geojson"
+HALVES = {"baseline": "1948-1972", "period": "1973-1997"}
+LONG_RECORDS = ("davis", "de_bilt", "maricopa", "murcia", "palmas")
+SITE = ["station", "lat", "lon", "elevation"]
+
+
+def rms(values):
+    return float(np.sqrt(np.nanmean(np.square(values))))
+
+
+def in_both_halves(records):
+    """The records of stations that have five years of every month in each half."""
+    counts = records.groupby(["station", records["year"] > 1972, "month"]).size()
+    fewest = counts.unstack([1, 2], fill_value=0).min(axis="columns")
+    return records[records["station"].map(fewest) >= 5]
+
+
+def station_noise(records):
+    """How far a station's own change lies from that of the stations around it."""
+    et0 = etmap.estimate_et0(records)
+    means = et0.groupby([*SITE, "month", et0["year"] > 1972], observed=True)["et0"].mean()
+    change = 365.25 * means.unstack().diff(axis="columns")[True].groupby(SITE, observed=True).mean()
+    lon, lat = (change.index.get_level_values(name).to_numpy() for name in ("lon", "lat"))
+    from_others = [
+        etmap.Idw().fit(lon[others], lat[others], change[others]).predict(x, y)
+        for x, y, others in zip(lon, lat, ~np.eye(len(change), dtype=bool), strict=True)
+    ]
+    return change.mean(), rms(change - np.array(from_others))
+
+
+def colorado(data):
+    every = pd.read_csv(data / "monthly" / "colorado_1948_1997.csv.gz")
+    common = in_both_halves(every)
+    mean, noise = station_noise(common)
+    print(f"{common['station'].nunique()} common stations: change {mean:.1f}, noise {noise:.1f} mm")
+    rows, reference = [], None
+    for records, method in ((common, "idw-climate"), (every, "idw-climate"), (every, "idw")):
+        options = {"region": COLORADO, "resolution": 0.05, "interpolator": method}
+        change = etmap.make_maps(records, **options, **HALVES).arrays["et0_change"]
+        region = etmap.make_maps(records, **options, variability=True).zones.iloc[0]
+        reference = change if reference is None else reference
+        rows.append(
+            {
+                "stations": records["station"].nunique(),
+                "interpolator": method,
+                "mean change": np.nanmean(change),
+                "lowest": np.nanmin(change),
+                "highest": np.nanmax(change),
+                "rms from common": rms(change - reference),
+                "most from common": np.nanmax(np.abs(change - reference)),
+                "trend a decade": region["trend_mm_decade"],
+                "p": region["trend_p"],
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def false_alarms(series=20_000):
+    """The % of series with no trend that get p < 0.05, here and by the plain test."""
+    random, rows = np.random.default_rng(0), []
+    for count in (10, 20, 30, 50):
+        for persistence in (0, 0.3, 0.6):
+            values = random.normal(size=(count + 50, series))
+            for year in range(1, len(values)):
+                values[year] += persistence * values[year - 1]
+            values, years = values[50:], np.arange(count)
+            score = sum(np.sign(values[n:] - values[n]).sum(axis=0) for n in years)
+            plain = np.abs(score) - 1 > 1.96 * np.sqrt(count * (count - 1) * (2 * count + 5) / 18)
+            rising = values + 2 * np.std(values) * years[:, None] / (count - 1)
+            alarms, found = (100 * np.mean(trend(years, x)[1] < 0.05) for x in (values, rising))
+            rows.append((count, persistence, alarms, 100 * plain.mean(), found))
+    return pd.DataFrame(rows, columns=["years", "lag 1", "etmap", "plain", "finds a 2 sd rise"])
+
+
+def long_records(data):
+    """ET0 from temperatures alone, beside Penman-Monteith from the full records."""
+    rows = []
+    for name in LONG_RECORDS:
+        full = pd.read_csv(data / "daily" / f"{name}.csv.gz", parse_dates=["date"])
+        full = full.drop(columns="et0").dropna()
+        bare = full[[*SITE, "date", "tmax", "tmin"]]
+        ramp = 2 * (bare["date"] - bare["date"].min()) / np.ptp(bare["date"])
+        warming = bare.assign(tmax=bare["tmax"] + ramp, tmin=bare["tmin"] + ramp)
+        measured, estimated, ramped = map(yearly, (full, bare, warming))
+        years = measured.index.to_numpy()
+        slopes = trend(years, np.column_stack([measured, estimated, ramped / estimated]))[0]
+        rows.append(
+            {
+                "station": name,
+                "years": len(years),
+                "+2 °C full %": growth(full).mean(),
+                "+2 °C bare %": growth(bare).mean(),
+                "2 °C ramp bare %": 100 * slopes[2] * np.ptp(bare["date"]).days / 365.25,
+                "trend full": 10 * slopes[0],
+                "trend bare": 10 * slopes[1],
+                "correlation": measured.corr(estimated),
+                "spread bare/full": estimated.std() / measured.std(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def yearly(records):
+    """Annual ET0 of the years that have 20 days of every month."""
+    et0 = etmap.estimate_et0(records)
+    months = et0.groupby([et0["date"].dt.year, et0["date"].dt.month])["et0"]
+    return 365.25 * months.mean().where(months.size() >= 20).unstack().dropna().mean(axis="columns")
+
+
+def growth(records):
+    """What 2 °C adds at each station, in %."""
+    now, later = (etmap.estimate_et0(records, warming=degrees) for degrees in (0, 2))
+    sums = [table.groupby("station", observed=True)["et0"].sum() for table in (now, later)]
+    return 100 * (sums[1] / sums[0] - 1)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    for table in (colorado(data), false_alarms(), long_records(data)):
+        print(table.to_string(index=False, float_format="{:.3g}".format), end="\n\n")
+    pakistan = growth(data / "monthly" / "pakistan.csv")
+    print(f"2 °C adds {pakistan.min():.1f} to {pakistan.max():.1f} % at Pakistan's stations")
