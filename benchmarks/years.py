@@ -6,6 +6,7 @@ The folder is that of the test data (see docs/development.md).
 """
 
 import argparse
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,7 @@ def colorado(data):
         options = {"region": COLORADO, "resolution": 0.05, "interpolator": method}
         change = etmap.make_maps(records, **options, **HALVES).arrays["et0_change"]
         region = etmap.make_maps(records, **options, variability=True).zones.iloc[0]
+        before, after = (etmap.make_maps(records, **options, period=x) for x in HALVES.values())
         reference = change if reference is None else reference
         rows.append(
             {
@@ -64,6 +66,7 @@ def colorado(data):
                 "highest": np.nanmax(change),
                 "rms from common": rms(change - reference),
                 "most from common": np.nanmax(np.abs(change - reference)),
+                "two runs, rms": rms(after.annual - before.annual - reference),
                 "trend a decade": region["trend_mm_decade"],
                 "p": region["trend_p"],
             }
@@ -111,6 +114,8 @@ def long_records(data):
                 "trend bare": 10 * slopes[1],
                 "correlation": measured.corr(estimated),
                 "spread bare/full": estimated.std() / measured.std(),
+                "dry year full %": 100 * (measured.quantile(0.8) / measured.mean() - 1),
+                "dry year bare %": 100 * (estimated.quantile(0.8) / estimated.mean() - 1),
             }
         )
     return pd.DataFrame(rows)
@@ -134,6 +139,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
+    logging.getLogger("etmap").setLevel(logging.ERROR)
     for table in (colorado(data), false_alarms(), long_records(data)):
         print(table.to_string(index=False, float_format="{:.3g}".format), end="\n\n")
     pakistan = growth(data / "monthly" / "pakistan.csv")

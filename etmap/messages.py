@@ -13,8 +13,14 @@ Progress = Callable[[str, int, int], None]
 # Writes an option's name, with a value unless that is None, as one kind of caller would.
 Spelling = Callable[[str, object], str]
 _WRITTEN_OUT = {
-    "at": "places", "ha": "(ha)", "lat": "latitude", "lon": "longitude",
-    "crs": "CRS", "dem": "DEM", "netcdf": "NetCDF", "wmo": "WMO",
+    "at": "places",
+    "ha": "(ha)",
+    "lat": "latitude",
+    "lon": "longitude",
+    "crs": "CRS",
+    "dem": "DEM",
+    "netcdf": "NetCDF",
+    "wmo": "WMO",
 }
 
 
@@ -95,6 +101,11 @@ def spelling(style: Spelling) -> Iterator[None]:
 def counted(number: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def between(first: object, last: object, link: str = "-") -> str:
+    """`1961-1990`, or `1995` if that is both the first and the last."""
+    return str(first) if first == last else f"{first}{link}{last}"
 
 
 def sentence(text: str) -> str:

@@ -24,9 +24,10 @@ def estimate_monthly(
     """Normals or, with `each_year`, a monthly series.
 
     ET0 is worked out for each record and then averaged, so a month is the mean of the days that
-    `estimate` gives. It carries the method of most of them.
+    `estimate` gives. It carries the method of most of them. For `common_period`, see `to_normals`.
     """
-    stations = within_period(stations, period)
+    if each_year or not common_period:
+        stations = within_period(stations, period)
     step = "monthly" if each_year else "normal"
     results, findings = evaluate(stations, settings or MethodSettings(), finest_step=step)
     averageable = _as_records(stations.with_findings(findings), results)

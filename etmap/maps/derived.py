@@ -12,7 +12,7 @@ from etmap.maps.layers import Sheet
 from etmap.maps.source import Source
 from etmap.maps.timeline import MEAN_YEAR, NORMALS, Span
 from etmap.maps.trends import FEWEST_YEARS, dependable, trend
-from etmap.messages import counted
+from etmap.messages import between, counted
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.mapping import Season
 from etmap.spatial.places import Places
@@ -24,9 +24,7 @@ _VALUES_AT_A_TIME = 4_000_000
 def season_sheets(source: Source, name: str, season: Season) -> list[Sheet]:
     """A season's total in each year that has it whole. It is named for the year of its start."""
     quantity, by_year = source.quantity, {span.year: span for span in source.timeline.spans}
-    months = "-".join(
-        dict.fromkeys(MONTH_NAMES[month - 1] for month in (season.first, season.last))
-    )
+    months = between(MONTH_NAMES[season.first - 1], MONTH_NAMES[season.last - 1])
     total = replace(
         quantity,
         name=f"{quantity.name}_{name.lower()}",
@@ -45,7 +43,11 @@ def season_sheets(source: Source, name: str, season: Season) -> list[Sheet]:
             at = span.months.index(month - 1)
             parts.setdefault(span, np.zeros_like(span.days))[at] = span.days[at]
         else:
-            sheets.append(Sheet.derived([total], _WeightedSum(source, parts), year))
+            sheet = Sheet.derived([total], _WeightedSum(source, parts), year)
+            if year and len(parts) > 1:
+                label = f"{total.label} {year}/{year + 1}"
+                sheet = replace(sheet, layers=(replace(sheet.layers[0], label=label),))
+            sheets.append(sheet)
     return sheets
 
 
@@ -110,10 +112,10 @@ def whole_years(
     spans = series.timeline.spans
     years = [span for span in spans if span.whole and first <= (span.year or -1) <= last]
     if len(years) < fewest:
-        during = f" in {first}-{last}" if within else ""
+        during = f" in {between(*within)}" if within else ""
         raise InputError(
-            f"{purpose} needs at least {counted(fewest, 'whole year')} of {series.quantity.label}, "
-            f"and the records have {len(years)}{during}."
+            f"{purpose} needs at least {counted(fewest, 'year')} of {series.quantity.label} with "
+            f"all twelve months, and the records have {len(years) or 'none'}{during}."
         )
     return years
 
@@ -138,4 +140,4 @@ class DryYear(Source):
 
 
 def _named(years: list[Span]) -> str:
-    return "-".join(dict.fromkeys(str(span.year) for span in (years[0], years[-1])))
+    return between(years[0].year, years[-1].year)

@@ -11,11 +11,12 @@ from etmap.errors import Finding, InputError
 from etmap.estimate.notes import warming_note, wind_note
 from etmap.maps import world
 from etmap.maps.source import Source
+from etmap.maps.stations.period import Cut, PeriodSource
 from etmap.maps.stations.source import StationSource
 from etmap.maps.stations.values import StationValues
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.messages import option
-from etmap.quantities import ET0, RAIN, WEATHER
+from etmap.quantities import ET0, RAIN, WEATHER, Quantity
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Places
@@ -59,7 +60,7 @@ class Inputs:
         """At the step that the settings ask for."""
         settings = self.settings
         if self.stations and len(self.stations.table):
-            return StationSource(ET0, self.stations.table, settings, self.dem, self.background.et0)
+            return self._between_stations(ET0, self.stations.table, self.background.et0)
         if self.grids:
             return self.grids.et0
         if not settings.uses("world"):
@@ -84,8 +85,7 @@ class Inputs:
         """From gauges or grids, or from the world climate if that is all there is."""
         guide = self.background.rain
         if self.stations and len(self.stations.rain):
-            guide = guide or world.rain_of_world()
-            return StationSource(RAIN, self.stations.rain, self.settings, self.dem, guide)
+            return self._between_stations(RAIN, self.stations.rain, guide or world.rain_of_world())
         return guide if self.grids or self.settings.uses("world") else None
 
     @cached_property
@@ -124,6 +124,12 @@ class Inputs:
         """The mean year's `tmax`, `tmin`, `ea`, `u2` and `rs`, each shaped (12, places)."""
         own = {name: x.values(places, MEAN_YEAR) for name, x in self._station_weather.items()}
         return {**self.background.weather(places), **own}
+
+    def _between_stations(self, quantity: Quantity, table: pd.DataFrame, guide: Source) -> Source:
+        assert self.stations
+        if len(widened := self.stations.widened.get(quantity.name, pd.DataFrame())):
+            return PeriodSource(quantity, Cut(table, widened), self.settings, self.dem, guide)
+        return StationSource(quantity, table, self.settings, self.dem, guide)
 
     @cached_property
     def _station_weather(self) -> dict[str, Source]:

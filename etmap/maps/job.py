@@ -217,7 +217,10 @@ def _season_sheets(settings: MapSettings, et0: Source, rain: Source | None) -> l
     sheets = []
     for name, season in settings.seasons.items():
         if et0.timeline.step == "day" or not (own := derived.season_sheets(et0, name, season)):
-            raise InputError(f"The season {name} needs maps of each of its months, and some lack.")
+            raise InputError(
+                f"The season {name} needs all its months in a row, and the mapped records do not "
+                "have them. Give more records or a longer period."
+            )
         years = {sheet.year for sheet in own}
         wet = derived.season_sheets(rain, name, season) if rain else []
         sheets += [*own, *(sheet for sheet in wet if sheet.year in years)]
@@ -244,6 +247,12 @@ def _study_sheets(
         if len(before) < 0.8 * (baseline[1] - baseline[0] + 1):
             message = f"The records cover {counted(len(before), 'year')} of {settings.baseline}."
             findings.append(Finding("period", message))
+        if settings.warming:
+            message = (
+                f"{option('warming')} warms the baseline too, so the change map does not show it. "
+                "For its effect, compare a run with it and a run without it."
+            )
+            findings.append(Finding("warmed-baseline", message))
     return sheets, trend_years
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -116,9 +117,13 @@ class Timeline:
         return [step for span in self.spans for step in span.steps]
 
     def columns(self, span: Span) -> slice:
-        """Where one of the spans stands among the steps."""
-        start = sum(len(earlier.steps) for earlier in self.spans[: self.spans.index(span)])
+        """Where a span, or a part of one, stands among the steps."""
+        start = self._columns[span.steps[0]]
         return slice(start, start + len(span.steps))
+
+    @cached_property
+    def _columns(self) -> dict[Step, int]:
+        return {step: column for column, step in enumerate(self.steps)}
 
     def totals(self, values: Array, quantity: Quantity) -> Array:
         """From a column for each step, a column for each span that has a total."""

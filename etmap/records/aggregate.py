@@ -7,13 +7,14 @@ averaged, so a caller may add its own.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
-from etmap.messages import counted, option
+from etmap.messages import between, counted, option
 from etmap.records.stationset import STEPS, StationSet
 from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.sphere import unit_vectors
@@ -48,77 +49,138 @@ def to_normals(
 ) -> StationSet:
     """Average series into one record for each calendar month. Normals pass through.
 
-    With `common_period`, ET0 and rain are brought from each station's own years to those of all.
+    With `common_period`, ET0 and rain are brought from each station's own years to those of all,
+    and a station with too few years in the period is brought to it from its other years.
     """
-    stations = to_monthly(within_period(stations, period))
-    is_normal = (stations.records["step"] == "normal").to_numpy()
-    series = stations.records[~is_normal]
-    findings = _period_findings(series, period, has_normals=bool(is_normal.any()))
+    inside = to_monthly(_during(stations, period))
+    series = inside.records[inside.records["step"] != "normal"]
+    given = stations.records[stations.records["step"] == "normal"]
+    findings = [*inside.findings, *_period_findings(series, period, has_normals=len(given) > 0)]
     if series.empty:
-        return stations.with_findings(findings)
+        return replace(inside, findings=(*findings, *_outside(stations, period)))
 
-    on_offer = series.groupby("month")["year"].nunique()
-    needed = np.ceil(on_offer / 2).clip(upper=YEARS_FOR_A_NORMAL)
-    groups = series.groupby(["station", "month"], observed=True)
-    values = groups[_averaged(series)]
-    enough = values.count().ge(needed, axis="index", level="month")
-    means = values.mean().where(enough)
-    for name in means.columns.intersection(["et0", "rain"]) if common_period else ():
-        means[name] = (
-            _in_common_period(stations, series, name).reindex(means.index).where(enough[name])
-        )
-    if "quality" in series:
-        means["quality"] = groups["quality"].first()
-    normals = means.reset_index().assign(step="normal")
-    complete = enough.any(axis="columns").to_numpy()
-    if not complete.all():
+    needed = np.ceil(series.groupby("month")["year"].nunique() / 2).clip(upper=YEARS_FOR_A_NORMAL)
+    placed = common_period and stations.sites[["lat", "lon"]].notna().all(axis=None)
+    means = _means(series, needed, stations.sites if placed else None)
+    if placed and period and not stations.records["year"].dropna().between(*period).all():
+        others = _from_other_years(stations, series, needed)
+        if len(new := others.index.difference(means.index).unique("station")):
+            before = (
+                f"These stations have too few years in {between(*period)}, so their other years "
+                "are adjusted to it through their neighbours: "
+            )
+            findings.append(Finding.listing("other-years", before, _labels(stations, new)))
+        means = means.combine_first(others)
+    own = pd.MultiIndex.from_frame(series[["station", "month"]].drop_duplicates())
+    if len(short := own.difference(means.index).unique("station")):
         before = f"Left out monthly normals with fewer than {needed.max():.0f} years of records: "
-        names = _labels(stations, normals.loc[~complete, "station"].unique())
-        findings.append(Finding.listing("short-record", before, names))
-    result = _joined(stations, given=stations.records[is_normal], derived=normals[complete])
+        findings.append(Finding.listing("short-record", before, _labels(stations, short)))
+    result = _joined(stations, given=given, derived=means.reset_index().assign(step="normal"))
     if result.records.empty:
         raise InputError(
             f"No station has the {needed.max():.0f} years that a normal needs here. "
             f"Choose years that the stations share with {option('period')}, or use "
             f"{option('each_year', True)}."
         )
-    return result.with_findings(findings)
+    unused = stations.select(stations.sites.index.difference(result.sites.index))
+    return replace(result, findings=(*_outside(unused, period), *findings))
 
 
 def within_period(stations: StationSet, period: tuple[int, int] | None) -> StationSet:
     """Only the dated records of these years, and any normals."""
+    return _during(stations, period).with_findings(_outside(stations, period))
+
+
+def linked_groups(table: pd.DataFrame, time: str) -> NDArray[np.int32]:
+    """A number for each row. Rows share it if a chain of stations and shared times joins them.
+
+    `time` is `date` or `year`. Years are compared within each calendar month.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    month = [] if time == "date" else ["month"]
+    stations, times = (
+        table.groupby([x, *month], observed=True).ngroup() for x in ("station", time)
+    )
+    times += stations.max() + 1
+    links = coo_array((np.ones(len(table)), (stations, times)), shape=(times.max() + 1,) * 2)
+    return np.asarray(connected_components(links, directed=False)[1][stations])
+
+
+def _during(stations: StationSet, period: tuple[int, int] | None) -> StationSet:
     if period is None:
         return stations
-    year = stations.values("year")
-    keep = np.isnan(year) | ((year >= period[0]) & (year <= period[1]))
-    if not keep.any():
+    if not (keep := _in_period(stations, period)).any():
+        year = stations.values("year")
         raise InputError(
-            f"No record falls in {period[0]}-{period[1]}: the records run from "
+            f"No record falls in {between(*period)}: the records run from "
             f"{year.min():.0f} to {year.max():.0f}. Change {option('period')}."
         )
-    kept = stations.where(keep)
-    lost = stations.sites.index.difference(kept.sites.index)
-    if lost.empty:
-        return kept
-    before = f"Left out the stations with no record in {period[0]}-{period[1]}: "
-    return kept.with_findings([Finding.listing("outside-period", before, _labels(stations, lost))])
+    return stations.where(keep)
+
+
+def _in_period(stations: StationSet, period: tuple[int, int]) -> NDArray[np.bool_]:
+    year = stations.values("year")
+    return np.isnan(year) | ((year >= period[0]) & (year <= period[1]))
+
+
+def _outside(stations: StationSet, period: tuple[int, int] | None) -> list[Finding]:
+    if period is None:
+        return []
+    present = stations.records["station"][_in_period(stations, period)].unique()
+    names = _labels(stations, stations.sites.index.difference(list(present)))
+    before = f"Left out the stations with no record in {between(*period)}: "
+    return [Finding.listing("outside-period", before, names)] if names else []
 
 
 def _labels(stations: StationSet, ids: Iterable[str]) -> dict[str, str]:
     return {station: stations.label(station) for station in ids}
 
 
-def _in_common_period(stations: StationSet, series: pd.DataFrame, name: str) -> pd.Series:
-    """Normals by station and month, as if every station had reported in every year."""
-    table = series.pivot(index="station", columns=["month", "year"], values=name)
-    table = table.dropna(axis="columns", how="all")
-    groups, months = pd.factorize(table.columns.get_level_values("month"))
-    sites = stations.sites.loc[table.index]
-    if table.isna().any(axis=None) and sites[["lat", "lon"]].notna().all(axis=None):
-        xyz = unit_vectors(lon=sites["lon"].to_numpy(), lat=sites["lat"].to_numpy())
-        normals = Anomalies.of(xyz, table.to_numpy(), groups, Ratio()).normals
-        return pd.DataFrame(normals, table.index, months.rename("month")).stack()
-    return series.groupby(["station", "month"], observed=True)[name].mean()
+def _means(
+    series: pd.DataFrame,
+    needed: pd.Series,
+    sites: pd.DataFrame | None,
+    years: "pd.Series[int] | None" = None,
+) -> pd.DataFrame:
+    """By station and month, where there are enough years.
+
+    Given the `sites`, ET0 and rain are as if every station had reported in all `years`.
+    """
+    groups = series.groupby(["station", "month"], observed=True)
+    values = groups[_averaged(series)]
+    means, counts = values.mean(), values.count()
+    if sites is not None:
+        for name in means.columns[counts.any()].intersection(["et0", "rain"]):
+            table = _gaps_filled(series, name, sites)
+            table = table if years is None else table[table.index.isin(years, level="year")]
+            means[name] = table.groupby(level="month").mean().T.stack()
+    means = means.where(counts.ge(needed, axis="index", level="month")).dropna(how="all")
+    return means.assign(quality=groups["quality"].first()) if "quality" in series else means
+
+
+def _from_other_years(
+    stations: StationSet, inside: pd.DataFrame, needed: pd.Series
+) -> pd.DataFrame:
+    """Means for the years of `inside`, from all records that shared years link to those."""
+    series = to_monthly(stations.where(stations.records["step"] != "normal")).records
+    groups, years = linked_groups(series, "year"), inside["year"].drop_duplicates()
+    linked = np.isin(groups, groups[series["year"].isin(years).to_numpy()])
+    return _means(series[linked], needed, stations.sites, years)
+
+
+def _gaps_filled(series: pd.DataFrame, name: str, sites: pd.DataFrame) -> pd.DataFrame:
+    """A row for each month of each year, and a column for each station."""
+    table = series.pivot(index=["month", "year"], columns="station", values=name).dropna(how="all")
+    if not table.isna().any(axis=None):
+        return table
+    lon, lat = sites.loc[table.columns, ["lon", "lat"]].to_numpy(float).T
+    months, ratio = pd.factorize(table.index.get_level_values("month"))[0], Ratio()
+    anomalies = Anomalies.of(unit_vectors(lon=lon, lat=lat), table.to_numpy().T, months, ratio)
+    return table.where(
+        table.notna(), ratio.applied(anomalies.ratios, anomalies.normals[:, months]).T
+    )
 
 
 def _averaged(records: pd.DataFrame) -> list[str]:
@@ -166,7 +228,7 @@ def _period_findings(
 ) -> list[Finding]:
     if period is None:
         return []
-    span, findings = f"{period[0]}-{period[1]}", []
+    span, findings = between(*period), []
     if has_normals:
         message = f"Normals have no years to choose from, so they are used as given for {span}."
         findings.append(Finding("period", message))

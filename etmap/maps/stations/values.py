@@ -1,7 +1,7 @@
 """ET0, rain and weather at the stations, at the step that is to be mapped."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,12 @@ from etmap.errors import Finding, InputError
 from etmap.estimate.methods import estimate
 from etmap.estimate.monthly import estimate_monthly
 from etmap.estimate.results import USED
-from etmap.messages import counted, option
+from etmap.maps.stations.period import Cut, about_years
+from etmap.messages import between, counted, option
 from etmap.records.aggregate import to_monthly, to_normals, within_period
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
-from etmap.settings.mapping import Period, SourceSettings
+from etmap.settings.mapping import SourceSettings
 
 # Daily records this short, such as a forecast, hold no month, so their days are what is wanted.
 SHORT_RECORD_DAYS = 21
@@ -31,6 +32,8 @@ class StationValues:
     sites: pd.DataFrame  # the position of every station that was read, used or not
     findings: tuple[Finding, ...]
     period: str
+    # For `et0` and `rain`, the table with the months or days around the period, if there are any.
+    widened: dict[str, pd.DataFrame] = field(default_factory=dict)
     series: "StationValues | None" = None  # year by year, if the settings want that too
 
 
@@ -49,7 +52,10 @@ def station_values(stations: StationSet, settings: SourceSettings) -> StationVal
             f"{settings.why_year_by_year} needs records with their years, and these are normals: "
             "a mean year says nothing of how years differ."
         )
-    return replace(values, series=station_values(dated, yearly))
+    series = station_values(dated, yearly)
+    doubts = about_years(series.table, studied=True)
+    others = [x for x in values.findings if x.code not in {doubt.code for doubt in doubts}]
+    return replace(values, series=series, findings=(*others, *doubts))
 
 
 def wants_days(stations: StationSet, settings: SourceSettings) -> bool:
@@ -61,10 +67,13 @@ def wants_days(stations: StationSet, settings: SourceSettings) -> bool:
 
 def _months(stations: StationSet, weather: StationSet, settings: SourceSettings) -> StationValues:
     years, common = settings.span and settings.span.years, settings.interpolator != "idw"
+    # A series is cut to the period last, so that the years around it can fill its gaps.
+    cut_last = common and settings.each_year
+    chosen = None if cut_last else years
     table, findings = pd.DataFrame(), list(stations.findings)
     if len(weather.records):
         estimates = estimate_monthly(
-            weather, settings, period=years, each_year=settings.each_year, common_period=common
+            weather, settings, period=chosen, each_year=settings.each_year, common_period=common
         )
         table, findings = estimates.table, list(estimates.findings)
 
@@ -72,24 +81,36 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
         own = _only(stations, names)
         with suppress(InputError):  # too few records of these must not cost the map of ET0
             if len(own.records):
-                own = within_period(own, years)
-                own = to_monthly(own) if each_year else to_normals(own, common_period=common)
+                if each_year:
+                    own = to_monthly(within_period(own, chosen))
+                else:
+                    own = to_normals(own, years, common_period=common)
                 findings.extend(_about(names[0], own.findings))
                 return _table(own.where(own.records["year"].notna() == each_year))
         return pd.DataFrame()
 
-    rain = averaged("rain", each_year=settings.each_year)
+    rain, widened = averaged("rain", each_year=settings.each_year), {}
+    if cut_last:
+        (table, widened["et0"]), (rain, widened["rain"]) = (
+            Cut.of(each, settings.span, daily=False) for each in (table, rain)
+        )
+        if len(weather.records):
+            outside = within_period(replace(weather, findings=()), years).findings
+            idle = set(weather.sites.index).difference(widened["et0"].get("station", ()))
+            findings += filter(None, (finding.among(idle) for finding in outside))
+    if settings.each_year:
+        findings += about_years(table, studied=False)
     means = pd.DataFrame()
     if settings.wants_weather and len(means := averaged("tmax", "tmin", "u2", each_year=False)):
         means = _with_inputs_of_et0(means, table, weather, settings)
     dated = (table if settings.each_year and len(table) else weather.records)["year"].dropna()
     dated = dated[dated.between(*years)] if years else dated
-    period = _between(dated.min(), dated.max(), "-") if len(dated) else ""
+    period = between(dated.min(), dated.max()) if len(dated) else ""
     if {source.layout for source in stations.sources} == {WMO_LAYOUT}:
         period = WMO_PERIOD
     if not common:
         findings += _unequal_years(weather, years)
-    return StationValues(table, rain, means, _sites(stations), tuple(findings), period)
+    return StationValues(table, rain, means, _sites(stations), tuple(findings), period, widened)
 
 
 def _with_inputs_of_et0(
@@ -100,8 +121,8 @@ def _with_inputs_of_et0(
         bare = replace(weather, records=weather.records.assign(et0=np.nan))
         auto = settings.model_copy(update={"method": "auto"})
         with suppress(InputError):  # no station has temperatures
-            years = settings.span.years if settings.span else None
-            table = estimate_monthly(bare, auto, period=years).table
+            years, common = settings.span and settings.span.years, settings.interpolator != "idw"
+            table = estimate_monthly(bare, auto, period=years, common_period=common).table
     keys = ["station", "month"]
     means = means.merge(table.reindex(columns=[*keys, *USED]), on=keys, how="left")
     tmax, tmin, u2 = means.reindex(columns=["tmax", "tmin", "u2"]).to_numpy(float).T
@@ -119,20 +140,17 @@ def _days(stations: StationSet, weather: StationSet, settings: SourceSettings) -
     if daily.records.empty:
         raise InputError("Days can be mapped only from daily records of weather or of ET0.")
     estimates = estimate(daily, settings)
-    table = _within(estimates.table, settings.span)
-    dates = (table if len(table) else estimates.table)["date"]
-    period = _between(dates.min().date(), dates.max().date(), " to ")
-    if table.empty:
+    et0 = Cut.of(estimates.table, settings.span, daily=True)
+    dates = (et0.inside if len(et0.inside) else estimates.table)["date"]
+    period = between(dates.min().date(), dates.max().date(), " to ")
+    if et0.inside.empty:
         raise InputError(f"No record falls in {settings.period}; they run from {period}.")
     gauges = _only(stations, ["rain"])
-    rain = _table(gauges.where(gauges.records["date"].isin(dates)))
-    return StationValues(table, rain, pd.DataFrame(), _sites(stations), estimates.findings, period)
-
-
-def _within(table: pd.DataFrame, span: Period | None) -> pd.DataFrame:
-    return (
-        table[table["date"].between(*map(pd.Timestamp, (span.first, span.last)))] if span else table
-    )
+    gauges = gauges.where(gauges.records["date"].isin(estimates.table["date"]))
+    rain = Cut.of(_table(gauges), settings.span, daily=True)
+    widened = {} if settings.interpolator == "idw" else {"et0": et0.widened, "rain": rain.widened}
+    sites, findings = _sites(stations), estimates.findings
+    return StationValues(et0.inside, rain.inside, pd.DataFrame(), sites, findings, period, widened)
 
 
 def _has_any(stations: StationSet, *names: str) -> "pd.Series[bool]":
@@ -173,7 +191,3 @@ def _unequal_years(stations: StationSet, years: tuple[int, int] | None) -> list[
         f"{option('interpolator', 'idw')} to allow for that."
     )
     return [Finding("unequal-years", message)]
-
-
-def _between(first: object, last: object, link: str) -> str:
-    return str(first) if first == last else f"{first}{link}{last}"
