@@ -6,7 +6,8 @@ their overviews averaged on the way, and a VRT presents each layer to GDAL for c
 
 import errno
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -37,6 +38,16 @@ _CREATION = {
 }
 
 
+@contextmanager
+def compressors(threads: int) -> Iterator[Executor]:
+    """The threads that finish GeoTIFFs."""
+    with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), ThreadPoolExecutor(threads) as pool:
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
 class GeoTiffWriter:
     """Writes one sheet's layers. Give it every strip in order, then call `finish`."""
 
@@ -64,15 +75,14 @@ class GeoTiffWriter:
                 means[counts == 0] = NODATA
                 self._append(layer, level, means)
 
-    def finish(self, folder: Path, tags: Mapping[str, str], *, threads: int) -> Iterator[None]:
-        """Compress each layer into `folder`, yielding after each."""
+    def finish(self, folder: Path, tags: Mapping[str, str], pool: Executor) -> Iterator[None]:
+        """Start compressing each layer into `folder`. The result yields as each is done."""
 
         def write(layer: Layer) -> None:
             self._compress(layer, folder / f"{layer.name}.tif", tags)
 
-        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), ThreadPoolExecutor(threads) as pool:
-            # Backwards, since the total comes last and takes the longest.
-            yield from pool.map(write, reversed(self._layers))
+        # Backwards, since the total comes last and takes the longest.
+        return pool.map(write, reversed(self._layers))
 
     def _append(self, layer: Layer, level: int, values: Array) -> None:
         with self._file(layer, level, ".raw").open("ab") as file:

@@ -3,20 +3,19 @@
 import errno
 import math
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import asdict
 from functools import partial
 from importlib import import_module
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from etmap.errors import InputError
 from etmap.export.folder import RUN_RECORD, replacing
-from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter
+from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter, compressors
 from etmap.export.netcdf import netcdf_writer
 from etmap.export.ownership import clear_for, free_name
 from etmap.export.pictures import picture_names, write_picture
@@ -145,9 +144,10 @@ def _write_rasters(
     scratch = stage.with_name("scratch")
     scratch.mkdir()
     # Each layer is half done once it is worked out, and the other half is compressing it.
-    strips_each, compressed = math.ceil(grid.height / STRIP_ROWS), count(1)
+    strips_each, compressed = math.ceil(grid.height / STRIP_ROWS), 0
+    compressing: Iterable[None] = ()
     statistics: dict[Layer, Statistics] = {}
-    with ExitStack() as files:
+    with ExitStack() as files, compressors(threads) as pool:
         netcdf = (
             files.enter_context(netcdf_writer(stage / netcdf_name, job)) if netcdf_name else None
         )
@@ -160,13 +160,14 @@ def _write_rasters(
                     summariser.add(sheet, strip)
                 if netcdf:
                     netcdf.add(sheet.layers, strip)
-                done = 2 * len(statistics) + len(sheet.layers) * number // strips_each
+                done = len(statistics) + compressed + len(sheet.layers) * number // strips_each
                 progress("Interpolating", done, 2 * len(layers))
             statistics |= geotiffs.statistics
-            if sheet is job.sheets[-1]:
-                summary = describe(statistics)
-            for _ in geotiffs.finish(stage, tags, threads=threads):
-                progress("Compressing", len(statistics) + next(compressed), 2 * len(layers))
+            compressed += len(list(compressing))  # the sheet before, which had this time to finish
+            compressing = geotiffs.finish(stage, tags, pool)
+        summary = describe(statistics)
+        for number, _ in enumerate(compressing, start=compressed + 1):
+            progress("Compressing", len(layers) + number, 2 * len(layers))
     return summary
 
 

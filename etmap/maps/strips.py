@@ -19,7 +19,7 @@ from etmap.maps.layers import Sheet
 from etmap.maps.zonal import ZoneCells, ZoneShare
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
-from etmap.spatial.places import Mask, Places
+from etmap.spatial.places import Indices, Mask, Places
 
 STRIP_ROWS = 64
 _PIECE_COLUMNS = 1024
@@ -112,15 +112,22 @@ class _Piece:
     @cached_property
     def flat_places(self) -> Places:
         """The covered cells' centres, column by column, so that runs of them are compact."""
-        lon, lat = self.window.to_degrees(self.window.x[:, None], self.window.y[None, :])
-        places = Places.at(lon=lon, lat=lat)
-        return places if self.covered.all() else places[np.flatnonzero(self.covered.T)]
+        return Places.at(**self._centres)[self._chosen]
 
     @cached_property
     def places(self) -> Places:
         """The same with their elevations."""
-        flat, km = self.flat_places, self.window.cell_km
-        return replace(flat, elevation=self.dem.sample(lon=flat.lon, lat=flat.lat, cell_km=km))
+        heights = self.dem.sample(**self._centres, cell_km=self.window.cell_km)
+        return replace(self.flat_places, elevation=heights.ravel()[self._chosen])
+
+    @cached_property
+    def _centres(self) -> dict[str, Array]:
+        lon, lat = self.window.to_degrees(self.window.x[:, None], self.window.y[None, :])
+        return {"lon": lon, "lat": lat}
+
+    @cached_property
+    def _chosen(self) -> slice | Indices:
+        return slice(None) if self.covered.all() else np.flatnonzero(self.covered.T)
 
     @cached_property
     def zones(self) -> list[ZoneCells]:

@@ -36,36 +36,42 @@ class Dem:
 
     def sample(self, *, lon: Values, lat: Values, cell_km: float = 0.0) -> Array:
         """Elevation in m, averaged over about `cell_km` where the raster is finer than that."""
-        lon, lat = np.broadcast_arrays(floats(lon), floats(lat))
-        heights = self.sample_own(lon=lon.ravel(), lat=lat.ravel(), cell_km=cell_km)
-        void = np.isnan(heights)
-        if self.fallback and void.any():
-            heights[void] = self.fallback.sample(lon=lon.ravel()[void], lat=lat.ravel()[void])
-        return heights.reshape(lon.shape)
+        heights = self.sample_own(lon=floats(lon), lat=floats(lat), cell_km=cell_km)
+        if self.fallback and (void := np.isnan(heights)).any():
+            lon, lat = np.broadcast_arrays(lon, lat)
+            heights[void] = self.fallback.sample(lon=lon[void], lat=lat[void])
+        return heights
 
     def sample_own(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> Array:
-        """Like `sample` for flat arrays, but NaN where this raster has nothing."""
-        heights = np.full(lon.shape, np.nan)
+        """Like `sample`, but NaN where this raster has nothing."""
         with self._open() as raster:
             columns, rows = _pixel_positions(raster, lon=lon, lat=lat)
             across, down = raster.width, raster.height
-            inside = np.flatnonzero(
-                (columns >= 0) & (columns <= across) & (rows >= 0) & (rows <= down)
-            )
+            inside = (columns >= 0) & (columns <= across) & ((rows >= 0) & (rows <= down))
             step = int(np.clip(cell_km / _pixel_km(raster), 1, min(across, down)))
             span = _CHUNK * step
-            chunks = rows[inside] // span * across + columns[inside] // span
-            for chunk in np.unique(chunks):
-                points = inside[chunks == chunk]
+
+            def from_one_window(rows: Array, columns: Array) -> Array:
                 window = Window.from_slices(
-                    _around(rows[points], step, down), _around(columns[points], step, across)
+                    _around(rows, step, down), _around(columns, step, across)
                 )
                 cells = self._read(raster, window, step)
-                heights[points] = _bilinear(
+                return _bilinear(
                     cells,
-                    rows=(rows[points] - window.row_off) * cells.shape[0] / window.height,
-                    columns=(columns[points] - window.col_off) * cells.shape[1] / window.width,
+                    rows=(rows - window.row_off) * cells.shape[0] / window.height,
+                    columns=(columns - window.col_off) * cells.shape[1] / window.width,
                 )
+
+            if inside.size and inside.all() and np.ptp(rows) * np.ptp(columns) < span**2:
+                return from_one_window(rows, columns)  # a grid's axes stay apart, which is quick
+            heights, (rows, columns) = (
+                np.full(inside.shape, np.nan),
+                np.broadcast_arrays(rows, columns),
+            )
+            chunks = np.where(inside, rows // span * across + columns // span, -1)
+            for chunk in np.unique(chunks[inside]):
+                points = chunks == chunk
+                heights[points] = from_one_window(rows[points], columns[points])
         return heights
 
     def check(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> tuple[Mask, list[Finding]]:
@@ -179,7 +185,7 @@ def _pixel_positions(
     if raster.crs.is_geographic:
         x = wrap_longitude(x, west=raster.bounds.left)
     a, b, c, d, e, f = (~raster.transform)[:6]
-    return a * x + b * y + c, d * x + e * y + f
+    return (a * x + b * y + c, d * x + e * y + f) if b or d else (a * x + c, e * y + f)
 
 
 def _around(positions: Array, step: int, size: int) -> tuple[int, int]:
@@ -201,6 +207,9 @@ def _bilinear(cells: Array, *, rows: Array, columns: Array) -> Array:
     top, left = rows.astype(int), columns.astype(int)
     bottom, right = np.minimum(top + 1, last_row), np.minimum(left + 1, last_column)
     down, across = rows - top, columns - left
-    upper = cells[top, left] * (1 - across) + cells[top, right] * across
-    lower = cells[bottom, left] * (1 - across) + cells[bottom, right] * across
+    top, bottom = top * cells.shape[1], bottom * cells.shape[1]
+    upper, lower = (
+        cells.take(row + left) * (1 - across) + cells.take(row + right) * across
+        for row in (top, bottom)
+    )
     return floats(upper * (1 - down) + lower * down)

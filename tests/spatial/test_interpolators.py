@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from pykrige.ok3d import OrdinaryKriging3D
@@ -11,7 +12,7 @@ from etmap.spatial.interpolate.covariance import Covariance
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
 from etmap.spatial.interpolate.kriging import Kriging, KrigingSurface
-from etmap.spatial.interpolate.uncertainty import Uncertainty
+from etmap.spatial.interpolate.uncertainty import Uncertainty, student_factor
 from etmap.spatial.places import Observations, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM
 
@@ -209,3 +210,8 @@ def test_uncertainty_covers_held_out_places_and_includes_station_error():
     covered = np.abs(surface.predict(unseen.places) - unseen.values.T) <= exact
     assert 0.85 < covered.mean() < 0.95
     assert rough == pytest.approx(np.hypot(exact, 200), rel=1e-4)
+
+
+@pytest.mark.parametrize("freedom", [3, 4, 10, 500])
+def test_the_interval_of_a_small_network_is_students(freedom):
+    assert student_factor(freedom) == pytest.approx(scipy.stats.t.ppf(0.95, freedom), rel=0.005)

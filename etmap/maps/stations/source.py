@@ -23,7 +23,7 @@ from etmap.spatial.elevation import Dem
 from etmap.spatial.interpolate.base import Surface
 from etmap.spatial.interpolate.choice import GUIDED, choose
 from etmap.spatial.interpolate.fading import HALF_KM, Fading, trust
-from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.interpolate.idw import Idw, IdwSurface
 from etmap.spatial.interpolate.uncertainty import Uncertainty
 from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.places import Indices, Observations, Places
@@ -174,7 +174,9 @@ class StationSource(Source):
     def _surface_of(self, columns: slice) -> Surface:
         if self._anomalies:
             ratios = self._anomalies.ratios[:, columns]
-            return self._idw.surface(Observations(self._known.places, ratios))
+            return IdwSurface(
+                self._idw, Observations(self._known.places, ratios), keep_weights=True
+            )
         if len(self.timeline.spans) == 1:
             return self._mean
         return self.interpolator.surface(self._known.layers(columns))

@@ -1,5 +1,6 @@
 """Inverse distance weighting on great-circle distance."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.spatial.interpolate.base import Interpolator
 from etmap.spatial.neighbours import Tile, nearest_others, tiles
-from etmap.spatial.places import Mask, Observations, Places
+from etmap.spatial.places import Indices, Mask, Observations, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM
 
 _TOUCHING = 1e-18  # squared chord of 6 mm, which keeps a station's own weight finite
@@ -45,29 +46,28 @@ class Idw(Interpolator):
 
 
 class IdwSurface:
-    """Layers that have the same stations share their weights."""
+    """Layers that have the same stations share their weights.
 
-    def __init__(self, method: Idw, observations: Observations) -> None:
-        self._method = method
+    So do surfaces with `keep_weights`, such as the years of a series: the places keep them.
+    """
+
+    def __init__(self, method: Idw, observations: Observations, keep_weights: bool = False) -> None:
+        self._method, self._keep_weights = method, keep_weights
         self._observations = observations
         self._patterns = list(observations.patterns())
 
     def predict(self, places: Places) -> Array:
         known = self._observations
         result = np.full((known.values.shape[1], len(places)), np.nan, np.float32)
-        ours, theirs = (self._lifted(x) for x in (places, known.places))
         for stations, layers in self._patterns:
             # A last row of ones makes the same product give the sum of the weights.
             values = np.ones((len(layers) + 1, len(stations)), np.float32)
             values[:-1] = known.values[np.ix_(stations, layers)].T
             whole = len(layers) == len(result)
             part = result if whole else np.empty((len(layers), len(places)), np.float32)
-            for tile in tiles(places.xyz, known.places.xyz[stations], self._method.neighbors):
-                rise = None
-                if ours is not None and theirs is not None:
-                    rise = np.subtract.outer(theirs[stations[tile.candidates]], ours[tile.targets])
-                sums = values[:, tile.candidates] @ _tile_weights(tile, self._method, rise)
-                part[:, tile.targets] = sums[:-1] / sums[-1]
+            for targets, candidates, weights in self._weights(places, stations):
+                sums = values[:, candidates] @ weights
+                part[:, targets] = sums[:-1] / sums[-1]
             if not whole:
                 result[layers] = part
         return result
@@ -83,6 +83,24 @@ class IdwSurface:
                 weights = self._method.weights(km, heights[others] - heights[:, None])
                 result[cells] = np.einsum("sn,snl->sl", weights, known.values[cells][others])
         return result
+
+    def _weights(
+        self, places: Places, stations: Indices
+    ) -> Iterable[tuple[slice | Indices, Indices, Array]]:
+        """Each tile's targets, its candidates among these stations, and their weights."""
+        method, known = self._method, self._observations.places
+        ours, theirs = self._lifted(places), self._lifted(known[stations])
+
+        def weigh(tile: Tile) -> tuple[slice | Indices, Indices, Array]:
+            rise = None
+            if ours is not None and theirs is not None:
+                rise = np.subtract.outer(theirs[tile.candidates], ours[tile.targets])
+            return tile.targets, tile.candidates, _tile_weights(tile, method, rise)
+
+        weighed = map(weigh, tiles(places.xyz, known.xyz[stations], method.neighbors))
+        if not self._keep_weights:
+            return weighed
+        return places.remembered(known, (method, stations.tobytes()), lambda: list(weighed))
 
     def _lifted(self, places: Places) -> Array | None:
         """Heights as the distances that they count for, on the unit sphere."""

@@ -1,5 +1,7 @@
 """How far an interpolated value may be off: the half-width of a 90 % interval."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from etmap.arrays import Array, floats
@@ -49,8 +51,6 @@ class _Growth:
     """One layer's interpolation error."""
 
     def __init__(self, layer: Observations, misses: Array, bounded: bool) -> None:
-        from scipy.special import stdtrit
-
         self._stations, self._most = layer.places, _MOST_GROWTH if bounded else np.inf
         self._ground = Idw().surface(Observations(layer.places, layer.places.elevation[:, None]))
         self._spacing, self._relief = _SPACING_OF_ONE, _RELIEF_SCALES[1]
@@ -64,7 +64,7 @@ class _Growth:
             scaled = misses[judged] ** 2 / shapes[self._relief]
         prior = (_PRIOR_MISS * np.mean(np.abs(layer.values))) ** 2 / 2
         variance = (scaled.sum() + prior) / (len(scaled) + 1)
-        self._scale = float(stdtrit(len(scaled) + 3, (1 + INTERVAL_LEVEL) / 2) * np.sqrt(variance))
+        self._scale = student_factor(len(scaled) + 3) * float(np.sqrt(variance))
 
     def half_width(self, places: Places) -> Array:
         km = nearest_km(places.xyz, self._stations.xyz)
@@ -73,6 +73,17 @@ class _Growth:
 
     def _shape(self, km: Array, rise: Array, relief: float) -> Array:
         return np.minimum(1 + km / self._spacing + (rise / relief) ** 2, self._most)
+
+
+def student_factor(freedom: int) -> float:
+    """Standard errors in a half-width. This is Fisher's series, as SciPy is slow to load."""
+    z = NormalDist().inv_cdf((1 + INTERVAL_LEVEL) / 2)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    return z + sum(term / freedom**order for order, term in enumerate(terms, start=1))
 
 
 def _misfit(misses: Array, shape: Array) -> float:
