@@ -12,11 +12,18 @@ ROOT = Path(__file__).resolve().parents[1]
 STATIONS = ROOT / "stations" / "colorado_1961_1990.csv"
 COLORADO = ROOT / "stations" / "colorado.geojson"
 ETMAP = [sys.executable, "-m", "etmap"]
+FINE = 0.004  # degrees: 1.75 million cells in Colorado
+BANDS = [f"et0_{month:02d}" for month in range(1, 13)] + ["et0_annual"]
+ALGORITHMS = {
+    "invdistnn": "invdistnn:power=2:radius=1.5:max_points=12",
+    "invdist": "invdist:power=2",
+}
 
 
 @dataclass(frozen=True, order=True)
 class Timing:
     seconds: float
+    processor: float
     megabytes: float
 
 
@@ -33,7 +40,8 @@ def timed(*command: object) -> Timing:
     seconds = time.perf_counter() - start
     if status:
         sys.exit(f"{command} failed:\n{messages}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, megabytes)
 
 
 def median_of(runs: int, *command: object) -> Timing:
@@ -41,14 +49,13 @@ def median_of(runs: int, *command: object) -> Timing:
     return sorted(timed(*command) for _ in range(runs))[runs // 2]
 
 
-def given_et0(folder: Path) -> Path:
-    """Write Colorado's stations with their ET0 already worked out."""
-    # In another process, since a child's peak memory starts from its parent's.
-    timed(*ETMAP, "et0", STATIONS, "-o", folder / "estimated.csv")
-    rows = (folder / "estimated.csv").read_text("utf-8").splitlines()
-    text = "".join(",".join(row.split(",")[:6]) + "\n" for row in rows)
-    (folder / "given.csv").write_text(text, "utf-8")
-    return folder / "given.csv"
+def gdal_grid(points: Path, band: str, algorithm: str, grid: dict, target: Path) -> float:
+    """Seconds to interpolate one band onto a grid, which is as `run.json` describes it."""
+    left, top, width, height = (grid[key] for key in ("left", "top", "width", "height"))
+    right, bottom = left + width * grid["cell"], top - height * grid["cell"]
+    frame = ["-txe", left, right, "-tye", top, bottom, "-outsize", width, height, "-ot", "Float32"]
+    options = ["--config", "GDAL_NUM_THREADS", 2, "-zfield", band, "-a", algorithm]
+    return timed("gdal_grid", *options, *frame, points, target).seconds
 
 
 def hardware() -> str:

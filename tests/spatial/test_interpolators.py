@@ -9,7 +9,7 @@ from pyproj import Geod
 from etmap.spatial.coast import sea_share
 from etmap.spatial.interpolate.choice import choose
 from etmap.spatial.interpolate.covariance import Covariance
-from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.interpolate.idw import Idw, IdwSurface
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
 from etmap.spatial.interpolate.kriging import Kriging, KrigingSurface
 from etmap.spatial.interpolate.uncertainty import Uncertainty, student_factor
@@ -36,6 +36,21 @@ def brute_force(lon, lat, values, x, y, power, neighbors):
     nearest = np.argsort(metres, axis=1)[:, :neighbors]
     weights = np.take_along_axis(metres, nearest, axis=1) ** -power
     return (weights * values[known][nearest]).sum(axis=1) / weights.sum(axis=1)
+
+
+@pytest.mark.parametrize("count", [5, 40, 300])
+@pytest.mark.parametrize("power", [2, 7])
+def test_a_series_with_gaps_gets_each_months_own_nearest_stations(count, power):
+    lon, lat, _ = scatter(count)
+    random = np.random.default_rng(count)
+    values = random.uniform(2, 6, (count, 24))
+    values[1:][random.random((count - 1, 24)) > np.linspace(0.02, 1, 24)] = np.nan
+    x, y = (np.append(a, b[:5]) for a, b in zip(scatter(400, seed=5), (lon, lat), strict=False))
+    known, places = observe(lon, lat, values), Places.at(lon=x + 1e-7, lat=y)
+    years = (known.layers(slice(first, first + 12)) for first in (0, 12))
+    mapped = np.vstack([IdwSurface(Idw(power), year, True).predict(places) for year in years])
+    exact = [brute_force(lon, lat, month, x + 1e-7, y, power, 12) for month in values.T]
+    assert mapped == pytest.approx(np.array(exact), abs=1e-3)
 
 
 def test_distance_is_great_circle_not_planar_degrees():

@@ -172,14 +172,13 @@ class StationSource(Source):
         return self.interpolator.surface(self._normals)
 
     def _surface_of(self, columns: slice) -> Surface:
-        if self._anomalies:
-            ratios = self._anomalies.ratios[:, columns]
-            return IdwSurface(
-                self._idw, Observations(self._known.places, ratios), keep_weights=True
-            )
-        if len(self.timeline.spans) == 1:
+        """Of the anomalies if there are any. A series without them is one of plain IDW."""
+        years = len(self.timeline.spans)
+        if years == 1 and not self._anomalies:
             return self._mean
-        return self.interpolator.surface(self._known.layers(columns))
+        values = self._anomalies.ratios if self._anomalies else self._known.values
+        known = Observations(self._known.places, values[:, columns])
+        return IdwSurface(self._idw, known, keep_weights=years > 1)
 
     def _over_years(self, values: Array) -> Array:
         keys = np.array([step.key for step in self.timeline.steps])

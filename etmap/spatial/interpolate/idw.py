@@ -1,19 +1,20 @@
 """Inverse distance weighting on great-circle distance."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from etmap.arrays import Array
 from etmap.spatial.interpolate.base import Interpolator
+from etmap.spatial.interpolate.weights import RANKED, RankedTile, nearest_weights
 from etmap.spatial.neighbours import Tile, nearest_others, tiles
-from etmap.spatial.places import Indices, Mask, Observations, Places
+from etmap.spatial.places import Indices, Observations, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM
 
-_TOUCHING = 1e-18  # squared chord of 6 mm, which keeps a station's own weight finite
-_FLOAT32_DOUBT = 4e-6  # how far rounding may move a squared chord, relative to the tile's largest
-_SHORT_CHORD = 0.05  # squared chord of 1,400 km; below it two terms give the arc to 3 in 100,000
+Weighed = TypeVar("Weighed")
+_MANY_PATTERNS = 8  # from which ranking the stations pays, even if the ranks are used only once
 
 
 @dataclass
@@ -57,7 +58,34 @@ class IdwSurface:
         self._patterns = list(observations.patterns())
 
     def predict(self, places: Places) -> Array:
-        known = self._observations
+        values, method = self._observations.values, self._method
+        counts = np.isfinite(values).sum(axis=0)
+        recurring = self._keep_weights and counts.min() < len(values)
+        if 4 * method.neighbors > RANKED or not (
+            recurring or len(self._patterns) >= _MANY_PATTERNS
+        ):
+            return self._pattern_by_pattern(places)
+
+        def rank(tile: Tile, rise: Array | None) -> RankedTile:
+            return RankedTile(tile, method.power, rise)
+
+        result = np.empty((len(counts), len(places)), np.float32)
+        for tile in self._tiles(places, np.arange(len(values)), RANKED, rank):
+            result[:, tile.targets] = tile.means(values, np.minimum(counts, method.neighbors))
+        # Where few of the stations around report, the search has to go farther.
+        missed = np.isnan(result) & (counts > 0)[:, None]
+        for layer in np.flatnonzero(missed.any(axis=1)):
+            alone = method.surface(self._observations.layers([layer]))
+            result[layer, missed[layer]] = alone.predict(places[missed[layer]])[0]
+        return result
+
+    def _pattern_by_pattern(self, places: Places) -> Array:
+        known, method = self._observations, self._method
+
+        def weigh(tile: Tile, rise: Array | None) -> tuple[slice | Indices, Indices, Array]:
+            weights = nearest_weights(tile, method.neighbors, method.power, rise)
+            return tile.targets, tile.candidates, weights
+
         result = np.full((known.values.shape[1], len(places)), np.nan, np.float32)
         for stations, layers in self._patterns:
             # A last row of ones makes the same product give the sum of the weights.
@@ -65,7 +93,9 @@ class IdwSurface:
             values[:-1] = known.values[np.ix_(stations, layers)].T
             whole = len(layers) == len(result)
             part = result if whole else np.empty((len(layers), len(places)), np.float32)
-            for targets, candidates, weights in self._weights(places, stations):
+            for targets, candidates, weights in self._tiles(
+                places, stations, method.neighbors, weigh
+            ):
                 sums = values[:, candidates] @ weights
                 part[:, targets] = sums[:-1] / sums[-1]
             if not whole:
@@ -84,69 +114,29 @@ class IdwSurface:
                 result[cells] = np.einsum("sn,snl->sl", weights, known.values[cells][others])
         return result
 
-    def _weights(
-        self, places: Places, stations: Indices
-    ) -> Iterable[tuple[slice | Indices, Indices, Array]]:
-        """Each tile's targets, its candidates among these stations, and their weights."""
-        method, known = self._method, self._observations.places
+    def _tiles(
+        self,
+        places: Places,
+        stations: Indices,
+        count: int,
+        weigh: Callable[[Tile, Array | None], Weighed],
+    ) -> Iterable[Weighed]:
+        """What `weigh` makes of each tile of the places, and of its candidates' rise above them."""
+        known = self._observations.places
         ours, theirs = self._lifted(places), self._lifted(known[stations])
 
-        def weigh(tile: Tile) -> tuple[slice | Indices, Indices, Array]:
-            rise = None
-            if ours is not None and theirs is not None:
-                rise = np.subtract.outer(theirs[tile.candidates], ours[tile.targets])
-            return tile.targets, tile.candidates, _tile_weights(tile, method, rise)
+        def rise(tile: Tile) -> Array | None:
+            if ours is None or theirs is None:
+                return None
+            return np.subtract.outer(theirs[tile.candidates], ours[tile.targets])
 
-        weighed = map(weigh, tiles(places.xyz, known.xyz[stations], method.neighbors))
+        weighed = (weigh(x, rise(x)) for x in tiles(places.xyz, known.xyz[stations], count))
         if not self._keep_weights:
             return weighed
-        return places.remembered(known, (method, stations.tobytes()), lambda: list(weighed))
+        about = self._method, count, stations.tobytes()
+        return places.remembered(known, about, lambda: list(weighed))
 
     def _lifted(self, places: Places) -> Array | None:
         """Heights as the distances that they count for, on the unit sphere."""
         scale = self._method.height_weight / 1000 / EARTH_RADIUS_KM
         return (places.elevation * scale).astype(np.float32) if scale else None
-
-
-def _tile_weights(tile: Tile, method: Idw, rise: Array | None) -> Array:
-    """Unscaled weights, a row for each candidate, zero beyond each target's nearest."""
-    squared = tile.squared_chords(np.float32)
-    count = min(method.neighbors, len(squared))
-    ranked = np.array(squared.T, order="C")
-    ranked.sort(axis=1)
-    closest, last = ranked[:, 0].copy(), ranked[:, count - 1].copy()
-    # Single precision cannot settle a near tie for the last place, or a very short distance.
-    doubt = _FLOAT32_DOUBT * ranked[:, -1].max()
-    unsure = closest < 20 * doubt
-    if count < len(squared):
-        unsure |= ranked[:, count] - last <= doubt
-    chosen = squared <= last
-    if rise is not None:
-        squared += np.square(rise, out=rise)
-        closest = squared.min(axis=0)
-    weights = _falloff(squared, closest, method.power)
-    weights *= chosen
-    if unsure.any():
-        weights[:, unsure] = _exact_weights(
-            tile, unsure, count, method.power, 0 if rise is None else rise[:, unsure]
-        )
-    return weights
-
-
-def _exact_weights(tile: Tile, which: Mask, count: int, power: float, lift: Array | float) -> Array:
-    gaps = tile.candidate_offsets[:, :, None] - tile.target_offsets[:, None, which]
-    squared = np.einsum("acb,acb->cb", gaps, gaps)
-    rank = np.argsort(np.argsort(squared, axis=0, kind="stable"), axis=0)
-    squared += lift
-    return np.asarray(_falloff(squared, squared.min(axis=0), power) * (rank < count))
-
-
-def _falloff(squared: Array, closest: Array, power: float) -> Array:
-    """Weights from squared chords, which it overwrites. The closest gets about 1: no overflow."""
-    np.maximum(squared, _TOUCHING, out=squared)
-    if squared.max() < _SHORT_CHORD:
-        squared *= squared * (1 / 12) + 1
-    else:
-        squared = (2 * np.arcsin(np.minimum(np.sqrt(squared) / 2, 1))) ** 2
-    np.divide(np.maximum(closest, _TOUCHING), squared, out=squared)
-    return squared if power == 2 else squared ** (power / 2)
