@@ -27,6 +27,11 @@ class StageLengths:
     planting: str  # as printed: `Oct/Nov`, `Mar-May`, `Rainy season`
     region: str
 
+    @property
+    def mid_day(self) -> int:
+        """The days from planting to the middle of the mid-season."""
+        return self.days[0] + self.days[1] + self.days[2] // 2
+
     @cached_property
     def months(self) -> list[int]:
         """The months of planting in the northern hemisphere, where the book names any."""
@@ -35,7 +40,7 @@ class StageLengths:
         return list(range(months[0], months[1] + 1)) if is_range else months
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Crop:
     """One entry of FAO-56 Table 12."""
 

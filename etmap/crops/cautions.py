@@ -1,6 +1,6 @@
 """What a reader of irrigation figures should know about the seasons behind them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from etmap.arrays import Array
 from etmap.crops.decades import YEAR
@@ -32,12 +32,20 @@ def cold_findings(where: Mapping[str, Sequence[str]]) -> list[Finding]:
     ]
 
 
-def long_season_findings(seasons: Iterable[CropSeason]) -> list[Finding]:
-    """How the scheme counts a season of over a year."""
-    crops = dict.fromkeys(season.crop for season in seasons if season.days > YEAR)
-    message = (
-        f"The season of {some_of(crops)} is longer than a year. Its own figures are for the whole "
-        "season. In the scheme, its land is under the crop all year, and where the old and the "
-        "young crop stand at one time each has half of that land."
-    )
-    return [Finding("long-season", message, "note")] if crops else []
+def season_findings(seasons: Sequence[CropSeason]) -> Iterator[Finding]:
+    """Seasons that were shortened, and how the scheme counts those of over a year."""
+    if crops := dict.fromkeys(season.crop for season in seasons if season.shortened):
+        yield Finding(
+            "shortened-season",
+            f"The stage lengths that best fit the climate would keep {some_of(crops)} on the land "
+            "after the next crop is planted, so a shorter set of FAO-56's is used where that "
+            "happens. Give a `harvest` date to settle it.",
+        )
+    if crops := dict.fromkeys(season.crop for season in seasons if season.days > YEAR):
+        yield Finding(
+            "long-season",
+            f"The season of {some_of(crops)} is longer than a year. Its own figures are for the "
+            "whole season. In the scheme, its land is under the crop all year, and where the old "
+            "and the young crop stand at one time each has half of that land.",
+            "note",
+        )

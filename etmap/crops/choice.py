@@ -4,57 +4,68 @@ Table 11 gives each set of stage lengths with a region and a month of planting. 
 the warmth that it meets, so the best set is the one whose first months were most like the place's.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
 
-from etmap.arrays import Array, Values
+from etmap.arrays import Array
 from etmap.crops.catalogue import Crop, StageLengths
 from etmap.crops.decades import YEAR, day_of_year, days_after
 
-# The book's regions in round figures: the mean temperature of the coldest and of the warmest
-# month in °C, and the share of ET0 that rain leaves uncovered.
-_REGIONS = {
-    r"desert|(?<!\) )arid|pakis|egypt|arizona": (13, 33, 0.9),
-    r"\(semi\) arid": (13, 29, 0.7),
-    r"med|calif(?!\. desert)|italy|spain|lebanon": (9, 26, 0.6),
-    r"europe": (3, 19, 0.0),
-    r"mid latitudes|^$": (4, 22, 0.3),
-    r"high latitudes": (-4, 18, 0.1),
-    r"continental|central usa|^usa|35-45": (-2, 24, 0.3),
-    r"idaho|utah": (-3, 22, 0.8),
-    r"japan|china": (3, 27, 0.0),
-    r"texas": (5, 28, 0.7),
-    r"low latitudes": (16, 29, 0.5),
-    r"india": (19, 32, 0.5),
-    r"tropic|philippines|nigeria|hawaii": (25, 28, 0.0),
-    r"west africa": (24, 30, 0.6),
-    r"yemen": (25, 33, 0.9),
-    r"east africa": (17, 20, 0.3),
-}
-_COMPARED_DAYS = np.arange(0, 151, 15)[:, None]
+# The book's regions, each by a town that is typical of it: the share of ET0 that rain leaves
+# uncovered, and the months' mean temperatures in °C. The figures are the world climate's.
+_REGIONS = (
+    (r"pakis", 0.7, "12 16 21 27 32 34 33 32 30 26 20 14"),  # Faisalabad
+    (r"desert|arizona|(?<!\) )arid", 1.0, "13 15 18 21 24 29 32 32 29 24 17 13"),  # El Centro
+    (r"egypt|(?<!\) )arid", 1.0, "14 15 18 22 26 28 29 29 27 25 20 15"),  # Cairo
+    (r"\(semi\) arid", 0.9, "13 14 17 18 22 25 29 29 25 22 17 13"),  # Marrakesh
+    (r"med|italy|spain|lebanon", 0.1, "9 9 12 14 18 22 25 25 22 18 13 10"),  # Naples
+    (r"calif(?!\. desert)|spain", 0.8, "9 11 14 17 20 25 27 27 23 18 13 8"),  # Fresno
+    (r"europe", 0.1, "2 3 6 11 15 18 20 20 15 10 6 2"),  # Frankfurt
+    (r"mid latitudes|^$", 0.1, "4 5 9 12 16 20 22 22 18 13 8 4"),  # Lyon
+    (r"high latitudes", 0.0, "-5 -4 1 8 13 17 19 18 13 7 2 -3"),  # Minsk
+    (r"continental|central usa|^usa|35-45", 0.3, "-5 -2 5 12 17 23 26 24 19 13 5 -3"),  # Lincoln
+    (r"idaho|utah", 0.8, "-1 1 5 9 13 18 22 21 16 10 4 -2"),  # Twin Falls
+    (r"japan|china", 0.0, "3 6 10 16 22 25 29 28 24 18 12 6"),  # Nanjing
+    (r"texas", 0.7, "4 7 11 17 21 25 27 26 22 17 10 5"),  # Lubbock
+    (r"low latitudes", 0.6, "15 17 21 25 27 29 29 29 27 23 18 16"),  # Monterrey
+    (r"india", 0.4, "18 21 25 30 33 30 27 25 26 25 22 19"),  # Indore
+    (r"tropic|philippines|nigeria|hawaii", 0.0, "26 27 28 29 30 29 28 28 28 28 27 26"),  # Manila
+    (r"west africa", 0.6, "26 29 31 33 33 30 28 27 28 29 27 26"),  # Bamako
+    (r"yemen", 0.9, "27 28 29 31 33 34 35 35 33 31 29 27"),  # Hodeidah
+    (r"east africa", 0.4, "18 19 19 19 18 18 17 17 18 18 18 18"),  # Nakuru
+)
+_COMPARED_DAYS = 150
 _MID_MONTHS = np.array([day_of_year(month, 15) for month in range(1, 13)])
-_WARMEST_DAY = day_of_year(7, 20)
 # What counts as much as one degree of difference in temperature.
 _DAYS_PER_DEGREE = 25
 _DRYNESS_PER_DEGREE = 0.25
+_COLDEST_MID_SEASON = 10  # °C; in colder months a crop waits, so a longer set must be meant
+_SAME_MID_SEASON = 3  # °C; what is more than this counts
+_NEARLY_AS_GOOD = 4  # °C
 
 
 @dataclass(frozen=True, eq=False)
 class GrowingClimate:
     """A place, or a region's mean, as far as the choice of stage lengths goes."""
 
-    temperature: Array  # (12,), the months' means in °C
+    temperature: Array  # (12,), the months' means in °C; NaN if unknown
     dryness: float  # the share of the year's ET0 that rain leaves uncovered
     is_southern: bool
 
-    def temperature_on(self, days: Values) -> Array:
-        """The mean temperature on days of the year."""
+    @cached_property
+    def _by_day(self) -> Array:
+        days = np.arange(3 * YEAR)
         return np.asarray(np.interp(days, _MID_MONTHS, self.temperature, period=YEAR))
+
+    def temperatures_from(self, day: int) -> Array:
+        """The mean temperature on each day of two years."""
+        return self._by_day[day : day + 2 * YEAR]
 
     def as_northern(self, day: int) -> int:
         """The day of the same season in the north, where the book's months hold; and back."""
@@ -70,34 +81,47 @@ class Choice:
     planting: int
 
 
-def best_fit(crops: Sequence[Crop], planting: int | None, climate: GrowingClimate) -> Choice:
-    """The best of the crops' stage lengths; of equals, the first in the book.
+def best_fits(crops: Sequence[Crop], planting: int | None, climate: GrowingClimate) -> list[Choice]:
+    """The best of the crops' stage lengths, and then those that fit nearly as well.
 
-    With no planting day, as for an orchard, each set is tried from the start of its own month.
+    Of equals, the first in the book comes first. With no planting day, as for an orchard, each
+    set is tried from the start of its own month.
     """
-    choices, tabled_days, regions = [], [], []
+    misfits: dict[Choice, float] = {}
     for crop in crops:
         for lengths in crop.stage_lengths:
             for month, region in product(lengths.months or [0], region_climates(lengths.region)):
                 usual = climate.as_northern(day_of_year(month or 1, 1))
-                own = usual if planting is None else planting
-                choices.append(Choice(crop, lengths, own))
-                tabled_days.append(day_of_year(month, 15) if month else climate.as_northern(own))
-                regions.append(region)
-    planted, tabled = np.array([choice.planting for choice in choices]), np.array(tabled_days)
-    coldest, warmest, dryness = np.transpose(regions)
-    wave = np.cos(2 * np.pi * (tabled + _COMPARED_DAYS - _WARMEST_DAY) / YEAR)
-    in_region = (warmest + coldest) / 2 + (warmest - coldest) / 2 * wave
-    at_place = climate.temperature_on(planted + _COMPARED_DAYS)
-    misfit = (
-        np.sqrt(np.mean((at_place - in_region) ** 2, axis=0))
-        + np.abs(days_after(tabled, planted + climate.as_northern(0))) / _DAYS_PER_DEGREE
-        + np.abs(climate.dryness - dryness) / _DRYNESS_PER_DEGREE
+                choice = Choice(crop, lengths, usual if planting is None else planting)
+                misfit = _misfit(choice, climate, month, region)
+                misfits[choice] = min(misfit, misfits.get(choice, misfit))
+    ranked = sorted(misfits, key=misfits.__getitem__)
+    return [choice for choice in ranked if misfits[choice] <= misfits[ranked[0]] + _NEARLY_AS_GOOD]
+
+
+def _misfit(choice: Choice, climate: GrowingClimate, month: int, region: GrowingClimate) -> float:
+    """In °C, how unlike the place's season is to one that the book gives for a month and region."""
+    northern, mid_day = climate.as_northern(choice.planting), choice.lengths.mid_day
+    tabled = day_of_year(month, 15) if month else northern
+    here = climate.temperatures_from(choice.planting)
+    warmer = here - region.temperatures_from(tabled)
+    by_warmth = (
+        math.sqrt((warmer[:_COMPARED_DAYS] ** 2).sum() / _COMPARED_DAYS)
+        + max(abs(warmer[mid_day]) - _SAME_MID_SEASON, 0)
+        + 2 * max(_COLDEST_MID_SEASON - here[mid_day], 0)
     )
-    return choices[int(misfit.round(6).argmin())]
+    return float(
+        (0 if math.isnan(by_warmth) else by_warmth)
+        + abs(days_after(tabled, northern)) / _DAYS_PER_DEGREE
+        + abs(climate.dryness - region.dryness) / _DRYNESS_PER_DEGREE
+    )
 
 
 @cache
-def region_climates(region: str) -> list[tuple[int, int, float]]:
+def region_climates(region: str) -> list[GrowingClimate]:
     """The climates of the places that one of the book's regions names."""
-    return [climate for names, climate in _REGIONS.items() if re.search(names, region.lower())]
+    return [
+        GrowingClimate(np.array(months.split(), float), dryness, is_southern=False)
+        for names, dryness, months in _REGIONS
+        if re.search(names, region.lower())
+    ]

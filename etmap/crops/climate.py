@@ -8,7 +8,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.crops.choice import GrowingClimate
-from etmap.crops.coefficients import minimum_humidity
+from etmap.crops.coefficients import TABLED_RH_MIN, minimum_humidity
 from etmap.crops.decades import decade_rates, decade_totals
 from etmap.crops.rain import effective_rain
 from etmap.physics.calendar import DAYS_IN_MONTH
@@ -43,7 +43,8 @@ class CropClimate:
     @cached_property
     def rh_min(self) -> Array:
         """The day's lowest humidity in %, which comes from the temperatures as in CROPWAT."""
-        return minimum_humidity(tmax=self.tmax, tmin=self.tmin)
+        rh_min = minimum_humidity(tmax=self.tmax, tmin=self.tmin)
+        return np.where(np.isnan(rh_min), TABLED_RH_MIN, rh_min)
 
     @property
     def temperature(self) -> Array:
@@ -55,6 +56,7 @@ class CropClimate:
         covered = self.rain_mm.sum(axis=0) / np.maximum(DAYS_IN_MONTH @ self.et0, 1)
         known = np.isfinite(covered) | np.isnan(covered).all()
         dryness = max(1 - float(np.median(covered[known])), 0)
-        return GrowingClimate(
-            np.median(self.temperature[:, known], axis=1), dryness, bool(np.median(lat) < 0)
-        )
+        # With no latitude, the season of the highest ET0 shows the hemisphere.
+        north = np.where(np.isnan(lat), self.et0[6] - self.et0[0], lat)
+        temperature = np.median(self.temperature[:, known], axis=1)
+        return GrowingClimate(temperature, dryness, is_southern=bool(np.median(north) < 0))

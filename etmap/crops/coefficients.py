@@ -6,6 +6,7 @@ import numpy as np
 
 from etmap.arrays import Array, Values
 
+TABLED_U2, TABLED_RH_MIN = 2.0, 45.0  # m/s and %: the climate for which the book gives Kc
 LOWEST_ADJUSTED_KC_END = 0.45  # a crop that dries in the field no longer answers to the air
 
 
@@ -22,7 +23,7 @@ def climate_adjustment(*, u2: Values, rh_min: Values, height: float) -> Array:
     the book gives the equation, and a crop under 0.1 m is not adjusted.
     """
     roughness = (min(height, 10) / 3) ** 0.3 if height >= 0.1 else 0.0
-    air = 0.04 * (np.clip(u2, 1, 6) - 2) - 0.004 * (np.clip(rh_min, 20, 80) - 45)
+    air = 0.04 * (np.clip(u2, 1, 6) - TABLED_U2) - 0.004 * (np.clip(rh_min, 20, 80) - TABLED_RH_MIN)
     return np.asarray(air * roughness)
 
 

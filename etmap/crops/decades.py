@@ -6,7 +6,7 @@ from 0, and February has 28 days.
 
 import numpy as np
 
-from etmap.arrays import Array, Values, floats
+from etmap.arrays import Array
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 
 YEAR = 365
@@ -47,9 +47,9 @@ def day_of_year(month: int, day: int) -> int:
     return int(_MONTH_START[month - 1] + min(day, _MONTH_DAYS[month - 1]) - 1)
 
 
-def days_after(day: Values, other: Values) -> Array:
+def days_after(day: int, other: int) -> int:
     """How far the other day lies after this one, the short way round the year."""
-    return floats((other - day + YEAR // 2) % YEAR - YEAR // 2)
+    return (other - day + YEAR // 2) % YEAR - YEAR // 2
 
 
 def date_label(day: int) -> str:

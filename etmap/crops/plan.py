@@ -1,6 +1,6 @@
 """A cropping plan, and the seasons that it gives in a climate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
@@ -13,9 +13,9 @@ from etmap.crops.catalogue import (
     is_flooded,
     suggestions,
 )
-from etmap.crops.choice import GrowingClimate, best_fit
+from etmap.crops.choice import GrowingClimate, best_fits
 from etmap.crops.decades import YEAR, days_after
-from etmap.crops.scheme import check_land, land_in_use
+from etmap.crops.scheme import check_land, land_in_use, overuse
 from etmap.crops.season import CropSeason, Paddy
 from etmap.errors import Finding, InputError
 
@@ -58,28 +58,34 @@ class PlannedCrop:
                 f"date, or the columns {', '.join(STAGE_COLUMNS)}."
             )
 
-    def season(self, climate: GrowingClimate) -> CropSeason:
-        """The row's own figures, and for the rest those of FAO-56 that best fit the climate."""
-        entries, given = crops_named(self.crop), self.figures
+    def seasons(self, climate: GrowingClimate) -> Iterator[CropSeason]:
+        """The season that best fits the climate, and then any that fit nearly as well."""
+        entries = crops_named(self.crop)
         crop = entries[0] if entries else Crop("", (0, 0, 0), 0, "annual", (), ())
         if crop.stage_lengths:
-            choice = best_fit(entries, self.planting, climate)
-            crop, planting, days = choice.crop, choice.planting, choice.lengths.days
-            origin = ", ".join(filter(None, [choice.lengths.region, choice.lengths.planting]))
+            for choice in best_fits(entries, self.planting, climate):
+                lengths = choice.lengths
+                origin = ", ".join(filter(None, [lengths.region, lengths.planting]))
+                yield self._season(choice.crop, choice.planting, lengths.days, origin)
         elif crop.growth == "forage":
-            planting, days = _forage_season(self.planting, climate)
             origin = f"the days above {GROWTH_TEMPERATURE:g} °C"
+            yield self._season(crop, *_forage_season(self.planting, climate), origin)
         elif crop.growth == "evergreen":
-            planting, days, origin = self.planting or 0, _EVERGREEN_STAGES, "all year"
+            yield self._season(crop, self.planting or 0, _EVERGREEN_STAGES, "all year")
         else:
-            planting, days, origin = self.planting or 0, _USUAL_STAGES, "usual proportions"
+            yield self._season(crop, self.planting or 0, _USUAL_STAGES, "usual proportions")
+
+    def _season(self, crop: Crop, planting: int, days: tuple[int, ...], origin: str) -> CropSeason:
+        """FAO-56's figures, with the row's own in place of any of them."""
+        given = self.figures
         if given.keys() >= set(STAGE_COLUMNS):
             origin = "the plan"
         elif given.keys() & {"days", *STAGE_COLUMNS}:
             origin += "; fitted to the plan"
         flooding = {name: given[name] for name in PADDY_COLUMNS if name in given}
-        if not is_flooded(self.crop, crop) and any(flooding.values()):
-            flooding = dict.fromkeys(PADDY_COLUMNS, 0.0) | flooding
+        paddy = Paddy(**flooding) if is_flooded(self.crop, crop) else None
+        if paddy is None and any(flooding.values()):
+            paddy = replace(Paddy(0.0, 0.0, 0.0), **flooding)
         return CropSeason(
             crop=self.label,
             planting=planting,
@@ -87,9 +93,7 @@ class PlannedCrop:
             kc=tuple(given.get(name, kc) for name, kc in zip(KC_COLUMNS, crop.kc, strict=True)),
             height=given.get("height", crop.height),
             share=self.share,
-            paddy=Paddy(**flooding)
-            if is_flooded(self.crop, crop) or any(flooding.values())
-            else None,
+            paddy=paddy,
             entry=crop.name,
             stages_from=origin,
         )
@@ -129,25 +133,34 @@ class CroppingPlan:
         self, climate: GrowingClimate, area_ha: float | None, zone: str
     ) -> tuple[tuple[CropSeason, ...], float]:
         """The seasons in a zone's climate, and the scheme's area in ha (NaN if unknown)."""
-        seasons = [crop.season(climate) for crop in self.crops]
+        options = [crop.seasons(climate) for crop in self.crops]
+        seasons, land = [next(each) for each in options], 1.0
         if self.in_hectares:
-            area_ha = area_ha or float(land_in_use(seasons).max())
-            seasons = [replace(season, share=season.share / area_ha) for season in seasons]
-        check_land(seasons, f"{self.name}, for {zone}")
-        return tuple(seasons), area_ha or np.nan
+            land = area_ha = area_ha or float(land_in_use(seasons).max())
+        # A plan that sows the next crop says that the last one is off the field by then.
+        fitted = list(seasons)
+        for row, others in enumerate(options):
+            for other in others if (crowding := overuse(fitted, land)) else ():
+                tried = [*fitted[:row], replace(other, shortened=True), *fitted[row + 1 :]]
+                if other.days < fitted[row].days and overuse(tried, land) < crowding:
+                    fitted, crowding = tried, overuse(tried, land)
+        chosen = seasons if overuse(fitted, land) else fitted
+        shared = tuple(replace(season, share=season.share / land) for season in chosen)
+        check_land(shared, f"{self.name}, for {zone}")
+        return shared, area_ha or np.nan
 
 
 def _forage_season(start: int | None, climate: GrowingClimate) -> tuple[int, tuple[int, ...]]:
     """A standing forage grows all year, or from its start in spring until the cold stops it."""
-    temperature = climate.temperature_on(np.arange(YEAR, dtype=float))
-    grows = temperature >= GROWTH_TEMPERATURE
+    temperature = climate.temperatures_from(0)[:YEAR]
+    grows = ~(temperature < GROWTH_TEMPERATURE)  # all year, where the temperature is unknown
     if grows.all():
         return start or 0, (0, 0, YEAR, 0)
     spring = (
         int(np.argmax(grows & ~np.roll(grows, 1))) if grows.any() else int(temperature.argmax())
     )
     # A stand that was sown in summer or autumn still grows from spring in all its later years.
-    days_late = 0 if start is None else int(days_after(spring, start))
+    days_late = 0 if start is None else days_after(spring, start)
     days_late = days_late if abs(days_late) <= 60 else 0
     initial, development, late = _FORAGE_RISE_AND_FALL
     middle = int(grows.sum()) - days_late - initial - development - late

@@ -34,11 +34,16 @@ def land_in_use(seasons: Sequence[CropSeason]) -> Array:
     return np.asarray(sum(season.share * (season.stands() > 0) for season in seasons))
 
 
+def overuse(seasons: Sequence[CropSeason], land: float = 1.0) -> float:
+    """By how much the shares pass the land, summed over the days of the year."""
+    return float(np.maximum(land_in_use(seasons) / land - 1 - _ROUNDING, 0).sum())
+
+
 def check_land(seasons: Sequence[CropSeason], where: str) -> None:
     """Refuse shares that pass 100 % at one time."""
-    used = land_in_use(seasons)
-    if used.max() <= 1 + _ROUNDING:
+    if not overuse(seasons):
         return
+    used = land_in_use(seasons)
     fullest = np.isclose(used, used.max())
     first = int(np.argmax(fullest & ~np.roll(fullest, 1)))
     last = first + int(np.argmin(np.roll(fullest, -first))) - 1

@@ -36,6 +36,7 @@ class CropSeason:
     paddy: Paddy | None = None
     entry: str = ""  # FAO-56's name for the crop
     stages_from: str = ""  # where the stage lengths come from
+    shortened: bool = False  # a longer season fits the climate better, but not the plan
 
     @property
     def days(self) -> int:

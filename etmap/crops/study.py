@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from etmap.crops.cautions import long_season_findings
+from etmap.crops.cautions import season_findings
 from etmap.crops.season import CropSeason
 from etmap.crops.zones import Block, ZoneNeeds, by_zone, peak_table, table_of
 from etmap.errors import Finding, most_serious_first
@@ -65,7 +65,7 @@ class WaterStudy:
     ) -> "WaterStudy":
         """Gather the groups of zones, which number the `names`."""
         seasons = {names[zone]: group.seasons for group in groups for zone in group.zones}
-        long = long_season_findings(season for own in groups for season in own.seasons)
+        cautions = season_findings([season for own in groups for season in own.seasons])
         area_ha = max(group.area_ha for group in groups)
         return cls(
             subject=subject,
@@ -85,7 +85,7 @@ class WaterStudy:
             warming=settings.warming,
             et0_from=et0_from,
             rain_from=rain_from,
-            findings=most_serious_first([*findings, *long]),
+            findings=most_serious_first([*findings, *cautions]),
         )
 
     @cached_property

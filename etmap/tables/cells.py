@@ -126,7 +126,7 @@ def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecor
         )
     widest = max((", ".join(row) for row in filled[:20]), key=lambda text: text.count(","))[:100]
     wanted = [v.name for v in lexicon.glossary.values() if v.kind == "number" and not v.stand_in]
-    wanted = [name for name in wanted if name not in _PLACES]
+    wanted = [name for name in wanted if name not in _PLACES] or list(lexicon.glossary)
     return NoRecordsError(
         f"{name}: found no header row with columns that etmap knows, such as date, "
         f"{', '.join(wanted[:4])}; it has {widest!r}. Add a header, or name the columns "

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from etmap.crops.catalogue import catalogue, crops_named, suggestions
 from etmap.crops.choice import GrowingClimate, region_climates
 from etmap.crops.decades import date_label, day_of_year
-from etmap.crops.plan import PlannedCrop
+from etmap.crops.plan import CroppingPlan, PlannedCrop
 from etmap.crops.season import Paddy
 from etmap.errors import InputError
 
@@ -12,13 +14,14 @@ PUNJAB = GrowingClimate(np.array([13, 16, 21, 28, 33, 35, 34, 33, 31, 26, 20, 14
 PLAINS = GrowingClimate(np.array([-3, 0, 4, 9, 14, 20, 23, 22, 17, 11, 3, -2]), 0.7, False)
 SPAIN = GrowingClimate(np.array([9, 10, 13, 15, 19, 23, 27, 26, 23, 18, 13, 10]), 0.6, False)
 HIGHLAND = GrowingClimate(np.array([17, 18, 20, 21, 21, 19, 18, 18, 18, 19, 18, 17]), 0.2, False)
+HOLLAND = GrowingClimate(np.array([3, 4, 6, 10, 13, 16, 18, 18, 15, 11, 7, 4]), 0.0, False)
 LOWLAND = GrowingClimate(np.full(12, 27), 0.0, False)
 CHILE = GrowingClimate(np.roll(SPAIN.temperature, 6), 0.6, True)
 
 
 def season(crop, date, climate=PUNJAB, **figures):
     planting = day_of_year(*date) if date else None
-    return PlannedCrop(crop, crop, planting, 1.0, figures).season(climate)
+    return next(PlannedCrop(crop, crop, planting, 1.0, figures).seasons(climate))
 
 
 @pytest.mark.parametrize(
@@ -72,6 +75,7 @@ def test_a_near_miss_is_not_taken_but_suggested(typed, meant):
     [
         ("wheat", (11, 15), PUNJAB, "spring wheat", 165),
         ("wheat", (9, 20), PLAINS, "winter wheat (frozen soil)", 335),
+        ("wheat", (10, 1), HOLLAND, "winter wheat (frozen soil)", 335),
         ("wheat", (4, 1), PLAINS, "spring wheat", 135),
         ("wheat", (11, 10), SPAIN, "winter wheat (unfrozen soil)", 240),
         ("wheat", (5, 10), CHILE, "winter wheat (unfrozen soil)", 240),
@@ -87,6 +91,19 @@ def test_a_near_miss_is_not_taken_but_suggested(typed, meant):
 def test_the_lengths_fit_the_date_and_the_climate(crop, date, climate, entry, days):
     chosen = season(crop, date, climate)
     assert (chosen.entry, chosen.days) == (entry, days)
+
+
+def test_a_shorter_set_that_fits_nearly_as_well_clears_the_land():
+    def maize(next_planting):
+        crops = (("maize", day_of_year(5, 1)), ("wheat", day_of_year(*next_planting)))
+        rows = tuple(PlannedCrop(name, name, day, 0.7, {}) for name, day in crops)
+        wheat = replace(rows[1], figures={"days": 100})
+        return CroppingPlan("plan", (rows[0], wheat)).seasons(PLAINS, None, "Kansas")[0][0]
+
+    assert (maize((11, 1)).days, maize((11, 1)).shortened) == (170, False)
+    assert (maize((10, 1)).days, maize((10, 1)).shortened) == (150, True)
+    with pytest.raises(InputError, match=r"maize 70 % \(1 May to 17 Oct\)"):
+        maize((8, 1))
 
 
 def test_perennials_need_no_date():

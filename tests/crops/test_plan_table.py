@@ -91,6 +91,11 @@ def test_a_bad_row_stops_the_run(read, rows, message):
         read(f"crop,planting,share\n{rows}\n")
 
 
+def test_a_table_with_no_header_is_told_what_it_needs(read):
+    with pytest.raises(InputError, match="needs a header with crop, planting and share"):
+        read("wheat,15 Nov,60\n")
+
+
 def test_overrides_with_their_units(read):
     plan = read(
         "crop,planting,share,Kc mid,Initial (days),Height (cm),Percolation (mm/day),kc_edn\n"

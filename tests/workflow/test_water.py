@@ -112,6 +112,16 @@ def test_a_station_needs_no_position_if_its_record_is_whole(tmp_path):
         etmap.estimate_irrigation(unplaced.drop(columns="rain"), FLAT, **AS_GIVEN)
 
 
+def test_et0_and_rain_alone_serve_as_they_do_in_cropwat(tmp_path):
+    southern = 5 + 3 * np.cos(np.arange(12) * np.pi / 6)
+    bare = station(et0=southern).drop(columns=["lat", "lon", "elevation"])
+    plan = pd.DataFrame([{"crop": "apple", "share": 100}])
+    result = etmap.estimate_irrigation(bare, plan, output=tmp_path, **AS_GIVEN)
+    assert result.crops["kc_mid_used"].item() == pytest.approx(0.95)
+    assert result.crops["planting"].item() == "30 Aug"
+    assert "no-temperatures" in codes(result)
+
+
 def test_a_station_with_a_month_missing_is_left_out():
     stations = pd.concat([station("A"), station("B", lon=72).iloc[1:]])
     result = etmap.estimate_irrigation(stations, FLAT, **AS_GIVEN)

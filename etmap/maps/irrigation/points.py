@@ -43,6 +43,16 @@ def study_at(
             is_cold = cautions.too_cold(season, climate[group.zones].temperature)
             cold.setdefault(season.crop, []).extend(names[group.zones[is_cold]])
     findings += cautions.cold_findings(cold)
+    if (unknown := np.isnan(climate.temperature).any(axis=0)).any():
+        before = "Kc is not adjusted for humidity, and stage lengths are not fitted to the warmth, "
+        findings.append(
+            Finding.listing(
+                "no-temperatures",
+                before + "for lack of temperatures and of a position at ",
+                dict(sites.loc[unknown, ["station", "zone"]].to_numpy()),
+                f". Add {option('lat')} and {option('lon')}, or give stage lengths in the plan.",
+            )
+        )
     by_month = weather_columns(months, lat) | water_columns(
         et0=climate.et0,
         rain_mm=climate.rain_mm,
@@ -74,22 +84,21 @@ def _with_whole_years(
     settings: WaterSettings, sites: pd.DataFrame, months: Months
 ) -> tuple[Mask, list[Finding]]:
     """Which places have all that the crops need, and what the others lack."""
-    lacks = {name: np.isnan(months[name]).any(axis=0) for name in ("et0", "rain", "tmax", "tmin")}
+    lacks = {name: np.isnan(months[name]).any(axis=0) for name in ("et0", "rain")}
     whole: Mask = np.sum(list(lacks.values()), axis=0) == 0
     if whole.all():
         return whole, []
-    lacking = {
-        str(
-            site.station
-        ): f"{site.zone} (no {', '.join(name for name in lacks if lacks[name][row])})"
-        for row, site in enumerate(sites.itertuples())
-        if not whole[row]
-    }
+    what = np.where(lacks["et0"], np.where(lacks["rain"], "ET0 or rain", "ET0"), "rain")
+    lacking = dict(
+        zip(sites["station"][~whole], (sites["zone"] + " (no " + what + ")")[~whole], strict=True)
+    )
     years = f" of at least {FEWEST_YEARS} years" * settings.dry_year
     purpose = option("dry_year", True) if settings.dry_year else "Irrigation need"
     before = f"{purpose} takes values for all twelve months{years}, and these places lack some: "
-    unplaced = sites.loc[~whole, ["lat", "lon"]].isna().any(axis=None) and not settings.dry_year
-    remedy = f" With {option('lat')} and {option('lon')}, the world climate fills in all but ET0."
+    unplaced = (
+        sites.loc[lacks["rain"], ["lat", "lon"]].isna().any(axis=None) and not settings.dry_year
+    )
+    remedy = f" With {option('lat')} and {option('lon')}, the world climate can give the rain."
     after = "." + remedy * bool(unplaced) + " They were left out." * bool(whole.any())
     finding = Finding.listing("no-whole-year", before, lacking, after)
     if not whole.any():

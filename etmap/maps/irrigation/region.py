@@ -54,7 +54,7 @@ class RegionStudy:
             if (share := cautions.too_cold(season, climate.temperature).mean()) > _WORTH_TELLING
         }
         findings = [*plan.findings, *job.findings, *year.origins.findings]
-        findings += [*cautions.cold_findings(cold), *cautions.long_season_findings(seasons)]
+        findings += [*cautions.cold_findings(cold), *cautions.season_findings(seasons)]
         job = replace(job, findings=most_serious_first(findings))
         return cls(settings, job, maps, area_ha, year.origins)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array
+from etmap.crops.coefficients import TABLED_U2
 from etmap.errors import Finding
 from etmap.maps.inputs import Inputs
 from etmap.maps.irrigation.design_year import Months, Origins, origin_of, rain_source
@@ -61,7 +62,6 @@ def at_stations(
     for name, filler in around.items():
         known = months[name][:, placed]
         months[name][:, placed] = np.where(np.isnan(known), filler, known)
-    # FAO-56 takes this where the wind is unknown, and it leaves Kc as it is.
-    months["u2"] = np.nan_to_num(months["u2"], nan=2.0)
+    months["u2"] = np.nan_to_num(months["u2"], nan=TABLED_U2)
     period = f", {values.period}" if values.period else ""
     return sites, months, Origins(f"each station's own record{period}", rain_from, findings)
