@@ -13,13 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputFile,
-    QgsProcessingOutputHtml,
     QgsProcessingOutputRasterLayer,
     QgsProcessingOutputString,
     QgsProcessingOutputVectorLayer,
@@ -34,12 +32,8 @@ from .program import run_etmap
 from .results import load_results, released
 
 Values = Mapping[str, Any]
-_OUTPUTS = {
-    ".tif": QgsProcessingOutputRasterLayer,
-    ".csv": QgsProcessingOutputVectorLayer,
-    # The batch dialog of older QGIS ends in an error of its own when a tool gives a page.
-    ".html": QgsProcessingOutputHtml if Qgis.versionInt() >= 34000 else QgsProcessingOutputFile,
-}
+# The report is a plain file: QGIS's batch dialog ends in an error of its own on an HTML output.
+_OUTPUTS = {".tif": QgsProcessingOutputRasterLayer, ".csv": QgsProcessingOutputVectorLayer}
 
 
 class Tool(QgsProcessingAlgorithm):

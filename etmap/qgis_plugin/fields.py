@@ -46,6 +46,7 @@ class Field:
     default: Any
     choices: Sequence[str]
     repeats: bool
+    optional: bool
     advanced: bool
 
     def parameter(self) -> QgsProcessingParameterDefinition:
@@ -79,7 +80,7 @@ class Field:
             self.name,
             self.label if self.name == self.option.upper() else f"… or {self.label.lower()}",
             defaultValue=self.default,
-            optional=self.default is None,
+            optional=self.optional,
             **details,
         )
         parameter.setHelp(self.help)

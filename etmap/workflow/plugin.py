@@ -163,6 +163,7 @@ def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any
         "default": declared.default if is_plain else None,
         "choices": declared.choices,
         "repeats": declared.repeats,
+        "optional": not is_plain,
         "advanced": declared.group != MAIN,
     }
 
@@ -176,8 +177,8 @@ def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any
         words = "; ".join(_SOURCES[word] for word in tool.sources)
         yield other("public_data", "choice", f"{words}.") | {"choices": tool.sources}
     elif forms:
-        others = " or ".join(field_label(name) for name, _, _ in forms)
-        yield own | {"help": f"A layer or a file. Leave it empty if you fill in {others}."}
+        others = "” or “".join(field_label(name) for name, _, _ in forms)
+        yield own | {"help": f"A layer or a file. Leave it empty if you fill in “{others}”."}
         yield from (other(*form) for form in forms)
     elif declared.name == "overwrite":
         yield own | {"help": "Also replace results that you have edited.", "advanced": True}
@@ -186,7 +187,7 @@ def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any
     elif unit := _UNITS.get(declared.metavar):
         yield own | {"label": f"{own['label']} ({unit})"}
     else:
-        yield own
+        yield own | {"optional": not is_plain and declared.default is not REQUIRED}
 
 
 def _kind(declared: Declaration) -> str:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from qgis.core import (
+    Qgis,
     QgsApplication,
     QgsDateTimeRange,
     QgsLayoutExporter,
@@ -108,6 +109,11 @@ def inspect(folder):
         root.findGroup("ET0 by day").setItemVisibilityChecked(True)
     if folder.name in ("years", "days"):
         draw(project, canvas, folder / "later.png", "1993-01-03")
+    if folder.name == "years":
+        (months,) = project.mapLayersByName("ET0 by month")
+        root.findLayer(months).setItemVisibilityChecked(True)
+        draw(project, canvas, folder / "month.png", "1993-01-03")
+        seen["steps through bands"] = Qgis.versionInt() >= 33800
     project.clear()
     return seen
 

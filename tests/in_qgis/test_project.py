@@ -73,6 +73,12 @@ def test_the_canvas_shows_the_right_map(seen, folder, name, layer, raster, pictu
     assert share_drawn_right(seen[name], layer, *files) > 0.75
 
 
+def test_the_months_show_the_band_of_the_time_or_in_older_qgis_the_first(seen, folder):
+    year = 1993 if seen["years"]["steps through bands"] else 1990
+    files = folder / "years" / f"et0_{year}_01.tif", folder / "years" / "month.png"
+    assert share_drawn_right(seen["years"], "ET0 by month", *files) > 0.75
+
+
 def test_the_moved_project_opens_on_the_annual_map(seen):
     colorado = seen["colorado"]
     assert {layer["crs"] for layer in (colorado, *colorado["layers"].values())} == {"EPSG:4326"}

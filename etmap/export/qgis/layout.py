@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import shapely
 from pyproj import CRS, Transformer
 
-from etmap.export.qgis.elements import FONT, element, layer_id, moment, reference_system
+from etmap.export.qgis.elements import element, layer_id, moment, reference_system
 from etmap.export.qgis.series import FIRST_TO_STEP_BANDS, Series
 from etmap.maps.area import Area
 from etmap.maps.captions import cautions, source_line, subtitle
@@ -151,7 +151,7 @@ def _scale_bar(box: _Box) -> Element:
         _SCALE_BAR,
         "scale bar",
         box,
-        element("text-style", fontFamily=FONT, fontSize=8, fontWeight=50, fontSizeUnit="Point"),
+        element("text-style", fontSize=8, fontWeight=50, fontSizeUnit="Point"),
         mapUuid=_uuid("map"),
         style="Single Box",
         unitType="km",
@@ -181,7 +181,8 @@ def _item(kind: int, name: str, box: _Box, *parts: Element, **details: object) -
 
 
 def _font(tag: str, size: float, *, bold: bool = False) -> Element:
-    return element(tag, description=f"{FONT},{size},-1,5,{75 if bold else 50},0,0,0,0,0", style="")
+    # This form needs a family, and every QGIS reads it. Without Arial, a similar font is used.
+    return element(tag, description=f"Arial,{size},-1,5,{75 if bold else 50},0,0,0,0,0", style="")
 
 
 def _uuid(name: str) -> str:

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from textwrap import fill
 from xml.etree.ElementTree import Element
 
 from pyproj import CRS
@@ -17,6 +18,7 @@ from etmap.maps.summary import Summary
 from etmap.spatial.grid import Grid
 
 _MARGIN = 0.04  # of the map's longer side
+_LEGEND_LETTERS = 28  # in a line of a printed legend's title
 _NO_TITLE = {"legend/title-style": "hidden"}
 
 
@@ -36,14 +38,17 @@ def write_project(summary: Summary, path: Path) -> None:
     every_series = Series.all_of(job)
     maps, trust = [], []
     for series in every_series:
-        is_result = series.layers[0].quantity.zonal
-        (maps if is_result else trust).append(_series_node(layers, series, summary))
+        node = _series_node(layers, series, summary)
+        (trust if series.layers[0].quantity.about_trust else maps).append(node)
     if trust:
-        maps.append(_group("How far to trust it", trust, one_at_a_time=True))
-    opening = _group("Maps", maps, one_at_a_time=True)
-    opening.set("expanded", "1")
-    maps[0].set("expanded", "0" if every_series[0].is_dated else "1")
-    tree = element("layer-tree-group", *_vector_nodes(layers, job), opening)
+        maps.append(_group("How far to trust it", trust, only=trust[0]))
+    shown = maps[0]
+    if every_series[0].is_dated:
+        maps = [*maps[1:], shown]  # its many rows would push the other maps out of sight
+    all_maps = _group("Maps", maps, only=shown)
+    for node in (all_maps, shown, next(shown.iter("layer-tree-layer"))):
+        node.set("expanded", "1")  # down to its legend
+    tree = element("layer-tree-group", *_vector_nodes(layers, job), all_maps)
 
     properties = element(
         "properties",
@@ -82,31 +87,35 @@ def _series_node(layers: Element, series: Series, summary: Summary) -> Element:
     style = raster_style(scale)  # a project ignores the styles beside its rasters
     # The legend's first row names the band, which the layer's own name has said already.
     rows = ",".join(str(row + 1) for row in range(len(scale.classes)))
-    classes = {"legend/node-order": rows}
+
+    def classes(title: str) -> dict[str, str]:
+        return {"legend/node-order": rows, "legend/title-label": fill(title, _LEGEND_LETTERS)}
+
     if series.is_stacked:
         name, times = series.layers[0].name, series.band_times()
         node = _add_layer(layers, name, series.title, series.stack_file, crs, style, times)
-        return _with_legend(node, classes)
+        return _with_legend(node, classes(series.title))
     nodes = []
     for layer in series.layers:
         times = [series.layer_times(layer)] if series.is_dated else []
         node = _add_layer(layers, layer.name, layer.label, f"{layer.name}.tif", crs, style, *times)
-        legend = classes
+        legend = classes(layer.label)
         if series.is_dated:  # all of them are switched on, and one legend serves them all
-            first = classes | {"legend/title-label": series.title}
-            legend = _NO_TITLE | {"legend/node-order": "empty"} if nodes else first
+            legend = _NO_TITLE | {"legend/node-order": "empty"} if nodes else classes(series.title)
         nodes.append(_with_legend(node, legend))
     if len(nodes) == 1:
         return nodes[0]
-    return _group(series.title, nodes, one_at_a_time=not series.is_dated)
+    return _group(series.title, nodes, only=None if series.is_dated else nodes[0])
 
 
-def _group(title: str, nodes: list[Element], *, one_at_a_time: bool) -> Element:
+def _group(title: str, nodes: list[Element], *, only: Element | None) -> Element:
+    """With `only`, a group that shows one node at a time, and that one at first."""
     group = element("layer-tree-group", *nodes, name=title, checked="Qt::Checked", expanded=0)
-    if one_at_a_time:
-        group.attrib |= {"mutually-exclusive": "1", "mutually-exclusive-child": "0"}
-        for node in nodes[1:]:
-            node.set("checked", "Qt::Unchecked")
+    if only is not None:
+        group.set("mutually-exclusive", "1")
+        group.set("mutually-exclusive-child", str(nodes.index(only)))
+        for node in nodes:
+            node.set("checked", "Qt::Checked" if node is only else "Qt::Unchecked")
     return _with_legend(group, _NO_TITLE)
 
 

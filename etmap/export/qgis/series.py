@@ -64,13 +64,13 @@ class Series:
         """How QGIS is to print one step."""
         return _STEPS[self.step][1]
 
-    def period(self, layer: Layer) -> tuple[str, str]:
-        """A layer's first and last second."""
+    def period(self, layer: Layer, *, until: str = "23:59:59") -> tuple[str, str]:
+        """The start of a layer's first day, and a time of its last."""
         assert layer.start
         last = layer.start + timedelta(days=layer.days - 1)
         if self.step == "year":
             last = date(layer.start.year, 12, 31)
-        return moment(layer.start), moment(last, "23:59:59")
+        return moment(layer.start), moment(last, until)
 
     def layer_times(self, layer: Layer) -> Element:
         """When one of the layers shows."""
@@ -88,7 +88,9 @@ class Series:
 
     def clock(self) -> tuple[Element, Element]:
         """The project's time settings, and those that switch its temporal controller on."""
-        start, end = self.period(self.layers[0])[0], self.period(self.layers[-1])[1]
+        # Ending early on the last day keeps QGIS, whose years are all alike, from adding a step.
+        start = self.period(self.layers[0])[0]
+        end = self.period(self.layers[-1], until="01:00:00")[1]
         whole = element("TemporalRange", element("start", start), element("end", end))
         settings = element(
             "ProjectTimeSettings", whole, timeStep=1, timeStepUnit=_STEPS[self.step][0], frameRate=1

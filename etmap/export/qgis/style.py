@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from xml.etree.ElementTree import Element
 
-from etmap.export.qgis.elements import FONT, element, options, rgba
+from etmap.export.qgis.elements import element, options, rgba
 from etmap.maps.scales import Scale
 
 _BLACK, _WHITE = "#000000", "#ffffff"
@@ -99,7 +99,6 @@ def _labels(expression: str, placement: Element, **font: object) -> Element:
         halo,
         fieldName=expression,
         isExpression=1,
-        fontFamily=FONT,
         fontSizeUnit="Point",
         textColor=rgba(_BLACK),
         textOpacity=1,
