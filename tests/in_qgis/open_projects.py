@@ -16,6 +16,7 @@ from qgis.core import (
     QgsProject,
     QgsRasterLayer,
     QgsRenderContext,
+    QgsSettings,
     QgsUnitTypes,
     QgsVectorLayer,
 )
@@ -120,6 +121,7 @@ def inspect(folder):
 
 if __name__ == "__main__":
     application = QgsApplication([], True)
+    QgsSettings().setValue("fonts/downloadMissingFonts", False)
     application.initQgis()
     everything = {path.parent.name: inspect(path.parent) for path in Path.cwd().glob("*/et0.qgz")}
     Path("seen.json").write_text(json.dumps(everything, default=str))

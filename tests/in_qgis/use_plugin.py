@@ -20,6 +20,7 @@ from qgis.core import (
     QgsProject,
     QgsRasterLayer,
     QgsRectangle,
+    QgsSettings,
     QgsVectorLayer,
     edit,
 )
@@ -189,6 +190,7 @@ def use():
 
 if __name__ == "__main__":
     application = QgsApplication([], True)
+    QgsSettings().setValue("fonts/downloadMissingFonts", False)
     application.initQgis()
     sys.path += [f"{QgsApplication.pkgDataPath()}/python/plugins", "plugins"]
     # As QGIS on Windows sets them. etmap would not start with either.
