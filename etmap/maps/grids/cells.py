@@ -26,7 +26,7 @@ class GridCells:
         self, grids: ClimateGrids, records: GridRecords, dem: Dem, *, own_cells: bool
     ) -> None:
         self.grids, self.records, self.dem = grids, records, dem
-        self.tiles = Tiles(grids.lattice, grids.bounds, own_cells=own_cells)
+        self.tiles = Tiles(grids.series["tmax"], grids.bounds, own_cells=own_cells)
 
     def read(self, block: Block, days: Dates) -> Fields:
         """Some records' weather by date, row and column."""

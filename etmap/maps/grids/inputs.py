@@ -114,7 +114,7 @@ def _rain(
     except InputError as error:
         return None, [Finding("no-rain-map", f"The grids' rain is not used. {error}")]
     own_cells &= series.lattice.same_as(grids.lattice)
-    tiles = Tiles(series.lattice, grids.bounds, own_cells=own_cells)
+    tiles = Tiles(series, grids.bounds, own_cells=own_cells)
     return GridRain(series, records, timeline, tiles), []
 
 

@@ -6,12 +6,13 @@ beyond the ET0 of their mean weather. So a month is still the mean of its days.
 """
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.climate.grids import dates
 from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import GridSeries
@@ -28,6 +29,7 @@ from etmap.quantities import ET0, RAIN
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
 
+_PLACES_AT_ONCE = 16_384
 _METHOD_NAMES = {
     "penman-monteith": "Penman-Monteith",
     "boosted": "the boosted model",
@@ -45,7 +47,8 @@ class GridSource(Source):
     def _values(self, places: Places, span: Span) -> Array:
         if not self.records.covers(span):
             return self.at(places, TWELVE_NORMALS)[span.months]
-        return np.concatenate([self.at(places, steps) for steps in Steps.of(span)])
+        parts = [self.at(places, steps) for steps in Steps.of(span)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     @abstractmethod
     def at(self, places: Places, steps: Steps) -> Array:
@@ -90,15 +93,17 @@ class GridEt0(GridSource):
         self.description = f"{method} on climate grids of {cells.grids.lattice.cell_size}"
 
     def at(self, places: Places, steps: Steps) -> Array:
-        solution, rest = self._solved(places, steps)
-        return np.maximum(solution.et0 + rest, 0)
+        if steps == TWELVE_NORMALS:
+            return self._mean_year(places)[0]
+        return np.hstack([solution.with_rest for solution in self._solutions(places, steps)])
 
     def half_widths(self, places: Places, span: Span) -> Array:
         """Of the inputs that are estimated. A grid's own error is not known, and is not in them."""
-        if not self.records.covers(span):
-            return self._solved(places, TWELVE_NORMALS)[0].half_widths("normal")[span.months]
-        solved = ((self._solved(places, steps)[0], steps.step) for steps in Steps.of(span))
-        return np.concatenate([solution.half_widths(step) for solution, step in solved])
+        if span == MEAN_YEAR or not self.records.covers(span):
+            return self._mean_year(places)[1][span.months].astype(np.float32)
+        return np.block(
+            [[x.half_widths() for x in self._solutions(places, steps)] for steps in Steps.of(span)]
+        )
 
     def annual_half_width(self, places: Places) -> Array:
         """Of the mean year, since the weather of single months mostly evens out."""
@@ -113,44 +118,56 @@ class GridEt0(GridSource):
 
     def weather(self, places: Places) -> Weather:
         """The mean year's, complete and after any warming, by month and place."""
-        return self._solved(places, TWELVE_NORMALS)[0].weather
+        return self._solution(places, TWELVE_NORMALS).weather
 
     def measured(self, places: Places, span: Span) -> Weather:
         """The weather of a span's first steps as the grids give it, with its gaps."""
         steps = Steps.of(span)[0] if self.records.covers(span) else TWELVE_NORMALS
-        return self._solved(places, steps)[0].measured
+        return self._solution(places, steps).measured
 
-    def _solved(self, places: Places, steps: Steps) -> tuple[Solution, Array]:
-        """ET0 of the mean weather at some places, and the rest."""
+    def _mean_year(self, places: Places) -> tuple[Array, Array]:
+        """ET0 and its half-widths, which are found together so that the model is asked once."""
 
-        def solve() -> tuple[Solution, Array]:
-            fields = self.tiles.sample(places, steps, partial(self._tile, steps))
-            own = self.tiles.are_cells(places) and "height" in fields
-            elevation = fields["height"][0].astype(float) if own else places.elevation
-            # A copy, since what the places remember must not hold them, or they are never freed.
-            ground = Places(places.lon, places.lat, elevation, places.xyz)
-            weather = self.cells.carried(fields, steps, ground)
-            if is_mean_year := steps == TWELVE_NORMALS:
-                year = cache(partial(self._modelled, weather, ground))
-            else:
-                year = places.remembered(
-                    (self, "year"), None, lambda: cache(partial(self._year_at, ground))
-                )
-            solution = Solution(self.settings, weather, steps.months, year, is_mean_year)
-            return solution, np.nan_to_num(fields.get("rest", np.zeros(1, np.float32)))
+        def solve() -> tuple[Array, Array]:
+            solutions = self._solutions(places, TWELVE_NORMALS)
+            et0, widths = zip(*((x.with_rest, x.half_widths()) for x in solutions), strict=True)
+            return np.hstack(et0), np.hstack(widths, dtype=np.float16)
 
-        return places.remembered((self, "solved"), steps, solve)
+        return places.remembered((self, "mean year"), None, solve)
 
-    def _year_at(self, places: Places) -> ModelledYear:
-        fields = self.tiles.sample(places, "mean year", self.cells.mean_year)
-        return self._modelled(self.cells.carried(fields, TWELVE_NORMALS, places), places)
+    def _solutions(self, places: Places, steps: Steps) -> Iterator[Solution]:
+        """For a few of the places at a time, which bounds each thread's memory."""
+        kept: dict[int, Array] = places.remembered((self, "estimates"), None, dict)
+        for start in range(0, max(len(places), 1), _PLACES_AT_ONCE):
+            yield self._solution(places[start : start + _PLACES_AT_ONCE], steps, kept, start)
 
-    def _modelled(self, weather: Weather, places: Places) -> ModelledYear:
+    def _solution(
+        self, places: Places, steps: Steps, kept: dict[int, Array] | None = None, key: int = 0
+    ) -> Solution:
+        """The model's estimates serve every year, so they are `kept` under a key."""
+        fields = self.tiles.sample(places, steps, partial(self._tile, steps))
+        if "height" in fields and self.tiles.are_cells(places):
+            places = replace(places, elevation=fields["height"][0].astype(float))
+        weather, known = self.cells.carried(fields, steps, places), {} if kept is None else kept
+
+        @cache
+        def year() -> ModelledYear:
+            if steps == TWELVE_NORMALS:
+                return ModelledYear(weather, self._estimates(weather, places))
+            plain = self.tiles.sample(places, "mean year", self.cells.mean_year)
+            usual = self.cells.carried(plain, TWELVE_NORMALS, places)
+            if key not in known:  # half precision costs under 0.1 % of ET0
+                known[key] = self._estimates(usual, places).astype(np.float16)
+            return ModelledYear(usual, known[key].astype(np.float32))
+
+        return Solution(self.settings, weather, steps, year, np.nan_to_num(fields.get("rest", 0)))
+
+    def _estimates(self, year: Weather, places: Places) -> Array:
         names = ("tmax", "tmin", "soil_heat", *self.cells.grids.inputs)
-        means = {name: getattr(weather, name) for name in names}
+        means = {name: getattr(year, name) for name in names}
         if self.rain:
             means["rain"] = self.rain.at(places, TWELVE_NORMALS)
-        return ModelledYear(weather, model_year(self.settings, places, means))
+        return model_year(self.settings, places, means)
 
     def _tile(self, steps: Steps, block: Block) -> Fields:
         """A tile's mean weather at sea level and, of averaged records, the rest of their ET0."""
@@ -162,7 +179,7 @@ class GridEt0(GridSource):
         places = cells.places(block)
 
         def estimates(block: Block) -> Fields:
-            return {"rows": self._modelled(mean_year(), places).rows}
+            return {"rows": self._estimates(mean_year(), places)}
 
         def mean_year() -> Weather:
             fields = self.tiles.kept(block, "mean year", cells.mean_year)
@@ -174,8 +191,8 @@ class GridEt0(GridSource):
 
         def et0(fields: Fields, days: Dates) -> Array:
             weather = cells.weather(_by_cell(fields), days, places)
-            solution = Solution(self.settings, weather, dates.month_of(days) - 1, year)
-            return solution.et0.reshape(-1, *block.shape)
+            own = Steps(tuple(days), self.records.step)
+            return Solution(self.settings, weather, own, year).et0.reshape(-1, *block.shape)
 
         def read(days: Dates) -> Fields:
             fields = cells.read(block, days)

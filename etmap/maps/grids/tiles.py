@@ -7,22 +7,25 @@ from threading import RLock
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
+from etmap.climate.grids.lattice import FILL_CELLS, Block, Sampler, spread
+from etmap.climate.grids.series import GridSeries
 from etmap.spatial.places import Indices, Places
 from etmap.spatial.region import Bounds
 
 Fields = dict[str, Array]
 
-_TILE = 256  # cells along each side
+_ROWS, _COLUMNS = 128, 512  # wide, as both files and maps go row by row
 _SURROUNDINGS = 0.2  # degrees; crops sample the weather a little beyond the region
-_BYTES_KEPT = 250_000_000
+# Normals are quickly read again, but the mean of a series takes a pass over all of it.
+_BYTES_KEPT = {True: 50_000_000, False: 200_000_000}
 
 
 class Tiles:
     """Remembers the tiles that were used last, since a map's strips come back to them."""
 
-    def __init__(self, lattice: GridLattice, bounds: Bounds | None, *, own_cells: bool) -> None:
-        self.lattice = lattice
+    def __init__(self, series: GridSeries, bounds: Bounds | None, *, own_cells: bool) -> None:
+        self.lattice = lattice = series.lattice
+        self._most_bytes = _BYTES_KEPT[series.step == "normal"]
         self.own_cells = own_cells  # whether the map's cells are the lattice's
         padded = bounds and _padded(bounds)
         self._region = lattice.covering(padded, margin=1) if padded else None
@@ -64,7 +67,7 @@ class Tiles:
             if key not in self._kept:
                 self._kept[key] = work_out(block)
             self._kept.move_to_end(key)
-            while len(self._kept) > 1 and self._bytes() > _BYTES_KEPT:
+            while len(self._kept) > 1 and self._bytes() > self._most_bytes:
                 self._kept.popitem(last=False)
             return self._kept[key]
 
@@ -72,10 +75,7 @@ class Tiles:
         arrays = {id(cells): cells for fields in self._kept.values() for cells in fields.values()}
         return sum(cells.nbytes for cells in arrays.values())
 
-    def _groups(self, places: Places) -> list[tuple[Indices, Block, Sampler]]:
-        return places.remembered((self, "groups"), None, lambda: list(self._grouped(places)))
-
-    def _grouped(self, places: Places) -> Iterator[tuple[Indices, Block, Sampler]]:
+    def _groups(self, places: Places) -> Iterator[tuple[Indices, Block, Sampler]]:
         lattice, region = self.lattice, self._region or Block(range(0), range(0))
         rows, columns = lattice.positions(lon=places.lon, lat=places.lat)
         reached = lattice.reaches(rows, columns)
@@ -87,13 +87,16 @@ class Tiles:
         down, across = rows - region.rows.start, columns - region.columns.start
         inside = (down >= 0) & (down <= len(region.rows) - 1)
         inside &= (across >= 0) & (across <= len(region.columns) - 1)
-        tiles = (down // _TILE * 100_000 + across // _TILE) * 2 + inside
+        tiles = (down // _ROWS * 100_000 + across // _COLUMNS) * 2 + inside
         for tile in np.unique(tiles[reached]):
             chosen = np.flatnonzero(reached & (tiles == tile))
             sides = rows[chosen], columns[chosen]
             if inside[chosen[0]]:  # the whole tile, which other places will share
                 first = chosen[0]
-                sides = _ends(region.rows, down[first]), _ends(region.columns, across[first])
+                sides = (
+                    _ends(region.rows, down[first], _ROWS),
+                    _ends(region.columns, across[first], _COLUMNS),
+                )
             block = lattice.around(*sides, FILL_CELLS)
             yield chosen, block, Sampler(block, rows=rows[chosen], columns=columns[chosen])
 
@@ -103,7 +106,7 @@ def _padded(bounds: Bounds) -> Bounds:
     return west - by, max(south - by, -90), east + by, min(north + by, 90)
 
 
-def _ends(cells: range, offset: float) -> Array:
+def _ends(cells: range, offset: float, size: int) -> Array:
     """The first and last cell of the tile that holds an offset into some cells."""
-    first = cells.start + offset // _TILE * _TILE
-    return np.array([first, min(first + _TILE, cells.stop - 1)])
+    first = cells.start + offset // size * size
+    return np.array([first, min(first + size, cells.stop - 1)])
