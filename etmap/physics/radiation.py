@@ -76,9 +76,9 @@ def net_shortwave(rs: Values) -> Array:
 
 def net_longwave(*, tmax: Values, tmin: Values, ea: Values, rs: Values, rso: Values) -> Array:
     """Net outgoing long-wave radiation, Rnl, with Rs/Rso held to 0.3-1 (FAO-56 eq. 39)."""
-    clearness = np.clip(reals(rs) / np.maximum(rso, 1e-9), 0.3, 1)
     if (dark := reals(rso) <= 0).any():
-        clearness = np.where(dark, POLAR_NIGHT_CLEARNESS, clearness)
+        rs, rso = np.where(dark, POLAR_NIGHT_CLEARNESS, rs), np.where(dark, 1, rso)
+    clearness = np.clip(reals(rs) / rso, 0.3, 1)
     # Squaring twice is many times faster than a fourth power.
     warmest, coldest = np.square(reals(tmax) + 273.16), np.square(reals(tmin) + 273.16)
     emitted = STEFAN_BOLTZMANN / 2 * (warmest * warmest + coldest * coldest)

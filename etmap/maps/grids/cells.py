@@ -22,11 +22,8 @@ LAPSE_RATE = 0.0065  # °C/m, that of the standard atmosphere
 class GridCells:
     """Fields at sea level can be interpolated across mountains; their `ea` is a share of es."""
 
-    def __init__(
-        self, grids: ClimateGrids, records: GridRecords, dem: Dem, *, own_cells: bool
-    ) -> None:
-        self.grids, self.records, self.dem = grids, records, dem
-        self.tiles = Tiles(grids.series["tmax"], grids.bounds, own_cells=own_cells)
+    def __init__(self, grids: ClimateGrids, records: GridRecords, dem: Dem, tiles: Tiles) -> None:
+        self.grids, self.records, self.dem, self.tiles = grids, records, dem, tiles
 
     def read(self, block: Block, days: Dates) -> Fields:
         """Some records' weather by date, row and column."""

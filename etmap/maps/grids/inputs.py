@@ -20,7 +20,7 @@ from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import GridRecords
 from etmap.maps.grids.review import INPUT_WORDS
 from etmap.maps.grids.source import GridEt0, GridGuide, GridRain
-from etmap.maps.grids.tiles import Tiles
+from etmap.maps.grids.tiles import TileCache, Tiles
 from etmap.maps.inputs import Background
 from etmap.maps.source import Source
 from etmap.maps.world import weather_of_world
@@ -38,13 +38,18 @@ def grid_background(
 ) -> Background:
     """What climate grids give. If they only `guide` stations, any of their years will do."""
     own_cells = not guide and _maps_own_cells(grids.lattice, settings)
+    cache = TileCache(grids.step)
+
+    def tiles(lattice: GridLattice) -> Tiles:
+        own = own_cells and lattice.same_as(grids.lattice)
+        return Tiles(lattice, grids.bounds, cache, own_cells=own)
 
     def background(settings: SourceSettings) -> Background:
         used, findings = for_method(grids, settings, guide=guide)
         records = GridRecords(used.dates, used.step, used.calendar)
         records, timeline, notes = (records.as_guide if guide else records.mapped)(settings)
-        rain, rain_notes = _rain(used, settings, guide=guide, own_cells=own_cells)
-        cells = GridCells(used, records, dem, own_cells=own_cells)
+        rain, rain_notes = _rain(used, settings, tiles, guide=guide)
+        cells = GridCells(used, records, dem, tiles(used.lattice))
         et0 = (GridGuide if guide else GridEt0)(cells, settings, timeline, rain)
         return Background(
             et0=et0,
@@ -101,7 +106,11 @@ def for_method(
 
 
 def _rain(
-    grids: ClimateGrids, settings: SourceSettings, *, guide: bool, own_cells: bool
+    grids: ClimateGrids,
+    settings: SourceSettings,
+    tiles: Callable[[GridLattice], Tiles],
+    *,
+    guide: bool,
 ) -> tuple[GridRain | None, list[Finding]]:
     if (series := grids.series.get("rain")) is None:
         return None, []
@@ -113,9 +122,7 @@ def _rain(
         records, timeline, _ = (records.as_guide if guide else records.mapped)(settings)
     except InputError as error:
         return None, [Finding("no-rain-map", f"The grids' rain is not used. {error}")]
-    own_cells &= series.lattice.same_as(grids.lattice)
-    tiles = Tiles(series, grids.bounds, own_cells=own_cells)
-    return GridRain(series, records, timeline, tiles), []
+    return GridRain(series, records, timeline, tiles(series.lattice)), []
 
 
 def _weather(

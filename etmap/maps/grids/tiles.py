@@ -7,8 +7,8 @@ from threading import RLock
 import numpy as np
 
 from etmap.arrays import Array
+from etmap.climate.grids.dates import GridStep
 from etmap.climate.grids.lattice import FILL_CELLS, Block, Sampler, spread
-from etmap.climate.grids.series import GridSeries
 from etmap.spatial.places import Indices, Places
 from etmap.spatial.region import Bounds
 
@@ -17,20 +17,41 @@ Fields = dict[str, Array]
 _ROWS, _COLUMNS = 128, 512  # wide, as both files and maps go row by row
 _SURROUNDINGS = 0.2  # degrees; crops sample the weather a little beyond the region
 # Normals are quickly read again, but the mean of a series takes a pass over all of it.
-_BYTES_KEPT = {True: 50_000_000, False: 200_000_000}
+_BYTES_FOR_NORMALS, _BYTES_FOR_SERIES = 60_000_000, 300_000_000
+
+
+class TileCache:
+    """The tiles that all of a job's sources used last, since a map's strips come back to them."""
+
+    def __init__(self, step: GridStep) -> None:
+        self._most_bytes = _BYTES_FOR_NORMALS if step == "normal" else _BYTES_FOR_SERIES
+        self._kept: OrderedDict[Hashable, Fields] = OrderedDict()
+        self._lock = RLock()
+
+    def get(self, key: Hashable, work_out: Callable[[], Fields]) -> Fields:
+        """One thread at a time works a tile out, so none is read twice at once."""
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = work_out()
+                while len(self._kept) > 1 and self._bytes() > self._most_bytes:
+                    self._kept.popitem(last=False)
+            self._kept.move_to_end(key)
+            return self._kept[key]
+
+    def _bytes(self) -> int:
+        arrays = {id(cells): cells for fields in self._kept.values() for cells in fields.values()}
+        return sum(cells.nbytes for cells in arrays.values())
 
 
 class Tiles:
-    """Remembers the tiles that were used last, since a map's strips come back to them."""
+    """One source's tiles. They start at the region's corner, and end at its other side."""
 
-    def __init__(self, series: GridSeries, bounds: Bounds | None, *, own_cells: bool) -> None:
-        self.lattice = lattice = series.lattice
-        self._most_bytes = _BYTES_KEPT[series.step == "normal"]
+    def __init__(
+        self, lattice: GridLattice, bounds: Bounds | None, cache: TileCache, *, own_cells: bool
+    ) -> None:
+        self.lattice, self._cache, self._key = lattice, cache, object()
         self.own_cells = own_cells  # whether the map's cells are the lattice's
-        padded = bounds and _padded(bounds)
-        self._region = lattice.covering(padded, margin=1) if padded else None
-        self._kept: OrderedDict[Hashable, Fields] = OrderedDict()
-        self._lock = RLock()
+        self._region = lattice.covering(_padded(bounds), margin=1) if bounds else None
 
     def sample(self, places: Places, key: Hashable, work_out: Callable[[Block], Fields]) -> Fields:
         """Fields of (steps, rows, columns) as (steps, places); none if no place is in reach.
@@ -61,19 +82,8 @@ class Tiles:
         return self.own_cells and all(sampler.on_centres for *_, sampler in self._groups(places))
 
     def kept(self, block: Block, name: Hashable, work_out: Callable[[Block], Fields]) -> Fields:
-        """What is remembered of a block, or else worked out, by one thread at a time."""
-        key = block, name
-        with self._lock:
-            if key not in self._kept:
-                self._kept[key] = work_out(block)
-            self._kept.move_to_end(key)
-            while len(self._kept) > 1 and self._bytes() > self._most_bytes:
-                self._kept.popitem(last=False)
-            return self._kept[key]
-
-    def _bytes(self) -> int:
-        arrays = {id(cells): cells for fields in self._kept.values() for cells in fields.values()}
-        return sum(cells.nbytes for cells in arrays.values())
+        """What is remembered of a block under a name, or else worked out."""
+        return self._cache.get((self._key, block, name), lambda: work_out(block))
 
     def _groups(self, places: Places) -> Iterator[tuple[Indices, Block, Sampler]]:
         lattice, region = self.lattice, self._region or Block(range(0), range(0))

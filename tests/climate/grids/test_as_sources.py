@@ -154,7 +154,7 @@ def test_fine_maps_have_no_steps_no_seams_and_no_holes_at_coasts(truth, monkeypa
     line = Places.at(lon=np.linspace(-106, -104, 400), lat=39.1, elevation=1500)
     et0 = inputs_of(truth, dataset, resolution="1km").et0.values(line, MEAN_YEAR)
     assert np.abs(np.diff(et0[6])).max() < 0.02
-    for name, value in {"_ROWS": 1, "_COLUMNS": 2, "_BYTES_KEPT": {False: 1}}.items():
+    for name, value in {"_ROWS": 1, "_COLUMNS": 2, "_BYTES_FOR_SERIES": 1}.items():
         monkeypatch.setattr(tiles, name, value)
     tiled = inputs_of(truth, dataset, resolution="1km").et0.values(line, MEAN_YEAR)
     np.testing.assert_allclose(tiled, et0, rtol=1e-5)
