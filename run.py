@@ -18,7 +18,7 @@ VENV = ROOT / f".venv-{sys.version_info.major}.{sys.version_info.minor}"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 EXAMPLE = (
     "etmap map stations/colorado_1961_1990.csv --region stations/colorado.geojson "
-    "--interpolator auto -o rasters --overwrite"
+    "-o rasters --overwrite"
 )
 STUB = "etmap/__init__.pyi"
 # Each task's extras and commands.
