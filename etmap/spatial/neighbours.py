@@ -15,6 +15,7 @@ from etmap.spatial.sphere import EARTH_RADIUS_KM, arc_km
 
 TILE = 4096  # targets that share a list; a strip of a grid is ordered so that they form a square
 _WORTH_SPLITTING = 150_000  # target-candidate pairs
+_WORTH_A_TREE = 1_000_000  # pairs; fewer are compared sooner than SciPy loads
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,16 @@ def tiles(targets: Array, stations: Array, count: int, slack: float = 0.0) -> It
 def nearest(targets: Array, stations: Array, count: int) -> tuple[Indices, Array]:
     """Each target's `count` nearest stations and their distances in km, nearest first."""
     count = min(count, len(stations))
-    which = np.empty((len(targets), count), np.intp)
-    for tile in tiles(targets, stations, count):
-        chords = tile.squared_chords().T
-        order = np.argsort(chords, axis=1, kind="stable")[:, :count]
-        which[tile.targets] = tile.candidates[order]
+    if len(targets) * len(stations) > _WORTH_A_TREE:
+        from scipy.spatial import KDTree
+
+        chords, which = KDTree(stations).query(targets, range(1, count + 1))
+        return which, arc_km(chords)
+    which = np.argpartition(-targets @ stations.T, count - 1, axis=1)[:, :count]
     # From differences, as the matrix product loses the last metres of a very short distance.
     squared = sum((targets[:, None, axis] - stations[which, axis]) ** 2 for axis in range(3))
+    order = np.lexsort((which, squared))
+    which, squared = (np.take_along_axis(np.asarray(x), order, axis=1) for x in (which, squared))
     return which, arc_km(np.sqrt(squared))
 
 

@@ -43,7 +43,7 @@ class RankedTile:
 
     def __init__(self, tile: Tile, power: float, rise: Array | None) -> None:
         squared = tile.squared_chords()
-        order = np.argsort(squared.T, axis=1, kind="stable").T[:RANKED]
+        order = np.argsort(squared.T, axis=1).T[:RANKED]
         ranks = np.full(squared.shape, RANKED, np.uint8)
         np.put_along_axis(ranks, order, np.arange(len(order))[:, None], axis=0)
         used = ranks.min(axis=1) < RANKED
