@@ -20,7 +20,7 @@ from etmap.maps.stations.source import StationSource
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.quantities import ET0, RAIN
 from etmap.settings.mapping import SourceSettings
-from etmap.spatial.elevation import bundled_dem
+from etmap.spatial.elevation import open_dem
 from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.places import Places
 
@@ -72,7 +72,7 @@ def trials(quantity, shown, truth, names, site="farm"):
             settings = SourceSettings(stations=[shown], interpolator=name, site=site)
             guide = world.et0_of_world(settings) if quantity is ET0 else world.rain_of_world()
             known, at = shown[np.repeat(given, 12)], places[unseen]
-            source = StationSource(quantity, known, settings, bundled_dem(), guide)
+            source = StationSource(quantity, known, settings, open_dem(None), guide)
             miss = source.values(at, MEAN_YEAR).T - values[unseen]
             covered = np.abs(miss) <= source.half_widths(at, MEAN_YEAR).T
             yield pd.DataFrame(

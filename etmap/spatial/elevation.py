@@ -18,6 +18,9 @@ from etmap.spatial.sphere import KM_PER_DEGREE, wrap_longitude
 from etmap.variables import FOOT
 
 BUNDLED_PATH = Path(__file__).parents[1] / "data" / "elevation_5min.tif"
+# The bundled raster is out of place by up to 10 km, in proportion to longitude and latitude. A
+# place's height is found at its coordinates times these, which were fitted to stations' heights.
+BUNDLED_STRETCH = {"lon": 1 - 1 / 1740, "lat": 1 + 1 / 2280}
 LOWEST_LAND, HIGHEST_LAND = -500.0, 9000.0  # anything beyond is a void, tagged or not
 SUSPECT_GAP_M = 1000.0  # a narrow valley or a peak is seldom this far from the bundled model
 _PICTURE_GAP_M = 100.0
@@ -32,7 +35,7 @@ class Dem:
 
     path: Path
     fallback: "Dem | None" = None
-    level_shores: bool = False
+    mended: bool = False  # the bundled raster, put in its place and with its shores levelled
 
     def sample(self, *, lon: Values, lat: Values, cell_km: float = 0.0) -> Array:
         """Elevation in m, averaged over about `cell_km` where the raster is finer than that."""
@@ -44,6 +47,9 @@ class Dem:
 
     def sample_own(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> Array:
         """Like `sample`, but NaN where this raster has nothing."""
+        if self.mended:
+            lon = wrap_longitude(lon) * BUNDLED_STRETCH["lon"]
+            lat = np.clip(lat * BUNDLED_STRETCH["lat"], -90, 90)
         with self._open() as raster:
             columns, rows = _pixel_positions(raster, lon=lon, lat=lat)
             across, down = raster.width, raster.height
@@ -80,7 +86,7 @@ class Dem:
         known = np.isfinite(own)
         if not known.any():
             raise InputError(f"{self.path}: holds no elevations in the region. Check its CRS.")
-        own, world = own[known], bundled_dem().sample(lon=lon[known], lat=lat[known])
+        own, world = own[known], open_dem(None).sample(lon=lon[known], lat=lat[known])
         usual, gap = np.median(world), np.median(np.abs(own - world))
         if usual > 100 and np.median(np.abs(own * FOOT - world)) < 0.1 * usual:
             raise InputError(
@@ -125,7 +131,7 @@ class Dem:
         if any(foot in (raster.units[0] or "").lower() for foot in ("ft", "foot", "feet")):
             metres *= FOOT
         valid = (metres > LOWEST_LAND) & (metres < HIGHEST_LAND)
-        if self.level_shores:
+        if self.mended:
             _level_shores(metres, sea=~valid)
         if self.fallback:
             # Clipping leaves untagged zeros. True ones are by the sea, and fill with about zero.
@@ -142,13 +148,13 @@ class Dem:
 
 
 def bundled_dem() -> Dem:
-    """The world at 5 arc-minutes (about 9 km). The sea is at 0 m, so coasts have no holes."""
+    """The world at 5 arc-minutes (about 9 km), just as it is stored, for models' features."""
     return Dem(BUNDLED_PATH)
 
 
 def open_dem(path: Path | None) -> Dem:
-    """The user's raster backed by the bundled one, or the bundled one alone."""
-    world = Dem(BUNDLED_PATH, level_shores=True)
+    """The user's raster backed by the bundled one, or that alone, whose sea is at 0 m."""
+    world = Dem(BUNDLED_PATH, mended=True)
     if path is None:
         return world
     if not path.exists():

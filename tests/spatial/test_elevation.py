@@ -44,7 +44,7 @@ def test_the_bundled_raster_answers_beyond_the_users(tmp_path):
         tmp_path / "dem.tif", np.full((9, 9), 1000), Affine(0.1, 0, 10, 0, -0.1, 50), unit="ft"
     )
     heights = dem.sample(lon=np.array([10.5, -104.9]), lat=np.array([49.5, 39.74]))
-    assert heights == pytest.approx([304.8, float(bundled_dem().sample(lon=-104.9, lat=39.74))])
+    assert heights == pytest.approx([304.8, float(open_dem(None).sample(lon=-104.9, lat=39.74))])
 
 
 def test_rasters_that_cannot_be_used(tmp_path):
@@ -64,3 +64,10 @@ def test_maps_have_no_sea_floor_on_their_coasts_but_keep_true_depressions():
     assert open_dem(None).sample(lon=lon, lat=lat).min() == 0  # Vanua Levu
     lon, lat = np.array([35.5, 35.55, -115.8]), np.array([31.5, 31.9, 33.3])
     assert (open_dem(None).sample(lon=lon, lat=lat) < [-200, -200, -40]).all()
+
+
+def test_the_bundled_mountains_stand_where_a_finer_raster_has_them(shared_data):
+    lon, lat = np.random.default_rng(0).uniform([[-109], [37]], [[-102], [41]], (2, 2000))
+    finer = open_dem(shared_data / "grids" / "dem" / "dem_colorado_prism_2.5min.tif")
+    gaps = open_dem(None).sample(lon=lon, lat=lat) - finer.sample(lon=lon, lat=lat)
+    assert np.abs(gaps).mean() < 45  # 6 km out of place, it is over twice that

@@ -97,10 +97,10 @@ def world_climate(*, lon: Values, lat: Values, elevation: Values) -> WorldClimat
     lon, lat, elevation = map(np.ravel, np.broadcast_arrays(*map(floats, (lon, lat, elevation))))
     placed = np.isfinite(lon + lat)
     if (unknown := placed & np.isnan(elevation)).any():
-        from etmap.spatial.elevation import bundled_dem
+        from etmap.spatial.elevation import open_dem
 
         elevation = elevation.copy()
-        elevation[unknown] = bundled_dem().sample(lon=lon[unknown], lat=lat[unknown])
+        elevation[unknown] = open_dem(None).sample(lon=lon[unknown], lat=lat[unknown])
     values = bundled_splines().at(
         lon=np.where(placed, lon, 0),
         lat=np.where(placed, lat, 0),

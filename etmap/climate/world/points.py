@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from etmap.arrays import Array, floats
 from etmap.climate.world.lattice import NodeGrid
-from etmap.spatial.elevation import BUNDLED_PATH
+from etmap.spatial.elevation import BUNDLED_PATH, BUNDLED_STRETCH
 from etmap.spatial.sphere import KM_PER_DEGREE
 
 
@@ -77,8 +77,7 @@ def _heights() -> Array:
     """From south to north, and NaN at sea."""
     with rasterio.open(BUNDLED_PATH) as raster:
         heights: Array = raster.read(1, masked=True)[::-1].astype(np.float32).filled(np.nan)
-    # Stations' elevations show that the DEM is out of place by up to a cell, far from 0°, 0°.
-    scale = 1 + np.array([1 / 190, -1 / 145]) / 12
+    scale = np.array([BUNDLED_STRETCH["lat"], BUNDLED_STRETCH["lon"]])
     middle = (np.array(heights.shape) - 1) / 2
 
     def moved(image: NDArray[Any]) -> Array:
