@@ -22,7 +22,8 @@ from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import InterpolateSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Mask, Places
-from etmap.workflow.inputs import open_inputs, places_at, read_values
+from etmap.workflow.inputs import open_inputs, read_values
+from etmap.workflow.places import places_at
 from etmap.workflow.provenance import input_files
 
 

@@ -30,9 +30,10 @@ from etmap.settings.water import WaterSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places
 from etmap.spatial.region import Region
-from etmap.workflow.inputs import open_area, open_inputs, places_at, read_values
+from etmap.workflow.inputs import open_area, open_inputs, read_values
 from etmap.workflow.interpolate import findings_at, within_reach
 from etmap.workflow.map_result import MapResult
+from etmap.workflow.places import places_at
 from etmap.workflow.provenance import provenance_of
 
 

@@ -53,6 +53,12 @@ def test_one_place_may_be_typed(at):
     assert table.loc[0, "elevation"] == pytest.approx(1900, abs=300)
 
 
+def test_a_place_at_sea_is_named_and_a_polder_is_not():
+    codes = {at: [x.code for x in world_at(at).attrs["findings"]] for at in ("34,18", "52.5,5.5")}
+    assert "place-at-sea" in codes["34,18"]
+    assert "place-at-sea" not in codes["52.5,5.5"]
+
+
 def test_a_map_of_the_world_climate_needs_no_data(cli, tmp_path):
     run = cli("map", "world", "--region", "Ethiopia", "--resolution", 0.25, "-o", tmp_path)
     assert run.code == 0
@@ -62,7 +68,9 @@ def test_a_map_of_the_world_climate_needs_no_data(cli, tmp_path):
     assert {"uncertainty_annual.tif", "rain_07.tif", "aridity.tif", "report.html"} <= written.keys()
 
 
-@pytest.mark.parametrize("options", [{"each_year": True}, {"period": "1995"}, {"variability": True}])
+@pytest.mark.parametrize(
+    "options", [{"each_year": True}, {"period": "1995"}, {"variability": True}]
+)
 def test_the_world_has_no_years(options):
     with pytest.raises(etmap.InputError, match="one mean year"):
         etmap.make_maps("world", "Nepal", **options)
@@ -95,7 +103,10 @@ def test_a_place_gets_one_value_whatever_is_asked_for_with_it(interpolator):
     random = np.random.default_rng(3)
     lon, lat = random.uniform([[60], [22]], [[85], [36]], (2, 45))
     sites = pd.DataFrame({"station": map(str, range(45)), "lat": lat, "lon": lon})
-    stations, options = stations_at(sites, random.normal(1, 0.1, 45)), {"interpolator": interpolator}
+    stations, options = (
+        stations_at(sites, random.normal(1, 0.1, 45)),
+        {"interpolator": interpolator},
+    )
     places = pd.DataFrame({"station": ["here", "far"], "lat": [30.25, 25], "lon": [70.25, 84]})
     alone = etmap.interpolate_at(stations, places[:1], **options)["et0"].to_numpy()
     together = etmap.interpolate_at(stations, places, **options)["et0"][:12]

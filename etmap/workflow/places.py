@@ -1,0 +1,64 @@
+"""The user's own places, from a table or as typed."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from etmap.errors import Finding, SettingsError, some_of
+from etmap.messages import option
+from etmap.records.site_lists import read_places
+from etmap.settings.base import InMemory
+from etmap.settings.mapping import SourceSettings
+from etmap.settings.reading import TableOptions
+from etmap.spatial.elevation import SUSPECT_GAP_M, Dem, open_dem
+
+_UPLAND_M = 200.0
+_COORDINATES = re.compile(
+    r"[-+−.,;\d\s°'\"′″NSEWnsew]*\d[\s°]*[NSns]?\s*[,; ][-+−.,;\d\s°'\"′″NSEWmnsew]+"
+)
+_AROUND = np.linspace(-0.3, 0.3, 5)  # degrees, within which a flat coast shows some land
+
+
+def places_at(
+    at: str | InMemory, settings: SourceSettings, dem: Dem
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """`station`, `name`, `lat`, `lon` and `elevation`, from a table or from `LAT,LON`."""
+    sites = (
+        _typed(at)
+        if isinstance(at, str) and _COORDINATES.fullmatch(at)
+        else read_places(at, settings)
+    )
+    ground = dem.sample(lon=sites["lon"].to_numpy(float), lat=sites["lat"].to_numpy(float))
+    stated = sites["elevation"].astype(float)
+    # Phones and map exports write 0 for a height that they do not know.
+    sites["elevation"] = stated.mask((stated == 0) & (ground > _UPLAND_M)).fillna(pd.Series(ground))
+    return sites, [*_at_sea(sites[ground == 0]), *_odd_heights(sites.assign(ground=ground))]
+
+
+def _typed(at: str) -> pd.DataFrame:
+    parts = re.split(r"\s*;\s*" if ";" in at else r"\s*,\s*" if "," in at else r"\s+", at.strip())
+    if len(parts) not in (2, 3):
+        raise SettingsError(f"{option('at', at)}: write LAT,LON or LAT,LON,ELEVATION.")
+    place = dict(zip(("lat", "lon", "elevation"), parts, strict=False))
+    return read_places(pd.DataFrame([place | {"name": ", ".join(parts[:2])}]), TableOptions())
+
+
+def _at_sea(sites: pd.DataFrame) -> list[Finding]:
+    """An island may be too small for the bundled elevations, so this is no error."""
+    lon, lat = (sites[axis].to_numpy(float)[:, None, None] for axis in ("lon", "lat"))
+    around = open_dem(None).sample(lon=lon + _AROUND, lat=lat + _AROUND[:, None])
+    names = some_of(sites["name"][~around.any(axis=(1, 2))])
+    message = (
+        f"These places are in the sea, or on a very small island: {names}. The latitude comes "
+        "first, and south and west are negative."
+    )
+    return [Finding("place-at-sea", message, "serious")] if names else []
+
+
+def _odd_heights(sites: pd.DataFrame) -> list[Finding]:
+    odd = sites[(sites["elevation"] - sites["ground"]).abs() > SUSPECT_GAP_M]
+    wording = "{} ({:,.0f} m against {:,.0f} m)".format
+    names = some_of(map(wording, odd["name"], odd["elevation"], odd["ground"]))
+    message = f"These places' elevations are far from the DEM's: {names}. Are they in feet?"
+    return [Finding("place-elevation", message)] if len(odd) else []
