@@ -32,7 +32,9 @@ def test_rain_deficit_and_aridity(station):
 
 
 def test_a_gauge_counts_and_rain_is_never_negative(station):
-    gauge = station.assign(station="gauge", lon=73.875, lat=31.875, rain=0.5 * RAIN).drop(columns="et0")
+    gauge = station.assign(station="gauge", lon=73.875, lat=31.875, rain=0.5 * RAIN).drop(
+        columns="et0"
+    )
     with_gauge, without = draw([station, gauge]), draw(station)
     np.testing.assert_array_equal(with_gauge.annual, without.annual)
     assert with_gauge.arrays["rain_annual"][0, 3] == pytest.approx(375, rel=0.03)

@@ -8,7 +8,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.climate.grids.dates import GridStep
-from etmap.climate.grids.lattice import FILL_CELLS, Block, Sampler, spread
+from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
 from etmap.spatial.places import Indices, Places
 from etmap.spatial.region import Bounds
 
