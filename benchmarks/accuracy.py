@@ -9,7 +9,6 @@ stations, and tested there. That takes about six minutes of one core.
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -286,7 +285,7 @@ def page(found, sites, figures):
         annual=lambda *which: annual(part(*which)),
         rain=lambda *which: rain_scores(part(*which)),
         mm="{:.2f}".format,
-        signed="{:+.2f}".format,
+        signed="{:+z.2f}".format,
         percent=lambda share: f"{100 * share:.0f} %",
         farms=FARMS.values(),
         measured=MEASURED,
@@ -305,8 +304,7 @@ def main():
     parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
     parser.add_argument("--output", type=Path, default=HERE.parent / "docs" / "accuracy.md")
     arguments = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        cru = rebuild.cru_splines(arguments.data, arguments.cru_fit or Path(scratch, "cru.zip"))
+    cru = rebuild.cru_splines(arguments.data, arguments.cru_fit)
     text = page(*measure(arguments.data, cru))
     arguments.output.write_text(text, encoding="utf-8", newline="\n")
     print(f"Wrote {arguments.output}")

@@ -61,7 +61,10 @@ def fields_of(table):
 def fit_cru(data):
     cru = pd.read_csv(data / "climate" / "cru_points.csv.gz")
     # The cells' centres. A place on an edge is in the cell to its south or east.
-    cru["lon"], cru["lat"] = (np.floor(cru["lon"] * 6) + 0.5) / 6, (np.ceil(cru["lat"] * 6) - 0.5) / 6
+    cru["lon"], cru["lat"] = (
+        (np.floor(cru["lon"] * 6) + 0.5) / 6,
+        (np.ceil(cru["lat"] * 6) - 0.5) / 6,
+    )
     ra = radiation.extraterrestrial_radiation(lat=cru["lat"], day=mid_month_day(cru["month"]))
     cru["ea"] = cru["rh"] / 100 * air.saturation_pressure((cru["tmax"] + cru["tmin"]) / 2)
     cru["u2"] = air.wind_at_2m(cru["wind10"], height=10)
@@ -71,11 +74,13 @@ def fit_cru(data):
     return fitting.fit_grid(points, fields_of(cru))
 
 
-def cru_splines(data, kept):
-    """The fit to CRU alone, which is the slow part: it is made once, and `kept` in a file."""
-    if not kept.exists():
-        write_splines(fit_cru(data), kept)
-    splines = read_splines(kept)
+def cru_splines(data, kept=None):
+    """The fit to CRU alone. It is the slow part, so it can be `kept` in a file."""
+    with TemporaryDirectory() as scratch:
+        path = kept or Path(scratch, "cru.zip")
+        if not path.exists():
+            write_splines(fit_cru(data), path)
+        splines = read_splines(path)
     for lattice in vars(splines).values():
         lattice.read_all()
     return splines
@@ -157,8 +162,9 @@ def fit_model(cru, table, *, seed=0):
     trials.append(HeldOut(*predictor.predict(views[1].features), distance_km))
     model = calibrated(predictor, examples, trials, held_out_degrees=degrees, seed=seed)
     farms = replace(examples, observed=on_farms(table))
+    # Most farms are far from these networks, however near other stations are.
     sheltered = [
-        replace(trial, drivers=on_farmland(trial.drivers, view.features))
+        replace(trials[0], drivers=on_farmland(trial.drivers, view.features))
         for trial, view in zip(trials, views, strict=True)
     ]
     on_farm = interval_factor(farms, sheltered, model.covariance, evidence=FARM_EVIDENCE)
@@ -194,8 +200,7 @@ def main():
     parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        cru = cru_splines(arguments.data, arguments.cru_fit or Path(scratch, "cru.zip"))
+    cru = cru_splines(arguments.data, arguments.cru_fit)
     table = station_table(arguments.data)
     write_splines(fit_world(cru, table), world.BUNDLED_PATH)
     model = fit_model(cru, table, seed=arguments.seed)

@@ -145,7 +145,8 @@ def normals_of(stations: StationSet, weather: Weather) -> Normals:
     normals = replace(normals, weather=replace(normals.weather, **inputs))
     if "u2" not in inputs:
         return normals
-    odd = ~np.isnan(weather.u2) & np.isnan(inputs["u2"]).all(axis=1)[cells // 12]
+    no_mean = np.asarray(np.isnan(inputs["u2"]).all(axis=1))
+    odd = ~np.isnan(weather.u2) & no_mean[cells // 12]
     count, total = (
         np.bincount(cells[odd], weights, minlength=shape[0] * 12).reshape(shape)
         for weights in (None, np.sqrt(weather.u2[odd]))

@@ -14,7 +14,7 @@ from etmap.errors import (
 )
 from etmap.estimate.comparison.scoring import Comparison, compare
 from etmap.estimate.holdout import cross_validation, fixed_split
-from etmap.estimate.model.examples import Examples
+from etmap.estimate.model.examples import SEEN_STATIONS, Examples
 from etmap.export.figures.canvas import ET0, save_figure
 from etmap.export.figures.comparison import score_heat_map
 from etmap.export.figures.skill import scatter_panels, taylor_diagram
@@ -46,6 +46,7 @@ def compare_models(settings: CompareSettings, *, progress: Progress = silent) ->
             else cross_validation(examples, seed=settings.seed)
         )
         findings = (*_unscored(records, examples), *holdout.findings)
+        findings += (SEEN_STATIONS,) if "boosted" in settings.models else ()
         announce(findings)
         # The learners' matrices are so small that threads only wait for each other.
         with threadpool_limits(1):

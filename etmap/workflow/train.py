@@ -10,7 +10,7 @@ import pandas as pd
 from etmap import __version__
 from etmap.errors import Finding, announce, some_of
 from etmap.estimate.model.boosted import FULL, QUICK, Boosted, fit_boosted
-from etmap.estimate.model.examples import Examples
+from etmap.estimate.model.examples import SEEN_STATIONS, Examples
 from etmap.estimate.model.learned import fit_learned
 from etmap.estimate.model.modelfile import load_model, model_bytes
 from etmap.estimate.model.training import Fit, scores_on, train
@@ -62,7 +62,7 @@ def _chosen_fit(settings: TrainSettings) -> Fit:
 
 def _examples(stations: StationSet) -> tuple[Examples, tuple[Finding, ...]]:
     announce(stations.findings)
-    examples, findings = Examples.of(stations), []
+    examples, findings = Examples.of(stations), [SEEN_STATIONS]
     if len(unused := stations.sites.index.difference(examples.ids)):
         message = (
             f"Left out {counted(len(unused), 'station')} with no month of both temperatures and a "
@@ -82,9 +82,4 @@ def _verdict(rmse: "pd.Series[float]", about: dict[str, Any]) -> str:
     if not better:
         return f"{test} That is better than the bundled model, Hargreaves and pmt."
     rivals = " and ".join(f"{_RIVALS[name]} ({rmse[name]:.3f})" for name in better)
-    verdict = (
-        f"{test} That is WORSE than {rivals}, so use {_RIVALS[rmse[better].idxmin()]} instead."
-    )
-    if "bundled" in better:
-        verdict += " (If these are WMO stations, the bundled model may have seen them in training.)"
-    return verdict
+    return f"{test} That is WORSE than {rivals}, so use {_RIVALS[rmse[better].idxmin()]} instead."

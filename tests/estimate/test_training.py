@@ -41,6 +41,13 @@ def test_a_model_learns_the_local_wind_and_holds_at_new_stations(windy, network)
     assert 0.7 < truth.between(table["et0_low"], table["et0_high"]).mean() < 1
 
 
+def test_a_model_gives_the_wind_of_its_own_stations_at_any_site(windy, network):
+    bare = network(4, seed=2).drop(columns=INPUTS)
+    for site in ("farm", "open"):
+        table = etmap.estimate_et0(bare, model=windy.path, site=site)
+        assert table["u2_used"].mean() == pytest.approx(5, rel=0.1)
+
+
 def test_stations_of_one_country_are_held_out_together(read, network):
     # Ankara, Izmir's bay, Madrid, Mallorca, and Fiji on both sides of the date line.
     places = [(39.9, 32.9), (38.45, 27.0), (40.4, -3.7), (39.6, 3.0), (-17.8, 178), (-16.9, 180.05)]
@@ -187,6 +194,15 @@ def test_a_damaged_file_is_named(tmp_path, damage):
     path.write_bytes(damage((STORED / "boosted_v1.etmodel").read_bytes()))
     with pytest.raises(ModelError, match=r"broken\.etmodel is damaged"):
         load_model(path)
+
+
+def test_a_file_of_format_1_keeps_its_values_as_format_2(network, tmp_path):
+    old, new = STORED / "boosted_v1.etmodel", tmp_path / "new.etmodel"
+    new.write_bytes(model_bytes(load_model(old)))
+    header = json.loads(zipfile.Path(io.BytesIO(new.read_bytes()), "model.json").read_bytes())
+    assert (header["format"], header["features"]["trees"][:2]) == (2, ["tmax", "tmin"])
+    bare = network(2).drop(columns=INPUTS)
+    pd.testing.assert_frame_equal(*(etmap.estimate_et0(bare, model=path) for path in (old, new)))
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):

@@ -185,7 +185,8 @@ def test_temperatures_alone_cannot_be_scored(cli, colorado_csv, tmp_path):
 
 
 def test_earlier_results_are_kept_unless_overwritten(cli, stations_csv, tmp_path):
-    (tmp_path / "formulas.txt").write_text("earlier")
+    assert cli("compare", stations_csv, "-o", tmp_path, "--models", "gmdh").code == 0
+    assert (tmp_path / "formulas.txt").exists()
     command = ("compare", stations_csv, "-o", tmp_path, "--models", "PMT")
     run = cli(*command)
     assert (run.code, "--overwrite" in run.err, "% pmt" in run.err) == (1, True, False)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.errors import InputError, LimitError
+from etmap.errors import Finding, InputError, LimitError
 from etmap.estimate import drivers
 from etmap.estimate.model.features import GROUPS, Features
 from etmap.estimate.normals import Normals, normals_of
@@ -15,6 +15,11 @@ from etmap.records.stationset import StationSet
 
 MOST_STATIONS = 10_000  # the smooth model solves a system with a row for each
 _DOUBTFUL_WEIGHT = 0.5
+SEEN_STATIONS = Finding(
+    "seen-stations",
+    "The boosted model starts from the world climate, which was fitted to stations of WMO, AZMET, "
+    "CIMIS, SiAR and INMET. If yours are among them, its scores are too good.",
+)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from etmap.estimate.model.features import Features, matrix
 from etmap.spatial.sphere import EARTH_RADIUS_KM
 
 WAVES_A_BLOCK = 1024
-_NOISE = 0.08  # variance of what no kernel can foresee, for a station of weight 1
+_NOISE = 1.0  # variance of what no kernel can foresee, for a station of weight 1
 _LIKENESS_SCALE = 1.5  # in root mean square differences between two stations
 # The kernel is likeness times a sum of three nearnesses: each one's reach in km, variance, and
 # share of the waves.

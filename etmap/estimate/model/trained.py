@@ -85,7 +85,7 @@ class Model:
         if local:
             shift, check = local_shift(normals, expected, extra_et0)
         expected = expected + shift
-        has_wind = ~np.isnan(normals.weather.u2).all(axis=1)
+        has_wind = np.asarray(~np.isnan(normals.weather.u2).all(axis=1))
         if self.open_wind:  # an anemometer shows the exposure, so `site` has no say
             expected[has_wind, :, drivers.WIND] = in_the_open[has_wind, :, drivers.WIND]
         best, covariance = conditioned(expected, measured=measured, covariance=self.covariance)

@@ -126,7 +126,7 @@ def interval_factor(
         )
         inputs.append(terms[scored])
         ratios.append((error / spread)[scored])
-        weights.append(np.full(scored.sum(), weight))
+        weights.append(weight * np.sqrt(examples.weights)[np.nonzero(scored)[0]])
     return intervals.fit_factor(
         np.vstack(inputs),
         np.concatenate(ratios),
