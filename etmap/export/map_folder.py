@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import asdict
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -67,15 +66,19 @@ def write_map_folder(
     )
     with replacing(folder, may_replace) as stage, ThreadPoolExecutor(1) as helper:
         summariser, writing = Summariser(job) if writers else None, {}
-        if REPORT in writers:
-            helper.submit(import_module, "etmap.export.report.maps")  # Matplotlib is slow to load
 
         def describe(statistics: Mapping[Layer, Statistics]) -> Summary | None:
-            """Start on the other files while the last rasters are compressed."""
+            """Start on the other files while the last rasters are compressed.
+
+            No sooner: loading Matplotlib while strips are worked out can deadlock on Linux, as
+            threadpoolctl and an import take the loader's lock and Python's in opposite orders.
+            """
             _write_styles(job, statistics, stage)
             summary = summariser.summary(statistics) if summariser else None
-            for name, write in writers.items() if summary else ():
-                writing[name] = helper.submit(copy_context().run, write, summary, stage / name)
+            if summary:
+                for name, write in writers.items():
+                    task = partial(write, summary, stage / name)
+                    writing[name] = helper.submit(copy_context().run, task)
             return summary
 
         try:

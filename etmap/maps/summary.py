@@ -30,9 +30,11 @@ class Summary:
 
     @property
     def is_flat(self) -> bool:
-        """Whether the main quantity's total varies by much less than its own error."""
+        """Whether the main quantity's total varies little, and by much less than its own error."""
         spread = self.spreads.get(self.job.total_series)
-        return bool(spread and spread.high - spread.low < spread.error / 2)
+        return bool(
+            spread and spread.high - spread.low < min(spread.error / 2, abs(spread.high) / 10)
+        )
 
     @cached_property
     def zone_table(self) -> pd.DataFrame:

@@ -36,7 +36,7 @@ def png_of(figure: Figure, *, dpi: int) -> Future[bytes]:
     """Draw a figure now, and compress it on another core while the next one is drawn."""
     figure.dpi, canvas = dpi, FigureCanvasAgg(figure)
     with _lettering(figure):
-        canvas.draw()
+        canvas.draw()  # type: ignore[no-untyped-call]
     pixels = canvas.renderer.buffer_rgba()
 
     def compress() -> bytes:

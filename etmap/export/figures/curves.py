@@ -63,7 +63,8 @@ def yearly_series(years: Array, charts: Sequence[YearlyChart]) -> Figure:
     columns = 1 + (len(charts) > 1)
     rows, height = math.ceil(len(charts) / columns), 2.6 if columns == 1 else 1.55
     page, width = Page(WIDTH, rows * height, ()), (WIDTH - MARGIN) / columns
-    reach = 0.6 * max(np.nanmax(chart.totals) - np.nanmin(chart.totals) for chart in charts) or 1
+    # Every chart spans as much, so that a slope looks as steep in each.
+    reach = 0.6 * max(float(np.nanmax(x.totals) - np.nanmin(x.totals)) for x in charts) or 1
     for index, (name, values, words, slope) in enumerate(charts):
         row, column = divmod(index, columns)
         x, y = column * width + _AXIS, page.top - (row + 1) * height + 0.25
@@ -72,8 +73,8 @@ def yearly_series(years: Array, charts: Sequence[YearlyChart]) -> Figure:
         if slope is not None:
             line = slope * years + np.nanmedian(values - slope * years)
             axes.plot(years, line, c=COLOURS[1], lw=1.6)
-        middle = (np.nanmax(values) + np.nanmin(values)) / 2
-        axes.set_ylim(middle - reach, middle + reach)  # a slope looks as steep in every chart
+        middle = float(np.nanmax(values) + np.nanmin(values)) / 2
+        axes.set_ylim(middle - reach, middle + reach)
         axes.xaxis.set_major_locator(MaxNLocator(12 // columns, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter("{x:.0f}")
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

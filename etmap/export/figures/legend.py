@@ -34,11 +34,11 @@ def draw_column(
     row = min((height - 0.4) / count, 0.26)
     edges = top - row * np.arange(count, -1, -1)
     page.boxes([(x, y, _SWATCH, row) for y in edges[:-1]], scale.colours, "white")
-    every = 1 if row >= 0.11 else 2
-    for y, label in list(zip(edges, _labels(scale, spread), strict=True))[::every]:
+    labels, every = _labels(scale, spread), 1 if row >= 0.11 else 2
+    for y, label in list(zip(edges, labels, strict=True))[::every]:
         page.write(x + _SWATCH + _GAP, y, label, _SIZE - 0.5, va="center_baseline")
     for y, (_, name) in zip(edges + row / 2, scale.quantity.classes, strict=False):
-        page.write(x + _SWATCH + _GAP + 0.4, y, name, _SIZE, va="center_baseline")
+        page.write(x + _SWATCH + _GAP + 0.35 * any(labels), y, name, _SIZE, va="center_baseline")
     return float(edges[0])
 
 
@@ -75,6 +75,8 @@ def draw_markers(
 def _labels(scale: Scale, spread: Spread) -> list[str]:
     """An end has no number if values lie beyond it, or if its class has a name."""
     first, *inner, last = scale.labels
-    named = bool(scale.quantity.classes)
+    named = [name for _, name in scale.quantity.classes]
+    if any(map(str.isdigit, "".join(named))):  # the names give the limits themselves
+        return [""] * len(scale.labels)
     below, above = named or spread.low < scale.low, named or spread.high > scale.high
     return ["" if below else first, *inner, "" if above else last]

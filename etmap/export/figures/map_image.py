@@ -8,12 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba_array
 from matplotlib.image import AxesImage
 from matplotlib.transforms import IdentityTransform
+from numpy.typing import NDArray
 from PIL import Image
 from rasterio.features import rasterize
 
 from etmap.arrays import Array
 from etmap.export.figures.map_view import MapView
 from etmap.maps.scales import Scale
+from etmap.spatial.places import Mask
 from etmap.spatial.region import Bounds
 
 NO_VALUE = "#cccccc"
@@ -28,9 +30,9 @@ class Backdrop:
         self.view, self.window = view, window
         self.colour = "#f7f7f5" if shaded else "#ffffff"  # outside the region
         self._relief = view.relief(window) if shaded else None
-        self._pixels: dict[tuple[int, int], tuple[Array, Array]] = {}
+        self._pixels: dict[tuple[int, int], tuple[Mask, NDArray[np.uint8]]] = {}
 
-    def at(self, size: tuple[int, int]) -> tuple[Array, Array]:
+    def at(self, size: tuple[int, int]) -> tuple[Mask, NDArray[np.uint8]]:
         """Whether each pixel is outside the region, and its shade. Rows count from below."""
         if size not in self._pixels:
             left, bottom, right, top = self.window
@@ -67,7 +69,7 @@ class ClassedImage(AxesImage):
         part = classes[up, across]
         crop = (columns[0], rows[0], columns[1], rows[1])
         values = np.asarray(cells.resize(part.shape[::-1], Image.Resampling.BILINEAR, crop))
-        part += values == values
+        part += ~np.isnan(values)  # class 0 is for no value
         for upper in breaks[1:-1]:
             part += values > upper
         classes[outside] = len(breaks)
@@ -86,10 +88,10 @@ class ClassedImage(AxesImage):
         return slice(*ends), np.clip(cells, 0, (grid.width, grid.height)[axis])
 
 
-def _palette(colours: tuple[str, ...]) -> Array:
+def _palette(colours: tuple[str, ...]) -> NDArray[np.uint32]:
     """Each colour in each shade, with a pixel's four bytes as one number."""
     light, flat = np.linspace(-1, 1, _SHADES)[:, None], to_rgba_array(colours)[:, None]
     shaded = flat + np.where(light < 0, _SHADOW * flat, _LIGHT * (1 - flat)) * light
     shaded[-1] = (shaded[-1] + flat[-1]) / 2  # what is outside stays in the background
     shaded[..., 3] = 1
-    return np.round(255 * shaded).astype(np.uint8).view(np.uint32).ravel()
+    return np.asarray(np.round(255 * shaded), np.uint8).view(np.uint32).ravel()

@@ -15,6 +15,7 @@ from etmap.arrays import Array
 from etmap.export.figures.map_frame import MapFrame
 from etmap.export.figures.page import shortened, text_width
 from etmap.maps.scales import Scale
+from etmap.spatial.places import Mask
 
 _MOST_ZONE_NAMES, _MOST_STATION_NAMES, _MOST_ISOLINE_LABELS = 60, 20, 14
 _MOST_ISOLINE_LEVELS = 7
@@ -100,7 +101,7 @@ class Labeller:
             np.sin(np.radians(angles))
         )
 
-        def covers(middles: Array, reach: Array | float) -> Array:
+        def covers(middles: Array, reach: Array | float) -> Mask:
             return np.asarray((abs(at[:, None] - middles) < half[:, None] + reach).all(2).any(1))
 
         middle = np.array([left + width / 2, bottom + height / 2])
@@ -109,5 +110,6 @@ class Labeller:
         if free.size:
             best = free[covers(self._stations, 0.03)[free].argmin()]
             self._taken = np.vstack([self._taken, [*at[best], *half[best]]])
-            style = {"ha": "center", "va": "center", "path_effects": _HALO}
-            self._frame.page.write(*at[best], text, size, rotation=angles[best, 0], **style)
+            (x, y), angle = at[best], angles[best, 0]
+            label = self._frame.page.write(x, y, text, size, ha="center", va="center")
+            label.set(rotation=angle, path_effects=_HALO)

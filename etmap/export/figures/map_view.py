@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from etmap.arrays import Array
 from etmap.maps.job import MapJob
@@ -36,7 +37,7 @@ class MapView:
         self._outside = ~grid.burn(self.outline)
         self.borders = _rings(self.outline)
         self._reliefs: dict[tuple[float, ...], Array | None] = {}
-        self._fillings: dict[bytes, Array] = {}
+        self._fillings: dict[bytes, NDArray[np.intp]] = {}
 
     @property
     def shape(self) -> float:

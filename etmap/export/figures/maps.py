@@ -53,7 +53,7 @@ def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Fi
     page = _page(summary, series, width + beside, height + (axis + 0.16) * captioned, captioned)
     box = (MARGIN + axis, page.bottom + (axis + 0.08) * captioned, width, height)
     window = window_of(view, width, height, pad=_PAD, foot=_FOOT)
-    frame = MapFrame(page, box, Backdrop(view, window, shaded=True))
+    frame = MapFrame(page, box, Backdrop(view, window, shaded=not scale.quantity.classes))
     frame.draw(values, scale)
     frame.add_scale_bar(box[0] + _PAD, box[1] + 0.09)
     sources: set[str] = set()

@@ -61,14 +61,9 @@ class Page:
 
     def write(self, x: float, y: float, text: str, size: float, **style: Any) -> Text:
         """Add text just as it is given."""
-        style = {
-            "c": INK,
-            "family": families_for(text),
-            "parse_math": False,
-            "size": size,
-            "zorder": 4,
-        } | style
-        return self.figure.text(x, y, text, transform=self.figure.dpi_scale_trans, **style)
+        own: dict[str, Any] = {"c": INK, "family": families_for(text), "size": size, "zorder": 4}
+        inches = self.figure.dpi_scale_trans
+        return self.figure.text(x, y, text, transform=inches, parse_math=False, **own | style)
 
     def axes(self, box: Box) -> Axes:
         """Add a pair of axes."""
