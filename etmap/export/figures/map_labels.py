@@ -60,7 +60,9 @@ class Labeller:
         grid = self._view.grid
         if min(values.shape) < 2:
             return
-        inner = list(zip(scale.breaks, scale.labels, strict=True))[1:-1]
+        low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+        breaks = list(zip(scale.breaks, scale.labels, strict=True))[1:-1]
+        inner = [(level, label) for level, label in breaks if low < level < high]
         if len(inner) > _MOST_ISOLINE_LEVELS and not scale.quantity.diverging:
             halves = inner[::2], inner[1::2]
             inner = min(
