@@ -127,10 +127,10 @@ def test_a_wrong_path_says_where_to_correct_it(seen, case):
     assert "Providers > etmap" in seen[case]["error"]
 
 
-def test_qgis_process(folder, tmp_path, qgis_environment, require):
+def test_qgis_process(folder, tmp_path, qgis_python, qgis_environment, require):
     environment = qgis_environment(tmp_path) | {"QGIS_PLUGINPATH": str(folder / "plugins")}
     # Debian's wrapper adds a flag that its own program refuses.
-    found = (shutil.which(f"qgis_process{end}", path=environment["PATH"]) for end in (".bin", ""))
+    found = (shutil.which(f"qgis_process{end}", path=qgis_python.parent) for end in (".bin", ""))
     program = require(next(filter(None, found), None), "needs qgis_process")
     job = ["STATIONS=-stations.csv", "METHOD=pmt", "UNIT=temperature=C", f"OUTPUT={tmp_path}/a.csv"]
     for command in (["plugins", "enable", "etmap_qgis"], ["run", "etmap:et0", "--", *job]):

@@ -36,7 +36,8 @@ def write_project(summary: Summary, path: Path) -> None:
     """Write a `.qgz` that shows one map at a time, with a layout to print it."""
     job, grid, layers = summary.job, summary.job.area.grid, Element("projectlayers")
     every_series = Series.all_of(job)
-    maps, trust = [], []
+    maps: list[Element] = []
+    trust: list[Element] = []
     for series in every_series:
         node = _series_node(layers, series, summary)
         (trust if series.layers[0].quantity.about_trust else maps).append(node)
@@ -92,10 +93,10 @@ def _series_node(layers: Element, series: Series, summary: Summary) -> Element:
         return {"legend/node-order": rows, "legend/title-label": fill(title, _LEGEND_LETTERS)}
 
     if series.is_stacked:
-        name, times = series.layers[0].name, series.band_times()
-        node = _add_layer(layers, name, series.title, series.stack_file, crs, style, times)
+        name, bands = series.layers[0].name, series.band_times()
+        node = _add_layer(layers, name, series.title, series.stack_file, crs, style, bands)
         return _with_legend(node, classes(series.title))
-    nodes = []
+    nodes: list[Element] = []
     for layer in series.layers:
         times = [series.layer_times(layer)] if series.is_dated else []
         node = _add_layer(layers, layer.name, layer.label, f"{layer.name}.tif", crs, style, *times)
