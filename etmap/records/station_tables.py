@@ -51,8 +51,9 @@ def _partners(file: InputFile) -> list[InputFile]:
 
 
 def _is_side_file(file: InputFile) -> bool:
-    """DWD's lists of a station's instruments, gaps and owners."""
-    return file.found and file.stem.startswith("Metadaten_") and "Geographie" not in file.stem
+    """DWD's lists of a station's instruments, gaps and owners, and AquaCrop's list of its files."""
+    is_dwds = file.stem.startswith("Metadaten_") and "Geographie" not in file.stem
+    return file.found and (is_dwds or (file.suffix == ".cli" and b"AquaCrop" in file.read_bytes()))
 
 
 def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:

@@ -34,7 +34,7 @@ from etmap.tables.spelling import MISSING_WORDS
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _HEAD_CHARACTERS = 2_000_000
 _CHUNK_CELLS = 4_000_000
-_UNREAD = "0.0"  # stands for each cell of a column of decimals that is not kept
+_UNREAD = "0.0"  # stands for each number in a column of decimals that is not kept
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]\d+")
 
 
@@ -179,18 +179,19 @@ def _read_body(
     ) as reader:
         chunks = [{at: _packed(chunk[at], types[at]) for at in types} for chunk in reader]
     columns = {
-        at: (union_categoricals if kind is object else np.concatenate)([c.pop(at) for c in chunks])
+        at: (np.concatenate if kind is float else union_categoricals)([c.pop(at) for c in chunks])
         for at, kind in types.items()
-        if kind != "S1"
     }
     lines = pd.RangeIndex(len(columns[len(types) - 1])) + start + 1
-    unread = pd.Categorical.from_codes(np.zeros(len(lines), dtype=np.int8), [_UNREAD])
-    return pd.DataFrame({at: columns.get(at, unread) for at in types}, index=lines, copy=False)
+    return pd.DataFrame(columns, index=lines, copy=False)
 
 
 def _packed(column: pd.Series, kind: Any) -> Any:
-    if kind is not object:
+    if kind is float:
         return column.to_numpy()
+    if kind == "S1":
+        is_filled = np.isin(column.to_numpy().astype("S1"), list(map(str.encode, "-.,0123456789")))
+        return pd.Categorical.from_codes(is_filled.astype(np.int8) - 1, pd.Index([_UNREAD]))
     codes, cells = pd.factorize(column.to_numpy())
     return pd.Categorical.from_codes(codes, pd.Index(cells, dtype=object))
 

@@ -1,5 +1,7 @@
 """Cells from point layers and DataFrames, and from any other grid of typed cells."""
 
+import json
+import re
 import warnings
 from typing import Any
 
@@ -11,7 +13,7 @@ from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
 from etmap.tables.dates import YEARS
-from etmap.tables.files import InputFile, NoRecordsError
+from etmap.tables.files import InputFile, NoRecordsError, read_text
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark
 from etmap.variables import DATE
@@ -52,6 +54,19 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
         read_frame(layer, lexicon, name=f"{file.name} [{name}]", stem=name)
         for name, layer in layers.items()
     ]
+
+
+def read_json_rows(file: InputFile, lexicon: Lexicon) -> Cells | None:
+    """A JSON list with an object for each row, as AEMET gives. Other JSON may be a point layer."""
+    text = read_text(file, lexicon.options.encoding)
+    if not re.match(r"\s*\[\s*\{", text.open().read(200)):
+        return None
+    try:
+        frame = pd.DataFrame.from_records(json.load(text.open(), parse_int=str, parse_float=str))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise NoRecordsError(f"{file.name}: is no list of rows in JSON ({error}).") from error
+    frame = frame.map(lambda cell: cell if isinstance(cell, str) else "")
+    return read_frame(frame, lexicon, name=file.name, stem=file.stem)
 
 
 def read_frame(frame: pd.DataFrame, lexicon: Lexicon, name: str, stem: str) -> Cells:

@@ -19,7 +19,7 @@ _HEIGHT = re.compile(
 )
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 _LONGEST_HEADER = 120
-BY_OPTION, _BY_SERVICE = -2, -1  # ranks ahead of the glossary's own names
+BY_OPTION, BY_SERVICE = -2, -1  # ranks ahead of the glossary's own names
 _IGNORE = "none"
 _WINDS = {"u2", "wind"}
 _GROUPS = ("temperature", "humidity", "wind")
@@ -175,7 +175,7 @@ class Lexicon:
         """A service's column. A unit in the header's brackets comes before the service's own."""
         if (column := self.match_alias(meant)) is None:
             return None
-        column = replace(column, header=header, rank=_BY_SERVICE, unit=None, implied=column.unit)
+        column = replace(column, header=header, rank=BY_SERVICE, unit=None, implied=column.unit)
         for text in _BRACKETS.findall(header) if column.variable.kind == "number" else ():
             if unit := find_unit(text, column.variable.units):
                 return replace(column, unit=unit)

@@ -87,6 +87,8 @@ def read_cells(
     """The tables in a file, whether it is text, a workbook or a point layer."""
     if file.suffix in WORKBOOKS:
         return read_workbook(file, lexicon)
+    if file.suffix == ".json" and (cells := frames.read_json_rows(file, lexicon)):
+        return [cells]
     if file.suffix in LAYERS:
         return frames.read_layers(file, lexicon)
     if file.suffix in _NO_TABLES:

@@ -41,7 +41,6 @@ _UNIT_WORDS = {
     "degk": "k",
     "degn": "n",
     "dege": "e",
-    "sq": "",
 }
 _SUMMARY_WORDS = (
     "annual, ann, year, yearly, total, totals, sum, mean, average, avg, ave, all, max, min, "
@@ -111,6 +110,7 @@ def _unit_key(text: str) -> str:
     """One form for `MJ m-2 d-1`, `MJ/m²/day` and `in MJ per m^2 per day`."""
     text = re.sub(r"^\s*(in|en|em)\s+(?!per\b|d\b|day|month)(?=\S)", "", plain(text))
     text = re.sub(r"(?<=[a-z])\^?[-−]1\b", "", text)
+    text = re.sub(r"\bsq(?:uare)?\.? ?(c?m)(?:et(?:er|re)s?)?\b", r"\g<1>2", text)
     text = re.sub(r"/j$", "/d", text.strip())  # jour, where J is otherwise a joule
     return "".join(_UNIT_WORDS.get(part, part) for part in re.findall(r"[a-z]+|\d+|%", text))
 

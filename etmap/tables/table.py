@@ -114,7 +114,7 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
         cells.stem,
         cells.layout,
         cells.row_word,
-        (*unused.values(), *cells.unused),
+        tuple(dict.fromkeys([*unused.values(), *cells.unused])),
         (*numeric, *cells.unused),
         cells.origin,
         _clock(cells.clock, times),

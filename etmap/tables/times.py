@@ -14,7 +14,7 @@ from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.tables.cells import Cells, cell_text, distinct
 from etmap.tables.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
-from etmap.tables.headers import Column, Lexicon
+from etmap.tables.headers import BY_SERVICE, Column, Lexicon
 from etmap.tables.spelling import PERIOD, month_named
 from etmap.variables import DATE, DAY, TIMING
 
@@ -101,8 +101,11 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
     found = {name: cells.body[column.position] for name, column in columns.items()}
     times = None
     if "date" in found:
-        order = lexicon.options.date_order or _order_in(columns["date"].note)
-        times = _from_dates(cells, found["date"], order, lexicon.date_orders[tuple(cells.headers)])
+        order, shown = _order_in(columns["date"].note), lexicon.date_orders[tuple(cells.headers)]
+        if columns["date"].rank == BY_SERVICE and order in ("dmy", "mdy"):
+            # A spreadsheet may have saved the file in another order since, which the dates show.
+            order, shown = None, {order}
+        times = _from_dates(cells, found["date"], lexicon.options.date_order or order, shown)
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:

@@ -86,7 +86,7 @@ def _findings(
             f"{example}. Most times of {rows.label(int(np.argmax(mostly)))} come more than once. "
             "If the rows are of several stations or years, add that column or point to it with "
             f"{option('column', {'station': 'HEADER'})} or {option('column', {'year': 'HEADER'})}. "
-            "If they are hours, reduce them to daily maxima, minima and means first."
+            "If they are hours, give their time in a column headed 'hour'."
         )
     count = int(clashing.sum())
     return [*findings, set_aside("conflicting-duplicate", example, count=count, strict=strict)]

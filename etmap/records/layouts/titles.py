@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from etmap.tables.cells import Cells, Row, cell_text, distinct, is_number, where_text
+from etmap.tables.cells import Cells, Row, cell_text, is_number, where_text
 from etmap.tables.headers import Lexicon
 from etmap.tables.labels import time_in
 from etmap.tables.times import holds_dates
@@ -50,8 +50,11 @@ def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
     if not cells.preamble:
         return cells
     columns = {c.variable.name: at for at, c in enumerate(map(lexicon.match, cells.headers)) if c}
-    for name in {"station", "name"} & columns.keys():
-        if len(set(map(cell_text, distinct(cells.body[columns[name]])[1])) - {""}) > 1:
+    for at in (columns[name] for name in {"station", "name"} & columns.keys()):
+        names = cells.body[at]
+        if timing := [columns[name] for name in TIMING & columns.keys()]:
+            names = names[where_text(cells.body[max(timing)], bool)]  # a footnote has no time
+        if len({cell_text(name) for name in names.unique()} - {""}) > 1:
             return cells
     site = {name: text for name, text in position_in(cells.preamble).items() if name not in columns}
     # A latitude may stand alone, but not beside a longitude that was not understood.

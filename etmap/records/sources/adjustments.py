@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etmap.errors import InputError
+from etmap.physics.air import wind_at_2m
 from etmap.records.layouts.wide import WIDE
 from etmap.tables.cells import Cells, Clock, cell_text, distinct, where_text
+from etmap.tables.dates import split_clock
 from etmap.tables.headers import header_key
 from etmap.tables.numbers import parse_numbers
 
-_GHCN_ID = re.compile(r"[A-Z]{2}[A-Z0-9]{8}\d")
+_GHCN_ID = re.compile(r"(?:GHCND:)?[A-Z]{2}[A-Z0-9]{8}\d")
 _KNMI_SITE = re.compile(r"^#? *(\d+):? +(-?[\d.]+) +(-?[\d.]+) +(-?[\d.]+) +(.+)$", re.MULTILINE)
+_OF_THE_DAY = re.compile("max|min|avg|mean|tot|day|daily|rain|^et", re.IGNORECASE)
 _AQUASTAT_POSITION = re.compile(
     r"coordinates:\s*(-?[\d.,]+)\s*-\s*(-?[\d.,]*\d).*?elevation:\s*(-?[\d.]+)", re.IGNORECASE
 )
@@ -123,6 +126,32 @@ def inmet(cells: Cells) -> Cells:
     return cells.with_columns({"station": found[1]}) if found else cells
 
 
+def meteo_france(cells: Cells) -> Cells:
+    """A file holds a département, whose stations measure the wind at 10 m, at 2 m, or at both."""
+    names = ("FFM", "FF2M") if cells.column("FFM") is not None else ("FF", "FF2")
+    high, low = (_numbers(cells, name) for name in names)
+    if high is None or low is None:
+        return cells
+    if np.isnan(high[~np.isnan(low)]).any():
+        wind = np.where(np.isnan(low), wind_at_2m(high, height=10), low)
+        cells = cells.with_columns({"u2 (m/s)": wind})
+    return replace(cells, meanings={header_key(names[1]): ""})
+
+
+def aemet(cells: Cells) -> Cells:
+    """Its month 13 is the whole year."""
+    dates = cells.body[_position(cells, "fecha")]
+    return replace(cells, body=cells.body[~where_text(dates, re.compile(r"\d{4}-13").fullmatch)])
+
+
+def silo(cells: Cells) -> Cells:
+    """What is a title elsewhere runs down the first rows of its last column."""
+    if (notes := cells.column("metadata")) is None:
+        return cells
+    title = [[re.sub("^name", "station", cell_text(note))] for note in notes.iloc[:10]]
+    return replace(cells, preamble=title)
+
+
 def is_from_logger(cells: Cells) -> bool:
     """Whether a table with a time stamp and a record number is in Campbell's own spelling."""
     names = {name.partition(" ")[0] for name in cells.headers}
@@ -130,9 +159,15 @@ def is_from_logger(cells: Cells) -> bool:
 
 
 def toa5(cells: Cells) -> Cells:
-    """Its first row names the station."""
+    """Its first row names the station. In a table of days, a sample is only midnight's reading."""
     name = next((row[1] for row in cells.preamble if row[1:] and row[0] == "TOA5"), "")
-    return replace(cells, origin=replace(cells.origin, station=name))
+    stamps = distinct(cells.body[_position(cells, "timestamp") or 0].iloc[:50])[1]
+    is_daily = len({split_clock(text)[1] for text in map(cell_text, stamps) if text}) == 1
+    # A program may work out a day's value itself, and store that as a sample.
+    samples = [own for own in cells.headers if "(Smp)" in own and not _OF_THE_DAY.search(own)]
+    unread = tuple(samples) if is_daily else ()
+    origin, meanings = replace(cells.origin, station=name), {header_key(own): "" for own in unread}
+    return replace(cells, origin=origin, meanings=meanings, unused=unread)
 
 
 def _position(cells: Cells, name: str) -> int | None:

@@ -40,6 +40,8 @@ def read_fao_file(file: InputFile, encoding: str | None) -> Cells:
     lines = list(dropwhile(lambda line: not line[1].strip(), enumerate(text.split("\n"), 1)))
     if not lines:
         raise NoRecordsError(f"{file.name}: is empty.")
+    if "AquaCrop Version" in text:
+        raise NoRecordsError(f"{file.name}: only lists AquaCrop's files. Give their folder.")
     title = lines[0][1].strip().upper()
     if file.suffix in _RAIN_ENDINGS.values() or (title.startswith("CROPWAT") and "RAIN" in title):
         try:

@@ -31,7 +31,7 @@ def as_published(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Cells:
         wind_height=service.wind_height,
         clock=service.clock if cells.clock == Clock() else cells.clock,
     )
-    systems = service.meanings(cells.headers)
+    systems: list[Meanings] = [{**own, **cells.meanings} for own in service.meanings(cells.headers)]
     if meanings := _confirmed(cells, systems, lexicon, options) or (
         service.has_usual_units and systems[0]
     ):

@@ -24,7 +24,7 @@ class Service:
     marks: str = ""  # headers that only it has together: `A + B | C + D`
     # A tuple holds a meaning for each system of units that it comes in, the usual one first.
     columns: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
-    # For headers that users name: patterns of `header_key`. Of two sensors the first is read.
+    # Patterns of `header_key`, the likeliest first. Of two sensors for one thing, one is read.
     patterns: Mapping[str, str] = field(default_factory=dict)
     wind_height: float | None = 10.0  # m
     clock: Clock = field(default_factory=Clock)
@@ -32,15 +32,15 @@ class Service:
     title: str = ""  # words above the header that mark it too
     has_usual_units: bool = True  # or etmap asks, where the values do not tell
     confirm: Callable[[Cells], bool] = lambda _: True
-    adjust: Callable[[Cells], Cells] = lambda cells: cells
+    adjust: Callable[[Cells], Cells] = lambda cells: cells  # any meanings that it sets come first
 
     def meanings(self, headers: Sequence[str]) -> list[Meanings]:
         """What its headers mean, in each of its systems of units."""
         fitted: dict[str, str] = {}
-        for key, (pattern, meant) in product(map(header_key, headers), self.patterns.items()):
+        for (pattern, meant), key in product(self.patterns.items(), map(header_key, headers)):
             if key not in fitted and re.fullmatch(pattern, key):
                 fitted[key] = "" if meant in fitted.values() else meant
-        return [{**own, **fitted} for own in self._systems]
+        return [{**fitted, **own} for own in self._systems]
 
     @cached_property
     def _systems(self) -> list[Meanings]:
@@ -63,8 +63,10 @@ class Service:
         return any(own <= keys for own in self._marks)
 
 
-_AIR = r"(?:airt(?:e?mp)?|t(?:emp)?air|ta|temp(?:erature)?|hmpt(?:emp)?)[cf]?"
-_HUMIDITY = r"(?:rh|relhum[a-z]*|humidity)"
+_AIR = r"(?:airt(?:e?mp(?:erature)?)?|t(?:emp)?air|ta|hmpt(?:emp)?)[cf]?"
+_PROBE = r"temp(?:erature)?[cf]?"  # which may as well be in soil or water
+_HUMIDITY = r"(?:(?:air)?rh|relhum[a-z]*|hum(?:idity|air))"
+_WIND = r"(?:ws|wspd|wind(?:sp(?:ee)?d?|velocity))(?:ms|mph|kph|kmh|knots?)?"
 # fmt: off
 GSOD = Service(
     "NOAA GSOD",
@@ -140,6 +142,7 @@ SERVICES = (
             # Makkink's evaporation is not FAO's ET0. The others would pass for other things.
             "EV24 | FF | DD | VV | Y | DR | TXH | TNH | DDVEC | FHVEC | PG | PX | PN | P": "",
         },
+        {"(fh|fx|t10n|vv|[pu][xn]h|rhx).*": ""},
         clock=Clock(in_utc=True), adjust=adjustments.knmi,
     ),
     Service(
@@ -148,20 +151,21 @@ SERVICES = (
             "MESS_DATUM | MESS_DATUM_BEGINN": "date",
             "TXK | MO_TX | LUFTTEMPERATUR_MAXIMUM": "tmax (°C)",
             "TNK | MO_TN | LUFTTEMPERATUR_MINIMUM": "tmin (°C)",
-            "TMK | MO_TT | TT_TU | LUFTTEMPERATUR": "tmean (°C)",
-            "UPM | RF_TU | REL_FEUCHTE": "rh (%)", "VPM | DAMPFDRUCK": "ea (hPa)",
-            "FM | F | WINDGESCHWINDIGKEIT": "wind (m/s)",
-            "SDK | SD_STRAHL | MO_SD_S | SONNENSCHEINDAUER": "sunshine (h)",
-            "SD_SO": "sunshine (min)", "FG_STRAHL | GLOBAL_STRAHLUNG": "rs (J/cm²)",
-            "RSK | RS | R1 | MO_RR | NIEDERSCHLAGSHOEHE": "rain (mm)",
-            "MESS_DATUM_ENDE | MO_FK | MX_TX | MX_TN | FX | TGK | RSKF | PM | NM | SHK_TAG": "",
+            "TMK | MO_TT | TT_TU | TT_10 | LUFTTEMPERATUR": "tmean (°C)", "TD_10": "tdew (°C)",
+            "UPM | RF_TU | RF_10 | REL_FEUCHTE": "rh (%)", "VPM | DAMPFDRUCK": "ea (hPa)",
+            "FM | F | FF_10 | WINDGESCHWINDIGKEIT": "wind (m/s)",
+            "SDK | SD_STRAHL | MO_SD_S | SD_10 | SONNENSCHEINDAUER": "sunshine (h)",
+            "SD_SO": "sunshine (min)", "FG_STRAHL | GS_10 | GLOBAL_STRAHLUNG": "rs (J/cm²)",
+            "RSK | RS | R1 | MO_RR | RWS_10 | NIEDERSCHLAGSHOEHE": "rain (mm)",
+            "MESS_DATUM_ENDE | MO_FK | FX | TGK | RSKF | PM | NM | SHK_TAG | D | WRTR": "",
         },
+        {"mx.*|.*ind|.*ind10|(pp|tm5|dd|ds|ls|rwsdau)10|qualitaets.*|windspitze.*": ""},
         clock=Clock(in_utc=True), missing=(-999,),
     ),
     Service(
         "DWD positions", "Stations_id + Geogr.Breite + Geogr.Laenge | Stations_id + geoBreite",
         {"Geogr.Breite | geoBreite": "lat", "Geogr.Laenge | geoLaenge": "lon",
-         "Stationshoehe": "elevation (m)", "Stationsname": "name"},
+         "Stationshoehe": "elevation (m)", "Stationsname": "name", "von_datum | bis_datum": ""},
         adjust=adjustments.dwd_positions,
     ),
     Service(
@@ -187,27 +191,59 @@ SERVICES = (
         clock=Clock(in_utc=True, marks_end=True), missing=(-9999,), adjust=adjustments.inmet,
     ),
     Service(
-        "Météo-France", "NUM_POSTE + AAAAMMJJ",
-        {"FFM": "wind (m/s)", "FF2M": "", "UM": "rh (%)", "UX": "rh_max (%)", "UN": "rh_min (%)",
-         "TSVM": "ea (hPa)", "INST": "sunshine (min)", "GLOT": "rs (J/cm²)", "ETPMON": ""},
+        "Météo-France",
+        "NUM_POSTE + AAAAMMJJ | NUM_POSTE + AAAAMM | NUM_POSTE + AAAAMMJJHH | POSTE + DATE + FFM",
+        {
+            "AAAAMMJJHH": "date", "TX": "tmax (°C)", "TN": "tmin (°C)", "T | TM": "tmean (°C)",
+            "U | UM | UMM": "rh (%)", "UX": "rh_max (%)", "UN": "rh_min (%)", "TD": "tdew (°C)",
+            "TSV | TSVM": "ea (hPa)", "FF | FFM": "wind (m/s)", "FF2 | FF2M": "u2 (m/s)",
+            "INS | INST": "sunshine (min)", "GLO | GLOT": "rs (J/cm²)", "RR | RR1": "rain (mm)",
+            "ETPMON | VV": "",
+        },
+        # Quality codes, counts, and the times, directions and values of extremes.
+        {"(q|nb|h|dd|dx|fx|t[xnm]).*|.*(ab|dat)": ""},
+        adjust=adjustments.meteo_france,
     ),
-    Service("AEMET", "indicativo + fecha + velmedia", {"velmedia": "wind (m/s)"}),
-    Service("SiAR", "IdEstacion + Velviento | Velviento + DirViento + EtPMon",
-            {"Velviento": "wind (m/s)"}, wind_height=2),
+    Service(
+        "AEMET", "indicativo + fecha + velmedia | indicativo + fecha + tm_max",
+        {"velmedia": "wind (m/s)", "w_med": "wind (km/h)", "p_mes": "rain (mm)",
+         "inso": "sunshine (h/day)"},
+        {"(hora|pres|ta|q).*|dir": ""},
+        adjust=adjustments.aemet,
+    ),
+    Service(
+        "SiAR", "IdEstacion + Velviento | Velviento + EtPMon | Velviento + P. Efect",
+        {"Fecha": "date (dd/mm/yyyy)", "HoraMin": "time", "Velviento": "wind (m/s)",
+         "EtPMon": "et0 (mm)", "IdProvincia | DirViento | PePMon | P. Efect": ""},
+        wind_height=2,
+    ),
     Service("SIAM Murcia", "ESTACION + FECHA + VVMED", {"VVMED": "wind (m/s)"}, wind_height=2),
-    Service("CIMIS", "Stn Id + CIMIS Region", {"Jul": "", "Avg Vap Pres | Vap Pres": "ea"},
-            wind_height=2),
+    Service(
+        "CIMIS", "Stn Id + CIMIS Region | Station Number + CIMIS Region",
+        {"Date": "date (mm/dd/yyyy)", "Month Year": "date", "Jul": "", "Total ETo": "et0",
+         "Avg Vap Pres | Vap Pres": "ea"},
+        wind_height=2,
+    ),
+    Service(
+        "SILO", "max_temp + max_temp_source",
+        {"vp": "ea (hPa)", "radiation": "rs (MJ/m²)", "rh_tmin": "rh_max (%)",
+         "rh_tmax": "rh_min (%)"},
+        {".*source": ""}, adjust=adjustments.silo,
+    ),
     Service(
         "Campbell TOA5", "TIMESTAMP + RECORD | TIMESTAMP + AirTC_Max | TIMESTAMP + AirTC_Avg",
         {"TIMESTAMP": "date", "RECORD": ""},
         {
-            f"{_AIR}max": "tmax", f"{_AIR}min": "tmin", f"{_AIR}(avg)?": "tmean",
-            f"{_HUMIDITY}max": "rh_max", f"{_HUMIDITY}min": "rh_min", f"{_HUMIDITY}(avg)?": "rh",
-            "(td|dewp(oin)?t?)[cf]?avg": "tdew", "(vp|vap[a-z]*|e)(kpa)?avg": "ea",
-            "(ws|wspd|windsp(ee)?d?)(ms|mph|kph|kmh|knots)?(avg|swvt|wvc)?": "wind",
-            "(slr|solar|srad|rs(?!o))[a-z]*(avg|tot)": "rs",
+            f"{_AIR}max": "tmax", f"{_AIR}min": "tmin", f"{_AIR}avg": "tmean", _AIR: "tmean",
+            f"{_PROBE}max": "tmax", f"{_PROBE}min": "tmin", f"{_PROBE}(avg)?": "tmean",
+            f"{_HUMIDITY}max": "rh_max", f"{_HUMIDITY}min": "rh_min",
+            f"{_HUMIDITY}avg": "rh", _HUMIDITY: "rh",
+            "(td|t?dewp(oin)?t?)[cf]?avg": "tdew", "(vp|vap[a-z]*|e)(kpa)?avg": "ea",
+            f"{_WIND}(avg|swvt|wvc)": "wind", _WIND: "wind",
+            "(slr|solar|srad|rs(?!o)|(rad)?swin)[a-z]*(avg|tot)": "rs", "sunhrstot": "sunshine (h)",
             "(rain|precip)(mm|in)?tot": "rain", "etos?(mm)?(tot)?": "et0 (mm)",
-            ".*(tmx|tmn)|(batt|ptemp).*": "",  # when an extreme fell, and the logger's own state
+            # When an extreme fell, the spread of the readings, and the logger's own state.
+            ".*(tmx|tmn|std)|(batt|ptemp|winddir).*": "",
         },
         wind_height=None, clock=Clock(marks_end=True), missing=(-7999, 7999, -6999, 6999),
         title="toa5", confirm=adjustments.is_from_logger, adjust=adjustments.toa5,
@@ -215,7 +251,7 @@ SERVICES = (
     Service(
         "APSIM", "radn + maxt + mint",
         {"radn": "rs (MJ/m²)", "vp": "ea (hPa)", "wind": "wind (m/s)", "rain": "rain (mm)",
-         "rhmint": "rh_max (%)", "rhmaxt": "rh_min (%)", "code | evap": ""},
+         "rhmint": "rh_max (%)", "rhmaxt": "rh_min (%)", "code | evap | pan": ""},
         wind_height=2,
     ),
 )

@@ -28,9 +28,8 @@ _DSSAT_FIELDS = {
     "rhum": "rh (%)",
     "rh2m": "rh (%)",
     "vapr": "ea (kPa)",
-    "sunh": "sunshine (h)",
-    "par": "",
-    "evap": "",
+    "sunh": "sunshine (%)",
+    **dict.fromkeys(["par", "evap", "yyyy", "mm", "dd"], ""),
 }
 _DSSAT_SITE = {
     "INSI": "name",
@@ -61,9 +60,18 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
         return _aquacrop(file, text)
     if file.suffix == ".dly" or _GHCN_VALUE.match(start):
         return _ghcn_archive(file, text)
+    if file.suffix == ".met":
+        text = _without_apsim_comments(text)
     if "utc_offset_seconds" in start.partition("\n")[0]:
         return _open_meteo(file, text, lexicon)
     return read_delimited(file, text, lexicon)
+
+
+def _without_apsim_comments(text: Text) -> Text:
+    """APSIM parts values by any mix of tabs and spaces, and allows `!` comments among the days."""
+    whole = text.open().read().replace("\t", " ")
+    days = found.start() if (found := re.search(r"(?m)^ *\d", whole)) else len(whole)
+    return Text((whole[:days] + re.sub("!.*", "", whole[days:])).encode(), "utf-8")
 
 
 def _dssat(file: InputFile, text: Text) -> Cells:
@@ -84,10 +92,13 @@ def _dssat(file: InputFile, text: Text) -> Cells:
     if not days:
         raise NoRecordsError(f"{file.name}: has no days under an @DATE header.")
     body = pd.DataFrame.from_dict(days, orient="index", dtype=object)
-    meanings = _DSSAT_FIELDS
-    if "WIND" in body and pd.to_numeric(body["WIND"], errors="coerce").max() < _CALMEST_RUN:
-        # NASA POWER writes m/s in this layout. Of any other file, the user must say.
-        meanings = meanings | {"wind": "wind (m/s)" if "WTHLAT" in site else "wind"}
+    highest = body.reindex(columns=["WIND", "SUNH"]).apply(pd.to_numeric, errors="coerce").max()
+    meanings = dict(_DSSAT_FIELDS)
+    if 0 < highest["WIND"] < _CALMEST_RUN:
+        # NASA POWER and AgMIP write m/s in this layout. Of any other file, the user must say.
+        meanings["wind"] = "wind (m/s)" if "WTHLAT" in site or "YYYY" in body else "wind"
+    if highest["SUNH"] <= 24:  # DSSAT defines a percentage, but its name invites hours
+        meanings["sunh"] = "sunshine (h)"
     height = pd.to_numeric(site.get("WNDHT", "0"), errors="coerce")
     cells = Cells(
         file.name,
@@ -111,7 +122,7 @@ def _dssat_fields(line: str, ends: dict[str, int], place: str) -> dict[str, str]
     if len(set(names)) < len(values) and "DATE" in ends:
         raise InputError(f"{place}: its values do not stand under the names of the header.")
     # A letter after a number is a flag, such as E for estimated.
-    texts = (re.sub(r"^([-\d.]+)[A-Z]$", r"\1", value[0]) for value in values)
+    texts = (re.sub(r"^([-\d.]+)[A-Za-z]$", r"\1", value[0]) for value in values)
     pairs = zip(names, texts, strict=False)
     return {name: text for name, text in pairs if not _DSSAT_MISSING.fullmatch(text)}
 

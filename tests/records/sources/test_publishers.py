@@ -75,7 +75,8 @@ PLACED = {
         "Latitude  (graus) : 52.10\nLongitude (graus) : 5.20\nAltitude  (metros): 4.00\n"
         "Estacao;Data;Hora;Precipitacao;TempMaxima;TempMinima;UmidadeRelativa;VelocidadeVento;"
         "Umidade Relativa Media;Velocidade do Vento Media;\n"
-        "99001;15/06/2020;0000;;24.5;;80;1;65;4;\n99001;15/06/2020;1200;1.5;;11;70;2;;;\n",
+        "99001;15/06/2020;0000;;24.5;;80;1;65;4;\n99001;15/06/2020;1200;1.5;;11;70;2;;;\n"
+        "</pre>\n",
         HEAT | WIND | {"rh": 65, "rain": 1.5},
     ),
     "access.csv": (
@@ -93,6 +94,29 @@ PLACED = {
         "99001001;AULNE;52.1;5.2;4;20200615;1.5;1;11;24.5;4;;65;540;2100\n",
         HEAT | WIND | {"rh": 65, "sunshine": 9, "rs": 21, "rain": 1.5},
     ),
+    "france_2m.csv": (
+        "NUM_POSTE;NOM_USUEL;LAT;LON;ALTI;AAAAMMJJ;TN;QTN;TX;FFM;FF2M;FXY\n"
+        "99001001;AULNE;52.1;5.2;4;20200615;11;1;24.5;;2.4;9.0\n",
+        HEAT | {"u2": 2.4},
+    ),
+    "SUNH.WTH": (  # 55 % of a day of 16.5 hours
+        DSSAT + "@DATE  TMAX  TMIN  SUNH\n20167  24.5r 11.0  55.0\n",
+        HEAT | {"sunshine": 9.06},
+    ),
+    "agmip.wth": (
+        DSSAT + "@DATE YYYY MM DD TMAX TMIN WIND\n2020167 2020 6 15 24.5 11.0 4.0\n",
+        HEAT | WIND,
+    ),
+    "patched.met": (
+        "latitude = 52.1\nlongitude = 5.2\n!elevation = 4\nyear day\tradn maxt mint\n"
+        "2020\t167 21  24.5\t11 ! patched, by hand\n! 2020 168 lost\n",
+        HEAT | {"rs": 21},
+    ),
+    "old_order.csv": (
+        "STATION,ELEVATION,LATITUDE,LONGITUDE,DATE,PRCP,TMAX,TMIN,AWND\n"
+        "GHCND:NLM00009901,4,52.1,5.2,20200615,15,245,110,40\n",
+        HEAT | WIND | {"rain": 1.5},
+    ),
     "labels.csv": (
         "Longitude,Latitude,Elevation\n5.2,52.1,4\nDAY,TMIN,TMAX\n2020-06-15,11,24.5\n",
         HEAT,
@@ -106,6 +130,26 @@ UNPLACED = {
         "NIEDERSCHLAGSHOEHE;NIEDERSCHLAGSHOEHE_IND;SONNENSCHEINDAUER;eor\n"
         "  9901;20200615;  3; 17.0; 13.0; 65.00; 4.0; 24.5; 11.0; 9.4; 1.5; 1; 9.0;eor\n\x1a",
         DWD_DAY,
+    ),
+    "samples.dat": (
+        "TOA5,Alder\nTIMESTAMP,RECORD,Temp_C_Max,AirT_Max,AirT_Min,RH,RH_Avg,WS\n"
+        "TS,RN,Deg C,Deg C,Deg C,%,%,m/s\n,,Max,Max,Min,Smp,Avg,Smp\n"
+        '"2020-06-16 00:00:00",0,19,24.5,11,95,65,0.4\n',
+        HEAT | {"rh": 65},
+    ),
+    "aemet.json": (
+        '[ {"fecha": "2020-06-15", "indicativo": "0901", "prec": "Ip", "tmin": "11,0",\n'
+        '"tmax": "24,5", "velmedia": "4,0", "racha": "9,4", "sol": "9,0", "hrMedia": "65"} ]',
+        HEAT | WIND | {"rh": 65, "sunshine": 9, "rain": 0},
+    ),
+    "france_api.csv": (
+        "POSTE;DATE;RR;TN;TX;FFM;UM\n99001001;20200615;1,5;11,0;24,5;4,0;65\n",
+        HEAT | WIND | {"rh": 65, "rain": 1.5},
+    ),
+    "siar.csv": (
+        "Fecha;Temp Max (ºC);Hora Tª Max;Temp Mín (ºC);Vel Viento (m/s);Vel V. Max (m/s);"
+        "Rad (MJ/m2);P. Efect (mm);ET0 (mm)\n15/06/2020;24,5;14:30;11;2,4;6;21;0,1;4,1\n",
+        HEAT | {"u2": 2.4, "rs": 21, "et0": 4.1},
     ),
     "logger.dat": (TOA5, HEAT | {"rs": 21.6}),
     "NLM00009901.dly": (DLY, HEAT),
@@ -202,6 +246,21 @@ def test_ghcn_asks_where_the_values_do_not_tell(read, save):
             HEAT | {"sunshine": 9, "rain": 2},
         ),
         (
+            "NUM_POSTE;AAAAMM;RR;TX;TXAB;TXMIN;TN;TNMAX;TMMAX;TMMIN;UMM;FFM;INST;GLOT\n"
+            "99001001;202006;60;24.5;31.2;15;11;17;23;12;65;4;16200;63000\n",
+            HEAT | WIND | {"rh": 65, "sunshine": 9, "rs": 21, "rain": 2},
+        ),
+        (
+            "fecha,indicativo,tm_max,ta_max,tm_min,p_mes,w_med,inso\n"
+            "2020-6,0901,24.5,31.2(04),11,60,14.4,9\n2020-13,0901,15,33.0(04),6,800,15,5\n",
+            HEAT | WIND | {"sunshine": 9, "rain": 2},
+        ),
+        (
+            "Stn Id,CIMIS Region,Month Year,Total ETo (mm),qc,Avg Sol Rad (W/sq.m),qc,"
+            "Avg Max Air Temp (C),Avg Min Air Temp (C)\n901,Valley,Jun 2020,123,K,243, ,24.5,11\n",
+            HEAT | {"rs": 21, "et0": 4.1},
+        ),
+        (
             "time,tavg,tmin,tmax,prcp,wspd,pres,tsun\n"
             + "".join(f"2020-0{month}-01,17,11,24.5,60,14.4,1013,16200\n" for month in (6, 9)),
             HEAT | WIND | {"sunshine": 9, "rain": 2},
@@ -232,6 +291,69 @@ def test_inmets_hours_end_on_their_stamp(read):
     stations = read((title + header + hours).encode("cp1252"))
     assert weather(stations) == HEAT | WIND | {"tdew": 9, "rs": 21, "rain": 0.5}
     assert stations.label("A901") == "ALDER (A901)"
+
+
+def test_meteo_frances_hours(read):
+    hours = "".join(
+        f"99001001;20200615{hour:02};4;200;{ {5: 11, 15: 24.5}.get(hour, 17) };9;20000;"
+        f"{175 * (6 < hour < 19)}\n"
+        for hour in range(24)
+    )
+    stations = read("NUM_POSTE;AAAAMMJJHH;FF;DD;T;TD;VV;GLO\n" + hours, **SITE)
+    assert weather(stations) == HEAT | WIND | {"tdew": 9, "rs": 21}
+
+
+def test_dwds_ten_minutes(read):
+    stamps = pd.date_range("2020-06-15", periods=144, freq="10min")
+    rows = "".join(
+        f"9901;{at:%Y%m%d%H%M};3;{ {5: 11, 15: 24.5}.get(at.hour, 17) };30;9;eor\n" for at in stamps
+    )
+    stations = read("STATIONS_ID;MESS_DATUM;QN;TT_10;TM5_10;TD_10;eor\n" + rows, **SITE)
+    assert weather(stations) == HEAT | {"tdew": 9}
+
+
+def test_silos_site_stands_in_its_last_column(read):
+    notes = ["name=ALDER", "latitude= 52.1", "longitude= 5.2", "elevation= 4.0 m"]
+    rows = "".join(f"901,2020-06-1{n},24.5,0,11,13,45,{note}\n" for n, note in enumerate(notes))
+    stations = read(
+        "station,YYYY-MM-DD,max_temp,max_temp_source,min_temp,vp,rh_tmax,metadata\n" + rows
+    )
+    assert stations.sites.loc["901", ["name", *SITE]].tolist() == ["ALDER", *SITE.values()]
+    assert stations.records.iloc[0, 5:].to_dict() == HEAT | {"ea": 1.3, "rh_min": 45}
+
+
+@pytest.mark.parametrize(
+    ("header", "dates", "first"),
+    [
+        ("Stn Id,CIMIS Region,Date", ["6/1/2020", "6/2/2020"], "2020-06-01"),
+        ("IdEstacion,Velviento,Fecha", ["06/01/2020", "07/01/2020"], "2020-01-06"),
+        ("Stn Id,CIMIS Region,Date", ["12/06/2020", "13/06/2020"], "2020-06-12"),
+    ],
+)
+def test_a_services_order_of_dates_holds_unless_they_refute_it(read, header, dates, first):
+    rows = "".join(f"901,2,{date},14.5,3\n" for date in dates)
+    assert str(read(f"{header},tmax,tmin\n{rows}", **SITE).records["date"][0].date()) == first
+
+
+def test_a_midnight_sample_is_named_and_can_be_asked_for(read):
+    text = UNPLACED["samples.dat"][0]
+    assert read(text, **SITE).sources[0].unused_numeric == ("RH (%) (Smp)", "WS (m/s) (Smp)")
+    assert read(text, **SITE, column="rh=RH").values("rh") == [95]
+
+
+def test_aquacrops_list_of_files_is_passed_over(load, save):
+    save(UNPLACED["Alder.Tnx"][0], "in/Alder.Tnx")
+    listing = save("Alder\n 7.1 : AquaCrop Version (August 2023)\nAlder.Tnx\n", "in/Alder.CLI")
+    assert not load(listing.parent, **SITE).findings
+    with pytest.raises(InputError, match="Give their folder"):
+        load(listing, **SITE)
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_a_blank_line_under_columns_that_are_not_read(read, separator):
+    rows = "".join(f"2020-06-1{day} 24.5 1.5 2.5 11\n" for day in range(3))
+    stations = read(f"date tmax p q tmin\n{rows}\n".replace(" ", separator), **SITE)
+    assert (len(stations.records), stations.findings) == (3, ())
 
 
 def test_knmis_hours(read):
