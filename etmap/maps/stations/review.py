@@ -139,9 +139,11 @@ class StationReview:
             return []
         share, background = self.extrapolation.far_from_stations, self._source.background
         outcome = f"rest mainly on {background.meaning}" if background else "are a guess"
+        seasonal = (self._source.distances_km(sample.places).min(axis=0) < km / 2).mean() > 0.5
+        parts = "In some months, parts" if seasonal else "Parts"
         message = (
-            f"Parts of {sample.name} are up to {km.max():,.0f} km from the nearest station, and "
-            f"{percent(share)} of it is over {FAR_KM:.0f} km from one. Values there {outcome}; "
+            f"{parts} of {sample.name} are up to {km.max():,.0f} km from the nearest station, "
+            f"and {percent(share)} of it is over {FAR_KM:.0f} km from one. Values there {outcome}; "
             f"{option('max_distance')} blanks them."
         )
         return [Finding("far-from-stations", message, "serious" if share > 0.5 else "warning")]
@@ -181,9 +183,11 @@ def about_nearby(
     assert inputs.stations
     sites = inputs.stations.sites.dropna()
     xyz = Places.at(lon=sites["lon"].to_numpy(), lat=sites["lat"].to_numpy()).xyz
-    idle = set(sites.index[nearest_km(xyz, places.xyz) > _SURROUNDINGS_KM])
-    idle = idle.union(*(source.network.stations["station"] for source, _ in used))
+    distant = set(sites.index[nearest_km(xyz, places.xyz) > _SURROUNDINGS_KM])
+    idle = distant.union(*(source.network.stations["station"] for source, _ in used))
     idle = idle.difference(*(x.network.keeping(mask).stations["station"] for x, mask in used))
+    if inputs.settings.uses("wmo") and all(source.background for source, _ in used):
+        idle |= distant  # their ratios have faded, and the user cannot mend their records
     kept = []
     for finding in findings:
         if finding.level == "serious" and not inputs.settings.uses("wmo"):
