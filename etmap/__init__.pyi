@@ -428,7 +428,9 @@ def forecast_et0(
 ) -> DataFrame:
     """Each station's ET0 for the days after its record, and their total, with 90 % intervals."""
 
-def init_example(folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
+def init_example(
+    folder: str | PathLike[str], *, made_up: bool = False, overwrite: bool = False
+) -> Path:
     """Copy the example's stations, boundary, plan and job file to a folder; give the job file."""
 
 def interpolate_at(

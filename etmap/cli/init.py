@@ -10,7 +10,10 @@ from etmap.settings.mapping import InitSettings
 @with_flags(InitSettings, "folder")
 def command(**given: Any) -> None:
     """Copy the Colorado example and a job file that maps it."""
-    from etmap.workflow.example import init_example
+    from etmap.workflow.example import MADE_UP_FILES, init_example
 
-    job_file = init_example(**given)
-    say(f'Wrote the example to {job_file.parent}. Map it with: etmap batch "{job_file}"')
+    written = init_example(**given)
+    if given.get("made_up"):
+        say(f"Wrote {' and '.join(MADE_UP_FILES)} to {written}. They are only for practice.")
+    else:
+        say(f'Wrote the example to {written.parent}. Map it with: etmap batch "{written}"')

@@ -390,4 +390,7 @@ class InitSettings(Settings):
     """The options of `init_example`."""
 
     folder: Path = declare(REQUIRED, "Where to put the example.", metavar="DIR", main=True)
+    made_up: bool = declare(
+        False, "In its place, write invented years and days to practise on.", main=True
+    )
     overwrite: bool = declare(False, "Replace an earlier copy.", main=True)

@@ -8,6 +8,7 @@ from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import InitSettings
 
 JOB_FILE = "jobs.toml"
+MADE_UP_FILES = ("made_up_years.csv", "made_up_days.csv")
 _FILES = ("colorado_1961_1990.csv", "colorado.geojson", "plan.csv", JOB_FILE)
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the example inside the package; a checkout has it alongside.
@@ -16,11 +17,28 @@ _HOMES = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
 
 @with_keywords(InitSettings, "folder")
 def init_example(settings: InitSettings) -> Path:
-    """Copy the example's stations, boundary, plan and job file to a folder; give the job file."""
+    """Copy the example's stations, boundary, plan and job file to a folder; give the job file.
+
+    With `made_up`, write invented series of years and of days, and give the folder.
+    """
     home = next(home for home in _HOMES if home.is_dir())
+    names = MADE_UP_FILES if settings.made_up else _FILES
     with staged_folder(
-        settings.folder, overwrite=settings.overwrite, names=_FILES, inputs=()
+        settings.folder, overwrite=settings.overwrite, names=names, inputs=()
     ) as stage:
+        if settings.made_up:
+            _write_made_up(home / _FILES[0], stage)
+            return settings.folder
         for name in _FILES:
             shutil.copyfile(home / name, stage / name)
     return settings.folder / JOB_FILE
+
+
+def _write_made_up(normals: Path, folder: Path) -> None:
+    import pandas as pd
+
+    from etmap.records.made_up import made_up_days, made_up_years
+
+    tables = made_up_years(pd.read_csv(normals)), made_up_days()
+    for name, table in zip(MADE_UP_FILES, tables, strict=True):
+        table.to_csv(folder / name, index=False)

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -38,7 +39,7 @@ def forecast_et0(settings: OutlookSettings, *, progress: Progress = silent) -> p
     The table's `attrs["findings"]` holds the warnings.
     """
     inputs = files_read(settings.series, settings, settings.et0_model)
-    staging = {"overwrite": settings.overwrite, "inputs": inputs}
+    staging: dict[str, Any] = {"overwrite": settings.overwrite, "inputs": inputs}
     with ExitStack() as stack:
         table_path, plot_path = (
             path and stack.enter_context(staged_file(path, **staging))
