@@ -16,4 +16,6 @@ def command(**given: Any) -> None:
     if given.get("made_up"):
         say(f"Wrote {' and '.join(MADE_UP_FILES)} to {written}. They are only for practice.")
     else:
-        say(f'Wrote the example to {written.parent}. Map it with: etmap batch "{written}"')
+        say(
+            f'Wrote the example to {written.parent.resolve()}. Map it with: etmap batch "{written}"'
+        )

@@ -7,7 +7,7 @@ _WARMING_A_YEAR = 0.04  # °C
 
 
 def made_up_years(normals: pd.DataFrame) -> pd.DataFrame:
-    """Thirty warming years around some stations' normals. A third open late, a third close early."""
+    """Thirty warming years around real normals. Some stations open late, and some close early."""
     random, years = np.random.default_rng(0), np.arange(1991, 2021)
     chosen = normals["station"].unique()[::6]
     table = normals[normals["station"].isin(chosen)].drop(columns="name")

@@ -16,20 +16,27 @@ COMPARED_MODELS = (*LEARNERS, "hargreaves", "pmt", "boosted")
 _FEATURES = "The inputs of the ten learners: Tmax and Tmin alone (paper), or etmap's features."
 
 
-class MethodSettings(Settings):
-    """How ET0 is found from a record."""
+class WindSettings(Settings):
+    """The wind of records that have none."""
 
     heading = "ET0 at the stations"
 
-    method: Method = declare("auto", "How ET0 is found; auto takes the best that a record allows.")
-    model: Path | None = declare(
-        None, "A model from `etmap train`, in place of the bundled one.", metavar="FILE"
-    )
     site: Literal["farm", "open"] = declare(
         "farm", "Where wind is estimated for: farmland, or open ground such as an airport."
     )
     assume_wind: float | None = declare(
         None, "The wind at 2 m wherever none is measured.", metavar="M/S", ge=0, le=15
+    )
+
+
+class MethodSettings(WindSettings):
+    """How ET0 is found from a record."""
+
+    heading = WindSettings.heading
+
+    method: Method = declare("auto", "How ET0 is found; auto takes the best that a record allows.")
+    model: Path | None = declare(
+        None, "A model from `etmap train`, in place of the bundled one.", metavar="FILE"
     )
     warming: float = declare(
         0.0,

@@ -7,7 +7,7 @@ from pydantic import field_validator, model_validator
 
 from etmap.messages import option
 from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare, names_from
-from etmap.settings.estimating import Method, MethodSettings
+from etmap.settings.estimating import Method, MethodSettings, WindSettings
 from etmap.settings.reading import ReadOptions
 
 MODELS = (
@@ -51,7 +51,7 @@ class ForecastSettings(Settings):
         return tuple(map(int, parts))
 
 
-class SeriesSettings(Writing, ForecastSettings, ReadOptions):
+class SeriesSettings(Writing, ForecastSettings, WindSettings, ReadOptions):
     """The daily records that a forecast stands on."""
 
     heading = MethodSettings.heading
@@ -67,7 +67,8 @@ class SeriesSettings(Writing, ForecastSettings, ReadOptions):
     @property
     def estimating(self) -> MethodSettings:
         """How the record's own ET0 is found."""
-        return MethodSettings.checked({"method": self.method, "model": self.et0_model})
+        wind = WindSettings.of(self).model_dump()
+        return MethodSettings.checked({"method": self.method, "model": self.et0_model, **wind})
 
 
 class OutlookSettings(SeriesSettings):

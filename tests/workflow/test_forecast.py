@@ -153,3 +153,11 @@ def test_doubtful_last_days_are_reported(caplog):
 def test_a_record_of_estimates_says_what_its_intervals_leave_out(caplog):
     forecast_et0(record(60).drop(columns="et0").assign(**SITE))
     assert "itself an estimate on most days at farm" in caplog.text
+
+
+@pytest.mark.parametrize("wind", [{"site": "open"}, {"assume_wind": 6}])
+def test_the_wind_that_a_record_lacks_can_be_chosen(wind):
+    days = record(60).drop(columns="et0")
+    week = forecast_et0(days, model="persistence", **SITE, **wind)
+    assert week["et0"].iloc[0] == pytest.approx(estimate_et0(days, **SITE, **wind)["et0"].iloc[-1])
+    assert week["et0"].iloc[0] > estimate_et0(days, **SITE)["et0"].iloc[-1]

@@ -258,3 +258,12 @@ def test_a_real_trend_is_found_and_a_steady_series_has_none():
     rising = np.random.default_rng(0).normal(size=(40, 500)) + years[:, None] / 15
     assert np.mean(trend(years, rising)[1] < 0.05) > 0.9
     assert [x.item() for x in trend(years, np.full((40, 1), 1200.0))] == [0, 1]
+
+
+def test_the_made_up_years_show_the_warming_that_they_were_given(tmp_path, cli):
+    assert cli("init", tmp_path, "--made-up").code == 0
+    result = draw(tmp_path / "made_up_years.csv", variability=True)
+    assert 3 < result.zones.loc[0, "trend_mm_decade"] < 20
+    assert {code for code, level in levels(result).items() if level != "note"} == {
+        "estimated-years"
+    }
