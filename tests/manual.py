@@ -1,4 +1,4 @@
-"""Runs the commands that the manual shows. It is slow, so pytest collects it only by name."""
+"""Runs the manual's commands and code. It is slow, so pytest collects it only by name."""
 
 import os
 import re
@@ -12,10 +12,9 @@ import etmap
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^( *)```sh\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
+CODE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Installing is tried by `.ci/run` itself, and each page starts with the example in place.
 NOT_RUN = re.compile(r"\s*(pipx? |uv |brew |git |python run\.py|etmap init \.(\s|$))")
-    r"\s*(pipx? install|uv tool|brew |git clone|python run\.py|etmap init \.(\s|$))"
-)
 
 
 def commands(page):
@@ -23,7 +22,11 @@ def commands(page):
     return [line for line in lines if not NOT_RUN.match(line)]
 
 
-PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if commands(page)]
+def code(page):
+    return "\n".join(CODE.findall(page.read_text("utf-8")))
+
+
+PAGES = [x for x in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if commands(x) or code(x)]
 
 
 def test_the_readme_shows_commands():
@@ -38,5 +41,13 @@ def test_the_commands_of_a_page_run_in_order(page, tmp_path, shared_data):
         "ETMAP_WMO_SOURCE": str(shared_data / "wmo"),
     }
     shell = ["bash", "-e", "-x", "-o", "pipefail", "-c", "\n".join(commands(page))]
-    done = subprocess.run(shell, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-3000:]
+    for command in (shell, [sys.executable, "-c", code(page)]):
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_the_page_on_python_names_all_that_is_published():
+    text = (ROOT / "docs" / "python.md").read_text("utf-8")
+    assert [name for name in etmap.__all__ if not re.search(rf"\b{name}\b", text)] == []
