@@ -61,8 +61,8 @@ class Previews:
         self.grid = grid.coarsened(self._step)
         self._rows = _middles(grid.height, self._step)
         self._columns = _middles(grid.width, self._step)
-        self._sums: dict[tuple[str, str], Array] = {}
-        self._counts: dict[tuple[str, str], Array] = {}
+        self._means: dict[tuple[str, str], Array] = {}
+        self._years: dict[tuple[str, str], Array] = {}
 
     def add(self, layers: tuple[Layer, ...], strip: Strip) -> None:
         """Take in one strip."""
@@ -71,19 +71,22 @@ class Previews:
         shape = (self.grid.height, self.grid.width)
         for layer, values in zip(layers, thinned, strict=True):
             key = (layer.series, layer.key)
-            if key not in self._sums:
-                self._sums[key], self._counts[key] = np.zeros((2, *shape), np.float32)
-            known = np.isfinite(values)
-            self._sums[key][wanted] += np.where(known, values, 0)
-            self._counts[key][wanted] += known
+            if key not in self._means:
+                self._means[key] = np.full(shape, np.nan, np.float32)
+                self._years[key] = np.zeros(shape, np.uint8)
+            means, years, known = (
+                self._means[key][wanted],
+                self._years[key][wanted],
+                ~np.isnan(values),
+            )
+            years += known
+            np.copyto(means, values, where=known & (years == 1))
+            if years.max(initial=0) > 1:
+                np.add(means, (values - means) / np.maximum(years, 1), out=means, where=known)
 
     def of(self, series: str) -> dict[str, Array]:
-        """The pictures of one series, by key, in order."""
-        return {
-            key: self._sums[series, key] / np.where(counts > 0, counts, np.nan)
-            for (its_series, key), counts in sorted(self._counts.items())
-            if its_series == series
-        }
+        """The pictures of one series, by key, in order. Do not change them."""
+        return {key: x for (its, key), x in sorted(self._means.items()) if its == series}
 
 
 def _middles(size: int, step: int) -> "np.ndarray":
