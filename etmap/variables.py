@@ -115,14 +115,17 @@ DEPTH = (
     Unit("cm/day", "", 10, amounts="cm"),
     Unit("mm/h", "", 24),
 )
+DEGREES_DOT_MINUTES = Unit("dd.mm")  # 30.45 for 30°45'
 LATITUDE = (
     Unit("°N", "°, north, dd, decimal, dms"),
     Unit("°S", "south, sur, sud, sul", -1),
+    DEGREES_DOT_MINUTES,
     Unit("radians", "rad", 57.29577951308232),
 )
 LONGITUDE = (
     Unit("°E", "°, east, dd, decimal, dms"),
     Unit("°W", "west, o, oeste, ouest", -1),
+    DEGREES_DOT_MINUTES,
     Unit("radians", "rad", 57.29577951308232),
 )
 HEIGHT = (

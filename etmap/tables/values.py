@@ -22,6 +22,7 @@ from etmap.tables.numbers import (
     parse_numbers,
 )
 from etmap.tables.spelling import squashed
+from etmap.variables import DEGREES_DOT_MINUTES
 
 # Never weather. The doubtful ones can be (99.9 % humidity), and count only where impossible.
 MISSING_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, 999.9, 9999.9)
@@ -71,6 +72,14 @@ def read_angles(cells: Cells, column: Column) -> _Floats:
     _refuse_hidden_minutes(cells, column, degrees, distinct_cells)
     is_code = np.isin(degrees, [*MISSING_CODES, 999, 9999])
     degrees[is_code & (np.abs(degrees) > (180 if column.variable.name == "lon" else 90))] = np.nan
+    if column.unit == DEGREES_DOT_MINUTES and _are_plain(distinct_cells):
+        minutes = np.fmod(degrees, 1).round(8) * 100
+        if (wrong := (np.abs(minutes) >= 60)[codes]).any():
+            raise InputError(
+                f"{cells.place(raw.index[wrong][0])}: {column.header} {raw[wrong].iloc[0]} has 60 "
+                "minutes or more, so it is not in degrees and minutes."
+            )
+        degrees = np.trunc(degrees) + minutes / 60
     scale = column.unit.scale if column.unit else 1
     # Under "Longitude (W)", 105 and -105 both mean west, unless the column has both signs.
     if scale < 0 and not (degrees > 0).any():
@@ -110,14 +119,18 @@ def _refuse_hidden_minutes(
     has_own_column = any(minutes.fullmatch(squashed(header)) for header in cells.headers)
     if cells.headers[column.position + 1 : column.position + 2] == [""]:  # under a merged cell
         has_own_column |= bool(where_text(cells.body[column.position + 1], is_number).all())
-    are_plain = (re.fullmatch(r"-?[\d.,]*", cell_text(text)) for text in texts)
     if (has_own_column and not np.nansum(degrees % 1)) or (
-        re.search("min|mm", column.note.lower()) and all(are_plain)
+        re.search("min|mm", column.note.lower()) and _are_plain(texts)
     ):
         raise InputError(
             f"{cells.name}: the minutes of {column.header!r} cannot be told from its degrees. "
             "Put each coordinate in one cell, as 30°45' or 30.75."
         )
+
+
+def _are_plain(angles: list[object]) -> bool:
+    """Whether no cell marks its minutes, as `30°45'` and `30 45` do."""
+    return all(re.fullmatch(r"(?i)[-\d.,]*°? ?[NSEWO]?", cell_text(text)) for text in angles)
 
 
 def read_numbers(

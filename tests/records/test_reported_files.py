@@ -33,6 +33,8 @@ def test_mean_et0(cases, name, options, et0):
     ("name", "options", "first", "rows", "variables"),
     [
         ("dssat-wth/ALDR9902.WTH", {}, "1999-06-01", 6, "rs rain"),
+        ("dssat-wth/ALDR9901.WTH", {}, "1999-06-01", 6, "rs rain"),
+        ("spaces-last-column-unused/rain.txt", GEORGIA, "2021-06-01", 6, "rain"),
         ("aquacrop-tnx/Alder.Tnx", GEORGIA, "1999-06-01", 6, ""),
         ("toa5-midnight-stamp/in.dat", GEORGIA, "1999-06-01", 6, "rh_max rh_min u2 rs"),
         ("toa5-midnight-stamp/airt.dat", GEORGIA, "1999-06-01", 6, ""),
@@ -52,6 +54,14 @@ def test_one_stations_days(load, cases, name, options, first, rows, variables):
     assert (len(stations.sites), len(stations.records)) == (1, rows)
     assert str(stations.records["date"][0].date()) == first
     assert {"tmax", "tmin", *variables.split()} <= set(stations.records)
+
+
+@pytest.mark.parametrize(
+    ("name", "site"),
+    [("bdmep.txt", [-12.4, -45.1, 520]), ("labels_above.csv", list(GEORGIA.values()))],
+)
+def test_a_position_above_the_table(load, cases, name, site):
+    assert load(cases / "position-not-read" / name).sites.iloc[0][list(GEORGIA)].tolist() == site
 
 
 @pytest.mark.parametrize(("name", "total"), [("byyear", 693), ("bymonth", 675)])

@@ -141,12 +141,13 @@ def test_a_sign_that_lands_on_land_shows_against_the_network(read, normals, said
     assert "S31.4" in said(read(table), "position")
 
 
-def test_minutes_typed_as_decimals_show_in_a_network(read, colorado_csv, said):
+def test_minutes_typed_as_decimals_show_in_a_network(read, colorado_csv):
     table = pd.read_csv(colorado_csv)
     assert not read(table).findings
     for axis in ("lat", "lon"):
         table[axis] = (np.trunc(table[axis]) + np.fmod(table[axis], 1) * 0.59).round(2)
-    assert "30°45'" in said(read(table), "position")
+    with pytest.raises(InputError, match="30°45'"):
+        read(table)
 
 
 def test_x_and_y_are_coordinates_only_as_a_pair(read, days, assert_same):

@@ -25,18 +25,21 @@ class Tolerance(NamedTuple):
     place: tuple[float, float]  # a station's long-term level, downwards and upwards
     weather: float  # one month of one year, from that level
     offset: float = 0.0  # added before a ratio is taken, so that small values do not count
+    # The share of `weather` that neighbours leave unexplained, downwards and upwards.
+    local: tuple[float, float] = (0.65, 0.65)
 
 
 TOLERANCES = {
     "tmax": Tolerance((8, 8), 13),
-    "tmin": Tolerance((8, 8), 16),  # cold air pools in hollows in some months only
+    "tmin": Tolerance((8, 8), 16, local=(1, 0.65)),  # cold air pools in one hollow, over snow
     **dict.fromkeys(HUMIDITY, Tolerance((0.55, 0.3), 0.7, 0.1)),
     **dict.fromkeys(RADIATION, Tolerance((0.35, 0.3), 0.5, 2.0)),
-    "u2": Tolerance((1.3, 0.9), 1.1, 0.3),
+    "u2": Tolerance((1.3, 0.8), 1.1, 0.3),
     "et0": Tolerance((0.42, 0.42), 0.55, 0.5),
     "rain": Tolerance((2.0, 1.7), np.inf, 0.05),
 }
-NEIGHBOURS, NEAR_KM = 6, 300.0
+NEIGHBOURS = 6
+NEAR_KM, REGION_KM = 300.0, 600.0  # within which stations share their weather, and their climate
 NEARLY = 0.6  # the share of a tolerance that is enough if others speak against a value too
 SCATTERS = 4  # times the median absolute deviation of those that a value is compared with
 _Mask = NDArray[np.bool_]
@@ -113,9 +116,7 @@ class Departures:
         leaning = np.flatnonzero(np.abs(self.level) > self.limit / 3)
         others, km = self._neighbours(leaning)
         alike = (
-            (others >= 0)
-            & (km < 2 * NEAR_KM)
-            & (self.level[others] * self.level[leaning, None] > 0)
+            (others >= 0) & (km < REGION_KM) & (self.level[others] * self.level[leaning, None] > 0)
         )
         wrong = wrong.copy()
         for _ in range(3):
@@ -134,12 +135,12 @@ class Departures:
         odd = np.abs(self.level) > NEARLY * self.limit
         if not odd.any():
             return odd
-        others, _ = self._neighbours(np.flatnonzero(odd))
+        others, km = self._neighbours(np.flatnonzero(odd))
         levels, scatters = (np.r_[own, np.nan][others] for own in (self.level, self.scatter))
         usual, limit = _median(levels), self.limit[odd]
         spread = _median(np.abs(levels - usual[:, None])) + _median(scatters)
-        # A few neighbours count for less, and only if the climate is on their side.
-        caution = np.interp((others >= 0).sum(axis=1), (1, 2, 4), (2, 1.4, 1))
+        # Few or distant neighbours count for less, and only if the climate is on their side.
+        caution = np.interp(((others >= 0) & (km < REGION_KM)).sum(axis=1), (1, 2, 4), (2, 1.4, 1))
         credible = np.r_[self.count, 0][others].sum(axis=1) >= NEIGHBOURS
         credible &= (caution == 1) | (np.abs(usual) < limit / 2)
         limit = np.maximum(caution * limit, 3 * spread)
@@ -174,7 +175,8 @@ class Departures:
         witnesses, usual = (~np.isnan(shared)).sum(axis=1), np.nan_to_num(_median(shared))
         # Weather is shared with the neighbours, so what is left beside them must be smaller.
         spread = np.nan_to_num(_median(np.abs(shared - usual[:, None])))
-        limit = np.maximum(np.where(witnesses >= 3, 0.65, 1) * limit[odd], SCATTERS * spread)
+        local = np.where(anomaly[odd] < 0, *self.tolerance.local)
+        limit = np.maximum(np.where(witnesses >= 3, local, 1) * limit[odd], SCATTERS * spread)
         apart = np.abs([self.values[odd], anomaly[odd], anomaly[odd] - usual]).min(axis=0)
         odd[odd] = apart > limit
         return odd

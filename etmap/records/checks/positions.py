@@ -1,4 +1,4 @@
-"""Positions and elevations that look wrong. These only warn: the user's values are kept."""
+"""Positions and elevations that look wrong. The user's values are never changed."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,10 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding
+from etmap.arrays import Array
+from etmap.errors import Finding, InputError
 from etmap.messages import option
+from etmap.records.checks.departures import NEAR_KM
 from etmap.records.checks.naming import named
 from etmap.records.rows import DAILY, Rows
+from etmap.settings.reading import ReadOptions
+from etmap.spatial.neighbours import nearest
+from etmap.spatial.sphere import unit_vectors
 from etmap.variables import FOOT
 
 # Ground elevation in m at longitudes and latitudes, and exactly 0 at sea.
@@ -44,7 +49,7 @@ def check_sites(
     lon, lat, elevation = _coordinates(sites)
     placed, lacking = ~np.isnan(lon + lat), np.isnan(elevation)
     source = np.where(lacking, "unknown", "given")
-    findings = _minutes_as_decimals(lon=lon[placed], lat=lat[placed])
+    findings = []
     if terrain is not None and placed.any():
         ground = np.full(len(sites), np.nan)
         ground[placed] = terrain(lon[placed], lat[placed])
@@ -82,6 +87,7 @@ def _against_terrain(sites: pd.DataFrame, ground: NDArray[Any], terrain: Terrain
     suspect = mirrored | (ground == 0) | (np.abs(elevation - ground) > FAR_FROM_TERRAIN)
     if not suspect.any():
         return []
+    ashore = unit_vectors(lon=lon, lat=lat)[~suspect]
     sites, ground, mirrored = sites[suspect], ground[suspect], mirrored[suspect]
     lon, lat, elevation = _coordinates(sites)
     around = terrain(lon[:, None] + _AROUND[:, 0], np.clip(lat[:, None] + _AROUND[:, 1], -90, 90))
@@ -92,7 +98,7 @@ def _against_terrain(sites: pd.DataFrame, ground: NDArray[Any], terrain: Terrain
         at_sea[low] = (terrain(east, np.clip(north, -90, 90)) == 0).all(axis=1)
     slips = np.full(len(ground), "", dtype=object)
     if at_sea.any():
-        slips[at_sea] = _likely_slips(sites[at_sea], terrain)
+        slips[at_sea] = _likely_slips(sites[at_sea], terrain, ashore)
 
     def position(at: int) -> str:
         where = "in the sea" if at_sea[at] else "far from the others"
@@ -126,8 +132,11 @@ def _far_from_ground(
     return [Finding.listing("elevation", before, listed, after)]
 
 
-def _likely_slips(sites: pd.DataFrame, terrain: Terrain) -> NDArray[np.str_]:
-    """The slip, if any, whose undoing puts a station on land at its own elevation."""
+def _likely_slips(sites: pd.DataFrame, terrain: Terrain, ashore: Array) -> NDArray[np.str_]:
+    """The slip, if any, whose undoing puts a station on land at its own elevation.
+
+    `ashore` holds the unit vectors of the stations that are not in doubt.
+    """
     lon, lat, elevation = _coordinates(sites)
     slips = {
         "the latitude's sign changed": (lon, -lat),
@@ -140,6 +149,9 @@ def _likely_slips(sites: pd.DataFrame, terrain: Terrain) -> NDArray[np.str_]:
     apart = np.nan_to_num(np.abs(ground - elevation))
     fits = (ground != 0) & ~(apart > 30 + 0.3 * np.abs(elevation))
     fits[-1] &= np.abs(lon) <= 90
+    if len(ashore):  # an island near other stations does not belong in another part of the world
+        is_offshore = nearest(unit_vectors(lon=lon, lat=lat), ashore, 1)[1][:, 0] < NEAR_KM
+        fits &= ~is_offshore | (np.hypot(east - lon, north - lat) < 15)
     closest = np.array(list(slips))[np.argmin(np.where(fits, apart, np.inf), axis=0)]
     return np.where(fits.any(axis=0), closest, "")
 
@@ -153,17 +165,21 @@ def _is_mirrored(degrees: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(among & (np.abs(degrees) < 170))  # or the network spans the date line
 
 
-def _minutes_as_decimals(*, lon: NDArray[Any], lat: NDArray[Any]) -> list[Finding]:
+def minutes_as_decimals(sites: pd.DataFrame, options: ReadOptions, *, stop: bool) -> list[Finding]:
     """30°45' typed as 30.45 gives itself away only in a network: no fraction passes .59."""
+    axes = sites[["lat", "lon"]].dropna().abs().to_numpy(float).T
     # Only coordinates on both sides of a whole degree have had the chance to pass .59.
-    crossing = [axis for axis in np.abs([lat, lon]) if len(np.unique(axis // 1)) > 1]
-    degrees = np.unique(np.round(crossing, 4))
+    degrees = np.unique(np.round([axis for axis in axes if len(np.unique(axis // 1)) > 1], 4))
     fractions = (degrees % 1).round(4)
-    if len(degrees) < 14 or len(set(fractions)) < 10 or fractions.max() >= 0.6:
+    is_answered = any(key.lower().startswith(("lat", "lon")) for key in options.unit)
+    if is_answered or len(degrees) < 14 or len(set(fractions)) < 10 or fractions.max() >= 0.6:
         return []
     message = (
-        f"Are the coordinates degrees and minutes? None of their {2 * len(lat)} fractions reaches "
-        ".60. If 30.45 stands for 30°45', write it that way, or as 30.75: read as decimal degrees, "
-        "a station is up to 60 km out of place."
+        f"Are the coordinates degrees and minutes? None of their {axes.size} fractions reaches "
+        ".60, and read as decimal degrees a station could be 60 km out of place. If 30.45 stands "
+        f"for 30°45', add {option('unit', {'lat': 'dd.mm', 'lon': 'dd.mm'})}; if not, "
+        f"{option('unit', {'lat': 'decimal'})}."
     )
+    if stop and len(degrees) >= 20:  # by chance, one network in 27,000
+        raise InputError(message)
     return [Finding("position", message, "serious")]

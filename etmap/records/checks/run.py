@@ -9,7 +9,12 @@ from etmap.records.checks.copies import copied_positions
 from etmap.records.checks.duplicates import merge_duplicates
 from etmap.records.checks.expected import Expected
 from etmap.records.checks.impossible import screen_pairs, screen_values
-from etmap.records.checks.positions import Terrain, check_sites, contrary_seasons
+from etmap.records.checks.positions import (
+    Terrain,
+    check_sites,
+    contrary_seasons,
+    minutes_as_decimals,
+)
 from etmap.records.checks.screening import Screening
 from etmap.records.checks.usable import usable_stations
 from etmap.records.rows import Rows
@@ -24,6 +29,8 @@ def check_records(
     Returns the sites of the usable stations, which of all the stations those are, and findings.
     """
     contrary, findings = contrary_seasons(rows)
+    stop = need_position and not options.no_screening
+    findings += minutes_as_decimals(rows.sites, options, stop=stop)
     sites, misplaced, about_sites = check_sites(rows.sites, terrain)
     climate = Expected.at(sites, doubtful_lat=contrary, misplaced=misplaced)
     findings += screen_values(rows, climate, options)

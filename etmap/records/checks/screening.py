@@ -131,7 +131,9 @@ class Screening:
         outvoted = np.any([own.outvoted_by(other) for other in others], axis=0)
         yield "odd-column", refuted[station] | outvoted
         if name not in (*TEMPERATURES, "rain"):  # which drift far in a scenario, or a drought
-            yield "odd-year", own.odd_years()
+            by_year = self.months.by_year
+            is_round_figure = by_year.never_changes(self.rows[name])[by_year.station]
+            yield "odd-year", own.odd_years() & ~is_round_figure
         yield "odd-month", own.odd_months()
         if name == "u2":  # in a wrong unit, an assumed wind does as much harm as a measured one
             far = far | (own.assumed & (np.abs(own.level) > own.limit))

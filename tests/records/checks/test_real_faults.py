@@ -25,7 +25,7 @@ def annual(source):
 def test_a_dead_anemometer(cases):
     table = etmap.estimate_et0(cases / "stuck-wind-zero/in.csv")
     assert (table["method"] == "penman-monteith").tolist() == [True] * 5 + [False] * 25
-    assert table["et0"].mean() == pytest.approx(7.52, rel=0.1)
+    assert table["et0"].mean() == pytest.approx(7.52, rel=0.03)
 
 
 def test_a_dew_point_of_zeros_gives_way_to_the_humidity(cases):
@@ -39,7 +39,7 @@ def test_a_dew_point_of_zeros_gives_way_to_the_humidity(cases):
 def test_zeros_for_missing(cases, name, true):
     zeros = pd.read_csv(cases / f"zeros/{name}.csv")
     assert annual(zeros) == annual(zeros.replace(0, np.nan))
-    assert annual(zeros) == pytest.approx(annual(cases / f"zeros/{true}.csv"), rel=0.1)
+    assert annual(zeros) == pytest.approx(annual(cases / f"zeros/{true}.csv"), rel=0.03)
 
 
 def test_inches_a_month_are_asked_about(cases):
@@ -60,8 +60,22 @@ def test_alfalfa_is_not_taken_for_grass(cases):
     assert table["et0"].mean() < 8
 
 
-def test_degrees_dot_minutes(load, cases, said):
-    assert "None of their 40" in said(load(cases / "degrees-dot-minutes/in.csv"), "position")
+def test_degrees_dot_minutes(load, cases):
+    with pytest.raises(InputError, match="None of their 40"):
+        load(cases / "degrees-dot-minutes/in.csv")
+
+
+def test_cold_air_in_a_hollow_is_real(load, shared_data):
+    table = pd.read_csv(shared_data / "monthly/colorado_1948_1997.csv.gz").query("year > 1984")
+    records = load(table).records.set_index(["station", "year", "month"])
+    assert records.loc[("US058184", 1986, 12), "tmin"] == -31.4  # Taylor Park
+
+
+def test_remote_stations_and_islands_are_real(wmo, said):
+    assert "StationNord" not in said(wmo, "odd-station")
+    doubted = said(wmo, "position")
+    assert "MARBLE_POINT" in doubted  # which is at 163.75 east
+    assert not any(name in doubted for name in ("PUDUCHERRY", "Hachijojima", "Rottnest"))
 
 
 def test_wmos_vapour_pressure(wmo):

@@ -111,7 +111,7 @@ def test_a_month_that_the_neighbours_share_is_weather(network, lost):
 
 
 def test_humidity_is_refuted_by_the_nights_though_all_stations_agree(load, network):
-    stations = load(network(lat=45.0, lon=2.0, elevation=400).eval("ea = ea / 3"))
+    stations = load(network(lat=48.0, lon=1.5, elevation=140).eval("ea = ea / 3"))
     assert "ea" not in stations.records
     assert "odd-column" in codes(stations)
 

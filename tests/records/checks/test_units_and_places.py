@@ -81,9 +81,22 @@ def test_one_town_twice_is_kept(load, towns):
 
 
 def test_minutes_as_decimals_show_in_a_small_network_but_not_on_a_grid(load, network, said):
-    table = network(10)
-    assert not load(table).findings
+    table = network(14)
     axes = table[["lat", "lon"]]
-    typed = (np.trunc(axes) + np.fmod(axes, 1) * 0.59).round(2)
-    assert "degrees and minutes?" in said(load(table.assign(**typed)), "position")
+    typed = table.assign(**(np.trunc(axes) + np.fmod(axes, 1) * 0.6).round(4))
+    with pytest.raises(InputError, match=r"--unit lat=dd\.mm --unit lon=dd\.mm"):
+        load(typed)
+    assert "degrees and minutes?" in said(load(typed, need_position=False), "position")
+    assert not load(typed, unit="lat=decimal").findings
+    answered = load(typed, unit={"lat": "dd.mm", "lon": "dd.mm"})
+    pd.testing.assert_frame_equal(answered.sites, load(table).sites, atol=1e-3, rtol=0)
+    with pytest.raises(InputError, match="60 minutes or more"):
+        load(table, unit="lat=dd.mm")
     assert not said(load(table.assign(**(axes * 2).round() / 2)), "position")
+
+
+def test_cold_nights_at_one_station_are_kept_where_warm_ones_are_not(lost, network):
+    table = network()
+    for change, count in ((-9.5, 0), (9.5, 1)):
+        changed = table.assign(tmin=table["tmin"] + change * (table.index == 6))
+        assert lost(changed.drop(columns=["ea", "et0"]), "tmin").sum() == count
