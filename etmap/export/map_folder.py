@@ -4,8 +4,8 @@ import errno
 import math
 import shutil
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from contextvars import copy_context
 from dataclasses import asdict
 from functools import partial
@@ -31,6 +31,7 @@ from etmap.maps.strips import STRIP_ROWS, AreaCells
 from etmap.maps.summary import Summariser, Summary
 from etmap.messages import Progress, option, silent
 from etmap.settings.mapping import MapSettings
+from etmap.threads import import_alongside
 
 REPORT = "report.html"
 # Writes one file of the folder, given the summary and the file's path.
@@ -52,7 +53,7 @@ def write_map_folder(
 
     `more` are further files by name. There is a summary unless only rasters are written.
     """
-    writers = {**({} if settings.rasters_only else _companions(job)), **(more or {})}
+    writers = {**({} if settings.rasters_only else _usual_writers(job)), **(more or {})}
     writers = {free_name(folder, name): write for name, write in writers.items()}
     netcdf = f"{job.source.quantity.name}.nc" if settings.netcdf else None
     names = [layer.name + ending for layer in job.layers for ending in (".tif", ".qml")]
@@ -64,35 +65,51 @@ def write_map_folder(
         refresh=refresh,
         inputs=provenance.files,
     )
-    with replacing(folder, may_replace) as stage, ThreadPoolExecutor(1) as helper:
-        summariser, writing = Summariser(job) if writers else None, {}
-
-        def describe(statistics: Mapping[Layer, Statistics]) -> Summary | None:
-            """Start on the other files while the last rasters are compressed.
-
-            No sooner: loading Matplotlib while strips are worked out can deadlock on Linux, as
-            threadpoolctl and an import take the loader's lock and Python's in opposite orders.
-            """
-            _write_styles(job, statistics, stage)
-            summary = summariser.summary(statistics) if summariser else None
-            if summary:
-                for name, write in writers.items():
-                    task = partial(write, summary, stage / name)
-                    writing[name] = helper.submit(copy_context().run, task)
-            return summary
-
-        try:
-            summary = _write_rasters(job, stage, summariser, netcdf, threads, progress, describe)
-            for number, (name, written) in enumerate(writing.items()):
-                progress(f"Writing {name}", number, len(writers))
-                written.result()
-        finally:
-            helper.shutdown(cancel_futures=True)
+    with replacing(folder, may_replace) as stage:
+        with closing(_Companions(job, writers, stage)) as companions:
+            _write_rasters(job, stage, companions, netcdf, threads, progress)
+            companions.wait(progress)
+        summary = companions.summary
         write_run_record(stage, provenance, _details(job, full=summary is not None))
     return [folder / name for name in (*names, RUN_RECORD)], summary
 
 
-def _companions(job: MapJob) -> dict[str, Writer]:
+class _Companions:
+    """The files beside the rasters. One thread writes them while the rasters are compressed."""
+
+    def __init__(self, job: MapJob, writers: Mapping[str, Writer], stage: Path) -> None:
+        self._job, self._writers, self._stage = job, writers, stage
+        self._helper = ThreadPoolExecutor(1)
+        self._writing: dict[str, Future[object]] = {}
+        self.summariser = Summariser(job) if writers else None
+        self.summary: Summary | None = None
+
+    def prepare(self) -> None:
+        """Load Matplotlib, which is slow, while the cells are worked out."""
+        if REPORT in self._writers:
+            self._helper.submit(import_alongside, "etmap.export.report.maps")
+
+    def start(self, statistics: Mapping[Layer, Statistics]) -> None:
+        """Begin to write, once every cell is known."""
+        _write_styles(self._job, statistics, self._stage)
+        if self.summariser:
+            self.summary = self.summariser.summary(statistics)
+            for name, write in self._writers.items():
+                task = partial(write, self.summary, self._stage / name)
+                self._writing[name] = self._helper.submit(copy_context().run, task)
+
+    def wait(self, progress: Progress) -> None:
+        """Until all are written."""
+        for number, (name, written) in enumerate(self._writing.items()):
+            progress(f"Writing {name}", number, len(self._writing))
+            written.result()
+
+    def close(self) -> None:
+        """Begin no more files."""
+        self._helper.shutdown(cancel_futures=True)
+
+
+def _usual_writers(job: MapJob) -> dict[str, Writer]:
     """The tables, the QGIS project, the report and the pictures, in the order of their making."""
     writers: dict[str, Writer] = {"zones.csv": lambda done, path: write_csv(done.zone_table, path)}
     if review := job.stations:
@@ -133,14 +150,13 @@ def _write_table(table: Any, summary: Summary, path: Path) -> None:
 def _write_rasters(
     job: MapJob,
     stage: Path,
-    summariser: Summariser | None,
+    companions: _Companions,
     netcdf_name: str | None,
     threads: int,
     progress: Progress,
-    describe: Callable[[Mapping[Layer, Statistics]], Summary | None],
-) -> Summary | None:
-    """Stream every sheet once, to all that need its cells, and then `describe` them."""
-    grid, tags, layers = job.area.grid, job.tags, job.layers
+) -> None:
+    """Stream every sheet once, to all that need its cells."""
+    grid, tags, layers, summariser = job.area.grid, job.tags, job.layers, companions.summariser
     cells = AreaCells(
         job.area, job.dem, threads=threads, by_zone=summariser is not None, sheets=len(job.sheets)
     )
@@ -158,6 +174,8 @@ def _write_rasters(
             _check_space(scratch, BYTES_PER_CELL * len(sheet.layers) * grid.width * grid.height)
             geotiffs = GeoTiffWriter(sheet.layers, grid, scratch)
             for number, strip in enumerate(cells.strips(sheet), start=1):
+                if number == 1 and not statistics:
+                    companions.prepare()  # any sooner, and the first strip would wait for it
                 geotiffs.add(strip)
                 if summariser:
                     summariser.add(sheet, strip)
@@ -168,10 +186,9 @@ def _write_rasters(
             statistics |= geotiffs.statistics
             compressed += len(list(compressing))  # the sheet before, which had this time to finish
             compressing = geotiffs.finish(stage, tags, pool)
-        summary = describe(statistics)
+        companions.start(statistics)
         for number, _ in enumerate(compressing, start=compressed + 1):
             progress("Compressing", len(layers) + number, 2 * len(layers))
-    return summary
 
 
 def _check_space(folder: Path, needed: float) -> None:

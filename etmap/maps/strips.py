@@ -11,7 +11,6 @@ from functools import cached_property
 
 import numpy as np
 from rasterio.errors import NotGeoreferencedWarning
-from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
 from etmap.maps.area import Area
@@ -20,6 +19,7 @@ from etmap.maps.zonal import ZoneCells, ZoneShare
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
 from etmap.spatial.places import Indices, Mask, Places
+from etmap.threads import one_thread
 
 STRIP_ROWS = 64
 _PIECE_COLUMNS = 1024
@@ -53,7 +53,7 @@ class AreaCells:
         ahead = int(np.clip(_BYTES_IN_FLIGHT // strip_bytes, 1, self._threads))
         pending: deque[Future[Strip]] = deque()
         with (
-            threadpool_limits(1, user_api="blas"),
+            one_thread("blas"),
             # rasterio hides this for its own scratch rasters, but in a way that threads undo.
             warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
             ThreadPoolExecutor(ahead) as pool,

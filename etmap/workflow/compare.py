@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from etmap.errors import (
     Finding,
     InputError,
@@ -24,6 +22,7 @@ from etmap.messages import Progress, counted, silent
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import CompareSettings
 from etmap.settings.keywords import with_keywords
+from etmap.threads import one_thread
 from etmap.workflow.stations import files_read, load_stations
 
 MOST_STATIONS = 3_000
@@ -49,7 +48,7 @@ def compare_models(settings: CompareSettings, *, progress: Progress = silent) ->
         findings += (SEEN_STATIONS,) if "boosted" in settings.models else ()
         announce(findings)
         # The learners' matrices are so small that threads only wait for each other.
-        with threadpool_limits(1):
+        with one_thread():
             comparison = compare(
                 examples,
                 holdout,

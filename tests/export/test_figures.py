@@ -1,7 +1,10 @@
 """What the pictures show."""
 
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
+from threading import Event
 
 import numpy as np
 import pytest
@@ -12,6 +15,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 import etmap
+from etmap import threads
 from etmap.export.figures.canvas import png_of
 from etmap.export.figures.fonts import DEFAULT_FAMILY, families_for
 from etmap.export.figures.map_image import NO_VALUE
@@ -112,3 +116,23 @@ def test_arabic_is_joined_and_runs_from_the_right():
     columns = np.flatnonzero(ink.any(axis=0))
     assert (np.diff(columns) == 1).all()
     assert ink[ink.any(axis=1).argmax()].argmax() > columns.mean()
+
+
+def test_threads_are_not_limited_in_the_middle_of_an_import(monkeypatch):
+    """The two together can deadlock."""
+    importing, events = Event(), []
+
+    def slow_import(name):
+        importing.set()
+        time.sleep(0.1)
+        events.append("imported")
+
+    monkeypatch.setattr(threads, "import_module", slow_import)
+    monkeypatch.setattr(
+        "threadpoolctl.threadpool_limits", lambda *_, **__: events.append("limited")
+    )
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(threads.import_alongside, "matplotlib")
+        importing.wait()
+        threads.one_thread()
+    assert events == ["imported", "limited"]

@@ -46,7 +46,7 @@ def no_pictures(monkeypatch):
     def write(summary, path):
         path.write_text(str(summary.zone_table["area_km2"].size) + path.name)
 
-    monkeypatch.setattr(map_folder, "_companions", lambda *_, **__: {"et0.qgz": write})
+    monkeypatch.setattr(map_folder, "_usual_writers", lambda *_, **__: {"et0.qgz": write})
 
 
 @pytest.mark.parametrize("name", ["et0.qgz", "et0_annual.tif", "et0_01.qml", "run.json"])

@@ -13,6 +13,7 @@ from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features
 from etmap.estimate.model.smooth import Trend, Waves
 from etmap.learn.predictors.trees import TreeSum
+from etmap.threads import one_thread
 
 TREE_SHARE = 1 / 3  # the smooth model is better near its data, the trees far from it
 _START = tuple(f"world_{name}" for name in drivers.NAMES)
@@ -66,7 +67,6 @@ class Boosted:
 
 def fit_boosted(examples: Examples, *, seed: int = 0, recipe: Recipe = FULL) -> Boosted:
     """Fit the predictor to how the stations' drivers depart from the world climate's."""
-    from threadpoolctl import threadpool_limits
 
     features = examples.features
     simple = tuple(name for name in features.names("world") if name != "world_shelter")
@@ -87,7 +87,7 @@ def fit_boosted(examples: Examples, *, seed: int = 0, recipe: Recipe = FULL) -> 
         _fit_trees(table[weight > 0], target[weight > 0], weight[weight > 0], recipe, seed)
         for target, weight in zip(targets.T, weights.T, strict=True)
     )
-    with threadpool_limits(1):
+    with one_thread():
         table = features.table(inputs["trend"])
         trend, waves = Trend.fit(table, targets, weights), None
         if blocks := min(recipe.wave_blocks, 1 + len(examples) // 25):

@@ -14,6 +14,7 @@ import numpy as np
 from etmap.arrays import Array, floats
 from etmap.estimate.model.features import Features, matrix
 from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.threads import one_thread
 
 WAVES_A_BLOCK = 1024
 _NOISE = 1.0  # variance of what no kernel can foresee, for a station of weight 1
@@ -87,11 +88,10 @@ class Waves:
 
     def predict(self, features: Features) -> Array:
         """By station, month and driver."""
-        from threadpoolctl import threadpool_limits
 
         total = np.zeros((len(features.normals), self.weights.shape[1]))
         starts = range(0, len(self.weights), WAVES_A_BLOCK)
-        with threadpool_limits(1):  # sums then come out the same on any number of cores
+        with one_thread():  # sums then come out the same on any number of cores
             for start, waves in zip(starts, self._waves(features), strict=False):
                 total += waves @ self.weights[start : start + WAVES_A_BLOCK].astype(np.float32)
         return _by_season(total.reshape(-1, 12, 3) / np.sqrt(len(self.weights)), features)

@@ -18,6 +18,7 @@ from etmap.spatial.grid import round_size
 from etmap.spatial.region import Bounds
 
 _MARKER_SHAPES = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D"}
+_SCALE_BAR_STRIP = 0.22  # inches
 _MOST_ZONES_TO_SQUARE_INCH = 120  # the borders of more would hide the colours
 
 
@@ -99,8 +100,9 @@ class MapFrame:
         lon = self.view.job.area.region.nearby_longitudes(review.sites["lon"].to_numpy())
         points = self.view.grid.project(shapely.points(lon, review.sites["lat"]))
         sites = review.sites.assign(x=shapely.get_x(points), y=shapely.get_y(points))
-        left, bottom, right, top = self.window
-        sites = sites[sites["x"].between(left, right) & sites["y"].between(bottom, top)]
+        x, y = (self.inches(sites[["x", "y"]].to_numpy()) - self.box[:2]).T
+        framed = (x > 0.03) & (x < self.box[2] - 0.03) & (y < self.box[3] - 0.03)
+        sites = sites[framed & (y > _SCALE_BAR_STRIP)]
         size = float(np.clip(7 * max(self.box[2:]) / max(len(sites), 1) ** 0.5, 1.4, 5))
         for source in STATION_MARKERS:
             if len(chosen := sites[sites["source"] == source]):

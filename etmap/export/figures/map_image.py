@@ -19,7 +19,7 @@ from etmap.spatial.places import Mask
 from etmap.spatial.region import Bounds
 
 NO_VALUE = "#cccccc"
-_SHADES = 15
+_SHADES = 41
 _SHADOW, _LIGHT = 0.24, 0.14  # the most that relief changes a colour, so that its class stays plain
 
 

@@ -3,13 +3,13 @@
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
 from etmap.spatial.coast import sea_share
 from etmap.spatial.neighbours import nearest
 from etmap.spatial.places import Observations, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.threads import one_thread
 
 _PATCH = 250  # stations whose likelihood is worked out together
 _MOST_PATCHES = 3
@@ -102,7 +102,7 @@ def fit_covariance(observations: Observations) -> Covariance:
         return float(_PRIOR_WEIGHT * misfit + np.sum((logs - prior) ** 2) / (2 * _PRIOR_SPREAD**2))
 
     bounds = np.column_stack([prior - 4, prior + 4])
-    with threadpool_limits(1, user_api="blas"):
+    with one_thread("blas"):
         best = minimize(cost, prior, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-4})
     return Covariance(*(float(f"{value:.2g}") for value in np.exp(best.x)))
 

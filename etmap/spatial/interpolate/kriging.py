@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from etmap.arrays import Array
 from etmap.spatial.interpolate.base import Interpolator, PhysicalLimits, Surface
 from etmap.spatial.interpolate.covariance import Baseline, Covariance, fit_covariance
 from etmap.spatial.interpolate.patchwork import MOST_IN_CORE, Patchwork
 from etmap.spatial.places import Observations, Places
+from etmap.threads import one_thread
 
 _PAIRS = 65_536  # covariances worked out at a time, few enough to stay in the processor's cache
 
@@ -35,7 +35,7 @@ class Kriging(Interpolator):
 
         def fit(some: Observations) -> Surface:
             # Threads would change the last bits, and with them the bytes of the maps.
-            with threadpool_limits(1, user_api="blas"):
+            with one_thread("blas"):
                 return KrigingSurface(covariance, some)
 
         whole = len(observations) <= MOST_IN_CORE
