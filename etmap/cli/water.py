@@ -37,7 +37,8 @@ def command(**given: Any) -> None:
 
 def _crops(study: "WaterStudy") -> Iterator[str]:
     """What was chosen for each crop, for the user to check."""
-    yield f"Crops in {study.main_zone}, in a {'dry' if study.dry_year else 'mean'} year:"
+    where = study.subject if study.places.empty else study.main_zone
+    yield f"Crops in {where}, in a {'dry' if study.dry_year else 'mean'} year:"
     rows = [
         (
             crop.crop,

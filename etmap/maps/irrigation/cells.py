@@ -18,6 +18,8 @@ from etmap.maps.summary import Summary
 from etmap.quantities import BROWNS, MAGMA, Quantity
 from etmap.spatial.places import Places
 
+_CELLS_AT_A_TIME = 2048  # so that their decades stay in the processor's cache
+
 
 @dataclass(frozen=True, eq=False)
 class IrrigationMaps:
@@ -59,19 +61,10 @@ class IrrigationMaps:
         def evaluate(places: Places) -> Array:
             climate = self.climate_at(places)
             values = np.empty((len(quantities) + self._rows[-1], len(places)), np.float32)
-            layers, parts = values[: len(quantities)], self._parts(values[len(quantities) :])
-            for rows, own in zip(
-                parts, (climate.et0, climate.rain_mm, climate.decade_rain), strict=False
-            ):
-                rows[:] = own
-            kcs, etcs, irrigations = parts[3::3], parts[4::3], parts[5::3]
-            for season, kc, etc, irrigation in zip(
-                self.seasons, kcs, etcs, irrigations, strict=True
-            ):
-                need = crop_need(season, climate)
-                kc[:], etc[:], irrigation[:] = need.kc, need.etc, need.irrigation
-            layers[0] = duty(net_need(self.seasons, irrigations)).max(axis=0) / self.efficiency
-            layers[1:] = [irrigation.sum(axis=0) for irrigation in irrigations]
+            for start in range(0, len(places), _CELLS_AT_A_TIME):
+                some = slice(start, start + _CELLS_AT_A_TIME)
+                values[:, some] = self._every_row(climate[some])
+            layers = values[: len(quantities)]
             layers[:] = np.rint(layers * levels) / levels
             return values
 
@@ -81,7 +74,7 @@ class IrrigationMaps:
     def zone_means(self, summary: Summary) -> tuple[list[CropNeed], Block]:
         """Each zone's area-weighted needs, and its ET0 and rain by month."""
         means = np.array([summary.zone_values.mean[self, row] for row in range(self._rows[-1])])
-        et0, rain_mm, decade_rain, *parts = self._parts(means)
+        et0, rain_mm, decade_rain, *parts = np.split(means, self._rows[:-1])
         needs = [
             CropNeed(kc, etc, season_rain(season, decade_rain), irrigation)
             for season, kc, etc, irrigation in zip(
@@ -97,12 +90,19 @@ class IrrigationMaps:
         sheets = (sheet.writing(lambda layer: layer.quantity not in own) for sheet in job.sheets)
         return replace(summary, job=replace(job, sheets=tuple(sheets)))
 
+    def _every_row(self, climate: CropClimate) -> Array:
+        needs = [crop_need(season, climate) for season in self.seasons]
+        net = net_need(self.seasons, (need.irrigation for need in needs))
+        peak = duty(net).max(axis=0) / self.efficiency
+        totals = (need.irrigation.sum(axis=0) for need in needs)
+        by_crop = (part for need in needs for part in (need.kc, need.etc, need.irrigation))
+        return np.vstack(
+            [peak, *totals, climate.et0, climate.rain_mm, climate.decade_rain, *by_crop]
+        )
+
     @property
     def _rows(self) -> list[int]:
         """Where each part ends: ET0, rain, effective rain, and each crop's Kc, crop ET and need."""
         decades = (len(season.decades.days) for season in self.seasons)
         sizes = [12, 12, 36, *(size for count in decades for size in (3, count, count))]
         return list(accumulate(sizes))
-
-    def _parts(self, rows: Array) -> list[Array]:
-        return np.split(rows, self._rows[:-1])
