@@ -120,10 +120,13 @@ class Inputs:
             found += [warming_note(self.settings.warming)] if self.settings.warming else []
         return found
 
-    def weather(self, places: Places) -> dict[str, Array]:
+    def weather(self, places: Places, *only: str) -> dict[str, Array]:
         """The mean year's `tmax`, `tmin`, `ea`, `u2` and `rs`, each shaped (12, places)."""
-        own = {name: x.values(places, MEAN_YEAR) for name, x in self._station_weather.items()}
-        return {**self.background.weather(places), **own}
+        own, around = self._station_weather, self.background.weather(places)
+        return {
+            name: own[name].values(places, MEAN_YEAR) if name in own else around[name]
+            for name in only or around
+        }
 
     def _between_stations(self, quantity: Quantity, table: pd.DataFrame, guide: Source) -> Source:
         assert self.stations

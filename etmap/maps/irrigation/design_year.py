@@ -78,7 +78,7 @@ class DesignYear:
         """At many. The weather only adjusts Kc a little, so a coarse lattice serves for it."""
 
         def weather(nodes: Places) -> Array:
-            return np.concatenate(list(map(self.inputs.weather(nodes).__getitem__, _FOR_KC)))
+            return np.concatenate(list(self.inputs.weather(nodes, *_FOR_KC).values()))
 
         parts = np.split(on_lattice(weather, places), len(_FOR_KC))
         months = self._water(places) | dict(zip(_FOR_KC, parts, strict=True))
