@@ -136,3 +136,12 @@ def test_threads_are_not_limited_in_the_middle_of_an_import(monkeypatch):
         importing.wait()
         threads.one_thread()
     assert events == ["imported", "limited"]
+
+
+def test_no_month_of_a_flat_map_has_a_pattern(given_et0, boundary):
+    months = np.linspace(1, 6.5, 12)  # each on a break between classes
+    stations = given_et0((71.45, 30.2, months - 0.01), (71.55, 30.2, months + 0.01))
+    result = etmap.make_maps(stations, boundary((71.4, 30.1, 71.6, 30.3)), resolution=0.01, **PLAIN)
+    for axes in result.figure(monthly=True).axes:
+        colours = np.unique(axes.images[0].make_image(None)[0].reshape(-1, 4), axis=0)
+        assert len(colours) == 2  # the region's, and the page's

@@ -105,13 +105,18 @@ def text_of(page):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
 
 
+def first_row(page, table):
+    row = page[page.index(table) :].split("<tbody>")[1].split("</tr>")[0]
+    return [float(cell.replace(",", "")) for cell in re.findall(r"<td>([+\d,.]+)</td>", row)]
+
+
 def test_a_report_on_the_world_climate_says_so_first_and_shows_every_series(tmp_path):
     result = etmap.make_maps("world", "37,9,38,10", tmp_path, resolution=0.25, season="wet=6-9")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "no local station" in page[: page.index("<img")]
     assert page.count("<img") == len(result.job.series) + 1
-    zone = result.zones.iloc[0]
-    assert f"{zone['rain_annual_mm']:,.0f} {zone['deficit_annual_mm']:,.0f}" in text_of(page)
+    expected = result.zones.loc[0, ["rain_annual_mm", "deficit_annual_mm"]].tolist()
+    assert first_row(page, 'class="further"')[:2] == pytest.approx(expected, abs=0.55)
     assert "Rain is less certain" in page
 
 
@@ -124,7 +129,7 @@ def test_the_report_gives_the_trend_of_zones_csv(tmp_path, given_et0, boundary):
     zone = etmap.make_maps(pd.concat(years), region, tmp_path, resolution=0.25, **options).zones
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "year by year" in page
-    trends = text_of(page[page.index('id="trends"') :])
-    assert f"+{zone['trend_mm_decade'][0]:.1f} " in trends
-    assert f" {zone['annual_p80_mm'][0]:,.0f} " in trends
+    slope, *_, dry_year = first_row(page, 'id="trends"')
+    assert slope == pytest.approx(zone["trend_mm_decade"][0], abs=0.06)
+    assert dry_year == pytest.approx(zone["annual_p80_mm"][0], abs=0.55)
     assert not re.search(r"\b(0 %|1 of the 1|nan|None)\b", text_of(page[page.index("<body") :]))

@@ -23,6 +23,7 @@ from etmap.export.figures.page import (
     text_width,
 )
 from etmap.maps import captions
+from etmap.maps.scales import Scale
 from etmap.maps.summary import Summary
 from etmap.maps.timeline import step_name
 
@@ -53,7 +54,9 @@ def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Fi
     page = _page(summary, series, width + beside, height + (axis + 0.16) * captioned, captioned)
     box = (MARGIN + axis, page.bottom + (axis + 0.08) * captioned, width, height)
     window = window_of(view, width, height, pad=_PAD, foot=_FOOT)
-    frame = MapFrame(page, box, Backdrop(view, window, shaded=not scale.quantity.classes))
+    # Shadows would be taken for values among pale or grey classes.
+    plain = scale.quantity.classes or scale.quantity.diverging or scale.quantity.about_trust
+    frame = MapFrame(page, box, Backdrop(view, window, shaded=not plain))
     frame.draw(values, scale)
     frame.add_scale_bar(box[0] + _PAD, box[1] + 0.09)
     sources: set[str] = set()
@@ -88,7 +91,7 @@ def _panels(summary: Summary, series: str, pictures: dict[str, Array], captioned
         row, column = divmod(index, columns)
         x, y = left + column * width, page.top - (row + 1) * (height + _PANEL_TITLE)
         frame = MapFrame(page, (x, y, width, height), backdrop)
-        frame.draw(pictures[key], scale)
+        frame.draw(_levelled(pictures[key], scale) if summary.is_flat else pictures[key], scale)
         name = step_name(key) if width > 0.9 or key.isdigit() else key[5:]
         page.write(x + 0.04, y + height + 0.01, name, 8 if width > 0.9 else 7, weight="bold")
         if width > 1.5:
@@ -123,6 +126,13 @@ def _has_blanks(summary: Summary, series: str) -> bool:
     """Whether enough of the region has no value for that to be seen."""
     shares = summary.zone_values.mapped_share
     return any(shares[layer.name][0] < 0.995 for layer in summary.job.series[series])
+
+
+def _levelled(values: Array, scale: Scale) -> Array:
+    """One value for a month that varies by much less than a class, which a break could split."""
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    slight = high - low < np.median(np.diff(scale.breaks)) / 2
+    return 0 * values + (low + high) / 2 if slight else values
 
 
 def _range_of(values: Array, size: float) -> str:
