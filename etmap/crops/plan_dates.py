@@ -35,6 +35,7 @@ def read_days(
         if column in row and not _ALL_YEAR.fullmatch(row[column].lower())
     }
     readings = {cell: _readings(text) for cell, text in texts.items()}
+    _refuse_half_converted(texts, place)
     orders = set(_ORDERS)
     for (line, column), found in readings.items():
         orders &= found.keys()
@@ -59,6 +60,20 @@ def read_days(
         if column == "harvest" and line in planting
     }
     return {line: date.day for line, date in planting.items()}, lengths
+
+
+def _refuse_half_converted(
+    texts: Mapping[tuple[int, str], str], place: Callable[[int], str]
+) -> None:
+    """A spreadsheet set to the other order leaves `15/11` as text, and makes `01/11` 11 January."""
+    typed = [text for text in texts.values() if re.fullmatch(r"\d\d?[/.-]\d\d?([/.-]\d+)?", text)]
+    for (line, column), text in texts.items() if typed else ():
+        date = re.match(r"\d{4}-(\d\d)-(0\d|1[0-2])", text)
+        if date and date[1] != date[2]:
+            raise InputError(
+                f"{place(line)}: {column} is the date {date[0]}, while {typed[0]!r} stayed text, "
+                "as when a spreadsheet swaps day and month. Write dates as 15 Nov."
+            )
 
 
 def _season_length(planting: _Date, harvest: _Date) -> int:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
+from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, crops_named
 from etmap.crops.decades import date_label
 from etmap.crops.plan import PADDY_COLUMNS, CroppingPlan, PlannedCrop
 from etmap.crops.plan_columns import PLAN_COLUMNS
@@ -89,7 +89,7 @@ def _crop_rows(table: Table) -> _Rows:
     for line, cells in table.frame.head(10 * MOST_CROPS).to_dict("index").items():
         row = {n: text for n, text in cells.items() if isinstance(text, str) and not is_blank(text)}
         name = row.get("crop", "")
-        is_heading = row.keys() == {"crop"} and (is_note(name) or _is_heading(name))
+        is_heading = row.keys() == {"crop"} and _is_heading(name)
         if _TOTAL.search(name) or is_heading or name.casefold() == "fallow":
             continue
         if name:
@@ -105,7 +105,8 @@ def _crop_rows(table: Table) -> _Rows:
 
 def _is_heading(text: str) -> bool:
     said = words(text)
-    return len(said) > 4 or not {"kharif", "rabi", "season", "crops", "perennials"}.isdisjoint(said)
+    names_group = not {"kharif", "rabi", "season", "crops", "perennials"}.isdisjoint(said)
+    return (is_note(text) or names_group or len(said) > 4) and not crops_named(text)
 
 
 def _shares(table: Table, rows: _Rows) -> dict[int, float]:

@@ -1,5 +1,6 @@
 """An irrigation study as one Excel workbook."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
     too_long = [name for name, table in tables.items() if len(table) > MOST_ROWS]
     as_text = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with path.open("wb") as file, xlsxwriter.Workbook(file, as_text) as book:
+        # A fixed date, so that equal input gives equal bytes.
+        book.set_properties({"author": study.author or "", "created": datetime(1980, 1, 1)})
         _write_summary(book, study, too_long)
         for name, table in kept.items():
             _write_table(book, name, table)

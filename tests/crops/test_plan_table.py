@@ -82,6 +82,8 @@ def test_an_ambiguous_date_is_asked_about(read):
         ("wheat,15 Nov,0", "nothing is grown"),
         ("wheat,15 Nov,60\ncotton,1 May,0.4", "could be 0.4 % or 40 %"),
         ("wheat,15/11,60\ncotton,5/13,40", "not in the same order"),
+        ("wheat,15/11,60\ncotton,2026-01-05,40", "line 3: .* swaps day and month"),
+        ("Rabi wheat,,\ncotton,1 May,40", "Rabi wheat has no share"),
         (",15 Nov,60", "no crop"),
         ("", "holds no plan"),
     ],
