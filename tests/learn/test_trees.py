@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
+from etmap.learn.predictors.trees import TreeSum
 from etmap.learn.trees import PrunedTree, RandomForest, TreeBoost, tree_sum
 
 QUADRANTS = [[-0.5, -0.5], [-0.5, 0.5], [0.5, -0.5], [0.5, 0.5]]
@@ -44,3 +45,14 @@ def test_plain_arrays_predict_as_scikit_learn_does(seed):
     on_thresholds = rng.integers(12, size=(50, 3)) / 20
     predicted = tree_sum(forest.estimators_, weight=1 / 3).predict(on_thresholds)
     assert predicted == pytest.approx(forest.predict(on_thresholds))
+
+
+def test_shallow_trees_give_the_same_for_many_rows_as_for_few():
+    x = np.random.default_rng(0).normal(size=(3000, 2)).astype(np.float32)
+    cuts = [float(x[0, 0]), np.nextafter(float(x[1, 1]), -np.inf), 0, 0, 0]
+    tree = ([1, 3, -1, -1, -1], [2, 4, -1, -1, -1], [0, 1, 0, 0, 0], cuts, [0, 0, 1.0, 2.0, 4.0])
+    trees = TreeSum.of([tree, ([-1], [-1], [0], [0.0], [8.0]), tree], intercept=0.5)
+    x[1, 0] = -9
+    few = np.concatenate([trees.predict(part) for part in np.split(x, 3)])
+    np.testing.assert_array_equal(trees.predict(x), few)
+    assert set(few) == {10.5, 12.5, 16.5}

@@ -54,15 +54,18 @@ class Boosted:
 
     def predict(self, features: Features) -> tuple[Array, Array]:
         """Drivers by station and month, and the ET0 to add to what they give: here, none."""
-        table = np.ascontiguousarray(features.table(self.inputs["trees"]), dtype=np.float32)
-        from_trees = np.column_stack([trees.predict(table) for trees in self.trees])
         smooth = self.trend.predict(features.table(self.inputs["trend"]))
         if self.waves:
             smooth = smooth + self.waves.predict(features).reshape(smooth.shape)
-        blend = TREE_SHARE * from_trees + (1 - TREE_SHARE) * smooth
+        blend = TREE_SHARE * self.from_trees(features).T + (1 - TREE_SHARE) * smooth
         if self.inputs["start"]:
             blend += features.table(self.inputs["start"])
         return blend.reshape(-1, 12, 3), np.zeros((len(features.normals), 12))
+
+    def from_trees(self, features: Features) -> Array:
+        """The only part that moves in steps: a row for each driver, by station and month."""
+        table = features.table(self.inputs["trees"]).astype(np.float32)
+        return np.array([trees.predict(table) for trees in self.trees])
 
 
 def fit_boosted(examples: Examples, *, seed: int = 0, recipe: Recipe = FULL) -> Boosted:

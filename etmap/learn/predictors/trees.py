@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from etmap.learn.predictors.frame import Array
 from etmap.learn.predictors.kernels import blocks
 
 LEAF = -1
+_SHALLOW, _MANY_ROWS = 3, 2048  # so shallow a tree has under 8 forks, whose answers fit in a byte
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,15 @@ class TreeSum:
             raise ValueError("Every branch must lead to a later node.")
 
     def predict(self, x: NDArray[np.floating[Any]]) -> Array:
-        single = np.ascontiguousarray(x, dtype=np.float32)  # as when the thresholds were chosen
         # A leaf leads back to itself, so that every row can take the same number of steps.
         is_leaf, nodes = self.left == LEAF, np.arange(len(self.left))
         children = np.where(is_leaf, nodes, [self.left, self.right]).T.ravel()
         feature, depth = np.where(is_leaf, 0, self.feature).astype(np.intp), self._depth()
         if feature.max() >= x.shape[1]:
             raise ValueError("The trees need more inputs.")
+        if depth <= _SHALLOW and len(x) >= _MANY_ROWS:
+            return self._by_columns(np.ascontiguousarray(x.T, dtype=np.float32))
+        single = np.ascontiguousarray(x, dtype=np.float32)  # as when the thresholds were chosen
         result = np.empty(len(x))
         for rows in blocks(len(x), patterns=4 * len(self.roots)):
             block, at = single[rows], self.roots[:, None].astype(np.intp)
@@ -62,6 +67,37 @@ class TreeSum:
                 at = children.take(2 * at + goes_right)
             result[rows] = self.value.take(at).sum(axis=0)
         return result + self.intercept
+
+    def _by_columns(self, columns: NDArray[np.float32]) -> Array:
+        """Ask every fork of every row, and look the answers up: much quicker than walking."""
+        total = np.zeros(columns.shape[1])
+        for forks, values in self._answer_tables:
+            answers = np.zeros(len(total), np.uint8)
+            for fork in forks:
+                answers += answers
+                answers += (columns[self.feature[fork]] > self._float32_thresholds[fork]).view("u1")
+            total += values.take(answers)
+        return total + self.intercept
+
+    @cached_property
+    def _float32_thresholds(self) -> NDArray[np.float32]:
+        """Rounded down, so that they split float32 inputs just as the exact ones do."""
+        rounded = self.threshold.astype(np.float32)
+        return np.where(rounded > self.threshold, np.nextafter(rounded, -np.inf), rounded)
+
+    @cached_property
+    def _answer_tables(self) -> list[tuple[NDArray[np.intp], Array]]:
+        """Each tree's forks, and its value for each pattern of their answers."""
+        tables = []
+        for root, end in pairwise([*self.roots, len(self.left)]):
+            forks = root + np.flatnonzero(self.left[root:end] != LEAF)
+            patterns = np.arange(2 ** len(forks))
+            at = np.full(len(patterns), root)
+            for bit, fork in zip(range(len(forks))[::-1], forks, strict=True):
+                branch = np.where(patterns >> bit & 1, self.right[fork], self.left[fork])
+                at = np.where(at == fork, branch, at)
+            tables.append((forks, self.value[at]))
+        return tables
 
     def _depth(self) -> int:
         depth, level = 0, self.roots
