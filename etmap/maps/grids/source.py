@@ -95,7 +95,7 @@ class GridEt0(GridSource):
     def at(self, places: Places, steps: Steps) -> Array:
         if steps == TWELVE_NORMALS:
             return self._mean_year(places)[0]
-        return np.hstack([solution.with_rest for solution in self._solutions(places, steps)])
+        return np.hstack([solution.et0 for solution in self._solutions(places, steps)])
 
     def half_widths(self, places: Places, span: Span) -> Array:
         """Of the inputs that are estimated. A grid's own error is not known, and is not in them."""
@@ -130,7 +130,7 @@ class GridEt0(GridSource):
 
         def solve() -> tuple[Array, Array]:
             solutions = self._solutions(places, TWELVE_NORMALS)
-            et0, widths = zip(*((x.with_rest, x.half_widths()) for x in solutions), strict=True)
+            et0, widths = zip(*((x.et0, x.half_widths()) for x in solutions), strict=True)
             return np.hstack(et0), np.hstack(widths, dtype=np.float16)
 
         return places.remembered((self, "mean year"), None, solve)
