@@ -11,7 +11,7 @@ from etmap import __version__
 from etmap.errors import Finding, InputError, most_serious_first
 from etmap.maps import derived
 from etmap.maps.area import Area
-from etmap.maps.grids.review import grid_bias, grid_gaps
+from etmap.maps.grids.review import grid_bias, grids_in
 from etmap.maps.inputs import Inputs
 from etmap.maps.layers import Layer, Sheet, total_layer
 from etmap.maps.place_name import place_name
@@ -63,10 +63,8 @@ class MapJob:
         reviews = [each for each in (review, gauges) if each]
         findings = StationReview.concerning(reviews, [*inputs.findings, *findings], inputs)
         findings += review.findings if review else []
+        findings += grids_in(area, inputs)
         bias = None
-        if inputs.grids:
-            places = area.sample(dem, _TYPICAL_SIDE * 3)
-            findings += grid_gaps(inputs, places[places.elevation != 0], "the region's land")
         if inputs.grids and review and isinstance(et0, StationSource):
             bias, found = grid_bias(et0, review)
             findings += found

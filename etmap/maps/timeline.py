@@ -140,10 +140,10 @@ class Timeline:
             why = "The days are not consecutive, so there is no total map."
         elif short[0].year is None:
             absent = (name for n, name in enumerate(MONTH_NAMES) if n not in short[0].months)
-            why = f"No station has a value for {some_of(absent, 11)}, so there is no annual map."
+            why = f"Nothing has a value for {some_of(absent, 11)}, so there is no annual map."
         else:
             years = some_of(span.year for span in short)
-            why = f"There is no annual map for {years}, where some month has no station value."
+            why = f"There is no annual map for {years}, where some month has no value."
         return [Finding("no-total", why)]
 
 

@@ -36,14 +36,14 @@ def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: 
     dem, (_, sources) = open_dem(settings.dem), split_sources(settings.stations)
     if not sources:
         return Inputs(settings, dem, values)
-    guide = bool(values and len(values.table))
-    if guide and settings.interpolator not in GUIDED:
+    months = set(values.table["month"]) if values and len(values.table) else set()
+    if months and settings.interpolator not in GUIDED:
         raise SettingsError(
             f"{option('interpolator', settings.interpolator)} uses the stations alone. Drop it, "
             "so that the climate grids guide the map, or leave the grids out."
         )
     grids = open_grids(sources, settings, bounds=bounds, with_stations=values is not None)
-    return Inputs(settings, dem, values, grid_background(grids, settings, dem, guide=guide))
+    return Inputs(settings, dem, values, grid_background(grids, settings, dem, guided=months))
 
 
 def open_area(

@@ -43,7 +43,8 @@ def coarsened(dates: Dates, step: GridStep) -> Dates:
 def months_on(months: Dates, shift: int) -> Dates:
     """Later or earlier months. Normals go round the year."""
     years, month = np.divmod(month_of(months) - 1 + shift, 12)
-    return np.where(year_of(months), year_of(months) + years, 0) * 10_000 + (month + 1) * 100
+    year = np.where(year_of(months), year_of(months) + years, 0)
+    return np.asarray(year * 10_000 + (month + 1) * 100)
 
 
 def month_lengths(dates: Dates, calendar: str = "standard") -> Array:

@@ -67,7 +67,7 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Chooser) -> list[Cu
 @contextmanager
 def _opened(file: GridFile) -> Iterator[xr.Dataset]:
     with _ONE_AT_A_TIME, open_netcdf(Path(file.readable)) as netcdf:
-        store = xr.backends.NetCDF4DataStore(netcdf)
+        store = xr.backends.NetCDF4DataStore(netcdf)  # type: ignore[no-untyped-call]
         with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
             dataset = xr.open_dataset(
                 store, decode_times=False, decode_timedelta=False, cache=False
@@ -95,7 +95,9 @@ def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> li
             except InputError as refusal:
                 refusals += [refusal] if variable else []
                 continue
-            about = [name, *descriptions, _height(array), dataset.attrs.get("frequency", "")]
+            # Among several arrays, a height may be that of another, such as the temperature's.
+            height = _height(array) if alone else ""
+            about = [name, *descriptions, height, dataset.attrs.get("frequency", "")]
             model = dataset.attrs.get("source_id") or dataset.attrs.get("model_id") or ""
             cubes.append(
                 Cube(

@@ -104,6 +104,7 @@ VARIABLES = tuple(_NAMES)
 _EXTREMES = {"tmean": ("tmax", "tmin"), "rh": ("rh_max", "rh_min"), "wind": (None, None)}
 # Words that mark a spread, a change or a record, and not the weather itself.
 _NOT_WEATHER = re.compile(r"(?<![a-z])(spread|anomaly|anomalies|anom|stdev|gust)(?![a-z])")
+_ARC_MINUTES = re.compile(r"(\d|arc[ _-]?)min(?![a-z])")
 
 
 def variable_named(name: str) -> str | None:
@@ -120,7 +121,7 @@ def identify(name: str, *, descriptions: list[str], file_name: str) -> str | Non
     if variable not in _EXTREMES:
         return variable
     for text in [name, *descriptions, file_name]:
-        words = re.findall(r"[a-z]+", text.lower())
+        words = re.findall(r"[a-z]+", _ARC_MINUTES.sub(" ", text.lower()))
         named = {variable_named(word) for word in words} - {None}
         highest, lowest = _EXTREMES[variable]
         high = highest in named or not {"max", "maximum"}.isdisjoint(words)

@@ -1,6 +1,6 @@
 """From climate grids to what maps, places and crops draw on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -23,6 +23,7 @@ from etmap.maps.grids.source import GridEt0, GridGuide, GridRain
 from etmap.maps.grids.tiles import TileCache, Tiles
 from etmap.maps.inputs import Background
 from etmap.maps.source import Source
+from etmap.maps.timeline import NORMALS, Timeline
 from etmap.maps.world import weather_of_world
 from etmap.messages import option
 from etmap.settings.estimating import MethodSettings
@@ -32,11 +33,14 @@ from etmap.spatial.grid import Grid
 from etmap.spatial.places import Places
 from etmap.spatial.sphere import KM_PER_DEGREE
 
+_Timed = tuple[GridRecords, Timeline, list[Finding]]
+
 
 def grid_background(
-    grids: ClimateGrids, settings: SourceSettings, dem: Dem, *, guide: bool
+    grids: ClimateGrids, settings: SourceSettings, dem: Dem, *, guided: Collection[int] = ()
 ) -> Background:
-    """What climate grids give. If they only `guide` stations, any of their years will do."""
+    """What climate grids give. With stations, `guided` holds the stations' calendar months."""
+    guide = bool(guided)
     own_cells = not guide and _maps_own_cells(grids.lattice, settings)
     cache = TileCache(grids.step)
 
@@ -44,11 +48,16 @@ def grid_background(
         own = own_cells and lattice.same_as(grids.lattice)
         return Tiles(lattice, grids.bounds, cache, own_cells=own)
 
+    def timed(records: GridRecords, settings: SourceSettings) -> _Timed:
+        return (
+            (records.as_guide(settings, guided), NORMALS, []) if guide else records.mapped(settings)
+        )
+
     def background(settings: SourceSettings) -> Background:
         used, findings = for_method(grids, settings, guide=guide)
         records = GridRecords(used.dates, used.step, used.calendar)
-        records, timeline, notes = (records.as_guide if guide else records.mapped)(settings)
-        rain, rain_notes = _rain(used, settings, tiles, guide=guide)
+        records, timeline, notes = timed(records, settings)
+        rain, rain_notes = _rain(used, partial(timed, settings=settings), tiles)
         cells = GridCells(used, records, dem, tiles(used.lattice))
         et0 = (GridGuide if guide else GridEt0)(cells, settings, timeline, rain)
         return Background(
@@ -61,7 +70,7 @@ def grid_background(
         )
 
     yearly = settings.year_by_year if guide or grids.step != "normal" else None
-    return replace(background(settings), series=yearly and background(yearly))
+    return replace(background(settings), series=background(yearly) if yearly else None)
 
 
 def on_own_cells(area: Area, source: Source, settings: AreaSettings) -> Area:
@@ -107,10 +116,8 @@ def for_method(
 
 def _rain(
     grids: ClimateGrids,
-    settings: SourceSettings,
+    timed: Callable[[GridRecords], _Timed],
     tiles: Callable[[GridLattice], Tiles],
-    *,
-    guide: bool,
 ) -> tuple[GridRain | None, list[Finding]]:
     if (series := grids.series.get("rain")) is None:
         return None, []
@@ -119,7 +126,7 @@ def _rain(
         years = np.isin(dates.year_of(series.dates), dates.year_of(grids.dates))
         records = replace(records, dates=series.dates[years] if years.any() else series.dates)
     try:
-        records, timeline, _ = (records.as_guide if guide else records.mapped)(settings)
+        records, timeline, _ = timed(records)
     except InputError as error:
         return None, [Finding("no-rain-map", f"The grids' rain is not used. {error}")]
     return GridRain(series, records, timeline, tiles(series.lattice)), []

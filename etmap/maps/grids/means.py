@@ -1,6 +1,6 @@
 """A series of grids as the steps of a map, streamed, under the stations' rule of completeness."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from etmap.climate.grids.series import batches
 from etmap.errors import Finding, InputError, some_of
 from etmap.maps.grids.tiles import Fields
 from etmap.maps.stations.values import SHORT_RECORD_DAYS
-from etmap.maps.timeline import NORMALS, Span, Timeline
+from etmap.maps.timeline import Span, Timeline
 from etmap.messages import counted, option
+from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.aggregate import LONGEST_GAP_DAYS, MOST_MISSING_DAYS, YEARS_FOR_A_NORMAL
 from etmap.settings.mapping import Period, TimeSettings
 from etmap.spatial.places import Indices, Mask
@@ -84,11 +85,17 @@ class GridRecords:
             findings += kept._period_findings(span)
         return kept, Timeline.of(table if settings.each_year else table[["month"]]), findings
 
-    def as_guide(self, settings: TimeSettings) -> tuple["GridRecords", Timeline, list[Finding]]:
-        """Like `mapped`, for grids that guide stations: any years of theirs will do."""
-        kept = self.within(settings.span)
-        is_enough = len(set(dates.month_of(kept._complete_months()[0]))) == 12
-        return kept if is_enough else self, NORMALS, []
+    def as_guide(self, settings: TimeSettings, months: Collection[int]) -> "GridRecords":
+        """Those that guide stations in some calendar months: the period's, or else any years'."""
+        for records in (self.within(settings.span), self):
+            whole = records._complete_months()[0]
+            lacking = set(months) - set(dates.month_of(whole if whole.size else records.dates))
+            if not lacking:
+                return records
+        raise InputError(
+            f"The stations have {some_of((MONTH_NAMES[m - 1] for m in sorted(lacking)), 12)}, and "
+            "the grids do not. Download those months too, or leave the grids out."
+        )
 
     def within(self, period: Period | None) -> "GridRecords":
         """Those of a period. Normals have no years to choose from."""

@@ -1,14 +1,15 @@
 """The model's mean year at very many cells, from its answers at a few of them.
 
-Among neighbouring cells the model is nearly linear in its features. So a sample is estimated in
-full, half of it fits a plane for each month, and the other half tests the planes. Cells that fail
-the test are split in two and tried again, down to estimating each one in full.
+Among neighbouring cells the model is nearly linear in its features and its trees' answers. So a
+sample is estimated in full, part of it fits a plane for each month, and the rest tests the planes.
+Cells that fail the test are split by height and tried again, down to estimating each one in full.
 """
 
 import numpy as np
 
 from etmap.arrays import Array
 from etmap.estimate import drivers
+from etmap.estimate.model.boosted import Boosted
 from etmap.estimate.model.features import Features
 from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.normals import Normals
@@ -18,10 +19,10 @@ from etmap.spatial.places import Indices, Places
 
 # The rows of a mean year's estimates: the drivers, ET0 to add, and half-width over (ET0 + 1).
 DRIVERS, EXTRA, DOUBT = slice(0, 3), 3, 4
-_SAMPLE = 600
+_SAMPLE = 480
 _MOST_IN_FULL = 4096
 _MOST_AT_ONCE = 16_384  # bounds the features' memory, and keeps the cells near one another
-_TOLERANCE = 0.005  # of ET0, in 99 of 100 tested months
+_TOLERANCE = 0.01  # of ET0 or of 1 mm/day, in every tested month
 
 
 def model_year(settings: MethodSettings, places: Places, means: Fields) -> Array:
@@ -36,25 +37,25 @@ def model_year(settings: MethodSettings, places: Places, means: Fields) -> Array
     kinds, counts = np.unique(patterns[usable], return_counts=True)
     common = kinds[counts > _MOST_IN_FULL]
     for kind in common:
-        _fill(year, settings, places, means, np.flatnonzero(usable & (patterns == kind)))
+        alike = np.flatnonzero(usable & (patterns == kind))
+        for cells in np.array_split(alike, -(-len(alike) // _MOST_AT_ONCE)):
+            normals = _normals(places, means, cells)
+            year[:, :, cells] = _quickly(settings, normals, _terms(settings, normals))
     rest = np.flatnonzero(usable & ~np.isin(patterns, common))
     for start in range(0, len(rest), _MOST_IN_FULL):
-        some = rest[start : start + _MOST_IN_FULL]
-        year[:, :, some] = _in_full(settings, _normals(places, means, some))
+        cells = rest[start : start + _MOST_IN_FULL]
+        year[:, :, cells] = _in_full(settings, _normals(places, means, cells))
     return year
 
 
-def _fill(
-    year: Array, settings: MethodSettings, places: Places, means: Fields, cells: Indices
-) -> None:
-    if len(cells) <= _MOST_AT_ONCE:
-        normals = _normals(places, means, cells)
-        few = len(cells) <= _MOST_IN_FULL
-        if (found := (_in_full if few else _by_planes)(settings, normals)) is not None:
-            year[:, :, cells] = found
-            return
-    for half in np.array_split(cells, 2):
-        _fill(year, settings, places, means, half)
+def _quickly(settings: MethodSettings, normals: Normals, terms: Array) -> Array:
+    if len(normals) <= _MOST_IN_FULL:
+        return _in_full(settings, normals)
+    if (year := _by_planes(settings, normals, terms)) is None:
+        year = np.empty((DOUBT + 1, 12, len(normals)), np.float32)
+        for half in np.array_split(np.argsort(normals.elevation, kind="stable"), 2):
+            year[:, :, half] = _quickly(settings, normals[half], terms[:, :, half])
+    return year
 
 
 def _normals(places: Places, means: Fields, cells: Indices) -> Normals:
@@ -69,11 +70,11 @@ def _in_full(settings: MethodSettings, normals: Normals) -> Array:
     return np.dstack([drivers.drivers_of(year.weather), year.extra_et0, doubt]).T
 
 
-def _by_planes(settings: MethodSettings, normals: Normals) -> Array | None:
+def _by_planes(settings: MethodSettings, normals: Normals, terms: Array) -> Array | None:
     sample = np.random.default_rng(0).choice(len(normals), _SAMPLE, replace=False)
+    sample[-2:] = normals.elevation.argmin(), normals.elevation.argmax()  # the hardest tests
     fitted, tested = sample[: _SAMPLE * 2 // 3], sample[_SAMPLE * 2 // 3 :]
     exact = _in_full(settings, normals[sample])
-    terms = _terms(normals)
     known = terms[:, :, fitted].astype(float)
     # A slight ridge stops terms that say the same from cancelling each other wildly.
     squares = known @ known.mT + 1e-4 * np.eye(known.shape[1])
@@ -85,17 +86,20 @@ def _by_planes(settings: MethodSettings, normals: Normals) -> Array | None:
         drivers.et0_from(weather, rows[DRIVERS].T) + rows[EXTRA].T
         for rows in (year[:, :, tested], exact[:, :, len(fitted) :])
     )
-    return year if np.quantile(np.abs(ours - right) / (right + 0.5), 0.99) < _TOLERANCE else None
+    return year if (np.abs(ours - right) < _TOLERANCE * np.maximum(right, 1)).all() else None
 
 
-def _terms(normals: Normals) -> Array:
+def _terms(settings: MethodSettings, normals: Normals) -> Array:
     """By month, term and cell: a constant, then each feature with mean 0 and spread 1."""
-    measured = np.moveaxis(drivers.drivers_of(normals.weather), -1, 0)
-    columns = [
-        *Features(normals).world.values(),
-        *(part[:, None] for part in (normals.lon, normals.lat, normals.elevation)),
-        *(np.nan_to_num(driver) for driver in measured if not np.isnan(driver).all()),
-    ]
+    features, predictor = Features(normals), load_model(settings.model).predictor
+    monthly = []
+    if isinstance(predictor, Boosted):
+        monthly += list(predictor.from_trees(features).reshape(3, -1, 12))
+    if (known := normals.weather[0].measured().any(axis=0)).any():
+        measured = np.moveaxis(drivers.drivers_of(normals.weather), -1, 0)[known]
+        monthly += list(np.nan_to_num(measured))
+    yearly = [normals.lon, normals.lat, normals.elevation, *(x.mean(axis=1) for x in monthly)]
+    columns = [*features.world.values(), *monthly, *(values[:, None] for values in yearly)]
     terms = np.ones((12, len(columns) + 1, len(normals)), np.float32)
     for number, column in enumerate(columns, 1):
         terms[:, number] = column.T

@@ -5,15 +5,31 @@ import pandas as pd
 
 from etmap.arrays import mean_known
 from etmap.errors import Finding
+from etmap.maps.area import Area
 from etmap.maps.grids.source import GridEt0
 from etmap.maps.inputs import Inputs
 from etmap.maps.stations.review import StationReview
 from etmap.maps.stations.source import StationSource
-from etmap.messages import percent
+from etmap.messages import option, percent
 from etmap.spatial.places import Places
 
 INPUT_WORDS = {"ea": "humidity", "u2": "wind", "rs": "radiation"}
-_NOTABLE_SHARE = 0.01
+_NOTABLE_SHARE, _SAMPLE_SIDE, _FEW_CELLS = 0.01, 72, 16
+
+
+def grids_in(area: Area, inputs: Inputs) -> list[Finding]:
+    """What any grids lack in an area, and whether they are too coarse to make a map of it."""
+    if not isinstance(source := inputs.background.et0, GridEt0):
+        return []
+    places, grid = area.sample(inputs.dem, _SAMPLE_SIDE), area.grid
+    findings = grid_gaps(inputs, places[places.elevation != 0], "the region's land")
+    if source.tiles.own_cells and max(grid.width, grid.height) < _FEW_CELLS:
+        message = (
+            f"The map has only {grid.width} × {grid.height} cells, as the grids have. For a finer "
+            f"one that follows the terrain, add {option('resolution', '1km')}."
+        )
+        findings.append(Finding("coarse-grids", message))
+    return findings
 
 
 def grid_gaps(inputs: Inputs, places: Places, whole: str) -> list[Finding]:

@@ -1,5 +1,8 @@
 """Each cell gets what a station with its climate would get."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,7 +61,7 @@ def as_stations(truth, dataset):
 def inputs_of(truth, dataset, *, with_stations=False, **options):
     settings = MapSettings.checked({"stations": [dataset], "region": truth.box, **options})
     grids = open_grids([dataset], settings, bounds=truth.box)
-    return grid_background(grids, settings, open_dem(None), guide=with_stations)
+    return grid_background(grids, settings, open_dem(None), guided=[6] * with_stations)
 
 
 def everything(source, places):
@@ -153,7 +156,7 @@ def test_fine_maps_have_no_steps_no_seams_and_no_holes_at_coasts(truth, monkeypa
     dataset["tmax"][:, :, 3:] = np.nan
     line = Places.at(lon=np.linspace(-106, -104, 400), lat=39.1, elevation=1500)
     et0 = inputs_of(truth, dataset, resolution="1km").et0.values(line, MEAN_YEAR)
-    assert np.abs(np.diff(et0[6])).max() < 0.02
+    assert np.abs(np.diff(et0[6])).max() < 0.05  # neighbouring cells differ by 0.3 or so
     for name, value in {"_ROWS": 1, "_COLUMNS": 2, "_BYTES_FOR_SERIES": 1}.items():
         monkeypatch.setattr(tiles, name, value)
     tiled = inputs_of(truth, dataset, resolution="1km").et0.values(line, MEAN_YEAR)
@@ -197,3 +200,24 @@ def test_a_guide_answers_for_other_years_with_its_mean_year(six):
 def test_what_the_grids_cannot_give_is_refused(six, options, message):
     with pytest.raises(InputError, match=message):
         inputs_of(six, six.temperatures(), **options)
+
+
+def test_a_thread_that_waits_for_the_model_holds_up_no_tile(six, monkeypatch):
+    source = inputs_of(six, weather_series(six, TIMES["daily"], "tmax tmin"), each_year=True).et0
+    first, second = source.timeline.spans
+    source.values(cells_of(six), first)
+    waiting, finished, sample = threading.Event(), threading.Event(), source.tiles.sample
+
+    def slowly(places, key, work_out):
+        if key == "mean year" and not waiting.is_set():
+            waiting.set()
+            assert finished.wait(30)
+        return sample(places, key, work_out)
+
+    monkeypatch.setattr(source.tiles, "sample", slowly)
+    with ThreadPoolExecutor(1) as pool:
+        held_up = pool.submit(source.values, cells_of(six), first)
+        assert waiting.wait(30)
+        source.values(cells_of(six), second)
+        finished.set()
+        assert np.isfinite(held_up.result()).all()

@@ -8,7 +8,7 @@ import pytest
 import rasterio
 
 import etmap
-from etmap.errors import SettingsError
+from etmap.errors import InputError, SettingsError
 
 YEARS = pd.date_range("2001", periods=144, freq="MS")
 
@@ -73,6 +73,8 @@ def test_stations_correct_a_biased_grid(truth):
     between = [etmap.interpolate_at(x, "39,-104.3") for x in (full(truth), [stations, full(truth)])]
     np.testing.assert_allclose(between[1]["et0"], between[0]["et0"] / 1.2, rtol=0.03)
     assert (between[1]["et0_high"] > between[1]["et0"]).all()
+    with pytest.raises(InputError, match="have November, December, and the grids do not"):
+        etmap.make_maps([stations, full(truth, YEARS[:10])], truth.box)
     with pytest.raises(SettingsError, match="uses the stations alone"):
         etmap.make_maps([stations, full(truth)], truth.box, interpolator="idw")
 
@@ -87,9 +89,10 @@ def test_irrigation_need_takes_the_grids_rain_to_their_edges(truth):
 
 def test_gaps_in_the_grids_are_told(truth):
     dataset = full(truth)
-    assert not etmap.make_maps(dataset, truth.box).findings
+    [coarse] = etmap.make_maps(dataset, truth.box).findings
+    assert "only 5 × 4 cells" in coarse.message
     dataset["u2"][:, :, :4] = np.nan
-    result = etmap.make_maps(dataset, (-106, 38, -100.5, 40))
-    first, second = (finding.message for finding in result.findings)
+    result = etmap.make_maps(dataset, (-106, 38, -100.5, 40), resolution=0.5)
+    first, second, _ = (finding.message for finding in result.findings)
     assert "no temperatures, and so no ET0, for 55" in first
     assert "no wind for 80" in second

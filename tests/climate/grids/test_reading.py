@@ -208,3 +208,15 @@ def test_check_shows_how_grids_are_read_beside_stations(cli, truth, colorado_csv
     assert re.search(r"tmin +0.1 °C +5 × 4 cells of 0.5° +12 normals", run.out)
     assert "lack humidity, wind and radiation" in run.out
     assert re.search(r"(?s)\d+ stations.*Climate grids", cli("check", tmp_path, colorado_csv).out)
+
+
+def test_the_temperatures_height_is_not_taken_for_the_winds(truth, opened):
+    wind = truth.dataset(MONTHS, sfcWind=(truth.u10, "m s-1")).assign_coords(height=2.0)
+    assert opened(truth.temperatures().merge(wind)).wind_height == 10
+    assert opened(truth.temperatures(), wind).wind_height == 2
+
+
+def test_minutes_of_arc_in_a_name_are_no_minimum(truth, opened, tmp_path):
+    for name, values in {"tmax": truth.tmax, "tmin": truth.tmin, "rh": 50 + 0 * truth.ea}.items():
+        truth.raster(tmp_path / f"{name}_30min.tif", values)
+    assert "rh" in opened(tmp_path).series
