@@ -64,6 +64,12 @@ def test_a_table_for_each_year_with_februarys_own_length(read):
     assert records.query("month == 2")["et0"].tolist() == pytest.approx([58 / 28, 2])
 
 
+def test_a_position_in_cells_above_another_line_of_the_title(read):
+    title = [["Lat 30.2 N", "Lon 71.4 E", "Alt 122 m"], ["Year: 2019"]]
+    sites = read(text([*title, *months()])).sites
+    assert sites[["lat", "lon", "elevation"]].to_numpy().tolist() == [[30.2, 71.4, 122]]
+
+
 @pytest.mark.parametrize("header", ["Day", "Date"])
 def test_a_sheet_for_each_month(load, book, header):
     days = [PLACE, [header, "Tmax", "Tmin"], *([day, 17, 6] for day in range(1, 29))]

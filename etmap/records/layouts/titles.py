@@ -108,9 +108,13 @@ def _text(title: list[Row]) -> str:
     """The title with tabs between its cells. A row of labels is paired with the values below."""
     rows = list(title)
     for at, (labels, values) in enumerate(pairwise(title)):
-        if sum(bool(_LABELS.match(cell)) for cell in labels) == 2 and not any(
-            map(is_number, labels)
-        ):
+        if _are_bare_labels(labels):
             pairs = zip(labels, values, strict=False)
             rows[at : at + 2] = [[f"{label}: {value}\n" for label, value in pairs], []]
     return "\n".join("\t".join(row)[:500] for row in rows)
+
+
+def _are_bare_labels(row: Row) -> bool:
+    """Whether a row names the latitude and longitude, and gives no values of its own."""
+    has_values = any(map(is_number, row)) or _POSITION["lat"].search("\t".join(row)[:500])
+    return sum(bool(_LABELS.match(cell)) for cell in row) == 2 and not has_values
