@@ -167,7 +167,7 @@ STATION_COLUMNS = glossary(
     Variable("tmin", "minimum temperature", "min temperature, mint, min, tn, tmn, tasmin, "
              "low temperature, low, t2m min, tm min", TEMPERATURE, (-90, 43)),
     Variable("rh", "mean relative humidity", "humidity, rhmean, rhavg, rhum, rh2m, hrmed, hurs, "
-             "relhum, r humidity, hr, ur", HUMIDITY, (1, 105)),
+             "relhum, r humidity, hr, ur, hrmedia", HUMIDITY, (1, 105)),
     Variable("rh_max", "maximum relative humidity", "max humidity, hrmax, urmax, rhx",
              HUMIDITY, (2, 105)),
     Variable("rh_min", "minimum relative humidity", "min humidity, hrmin, urmin, rhn",

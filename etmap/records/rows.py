@@ -14,7 +14,6 @@ from etmap.records.days import as_days
 from etmap.records.stationset import STEPS
 from etmap.tables.subdaily import RULE
 from etmap.tables.table import Table
-from etmap.tables.times import times_of
 from etmap.variables import WEATHER
 
 NORMAL, MONTHLY, DAILY = range(len(STEPS))
@@ -120,7 +119,7 @@ def _arrays(table: Table, source: int, station: NDArray[np.int32]) -> dict[str, 
         "line": frame.index.to_numpy(dtype=np.int32),
         "year": frame["year"].to_numpy(),
         "month": frame["month"].to_numpy(),
-        "day": times_of(frame["date"].to_numpy()).day,
+        "day": frame["date"].dt.day.fillna(0).to_numpy(dtype=np.int16),
     }
     arrays |= {name: frame[name].to_numpy() for name in WEATHER if name in frame}
     if "quality" in frame:

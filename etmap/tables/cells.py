@@ -75,10 +75,14 @@ class Cells:
         """A row as messages name it."""
         return f"{self.name}, {self.row_word} {line}"
 
+    def position(self, header: str) -> int | None:
+        """Where a header stands, in any letter case and with or without its brackets."""
+        keys = list(map(header_key, self.headers))
+        return keys.index(header_key(header)) if header_key(header) in keys else None
+
     def column(self, header: str) -> pd.Series | None:
-        """The cells under a header, in any letter case."""
-        names = [name.lower() for name in self.headers]
-        return self.body[names.index(header.lower())] if header.lower() in names else None
+        """The cells under that header."""
+        return None if (position := self.position(header)) is None else self.body[position]
 
     def with_columns(self, added: Mapping[str, Any]) -> "Cells":
         """The table with more columns, each from an array or from one text for every row."""

@@ -240,7 +240,7 @@ class Lexicon:
 @lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     """A header's letters and digits, less what its brackets hold."""
-    return squashed(_BRACKETS.sub("", header))
+    return squashed(_BRACKETS.sub("", plain(header)))
 
 
 class _NameIndex:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.errors import InputError
+from etmap.errors import Finding, InputError, some_of
 from etmap.physics.air import wind_at_2m
 from etmap.records.layouts.wide import WIDE
 from etmap.tables.cells import Cells, Clock, cell_text, distinct, where_text
@@ -17,7 +17,8 @@ from etmap.tables.numbers import parse_numbers
 
 _GHCN_ID = re.compile(r"(?:GHCND:)?[A-Z]{2}[A-Z0-9]{8}\d")
 _KNMI_SITE = re.compile(r"^#? *(\d+):? +(-?[\d.]+) +(-?[\d.]+) +(-?[\d.]+) +(.+)$", re.MULTILINE)
-_OF_THE_DAY = re.compile("max|min|avg|mean|tot|day|daily|rain|^et", re.IGNORECASE)
+# A day's value that the logger's program worked out itself, and fields that are never read.
+_MAY_BE_SAMPLED = re.compile("(?i)max|min|avg|mean|tot|day|daily|rain|^et|batt|ptemp|dir|bp")
 _AQUASTAT_POSITION = re.compile(
     r"coordinates:\s*(-?[\d.,]+)\s*-\s*(-?[\d.,]*\d).*?elevation:\s*(-?[\d.]+)", re.IGNORECASE
 )
@@ -140,7 +141,7 @@ def meteo_france(cells: Cells) -> Cells:
 
 def aemet(cells: Cells) -> Cells:
     """Its month 13 is the whole year."""
-    dates = cells.body[_position(cells, "fecha")]
+    dates = cells.body[cells.position("fecha")]
     return replace(cells, body=cells.body[~where_text(dates, re.compile(r"\d{4}-13").fullmatch)])
 
 
@@ -161,30 +162,30 @@ def is_from_logger(cells: Cells) -> bool:
 def toa5(cells: Cells) -> Cells:
     """Its first row names the station. In a table of days, a sample is only midnight's reading."""
     name = next((row[1] for row in cells.preamble if row[1:] and row[0] == "TOA5"), "")
-    stamps = distinct(cells.body[_position(cells, "timestamp") or 0].iloc[:50])[1]
+    cells = replace(cells, origin=replace(cells.origin, station=name))
+    stamps = distinct(cells.body[cells.position("timestamp") or 0].iloc[:50])[1]
     is_daily = len({split_clock(text)[1] for text in map(cell_text, stamps) if text}) == 1
-    # A program may work out a day's value itself, and store that as a sample.
-    samples = [own for own in cells.headers if "(Smp)" in own and not _OF_THE_DAY.search(own)]
-    unread = tuple(samples) if is_daily else ()
-    origin, meanings = replace(cells.origin, station=name), {header_key(own): "" for own in unread}
-    return replace(cells, origin=origin, meanings=meanings, unused=unread)
-
-
-def _position(cells: Cells, name: str) -> int | None:
-    keys = list(map(header_key, cells.headers))
-    return keys.index(header_key(name)) if header_key(name) in keys else None
+    samples = [own for own in cells.headers if "(Smp)" in own and not _MAY_BE_SAMPLED.search(own)]
+    if not (is_daily and samples):
+        return cells
+    message = (
+        f"{cells.name}: did not use {some_of(map(repr, samples))}: one reading at the time stamp "
+        "is not the day's mean. Give the logger's hourly table instead."
+    )
+    findings = (*cells.findings, Finding("sampled-column", message))
+    return replace(cells, findings=findings, meanings={header_key(own): "" for own in samples})
 
 
 def _numbers(cells: Cells, name: str) -> NDArray[np.float64] | None:
-    if (position := _position(cells, name)) is None:
+    if (column := cells.column(name)) is None:
         return None
-    codes, texts = distinct(cells.body[position])
+    codes, texts = distinct(column)
     return np.asarray(np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes))
 
 
 def _with(cells: Cells, name: str, rows: NDArray[np.bool_], value: float = np.nan) -> Cells:
     """The table with a value put in some rows of a column."""
-    if (position := _position(cells, name)) is None or not rows.any():
+    if (position := cells.position(name)) is None or not rows.any():
         return cells
     body = cells.body.copy(deep=False)
     column = body[position]
@@ -196,9 +197,9 @@ def _with_sites(
     cells: Cells, key: str, by_id: dict[str, dict[str, Any]], fields: tuple[str, ...]
 ) -> Cells:
     """The table with each row's site, looked up by the id in its `key` column, if it has one."""
-    position = _position(cells, key)
+    column = cells.column(key)
     only = np.zeros(len(cells.body), dtype=int), [""]
-    codes, ids = only if position is None else distinct(cells.body[position])
+    codes, ids = only if column is None else distinct(column)
     sites = [by_id.get(cell_text(own), {}) for own in ids]
     return cells.with_columns(
         {

@@ -213,7 +213,7 @@ SERVICES = (
     ),
     Service(
         "SiAR", "IdEstacion + Velviento | Velviento + EtPMon | Velviento + P. Efect",
-        {"Fecha": "date (dd/mm/yyyy)", "HoraMin": "time", "Velviento": "wind (m/s)",
+        {"Fecha": "date (dd/mm/yyyy)", "Dia": "doy", "HoraMin": "time", "Velviento": "wind (m/s)",
          "EtPMon": "et0 (mm)", "IdProvincia | DirViento | PePMon | P. Efect": ""},
         wind_height=2,
     ),

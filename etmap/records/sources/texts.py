@@ -67,6 +67,11 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
     return read_delimited(file, text, lexicon)
 
 
+def _cells(file: InputFile, named: pd.DataFrame, layout: str) -> Cells:
+    body = named.set_axis(range(named.shape[1]), axis="columns")
+    return Cells(file.name, file.stem, list(named.columns), body, decimal=".", layout=layout)
+
+
 def _without_apsim_comments(text: Text) -> Text:
     """APSIM parts values by any mix of tabs and spaces, and allows `!` comments among the days."""
     whole = text.open().read().replace("\t", " ")
@@ -100,16 +105,8 @@ def _dssat(file: InputFile, text: Text) -> Cells:
     if highest["SUNH"] <= 24:  # DSSAT defines a percentage, but its name invites hours
         meanings["sunh"] = "sunshine (h)"
     height = pd.to_numeric(site.get("WNDHT", "0"), errors="coerce")
-    cells = Cells(
-        file.name,
-        file.stem,
-        list(body.columns),
-        body.set_axis(range(body.shape[1]), axis="columns"),
-        decimal=".",
-        layout="DSSAT",
-        meanings=meanings,
-        wind_height=float(height) if height > 0 else 2.0,
-    )
+    height = float(height) if height > 0 else 2.0
+    cells = replace(_cells(file, body, "DSSAT"), meanings=meanings, wind_height=height)
     return cells.with_columns({name: site[key] for key, name in _DSSAT_SITE.items() if key in site})
 
 
@@ -137,7 +134,7 @@ def _aquacrop(file: InputFile, text: Text) -> Cells:
         times = pd.period_range(
             pd.Timestamp(year, month, day), periods=len(rows), freq={1: "D", 3: "M"}[step]
         )
-        body = pd.DataFrame(rows, columns=range(len(names)), dtype=object)
+        body = pd.DataFrame(rows, columns=names, dtype=object)
     except (ValueError, LookupError):
         raise InputError(
             f"{file.name}: etmap reads AquaCrop's daily and monthly records, not 10-day ones. "
@@ -146,7 +143,7 @@ def _aquacrop(file: InputFile, text: Text) -> Cells:
     body.index += first + 1
     # 1901 stands for no year in particular.
     dates = {"month": times.month} if (year, step) == (1901, 3) else {"date": times.astype(str)}
-    cells = Cells(file.name, file.stem, names, body, decimal=".", layout="AquaCrop")
+    cells = _cells(file, body, "AquaCrop")
     return cells.with_columns({name: np.asarray(values) for name, values in dates.items()})
 
 
@@ -176,14 +173,9 @@ def _ghcn_archive(file: InputFile, text: Text) -> Cells:
             f"{file.name}: is not in GHCN-Daily's layout. Download it again."
         ) from error
     body = body.set_axis(pd.RangeIndex(1, len(body) + 1))
-    return Cells(
-        file.name,
-        file.stem,
-        list(body.columns),
-        body.set_axis(range(body.shape[1]), axis="columns"),
-        decimal=".",
+    return replace(
+        _cells(file, body, GHCN.name),
         row_word="day",
-        layout=GHCN.name,
         meanings=meanings,
         missing=GHCN.missing,
         wind_height=GHCN.wind_height,

@@ -131,12 +131,6 @@ UNPLACED = {
         "  9901;20200615;  3; 17.0; 13.0; 65.00; 4.0; 24.5; 11.0; 9.4; 1.5; 1; 9.0;eor\n\x1a",
         DWD_DAY,
     ),
-    "samples.dat": (
-        "TOA5,Alder\nTIMESTAMP,RECORD,Temp_C_Max,AirT_Max,AirT_Min,RH,RH_Avg,WS\n"
-        "TS,RN,Deg C,Deg C,Deg C,%,%,m/s\n,,Max,Max,Min,Smp,Avg,Smp\n"
-        '"2020-06-16 00:00:00",0,19,24.5,11,95,65,0.4\n',
-        HEAT | {"rh": 65},
-    ),
     "aemet.json": (
         '[ {"fecha": "2020-06-15", "indicativo": "0901", "prec": "Ip", "tmin": "11,0",\n'
         '"tmax": "24,5", "velmedia": "4,0", "racha": "9,4", "sol": "9,0", "hrMedia": "65"} ]',
@@ -335,9 +329,15 @@ def test_a_services_order_of_dates_holds_unless_they_refute_it(read, header, dat
     assert str(read(f"{header},tmax,tmin\n{rows}", **SITE).records["date"][0].date()) == first
 
 
-def test_a_midnight_sample_is_named_and_can_be_asked_for(read):
-    text = UNPLACED["samples.dat"][0]
-    assert read(text, **SITE).sources[0].unused_numeric == ("RH (%) (Smp)", "WS (m/s) (Smp)")
+def test_a_midnight_sample_is_not_the_days_mean(read, said):
+    text = (
+        "TOA5,Alder\nTIMESTAMP,RECORD,Temp_C_Max,AirT_Max,AirT_Min,RH,RH_Avg,WS\n"
+        "TS,RN,Deg C,Deg C,Deg C,%,%,m/s\n,,Max,Max,Min,Smp,Avg,Smp\n"
+        "2020-06-16 00:00:00,0,19,24.5,11,95,65,0.4\n"
+    )
+    stations = read(text, **SITE)
+    assert weather(stations) == HEAT | {"rh": 65}
+    assert "'WS (m/s) (Smp)'" in said(stations, "sampled-column")
     assert read(text, **SITE, column="rh=RH").values("rh") == [95]
 
 
