@@ -102,7 +102,7 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
     times = None
     if "date" in found:
         order, shown = _order_in(columns["date"].note), lexicon.date_orders[tuple(cells.headers)]
-        if columns["date"].rank == BY_SERVICE and order in ("dmy", "mdy"):
+        if columns["date"].rank == BY_SERVICE and order and order != "yyddd":
             # A spreadsheet may have saved the file in another order since, which the dates show.
             order, shown = None, {order}
         times = _from_dates(cells, found["date"], lexicon.options.date_order or order, shown)

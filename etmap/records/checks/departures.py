@@ -27,6 +27,7 @@ class Tolerance(NamedTuple):
     offset: float = 0.0  # added before a ratio is taken, so that small values do not count
     # The share of `weather` that neighbours leave unexplained, downwards and upwards.
     local: tuple[float, float] = (0.65, 0.65)
+    reach: float = np.inf  # km within which another station's level is a full witness
 
 
 TOLERANCES = {
@@ -36,10 +37,9 @@ TOLERANCES = {
     **dict.fromkeys(RADIATION, Tolerance((0.35, 0.3), 0.5, 2.0)),
     "u2": Tolerance((1.3, 0.8), 1.1, 0.3),
     "et0": Tolerance((0.42, 0.42), 0.55, 0.5),
-    "rain": Tolerance((2.0, 1.7), np.inf, 0.05),
+    "rain": Tolerance((2.0, 1.7), np.inf, 0.05, reach=600),
 }
-NEIGHBOURS = 6
-NEAR_KM, REGION_KM = 300.0, 600.0  # within which stations share their weather, and their climate
+NEIGHBOURS, NEAR_KM = 6, 300.0
 NEARLY = 0.6  # the share of a tolerance that is enough if others speak against a value too
 SCATTERS = 4  # times the median absolute deviation of those that a value is compared with
 _Mask = NDArray[np.bool_]
@@ -116,7 +116,9 @@ class Departures:
         leaning = np.flatnonzero(np.abs(self.level) > self.limit / 3)
         others, km = self._neighbours(leaning)
         alike = (
-            (others >= 0) & (km < REGION_KM) & (self.level[others] * self.level[leaning, None] > 0)
+            (others >= 0)
+            & (km < 2 * NEAR_KM)
+            & (self.level[others] * self.level[leaning, None] > 0)
         )
         wrong = wrong.copy()
         for _ in range(3):
@@ -140,7 +142,8 @@ class Departures:
         usual, limit = _median(levels), self.limit[odd]
         spread = _median(np.abs(levels - usual[:, None])) + _median(scatters)
         # Few or distant neighbours count for less, and only if the climate is on their side.
-        caution = np.interp(((others >= 0) & (km < REGION_KM)).sum(axis=1), (1, 2, 4), (2, 1.4, 1))
+        witnesses = ((others >= 0) & (km < self.tolerance.reach)).sum(axis=1)
+        caution = np.interp(witnesses, (1, 2, 4), (2, 1.4, 1))
         credible = np.r_[self.count, 0][others].sum(axis=1) >= NEIGHBOURS
         credible &= (caution == 1) | (np.abs(usual) < limit / 2)
         limit = np.maximum(caution * limit, 3 * spread)
