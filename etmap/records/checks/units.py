@@ -34,7 +34,7 @@ _CLEARLY = 0.5  # the misfit under which another unit explains a column
 
 
 @dataclass(frozen=True)
-class Column:
+class PlacedColumn:
     """One table's column, beside the climate of each of its rows."""
 
     rows: Rows
@@ -170,7 +170,7 @@ class Column:
         return is_bare and not (self.data.values > 24).any()
 
 
-def columns_of(rows: Rows, name: str, data: Bounded, climate: Expected) -> Iterator[Column]:
+def columns_of(rows: Rows, name: str, data: Bounded, climate: Expected) -> Iterator[PlacedColumn]:
     """A variable's column in each table. The rows must still be in the order of their tables."""
     usual = np.full(len(rows), np.nan)
     if name in _FAR or name in TEMPERATURES:
@@ -179,6 +179,6 @@ def columns_of(rows: Rows, name: str, data: Bounded, climate: Expected) -> Itera
     for table, start, end in zip(rows.tables, edges, edges[1:], strict=False):
         if name in table.columns and end > start:
             part = slice(start, end)
-            yield Column(
+            yield PlacedColumn(
                 rows, part, name, table.name, table.columns[name], data.part(part), usual[part]
             )
