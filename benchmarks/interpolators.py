@@ -129,7 +129,9 @@ def show(results):
     print(shares.loc["ET0", "whole"].round(2).to_string(), end="\n\n")
     print("Share of held-out values within the 90 % interval, without 1961-1990.")
     scored = results[results["group"] != GROUPS[-1]]
-    print(scored.groupby(["name", *keys[:2]])[["months", "years"]].mean().round(2).to_string())
+    default = scored.query("name == 'idw-climate' and test == 'whole'")
+    for part, by in ((scored, ["name", "of", "test"]), (default, ["of", "group"])):
+        print(part.groupby(by)[["months", "years"]].mean().round(2).to_string(), end="\n\n")
 
 
 def main():

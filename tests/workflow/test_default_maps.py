@@ -128,6 +128,17 @@ def test_distance_and_uncertainty_count_only_stations_that_have_the_month():
     assert nearest[[1, 7]].tolist() == pytest.approx([613, 9.6], rel=0.01)
 
 
+def test_a_winter_with_only_far_stations_is_near_the_truth_and_says_so(shared_data):
+    case = shared_data / "cases" / "far-winter"
+    far, near = (
+        etmap.make_maps(case / name, case / "r.geojson", resolution=0.1)
+        for name in ("s2.csv", "ref.csv")
+    )
+    assert np.nanmean(far.monthly[0]) == pytest.approx(np.nanmean(near.monthly[0]), abs=0.3)
+    assert np.nanmin(far.arrays["station_distance"]) > 700
+    assert far.findings[0].message.startswith("In some months")
+
+
 def test_wmo_gives_one_value_and_warns_only_of_stations_that_matter(shared_data):
     source = {"wmo_source": str(shared_data / "wmo")}
     addis = etmap.interpolate_at("wmo", "9.25,38.75", **source)
