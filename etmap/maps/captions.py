@@ -56,8 +56,8 @@ def cautions(summary: Summary) -> list[str]:
         )
     if warming := job.notes.get("WARMING"):
         said.append(f"This is a scenario: the air's temperature is changed by {warming}.")
-    if summary.is_flat:
-        low, high, error = summary.spreads[job.total_series]
+    if summary.is_flat and summary.total_spread:
+        low, high, error = summary.total_spread
         unit = summary.scales[job.total_series].unit
         digits = 0 if error >= 5 else 1 if error >= 0.5 else 2
         gap = f"{high - low:,.{digits}f}"

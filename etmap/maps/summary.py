@@ -28,10 +28,21 @@ class Summary:
     spreads: Mapping[str, Spread]  # by series
     zone_values: ZoneValues  # in the order of `job.area.zone_names`
 
+    @cached_property
+    def total_spread(self) -> Spread | None:
+        """Of the main quantity's total as it is pictured, which is the mean of any years."""
+        series = self.job.total_series
+        spread = self.spreads.get(series)
+        if spread is None or len(self.job.series[series]) == 1:
+            return spread
+        (cells,) = self.previews.of(series).values()
+        low, high = np.fmin.reduce(cells, axis=None), np.fmax.reduce(cells, axis=None)
+        return Spread(float(low), float(high), spread.error)
+
     @property
     def is_flat(self) -> bool:
         """Whether the main quantity's total varies little, and by much less than its own error."""
-        spread = self.spreads.get(self.job.total_series)
+        spread = self.total_spread
         return bool(
             spread and spread.high - spread.low < min(spread.error / 2, abs(spread.high) / 10)
         )

@@ -59,9 +59,7 @@ def write_report(summary: Summary, path: Path) -> None:
         cautions=_cautions(summary),
         source_line=captions.source_line(job),
         total=shown.get(job.total_series),
-        total_range=_extremes(summary.previews.of(job.total_series).values())
-        if len(job.source.timeline.spans) > 1
-        else summary.spreads.get(job.total_series),
+        total_range=summary.total_spread,
         steps=shown.get(quantity.name),
         trust_maps=[further.pop(series) for series in of_trust],
         further=list(further.values()),
@@ -92,9 +90,7 @@ def _curves(summary: Summary, zones: Zones) -> Embedded | None:
         return None
     means = {name: rates.loc[at].to_numpy() for name, at in zones.largest(MOST_CURVES).items()}
     factors = {layer.key: layer.factor for layer in zones.series[quantity.name]}
-    ranges = [
-        _extremes([x]) / factors[key] for key, x in summary.previews.of(quantity.name).items()
-    ]
+    ranges = [_extremes(x) / factors[key] for key, x in summary.previews.of(quantity.name).items()]
     extremes = np.transpose(ranges) if ranges else None
     return embedded(seasonal_curves(list(rates), means, extremes, quantity.unit))
 
@@ -143,8 +139,7 @@ def _stations(job: MapJob) -> dict[str, Any]:
     }
 
 
-def _extremes(pictures: Any) -> Array:
-    cells = np.array(list(pictures) or [np.nan])
+def _extremes(cells: Array) -> Array:
     return np.array([np.fmin.reduce(cells, axis=None), np.fmax.reduce(cells, axis=None)])
 
 
