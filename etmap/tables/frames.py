@@ -78,7 +78,8 @@ def read_frame(frame: pd.DataFrame, lexicon: Lexicon, name: str, stem: str) -> C
         " ".join(map(cell_text, label)) if isinstance(label, tuple) else cell_text(label)
         for label in frame.columns
     ]
-    return grid_cells(name, stem, frame, lexicon, above=[headers])
+    # Without a copy, pandas 2 would let changes to the records reach the caller's own table.
+    return grid_cells(name, stem, frame.copy(), lexicon, above=[headers])
 
 
 def chosen_sheets(file: InputFile, names: list[str], wanted: str | None) -> list[str]:

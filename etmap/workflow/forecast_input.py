@@ -71,5 +71,6 @@ def _without_hindsight(daily: StationSet, estimates: Estimates, how: MethodSetti
         "(pmt) there, as the boosted model would draw on later days."
     )
     gaps = (finding for finding in estimates.findings if finding.code == "no-et0")
-    table = pd.concat([estimates.table[~modelled], plain])
+    parts = (part.dropna(axis="columns", how="all") for part in (estimates.table[~modelled], plain))
+    table = pd.concat(parts).reindex(columns=plain.columns)
     return Estimates(table, (*gaps, Finding("fallback", message)))
