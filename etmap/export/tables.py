@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, most_serious_first
@@ -46,13 +47,20 @@ def _for_csv(table: pd.DataFrame, decimals: int) -> pd.DataFrame:
     for name, column in table.items():
         if pd.api.types.is_float_dtype(column):
             # Adding zero turns -0.0 into 0.0.
-            column = column.round(_COORDINATE_DECIMALS.get(name, decimals)) + 0.0
+            column = _spelled(column.round(_COORDINATE_DECIMALS.get(name, decimals)) + 0.0)
         elif pd.api.types.is_datetime64_any_dtype(column):
             column = column.dt.normalize()
         elif not pd.api.types.is_numeric_dtype(column):
             column = column.astype("category").map(_as_text, na_action="ignore")
         columns[_as_text(name)] = column
     return pd.DataFrame(columns)
+
+
+def _spelled(numbers: "pd.Series[float]") -> "pd.Series[str]":
+    """Rounded numbers repeat, so spelling each once is several times quicker."""
+    codes, distinct = pd.factorize(numbers.to_numpy())
+    texts = np.append(distinct.astype(str), "").astype(object)  # a missing one has the code -1
+    return pd.Series(texts[codes], numbers.index, dtype=object)
 
 
 def _as_text(value: object) -> object:
