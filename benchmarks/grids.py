@@ -117,6 +117,30 @@ def write_years(folder: Path, years: int) -> None:
         daily_weather(days, 60, np.float32).to_netcdf(folder / f"{year}.nc")
 
 
+def against_stations(normals: Path) -> None:
+    """Compare some of a million cells with stations that have the same temperatures."""
+    import rasterio
+
+    import etmap
+
+    cells = etmap.make_maps(normals, (WEST, SOUTH, WEST + SIDE, SOUTH + SIDE)).to_xarray()["et0"]
+    rows, columns = np.divmod(np.random.default_rng(0).choice(1000**2, 4000, replace=False), 1000)
+    table = {
+        "station": np.arange(len(rows)),
+        "lon": WEST + (columns + 0.5) * SIDE / 1000,
+        "lat": SOUTH + SIDE - (rows + 0.5) * SIDE / 1000,
+    }
+    table = {name: np.repeat(values, 12) for name, values in table.items()}
+    table["month"] = np.tile(np.arange(1, 13), len(rows))
+    for name in ("tmax", "tmin"):
+        with rasterio.open(normals / f"{name}.tif") as file:
+            table[name] = file.read()[:, rows, columns].T.ravel()
+    stations = etmap.estimate_et0(pd.DataFrame(table), no_screening=True)
+    stations = stations.astype({"station": int}).sort_values(["station", "month"])["et0"]
+    gaps = 100 * np.abs(cells.to_numpy()[:, rows, columns].T.ravel() / stations.to_numpy() - 1)
+    print(f"Cells differ from stations by {gaps.mean():.2f} %, and at most by {gaps.max():.2f} %.")
+
+
 def maps() -> None:
     with TemporaryDirectory() as scratch:
 
@@ -144,6 +168,7 @@ def maps() -> None:
             timing = timed(*ETMAP, "map", *job, BOX, "-o", Path(scratch, "out"), "--overwrite")
             seconds = sum(os.times()[2:4]) - before  # of the processor, on all cores
             print(f"| {name} | {seconds:.1f} s | {timing.megabytes:.0f} MB |", flush=True)
+        against_stations(normals)
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block
-from etmap.climate.grids.series import GridSeries
+from etmap.climate.grids.series import GridSeries, batches
 from etmap.estimate.weather import INPUT_FIELDS, Weather, first_known
 from etmap.estimate.world import world_half_width
 from etmap.maps.grids.cells import GridCells
@@ -30,6 +30,7 @@ from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
 
 _PLACES_AT_ONCE = 16_384
+_SCRATCH_ARRAYS = 16  # that the equations need for each one that is read
 _METHOD_NAMES = {
     "penman-monteith": "Penman-Monteith",
     "boosted": "the boosted model",
@@ -190,9 +191,14 @@ class GridEt0(GridSource):
             return ModelledYear(mean_year(), self.tiles.kept(block, "model", estimates)["rows"])
 
         def et0(fields: Fields, days: Dates) -> Array:
-            weather = cells.weather(_by_cell(fields), days, places)
-            own = Steps(tuple(days), self.records.step)
-            return Solution(self.settings, weather, own, year).et0.reshape(-1, *block.shape)
+            result = np.empty_like(fields["tmax"])
+            for some in batches(np.arange(len(days)), block, each=_SCRATCH_ARRAYS):
+                own = _by_cell({name: values[some] for name, values in fields.items()})
+                weather = cells.weather(own, days[some], places)
+                records = Steps(tuple(days[some]), self.records.step)
+                solution = Solution(self.settings, weather, records, year)
+                result[some] = solution.et0.reshape(-1, *block.shape)
+            return result
 
         def read(days: Dates) -> Fields:
             fields = cells.read(block, days)

@@ -17,7 +17,7 @@ Fields = dict[str, Array]
 _ROWS, _COLUMNS = 128, 512  # wide, as both files and maps go row by row
 _SURROUNDINGS = 0.2  # degrees; crops sample the weather a little beyond the region
 # Normals are quickly read again, but the mean of a series takes a pass over all of it.
-_BYTES_FOR_NORMALS, _BYTES_FOR_SERIES = 60_000_000, 300_000_000
+_BYTES_FOR_NORMALS, _BYTES_FOR_SERIES = 60_000_000, 250_000_000
 
 
 class TileCache:
