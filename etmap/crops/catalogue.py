@@ -91,9 +91,17 @@ def crops_named(name: str) -> tuple[Crop, ...]:
     return ()
 
 
-def is_flooded(name: str, crop: Crop) -> bool:
-    """Whether a crop so named is grown as paddy, which `upland rice` is not."""
-    return crop.growth == "paddy" and _NOT_FLOODED.isdisjoint(words(name))
+def is_flooded(name: str) -> bool:
+    """Whether a crop so named is paddy: `Super Kernel rice` is, and `upland rice` is not."""
+    said = words(name)
+    meant = crops_named(name) or [crop for word in said for crop in crops_named(word)]
+    return {crop.growth for crop in meant} == {"paddy"} and _NOT_FLOODED.isdisjoint(said)
+
+
+def shortest_season(name: str) -> int:
+    """The days of the shortest season that the book gives for a crop, or 0 if it gives none."""
+    sets = (lengths for crop in crops_named(name) for lengths in crop.stage_lengths)
+    return min((sum(lengths.days) for lengths in sets), default=0)
 
 
 def suggestions(name: str) -> str:

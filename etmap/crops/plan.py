@@ -11,6 +11,7 @@ from etmap.crops.catalogue import (
     Crop,
     crops_named,
     is_flooded,
+    shortest_season,
     suggestions,
 )
 from etmap.crops.choice import GrowingClimate, best_fits
@@ -21,6 +22,8 @@ from etmap.errors import Finding, InputError
 
 PADDY_COLUMNS = tuple(figure.name for figure in fields(Paddy))
 LONGEST_SEASON = 2 * YEAR
+# Less than either is a slip, such as a length in weeks or months.
+_FEWEST_DAYS, _LEAST_OF_TABLED = 20, 0.4
 GROWTH_TEMPERATURE = 5.0  # °C, the daily mean below which grass and most crops stand still
 # For a crop that Table 11 lacks: the stages as parts of the season, as most field crops have them.
 _USUAL_STAGES = (17, 26, 37, 20)
@@ -47,6 +50,14 @@ class PlannedCrop:
                 f"{self.place}: there is no crop {self.crop!r}.{suggestions(self.crop)} "
                 "`etmap crops` lists the names. For a crop of your own, add the columns "
                 f"{', '.join(KC_COLUMNS + STAGE_COLUMNS)}."
+            )
+        days, tabled = self.figures.get("days", YEAR), shortest_season(self.crop)
+        if days < max(_FEWEST_DAYS, _LEAST_OF_TABLED * tabled) and not given >= set(STAGE_COLUMNS):
+            usual = f", whose shortest in FAO-56 has {tabled}" if tabled else ""
+            raise InputError(
+                f"{self.place}: a season of {days:g} days is too short for {self.crop}{usual}. "
+                "Check the harvest date, or the length and its unit. If it is right, add the "
+                f"columns {', '.join(STAGE_COLUMNS)}."
             )
         if entries and entries[0].is_perennial:
             return
@@ -83,7 +94,7 @@ class PlannedCrop:
         elif given.keys() & {"days", *STAGE_COLUMNS}:
             origin += "; fitted to the plan"
         flooding = {name: given[name] for name in PADDY_COLUMNS if name in given}
-        paddy = Paddy(**flooding) if is_flooded(self.crop, crop) else None
+        paddy = Paddy(**flooding) if is_flooded(self.crop) else None
         if paddy is None and any(flooding.values()):
             paddy = replace(Paddy(0.0, 0.0, 0.0), **flooding)
         return CropSeason(

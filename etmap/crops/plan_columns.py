@@ -1,5 +1,6 @@
 """The columns that a cropping plan may have, under the names that people give them."""
 
+from etmap.crops.decades import YEAR
 from etmap.crops.plan import LONGEST_SEASON
 from etmap.variables import Unit, Variable, glossary
 
@@ -46,7 +47,7 @@ PLAN_COLUMNS = glossary(
     _stage("days_late", "late", "late season"),
     _column("days", "season's length", "duration, total days, season days, season length, length, "
             "growing period, growing days, crop duration, crop period, base period, duracion",
-            _DAYS, limits=_SEASON),
+            _DAYS, Unit("weeks", "week", 7), Unit("months", "month", YEAR / 12), limits=_SEASON),
     _column("height", "crop's height", "crop height, plant height, height m, height cm, "
             "max height, h, altura, hauteur",
             Unit("m"), Unit("cm", scale=0.01), Unit("ft", "feet", 0.3048), limits=(0, 30)),

@@ -87,6 +87,9 @@ def _season_length(planting: _Date, harvest: _Date) -> int:
 def _readings(text: str) -> dict[str, _Date]:
     """The date in each order of day and month in which the text is one."""
     text = split_clock(text)[0]
+    if window := re.fullmatch(r"(\d\d?) *(?:-|–|to) *(\d\d?)( +[a-z].*)", text):  # 1-15 Nov
+        first, last = int(window[1]), int(window[2])
+        return _readings(f"{(first + last) // 2}{window[3]}") if first < last <= 31 else {}
     tokens = [token for token in re.findall(r"\d+|[a-z]+", text) if token not in _FILLERS]
     numbers = [int(token) for token in tokens if token.isdigit()]
     names = [token for token in tokens if not token.isdigit()]

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
-from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, crops_named
-from etmap.crops.decades import date_label
+from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, crops_named, shortest_season
+from etmap.crops.decades import YEAR, date_label
 from etmap.crops.plan import PADDY_COLUMNS, CroppingPlan, PlannedCrop
 from etmap.crops.plan_columns import PLAN_COLUMNS
 from etmap.crops.plan_dates import read_days
@@ -27,6 +27,11 @@ _AS_TEXT = {name: replace(own, kind="text", units=()) for name, own in PLAN_COLU
 _FIGURES = (*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", *PADDY_COLUMNS)
 _HECTARES_IN = {"area_ha": 1.0, "area_acres": 0.404686}
 _TOTAL = re.compile(r"\b(sub)?totals?\b|\bsum\b|\bintensity\b", re.IGNORECASE)
+_IDLE_HEADER = re.compile(r"(?i)note|remark|comment|season|(s[rl]?\W*)?(no|#)\W*$")
+_BARE_AREA = re.compile(r"(?i)((crop|cropped|planted).)?(area|superficie|surface|land)")
+_FLOODING = ("layer_mm", "percolation_mm_day")
+_LONG_SEASON = 200  # days; sugarcane, banana and cassava are never ripe sooner
+_HALF_A_MONTH = 16  # days, by which a harvest that is given as a month alone may be out
 _Rows = Mapping[int, Mapping[str, str]]  # the filled cells of each line
 
 
@@ -43,11 +48,16 @@ def read_plan(source: TableSource, date_order: str | None = None) -> CroppingPla
     if not any(shares.values()):
         raise InputError(f"{table.name}: every crop has a share of 0, so nothing is grown.")
     labels = _labels(rows, planting)
-    crops = []
+    crops, findings = [], [*table.findings, *_header_findings(table, rows, shares)]
     for line, row in rows.items():
         figures = {name: _number(table, line, name, row[name]) for name in _FIGURES if name in row}
-        if line in lengths and "days" not in figures:
-            figures["days"] = lengths[line]
+        idle = _idle_cells(row, figures, is_dated=line in lengths)
+        figures = {name: figure for name, figure in figures.items() if name not in idle}
+        for name, why in idle.items():
+            message = f"{table.place(line)}: {table.columns[name].header} was not used, as {why}."
+            findings.append(Finding("plan-cell-unused", message))
+        if line in lengths and "harvest" not in idle:
+            figures["days"] = _season_days(row, lengths[line], figures, table.place(line))
         crops.append(
             PlannedCrop(
                 row["crop"],
@@ -58,7 +68,41 @@ def read_plan(source: TableSource, date_order: str | None = None) -> CroppingPla
                 table.place(line),
             )
         )
-    return CroppingPlan(table.name, tuple(crops), area is not None, _findings(table))
+    return CroppingPlan(table.name, tuple(crops), area is not None, tuple(findings))
+
+
+def _idle_cells(
+    row: Mapping[str, str], figures: Mapping[str, float], *, is_dated: bool
+) -> dict[str, str]:
+    """The cells that do not apply to a row's crop, as when a column was filled down, and why."""
+    crop, idle = row["crop"], {}
+    if not (entries := crops_named(crop)):
+        return {}
+    if entries[0].growth != "paddy":
+        idle = {name: f"{crop} is not flooded" for name in _FLOODING if figures.get(name)}
+    if re.search(r"\d", row.get("harvest", "")) or is_dated:
+        if entries[0].growth == "evergreen":
+            idle["harvest"] = f"{crop} needs water all year"
+        elif not is_dated:
+            idle["harvest"] = f"{crop} has no date in the planting column to start its season"
+    return idle
+
+
+def _season_days(
+    row: Mapping[str, str], to_harvest: int, figures: Mapping[str, float], place: str
+) -> float:
+    """A season's length, given the days until its harvest date comes round."""
+    if "days" in figures:
+        if _HALF_A_MONTH < (figures["days"] - to_harvest) % YEAR < YEAR - _HALF_A_MONTH:
+            raise InputError(
+                f"{place}: the season has {figures['days']:g} days, but harvest "
+                f"{row['harvest']!r} gives it {to_harvest}. Correct or remove one of them."
+            )
+        return figures["days"]
+    # Cane that is planted in February and cut in March has stood for thirteen months.
+    entries, tabled = crops_named(row["crop"]), shortest_season(row["crop"])
+    is_slow = tabled > _LONG_SEASON and not entries[0].is_perennial
+    return to_harvest + YEAR * (is_slow and to_harvest < min(_LONG_SEASON, 0.7 * tabled))
 
 
 def _plan_table(source: TableSource) -> Table:
@@ -194,10 +238,17 @@ def file_stem(label: str) -> str:
     return "_".join(words(label))[-60:] or "_"
 
 
-def _findings(table: Table) -> tuple[Finding, ...]:
-    """A misspelt column would quietly leave FAO-56's figure in place of the user's."""
-    unused = [
-        name for name in table.unused if not re.match(r"(?i)note|remark|comment|season", name)
-    ]
-    message = f"{table.name}: these columns of the plan were not used: {some_of(unused, 8)}."
-    return (*table.findings, *([Finding("plan-column-unused", message)] if unused else []))
+def _header_findings(table: Table, rows: _Rows, shares: Mapping[int, float]) -> Iterator[Finding]:
+    """A misspelt column would quietly leave FAO-56's figure, and hectares would pass for %."""
+    if unused := [name for name in table.unused if not _IDLE_HEADER.match(name)]:
+        message = f"{table.name}: these columns of the plan were not used: {some_of(unused, 8)}."
+        yield Finding("plan-column-unused", message)
+    header = table.columns["share"].header if "share" in table.columns else ""
+    is_marked = any("%" in row.get("share", "") for row in rows.values())
+    is_whole = round(sum(shares.values()), 2) == 1
+    if _BARE_AREA.fullmatch(header) and not (is_marked or is_whole):
+        yield Finding(
+            "plan-area-unit",
+            f"{table.name}: {header!r} was read as each crop's share of the scheme. Head it "
+            "`area (ha)` if it is in hectares, or else `area (%)`.",
+        )

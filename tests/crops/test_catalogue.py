@@ -142,5 +142,8 @@ def test_a_crop_of_ones_own():
 def test_only_flooded_crops_take_paddy_water():
     assert season("paddy", (7, 1), percolation_mm_day=2).paddy == Paddy(200, 100, 2)
     assert season("upland rice", (7, 1)).paddy is None
+    own = {"kc_ini": 1, "kc_mid": 1.2, "kc_end": 0.9, "days": 120}
+    assert season("Super Kernel rice", (7, 1), **own).paddy == Paddy(200, 100, 6)
+    assert season("rice bean", (7, 1), **own).paddy is None
     assert season("wheat", (11, 15), percolation_mm_day=0).paddy is None
     assert season("wheat", (11, 15), preparation_mm=75).paddy == Paddy(75, 0, 0)

@@ -38,6 +38,7 @@ def summary(plan):
         "crop,planting,share\nwheat,15-Nov-25,60\ncotton,01-May,40\n",
         "crop,planting,share\nwheat,15.11.2025,60\ncotton,1.5.2026,40\n",
         "crop,planting,share\nwheat,45976,60\ncotton,46143,40\n",
+        "crop,planting,share\nwheat,10-20 Nov,60\ncotton,1 to 2 May,40\n",
         "crop,planting,share\nwheat,mid-November,60\ncotton,start of May,40\n",
         "Cultivo;Fecha de siembra;Superficie (%)\nwheat;15 de noviembre;60\ncotton;1 mayo;40\n",
         "Canal 7: cropping plan,,,\n,,,\nNo,Crop,Planting,Share\n,Rabi,,\n1,wheat,15 Nov,60\n,,,\n"
@@ -113,8 +114,10 @@ def test_overrides_with_their_units(read):
 @pytest.mark.parametrize(
     ("planting", "harvest", "days"),
     [
-        ("15 Nov", "14 Apr", 151),
-        ("2026-11-15", "2026-04-14", 151),
+        ("15 Feb", "15 Nov", 274),
+        ("15 Feb", "15 Mar", 394),
+        ("2026-02-15", "2026-03-15", 394),
+        ("2026-10-01", "2026-02-15", 503),
         ("1 Mar", "1 Mar", 365),
         ("2025-03-01", "2026-04-30", 426),
     ],
@@ -124,9 +127,55 @@ def test_a_harvest_date_gives_the_length(read, planting, harvest, days):
     assert (plan.crops[0].figures, plan.crops[0].share) == ({"days": days}, 1)
 
 
-def test_an_unknown_unit_is_not_passed_over(read):
-    with pytest.raises(InputError, match=r"'Duration \(months\)' is in a unit .* Give it in days"):
-        read("crop,planting,Duration (months)\nwheat,15 Nov,5\n")
+@pytest.mark.parametrize(
+    ("header", "cells", "days"),
+    [
+        ("harvest", "14 Apr", 151),
+        ("harvest", "2026-04-14", 151),
+        ("Duration (months)", "5", 152),
+        ("duration", "20 weeks", 140),
+        ("harvest,days", "April,160", 160),
+    ],
+)
+def test_ways_to_give_a_seasons_length(read, header, cells, days):
+    plan = read(f"crop,planting,{header}\nwheat,2026-11-15,{cells}\n")
+    assert round(plan.crops[0].figures["days"]) == days
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("duration\nwheat,15 Nov,5", "5 days is too short for wheat"),
+        ("harvest\nwheat,15 Nov,15 Dec", "31 days is too short for wheat"),
+        ("days,kc1,kc2,kc3\nteff,1 Jul,4,1,1,1", "4 days is too short for teff"),
+        ("harvest,days\nwheat,15 Nov,30 Apr,120", "120 days, but harvest '30 Apr' gives it 167"),
+        ("Duration (decades)\nwheat,15 Nov,15", "is in a unit .* Give it in days"),
+    ],
+)
+def test_a_doubtful_length_is_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(f"crop,planting,{text}\n")
+
+
+def test_cells_that_do_not_apply_to_a_crop_are_named_and_not_used(read):
+    plan = read(
+        "No.,crop,planting,share,harvest,percolation\n1,rice,1 Jul,30,,2\n2,wheat,1 Dec,30,,2\n"
+        "3,date palm,1 Mar,10,15 Aug,\n4,apple,,10,15 Sep,\n"
+    )
+    assert [row.figures for row in plan.crops] == [{"percolation_mm_day": 2}, {}, {}, {}]
+    wheat, dates, apple = (finding.message for finding in plan.findings)
+    assert "line 3: percolation was not used, as wheat is not flooded" in wheat
+    assert "date palm needs water all year" in dates
+    assert "apple has no date" in apple
+
+
+@pytest.mark.parametrize(
+    ("header", "share", "doubted"),
+    [("Area", "30", True), ("Area", "30%", False), ("Area", "80", False), ("Area %", "30", False)],
+)
+def test_areas_with_no_unit_may_be_hectares(read, header, share, doubted):
+    plan = read(f"crop,planting,{header}\nwheat,15 Nov,{share}\ncotton,1 May,20\n")
+    assert [finding.code for finding in plan.findings] == ["plan-area-unit"] * doubted
 
 
 def test_areas_in_place_of_shares(read):
