@@ -39,6 +39,7 @@ def _crops(study: "WaterStudy") -> Iterator[str]:
     """What was chosen for each crop, for the user to check."""
     where = study.subject if study.places.empty else study.main_zone
     yield f"Crops in {where}, in a {'dry' if study.dry_year else 'mean'} year:"
+    crops = study.crops[study.crops["zone"] == study.main_zone]
     rows = [
         (
             crop.crop,
@@ -48,10 +49,16 @@ def _crops(study: "WaterStudy") -> Iterator[str]:
             f"{crop.irrigation_mm:,.0f} mm",
             f"{crop.fao56_entry or 'none'} ({crop.stages_from})",
         )
-        for crop in study.crops[study.crops["zone"] == study.main_zone].itertuples()
+        for crop in crops.itertuples()
     ]
     header = ("crop", "share", "season", "stage days", "net need", "FAO-56 entry (stages from)")
     yield from aligned([header, *rows])
+    for crop in crops[crops["paddy_mm"] > 0].itertuples():
+        yield (
+            f"  {crop.crop} takes {crop.preparation_mm:g} mm for land preparation, "
+            f"{crop.layer_mm:g} mm for the water layer and {crop.percolation_mm_day:g} mm/day for "
+            "percolation."
+        )
 
 
 def _peaks(study: "WaterStudy") -> Iterator[str]:

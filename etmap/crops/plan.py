@@ -29,6 +29,8 @@ GROWTH_TEMPERATURE = 5.0  # °C, the daily mean below which grass and most crops
 _USUAL_STAGES = (17, 26, 37, 20)
 _EVERGREEN_STAGES = (60, 90, 120, 95)  # those of citrus
 _FORAGE_RISE_AND_FALL = (10, 30, 10)  # Table 11 gives alfalfa's first two stages
+# A zone's seasons, and the scheme's area in ha, which is NaN if unknown.
+Calendar = tuple[tuple[CropSeason, ...], float]
 
 
 @dataclass(frozen=True)
@@ -140,10 +142,8 @@ class CroppingPlan:
     in_hectares: bool = False  # its shares are areas, which the scheme's area has yet to divide
     findings: tuple[Finding, ...] = ()
 
-    def seasons(
-        self, climate: GrowingClimate, area_ha: float | None, zone: str
-    ) -> tuple[tuple[CropSeason, ...], float]:
-        """The seasons in a zone's climate, and the scheme's area in ha (NaN if unknown)."""
+    def seasons(self, climate: GrowingClimate, area_ha: float | None, zone: str) -> Calendar:
+        """The seasons in a zone's climate, with the scheme's area."""
         options = [crop.seasons(climate) for crop in self.crops]
         seasons, land = [next(each) for each in options], 1.0
         if self.in_hectares:

@@ -15,6 +15,10 @@ _SECONDS_IN_MONTH = (DAYS_IN_MONTH * 86_400).astype(np.float32)
 _ROUNDING = 0.005  # three shares typed as 33.4 % are meant to fill the land
 
 
+class LandError(InputError):
+    """The crops of a plan take more than all the land at one time."""
+
+
 def net_need(seasons: Sequence[CropSeason], irrigation: Iterable[Array]) -> Array:
     """Net need in mm over the whole scheme, (12, places), from each season's need by decade."""
     by_crop = (
@@ -54,7 +58,7 @@ def check_land(seasons: Sequence[CropSeason], where: str) -> None:
         for season in seasons
         if season.stands()[first]
     )
-    raise InputError(
+    raise LandError(
         f"{where}: the crops take {100 * used.max():.4g} % of the land {when}: {crops}. Shares "
         "cannot pass 100 % at one time. Lower a share, plant later, or end a season earlier with "
         "a `harvest` column."

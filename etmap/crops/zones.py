@@ -13,7 +13,7 @@ from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
 from etmap.crops.climate import CropClimate
 from etmap.crops.decades import date_label
 from etmap.crops.need import CropNeed, crop_need
-from etmap.crops.plan import PADDY_COLUMNS, CroppingPlan
+from etmap.crops.plan import PADDY_COLUMNS, Calendar
 from etmap.crops.scheme import M3_PER_MM_HA, duty, net_need
 from etmap.crops.season import STAGES, CropSeason
 from etmap.physics.air import mean_saturation_pressure
@@ -88,18 +88,10 @@ class ZoneNeeds:
         }
 
 
-def needs_at(
-    plan: CroppingPlan,
-    climate: CropClimate,
-    *,
-    names: Sequence[str],
-    lat: Array,
-    area_ha: float | None,
-) -> list[ZoneNeeds]:
-    """Each place as a zone, with the stage lengths that fit its own climate."""
+def needs_at(calendars: Iterable[Calendar], climate: CropClimate) -> list[ZoneNeeds]:
+    """Each place as a zone, with its own seasons."""
     alike: dict[tuple[CropSeason, ...], tuple[float, list[int]]] = {}
-    for zone, name in enumerate(names):
-        seasons, area = plan.seasons(climate[[zone]].typical(lat[[zone]]), area_ha, name)
+    for zone, (seasons, area) in enumerate(calendars):
         alike.setdefault(seasons, (area, []))[1].append(zone)
     groups = []
     for seasons, (area, zones) in alike.items():

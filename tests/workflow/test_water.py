@@ -126,7 +126,42 @@ def test_a_station_with_a_month_missing_is_left_out():
     stations = pd.concat([station("A"), station("B", lon=72).iloc[1:]])
     result = etmap.estimate_irrigation(stations, FLAT, **AS_GIVEN)
     assert list(result.peaks["zone"]) == ["A"]
-    assert "no-whole-year" in codes(result)
+    assert "B (no ET0 in Jan; no rain in Jan)" in str(result.findings)
+    with pytest.raises(InputError, match="there is no ET0 in Jan, Feb"):
+        etmap.estimate_irrigation(station().iloc[2:], FLAT, at="30,71", **AS_GIVEN)
+
+
+def test_one_file_of_rain_goes_with_one_station():
+    rain = pd.DataFrame({"station": "G", "month": range(1, 13), "rain": 2.0 * DAYS})
+    alone = etmap.estimate_irrigation([station(rain_mm_day=None), rain], FLAT, **AS_GIVEN)
+    assert alone.crops["irrigation_mm"].item() == pytest.approx(120, rel=1e-3)
+    assert "world-rain" not in codes(alone)
+    two = [station(name, lon=lon, rain_mm_day=None) for name, lon in (("A", 71), ("B", 72))]
+    assert "rain-unplaced" in codes(etmap.estimate_irrigation([*two, rain], FLAT, **AS_GIVEN))
+
+
+def test_a_place_where_the_seasons_overlap_is_left_out():
+    places = pd.DataFrame({"name": ["hills", "plain"], "lat": [35.3, 31.4], "lon": [75.6, 73.1]})
+    result = etmap.estimate_irrigation("world", INDUS, at=places)
+    plain = etmap.estimate_irrigation("world", INDUS, at=places[1:])
+    pd.testing.assert_frame_equal(result.peaks, plain.peaks, rtol=1e-4)
+    assert "overlap in their climate: hills" in str(result.findings)
+    with pytest.raises(InputError, match="for hills: the crops take 120 %"):
+        etmap.estimate_irrigation("world", INDUS, at=places[:1])
+
+
+@pytest.mark.parametrize("where", [{}, {"at": "30,71,120"}, {"region": (70.9, 29.9, 71.1, 30.1)}])
+def test_a_dry_year_keeps_the_mean_years_seasons(where):
+    # The mean year is humid, and the dry year a desert's.
+    years = pd.concat(station(rain_mm_day=9.0 * (n > 3), year=2000 + n) for n in range(11))
+    plan = pd.DataFrame({"crop": ["maize", "sorghum"], "planting": "1 Apr", "share": 50})
+    options = AS_GIVEN | where | {"interpolator": "idw"}
+    options |= {"resolution": 0.1} if "region" in where else {}
+    mean, dry = (
+        etmap.estimate_irrigation(years, plan, dry_year=is_dry, **options).crops
+        for is_dry in (False, True)
+    )
+    assert list(dry["stages_from"]) == list(mean["stages_from"])
 
 
 @pytest.mark.parametrize("where", [{}, {"at": "30,71,120"}, {"region": (70.9, 29.9, 71.1, 30.1)}])
@@ -292,7 +327,10 @@ def test_the_command_shows_its_choices_and_the_efficiency(cli, tmp_path):
     assert run.code == 0
     assert "efficiency of 60 %" in run.out
     assert "maize (" in run.out
+    assert "land preparation" not in run.out
     assert "world climate's rain is used" in run.err
     record = json.loads((tmp_path / "out" / "run.json").read_text(encoding="utf-8"))
     assert [each["role"] for each in record["inputs"]] == ["crops"]
     assert "--overwrite" in cli(*arguments).err
+    plan.write_text("crop,planting,percolation\nrice,1 Jul,4\n", encoding="utf-8")
+    assert "4 mm/day for percolation" in cli(*arguments, "--overwrite").out

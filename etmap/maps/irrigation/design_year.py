@@ -16,11 +16,13 @@ from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM
 from etmap.maps.stations.source import StationSource
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.messages import option, percent
+from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.water import WaterSettings
 from etmap.spatial.lattice import on_lattice
 from etmap.spatial.places import Places
 
-# ET0 and rain in mm/day, and the weather, each shaped (12, places).
+# ET0 and rain in mm/day, and the weather, each shaped (12, places). A dry year also holds the
+# mean year's ET0 and rain, as `mean_et0` and `mean_rain`.
 Months = dict[str, Array]
 _FOR_KC = ("tmax", "tmin", "u2")
 _FROM_WORLD = "etmap's world climate, with no local record"
@@ -49,30 +51,39 @@ class DesignYear:
     rain: Source
     rain_method: str
     origins: Origins
+    mean: "DesignYear | None" = None  # of a dry year
 
     @classmethod
     def of(cls, inputs: Inputs, settings: WaterSettings, near: Places) -> "DesignYear":
         """The sources for places like those `near`."""
         et0, (rain, findings) = inputs.et0, rain_source(inputs, near)
         if MEAN_YEAR not in et0.timeline.spans:
-            raise InputError("Irrigation need takes ET0 in all twelve months, and some have none.")
+            known = {month for span in et0.timeline.spans for month in span.months}
+            absent = months_text([month not in known for month in range(12)])
+            raise InputError(
+                f"Irrigation need takes all twelve months, and there is no ET0{absent}."
+            )
         period = f", {inputs.period}" if inputs.period else ""
         origins = Origins(
             origin_of(et0, "stations") + period + _error_of(et0, near),
             origin_of(rain, "rain gauges") + _error_of(rain, near),
             findings,
         )
-        if settings.dry_year:
-            series, years = inputs.series, settings.span.years if settings.span else None
-            et0, rain = (
-                DryYear(own, whole_years(own, years, purpose=option("dry_year", True)), high=high)
-                for own, high in ((series.et0, True), (series.rain or world.rain_of_world(), False))
-            )
-        return cls(inputs, et0, rain, settings.effective_rain, origins)
+        mean = cls(inputs, et0, rain, settings.effective_rain, origins)
+        if not settings.dry_year:
+            return mean
+        series, years = inputs.series, settings.span.years if settings.span else None
+        et0, rain = (
+            DryYear(own, whole_years(own, years, purpose=option("dry_year", True)), high=high)
+            for own, high in ((series.et0, True), (series.rain or world.rain_of_world(), False))
+        )
+        return replace(mean, et0=et0, rain=rain, mean=mean)
 
     def at(self, places: Places) -> Months:
         """At a few places."""
-        return self._water(places) | self.inputs.weather(places)
+        mean = self.mean._water(places) if self.mean else {}
+        beside = {f"mean_{name}": values for name, values in mean.items()}
+        return self._water(places) | beside | self.inputs.weather(places)
 
     def on_cells(self, places: Places) -> CropClimate:
         """At many. The weather only adjusts Kc a little, so a coarse lattice serves for it."""
@@ -97,9 +108,20 @@ def crop_climate(months: Months, rain_method: str) -> CropClimate:
     )
 
 
+def mean_year(months: Months) -> Months:
+    """The year that seasons are fitted to. A farmer's calendar is the same in a dry year."""
+    return months | {name: months.get(f"mean_{name}", months[name]) for name in ("et0", "rain")}
+
+
+def months_text(chosen: Iterable[object]) -> str:
+    """` in Jun, Jul` for a flag for each month, and nothing if all are set or none."""
+    names = [name[:3] for name, flag in zip(MONTH_NAMES, chosen, strict=True) if flag]
+    return f" in {', '.join(names)}" if 0 < len(names) < 12 else ""
+
+
 def rain_source(inputs: Inputs, near: Places) -> tuple[Source, tuple[Finding, ...]]:
     """Recorded rain if there is a whole year of it within reach, or else the world climate's."""
-    rain, why = inputs.rain, "There is no rain record"
+    rain, why = inputs.rain, "There is no usable rain record"
     km = rain.distance_km(near) if isinstance(rain, StationSource) else np.zeros(1)
     if rain and MEAN_YEAR not in rain.timeline.spans:
         rain, why = inputs.background.rain, "The rain records lack some months"

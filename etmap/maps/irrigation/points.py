@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from etmap.crops import cautions
-from etmap.crops.plan import CroppingPlan
+from etmap.crops.plan import Calendar, CroppingPlan
 from etmap.crops.rain import effective_rain
+from etmap.crops.scheme import LandError
 from etmap.crops.study import WaterStudy
 from etmap.crops.zones import (
     MONTHS,
@@ -14,7 +15,7 @@ from etmap.crops.zones import (
     weather_columns,
 )
 from etmap.errors import Finding, InputError
-from etmap.maps.irrigation.design_year import Months, Origins, crop_climate
+from etmap.maps.irrigation.design_year import Months, Origins, crop_climate, mean_year, months_text
 from etmap.maps.trends import FEWEST_YEARS
 from etmap.messages import counted, option, station_label
 from etmap.settings.water import WaterSettings
@@ -29,13 +30,17 @@ def study_at(
     origins: Origins,
 ) -> WaterStudy:
     """Each station or place as a zone."""
-    sites = sites.assign(zone=_zone_names(sites))
+    sites = sites.reset_index(drop=True)
+    sites["zone"] = _zone_names(sites)
     whole, findings = _with_whole_years(settings, sites, months)
-    sites = sites[whole].reset_index(drop=True)
-    months = {name: values[:, whole] for name, values in months.items()}
+    calendars, crowded = _calendars(settings, plan, sites[whole], mean_year(months))
+    findings += crowded
+    kept = list(calendars)
+    sites = sites.loc[kept].reset_index(drop=True)
+    months = {name: values[:, kept] for name, values in months.items()}
     climate = crop_climate(months, settings.effective_rain)
     names, lat = sites["zone"].to_numpy(object), sites["lat"].to_numpy(float)
-    groups = needs_at(plan, climate, names=list(names), lat=lat, area_ha=settings.area_ha)
+    groups = needs_at(calendars.values(), climate)
 
     cold: dict[str, list[str]] = {}
     for group in groups:
@@ -72,6 +77,30 @@ def study_at(
     )
 
 
+def _calendars(
+    settings: WaterSettings, plan: CroppingPlan, sites: pd.DataFrame, months: Months
+) -> tuple[dict[int, Calendar], list[Finding]]:
+    """The seasons that fit each place. One cold station must not stop the study of the others."""
+    climate = crop_climate(months, settings.effective_rain)
+    calendars, refusals = {}, {}
+    for row, zone, lat in sites[["zone", "lat"]].itertuples():
+        try:
+            typical = climate[[row]].typical(np.array([lat], float))
+            calendars[row] = plan.seasons(typical, settings.area_ha, zone)
+        except LandError as error:
+            refusals[row] = error
+    if not refusals:
+        return calendars, []
+    first = next(iter(refusals.values()))
+    if not calendars:
+        raise first
+    before = "These places were left out, as the plan's seasons overlap in their climate: "
+    names = dict(sites.loc[list(refusals), ["station", "zone"]].to_numpy())
+    return calendars, [
+        Finding.listing("plan-does-not-fit", before, names, f". For example, in {first}")
+    ]
+
+
 def _zone_names(sites: pd.DataFrame) -> "pd.Series[str]":
     """Each place's name; with its id, and then its number, where others have the same."""
     names = sites["name"].astype(str)
@@ -88,10 +117,14 @@ def _with_whole_years(
     whole: Mask = np.sum(list(lacks.values()), axis=0) == 0
     if whole.all():
         return whole, []
-    what = np.where(lacks["et0"], np.where(lacks["rain"], "ET0 or rain", "ET0"), "rain")
-    lacking = dict(
-        zip(sites["station"][~whole], (sites["zone"] + " (no " + what + ")")[~whole], strict=True)
-    )
+    lacking = {}
+    for row, station, zone in sites.loc[~whole, ["station", "zone"]].itertuples():
+        what = (
+            f"no {label}{months_text(np.isnan(months[name][:, row]))}"
+            for name, label in (("et0", "ET0"), ("rain", "rain"))
+            if lacks[name][row]
+        )
+        lacking[station] = f"{zone} ({'; '.join(what)})"
     years = f" of at least {FEWEST_YEARS} years" * settings.dry_year
     purpose = option("dry_year", True) if settings.dry_year else "Irrigation need"
     before = f"{purpose} takes values for all twelve months{years}, and these places lack some: "

@@ -44,7 +44,7 @@ class RegionStudy:
         """One set of seasons serves the whole region, so that its maps have no seams."""
         sample = area.sample(inputs.dem, _SAMPLE_SIDE)
         year = DesignYear.of(inputs, settings, sample)
-        climate, name = year.on_cells(sample), place_name(area.region)
+        climate, name = (year.mean or year).on_cells(sample), place_name(area.region)
         seasons, area_ha = plan.seasons(climate.typical(sample.lat), settings.area_ha, name)
         maps = IrrigationMaps(seasons, year.on_cells, settings.efficiency)
         job = MapJob.plan(settings, area, inputs, more=[maps.sheet()])
