@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _RECIPES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "tree": ("trees", "PrunedTree", {}),
     "tree-boost": ("trees", "TreeBoost", {}),
-    "forest": ("trees", "RandomForest", {}),
+    "forest": ("trees", "Forest", {}),
     "mlp": ("mlp", "MLP", {}),
     "grnn": ("grnn", "GRNN", {"kernel": "auto", "per_input": True}),
     "cascade": ("cascade", "CascadeCorrelation", {}),

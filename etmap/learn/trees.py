@@ -98,7 +98,7 @@ class TreeBoost(Learner):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class RandomForest(Learner):
+class Forest(Learner):
     """Breiman's random forest: the mean of trees grown on random rows and random inputs."""
 
     trees: int = 200

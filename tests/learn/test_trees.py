@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
 from etmap.learn.predictors.trees import TreeSum
-from etmap.learn.trees import PrunedTree, RandomForest, TreeBoost, tree_sum
+from etmap.learn.trees import Forest, PrunedTree, TreeBoost, tree_sum
 
 QUADRANTS = [[-0.5, -0.5], [-0.5, 0.5], [0.5, -0.5], [0.5, 0.5]]
 
@@ -24,9 +24,7 @@ def test_pruning_leaves_the_three_true_steps(steps):
 
 
 def test_the_forest_recovers_the_steps(steps):
-    assert RandomForest(trees=40).fit(*steps).predict(QUADRANTS) == pytest.approx(
-        [1, 1, 3, 6], abs=0.25
-    )
+    assert Forest(trees=40).fit(*steps).predict(QUADRANTS) == pytest.approx([1, 1, 3, 6], abs=0.25)
 
 
 def test_the_huber_loss_recovers_the_steps_despite_wild_values(steps):
