@@ -26,7 +26,8 @@ def command(**given: Any) -> None:
     if "rasters_only" not in given:
         for source in filter(None, (result.job.source, result.job.rain)):
             say(_level(result.job, source))
-        say(f"Open {output / 'et0.qgz'} in QGIS, or {output / 'report.html'} in a browser.")
+        project = next(file for file in result.files if file.suffix == ".qgz")
+        say(f"Open {project} in QGIS, or {output / 'report.html'} in a browser.")
 
 
 def _level(job: "MapJob", source: "Source") -> str:

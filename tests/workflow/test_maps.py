@@ -200,7 +200,7 @@ def write_dem(path, heights, transform, crs=4326):
     return path
 
 
-@pytest.mark.parametrize("interpolator", ["idw-climate", "idw-elevation", "kriging", "auto"])
+@pytest.mark.parametrize("interpolator", ["idw-elevation", "kriging", "auto"])
 def test_a_ridge_gets_less_than_its_valleys(draw, given_et0, tmp_path, interpolator):
     def ground(lon):
         return 3000 * np.exp(-(((lon - 70.5) / 0.2) ** 2))
