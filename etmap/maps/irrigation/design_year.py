@@ -58,10 +58,8 @@ class DesignYear:
         """The sources for places like those `near`."""
         et0, (rain, findings) = inputs.et0, rain_source(inputs, near)
         if MEAN_YEAR not in et0.timeline.spans:
-            known = {month for span in et0.timeline.spans for month in span.months}
-            absent = months_text([month not in known for month in range(12)])
             raise InputError(
-                f"Irrigation need takes all twelve months, and there is no ET0{absent}."
+                f"Irrigation need takes a whole year, and there is no ET0{_absent_months(et0)}."
             )
         period = f", {inputs.period}" if inputs.period else ""
         origins = Origins(
@@ -119,12 +117,17 @@ def months_text(chosen: Iterable[object]) -> str:
     return f" in {', '.join(names)}" if 0 < len(names) < 12 else ""
 
 
+def _absent_months(source: Source) -> str:
+    known = {month for span in source.timeline.spans for month in span.months}
+    return months_text(month not in known for month in range(12))
+
+
 def rain_source(inputs: Inputs, near: Places) -> tuple[Source, tuple[Finding, ...]]:
     """Recorded rain if there is a whole year of it within reach, or else the world climate's."""
     rain, why = inputs.rain, "There is no usable rain record"
     km = rain.distance_km(near) if isinstance(rain, StationSource) else np.zeros(1)
     if rain and MEAN_YEAR not in rain.timeline.spans:
-        rain, why = inputs.background.rain, "The rain records lack some months"
+        why, rain = f"The records have no rain{_absent_months(rain)}", inputs.background.rain
     elif km.min() > OUT_OF_REACH_KM:
         rain, why = inputs.background.rain, "There is no rain record near"
     if rain is None or rain.name == "world":

@@ -122,7 +122,7 @@ def _with_whole_years(
         what = (
             f"no {label}{months_text(np.isnan(months[name][:, row]))}"
             for name, label in (("et0", "ET0"), ("rain", "rain"))
-            if lacks[name][row]
+            if np.isnan(months[name][:, row]).any()
         )
         lacking[station] = f"{zone} ({'; '.join(what)})"
     years = f" of at least {FEWEST_YEARS} years" * settings.dry_year
