@@ -6,7 +6,7 @@ import numpy as np
 
 from etmap.errors import Finding
 from etmap.spatial.interpolate.base import Interpolator
-from etmap.spatial.interpolate.covariance import fit_covariance
+from etmap.spatial.interpolate.covariance import complete_samples, fit_covariance
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
 from etmap.spatial.interpolate.kriging import Kriging
@@ -38,7 +38,8 @@ def choose(
         why = f"Choosing an interpolator takes {FEWEST_TO_CHOOSE} stations, so IDW is used."
         return idw, [Finding("too-few-to-choose", why)]
     sample = observations.thinned(_MOST_LAYERS)
-    return min(_candidates(idw, sample), key=lambda rival: _error(rival, sample)), []
+    tables = complete_samples(sample)
+    return min(_candidates(idw, sample), key=lambda rival: _error(rival, tables)), []
 
 
 def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
@@ -49,8 +50,7 @@ def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
     return [*plain, *map(IdwElevation, plain), Kriging(fit_covariance(observations))]
 
 
-def _error(rival: Interpolator, observations: Observations) -> float:
-    misses = rival.surface(observations).leave_one_out() - observations.values
-    squared = misses[np.isfinite(misses)] ** 2
+def _error(rival: Interpolator, tables: list[Observations]) -> float:
+    squared = sum(np.sum((rival.surface(x).leave_one_out() - x.values) ** 2) for x in tables)
     allowance = _KRIGING_ALLOWANCE if rival.name == "kriging" else 1
-    return allowance * float(np.sqrt(squared.sum() / max(squared.size, 1)))
+    return allowance * float(np.sqrt(squared))

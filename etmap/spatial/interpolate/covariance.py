@@ -87,7 +87,7 @@ def fit_covariance(observations: Observations) -> Covariance:
     """The most probable settings by restricted likelihood; few stations keep the defaults."""
     from scipy.optimize import minimize
 
-    samples = _samples(observations)
+    samples = complete_samples(observations)
     prior = np.log(astuple(Covariance()))
     if not samples:
         return Covariance()
@@ -107,7 +107,7 @@ def fit_covariance(observations: Observations) -> Covariance:
     return Covariance(*(float(f"{value:.2g}") for value in np.exp(best.x)))
 
 
-def _samples(observations: Observations) -> list[Observations]:
+def complete_samples(observations: Observations) -> list[Observations]:
     """Complete tables to learn from: a few patches of neighbouring stations, and a few layers."""
     xyz = observations.places.xyz
     patches = [np.arange(len(xyz))]
