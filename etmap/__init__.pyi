@@ -25,6 +25,7 @@ from etmap.maps.layers import Layer
 from etmap.maps.stations.accuracy import Accuracy
 from etmap.quantities import Quantity
 from etmap.settings.base import InMemory
+from etmap.settings.batch import BatchSettings
 from etmap.settings.estimating import CheckSettings, CompareSettings, Et0Settings, TrainSettings
 from etmap.settings.forecast import BacktestSettings, OutlookSettings
 from etmap.settings.greenhouse import (
@@ -33,7 +34,7 @@ from etmap.settings.greenhouse import (
     CompareGreenhouseSettings,
     SavedCalibration,
 )
-from etmap.settings.mapping import BatchSettings, InterpolateSettings, MapSettings
+from etmap.settings.mapping import InterpolateSettings, MapSettings
 from etmap.settings.water import WaterSettings
 from etmap.spatial.grid import Grid
 from etmap.spatial.interpolate.idw import Idw

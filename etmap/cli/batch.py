@@ -7,7 +7,7 @@ from typer import Exit, echo
 
 from etmap.cli.console import progress_bar, say
 from etmap.cli.flags import with_flags
-from etmap.settings.mapping import BatchSettings
+from etmap.settings.batch import BatchSettings
 
 
 @with_flags(BatchSettings, "job_file")

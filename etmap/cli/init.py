@@ -4,7 +4,7 @@ from typing import Any
 
 from etmap.cli.console import say
 from etmap.cli.flags import with_flags
-from etmap.settings.mapping import InitSettings
+from etmap.settings.batch import InitSettings
 
 
 @with_flags(InitSettings, "folder")

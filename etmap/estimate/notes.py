@@ -11,7 +11,7 @@ from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
 from etmap.estimate.weather import Mask, Weather
-from etmap.messages import counted, option, station_label
+from etmap.messages import option, station_label
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
@@ -45,7 +45,7 @@ def notes_on(
         raise InputError(_nothing_computed(settings, _lacking(weather, blank, settings)))
     if blank.any() and (blank := blank & ~_only_rain(stations)).any():
         lacking = _lacking(weather, blank, settings)
-        yield _listing("no-et0", f"No ET0, for lack of {lacking},", stations, blank)
+        yield _listing("no-et0", f"For lack of {lacking}, there is no ET0", stations, blank)
     if method == "auto":
         yield from _fallbacks(stations, weather, results)
         yield from _unread_columns(stations, weather, results)
@@ -163,15 +163,14 @@ def _nothing_computed(settings: MethodSettings, lacking: str) -> str:
 def _listing(
     code: str, text: str, stations: StationSet, chosen: Mask, level: Level = "warning"
 ) -> Finding:
-    """The text, and then `in these records: Multan, March, Quetta, May (and 2 more)`."""
+    """The text, and then `at Multan in March, Quetta in 3 months from May`."""
     rows = np.flatnonzero(chosen)
     sites, first, counts = np.unique(
         stations.site_rows()[rows], return_index=True, return_counts=True
     )
     firsts = stations.records[["step", "month", "year", "date"]].iloc[rows[first]]
     listed = {
-        station: f"{station_label(station, name)}, {_when(*record)}"
-        + (f" (and {count - 1:,} more)" if count > 1 else "")
+        station: f"{station_label(station, name)} {_when(count, *record)}"
         for (station, name), record, count in zip(
             stations.sites["name"].iloc[sites].items(),
             firsts.itertuples(index=False),
@@ -179,12 +178,15 @@ def _listing(
             strict=True,
         )
     }
-    # A map may drop some stations from the list, which would make a count of several wrong.
-    records = counted(len(rows), "record") if len(listed) == 1 else "these records"
-    return Finding.listing(code, f"{text} in {records}: ", listed, level=level)
+    return Finding.listing(code, f"{text} at ", listed, level=level)
 
 
-def _when(step: str, month: int, year: int, date: object) -> str:
+def _when(count: int, step: str, month: int, year: int, date: object) -> str:
+    """So many records, of which this is the first."""
     if step == "daily":
-        return f"{date:%Y-%m-%d}"
-    return MONTH_NAMES[month - 1] + ("" if step == "normal" else f" {year}")
+        first = f"{date:%Y-%m-%d}"
+        return f"on {first}" if count == 1 else f"on {count:,} days from {first}"
+    if step == "normal" and count == 12:
+        return "all year"
+    first = MONTH_NAMES[month - 1] + ("" if step == "normal" else f" {year}")
+    return f"in {first}" if count == 1 else f"in {count:,} months from {first}"

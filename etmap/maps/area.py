@@ -12,7 +12,7 @@ from pyproj import CRS
 from etmap.arrays import Array
 from etmap.errors import Finding, some_of
 from etmap.maps.zonal import ZoneCells, ZoneIndex, parts_in
-from etmap.settings.mapping import AreaSettings, Resolution
+from etmap.settings.area import AreaSettings, Resolution
 from etmap.spatial.boundaries import read_region
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid

@@ -14,7 +14,7 @@ from etmap.maps.timeline import MEAN_YEAR, NORMALS, Span
 from etmap.maps.trends import FEWEST_YEARS, dependable, trend
 from etmap.messages import between, counted
 from etmap.physics.calendar import MONTH_NAMES
-from etmap.settings.mapping import Season
+from etmap.settings.years import Season
 from etmap.spatial.places import Places
 
 _LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet

@@ -8,8 +8,10 @@ from pydantic import field_validator, model_validator
 
 from etmap.errors import SettingsError, did_you_mean
 from etmap.messages import option
+from etmap.settings.area import AreaSettings
 from etmap.settings.base import REQUIRED, InMemory, Settings, declare
-from etmap.settings.mapping import AreaSettings, MapSettings, StudySettings
+from etmap.settings.mapping import MapSettings
+from etmap.settings.years import StudySettings
 
 RAIN_FORMULAS = ("usda", "dependable")
 

@@ -13,7 +13,7 @@ from pyproj import CRS, Transformer
 from etmap.arrays import Array, floats
 from etmap.errors import LimitError, SettingsError
 from etmap.messages import option
-from etmap.settings.mapping import Resolution
+from etmap.settings.area import Resolution
 from etmap.spatial.places import Mask
 from etmap.spatial.region import Bounds, Region
 from etmap.spatial.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE, unit_vectors

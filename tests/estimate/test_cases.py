@@ -132,7 +132,7 @@ def test_one_month_with_tmax_below_tmin_is_set_aside(et0):
 def test_one_stations_gaps_leave_the_rest_alone(et0):
     run = et0([bangkok(), bangkok(station="C", lat=14, sunshine=None)])
     full, short = run.table.itertuples()
-    assert "For lack of radiation, ET0 is estimated in 1 record: C, April." in run.err
+    assert "For lack of radiation, ET0 is estimated at C in April." in run.err
     assert (full.et0, full.method) == (pytest.approx(5.755, abs=0.02), "penman-monteith")
     assert (short.method, short.inputs) == ("boosted", "temperature+humidity+wind")
     assert short.et0_low < short.et0 < short.et0_high
@@ -147,7 +147,7 @@ def test_only_the_month_with_a_gap_is_estimated_and_it_says_so(et0, march):
     assert run.table["month"][estimated].tolist() == [3]
     assert run.table["et0"][~estimated].equals(whole["et0"][~estimated])
     assert run.table["et0"][2] == pytest.approx(whole["et0"][2], abs=0.3)
-    assert "ET0 is estimated in 1 record: B, March" in run.err
+    assert "ET0 is estimated at B in March" in run.err
 
 
 def test_et0_is_never_negative(et0):

@@ -6,7 +6,7 @@ import pytest
 
 import etmap
 from etmap.errors import SettingsError
-from etmap.settings.mapping import AreaSettings
+from etmap.settings.area import AreaSettings
 from etmap.spatial.boundaries import read_region
 from etmap.workflow.batch.job_file import read_job_file
 

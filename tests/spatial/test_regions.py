@@ -13,7 +13,7 @@ from shapely import box
 from etmap.errors import InputError, LimitError, SettingsError
 from etmap.maps.area import Area
 from etmap.maps.zonal import area_km2, parts_in
-from etmap.settings.mapping import AreaSettings, Resolution
+from etmap.settings.area import AreaSettings, Resolution
 from etmap.spatial.boundaries import boundary_files, read_region
 from etmap.spatial.grid import Grid
 

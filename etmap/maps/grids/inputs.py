@@ -26,8 +26,9 @@ from etmap.maps.source import Source
 from etmap.maps.timeline import NORMALS, Timeline
 from etmap.maps.world import weather_of_world
 from etmap.messages import option
+from etmap.settings.area import AreaSettings, Resolution
 from etmap.settings.estimating import MethodSettings
-from etmap.settings.mapping import AreaSettings, Resolution, SourceSettings
+from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
 from etmap.spatial.places import Places

@@ -20,7 +20,7 @@ from etmap.maps.timeline import Span, Timeline
 from etmap.messages import counted, option
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.aggregate import LONGEST_GAP_DAYS, MOST_MISSING_DAYS, YEARS_FOR_A_NORMAL
-from etmap.settings.mapping import Period, TimeSettings
+from etmap.settings.years import Period, TimeSettings
 from etmap.spatial.places import Indices, Mask
 
 _RULE = f"more than {MOST_MISSING_DAYS} missing days, or {LONGEST_GAP_DAYS + 1} in a row"

@@ -17,7 +17,8 @@ from etmap.maps.timeline import MAX_DAYS, MAX_MONTHS, Span
 from etmap.messages import between
 from etmap.quantities import Quantity
 from etmap.records.aggregate import linked_groups
-from etmap.settings.mapping import Period, SourceSettings
+from etmap.settings.mapping import SourceSettings
+from etmap.settings.years import Period
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Places
 

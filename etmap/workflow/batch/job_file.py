@@ -11,8 +11,9 @@ from pydantic import ValidationError, ValidationInfo, field_validator, model_val
 from etmap.errors import InputError, SettingsError, did_you_mean
 from etmap.messages import as_job_key, spelling
 from etmap.settings.box import numbers_in
-from etmap.settings.mapping import MapSettings, Period
+from etmap.settings.mapping import MapSettings
 from etmap.settings.water import WaterSettings
+from etmap.settings.years import Period
 from etmap.spatial.countries import find_country
 from etmap.tables.files import decode
 from etmap.workflow.provenance import BOUNDARIES

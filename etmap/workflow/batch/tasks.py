@@ -17,9 +17,10 @@ from etmap.maps.strips import available_cores
 from etmap.messages import as_job_key, spelling
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
-from etmap.settings.mapping import MapSettings, TimeSettings
+from etmap.settings.mapping import MapSettings
 from etmap.settings.reading import ReadOptions
 from etmap.settings.water import WaterSettings
+from etmap.settings.years import TimeSettings
 from etmap.spatial.region import Region
 from etmap.workflow.batch.jobs import Job
 from etmap.workflow.inputs import open_area, read_records

@@ -1,0 +1,100 @@
+"""The region that is mapped, its zones and its cells."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import field_validator, model_validator
+
+from etmap.settings.base import REQUIRED, InMemory, Settings, declare
+from etmap.settings.box import Box
+
+_SIZE = re.compile(r"\s*(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(km|m|°|deg(?:rees?)?|)\s*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The side of a cell, in metres or in degrees."""
+
+    size: float
+    metric: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Resolution":
+        """Read `0.01`, `1km` or `250m`."""
+        match = _SIZE.fullmatch(text)
+        # In 1,000m the comma could be either mark.
+        if not match or re.match(r"[1-9]\d*,\d{3}$", match[1]):
+            raise ValueError("it is neither degrees (0.01) nor a length (1km)")
+        size, unit = float(match[1].replace(",", ".")), match[2].lower()
+        if not 1e-9 <= size <= 1e9:
+            raise ValueError("it must be above zero, and a size that a cell can have")
+        if unit not in ("km", "m") and size > 10:
+            raise ValueError(f"that means degrees. For metres, write {text}m")
+        return cls(size * 1000 if unit == "km" else size, metric=unit in ("km", "m"))
+
+
+class AreaSettings(Settings):
+    """The region, its zones and its cells."""
+
+    heading = "Region and cells"
+
+    region: str | InMemory = declare(
+        REQUIRED,
+        "A boundary file, a country's name or ISO code, or a box in degrees.",
+        metavar="FILE|COUNTRY|W,S,E,N",
+        main=True,
+    )
+    resolution: str | None = declare(
+        None, "Cell size, in degrees (0.01) or as 1km or 250m.", metavar="SIZE", main=True
+    )
+    crs: str | None = declare(None, "The maps' CRS, such as EPSG:32643.", metavar="CRS")
+    where: str | None = declare(
+        None, "Pick the region's features: name=Punjab, or SQL.", metavar="FILTER"
+    )
+    zones: str | InMemory | None = declare(
+        None, "Polygons to summarise in zones.csv.", metavar="FILE"
+    )
+    zone_field: str | None = declare(None, "The field that names the zones.", metavar="FIELD")
+
+    @field_validator("region", mode="before")
+    @classmethod
+    def _readable_box(cls, given: Any) -> Any:
+        if isinstance(given, Collection) and not isinstance(given, str | InMemory):
+            given = ",".join(map(str, given))
+        if isinstance(given, str):
+            Box.parse(given)
+        return given
+
+    @field_validator("resolution", mode="before")
+    @classmethod
+    def _readable_size(cls, given: Any) -> str | None:
+        return None if given is None else Resolution.parse(str(given)) and str(given)
+
+    @field_validator("crs", mode="before")
+    @classmethod
+    def _known_crs(cls, given: Any) -> str | None:
+        if given is None:
+            return None
+        from pyproj import CRS
+        from pyproj.exceptions import CRSError
+
+        try:
+            crs = CRS.from_user_input(str(given))
+        except CRSError:
+            raise ValueError("it is not known. Write it like EPSG:32643") from None
+        if not (crs.is_geographic or crs.is_projected):
+            raise ValueError("it is neither geographic nor projected")
+        return str(given)
+
+    @model_validator(mode="after")
+    def _exact_cells(self) -> Self:
+        if self.resolution and self.crs:
+            from pyproj import CRS
+
+            crs = CRS.from_user_input(self.crs)
+            if Resolution.parse(self.resolution).metric == crs.is_geographic:
+                unit, example = ("degrees", "0.01") if crs.is_geographic else ("lengths", "1km")
+                raise ValueError(f"{crs.name} is in {unit}, so give a resolution such as {example}")
+        return self
