@@ -96,9 +96,9 @@ class Quantity:
         return self._annual("annual_p80", f"{self.label} in a dry year", meaning, zonal=False)
 
     def _annual(self, name: str, label: str, meaning: str, **changes: Any) -> "Quantity":
-        own = {"unit": "mm/year", "levels": 16} if self.summed else {}
-        named = {"name": f"{self.name}_{name}", "label": label, "meaning": meaning, "cf_name": ""}
-        return replace(self, **named | own | changes)
+        own: dict[str, Any] = {"unit": "mm/year", "levels": 16} if self.summed else {}
+        own |= {"name": f"{self.name}_{name}", "label": label, "meaning": meaning, "cf_name": ""}
+        return replace(self, **own | changes)
 
 
 ET0 = Quantity(

@@ -43,9 +43,8 @@ def _in_brief(rows: "pd.DataFrame") -> tuple[str, ...]:
 
 def _in_full(rows: "pd.DataFrame") -> Iterator[str]:
     crop = rows.iloc[0]
-    yield "{}: Kc ini {}, mid {}, end {}; height {:g} m".format(
-        crop["crop"], *_kc(crop), crop["height"]
-    )
+    kc = "Kc ini {}, mid {}, end {}".format(*_kc(crop))
+    yield f"{crop['crop']}: {kc}; height {crop['height']:g} m"
     if crop["other_names"]:
         yield from textwrap.wrap(
             f"  Also called {crop['other_names']}.", 99, subsequent_indent="  "

@@ -59,7 +59,8 @@ def _parameter(declared: Declaration, is_argument: bool, default: Any) -> inspec
         parameter = typer.Argument(**shown)
     else:
         flags = (as_flag(declared.name, None), *_SHORT.get(declared.name, ()))
-        parameter = typer.Option(*flags, **shown | ({"metavar": None} if kind is bool else {}))
+        shown |= {"metavar": None} if kind is bool else {}
+        parameter = typer.Option(*flags, **shown)
     return inspect.Parameter(
         declared.name,
         inspect.Parameter.KEYWORD_ONLY,
@@ -77,7 +78,10 @@ class GroupedHelp(TyperCommand):
             heading = getattr(parameter, "rich_help_panel", None) or Settings.heading
             record = parameter.get_help_record(ctx)
             if parameter.param_type_name == "argument":
-                heading, record = "Arguments", (parameter.metavar, getattr(parameter, "help", ""))
+                heading, record = (
+                    "Arguments",
+                    (str(parameter.metavar), getattr(parameter, "help", "")),
+                )
             if record:
                 groups.setdefault(heading, []).append(record)
         for heading, records in groups.items():

@@ -199,7 +199,7 @@ def _rain_here(
     """Rain that cannot be mapped is left out, and does not cost the maps of ET0."""
     try:
         rain = inputs.rain
-        gauges = rain and StationReview.of(rain, sample, inputs)
+        gauges = StationReview.of(rain, sample, inputs) if rain else None
     except InputError as error:
         findings.append(Finding("no-rain-map", f"Rain is not mapped. {error}"))
         return None, None
@@ -229,7 +229,7 @@ def _study_sheets(
     settings: MapSettings, inputs: Inputs, findings: list[Finding]
 ) -> tuple[list[Sheet], list[Span]]:
     """The sheets that need all years at once, and the years of the trend."""
-    sheets, trend_years, period = [], [], settings.span and settings.span.years
+    sheets, trend_years, period = [], [], settings.years
     if settings.variability:
         series = inputs.et0 if settings.each_year else inputs.series.et0
         trend_years = derived.whole_years(series, period, purpose=option("variability", True))

@@ -70,7 +70,9 @@ class AreaSettings(Settings):
     @field_validator("resolution", mode="before")
     @classmethod
     def _readable_size(cls, given: Any) -> str | None:
-        return None if given is None else Resolution.parse(str(given)) and str(given)
+        if given is not None:
+            Resolution.parse(str(given))
+        return None if given is None else str(given)
 
     @field_validator("crs", mode="before")
     @classmethod

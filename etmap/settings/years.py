@@ -103,6 +103,11 @@ class TimeSettings(Settings):
         """The period, parsed."""
         return Period.parse(self.period) if self.period else None
 
+    @property
+    def years(self) -> tuple[int, int] | None:
+        """The period's first and last."""
+        return self.span.years if self.span else None
+
 
 class StudySettings(Settings):
     """What is mapped beside the months and the year."""
@@ -147,7 +152,8 @@ class StudySettings(Settings):
         text = "/".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
         if not _YEARS.fullmatch(text.strip()):
             raise ValueError("write years, as 1961-1990")
-        return Period.parse(text) and text
+        Period.parse(text)
+        return text
 
     @property
     def seasons(self) -> dict[str, Season]:

@@ -57,9 +57,9 @@ def nearest(targets: Array, stations: Array, count: int) -> tuple[Indices, Array
         return which, arc_km(chords)
     which = np.argpartition(-targets @ stations.T, count - 1, axis=1)[:, :count]
     # From differences, as the matrix product loses the last metres of a very short distance.
-    squared = sum((targets[:, None, axis] - stations[which, axis]) ** 2 for axis in range(3))
+    squared = np.square(targets[:, None] - stations[which]).sum(axis=-1)
     order = np.lexsort((which, squared))
-    which, squared = (np.take_along_axis(np.asarray(x), order, axis=1) for x in (which, squared))
+    which, squared = (np.take_along_axis(x, order, axis=1) for x in (which, squared))
     return which, arc_km(np.sqrt(squared))
 
 

@@ -43,7 +43,7 @@ class Places:
         return cls.at(**{name: table[name].to_numpy(float) for name in ("lon", "lat", "elevation")})
 
     @property
-    def coordinates(self) -> dict[str, Array]:
+    def coordinates(self) -> dict[str, Any]:
         """`lon`, `lat` and `elevation`, as keywords."""
         return {"lon": self.lon, "lat": self.lat, "elevation": self.elevation}
 

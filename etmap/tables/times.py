@@ -104,7 +104,7 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
         order, shown = _order_in(columns["date"].note), lexicon.date_orders[tuple(cells.headers)]
         if columns["date"].rank == BY_SERVICE and order and order != "yyddd":
             # A spreadsheet may have saved the file in another order since, which the dates show.
-            order, shown = None, {order}
+            shown, order = {order}, None
         times = _from_dates(cells, found["date"], lexicon.options.date_order or order, shown)
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))

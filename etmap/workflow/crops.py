@@ -18,8 +18,8 @@ def list_crops(name: str | None = None) -> pd.DataFrame:
         )
     rows = []
     for crop in crops:
-        figures = {**dict(zip(KC_COLUMNS, crop.kc, strict=True)), "height": crop.height}
-        figures |= {"other_names": ", ".join(crop.other_names)}
+        kc = dict(zip(KC_COLUMNS, crop.kc, strict=True))
+        figures = {**kc, "height": crop.height, "other_names": ", ".join(crop.other_names)}
         lengths = [
             {"planting": each.planting, "region": each.region}
             | dict(zip((*STAGE_COLUMNS, "days"), (*each.days, sum(each.days)), strict=True))

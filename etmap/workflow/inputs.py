@@ -28,7 +28,7 @@ def read_records(settings: SourceSettings, *, need_position: bool = True) -> Sta
 def read_values(settings: SourceSettings, *, need_position: bool = True) -> StationValues | None:
     """The values at those stations. The records, which may be far larger, are not kept."""
     records = read_records(settings, need_position=need_position)
-    return records and station_values(records, settings)
+    return station_values(records, settings) if records else None
 
 
 def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: Bounds) -> Inputs:

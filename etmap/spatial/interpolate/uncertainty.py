@@ -72,7 +72,7 @@ class _Growth:
         return floats(self._scale * np.sqrt(self._shape(km, rise, self._relief)))
 
     def _shape(self, km: Array, rise: Array, relief: float) -> Array:
-        return np.minimum(1 + km / self._spacing + (rise / relief) ** 2, self._most)
+        return floats(np.minimum(1 + km / self._spacing + (rise / relief) ** 2, self._most))
 
 
 def student_factor(freedom: int) -> float:
