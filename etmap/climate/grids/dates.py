@@ -87,14 +87,19 @@ def period_in(name: str) -> tuple[int, int] | None:
 def date_in(name: str) -> int | None:
     """The date in the name of a file or a band, with 0 for the parts that it leaves out."""
     name = _NOT_A_DATE.sub("_", name.lower())
-    if period_in(name):
+    if is_normal := period_in(name):
         name = _PERIOD.sub("_", name)
     parts = re.findall(r"[a-z\d]+", name)
     numbers = [part for part in parts if part.isdigit()]
     numbers += [str(month) for part in parts if len(part) > 2 and (month := _month_word(part))]
     # A number joined to a word is the month in tmax7, but not in CHELSA's tmax10_07.
     joined = [match[1] for part in parts if (match := re.fullmatch(r"[a-z]{2,}(\d+)", part))]
+    # A normal has only a month, which comes after any numbers of a model, such as MPI-ESM1-2.
+    if is_normal and all(len(number) < 3 for number in numbers):
+        numbers = numbers[-1:]
     text = "-".join(numbers or joined[-1:])
+    if "chirps" in name and re.fullmatch(rf"{_YEAR}-\d\d-\d", text):
+        return None  # a third or a sixth of a month; its days have two digits
     for pattern in (
         rf"(?P<y>{_YEAR})(?:-?(?P<m>\d\d?)(?:-?(?P<d>\d\d?))??)?",
         rf"(?:(?P<d>\d\d?)-)?(?P<m>\d\d?)(?:-(?P<y>{_YEAR}))?",

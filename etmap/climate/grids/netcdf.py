@@ -19,7 +19,7 @@ from etmap.arrays import Array, mean_known
 from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
-from etmap.climate.grids.publishers import identify
+from etmap.climate.grids.publishers import POWER_MONTHS, identify
 from etmap.climate.grids.sources import GridFile, variable_in
 from etmap.companions import open_netcdf
 from etmap.errors import InputError
@@ -97,7 +97,8 @@ def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> li
                 continue
             # Among several arrays, a height may be that of another, such as the temperature's.
             height = _height(array) if alone else ""
-            about = [name, *descriptions, height, dataset.attrs.get("frequency", "")]
+            run = [dataset.attrs.get(key, "") for key in ("frequency", "experiment_id")]
+            about = [name, *descriptions, height, *run]
             model = dataset.attrs.get("source_id") or dataset.attrs.get("model_id") or ""
             cubes.append(
                 Cube(
@@ -212,6 +213,8 @@ def _times(
         return months // 12 * 10_000 + (months % 12 + 1) * 100, None, "standard"
     if is_number and " since " not in unit and values.min() > 18_000_000:  # already as 19900315
         return values.astype(int), None, "standard"
+    if is_number and " since " not in unit and (values % 100).max() == 13:  # the year as a month
+        raise InputError(f"{label}: its years have 13 months. {POWER_MONTHS}")
     try:
         return _decoded(dataset, axis)
     except (ValueError, TypeError, AttributeError, OverflowError):

@@ -7,7 +7,7 @@ from etmap.variables import HEIGHT, HUMIDITY, PRESSURE, RADIATION, SPEED, TEMPER
 
 # fmt: off
 # CF's standard names, then CMIP, E-OBS, ERA5, AgERA5, CRU TS, gridMET, Daymet, TerraClimate,
-# WorldClim and CHELSA, where they differ.
+# WorldClim, CHELSA, NASA POWER and CHIRPS, where they differ.
 _NAMES = {
     "tmax": "tasmax, tasmaxAdjust, tx, mx2t, t2m max, Temperature_Air_2m_Max_24h, tmx, tmmx, "
             "daily_maximum_temperature, tmax, max_temp, maximum temperature, temperature_2m_max",
@@ -18,7 +18,8 @@ _NAMES = {
     "ea": "water_vapor_partial_pressure_in_air, Vapour_Pressure_Mean, Vapour_Pressure_Mean_24h, "
           "vap, vp, vapr, ea",
     "tdew": "dew_point_temperature, tdps, d2m, 2d, Dew_Point_Temperature_2m_Mean, "
-            "Dew_Point_Temperature_2m_Mean_24h, dewpoint_temperature_2m, tdmean, tdew, t2mdew",
+            "Dew_Point_Temperature_2m_Mean_24h, dewpoint_temperature_2m, tdmean, tdew, t2mdew, "
+            "dewpoint, dewpoint temperature",
     "rh_max": "hursmax, Derived_Relative_Humidity_2m_Max_24h, rmax, "
               "daily_maximum_relative_humidity, rh_max",
     "rh_min": "hursmin, Derived_Relative_Humidity_2m_Min_24h, rmin, "
@@ -33,10 +34,11 @@ _NAMES = {
     "wind_north": "northward_wind, vas, v10, 10v, v_component_of_wind_10m",
     "rs": "surface_downwelling_shortwave_flux_in_air, surface_downwelling_shortwave_flux, rsds, "
           "rsdsAdjust, qq, ssrd, msdwswrf, avg_sdswrf, Solar_Radiation_Flux, "
-          "daily_mean_shortwave_radiation_at_surface, srad, allsky_sfc_sw_dwn, rs",
+          "daily_mean_shortwave_radiation_at_surface, srad, allsky_sfc_sw_dwn, rs, "
+          "solar radiation",
     "rain": "precipitation_flux, precipitation_amount, lwe_precipitation_rate, "
             "lwe_thickness_of_precipitation_amount, pr, prAdjust, rr, tp, mtpr, avg_tprate, pre, "
-            "prcp, ppt, prec, precip, precipitation, prectotcorr, rain, rainfall",
+            "prcp, ppt, prec, precip, precipitation, prectotcorr, chirps, rain, rainfall",
     "elevation": "surface_altitude, surface_geopotential, geopotential, orog, elevation, z, elv, "
                  "elev, alt, altitude, dem",
 }
@@ -89,11 +91,17 @@ KINDS = {
 _DOWNLOADS = {
     "t2m, 2t, tp, ssrd, d2m": "From ERA5, download the hourly 2 m temperature, or the daily "
         "maximum and minimum of its daily statistics, or AgERA5. Its monthly means have neither.",
-    "Temperature_Air_2m_Mean_24h": "From AgERA5, download the 24-hour maximum and minimum.",
+    "Temperature_Air_2m_Mean_24h, Temperature_Air_2m_Max_Day_Time, "
+    "Temperature_Air_2m_Min_Night_Time": "From AgERA5, download the 24-hour maximum and minimum.",
+    "T2M, T2M_MAX, T2M_MIN": "From NASA POWER, download the daily T2M_MAX and T2M_MIN.",
     "tas, tasmax, tasmin, pr": "From CMIP, CORDEX or CHELSA, download tasmax and tasmin.",
     "tg, tx, tn, rr": "From E-OBS, download tx and tn.",
     "tmp, tmx, tmn, pre": "From CRU TS, download tmx and tmn.",
 }
+POWER_MONTHS = (
+    "NASA POWER's monthly T2M_MAX and T2M_MIN are the hottest and coldest hours of a month, and "
+    "not the means of its days. Download the daily files."
+)
 # fmt: on
 
 _VARIABLE_OF = {
@@ -101,9 +109,13 @@ _VARIABLE_OF = {
 }
 VARIABLES = tuple(_NAMES)
 # What the daily extremes of a variable are, where a file gives them the variable's own name.
-_EXTREMES = {"tmean": ("tmax", "tmin"), "rh": ("rh_max", "rh_min"), "wind": (None, None)}
+# Those of any other variable are of no use, and must not pass for its mean.
+_EXTREMES = {"tmean": ("tmax", "tmin"), "rh": ("rh_max", "rh_min")}
+_HAS_NO_EXTREMES = (None, "elevation", *_EXTREMES["tmean"], *_EXTREMES["rh"])
 # Words that mark a spread, a change or a record, and not the weather itself.
-_NOT_WEATHER = re.compile(r"(?<![a-z])(spread|anomaly|anomalies|anom|stdev|gust)(?![a-z])")
+_NOT_WEATHER = re.compile(
+    r"(?<![a-z])(spread|anomaly|anomalies|anom|stdev|gust|(soil|skin)[ _]temperature)(?![a-z])"
+)
 _ARC_MINUTES = re.compile(r"(\d|arc[ _-]?)min(?![a-z])")
 
 
@@ -118,12 +130,12 @@ def identify(name: str, *, descriptions: list[str], file_name: str) -> str | Non
     about = " ".join([name, *descriptions, file_name]).lower()
     if _NOT_WEATHER.search(about) or re.search(r"(maximum|minimum) over (days|years)", about):
         return None
-    if variable not in _EXTREMES:
+    if variable in _HAS_NO_EXTREMES:
         return variable
+    highest, lowest = _EXTREMES.get(str(variable), (None, None))
     for text in [name, *descriptions, file_name]:
         words = re.findall(r"[a-z]+", _ARC_MINUTES.sub(" ", text.lower()))
         named = {variable_named(word) for word in words} - {None}
-        highest, lowest = _EXTREMES[variable]
         high = highest in named or not {"max", "maximum"}.isdisjoint(words)
         low = lowest in named or not {"min", "minimum"}.isdisjoint(words)
         if high != low:

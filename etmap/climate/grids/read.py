@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array
 from etmap.climate.grids import dates
+from etmap.climate.grids.agreement import check_temperatures, outdated_humidity, require_one_run
+from etmap.climate.grids.choices import Choices
 from etmap.climate.grids.climate import HUMIDITY_ROUTES, ClimateGrids
-from etmap.climate.grids.cube import Chooser, Cube
+from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.geotiff import raster_cubes
-from etmap.climate.grids.publishers import KINDS, VARIABLES, variable_named, where_to_download
+from etmap.climate.grids.publishers import KINDS, where_to_download
 from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.sources import GRIB, RASTERS, grid_files, is_dataset
 from etmap.climate.grids.units import Probe, settle
-from etmap.errors import Finding, InputError, SettingsError, did_you_mean, some_of
+from etmap.errors import Finding, InputError, some_of
 from etmap.messages import counted, option
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.places import Indices
@@ -26,7 +28,6 @@ from etmap.spatial.region import Bounds
 from etmap.tables.spelling import squashed
 
 STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
-_IGNORED = "ignore"
 _STATED_HEIGHT = re.compile(r"(?<![\d.])(2|10|50|100)[ _-]?m(?:et(?:re|er)s?)?(?![a-z/]| s)")
 # CMIP and CHELSA, E-OBS, CRU, gridMET and WorldClim, whose files do not always say so.
 _AT_STANDARD_HEIGHT = re.compile(r"sfcwind|^(fg|wnd)\b|\bvs\b|wc2")
@@ -46,7 +47,10 @@ def open_grids(
     cubes, unread = read_cubes(sources, options, with_stations=with_stations)
     by_variable, findings = _by_variable(cubes)
     _require_temperatures(by_variable, cubes, unread)
-    _require_one_model(by_variable)
+    require_one_run(by_variable)
+    for name, finding in outdated_humidity(by_variable).items():
+        del by_variable[name]
+        findings.append(finding)
     west, _, east, _ = bounds or by_variable["tmax"][0].lattice.bounds
     probes = {}
     for variable, own in by_variable.items():
@@ -60,7 +64,7 @@ def open_grids(
             message = f"{series} has no values in the region, and is not used. {_extent(series)}"
             findings.append(Finding("grid-unused", message))
     used, notes = _with_units(_useful(probes), options, binding=not with_stations)
-    _check_order(probes, used)
+    notes += check_temperatures(probes, used)
     shared, gaps = _shared_dates(used)
     height, said = _wind_height(used.get("wind"), None if with_stations else options.wind_height)
     findings += [*notes, *gaps, *said, *_unused(cubes, unread, used)]
@@ -72,7 +76,7 @@ def read_cubes(
     sources: Sequence[Any], options: ReadOptions, *, with_stations: bool = False
 ) -> tuple[list[Cube], list[str]]:
     """Every array of the sources, and the rasters whose names tell of no variable."""
-    choose, cubes, unread = _chooser(options, with_stations=with_stations), [], []
+    choose, cubes, unread = Choices(options.column, with_stations=with_stations), [], []
     for file in grid_files(sources):
         if file.suffix in GRIB:
             raise InputError(f"{file}: is GRIB. Download it again with NetCDF as the format.")
@@ -88,40 +92,14 @@ def read_cubes(
         from etmap.climate.grids.netcdf import dataset_cubes
 
         cubes += dataset_cubes(dataset, choose)
-    return cubes, unread
-
-
-def _chooser(options: ReadOptions, *, with_stations: bool) -> Chooser:
-    """What the `column` option says of an array, which it may name by a part of its file's name."""
-    said = []
-    for key, value in options.column.items():
-        if value.lower() == _IGNORED:
-            said.append((key, _IGNORED))
-        elif variable := key if key in VARIABLES else variable_named(key):
-            said.append((value, variable))
-        elif value in VARIABLES:
-            said.append((key, value))
-        elif not with_stations:
-            raise SettingsError(
-                f"{option('column', {key: value})}: grids have no variable {key!r}."
-                f"{did_you_mean(key, VARIABLES) or ' Choose from ' + ', '.join(VARIABLES) + '.'}"
-            )
-
-    def choose(name: str, file_name: str) -> str | None:
-        for text, variable in said:
-            in_file_name = re.search(rf"(?i)(?<![a-z]){re.escape(text)}(?![a-z])", file_name)
-            if squashed(text) == squashed(name) or (in_file_name and not with_stations):
-                return variable
-        return None
-
-    return choose
+    return choose.applied(cubes, unread), unread
 
 
 def _by_variable(cubes: list[Cube]) -> tuple[dict[str, list[Cube]], list[Finding]]:
     """The cubes of each variable, with those that follow from others added."""
     held: dict[str, list[Cube]] = defaultdict(list)
     for cube in cubes:
-        held[cube.variable or _IGNORED].append(cube)
+        held[cube.variable or ""].append(cube)
     findings = []
     hourly = [cube for cube in held["tmean"] if _is_hourly(cube)]
     if hourly and not (held["tmax"] and held["tmin"]):
@@ -173,19 +151,6 @@ def _require_temperatures(
     )
 
 
-def _require_one_model(held: dict[str, list[Cube]]) -> None:
-    cubes = [cube for name, own in held.items() if name != "elevation" for cube in own]
-    dated = {cube.calendar: cube for cube in cubes if cube.hours is not None}
-    models = {cube.climate_model: cube for cube in cubes if cube.climate_model}
-    for differing, what in ((models, "are from different models"), (dated, "differ in calendar")):
-        if len(differing) > 1:
-            (one, first), (other, second) = list(differing.items())[:2]
-            raise InputError(
-                f"{first} and {second} {what} ({one}, {other}). Give the files of one model at a "
-                "time."
-            )
-
-
 def _extent(series: GridSeries) -> str:
     west, south, east, north = series.lattice.bounds
     return f"It lies from longitude {west:.4g} to {east:.4g}, latitude {south:.4g} to {north:.4g}."
@@ -223,16 +188,6 @@ def _with_units(
         used |= {name: replace(probes[name].series, unit=unit) for name in names}
         findings += notes
     return used, findings
-
-
-def _check_order(probes: dict[str, Probe], used: dict[str, GridSeries]) -> None:
-    tmax, tmin = (probes[name].values(used[name].unit) for name in ("tmax", "tmin"))
-    alike = np.array_equal(used["tmax"].dates, used["tmin"].dates)
-    if alike and mean_known(tmax) <= mean_known(tmin):
-        raise InputError(
-            f"{used['tmax']} (tmax) is no warmer than {used['tmin']} (tmin). Are the files "
-            "swapped, or the same?"
-        )
 
 
 def _shared_dates(used: dict[str, GridSeries]) -> tuple[dates.Dates, list[Finding]]:

@@ -13,6 +13,7 @@ from etmap.climate.grids.dates import Dates, GridStep
 from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.climate.grids.publishers import KINDS
 from etmap.errors import InputError
+from etmap.messages import option
 from etmap.physics import radiation
 from etmap.spatial.places import Indices, Mask
 from etmap.variables import Unit
@@ -198,7 +199,8 @@ def _check_alike(variable: str, cubes: list[Cube]) -> None:
             raise InputError(
                 f"{cube}: the month or day of its {len(cube.dates)} layer(s) is not known. Name "
                 f"files like {variable}_07.tif, {variable}_1990-07.tif or "
-                f"{variable}_1990-07-15.tif, or give one file of 12 bands."
+                f"{variable}_1990-07-15.tif, or give one file of 12 bands. Sums of five or "
+                "ten days cannot be used."
             )
         if not cube.lattice.same_as(first.lattice):
             raise InputError(
@@ -217,10 +219,12 @@ def _refuse_repeats(variable: str, cubes: list[Cube], times: Array | Dates) -> N
     if (repeats := np.flatnonzero(np.diff(times[order]) == 0)).size:
         owners = np.repeat(np.arange(len(cubes)), [len(cube.dates) for cube in cubes])
         first, second = (cubes[owners[order[repeats[0] + n]]] for n in (0, 1))
-        raise InputError(
-            f"{first} and {second} both hold {variable} for the same time. Give the files of one "
-            "model, scenario and period at a time."
+        advice = (
+            f"Leave one out, as in {option('column', {second.name: 'none'})}."
+            if first.name != second.name and second.hours is not None
+            else "Give the files of one model, scenario and period at a time."
         )
+        raise InputError(f"{first} and {second} both hold {variable} for the same time. {advice}")
 
 
 def _whole_days(cube: Cube, stamps: Dates, hours: Array, lon: float) -> tuple[Dates, Indices]:

@@ -131,7 +131,8 @@ def variable_in(text: str) -> str | None:
     parts = re.findall(r"(?<![a-z\d])[a-z][a-z\d]*", text.lower())
     pairs = [first + second for first, second in pairwise(parts)]
     named = [variable_named(word) or variable_named(word.rstrip("0123456789")) for word in parts]
-    found = [name for name in (*map(variable_named, pairs), *named) if name]
+    # Two words say more than one: a dewpoint temperature is no temperature.
+    found = [*filter(None, map(variable_named, pairs))] or [*filter(None, named)]
     return min(found, key=VARIABLES.index, default=None)
 
 

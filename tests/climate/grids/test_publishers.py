@@ -10,6 +10,7 @@ import xarray as xr
 from pyproj import CRS, Transformer
 
 from etmap.climate.grids import dates
+from etmap.errors import InputError, SettingsError
 from etmap.physics import air, radiation
 from etmap.physics.calendar import DAYS_IN_MONTH
 
@@ -145,11 +146,10 @@ def test_agera5_has_a_file_for_each_day(truth, agrees, tmp_path):
 
 
 def test_era5_daily_statistics_in_a_zip_that_is_named_nc(truth, agrees, tmp_path):
-    dewpoint = 237.3 / (17.27 / np.log(truth.ea / 0.6108) - 1)
     files = {
         "2m_temperature_0_daily-max": {"t2m": (truth.tmax + 273.15, "K")},
         "2m_temperature_0_daily-min": {"t2m": (truth.tmin + 273.15, "K")},
-        "2m_dewpoint_temperature_0_daily-mean": {"d2m": (dewpoint + 273.15, "K")},
+        "2m_dewpoint_temperature_0_daily-mean": {"d2m": (dewpoint_of(truth) + 273.15, "K")},
         "radiation": {"ssrd": (truth.rs * 1e6 / 24, "J m**-2")},
         "total_precipitation_0_daily-mean": {"tp": (truth.rain / 24_000, "m")},
     }
@@ -263,3 +263,122 @@ def test_daymet_in_km_and_cordex_on_a_rotated_pole(truth, opened, weather_in, ma
 )
 def test_dates_in_names(name, date):
     assert dates.date_in(name) == date
+
+
+def dewpoint_of(truth):
+    return 237.3 / (17.27 / np.log(truth.ea / 0.6108) - 1)
+
+
+@pytest.mark.parametrize("model", ["mpi-esm1-2-hr", "ukesm1-0-ll"])
+def test_chelsa_futures_have_numbers_in_their_models_names(truth, agrees, tmp_path, model):
+    for name, values in {"tasmax": truth.tmax, "tasmin": truth.tmin}.items():
+        path = tmp_path / f"CHELSA_{model}_r1i1p1f1_w5e5_ssp370_{name}_{{:02d}}_2041_2070_norm.tif"
+        truth.months(path, values)
+    assert agrees(tmp_path, step="normal", names="tmax tmin").period == (2041, 2070)
+
+
+def test_chirps_gives_the_rain_of_worldclims_history(truth, agrees, tmp_path):
+    for name in ("tmax", "tmin"):
+        path = tmp_path / f"wc2.1_cruts4.09_2.5m_{name}_2001-{{:02d}}.tif"
+        truth.months(path, getattr(truth, name))
+    truth.months(tmp_path / "chirps-v2.0.2001.{:02d}.tif", truth.rain * LENGTHS)
+    agrees(tmp_path, step="monthly", names="tmax tmin rain")
+
+
+def test_chirps_ten_day_sums_are_not_taken_for_days(truth, opened, tmp_path):
+    for third in (1, 2, 3):
+        truth.raster(tmp_path / f"chirps-v2.0.2001.11.{third}.tif", truth.rain[10] * 10)
+    with pytest.raises(InputError, match="ten days"):
+        opened(truth.temperatures(), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("unit", "in_mj"), [("MJ/m^2/day", 1), ("kW-hr/m^2/day", 3.6), ("W m-2", 0.0864)]
+)
+def test_nasa_power_days(truth, agrees, opened, unit, in_mj):
+    dataset = truth.dataset(
+        DAYS,
+        T2M_MAX=(truth.tmax, "C"),
+        T2M_MIN=(truth.tmin, "C"),
+        T2MDEW=(dewpoint_of(truth), "C"),
+        WS2M=(truth.u2, {"units": "m/s", "long_name": "Wind Speed at 2 Meters"}),
+        WS10M=(truth.u10, {"units": "m/s", "long_name": "Wind Speed at 10 Meters"}),
+        ALLSKY_SFC_SW_DWN=(truth.rs / in_mj, unit),
+        PRECTOTCORR=(truth.rain, "mm/day"),
+    )
+    with pytest.raises(InputError, match="--column WS10M=none"):
+        opened(dataset)
+    agrees(dataset, step="daily", column={"WS10M": "none"})
+
+
+def test_a_months_extremes_do_not_pass_for_its_means(truth, opened):
+    extremes = truth.dataset(MONTHS, tmax=(truth.tmax + 8, "C"), tmin=(truth.tmin - 8, "C"))
+    assert [(f.code, f.level) for f in opened(extremes).findings] == [("grid-range", "serious")]
+    power = extremes.rename(tmax="T2M_MAX", tmin="T2M_MIN")
+    with_year = power.isel(time=[*range(12), 6]).assign_coords(time=200101 + np.arange(13))
+    for dataset in (power, with_year):
+        with pytest.raises(InputError, match="hottest and coldest hours"):
+            opened(dataset)
+
+
+def test_daily_extremes_of_other_variables_are_left_out(truth, agrees, tmp_path):
+    for statistic, sign, t2m in (
+        ("max", 1, truth.tmax),
+        ("min", -1, truth.tmin),
+        ("mean", 0, None),
+    ):
+        files = {"2m_dewpoint_temperature": {"d2m": (dewpoint_of(truth) + 273.15 + 3 * sign, "K")}}
+        if sign:
+            files["2m_temperature"] = {"t2m": (t2m + 273.15, "K")}
+            files["total_precipitation"] = {"tp": (truth.rain * (1 + sign) / 2000, "m")}
+        for name, array in files.items():
+            truth.dataset(DAYS, **array).to_netcdf(tmp_path / f"{name}_0_daily-{statistic}.nc")
+    agrees(tmp_path, step="daily", names="tmax tmin ea")
+
+
+def test_earth_engine_bands_of_era5_land(truth, agrees, tmp_path):
+    bands = {
+        "temperature_2m_max": truth.tmax + 273.15,
+        "temperature_2m_min": truth.tmin + 273.15,
+        "dewpoint_temperature_2m": dewpoint_of(truth) + 273.15,
+        "dewpoint_temperature_2m_max": dewpoint_of(truth) + 277,
+        "skin_temperature_max": truth.tmax + 285,
+        "surface_solar_radiation_downwards_sum": truth.rs * 1e6,
+    }
+    for day in ("2001-07-01", "2001-07-02"):
+        july = [values[6] for values in bands.values()]
+        truth.raster(tmp_path / f"export_{day}.tif", july, labels=list(bands))
+    agrees(tmp_path, step="daily", names="tmax tmin ea rs")
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"), [("ssp585_2041-2060", "scenario"), ("ssp245_2081-2100", "period")]
+)
+def test_temperatures_of_two_futures_are_refused(truth, opened, tmp_path, other, cause):
+    truth.raster(tmp_path / "wc2.1_10m_tmax_MIROC6_ssp245_2041-2060.tif", truth.tmax)
+    truth.raster(tmp_path / f"wc2.1_10m_tmin_MIROC6_{other}.tif", truth.tmin)
+    with pytest.raises(InputError, match=f"differ in {cause}"):
+        opened(tmp_path)
+
+
+def test_todays_vapour_does_not_dry_a_future_climate(truth, opened, tmp_path):
+    for name in ("tmax", "tmin"):
+        path = tmp_path / f"wc2.1_10m_{name}_MIROC6_ssp585_2081-2100.tif"
+        truth.raster(path, getattr(truth, name) + 5)
+    truth.months(tmp_path / "wc2.1_10m_vapr_{:02d}.tif", truth.ea)
+    truth.months(tmp_path / "wc2.1_10m_wind_{:02d}.tif", truth.u10)
+    grids = opened(tmp_path)
+    assert grids.inputs == ("u2",)
+    assert "more vapour" in grids.findings[0].message
+
+
+@pytest.mark.parametrize("name", ["wind", "sfcWind", "ws"])
+def test_none_leaves_a_variable_out_by_any_of_its_names(truth, opened, name):
+    dataset = truth.temperatures().merge(truth.dataset(MONTHS, sfcWind=(truth.u10, "m/s")))
+    assert opened(dataset, column={name: "none"}).inputs == ()
+
+
+@pytest.mark.parametrize("column", [{"wind": "breeze"}, {"breeze": "none"}])
+def test_a_column_that_names_nothing_is_refused(truth, opened, column):
+    with pytest.raises(SettingsError, match="no grid or file is called 'breeze'"):
+        opened(truth.temperatures(), column=column)
