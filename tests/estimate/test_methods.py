@@ -134,7 +134,9 @@ def test_results_ignore_row_order_threads_and_blocks(read, network, monkeypatch)
 )
 def test_any_temperatures_anywhere_give_an_ordered_interval(read, lat, lon, elevation, months):
     rows = [{"month": m, "tmin": low, "tmax": low + rise} for m, (low, rise) in months.items()]
-    stations = read(pd.DataFrame({"month": list(months), "et0": 1.0}), lat=lat, lon=lon)
+    stations = read(
+        pd.DataFrame({"month": list(months), "et0": 1.0}), lat=lat, lon=lon, no_screening=True
+    )
     records = stations.records.drop(columns="et0").merge(pd.DataFrame(rows), on="month")
     stations.sites["elevation"] = elevation
     table = estimate(stations.with_records(records)).table

@@ -118,7 +118,8 @@ class PlacedColumn:
             station = self.rows["station"][self.part][known]
             distinct = len(np.unique(station + 1j * values))
             is_assumed = distinct == len(np.unique(station)) < len(values)
-            if (side > 0 or self.name == "rain") and (few or is_assumed):
+            is_round = is_assumed and (values % 1 == 0).all() and values.all()
+            if is_round or ((side > 0 or self.name == "rain") and (few or is_assumed)):
                 return False
         return bool(np.where(daily, 1, MONTH_DAYS).sum() >= _FEWEST_DAYS.get(self.name, 14))
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import etmap
@@ -145,6 +145,7 @@ def test_a_scenario_is_kept(network, lost, count):
 
 
 @settings(max_examples=15)
+@example(lat=12, values=[1])
 @given(lat=st.integers(-60, 70), values=st.lists(st.integers(1, 12), min_size=1, max_size=8))
 def test_round_figures_are_kept_anywhere(load, lat, values):
     table = pd.DataFrame(
