@@ -85,6 +85,8 @@ class ClimateGrids:
     def temperatures(self, dates: Dates, block: Block) -> tuple[Array, Array]:
         """Tmax and Tmin by date, row and column."""
         first, second = (self._on_cells(name, dates, block) for name in ("tmax", "tmin"))
+        # A GIS that clips a raster often sets it in zeros, and does not mark them as no data.
+        first[(first == 0) & (second == 0)] = np.nan
         # They are interpolated or corrected apart, so on a dull day they can cross.
         return np.maximum(first, second), np.minimum(first, second)
 
@@ -99,6 +101,9 @@ class ClimateGrids:
             weather["u2"] = air.wind_at_2m(wind, height=self.wind_height)
         if "rs" in self.inputs:
             weather["rs"] = self._on_cells("rs", dates, block)
+        blank = np.isnan(tmax)
+        for name in self.inputs if blank.any() else ():
+            weather[name][blank & (weather[name] == 0)] = np.nan
         return weather
 
     def _vapour_pressure(

@@ -1,7 +1,7 @@
 """One variable of one file, whatever the file's format."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
@@ -33,10 +33,20 @@ class Cube:
     hours: Array | None = None  # since 1970 in UTC, where the file has a clock
     calendar: str = "standard"
     climate_model: str = ""
+    shares_file: bool = False  # with other arrays, which the file's name may speak of instead
 
     def __str__(self) -> str:
         short = "/".join(PurePath(self.file).parts[-2:])
         return short if self.name in short else f"{short} ({self.name})"
+
+    def without(self, marks: Sequence[float]) -> "Cube":
+        """The same, with no data wherever it holds one of these values."""
+
+        def reader(records: Indices, rows: slice, columns: slice) -> Array:
+            values = self.reader(records, rows, columns)
+            return np.where(np.isin(values, np.array(marks, np.float32)), np.nan, values)
+
+        return replace(self, reader=reader) if marks else self
 
     def read(self, records: Indices, block: Block) -> Array:
         """Unpacked values in the file's unit, as float32 with NaN for no data."""

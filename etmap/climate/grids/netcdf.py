@@ -25,6 +25,7 @@ from etmap.companions import open_netcdf
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
 from etmap.spatial.places import Indices
+from etmap.tables.spelling import month_named
 
 Opener = Callable[[], AbstractContextManager[xr.Dataset]]
 
@@ -32,7 +33,7 @@ Opener = Callable[[], AbstractContextManager[xr.Dataset]]
 _AXES = {
     "x": "lon longitude x rlon grid_longitude projection_x_coordinate degrees_east easting",
     "y": "lat latitude y rlat grid_latitude projection_y_coordinate degrees_north northing",
-    "time": "time valid_time date day month t",
+    "time": "time valid_time date day month months t",
 }
 # Members of an ensemble, and ERA5's final and provisional parts, are averaged.
 _AVERAGED = frozenset({"number", "ensemble", "member", "member_id", "realization", "expver"})
@@ -113,6 +114,7 @@ def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> li
                     hours=hours,
                     calendar=calendar,
                     climate_model=str(model),
+                    shares_file=not alone,
                 )
             )
     # A file of surface weather may also hold winds aloft, which are no reason to refuse it.
@@ -133,6 +135,7 @@ def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
         return dated or not said.isdisjoint(_AXES[axis].split())
 
     x, y, time = (next((str(d) for d in array.dims if is_axis(d, axis)), None) for axis in _AXES)
+    time = time or ("band" if array.sizes.get("band") == 12 else None)  # as rioxarray opens a stack
     if not (x and y and x in array.coords and y in array.coords):
         if any(coordinate.ndim == 2 for coordinate in array.coords.values()):
             raise InputError(
@@ -199,27 +202,45 @@ def _times(
         return np.array([dates.date_in(Path(file_name).stem) or 0]), None, "standard"
     axis = dataset[name]
     values, unit = np.atleast_1d(axis.to_numpy()), str(axis.attrs.get("units", ""))
-    is_number = values.dtype.kind in "iuf"
-    period = dates.period_in(file_name)
-    if len(values) == 12 and (
-        (is_number and " since " not in unit and values.max() <= 12)
-        or "climatology" in axis.attrs
-        or (period and period[1] - period[0] > 1 and np.ptp(values) > 11)
-    ):
-        in_order = is_number and sorted(values) == list(range(1, 13))
-        return values.astype(int) * 100 if in_order else dates.NORMALS, None, "standard"
-    if is_number and (since := re.match(r"months since (\d+)-(\d+)", unit)):
+    is_count = values.dtype.kind in "iuf" and " since " not in unit
+    if len(values) == 12 and is_count and values.max() <= 12:
+        from_one = sorted(values) == list(range(1, 13))
+        return values.astype(int) * 100 if from_one else dates.NORMALS, None, "standard"
+    if values.dtype.kind in "OU" and all(named := [month_named(str(each)) for each in values]):
+        return np.array(named) * 100, None, "standard"
+    # Normals are stamped with some year of their period, or with the year 0 or 1.
+    first, last = dates.period_in(file_name) or (0, 0)
+    said = "climatology" in axis.attrs or last - first > 1
+    try:
+        days, hours, calendar = _dated(dataset, axis, label, is_count=is_count)
+    except InputError:
+        if len(values) == 12 and (said or "since 0000" in unit):
+            return dates.NORMALS, None, "standard"
+        raise
+    if len(days) == len(set(dates.month_of(days))) == 12 and (said or days.max() < 20_000):
+        return dates.coarsened(days, "normal"), None, "standard"
+    return days, hours, calendar
+
+
+def _dated(
+    dataset: xr.Dataset, axis: xr.DataArray, label: str, *, is_count: bool
+) -> tuple[dates.Dates, Array | None, str]:
+    values, unit = np.atleast_1d(axis.to_numpy()), str(axis.attrs.get("units", ""))
+    if since := re.match(r"months since (\d+)-(\d+)", unit):
         months = int(since[1]) * 12 + int(since[2]) - 1 + np.floor(values).astype(int)
         return months // 12 * 10_000 + (months % 12 + 1) * 100, None, "standard"
-    if is_number and " since " not in unit and values.min() > 18_000_000:  # already as 19900315
+    if is_count and values.min() > 18_000_000:  # as 19900315
         return values.astype(int), None, "standard"
-    if is_number and " since " not in unit and (values % 100).max() == 13:  # the year as a month
-        raise InputError(f"{label}: its years have 13 months. {POWER_MONTHS}")
+    if is_count and 180_000 < values.min() <= values.max() < 230_000:  # as 199003
+        if (values % 100).max() > 12:
+            raise InputError(f"{label}: its years have 13 months. {POWER_MONTHS}")
+        return values.astype(int) * 100, None, "standard"
     try:
-        return _decoded(dataset, axis)
+        with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
+            return _decoded(dataset, axis)
     except (ValueError, TypeError, AttributeError, OverflowError):
         raise InputError(
-            f"{label}: its axis {name} (unit {unit!r}) holds neither dates nor twelve months."
+            f"{label}: its axis {axis.name} (unit {unit!r}) holds neither dates nor twelve months."
         ) from None
 
 
@@ -233,8 +254,7 @@ def _decoded(dataset: xr.Dataset, axis: xr.DataArray) -> tuple[dates.Dates, Arra
         if start.dtype.kind == values.dtype.kind and (start < end).all():
             values = np.where(values == end, start + (end - start) / 2, values)
     attrs = {key: axis.attrs[key] for key in ("units", "calendar") if key in axis.attrs}
-    with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
-        times = xr.decode_cf(xr.Dataset({"times": ("record", values, attrs)}))["times"]
+    times = xr.decode_cf(xr.Dataset({"times": ("record", values, attrs)}))["times"]
     days = (times.dt.year * 10_000 + times.dt.month * 100 + times.dt.day).to_numpy()
     if not np.isfinite(days).all():
         raise ValueError("a date is missing")

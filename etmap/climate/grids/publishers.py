@@ -52,8 +52,8 @@ UNITS = {
     "humidity": (*HUMIDITY, Unit("fraction", "1", 100), Unit("0.01 %", "", 0.01)),
     "pressure": (*PRESSURE, Unit("0.1 Pa", "", 1e-4)),
     "specific_humidity": (Unit("kg/kg", "1"), Unit("g/kg", "", 0.001)),
-    "speed": (*SPEED, Unit("0.001 m/s", "", 0.001)),
-    "radiation": (*RADIATION, Unit("J/m²/hour", "", 24e-6)),
+    "speed": (*SPEED, Unit("0.01 m/s", "", 0.01), Unit("0.001 m/s", "", 0.001)),
+    "radiation": (*RADIATION, Unit("J/m²/hour", "", 24e-6), Unit("0.1 W/m²", "", 0.00864)),
     "rain": (
         Unit("mm/day", "kg/m2/day"),
         Unit("mm/month", "mm/m, kg/m2/month", per="month"),
@@ -73,6 +73,7 @@ UNITS = {
 AMOUNTS = (
     Unit("mm", "kg/m2, millimeters, millimetres"),
     Unit("m", "m of water equivalent", 1000),
+    Unit("cm", "", 10),
     Unit("in", "inch, inches", 25.4),
     Unit("0.1 mm", "tenths mm", 0.1),
 )
@@ -116,7 +117,7 @@ _HAS_NO_EXTREMES = (None, "elevation", *_EXTREMES["tmean"], *_EXTREMES["rh"])
 _NOT_WEATHER = re.compile(
     r"(?<![a-z])(spread|anomaly|anomalies|anom|stdev|gust|(soil|skin)[ _]temperature)(?![a-z])"
 )
-_ARC_MINUTES = re.compile(r"(\d|arc[ _-]?)min(?![a-z])")
+_ARC_MINUTES = re.compile(r"(\d|(?<!\d)(5|10)[ _-]|arc[ _-]?)min(?![a-z])")
 
 
 def variable_named(name: str) -> str | None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -16,21 +17,22 @@ from etmap.climate.grids.choices import Choices
 from etmap.climate.grids.climate import HUMIDITY_ROUTES, ClimateGrids
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.geotiff import raster_cubes
-from etmap.climate.grids.publishers import KINDS, where_to_download
+from etmap.climate.grids.publishers import KINDS, variable_named, where_to_download
 from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.sources import GRIB, RASTERS, grid_files, is_dataset
 from etmap.climate.grids.units import Probe, settle
-from etmap.errors import Finding, InputError, some_of
-from etmap.messages import counted, option
+from etmap.errors import Finding, InputError, SettingsError, some_of
+from etmap.messages import option
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.places import Indices
 from etmap.spatial.region import Bounds
 from etmap.tables.spelling import squashed
 
 STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
+_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
 _STATED_HEIGHT = re.compile(r"(?<![\d.])(2|10|50|100)[ _-]?m(?:et(?:re|er)s?)?(?![a-z/]| s)")
 # CMIP and CHELSA, E-OBS, CRU, gridMET and WorldClim, whose files do not always say so.
-_AT_STANDARD_HEIGHT = re.compile(r"sfcwind|^(fg|wnd)\b|\bvs\b|wc2")
+_AT_STANDARD_HEIGHT = re.compile(r"sfcwind|^(fg|wnd)\b|(?<![a-z])vs(?![a-z])|wc2")
 
 
 def open_grids(
@@ -92,7 +94,9 @@ def read_cubes(
         from etmap.climate.grids.netcdf import dataset_cubes
 
         cubes += dataset_cubes(dataset, choose)
-    return choose.applied(cubes, unread), unread
+    codes = () if with_stations else options.missing
+    marks = [float(code) for code in codes if _NUMBER.fullmatch(code)]
+    return [cube.without(marks) for cube in choose.applied(cubes, unread)], unread
 
 
 def _by_variable(cubes: list[Cube]) -> tuple[dict[str, list[Cube]], list[Finding]]:
@@ -100,6 +104,9 @@ def _by_variable(cubes: list[Cube]) -> tuple[dict[str, list[Cube]], list[Finding
     held: dict[str, list[Cube]] = defaultdict(list)
     for cube in cubes:
         held[cube.variable or ""].append(cube)
+    for variable, own in held.items():  # a yearly raster often comes with the months
+        dated = [cube for cube in own if len(cube.dates) > 1 or dates.month_of(cube.dates).all()]
+        held[variable] = dated if dated and variable != "elevation" else own
     findings = []
     hourly = [cube for cube in held["tmean"] if _is_hourly(cube)]
     if hourly and not (held["tmax"] and held["tmin"]):
@@ -169,10 +176,22 @@ def _useful(probes: dict[str, Probe]) -> dict[str, Probe]:
 def _with_units(
     probes: dict[str, Probe], options: ReadOptions, *, binding: bool
 ) -> tuple[dict[str, GridSeries], list[Finding]]:
+    def names_of(series: GridSeries) -> list[str]:
+        own = (series.cubes[0].name, series.variable, KINDS[series.variable][0])
+        aliases = [key for key in options.unit if variable_named(key) == series.variable]
+        return [squashed(name) for name in (*own[:2], *aliases, own[2])]
+
     def given(series: GridSeries) -> str | None:
         units = {squashed(key): text for key, text in options.unit.items()}
-        keys = (series.cubes[0].name, series.variable, KINDS[series.variable][0])
-        return next((units[squashed(key)] for key in keys if squashed(key) in units), None)
+        return next((units[name] for name in names_of(series) if name in units), None)
+
+    known = {name for probe in probes.values() for name in names_of(probe.series)}
+    for key, unit_text in options.unit.items() if binding else ():
+        if squashed(key) not in known:
+            raise SettingsError(
+                f"{option('unit', {key: unit_text})}: no grid that is used is called {key!r}. "
+                f"Choose from temperature, {', '.join(probes)}."
+            )
 
     # The two temperatures are judged together, and a unit that is given for one holds for both.
     tmax, tmin = probes["tmax"].series, probes["tmin"].series
@@ -209,10 +228,8 @@ def _shared_dates(used: dict[str, GridSeries]) -> tuple[dates.Dates, list[Findin
         step = min(series.step, tmax.step, key=dates.STEPS.index)
         lacking = ~np.isin(dates.coarsened(shared, step), dates.coarsened(series.dates, step))
         if lacking.any():
-            message = (
-                f"The grids have no {name} for {counted(int(lacking.sum()), 'date')} of the "
-                f"temperatures' {len(shared):,}: it runs from {series.span()}."
-            )
+            labels = [dates.date_label(int(date)) for date in shared[lacking]]
+            message = f"The grids have temperatures but no {name} for {some_of(labels)}."
             findings.append(Finding("grid-dates", message))
     if tmax.readings_a_day > 1 and tmax.step != "daily":
         message = (
@@ -229,6 +246,8 @@ def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, l
     cube = wind.cubes[0]
     # In a raster's name, such as WorldClim's, 10m is the size of a cell.
     about = re.sub(r"wc2[._]\d_[\d.]+m", "", cube.about)
+    if cube.shares_file:
+        about = about.replace(PurePath(cube.file).name.lower(), "")
     if stated := _STATED_HEIGHT.search(about) or re.search(r"\b(?:u|si)(2|10)(?!\d)", about):
         return float(stated[1]), []
     message = (

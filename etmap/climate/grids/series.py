@@ -13,7 +13,7 @@ from etmap.climate.grids.dates import Dates, GridStep
 from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.climate.grids.publishers import KINDS
 from etmap.errors import InputError
-from etmap.messages import option
+from etmap.messages import counted, option
 from etmap.physics import radiation
 from etmap.spatial.places import Indices, Mask
 from etmap.variables import Unit
@@ -197,8 +197,8 @@ def _check_alike(variable: str, cubes: list[Cube]) -> None:
     for cube in cubes:
         if variable != "elevation" and not dates.month_of(cube.dates).all():
             raise InputError(
-                f"{cube}: the month or day of its {len(cube.dates)} layer(s) is not known. Name "
-                f"files like {variable}_07.tif, {variable}_1990-07.tif or "
+                f"{cube}: the month or day of its {counted(len(cube.dates), 'layer')} is not "
+                f"known. Name files like {variable}_07.tif, {variable}_1990-07.tif or "
                 f"{variable}_1990-07-15.tif, or give one file of 12 bands. Sums of five or "
                 "ten days cannot be used."
             )

@@ -21,7 +21,8 @@ from etmap.tables.spelling import find_unit
 from etmap.variables import Unit
 
 _PATCH, _MOST_CELLS, _MOST_DATES = 128, 400, 24
-_MARKS = (-9999, -999, -32768, 32767, 65535)  # no data, where a file does not declare it
+# No data, where a file does not declare it.
+_MARKS = np.array([-9999, -999, -999.9, -99.9, -99, -32768, 32767, 65535], np.float32)
 # Units that files with none are known to have, the most usual first.
 _UNSTATED = {
     "temperature": "°C, 0.1 °C, K, 0.1 K, °F, 0.01 °C",
@@ -33,8 +34,11 @@ _UNSTATED = {
     "rain": "mm, mm/s",
     "height": "m",
 }
-# What CHELSA's files are in once a GIS has dropped their scales.
-_CHELSA_UNSCALED = ("0.01 %", "0.1 Pa", "0.001 m/s", "0.1 mm/month", "0.01 mm/month")
+# What a publisher's files are in once a GIS or Earth Engine has dropped their scales.
+_UNSCALED = {
+    "chelsa": ("0.01 %", "0.1 Pa", "0.001 m/s", "0.1 mm/month", "0.01 mm/month"),
+    "terraclimate": ("0.01 m/s", "0.1 W/m²"),
+}
 # A variable's usual mean, and how many times more or less than that it can well be.
 _USUAL = {
     **dict.fromkeys(("rh", "rh_max", "rh_min"), (30.0, 8.0)),
@@ -62,10 +66,10 @@ class Probe:
         scattered = (np.arange(count) * 0.618034 % 1 * len(series.dates)).astype(int)
         which = np.arange(count) if count < _MOST_DATES else np.unique(scattered)
         for patch in _patches(region):
-            if np.isnan(_without_marks(series.stored(which[[len(which) // 2]], patch))).all():
+            if np.isnan(_known(series, which[[len(which) // 2]], patch)).all():
                 continue
             series = series.with_totals_undone(patch)
-            stored = _without_marks(series.stored(which, patch)).reshape(len(which), -1)
+            stored = _known(series, which, patch).reshape(len(which), -1)
             cells = np.flatnonzero(~np.isnan(stored).all(axis=0))
             cells = cells[:: -(-len(cells) // _MOST_CELLS)]
             lon, lat = (part.ravel()[cells] for part in series.lattice.centres(patch))
@@ -139,7 +143,14 @@ def settle(probes: list[Probe], given: str | None, *, binding: bool) -> tuple[Un
         unit, findings = _likely_unit(probes[0], units, trusted=len(said) == 1)
     if unit is None:
         raise InputError(_question(probes[0], said))
-    if not said and unit != _unstated(series)[0]:
+    if not said and kind in ("speed", "rain") and (text := series.cubes[0].unit.strip()):
+        # Their values cannot tell one unit from another that is two or three times as large.
+        message = (
+            f"{series} is in {text!r}, which etmap does not know, and is read as {unit.name}. If "
+            f"that is wrong, give {option('unit', {series.variable: 'UNIT'})}."
+        )
+        findings.append(Finding("grid-unit", message))
+    elif not said and unit != _unstated(series)[0]:
         message = f"{series} states no unit that etmap knows. By its values it is in {unit.name}."
         findings.append(Finding("grid-unit", message, level="note"))
     return unit, findings
@@ -199,8 +210,8 @@ def _stated(series: GridSeries) -> list[Unit]:
 
 def _unstated(series: GridSeries) -> list[Unit]:
     names = _UNSTATED[KINDS[series.variable][0]].split(", ")
-    if "chelsa" in series.cubes[0].about:
-        names += _CHELSA_UNSCALED
+    if publisher := next((name for name in _UNSCALED if name in series.cubes[0].about), None):
+        names += _UNSCALED[publisher]
     elif series.step != "daily":
         names.append("mm/day")
     return [unit for name in names for unit in _spelled(name, series)]
@@ -265,5 +276,11 @@ def _patches(region: Block) -> list[Block]:
     return [Block(*sides) for sides in product(parts(region.rows), parts(region.columns))]
 
 
-def _without_marks(stored: Array) -> Array:
-    return np.where(np.isin(stored, _MARKS) | (np.abs(stored) > 1e15), np.nan, stored)
+def _known(series: GridSeries, which: Indices, patch: Block) -> Array:
+    """Stored values less marks for no data, and less the zeros that a clipped raster is set in."""
+    stored = series.stored(which, patch)
+    blank = np.isin(stored, _MARKS) | ~(np.abs(stored) < 1e15)
+    zeros = (blank | (stored == 0)).all(axis=0)
+    if series.variable not in ("rain", "rs", "elevation") or not zeros.all():
+        blank |= zeros
+    return np.where(blank, np.nan, stored)

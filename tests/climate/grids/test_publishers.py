@@ -18,6 +18,7 @@ LENGTHS = DAYS_IN_MONTH[:, None, None]
 MONTHS = pd.date_range("2001", periods=12, freq="MS")
 DAYS = pd.date_range("2001-06-20", "2001-07-19")
 EVERYTHING = "tmax tmin ea u2 rs rain"
+OCTOBER_FIRST = np.roll(np.arange(12), 3)
 
 
 @pytest.fixture
@@ -382,3 +383,83 @@ def test_none_leaves_a_variable_out_by_any_of_its_names(truth, opened, name):
 def test_a_column_that_names_nothing_is_refused(truth, opened, column):
     with pytest.raises(SettingsError, match="no grid or file is called 'breeze'"):
         opened(truth.temperatures(), column=column)
+
+
+@pytest.mark.parametrize(
+    ("axis", "stamps", "step"),
+    [
+        ("time", pd.date_range("2000-10", periods=12, freq="MS"), "normal"),
+        (
+            "time",
+            xr.date_range("0001", periods=12, freq="MS", use_cftime=True)[OCTOBER_FIRST],
+            "normal",
+        ),
+        ("time", 200101 + OCTOBER_FIRST, "monthly"),
+        ("month", MONTHS.month_name().to_numpy(str)[OCTOBER_FIRST], "normal"),
+        ("band", OCTOBER_FIRST + 1, "normal"),
+    ],
+)
+def test_months_are_known_by_their_stamps_in_any_order(truth, agrees, tmp_path, axis, stamps, step):
+    dataset = truth.temperatures().isel(time=OCTOBER_FIRST).rename(time=axis)
+    name = "normals_1991-2020.nc" if isinstance(stamps, pd.DatetimeIndex) else "months.nc"
+    dataset.assign_coords({axis: stamps}).to_netcdf(tmp_path / name)
+    agrees(tmp_path, step=step, names="tmax tmin")
+
+
+def test_a_height_in_a_shared_files_name_is_not_the_winds(truth, agrees, tmp_path):
+    dataset = truth.temperatures().merge(truth.dataset(MONTHS, sfcWind=(truth.u10, "m/s")))
+    dataset.to_netcdf(tmp_path / "t2m_and_wind.nc")
+    agrees(tmp_path, step="monthly", names="tmax tmin u2")
+
+
+def test_terraclimate_as_earth_engine_exports_it(truth, agrees, tmp_path):
+    bands = {"tmmx": truth.tmax * 10, "tmmn": truth.tmin * 10, "vs": truth.u10 * 100}
+    bands |= {"vap": truth.ea * 1000, "srad": truth.rs / 0.00864, "pr": truth.rain * LENGTHS}
+    labels = [f"{month:%Y%m}_{name}" for name in bands for month in MONTHS]
+    truth.raster(tmp_path / "terraclimate.tif", list(bands.values()), labels=labels)
+    agrees(tmp_path, step="monthly")
+
+
+def test_a_yearly_raster_beside_the_months_is_left_out(truth, agrees, tmp_path):
+    for name in ("tmax", "tmin"):
+        truth.months(tmp_path / f"{name}_{{:02d}}.tif", getattr(truth, name))
+    truth.raster(tmp_path / "tmax_annual.tif", truth.tmax.mean(axis=0))
+    assert "tmax_annual" in agrees(tmp_path, step="normal", names="tmax tmin").findings[0].message
+
+
+def test_a_unit_may_go_by_the_publishers_name_but_not_by_a_wrong_one(truth, agrees, tmp_path):
+    layers = {"tmax": truth.tmax, "tmin": truth.tmin, "vs": truth.u10 * 3.6}
+    for name, values in layers.items():
+        truth.months(tmp_path / f"{name}_{{:02d}}.tif", values)
+    agrees(tmp_path, step="normal", names="tmax tmin u2", unit={"vs": "km/h"})
+    with pytest.raises(SettingsError, match="called 'wnid'"):
+        agrees(tmp_path, step="normal", unit={"wnid": "km/h"})
+
+
+def test_an_unknown_unit_of_wind_is_not_passed_over(truth, opened):
+    wind = truth.dataset(MONTHS, sfcWind=(truth.u10, "Beaufort"))
+    (finding,) = opened(truth.temperatures().merge(wind)).findings
+    assert finding.level == "warning"
+    assert "'Beaufort'" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("mark", "kelvin", "missing"), [(0, 0, []), (0, 273.15, []), (-99.9, 0, []), (-50, 0, ["-50"])]
+)
+def test_unmarked_surroundings_are_no_data(
+    truth, opened, weather_in, tmp_path, mark, kelvin, missing
+):
+    layers = {"tmax": truth.tmax + kelvin, "tmin": truth.tmin + kelvin, "vapr": truth.ea}
+    inside = np.arange(5) > 1
+    for name, values in layers.items():
+        truth.raster(tmp_path / f"{name}.tif", np.where(inside, values, mark))
+    for name, values in weather_in(opened(tmp_path, missing=missing)).items():
+        expected = np.where(inside, getattr(truth, name), np.nan)
+        np.testing.assert_allclose(values, expected, atol=1e-3, err_msg=name)
+
+
+def test_zeros_around_clipped_rain_do_not_change_its_unit(truth, opened, tmp_path):
+    rain = np.zeros_like(truth.rain)
+    rain[:, 0, :2] = (truth.rain * LENGTHS)[:, 0, :2]
+    truth.raster(tmp_path / "prec.tif", rain)
+    assert opened(truth.temperatures(), tmp_path).series["rain"].unit.name == "mm/month"
