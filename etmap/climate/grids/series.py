@@ -20,6 +20,7 @@ from etmap.variables import Unit
 
 VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length
 LONGEST_HOURS = 3  # between readings; any further apart miss the day's extremes
+_NOISE = 1e-6  # as stored: under any rain that matters in metres, and over that of ERA5's packing
 _OVER_A_DAY: dict[str, Callable[..., Array]] = {
     **dict.fromkeys(("tmax", "rh_max"), np.max),
     **dict.fromkeys(("tmin", "rh_min"), np.min),
@@ -139,13 +140,18 @@ class GridSeries:
         hours = self._clock
         if hours is None or self.readings_a_day == 1 or self.variable not in ("rs", "rain"):
             return self
-        rises = falls = 0
-        for day in self.records[:: -(-len(self.records) // 8)]:
-            values = self.raw(day, block)
-            change = np.diff(values, axis=0)[~self._restarts(day[1:])]
-            noise = 1e-3 * np.nan_to_num(values).max()
-            rises, falls = rises + (change > noise).sum(), falls + (change < -noise).sum()
-        return replace(self, running_total=bool(rises > 0 and falls == 0))
+        rises, falls, telling_days = 0.0, 0.0, 0
+        stride = -(-len(self.records) // 8)
+        # A desert may have few wet days, so more are read until several have told.
+        for first in range(stride):
+            for day in self.records[first::stride]:
+                change = np.diff(self.raw(day, block), axis=0)[~self._restarts(day[1:])]
+                change = np.where(np.abs(change) > _NOISE, change, 0)
+                rises, falls = rises + change.clip(min=0).sum(), falls - change.clip(max=0).sum()
+                telling_days += change.any()
+            if telling_days > 3:
+                break
+        return replace(self, running_total=bool(falls < 0.02 * rises))
 
     @cached_property
     def _starts(self) -> Indices:

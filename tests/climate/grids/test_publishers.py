@@ -463,3 +463,16 @@ def test_zeros_around_clipped_rain_do_not_change_its_unit(truth, opened, tmp_pat
     rain[:, 0, :2] = (truth.rain * LENGTHS)[:, 0, :2]
     truth.raster(tmp_path / "prec.tif", rain)
     assert opened(truth.temperatures(), tmp_path).series["rain"].unit.name == "mm/month"
+
+
+@pytest.mark.parametrize("noise", [0, 2e-8])
+@pytest.mark.parametrize("is_land", [False, True])
+def test_one_storm_in_a_dry_season_shows_whether_hours_are_totals(truth, opened, is_land, noise):
+    hours = pd.date_range("2001-06-01 01:00", periods=24 * 120, freq="h")
+    metres = np.zeros((120, 24, 4, 5))
+    metres[37, 18:21] = 0.01
+    metres = (metres.cumsum(axis=1) if is_land else metres).reshape(-1, 4, 5)
+    metres += np.random.default_rng(0).uniform(0, noise, metres.shape)  # as GRIB's packing leaves
+    rain = opened(truth.temperatures(), truth.dataset(hours, tp=(metres, "m"))).series["rain"]
+    total = rain.read(np.arange(len(rain.dates)), rain.lattice.whole).sum(axis=0)
+    np.testing.assert_allclose(total, 30, atol=0.1)
