@@ -148,7 +148,7 @@ class GridSeries:
                 change = np.diff(self.raw(day, block), axis=0)[~self._restarts(day[1:])]
                 change = np.where(np.abs(change) > _NOISE, change, 0)
                 rises, falls = rises + change.clip(min=0).sum(), falls - change.clip(max=0).sum()
-                telling_days += change.any()
+                telling_days += bool(change.any())
             if telling_days > 3:
                 break
         return replace(self, running_total=bool(falls < 0.02 * rises))
