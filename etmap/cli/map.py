@@ -33,7 +33,7 @@ def command(**given: Any) -> None:
 def _level(job: "MapJob", source: "Source") -> str:
     """A source's typical total, with the whole of its error."""
     total, half_width = job.typical(source)
-    unit = "mm/year" if source.has_annual_error else "mm in all"
+    unit = "mm/year" if source.timeline.has_whole_year else "mm in all"
     text = f"{source.quantity.label} at a typical place: {total:,.0f} {unit}"
     if not (half_width >= 0 and total):
         return f"{text}."

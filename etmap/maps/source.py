@@ -45,4 +45,4 @@ class Source(ABC):
     @property
     def has_annual_error(self) -> bool:
         """Whether `annual_half_width` can be mapped."""
-        return self.timeline.step == "month" and any(span.whole for span in self.timeline.spans)
+        return self.timeline.has_whole_year

@@ -116,6 +116,11 @@ class Timeline:
         """Every step, in order."""
         return [step for span in self.spans for step in span.steps]
 
+    @property
+    def has_whole_year(self) -> bool:
+        """Whether some year has all its twelve months."""
+        return self.step == "month" and any(span.whole for span in self.spans)
+
     def columns(self, span: Span) -> slice:
         """Where a span, or a part of one, stands among the steps."""
         start = self._columns[span.steps[0]]
