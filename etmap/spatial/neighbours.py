@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from etmap.arrays import Array, floats
-from etmap.spatial.places import Indices
+from etmap.spatial.places import Indices, Places
 from etmap.spatial.sphere import EARTH_RADIUS_KM, arc_km
 
 TILE = 4096  # targets that share a list; a strip of a grid is ordered so that they form a square
-_WORTH_SPLITTING = 150_000  # target-candidate pairs
+_WORTH_SPLITTING = 90_000  # target-candidate pairs
 _WORTH_A_TREE = 1_000_000  # pairs; fewer are compared sooner than SciPy loads
 
 
@@ -77,6 +77,13 @@ def nearest_km(targets: Array, stations: Array) -> Array:
     for tile in tiles(targets, stations, 1):
         squared[tile.targets] = tile.squared_chords().min(axis=0)
     return floats(arc_km(np.sqrt(np.maximum(squared, 0))))
+
+
+def km_to_nearest(places: Places, stations: Array) -> Array:
+    """`nearest_km`, which the layers of a map share. Do not change it."""
+    return places.remembered(
+        nearest_km, stations.tobytes(), lambda: nearest_km(places.xyz, stations)
+    )
 
 
 def within_reach(targets: Array, stations: Array, count: int, *, slack_km: float) -> Indices:

@@ -25,7 +25,7 @@ from etmap.spatial.interpolate.choice import GUIDED, choose
 from etmap.spatial.interpolate.fading import HALF_KM, Fading, trust
 from etmap.spatial.interpolate.idw import Idw, IdwSurface
 from etmap.spatial.interpolate.uncertainty import Uncertainty
-from etmap.spatial.neighbours import nearest_km
+from etmap.spatial.neighbours import km_to_nearest
 from etmap.spatial.places import Indices, Observations, Places
 
 _NEARLY_ALL = 0.7  # of the stations, for those with a whole year to speak for every month
@@ -128,7 +128,7 @@ class StationSource(Source):
         """Months that rest on different stations are judged apart, and then added up."""
         total, weights = np.zeros(len(places), np.float32), MEAN_YEAR.weights(self.quantity)
         for months, stations, error in self._seasons:
-            half_width, km = error.predict(places)[0], nearest_km(places.xyz, stations.xyz)
+            half_width, km = error.predict(places)[0], km_to_nearest(places, stations.xyz)
             if self.background:
                 guide = self._ratio.scale(self.background.values(places, MEAN_YEAR))
                 half_width *= weights[months] @ guide[months]
@@ -144,13 +144,13 @@ class StationSource(Source):
         known = self.by_season if known is None else known
         km = np.full((known.values.shape[1], len(places)), np.inf, np.float32)
         for stations, layers in known.patterns():
-            km[layers] = nearest_km(places.xyz, known.places.xyz[stations])
+            km[layers] = km_to_nearest(places, known.places.xyz[stations])
         return km
 
     def distance_km(self, places: Places) -> Array:
         """To the nearest station, in the month or on the day when that is farthest."""
         xyz = self.by_season.places.xyz
-        each = [nearest_km(places.xyz, xyz[stations]) for stations, _ in self.by_season.patterns()]
+        each = [km_to_nearest(places, xyz[stations]) for stations, _ in self.by_season.patterns()]
         return np.asarray(np.max(each, axis=0))
 
     @cached_property

@@ -6,7 +6,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.spatial.interpolate.base import Interpolator, Surface
-from etmap.spatial.neighbours import nearest_km, nearest_others
+from etmap.spatial.neighbours import km_to_nearest, nearest_others
 from etmap.spatial.places import Observations, Places
 
 HALF_KM = 400.0
@@ -45,7 +45,7 @@ class FadingSurface:
         ratios -= 1
         for stations, layers in self._patterns:
             rows = slice(None) if len(layers) == len(ratios) else layers
-            ratios[rows] *= trust(nearest_km(places.xyz, self._xyz[stations]))
+            ratios[rows] *= trust(km_to_nearest(places, self._xyz[stations]))
         ratios += 1
         return ratios
 

@@ -7,7 +7,7 @@ import numpy as np
 from etmap.arrays import Array, floats
 from etmap.metrics import INTERVAL_LEVEL
 from etmap.spatial.interpolate.idw import Idw
-from etmap.spatial.neighbours import nearest_km, nearest_others
+from etmap.spatial.neighbours import km_to_nearest, nearest_others
 from etmap.spatial.places import Observations, Places
 
 _RELIEF_SCALES = (150.0, 300.0, 600.0, 1200.0)  # m of rise that count like the usual spacing
@@ -31,45 +31,50 @@ class Uncertainty:
 
         The error is `bounded` where a background carries the map beyond the stations.
         """
-        self._parts = [
-            (layer, _Growth(observations[stations].layers(layer), misses[stations, layer], bounded))
-            for stations, layers in observations.patterns()
-            for layer in layers
-        ]
-        own_error = np.where(np.isfinite(observations.values), np.nan_to_num(own_error), np.nan)
-        self._own = Idw().surface(Observations(observations.places, own_error))
+        self._layers = observations.values.shape[1]
+        self._parts = []
+        for stations, layers in observations.patterns():
+            known, cells = observations[stations].layers(layers), np.ix_(stations, layers)
+            part = _SharedStations(known, misses[cells], own_error[cells], bounded)
+            self._parts.append((layers, part))
 
     def predict(self, places: Places) -> Array:
         """Half-widths at any places, a row for each layer."""
-        result = self._own.predict(places)
-        for layer, growth in self._parts:
-            result[layer] = np.hypot(result[layer], growth.half_width(places))
+        result = np.full((self._layers, len(places)), np.nan, np.float32)
+        for layers, part in self._parts:
+            result[layers] = part.half_widths(places)
         return result
 
 
-class _Growth:
-    """One layer's interpolation error."""
+class _SharedStations:
+    """The error of some layers that have the same stations."""
 
-    def __init__(self, layer: Observations, misses: Array, bounded: bool) -> None:
-        self._stations, self._most = layer.places, _MOST_GROWTH if bounded else np.inf
-        self._ground = Idw().surface(Observations(layer.places, layer.places.elevation[:, None]))
-        self._spacing, self._relief = _SPACING_OF_ONE, _RELIEF_SCALES[1]
-        scaled: Array = np.empty(0)
-        if (judged := np.isfinite(misses)).any():
-            km = nearest_others(layer.places.xyz, 1)[1][judged, 0]
-            rise = (layer.places.elevation - self._ground.leave_one_out()[:, 0])[judged]
-            self._spacing = max(float(np.median(km)), 1.0)
-            shapes = {relief: self._shape(km, rise, relief) for relief in _RELIEF_SCALES}
-            self._relief = min(shapes, key=lambda scale: _misfit(misses[judged], shapes[scale]))
-            scaled = misses[judged] ** 2 / shapes[self._relief]
-        prior = (_PRIOR_MISS * np.mean(np.abs(layer.values))) ** 2 / 2
+    def __init__(self, known: Observations, misses: Array, own_error: Array, bounded: bool) -> None:
+        self._stations, self._most = known.places, _MOST_GROWTH if bounded else np.inf
+        # The stations' height and their own errors are carried to a place in one pass.
+        carried = np.column_stack([known.places.elevation, np.nan_to_num(own_error)])
+        self._around = Idw().surface(Observations(known.places, carried))
+        km = nearest_others(known.places.xyz, 1)[1].ravel() if len(known) > 1 else np.zeros(1)
+        rise = known.places.elevation - self._around.leave_one_out()[:, 0]
+        self._spacing = max(float(np.median(km)), 1.0) if len(known) > 1 else _SPACING_OF_ONE
+        self._fits = [self._fit(*x, km, rise) for x in zip(known.values.T, misses.T, strict=True)]
+
+    def half_widths(self, places: Places) -> Array:
+        ground, *own_errors = self._around.predict(places)
+        km, rise = km_to_nearest(places, self._stations.xyz), places.elevation - ground
+        variances = [scale**2 * self._shape(km, rise, relief) for scale, relief in self._fits]
+        return floats(np.sqrt(np.square(own_errors) + variances))
+
+    def _fit(self, values: Array, misses: Array, km: Array, rise: Array) -> tuple[float, float]:
+        """One layer's half-width beside a station, and the rise that counts like the spacing."""
+        judged, relief = np.isfinite(misses), _RELIEF_SCALES[1]
+        shapes = {scale: self._shape(km[judged], rise[judged], scale) for scale in _RELIEF_SCALES}
+        if judged.any():
+            relief = min(shapes, key=lambda scale: _misfit(misses[judged], shapes[scale]))
+        scaled = misses[judged] ** 2 / shapes[relief]
+        prior = (_PRIOR_MISS * np.mean(np.abs(values))) ** 2 / 2
         variance = (scaled.sum() + prior) / (len(scaled) + 1)
-        self._scale = student_factor(len(scaled) + 3) * float(np.sqrt(variance))
-
-    def half_width(self, places: Places) -> Array:
-        km = nearest_km(places.xyz, self._stations.xyz)
-        rise = places.elevation - self._ground.predict(places)[0]
-        return floats(self._scale * np.sqrt(self._shape(km, rise, self._relief)))
+        return student_factor(len(scaled) + 3) * float(np.sqrt(variance)), relief
 
     def _shape(self, km: Array, rise: Array, relief: float) -> Array:
         return floats(np.minimum(1 + km / self._spacing + (rise / relief) ** 2, self._most))
