@@ -34,7 +34,8 @@ def with_flags(
         made |= {each.name: each.replace(kind=each.KEYWORD_ONLY) for each in own}
 
         def run(**parsed: Any) -> None:
-            command(**defaults | {name: x for name, x in parsed.items() if x not in (None, False)})
+            given = {name: x for name, x in parsed.items() if x is not None and x is not False}
+            command(**defaults | given)
 
         parameters = [*(made.pop(name) for name in arguments), *made.values()]
         run.__doc__, run.__signature__ = command.__doc__, inspect.Signature(parameters)  # type: ignore[attr-defined]

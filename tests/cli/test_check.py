@@ -57,3 +57,10 @@ def test_a_wrong_reading_flag_is_a_usage_error(cli, colorado_csv, command, flags
     run = cli(command, colorado_csv, *flags)
     assert run.code == 2
     assert run.err.startswith(f"error: {flags[0]}")
+
+
+def test_a_zero_on_the_command_line_is_a_value(cli, tmp_path):
+    rows = "".join(f"{month},30,22\n" for month in range(1, 13))
+    (path := tmp_path / "equator.csv").write_text(f"month,tmax,tmin\n{rows}")
+    run = cli("et0", path, "--lat", 0, "--lon", 9.5, "--elevation", 0)
+    assert run.out.splitlines()[1].startswith("equator,0.0,9.5,0.0,1,")
