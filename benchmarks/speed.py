@@ -8,6 +8,7 @@ DATA holds monthly/colorado_1948_1997.csv.gz and wmo/. It needs GDAL's programs 
 
 import argparse
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -45,6 +46,13 @@ def gdal_loop(folder, algorithm):
     return seconds
 
 
+def afresh(words):
+    """Time a command whose output is not there yet, as removing another's would count too."""
+    if "-o" in words:
+        shutil.rmtree(words[words.index("-o") + 1], ignore_errors=True)
+    return timed(*words)
+
+
 def in_a_dataframe(program):
     with_pyet = ["uv", "run", "--quiet", "--no-project", "--with", "pyet", "python"]
     python = with_pyet if program == "pyet" else [sys.executable]
@@ -63,7 +71,7 @@ def jobs(folder, data):
         return command(task, source, "--region", COLORADO, *options)
 
     def seconds(words):
-        return lambda: timed(*words).seconds
+        return lambda: afresh(words).seconds
 
     table = partial(command, to=folder / "out.csv")
     fine, years = (
@@ -140,8 +148,8 @@ def main():
         print("\n| Command | Seconds | Processor seconds | Peak memory, MB |\n|---|--:|--:|--:|")
         for name, words in alone.items():
             if arguments.only in name:
-                runs = [timed(*words)]
-                runs += [timed(*words) for _ in range(ROUNDS - 1) if runs[0].seconds < 10]
+                runs = [afresh(words)]
+                runs += [afresh(words) for _ in range(ROUNDS - 1) if runs[0].seconds < 10]
                 run = statistics.median_low(runs)
                 figures = f"{run.seconds:.1f} | {run.processor:.1f} | {run.megabytes:.0f}"
                 print(f"| {name} | {figures} |", flush=True)

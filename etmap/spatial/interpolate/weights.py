@@ -59,14 +59,17 @@ class RankedTile:
     def means(self, values: Array, counts: Indices) -> Array:
         """Of so many nearest that have each layer; NaN where the ranked ones are too few."""
         own = values[self._candidates].astype(np.float32)
-        has = np.isfinite(own).astype(np.int8, order="C")
-        lacking = np.tile(counts.astype(np.int8), (self._ranks.shape[1], 1))
+        spare = -len(counts) % 16  # NumPy copies rows of 16 bytes much sooner than rows of 12
+        has = np.pad(np.isfinite(own), [(0, 0), (0, spare)]).astype(np.int8, order="C")
+        lacking = np.tile(np.pad(counts, (0, spare)).astype(np.int8), (self._ranks.shape[1], 1))
         last = np.zeros(lacking.shape, np.uint8)  # the rank of the farthest that counts
         for candidates in self._order:
             lacking -= has.take(candidates, axis=0)
-            last += (lacking > 0).view(np.uint8)
+            if not (unfinished := lacking > 0).any():
+                break
+            last += unfinished.view(np.uint8)
         best_rank, means = self._ranks.min(axis=1), []
-        for layer, farthest in zip(own.T, last.T.copy(), strict=True):
+        for layer, farthest in zip(own.T, last.T[: len(counts)].copy(), strict=True):
             rows = np.flatnonzero(np.isfinite(layer) & (best_rank <= farthest.max()))
             weights = self._weights[rows]
             weights *= self._ranks[rows] <= farthest
