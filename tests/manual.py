@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import etmap
@@ -13,6 +14,7 @@ import etmap
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^( *)```sh\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
 CODE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+TABLE = re.compile(r"^```csv (\S+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Installing is tried by `.ci/run` itself, and each page starts with the example in place.
 NOT_RUN = re.compile(r"\s*(pipx? |uv |brew |git |python run\.py|etmap init \.(\s|$))")
 
@@ -36,6 +38,12 @@ def test_the_readme_shows_commands():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_commands_of_a_page_run_in_order(page, tmp_path, shared_data):
     etmap.init_example(tmp_path)
+    for name, text in TABLE.findall(page.read_text("utf-8")):
+        (tmp_path / name).write_text(text, "utf-8")
+    # It stands for the reader's own stations that have every input.
+    world = pd.read_csv(shared_data / "monthly" / "world.csv.gz").query("quality == 'observed'")
+    sudan = world.query("country == 'Sudan' and period == '1991-2020'")
+    sudan.to_csv(tmp_path / "stations.csv", index=False)
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "ETMAP_WMO_SOURCE": str(shared_data / "wmo"),
