@@ -141,7 +141,7 @@ def test_auto_beats_its_references_at_real_stations(shared_data):
 def test_doubtful_last_days_are_reported(caplog):
     days = et0_alone(60)
     forecast_et0(days.assign(et0=days["et0"].mask(days.index == 20)))
-    assert "for lack of an et0 value" in caplog.text
+    assert "For lack of an et0 value" in caplog.text
     assert not any(text in caplog.text for text in ("the same on", "Check its date", "itself"))
     forecast_et0(days.assign(et0=days["et0"].mask(days.index > 50, 0)))
     assert "the same on the last 7 days" in caplog.text
