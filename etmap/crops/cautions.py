@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from etmap.arrays import Array
 from etmap.crops.decades import YEAR
 from etmap.crops.plan import GROWTH_TEMPERATURE
@@ -16,7 +18,7 @@ def too_cold(season: CropSeason, temperature: Array) -> Mask:
     """Whether it is too cold for growth in mid-season, from monthly means of (12, places)."""
     # A crop that stands all year rests in the cold, and takes no harm from it.
     limit = GROWTH_TEMPERATURE if season.days < YEAR else 0
-    return season.stage_months(_MID_SEASON) @ temperature < limit
+    return np.asarray(season.stage_months(_MID_SEASON) @ temperature < limit)
 
 
 def cold_findings(where: Mapping[str, Sequence[str]]) -> list[Finding]:

@@ -101,7 +101,7 @@ def change_sheet(series: Source, years: list[Span], baseline: list[Span]) -> She
 def annual_totals(series: Source, years: list[Span], places: Places) -> Array:
     """A row for each year. Unrounded, a steady series would show trends in its noise."""
     totals = [span.weights(series.quantity) @ series.values(places, span) for span in years]
-    return np.round(np.array(totals, float), 2)
+    return np.asarray(np.round(np.array(totals, float), 2))
 
 
 def whole_years(

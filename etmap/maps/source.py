@@ -40,7 +40,8 @@ class Source(ABC):
     def annual_half_width(self, places: Places) -> Array:
         """Of a typical year's 90 % interval."""
         year = next(span for span in self.timeline.spans if span.whole)
-        return ANNUAL_SHARE * year.weights(self.quantity) @ self.half_widths(places, year)
+        weights = ANNUAL_SHARE * year.weights(self.quantity)
+        return np.asarray(weights @ self.half_widths(places, year))
 
     @property
     def has_annual_error(self) -> bool:

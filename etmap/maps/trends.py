@@ -53,7 +53,7 @@ def _widening(years: Array, detrended: Array) -> Array:
     count, departures = len(years), detrended - detrended.mean(axis=0)
     following = np.diff(years) == 1
     products = (departures[:-1] * departures[1:])[following].sum(axis=0)
-    squares = (departures**2).sum(axis=0) * max(following.sum(), 1) / (count - 1)
+    squares = (departures**2).sum(axis=0) * max(int(following.sum()), 1) / (count - 1)
     # A short record's own lag-1 correlation is too low, the more so once a trend is taken out.
     unbiased = (count * products / np.maximum(squares, 1e-12) + 2) / (count - 4)
     persistence = np.clip(unbiased, 0, _MOST_PERSISTENCE)

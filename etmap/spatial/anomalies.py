@@ -10,7 +10,7 @@ import numpy as np
 
 from etmap.arrays import Array, mean_known
 from etmap.spatial.neighbours import nearest_others
-from etmap.spatial.places import Indices
+from etmap.spatial.places import Indices, Mask
 
 _NEIGHBOURS = 32
 _NEAREST_KM = 5.0  # nearer stations than this say no more
@@ -74,7 +74,7 @@ class Anomalies:
 class _Neighbours:
     """Inverse-distance means of the other stations that report each step."""
 
-    def __init__(self, xyz: Array, known: Array) -> None:
+    def __init__(self, xyz: Array, known: Mask) -> None:
         from scipy.sparse import csr_array
 
         others, km = nearest_others(xyz, _NEIGHBOURS)

@@ -50,12 +50,12 @@ class _Boxes:
 
         nodes, corners = np.unique(number[self._starts[:-1], None] + _CORNERS, return_inverse=True)
         self._corners = corners.reshape(-1, 8)
-        column, up = np.divmod(nodes, _LEVELS)
-        east, north = np.divmod(column, _ROWS)
+        vertical, storey = np.divmod(nodes, _LEVELS)
+        column, row = np.divmod(vertical, _ROWS)
         self.nodes = Places.at(
-            lon=wrap_longitude(east / NODES_PER_DEGREE),
-            lat=np.minimum(north / NODES_PER_DEGREE - 90, 90),
-            elevation=up * LEVEL_M + _LOWEST_M,
+            lon=wrap_longitude(column / NODES_PER_DEGREE),
+            lat=np.minimum(row / NODES_PER_DEGREE - 90, 90),
+            elevation=storey * LEVEL_M + _LOWEST_M,
         )
 
     def interpolate(self, at_nodes: Array) -> Array:

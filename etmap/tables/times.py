@@ -234,7 +234,7 @@ def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
                 f"{cells.place(column.index[codes == code][0])}: {text!r} is no time of day. "
                 "Write it as 14:30."
             )
-    return np.take(seconds, codes).astype("timedelta64[s]")
+    return np.asarray(np.take(seconds, codes).astype("timedelta64[s]"))
 
 
 def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:

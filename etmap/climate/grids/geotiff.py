@@ -115,4 +115,4 @@ def _read(file: GridFile, bands: Indices, records: Indices, rows: slice, columns
         )
     with np.errstate(over="ignore"):  # a float64 raster's mark for no data
         values: Array = stored.astype(np.float32).filled(np.nan)
-    return values * scales + offsets
+    return np.asarray(values * scales + offsets)

@@ -131,7 +131,7 @@ class GridSeries:
             owner = int(owners[0])
             return self.cubes[owner].read(records - self._starts[owner], block)
         values = np.empty((len(records), *block.shape), np.float32)
-        for owner in np.unique(owners):
+        for owner in np.unique(owners).tolist():
             values[owners == owner] = self.raw(records[owners == owner], block)
         return values
 
@@ -147,7 +147,8 @@ class GridSeries:
             for day in self.records[first::stride]:
                 change = np.diff(self.raw(day, block), axis=0)[~self._restarts(day[1:])]
                 change = np.where(np.abs(change) > _NOISE, change, 0)
-                rises, falls = rises + change.clip(min=0).sum(), falls - change.clip(max=0).sum()
+                rises += float(change.clip(min=0).sum())
+                falls -= float(change.clip(max=0).sum())
                 telling_days += bool(change.any())
             if telling_days > 3:
                 break

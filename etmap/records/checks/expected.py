@@ -116,7 +116,7 @@ class Records:
     def sunny_share(self) -> Array:
         """The usual share of the daylight that has sunshine, by Ångström's formula reversed."""
         clearness = self.normal("rs") / np.maximum(self.normal("ra"), 1e-9)
-        return np.clip((clearness - 0.25) / 0.5, 0.02, 0.95)
+        return np.asarray(np.clip((clearness - 0.25) / 0.5, 0.02, 0.95))
 
     def best(self, *names: str) -> Array:
         """The first of these that a record has, and otherwise what is expected."""

@@ -80,7 +80,7 @@ class Months:
         ordered = np.r_[np.sort(np.clip(values[known], -_LARGEST, _LARGEST) + shift) - shift, 0]
         first = np.cumsum(counts) - counts
         middle = (ordered[first + (counts - 1) // 2] + ordered[first + counts // 2]) / 2
-        return np.where(counts > 0, middle, np.nan)
+        return np.asarray(np.where(counts > 0, middle, np.nan))
 
     def never_changes(self, values: Array) -> NDArray[np.bool_]:
         """The stations with one value in all of several rows: an assumption, not a measurement."""

@@ -165,7 +165,7 @@ class Screening:
             return
         what, keep = " and ".join([name, *also]), option("no_screening", True)
         if self.strict and name != "rain":  # which must not stop a run that needs only ET0
-            problem = f"{rows.describe(at[0])}: {what} cannot be true: {REASONS[code]}"
+            problem = f"{rows.describe(int(at[0]))}: {what} cannot be true: {REASONS[code]}"
             set_aside(code, problem, count=at.size, strict=True, remedy=f"If it is, add {keep}.")
         station, unit = rows["station"][at], STATION_COLUMNS[name].unit
         counts = np.bincount(station, minlength=len(rows.sites))
@@ -173,7 +173,8 @@ class Screening:
         ends = np.cumsum(counts)
 
         def detail(index: int) -> str:
-            first, last = rows.when(at[ends[index] - counts[index]]), rows.when(at[ends[index] - 1])
+            own = at[ends[index] - counts[index] : ends[index]]
+            first, last = rows.when(int(own[0])), rows.when(int(own[-1]))
             if counts[index] == 1:
                 return f" ({means[index]:.3g} {unit}, {first})"
             values = counted(int(counts[index]), "value")

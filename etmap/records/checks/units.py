@@ -101,8 +101,9 @@ class PlacedColumn:
             apart = values - usual
             return float(np.copysign(np.median(np.abs(apart)), np.median(apart))) / FAR_DEGREES
         below, above, offset = _FAR[self.name]
-        middle = np.mean if self.name == "rain" else np.median  # most days have no rain
-        ratio = (max(float(middle(values)), 0) + offset) / (float(middle(usual)) + offset)
+        by_mean = self.name == "rain"  # most days have no rain
+        own, normal = (float(np.mean(x) if by_mean else np.median(x)) for x in (values, usual))
+        ratio = (max(own, 0) + offset) / (normal + offset)
         return float(np.log(ratio) / np.log(above if ratio > 1 else below))
 
     def _tells(self, side: float) -> bool:
