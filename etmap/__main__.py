@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 
 from etmap.cli.main import main
 
@@ -12,6 +13,8 @@ def run() -> None:
     # sixth of a short run. Older generations follow soon, so a batch's figures are still freed.
     gc.set_threshold(100_000, 1, 1)
     atexit.register(gc.freeze)
+    # etmap uses threads of its own. Those that NumPy starts would only spin, and slow its loading.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     main()
 
 
