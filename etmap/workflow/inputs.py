@@ -13,13 +13,13 @@ from etmap.settings.mapping import MapSettings, SourceSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.interpolate.choice import GUIDED
 from etmap.spatial.region import Bounds
-from etmap.workflow.stations import load_stations
+from etmap.workflow.stations import is_word, load_stations
 
 
 def read_records(settings: SourceSettings, *, need_position: bool = True) -> StationSet | None:
     """The station records among the sources, rain gauges too, if there are any."""
     tables, _ = split_sources(settings.stations)
-    sources = [x for x in tables if not (isinstance(x, str) and x.lower() == "world")]
+    sources = [x for x in tables if not is_word(x, "world")]
     if not sources:
         return None
     return load_stations(sources, settings, need_position=need_position, gauges=True)

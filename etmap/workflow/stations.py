@@ -39,7 +39,7 @@ def load_stations(
     resolved: list[TableSource] = []
     findings = []
     for source in _listed(sources):
-        if not _is_word(source, WMO):
+        if not is_word(source, WMO):
             resolved.append(source)
             continue
         resolved += fetch_wmo(options.wmo_source)
@@ -54,7 +54,7 @@ def load_stations(
 
 def source_files(sources: Sources) -> list[Path]:
     """The user's files that a read would open. WMO's are pinned by their hashes, and left out."""
-    inputs = station_inputs([source for source in _listed(sources) if not _is_word(source, WMO)])
+    inputs = station_inputs([source for source in _listed(sources) if not is_word(source, WMO)])
     paths = dict.fromkeys(own.path for own in inputs if isinstance(own, InputFile))
     return [part for path in paths for part in with_companions(path)]
 
@@ -73,7 +73,7 @@ def _listed(sources: Sources) -> list[TableSource]:
 
 def _refuse_climates(sources: list[TableSource]) -> None:
     for source in sources:
-        is_world = _is_word(source, "world") and not Path("world").exists()
+        is_world = is_word(source, "world") and not Path("world").exists()
         if is_world or not split_sources([source])[0]:
             name = source if isinstance(source, str | os.PathLike) else "The dataset"
             raise InputError(
@@ -82,7 +82,8 @@ def _refuse_climates(sources: list[TableSource]) -> None:
             )
 
 
-def _is_word(source: TableSource, word: str) -> bool:
+def is_word(source: TableSource, word: str) -> bool:
+    """Whether a source is `wmo` or `world`, in any letter case."""
     return isinstance(source, str | os.PathLike) and os.fspath(source).lower() == word
 
 

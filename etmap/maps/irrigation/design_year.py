@@ -70,7 +70,7 @@ class DesignYear:
         mean = cls(inputs, et0, rain, settings.effective_rain, origins)
         if not settings.dry_year:
             return mean
-        series, years = inputs.series, settings.span.years if settings.span else None
+        series, years = inputs.series, settings.years
         et0, rain = (
             DryYear(own, whole_years(own, years, purpose=option("dry_year", True)), high=high)
             for own, high in ((series.et0, True), (series.rain or world.rain_of_world(), False))

@@ -186,16 +186,17 @@ def about_nearby(
     distant = set(sites.index[nearest_km(xyz, places.xyz) > _SURROUNDINGS_KM])
     idle = distant.union(*(source.network.stations["station"] for source, _ in used))
     idle = idle.difference(*(x.network.keeping(mask).stations["station"] for x, mask in used))
-    if inputs.settings.uses("wmo") and all(source.background for source, _ in used):
+    of_wmo = inputs.settings.uses("wmo")
+    if of_wmo and all(source.background for source, _ in used):
         idle |= distant  # their ratios have faded, and the user cannot mend their records
     kept = []
     for finding in findings:
-        if finding.level == "serious" and not inputs.settings.uses("wmo"):
+        if finding.level == "serious" and not of_wmo:
             kept.append(finding)
             continue
         near, far = finding.among(_Without(idle)), finding.among(idle)
         kept += [near] if near else []
-        if far and far is not near and not inputs.settings.uses("wmo"):
+        if far and far is not near and not of_wmo:
             kept.append(far.prefixed("", "note"))
     return kept
 

@@ -66,7 +66,7 @@ def wants_days(stations: StationSet, settings: SourceSettings) -> bool:
 
 
 def _months(stations: StationSet, weather: StationSet, settings: SourceSettings) -> StationValues:
-    years, common = _years(settings), settings.interpolator != "idw"
+    years, common = settings.years, settings.interpolator != "idw"
     # A series is cut to the period last, so that the years around it can fill its gaps.
     cut_last = common and settings.each_year
     chosen = None if cut_last else years
@@ -121,7 +121,7 @@ def _with_inputs_of_et0(
         bare = replace(weather, records=weather.records.assign(et0=np.nan))
         auto = settings.model_copy(update={"method": "auto"})
         with suppress(InputError):  # no station has temperatures
-            years, common = _years(settings), settings.interpolator != "idw"
+            years, common = settings.years, settings.interpolator != "idw"
             table = estimate_monthly(bare, auto, period=years, common_period=common).table
     keys = ["station", "month"]
     means = means.merge(table.reindex(columns=[*keys, *USED]), on=keys, how="left")
@@ -151,10 +151,6 @@ def _days(stations: StationSet, weather: StationSet, settings: SourceSettings) -
     widened = {} if settings.interpolator == "idw" else {"et0": et0.widened, "rain": rain.widened}
     sites, findings = _sites(stations), estimates.findings
     return StationValues(et0.inside, rain.inside, pd.DataFrame(), sites, findings, period, widened)
-
-
-def _years(settings: SourceSettings) -> tuple[int, int] | None:
-    return settings.span.years if settings.span else None
 
 
 def _has_any(stations: StationSet, *names: str) -> "pd.Series[bool]":
