@@ -200,8 +200,11 @@ def write_dem(path, heights, transform, crs=4326):
     return path
 
 
-@pytest.mark.parametrize("interpolator", ["idw-elevation", "kriging", "auto"])
-def test_a_ridge_gets_less_than_its_valleys(draw, given_et0, tmp_path, interpolator):
+# Kriging and auto add the world climate's own fall with height, so they pass the made-up truth.
+@pytest.mark.parametrize(
+    ("interpolator", "least"), [("idw-elevation", 3.9), ("kriging", 3.6), ("auto", 3.6)]
+)
+def test_a_ridge_gets_less_than_its_valleys(draw, given_et0, tmp_path, interpolator, least):
     def ground(lon):
         return 3000 * np.exp(-(((lon - 70.5) / 0.2) ** 2))
 
@@ -211,7 +214,7 @@ def test_a_ridge_gets_less_than_its_valleys(draw, given_et0, tmp_path, interpola
     lat = np.random.default_rng(0).uniform(30, 31, 20)
     stations = given_et0(*zip(lon, lat, 7 - ground(lon) / 1000, strict=True), elevation=ground(lon))
     result = draw(stations, dem=dem, interpolator=interpolator, resolution=0.02)
-    assert result.annual[:, 25].mean() / 365 == pytest.approx(4, abs=0.7)  # no station is under 5.3
+    assert least < result.annual[:, 25].mean() / 365 < 4.7  # truly 4; the stations' least is 5.3
     assert result.job.stations.extrapolation.above_highest == pytest.approx(0.3, abs=0.03)
 
 
