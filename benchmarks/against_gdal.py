@@ -15,7 +15,7 @@ from speed_inputs import colorado
 from timing import ALGORITHMS, BANDS, COLORADO, FINE, gdal_grid, timed
 
 import etmap
-from etmap.spatial.sphere import distances_km, unit_vectors
+from etmap.spatial.places import distances_km, unit_vectors
 
 PLAIN = {"interpolator": "idw", "rasters_only": True}
 

@@ -6,12 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 Values: TypeAlias = NDArray[Any] | float
 
 
 def floats(values: Values) -> Array:
     """Numbers of any kind as a float array."""
     return np.asarray(values, dtype=float)
+
+
+def first_known(preferred: Array, fallback: Values) -> Array:
+    """`preferred`, with its gaps taken from `fallback`."""
+    return np.where(np.isnan(preferred), fallback, preferred)
 
 
 def mean_known(values: Array, axis: int | None = None) -> Array:

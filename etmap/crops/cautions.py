@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.crops.decades import YEAR
 from etmap.crops.plan import GROWTH_TEMPERATURE
 from etmap.crops.season import CropSeason
 from etmap.errors import Finding, some_of
-from etmap.spatial.places import Mask
 
 _MID_SEASON = 2
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from etmap.arrays import Array, floats
-from etmap.estimate.weather import Weather, first_known
+from etmap.arrays import Array, first_known, floats
+from etmap.estimate.weather import Weather
 from etmap.physics import air, radiation, reference
 
 NAMES = ("humidity", "wind", "radiation")

@@ -9,12 +9,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from etmap.arrays import Indices, Mask
 from etmap.errors import Finding, InputError, SettingsError, did_you_mean, some_of
 from etmap.estimate.model.examples import Examples
-from etmap.estimate.weather import Indices, Mask
 from etmap.messages import counted, option
 from etmap.records.stationset import StationSet
-from etmap.spatial.sphere import EARTH_RADIUS_KM, wrap_longitude
+from etmap.spatial.places import EARTH_RADIUS_KM, wrap_longitude
 
 SAME_PLACE_KM = 5.0  # a site often appears twice, under two ids and with rounded positions
 FOLDS = 5

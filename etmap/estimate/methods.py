@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from etmap.arrays import Array, floats
+from etmap.arrays import Array, Indices, floats
 from etmap.errors import Finding, InputError
 from etmap.estimate import drivers
 from etmap.estimate.model import intervals
@@ -14,14 +14,7 @@ from etmap.estimate.normals import cells_of, normals_of
 from etmap.estimate.notes import local_note, notes_on
 from etmap.estimate.results import Estimates as Estimates
 from etmap.estimate.results import Flag, Results, table_of
-from etmap.estimate.weather import (
-    Indices,
-    Weather,
-    blocks,
-    is_daily,
-    neighbouring_months,
-    weather_of,
-)
+from etmap.estimate.weather import Weather, blocks, is_daily, neighbouring_months, weather_of
 from etmap.estimate.world import world_weather
 from etmap.messages import option
 from etmap.records.stationset import STEPS, StationSet

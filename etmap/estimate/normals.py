@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array, floats
-from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather, first_known, is_daily
+from etmap.arrays import Array, Indices, Mask, first_known, floats
+from etmap.estimate.weather import INPUT_FIELDS, Weather, is_daily
 from etmap.physics import air, radiation
 from etmap.physics.calendar import mid_month_day
 from etmap.records.stationset import StationSet
-from etmap.spatial.sphere import unit_vectors
+from etmap.spatial.places import unit_vectors
 
 DAYS_FOR_A_MEAN = 20  # of one calendar month, from any years
 _CALMING = 0.035  # wind falls by this share for each °C of extra range, as five long records show

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from etmap.arrays import Mask
 from etmap.errors import Finding, InputError, Level, some_of
 from etmap.estimate import drivers
 from etmap.estimate.model.domain import FAR_KM
 from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
-from etmap.estimate.weather import Mask, Weather
+from etmap.estimate.weather import Weather
 from etmap.messages import option, station_label
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices, Mask
 from etmap.errors import Finding
 from etmap.estimate import drivers
-from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather, is_daily
+from etmap.estimate.weather import INPUT_FIELDS, Weather, is_daily
 from etmap.records.stationset import StationSet
 
 Codes = NDArray[np.uint8]

@@ -5,16 +5,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from etmap.arrays import Array, floats
+from etmap.arrays import Array, Indices, Mask, first_known, floats
 from etmap.physics import air, radiation, reference
 from etmap.physics.calendar import mid_month_day
 from etmap.records.humidity import vapour_pressure
 from etmap.records.stationset import StationSet
-
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.intp]
 
 INPUT_FIELDS = ("ea", "u2", "rs")  # humidity, wind and radiation: what a station may lack
 _BLOCK = 65_536  # records computed at a time, which keeps the equations' scratch arrays small
@@ -110,11 +106,6 @@ def weather_of(stations: StationSet) -> Weather:
             previous=previous, current=(tmax + tmin) / 2, following=following
         ),
     )
-
-
-def first_known(preferred: Array, fallback: Array) -> Array:
-    """`preferred`, with its gaps taken from `fallback`."""
-    return np.where(np.isnan(preferred), fallback, preferred)
 
 
 def is_daily(stations: StationSet) -> Mask:

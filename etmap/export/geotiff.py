@@ -49,7 +49,7 @@ def compressors(threads: int) -> Iterator[Executor]:
 
 
 class GeoTiffWriter:
-    """Writes one sheet's layers. Give it every strip in order, then call `finish`."""
+    """Writes one group's layers. Give it every strip in order, then call `finish`."""
 
     def __init__(self, layers: tuple[Layer, ...], grid: Grid, scratch: Path) -> None:
         self._layers, self._scratch = layers, scratch

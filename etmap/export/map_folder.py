@@ -155,10 +155,10 @@ def _write_rasters(
     threads: int,
     progress: Progress,
 ) -> None:
-    """Stream every sheet once, to all that need its cells."""
+    """Stream every group once, to all that need its cells."""
     grid, tags, layers, summariser = job.area.grid, job.tags, job.layers, companions.summariser
     cells = AreaCells(
-        job.area, job.dem, threads=threads, by_zone=summariser is not None, sheets=len(job.sheets)
+        job.area, job.dem, threads=threads, by_zone=summariser is not None, groups=len(job.groups)
     )
     scratch = stage.with_name("scratch")
     scratch.mkdir()
@@ -170,21 +170,21 @@ def _write_rasters(
         netcdf = (
             files.enter_context(netcdf_writer(stage / netcdf_name, job)) if netcdf_name else None
         )
-        for sheet in job.sheets:
-            _check_space(scratch, BYTES_PER_CELL * len(sheet.layers) * grid.width * grid.height)
-            geotiffs = GeoTiffWriter(sheet.layers, grid, scratch)
-            for number, strip in enumerate(cells.strips(sheet), start=1):
+        for group in job.groups:
+            _check_space(scratch, BYTES_PER_CELL * len(group.layers) * grid.width * grid.height)
+            geotiffs = GeoTiffWriter(group.layers, grid, scratch)
+            for number, strip in enumerate(cells.strips(group), start=1):
                 if number == 1 and not statistics:
                     companions.prepare()  # any sooner, and the first strip would wait for it
                 geotiffs.add(strip)
                 if summariser:
-                    summariser.add(sheet, strip)
+                    summariser.add(group, strip)
                 if netcdf:
-                    netcdf.add(sheet.layers, strip)
-                done = len(statistics) + compressed + len(sheet.layers) * number // strips_each
+                    netcdf.add(group.layers, strip)
+                done = len(statistics) + compressed + len(group.layers) * number // strips_each
                 progress("Interpolating", done, 2 * len(layers))
             statistics |= geotiffs.statistics
-            compressed += len(list(compressing))  # the sheet before, which had this time to finish
+            compressed += len(list(compressing))  # the group before, which had this time to finish
             compressing = geotiffs.finish(stage, tags, pool)
         companions.start(statistics)
         for number, _ in enumerate(compressing, start=compressed + 1):

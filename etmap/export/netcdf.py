@@ -59,7 +59,7 @@ def to_dataset(arrays: Mapping[Layer, Array], job: MapJob) -> "xr.Dataset":
 
 
 class NetCdfWriter:
-    """Takes the strips of any sheet; use it through `netcdf_writer`."""
+    """Takes the strips of any group; use it through `netcdf_writer`."""
 
     def __init__(self, file: Any, variables: Sequence[_Variable], grid: Grid) -> None:
         self._slots: dict[Layer, tuple[Any, tuple[int, ...]]] = {}

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etmap.learn.predictors.frame import Array, Indices
+from etmap.arrays import Indices
+from etmap.learn.predictors.frame import Array
 
 _MUTATION = 0.044  # of each symbol; the other rates are of each chromosome
 _INVERSION = _IS_TRANSPOSITION = _RIS_TRANSPOSITION = _GENE_TRANSPOSITION = 0.1

@@ -7,11 +7,12 @@ from functools import lru_cache
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from etmap.arrays import Indices
 from etmap.learn.base import Learner, Settings, alternatives
 from etmap.learn.formula import input_names, weighted_sum
 from etmap.learn.genetics import Breeder
 from etmap.learn.intervals import Interval, gene_bounds
-from etmap.learn.predictors.frame import Array, Frame, Indices
+from etmap.learn.predictors.frame import Array, Frame
 from etmap.learn.predictors.genes import OPERATORS, Chromosome, gene_text, gene_values
 from etmap.learn.sample import Sample
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
+from etmap.arrays import Indices
 from etmap.learn.base import Learner, Settings, alternatives
-from etmap.learn.predictors.frame import Array, Indices
+from etmap.learn.predictors.frame import Array
 from etmap.learn.predictors.kernels import WEIGHTS, KernelAverage, blocks, squared_distances
 from etmap.learn.sample import Sample
 

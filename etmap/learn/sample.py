@@ -6,7 +6,8 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from etmap.learn.predictors.frame import Array, Core, Indices
+from etmap.arrays import Indices
+from etmap.learn.predictors.frame import Array, Core
 
 Setting = TypeVar("Setting")
 

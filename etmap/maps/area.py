@@ -1,6 +1,7 @@
 """Where a job maps: its region, cells and zones."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -9,15 +10,49 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.errors import Finding, some_of
 from etmap.maps.zonal import ZoneCells, ZoneIndex, parts_in
+from etmap.messages import percent
 from etmap.settings.area import AreaSettings, Resolution
 from etmap.spatial.boundaries import read_region
+from etmap.spatial.countries import find_country
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
-from etmap.spatial.places import Mask, Places
+from etmap.spatial.places import Places
 from etmap.spatial.region import Feature, Region
+
+# Words that say what kind of file it is, and not where.
+_OF_FILES = re.compile(
+    r"adm(in)?\d?|gadm\d*|geoboundaries|admbnda|ne|\d+m|aoi|boundar(y|ies)|bnd|borders?|outlines?"
+    r"|provinces|districts|counties|regions|zones|areas|polygons?|shape(file)?|shp|layer"
+    r"|extent|mask|clip(ped)?|dissolved?|simplified|final|copy|export|wgs84|utm\w*|v\d+|\d{8}",
+    re.IGNORECASE,
+)
+_NO_PLACE = re.compile(r"(my |study |project )?(region|area|site|zone|input|map|data|\w?)", re.I)
+_BOX = re.compile(r"[\d.]+°[EW]? to ")
+_SMALL_WORDS = {"of", "and", "de", "del", "la", "du", "da", "do"}
+
+
+def place_name(region: Region) -> str:
+    """`Pakistan` for `pakistan_provinces` or `gadm41_PAK_1`; its position for `boundary`."""
+    name = region.name
+    if name not in (feature.name for feature in region.features) or name.islower():
+        name = re.sub(r"^(gadm\d*_[A-Z]{3})_\d$", r"\1", name)  # its level of division
+        words = re.split(r"[_\s]+" if re.search(r"[_\s]", name) else "-", name)
+        name = " ".join(word for word in words if word and not _OF_FILES.fullmatch(word))
+        if name.islower():
+            name = " ".join(x if x in _SMALL_WORDS else x.capitalize() for x in name.split())
+        elif re.fullmatch("[A-Z]{3}", name) and (country := find_country(name)):
+            name = country.name if country.outline.intersects(region.outline.envelope) else name
+    return _position(region) if _NO_PLACE.fullmatch(name) or _BOX.match(name) else name
+
+
+def _position(region: Region) -> str:
+    west, south, east, north = region.bounds
+    lon, lat = ((west + east) / 2 + 180) % 360 - 180, (south + north) / 2
+    return f"Area around {abs(lat):.1f}°{'NS'[lat < 0]}, {abs(lon):.1f}°{'EW'[lon < 0]}"
+
 
 _MOSTLY_INSIDE = 0.95  # two sources' versions of one border never quite agree
 _FIRST_THREAD = Lock()  # a prepared geometry is not safe to share while it is in use
@@ -111,3 +146,39 @@ def region_of(settings: AreaSettings) -> Region:
     """The region that the settings name."""
     label = settings.zone_field if settings.zones is None else None
     return read_region(settings.region, where=settings.where, label=label)
+
+
+_SAMPLE_SIDE = 120
+
+
+class RegionSample:
+    """Points spread evenly over a region; no part of it is over `slack_km` from one of them."""
+
+    def __init__(self, area: Area) -> None:
+        full, self.name = area.grid, place_name(area.region)
+        grid = full.coarsened(math.ceil(max(full.width, full.height) / _SAMPLE_SIDE))
+        covered = grid.burn(area.outline, touching=True).T
+        lon, lat = np.broadcast_arrays(*grid.to_degrees(grid.x[:, None], grid.y[None, :]))
+        self.places = Places.at(lon=lon[covered], lat=lat[covered])
+        self._cell_km, self.slack_km = grid.cell_km, 1.5 * grid.cell_km
+        # Points just off the region, in the sea perhaps, count only where there are no others.
+        inside = grid.burn(area.outline).T[covered]
+        areas = np.broadcast_to(grid.cell_areas(), covered.T.shape).T[covered]
+        self._areas = areas * np.where(inside, 1, 1e-6)
+
+    def ground(self, dem: Dem) -> Array:
+        """The elevation around each point."""
+        return dem.sample(lon=self.places.lon, lat=self.places.lat, cell_km=self._cell_km)
+
+    def share(self, chosen: Mask) -> float:
+        """Of the region's area, by its points."""
+        return float(self._areas[chosen].sum() / self._areas.sum())
+
+    def check_dem(self, dem: Dem) -> list[Finding]:
+        """Refuse a DEM that misses the region or is not in metres; report its gaps."""
+        if dem.fallback is None:
+            return []
+        known, found = dem.check(lon=self.places.lon, lat=self.places.lat, cell_km=self._cell_km)
+        gaps = self.share(~known)
+        message = f"{dem.path.name} lacks {percent(gaps)} of the region; the bundled DEM fills in."
+        return [*found, Finding("dem-gaps", message)] if gaps >= 0.01 else found

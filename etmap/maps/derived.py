@@ -8,20 +8,20 @@ from etmap import quantities
 from etmap.arrays import Array
 from etmap.crops.rain import effective_rain
 from etmap.errors import InputError
-from etmap.maps.layers import Sheet
+from etmap.maps.layers import LayerGroup
 from etmap.maps.source import Source
-from etmap.maps.timeline import MEAN_YEAR, NORMALS, Span
+from etmap.maps.timeline import MEAN_YEAR, NORMALS, TimeSpan
 from etmap.maps.trends import FEWEST_YEARS, dependable, trend
 from etmap.messages import between, counted
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.years import Season
 from etmap.spatial.places import Places
 
-_LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet
+_LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice group
 _VALUES_AT_A_TIME = 4_000_000
 
 
-def season_sheets(source: Source, name: str, season: Season) -> list[Sheet]:
+def season_groups(source: Source, name: str, season: Season) -> list[LayerGroup]:
     """A season's total in each year that has it whole. It is named for the year of its start."""
     quantity, by_year = source.quantity, {span.year: span for span in source.timeline.spans}
     months = between(MONTH_NAMES[season.first - 1], MONTH_NAMES[season.last - 1])
@@ -33,9 +33,9 @@ def season_sheets(source: Source, name: str, season: Season) -> list[Sheet]:
         unit="mm" if quantity.summed else quantity.unit,
         levels=16 if quantity.summed else quantity.levels,
     )
-    sheets = []
+    groups = []
     for year in by_year:
-        parts: dict[Span, Array] = {}
+        parts: dict[TimeSpan, Array] = {}
         for month in season.months:
             span = by_year.get(year and year + (month < season.first))
             if span is None or month - 1 not in span.months:
@@ -43,16 +43,16 @@ def season_sheets(source: Source, name: str, season: Season) -> list[Sheet]:
             at = span.months.index(month - 1)
             parts.setdefault(span, np.zeros_like(span.days))[at] = span.days[at]
         else:
-            sheet = Sheet.derived([total], _WeightedSum(source, parts), year)
+            group = LayerGroup.derived([total], _WeightedSum(source, parts), year)
             if year and len(parts) > 1:
                 label = f"{total.label} {year}/{year + 1}"
-                sheet = replace(sheet, layers=(replace(sheet.layers[0], label=label),))
-            sheets.append(sheet)
-    return sheets
+                group = replace(group, layers=(replace(group.layers[0], label=label),))
+            groups.append(group)
+    return groups
 
 
 class _WeightedSum:
-    def __init__(self, source: Source, days: dict[Span, Array]) -> None:
+    def __init__(self, source: Source, days: dict[TimeSpan, Array]) -> None:
         self._source, self._days = source, days
         self._divisor = 1 if source.quantity.summed else sum(x.sum() for x in days.values())
 
@@ -64,7 +64,7 @@ class _WeightedSum:
         return [np.asarray(sum(parts) / self._divisor)]
 
 
-def balance_sheet(et0: Source, rain: Source, year: Span) -> Sheet:
+def balance_group(et0: Source, rain: Source, year: TimeSpan) -> LayerGroup:
     """What rain leaves of the demand, month by month, and the ratio of the two over the year."""
 
     def work_out(places: Places) -> list[Array]:
@@ -72,10 +72,10 @@ def balance_sheet(et0: Source, rain: Source, year: Span) -> Sheet:
         deficit = np.maximum(demand - effective_rain(supply), 0).sum(axis=0)
         return [deficit, supply.sum(axis=0) / np.maximum(demand.sum(axis=0), _LEAST_ET0_MM)]
 
-    return Sheet.derived([quantities.DEFICIT, quantities.ARIDITY], work_out, year.year)
+    return LayerGroup.derived([quantities.DEFICIT, quantities.ARIDITY], work_out, year.year)
 
 
-def variability_sheet(series: Source, years: list[Span]) -> Sheet:
+def variability_group(series: Source, years: list[TimeSpan]) -> LayerGroup:
     """The trend of the annual total, its significance, and the total of a dry year."""
     numbers = np.array([span.year for span in years], float)
 
@@ -85,20 +85,20 @@ def variability_sheet(series: Source, years: list[Span]) -> Sheet:
         return [10 * slope, p, dependable(totals)]
 
     own = series.quantity
-    return Sheet.derived([own.trend(), own.trend_p(), own.dependable()], work_out)
+    return LayerGroup.derived([own.trend(), own.trend_p(), own.dependable()], work_out)
 
 
-def change_sheet(series: Source, years: list[Span], baseline: list[Span]) -> Sheet:
+def change_group(series: Source, years: list[TimeSpan], baseline: list[TimeSpan]) -> LayerGroup:
     """The mean annual total of some years, less that of others."""
 
     def work_out(places: Places) -> list[Array]:
         now, before = (annual_totals(series, x, places).mean(axis=0) for x in (years, baseline))
         return [now - before]
 
-    return Sheet.derived([series.quantity.change(_named(years), _named(baseline))], work_out)
+    return LayerGroup.derived([series.quantity.change(_named(years), _named(baseline))], work_out)
 
 
-def annual_totals(series: Source, years: list[Span], places: Places) -> Array:
+def annual_totals(series: Source, years: list[TimeSpan], places: Places) -> Array:
     """A row for each year. Unrounded, a steady series would show trends in its noise."""
     totals = [span.weights(series.quantity) @ series.values(places, span) for span in years]
     return np.asarray(np.round(np.array(totals, float), 2))
@@ -106,7 +106,7 @@ def annual_totals(series: Source, years: list[Span], places: Places) -> Array:
 
 def whole_years(
     series: Source, within: tuple[int, int] | None, *, purpose: str, fewest: int = FEWEST_YEARS
-) -> list[Span]:
+) -> list[TimeSpan]:
     """The years of a period that have every month, if they are enough."""
     first, last = within or (0, 9999)
     spans = series.timeline.spans
@@ -125,12 +125,12 @@ class DryYear(Source):
 
     timeline = NORMALS
 
-    def __init__(self, series: Source, years: list[Span], *, high: bool) -> None:
+    def __init__(self, series: Source, years: list[TimeSpan], *, high: bool) -> None:
         self.quantity, self.name = series.quantity, series.name
         self.description = f"{series.description}; each month's 80 % dependable value"
         self._series, self._years, self._high = series, years, high
 
-    def _values(self, places: Places, span: Span) -> Array:
+    def _values(self, places: Places, span: TimeSpan) -> Array:
         values = np.empty((12, len(places)), np.float32)
         for start in range(0, len(places), size := _VALUES_AT_A_TIME // (12 * len(self._years))):
             some = places[start : start + size]
@@ -139,5 +139,5 @@ class DryYear(Source):
         return values if span == MEAN_YEAR else values[span.months]
 
 
-def _named(years: list[Span]) -> str:
+def _named(years: list[TimeSpan]) -> str:
     return between(years[0].year, years[-1].year)

@@ -10,20 +10,17 @@ import pandas as pd
 from etmap import __version__
 from etmap.errors import Finding, InputError, most_serious_first
 from etmap.maps import derived
-from etmap.maps.area import Area
+from etmap.maps.area import Area, RegionSample, place_name
 from etmap.maps.grids.review import grid_bias, grids_in
 from etmap.maps.inputs import Inputs
-from etmap.maps.layers import Layer, Sheet, total_layer
-from etmap.maps.place_name import place_name
-from etmap.maps.sample import RegionSample
+from etmap.maps.layers import Layer, LayerGroup, total_layer
 from etmap.maps.source import Source
 from etmap.maps.stations.review import StationReview
 from etmap.maps.stations.source import StationSource
 from etmap.maps.statistics import Spread
-from etmap.maps.timeline import Span
+from etmap.maps.timeline import TimeSpan
 from etmap.messages import counted, option
-from etmap.settings.mapping import MapSettings
-from etmap.settings.presentation import Presentation
+from etmap.settings.mapping import MapSettings, Presentation
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Places
 
@@ -32,12 +29,12 @@ _TYPICAL_SIDE = 24
 
 @dataclass(frozen=True, eq=False)
 class MapJob:
-    """An area, the sheets that are drawn on it, and the source of its main quantity."""
+    """An area, the groups that are drawn on it, and the source of its main quantity."""
 
     area: Area
     dem: Dem
     source: Source
-    sheets: tuple[Sheet, ...]
+    groups: tuple[LayerGroup, ...]
     period: str = ""  # such as "1991-2020", or empty for normals of no stated period
     findings: tuple[Finding, ...] = ()
     stations: StationReview | None = None  # if the source has any
@@ -47,15 +44,15 @@ class MapJob:
     shared_spreads: Mapping[str, Spread] = field(default_factory=dict)
     rain: Source | None = None  # if it is mapped too
     gauges: StationReview | None = None  # the stations of that rain
-    trend_years: tuple[Span, ...] = ()  # if variability is mapped
+    trend_years: tuple[TimeSpan, ...] = ()  # if variability is mapped
     grid_files: pd.DataFrame | None = None  # how each variable of any climate grids was read
     grid_bias: pd.DataFrame | None = None  # at the stations, if grids are their background
 
     @classmethod
     def plan(
-        cls, settings: MapSettings, area: Area, inputs: Inputs, more: Sequence[Sheet] = ()
+        cls, settings: MapSettings, area: Area, inputs: Inputs, more: Sequence[LayerGroup] = ()
     ) -> "MapJob":
-        """The sheets that the settings ask for, with any `more` of the mean year."""
+        """The groups that the settings ask for, with any `more` of the mean year."""
         et0, dem, sample = inputs.et0, inputs.dem, RegionSample(area)
         findings = [*et0.timeline.findings(), *area.findings(), *sample.check_dem(dem)]
         review = StationReview.of(et0, sample, inputs)
@@ -70,20 +67,20 @@ class MapJob:
             findings += found
 
         depths = settings.monthly_unit == "mm/month"
-        sheets = [Sheet.of(et0, span, depths=depths) for span in et0.timeline.spans]
+        groups = [LayerGroup.of(et0, span, depths=depths) for span in et0.timeline.spans]
         if rain:
             spans = [span for span in et0.timeline.spans if span in rain.timeline.spans]
-            sheets += [Sheet.of(rain, span, depths=True) for span in spans]
+            groups += [LayerGroup.of(rain, span, depths=True) for span in spans]
             years = (span for span in spans if span.whole and not span.daily)
-            sheets += [derived.balance_sheet(et0, rain, year) for year in years]
+            groups += [derived.balance_group(et0, rain, year) for year in years]
         if settings.annual_only:
-            sheets = [sheet.writing(lambda layer: layer.kind != "step") for sheet in sheets]
-        sheets += _season_sheets(settings, et0, rain)
-        study, trend_years = _study_sheets(settings, inputs, findings)
-        sheets += [*study, *more]
+            groups = [group.writing(lambda layer: layer.kind != "step") for group in groups]
+        groups += _season_groups(settings, et0, rain)
+        study, trend_years = _study_groups(settings, inputs, findings)
+        groups += [*study, *more]
         if not settings.rasters_only:
-            sheets += [*([review.distance_sheet()] if review else []), *uncertainty_sheets(et0)]
-        if not any(sheet.layers and sheet.layers[0].quantity == et0.quantity for sheet in sheets):
+            groups += [*([review.distance_group()] if review else []), *uncertainty_groups(et0)]
+        if not any(group.layers and group.layers[0].quantity == et0.quantity for group in groups):
             raise InputError(f"{option('annual_only', True)} needs a year with all its months.")
         notes = {
             "REFERENCE_SURFACE": "grass (FAO-56)",
@@ -94,7 +91,7 @@ class MapJob:
             area=area,
             dem=dem,
             source=et0,
-            sheets=_by_year(sheets),
+            groups=_by_year(groups),
             period=inputs.period,
             findings=most_serious_first(findings),
             stations=review,
@@ -110,7 +107,7 @@ class MapJob:
     @cached_property
     def layers(self) -> list[Layer]:
         """What each raster is."""
-        return [layer for sheet in self.sheets for layer in sheet.layers]
+        return [layer for group in self.groups for layer in group.layers]
 
     @cached_property
     def series(self) -> dict[str, list[Layer]]:
@@ -184,13 +181,13 @@ class MapJob:
         return {key: text for key, text in tags.items() if text}
 
 
-def uncertainty_sheets(source: Source) -> list[Sheet]:
+def uncertainty_groups(source: Source) -> list[LayerGroup]:
     """The half-width of a typical year's 90 % interval, if the source can tell it."""
     if not source.has_annual_error:
         return []
     unit = total_layer(source.quantity, source.timeline.spans[0]).unit
     quantity = source.quantity.uncertainty(unit)
-    return [Sheet.derived([quantity], lambda places: [source.annual_half_width(places)])]
+    return [LayerGroup.derived([quantity], lambda places: [source.annual_half_width(places)])]
 
 
 def _rain_here(
@@ -211,37 +208,39 @@ def _rain_here(
     return rain, gauges
 
 
-def _season_sheets(settings: MapSettings, et0: Source, rain: Source | None) -> list[Sheet]:
-    sheets = []
+def _season_groups(settings: MapSettings, et0: Source, rain: Source | None) -> list[LayerGroup]:
+    groups = []
     for name, season in settings.seasons.items():
-        if et0.timeline.step == "day" or not (own := derived.season_sheets(et0, name, season)):
+        if et0.timeline.step == "day" or not (own := derived.season_groups(et0, name, season)):
             raise InputError(
                 f"The season {name} needs all its months in a row, and the mapped records do not "
                 "have them. Give more records or a longer period."
             )
-        years = {sheet.year for sheet in own}
-        wet = derived.season_sheets(rain, name, season) if rain else []
-        sheets += [*own, *(sheet for sheet in wet if sheet.year in years)]
-    return sheets
+        years = {group.year for group in own}
+        wet = derived.season_groups(rain, name, season) if rain else []
+        groups += [*own, *(group for group in wet if group.year in years)]
+    return groups
 
 
-def _study_sheets(
+def _study_groups(
     settings: MapSettings, inputs: Inputs, findings: list[Finding]
-) -> tuple[list[Sheet], list[Span]]:
-    """The sheets that need all years at once, and the years of the trend."""
-    sheets, trend_years, period = [], [], settings.years
+) -> tuple[list[LayerGroup], list[TimeSpan]]:
+    """The groups that need all years at once, and the years of the trend."""
+    groups, trend_years, period = [], [], settings.years
     if settings.variability:
         series = inputs.et0 if settings.each_year else inputs.series.et0
         trend_years = derived.whole_years(series, period, purpose=option("variability", True))
-        sheets.append(derived.variability_sheet(series, trend_years))
+        groups.append(derived.variability_group(series, trend_years))
         if not (settings.each_year or settings.rasters_only):  # the zones need their years
-            sheets += [Sheet.of(series, year).writing(lambda layer: False) for year in trend_years]
+            groups += [
+                LayerGroup.of(series, year).writing(lambda layer: False) for year in trend_years
+            ]
     if baseline := settings.baseline_years:
         series, purpose = inputs.series.et0, option("baseline")
         now, before = (
             derived.whole_years(series, x, purpose=purpose, fewest=1) for x in (period, baseline)
         )
-        sheets.append(derived.change_sheet(series, now, before))
+        groups.append(derived.change_group(series, now, before))
         if len(before) < 0.8 * (baseline[1] - baseline[0] + 1):
             message = f"The records cover {counted(len(before), 'year')} of {settings.baseline}."
             findings.append(Finding("period", message))
@@ -251,12 +250,12 @@ def _study_sheets(
                 "For its effect, compare a run with it and a run without it."
             )
             findings.append(Finding("warmed-baseline", message))
-    return sheets, trend_years
+    return groups, trend_years
 
 
-def _by_year(sheets: Sequence[Sheet]) -> tuple[Sheet, ...]:
-    """One sheet for each year, and one for all that is of no single year."""
-    years: dict[int | None, list[Sheet]] = {}
-    for sheet in sheets:
-        years.setdefault(sheet.year, []).append(sheet)
-    return tuple(map(Sheet.joined, years.values()))
+def _by_year(groups: Sequence[LayerGroup]) -> tuple[LayerGroup, ...]:
+    """One group for each year, and one for all that is of no single year."""
+    years: dict[int | None, list[LayerGroup]] = {}
+    for group in groups:
+        years.setdefault(group.year, []).append(group)
+    return tuple(map(LayerGroup.joined, years.values()))

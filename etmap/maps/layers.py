@@ -1,4 +1,4 @@
-"""What a set of maps consists of: layers, and the sheets in which they are worked out."""
+"""What a set of maps consists of: layers, and the groups in which they are worked out."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.maps.source import Source
-from etmap.maps.timeline import Span
+from etmap.maps.timeline import TimeSpan
 from etmap.quantities import Quantity
 from etmap.spatial.places import Places
 
@@ -46,7 +46,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class LayerGroup:
     """Layers that are worked out together, such as a year's months and their total.
 
     `evaluate` gives a row for each layer, and then one for each name in `averaged`. Those
@@ -60,7 +60,7 @@ class Sheet:
     averaged: tuple[Hashable, ...] = ()
 
     @classmethod
-    def of(cls, source: Source, span: Span, *, depths: bool = False) -> "Sheet":
+    def of(cls, source: Source, span: TimeSpan, *, depths: bool = False) -> "LayerGroup":
         """A span's steps and their total. With `depths`, months are in mm and not in mm/day."""
         quantity, steps = source.quantity, step_layers(source.quantity, span, depths=depths)
         factors = np.array([layer.factor for layer in steps], np.float32)
@@ -85,7 +85,7 @@ class Sheet:
         quantities: Sequence[Quantity],
         work_out: Callable[[Places], Sequence[Array]],
         year: int | None = None,
-    ) -> "Sheet":
+    ) -> "LayerGroup":
         """A layer for each quantity, from a function that draws on any sources."""
         levels = np.array([[quantity.levels] for quantity in quantities], np.float32)
 
@@ -95,26 +95,26 @@ class Sheet:
         return cls(tuple(Layer.single(each, year) for each in quantities), evaluate, year=year)
 
     @classmethod
-    def joined(cls, sheets: Sequence["Sheet"]) -> "Sheet":
+    def joined(cls, groups: Sequence["LayerGroup"]) -> "LayerGroup":
         """Several as one, so that the values that they have in common are worked out once."""
-        if len(sheets) == 1:
-            return sheets[0]
+        if len(groups) == 1:
+            return groups[0]
 
         def evaluate(places: Places) -> Array:
-            parts = [np.split(sheet.evaluate(places), [len(sheet.layers)]) for sheet in sheets]
+            parts = [np.split(group.evaluate(places), [len(group.layers)]) for group in groups]
             return np.concatenate([*(own for own, _ in parts), *(rest for _, rest in parts)])
 
-        layers = tuple(layer for sheet in sheets for layer in sheet.layers)
-        averaged = tuple(name for sheet in sheets for name in sheet.averaged)
-        uses_elevation = any(sheet.uses_elevation for sheet in sheets)
-        return cls(layers, evaluate, uses_elevation, sheets[0].year, averaged)
+        layers = tuple(layer for group in groups for layer in group.layers)
+        averaged = tuple(name for group in groups for name in group.averaged)
+        uses_elevation = any(group.uses_elevation for group in groups)
+        return cls(layers, evaluate, uses_elevation, groups[0].year, averaged)
 
-    def writing(self, wanted: Callable[[Layer], bool]) -> "Sheet":
+    def writing(self, wanted: Callable[[Layer], bool]) -> "LayerGroup":
         """The same, with the layers that are not wanted as rasters only averaged by zone."""
         rows = sorted(range(len(self.layers)), key=lambda row: not wanted(self.layers[row]))
         layers, count = [self.layers[row] for row in rows], sum(map(wanted, self.layers))
         rows += range(len(rows), len(rows) + len(self.averaged))
-        return Sheet(
+        return LayerGroup(
             tuple(layers[:count]),
             lambda places: self.evaluate(places)[rows],
             self.uses_elevation,
@@ -123,7 +123,7 @@ class Sheet:
         )
 
 
-def step_layers(quantity: Quantity, span: Span, *, depths: bool = False) -> tuple[Layer, ...]:
+def step_layers(quantity: Quantity, span: TimeSpan, *, depths: bool = False) -> tuple[Layer, ...]:
     """A layer for each of a span's months or days."""
     depths = depths and not span.daily
     stem = f"{quantity.name}_{span.year}" if span.year else quantity.name
@@ -144,7 +144,7 @@ def step_layers(quantity: Quantity, span: Span, *, depths: bool = False) -> tupl
     )
 
 
-def total_layer(quantity: Quantity, span: Span) -> Layer:
+def total_layer(quantity: Quantity, span: TimeSpan) -> Layer:
     """The layer of a span's sum or, for a quantity that is not summed, its mean."""
     word = "total" if span.daily else "annual"
     series = name = f"{quantity.name}_{word}"

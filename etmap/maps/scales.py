@@ -106,8 +106,8 @@ def spreads_of(job: MapJob, statistics: Mapping[Layer, Statistics]) -> dict[str,
 def sampled_spreads(job: MapJob) -> dict[str, Spread]:
     """The same from a quick sample: the `shared_spreads` of jobs that map parts of the region."""
     places, statistics = job.area.sample(job.dem, _SAMPLE_SIDE), {}
-    for sheet in job.sheets:
-        for layer, values in zip(sheet.layers, sheet.evaluate(places), strict=False):
+    for group in job.groups:
+        for layer, values in zip(group.layers, group.evaluate(places), strict=False):
             statistics[layer] = Statistics()
             statistics[layer].add(values[np.isfinite(values)])
     return spreads_of(job, statistics)

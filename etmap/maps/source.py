@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.maps.timeline import Span, Timeline
+from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.quantities import Quantity
 from etmap.spatial.places import Places
 
@@ -23,7 +23,7 @@ class Source(ABC):
     description: str  # the method in words, for the report and the rasters' tags
     uses_elevation: bool = True
 
-    def values(self, places: Places, span: Span) -> Array:
+    def values(self, places: Places, span: TimeSpan) -> Array:
         """A float32 row for each step. Other layers of these places share it: do not change it.
 
         The background of stations must answer for any span, if only with its mean year.
@@ -31,9 +31,9 @@ class Source(ABC):
         return places.remembered(self, span, lambda: self._values(places, span))
 
     @abstractmethod
-    def _values(self, places: Places, span: Span) -> Array: ...
+    def _values(self, places: Places, span: TimeSpan) -> Array: ...
 
-    def half_widths(self, places: Places, span: Span) -> Array:
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
         """Of each value's 90 % interval, or NaN if the source cannot tell."""
         return np.full((len(span.steps), len(places)), np.nan, np.float32)
 

@@ -12,13 +12,13 @@ from functools import cached_property
 import numpy as np
 from rasterio.errors import NotGeoreferencedWarning
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices, Mask
 from etmap.maps.area import Area
-from etmap.maps.layers import Sheet
+from etmap.maps.layers import LayerGroup
 from etmap.maps.zonal import ZoneCells, ZoneShare
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
-from etmap.spatial.places import Indices, Mask, Places
+from etmap.spatial.places import Places
 from etmap.threads import one_thread
 
 STRIP_ROWS = 64
@@ -29,7 +29,7 @@ _BYTES_IN_FLIGHT = 250_000_000
 
 @dataclass(frozen=True)
 class Strip:
-    """Whole rows of every layer of a sheet, NaN outside the region, and what zones hold of them."""
+    """Whole rows of every layer of a group, NaN outside the region, and what zones hold of them."""
 
     rows: range
     mask: Mask  # the region's cells
@@ -38,17 +38,17 @@ class Strip:
 
 
 class AreaCells:
-    """An area's cells. Those of a small grid are kept, with their places, from sheet to sheet."""
+    """An area's cells. Those of a small grid are kept, with their places, from group to group."""
 
-    def __init__(self, area: Area, dem: Dem, *, threads: int, by_zone: bool, sheets: int) -> None:
+    def __init__(self, area: Area, dem: Dem, *, threads: int, by_zone: bool, groups: int) -> None:
         self._area, self._dem, self._threads, self._by_zone = area, dem, threads, by_zone
-        self._keeps = sheets > 1 and area.grid.width * area.grid.height <= _MOST_CELLS_KEPT
+        self._keeps = groups > 1 and area.grid.width * area.grid.height <= _MOST_CELLS_KEPT
         self._kept: dict[range, tuple[Mask, list[_Piece]]] = {}
 
-    def strips(self, sheet: Sheet) -> Iterator[Strip]:
+    def strips(self, group: LayerGroup) -> Iterator[Strip]:
         """From north to south. The values do not depend on the number of threads."""
         grid = self._area.grid
-        columns = len(sheet.layers) * grid.width + 2 * len(sheet.averaged) * _PIECE_COLUMNS
+        columns = len(group.layers) * grid.width + 2 * len(group.averaged) * _PIECE_COLUMNS
         strip_bytes = 4 * STRIP_ROWS * max(columns, 1)
         ahead = int(np.clip(_BYTES_IN_FLIGHT // strip_bytes, 1, self._threads))
         pending: deque[Future[Strip]] = deque()
@@ -60,19 +60,19 @@ class AreaCells:
         ):
             for top in range(0, grid.height, STRIP_ROWS):
                 rows = range(top, min(top + STRIP_ROWS, grid.height))
-                pending.append(pool.submit(copy_context().run, self._strip, sheet, rows))
+                pending.append(pool.submit(copy_context().run, self._strip, group, rows))
                 if len(pending) > ahead:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
 
-    def _strip(self, sheet: Sheet, rows: range) -> Strip:
+    def _strip(self, group: LayerGroup, rows: range) -> Strip:
         mask, pieces = self._pieces(rows)
-        values = np.full((len(sheet.layers), *mask.shape), np.nan, np.float32)
+        values = np.full((len(group.layers), *mask.shape), np.nan, np.float32)
         zones = []
         while pieces:
             piece = pieces.pop(0)  # what it remembers goes with it, unless the grid is kept
-            results = sheet.evaluate(piece.places if sheet.uses_elevation else piece.flat_places)
+            results = group.evaluate(piece.places if group.uses_elevation else piece.flat_places)
             if self._by_zone:
                 zones += [cells.share(results, len(values)) for cells in piece.zones]
             target = values[:, :, piece.columns].swapaxes(1, 2)  # column by column, like the places

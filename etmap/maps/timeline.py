@@ -33,7 +33,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Span:
+class TimeSpan:
     """Steps that are mapped together: a year's months, the mean year's, or some days."""
 
     steps: tuple[Step, ...]
@@ -41,7 +41,7 @@ class Span:
     year: int | None = None
 
     @classmethod
-    def of_months(cls, months: "range | list[int]", year: int | None = None) -> "Span":
+    def of_months(cls, months: "range | list[int]", year: int | None = None) -> "TimeSpan":
         """Some months of a year, or of the mean year."""
         lengths = days_in_month(np.array(months), year or np.nan).tolist()
         steps = tuple(
@@ -51,7 +51,7 @@ class Span:
         return cls(steps, len(steps) == 12, year)
 
     @classmethod
-    def of_days(cls, days: list[date]) -> "Span":
+    def of_days(cls, days: list[date]) -> "TimeSpan":
         """Days in order."""
         consecutive = len(days) > 1 and (days[-1] - days[0]).days == len(days) - 1
         return cls(tuple(Step(str(day), day.month, 1.0, day) for day in days), consecutive)
@@ -81,7 +81,7 @@ class Timeline:
     """`times` has a row for each step: its `month`, its `year` and `month`, or its `date`."""
 
     times: pd.DataFrame
-    spans: tuple[Span, ...]
+    spans: tuple[TimeSpan, ...]
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Timeline":
@@ -96,9 +96,11 @@ class Timeline:
                 f"{limit:,}. Narrow it with {option('period')}."
             )
         if daily:
-            return cls(times, (Span.of_days(list(times["date"].dt.date)),))
+            return cls(times, (TimeSpan.of_days(list(times["date"].dt.date)),))
         years = times.groupby("year") if dated else [(0, times)]
-        spans = (Span.of_months(rows["month"].tolist(), int(year) or None) for year, rows in years)
+        spans = (
+            TimeSpan.of_months(rows["month"].tolist(), int(year) or None) for year, rows in years
+        )
         return cls(times, tuple(spans))
 
     @property
@@ -121,7 +123,7 @@ class Timeline:
         """Whether some year has all its twelve months."""
         return self.step == "month" and any(span.whole for span in self.spans)
 
-    def columns(self, span: Span) -> slice:
+    def columns(self, span: TimeSpan) -> slice:
         """Where a span, or a part of one, stands among the steps."""
         start = self._columns[span.steps[0]]
         return slice(start, start + len(span.steps))
@@ -157,5 +159,5 @@ def step_name(key: str) -> str:
     return MONTH_NAMES[int(key) - 1] if key.isdigit() else key
 
 
-MEAN_YEAR = Span.of_months(range(1, 13))
+MEAN_YEAR = TimeSpan.of_months(range(1, 13))
 NORMALS = Timeline(pd.DataFrame({"month": range(1, 13)}), (MEAN_YEAR,))

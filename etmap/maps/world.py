@@ -10,7 +10,7 @@ from etmap.arrays import Array
 from etmap.climate.world import world_climate
 from etmap.estimate.world import world_et0, world_half_width, world_rain_factor, world_weather
 from etmap.maps.source import Source
-from etmap.maps.timeline import MEAN_YEAR, NORMALS, Span
+from etmap.maps.timeline import MEAN_YEAR, NORMALS, TimeSpan
 from etmap.quantities import ET0, RAIN, WEATHER, Quantity
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.lattice import on_lattice
@@ -34,11 +34,11 @@ class MeanYearSource(Source):
     ) -> None:
         self.quantity, self._mean_year, self._error = quantity, mean_year, error
 
-    def _values(self, places: Places, span: Span) -> Array:
+    def _values(self, places: Places, span: TimeSpan) -> Array:
         year = places.remembered(self._mean_year, None, lambda: self._mean_year(places))
         return year if span.months == MEAN_YEAR.months else year[span.months]
 
-    def half_widths(self, places: Places, span: Span) -> Array:
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
         if self._error is None:
             return super().half_widths(places, span)
         return np.asarray(self._error(self.values(places, span), places), np.float32)

@@ -8,9 +8,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from etmap.arrays import Array, floats
+from etmap.arrays import Array, Mask, floats
 from etmap.spatial.grid import Grid
-from etmap.spatial.places import Mask
 
 _FINE_SIDE = 256  # a small zone is cut into about this many slices, to weigh its edge cells
 _MOST_SLICES = 32  # of one cell

@@ -17,7 +17,7 @@ from etmap.errors import Finding, InputError
 from etmap.messages import between, counted, option
 from etmap.records.stationset import STEPS, StationSet
 from etmap.spatial.anomalies import Anomalies, Ratio
-from etmap.spatial.sphere import unit_vectors
+from etmap.spatial.places import unit_vectors
 
 MOST_MISSING_DAYS = 10
 LONGEST_GAP_DAYS = 4

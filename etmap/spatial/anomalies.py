@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, Indices, Mask, mean_known
 from etmap.spatial.neighbours import nearest_others
-from etmap.spatial.places import Indices, Mask
 
 _NEIGHBOURS = 32
 _NEAREST_KM = 5.0  # nearer stations than this say no more

@@ -11,10 +11,9 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from etmap.arrays import Array, Values, floats
+from etmap.arrays import Array, Mask, Values, floats
 from etmap.errors import Finding, InputError
-from etmap.spatial.places import Mask
-from etmap.spatial.sphere import KM_PER_DEGREE, wrap_longitude
+from etmap.spatial.places import KM_PER_DEGREE, wrap_longitude
 from etmap.variables import FOOT
 
 BUNDLED_PATH = Path(__file__).parents[1] / "data" / "elevation_5min.tif"

@@ -10,13 +10,12 @@ from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS, Transformer
 
-from etmap.arrays import Array, floats
+from etmap.arrays import Array, Mask, floats
 from etmap.errors import LimitError, SettingsError
 from etmap.messages import option
 from etmap.settings.area import Resolution
-from etmap.spatial.places import Mask
+from etmap.spatial.places import EARTH_RADIUS_KM, KM_PER_DEGREE, unit_vectors
 from etmap.spatial.region import Bounds, Region
-from etmap.spatial.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE, unit_vectors
 
 MAX_CELLS = 500_000_000
 MAX_SIDE = 50_000

@@ -9,8 +9,7 @@ from itertools import product
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.spatial.places import Places
-from etmap.spatial.sphere import wrap_longitude
+from etmap.spatial.places import Places, wrap_longitude
 
 NODES_PER_DEGREE = 6
 LEVEL_M = 500.0

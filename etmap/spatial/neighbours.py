@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etmap.arrays import Array, floats
-from etmap.spatial.places import Indices, Places
-from etmap.spatial.sphere import EARTH_RADIUS_KM, arc_km
+from etmap.arrays import Array, Indices, floats
+from etmap.spatial.places import EARTH_RADIUS_KM, Places, arc_km
 
 TILE = 4096  # targets that share a list; a strip of a grid is ordered so that they form a square
 _WORTH_SPLITTING = 90_000  # target-candidate pairs

@@ -5,16 +5,39 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from etmap.arrays import Array, Values, floats
-from etmap.spatial.sphere import unit_vectors, wrap_longitude
+from etmap.arrays import Array, Indices, Values, floats
+
+EARTH_RADIUS_KM = 6371.0088
+KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
+
+
+def unit_vectors(*, lon: Values, lat: Values) -> Array:
+    """Points on the unit sphere, with x, y and z along a new last axis."""
+    lam, phi = np.radians(floats(lon)), np.radians(floats(lat))
+    parts = np.broadcast_arrays(np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi))
+    return np.stack(parts, axis=-1)
+
+
+def arc_km(chord: Values) -> Array:
+    """Great-circle distance for a straight-line distance between unit vectors."""
+    return floats(2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(floats(chord) / 2, 1)))
+
+
+def distances_km(origins: Array, targets: Array) -> Array:
+    """Great-circle distance from each of one set of unit vectors to each of another."""
+    squared = sum((origins[:, None, axis] - targets[None, :, axis]) ** 2 for axis in range(3))
+    return arc_km(np.sqrt(squared))
+
+
+def wrap_longitude(lon: Values, *, west: float = -180.0) -> Array:
+    """The same longitudes, in the 360° that start at `west`."""
+    return floats(lon - 360 * np.floor((floats(lon) - west) / 360))
+
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Kept = TypeVar("Kept")
 
 

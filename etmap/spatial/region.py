@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from etmap.arrays import Array
-from etmap.spatial.sphere import wrap_longitude
+from etmap.spatial.places import wrap_longitude
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
 

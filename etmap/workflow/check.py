@@ -10,8 +10,8 @@ from etmap.errors import Finding, InputError, some_of
 from etmap.estimate.methods import evaluate
 from etmap.estimate.results import MODEL, SOURCES, Results
 from etmap.records.stationset import SourceReading, StationSet
+from etmap.settings.base import with_keywords
 from etmap.settings.estimating import CheckSettings
-from etmap.settings.keywords import with_keywords
 from etmap.workflow.stations import Sources, load_stations
 
 # Penman-Monteith agrees with itself to a few percent; alfalfa's ET is a fifth or more higher.

@@ -20,8 +20,8 @@ from etmap.export.folder import staged_results
 from etmap.export.tables import write_csv
 from etmap.messages import Progress, counted, silent
 from etmap.records.stationset import StationSet
+from etmap.settings.base import with_keywords
 from etmap.settings.estimating import CompareSettings
-from etmap.settings.keywords import with_keywords
 from etmap.threads import one_thread
 from etmap.workflow.stations import files_read, load_stations
 

@@ -8,8 +8,8 @@ from etmap.errors import announce
 from etmap.estimate.methods import estimate
 from etmap.estimate.results import Flag
 from etmap.export.tables import delivered
+from etmap.settings.base import with_keywords
 from etmap.settings.estimating import Et0Settings
-from etmap.settings.keywords import with_keywords
 from etmap.workflow.stations import files_read, load_stations
 
 

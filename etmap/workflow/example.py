@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from etmap.export.folder import staged_folder
+from etmap.settings.base import with_keywords
 from etmap.settings.batch import InitSettings
-from etmap.settings.keywords import with_keywords
 
 JOB_FILE = "jobs.toml"
 MADE_UP_FILES = ("made_up_years.csv", "made_up_days.csv")

@@ -18,8 +18,8 @@ from etmap.forecast.catalog import Fitter
 from etmap.forecast.network import DailyRecords
 from etmap.forecast.series import DailySeries
 from etmap.messages import Progress, silent
+from etmap.settings.base import with_keywords
 from etmap.settings.forecast import BacktestSettings, OutlookSettings
-from etmap.settings.keywords import with_keywords
 from etmap.workflow.forecast_input import read_network
 from etmap.workflow.stations import files_read
 

@@ -30,6 +30,7 @@ from etmap.greenhouse.log import (
     volume_unit,
 )
 from etmap.messages import Progress, option, silent
+from etmap.settings.base import with_keywords
 from etmap.settings.greenhouse import (
     TRAY_AREA,
     AdviseSettings,
@@ -38,7 +39,6 @@ from etmap.settings.greenhouse import (
     CompareGreenhouseSettings,
     LogOptions,
 )
-from etmap.settings.keywords import with_keywords
 from etmap.settings.reading import TableOptions
 from etmap.tables.read import TableSource
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.errors import Finding, announce, some_of
 from etmap.export.tables import delivered
 from etmap.maps.grids.review import grid_gaps
@@ -17,11 +17,11 @@ from etmap.maps.stations.review import (
     refuse_out_of_reach,
 )
 from etmap.maps.stations.source import StationSource
-from etmap.maps.timeline import Span
-from etmap.settings.keywords import with_keywords
+from etmap.maps.timeline import TimeSpan
+from etmap.settings.base import with_keywords
 from etmap.settings.mapping import InterpolateSettings
 from etmap.spatial.elevation import open_dem
-from etmap.spatial.places import Mask, Places
+from etmap.spatial.places import Places
 from etmap.workflow.inputs import open_inputs, read_values
 from etmap.workflow.places import places_at
 from etmap.workflow.provenance import input_files
@@ -105,7 +105,7 @@ def _table(sites: pd.DataFrame, places: Places, inputs: Inputs) -> pd.DataFrame:
     return table
 
 
-def _depths(rain: Source, places: Places, span: Span) -> Array:
+def _depths(rain: Source, places: Places, span: TimeSpan) -> Array:
     """In mm for each step, as files hold rain."""
     if span not in rain.timeline.spans:
         return np.full((len(span.steps), len(places)), np.nan)

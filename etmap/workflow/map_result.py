@@ -11,7 +11,7 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.errors import Finding, InputError, LimitError
 from etmap.maps.job import MapJob
-from etmap.maps.layers import Layer, Sheet
+from etmap.maps.layers import Layer, LayerGroup
 from etmap.maps.stations.accuracy import Accuracy
 from etmap.maps.statistics import Statistics
 from etmap.maps.strips import AreaCells, Strip, available_cores
@@ -114,9 +114,9 @@ class MapResult:
             return series_map(self.summary, self.job.source.quantity.name)
         return series_map(self.summary, self.job.total_series)
 
-    def sheets(self) -> Iterator[tuple[Sheet, Iterator[Strip]]]:
-        """Each sheet with its strips, for maps too large to hold."""
-        return self._sheets(by_zone=False)
+    def sheets(self) -> Iterator[tuple[LayerGroup, Iterator[Strip]]]:
+        """Each group with its strips, for maps too large to hold."""
+        return self._groups(by_zone=False)
 
     @property
     def summary(self) -> Summary:
@@ -124,23 +124,23 @@ class MapResult:
         if self._summary is None:
             summariser = Summariser(self.job)
             statistics = {layer: Statistics() for layer in self.layers}
-            for sheet, strips in self._sheets(by_zone=True):
+            for group, strips in self._groups(by_zone=True):
                 for strip in strips:
-                    summariser.add(sheet, strip)
-                    for layer, values in zip(sheet.layers, strip.values, strict=True):
+                    summariser.add(group, strip)
+                    for layer, values in zip(group.layers, strip.values, strict=True):
                         statistics[layer].add(values[np.isfinite(values)])
             self._summary = summariser.summary(statistics)
         return self._summary
 
-    def _sheets(self, *, by_zone: bool) -> Iterator[tuple[Sheet, Iterator[Strip]]]:
+    def _groups(self, *, by_zone: bool) -> Iterator[tuple[LayerGroup, Iterator[Strip]]]:
         cells = AreaCells(
             self.job.area,
             self.job.dem,
             threads=available_cores(),
             by_zone=by_zone,
-            sheets=len(self.job.sheets),
+            groups=len(self.job.groups),
         )
-        return ((sheet, cells.strips(sheet)) for sheet in self.job.sheets)
+        return ((group, cells.strips(group)) for group in self.job.groups)
 
     @cached_property
     def _arrays(self) -> dict[Layer, Array]:
@@ -151,9 +151,9 @@ class MapResult:
                 f"{MAX_VALUES_IN_MEMORY:,}. Write them to a folder, or use a coarser resolution."
             )
         arrays: dict[Layer, Array] = {layer: np.empty(shape, np.float32) for layer in self.layers}
-        for sheet, strips in self.sheets():
+        for group, strips in self.sheets():
             for strip in strips:
-                for layer, values in zip(sheet.layers, strip.values, strict=True):
+                for layer, values in zip(group.layers, strip.values, strict=True):
                     arrays[layer][strip.rows.start : strip.rows.stop] = values
         return arrays
 

@@ -7,7 +7,7 @@ from etmap.maps.area import Area, region_of
 from etmap.maps.job import MapJob
 from etmap.maps.strips import available_cores
 from etmap.messages import Progress, silent
-from etmap.settings.keywords import with_keywords
+from etmap.settings.base import with_keywords
 from etmap.settings.mapping import MapSettings
 from etmap.workflow.inputs import open_area, read_values
 from etmap.workflow.map_result import MapResult

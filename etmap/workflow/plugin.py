@@ -13,9 +13,8 @@ from typing import Any, get_args
 from etmap import __version__
 from etmap.export.folder import staged_file
 from etmap.messages import field_label
-from etmap.settings.base import MAIN, REQUIRED, Declaration, InMemory, Settings
+from etmap.settings.base import MAIN, REQUIRED, Declaration, InMemory, Settings, with_keywords
 from etmap.settings.estimating import CheckSettings, Et0Settings
-from etmap.settings.keywords import with_keywords
 from etmap.settings.mapping import MapSettings
 from etmap.settings.plugin import PluginSettings
 from etmap.settings.water import WaterSettings

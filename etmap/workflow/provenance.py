@@ -11,9 +11,8 @@ from etmap.companions import with_companions
 from etmap.errors import InputError
 from etmap.export.run_record import Provenance, sha256
 from etmap.settings.base import Settings
-from etmap.spatial.boundaries import boundary_files, split_layer
+from etmap.spatial.boundaries import LAYER_MARK, boundary_files, split_layer
 from etmap.spatial.elevation import raster_files
-from etmap.spatial.vector_files import LAYER_MARK
 from etmap.workflow.stations import source_files
 
 IN_MEMORY = "(table in memory)"

@@ -17,8 +17,8 @@ from etmap.estimate.model.training import Fit, scores_on, train
 from etmap.export.folder import staged_file
 from etmap.messages import Progress, counted, silent
 from etmap.records.stationset import StationSet
+from etmap.settings.base import with_keywords
 from etmap.settings.estimating import MethodSettings, TrainSettings
-from etmap.settings.keywords import with_keywords
 from etmap.workflow.stations import files_read, load_stations
 
 _RIVALS = {"bundled": "the bundled model", "hargreaves": "Hargreaves", "pmt": "pmt"}

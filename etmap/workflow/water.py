@@ -25,7 +25,7 @@ from etmap.maps.irrigation.stations import at_stations
 from etmap.maps.stations.values import StationValues
 from etmap.maps.strips import available_cores
 from etmap.messages import Progress, option, silent
-from etmap.settings.keywords import with_keywords
+from etmap.settings.base import with_keywords
 from etmap.settings.water import WaterSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places

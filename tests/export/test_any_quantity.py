@@ -13,10 +13,9 @@ import xarray as xr
 from etmap import MapResult
 from etmap.export.map_folder import write_map_folder
 from etmap.export.run_record import Provenance
-from etmap.maps.area import Area, region_of
+from etmap.maps.area import Area, RegionSample, region_of
 from etmap.maps.job import MapJob
-from etmap.maps.layers import Sheet
-from etmap.maps.sample import RegionSample
+from etmap.maps.layers import LayerGroup
 from etmap.maps.stations.review import StationReview
 from etmap.maps.stations.source import StationSource
 from etmap.maps.timeline import MEAN_YEAR
@@ -43,12 +42,12 @@ def chill_job(boundary, **options):
         Area.of(settings, region_of(settings)),
         StationSource(CHILL, table, settings, dem),
     )
-    swing = Sheet.derived(
+    swing = LayerGroup.derived(
         [SWING], lambda places: [np.ptp(source.values(places, MEAN_YEAR), axis=0)]
     )
-    sheets = (Sheet.joined([Sheet.of(source, MEAN_YEAR), swing]),)
+    groups = (LayerGroup.joined([LayerGroup.of(source, MEAN_YEAR), swing]),)
     return MapJob(
-        area, dem, source, sheets, stations=StationReview(source, RegionSample(area), dem)
+        area, dem, source, groups, stations=StationReview(source, RegionSample(area), dem)
     ), settings
 
 

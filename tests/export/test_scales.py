@@ -8,13 +8,13 @@ import shapely
 
 import etmap
 from etmap.maps import captions
+from etmap.maps.area import place_name
 from etmap.maps.layers import Layer, step_layers, total_layer
-from etmap.maps.place_name import place_name
 from etmap.maps.scales import Scale, class_breaks
 from etmap.maps.statistics import Spread
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.quantities import ARIDITY, ET0, RAIN
-from etmap.settings.presentation import Presentation
+from etmap.settings.mapping import Presentation
 from etmap.spatial.region import Feature, Region
 
 JULY, ANNUAL = step_layers(ET0, MEAN_YEAR)[6], total_layer(ET0, MEAN_YEAR)

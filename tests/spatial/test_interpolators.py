@@ -13,8 +13,7 @@ from etmap.spatial.interpolate.idw import Idw, IdwSurface
 from etmap.spatial.interpolate.idw_elevation import IdwElevation
 from etmap.spatial.interpolate.kriging import Kriging, KrigingSurface
 from etmap.spatial.interpolate.uncertainty import Uncertainty, student_factor
-from etmap.spatial.places import Observations, Places
-from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.spatial.places import EARTH_RADIUS_KM, Observations, Places
 
 SPHERE = Geod(a=6371008.8, f=0)
 METHODS = [Idw(), IdwElevation(Idw(neighbors=5)), Kriging(Covariance())]

@@ -10,7 +10,7 @@ from scipy import stats
 import etmap
 from etmap.maps.trends import dependable, trend
 from etmap.spatial.anomalies import Anomalies, Ratio
-from etmap.spatial.sphere import unit_vectors
+from etmap.spatial.places import unit_vectors
 
 BOX = (-104, 38, -102, 40)
 SEASONS = 3.5 - 2.5 * np.cos(np.arange(12) * np.pi / 6)

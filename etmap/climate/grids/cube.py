@@ -6,11 +6,10 @@ from pathlib import PurePath
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.errors import InputError
-from etmap.spatial.places import Indices
 
 # Called with the records, rows and columns as the file numbers them.
 Reader = Callable[[Indices, slice, slice], Array]

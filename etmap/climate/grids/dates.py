@@ -5,9 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES, days_in_month, mid_month_day
-from etmap.spatial.places import Indices
 from etmap.tables.spelling import month_named
 
 Dates = Indices

@@ -9,7 +9,7 @@ from pyproj import CRS
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
@@ -17,7 +17,6 @@ from etmap.climate.grids.publishers import identify, variable_named
 from etmap.climate.grids.sources import GridFile, variable_in
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
-from etmap.spatial.places import Indices
 
 _crs_of = lru_cache(maxsize=8)(CRS.from_wkt)
 

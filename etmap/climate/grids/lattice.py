@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from pyproj import CRS, Transformer
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices, Mask
 from etmap.spatial.grid import WGS84
-from etmap.spatial.places import Indices, Mask
+from etmap.spatial.places import KM_PER_DEGREE, wrap_longitude
 from etmap.spatial.region import Bounds
-from etmap.spatial.sphere import KM_PER_DEGREE, wrap_longitude
 
 SAME_PLACE = 0.02  # of a cell; coordinates stored as float32 are this rough
 FILL_CELLS = 2  # how far values are spread into the sea, so that coasts have no holes

@@ -15,7 +15,7 @@ import xarray as xr
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, Indices, mean_known
 from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
@@ -24,7 +24,6 @@ from etmap.climate.grids.sources import GridFile, variable_in
 from etmap.companions import open_netcdf
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
-from etmap.spatial.places import Indices
 from etmap.tables.spelling import month_named
 
 Opener = Callable[[], AbstractContextManager[xr.Dataset]]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.climate.grids import dates
 from etmap.climate.grids.agreement import check_temperatures, outdated_humidity, require_one_run
 from etmap.climate.grids.choices import Choices
@@ -24,7 +24,6 @@ from etmap.climate.grids.units import Probe, settle
 from etmap.errors import Finding, InputError, SettingsError, some_of
 from etmap.messages import option
 from etmap.settings.reading import ReadOptions
-from etmap.spatial.places import Indices
 from etmap.spatial.region import Bounds
 from etmap.tables.spelling import squashed
 

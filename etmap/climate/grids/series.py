@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, Indices, Mask, mean_known
 from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.dates import Dates, GridStep
@@ -15,7 +15,6 @@ from etmap.climate.grids.publishers import KINDS
 from etmap.errors import InputError
 from etmap.messages import counted, option
 from etmap.physics import radiation
-from etmap.spatial.places import Indices, Mask
 from etmap.variables import Unit
 
 VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, Indices, mean_known
 from etmap.climate.grids import dates
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.publishers import AMOUNTS, KINDS, UNITS
@@ -16,7 +16,6 @@ from etmap.climate.world import world_climate
 from etmap.errors import Finding, InputError, SettingsError
 from etmap.messages import option
 from etmap.physics import radiation
-from etmap.spatial.places import Indices
 from etmap.tables.spelling import find_unit
 from etmap.variables import Unit
 

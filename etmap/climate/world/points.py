@@ -12,7 +12,7 @@ from scipy import ndimage
 from etmap.arrays import Array, floats
 from etmap.climate.world.lattice import NodeGrid
 from etmap.spatial.elevation import BUNDLED_PATH, BUNDLED_STRETCH
-from etmap.spatial.sphere import KM_PER_DEGREE
+from etmap.spatial.places import KM_PER_DEGREE
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from scipy import linalg
 
 from etmap.arrays import Array
 from etmap.climate.world.points import Points
-from etmap.spatial.sphere import EARTH_RADIUS_KM, unit_vectors
+from etmap.spatial.places import EARTH_RADIUS_KM, unit_vectors
 
 _BLOCK = 64  # places at a time
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import Mask
 from etmap.spatial.neighbours import nearest_km
-from etmap.spatial.sphere import unit_vectors
+from etmap.spatial.places import unit_vectors
 
 CELL_DEGREES = 2
 FAR_KM = 500.0

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, first_known, mean_known
 from etmap.climate.world import WorldClimate, world_climate
 from etmap.estimate import drivers
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import Weather, first_known
+from etmap.estimate.weather import Weather
 from etmap.physics import air
-from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.spatial.places import EARTH_RADIUS_KM
 
 Columns = dict[str, Array]
 

@@ -8,10 +8,9 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from etmap.arrays import Array, floats
+from etmap.arrays import Array, Mask, floats
 from etmap.estimate.model.features import Features
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import Mask
 from etmap.metrics import INTERVAL_LEVEL
 
 # What one month or one day adds, in each driver's units: weather that temperatures do not show.

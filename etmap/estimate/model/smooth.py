@@ -13,7 +13,7 @@ import numpy as np
 
 from etmap.arrays import Array, floats
 from etmap.estimate.model.features import Features, matrix
-from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.spatial.places import EARTH_RADIUS_KM
 from etmap.threads import one_thread
 
 WAVES_A_BLOCK = 1024

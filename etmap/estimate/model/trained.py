@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array, floats
+from etmap.arrays import Array, Indices, Mask, floats
 from etmap.climate.world import sheltered
 from etmap.estimate import drivers
 from etmap.estimate.model import intervals
@@ -18,7 +18,7 @@ from etmap.estimate.model.local import LocalCheck, local_shift
 from etmap.estimate.model.measured_drivers import conditioned
 from etmap.estimate.model.own_records import towards_given, towards_odd_days
 from etmap.estimate.normals import Normals, shape_of
-from etmap.estimate.weather import INPUT_FIELDS, Indices, Mask, Weather
+from etmap.estimate.weather import INPUT_FIELDS, Weather
 from etmap.settings.estimating import MethodSettings
 
 Predictor = Boosted | Learned

@@ -7,7 +7,7 @@ from itertools import count, product
 import numpy as np
 
 from etmap import metrics
-from etmap.arrays import Array, floats
+from etmap.arrays import Array, Indices, floats
 from etmap.errors import InputError
 from etmap.estimate import drivers
 from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places_of
@@ -18,7 +18,7 @@ from etmap.estimate.model.features import Features
 from etmap.estimate.model.measured_drivers import conditioned, error_covariance
 from etmap.estimate.model.trained import Model, Predictor
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import INPUT_FIELDS, Indices
+from etmap.estimate.weather import INPUT_FIELDS
 from etmap.messages import counted
 
 Fit = Callable[[Examples], Predictor]

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from rasterio.features import rasterize
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.export.figures.map_view import MapView
 from etmap.maps.scales import Scale
-from etmap.spatial.places import Mask
 from etmap.spatial.region import Bounds
 
 NO_VALUE = "#cccccc"

@@ -11,11 +11,10 @@ from contourpy import contour_generator
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.export.figures.map_frame import MapFrame
 from etmap.export.figures.page import shortened, text_width
 from etmap.maps.scales import Scale
-from etmap.spatial.places import Mask
 
 _MOST_ZONE_NAMES, _MOST_STATION_NAMES, _MOST_ISOLINE_LABELS = 60, 20, 14
 _MOST_ISOLINE_LEVELS = 7

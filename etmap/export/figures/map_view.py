@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from etmap.arrays import Array
 from etmap.maps.job import MapJob
 from etmap.spatial.grid import Grid
+from etmap.spatial.places import distances_km, unit_vectors
 from etmap.spatial.region import Bounds
-from etmap.spatial.sphere import distances_km, unit_vectors
 
 _MAINLAND_SHARE = 0.99
 _FINEST_DETAIL = 1 / 3000  # of the region's longer side

@@ -9,8 +9,7 @@ import pandas as pd
 
 from etmap.arrays import Array, mean_known
 from etmap.maps.layers import Layer
-from etmap.maps.summary import Summary
-from etmap.maps.zone_table import peaks, variability_columns
+from etmap.maps.summary import Summary, peaks, variability_columns
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,8 @@ class Zones:
         series: dict[str, list[Layer]] = {}
         job = self.summary.job
         years = {None, *(span.year for span in job.source.timeline.spans)}
-        for sheet in (sheet for sheet in job.sheets if sheet.year in years):
-            for row in (*sheet.layers, *sheet.averaged):
+        for group in (group for group in job.groups if group.year in years):
+            for row in (*group.layers, *group.averaged):
                 if isinstance(row, Layer) and row.quantity.zonal:
                     series.setdefault(row.series, []).append(row)
         return series
@@ -72,7 +71,7 @@ class Zones:
     def years(self) -> pd.DataFrame:
         """The main quantity's totals, with a column for each year that is worked out."""
         job = self.summary.job
-        rows = (row for sheet in job.sheets for row in (*sheet.layers, *sheet.averaged))
+        rows = (row for group in job.groups for row in (*group.layers, *group.averaged))
         totals = (row for row in rows if isinstance(row, Layer) and row.series == job.total_series)
         by_year = {layer.start.year: self._means([layer])[:, 0] for layer in totals if layer.start}
         return pd.DataFrame(by_year).sort_index(axis=1)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 MARGIN = 0.2
 """How far a learner may extrapolate, as a share of the range that it was trained on."""

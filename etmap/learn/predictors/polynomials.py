@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etmap.learn.predictors.frame import Array, Indices
+from etmap.arrays import Indices
+from etmap.learn.predictors.frame import Array
 
 TERMS = ("1", "{a}", "{b}", "{a}*{b}", "{a}**2", "{b}**2")
 

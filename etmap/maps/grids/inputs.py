@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 from pyproj import CRS
 
-from etmap.arrays import Array
+from etmap.arrays import Array, first_known
 from etmap.climate.grids import dates
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.lattice import GridLattice
 from etmap.errors import Finding, InputError
 from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.notes import warming_note, wind_note
-from etmap.estimate.weather import INPUT_FIELDS, first_known
+from etmap.estimate.weather import INPUT_FIELDS
 from etmap.maps.area import Area
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import GridRecords
@@ -31,8 +31,7 @@ from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
-from etmap.spatial.places import Places
-from etmap.spatial.sphere import KM_PER_DEGREE
+from etmap.spatial.places import KM_PER_DEGREE, Places
 
 _Timed = tuple[GridRecords, Timeline, list[Finding]]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices, Mask
 from etmap.climate.grids import dates
 from etmap.climate.grids.dates import Dates, GridStep
 from etmap.climate.grids.lattice import Block
@@ -16,12 +16,11 @@ from etmap.climate.grids.series import batches
 from etmap.errors import Finding, InputError, some_of
 from etmap.maps.grids.tiles import Fields
 from etmap.maps.stations.values import SHORT_RECORD_DAYS
-from etmap.maps.timeline import Span, Timeline
+from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.messages import counted, option
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.aggregate import LONGEST_GAP_DAYS, MOST_MISSING_DAYS, YEARS_FOR_A_NORMAL
 from etmap.settings.years import Period, TimeSettings
-from etmap.spatial.places import Indices, Mask
 
 _RULE = f"more than {MOST_MISSING_DAYS} missing days, or {LONGEST_GAP_DAYS + 1} in a row"
 
@@ -33,7 +32,7 @@ class Steps(NamedTuple):
     step: GridStep
 
     @classmethod
-    def of(cls, span: Span) -> list["Steps"]:
+    def of(cls, span: TimeSpan) -> list["Steps"]:
         """A span's steps, in parts."""
         kind: GridStep = "daily" if span.daily else "monthly" if span.year else "normal"
         starts = (step.start or date(2001, step.month, 1) for step in span.steps)
@@ -105,7 +104,7 @@ class GridRecords:
         first, last = dates.coarsened(ends, self.step)
         return replace(self, dates=self.dates[(self.dates >= first) & (self.dates <= last)])
 
-    def covers(self, span: Span) -> bool:
+    def covers(self, span: TimeSpan) -> bool:
         """Whether there are records for each of a span's steps."""
         parts = Steps.of(span)
         own = dates.coarsened(self.dates, parts[0].step)

@@ -7,7 +7,7 @@ Cells that fail the test are split by height and tried again, down to estimating
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.estimate import drivers
 from etmap.estimate.model.boosted import Boosted
 from etmap.estimate.model.features import Features
@@ -15,7 +15,7 @@ from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.normals import Normals
 from etmap.maps.grids.tiles import Fields
 from etmap.settings.estimating import MethodSettings
-from etmap.spatial.places import Indices, Places
+from etmap.spatial.places import Places
 
 # The rows of a mean year's estimates: the drivers, ET0 to add, and half-width over (ET0 + 1).
 DRIVERS, EXTRA, DOUBT = slice(0, 3), 3, 4

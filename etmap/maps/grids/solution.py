@@ -9,16 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from etmap.arrays import Array, Values
+from etmap.arrays import Array, Mask, Values, first_known
 from etmap.estimate import drivers
 from etmap.estimate.methods import warming_ratio
 from etmap.estimate.model import intervals
 from etmap.estimate.normals import shape_of
-from etmap.estimate.weather import INPUT_FIELDS, Weather, first_known
+from etmap.estimate.weather import INPUT_FIELDS, Weather
 from etmap.maps.grids.means import TWELVE_NORMALS, Steps
 from etmap.maps.grids.model_year import DOUBT, DRIVERS, EXTRA
 from etmap.settings.estimating import MethodSettings
-from etmap.spatial.places import Mask
 
 
 class ModelledYear:

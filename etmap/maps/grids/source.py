@@ -12,11 +12,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, first_known
 from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import GridSeries, batches
-from etmap.estimate.weather import INPUT_FIELDS, Weather, first_known
+from etmap.estimate.weather import INPUT_FIELDS, Weather
 from etmap.estimate.world import world_half_width
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import TWELVE_NORMALS, GridRecords, Steps
@@ -24,7 +24,7 @@ from etmap.maps.grids.model_year import model_year
 from etmap.maps.grids.solution import ModelledYear, Solution
 from etmap.maps.grids.tiles import Fields, Tiles
 from etmap.maps.source import ANNUAL_SHARE, Source
-from etmap.maps.timeline import MEAN_YEAR, Span, Timeline
+from etmap.maps.timeline import MEAN_YEAR, Timeline, TimeSpan
 from etmap.quantities import ET0, RAIN
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
@@ -45,7 +45,7 @@ class GridSource(Source):
     name = "grids"
     records: GridRecords
 
-    def _values(self, places: Places, span: Span) -> Array:
+    def _values(self, places: Places, span: TimeSpan) -> Array:
         if not self.records.covers(span):
             return self.at(places, TWELVE_NORMALS)[span.months]
         parts = [self.at(places, steps) for steps in Steps.of(span)]
@@ -98,7 +98,7 @@ class GridEt0(GridSource):
             return self._mean_year(places)[0]
         return np.hstack([solution.et0 for solution in self._solutions(places, steps)])
 
-    def half_widths(self, places: Places, span: Span) -> Array:
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
         """Of the inputs that are estimated. A grid's own error is not known, and is not in them."""
         if span == MEAN_YEAR or not self.records.covers(span):
             return self._mean_year(places)[1][span.months].astype(np.float32)
@@ -121,7 +121,7 @@ class GridEt0(GridSource):
         """The mean year's, complete and after any warming, by month and place."""
         return self._solution(places, TWELVE_NORMALS).weather
 
-    def measured(self, places: Places, span: Span) -> Weather:
+    def measured(self, places: Places, span: TimeSpan) -> Weather:
         """The weather of a span's first steps as the grids give it, with its gaps."""
         steps = Steps.of(span)[0] if self.records.covers(span) else TWELVE_NORMALS
         return self._solution(places, steps).measured
@@ -212,7 +212,7 @@ class GridEt0(GridSource):
 class GridGuide(GridEt0):
     """The background of stations. Far from them, grids are taken to be as sure as the world's."""
 
-    def half_widths(self, places: Places, span: Span) -> Array:
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
         half_widths = world_half_width(self.values(places, span), elevation=places.elevation)
         return half_widths.astype(np.float32)
 

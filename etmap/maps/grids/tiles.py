@@ -6,10 +6,10 @@ from threading import RLock
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.climate.grids.dates import GridStep
 from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
-from etmap.spatial.places import Indices, Places
+from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
 
 Fields = dict[str, Array]

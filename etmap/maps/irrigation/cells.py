@@ -13,7 +13,7 @@ from etmap.crops.plan_table import file_stem
 from etmap.crops.scheme import duty, net_need
 from etmap.crops.season import CropSeason
 from etmap.crops.zones import Block, water_columns
-from etmap.maps.layers import Layer, Sheet
+from etmap.maps.layers import Layer, LayerGroup
 from etmap.maps.summary import Summary
 from etmap.quantities import BROWNS, MAGMA, Quantity
 from etmap.spatial.places import Places
@@ -53,7 +53,7 @@ class IrrigationMaps:
         )
         return [peak, *needs]
 
-    def sheet(self) -> Sheet:
+    def group(self) -> LayerGroup:
         """The layers, with all that the zones' tables need as further rows."""
         quantities = self.quantities
         levels = np.array([[quantity.levels] for quantity in quantities], np.float32)
@@ -69,7 +69,7 @@ class IrrigationMaps:
             return values
 
         averaged = tuple((self, row) for row in range(self._rows[-1]))
-        return Sheet(tuple(map(Layer.single, quantities)), evaluate, averaged=averaged)
+        return LayerGroup(tuple(map(Layer.single, quantities)), evaluate, averaged=averaged)
 
     def zone_means(self, summary: Summary) -> tuple[list[CropNeed], Block]:
         """Each zone's area-weighted needs, and its ET0 and rain by month."""
@@ -87,8 +87,8 @@ class IrrigationMaps:
     def left_out_of(self, summary: Summary) -> Summary:
         """A finished job as if it had only its other maps."""
         job, own = summary.job, self.quantities
-        sheets = (sheet.writing(lambda layer: layer.quantity not in own) for sheet in job.sheets)
-        return replace(summary, job=replace(job, sheets=tuple(sheets)))
+        groups = (group.writing(lambda layer: layer.quantity not in own) for group in job.groups)
+        return replace(summary, job=replace(job, groups=tuple(groups)))
 
     def _every_row(self, climate: CropClimate) -> Array:
         needs = [crop_need(season, climate) for season in self.seasons]

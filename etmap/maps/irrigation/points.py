@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from etmap.arrays import Mask
 from etmap.crops import cautions
 from etmap.crops.plan import Calendar, CroppingPlan
 from etmap.crops.rain import effective_rain
@@ -19,7 +20,6 @@ from etmap.maps.irrigation.design_year import Months, Origins, crop_climate, mea
 from etmap.maps.trends import FEWEST_YEARS
 from etmap.messages import counted, option, station_label
 from etmap.settings.water import WaterSettings
-from etmap.spatial.places import Mask
 
 
 def study_at(

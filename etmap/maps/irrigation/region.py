@@ -13,12 +13,11 @@ from etmap.crops.zones import (
     ZoneNeeds,
 )
 from etmap.errors import InputError, most_serious_first
-from etmap.maps.area import Area
+from etmap.maps.area import Area, place_name
 from etmap.maps.inputs import Inputs
 from etmap.maps.irrigation.cells import IrrigationMaps
 from etmap.maps.irrigation.design_year import DesignYear, Origins
 from etmap.maps.job import MapJob
-from etmap.maps.place_name import place_name
 from etmap.maps.summary import Summary
 from etmap.messages import percent
 from etmap.settings.water import WaterSettings
@@ -29,7 +28,7 @@ _WORTH_TELLING = 0.05  # of the region
 
 @dataclass(frozen=True, eq=False)
 class RegionStudy:
-    """A map job with the irrigation maps among its sheets, and the study that follows from it."""
+    """A map job with the irrigation maps among its groups, and the study that follows from it."""
 
     settings: WaterSettings
     job: MapJob
@@ -47,7 +46,7 @@ class RegionStudy:
         climate, name = (year.mean or year).on_cells(sample), place_name(area.region)
         seasons, area_ha = plan.seasons(climate.typical(sample.lat), settings.area_ha, name)
         maps = IrrigationMaps(seasons, year.on_cells, settings.efficiency)
-        job = MapJob.plan(settings, area, inputs, more=[maps.sheet()])
+        job = MapJob.plan(settings, area, inputs, more=[maps.group()])
         cold = {
             season.crop: [f"{percent(share)} of the region"]
             for season in seasons

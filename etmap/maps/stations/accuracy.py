@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, Mask, mean_known
 from etmap.maps.stations.network import Network
 from etmap.maps.stations.source import StationSource
 from etmap.metrics import error_scores
-from etmap.spatial.places import Mask
 
 _MEASURED = ("penman-monteith", "given")
 

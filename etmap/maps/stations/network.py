@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.errors import Finding, some_of
 from etmap.maps.source import Source
 from etmap.maps.timeline import Timeline
 from etmap.spatial.elevation import Dem
-from etmap.spatial.places import Mask, Observations, Places
-from etmap.spatial.sphere import wrap_longitude
+from etmap.spatial.places import Observations, Places, wrap_longitude
 
 _SAME_PLACE_DECIMALS = 4  # of a degree: about 10 m
 

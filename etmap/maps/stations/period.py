@@ -13,7 +13,7 @@ from etmap.arrays import Array
 from etmap.errors import Finding, some_of
 from etmap.maps.source import Source
 from etmap.maps.stations.source import StationSource
-from etmap.maps.timeline import MAX_DAYS, MAX_MONTHS, Span
+from etmap.maps.timeline import MAX_DAYS, MAX_MONTHS, TimeSpan
 from etmap.messages import between
 from etmap.quantities import Quantity
 from etmap.records.aggregate import linked_groups
@@ -60,7 +60,7 @@ class PeriodSource(StationSource):
         self.name, self.description = wide.name, wide.description
         self.uses_elevation = wide.uses_elevation
 
-    def _values(self, places: Places, span: Span) -> Array:
+    def _values(self, places: Places, span: TimeSpan) -> Array:
         return self._widened.values(places, span)
 
 

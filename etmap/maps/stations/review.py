@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from etmap.arrays import Mask
 from etmap.errors import Finding, InputError
+from etmap.maps.area import RegionSample
 from etmap.maps.inputs import Inputs
-from etmap.maps.layers import Sheet
-from etmap.maps.sample import RegionSample
+from etmap.maps.layers import LayerGroup
 from etmap.maps.source import Source
 from etmap.maps.stations.accuracy import Accuracy, accuracy_of, site_table
 from etmap.maps.stations.source import StationSource
@@ -20,8 +21,7 @@ from etmap.messages import option, percent
 from etmap.quantities import DISTANCE
 from etmap.spatial.elevation import Dem
 from etmap.spatial.neighbours import nearest_km, within_reach
-from etmap.spatial.places import Mask, Places
-from etmap.spatial.sphere import wrap_longitude
+from etmap.spatial.places import Places, wrap_longitude
 
 FAR_KM = 150.0
 OUT_OF_REACH_KM = 1000.0
@@ -105,10 +105,10 @@ class StationReview:
         methods = sorted(map(str, self.table["method"].unique()))
         return {"STATION_METHODS": ", ".join(methods), "STATIONS": str(len(self.network.stations))}
 
-    def distance_sheet(self) -> Sheet:
+    def distance_group(self) -> LayerGroup:
         """How far each cell is from a station."""
-        sheet = Sheet.derived([DISTANCE], lambda places: [self._source.distance_km(places)])
-        return replace(sheet, uses_elevation=False)
+        group = LayerGroup.derived([DISTANCE], lambda places: [self._source.distance_km(places)])
+        return replace(group, uses_elevation=False)
 
     def _extrapolation(self, dem: Dem) -> Extrapolation:
         sample, stations = self._sample, self.network.observations.places

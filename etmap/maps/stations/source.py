@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, Indices, mean_known
 from etmap.errors import Finding, InputError
 from etmap.maps.source import ANNUAL_SHARE, Source
 from etmap.maps.stations.network import Network
-from etmap.maps.timeline import MEAN_YEAR, Span, Timeline
+from etmap.maps.timeline import MEAN_YEAR, Timeline, TimeSpan
 from etmap.messages import option
 from etmap.quantities import Quantity
 from etmap.settings.mapping import SourceSettings
@@ -26,7 +26,7 @@ from etmap.spatial.interpolate.fading import HALF_KM, Fading, trust
 from etmap.spatial.interpolate.idw import Idw, IdwSurface
 from etmap.spatial.interpolate.uncertainty import Uncertainty
 from etmap.spatial.neighbours import km_to_nearest
-from etmap.spatial.places import Indices, Observations, Places
+from etmap.spatial.places import Observations, Places
 
 _NEARLY_ALL = 0.7  # of the stations, for those with a whole year to speak for every month
 
@@ -53,7 +53,7 @@ class StationSource(Source):
         self.network = Network.of(self.table, quantity.name, self.timeline, dem)
         self._ratio = Ratio(None) if quantity.signed else Ratio()
         self._idw = Idw(settings.power, settings.neighbors)
-        self._fitted: tuple[Span, Surface] | None = None
+        self._fitted: tuple[TimeSpan, Surface] | None = None
 
         known = self.network.observations
         self._scales: Array = np.ones_like(known.values)
@@ -96,7 +96,7 @@ class StationSource(Source):
             why = f"Plain IDW ignores {option('dem')}. Every other interpolator follows terrain."
             self.findings.append(Finding("dem-unused", why))
 
-    def _values(self, places: Places, span: Span) -> Array:
+    def _values(self, places: Places, span: TimeSpan) -> Array:
         columns, fitted = self.timeline.columns(span), self._fitted
         if not fitted or fitted[0] != span:
             self._fitted = fitted = span, self._surface_of(columns)
@@ -110,7 +110,7 @@ class StationSource(Source):
             values[self.distances_km(places, self._known.layers(columns)) > limit] = np.nan
         return values
 
-    def half_widths(self, places: Places, span: Span) -> Array:
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
         columns = self.timeline.columns(span)
         known, scales = self._known.layers(columns), self._scales[:, columns]
         misses, own_error = (x[:, columns] / scales for x in (self.misses, self.network.own_error))

@@ -15,7 +15,7 @@ from etmap.records.checks.naming import named
 from etmap.records.rows import DAILY, Rows
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.neighbours import nearest
-from etmap.spatial.sphere import unit_vectors
+from etmap.spatial.places import unit_vectors
 from etmap.variables import FOOT
 
 # Ground elevation in m at longitudes and latitudes, and exactly 0 at sea.

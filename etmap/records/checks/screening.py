@@ -16,7 +16,7 @@ from etmap.records.checks.expected import HUMIDITY, RADIATION, TEMPERATURES, Exp
 from etmap.records.checks.months import Months
 from etmap.records.checks.naming import named
 from etmap.records.rows import Rows
-from etmap.spatial.sphere import unit_vectors
+from etmap.spatial.places import unit_vectors
 from etmap.tables.bounds import set_aside
 from etmap.variables import STATION_COLUMNS
 

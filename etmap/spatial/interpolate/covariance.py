@@ -7,8 +7,7 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.spatial.coast import sea_share
 from etmap.spatial.neighbours import nearest
-from etmap.spatial.places import Observations, Places
-from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.spatial.places import EARTH_RADIUS_KM, Observations, Places
 from etmap.threads import one_thread
 
 _PATCH = 250  # stations whose likelihood is worked out together

@@ -6,12 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.spatial.interpolate.base import Interpolator
 from etmap.spatial.interpolate.weights import RANKED, RankedTile, nearest_weights
 from etmap.spatial.neighbours import Tile, nearest_others, tiles
-from etmap.spatial.places import Indices, Observations, Places
-from etmap.spatial.sphere import EARTH_RADIUS_KM
+from etmap.spatial.places import EARTH_RADIUS_KM, Observations, Places
 
 Weighed = TypeVar("Weighed")
 _MANY_PATTERNS = 8  # from which ranking the stations pays, even if the ranks are used only once

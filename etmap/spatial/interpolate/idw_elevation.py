@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.spatial.interpolate.base import Interpolator, PhysicalLimits
 from etmap.spatial.interpolate.idw import Idw
 from etmap.spatial.neighbours import nearest_others
-from etmap.spatial.places import Indices, Observations, Places
+from etmap.spatial.places import Observations, Places
 
 # The ridge penalty, worth one station that stands this far above its neighbours and shows no trend.
 _SHRINKAGE_KM = 0.3

@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.spatial.interpolate.base import Surface
 from etmap.spatial.neighbours import nearest, nearest_others
-from etmap.spatial.places import Indices, Observations, Places
+from etmap.spatial.places import Observations, Places
 
 MOST_IN_CORE = 500
 _MARGIN = 48  # neighbours of each of its stations that a patch takes in as well

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices, Mask
 from etmap.spatial.neighbours import Tile
-from etmap.spatial.places import Indices, Mask
 
 RANKED = 52  # stations whose order a `RankedTile` knows at each target
 _TOUCHING = 1e-18  # squared chord of 6 mm, which keeps a station's own weight finite

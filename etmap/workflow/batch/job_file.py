@@ -10,7 +10,7 @@ from pydantic import ValidationError, ValidationInfo, field_validator, model_val
 
 from etmap.errors import InputError, SettingsError, did_you_mean
 from etmap.messages import as_job_key, spelling
-from etmap.settings.box import numbers_in
+from etmap.settings.area import numbers_in
 from etmap.settings.mapping import MapSettings
 from etmap.settings.water import WaterSettings
 from etmap.settings.years import Period

@@ -12,8 +12,8 @@ from etmap.errors import EtmapError, Finding, announce, most_serious_first
 from etmap.export.ownership import is_current
 from etmap.export.run_record import Provenance, sha256
 from etmap.messages import Progress, silent
+from etmap.settings.base import with_keywords
 from etmap.settings.batch import BatchSettings
-from etmap.settings.keywords import with_keywords
 from etmap.workflow.batch.executors import Workers, start_workers
 from etmap.workflow.batch.job_file import read_job_file, refuse_mistakes, shared_outputs
 from etmap.workflow.batch.jobs import Job, expand

@@ -15,7 +15,7 @@ from etmap.errors import InputError
 from etmap.estimate.monthly import estimate_monthly
 from etmap.maps.grids import model_year, tiles
 from etmap.maps.grids.inputs import grid_background
-from etmap.maps.timeline import MEAN_YEAR, Span
+from etmap.maps.timeline import MEAN_YEAR, TimeSpan
 from etmap.physics.calendar import days_in_month
 from etmap.settings.mapping import MapSettings
 from etmap.spatial.elevation import open_dem
@@ -185,7 +185,7 @@ def test_many_cells_are_within_one_percent_of_the_model_in_full(truth_at, monkey
 def test_a_guide_answers_for_other_years_with_its_mean_year(six):
     source = inputs_of(six, six.temperatures(), with_stations=True, each_year=True).et0
     places = cells_of(six)
-    other = source.values(places, Span.of_months([6, 7], 1980))
+    other = source.values(places, TimeSpan.of_months([6, 7], 1980))
     np.testing.assert_array_equal(other, source.values(places, MEAN_YEAR)[5:7])
 
 
