@@ -6,12 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from etmap.arrays import mean_known
-from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Cube
+from etmap.climate.grids.named_dates import period_in
 from etmap.climate.grids.publishers import POWER_MONTHS
 from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.units import Probe
 from etmap.errors import Finding, InputError
+from etmap.weather import dates
 
 _SCENARIO = re.compile(r"(?<![a-z])(?:ssp\d{3}|rcp\d\d)(?!\d)")
 # A month's mean daily range is seldom this many times the world climate's.
@@ -22,7 +23,7 @@ def require_one_run(held: Mapping[str, list[Cube]]) -> None:
     """Refuse a mixture of climate models, scenarios or calendars, or of temperatures' periods."""
     cubes = [cube for name, own in held.items() if name != "elevation" for cube in own]
     normals = [cube for cube in held["tmax"] + held["tmin"] if _is_normal(cube)]
-    periods = ((dates.period_in(cube.about), cube) for cube in normals)
+    periods = ((period_in(cube.about), cube) for cube in normals)
     for what, differing in (
         ("model", {cube.climate_model: cube for cube in cubes if cube.climate_model}),
         ("calendar", {cube.calendar: cube for cube in cubes if cube.hours is not None}),

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array
-from etmap.climate.grids.dates import Dates, GridStep
 from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
 from etmap.climate.grids.series import GridSeries
 from etmap.errors import Finding, some_of
 from etmap.physics import air
 from etmap.spatial.elevation import LOWEST_LAND, Dem
 from etmap.spatial.region import Bounds
+from etmap.weather.dates import Dates, TimeStep
 
 # The ways to vapour pressure, in FAO-56's order of preference.
 HUMIDITY_ROUTES = (
@@ -41,7 +41,7 @@ class ClimateGrids:
         return self.series["tmax"].lattice
 
     @property
-    def step(self) -> GridStep:
+    def step(self) -> TimeStep:
         """Whether the records are days, months or normals."""
         return self.series["tmax"].step
 

@@ -7,9 +7,9 @@ from pathlib import PurePath
 import numpy as np
 
 from etmap.arrays import Array, Indices
-from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.errors import InputError
+from etmap.weather.dates import Dates
 
 # Called with the records, rows and columns as the file numbers them.
 Reader = Callable[[Indices, slice, slice], Array]

@@ -10,13 +10,14 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from etmap.arrays import Array, Indices
-from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
+from etmap.climate.grids.named_dates import date_in, period_in
 from etmap.climate.grids.publishers import identify, variable_named
 from etmap.climate.grids.sources import GridFile, variable_in
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
+from etmap.weather import dates
 
 _crs_of = lru_cache(maxsize=8)(CRS.from_wkt)
 
@@ -84,8 +85,8 @@ def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> GridLattice:
 def _dates(file: GridFile, labels: list[str]) -> dates.Dates:
     """Each band's date: its own if it has one, else counted on from that in the file's name."""
     count, stem = len(labels), file.name.stem
-    own = np.array([dates.date_in(label) or 0 for label in labels])
-    named, period = dates.date_in(stem) or 0, dates.period_in(stem)
+    own = np.array([date_in(label) or 0 for label in labels])
+    named, period = date_in(stem) or 0, period_in(stem)
     year = named // 10_000
     if count == 1 and dates.month_of(np.array(named)):
         return np.array([named])

@@ -16,15 +16,16 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from etmap.arrays import Array, Indices, mean_known
-from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
+from etmap.climate.grids.named_dates import date_in, period_in
 from etmap.climate.grids.publishers import POWER_MONTHS, identify
 from etmap.climate.grids.sources import GridFile, variable_in
 from etmap.companions import open_netcdf
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
 from etmap.tables.spelling import month_named
+from etmap.weather import dates
 
 Opener = Callable[[], AbstractContextManager[xr.Dataset]]
 
@@ -198,7 +199,7 @@ def _times(
 ) -> tuple[dates.Dates, Array | None, str]:
     """Each record's date and hour, and the calendar."""
     if name is None:
-        return np.array([dates.date_in(Path(file_name).stem) or 0]), None, "standard"
+        return np.array([date_in(Path(file_name).stem) or 0]), None, "standard"
     axis = dataset[name]
     values, unit = np.atleast_1d(axis.to_numpy()), str(axis.attrs.get("units", ""))
     is_count = values.dtype.kind in "iuf" and " since " not in unit
@@ -208,7 +209,7 @@ def _times(
     if values.dtype.kind in "OU" and all(named := [month_named(str(each)) for each in values]):
         return np.array(named) * 100, None, "standard"
     # Normals are stamped with some year of their period, or with the year 0 or 1.
-    first, last = dates.period_in(file_name) or (0, 0)
+    first, last = period_in(file_name) or (0, 0)
     said = "climatology" in axis.attrs or last - first > 1
     try:
         days, hours, calendar = _dated(dataset, axis, label, is_count=is_count)

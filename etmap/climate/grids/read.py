@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from etmap.arrays import Array, Indices
-from etmap.climate.grids import dates
 from etmap.climate.grids.agreement import check_temperatures, outdated_humidity, require_one_run
 from etmap.climate.grids.choices import Choices
 from etmap.climate.grids.climate import HUMIDITY_ROUTES, ClimateGrids
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.geotiff import raster_cubes
+from etmap.climate.grids.named_dates import period_in
 from etmap.climate.grids.publishers import KINDS, variable_named, where_to_download
 from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.sources import GRIB, RASTERS, grid_files, is_dataset
@@ -26,6 +26,7 @@ from etmap.messages import option
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.region import Bounds
 from etmap.tables.spelling import squashed
+from etmap.weather import dates
 
 STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
@@ -69,7 +70,7 @@ def open_grids(
     shared, gaps = _shared_dates(used)
     height, said = _wind_height(used.get("wind"), None if with_stations else options.wind_height)
     findings += [*notes, *gaps, *said, *_unused(cubes, unread, used)]
-    period = dates.period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
+    period = period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
     return ClimateGrids(used, shared, bounds, height, period, tuple(findings))
 
 

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from etmap.arrays import Array, Indices, Mask, mean_known
-from etmap.climate.grids import dates
 from etmap.climate.grids.cube import Cube
-from etmap.climate.grids.dates import Dates, GridStep
 from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.climate.grids.publishers import KINDS
 from etmap.errors import InputError
 from etmap.messages import counted, option
 from etmap.physics import radiation
 from etmap.variables import Unit
+from etmap.weather import dates
+from etmap.weather.dates import Dates, TimeStep
 
 VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length
 LONGEST_HOURS = 3  # between readings; any further apart miss the day's extremes
@@ -32,7 +32,7 @@ class GridSeries:
 
     variable: str
     cubes: tuple[Cube, ...]
-    step: GridStep
+    step: TimeStep
     dates: Dates
     records: Indices
     unit: Unit = Unit("")  # noqa: RUF009 (frozen)
@@ -84,7 +84,7 @@ class GridSeries:
         # Packing leaves some dry days and dark hours just below zero.
         return np.maximum(values, 0, out=values) if -1 < lowest < 0 else values
 
-    def on(self, wanted: Dates, step: GridStep, block: Block) -> Array:
+    def on(self, wanted: Dates, step: TimeStep, block: Block) -> Array:
         """Values for dates of any step: finer ones are averaged, and coarser ones repeated."""
         common = min(step, self.step, key=dates.STEPS.index)
         own = dates.coarsened(self.dates, common)
@@ -256,7 +256,7 @@ def _whole_days(cube: Cube, stamps: Dates, hours: Array, lon: float) -> tuple[Da
     return np.concatenate(days), order[np.concatenate(starts)[:, None] + np.arange(count)]
 
 
-def _step_of(cube: Cube, stamps: Dates) -> GridStep:
+def _step_of(cube: Cube, stamps: Dates) -> TimeStep:
     if not dates.year_of(stamps).any():
         return "normal"
     days_apart = np.diff(dates.year_of(stamps) * 365 + dates.solar_day(stamps, cube.calendar))

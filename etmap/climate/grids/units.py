@@ -8,7 +8,6 @@ from itertools import product
 import numpy as np
 
 from etmap.arrays import Array, Indices, mean_known
-from etmap.climate.grids import dates
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.publishers import AMOUNTS, KINDS, UNITS
 from etmap.climate.grids.series import GridSeries
@@ -18,6 +17,7 @@ from etmap.messages import option
 from etmap.physics import radiation
 from etmap.tables.spelling import find_unit
 from etmap.variables import Unit
+from etmap.weather import dates
 
 _PATCH, _MOST_CELLS, _MOST_DATES = 128, 400, 24
 # No data, where a file does not declare it.

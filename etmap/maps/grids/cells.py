@@ -5,9 +5,7 @@ from functools import partial
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.climate.grids import dates
 from etmap.climate.grids.climate import ClimateGrids
-from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block
 from etmap.estimate.weather import INPUT_FIELDS, Weather
 from etmap.maps.grids.means import TWELVE_NORMALS, GridRecords, Steps
@@ -15,6 +13,8 @@ from etmap.maps.grids.tiles import Fields, Tiles
 from etmap.physics import air, radiation
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Places
+from etmap.weather import dates
+from etmap.weather.dates import Dates
 
 LAPSE_RATE = 0.0065  # °C/m, that of the standard atmosphere
 

@@ -8,7 +8,6 @@ import numpy as np
 from pyproj import CRS
 
 from etmap.arrays import Array, first_known
-from etmap.climate.grids import dates
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.lattice import GridLattice
 from etmap.errors import Finding, InputError
@@ -32,6 +31,7 @@ from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
 from etmap.spatial.places import KM_PER_DEGREE, Places
+from etmap.weather import dates
 
 _Timed = tuple[GridRecords, Timeline, list[Finding]]
 

@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Indices, Mask
-from etmap.climate.grids import dates
-from etmap.climate.grids.dates import Dates, GridStep
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import batches
 from etmap.errors import Finding, InputError, some_of
@@ -21,6 +19,8 @@ from etmap.messages import counted, option
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.aggregate import LONGEST_GAP_DAYS, MOST_MISSING_DAYS, YEARS_FOR_A_NORMAL
 from etmap.settings.years import Period, TimeSettings
+from etmap.weather import dates
+from etmap.weather.dates import Dates, TimeStep
 
 _RULE = f"more than {MOST_MISSING_DAYS} missing days, or {LONGEST_GAP_DAYS + 1} in a row"
 
@@ -29,12 +29,12 @@ class Steps(NamedTuple):
     """Days, a year's months or normals, few enough to be held for a whole tile."""
 
     dates: tuple[int, ...]
-    step: GridStep
+    step: TimeStep
 
     @classmethod
     def of(cls, span: TimeSpan) -> list["Steps"]:
         """A span's steps, in parts."""
-        kind: GridStep = "daily" if span.daily else "monthly" if span.year else "normal"
+        kind: TimeStep = "daily" if span.daily else "monthly" if span.year else "normal"
         starts = (step.start or date(2001, step.month, 1) for step in span.steps)
         own = dates.coarsened(np.array([int(f"{start:%Y%m%d}") for start in starts]), kind).tolist()
         return [cls(tuple(own[at : at + 16]), kind) for at in range(0, len(own), 16)]
@@ -53,7 +53,7 @@ class GridRecords:
     """The dates that a job takes from some grids."""
 
     dates: Dates
-    step: GridStep
+    step: TimeStep
     calendar: str
 
     def mapped(self, settings: TimeSettings) -> tuple["GridRecords", Timeline, list[Finding]]:

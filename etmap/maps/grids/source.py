@@ -13,7 +13,6 @@ from functools import cache, partial
 import numpy as np
 
 from etmap.arrays import Array, first_known
-from etmap.climate.grids.dates import Dates
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import GridSeries, batches
 from etmap.estimate.weather import INPUT_FIELDS, Weather
@@ -28,6 +27,7 @@ from etmap.maps.timeline import MEAN_YEAR, Timeline, TimeSpan
 from etmap.quantities import ET0, RAIN
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
+from etmap.weather.dates import Dates
 
 _PLACES_AT_ONCE = 16_384
 _SCRATCH_ARRAYS = 16  # that the equations need for each one that is read

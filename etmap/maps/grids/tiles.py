@@ -7,10 +7,10 @@ from threading import RLock
 import numpy as np
 
 from etmap.arrays import Array, Indices
-from etmap.climate.grids.dates import GridStep
 from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
 from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
+from etmap.weather.dates import TimeStep
 
 Fields = dict[str, Array]
 
@@ -23,7 +23,7 @@ _BYTES_FOR_NORMALS, _BYTES_FOR_SERIES = 60_000_000, 250_000_000
 class TileCache:
     """The tiles that all of a job's sources used last, since a map's strips come back to them."""
 
-    def __init__(self, step: GridStep) -> None:
+    def __init__(self, step: TimeStep) -> None:
         self._most_bytes = _BYTES_FOR_NORMALS if step == "normal" else _BYTES_FOR_SERIES
         self._kept: OrderedDict[Hashable, Fields] = OrderedDict()
         self._lock = RLock()

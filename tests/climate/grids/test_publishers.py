@@ -9,10 +9,11 @@ import pytest
 import xarray as xr
 from pyproj import CRS, Transformer
 
-from etmap.climate.grids import dates
+from etmap.climate.grids.named_dates import date_in
 from etmap.errors import InputError, SettingsError
 from etmap.physics import air, radiation
 from etmap.physics.calendar import DAYS_IN_MONTH
+from etmap.weather import dates
 
 LENGTHS = DAYS_IN_MONTH[:, None, None]
 MONTHS = pd.date_range("2001", periods=12, freq="MS")
@@ -263,7 +264,7 @@ def test_daymet_in_km_and_cordex_on_a_rotated_pole(truth, opened, weather_in, ma
     ],
 )
 def test_dates_in_names(name, date):
-    assert dates.date_in(name) == date
+    assert date_in(name) == date
 
 
 def dewpoint_of(truth):

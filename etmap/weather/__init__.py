@@ -1,0 +1,1 @@
+"""Weather by time and place, whether it comes from stations or from the cells of a grid."""
