@@ -3,9 +3,9 @@
 import logging
 import re
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Literal, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 Level = Literal["serious", "warning", "note"]
 
@@ -38,20 +38,41 @@ class DownloadError(EtmapError):
     """The WMO normals cannot be fetched."""
 
 
+class Listing(NamedTuple):
+    """The parts of a message that names stations, from which it can be made for fewer of them."""
+
+    before: str
+    stations: Mapping[str, str]  # the text for each station, by its id
+    after: str
+
+
 @dataclass(frozen=True)
 class Finding(dict[str, str]):
-    """Something the user should know. A note goes to the report, and not to the terminal.
+    """Something that the user should know, but that does not stop the run.
 
-    It is also a plain mapping, so that it passes into JSON, and into Parquet with its table.
+    It is also a plain mapping of its code, message and level, so that it passes into JSON, and
+    into Parquet with its table.
+
+    Attributes
+    ----------
+    code : str
+        The kind of finding, such as ``far-from-stations``. Programs test this, not the message.
+    message : str
+        Whole sentences for the user. They go into reports, so name a file by `file_label`.
+    level : {"serious", "warning", "note"}
+        A note goes to the report, and not to the terminal.
+    parts : Listing, optional
+        Set by `Finding.listing`.
+    subject : str, optional
+        The file, station or zone that it is about. Give it only if all findings of this code say
+        the same apart from their figures: the terminal then shows one, and names the others.
     """
 
     code: str
     message: str
     level: Level = "warning"
-    # For a listing: the text before it, each station's own text by id, and the text after it.
-    parts: tuple[str, Mapping[str, str], str] | None = field(
-        default=None, repr=False, compare=False
-    )
+    parts: Listing | None = field(default=None, repr=False, compare=False)
+    subject: str = field(default="", repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         self.update(code=self.code, message=self.message, level=self.level)
@@ -70,14 +91,15 @@ class Finding(dict[str, str]):
         level: Level = "warning",
     ) -> Self:
         """A finding that names stations, given each one's text by its id."""
-        return cls(
-            code, before + some_of(stations.values()) + after, level, (before, stations, after)
-        )
+        message = before + some_of(stations.values()) + after
+        return cls(code, message, level, Listing(before, stations, after))
 
     def prefixed(self, prefix: str, level: Level) -> Self:
         """The same at another level, with some words in front."""
-        parts = self.parts and (prefix + self.parts[0], self.parts[1], self.parts[2])
-        return type(self)(self.code, prefix + self.message, level, parts)
+        parts = self.parts
+        if parts:
+            parts = parts._replace(before=prefix + parts.before)
+        return replace(self, message=prefix + self.message, level=level, parts=parts)
 
     def among(self, stations: Container[str]) -> Self | None:
         """The same about these stations alone, or None if it is only about others."""
@@ -85,7 +107,9 @@ class Finding(dict[str, str]):
             return self
         before, listed, after = self.parts
         kept = {station: text for station, text in listed.items() if station in stations}
-        return self.listing(self.code, before, kept, after, level=self.level) if kept else None
+        if not kept:
+            return None
+        return self.listing(self.code, before, kept, after, level=self.level)
 
 
 def most_serious_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -101,36 +125,52 @@ def announce(findings: Iterable[Finding]) -> None:
 
 
 def _grouped(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Findings of the form `who: what` that differ only in who and in their figures, as one."""
+    """Three or more findings of one kind become the first, with the subjects of the others."""
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        what = finding.message.partition(": ")[2]
-        alike = finding.code, finding.level, re.sub(r"\(.*?\)|-?\d[\d.,]*", "", what)
-        groups.setdefault(alike if what and not finding.parts else finding, []).append(finding)
+        kind: object = (finding.code, finding.level)
+        if not finding.subject:
+            kind, finding = _read_from_message(finding)
+        groups.setdefault(kind, []).append(finding)
     for first, *others in groups.values():
         if len(others) < 2:
             yield from (first, *others)
             continue
-        said, *whos = (each.message.partition(": ")[0].split(", ") for each in (first, *others))
-        names = dict.fromkeys(", ".join(x for x in who if x not in said) for who in whos)
-        rest = some_of(filter(None, names), 10) or f"{len(others)} more"
-        yield Finding(
-            first.code, f"{first.message} Likewise, with their own figures: {rest}.", first.level
-        )
+        # Of `log.csv, zone A` and `log.csv, zone B`, the file is named once.
+        named = first.subject.split(", ")
+        subjects = [
+            ", ".join(part for part in other.subject.split(", ") if part not in named)
+            for other in others
+        ]
+        rest = some_of(filter(None, dict.fromkeys(subjects)), 10) or f"{len(others)} more"
+        yield replace(first, message=f"{first.message} Likewise, with their own figures: {rest}.")
+
+
+def _read_from_message(finding: Finding) -> tuple[object, Finding]:
+    """The kind and the subject of a finding that states none, if it reads `subject: text`."""
+    subject, _, text = finding.message.partition(": ")
+    if finding.parts or not text:
+        return finding, finding
+    without_figures = re.sub(r"\(.*?\)|-?\d[\d.,]*", "", text)
+    return (finding.code, finding.level, without_figures), replace(finding, subject=subject)
 
 
 def some_of(names: Iterable[object], most: int = 5) -> str:
     """The first few names for a message: `a, b and 3 more`."""
     texts = [str(name) for name in names]
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    shown = ", ".join(texts[:most])
+    if len(texts) > most:
+        return f"{shown} and {len(texts) - most} more"
+    return shown
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append that suggests near misses, or nothing if there are none."""
     by_folded = {choice.casefold(): choice for choice in choices}
     near = get_close_matches(word.casefold(), by_folded, n=3, cutoff=0.7)
-    return f" Did you mean {' or '.join(by_folded[match] for match in near)}?" if near else ""
+    if not near:
+        return ""
+    return f" Did you mean {' or '.join(by_folded[match] for match in near)}?"
 
 
 def check_choice(kind: str, name: str, choices: Collection[str]) -> None:

@@ -1,10 +1,12 @@
 """Small pieces of messages, and how long jobs tell their caller where they are."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import PurePath
 
 from etmap.errors import some_of
 
@@ -38,14 +40,18 @@ def as_flag(name: str, value: object) -> str:
     text = f"{value:.10g}" if isinstance(value, float) else str(value)
     if re.search(r"[\s()|&<>;]", text):
         return f'{flag} "{text}"'
-    return f"{flag}={text}" if isinstance(value, str) and text[:1] == "-" else f"{flag} {text}"
+    if isinstance(value, str) and text.startswith("-"):
+        return f"{flag}={text}"  # or it would be taken for another flag
+    return f"{flag} {text}"
 
 
 def as_keyword(name: str, value: object) -> str:
     """`wind_height=10`, `strict=True` or `unit={"wind": "km/day"}`."""
     if value is None:
         return f"`{name}`"
-    return f"{name}={value if isinstance(value, bool) else _literal(value)}"
+    if isinstance(value, bool):
+        return f"{name}={value}"
+    return f"{name}={_literal(value)}"
 
 
 def as_job_key(name: str, value: object) -> str:
@@ -65,13 +71,15 @@ def as_field(name: str, value: object) -> str:
         return f"{label}: {' and '.join(f'{key}={text}' for key, text in value.items())}"
     if value is None or value is True:
         return label
-    return f"{label} = {value if isinstance(value, str) else _literal(value)}"
+    if isinstance(value, str):
+        return f"{label} = {value}"
+    return f"{label} = {_literal(value)}"
 
 
 def field_label(name: str) -> str:
     """What a dialog calls an option."""
     words = " ".join(_WRITTEN_OUT.get(word, word) for word in name.split("_"))
-    return words[0].upper() + words[1:]
+    return sentence(words)
 
 
 def _literal(value: object) -> str:
@@ -126,6 +134,20 @@ def percent(share: float) -> str:
 def station_label(station: str, name: str) -> str:
     """A station as messages name it: `Multan (41675)`."""
     return station if name in ("", station) else f"{name} ({station})"
+
+
+def file_label(path: str | os.PathLike[str], folder: PurePath | None = None) -> str:
+    """A file as findings name it. Reports get passed on, so it is never an absolute path.
+
+    A relative path stays as the user typed it. Any other is cut to its name or, if it was found in
+    a `folder` that the user gave, to what tells it from its namesakes there.
+    """
+    file = PurePath(path)
+    if not file.anchor:
+        return str(file)
+    if folder is not None and folder in file.parents:
+        return file.relative_to(folder).as_posix()
+    return file.name
 
 
 def missing_temperatures(

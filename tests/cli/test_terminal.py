@@ -70,7 +70,18 @@ def test_the_cucumber_log_gives_its_advice_after_a_few_warnings(terminal, shared
     assert len([record for record in caplog.records if record.levelno >= logging.WARNING]) <= 5
 
 
-def test_like_warnings_are_grouped_and_others_are_not(caplog):
+def test_warnings_of_one_kind_are_grouped_by_their_subjects(caplog):
+    dry = [Finding("dry", f"Zone {zone} was dry.", subject=zone) for zone in "ABC"]
+    other = [Finding("dry", "The sensor is stuck."), Finding("hot", "D was hot.", subject="D")]
+    announce(each.prefixed("Job 1: ", each.level) for each in (*dry, *other))
+    assert caplog.messages == [
+        "Job 1: Zone A was dry. Likewise, with their own figures: B, C.",
+        "Job 1: The sensor is stuck.",
+        "Job 1: D was hot.",
+    ]
+
+
+def test_like_warnings_that_state_no_subject_are_grouped_and_others_are_not(caplog):
     dry = [Finding("dry", f"log.csv, {zone}: dry on {n} days.") for n, zone in enumerate("ABC")]
     other = [
         Finding("dry", "log.csv, D: the sensor is stuck."),

@@ -13,6 +13,7 @@ import xarray as xr
 
 import etmap
 from etmap.export.privacy import without_folders
+from etmap.messages import file_label
 from etmap.spatial.boundaries import read_region
 
 FOLDER = "!GIS; José's & co"
@@ -116,3 +117,10 @@ def test_a_mark_in_a_path_never_leads_to_another_file(
 def test_absolute_paths_are_cut_and_all_else_stays(tmp_path, text, shown):
     (folder := tmp_path / "my data").mkdir()
     assert without_folders({"key": [text.format(folder)]}) == {"key": [shown or text]}
+
+
+def test_a_files_label_has_no_folder_that_the_user_did_not_type(tmp_path):
+    file = tmp_path / "records" / "2020" / "a.csv"
+    assert file_label(file) == file_label(file, tmp_path / "other") == "a.csv"
+    assert file_label(file, tmp_path / "records") == "2020/a.csv"
+    assert Path(file_label("records/a.csv")) == Path("records/a.csv")

@@ -21,6 +21,7 @@ from etmap.messages import percent
 
 MOST_ROWS = 250  # of a table; the CSV files have them all
 MOST_CURVES, MOST_YEARLY_CHARTS = 10, 11
+_OF_WORLD_CLIMATE = ("world-climate", "far-from-stations")  # codes of findings
 _WEATHER_USED = ("ea_used", "u2_used", "rs_used")
 
 
@@ -77,10 +78,11 @@ def write_report(summary: Summary, path: Path) -> None:
 
 def _cautions(summary: Summary) -> list[str]:
     """The serious findings, and what the pictures say that those do not."""
-    serious = [finding.message for finding in summary.job.findings if finding.level == "serious"]
-    told = any("world climate" in text for text in serious)
-    own = (text for text in captions.cautions(summary) if not (told and "world climate" in text))
-    return [*serious, *own]
+    serious = [finding for finding in summary.job.findings if finding.level == "serious"]
+    on_pictures = captions.cautions(summary)
+    if summary.job.world_share > 0.5 and any(x.code in _OF_WORLD_CLIMATE for x in serious):
+        on_pictures = on_pictures[1:]  # the first says the same in fewer words
+    return [finding.message for finding in serious] + on_pictures
 
 
 def _curves(summary: Summary, zones: Zones) -> Embedded | None:
