@@ -16,10 +16,10 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from world_fit import fitting
+from world_fit.points import Points, cell_heights
 
 from etmap.climate import world
-from etmap.climate.world import fitting
-from etmap.climate.world.points import Points, cell_heights
 from etmap.climate.world.splines import FIELDS, read_splines, write_splines
 from etmap.estimate.drivers import drivers_of
 from etmap.estimate.holdout import countries_of, folds_of, joined, places_of

@@ -11,13 +11,32 @@ _BLOCK_BYTES = 2**18  # of each of an equation's dozen scratch arrays
 
 
 def reals(values: Values) -> Array:
-    """Numbers of any kind as a float array; float32, as grids come, stays float32."""
+    """Numbers of any kind as a float array; float32, as grids come, stays float32.
+
+    Parameters
+    ----------
+    values : array_like
+        In any unit and shape, which the result keeps.
+    """
     values = np.asarray(values)
     return values if values.dtype == np.float32 else values.astype(float, copy=False)
 
 
 def in_blocks(equation: Callable[..., Array], *inputs: Values) -> Array:
-    """An equation of inputs that broadcast, a block at a time, in the first one's precision."""
+    """Work out an equation a block at a time, so that its scratch arrays stay in the cache.
+
+    Parameters
+    ----------
+    equation : callable
+        Takes an array for each input, and works element by element.
+    *inputs : array_like
+        In the equation's units. The first one sets the precision.
+
+    Returns
+    -------
+    ndarray
+        The equation's values, in the shape to which the inputs broadcast.
+    """
     dtype = reals(inputs[0]).dtype
     arrays = [np.asarray(values, dtype) for values in inputs]
     shape, size = np.broadcast(*arrays).shape, _BLOCK_BYTES // dtype.itemsize

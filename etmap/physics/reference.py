@@ -21,7 +21,32 @@ def penman_monteith(
     elevation: Values,
     soil_heat: Values = 0.0,
 ) -> Array:
-    """FAO Penman-Monteith ET0 (FAO-56 eq. 6), which for days is also ASCE's short reference."""
+    """FAO Penman-Monteith ET0 (FAO-56 eq. 6), which for days is also ASCE's short reference.
+
+    Parameters
+    ----------
+    tmax : array_like
+        Daily maximum air temperature in °C.
+    tmin : array_like
+        Daily minimum air temperature in °C.
+    ea : array_like
+        Actual vapour pressure in kPa.
+    u2 : array_like
+        Wind speed at 2 m in m/s.
+    rs : array_like
+        Incoming solar radiation in MJ/m²/day.
+    ra : array_like
+        Extraterrestrial radiation in MJ/m²/day.
+    elevation : array_like
+        Height above sea level in m.
+    soil_heat : array_like
+        Soil heat flux in MJ/m²/day, which is 0 for a day.
+
+    Returns
+    -------
+    ndarray
+        ET0 in mm/day, in the shape to which the inputs broadcast.
+    """
     # The pressure's power is taken once for each place, and not again for each day.
     gamma = air.psychrometric_constant(air.air_pressure(elevation))
     return in_blocks(_penman_monteith, tmax, tmin, ea, u2, rs, ra, elevation, soil_heat, gamma)
@@ -39,7 +64,22 @@ def _penman_monteith(*inputs: Array) -> Array:
 
 
 def hargreaves(*, tmax: Values, tmin: Values, ra: Values) -> Array:
-    """Hargreaves ET0 from temperatures alone (FAO-56 eq. 52)."""
+    """Hargreaves ET0 from temperatures alone (FAO-56 eq. 52).
+
+    Parameters
+    ----------
+    tmax : array_like
+        Daily maximum air temperature in °C.
+    tmin : array_like
+        Daily minimum air temperature in °C.
+    ra : array_like
+        Extraterrestrial radiation in MJ/m²/day.
+
+    Returns
+    -------
+    ndarray
+        ET0 in mm/day, in the shape to which the inputs broadcast.
+    """
     warmth = (reals(tmax) + tmin) / 2 + 17.8
     et0 = 0.0023 * warmth * radiation.root_range(tmax=tmax, tmin=tmin) * MM_PER_MJ * ra
     return reals(np.maximum(et0, 0))
@@ -54,7 +94,30 @@ def pmt(
     soil_heat: Values = 0.0,
     u2: Values = DEFAULT_WIND,
 ) -> Array:
-    """Penman-Monteith with the book's stand-ins for missing data (FAO-56 eqs. 48 and 50)."""
+    """Penman-Monteith with the book's stand-ins for missing data (FAO-56 eqs. 48 and 50).
+
+    The dew point is taken to be `tmin`, and radiation follows from the temperature range.
+
+    Parameters
+    ----------
+    tmax : array_like
+        Daily maximum air temperature in °C.
+    tmin : array_like
+        Daily minimum air temperature in °C.
+    ra : array_like
+        Extraterrestrial radiation in MJ/m²/day.
+    elevation : array_like
+        Height above sea level in m.
+    soil_heat : array_like
+        Soil heat flux in MJ/m²/day, which is 0 for a day.
+    u2 : array_like
+        Wind speed at 2 m in m/s.
+
+    Returns
+    -------
+    ndarray
+        ET0 in mm/day, in the shape to which the inputs broadcast.
+    """
     rs = np.minimum(
         radiation.radiation_from_temperature(tmax=tmax, tmin=tmin, ra=ra),
         radiation.clear_sky_radiation(ra=ra, elevation=elevation),

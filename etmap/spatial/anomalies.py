@@ -1,7 +1,7 @@
 """Series with gaps as each station's normal times its anomalies.
 
-A station's plain mean belongs to its own years. Its neighbours show how those years stood to the
-whole period, and so what its normal is, and what it would have read in the years that it lacks.
+A station's plain mean is that of the years in which it reported. Its neighbours show how those
+years differ from the whole period, which gives its normal and its values in the missing years.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ from etmap.arrays import Array, Indices, Mask, mean_known
 from etmap.spatial.neighbours import nearest_others
 
 _NEIGHBOURS = 32
-_NEAREST_KM = 5.0  # nearer stations than this say no more
-_LAST_RESORT = 1e-6  # the whole network's weight, which tells where no neighbour reports
+_NEAREST_KM = 5.0  # a nearer station gets no more weight than one at this distance
+_NETWORK_WEIGHT = 1e-6  # of the whole network's mean, which counts only where no neighbour reports
 _MOST_ROUNDS, _SETTLED = 200, 1e-5
 
 
@@ -53,20 +53,22 @@ class Anomalies:
         known, members = np.isfinite(values), np.eye(groups.max() + 1)[groups]
         counts = known @ members
         counts[counts == 0] = np.nan
-        own_means = np.nan_to_num(values) @ members / counts
-        neighbours, normals = _Neighbours(xyz, known), own_means
+        plain_means = np.nan_to_num(values) @ members / counts
+        neighbours, normals = _Neighbours(xyz, known), plain_means
         for _ in range(_MOST_ROUNDS):
-            own = ratio.of(values, normals[:, groups])
-            from_others = neighbours.mean(own)
-            ratios = np.where(known, own, from_others)
-            # How unusual a station's own steps were, beside the whole period.
+            observed = ratio.of(values, normals[:, groups])
+            from_others = neighbours.mean(observed)
+            ratios = np.where(known, observed, from_others)
+            # How the steps that a station reported differ from the whole period.
             usual = from_others @ members / members.sum(axis=0)
             unusual = (from_others * known) @ members / counts - usual
-            wanted = own_means - unusual * ratio.scale(normals)
-            wanted = wanted if ratio.floor is None else np.maximum(wanted, 0)
+            wanted = plain_means - unusual * ratio.scale(normals)
+            if ratio.floor is not None:
+                wanted = np.maximum(wanted, 0)
             if not (np.abs(wanted - normals) > _SETTLED * ratio.scale(normals)).any():
                 break
-            normals = normals + 0.8 * (wanted - normals)  # or two stations could swap for ever
+            # With a full step, two stations could swap their values for ever.
+            normals = normals + 0.8 * (wanted - normals)
         return cls(normals, ratios, from_others)
 
 
@@ -80,9 +82,9 @@ class _Neighbours:
         weights = (np.maximum(km, _NEAREST_KM) / np.maximum(km[:, :1], _NEAREST_KM)) ** -2
         rows = np.arange(len(xyz) + 1) * others.shape[1]
         self._weights = csr_array((weights.ravel(), others.ravel(), rows), shape=(len(xyz),) * 2)
-        self._total = self._weights @ known.astype(float) + _LAST_RESORT
+        self._total = self._weights @ known.astype(float) + _NETWORK_WEIGHT
 
     def mean(self, ratios: Array) -> Array:
         everywhere = np.nan_to_num(mean_known(ratios, axis=0), nan=1)
-        sums = self._weights @ np.nan_to_num(ratios) + _LAST_RESORT * everywhere
+        sums = self._weights @ np.nan_to_num(ratios) + _NETWORK_WEIGHT * everywhere
         return np.asarray(sums / self._total)

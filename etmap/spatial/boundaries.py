@@ -18,7 +18,7 @@ from shapely.geometry import shape
 
 from etmap.arrays import Mask
 from etmap.companions import plain_path, with_companions
-from etmap.errors import InputError, did_you_mean, some_of
+from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.settings.area import Box
 from etmap.spatial.countries import countries, find_country
@@ -30,6 +30,15 @@ if TYPE_CHECKING:
 
 LAYER_MARK = "|layername="  # as QGIS writes a layer's source
 _VECTOR_ENDINGS = {".shp", ".gpkg", ".geojson", ".kml", ".tab", ".mif", ".fgb"}
+# FIELD=VALUE, quoted in any way. A bare value may have an apostrophe, as Murang'a does.
+_SIMPLE_FILTER = re.compile(
+    r"""\s*"?(?P<field>\w+)"?\s*==?\s*(?P<quote>['"]?)"""
+    r"""(?P<value>(?:[^'"=<>]|\b'\b)+?)(?P=quote)\s*"""
+)
+_CONTROLS = re.compile(r"[\x00-\x1f]+")  # XML cannot hold them, and a title should not
+_NAME_FIELD = re.compile("name|nom|zone|label|^adm\\d_[a-z]{2}$", re.IGNORECASE)
+
+Boundary: TypeAlias = "str | Path | GeoDataFrame"
 
 
 @dataclass(frozen=True)
@@ -40,11 +49,13 @@ class VectorLayer:
     fields: pd.DataFrame
     crs: "CRS | None" = None
     picked: Mask | None = None
+    other_layers: tuple[str, ...] = ()  # of the same file, passed over for having no polygons
 
     @classmethod
     def of(cls, table: "GeoDataFrame", origin: str) -> "VectorLayer":
         """The features of a GeoDataFrame or a GeoSeries."""
-        table = table.to_frame("geometry") if hasattr(table, "to_frame") else table
+        if hasattr(table, "to_frame"):
+            table = table.to_frame("geometry")
         if not hasattr(table, "geometry") or not hasattr(table, "crs"):
             raise InputError(f"{origin} has no geometry. A boundary needs polygons.")
         fields = pd.DataFrame(table.drop(columns=table.geometry.name))
@@ -52,11 +63,11 @@ class VectorLayer:
 
     def __getitem__(self, rows: Mask) -> "VectorLayer":
         picked = None if self.picked is None else self.picked[rows]
-        return VectorLayer(self.shapes[rows], self.fields[rows], self.crs, picked)
+        return replace(self, shapes=self.shapes[rows], fields=self.fields[rows], picked=picked)
 
 
 def read_layer(path: Path, name: str | None, sql: str | None) -> VectorLayer:
-    """All of a layer's features, as only all can show which field names them."""
+    """All of a layer's features, even with a filter, as their names are chosen from them all."""
     if not (name or sql) and (layer := _plain_geojson(path)):
         return layer
     from pyogrio.errors import DataLayerError, DataSourceError
@@ -65,7 +76,8 @@ def read_layer(path: Path, name: str | None, sql: str | None) -> VectorLayer:
     with warnings.catch_warnings(action="ignore"):
         try:
             with plain_path(path) as readable:
-                return _read(*_chosen_layer(readable, name, path), sql, path)
+                dataset, chosen, others = _chosen_layer(readable, name, path)
+                return replace(_read(dataset, chosen, sql, path), other_layers=others)
         except (DataSourceError, DataLayerError, ValueError, OSError, zipfile.BadZipFile) as error:
             raise InputError(
                 f"{path}: cannot be read as a boundary. Give a GeoPackage, GeoJSON, KML, or a "
@@ -74,7 +86,10 @@ def read_layer(path: Path, name: str | None, sql: str | None) -> VectorLayer:
 
 
 def _plain_geojson(path: Path) -> VectorLayer | None:
-    """A well-formed collection in longitude and latitude, which needs no GDAL and no geopandas."""
+    """A well-formed collection in longitude and latitude, or None for any other file.
+
+    This shortcut spares a small map the loading of pyogrio, which loads geopandas too.
+    """
     if path.suffix.lower() not in (".geojson", ".json"):
         return None
     try:
@@ -83,17 +98,19 @@ def _plain_geojson(path: Path) -> VectorLayer | None:
             return None
         features = collection["features"]
         shapes = np.array([shape(feature["geometry"]) for feature in features], dtype=object)
-        rows = [
-            ({"id": each["id"]} if "id" in each else {}) | (each.get("properties") or {})
-            for each in features
-        ]
+        rows = []
+        for feature in features:
+            row = {"id": feature["id"]} if "id" in feature else {}
+            rows.append(row | (feature.get("properties") or {}))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, ShapelyError):
         return None
     return VectorLayer(shapes, pd.DataFrame(rows, index=range(len(rows))))
 
 
-def _chosen_layer(path: Path, name: str | None, shown: Path) -> tuple[str, str | None]:
-    """The data set and the layer to read: the one that is named, or the only one with polygons."""
+def _chosen_layer(
+    path: Path, name: str | None, shown: Path
+) -> tuple[str, str | None, tuple[str, ...]]:
+    """The data set and layer that is named, or the only one with polygons, and the other layers."""
     import pyogrio
 
     kinds = {
@@ -109,8 +126,8 @@ def _chosen_layer(path: Path, name: str | None, shown: Path) -> tuple[str, str |
         if not kinds[dataset, layer].startswith(("Unknown", "GeometryCollection")):
             return "Polygon" in kinds[dataset, layer]
         # KML's folders do not say what they hold.
-        shapes = pyogrio.read_dataframe(dataset, layer=layer, columns=[], on_invalid="fix").geometry
-        return bool((shapely.get_dimensions(shapes.array) == 2).any())
+        shapes = _read(dataset, layer, None, shown).shapes
+        return bool((shapely.get_dimensions(shapes) == 2).any())
 
     layers = [key for key, kind in kinds.items() if kind != "None" and "Point" not in kind]
     if len(layers) > 1:
@@ -120,7 +137,12 @@ def _chosen_layer(path: Path, name: str | None, shown: Path) -> tuple[str, str |
             f"{shown} has several layers ({some_of(layer for _, layer in layers)}). "
             f'Name one, as in "{shown}{LAYER_MARK}{layers[0][1]}".'
         )
-    return next(iter([*layers, *kinds]), (str(path), None))
+    if not kinds:
+        return str(path), None, ()
+    chosen = layers[0] if layers else next(iter(kinds))
+    # A layer of the kind None is a plain table, such as the styles that QGIS saves.
+    others = tuple(key[1] for key, kind in kinds.items() if key != chosen and kind != "None")
+    return *chosen, others
 
 
 def _datasets(path: Path) -> list[str]:
@@ -154,21 +176,23 @@ def _read(dataset: str, name: str | None, sql: str | None, shown: Path) -> Vecto
     return replace(layer, picked=picked)
 
 
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-
-Boundary: TypeAlias = "str | Path | GeoDataFrame"
-# FIELD=VALUE, quoted in any way. A bare value may have an apostrophe, as Murang'a does.
-_SIMPLE_FILTER = re.compile(
-    r"""\s*"?(?P<field>\w+)"?\s*==?\s*(?P<quote>['"]?)"""
-    r"""(?P<value>(?:[^'"=<>]|\b'\b)+?)(?P=quote)\s*"""
-)
-_CONTROLS = re.compile(r"[\x00-\x1f]+")  # XML cannot hold them, and a title should not
-_NAME_FIELD = re.compile("name|nom|zone|label|^adm\\d_[a-z]{2}$", re.IGNORECASE)
-
-
 def read_region(source: Boundary, *, where: str | None = None, label: str | None = None) -> Region:
-    """Read polygons. `where` picks features, and `label` is the field that names them."""
+    """Read polygons, in longitude and latitude.
+
+    Parameters
+    ----------
+    source : str, Path or GeoDataFrame
+        A vector file in any CRS, a country's name or ISO code, or a box as W,S,E,N in degrees.
+    where : str, optional
+        Picks features, as FIELD=VALUE or in SQL.
+    label : str, optional
+        The field that names the features. The default is the one that best tells them apart.
+
+    Returns
+    -------
+    Region
+        Its `findings` name the chosen features that have no area, and those that were repaired.
+    """
     if not isinstance(source, str | Path):
         origin = "the boundary table"
         return _region(VectorLayer.of(source, origin), "Region", origin, where=where, label=label)
@@ -205,27 +229,62 @@ def boundary_files(source: str | Path) -> list[Path]:
     """The files that hold a boundary: a shapefile's companions too, and none for a country."""
     path, _ = split_layer(source)
     if path.is_dir():
-        return [] if find_country(str(source)) else sorted(p for p in path.iterdir() if p.is_file())
+        if find_country(str(source)):
+            return []
+        return sorted(file for file in path.iterdir() if file.is_file())
     return with_companions(path) if path.is_file() else []
 
 
 def _region(
     layer: VectorLayer, name: str, origin: str, *, where: str | None, label: str | None
 ) -> Region:
-    layer = layer[~(shapely.is_missing(layer.shapes) | shapely.is_empty(layer.shapes))]
     names = np.array(_feature_names(layer.fields, origin, label), dtype=object)
     if where:
         chosen = _matches(layer.fields, origin, where) if layer.picked is None else layer.picked
         layer, names = layer[chosen], names[chosen]
-        name = name if chosen.all() else _selection_name(name, where, list(names))
-    features = [Feature(*pair) for pair in zip(names, _in_degrees(layer, origin), strict=True)]
+        if not chosen.all():
+            name = _selection_name(name, where, list(names))
+    drawn = ~(shapely.is_missing(layer.shapes) | shapely.is_empty(layer.shapes))
+    outlines = _in_degrees(layer[drawn], origin)
+    features = [Feature(*pair) for pair in zip(names[drawn], outlines, strict=True)]
     region = Region.from_features(name, features) if features else None
     if region is None or not region.features:
         raise InputError(
             f"{origin} holds no polygons. A boundary needs areas, not points or lines."
         )
-    lone = len(region.features) == 1 and not region.features[0].name.isdigit()
-    return Region(region.features[0].name, region.features) if lone else region
+    if len(region.features) == 1 and not region.features[0].name.isdigit():
+        name = region.features[0].name
+    findings = _findings(layer, list(names), region, Path(origin).name)
+    return Region(name, region.features, tuple(findings))
+
+
+def _findings(layer: VectorLayer, names: list[str], region: Region, origin: str) -> list[Finding]:
+    """Name the features that are not in the region, or not as they were drawn."""
+    kept = {feature.name for feature in region.features}
+    left_out, repaired = [], []
+    for name, outline in zip(names, layer.shapes, strict=True):
+        if name not in kept:
+            left_out.append(f"{name} ({_why_no_area(outline)})")
+        elif not outline.is_valid:
+            repaired.append(name)
+    findings = []
+    if left_out:
+        message = f"{origin}: these features have no area, and are left out: {some_of(left_out)}."
+        findings.append(Finding("features-left-out", message))
+    if repaired:
+        message = f"{origin}: these outlines are invalid, and were repaired: {some_of(repaired)}."
+        findings.append(Finding("features-repaired", message, "note"))
+    if layer.other_layers:
+        others = some_of(layer.other_layers)
+        message = f"{origin}: these layers have no polygons, and are left out: {others}."
+        findings.append(Finding("layers-left-out", message, "note"))
+    return findings
+
+
+def _why_no_area(outline: shapely.Geometry | None) -> str:
+    if outline is None or outline.is_empty:
+        return "no shape"
+    return ("a point", "an open line", "a collapsed polygon")[shapely.get_dimensions(outline)]
 
 
 def _selection_name(whole: str, where: str, names: list[str]) -> str:
@@ -270,7 +329,9 @@ def _naming_field(frame: pd.DataFrame) -> str | None:
 def _feature_names(frame: pd.DataFrame, origin: str, label: str | None) -> list[str]:
     """A distinct name for each feature, or its number where it has none."""
     field = _field(frame, origin, label) if label else _naming_field(frame)
-    given = [""] * len(frame) if field is None else frame[field].astype("string").fillna("")
+    if field is None:
+        return [str(number) for number in range(1, len(frame) + 1)]
+    given = frame[field].astype("string").fillna("")
     names = [
         _CONTROLS.sub(" ", text).strip() or str(number)
         for number, text in enumerate(given, start=1)
@@ -304,11 +365,10 @@ def _in_degrees(layer: VectorLayer, origin: str) -> list[shapely.Geometry]:
         outlines = shapely.transform(dense, to_degrees, interleaved=False)
     lon, lat = shapely.get_coordinates(outlines).T
     if not ((np.abs(lon) <= 360.001).all() and (np.abs(lat) <= 90.001).all()):
-        cause = (
-            "has no CRS, and its coordinates are not longitude and latitude"
-            if crs is None
-            else f"is marked as {crs.name}, which its coordinates do not fit"
-        )
+        if crs is None:
+            cause = "has no CRS, and its coordinates are not longitude and latitude"
+        else:
+            cause = f"is marked as {crs.name}, which its coordinates do not fit"
         raise InputError(
             f"{origin} {cause}. "
             "Assign the right CRS in QGIS and save it again; a shapefile needs its .prj."

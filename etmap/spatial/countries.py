@@ -22,13 +22,13 @@ _COMMON_NAMES = {
     "uae": "ARE",
     "drc": "COD",
     "dr congo": "COD",
-    # ISO 3166 codes where Natural Earth has its own.
+    # ISO 3166 codes that differ from Natural Earth's.
     "ssd": "SDS",
     "pse": "PSX",
     "esh": "SAH",
     "ala": "ALD",
 }
-# Territories with ISO codes of their own, which Natural Earth draws as part of a distant
+# Territories with separate ISO codes, which Natural Earth draws as part of a distant
 # country: that country, their spellings, and a box around them.
 _OVERSEAS: dict[str, tuple[Any, ...]] = {
     "French Guiana": ("France", "gf,guf,guyane", (-56, 1, -50, 7)),
@@ -75,8 +75,11 @@ def find_country(text: str) -> Country | None:
     found = max(matches, key=lambda country: country.outline.area, default=None)
     if found is None:
         return None
-    boxes = [box for owner, _, *own in _OVERSEAS.values() if owner == found.name for box in own]
-    return _part(found, boxes, inside=False) if boxes else found
+    overseas = []
+    for sovereign, _, *boxes in _OVERSEAS.values():
+        if sovereign == found.name:
+            overseas += boxes
+    return _part(found, overseas, inside=False) if overseas else found
 
 
 def _part(country: Country, boxes: list[Any], *, inside: bool) -> Country:

@@ -1,9 +1,10 @@
-"""Ground elevation from the bundled world model or the user's own raster."""
+"""Ground elevation from the bundled world model or the user's raster."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ _PICTURE_GAP_M = 100.0
 _CHUNK = 512  # cells read at a time along each side, which bounds memory on any raster
 _MARGIN = 16  # cells read around the points, and the widest gap that is filled from its rim
 _SUBSAMPLES = 4  # pixels along each side that are averaged into a coarser cell
+_SEA_CELLS_PER_DEGREE = 4
+_SEA_REACH_DEGREES = 1 / 3  # about 35 km, the reach of a sea breeze
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,20 @@ class Dem:
 
     path: Path
     fallback: "Dem | None" = None
-    mended: bool = False  # the bundled raster, put in its place and with its shores levelled
+    corrected: bool = False  # for the bundled raster: undo its stretch and level its shores
 
     def sample(self, *, lon: Values, lat: Values, cell_km: float = 0.0) -> Array:
         """Elevation in m, averaged over about `cell_km` where the raster is finer than that."""
-        heights = self.sample_own(lon=floats(lon), lat=floats(lat), cell_km=cell_km)
-        if self.fallback and (void := np.isnan(heights)).any():
+        heights = self._sample_raster(lon=floats(lon), lat=floats(lat), cell_km=cell_km)
+        void = np.isnan(heights)
+        if self.fallback and void.any():
             lon, lat = np.broadcast_arrays(lon, lat)
             heights[void] = self.fallback.sample(lon=lon[void], lat=lat[void])
         return heights
 
-    def sample_own(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> Array:
+    def _sample_raster(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> Array:
         """Like `sample`, but NaN where this raster has nothing."""
-        if self.mended:
+        if self.corrected:
             lon = wrap_longitude(lon) * BUNDLED_STRETCH["lon"]
             lat = np.clip(lat * BUNDLED_STRETCH["lat"], -90, 90)
         with self._open() as raster:
@@ -68,11 +72,9 @@ class Dem:
                 )
 
             if inside.size and inside.all() and np.ptp(rows) * np.ptp(columns) < span**2:
-                return from_one_window(rows, columns)  # a grid's axes stay apart, which is quick
-            heights, (rows, columns) = (
-                np.full(inside.shape, np.nan),
-                np.broadcast_arrays(rows, columns),
-            )
+                return from_one_window(rows, columns)  # quick, as nothing is broadcast
+            heights = np.full(inside.shape, np.nan)
+            rows, columns = np.broadcast_arrays(rows, columns)
             chunks = np.where(inside, rows // span * across + columns // span, -1)
             for chunk in np.unique(chunks[inside]):
                 points = chunks == chunk
@@ -81,29 +83,31 @@ class Dem:
 
     def check(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> tuple[Mask, list[Finding]]:
         """Compare a user's raster with the bundled one at some points, and say which it covers."""
-        own = self.sample_own(lon=lon, lat=lat, cell_km=cell_km)
-        known = np.isfinite(own)
+        heights = self._sample_raster(lon=lon, lat=lat, cell_km=cell_km)
+        known = np.isfinite(heights)
         if not known.any():
             raise InputError(f"{self.path}: holds no elevations in the region. Check its CRS.")
-        own, world = own[known], open_dem(None).sample(lon=lon[known], lat=lat[known])
-        usual, gap = np.median(world), np.median(np.abs(own - world))
-        if usual > 100 and np.median(np.abs(own * FOOT - world)) < 0.1 * usual:
+        heights, world = heights[known], open_dem(None).sample(lon=lon[known], lat=lat[known])
+        usual, gap = np.median(world), np.median(np.abs(heights - world))
+        if usual > 100 and np.median(np.abs(heights * FOOT - world)) < 0.1 * usual:
             raise InputError(
                 f"{self.path}: its elevations look like feet. Multiply them by {FOOT} in QGIS's "
                 "raster calculator, or set the band's unit to ft."
             )
         with self._open() as raster:
-            picture = raster.dtypes[0] == "uint8" and own.max() <= 255
+            picture = raster.dtypes[0] == "uint8" and heights.max() <= 255
         if picture and gap > _PICTURE_GAP_M:
             raise InputError(
                 f"{self.path}: holds shades from 0 to 255, where the ground is about {usual:,.0f} "
                 "m high. Give the elevations themselves, not a hillshade or a rendered image."
             )
+        if gap <= SUSPECT_GAP_M:
+            return known, []
         message = (
-            f"{self.path.name} puts the ground at about {np.median(own):,.0f} m, and the bundled "
-            f"DEM at {usual:,.0f} m. Check that it holds elevations in metres."
+            f"{self.path.name} puts the ground at about {np.median(heights):,.0f} m, and the "
+            f"bundled DEM at {usual:,.0f} m. Check that it holds elevations in metres."
         )
-        return known, [Finding("dem-differs", message)] if gap > SUSPECT_GAP_M else []
+        return known, [Finding("dem-differs", message)]
 
     @contextmanager
     def _open(self) -> Iterator[rasterio.DatasetReader]:
@@ -130,7 +134,7 @@ class Dem:
         if any(foot in (raster.units[0] or "").lower() for foot in ("ft", "foot", "feet")):
             metres *= FOOT
         valid = (metres > LOWEST_LAND) & (metres < HIGHEST_LAND)
-        if self.mended:
+        if self.corrected:
             _level_shores(metres, sea=~valid)
         if self.fallback:
             # Clipping leaves untagged zeros. True ones are by the sea, and fill with about zero.
@@ -153,7 +157,7 @@ def bundled_dem() -> Dem:
 
 def open_dem(path: Path | None) -> Dem:
     """The user's raster backed by the bundled one, or that alone, whose sea is at 0 m."""
-    world = Dem(BUNDLED_PATH, mended=True)
+    world = Dem(BUNDLED_PATH, corrected=True)
     if path is None:
         return world
     if not path.exists():
@@ -168,14 +172,19 @@ def raster_files(path: Path) -> list[Path]:
             parts, is_mosaic = [Path(name) for name in raster.files[1:]], raster.driver == "VRT"
     except RasterioError:
         return [path]
-    return [path, *(file for x in parts for file in (raster_files(x) if is_mosaic else [x]))]
+    files = [path]
+    for part in parts:
+        files += raster_files(part) if is_mosaic else [part]
+    return files
 
 
 def _level_shores(metres: Array, *, sea: Mask) -> None:
     """Raise to sea level the coastal cells into which the bundled model averages the sea floor."""
-    if (sunken := metres < 0).any():
+    sunken = metres < 0
+    if sunken.any():
         around = np.lib.stride_tricks.sliding_window_view(np.pad(sea, 3), (7, 7))
-        metres[sunken] *= ~around[sunken].any(axis=(1, 2))
+        by_the_sea = around[sunken].any(axis=(1, 2))
+        metres[sunken] = np.where(by_the_sea, 0, metres[sunken])
 
 
 def _pixel_positions(
@@ -190,7 +199,9 @@ def _pixel_positions(
     if raster.crs.is_geographic:
         x = wrap_longitude(x, west=raster.bounds.left)
     a, b, c, d, e, f = (~raster.transform)[:6]
-    return (a * x + b * y + c, d * x + e * y + f) if b or d else (a * x + c, e * y + f)
+    if b or d:  # a rotated raster
+        return a * x + b * y + c, d * x + e * y + f
+    return a * x + c, e * y + f
 
 
 def _around(positions: Array, step: int, size: int) -> tuple[int, int]:
@@ -218,3 +229,29 @@ def _bilinear(cells: Array, *, rows: Array, columns: Array) -> Array:
         for row in (top, bottom)
     )
     return floats(upper * (1 - down) + lower * down)
+
+
+def sea_share(xyz: Array) -> Array:
+    """How much of the surroundings of some unit vectors is sea, by the bundled model.
+
+    It is 0 inland, about 0.5 on a straight coast, and near 1 on a small island.
+    """
+    from scipy.ndimage import map_coordinates
+
+    lon = np.degrees(np.arctan2(xyz[:, 1], xyz[:, 0]))
+    lat = np.degrees(np.arcsin(np.clip(xyz[:, 2], -1, 1)))
+    positions = np.array([90 - lat, lon + 180]) * _SEA_CELLS_PER_DEGREE - 0.5
+    return floats(map_coordinates(_smoothed_sea(), positions, order=1, mode="nearest"))
+
+
+@cache
+def _smoothed_sea() -> Array:
+    from scipy.ndimage import gaussian_filter
+
+    with rasterio.open(BUNDLED_PATH) as raster:
+        sea = raster.read(1) == raster.nodata
+    step = sea.shape[0] // (180 * _SEA_CELLS_PER_DEGREE)
+    parts = (sea[row::step, column::step] for row in range(step) for column in range(step))
+    shares = sum(parts, start=np.float32(0)) / step**2
+    spread = _SEA_REACH_DEGREES * _SEA_CELLS_PER_DEGREE
+    return floats(gaussian_filter(shares, spread, mode=("nearest", "wrap")))

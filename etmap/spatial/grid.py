@@ -25,7 +25,19 @@ WGS84 = CRS.from_epsg(4326)
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows count from the north, columns from the west; `cell` is in the CRS's unit."""
+    """The cells of a map. Its arrays are shaped (height, width), with the north-west cell first.
+
+    Parameters
+    ----------
+    crs : pyproj.CRS
+        The coordinate system. Its unit is degrees, metres or feet.
+    left, top : float
+        The outer corner of the north-west cell, in the CRS's unit.
+    cell : float
+        The side of a cell, in the CRS's unit.
+    width, height : int
+        The number of columns and of rows.
+    """
 
     crs: CRS
     left: float
@@ -43,15 +55,32 @@ class Grid:
         *,
         origin: tuple[float, float] = (0.0, 0.0),
     ) -> "Grid":
-        """The smallest grid over a region whose edges are whole cells from an origin."""
-        crs = crs or (_local_equal_area(region) if resolution and resolution.metric else WGS84)
-        west, south, east, north = bounds = _project(region.outline, crs).bounds
+        """The smallest grid over a region whose edges are whole cells from an origin.
+
+        Parameters
+        ----------
+        region : Region
+            The polygons to cover.
+        resolution : Resolution, optional
+            The side of a cell, in degrees or metres. The default is a round size that gives at
+            most 1,000 cells along the longer side.
+        crs : pyproj.CRS, optional
+            By default WGS 84, or a local equal-area projection if the resolution is in metres.
+        origin : tuple of float
+            The x and y of any cell's corner, in the CRS's unit.
+        """
+        if crs is None:
+            crs = _local_equal_area(region) if resolution and resolution.metric else WGS84
+        bounds = _project(region.outline, crs).bounds
+        west, south, east, north = bounds
         if not np.isfinite(bounds).all():
             raise SettingsError(f"{crs.name} cannot show {region.name}. Choose another crs.")
         if resolution is None:
             cell = round_size(max(east - west, north - south) / DEFAULT_SIDE)
+        elif resolution.metric:
+            cell = resolution.size / _metres_per_unit(crs)
         else:
-            cell = resolution.size / (_metres_per_unit(crs) if resolution.metric else 1)
+            cell = resolution.size
         x, y = origin
         west, east, south, north = west - x, east - x, south - y, north - y
         # The slack keeps 0.3 / 0.1 from counting as just under three cells.
@@ -74,23 +103,23 @@ class Grid:
 
     @property
     def bounds(self) -> Bounds:
-        """Left, bottom, right and top edges."""
+        """Left, bottom, right and top edges, in the CRS's unit."""
         right, bottom = self.left + self.width * self.cell, self.top - self.height * self.cell
         return self.left, bottom, right, self.top
 
     @property
     def x(self) -> Array:
-        """Each column's centre."""
+        """Each column's centre in the CRS's unit, west to east, shaped (width,)."""
         return floats(self.left + (np.arange(self.width) + 0.5) * self.cell)
 
     @property
     def y(self) -> Array:
-        """Each row's centre."""
+        """Each row's centre in the CRS's unit, north to south, shaped (height,)."""
         return floats(self.top - (np.arange(self.height) + 0.5) * self.cell)
 
     @cached_property
     def cell_km(self) -> float:
-        """A cell's nominal side on the ground."""
+        """A cell's nominal side on the ground, in km."""
         km = KM_PER_DEGREE if self.crs.is_geographic else _metres_per_unit(self.crs) / 1000
         return self.cell * km
 
@@ -110,7 +139,18 @@ class Grid:
         return _project(geometry, self.crs)
 
     def to_degrees(self, x: Array, y: Array) -> tuple[Array, Array]:
-        """Longitude and latitude of coordinates in this grid's CRS, which may broadcast."""
+        """Longitude and latitude of coordinates in this grid's CRS.
+
+        Parameters
+        ----------
+        x, y : ndarray
+            In the CRS's unit, and of shapes that broadcast.
+
+        Returns
+        -------
+        lon, lat : ndarray
+            In degrees, and of shapes that broadcast as those of `x` and `y` do.
+        """
         if self.crs.is_exact_same(WGS84):
             return x, y
         x, y = np.broadcast_arrays(x, y)
@@ -131,7 +171,19 @@ class Grid:
         return floats(np.linalg.norm(sides, axis=-1))
 
     def burn(self, geometry: shapely.Geometry, *, touching: bool = False) -> Mask:
-        """The cells whose centre is in a geometry of this CRS, or all that it touches."""
+        """The cells whose centre is in a geometry.
+
+        Parameters
+        ----------
+        geometry : shapely.Geometry
+            In this grid's CRS.
+        touching : bool
+            Take every cell that the geometry touches.
+
+        Returns
+        -------
+        ndarray of bool, shape (height, width)
+        """
         from rasterio.features import rasterize
 
         left, bottom, right, top = self.bounds
@@ -166,7 +218,7 @@ def _project(geometry: shapely.Geometry, crs: CRS) -> shapely.Geometry:
 
 def _local_equal_area(region: Region) -> CRS:
     """Lambert's azimuthal projection, centred to the nearest 5° so that neighbours share it."""
-    middle = region.outline.centroid  # of the bounds, one remote island would tilt the whole map
+    middle = region.outline.centroid  # a remote island would move the middle of the bounds
     lon, lat = 5 * round(middle.x / 5), 5 * round(middle.y / 5)
     lon = (lon + 180) % 360 - 180
     crs = CRS.from_proj4(f"+proj=laea +lat_0={lat} +lon_0={lon} +datum=WGS84 +units=m")

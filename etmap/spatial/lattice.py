@@ -17,7 +17,7 @@ _LOWEST_M, _LEVELS = -500.0, 32
 _ROWS = 180 * NODES_PER_DEGREE + 2
 # From a box's number to those of its eight corners: east, north and up, with up the fastest.
 _CORNERS = np.array([(e * _ROWS + n) * _LEVELS + u for e, n, u in product((0, 1), repeat=3)])
-_FEW_TO_A_BOX = 12
+_FEW_TO_A_BOX = 12  # with fewer places to a box, a matrix product for each box is the slower way
 
 
 def on_lattice(field: Callable[[Places], Array], places: Places) -> Array:
@@ -32,7 +32,8 @@ class _Boxes:
     def __init__(self, places: Places) -> None:
         height = np.clip((places.elevation - _LOWEST_M) / LEVEL_M, 0, _LEVELS - 2)
         position = (places.lon * NODES_PER_DEGREE, (places.lat + 90) * NODES_PER_DEGREE, height)
-        east, north, up = whole = [np.floor(axis) for axis in position]
+        whole = [np.floor(axis) for axis in position]
+        east, north, up = whole
         number = ((east * _ROWS + north) * _LEVELS + up).astype(np.int64)
         order = np.argsort(number, kind="stable")
         number = number[order]
@@ -44,6 +45,7 @@ class _Boxes:
             (axis - low).astype(np.float32)[order]
             for axis, low in zip(position, whole, strict=True)
         )
+        # Trilinear weights, in the order of `_CORNERS`.
         level = np.array([1 - x, x])[:, None] * np.array([1 - y, y])
         self._weights = (level.reshape(4, 1, -1) * np.array([1 - z, z])).reshape(8, -1)
 

@@ -1,7 +1,7 @@
 """Finding the nearest stations of many targets without a search for each one.
 
-Targets that lie close together share a short list of candidates, by the triangle inequality:
-within `r` of a centre, nobody's k nearest are farther from that centre than its own k-th plus `2r`.
+Targets that lie close together share a short list of candidates. If a centre's k-th nearest station
+is at distance `d`, then the k nearest of any target within `r` of it are within `d + 2r` of it.
 """
 
 from collections.abc import Iterator
@@ -28,11 +28,11 @@ class Tile:
 
     def squared_chords(self, dtype: type = np.float64) -> Array:
         """Squared straight-line distances, a row for each candidate, as one matrix product."""
-        ours, theirs = self.target_offsets, self.candidate_offsets
-        left: Array = np.ones((5, theirs.shape[1]), dtype)
-        left[:3], left[3] = -2 * theirs, (theirs**2).sum(axis=0)
-        right: Array = np.ones((5, ours.shape[1]), dtype)
-        right[:3], right[4] = ours, np.einsum("ij,ij->j", ours, ours)
+        targets, candidates = self.target_offsets, self.candidate_offsets
+        left: Array = np.ones((5, candidates.shape[1]), dtype)
+        left[:3], left[3] = -2 * candidates, (candidates**2).sum(axis=0)
+        right: Array = np.ones((5, targets.shape[1]), dtype)
+        right[:3], right[4] = targets, np.einsum("ij,ij->j", targets, targets)
         return np.asarray(left.T @ right)
 
 
@@ -43,7 +43,7 @@ def tiles(targets: Array, stations: Array, count: int, slack: float = 0.0) -> It
     for start in range(0, len(targets), TILE):
         run = slice(start, min(start + TILE, len(targets)))
         points = np.ascontiguousarray(targets[run].T)
-        yield from _narrow(run, points, by_axis, everyone, count, slack)
+        yield from _split(run, points, by_axis, everyone, count, slack)
 
 
 def nearest(targets: Array, stations: Array, count: int) -> tuple[Indices, Array]:
@@ -79,7 +79,7 @@ def nearest_km(targets: Array, stations: Array) -> Array:
 
 
 def km_to_nearest(places: Places, stations: Array) -> Array:
-    """`nearest_km`, which the layers of a map share. Do not change it."""
+    """`nearest_km`, cached for all the layers of a map, so the array must not be changed."""
     return places.remembered(
         nearest_km, stations.tobytes(), lambda: nearest_km(places.xyz, stations)
     )
@@ -95,7 +95,7 @@ def within_reach(targets: Array, stations: Array, count: int, *, slack_km: float
     return np.flatnonzero(wanted)
 
 
-def _narrow(
+def _split(
     which: slice | Indices,
     points: Array,
     stations: Array,
@@ -103,6 +103,7 @@ def _narrow(
     count: int,
     slack: float,
 ) -> Iterator[Tile]:
+    """Drop the candidates that are too far, and halve the targets until few candidates remain."""
     low, high = points.min(axis=1), points.max(axis=1)
     centre, radius = (low + high)[:, None] / 2, np.linalg.norm(high - low) / 2 + slack
     offsets = stations - centre
@@ -117,6 +118,6 @@ def _narrow(
         return
     positions = np.arange(which.start, which.stop) if isinstance(which, slice) else which
     for half in np.array_split(np.argpartition(points[np.argmax(high - low)], size // 2), 2):
-        yield from _narrow(
+        yield from _split(
             positions[half], points.take(half, axis=1), stations, candidates, count, slack
         )

@@ -1,5 +1,6 @@
 """Points on the ground, and the values known at some of them."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -8,6 +9,10 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, Values, floats
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+Kept = TypeVar("Kept")
 EARTH_RADIUS_KM = 6371.0088
 KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
 
@@ -33,12 +38,6 @@ def distances_km(origins: Array, targets: Array) -> Array:
 def wrap_longitude(lon: Values, *, west: float = -180.0) -> Array:
     """The same longitudes, in the 360° that start at `west`."""
     return floats(lon - 360 * np.floor((floats(lon) - west) / 360))
-
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +83,10 @@ class Places:
         return Places(self.lon[which], self.lat[which], self.elevation[which], self.xyz[which])
 
     def remembered(self, owner: Hashable, about: object, work_out: Callable[[], Kept]) -> Kept:
-        """What an owner worked out for these places, unless it was last asked `about` another."""
+        """Cache the result of `work_out` with these places.
+
+        Each `owner` has one entry, which is worked out again when its key, `about`, changes.
+        """
         if owner not in self._memory or self._memory[owner][0] != about:
             self._memory[owner] = about, work_out()
         return cast(Kept, self._memory[owner][1])
@@ -109,7 +111,7 @@ class Observations:
 
     def thinned(self, most: int) -> "Observations":
         """At most so many layers, on a stride that passes through every season of a series."""
-        stride = -(-self.values.shape[1] // most)
+        stride = math.ceil(self.values.shape[1] / most)
         while np.gcd(stride, 12) > 1:
             stride += 1
         return self.layers(slice(None, None, stride))

@@ -1,13 +1,14 @@
 """The area to map: named polygons in longitude and latitude, in one piece across the date line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import shapely
 
 from etmap.arrays import Array
+from etmap.errors import Finding
 from etmap.spatial.places import wrap_longitude
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
@@ -23,10 +24,14 @@ class Feature:
 
 @dataclass(frozen=True)
 class Region:
-    """Valid polygons whose longitudes run past 180 if that keeps them together."""
+    """Valid polygons whose longitudes run past 180 if that keeps them together.
+
+    `findings` name what the boundary file held that was left out or repaired.
+    """
 
     name: str
     features: tuple[Feature, ...]
+    findings: tuple[Finding, ...] = field(default=(), compare=False)
 
     @classmethod
     def from_features(cls, name: str, features: Sequence[Feature]) -> "Region":
@@ -63,7 +68,7 @@ class Region:
             Feature(part.name, _gather(shapely.get_parts(part.outline), (west + east) / 2 - 180))
             for part in self.features
         )
-        return Region(self.name, tuple(moved))
+        return replace(self, features=tuple(moved))
 
 
 def _valid_polygons(geometry: shapely.Geometry) -> Array:
@@ -71,7 +76,8 @@ def _valid_polygons(geometry: shapely.Geometry) -> Array:
     parts = shapely.get_parts(shapely.get_parts(shapely.force_2d(geometry)))
     whole = [_across_date_line(part) for part in parts]
     areas = [part for part in whole if isinstance(part, shapely.Polygon)]
-    areas = areas or [shapely.build_area(shapely.GeometryCollection(whole))]
+    if not areas:
+        areas = [shapely.build_area(shapely.GeometryCollection(whole))]
     repaired = shapely.make_valid(areas, method="structure", keep_collapsed=False)
     polygons: Array = shapely.get_parts(repaired)
     return np.asarray(polygons[shapely.area(polygons) > 0])
@@ -83,12 +89,13 @@ def _across_date_line(part: shapely.Geometry) -> shapely.Geometry:
     if len(lon) and 179.99 < np.abs(lon).max() <= 180:
         part = shapely.transform(part, _onto_date_line)
     steps = np.abs(np.diff(lon))
-    if not len(jumps := steps[(steps > 300) & (steps < 360)]):
+    jumps = steps[(steps > 300) & (steps < 360)]
+    if not len(jumps):
         return part
     across = shapely.transform(part, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
     if part.is_valid != across.is_valid:
         return part if part.is_valid else across
-    # Either could be meant. It crosses if it is close to the line, and has the squarer shape so.
+    # Either could be meant. It crosses if it is close to the line and is squarer that way.
     is_squarer = np.ptp(lat) ** 2 < np.ptp(lon % 360) * np.ptp(lon)
     return across if jumps.min() >= 350 and is_squarer else part
 
@@ -110,7 +117,9 @@ def _western_edge(polygons: Array) -> float:
     gaps = starts[order] - np.append(reached[-1] - 360, reached[:-1])
     widest = int(np.argmax(gaps))
     # A region that all but circles the globe is best left as maps usually show it.
-    return float(starts[order][widest] - gaps[widest] / 2) if gaps[widest] > 30 else -180.0
+    if gaps[widest] <= 30:
+        return -180.0
+    return float(starts[order][widest] - gaps[widest] / 2)
 
 
 def _gather(polygons: Array, west: float) -> shapely.Geometry:

@@ -1,13 +1,13 @@
 from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from etmap.climate.world import BUNDLED_PATH, fitting, sheltered, world_climate
-from etmap.climate.world.points import Points
-from etmap.climate.world.process import Process, Term
+from etmap.climate.world import BUNDLED_PATH, sheltered, world_climate
 from etmap.climate.world.splines import FIELDS, STEPS, Splines, read_splines, write_splines
 from etmap.estimate.world import world_et0
 from etmap.physics.calendar import DAYS_IN_MONTH
@@ -72,13 +72,22 @@ def test_farmland_shelters_only_strong_wind():
 
 
 @pytest.fixture(scope="module")
-def stations():
+def fitting():
+    """The code that fits the climate, which is beside `rebuild.py` and is not installed."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+        return import_module("world_fit.fitting")
+
+
+@pytest.fixture(scope="module")
+def stations(fitting):
     rng = np.random.default_rng(0)
     lon, lat, elevation = rng.uniform([[0], [44], [0]], [[4], [48], [1500]], (3, 60))
-    return replace(Points.at(lon=lon, lat=lat, elevation=elevation), record=np.ones(60))
+    return replace(fitting.Points.at(lon=lon, lat=lat, elevation=elevation), record=np.ones(60))
 
 
-def test_leaving_a_group_out_equals_fitting_without_it(stations):
+def test_leaving_a_group_out_equals_fitting_without_it(fitting, stations):
+    Process, Term = fitting.Process, fitting.Term
     terms = [Term("level", 100, 2), Term("height", np.inf, 1), Term("record", 3, 1)]
     values = np.random.default_rng(1).normal(size=(60, 2))
     values[::7, 1] = np.nan
@@ -88,7 +97,7 @@ def test_leaving_a_group_out_equals_fitting_without_it(stations):
     assert left_out[groups == 2] == pytest.approx(without(stations[groups == 2].today()))
 
 
-def test_stations_draw_the_splines_to_their_lapse_rate(stations):
+def test_stations_draw_the_splines_to_their_lapse_rate(fitting, stations):
     values = np.ones((60, len(FIELDS) - 1, 12))
     values[:, 0] = 15 - 6 * stations.height[:, None]
     farm = np.arange(60) < 5

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pykrige.ok3d import OrdinaryKriging3D
 from pyproj import Geod
 
-from etmap.spatial.coast import sea_share
+from etmap.spatial.elevation import sea_share
 from etmap.spatial.interpolate.choice import choose
 from etmap.spatial.interpolate.covariance import Covariance
 from etmap.spatial.interpolate.idw import Idw, IdwSurface

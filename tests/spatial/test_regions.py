@@ -1,3 +1,4 @@
+import json
 import zipfile
 from pathlib import Path
 
@@ -113,6 +114,42 @@ def test_files_that_are_no_boundary(tmp_path):
         read_region(tmp_path / "junk.geojson")
     with pytest.raises(InputError, match="no polygons"):
         read_region(frame(shapely.Point(1, 2)))
+
+
+@pytest.mark.parametrize("ending", ["geojson", "gpkg", None])
+def test_features_that_are_left_out_or_repaired_are_named(tmp_path, ending):
+    shapes = {
+        "farm": box(0, 0, 1, 1),
+        "well": shapely.Point(0.3, 0.3),
+        "canal": shapely.LineString([(0, 0), (1, 1)]),
+        "unsurveyed": None,
+        "sliver": shapely.Polygon([(0, 0), (1, 1), (2, 2)]),
+        "bow tie": shapely.Polygon([(0, 0), (2, 2), (2, 0), (0, 2)]),
+    }
+    source = frame(*shapes.values(), name=list(shapes), side=["east"] * 2 + ["west"] * 4)
+    if ending:
+        source.to_file(tmp_path / f"zones.{ending}")
+        source = tmp_path / f"zones.{ending}"
+    region = read_region(source).beside(read_region("Fiji"))
+    assert [feature.name for feature in region.features] == ["farm", "bow tie"]
+    left_out, repaired = (finding.message for finding in region.findings)
+    assert "well (a point), canal (an open line), unsurveyed (no shape)" in left_out
+    assert "sliver (a collapsed polygon)" in left_out
+    assert repaired.endswith("repaired: bow tie.")
+    (in_the_east,) = read_region(source, where="side=east").findings
+    assert in_the_east.message.endswith("left out: well (a point).")
+
+
+@pytest.mark.parametrize("ids", [(7, 3), ("a", "b")])
+def test_geojson_ids_pick_and_name_features(tmp_path, ids):
+    features = [
+        {"type": "Feature", "id": id_, "geometry": box(west, 0, west + 1, 1).__geo_interface__}
+        for west, id_ in enumerate(ids)
+    ]
+    path = tmp_path / "fields.json"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}), "utf-8-sig")
+    (feature,) = read_region(path, where=f"id={ids[1]}", label="id").features
+    assert (feature.name, feature.outline.bounds[0]) == (str(ids[1]), 1)
 
 
 def test_a_closed_line_is_a_boundary():
@@ -296,7 +333,9 @@ def test_the_kml_folder_that_holds_polygons_is_the_boundary(tmp_path):
     path.write_text(
         f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{"".join(folders)}</Document></kml>'
     )
-    assert read_region(path).bounds == (1, 1, 3, 2)
+    region = read_region(path)
+    assert region.bounds == (1, 1, 3, 2)
+    assert "left out: pins" in region.findings[0].message
 
 
 def test_shapefiles_in_a_folder_of_a_zip_made_on_a_mac(tmp_path):
@@ -324,6 +363,7 @@ def test_boundaries_as_they_were_reported(shared_data, name):
 def test_geojson_reads_the_same_with_and_without_gdal():
     direct, by_gdal = read_region(PROVINCES), read_region(gpd.read_file(PROVINCES))
     assert direct.features == by_gdal.features
+    assert not direct.findings
 
 
 def test_a_cell_too_small_for_arithmetic_is_refused(cli):

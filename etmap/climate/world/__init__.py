@@ -94,9 +94,11 @@ def sheltered(u2: Array, *, shelter: Values = 0.0) -> Array:
 
 def world_climate(*, lon: Values, lat: Values, elevation: Values) -> WorldClimate:
     """The climate at some places. An elevation (m) of NaN is the ground's, by the bundled DEM."""
-    lon, lat, elevation = map(np.ravel, np.broadcast_arrays(*map(floats, (lon, lat, elevation))))
+    together = np.broadcast_arrays(floats(lon), floats(lat), floats(elevation))
+    lon, lat, elevation = (part.ravel() for part in together)
     placed = np.isfinite(lon + lat)
-    if (unknown := placed & np.isnan(elevation)).any():
+    unknown = placed & np.isnan(elevation)
+    if unknown.any():
         from etmap.spatial.elevation import open_dem
 
         elevation = elevation.copy()

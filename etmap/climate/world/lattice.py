@@ -35,7 +35,8 @@ class NodeGrid:
         """Views of the nodes, 30° a side. The North Pole belongs to the last row of tiles."""
         side = self.nodes.shape[1] // _TILES_ACROSS
         for down, across in product(range(_TILES_DOWN), range(_TILES_ACROSS)):
-            rows = slice(down * side, (down + 1) * side + (down == _TILES_DOWN - 1))
+            end = None if down == _TILES_DOWN - 1 else (down + 1) * side
+            rows = slice(down * side, end)
             yield (down, across), self.nodes[rows, across * side : (across + 1) * side]
 
     def corners(
@@ -65,6 +66,7 @@ class NodeGrid:
         wanted = np.zeros((_TILES_DOWN, _TILES_ACROSS), bool)
         wanted[np.minimum(rows // side, _TILES_DOWN - 1), columns // side] = True
         for tile, nodes in self.tiles():
-            if wanted[tile] and (read := self.unread.get(tile)):
+            read = self.unread.get(tile)
+            if read and wanted[tile]:
                 nodes[:] = read()
-                self.unread.pop(tile, None)  # only now, as another thread may want it too
+                self.unread.pop(tile, None)  # last, so that no other thread finds it half read

@@ -57,9 +57,9 @@ class Splines:
         km = (elevation[:, None] / 1000).astype(np.float32)
         for start in range(0, len(lon), _BLOCK):
             block = slice(start, start + _BLOCK)
-            broad, detail, coast = (
-                lattice.at(lon=lon[block], lat=lat[block]) for lattice in vars(self).values()
-            )
+            place = {"lon": lon[block], "lat": lat[block]}
+            broad, detail = self.broad.at(**place), self.detail.at(**place)
+            coast = self.coast.at(**place)
             level, lapse, marine = np.split(broad, 3, axis=1)
             values[block] = level + lapse * km[block] + marine * coast + detail
         return values.reshape(len(lon), len(FIELDS), 12)
@@ -70,6 +70,7 @@ def read_splines(path: Path) -> Splines:
     archive, splines = zipfile.ZipFile(io.BytesIO(path.read_bytes())), Splines.zeros()
 
     def unpack(member: str, shape: tuple[int, ...]) -> Array:
+        """The inverse of `write_splines`, for one tile."""
         planes = np.frombuffer(archive.read(member), np.uint8).reshape(2, -1).astype(np.int16)
         folded = planes[0] | planes[1] << 8
         differences = (folded >> 1 ^ -(folded & 1)).reshape(shape[2], *shape[:2])
@@ -83,7 +84,7 @@ def read_splines(path: Path) -> Splines:
 
 
 def write_splines(splines: Splines, path: Path) -> None:
-    """Save rounded harmonics of the year, as differences from west to east: small numbers."""
+    """Save rounded harmonics of the year as differences from west to east, which compress well."""
     with zipfile.ZipFile(path, "w") as archive:
         for name, lattice in vars(splines).items():
             inverse = np.linalg.inv(_basis(lattice.nodes.shape[2]))

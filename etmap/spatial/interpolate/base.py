@@ -40,9 +40,21 @@ class Interpolator(ABC):
     def fit(
         self, lon: ArrayLike, lat: ArrayLike, values: ArrayLike, elevation: ArrayLike | None = None
     ) -> Self:
-        """Learn from a value at each place, or from a row of them. NaN is a missing value.
+        """Learn from the values at some stations.
 
-        Coordinates are in degrees. Elevations are in m, and by default from the bundled model.
+        Parameters
+        ----------
+        lon, lat : array_like, shape (stations,)
+            Longitude and latitude in degrees.
+        values : array_like, shape (stations,) or (stations, layers)
+            In any unit. A layer is a month, say. NaN is a missing value.
+        elevation : array_like, shape (stations,), optional
+            In m. The default is the ground's, by the bundled elevation model.
+
+        Returns
+        -------
+        Interpolator
+            This one, ready for `predict`.
         """
         places, table = self._places(lon, lat, elevation), np.asarray(values, dtype=float)
         if not len(places) or table.shape[:1] != (len(places),):
@@ -52,7 +64,21 @@ class Interpolator(ABC):
         return self
 
     def predict(self, lon: ArrayLike, lat: ArrayLike, elevation: ArrayLike | None = None) -> Array:
-        """Values at places of any shape, with a last axis if each place was fitted on a row."""
+        """Interpolate to other places.
+
+        Parameters
+        ----------
+        lon, lat : array_like
+            Longitude and latitude in degrees, of any shapes that broadcast.
+        elevation : array_like, optional
+            In m, one for each place. The default is the ground's, by the bundled elevation model.
+
+        Returns
+        -------
+        ndarray
+            In the unit of the fitted values, and shaped like the places. If layers were fitted,
+            they are a further, last axis.
+        """
         if not hasattr(self, "_fitted"):
             raise InputError("Call fit before predict.")
         values = self._fitted.predict(self._places(lon, lat, elevation)).T
@@ -85,15 +111,15 @@ class PhysicalLimits:
         """Limits for each layer of the observations."""
         heights = observations.places.elevation
         low, high = (extreme.reduce(observations.values, axis=0) for extreme in (np.fmin, np.fmax))
-        # Zero is no natural end of a quantity that has both signs.
-        signed, margin = (low < 0).any(), (high - low) / 2
-        floor, ceiling = (
-            (low - margin, high + margin) if signed else (_FLOOR * low, _CEILING * high)
-        )
+        if (low < 0).any():  # a quantity with both signs has no natural zero to scale from
+            margin = (high - low) / 2
+            floor, ceiling = low - margin, high + margin
+        else:
+            floor, ceiling = _FLOOR * low, _CEILING * high
         return cls(float(heights.min()), float(heights.max()), floor, ceiling)
 
-    def temper(self, elevation: Array) -> Array:
-        """Elevations beyond the stations' range, levelling off within that range's own length."""
+    def damped(self, elevation: Array) -> Array:
+        """Elevations that level off beyond the stations' range, at most that range beyond it."""
         within = np.clip(elevation, self.lowest, self.highest)
         reach = np.clip(self.highest - self.lowest, 1, _MOST_EXTRAPOLATION)
         return np.asarray(within + reach * np.tanh((elevation - within) / reach))

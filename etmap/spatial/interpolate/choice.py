@@ -1,6 +1,7 @@
 """From an interpolator's name to one with its settings fixed."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -39,18 +40,17 @@ def choose(
         return idw, [Finding("too-few-to-choose", why)]
     sample = observations.thinned(_MOST_LAYERS)
     tables = complete_samples(sample)
-    return min(_candidates(idw, sample), key=lambda rival: _error(rival, tables)), []
+    return min(_candidates(idw, sample), key=lambda candidate: _error(candidate, tables)), []
 
 
 def _candidates(idw: Idw, observations: Observations) -> list[Interpolator]:
-    plain = [
-        idw,
-        *(replace(idw, power=p, neighbors=count) for p in _POWERS for count in _NEIGHBOUR_COUNTS),
-    ]
+    plain = [idw]
+    for power, count in product(_POWERS, _NEIGHBOUR_COUNTS):
+        plain.append(replace(idw, power=power, neighbors=count))
     return [*plain, *map(IdwElevation, plain), Kriging(fit_covariance(observations))]
 
 
-def _error(rival: Interpolator, tables: list[Observations]) -> float:
-    squared = sum(np.sum((rival.surface(x).leave_one_out() - x.values) ** 2) for x in tables)
-    allowance = _KRIGING_ALLOWANCE if rival.name == "kriging" else 1
+def _error(candidate: Interpolator, tables: list[Observations]) -> float:
+    squared = sum(np.sum((candidate.surface(x).leave_one_out() - x.values) ** 2) for x in tables)
+    allowance = _KRIGING_ALLOWANCE if candidate.name == "kriging" else 1
     return allowance * float(np.sqrt(squared))

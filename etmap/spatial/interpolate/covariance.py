@@ -1,11 +1,12 @@
 """How values at two places vary together, and fitting that to a network."""
 
+import math
 from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.spatial.coast import sea_share
+from etmap.spatial.elevation import sea_share
 from etmap.spatial.neighbours import nearest
 from etmap.spatial.places import EARTH_RADIUS_KM, Observations, Places
 from etmap.threads import one_thread
@@ -61,14 +62,14 @@ class Covariance:
     lapse: float = 1.0  # variance of the slope per km of elevation
     coast: float = 2.0  # variance of the change from inland to open sea
 
-    def between(self, ours: Terrain, theirs: Terrain) -> Array:
+    def between(self, first: Terrain, second: Terrain) -> Array:
         """The covariance matrix, less the nugget, in the terrain's precision."""
         # Distance is the chord, with which these kernels stay valid on a sphere; it is within
         # 0.1 % of the ground distance up to 1,000 km.
-        ground: Array = (2 - 2 * ours.xyz @ theirs.xyz.T).astype(ours.sea.dtype)
+        ground: Array = (2 - 2 * first.xyz @ second.xyz.T).astype(first.sea.dtype)
         np.maximum(ground, 0, out=ground)
         ground *= EARTH_RADIUS_KM**2
-        local: Array = np.subtract.outer(ours.rise_km, theirs.rise_km)
+        local: Array = np.subtract.outer(first.rise_km, second.rise_km)
         local *= local
         local *= (1000 / self.range_m) ** 2
         local += ground / self.range_km**2
@@ -76,8 +77,8 @@ class Covariance:
         smooth = np.sqrt(ground, out=ground)
         smooth *= -(3**0.5) / self.regional_km
         smooth = (1 - smooth) * np.exp(smooth)  # Matérn 3/2
-        slopes = np.column_stack([self.lapse * ours.rise_km, self.coast * ours.sea])
-        smooth *= slopes @ np.array([theirs.rise_km, theirs.sea]) + self.regional
+        slopes = np.column_stack([self.lapse * first.rise_km, self.coast * first.sea])
+        smooth *= slopes @ np.array([second.rise_km, second.sea]) + self.regional
         local += smooth
         return local
 
@@ -93,7 +94,7 @@ def fit_covariance(observations: Observations) -> Covariance:
     baseline = Baseline(observations.places)
     tables = [(baseline.terrain(sample.places), sample.values) for sample in samples]
     layers = sum(sample.values.shape[1] for sample in samples)
-    patches = min(-(-len(observations) // _PATCH), _MOST_PATCHES)
+    patches = min(math.ceil(len(observations) / _PATCH), _MOST_PATCHES)
 
     def cost(logs: Array) -> float:
         model = Covariance(*np.exp(logs).tolist())
@@ -111,7 +112,7 @@ def complete_samples(observations: Observations) -> list[Observations]:
     xyz = observations.places.xyz
     patches = [np.arange(len(xyz))]
     if len(xyz) > _PATCH:
-        count = min(-(-len(xyz) // _PATCH), _MOST_PATCHES)
+        count = min(math.ceil(len(xyz) / _PATCH), _MOST_PATCHES)
         along = np.argsort(xyz[:, np.argmax(xyz.std(axis=0))], kind="stable")
         centres = along[((np.arange(count) + 0.5) * len(xyz) / count).astype(int)]
         patches = list(nearest(xyz[centres], xyz, _PATCH)[0])
@@ -125,12 +126,14 @@ def complete_samples(observations: Observations) -> list[Observations]:
         else:
             local = local.thinned(_MOST_PATTERNS)
             samples += [local[stations].layers(layers) for stations, layers in local.patterns()]
-    varied = (s.layers(np.ptp(s.values, axis=0) > 1e-6) for s in samples if len(s) > 3)
+    # Three stations, or a layer that is the same everywhere, say nothing of the covariance.
+    samples = [sample for sample in samples if len(sample) > 3]
+    varied = [sample.layers(np.ptp(sample.values, axis=0) > 1e-6) for sample in samples]
     return [sample for sample in varied if sample.values.size]
 
 
 def _misfit(model: Covariance, terrain: Terrain, observed: Array) -> float:
-    """Negative restricted log-likelihood, with each layer's own mean and variance fitted."""
+    """Negative restricted log-likelihood, with a mean and a variance for each layer fitted."""
     from scipy.linalg import cholesky, solve_triangular
 
     count, layers = observed.shape

@@ -16,10 +16,20 @@ _SHRINKAGE_KM = 0.3
 
 @dataclass
 class IdwElevation(Interpolator):
-    """Each layer has one slope on elevation, shrunk towards zero where relief says little.
+    """A linear trend on elevation, plus inverse distance weighting of the residuals.
 
+    Each layer has one slope, which ridge regression shrinks towards zero where the land is flat.
     The slope is fitted to how stations differ from their neighbours, so a regional gradient that
     happens to follow the terrain, such as mountains in the cooler north, is not taken for it.
+
+    Parameters
+    ----------
+    idw : Idw
+        Interpolates the residuals, and chooses and weighs each station's neighbours.
+
+    References
+    ----------
+    Hoerl and Kennard (1970), Ridge regression: biased estimation for nonorthogonal problems.
     """
 
     idw: Idw = field(default_factory=Idw)
@@ -51,7 +61,7 @@ class IdwElevationSurface:
 
     def predict(self, places: Places) -> Array:
         values = self._residuals.predict(places)
-        height = (self._limits.temper(places.elevation) / 1000).astype(np.float32)
+        height = (self._limits.damped(places.elevation) / 1000).astype(np.float32)
         values += np.outer(self.slopes.astype(np.float32), height)
         return self._limits.clip(values)
 
@@ -72,8 +82,8 @@ class _Contrasts:
         # One neighbour to spare, to step in when another is left out.
         self._others, self._km = nearest_others(complete.places.xyz, idw.neighbors + 1)
         self._table = np.column_stack([complete.places.elevation / 1000, complete.values])
-        self._own = self._contrast(np.arange(self._km.shape[1]))
-        self._moments = self._own[:, :1] * self._own
+        self._contrasts = self._contrast(np.arange(self._km.shape[1]))
+        self._moments = self._contrasts[:, :1] * self._contrasts
         self.slopes = self._solve(self._moments.sum(axis=0))
 
     def leave_one_out(self) -> Array:
@@ -81,10 +91,13 @@ class _Contrasts:
         moments = self._moments.sum(axis=0) - self._moments
         ranks = np.arange(self._km.shape[1])
         for rank in ranks[: self._idw.neighbors]:
-            without = self._contrast(np.delete(ranks, rank)) if len(ranks) > 1 else 0 * self._own
+            if len(ranks) > 1:
+                without = self._contrast(np.delete(ranks, rank))
+            else:
+                without = np.zeros_like(self._contrasts)
             np.add.at(moments, self._others[:, rank], without[:, :1] * without - self._moments)
-        from_neighbours = self._table[:, 1:] - self._own[:, 1:]
-        return np.asarray(from_neighbours + self._solve(moments) * self._own[:, :1])
+        from_neighbours = self._table[:, 1:] - self._contrasts[:, 1:]
+        return np.asarray(from_neighbours + self._solve(moments) * self._contrasts[:, :1])
 
     def _contrast(self, ranks: Indices) -> Array:
         ranks = ranks[: self._idw.neighbors]

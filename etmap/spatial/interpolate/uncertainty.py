@@ -18,7 +18,7 @@ _MOST_GROWTH = 5.0  # of the variance, from that beside a station
 
 
 class Uncertainty:
-    """Interpolation error and the stations' own error, added as independent parts.
+    """Interpolation error and the error of the stations' values, added as independent parts.
 
     Interpolation error grows with the distance to the nearest station and with the height above
     or below the stations around. Its size is set by the misses of stations that were left out.
@@ -51,19 +51,23 @@ class _SharedStations:
 
     def __init__(self, known: Observations, misses: Array, own_error: Array, bounded: bool) -> None:
         self._stations, self._most = known.places, _MOST_GROWTH if bounded else np.inf
-        # The stations' height and their own errors are carried to a place in one pass.
+        # The stations' height and their errors are carried to a place in one pass.
         carried = np.column_stack([known.places.elevation, np.nan_to_num(own_error)])
         self._around = Idw().surface(Observations(known.places, carried))
-        km = nearest_others(known.places.xyz, 1)[1].ravel() if len(known) > 1 else np.zeros(1)
+        if len(known) > 1:
+            km = nearest_others(known.places.xyz, 1)[1].ravel()
+            self._spacing = max(float(np.median(km)), 1.0)
+        else:
+            km, self._spacing = np.zeros(1), _SPACING_OF_ONE
         rise = known.places.elevation - self._around.leave_one_out()[:, 0]
-        self._spacing = max(float(np.median(km)), 1.0) if len(known) > 1 else _SPACING_OF_ONE
-        self._fits = [self._fit(*x, km, rise) for x in zip(known.values.T, misses.T, strict=True)]
+        by_layer = zip(known.values.T, misses.T, strict=True)
+        self._fits = [self._fit(values, missed, km, rise) for values, missed in by_layer]
 
     def half_widths(self, places: Places) -> Array:
-        ground, *own_errors = self._around.predict(places)
+        ground, *station_errors = self._around.predict(places)
         km, rise = km_to_nearest(places, self._stations.xyz), places.elevation - ground
         variances = [scale**2 * self._shape(km, rise, relief) for scale, relief in self._fits]
-        return floats(np.sqrt(np.square(own_errors) + variances))
+        return floats(np.sqrt(np.square(station_errors) + variances))
 
     def _fit(self, values: Array, misses: Array, km: Array, rise: Array) -> tuple[float, float]:
         """One layer's half-width beside a station, and the rise that counts like the spacing."""

@@ -27,7 +27,7 @@ class Points:
     relief: Array
     sea: Array  # its share of the wider region
     past: Array  # 1 for a record of 1961-1990, and 0 for today
-    record: Array  # 1 for a station's record, which has quirks of its own, and 0 for a place
+    record: Array  # 1 for a station's record, with its local quirks, and 0 for a place
 
     @classmethod
     def at(cls, *, lon: Array, lat: Array, elevation: Array | None = None) -> "Points":

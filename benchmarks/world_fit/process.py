@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from etmap.arrays import Array
-from etmap.climate.world.points import Points
 from etmap.spatial.places import EARTH_RADIUS_KM, unit_vectors
+from world_fit.points import Points
 
 _BLOCK = 64  # places at a time
 
@@ -53,11 +53,11 @@ class Process:
             weights = inverse @ self.values[np.ix_(rows, outputs)]
             for result, groups in zip(results, groupings, strict=True):
                 for group in np.unique(groups):
-                    own, there = groups[rows] == group, groups == group
+                    held, there = groups[rows] == group, groups == group
                     # Leaving a group out is the same as taking its errors off its values.
-                    errors = np.linalg.solve(inverse[np.ix_(own, own)], weights[own])
+                    errors = np.linalg.solve(inverse[np.ix_(held, held)], weights[held])
                     near = links[there]
-                    predicted = near @ weights - near @ inverse[own].T @ errors
+                    predicted = near @ weights - near @ inverse[held].T @ errors
                     result[np.ix_(there, outputs)] = predicted
         return results
 
@@ -73,15 +73,17 @@ class Process:
 
     def _covariances(self, first: Points, second: Points) -> Iterator[Array]:
         """Blocks of rows, with the Matérn 3/2 kernel over each term's reach."""
-        ours, theirs = (unit_vectors(lon=side.lon, lat=side.lat) for side in (first, second))
+        first_xyz, second_xyz = (
+            unit_vectors(lon=side.lon, lat=side.lat) for side in (first, second)
+        )
         left, right = (
             np.array([side.covariate(term.covariate) * term.deviation for term in self.terms])
             for side in (first, second)
         )
         reaches = np.array([term.reach_km for term in self.terms])
-        for start in range(0, len(ours), _BLOCK):
+        for start in range(0, len(first_xyz), _BLOCK):
             block = slice(start, start + _BLOCK)
-            km = np.sqrt(np.maximum(2 - 2 * ours[block] @ theirs.T, 0)) * EARTH_RADIUS_KM
+            km = np.sqrt(np.maximum(2 - 2 * first_xyz[block] @ second_xyz.T, 0)) * EARTH_RADIUS_KM
             total = np.zeros_like(km)
             for reach in np.unique(reaches[left[:, block].any(axis=1)]):
                 part = left[reaches == reach, block].T @ right[reaches == reach]

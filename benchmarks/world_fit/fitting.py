@@ -15,9 +15,9 @@ from scipy import ndimage
 from etmap.arrays import Array
 from etmap.climate.world import sheltered
 from etmap.climate.world.lattice import NodeGrid
-from etmap.climate.world.points import Points, surroundings
-from etmap.climate.world.process import Process, Term
 from etmap.climate.world.splines import FIELDS, Splines
+from world_fit.points import Points, surroundings
+from world_fit.process import Process, Term
 
 
 def _terms(**covariates: dict[float, float]) -> list[Term]:
