@@ -12,20 +12,22 @@ from etmap.errors import Finding, InputError, some_of
 from etmap.messages import option
 from etmap.records.checks.positions import Terrain
 from etmap.records.checks.run import check_records
-from etmap.records.identity import identify, mentions_in, with_zeros_restored
 from etmap.records.layouts.file_names import as_filed
 from etmap.records.rows import Rows, gather
 from etmap.records.site_lists import read_site_lists
-from etmap.records.sites import as_lone_station, loose_id, site_table
+from etmap.records.sites import (
+    as_lone_station,
+    identify,
+    loose_id,
+    site_entries,
+    site_table,
+    with_zeros_restored,
+)
 from etmap.records.sources.services import meanings_of
 from etmap.records.sources.wmo import is_wmo_table, read_wmo
-from etmap.records.station_tables import (
-    file_cells,
-    station_inputs,
-    station_tables,
-)
+from etmap.records.station_tables import file_cells, station_inputs, station_tables
 from etmap.records.stationset import STEPS, SourceReading, StationSet
-from etmap.records.totals import with_totals_as_rates, without_impossible_rain
+from etmap.records.steps import set_steps, with_totals_as_rates, without_impossible_rain
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import InputFile
 from etmap.tables.headers import Lexicon
@@ -127,8 +129,8 @@ def _without_gauge_tables(tables: list[Table], options: ReadOptions) -> list[Tab
 
     def stations(table: Table) -> set[str]:
         is_lone = options.lat is not None
-        mentions = mentions_in(table)[1]
-        return {"" if is_lone and m.named_by == "file" else loose_id(m.station) for m in mentions}
+        entries = site_entries(table)[1]
+        return {"" if is_lone and m.named_by == "file" else loose_id(m.station) for m in entries}
 
     others = set().union(*(stations(table) for table in tables if table not in of_rain))
     return [table for table in tables if table not in of_rain or stations(table) & others]
@@ -152,19 +154,19 @@ def _is_own_result(table: Table) -> bool:
 def _joined(
     tables: list[Table], listings: list[Table], options: ReadOptions, findings: list[Finding]
 ) -> Rows:
-    per_table = [mentions_in(table) for table in tables]
-    on_lists = [mentions_in(table)[1] for table in listings]
-    mentions = with_zeros_restored([own for _, own in per_table], on_lists)
-    mentions, namesakes = identify(as_lone_station(mentions, options))
-    listed, _ = identify([mention for own in on_lists for mention in own])
-    sites, found = site_table(mentions, listed, options)
-    site_of = sites.index.get_indexer([mention.station for mention in mentions]).astype(np.int32)
+    per_table = [site_entries(table) for table in tables]
+    on_lists = [site_entries(table)[1] for table in listings]
+    entries = with_zeros_restored([own for _, own in per_table], on_lists)
+    entries, namesakes = identify(as_lone_station(entries, options))
+    listed, _ = identify([entry for own in on_lists for entry in own])
+    sites, found = site_table(entries, listed, options)
+    site_of = sites.index.get_indexer([entry.station for entry in entries]).astype(np.int32)
     starts = np.cumsum([0, *(len(own) for _, own in per_table)])
     stations = [
         site_of[start + codes] for start, (codes, _) in zip(starts, per_table, strict=False)
     ]
-    rows, steps = gather(tables, stations, sites, options.step)
-    findings += namesakes + found + steps
+    rows = gather(tables, stations, sites)
+    findings += namesakes + found + set_steps(rows, options.step)
     return rows
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from etmap.errors import Finding, InputError
 from etmap.messages import option
-from etmap.records.identity import mentions_in
+from etmap.records.sites import site_entries
 from etmap.settings.reading import TableOptions
 from etmap.tables.cells import Cells
+from etmap.tables.coordinates import hemisphere_sign
 from etmap.tables.files import NoRecordsError, read_any
 from etmap.tables.headers import Lexicon
-from etmap.tables.numbers import hemisphere_sign
 from etmap.tables.read import TableSource, inputs_of, read_inputs
 from etmap.tables.table import Table, interpret
 from etmap.variables import SITE, STATION_COLUMNS
@@ -34,7 +34,7 @@ def read_site_lists(source: TableSource, lexicon: Lexicon) -> tuple[list[Table],
 def read_places(source: TableSource, options: TableOptions) -> pd.DataFrame:
     """`station`, `name`, `lat`, `lon` and `elevation` (NaN if not given), in the source's order."""
     tables, _ = read_site_lists(source, Lexicon(STATION_COLUMNS, options))
-    places = [mention for table in tables for mention in mentions_in(table)[1]]
+    places = [entry for table in tables for entry in site_entries(table)[1]]
     low, high = STATION_COLUMNS["elevation"].limits
     for place in places:
         if not place.is_placed:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from etmap.errors import Finding, InputError
 from etmap.messages import missing_temperatures, option
 from etmap.physics.air import wind_at_2m
-from etmap.records.layouts.stacked import split_at_titles
 from etmap.records.layouts.titles import (
+    split_at_titles,
     with_site_from_title,
     with_time_from_labels,
 )
@@ -27,7 +27,7 @@ from etmap.tables.read import Input, TableSource, inputs_of, read_cells
 from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table, interpret
 from etmap.tables.times import UnclearDatesError
-from etmap.tables.title_units import wind_height_in
+from etmap.tables.titles import wind_height_in
 from etmap.variables import TIMING, WEATHER
 
 _USED = frozenset({*WEATHER, "wind"})

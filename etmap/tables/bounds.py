@@ -15,6 +15,7 @@ from etmap.variables import TEMPERATURE, Unit, Variable
 
 # A wrong unit may spoil only part of a column: read as °C, a winter in °F looks like a summer.
 SUSPICIOUS_SHARE = 0.2
+_MILD = 18  # °C
 _Values = NDArray[Any] | float
 
 
@@ -37,7 +38,8 @@ class Bounded:
         """The same for some of the rows."""
         bounds = (self.low, self.high, self.month_days, self.daylight)
         return Bounded(
-            self.values[rows], *(np.broadcast_to(own, self.values.shape)[rows] for own in bounds)
+            self.values[rows],
+            *(np.broadcast_to(bound, self.values.shape)[rows] for bound in bounds),
         )
 
     def factor(self, unit: Unit) -> _Values:
@@ -77,19 +79,13 @@ def wrong_column(
     unit = next((unit for unit in variable.units if unit.name == reading.unit), Unit(""))
     with np.errstate(divide="ignore", invalid="ignore"):
         written = data.values / data.factor(unit) - unit.offset
-    likely = [
-        other for other in variable.units if other is not unit and _fits(written, other, data)
-    ]
-    if reading.declared:  # under `ETo (in)`, inches a month come before mm a day
-        likely.sort(key=lambda other: other.scale != unit.scale)
-    elif variable.units == TEMPERATURE:  # 245 is a mild day in tenths, and a polar one in K
-        likely.sort(
-            key=lambda other: abs((np.nanmedian(written) + other.offset) * other.scale - 18)
-        )
+    likely = _likely_units(written, unit, variable, data, is_declared=reading.declared)
     if misfit:
-        scores = {own: misfit((written + own.offset) * data.factor(own)) for own in likely}
-        likely = sorted((own for own in likely if not scores[own] > 1), key=scores.__getitem__)
-    # A declared unit is believed, except of a thermometer, whose faults do not look like °F.
+        scores = {other: misfit((written + other.offset) * data.factor(other)) for other in likely}
+        likely = sorted(
+            (other for other in likely if not scores[other] > 1), key=scores.__getitem__
+        )
+    # A broken thermometer does not give numbers that fit °F, so that fit outweighs a declared °C.
     believed = reading.declared and variable.units != TEMPERATURE
     if 2 * count <= present and (believed or not likely or count < 3):
         return None
@@ -106,6 +102,26 @@ def wrong_column(
         )
     names = " or ".join(other.name for other in likely[:2])
     return f"{problem} Is it in {names}? Then add {unit_option(reading, likely[0].name)}."
+
+
+def _likely_units(
+    written: NDArray[np.float64],
+    unit: Unit,
+    variable: Variable,
+    data: Bounded,
+    *,
+    is_declared: bool,
+) -> list[Unit]:
+    """The other units in which a column would be possible, the likeliest first."""
+    likely = [
+        other for other in variable.units if other is not unit and _fits(written, other, data)
+    ]
+    if is_declared:  # under `ETo (in)`, inches a month come before mm a day
+        likely.sort(key=lambda other: other.scale != unit.scale)
+    elif variable.units == TEMPERATURE:  # 245 is a mild day in tenths, and a polar one in K
+        usual = np.nanmedian(written)
+        likely.sort(key=lambda other: abs((usual + other.offset) * other.scale - _MILD))
+    return likely
 
 
 def unit_option(reading: ColumnReading, unit: str) -> str:

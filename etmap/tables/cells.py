@@ -1,10 +1,9 @@
-"""A table as it was written, and how to find its header among titles and notes."""
+"""A table as it was written, before anything is made of its cells."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,28 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding
-from etmap.messages import option
-from etmap.tables.files import NoRecordsError
-from etmap.tables.headers import Lexicon, Meanings, header_key
-from etmap.tables.labels import Origin
-from etmap.tables.spelling import is_blank, meaning, month_named, squashed
-from etmap.variables import SITE, TIMING
-
-HEAD_ROWS = 200  # the header must be among these
-Row = list[str]
+from etmap.tables.headers import Meanings, header_key
+from etmap.tables.spelling import is_blank
+from etmap.tables.titles import Origin, Row
 
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/T+-]*")
 _PLAIN_NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+")
-_PLACES = frozenset(SITE)
-# Twelve headers in a row that are months, as `month_columns` reduces them (`M01` to `1`).
-_MONTH_RUNS = (
-    [str(month) for month in range(1, 13)],
-    ["j", "f", "", "a", "", "j", "j", "a", "s", "o", "n", "d"],
-    ["e", "f", "", "a", "", "j", "j", "a", "s", "o", "n", "d"],
-    ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"],
-)
 _DITTOS = frozenset({"-do-", "- do -", "ditto", "idem", "ídem", '"', "''", "〃", "”"})
-_STATISTICS = ("max", "min", "")  # as `meaning` gives them; a mean says nothing
 
 
 @dataclass(frozen=True)
@@ -46,25 +30,30 @@ class Clock:
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Headers and raw cells. The body's columns are numbered, and its index counts lines."""
+    """The headers and raw cells of one file, sheet or stacked table.
 
-    name: str
+    The columns of `body` are numbered from 0, as `headers` is. Its index holds the line numbers.
+    """
+
+    name: str  # as messages show it
     stem: str  # names the station where no column does
     headers: Row
     body: pd.DataFrame
     preamble: list[Row] = field(default_factory=list)  # the rows above the header
     decimal: str | None = None  # the mark that its numbers show
-    row_word: str = "line"
-    layout: str = "table"
-    missing: tuple[float, ...] = ()  # codes that the format defines
-    meanings: Meanings = field(default_factory=dict)  # of a service's headers
-    no_default_units: bool = False
-    wind_height: float | None = None  # where the format has or implies one
-    clock: Clock = Clock()
-    findings: tuple[Finding, ...] = ()
-    unused: tuple[str, ...] = ()  # labels of rows that name no known variable
+    row_word: str = "line"  # what messages call a row
+    notes: tuple[Row, ...] = ()  # titles, footnotes, and its workbook's sheets of notes
     origin: Origin = field(default_factory=Origin)
-    notes: tuple[Row, ...] = ()  # titles, footnotes, and its workbook's cover and notes sheets
+    findings: tuple[Finding, ...] = ()
+    unused: tuple[str, ...] = ()  # labels of values that were left out, as they name no variable
+
+    # What a known format or service leaves unsaid.
+    layout: str = "table"
+    meanings: Meanings = field(default_factory=dict)
+    missing: tuple[float, ...] = ()  # its codes for a missing value
+    no_default_units: bool = False  # it comes in several systems of units
+    wind_height: float | None = None  # m
+    clock: Clock = Clock()
 
     @property
     def title(self) -> str:
@@ -75,6 +64,10 @@ class Cells:
         """A row as messages name it."""
         return f"{self.name}, {self.row_word} {line}"
 
+    def first_place(self, rows: NDArray[np.bool_]) -> str:
+        """The first row of a mask as messages name it."""
+        return self.place(self.body.index[rows][0])
+
     def position(self, header: str) -> int | None:
         """Where a header stands, in any letter case and with or without its brackets."""
         keys = list(map(header_key, self.headers))
@@ -82,7 +75,8 @@ class Cells:
 
     def column(self, header: str) -> pd.Series | None:
         """The cells under that header."""
-        return None if (position := self.position(header)) is None else self.body[position]
+        position = self.position(header)
+        return None if position is None else self.body[position]
 
     def with_columns(self, added: Mapping[str, Any]) -> "Cells":
         """The table with more columns, each from an array or from one text for every row."""
@@ -92,62 +86,6 @@ class Cells:
                 cells = pd.Categorical.from_codes(np.zeros(len(body), dtype=np.int8), [cells])
             body[position] = cells
         return replace(self, headers=[*self.headers, *added], body=body)
-
-
-@dataclass(frozen=True)
-class Header:
-    """Where a table's header stands among its first rows."""
-
-    names: Row
-    first: int
-    body_start: int
-    score: tuple[bool, int]  # whether it has both times and values, and how many known columns
-
-
-def find_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
-    """The row that names the most known columns, joined with any rows of units under it."""
-    best = None
-    for index, row in enumerate(rows):
-        if _is_record(row) and not _is_mostly_names(row, lexicon):
-            if best and best.score[0]:
-                break
-        elif any(map((own := lexicon.for_headers(row)).match, row)) or month_columns(row):
-            header = _with_lower_rows(rows, index, own)
-            if not best or header.score > best.score:
-                best = header
-    return best if best and best.score[1] >= 2 else None
-
-
-def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecordsError:
-    """Say that no header was found, and how to name the columns."""
-    filled = [[cell for cell in row if cell] for row in rows if any(row)]
-    if not filled:
-        return NoRecordsError(f"{name}: is empty.")
-    if any(",1,2,3," in (text := ",".join(row)) and ",27,28,29," in text for row in filled):
-        return NoRecordsError(
-            f"{name}: has the days of the month across. Rearrange it with a row for each day, "
-            "under columns such as date, tmax and tmin."
-        )
-    widest = max((", ".join(row) for row in filled[:20]), key=lambda text: text.count(","))[:100]
-    wanted = [v.name for v in lexicon.glossary.values() if v.kind == "number" and not v.stand_in]
-    wanted = [name for name in wanted if name not in _PLACES] or list(lexicon.glossary)
-    return NoRecordsError(
-        f"{name}: found no header row with columns that etmap knows, such as date, "
-        f"{', '.join(wanted[:4])}; it has {widest!r}. Add a header, or name the columns "
-        f"with {option('column', {wanted[0]: 'HEADER'})}."
-    )
-
-
-def month_columns(headers: Row) -> dict[int, int]:
-    """For a table with months across, the month of each such column."""
-    keys = [squashed(text).removeprefix("m").lstrip("0") for text in headers]
-    for run in _MONTH_RUNS:
-        starts = [start for start in range(len(keys) - 11) if keys[start : start + 12] == run]
-        if starts and "13" not in keys:  # or they are days
-            return {start + month - 1: month for start in starts for month in range(1, 13)}
-    named = {position: month_named(text) for position, text in enumerate(headers) if len(text) > 2}
-    months = {position: month for position, month in named.items() if month}
-    return months if len(months) >= 3 else {}
 
 
 def cell_text(cell: Any) -> str:
@@ -161,8 +99,16 @@ def cell_text(cell: Any) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
+def text_rows(body: pd.DataFrame) -> list[Row]:
+    """Some rows of cells as text."""
+    return [[cell_text(cell) for cell in row] for row in body.to_numpy(dtype=object)]
+
+
 def distinct(column: pd.Series) -> tuple[NDArray[np.signedinteger[Any]], list[Any]]:
-    """A column as codes into its distinct cells, so that each is parsed once. The last is ""."""
+    """A column as codes into a list of its distinct cells, so that each is parsed only once.
+
+    The list ends with "", which is what the code -1 of an empty cell picks.
+    """
     if isinstance(column.dtype, pd.CategoricalDtype):
         categories, codes = column.dtype.categories, column.array.codes
         if len(categories) > len(column):  # a small part of a large file
@@ -198,78 +144,8 @@ def is_number(cell: str) -> bool:
     return bool(_NUMERIC.fullmatch(cell))
 
 
-def _is_record(row: Row) -> bool:
-    numbers = sum(map(is_number, row))
-    return numbers > 0 and numbers != len(month_columns(row))
-
-
-def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
-    """Whether a row is a header in spite of a column or two that a number heads."""
-    numbers = sum(map(is_number, row))
-    return numbers <= 2 and _score(row, lexicon) > (True, 2 * numbers)
-
-
-def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Header:
-    names, end = rows[first], first + 1
-    for index in range(first + 1, min(first + 4, len(rows))):
-        if not any(rows[index]):
-            continue
-        if not _continues(names, rows[index], lexicon):
-            break
-        names, end = _joined(names, rows[index]), index + 1
-    return Header(names, first, end, _score(names, lexicon))
-
-
-def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
-    """Whether a row holds the header's units, or the Max and Min under a merged cell."""
-    if _is_record(lower) or month_columns(names) or month_columns(lower):
-        return False
-    columns = [(lexicon.match(name), cell) for name, cell in zip(names, lower, strict=False)]
-    if any(column and _is_value(cell, column.variable.kind) for column, cell in columns):
-        return False
-    says_more = any(
-        column and column.variable.units and (not is_blank(cell) or cell in ("%", "m"))
-        for column, cell in columns
-    )
-    repeats = any(name and name == cell for name, cell in zip(names, lower, strict=False))
-    joined, own = _score(_joined(names, lower), lexicon), _score(lower, lexicon)
-    # A cell alone in its row is a title, unless it stands right over a Max or Min.
-    over = [cell for name, cell in zip(names, lower, strict=False) if name]
-    is_title = sum(map(bool, names)) == 1 and not any(map(_is_statistic, over))
-    return says_more and not repeats and joined >= own and not is_title
-
-
-def _is_value(cell: str, kind: str) -> bool:
-    """Whether a cell that is no plain number still marks a record: `May`, `30°12'N`, `3 May`."""
-    if kind == "month" and month_named(cell):
-        return True
-    # Brackets hold a note: `(1-12)`, `(WGS 84)`.
-    has_digits = bool(re.match(r"[^(\[]*\d", cell)) and "wgs" not in cell.lower()
-    return kind in ("angle", "date", "month") and has_digits
-
-
-def _joined(names: Row, lower: Row) -> Row:
-    joined, group = [], ""
-    for name, cell in zip_longest(names, lower, fillvalue=""):
-        group, cell = name or group, cell.strip("()[] ")
-        if (
-            not cell
-            or cell == "-"
-            or (_is_statistic(cell) and header_key(name).endswith(squashed(cell)))
-        ):
-            joined.append(name)
-        elif _is_statistic(cell):
-            joined.append(f"{group} {cell}")
-        else:
-            joined.append(f"{name} ({cell})" if name else cell)
-    return joined
-
-
-def _is_statistic(cell: str) -> bool:
-    return meaning(cell) in _STATISTICS and len(squashed(cell)) > 2
-
-
-def _score(names: Row, lexicon: Lexicon) -> tuple[bool, int]:
-    known = {column.variable.name for column in map(lexicon.match, names) if column}
-    months = len(month_columns(names))
-    return bool(months or (known & TIMING and known - TIMING - _PLACES)), len(known) + months
+def cells_in_use(codes: NDArray[Any], texts: list[Any]) -> list[Any]:
+    """The distinct cells, with a blank for each that stood only in rows that were dropped."""
+    is_used = np.zeros(len(texts), dtype=bool)
+    is_used[codes] = True
+    return [text if used else "" for text, used in zip(texts, is_used, strict=True)]

@@ -35,7 +35,7 @@ class DateOrderError(ValueError):
 
 
 @dataclass(frozen=True)
-class _Unsettled:
+class _AnyOrder:
     """Three numbers that may be in any order."""
 
     parts: tuple[str, ...]
@@ -56,12 +56,12 @@ def parse_dates(
     forms = {date: _parse(date) for date in dict.fromkeys(date for date, _ in split)}
     forms |= _five_digit_days(forms, order, from_sheet=from_sheet)
     forms |= _days_without_year(forms)
-    unsettled = {text: form for text, form in forms.items() if isinstance(form, _Unsettled)}
+    unsettled = {text: form for text, form in forms.items() if isinstance(form, _AnyOrder)}
     if unsettled and order not in _POSITIONS:
         _refuse_half_converted(forms)
         order = _settle(unsettled, set() if shown is None else shown)
     days = {
-        text: form.read(order or "") if isinstance(form, _Unsettled) else form
+        text: form.read(order or "") if isinstance(form, _AnyOrder) else form
         for text, form in forms.items()
     }
     return [days[date] for date, _ in split], [seconds for _, seconds in split]
@@ -78,7 +78,11 @@ def split_clock(text: str) -> tuple[str, float]:
     found = _CLOCK.search(text) if ":" in text or "h" in text else None
     if not found:
         return text, 0
-    hour = int(found[1]) % 12 + 12 * (found[4] == "p") if found[4] else int(found[1])
+    hour = int(found[1])
+    if found[4] == "a":
+        hour = hour % 12
+    elif found[4] == "p":
+        hour = hour % 12 + 12
     return text[: found.start()].strip(" ,"), hour * 3600 + int(found[2]) * 60 + int(found[3] or 0)
 
 
@@ -90,7 +94,7 @@ def full_year(digits: str) -> int:
     return next_year - (next_year - int(digits)) % 100
 
 
-def _parse(text: str) -> Day | _Unsettled | None:
+def _parse(text: str) -> Day | _AnyOrder | None:
     if found := _ISO.fullmatch(text):
         return _day(found[1], int(found[2]), int(found[3])) if int(found[3]) else None
     tokens = re.findall(r"[0-9]+|[a-z]+", _FILLERS.sub(" ", _WEEKDAY.sub("", text)))
@@ -109,9 +113,9 @@ def _parse(text: str) -> Day | _Unsettled | None:
         case [1 | 2, 4]:
             return _day(numbers[1], int(numbers[0]), 0)
         case [4, 1 | 2, 1 | 2]:
-            return _Unsettled(tuple(numbers)).read("ymd")
+            return _AnyOrder(tuple(numbers)).read("ymd")
         case [1 | 2, 1 | 2, 2 | 4]:
-            return _Unsettled(tuple(numbers))
+            return _AnyOrder(tuple(numbers))
     return None
 
 
@@ -123,8 +127,9 @@ def _five_digit_days(
     by_year = {text: day_of_year(full_year(text[:2]), int(text[2:])) for text in numbers}
     if order == "yyddd":
         return by_year
-    is_plain = from_sheet and not (all(by_year.values()) and min(numbers, default="") < "3")
-    if order == "excel" or is_plain or not numbers:
+    # In a workbook they are its count of days, unless all could be days of 2000 to 2029.
+    could_be_by_year = all(by_year.values()) and min(numbers, default="") < "3"
+    if order == "excel" or not numbers or (from_sheet and not could_be_by_year):
         days = (_SPREADSHEET_EPOCH + datetime.timedelta(days=int(text)) for text in numbers)
         return {text: (d.year, d.month, d.day) for text, d in zip(numbers, days, strict=True)}
     if 2 * len(numbers) < len(texts):
@@ -135,7 +140,7 @@ def _five_digit_days(
     raise DateOrderError(numbers[0], "may be a spreadsheet's count of days", ("excel",))
 
 
-def _days_without_year(forms: dict[str, Day | _Unsettled | None]) -> dict[str, Day]:
+def _days_without_year(forms: dict[str, Day | _AnyOrder | None]) -> dict[str, Day]:
     """`05-Mar` is a day, and not March 2005, in a column where `06-Mar` comes next."""
     days: dict[str, Day] = {}
     for text in forms:
@@ -183,18 +188,20 @@ def _day(year_digits: str, month: int, day: int) -> Day | None:
     return None
 
 
-def _settle(unsettled: dict[str, _Unsettled], shown: set[str]) -> str:
+def _settle(unsettled: dict[str, _AnyOrder], shown: set[str]) -> str:
     """The one order in which the dates exist, or in which they follow each other."""
     readings = {order: [form.read(order) for form in unsettled.values()] for order in _POSITIONS}
     regular = {order: _regularity(days) for order, days in readings.items()}
     best, second = sorted(regular, key=regular.__getitem__, reverse=True)[:2]
     # Up to twelve dates are as regular taken as days of a month as they are as months.
-    if regular[best] >= 0.8 and regular[second] < (regular[best] if len(unsettled) > 12 else 0.2):
+    too_close = regular[best] if len(unsettled) > 12 else 0.2
+    if regular[best] >= 0.8 and regular[second] < too_close:
         orders = [best]
     else:
         lost = {order: days.count(None) for order, days in readings.items()}
-        # A slip of the pen in a long column must not decide for another order.
-        orders = [o for o in lost if lost[o] <= min(lost.values()) + len(unsettled) // 50]
+        # A typing error in a long column must not decide for another order.
+        most_lost = min(lost.values()) + len(unsettled) // 50
+        orders = [order for order in lost if lost[order] <= most_lost]
     if len(shown) == 1 and shown <= set(orders):
         orders = list(shown)
     chosen = readings[orders[0]]
@@ -205,7 +212,8 @@ def _settle(unsettled: dict[str, _Unsettled], shown: set[str]) -> str:
             )
         if chosen[index] is None and (readings["dmy"][index] or readings["mdy"][index]):
             raise DateOrderError(text, "is not in the same order as the other dates")
-    shown.update(orders if len(orders) == 1 else ())
+    if len(orders) == 1:
+        shown.update(orders)
     return orders[0]
 
 
@@ -220,10 +228,10 @@ def _are_neighbours(one: Day, other: Day) -> bool:
     return apart == 1 or (28 <= apart <= 31 and (one[2] == other[2] or min(one[2], other[2]) > 27))
 
 
-def _refuse_half_converted(forms: dict[str, Day | _Unsettled | None]) -> None:
+def _refuse_half_converted(forms: dict[str, Day | _AnyOrder | None]) -> None:
     """A spreadsheet set to the other order converts only days up to 12, and swaps those."""
     settled = [form for form in forms.values() if isinstance(form, tuple)]
-    texts = {text: form for text, form in forms.items() if isinstance(form, _Unsettled)}
+    texts = {text: form for text, form in forms.items() if isinstance(form, _AnyOrder)}
     only_late = all(max(map(int, form.parts[:2])) > 12 for form in texts.values())
     if len(settled) > 1 and only_late and all(day <= 12 for _, _, day in settled):
         cause = (

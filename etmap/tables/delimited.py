@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,28 +14,27 @@ from pandas.api.types import union_categoricals
 
 from etmap.errors import Finding, InputError
 from etmap.tables import limits
-from etmap.tables.cells import (
-    HEAD_ROWS,
-    Cells,
-    Header,
-    Row,
-    cell_text,
-    distinct,
-    find_header,
-    is_number,
-    no_header_error,
-    where_text,
-)
+from etmap.tables.cells import Cells, cell_text, distinct, is_number, where_text
 from etmap.tables.files import InputFile, NoRecordsError, Text
+from etmap.tables.header_row import HEAD_ROWS, Header, find_header, no_header_error
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark
 from etmap.tables.spelling import MISSING_WORDS
+from etmap.tables.titles import Row
 
-_DELIMITERS = (",", ";", "\t", "|", " ")
 _HEAD_CHARACTERS = 2_000_000
 _CHUNK_CELLS = 4_000_000
-_UNREAD = "0.0"  # stands for each number in a column of decimals that is not kept
+# A column of decimals that names no variable is only listed as unused. It is read as one byte a
+# cell, which is the cheapest, and each of its numbers is then kept as `_UNREAD`.
+_FIRST_BYTE = "S1"
+_UNREAD = "0.0"
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]\d+")
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    rows: list[Row]  # the first lines, split at it
+    header: Header
 
 
 def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int = 0) -> Cells:
@@ -57,7 +56,7 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int =
     try:
         cells = _cells(file, text, lexicon.for_headers(header.names), header, sample, delimiter)
     except InputError as error:
-        if header.score[0]:
+        if header.score.is_complete:
             raise
         raise NoRecordsError(str(error)) from error  # it may be a note beside the records
     return replace(cells, preamble=title)
@@ -77,39 +76,42 @@ def _cells(
         except ValueError:  # some cell is no plain number, so each needs a closer look
             body = read(types={at: object if kind is float else kind for at, kind in types.items()})
     except pd.errors.ParserError as error:
-        raise parser_error(file.name, str(error), header) from error
+        raise _parser_error(file.name, str(error), header) from error
     cells = Cells(file.name, file.stem, header.names, body, decimal=decimal)
-    check_row_lengths(cells, delimiter)
-    return replace(cells, findings=short_rows(cells, text, delimiter))
+    _check_row_lengths(cells, delimiter)
+    return replace(cells, findings=_short_rows(cells, text, delimiter))
 
 
-def _find_dialect(name: str, lines: list[str], lexicon: Lexicon) -> tuple[str, list[Row], Header]:
-    best: tuple[str, list[Row], Header] | None = None
-    for delimiter in _DELIMITERS:
-        # Spaces also stand inside headers and titles, so they are the last resort.
-        is_settled = best and best[2].score[0]
-        if delimiter == " " and (is_settled or sum(map(_has_delimiter, lines)) > len(lines) / 2):
-            break
-        if any(delimiter in line for line in lines):
-            rows = _split(lines, delimiter)
-            # A header may start with `#`, as KNMI's does, but `!` starts only comments.
-            header = find_header(
-                [[] if row and row[0][:1] == "!" else row for row in rows], lexicon
-            )
-            if delimiter == " " and header and not _has_full_row(rows, header):
-                break  # prose
-            if header and (
-                not best or (header.score > best[2].score and (delimiter != " " or header.score[0]))
-            ):
-                best = delimiter, rows, header
+def _find_dialect(name: str, lines: list[str], lexicon: Lexicon) -> _Dialect:
+    """The delimiter that gives the best header, with the rows that it gives."""
+    found = [_split_at(delimiter, lines, lexicon) for delimiter in ",;\t|"]
+    best = max(filter(None, found), key=lambda dialect: dialect.header.score, default=None)
+    if best and best.header.score.is_complete:
+        return best
+    # Spaces also stand inside headers and titles, so they are the last resort.
+    if sum(map(_has_delimiter, lines)) <= len(lines) / 2:
+        spaced = _split_at(" ", lines, lexicon)
+        if spaced and _has_full_row(spaced) and (not best or spaced.header.score.is_complete):
+            return spaced
     if best is None:
         raise no_header_error(name, [[line.strip()] for line in lines], lexicon)
     return best
 
 
-def _has_full_row(rows: list[Row], header: Header) -> bool:
-    below = rows[header.body_start :]
-    return any(len(row) == len(header.names) and sum(map(is_number, row)) > 1 for row in below)
+def _split_at(delimiter: str, lines: list[str], lexicon: Lexicon) -> _Dialect | None:
+    if not any(delimiter in line for line in lines):
+        return None
+    rows = _split(lines, delimiter)
+    # A header may start with `#`, as KNMI's does, but `!` starts only comments.
+    uncommented = [[] if row and row[0].startswith("!") else row for row in rows]
+    header = find_header(uncommented, lexicon)
+    return _Dialect(delimiter, rows, header) if header else None
+
+
+def _has_full_row(dialect: _Dialect) -> bool:
+    """Whether a row of numbers is as wide as the header, as none is in prose."""
+    width, below = len(dialect.header.names), dialect.rows[dialect.header.body_start :]
+    return any(len(row) == width and sum(map(is_number, row)) > 1 for row in below)
 
 
 def _has_delimiter(line: str) -> bool:
@@ -121,7 +123,7 @@ def _is_comment(line: str) -> bool:
 
 
 def _split(lines: list[str], delimiter: str) -> list[Row]:
-    """A row for each line. A quoted cell that spans lines leaves empty rows after its own."""
+    """A row for each line. A quoted cell that spans lines adds empty rows, to keep the count."""
     # A quotation mark in a comment opens no cell.
     lines = [
         line.replace('"', "") if _is_comment(line) and line.count('"') % 2 else line
@@ -144,16 +146,16 @@ def _column_types(headers: Row, sample: list[Row], lexicon: Lexicon) -> dict[int
     """Floats for the weather, and text for the rest, which pandas must not guess at: `007`."""
     # One column more than any row should need, to catch those that are too long.
     types: dict[int, Any] = dict.fromkeys(range(max(map(len, [headers, *sample])) + 1), object)
-    columns = [lexicon.match(name) for name in headers]
-    for position, column in enumerate(columns):
-        if column and column.variable.kind == "number" and column.variable.name != "elevation":
+    columns = lexicon.matches(headers)
+    for position, column in columns.items():
+        if column.variable.kind == "number" and column.variable.name != "elevation":
             types[position] = float
-    if float in types.values() and any(c and c.variable.kind == "date" for c in columns):
-        # Other columns of decimals are never read; one byte of each is the cheapest to keep.
-        first = next(filter(any, sample), [])
-        for position, (column, cell) in enumerate(zip(columns, first, strict=False)):
-            if not column and position < len(headers) - 1 and _PLAIN_NUMBER.fullmatch(cell):
-                types[position] = "S1"
+    has_dates = any(column.variable.kind == "date" for column in columns.values())
+    if has_dates and float in types.values():
+        first_row = next(filter(any, sample), [])
+        for position, cell in enumerate(first_row[: len(headers) - 1]):
+            if position not in columns and _PLAIN_NUMBER.fullmatch(cell):
+                types[position] = _FIRST_BYTE
     return types
 
 
@@ -178,10 +180,10 @@ def _read_body(
         low_memory=False,
     ) as reader:
         chunks = [{at: _packed(chunk[at], types[at]) for at in types} for chunk in reader]
-    columns = {
-        at: (np.concatenate if kind is float else union_categoricals)([c.pop(at) for c in chunks])
-        for at, kind in types.items()
-    }
+    columns = {}
+    for at, kind in types.items():
+        pieces = [chunk.pop(at) for chunk in chunks]
+        columns[at] = np.concatenate(pieces) if kind is float else union_categoricals(pieces)
     lines = pd.RangeIndex(len(columns[len(types) - 1])) + start + 1
     return pd.DataFrame(columns, index=lines, copy=False)
 
@@ -189,14 +191,16 @@ def _read_body(
 def _packed(column: pd.Series, kind: Any) -> Any:
     if kind is float:
         return column.to_numpy()
-    if kind == "S1":
-        is_filled = np.isin(column.to_numpy().astype("S1"), list(map(str.encode, "-.,0123456789")))
+    if kind == _FIRST_BYTE:
+        is_filled = np.isin(
+            column.to_numpy().astype(_FIRST_BYTE), list(map(str.encode, "-.,0123456789"))
+        )
         return pd.Categorical.from_codes(is_filled.astype(np.int8) - 1, pd.Index([_UNREAD]))
     codes, cells = pd.factorize(column.to_numpy())
     return pd.Categorical.from_codes(codes, pd.Index(cells, dtype=object))
 
 
-def parser_error(name: str, error: str, header: Header) -> InputError:
+def _parser_error(name: str, error: str, header: Header) -> InputError:
     """What pandas could not split, in the user's terms."""
     if found := re.search(r"fields in line (\d+)", error):
         return _long_row_error(f"{name}, line {int(found[1]) + header.body_start}", header.names)
@@ -205,19 +209,19 @@ def parser_error(name: str, error: str, header: Header) -> InputError:
     return InputError(f"{name}: cannot be read as a table ({error.strip()}). Save it again as CSV.")
 
 
-def check_row_lengths(cells: Cells, delimiter: str) -> None:
+def _check_row_lengths(cells: Cells, delimiter: str) -> None:
     """Refuse rows whose values would land under the wrong headers."""
     width, body = len(cells.headers), cells.body
     for position in body.columns[width:]:
-        extra = where_text(body[position], bool)
         # A long sentence under the table is no such row.
-        if extra.any() and (extra := _has_digits(body, extra)).any():
-            raise _long_row_error(cells.place(body.index[extra][0]), cells.headers)
+        extra = _has_digits(body, where_text(body[position], bool))
+        if extra.any():
+            raise _long_row_error(cells.first_place(extra), cells.headers)
     if delimiter == " ":
         short = _has_digits(body, ~where_text(body[width - 1], bool))
         if short.any():
             raise InputError(
-                f"{cells.place(body.index[short][0])}: has fewer values than the header's {width}, "
+                f"{cells.first_place(short)}: has fewer values than the header's {width}, "
                 "and with only spaces between them there is no telling which is missing. "
                 "Write NA in each gap."
             )
@@ -225,24 +229,24 @@ def check_row_lengths(cells: Cells, delimiter: str) -> None:
         codes, texts = distinct(column)
         for code, cell in enumerate(texts):
             if "\n" in cell and cell.count(delimiter) >= width - 1:
-                raise _open_quote_error(cells.place(body.index[codes == code][0]))
+                raise _open_quote_error(cells.first_place(codes == code))
 
 
-def short_rows(cells: Cells, text: Text, delimiter: str) -> tuple[Finding, ...]:
-    """A row may leave out its last cells, but then it may as well have lost one in the middle."""
+def _short_rows(cells: Cells, text: Text, delimiter: str) -> tuple[Finding, ...]:
+    """Report rows that end early: the cell that they lack may be one in the middle."""
     width, body = len(cells.headers), cells.body
     last = body[width - 1]
-    is_open = last.isna().to_numpy() if last.dtype == float else ~where_text(last, bool)
-    if delimiter == " " or not is_open.any():
+    ends_blank = last.isna().to_numpy() if last.dtype == float else ~where_text(last, bool)
+    if delimiter == " " or not ends_blank.any():
         return ()
     counts = np.fromiter((line.count(delimiter) + 1 for line in text.open()), dtype=np.int32)
     counts = counts[body.index - 1]
-    short = is_open & (counts < min(width, np.median(counts)))
-    if not (short := _has_digits(body, short)).any():
+    short = _has_digits(body, ends_blank & (counts < min(width, np.median(counts))))
+    if not short.any():
         return ()
     more = f", as in {short.sum() - 1:,} more rows" if short.sum() > 1 else ""
     message = (
-        f"{cells.place(body.index[short][0])}: has fewer values than the other rows, and its last "
+        f"{cells.first_place(short)}: has fewer values than the other rows, and its last "
         f"are taken as missing{more}. Check that none slipped a column, and that the file is whole."
     )
     return (Finding("short-row", message),)
@@ -250,6 +254,8 @@ def short_rows(cells: Cells, text: Text, delimiter: str) -> tuple[Finding, ...]:
 
 def _has_digits(body: pd.DataFrame, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which of the given rows hold two or more numbers."""
+    if not rows.any():
+        return rows
     numbers = np.zeros(len(body), dtype=int)
     for _, column in body[rows].items():
         numbers[rows] += where_text(column, lambda text: text.lstrip("-")[:1].isdigit())

@@ -5,17 +5,20 @@ import re
 import warnings
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from etmap.companions import plain_path
 from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.tables import limits
-from etmap.tables.cells import HEAD_ROWS, Cells, cell_text, find_header, no_header_error
+from etmap.tables.cells import Cells, cell_text, text_rows
 from etmap.tables.dates import YEARS
 from etmap.tables.files import InputFile, NoRecordsError, read_text
+from etmap.tables.header_row import HEAD_ROWS, find_header, no_header_error
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark
+from etmap.tables.titles import Row
 from etmap.variables import DATE
 
 
@@ -94,35 +97,36 @@ def chosen_sheets(file: InputFile, names: list[str], wanted: str | None) -> list
 
 
 def grid_cells(
-    name: str, stem: str, frame: pd.DataFrame, lexicon: Lexicon, *, above: list[list[str]]
+    name: str, stem: str, frame: pd.DataFrame, lexicon: Lexicon, *, above: list[Row]
 ) -> Cells:
     """The table in a grid, whose header may be among its rows or `above` them."""
     limits.check_rows(name, len(frame))
     limits.check_columns(name, frame.shape[1])
-    is_typed = [dtype.kind in "fiuM" for dtype in frame.dtypes]
+    text_columns = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiuM"]
+    rows, header = above, None
     # A header among the rows would have made text of the columns of numbers.
-    own = find_header(above, lexicon) if sum(is_typed) > 1 else None
-    is_plain = own is not None and own.score[0]
-    head = [] if is_plain else frame.head(HEAD_ROWS).to_numpy(dtype=object)
-    rows = above + [[cell_text(cell) for cell in row] for row in head]
-    header = own if is_plain else find_header(rows, lexicon)
+    if frame.shape[1] - len(text_columns) > 1:
+        header = find_header(above, lexicon)
+    if header is None or not header.score.is_complete:
+        rows = above + text_rows(frame.head(HEAD_ROWS))
+        header = find_header(rows, lexicon)
     if header is None:
         raise no_header_error(name, rows, lexicon)
-    start = header.body_start - len(above)
     body = frame.copy(deep=False)
     body.columns, body.index = pd.RangeIndex(frame.shape[1]), pd.RangeIndex(1, len(frame) + 1)
-    body = body.iloc[start:] if start else body
-    columns = [[""] * 50 if skip else body[at].array[:50] for at, skip in enumerate(is_typed)]
-    typed = [
-        [cell if isinstance(cell, str) else "" for cell in row]
-        for row in zip(*columns, strict=False)
-    ]
-    decimal = decimal_mark(header.names, typed, lexicon)
+    if start := header.body_start - len(above):
+        body = body.iloc[start:]
+    # Only numbers that were typed as text show a decimal mark.
+    sample = [[""] * frame.shape[1] for _ in range(min(len(body), 50))]
+    for at in text_columns:
+        for row, cell in zip(sample, body[at].array[:50], strict=True):
+            row[at] = cell if isinstance(cell, str) else ""
+    decimal = decimal_mark(header.names, sample, lexicon)
     return Cells(name, stem, header.names, body, rows[: header.first], decimal, row_word="row")
 
 
 def _with_index_as_columns(frame: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
-    """The levels of the index that have or show a name, unless a column has it already."""
+    """The frame with a column for each level of its index that has a name, or holds dates."""
     levels = {}
     for at, name in enumerate(frame.index.names):
         level, known = frame.index.get_level_values(at), lexicon.match(cell_text(name))
@@ -164,6 +168,7 @@ def _with_degrees(layer: Any, name: str, lexicon: Lexicon) -> pd.DataFrame:
     attributes = pd.DataFrame(layer.drop(columns=layer.active_geometry_name))
     if not kinds:
         return attributes
-    matches = [lexicon.match(str(label)) for label in attributes.columns]
-    keep = [not (match and match.variable.name in ("lat", "lon")) for match in matches]
+    keep = np.ones(attributes.shape[1], dtype=bool)
+    for position, column in lexicon.matches(list(map(str, attributes.columns))).items():
+        keep[position] = column.variable.name not in ("lat", "lon")
     return attributes.loc[:, keep].assign(lat=bounds["miny"].array, lon=bounds["minx"].array)

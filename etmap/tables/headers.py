@@ -19,7 +19,8 @@ _HEIGHT = re.compile(
 )
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 _LONGEST_HEADER = 120
-BY_OPTION, BY_SERVICE = -2, -1  # ranks ahead of the glossary's own names
+# The ranks of columns that the user or a service has named. Those of the glossary start at 0.
+BY_OPTION, BY_SERVICE = -2, -1
 _IGNORE = "none"
 _WINDS = {"u2", "wind"}
 _GROUPS = ("temperature", "humidity", "wind")
@@ -31,11 +32,11 @@ class Column:
 
     header: str
     variable: Variable
-    rank: int  # which of two columns to prefer: 0 by canonical name, then its aliases
+    rank: int  # of two columns the lower is preferred: 0 by canonical name, then its aliases
     unit: Unit | None = None
     note: str = ""  # what its brackets hold, if that is no unit
-    height: float | None = None
-    position: int = 0
+    height: float | None = None  # of the sensor, in m
+    position: int = 0  # in its table, from 0
     rival_units: tuple[str, ...] = ()  # that a title names, without saying which is this one's
     implied: Unit | None = None  # the service's unit, which holds unless another is declared
 
@@ -65,9 +66,19 @@ Meanings = Mapping[str, str]
 
 
 class Lexicon:
-    """A glossary with the user's `column` and `unit` options, and what a run's files have shown.
+    """What headers mean in one run: by the user's options, else by a known service, else by name.
 
-    `services` gives the meanings of a row of headers that it recognises.
+    It also remembers which options have been used, and the date orders that files have shown.
+    The copies that its methods give share that memory.
+
+    Parameters
+    ----------
+    glossary
+        The variables to look for, by canonical name.
+    options
+        The user's reading options.
+    services
+        Gives the meanings of a row of headers that it recognises, and otherwise none.
     """
 
     def __init__(
@@ -82,14 +93,14 @@ class Lexicon:
         self._meanings: Meanings = {}
         self._matches: dict[str, Column | None] = {}
         self._headers_seen: set[str] = set()
-        self._applied: set[tuple[str, str]] = set()
+        self._used_options: set[tuple[str, str]] = set()
 
     def for_headers(self, headers: Sequence[str]) -> "Lexicon":
-        """The same for a table with these headers, which may be a known service's."""
+        """The lexicon for a table with these headers, which may be a known service's."""
         return self.with_meanings(self._services(headers))
 
     def with_meanings(self, meanings: Meanings) -> "Lexicon":
-        """The same for one service's table."""
+        """The lexicon for one service's table."""
         if not meanings:
             return self
         other = copy(self)
@@ -97,7 +108,7 @@ class Lexicon:
         return other
 
     def with_any_sheet(self) -> "Lexicon":
-        """The same for a file that `--sheet` is not about. Both remember what either applied."""
+        """The lexicon for a file that `--sheet` is not about."""
         other = copy(self)
         other.options = self.options.model_copy(update={"sheet": None})
         return other
@@ -109,13 +120,18 @@ class Lexicon:
             self._matches[header] = self._match(header) if usable else None
         return self._matches[header]
 
+    def matches(self, headers: Sequence[str]) -> dict[int, Column]:
+        """The headers that name a variable, by their position."""
+        columns = enumerate(map(self.match, headers))
+        return {position: column for position, column in columns if column}
+
     def knows(self, header: str) -> bool:
         """Whether a header has a known meaning, or one that the service or the user ruled out."""
-        is_named = header_key(header) in self._meanings or any(self._mappings(header))
+        is_named = header_key(header) in self._meanings or any(self._column_options(header))
         return is_named or self.match_alias(header) is not None
 
     def match_alias(self, header: str) -> Column | None:
-        """The same by the glossary alone, whatever the options say."""
+        """The variable that a header names by the glossary alone, whatever the options say."""
         return self._names.match(header)
 
     def columns(
@@ -125,15 +141,15 @@ class Lexicon:
         self._headers_seen.update(headers)
         candidates: dict[str, list[Column]] = {}
         for position, header in enumerate(headers):
-            self._applied.update(("column", key) for key, _ in self._mappings(header))
+            self._used_options.update(("column", key) for key, _ in self._column_options(header))
             column = self.match(header)
             if column and (only is None or column.variable.name in only):
                 column = self._with_unit_option(column, headers)
                 column = replace(column, position=position, unit=column.unit or column.implied)
                 candidates.setdefault(column.variable.name, []).append(column)
         for name in {"time", "day"} & candidates.keys():
-            # Repeated beside each extreme, they only say when that fell.
-            if len({squashed(own.header) for own in candidates[name]}) < len(candidates[name]):
+            # A `Time` beside each of Tmax and Tmin says when the extreme fell, not the row's time.
+            if len({squashed(rival.header) for rival in candidates[name]}) < len(candidates[name]):
                 del candidates[name]
         return {name: _preferred(rivals, where) for name, rivals in candidates.items()}
 
@@ -141,16 +157,16 @@ class Lexicon:
         """Refuse an option that names nothing; report one that had nothing to act on."""
         findings = []
         for key, value in self.options.column.items():
-            if ("column", key) not in self._applied and value.lower() != _IGNORE:
-                if self._names.find(key)[0] is None and self._names.find(value)[0] is None:
+            if ("column", key) not in self._used_options and value.lower() != _IGNORE:
+                if self._names.variable(key) is None and self._names.variable(value) is None:
                     raise self._unknown_variable("column", key)
                 hint = did_you_mean(value, self._headers_seen)
                 raise InputError(
                     f"{option('column', {key: value})}: no file has that column.{hint}"
                 )
         for key, value in self.options.unit.items():
-            if ("unit", key) not in self._applied:
-                if self._names.find(key)[0] is None:
+            if ("unit", key) not in self._used_options:
+                if self._names.variable(key) is None:
                     raise self._unknown_variable("unit", key)
                 given = option("unit", {key: value})
                 message = f"{given} was not used: no such column lacks a unit."
@@ -163,44 +179,56 @@ class Lexicon:
 
     def _match(self, header: str) -> Column | None:
         meant = self._meanings.get(header_key(header))
-        own = self.match_alias(header) if meant is None else self._as_meant(header, meant)
-        for _, variable in self._mappings(header):
-            return None if variable is None else _as_variable(header, variable, own)
-        ignored = (key for key, value in self.options.column.items() if value.lower() == _IGNORE)
-        if own and any(self._names.find(key)[0] is own.variable for key in ignored):
+        column = self.match_alias(header) if meant is None else self._as_meant(header, meant)
+        if chosen := next(self._column_options(header), None):
+            _, variable = chosen
+            return None if variable is None else _as_variable(header, variable, column)
+        if column and self._ignoring(column.variable):
             return None
-        return own
+        return column
+
+    def _ignoring(self, variable: Variable) -> list[str]:
+        """The keys of each `--column KEY=none` that names a variable."""
+        return [
+            key
+            for key, value in self.options.column.items()
+            if value.lower() == _IGNORE and self._names.variable(key) is variable
+        ]
 
     def _as_meant(self, header: str, meant: str) -> Column | None:
         """A service's column. A unit in the header's brackets comes before the service's own."""
         if (column := self.match_alias(meant)) is None:
             return None
         column = replace(column, header=header, rank=BY_SERVICE, unit=None, implied=column.unit)
-        for text in _BRACKETS.findall(header) if column.variable.kind == "number" else ():
+        if column.variable.kind != "number":
+            return column
+        for text in _BRACKETS.findall(header):
             if unit := find_unit(text, column.variable.units):
                 return replace(column, unit=unit)
             if "/" in text or (meaning(text) and not column.implied):  # a unit, but not a known one
                 return replace(column, note=text, implied=None)
         return column
 
-    def _mappings(self, header: str) -> Iterator[tuple[str, Variable | None]]:
-        """Each `--column` that names a header, written either way round, and its variable."""
+    def _column_options(self, header: str) -> Iterator[tuple[str, Variable | None]]:
+        """The key of each `--column` that names a header, and its variable (None to ignore it)."""
         # The exact spelling comes first, for tables that have both TM and Tm.
         for key, value in sorted(self.options.column.items(), key=lambda pair: header not in pair):
             if value.lower() == _IGNORE:
                 if _is_header(key, header):
                     yield key, None
                 continue
-            name, wanted = (key, value)
-            if key.lower() not in self.glossary and (
-                value.lower() in self.glossary or self._names.find(key)[0] is None
-            ):
-                name, wanted = value, key
-            if _is_header(wanted, header) and (variable := self._names.find(name)[0]):
+            name, wanted = (value, key) if self._is_reversed(key, value) else (key, value)
+            if _is_header(wanted, header) and (variable := self._names.variable(name)):
                 yield key, variable
 
+    def _is_reversed(self, key: str, value: str) -> bool:
+        """Whether a `--column` is written as HEADER=NAME."""
+        if key.lower() in self.glossary:
+            return False
+        return value.lower() in self.glossary or self._names.variable(key) is None
+
     def _with_unit_option(self, column: Column, headers: Sequence[str]) -> Column:
-        """Apply `--unit`. Only one that names the whole header overrules the header's own."""
+        """Apply `--unit`. A unit in the header yields only to a key that names that header."""
         variable = column.variable
         keys = [key for key in self.options.unit if squashed(key) == squashed(column.header)]
         if column.unit is None:
@@ -213,7 +241,7 @@ class Lexicon:
             ]
         if not keys or not variable.units:
             return column
-        self._applied.update(("unit", key) for key in keys)
+        self._used_options.update(("unit", key) for key in keys)
         text = self.options.unit[keys[0]]
         rest, height = _without_height(text)
         unit = find_unit(re.sub(r"(\bat|@)\s*$", "", rest.strip()), variable.units)
@@ -229,7 +257,7 @@ class Lexicon:
             return True
         if meaning(key) == "humidity" and variable.name.startswith("rh") and key.lower() != "rh":
             return True
-        named = self._names.find(key)[0]
+        named = self._names.variable(key)
         # The unit of one file's bare `wind` must not reach another's `u2`, which is in m/s.
         is_either_wind = (
             named and {named.name, variable.name} == _WINDS and column.header.lower() != "u2"
@@ -254,14 +282,18 @@ class _NameIndex:
                     self._ranked.setdefault(key, (variable, rank))
         self.match = lru_cache(maxsize=4096)(self._match)
 
-    def find(self, name: str) -> tuple[Variable | None, int]:
-        """The variable of that name, and the name's rank among its own."""
+    def variable(self, name: str) -> Variable | None:
+        """The variable of that name."""
+        return self._find(name)[0]
+
+    def _find(self, name: str) -> tuple[Variable | None, int]:
+        """The variable of that name, and the name's rank among its aliases."""
         return self._ranked.get(squashed(name)) or self._ranked.get(meaning(name)) or (None, 0)
 
     def _match(self, header: str) -> Column | None:
         text, height = _without_height(header)
-        for name, unit_text, note in _readings(text):
-            variable, rank = self.find(name)
+        for name, unit_text, note in _splits(text):
+            variable, rank = self._find(name)
             unit = find_unit(unit_text, variable.units) if variable and unit_text else None
             if variable and (unit or not unit_text):
                 return Column(header, variable, rank, unit, note, height)
@@ -293,13 +325,14 @@ def _without_height(header: str) -> tuple[str, float | None]:
     if found := _HEIGHT_IN_NAME.match(header):
         name = "u2" if found[2] == "2" and found[1].lower() != "wind" else "wind"
         return name + header[found.end() :], float(found[2])
-    if found := _HEIGHT.search(lowered := re.sub(r"(?<=\d)( ?)M", r"\1m", header)):
+    lowered = re.sub(r"(?<=\d)( ?)M", r"\1m", header)  # WS_10M
+    if found := _HEIGHT.search(lowered):
         rest = f"{lowered[: found.start()]} {lowered[found.end() :]}"
         return rest, float(found[1].replace(",", ".")) * (FOOT if found[2] else 1)
     return header, None
 
 
-def _readings(text: str) -> Iterator[tuple[str, str, str]]:
+def _splits(text: str) -> Iterator[tuple[str, str, str]]:
     """The ways to cut a header into name, unit and note, the likeliest first."""
     outside = _BRACKETS.sub(" ", text)
     parts = [part.strip() for inside in _BRACKETS.findall(text) for part in inside.split(",")]
@@ -317,52 +350,53 @@ def _readings(text: str) -> Iterator[tuple[str, str, str]]:
         yield outside, "", ", ".join(parts)
 
 
-def _as_variable(header: str, variable: Variable, own: Column | None) -> Column:
+def _as_variable(header: str, variable: Variable, by_name: Column | None) -> Column:
     """A column that the user has named; its header may still declare a unit and a height."""
     text, height = _without_height(header)
-    units = (find_unit(unit, variable.units) for _, unit, _ in _readings(text) if unit)
+    units = (find_unit(unit, variable.units) for _, unit, _ in _splits(text) if unit)
     unit = next(filter(None, units), None)
     note = "" if unit else ", ".join(filter(meaning, _BRACKETS.findall(text)))
-    if own and not own.note and not own.unit:
+    if by_name and not by_name.note and not by_name.unit:
         note = ""
-    implied = own.implied if own and own.variable.units == variable.units else None
+    implied = by_name.implied if by_name and by_name.variable.units == variable.units else None
     return Column(header, variable, BY_OPTION, unit, note, height, implied=implied)
 
 
 def _preferred(rivals: list[Column], where: str) -> Column:
     """Of several columns for one variable, the one to read. A real tie is the user's to settle."""
-    variable = rivals[0].variable
-    best = min(column.rank for column in rivals)
+    best = max(map(_merits, rivals))
+    first, *tied = (column for column in rivals if _merits(column) == best)
+    variable = first.variable
+    if not tied or variable.optional:
+        return first
+    remedy = f"Choose one with {option('column', {variable.name: first.header})}."
+    if squashed(first.header) == squashed(tied[0].header):
+        remedy = "Rename or remove one of them."
+    raise InputError(
+        f"{where}: both {first.header!r} and {tied[0].header!r} could be the {variable.meaning}. "
+        f"{remedy}"
+    )
+
+
+def _merits(column: Column) -> tuple[int, ...]:
+    """What speaks for reading a column rather than a rival, the weightiest first."""
+    variable = column.variable
     if variable.kind != "number":
-        tests = [lambda column: column.rank == best]
-    elif variable.optional:
-        tests = [
-            lambda column: column.rank == best < 0,
-            lambda column: not column.note,
-            # Precipitation holds the snow too, and a month's total is rounded less than its mean.
-            lambda column: "rain" not in meaning(column.header),
-            lambda column: column.unit and column.unit.per,
-        ]
-    else:
-        tests = [
-            lambda column: column.rank == best < 0,
-            lambda column: squashed(column.header) == squashed(variable.name),
-            lambda column: column.unit is not None,
-            lambda column: column.unit in variable.units[:1],
-            lambda column: column.height == 2,
-            lambda column: column.height == 10,
-            lambda column: "run" not in column.header.lower(),
-        ]
-    for test in tests:
-        rivals = list(filter(test, rivals)) or rivals
-    if len(rivals) > 1 and not variable.optional:
-        first, second = rivals[0].header, rivals[1].header
-        remedy = (
-            "Rename or remove one of them."
-            if squashed(first) == squashed(second)
-            else f"Choose one with {option('column', {variable.name: first})}."
+        return (-column.rank,)
+    named = (column.rank == BY_OPTION, column.rank == BY_SERVICE)
+    if variable.optional:
+        return (
+            *named,
+            not column.note,
+            "rain" not in meaning(column.header),  # precipitation holds the snow too
+            bool(column.unit and column.unit.per),  # a month's total is rounded less than its mean
         )
-        raise InputError(
-            f"{where}: both {first!r} and {second!r} could be the {variable.meaning}. {remedy}"
-        )
-    return rivals[0]
+    return (
+        *named,
+        squashed(column.header) == squashed(variable.name),
+        column.unit is not None,
+        column.unit in variable.units[:1],
+        column.height == 2,
+        column.height == 10,
+        "run" not in column.header.lower(),
+    )

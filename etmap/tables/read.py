@@ -13,7 +13,7 @@ from etmap.errors import Finding, InputError
 from etmap.settings.reading import TableOptions
 from etmap.tables import frames, limits
 from etmap.tables.bounds import Bounded, set_aside, wrong_column
-from etmap.tables.cells import Cells
+from etmap.tables.cells import Cells, cell_text, is_number
 from etmap.tables.delimited import read_delimited
 from etmap.tables.files import (
     LAYERS,
@@ -27,7 +27,6 @@ from etmap.tables.files import (
 from etmap.tables.headers import Lexicon
 from etmap.tables.table import Table, interpret
 from etmap.tables.times import UnclearDatesError
-from etmap.tables.title_units import with_footnotes
 from etmap.tables.workbooks import read_workbook
 from etmap.variables import Glossary
 
@@ -36,6 +35,7 @@ __all__ = ["Table", "TableSource", "read_tables"]
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Input: TypeAlias = InputFile | pd.DataFrame
 _SHAPEFILE_PARTS = (*COMPANIONS[".shp"], ".qix", ".qmd", ".sbn", ".sbx")  # and its indexes
+_FOOTNOTE_ROWS = 12
 _NO_TABLES = {
     ".zip": "is a zip inside a zip. Unzip the outer one first.",
     ".dbf": "is a dBase table. Give the .shp beside it, or save it as CSV.",
@@ -43,9 +43,28 @@ _NO_TABLES = {
 
 
 def read_tables(source: TableSource, glossary: Glossary, options: TableOptions) -> list[Table]:
-    """Read a file, folder, zip or frame: a table for each file or sheet that has such columns.
+    """Read the tables in a source, whatever they are about.
 
-    Times of day are kept. Values outside a variable's limits are NaN, and are in `findings`.
+    Parameters
+    ----------
+    source
+        A file, folder, zip or (Geo)DataFrame.
+    glossary
+        The variables to look for, with their names, units and limits.
+    options
+        What settles an ambiguous table.
+
+    Returns
+    -------
+    list of Table
+        One for each file or sheet that has such columns, and at least one. `date` includes the time
+        of day. Values outside a variable's limits are NaN, and are named in `findings`. The first
+        table also has the findings on skipped files and unused options.
+
+    Raises
+    ------
+    InputError
+        If there are no records, or a table can be read in more than one way.
     """
     lexicon = Lexicon(glossary, options)
     tables, findings = read_inputs(
@@ -65,7 +84,7 @@ def inputs_of(
     paths = (source for source in sources if not isinstance(source, pd.DataFrame))
     named = [file for path in paths for file in find_files(path)]
     files: dict[tuple[object, ...], InputFile] = {}
-    for file in [*named, *(other for own in named for other in partners(own))]:
+    for file in [*named, *(other for first in named for other in partners(first))]:
         files.setdefault((file.path.resolve(), file.member), file)
     # `etmap check *` also names a shapefile's other parts.
     shapefiles = {file.path.with_suffix("") for file in named if file.suffix == ".shp"}
@@ -107,33 +126,42 @@ def read_inputs(
 ) -> tuple[list[Table], list[Finding]]:
     """Each input's tables. A file from a folder or zip that holds no records is only reported.
 
-    `row_is` stands for a frame's name, as a file's name stands for what its rows are about.
+    `to_cells` opens a file, and `to_tables` interprets all its sheets. A DataFrame has no file name
+    to name its station or place after, and gets `row_is` instead.
     """
     inputs = list(inputs)
-    has_more_frames = sum(isinstance(own, pd.DataFrame) for own in inputs) > 1
+    has_more_frames = sum(isinstance(source, pd.DataFrame) for source in inputs) > 1
 
-    def sheets(number: int, own: Input) -> list[Cells]:
-        if isinstance(own, InputFile):
-            names: dict[str, Any] = {"file": own.stem, "folders": own.folders, "found": own.found}
-            return [replace(c, origin=replace(c.origin, **names)) for c in to_cells(own, lexicon)]
+    def sheets(number: int, source: Input) -> list[Cells]:
+        if isinstance(source, InputFile):
+            names: dict[str, Any] = {
+                "file": source.stem,
+                "folders": source.folders,
+                "found": source.found,
+            }
+            return [
+                replace(c, origin=replace(c.origin, **names)) for c in to_cells(source, lexicon)
+            ]
         if has_more_frames:
-            return [frames.read_frame(own, lexicon, f"table {number}", f"{row_is} {number}")]
-        return [frames.read_frame(own, lexicon, "the table", row_is)]
+            return [frames.read_frame(source, lexicon, f"table {number}", f"{row_is} {number}")]
+        return [frames.read_frame(source, lexicon, "the table", row_is)]
 
     by_input: dict[int, list[Table]] = {}
     queue, passed_over, rows = list(enumerate(inputs, 1)), [], 0
-    for turn, (number, own) in enumerate(queue, 1):
+    for turn, (number, source) in enumerate(queue, 1):
         try:
-            found = by_input[number] = to_tables(list(map(with_footnotes, sheets(number, own))))
+            found = to_tables([_with_footnotes(cells) for cells in sheets(number, source)])
         except UnclearDatesError:
-            if turn > len(inputs) or len(inputs) == 1:
+            is_second_try = turn > len(inputs)
+            if is_second_try or len(inputs) == 1:
                 raise
-            queue.append((number, own))  # again, when the others have shown their order
+            queue.append((number, source))  # again, when the others have shown their order
         except NoRecordsError as error:
-            if isinstance(own, pd.DataFrame) or not own.found:
+            if isinstance(source, pd.DataFrame) or not source.found:
                 raise
             passed_over.append(error)
         else:
+            by_input[number] = found
             rows += sum(len(table.frame) for table in found)
             limits.check_rows(f"{found[0].name}, with the files before it", rows)
     tables = [table for number in sorted(by_input) for table in by_input[number]]
@@ -165,3 +193,15 @@ def _finished(table: Table, glossary: Glossary, *, strict: bool) -> Table:
             findings.append(set_aside("impossible-value", problem, count=rows.size, strict=strict))
             frame[name] = np.where(data.impossible, np.nan, data.values)
     return replace(table, frame=frame, findings=tuple(findings))
+
+
+def _with_footnotes(cells: Cells) -> Cells:
+    """The table with its title, and the text under its last numbers, among its `notes`."""
+    notes = [*cells.preamble, *cells.notes]
+    columns = [column.array for _, column in cells.body.items()]
+    for at in reversed(range(len(cells.body))[-_FOOTNOTE_ROWS:]):
+        texts = [cell_text(column[at]) for column in columns]
+        if any(map(is_number, texts)):
+            break
+        notes.append(texts)
+    return replace(cells, notes=tuple(notes))

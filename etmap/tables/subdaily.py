@@ -74,6 +74,6 @@ def _spans(times: pd.Index) -> pd.Series:
     # The usual step is taken locally, as a logger's interval can be changed mid-season.
     usual = pd.Series(steps).rolling(9, center=True, min_periods=1).median().to_numpy()
     spans = np.append(np.where(gaps < 1.9 * usual, steps, usual), usual[-1])
-    # A lone reading is a daily value among others like it; by itself it is a logger's scrap.
+    # A day's only reading is a daily value if a day beside it also has just one.
     is_daily = lone & (lone.shift(1, fill_value=False) | lone.shift(-1, fill_value=False))
     return pd.Series(np.where(is_daily, 1.0, spans), index=times)

@@ -110,11 +110,12 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:
         return None
-    if "date" in found and (undated := (times.year == 0) & (times.month > 0)).any():
+    yearless = (times.year == 0) & (times.month > 0)
+    if "date" in found and yearless.any():
         if "year" in found:
             years = _years_filled_down(_mapped(found["year"], _year), times.month, times.day)
-            times = replace(times, year=np.where(undated, years, times.year))
-        elif times.day[undated].any():
+            times = replace(times, year=np.where(yearless, years, times.year))
+        elif times.day[yearless].any():
             raise _no_year_error(cells)
     return times
 
@@ -130,11 +131,13 @@ def holds_dates(cells: Cells, position: int) -> bool:
 
 def _order_in(note: str) -> str | None:
     """The order that a header such as `Date (dd/mm/yyyy)` spells out."""
-    letters = note.lower().translate(str.maketrans("aj", "yd"))
+    letters = note.lower().translate(str.maketrans("aj", "yd"))  # año or année, and jour
     order = "".join(dict.fromkeys(re.findall("[dmy]", letters)))
     if re.fullmatch("yy+ddd", letters):
         return "yyddd"
-    return order if re.fullmatch(r"[dmy\W]+", letters) and order in ("dmy", "mdy", "ymd") else None
+    if re.fullmatch(r"[dmy\W]+", letters) and order in ("dmy", "mdy", "ymd"):
+        return order
+    return None
 
 
 def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[str]) -> Times:
@@ -149,11 +152,10 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[s
     except DateOrderError as error:
         cell, cause, orders = error.args
         index = next(index for index, text in enumerate(texts) if split_clock(text)[0] == cell)
-        line = column.index[codes == in_file_order[index]][0]
+        place = cells.first_place(codes == in_file_order[index])
         remedy = " or ".join(option("date_order", order) for order in orders)
         raise UnclearDatesError(
-            f"{cells.place(line)}: the date {texts[index]} {cause}. Write dates as 2020-04-03, "
-            f"or add {remedy}."
+            f"{place}: the date {texts[index]} {cause}. Write dates as 2020-04-03, or add {remedy}."
         ) from None
     table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
     table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T
@@ -222,7 +224,8 @@ def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
     # Among `100` and `1430`, `30` is half past midnight.
     has_minutes = any(re.fullmatch(r"\d{3,4}", text) for text in texts)
     for code in pd.unique(codes):
-        if re.fullmatch(r"\d{1,4}", text := texts[code]):
+        text = texts[code]
+        if re.fullmatch(r"\d{1,4}", text):
             hour, minute = divmod(int(text), 100) if has_minutes else (int(text), 0)
             seconds[code] = hour * 3600 + minute * 60
         elif ":" in text or re.search(r"\dh\d", text):
@@ -231,7 +234,7 @@ def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
             seconds[code] = -1
         if not 0 <= seconds[code] <= 86400:
             raise InputError(
-                f"{cells.place(column.index[codes == code][0])}: {text!r} is no time of day. "
+                f"{cells.first_place(codes == code)}: {text!r} is no time of day. "
                 "Write it as 14:30."
             )
     return np.asarray(np.take(seconds, codes).astype("timedelta64[s]"))
@@ -246,7 +249,7 @@ def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
 
 def _whole(text: str) -> int:
     found = re.fullmatch(r"([0-9]{1,4})(?:[.,]0*)?", text)
-    return int(found[1]) or _WRONG if found else _WRONG
+    return int(found[1]) if found and int(found[1]) > 0 else _WRONG
 
 
 def _month(text: str) -> int:

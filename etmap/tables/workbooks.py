@@ -11,11 +11,12 @@ import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
 from etmap.tables import limits
-from etmap.tables.cells import HEAD_ROWS, Cells, Row, cell_text, is_number, month_columns
+from etmap.tables.cells import Cells, is_number, text_rows
 from etmap.tables.files import InputFile, read_any
 from etmap.tables.frames import chosen_sheets, grid_cells, skipped_sheets
+from etmap.tables.header_row import HEAD_ROWS, month_columns
 from etmap.tables.headers import Lexicon
-from etmap.tables.labels import Origin
+from etmap.tables.titles import Origin, Row
 from etmap.variables import TIMING
 
 # Sheets whose units hold even where `--sheet` picks another.
@@ -104,10 +105,12 @@ def _notes(sheet: pd.DataFrame, *, has_header: bool) -> list[Row]:
     """A sheet's text, unless it is a table. A key to the columns has a header but no numbers."""
     if _has_data(sheet):
         return []
-    rows = [list(map(cell_text, row)) for row in sheet.head(HEAD_ROWS).to_numpy()]
-    return [] if has_header and any(is_number(text) for row in rows for text in row) else rows
+    rows = text_rows(sheet.head(HEAD_ROWS))
+    if has_header and any(is_number(text) for row in rows for text in row):
+        return []
+    return rows
 
 
 def _has_times(cells: Cells, lexicon: Lexicon) -> bool:
-    columns = filter(None, map(lexicon.for_headers(cells.headers).match, cells.headers))
+    columns = lexicon.for_headers(cells.headers).matches(cells.headers).values()
     return bool(month_columns(cells.headers)) or any(c.variable.name in TIMING for c in columns)

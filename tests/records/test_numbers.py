@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etmap.errors import InputError
-from etmap.tables.numbers import parse_angle, parse_numbers
+from etmap.tables.coordinates import parse_angle
+from etmap.tables.numbers import parse_numbers
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from etmap.physics.calendar import days_in_month
-from etmap.records.identity import mentions_in
 from etmap.records.layouts.wide import variable_in
+from etmap.records.sites import site_entries
 from etmap.tables.headers import Lexicon
-from etmap.tables.labels import Label, label_of
 from etmap.tables.spelling import squashed
 from etmap.tables.table import Table
+from etmap.tables.titles import Label, label_of
 from etmap.variables import STATION_COLUMNS, WEATHER
 
 _NO_STATION = re.compile(r"(?:sheet|hoja|feuil|planilha|plan|folha)\d*|data|datos|dados|donnees|")
@@ -21,7 +21,7 @@ _NO_STATION = re.compile(r"(?:sheet|hoja|feuil|planilha|plan|folha)\d*|data|dato
 
 def as_filed(tables: list[Table], listings: list[Table], lexicon: Lexicon) -> list[Table]:
     """Give each table its year, and its station's name less that year."""
-    sites = [site for table in listings for site in mentions_in(table)[1]]
+    sites = [site for table in listings for site in site_entries(table)[1]]
     listed = {squashed(text) for site in sites for text in (site.station, site.name)} - {""}
     ids = _named_after_stations(tables, listed)
     dated = {table: _dated_label(table, is_id=table in ids) for table in tables}

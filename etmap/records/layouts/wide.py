@@ -10,8 +10,9 @@ import pandas as pd
 from etmap.errors import InputError
 from etmap.messages import option
 from etmap.tables import limits
-from etmap.tables.cells import Cells, cell_text, distinct, label_text, month_columns, where_text
+from etmap.tables.cells import Cells, cell_text, distinct, label_text, where_text
 from etmap.tables.files import NoRecordsError
+from etmap.tables.header_row import month_columns
 from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.spelling import month_named, squashed
 from etmap.variables import MEASURED, TIMING

@@ -1,0 +1,177 @@
+"""Finding the header among the titles, units and notes at the top of a table."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
+
+from etmap.messages import option
+from etmap.tables.cells import is_number
+from etmap.tables.files import NoRecordsError
+from etmap.tables.headers import Lexicon, header_key
+from etmap.tables.spelling import is_blank, meaning, month_named, squashed
+from etmap.tables.titles import Row
+from etmap.variables import SITE, TIMING
+
+HEAD_ROWS = 200  # the header must be among these
+# Twelve headers in a row that are months: numbers, initials and Roman numerals. `month_columns`
+# drops a leading M, so that `M01` is 1, which leaves March and May with no initial.
+_MONTH_RUNS = (
+    [str(month) for month in range(1, 13)],
+    ["j", "f", "", "a", "", "j", "j", "a", "s", "o", "n", "d"],
+    ["e", "f", "", "a", "", "j", "j", "a", "s", "o", "n", "d"],
+    ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"],
+)
+_STATISTICS = ("max", "min", "")  # as `meaning` gives max, min and mean
+
+
+class Score(NamedTuple):
+    """How well a row would do as the header. Of two scores, the greater is the better."""
+
+    is_complete: bool  # it names both times and values
+    known_columns: int
+
+
+@dataclass(frozen=True)
+class Header:
+    """A table's header, and where it stands among the first rows, which count from 0."""
+
+    names: Row
+    first: int
+    body_start: int
+    score: Score
+
+
+def find_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
+    """The row that names the most known columns, joined with any rows of units under it."""
+    best = None
+    for index, row in enumerate(rows):
+        if _is_record(row) and not _is_mostly_names(row, lexicon):
+            if best and best.score.is_complete:
+                break
+            continue
+        row_lexicon = lexicon.for_headers(row)
+        if row_lexicon.matches(row) or month_columns(row):
+            header = _with_lower_rows(rows, index, row_lexicon)
+            if not best or header.score > best.score:
+                best = header
+    if best is None or best.score.known_columns < 2:
+        return None
+    return best
+
+
+def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecordsError:
+    """Say that no header was found, and how to name the columns."""
+    filled = [[cell for cell in row if cell] for row in rows if any(row)]
+    if not filled:
+        return NoRecordsError(f"{name}: is empty.")
+    lines = [",".join(row) for row in filled]
+    if any(",1,2,3," in line and ",27,28,29," in line for line in lines):
+        return NoRecordsError(
+            f"{name}: has the days of the month across. Rearrange it with a row for each day, "
+            "under columns such as date, tmax and tmin."
+        )
+    widest = max((", ".join(row) for row in filled[:20]), key=lambda text: text.count(","))[:100]
+    wanted = [v.name for v in lexicon.glossary.values() if v.kind == "number" and not v.stand_in]
+    wanted = [name for name in wanted if name not in SITE] or list(lexicon.glossary)
+    return NoRecordsError(
+        f"{name}: found no header row with columns that etmap knows, such as date, "
+        f"{', '.join(wanted[:4])}; it has {widest!r}. Add a header, or name the columns "
+        f"with {option('column', {wanted[0]: 'HEADER'})}."
+    )
+
+
+def month_columns(headers: Row) -> dict[int, int]:
+    """For a table with months across, the month of each such column."""
+    keys = [squashed(text).removeprefix("m").lstrip("0") for text in headers]
+    for run in _MONTH_RUNS:
+        starts = [start for start in range(len(keys) - 11) if keys[start : start + 12] == run]
+        if starts and "13" not in keys:  # or they are days
+            return {start + month - 1: month for start in starts for month in range(1, 13)}
+    named = {position: month_named(text) for position, text in enumerate(headers) if len(text) > 2}
+    months = {position: month for position, month in named.items() if month}
+    return months if len(months) >= 3 else {}
+
+
+def _is_record(row: Row) -> bool:
+    numbers = sum(map(is_number, row))
+    return numbers > 0 and numbers != len(month_columns(row))
+
+
+def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
+    """Whether a row is a header in spite of a column or two that a number heads."""
+    numbers = sum(map(is_number, row))
+    if numbers > 2:
+        return False
+    score = _score(row, lexicon)
+    return score.is_complete and score.known_columns > 2 * numbers
+
+
+def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Header:
+    names, end = rows[first], first + 1
+    for index in range(first + 1, min(first + 4, len(rows))):
+        if not any(rows[index]):
+            continue
+        if not _continues(names, rows[index], lexicon):
+            break
+        names, end = _joined(names, rows[index]), index + 1
+    return Header(names, first, end, _score(names, lexicon))
+
+
+def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
+    """Whether a row holds the header's units, or the Max and Min under a merged cell."""
+    if _is_record(lower) or month_columns(names) or month_columns(lower):
+        return False
+    pairs = [(name, cell) for name, cell in zip(names, lower, strict=False) if name]
+    if any(name == cell for name, cell in pairs):
+        return False
+    # A cell alone in its row is a title, unless it stands right over a Max or Min.
+    if sum(map(bool, names)) == 1 and not any(_is_statistic(cell) for _, cell in pairs):
+        return False
+    adds_unit = False
+    for name, cell in pairs:
+        if column := lexicon.match(name):
+            if _is_value(cell, column.variable.kind):
+                return False
+            # Elsewhere `%` and `m` would be blanks: punctuation, and M for missing.
+            if column.variable.units and (cell in ("%", "m") or not is_blank(cell)):
+                adds_unit = True
+    return adds_unit and _score(_joined(names, lower), lexicon) >= _score(lower, lexicon)
+
+
+def _is_value(cell: str, kind: str) -> bool:
+    """Whether a cell that is no plain number still marks a record: `May`, `30°12'N`, `3 May`."""
+    if kind == "month" and month_named(cell):
+        return True
+    # Brackets hold a note: `(1-12)`, `(WGS 84)`.
+    has_digits = bool(re.match(r"[^(\[]*\d", cell)) and "wgs" not in cell.lower()
+    return kind in ("angle", "date", "month") and has_digits
+
+
+def _joined(names: Row, lower: Row) -> Row:
+    """Two rows of a header as one: `Tmax` over `°C`, or a merged `Temp` over `Max` and `Min`."""
+    joined, merged_name = [], ""
+    for name, cell in zip_longest(names, lower, fillvalue=""):
+        merged_name = name or merged_name
+        cell = cell.strip("()[] ")
+        is_repeat = _is_statistic(cell) and header_key(name).endswith(squashed(cell))
+        if cell in ("", "-") or is_repeat:
+            joined.append(name)
+        elif _is_statistic(cell):
+            joined.append(f"{merged_name} {cell}")
+        else:
+            joined.append(f"{name} ({cell})" if name else cell)
+    return joined
+
+
+def _is_statistic(cell: str) -> bool:
+    return meaning(cell) in _STATISTICS and len(squashed(cell)) > 2
+
+
+def _score(names: Row, lexicon: Lexicon) -> Score:
+    known = {column.variable.name for column in lexicon.matches(names).values()}
+    months = len(month_columns(names))
+    has_times = bool(known & TIMING)
+    has_values = bool(known.difference(TIMING, SITE))
+    return Score(months > 0 or (has_times and has_values), len(known) + months)
