@@ -1,9 +1,11 @@
-"""The files that GDAL reads along with the one that a user names, and paths that it can take."""
+"""The files that GDAL reads along with a named one, and paths that GDAL and NetCDF can take."""
 
+import mmap
+import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -18,16 +20,20 @@ COMPANIONS = {
 }
 # pyogrio drops what comes before a `!`, as an archive's name, and what comes after a `;`.
 _ADDRESS_MARKS = re.compile("[!;]")
+_SMALL_FILE = 1 << 20  # bytes
 
 
 def with_companions(path: Path) -> list[Path]:
     """A file and the others that hold its content, in any letter case."""
-    endings = COMPANIONS.get(path.suffix.lower(), ())
-    beside = (path.with_suffix(case(end)) for end in endings for case in (str.lower, str.upper))
-    found = {file.suffix.lower(): file for file in beside if file.is_file()}
+    files = [path]
+    for ending in COMPANIONS.get(path.suffix.lower(), ()):
+        spellings = (path.with_suffix(ending), path.with_suffix(ending.upper()))
+        files += [file for file in spellings if file.is_file()][-1:]
     # A GeoPackage that is open in QGIS keeps its latest edits in a log beside it.
     log = path.with_name(f"{path.name}-wal")
-    return [path, *found.values(), *([log] if log.is_file() and log.stat().st_size else [])]
+    if log.is_file() and log.stat().st_size:
+        files.append(log)
+    return files
 
 
 @contextmanager
@@ -38,7 +44,8 @@ def plain_path(path: Path) -> Iterator[Path]:
         return
     with TemporaryDirectory() as folder:
         for file in with_companions(path):
-            (shutil.copytree if file.is_dir() else shutil.copyfile)(file, _plain(folder, file))
+            copy = shutil.copytree if file.is_dir() else shutil.copyfile
+            copy(file, _plain(folder, file))
         yield _plain(folder, path)
 
 
@@ -57,11 +64,48 @@ def _plain(folder: str, path: Path) -> Path:
     return Path(folder, _ADDRESS_MARKS.sub("_", path.name))
 
 
-def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Any:
-    """A `netCDF4.Dataset`. On Windows the library finds no folder whose name is not ASCII."""
+@contextmanager
+def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Iterator[Any]:
+    """A `netCDF4.Dataset`, whatever letters its path has.
+
+    On Windows the NetCDF library takes paths in the system's code page. A file whose path cannot
+    be written in that is opened by Python, and the library is given its bytes.
+    """
     import netCDF4
 
-    if str(path.parent).isascii():
-        return netCDF4.Dataset(path, mode)
-    with chdir(path.parent):
-        return netCDF4.Dataset(path.name, mode)
+    try:
+        dataset = netCDF4.Dataset(path, mode, encoding="mbcs" if os.name == "nt" else None)
+    except (OSError, UnicodeError):
+        if str(path).isascii():
+            raise
+        dataset = _read_through_memory(path) if mode == "r" else _write_through_memory(path)
+    with dataset as opened:
+        yield opened
+
+
+@contextmanager
+def _read_through_memory(path: Path) -> Iterator[Any]:
+    import netCDF4
+
+    with path.open("rb") as file:
+        content: bytes | mmap.mmap = file.read(_SMALL_FILE)
+        if len(content) == _SMALL_FILE:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)  # read only as needed
+        elif content[:3] == b"CDF":
+            # The library reads a classic file's header in blocks, which may pass the file's end.
+            content = bytes(content).ljust(2 * _SMALL_FILE, b"\0")
+    with netCDF4.Dataset("memory.nc", memory=content) as dataset:
+        yield dataset
+
+
+@contextmanager
+def _write_through_memory(path: Path) -> Iterator[Any]:
+    import netCDF4
+
+    with path.open("wb") as file:
+        dataset = netCDF4.Dataset("memory.nc", "w", memory=0)
+        try:
+            yield dataset
+        finally:
+            content = dataset.close()
+        file.write(content)
