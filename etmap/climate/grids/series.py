@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from etmap.arrays import Array, Indices, Mask, mean_known
+from etmap.arrays import Array, Indices, Mask
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.climate.grids.publishers import KINDS
@@ -14,7 +14,7 @@ from etmap.errors import InputError
 from etmap.messages import counted, option
 from etmap.physics import radiation
 from etmap.variables import Unit
-from etmap.weather import dates
+from etmap.weather import completeness, dates
 from etmap.weather.dates import Dates, TimeStep
 
 VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length
@@ -85,19 +85,21 @@ class GridSeries:
         return np.maximum(values, 0, out=values) if -1 < lowest < 0 else values
 
     def on(self, wanted: Dates, step: TimeStep, block: Block) -> Array:
-        """Values for dates of any step: finer ones are averaged, and coarser ones repeated."""
+        """Values for dates of any step, by date, row and column.
+
+        Coarser records are repeated. Finer ones are averaged, and give NaN where they make no
+        whole month or too few years for a normal.
+        """
         common = min(step, self.step, key=dates.STEPS.index)
-        own = dates.coarsened(self.dates, common)
         groups, places = np.unique(dates.coarsened(wanted, common), return_inverse=True)
-        if common == self.step:
-            held = np.isin(groups, own)
-            if held.all() and np.array_equal(groups, wanted):
-                return self.read(np.searchsorted(own, groups), block)
-            values = np.full((len(groups), *block.shape), np.nan, np.float32)
-            if held.any():
-                values[held] = self.read(np.searchsorted(own, groups[held]), block)
-        else:
-            values = np.stack([self._mean(np.flatnonzero(own == group), block) for group in groups])
+        if common != self.step:
+            return np.stack([self._mean(group, common, block) for group in groups])[places]
+        held = np.isin(groups, self.dates)
+        if held.all() and np.array_equal(groups, wanted):
+            return self.read(np.searchsorted(self.dates, groups), block)
+        values = np.full((len(groups), *block.shape), np.nan, np.float32)
+        if held.any():
+            values[held] = self.read(np.searchsorted(self.dates, groups[held]), block)
         return values[places]
 
     def stored(self, which: Indices, block: Block) -> Array:
@@ -180,11 +182,32 @@ class GridSeries:
         before[self._restarts(order[ranks])] = 0
         return np.asarray(after - before)
 
-    def _mean(self, which: Indices, block: Block) -> Array:
-        parts = batches(which, block) if len(which) else []
-        means = [mean_known(self.read(some, block), axis=0) * len(some) for some in parts]
-        total = np.sum(means, axis=0) if means else np.full(block.shape, np.nan)
-        return np.asarray(total / max(len(which), 1), np.float32)
+    def _mean(self, date: int, step: TimeStep, block: Block) -> Array:
+        """One month's or one normal's mean in each cell."""
+        within = self.dates[dates.coarsened(self.dates, step) == date]
+        months = np.unique(dates.coarsened(within, "monthly"))
+        if not months.size:
+            return np.full(block.shape, np.nan, np.float32)
+        total, years = np.zeros((2, *block.shape))
+        for some in batches(months, block, each=31 if self.step == "daily" else 1):
+            means = self._monthly_means(some, block)
+            total += np.nansum(means, axis=0)
+            years += np.isfinite(means).sum(axis=0)
+        enough = years >= completeness.years_needed(np.array(len(months)))
+        return np.asarray(total / np.where(enough, years, np.nan), np.float32)
+
+    def _monthly_means(self, months: Dates, block: Block) -> Array:
+        which = np.flatnonzero(np.isin(dates.coarsened(self.dates, "monthly"), months))
+        values = self.read(which, block)
+        if self.step != "daily":
+            return values
+        return completeness.monthly_means(
+            self.variable,
+            values,
+            day=dates.day_of(self.dates[which]),
+            starts=np.searchsorted(self.dates[which], months),
+            lengths=dates.month_lengths(months, self.calendar),
+        )
 
 
 def batches(which: Indices, block: Block, each: int = 1) -> list[Indices]:
