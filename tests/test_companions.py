@@ -41,7 +41,7 @@ def test_reading(folder, form, size):
     with open_netcdf(path) as file:
         np.testing.assert_array_equal(file["tmax"][:], values)
     path.write_bytes(b"")
-    with pytest.raises(OSError, match="NetCDF|Invalid"), open_netcdf(path):
+    with pytest.raises(OSError, match=r"NetCDF|Invalid"), open_netcdf(path):
         pass
 
 

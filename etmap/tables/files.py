@@ -1,28 +1,66 @@
-"""From the paths that a user names to the files in them: folders, zips and `.gz` opened."""
+"""From the paths that a user names to the files in them, and what each file is.
+
+Station records and climate grids are both found here. Folders, wildcards, zips and `.gz` are
+opened, and only hidden files are passed over.
+"""
 
 import gzip
 import io
 import json
 import os
+import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from typing import IO, Any, Literal, TypeVar
 
-from etmap.errors import InputError, SettingsError, did_you_mean
+from etmap.companions import COMPANIONS
+from etmap.errors import Finding, InputError, LimitError, SettingsError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.tables import limits
+
+Kind = Literal[
+    "table",  # a workbook, or a text with rows of numbers
+    "note",  # any other text
+    "layer",
+    "netcdf",
+    "grib",
+    "raster",
+    "zip",  # inside another zip
+    "result",  # etmap's own, from an earlier run
+    "other",
+]
+GRID_KINDS = ("netcdf", "grib", "raster")
+# The readers of tables look at notes too, and say why they skip one.
+TABLE_KINDS = ("table", "note", "layer", "zip")
 
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
 FAO_FILES = frozenset({".pen", ".pem", ".pmm", ".cli", ".crm"})
 _TEXTS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".wth", ".met", ".dly", ".tnx", ".eto", ".plu"}
 TABLES = WORKBOOKS | FAO_FILES | _TEXTS
-_LOOKED_FOR = TABLES | LAYERS | {".zip"}
+_SIGNATURES: dict[Kind, bytes] = {
+    "netcdf": rb"CDF[\x01\x02\x05]|\x89HDF",
+    "grib": rb"GRIB...[\x01\x02]",
+    "raster": rb"II[*+]\x00|MM\x00[*+]",
+}
+# For a file whose first bytes do not tell. If it is damaged, this kind's reader says so.
+_KIND_BY_ENDING: dict[str, Kind] = {
+    **dict.fromkeys(TABLES, "table"),
+    **dict.fromkeys(LAYERS, "layer"),
+    **dict.fromkeys((".nc", ".nc4", ".cdf", ".netcdf"), "netcdf"),
+    **dict.fromkeys((".grib", ".grb", ".grib2", ".grb2"), "grib"),
+    **dict.fromkeys((".tif", ".tiff", ".bil"), "raster"),
+    ".zip": "zip",
+}
+MOST_FILES_FOUND = 200_000  # daily grids come as a file for each day and variable
+_HEAD_BYTES = 32_768
+_GZIP = b"\x1f\x8b"
 _Part = TypeVar("_Part")
 _Read = TypeVar("_Read")
 
@@ -38,6 +76,7 @@ class InputFile:
     path: Path
     member: str | None = None
     found: bool = False  # in a folder or zip, rather than named by the user
+    kind: Kind = field(default="table", compare=False)
 
     @property
     def name(self) -> str:
@@ -45,49 +84,73 @@ class InputFile:
         return f"{self.path}/{_as_typed(self.member)}" if self.member else str(self.path)
 
     @property
+    def base_name(self) -> str:
+        """Its name without folders or `.gz`."""
+        return _unzipped_name(_as_typed(self.member) if self.member else self.path.name).name
+
+    @property
     def stem(self) -> str:
         """Its name without folders or endings."""
-        return _unzipped_name(_as_typed(self.member) if self.member else self.path.name).stem
+        return PurePosixPath(self.base_name).stem
 
     @property
     def suffix(self) -> str:
         """Its ending in lower case, `.gz` aside."""
-        return _unzipped_name(self.member or self.path.name).suffix.lower()
+        return PurePosixPath(self.base_name).suffix.lower()
+
+    @property
+    def is_gzipped(self) -> bool:
+        """Whether its name ends in `.gz`."""
+        return self.name.lower().endswith(".gz")
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether it is inside a zip or a `.gz`."""
+        return bool(self.member) or self.is_gzipped
 
     @property
     def folders(self) -> tuple[str, ...]:
         """The names of the folders, and any zip, that it is in: the nearest first."""
-        inside = (
-            (self.path.stem, *PurePosixPath(_as_typed(self.member)).parts[:-1])
-            if self.member
-            else ()
-        )
-        return (*self.path.resolve().parts[1:-1], *inside)[::-1]
+        names = list(self.path.resolve().parts[1:-1])
+        if self.member:
+            names += [self.path.stem, *PurePosixPath(_as_typed(self.member)).parts[:-1]]
+        return tuple(reversed(names))
+
+    @property
+    def folder(self) -> str:
+        """The name of the nearest of those."""
+        return next(iter(self.folders), "")
 
     def beside(self, name: str) -> "InputFile | None":
         """The file of that name in the same folder or zip, its ending in either letter case."""
         stem, _, ending = name.rpartition(".")
-        for own in (f"{stem}.{ending.lower()}", f"{stem}.{ending.upper()}"):
+        for spelling in (f"{stem}.{ending.lower()}", f"{stem}.{ending.upper()}"):
             if self.member:
-                member = str(PurePosixPath(self.member).with_name(own))
+                member = str(PurePosixPath(self.member).with_name(spelling))
                 members = {_as_typed(other): other for other in _members(self.path)}
                 if _as_typed(member) in members:
                     return InputFile(self.path, members[_as_typed(member)], found=True)
-            elif self.path.with_name(own).is_file():
-                return InputFile(self.path.with_name(own), found=True)
+            elif self.path.with_name(spelling).is_file():
+                return InputFile(self.path.with_name(spelling), found=True)
         return None
 
-    def read_bytes(self) -> bytes:
-        """The content, unpacked."""
-        with _explained(self.name):
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The content as a stream, unpacked."""
+        with _explained(self.name), ExitStack() as stack:
+            stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
             if self.member:
-                with zipfile.ZipFile(self.path) as archive:
-                    data = archive.read(self.member)
-            else:
+                stream = stack.enter_context(zipfile.ZipFile(stream)).open(self.member)
+            yield _unzipped(stream)
+
+    def read_bytes(self) -> bytes:
+        """The whole content, unpacked, if it is within the limit for a table."""
+        with self.open() as stream:
+            if not self.member:
                 limits.check_bytes(self.name, self.path.stat().st_size)
-                data = self.path.read_bytes()
-            if data.startswith(b"\x1f\x8b"):
-                return _gunzip(data, self.name)
+            if isinstance(stream, gzip.GzipFile):
+                return _gunzip(stream, self.name)
+            data = stream.read()
             if self.suffix in WORKBOOKS and data.startswith(b"PK"):
                 with zipfile.ZipFile(io.BytesIO(data)) as archive:
                     _check_unpacked_size(archive, self.name)
@@ -108,62 +171,184 @@ def read_any(parts: Iterable[_Part], read: Callable[[_Part], list[_Read]]) -> li
     return results
 
 
-def find_files(source: str | os.PathLike[str]) -> list[InputFile]:
-    """The file itself, or the files of a folder or zip that may hold records, in name order."""
+def list_files(source: str | os.PathLike[str]) -> list[InputFile]:
+    """Every file and zip member that a path stands for, each with its kind.
+
+    Parameters
+    ----------
+    source
+        A file, a folder, a zip, or a name with `*` in it.
+
+    Returns
+    -------
+    The files in name order, or none if there is no such path.
+    """
     path = Path(source).expanduser()
     if path.is_dir():
-        files = [file for inner in _walk(path) for file in _opened(inner, found=True)]
+        files = [file for inner in _walk(path) for file in _files_at(inner, found=True)]
     elif path.exists():
-        files = _opened(path, found=False)
-    elif "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
-        # Windows shells leave wildcards to the program.
-        files = [
-            file for match in matches if not _is_hidden(match.name) for file in find_files(match)
+        files = _files_at(path, found=False)
+    elif "*" in path.name:  # Windows shells leave wildcards to the program
+        matches = sorted(path.parent.glob(path.name))
+        return [
+            file for match in matches if not _is_hidden(match.name) for file in list_files(match)
         ]
     else:
+        return []
+    results = {name for file in files for name in _results_listed_in(file)}
+    if not results:
+        return files
+    return [replace(f, kind="result") if Path(f.name) in results else f for f in files]
+
+
+def find_files(source: str | os.PathLike[str]) -> list[InputFile]:
+    """Those of a path's files that may hold tables. It is an error if there is none."""
+    path, listed = Path(source).expanduser(), list_files(source)
+    if not listed and not path.exists():
         beside = [other.name for other in path.parent.glob("*")]
         raise InputError(f"{path}: no such file or folder.{did_you_mean(path.name, beside)}")
-    if not (files := _without_map_results(files)):
+    files = [file for file in listed if file.kind in TABLE_KINDS]
+    if not files:
         raise InputError(
             f"{path}: holds no file that etmap reads (CSV, workbooks, point layers, "
             "or the files of CLIMWAT, CROPWAT, DSSAT, APSIM or AquaCrop)."
         )
+    limits.check_files(str(path), len(files))
+    members = {(file.path, file.member) for file in files if file.member}
+    for zipped in {path for path, _ in members}:
+        with _explained(str(zipped)), zipfile.ZipFile(zipped) as archive:
+            sizes = [m.file_size for m in archive.infolist() if (zipped, m.filename) in members]
+        limits.check_bytes(str(zipped), sum(sizes))
     return files
 
 
-def _without_map_results(files: list[InputFile]) -> list[InputFile]:
-    """Less what a `run.json` among them lists, or a map's estimates would come back as records."""
-    written = set()
-    for file in files:
-        if file.found and Path(file.name).name == "run.json":
-            with suppress(ValueError, LookupError, TypeError):  # another program's file
-                names = [*json.loads(file.read_bytes())["outputs"], "run.json"]
-                written |= {Path(file.name).parent / name for name in names}
-    return [file for file in files if Path(file.name) not in written]
+def unused_files(
+    files: Iterable[InputFile], *, used: Iterable[InputFile], read_as: str
+) -> list[Finding]:
+    """Findings that name the files that are neither used nor part of a used one."""
+    taken = set()
+    for file in used:
+        name = file.name.lower()
+        taken.add(name)
+        for ending in COMPANIONS.get(file.suffix, ()):
+            taken.add(name.removesuffix(file.suffix) + ending)
+    left = [file for file in files if file.name.lower() not in taken]
+    findings = []
+    if zips := [file.name for file in left if file.kind == "zip"]:
+        message = f"Skipped a zip inside a zip: {some_of(zips)}. Unzip the outer one first."
+        findings.append(Finding("file-skipped", message))
+    if records := [f.name for f in left if f.kind == "result" and f.base_name == "run.json"]:
+        message = f"Skipped etmap's own earlier results, which are listed in {some_of(records)}."
+        findings.append(Finding("file-unused", message, "note"))
+    if others := [file.base_name for file in left if file.kind not in ("zip", "result")]:
+        message = f"Files that are not read as {read_as}: {some_of(dict.fromkeys(others), 12)}."
+        findings.append(Finding("file-unused", message, "note"))
+    return findings
 
 
 def _walk(folder: Path) -> list[Path]:
+    """A folder's files, and any folders in it that cannot be entered."""
     paths: list[Path] = []
-    seen = 0
-    for parent, folders, names in os.walk(folder):
+
+    def locked(error: OSError) -> None:
+        paths.append(Path(error.filename))
+
+    for parent, folders, names in os.walk(folder, onerror=locked):
         folders[:] = [name for name in folders if not _is_hidden(name)]
-        seen += len(names)
-        limits.check_files(str(folder), seen)
-        paths += [Path(parent, name) for name in names if _is_looked_for(name)]
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        paths += [Path(parent, name) for name in names + links if not _is_hidden(name)]
+        if len(paths) > MOST_FILES_FOUND:
+            raise LimitError(
+                f"{folder}: past etmap's limit of {MOST_FILES_FOUND:,} files. Name a folder in it."
+            )
     return sorted(paths)
 
 
-def _opened(path: Path, *, found: bool) -> list[InputFile]:
+def _files_at(path: Path, *, found: bool) -> list[InputFile]:
+    """A file, or the members of a zip."""
+    file = InputFile(path, found=found)
+    # In a folder, an unknown ending marks a side file, a backup or an unfinished download.
+    if found and file.suffix not in _KIND_BY_ENDING:
+        return [replace(file, kind="other")]
+    if not path.is_file():  # such as a pipe, which can be read only once
+        return [replace(file, kind=_KIND_BY_ENDING.get(file.suffix, "table"))]
+    status = path.stat()
+    with _explained(str(path)):
+        kinds = _kinds_in(path.absolute(), status.st_size, status.st_mtime_ns)
+    return [InputFile(path, member, found or bool(member), kind) for member, kind in kinds]
+
+
+@lru_cache(maxsize=MOST_FILES_FOUND)
+def _kinds_in(path: Path, _size: int, _changed: int) -> list[tuple[str | None, Kind]]:
+    """The kind of a file, or of each member of a zip. It is looked into again if it changes."""
+    file = InputFile(path)
     if path.suffix.lower() != ".zip":
-        return [InputFile(path, found=found)]
-    return [InputFile(path, name, found=True) for name in _members(path) if _is_looked_for(name)]
+        kind = _kind_of(file.suffix, partial(path.open, "rb"))
+        if kind != "zip" or file.is_gzipped:
+            return [(None, kind)]
+    kinds: list[tuple[str | None, Kind]] = []
+    with zipfile.ZipFile(path) as archive:
+        for member in sorted(archive.namelist()):
+            if member.endswith("/") or any(map(_is_hidden, PurePosixPath(member).parts)):
+                continue
+            ending = InputFile(path, member).suffix
+            if ending in _KIND_BY_ENDING:
+                kinds.append((member, _kind_of(ending, partial(archive.open, member))))
+            else:
+                kinds.append((member, "other"))
+    return kinds
+
+
+def _kind_of(ending: str, opener: Callable[[], IO[bytes]]) -> Kind:
+    expected = _KIND_BY_ENDING.get(ending, "table")
+    try:
+        with _explained(ending), opener() as stream:
+            head = _unzipped(stream).read(_HEAD_BYTES)
+    except InputError:
+        return expected
+    for kind, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return kind
+    # Copernicus sends a zip under the name that was asked for, even if that ends in .nc.
+    if expected in GRID_KINDS and head.startswith(b"PK\x03\x04"):
+        return "zip"
+    if ending in _TEXTS and not _has_rows_of_numbers(head):
+        return "note"
+    return expected
+
+
+def _has_rows_of_numbers(head: bytes) -> bool:
+    """Whether a text has a year's worth of such rows, or little else under its first line."""
+    lines = [line for line in head.replace(b"\0", b"").splitlines() if line.strip()][1:]
+    rows = 0
+    for line in lines:
+        cells, words = re.split(rb"[,;|\t]", line), line.split()
+        if any(map(_is_number, cells)) or sum(map(_is_number, words)) >= len(words) / 2:
+            rows += 1
+        if rows >= min(12, len(lines) / 2):
+            return True
+    return False
+
+
+def _is_number(text: bytes) -> bool:
+    """Dates and times count too."""
+    return bool(re.fullmatch(rb"[-+]?\.?\d[\d.:/T-]*", text.strip(b" \"'")))
+
+
+def _results_listed_in(file: InputFile) -> list[Path]:
+    """If a file is the record of one of etmap's runs, itself and the files that the run wrote."""
+    if not file.found or file.kind != "layer" or file.base_name != "run.json":
+        return []
+    with suppress(ValueError, LookupError, TypeError):  # another program's file
+        record = json.loads(file.read_bytes())
+        if record["format"] == "etmap-run":
+            return [Path(file.name).parent / name for name in [*record["outputs"], "run.json"]]
+    return []
 
 
 def _members(path: Path) -> list[str]:
     with _explained(str(path)), zipfile.ZipFile(path) as archive:
-        _check_unpacked_size(archive, str(path))
-        limits.check_files(str(path), len(archive.infolist()))
-        return sorted(archive.namelist())
+        return archive.namelist()
 
 
 def _as_typed(member: str) -> str:
@@ -171,11 +356,6 @@ def _as_typed(member: str) -> str:
     with suppress(UnicodeError):
         member = member.encode("cp437").decode()
     return unicodedata.normalize("NFC", member)
-
-
-def _is_looked_for(name: str) -> bool:
-    hidden = any(map(_is_hidden, PurePosixPath(name).parts))
-    return not hidden and _unzipped_name(name).suffix.lower() in _LOOKED_FOR
 
 
 def _is_hidden(name: str) -> bool:
@@ -191,16 +371,18 @@ def _check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:
     limits.check_bytes(name, sum(member.file_size for member in archive.infolist()))
 
 
-def _gunzip(packed: bytes, name: str) -> bytes:
-    unpacked = io.BytesIO()
-    with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
-        # Measured first, so that refusing an oversized file takes no memory.
-        while stream.read(1 << 24):
-            limits.check_bytes(name, stream.tell())
-        stream.seek(0)
-        while block := stream.read(1 << 24):
-            unpacked.write(block)
-    return unpacked.getvalue()
+def _unzipped(stream: Any) -> Any:
+    """The stream, or its content if it is a `.gz` under whatever name."""
+    return gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(_GZIP) else stream
+
+
+def _gunzip(stream: gzip.GzipFile, name: str) -> bytes:
+    # Measured first, so that refusing an oversized file takes no memory.
+    while stream.read(1 << 24):
+        limits.check_bytes(name, stream.tell())
+    size = stream.tell()
+    stream.seek(0)
+    return stream.read(size)
 
 
 @contextmanager

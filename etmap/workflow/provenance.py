@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from etmap.climate.grids.sources import grid_paths, split_sources
+from etmap.climate.grids.sources import split_sources
 from etmap.companions import with_companions
 from etmap.errors import InputError
 from etmap.export.run_record import Provenance, sha256
 from etmap.settings.base import Settings
 from etmap.spatial.boundaries import LAYER_MARK, boundary_files, split_layer
 from etmap.spatial.elevation import raster_files
+from etmap.tables.files import GRID_KINDS, list_files
 from etmap.workflow.stations import source_files
 
 IN_MEMORY = "(table in memory)"
@@ -67,14 +68,19 @@ def _files(role: str, source: str | Path) -> list[Path]:
     if Path(source).is_file():
         return with_companions(Path(source))
     tables, grids = split_sources([source])
-    files = [part for path in grid_paths(grids) for part in with_companions(path)]
+    files = []
+    if grids:
+        paths = dict.fromkeys(file.path for file in list_files(source) if file.kind in GRID_KINDS)
+        files += [part for path in paths for part in with_companions(path)]
     with suppress(InputError):
         files += source_files(tables)
     return files
 
 
 def _sources(given: Any) -> tuple[Any, ...]:
-    return given if isinstance(given, tuple) else () if given is None else (given,)
+    if given is None:
+        return ()
+    return given if isinstance(given, tuple) else (given,)
 
 
 def _relative(source: object, output: Path) -> str:

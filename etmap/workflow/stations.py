@@ -16,7 +16,7 @@ from etmap.records.sources.wmo_download import RAIN_TABLE, fetch_wmo
 from etmap.records.station_tables import station_inputs
 from etmap.records.stationset import StationSet
 from etmap.settings.reading import ReadOptions
-from etmap.tables.files import InputFile
+from etmap.tables.files import TABLE_KINDS, InputFile, list_files, unused_files
 from etmap.tables.read import TableSource
 
 Sources: TypeAlias = TableSource | Sequence[TableSource]
@@ -47,15 +47,20 @@ def load_stations(
             resolved += fetch_wmo(options.wmo_source, [RAIN_TABLE])
         except DownloadError as error:
             findings.append(Finding("no-rain", f"WMO's rain is left out. {error}"))
-    return read_stations(
+    stations = read_stations(
         resolved, options, need_position=need_position, terrain=_terrain, gauges=gauges
-    ).with_findings(findings)
+    )
+    paths = [source for source in resolved if not isinstance(source, pd.DataFrame)]
+    files = [file for path in paths for file in list_files(path)]
+    tables = [file for file in files if file.kind in TABLE_KINDS]
+    findings += unused_files(files, used=tables, read_as="station records")
+    return stations.with_findings(findings)
 
 
 def source_files(sources: Sources) -> list[Path]:
     """The user's files that a read would open. WMO's are pinned by their hashes, and left out."""
     inputs = station_inputs([source for source in _listed(sources) if not is_word(source, WMO)])
-    paths = dict.fromkeys(own.path for own in inputs if isinstance(own, InputFile))
+    paths = dict.fromkeys(file.path for file in inputs if isinstance(file, InputFile))
     return [part for path in paths for part in with_companions(path)]
 
 

@@ -35,8 +35,9 @@ def test_gz_folder_zip_and_wildcard(load, save, normals, assert_same, tmp_path):
     save(normals.tail(12).to_csv(index=False, sep="\t"), "in/deeper/b.tsv")
     for litter in ("in/~$book.xlsx", "in/.hidden.csv", "in/photo.jpg"):
         save(b"\0\1", litter)
-    assert_same(load(tmp_path / "in"), clean)
-    assert_same(load([tmp_path / "in" / "*.csv", tmp_path / "in"]), clean)
+    for sources in (tmp_path / "in", [tmp_path / "in" / "*.csv", tmp_path / "in"]):
+        assert_same(stations := load(sources), clean, findings=["file-unused"])
+        assert stations.findings[0].message.endswith("station records: photo.jpg.")
     assert [path.name for path in source_files(tmp_path / "in")] == ["a.csv", "b.tsv"]
     archive = zipped(tmp_path / "s.zip", {"x/s.csv": text, "__MACOSX/x/._s.csv": "\0"})
     assert_same(load(archive), clean)
@@ -201,11 +202,11 @@ def test_earlier_results_in_a_folder_are_not_records(
 ):
     records = save(normals.drop(columns="u2"), "records.csv")
     make_maps(tmp_path, "Spain", tmp_path / maps, resolution=1)
-    assert_same(load(tmp_path), load(records))
+    assert_same(load(tmp_path), load(records), findings=["file-unused"])
     assert source_files(tmp_path) == [records]
 
     save(csv_text(estimate_et0(records)), "et0.csv")
-    assert_same(load(tmp_path), load(records), findings=["file-skipped"])
+    assert_same(load(tmp_path), load(records), findings=["file-skipped", "file-unused"])
     records.unlink()
     assert "et0" in load(tmp_path).records
 

@@ -13,8 +13,8 @@ from etmap.arrays import Array, Indices
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
 from etmap.climate.grids.named_dates import date_in, period_in
-from etmap.climate.grids.publishers import identify, variable_named
-from etmap.climate.grids.sources import GridFile, variable_in
+from etmap.climate.grids.publishers import identify, variable_in, variable_named
+from etmap.climate.grids.sources import GridFile
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
 from etmap.weather import dates
@@ -24,7 +24,7 @@ _crs_of = lru_cache(maxsize=8)(CRS.from_wkt)
 
 def raster_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
     """A cube for each variable among a raster's bands; none if it names no variable."""
-    stem = file.name.stem
+    stem = file.stem
     try:
         with _open(file.readable) as raster:
             labels = [label or "" for label in raster.descriptions]
@@ -37,14 +37,14 @@ def raster_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
                 for band, unit in enumerate(raster.units, 1)
             ]
     except RasterioError as error:
-        raise InputError(f"{file}: cannot be read as a raster ({error}).") from error
+        raise InputError(f"{file.name}: cannot be read as a raster ({error}).") from error
     cubes = []
     for variable in filter(None, dict.fromkeys(variables)):
         bands = np.flatnonzero([other == variable for other in variables])
         timeless = variable == "elevation"
         cubes.append(
             Cube(
-                file=str(file),
+                file=file.name,
                 name=stem,
                 variable=variable,
                 unit=units[bands[0]],
@@ -63,11 +63,11 @@ def _open(path: str) -> rasterio.DatasetReader:
 
 
 def _variable(file: GridFile, label: str, choose: Chooser) -> str | None:
-    if chosen := choose(label, file.name.name):
+    if chosen := choose(label, file.base_name):
         return chosen
-    named = variable_in(label) or variable_in(file.name.stem)
-    named = named or variable_named(file.name.parent.name)
-    return named and identify(named, descriptions=[label], file_name=file.name.stem)
+    named = variable_in(label) or variable_in(file.stem)
+    named = named or variable_named(file.folder)
+    return named and identify(named, descriptions=[label], file_name=file.stem)
 
 
 def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> GridLattice:
@@ -77,14 +77,14 @@ def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> GridLattice:
     in_degrees = np.abs(x).max() <= 360 and np.abs(y).max() <= 90
     if raster.transform.is_identity or skew or tilt or not (raster.crs or in_degrees):
         raise InputError(
-            f"{file}: has no CRS, or is not north up. Mend it in QGIS (Raster > Projections)."
+            f"{file.name}: has no CRS, or is not north up. Mend it in QGIS (Raster > Projections)."
         )
     return GridLattice.of(_crs_of(raster.crs.to_wkt()) if raster.crs else WGS84, x=x, y=y)
 
 
 def _dates(file: GridFile, labels: list[str]) -> dates.Dates:
     """Each band's date: its own if it has one, else counted on from that in the file's name."""
-    count, stem = len(labels), file.name.stem
+    count, stem = len(labels), file.stem
     own = np.array([date_in(label) or 0 for label in labels])
     named, period = date_in(stem) or 0, period_in(stem)
     year = named // 10_000

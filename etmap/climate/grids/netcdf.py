@@ -19,8 +19,8 @@ from etmap.arrays import Array, Indices, mean_known
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
 from etmap.climate.grids.named_dates import date_in, period_in
-from etmap.climate.grids.publishers import POWER_MONTHS, identify
-from etmap.climate.grids.sources import GridFile, variable_in
+from etmap.climate.grids.publishers import POWER_MONTHS, identify, variable_in
+from etmap.climate.grids.sources import GridFile
 from etmap.companions import open_netcdf
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
@@ -49,11 +49,11 @@ def file_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
     """A file's cubes. It is opened anew for each read, as a series may have thousands of files."""
     try:
         return _cubes(
-            partial(_opened, file), label=str(file), file_name=file.name.name, choose=choose
+            partial(_opened, file), label=file.name, file_name=file.base_name, choose=choose
         )
     except (OSError, RuntimeError) as error:
         raise InputError(
-            f"{file}: cannot be read as NetCDF ({error}). Download it again."
+            f"{file.name}: cannot be read as NetCDF ({error}). Download it again."
         ) from error
 
 

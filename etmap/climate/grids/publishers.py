@@ -1,6 +1,7 @@
 """What publishers call each variable, the units that they use, and what to download from them."""
 
 import re
+from itertools import pairwise
 
 from etmap.tables.spelling import split_list, squashed
 from etmap.variables import HEIGHT, HUMIDITY, PRESSURE, RADIATION, SPEED, TEMPERATURE, Unit
@@ -123,6 +124,16 @@ _ARC_MINUTES = re.compile(r"(\d|(?<!\d)(5|10)[ _-]|arc[ _-]?)min(?![a-z])")
 def variable_named(name: str) -> str | None:
     """The variable that a publisher's name stands for."""
     return _VARIABLE_OF.get(squashed(name))
+
+
+def variable_in(text: str) -> str | None:
+    """The variable that the name of a raster or of a band tells of, as in `tmax_01`."""
+    words = re.findall(r"(?<![a-z\d])[a-z][a-z\d]*", text.lower())
+    # Two words say more than one: a dewpoint temperature is no temperature.
+    named = {variable_named(first + second) for first, second in pairwise(words)} - {None}
+    if not named:
+        named = {variable_named(w) or variable_named(w.rstrip("0123456789")) for w in words}
+    return next((variable for variable in VARIABLES if variable in named), None)
 
 
 def identify(name: str, *, descriptions: list[str], file_name: str) -> str | None:

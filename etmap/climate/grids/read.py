@@ -19,7 +19,7 @@ from etmap.climate.grids.geotiff import raster_cubes
 from etmap.climate.grids.named_dates import period_in
 from etmap.climate.grids.publishers import KINDS, variable_named, where_to_download
 from etmap.climate.grids.series import GridSeries
-from etmap.climate.grids.sources import GRIB, RASTERS, grid_files, is_dataset
+from etmap.climate.grids.sources import grid_files, is_dataset
 from etmap.climate.grids.units import Probe, settle
 from etmap.errors import Finding, InputError, SettingsError, some_of
 from etmap.messages import option
@@ -46,7 +46,7 @@ def open_grids(
 
     With stations, the options are theirs first: they only fill in what a grid leaves unsaid.
     """
-    cubes, unread = read_cubes(sources, options, with_stations=with_stations)
+    cubes, unread, other_files = read_cubes(sources, options, with_stations=with_stations)
     by_variable, findings = _by_variable(cubes)
     _require_temperatures(by_variable, cubes, unread)
     require_one_run(by_variable)
@@ -69,34 +69,37 @@ def open_grids(
     notes += check_temperatures(probes, used)
     shared, gaps = _shared_dates(used)
     height, said = _wind_height(used.get("wind"), None if with_stations else options.wind_height)
-    findings += [*notes, *gaps, *said, *_unused(cubes, unread, used)]
+    findings += [*notes, *gaps, *said, *_unused(cubes, unread, used), *other_files]
     period = period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
     return ClimateGrids(used, shared, bounds, height, period, tuple(findings))
 
 
 def read_cubes(
     sources: Sequence[Any], options: ReadOptions, *, with_stations: bool = False
-) -> tuple[list[Cube], list[str]]:
-    """Every array of the sources, and the rasters whose names tell of no variable."""
-    choose, cubes, unread = Choices(options.column, with_stations=with_stations), [], []
-    for file in grid_files(sources):
-        if file.suffix in GRIB:
-            raise InputError(f"{file}: is GRIB. Download it again with NetCDF as the format.")
-        if file.suffix in RASTERS:
+) -> tuple[list[Cube], list[str], list[Finding]]:
+    """Every array of the sources, the grid files that gave none, and findings on other files."""
+    choose = Choices(options.column, with_stations=with_stations)
+    files, findings = grid_files(sources)
+    cubes, unread = [], []
+    for file in files:
+        if file.kind == "grib":
+            raise InputError(f"{file.name}: is GRIB. Download it again with NetCDF as the format.")
+        if file.kind == "raster":
             found = raster_cubes(file, choose)
         else:
             from etmap.climate.grids.netcdf import file_cubes
 
             found = file_cubes(file, choose)
         cubes += found
-        unread += [] if found else [file.name.name]
+        if not found:
+            unread.append(file.base_name)
     for dataset in filter(is_dataset, sources):
         from etmap.climate.grids.netcdf import dataset_cubes
 
         cubes += dataset_cubes(dataset, choose)
     codes = () if with_stations else options.missing
     marks = [float(code) for code in codes if _NUMBER.fullmatch(code)]
-    return [cube.without(marks) for cube in choose.applied(cubes, unread)], unread
+    return [cube.without(marks) for cube in choose.applied(cubes, unread)], unread, findings
 
 
 def _by_variable(cubes: list[Cube]) -> tuple[dict[str, list[Cube]], list[Finding]]:

@@ -25,10 +25,15 @@ def test_sources_are_told_apart(truth, tmp_path):
         "grids": ["tmax_01.tif", "readme.txt"],
         "both": ["a.csv", "era5.nc"],
     }
+    contents = {
+        "a.csv": "month,et0\nJan,2.5",
+        "readme.txt": "WorldClim 2.1\nThese are the means of 1970-2000, in version 2.1.",
+        "maps/run.json": '{"format": "etmap-run", "outputs": {"rain_01.tif": "", "et0.nc": ""}}',
+    }
     for folder, names in folders.items():
         for name in names:
             (path := tmp_path / folder / name).parent.mkdir(exist_ok=True, parents=True)
-            path.touch()
+            path.write_text(contents.get(name, ""))
     stations, grids, both = (tmp_path / folder for folder in folders)
     dataset, wildcard = truth.temperatures(), str(both / "*.nc")
     found = split_sources([stations, grids, both, "wmo", wildcard, dataset])

@@ -80,7 +80,7 @@ def test_the_others_say_what_they_lack(samples, opened, source, message):
     ],
 )
 def test_their_rain_is_read_in_mm_a_day(samples, source, place, lowest, highest):
-    cubes, _ = read_cubes([samples / source], ReadOptions())
+    cubes, *_ = read_cubes([samples / source], ReadOptions())
     series = GridSeries.join("rain", [cube for cube in cubes if cube.variable == "rain"])
     block = series.lattice.covering(place * 2)
     unit, findings = settle([Probe.take(series, block)], None, binding=True)
@@ -90,6 +90,6 @@ def test_their_rain_is_read_in_mm_a_day(samples, source, place, lowest, highest)
 
 
 def test_daymets_kilometres_are_placed(samples):
-    [cube], _ = read_cubes([samples / "other" / "lcc_km.nc"], ReadOptions())
+    [cube], *_ = read_cubes([samples / "other" / "lcc_km.nc"], ReadOptions())
     assert cube.lattice.cell_km == 1
     assert cube.lattice.bounds == pytest.approx((-109.7, 35.6, -101.8, 41.4), abs=0.2)
