@@ -73,6 +73,7 @@ def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Iterator[Any]:
     """
     import netCDF4
 
+    dataset: Any
     try:
         dataset = netCDF4.Dataset(path, mode, encoding="mbcs" if os.name == "nt" else None)
     except (OSError, UnicodeError):

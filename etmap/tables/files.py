@@ -283,7 +283,7 @@ def _kinds_in(path: Path, _size: int, _changed: int) -> list[tuple[str | None, K
     """The kind of a file, or of each member of a zip. It is looked into again if it changes."""
     file = InputFile(path)
     if path.suffix.lower() != ".zip":
-        kind = _kind_of(file.suffix, partial(path.open, "rb"))
+        kind = _kind_of(file.suffix, lambda: path.open("rb"))
         if kind != "zip" or file.is_gzipped:
             return [(None, kind)]
     kinds: list[tuple[str | None, Kind]] = []
