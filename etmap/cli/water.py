@@ -29,7 +29,8 @@ def command(**given: Any) -> None:
         study = estimate_irrigation(**given, progress=progress)
     sys.stdout.write("\n".join([*_crops(study), "", *_peaks(study)]) + "\n")
     output = Path(given["output"])
-    start = "" if "rasters_only" in given else f" Open {output / 'report.html'} in a browser."
+    has_report = any(file.name == "report.html" for file in study.files)
+    start = f" Open {output / 'report.html'} in a browser." if has_report else ""
     say(f"Wrote {counted(len(study.files), 'file')} to {output}.{start}")
     if len(study.places) > MOST_SITE_SHEETS:
         say(f"For site sheets, pick up to {MOST_SITE_SHEETS} places with {option('at')}.")
@@ -68,15 +69,11 @@ def _peaks(study: "WaterStudy") -> Iterator[str]:
     scheme = f", for {area:,.10g} ha" if area else ""
     yield f"Peak duty at an efficiency of {study.assumptions['Irrigation efficiency']}{scheme}:"
     shown = peaks.nlargest(_MOST_ZONES, "peak_duty_l_s_ha") if len(peaks) > _MOST_ZONES else peaks
-    rows = [
-        (
-            peak.zone,
-            f"{peak.peak_duty_l_s_ha:.2f} l/s/ha in {MONTH_NAMES[peak.peak_month - 1]}",
-            *([f"{peak.peak_flow_m3_s:,.3f} m³/s"] if area else []),
-            f"gross need {peak.annual_gross_mm:,.0f} mm/year",
-        )
-        for peak in shown.itertuples()
-    ]
+    rows = []
+    for peak in shown.itertuples():
+        duty = f"{peak.peak_duty_l_s_ha:.2f} l/s/ha in {MONTH_NAMES[peak.peak_month - 1]}"
+        flow = [f"{peak.peak_flow_m3_s:,.3f} m³/s"] if area else []
+        rows.append((peak.zone, duty, *flow, f"gross need {peak.annual_gross_mm:,.0f} mm/year"))
     yield from aligned(rows)
     if len(peaks) > len(shown):
         yield f"  These are the highest. peaks.csv has all {len(peaks):,}."

@@ -106,11 +106,11 @@ def shortest_season(name: str) -> int:
 
 def suggestions(name: str) -> str:
     """A sentence to append that names the crops that are spelled much like an unknown one."""
-    names = {own: crop for crop in catalogue() for own in (*crop.other_names, crop.name)}
+    names = {known for crop in catalogue() for known in (*crop.other_names, crop.name)}
     said = _without_seasons(words(name))
     near = get_close_matches(" ".join(said), names, n=5, cutoff=0.7)
     near += [word for word in said if crops_named(word)]
-    one_per_crop = {crops_named(own): own for own in reversed(near)}
+    one_per_crop = {crops_named(known): known for known in reversed(near)}
     best = sorted(one_per_crop.values(), key=near.index)[:3]
     return f" Did you mean {' or '.join(best)}?" if best else ""
 
@@ -123,7 +123,8 @@ def _rows(name: str) -> list[dict[str, str]]:
 def _index() -> dict[str, tuple[Crop, ...]]:
     index: dict[str, tuple[Crop, ...]] = {}
     for crop in catalogue():
-        for key in {key for name in (crop.name, *crop.other_names) for key in _keys(words(name))}:
+        keys = {key for name in (crop.name, *crop.other_names) for key in _keys(words(name))}
+        for key in keys:
             index[key] = (*index.get(key, ()), crop)
     return index
 

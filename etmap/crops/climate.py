@@ -1,62 +1,104 @@
-"""What crops need to know of the year at some places."""
+"""The weather that crops meet, as named arrays over (year, time, place)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 
-from etmap.arrays import Array
-from etmap.crops.choice import GrowingClimate
-from etmap.crops.coefficients import TABLED_RH_MIN, minimum_humidity
-from etmap.crops.decades import decade_rates, decade_totals
+from etmap.arrays import Array, Indices, first_known
+from etmap.crops.decades import decade_rates, decade_totals, monthly_means
 from etmap.crops.rain import effective_rain
+from etmap.crops.stages import GrowingClimate
 from etmap.physics.calendar import DAYS_IN_MONTH
+
+TABLED_U2, TABLED_RH_MIN = 2.0, 45.0  # m/s and %: the climate for which FAO-56 gives Kc
+_ARRAYS = ("et0", "rain", "tmax", "tmin", "u2")
+_JANUARY, _JULY = 0, 6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CropClimate:
-    """Arrays of (12 months, places)."""
+    """The weather of some years at some places.
 
-    et0: Array  # mm/day
-    rain_mm: Array
-    tmax: Array  # °C
+    Each array is shaped (year, time, place), and time is 12 months or 365 days. A mean or a dry
+    year is one year. Each year stands alone: a season that passes 31 December goes on in January
+    of the same year.
+
+    Attributes
+    ----------
+    et0, rain : ndarray
+        In mm/day.
+    tmax, tmin : ndarray
+        In °C, or NaN where they are unknown.
+    u2 : ndarray
+        Wind at 2 m, in m/s.
+    rain_method : str
+        How much of the rain is effective, as `effective_rain` takes it.
+    """
+
+    et0: Array
+    rain: Array
+    tmax: Array
     tmin: Array
-    u2: Array  # m/s
+    u2: Array
     rain_method: str
 
-    def __getitem__(self, places: Any) -> "CropClimate":
-        months = {name: getattr(self, name) for name in ("et0", "rain_mm", "tmax", "tmin", "u2")}
-        picked = {name: values[:, places] for name, values in months.items()}
-        return CropClimate(**picked, rain_method=self.rain_method)
+    def at(self, places: slice | Indices | list[int]) -> Self:
+        """The same years at some of the places."""
+        return replace(self, **{name: getattr(self, name)[..., places] for name in _ARRAYS})
+
+    @cached_property
+    def monthly_et0(self) -> Array:
+        """ET0 in mm/day, (year, month, place)."""
+        return monthly_means(self.et0)
+
+    @cached_property
+    def monthly_rain_mm(self) -> Array:
+        """Rain in mm, (year, month, place)."""
+        return monthly_means(self.rain) * DAYS_IN_MONTH.astype(self.rain.dtype)[:, None]
+
+    @cached_property
+    def monthly_u2(self) -> Array:
+        """Wind in m/s, (year, month, place)."""
+        return monthly_means(self.u2)
+
+    @cached_property
+    def monthly_rh_min(self) -> Array:
+        """The day's lowest humidity in %, (year, month, place), from temperatures as in CROPWAT."""
+        rh_min = minimum_humidity(tmax=monthly_means(self.tmax), tmin=monthly_means(self.tmin))
+        return first_known(rh_min, TABLED_RH_MIN)
 
     @cached_property
     def decade_et0(self) -> Array:
-        """ET0 in mm/day, (36, places)."""
-        return decade_rates(self.et0)
+        """ET0 in mm/day, (year, decade, place)."""
+        return decade_rates(self.monthly_et0)
 
     @cached_property
     def decade_rain(self) -> Array:
-        """Effective rain in mm, (36, places)."""
-        return decade_totals(effective_rain(self.rain_mm, self.rain_method))
+        """Effective rain in mm, (year, decade, place)."""
+        return decade_totals(effective_rain(self.monthly_rain_mm, self.rain_method))
 
     @cached_property
-    def rh_min(self) -> Array:
-        """The day's lowest humidity in %, which comes from the temperatures as in CROPWAT."""
-        rh_min = minimum_humidity(tmax=self.tmax, tmin=self.tmin)
-        return np.where(np.isnan(rh_min), TABLED_RH_MIN, rh_min)
-
-    @property
-    def temperature(self) -> Array:
-        """The months' means in °C."""
-        return (self.tmax + self.tmin) / 2
+    def normal_temperature(self) -> Array:
+        """The mean of all years in °C, (month, place)."""
+        return np.asarray(monthly_means((self.tmax + self.tmin) / 2).mean(axis=0))
 
     def typical(self, lat: Array) -> GrowingClimate:
-        """The places' median, which a few high mountains do not sway."""
-        covered = self.rain_mm.sum(axis=0) / np.maximum(DAYS_IN_MONTH @ self.et0, 1)
-        known = np.isfinite(covered) | np.isnan(covered).all()
-        dryness = max(1 - float(np.median(covered[known])), 0)
+        """The median of the places' mean years, which a few high mountains do not sway."""
+        et0, rain_mm = self.monthly_et0.mean(axis=0), self.monthly_rain_mm.mean(axis=0)
+        aridity = rain_mm.sum(axis=0) / np.maximum(DAYS_IN_MONTH @ et0, 1)
+        known = np.isfinite(aridity) | np.isnan(aridity).all()
         # With no latitude, the season of the highest ET0 shows the hemisphere.
-        north = np.where(np.isnan(lat), self.et0[6] - self.et0[0], lat)
-        temperature = np.median(self.temperature[:, known], axis=1)
-        return GrowingClimate(temperature, dryness, is_southern=bool(np.median(north) < 0))
+        north = first_known(lat, et0[_JULY] - et0[_JANUARY])
+        return GrowingClimate(
+            temperature=np.median(self.normal_temperature[:, known], axis=1),
+            dryness=max(1 - float(np.median(aridity[known])), 0),
+            is_southern=bool(np.median(north) < 0),
+        )
+
+
+def minimum_humidity(*, tmax: Array, tmin: Array) -> Array:
+    """Mean daily minimum relative humidity in % from temperatures in °C (FAO-56 eq. 64)."""
+    # The ratio of two saturation pressures (eq. 11), in one exponential.
+    return np.asarray(100 * np.exp(17.27 * (tmin / (tmin + 237.3) - tmax / (tmax + 237.3))))

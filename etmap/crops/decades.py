@@ -1,4 +1,4 @@
-"""The mean year in 36 ten-day periods (decades), and monthly values spread over them.
+"""The year in 36 ten-day periods (decades), and monthly values spread over them.
 
 As in CROPWAT, a month's decades are its days 1-10, 11-20 and the rest. Days of the year count
 from 0, and February has 28 days.
@@ -16,17 +16,27 @@ DAYS_IN_DECADE = np.array([(10, 10, days - 20) for days in _MONTH_DAYS]).ravel()
 DECADE_OF_DAY = np.repeat(np.arange(36), DAYS_IN_DECADE)
 MONTH_OF_DAY = DECADE_OF_DAY // 3
 
-# Matrices of 36 decades by 12 months.
+# Matrices of 36 decades by 12 months. The weights 2/7, 3/7 and 2/7 reproduce CROPWAT 8's tables.
 _MONTH = np.arange(36) // 3
-_OWN = np.eye(12)[_MONTH]
+_IN_MONTH = np.eye(12)[_MONTH]
 _NEIGHBOUR = np.eye(12)[(_MONTH + np.tile([-1, 0, 1], 12)) % 12]
-_SMOOTH = (2 * _OWN + _NEIGHBOUR) / 3
-_LOST_BY_SMOOTHING = np.eye(12) - _OWN.T @ _SMOOTH / 3
+_SMOOTH = (2 * _IN_MONTH + _NEIGHBOUR) / 3
+_LOST_BY_SMOOTHING = np.eye(12) - _IN_MONTH.T @ _SMOOTH / 3
 _SPLIT = _SMOOTH / 3 + np.tile([2 / 7, 3 / 7, 2 / 7], 12)[:, None] * _LOST_BY_SMOOTHING[_MONTH]
 
 
+def monthly_means(values: Array) -> Array:
+    """Values of (year, 12 months or 365 days, place) as (year, month, place)."""
+    if values.shape[1] == 12:
+        return values
+    if values.shape[1] != YEAR:
+        raise ValueError(f"A year has 12 months or {YEAR} days, and not {values.shape[1]}.")
+    sums = np.add.reduceat(values, _MONTH_START, axis=1)
+    return np.asarray(sums / _MONTH_DAYS.astype(values.dtype)[:, None])
+
+
 def decade_rates(monthly: Array) -> Array:
-    """Daily rates (12, places) by decade (36, places).
+    """Daily rates of (year, month, place) as (year, decade, place).
 
     The middle decade has the month's rate. The outer ones move a third of the way to the
     neighbouring month's.
@@ -35,11 +45,18 @@ def decade_rates(monthly: Array) -> Array:
 
 
 def decade_totals(monthly: Array) -> Array:
-    """Monthly totals (12, places) split into decades (36, places) that add up to them."""
-    split = np.maximum(_SPLIT.astype(monthly.dtype) @ monthly, 0).reshape(12, 3, -1)
+    """Totals of (year, month, place), split into (year, decade, place) that add up to them."""
+    years, _, places = monthly.shape
     # Beside a wet month, CROPWAT's split of a nearly dry one goes below 0.
-    split *= (monthly / np.maximum(split.sum(axis=1), 1e-9))[:, None]
-    return np.asarray(split.reshape(36, -1))
+    split = np.maximum(_SPLIT.astype(monthly.dtype) @ monthly, 0).reshape(years, 12, 3, places)
+    split *= (monthly / np.maximum(split.sum(axis=2), 1e-9))[:, :, None]
+    return np.asarray(split.reshape(years, 36, places))
+
+
+def monthly_totals(by_decade: Array) -> Array:
+    """Totals of (year, decade, place), added up to (year, month, place)."""
+    years, _, places = by_decade.shape
+    return np.asarray(by_decade.reshape(years, 12, 3, places).sum(axis=2))
 
 
 def day_of_year(month: int, day: int) -> int:

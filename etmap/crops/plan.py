@@ -1,10 +1,11 @@
 """A cropping plan, and the seasons that it gives in a climate."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.crops.catalogue import (
     KC_COLUMNS,
     STAGE_COLUMNS,
@@ -14,23 +15,34 @@ from etmap.crops.catalogue import (
     shortest_season,
     suggestions,
 )
-from etmap.crops.choice import GrowingClimate, best_fits
-from etmap.crops.decades import YEAR, days_after
-from etmap.crops.scheme import check_land, land_in_use, overuse
-from etmap.crops.season import CropSeason, Paddy
-from etmap.errors import Finding, InputError
+from etmap.crops.decades import YEAR, date_label
+from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS, CropSeason, Paddy
+from etmap.crops.stages import (
+    EVERGREEN_STAGES,
+    GROWTH_TEMPERATURE,
+    USUAL_STAGES,
+    GrowingClimate,
+    best_fits,
+    forage_season,
+)
+from etmap.errors import Finding, InputError, some_of
 
-PADDY_COLUMNS = tuple(figure.name for figure in fields(Paddy))
-LONGEST_SEASON = 2 * YEAR
-# Less than either is a slip, such as a length in weeks or months.
-_FEWEST_DAYS, _LEAST_OF_TABLED = 20, 0.4
-GROWTH_TEMPERATURE = 5.0  # °C, the daily mean below which grass and most crops stand still
-# For a crop that Table 11 lacks: the stages as parts of the season, as most field crops have them.
-_USUAL_STAGES = (17, 26, 37, 20)
-_EVERGREEN_STAGES = (60, 90, 120, 95)  # those of citrus
-_FORAGE_RISE_AND_FALL = (10, 30, 10)  # Table 11 gives alfalfa's first two stages
-# A zone's seasons, and the scheme's area in ha, which is NaN if unknown.
-Calendar = tuple[tuple[CropSeason, ...], float]
+# A season below either limit is a slip, such as a length in weeks or months.
+_FEWEST_DAYS = 20
+_LEAST_OF_TABLED = 0.4  # of the crop's shortest season in FAO-56
+_ROUNDING = 0.005  # three shares typed as 33.4 % are meant to fill the land
+
+
+class LandError(InputError):
+    """The crops of a plan take more than all the land at one time."""
+
+
+@dataclass(frozen=True)
+class CropCalendar:
+    """What a plan comes to in one climate."""
+
+    seasons: tuple[CropSeason, ...]
+    area_ha: float | None  # of the scheme, if it is known
 
 
 @dataclass(frozen=True)
@@ -82,11 +94,11 @@ class PlannedCrop:
                 yield self._season(choice.crop, choice.planting, lengths.days, origin)
         elif crop.growth == "forage":
             origin = f"the days above {GROWTH_TEMPERATURE:g} °C"
-            yield self._season(crop, *_forage_season(self.planting, climate), origin)
+            yield self._season(crop, *forage_season(self.planting, climate), origin)
         elif crop.growth == "evergreen":
-            yield self._season(crop, self.planting or 0, _EVERGREEN_STAGES, "all year")
+            yield self._season(crop, self.planting or 0, EVERGREEN_STAGES, "all year")
         else:
-            yield self._season(crop, self.planting or 0, _USUAL_STAGES, "usual proportions")
+            yield self._season(crop, self.planting or 0, USUAL_STAGES, "usual proportions")
 
     def _season(self, crop: Crop, planting: int, days: tuple[int, ...], origin: str) -> CropSeason:
         """FAO-56's figures, with the row's own in place of any of them."""
@@ -113,9 +125,9 @@ class PlannedCrop:
 
     def _stage_days(self, tabled: tuple[int, ...]) -> tuple[int, ...]:
         """The plan's stage lengths. The others stretch to fill the season, if it gives one."""
-        own = np.array([self.figures.get(name, np.nan) for name in STAGE_COLUMNS])
-        is_open = np.isnan(own)
-        days = np.where(is_open, tabled, own)
+        planned = np.array([self.figures.get(name, np.nan) for name in STAGE_COLUMNS])
+        is_open = np.isnan(planned)
+        days = np.where(is_open, tabled, planned)
         if "days" in self.figures:
             rest = self.figures["days"] - days[~is_open].sum()
             if rest >= 0 and days[is_open].any():
@@ -142,37 +154,83 @@ class CroppingPlan:
     in_hectares: bool = False  # its shares are areas, which the scheme's area has yet to divide
     findings: tuple[Finding, ...] = ()
 
-    def seasons(self, climate: GrowingClimate, area_ha: float | None, zone: str) -> Calendar:
-        """The seasons in a zone's climate, with the scheme's area."""
-        options = [crop.seasons(climate) for crop in self.crops]
-        seasons, land = [next(each) for each in options], 1.0
+    def calendar(self, climate: GrowingClimate, area_ha: float | None, zone: str) -> CropCalendar:
+        """The seasons in a zone's climate. Raises `LandError` if they overfill the land."""
+        candidates = [crop.seasons(climate) for crop in self.crops]
+        best = [next(seasons) for seasons in candidates]
+        land = 1.0
         if self.in_hectares:
-            land = area_ha = area_ha or float(land_in_use(seasons).max())
-        # A plan that sows the next crop says that the last one is off the field by then.
-        fitted = list(seasons)
-        for row, others in enumerate(options):
-            for other in others if (crowding := overuse(fitted, land)) else ():
-                tried = [*fitted[:row], replace(other, shortened=True), *fitted[row + 1 :]]
-                if other.days < fitted[row].days and overuse(tried, land) < crowding:
-                    fitted, crowding = tried, overuse(tried, land)
-        chosen = seasons if overuse(fitted, land) else fitted
-        shared = tuple(replace(season, share=season.share / land) for season in chosen)
-        check_land(shared, f"{self.name}, for {zone}")
-        return shared, area_ha or np.nan
+            area_ha = area_ha or float(_land_in_use(best).max())
+            land = area_ha
+        fitted = _shortened_to_fit(best, candidates, land)
+        seasons = tuple(replace(season, share=season.share / land) for season in fitted)
+        check_land(seasons, f"{self.name}, for {zone}")
+        return CropCalendar(seasons, area_ha)
 
 
-def _forage_season(start: int | None, climate: GrowingClimate) -> tuple[int, tuple[int, ...]]:
-    """A standing forage grows all year, or from its start in spring until the cold stops it."""
-    temperature = climate.temperatures_from(0)[:YEAR]
-    grows = ~(temperature < GROWTH_TEMPERATURE)  # all year, where the temperature is unknown
-    if grows.all():
-        return start or 0, (0, 0, YEAR, 0)
-    spring = (
-        int(np.argmax(grows & ~np.roll(grows, 1))) if grows.any() else int(temperature.argmax())
+def _shortened_to_fit(
+    best: list[CropSeason], alternatives: Sequence[Iterator[CropSeason]], land: float
+) -> list[CropSeason]:
+    """The best seasons, or shorter ones if those clear the land for the next crop."""
+    fitted, crowding = best, _overuse(best, land)
+    for row, others in enumerate(alternatives):
+        if not crowding:
+            break
+        for other in others:
+            tried = [*fitted[:row], replace(other, shortened=True), *fitted[row + 1 :]]
+            if other.days < fitted[row].days and _overuse(tried, land) < crowding:
+                fitted, crowding = tried, _overuse(tried, land)
+    return best if crowding else fitted
+
+
+def _land_in_use(seasons: Sequence[CropSeason]) -> Array:
+    """The share of the scheme's land that is under a crop on each day of the year."""
+    return np.asarray(sum(season.share * (season.stands() > 0) for season in seasons))
+
+
+def _overuse(seasons: Sequence[CropSeason], land: float = 1.0) -> float:
+    """By how much the shares pass the land, summed over the days of the year."""
+    return float(np.maximum(_land_in_use(seasons) / land - 1 - _ROUNDING, 0).sum())
+
+
+def check_land(seasons: Sequence[CropSeason], where: str) -> None:
+    """Refuse shares that pass 100 % at one time."""
+    if not _overuse(seasons):
+        return
+    used = _land_in_use(seasons)
+    fullest = np.isclose(used, used.max())
+    first = int(np.argmax(fullest & ~np.roll(fullest, 1)))
+    last = first + int(np.argmin(np.roll(fullest, -first))) - 1
+    when = "all year" if fullest.all() else f"from {date_label(first)} to {date_label(last)}"
+    crops = ", ".join(
+        f"{season.crop} {100 * season.share:.4g} % "
+        f"({date_label(season.planting)} to {season.harvest})"
+        for season in seasons
+        if season.stands()[first]
     )
-    # A stand that was sown in summer or autumn still grows from spring in all its later years.
-    days_late = 0 if start is None else days_after(spring, start)
-    days_late = days_late if abs(days_late) <= 60 else 0
-    initial, development, late = _FORAGE_RISE_AND_FALL
-    middle = int(grows.sum()) - days_late - initial - development - late
-    return (spring + days_late) % YEAR, (initial, development, max(middle, 0), late)
+    raise LandError(
+        f"{where}: the crops take {100 * used.max():.4g} % of the land {when}: {crops}. Shares "
+        "cannot pass 100 % at one time. Lower a share, plant later, or end a season earlier with "
+        "a `harvest` column."
+    )
+
+
+def season_findings(seasons: Sequence[CropSeason]) -> Iterator[Finding]:
+    """Seasons that were shortened, and how the scheme counts those of over a year."""
+    shortened = dict.fromkeys(season.crop for season in seasons if season.shortened)
+    long = dict.fromkeys(season.crop for season in seasons if season.days > YEAR)
+    if shortened:
+        yield Finding(
+            "shortened-season",
+            f"The stage lengths that best fit the climate would keep {some_of(shortened)} on the "
+            "land after the next crop is planted, so a shorter set of FAO-56's is used where "
+            "that happens. Give a `harvest` date to settle it.",
+        )
+    if long:
+        yield Finding(
+            "long-season",
+            f"The season of {some_of(long)} is longer than a year. Its own figures are for the "
+            "whole season. In the scheme, its land is under the crop all year, and where the old "
+            "and the young crop stand at one time each has half of that land.",
+            "note",
+        )

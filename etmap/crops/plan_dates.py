@@ -24,6 +24,16 @@ class _Date:
     year: int = 0
 
 
+def says_all_year(text: str) -> bool:
+    """Whether a cell for a date says that the crop is always there, as `perennial` does."""
+    return bool(_ALL_YEAR.fullmatch(text.lower()))
+
+
+def is_date(text: str) -> bool:
+    """Whether a cell is a date, in either order of day and month."""
+    return bool(_readings(text))
+
+
 def read_days(
     rows: Mapping[int, Mapping[str, str]], place: Callable[[int], str], date_order: str | None
 ) -> tuple[dict[int, int], dict[int, int]]:
@@ -32,7 +42,7 @@ def read_days(
         (line, column): row[column]
         for line, row in rows.items()
         for column in ("planting", "harvest")
-        if column in row and not _ALL_YEAR.fullmatch(row[column].lower())
+        if column in row and not says_all_year(row[column])
     }
     readings = {cell: _readings(text) for cell, text in texts.items()}
     _refuse_half_converted(texts, place)
@@ -44,9 +54,11 @@ def read_days(
             raise InputError(
                 f"{place(line)}: {column} {texts[line, column]!r} {problem}. Write it as 15 Nov."
             )
-    orders = orders & {date_order} or orders
+    if date_order in orders:
+        orders = {date_order}
     for (line, column), found in readings.items():
-        if len(days := {found[order].day for order in orders}) > 1:
+        days = {found[order].day for order in orders}
+        if len(days) > 1:
             raise InputError(
                 f"{place(line)}: {column} {texts[line, column]!r} could be "
                 f"{' or '.join(map(date_label, sorted(days)))}. Write the month's name, or add "
@@ -67,7 +79,9 @@ def _refuse_half_converted(
 ) -> None:
     """A spreadsheet set to the other order leaves `15/11` as text, and makes `01/11` 11 January."""
     typed = [text for text in texts.values() if re.fullmatch(r"\d\d?[/.-]\d\d?([/.-]\d+)?", text)]
-    for (line, column), text in texts.items() if typed else ():
+    if not typed:
+        return
+    for (line, column), text in texts.items():
         date = re.match(r"\d{4}-(\d\d)-(0\d|1[0-2])", text)
         if date and date[1] != date[2]:
             raise InputError(
@@ -79,9 +93,13 @@ def _refuse_half_converted(
 def _season_length(planting: _Date, harvest: _Date) -> int:
     """The days from planting to harvest, both counted. Only years can show more than a year."""
     days = harvest.day - planting.day
-    dated = days + YEAR * (harvest.year - planting.year) if planting.year and harvest.year else 0
-    # A spreadsheet gives a date typed without a year the present one, even after New Year.
-    return dated + 1 if dated > 0 else min((days - 1) % YEAR + 2, YEAR)
+    if planting.year and harvest.year:
+        dated = days + YEAR * (harvest.year - planting.year)
+        # A spreadsheet gives a date typed without a year the present one, even after New Year.
+        if dated > 0:
+            return dated + 1
+    days_until_harvest = days % YEAR or YEAR
+    return min(days_until_harvest + 1, YEAR)
 
 
 def _readings(text: str) -> dict[str, _Date]:

@@ -9,25 +9,85 @@ import pandas as pd
 
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, crops_named, shortest_season
 from etmap.crops.decades import YEAR, date_label
-from etmap.crops.plan import PADDY_COLUMNS, CroppingPlan, PlannedCrop
-from etmap.crops.plan_columns import PLAN_COLUMNS
-from etmap.crops.plan_dates import read_days
+from etmap.crops.plan import CroppingPlan, PlannedCrop
+from etmap.crops.plan_dates import is_date, read_days, says_all_year
+from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.settings.reading import TableOptions
 from etmap.tables.files import NoRecordsError
 from etmap.tables.numbers import AmbiguousNumberError, parse_numbers
 from etmap.tables.read import Table, TableSource, read_tables
 from etmap.tables.spelling import find_unit, is_blank, is_note, words
-from etmap.variables import Unit
+from etmap.variables import Unit, Variable, glossary
+
+
+def _column(
+    name: str, meaning: str, aliases: str, *units: Unit, limits: tuple[float, float] = (0, 0)
+) -> Variable:
+    return Variable(name, meaning, aliases, units, limits)
+
+
+def _stage(name: str, stage: str, *short: str) -> Variable:
+    forms = ("{}", "l {}", "days {}", "{} stage", "{} length", "{} stage length", "{} stage days")
+    aliases = ", ".join(form.format(word) for word in (stage, *short) for form in forms)
+    return _column(name, f"length of the {stage} stage", aliases, _DAYS, limits=_SEASON)
+
+
+_DAYS, _SEASON, _KC = Unit("days", "d"), (0, LONGEST_SEASON), (0, 2)
+_MM = Unit("mm"), Unit("cm", scale=10)
+# fmt: off
+PLAN_COLUMNS = glossary(
+    _column("crop", "crop", "crops, crop name, crop type, cultivo, cultivos, culture, cultures, "
+            "cultura, name"),
+    _column("planting", "planting date", "planting date, plant date, planted, planted on, "
+            "planting day, planting time, planting month, sowing, sowing date, sown, sown on, sow, "
+            "sow date, sowing time, sowing month, seeding, seeding date, transplanting, "
+            "transplanting date, planting sowing date, start, start date, siembra, fecha siembra, "
+            "semis, date semis, plantation, date plantation, plantio, data plantio, date, from"),
+    _column("harvest", "harvest date", "harvest date, harvesting, harvesting date, harvested, "
+            "end date, cosecha, fecha cosecha, recolte, date recolte, colheita"),
+    _column("share", "share of the area", "area share, share area, percent, percentage, pct, "
+            "area percent, area percentage, percent area, area fraction, fraction, proportion, "
+            "intensity, cropping intensity, crop share, land share, porcentaje, pourcentage, part, "
+            "area, cropped area, crop area, planted area, superficie, surface, land, cover",
+            Unit("%", "percent, pct"), Unit("fraction", "frac, 0-1", 100), limits=(0, 100)),
+    _column("area_ha", "area in hectares", "hectares, ha, area hectares, cropped area ha, "
+            "crop area ha, planted area ha, superficie ha, surface ha", limits=(0, 1e8)),
+    _column("area_acres", "area in acres", "acres, area acre, area ac, acreage", limits=(0, 1e8)),
+    _column("kc_ini", "initial Kc", "kc initial, kc init, kc1, kc i", limits=_KC),
+    _column("kc_mid", "mid-season Kc", "kc mid season, kc middle, kc2", limits=_KC),
+    _column("kc_end", "final Kc", "kc late, kc final, kc fin, kc harvest, kc3", limits=_KC),
+    _stage("days_ini", "initial", "ini", "init"),
+    _stage("days_dev", "development", "dev"),
+    _stage("days_mid", "mid-season", "mid"),
+    _stage("days_late", "late", "late season"),
+    _column("days", "season's length", "duration, total days, season days, season length, length, "
+            "growing period, growing days, crop duration, crop period, base period, duracion",
+            _DAYS, Unit("weeks", "week", 7), Unit("months", "month", YEAR / 12), limits=_SEASON),
+    _column("height", "crop's height", "crop height, plant height, height m, height cm, "
+            "max height, h, altura, hauteur",
+            Unit("m"), Unit("cm", scale=0.01), Unit("ft", "feet", 0.3048), limits=(0, 30)),
+    _column("preparation_mm", "water for land preparation", "preparation, land preparation, "
+            "land prep, puddling, saturation", *_MM, limits=(0, 1000)),
+    _column("layer_mm", "water layer", "layer, water layer", *_MM, limits=(0, 500)),
+    _column("percolation_mm_day", "percolation", "percolation, deep percolation, seepage, perc",
+            Unit("mm/day", "mm"), Unit("cm/day", scale=10), limits=(0, 100)),
+)
+# fmt: on
 
 MOST_CROPS = 100
 # Every cell is read as plain text. A plan has no gaps to pass over, so a bad cell must stop the
 # run, and a first row such as `alfalfa,,20%` must not be taken for the header's units.
-_AS_TEXT = {name: replace(own, kind="text", units=()) for name, own in PLAN_COLUMNS.items()}
+_AS_TEXT = {name: replace(column, kind="text", units=()) for name, column in PLAN_COLUMNS.items()}
 _FIGURES = (*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", *PADDY_COLUMNS)
 _HECTARES_IN = {"area_ha": 1.0, "area_acres": 0.404686}
 _TOTAL = re.compile(r"\b(sub)?totals?\b|\bsum\b|\bintensity\b", re.IGNORECASE)
-_IDLE_HEADER = re.compile(r"(?i)note|remark|comment|season|(s[rl]?\W*)?(no|#)\W*$")
+_TOTAL_WORDS = frozenset(
+    words("total totals subtotal subtotals sub grand sum cropping cropped intensity area annual")
+    + words("of all crops season kharif rabi")
+)
+_REMARKS = re.compile(r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\W*")  # headers
+_SIZE_COLUMNS = ("share", *_HECTARES_IN)  # the first that a plan has is used
 _BARE_AREA = re.compile(r"(?i)((crop|cropped|planted).)?(area|superficie|surface|land)")
 _FLOODING = ("layer_mm", "percolation_mm_day")
 _LONG_SEASON = 200  # days; sugarcane, banana and cassava are never ripe sooner
@@ -36,56 +96,68 @@ _Rows = Mapping[int, Mapping[str, str]]  # the filled cells of each line
 
 
 def read_plan(source: TableSource, date_order: str | None = None) -> CroppingPlan:
-    """The plan in a file or a DataFrame. `date_order` settles dates such as `01/11`."""
+    """Read a cropping plan.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        A table with a row for each crop, and any of `PLAN_COLUMNS`.
+    date_order : {"dmy", "mdy"}, optional
+        Settles dates such as `01/11`.
+
+    Returns
+    -------
+    CroppingPlan
+        Its `findings` name every sheet, row, column and cell that was not used.
+    """
     table = _plan_table(source)
-    rows = _crop_rows(table)
+    rows, skipped = _crop_rows(table)
     planting, lengths = read_days(rows, table.place, date_order)
-    area = next((name for name in _HECTARES_IN if name in table.columns), None)
-    if area and "share" not in table.columns:
-        shares = {line: _required(table, rows, line, area) * _HECTARES_IN[area] for line in rows}
+    size = next((name for name in _SIZE_COLUMNS if name in table.columns), "share")
+    if size == "share":
+        shares = _shares(table, rows)
     else:
-        area, shares = None, _shares(table, rows)
+        shares = {line: _required(table, rows, line, size) * _HECTARES_IN[size] for line in rows}
     if not any(shares.values()):
         raise InputError(f"{table.name}: every crop has a share of 0, so nothing is grown.")
-    labels = _labels(rows, planting)
-    crops, findings = [], [*table.findings, *_header_findings(table, rows, shares)]
+    findings = [*table.findings, *skipped, *_unused_columns(table, size)]
+    findings += _doubtful_area_unit(table, rows, shares)
+    labels, crops = _labels(rows, planting), []
     for line, row in rows.items():
+        place = table.place(line)
         figures = {name: _number(table, line, name, row[name]) for name in _FIGURES if name in row}
-        idle = _idle_cells(row, figures, is_dated=line in lengths)
-        figures = {name: figure for name, figure in figures.items() if name not in idle}
-        for name, why in idle.items():
-            message = f"{table.place(line)}: {table.columns[name].header} was not used, as {why}."
+        unused = _unused_cells(row, figures, has_both_dates=line in lengths)
+        for name, why in unused.items():
+            figures.pop(name, None)
+            message = f"{place}: {table.columns[name].header} was not used, as {why}."
             findings.append(Finding("plan-cell-unused", message))
-        if line in lengths and "harvest" not in idle:
-            figures["days"] = _season_days(row, lengths[line], figures, table.place(line))
+        if line in lengths and "harvest" not in unused:
+            figures["days"] = _season_days(row, lengths[line], figures, place)
         crops.append(
-            PlannedCrop(
-                row["crop"],
-                labels[line],
-                planting.get(line),
-                shares[line],
-                figures,
-                table.place(line),
-            )
+            PlannedCrop(row["crop"], labels[line], planting.get(line), shares[line], figures, place)
         )
-    return CroppingPlan(table.name, tuple(crops), area is not None, tuple(findings))
+    return CroppingPlan(table.name, tuple(crops), size != "share", tuple(findings))
 
 
-def _idle_cells(
-    row: Mapping[str, str], figures: Mapping[str, float], *, is_dated: bool
+def _unused_cells(
+    row: Mapping[str, str], figures: Mapping[str, float], *, has_both_dates: bool
 ) -> dict[str, str]:
     """The cells that do not apply to a row's crop, as when a column was filled down, and why."""
-    crop, idle = row["crop"], {}
-    if not (entries := crops_named(crop)):
-        return {}
-    if entries[0].growth != "paddy":
-        idle = {name: f"{crop} is not flooded" for name in _FLOODING if figures.get(name)}
-    if re.search(r"\d", row.get("harvest", "")) or is_dated:
-        if entries[0].growth == "evergreen":
-            idle["harvest"] = f"{crop} needs water all year"
-        elif not is_dated:
-            idle["harvest"] = f"{crop} has no date in the planting column to start its season"
-    return idle
+    crop, entries = row["crop"], crops_named(row["crop"])
+    growth = entries[0].growth if entries else "unknown"
+    unused = {}
+    if growth not in ("paddy", "unknown"):
+        unused = {name: f"{crop} is not flooded" for name in _FLOODING if figures.get(name)}
+    if "harvest" not in row:
+        return unused
+    if says_all_year(row["harvest"]):
+        if growth not in ("evergreen", "forage"):
+            unused["harvest"] = f"{row['harvest']!r} is no date, and {crop} has a season"
+    elif growth == "evergreen":
+        unused["harvest"] = f"{crop} needs water all year"
+    elif not has_both_dates:
+        unused["harvest"] = f"{crop} has no date in the planting column to start its season"
+    return unused
 
 
 def _season_days(
@@ -102,7 +174,9 @@ def _season_days(
     # Cane that is planted in February and cut in March has stood for thirteen months.
     entries, tabled = crops_named(row["crop"]), shortest_season(row["crop"])
     is_slow = tabled > _LONG_SEASON and not entries[0].is_perennial
-    return to_harvest + YEAR * (is_slow and to_harvest < min(_LONG_SEASON, 0.7 * tabled))
+    if is_slow and to_harvest < min(_LONG_SEASON, 0.7 * tabled):
+        return to_harvest + YEAR
+    return to_harvest
 
 
 def _plan_table(source: TableSource) -> Table:
@@ -124,33 +198,62 @@ def _plan_table(source: TableSource) -> Table:
             f"{some_of(table.name for table in plans)} each hold a cropping plan. "
             "Save the one that you want in a file of its own."
         )
-    return plans[0]
+    plan = plans[0]
+    beside = [table for table in tables if table is not plan]
+    if not beside:
+        return plan
+    names = ", ".join(table.name for table in beside)
+    message = f"The plan is {plan.name}. These tables beside it were not used: {names}."
+    of_others = [finding for table in beside for finding in table.findings]
+    return plan.with_findings([Finding("plan-table-unused", message), *of_others])
 
 
-def _crop_rows(table: Table) -> _Rows:
-    """The rows that name a crop, without totals, footnotes and headings such as `Kharif`."""
-    rows = {}
+def _crop_rows(table: Table) -> tuple[_Rows, list[Finding]]:
+    """The rows of crops, and findings that name the rest: totals, footnotes and headings."""
+    rows, findings = {}, []
     for line, cells in table.frame.head(10 * MOST_CROPS).to_dict("index").items():
         row = {n: text for n, text in cells.items() if isinstance(text, str) and not is_blank(text)}
-        name = row.get("crop", "")
-        is_heading = row.keys() == {"crop"} and _is_heading(name)
-        if _TOTAL.search(name) or is_heading or name.casefold() == "fallow":
+        if not row:
             continue
-        if name:
-            rows[line] = row
-        elif re.search(r"\d", row.get("planting", "")):
+        if "crop" not in row and is_date(row.get("planting", "")):
             raise InputError(f"{table.place(line)}: has a planting date but no crop. Name it.")
+        if skipped := _not_a_crop(row, table.place(line)):
+            findings.append(skipped)
+        else:
+            rows[line] = row
     if not rows:
         raise InputError(f"{table.name}: names no crop under its header.")
     if len(rows) > MOST_CROPS or len(table.frame) > 10 * MOST_CROPS:
         raise LimitError(f"{table.name}: a cropping plan can have at most {MOST_CROPS} crops.")
-    return rows
+    return rows, findings
+
+
+def _not_a_crop(row: Mapping[str, str], place: str) -> Finding | None:
+    """Why a row is passed over, if it is. It is a warning if the row may yet be meant as a crop."""
+    name = row.get("crop", "")
+    if not name:
+        why = "it names no crop"
+        is_doubtful = any(re.search(r"\d", text) for text in row.values())
+    elif name.casefold() == "fallow":
+        why, is_doubtful = "fallow land takes no water", False
+    elif crops_named(name) or "planting" in row:
+        return None
+    elif _TOTAL.search(name):
+        why = "it was taken for a total"
+        # What else the label says may be a crop: `citrus total`, `choy sum`.
+        is_doubtful = not _TOTAL_WORDS.issuperset(words(name))
+    elif row.keys() == {"crop"} and _is_heading(name):
+        why, is_doubtful = "it was taken for a heading or a footnote", False
+    else:
+        return None
+    message = f"{place}: the row {', '.join(row.values())!r} was not used, as {why}."
+    return Finding("plan-row-unused", message, "warning" if is_doubtful else "note")
 
 
 def _is_heading(text: str) -> bool:
     said = words(text)
     names_group = not {"kharif", "rabi", "season", "crops", "perennials"}.isdisjoint(said)
-    return (is_note(text) or names_group or len(said) > 4) and not crops_named(text)
+    return is_note(text) or names_group or len(said) > 4
 
 
 def _shares(table: Table, rows: _Rows) -> dict[int, float]:
@@ -238,11 +341,28 @@ def file_stem(label: str) -> str:
     return "_".join(words(label))[-60:] or "_"
 
 
-def _header_findings(table: Table, rows: _Rows, shares: Mapping[int, float]) -> Iterator[Finding]:
-    """A misspelt column would quietly leave FAO-56's figure, and hectares would pass for %."""
-    if unused := [name for name in table.unused if not _IDLE_HEADER.match(name)]:
-        message = f"{table.name}: these columns of the plan were not used: {some_of(unused, 8)}."
-        yield Finding("plan-column-unused", message)
+def _unused_columns(table: Table, size: str) -> Iterator[Finding]:
+    """A misspelt column would quietly leave FAO-56's figure in place of the user's."""
+    remarks = [header for header in table.unused if _REMARKS.fullmatch(header)]
+    unknown = [header for header in table.unused if header not in remarks]
+    before = f"{table.name}: these columns of the plan were not used"
+    if unknown:
+        yield Finding("plan-column-unused", f"{before}: {', '.join(unknown)}.")
+    if remarks:
+        yield Finding("plan-column-unused", f"{before}: {', '.join(remarks)}.", "note")
+    for name in _SIZE_COLUMNS:
+        if name in table.columns and name != size:
+            yield Finding(
+                "plan-column-unused",
+                f"{table.name}: {table.columns[name].header!r} was not used, as "
+                f"{table.columns[size].header!r} says how much land each crop has.",
+            )
+
+
+def _doubtful_area_unit(
+    table: Table, rows: _Rows, shares: Mapping[int, float]
+) -> Iterator[Finding]:
+    """Under a bare `Area`, hectares would pass for %."""
     header = table.columns["share"].header if "share" in table.columns else ""
     is_marked = any("%" in row.get("share", "") for row in rows.values())
     is_whole = round(sum(shares.values()), 2) == 1

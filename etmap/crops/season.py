@@ -1,17 +1,19 @@
 """One crop's season, with every figure settled, and its days gathered into decades."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.arrays import Array
-from etmap.crops.coefficients import curve_weights
+from etmap.arrays import Array, Indices
 from etmap.crops.decades import DAYS_IN_DECADE, DECADE_OF_DAY, MONTH_OF_DAY, YEAR, date_label
 
 STAGES = ("initial", "development", "mid-season", "late")
+MID_SEASON, LATE_SEASON = 2, 3  # among the STAGES
 PREPARATION_DAYS = 30
+LONGEST_SEASON = 2 * YEAR
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,9 @@ class Paddy:
     preparation_mm: float = 200.0  # saturates the soil in the month before planting
     layer_mm: float = 100.0  # floods the field at transplanting
     percolation_mm_day: float = 6.0
+
+
+PADDY_COLUMNS = tuple(figure.name for figure in fields(Paddy))
 
 
 @dataclass(frozen=True)
@@ -46,14 +51,15 @@ class CropSeason:
     @property
     def harvest(self) -> str:
         """The last day in the field, as people write it."""
-        return date_label(self.planting + self.days - 1) + " a year later" * (self.days > YEAR)
+        label = date_label(self.planting + self.days - 1)
+        return f"{label} a year later" if self.days > YEAR else label
 
     @property
     def preparation_days(self) -> int:
         """How long before planting the field takes water."""
         return PREPARATION_DAYS if self.paddy and self.paddy.preparation_mm else 0
 
-    def stands(self) -> NDArray[np.intp]:
+    def stands(self) -> Indices:
         """How many plantings stand on each day of the year: two, where a season passes a year."""
         return np.bincount((self.planting + np.arange(self.days)) % YEAR, minlength=YEAR)
 
@@ -73,9 +79,9 @@ class CropSeason:
 class SeasonDecades:
     """All that a season's need takes from the calendar, with one row for each of its decades."""
 
-    decade: NDArray[np.intp]  # of the year, from 0
-    stage: NDArray[np.intp]  # on the decade's last day; -1 before planting
-    days: NDArray[np.intp]  # with the crop in the field
+    decade: Indices  # of the year, from 0
+    stage: Indices  # on the decade's last day; -1 before planting
+    days: Indices  # with the crop in the field
     kc_days: Array  # (rows, 3): the weights of Kc ini, mid and end, summed over those days
     rain_share: Array  # of the decade's rain, which counts while the field takes water
     paddy_mm: Array
@@ -84,19 +90,21 @@ class SeasonDecades:
     @classmethod
     def of(cls, season: CropSeason) -> "SeasonDecades":
         """Gather a season's days, and those of a paddy's preparation."""
-        age = np.arange(-season.preparation_days, season.days)
-        day, planted = (season.planting + age) % YEAR, age >= 0
-        starts = np.flatnonzero(np.diff(DECADE_OF_DAY[day], prepend=-1))
-        decade, length = DECADE_OF_DAY[day[starts]], np.diff(starts, append=age.size)
+        age = np.arange(-season.preparation_days, season.days)  # in days since planting
+        day = (season.planting + age) % YEAR
+        planted = age >= 0
+        starts = np.flatnonzero(np.diff(DECADE_OF_DAY[day], prepend=-1))  # of each decade's days
+        length = np.diff(starts, append=age.size)
+        decade = DECADE_OF_DAY[day[starts]]
 
         def summed(daily: NDArray[np.generic]) -> Array:
             return np.add.reduceat(daily.astype(float), starts).astype(np.float32)
 
         weights = np.pad(curve_weights(season.stage_days), [(season.preparation_days, 0), (0, 0)])
         paddy = season.paddy or Paddy(0, 0, 0)
-        flooding = np.where(
-            planted, paddy.percolation_mm_day, paddy.preparation_mm / PREPARATION_DAYS
-        ) + paddy.layer_mm * (age == 0)
+        preparation = paddy.preparation_mm / PREPARATION_DAYS
+        flooding = np.where(planted, paddy.percolation_mm_day, preparation)
+        flooding = np.where(age == 0, flooding + paddy.layer_mm, flooding)
         # Where a season passes a year, the young and the old crop share the land.
         land = summed(np.where(planted, 1 / np.maximum(season.stands()[day], 1), 1)) / length
         stage_starts = np.cumsum([0, *season.stage_days[:3]])
@@ -109,3 +117,15 @@ class SeasonDecades:
             paddy_mm=summed(flooding),
             to_months=(np.eye(12)[:, decade // 3] * land).astype(np.float32),
         )
+
+
+def curve_weights(stage_days: Sequence[int]) -> Array:
+    """The weights of Kc ini, mid and end on each day of a season, (days, 3) (FAO-56 eq. 66).
+
+    The first row is the planting day. The curve itself is `weights @ (kc_ini, kc_mid, kc_end)`.
+    """
+    initial, development, middle, late = stage_days
+    day = np.arange(1, sum(stage_days) + 1)
+    risen = np.clip((day - initial) / max(development, 1), 0, 1)
+    fallen = np.clip((day - initial - development - middle) / max(late, 1), 0, 1)
+    return np.column_stack([1 - risen, risen - fallen, fallen])

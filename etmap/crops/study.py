@@ -1,16 +1,24 @@
-"""What a study of irrigation need gives: its tables, and what they rest on."""
+"""A study's tables, by zone. A zone is a station, a place or part of a region."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from etmap.crops.cautions import season_findings
-from etmap.crops.season import CropSeason
-from etmap.crops.zones import Block, ZoneNeeds, by_zone, peak_table, table_of
-from etmap.errors import Finding, most_serious_first
+from etmap.arrays import Array, Indices
+from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
+from etmap.crops.decades import date_label, monthly_totals
+from etmap.crops.need import M3_PER_MM_HA, SchemeNeed, duty, season_rain
+from etmap.crops.plan import season_findings
+from etmap.crops.season import PADDY_COLUMNS, STAGES, CropSeason
+from etmap.errors import Finding, most_serious_first, some_of
+from etmap.physics.air import mean_saturation_pressure
+from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
+from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
 from etmap.settings.water import WaterSettings
 
 # In the files, a decade's row has these; the workbook adds its stage and a paddy's water.
@@ -18,18 +26,122 @@ DECADE_COLUMNS = [
     *("zone", "crop", "month", "decade", "days", "kc"),
     *("etc_mm", "effective_rain_mm", "irrigation_mm"),
 ]
+# Some rows of a table, by column. The columns broadcast to (year, row, zone).
+Columns = dict[str, Any]
+_MONTHS = np.arange(1, 13)[:, None]
+_STAGE_NAMES = np.array([*STAGES, "preparation"])  # the last is stage -1
+
+
+@dataclass(frozen=True, eq=False)
+class ZoneGroup:
+    """Zones that share their seasons. They are the places of the need's arrays."""
+
+    zones: Indices  # their numbers among all the study's zones
+    need: SchemeNeed
+    area_ha: float | None
+    weather: Mapping[str, Array] = field(default_factory=dict)  # further columns by month
+
+    def crop_rows(self) -> Iterator[Columns]:
+        """A row for each crop: the season's totals, and the figures that were used."""
+        for season, crop in zip(self.need.seasons, self.need.crops, strict=True):
+            rain = season_rain(season, self.need.decade_rain)
+            kc = np.split(crop.kc, 3, axis=1)
+            yield {
+                "zone": self.zones,
+                "crop": season.crop,
+                "share_percent": 100.0 * season.share,
+                "planting": date_label(season.planting),
+                "harvest": season.harvest,
+                "days": season.days,
+                "etc_mm": crop.etc.sum(axis=1, keepdims=True),
+                "paddy_mm": season.decades.paddy_mm.sum(),
+                "effective_rain_mm": rain.sum(axis=1, keepdims=True),
+                "irrigation_mm": crop.irrigation.sum(axis=1, keepdims=True),
+                "fao56_entry": season.entry,
+                "stages_from": season.stages_from,
+                **dict(zip(STAGE_COLUMNS, season.stage_days, strict=True)),
+                **{f"{name}_used": used for name, used in zip(KC_COLUMNS, kc, strict=True)},
+                "height": float(season.height),
+                **{name: getattr(season.paddy, name, 0.0) for name in PADDY_COLUMNS},
+            }
+
+    def decade_rows(self) -> Iterator[Columns]:
+        """A row for each crop and decade, from planting to harvest."""
+        for season, crop in zip(self.need.seasons, self.need.crops, strict=True):
+            decades = season.decades
+            decade, days = decades.decade[:, None], decades.days[:, None]
+            yield {
+                "zone": self.zones,
+                "crop": season.crop,
+                "month": decade // 3 + 1,
+                "decade": decade % 3 + 1,
+                "stage": _STAGE_NAMES[decades.stage[:, None]],
+                "days": days,
+                "kc": decades.kc_days @ crop.kc / np.maximum(days, 1),
+                "etc_mm": crop.etc,
+                "paddy_mm": decades.paddy_mm[:, None],
+                "effective_rain_mm": season_rain(season, self.need.decade_rain),
+                "irrigation_mm": crop.irrigation,
+            }
+
+    def scheme_rows(self, efficiency: float) -> Columns:
+        """A row for each month. Flow and volume are NaN where the area is unknown."""
+        net = self.need.net_mm.astype(float)
+        gross = net / efficiency
+        area_ha = self.area_ha or np.nan
+        return {
+            "zone": self.zones,
+            "month": _MONTHS,
+            "net_mm": net,
+            "gross_mm": gross,
+            "duty_l_s_ha": duty(gross),
+            "flow_m3_s": duty(gross) * area_ha / 1000,
+            "volume_m3": gross * M3_PER_MM_HA * area_ha,
+        }
+
+    def climate_rows(self) -> Columns:
+        """A row for each month, with the ET0 and rain that were used."""
+        return {
+            "zone": self.zones,
+            "month": _MONTHS,
+            **self.weather,
+            "et0_mm_day": self.need.et0,
+            "et0_mm": self.need.et0 * DAYS_IN_MONTH[:, None],
+            "rain_mm": self.need.rain_mm,
+            "effective_rain_mm": monthly_totals(self.need.decade_rain),
+        }
 
 
 @dataclass(frozen=True, eq=False)
 class WaterStudy:
     """A cropping plan's irrigation need in each zone: a station, a place, or part of a region.
 
-    Attributes:
-        crops: By zone and crop, the figures that were used and the season's totals in mm.
-        decades: By zone, crop and ten-day period, Kc, crop ET, effective rain and net need.
-        scheme: By zone and month, the net and gross need, duty, flow and volume of all crops.
-        climate: By zone and month, the ET0 and rain that were used, and a place's weather.
-        places: The position of each zone that is a point. It is empty for a region.
+    Attributes
+    ----------
+    scheme : DataFrame
+        By `zone` and `month`, for all crops over the scheme's whole area: `net_mm`, `gross_mm`,
+        `duty_l_s_ha`, `flow_m3_s` and `volume_m3`. The last two are NaN if there is no area.
+    peaks : DataFrame
+        By zone, the month of the highest duty with its duty and flow, and the year's totals.
+    crops : DataFrame
+        By `zone` and `crop`: the dates, stage lengths and Kc that were used, and the season's
+        `etc_mm`, `paddy_mm`, `effective_rain_mm` and `irrigation_mm` on the crop's own land.
+    decades : DataFrame
+        The same depths with `kc`, by `zone`, `crop`, `month` and ten-day period (`decade`, 1-3).
+    climate : DataFrame
+        By `zone` and `month`: `et0_mm_day`, `et0_mm`, `rain_mm` and `effective_rain_mm`. A station
+        or place also has `tmin` and `tmax` (°C), `rh` (%), `u2` (m/s), `sunshine` (hours a day)
+        and `rs` (MJ/m²/day).
+    places : DataFrame
+        The `lat`, `lon` and `elevation` (m) of each zone that is a point. Empty for a region.
+    efficiency : float
+        The share of the water at the intake that reaches the roots, from 0.1 to 1.
+    area_ha : float or None
+        The scheme's area, as it was given or as the plan's areas imply.
+    assumptions : dict of str
+        What every figure rests on, in words.
+    findings : tuple of Finding
+        The warnings and notes, the most serious first.
     """
 
     subject: str
@@ -56,42 +168,42 @@ class WaterStudy:
         *,
         subject: str,
         names: Sequence[str],
-        groups: Sequence[ZoneNeeds],
-        climate: Block,
+        groups: Sequence[ZoneGroup],
         places: pd.DataFrame,
         et0_from: str,
         rain_from: str,
         findings: Iterable[Finding],
     ) -> "WaterStudy":
         """Gather the groups of zones, which number the `names`."""
-        seasons = {names[zone]: group.seasons for group in groups for zone in group.zones}
-        cautions = season_findings([season for own in groups for season in own.seasons])
-        area_ha = max(group.area_ha for group in groups)
+        every_season = [season for group in groups for season in group.need.seasons]
+        areas = [group.area_ha for group in groups if group.area_ha]
         return cls(
             subject=subject,
             author=settings.author,
-            crops=table_of(names, groups, ZoneNeeds.crops),
-            decades=table_of(names, groups, ZoneNeeds.decades),
-            scheme=table_of(
-                names, groups, partial(ZoneNeeds.scheme, efficiency=settings.efficiency)
-            ),
-            climate=by_zone(names, [climate]),
+            crops=_table(names, (rows for group in groups for rows in group.crop_rows())),
+            decades=_table(names, (rows for group in groups for rows in group.decade_rows())),
+            scheme=_table(names, (group.scheme_rows(settings.efficiency) for group in groups)),
+            climate=_table(names, (group.climate_rows() for group in groups)),
             places=places,
-            seasons=seasons,
+            seasons={names[zone]: group.need.seasons for group in groups for zone in group.zones},
             efficiency=settings.efficiency,
-            area_ha=None if np.isnan(area_ha) else area_ha,
+            area_ha=max(areas, default=None),
             effective_rain=settings.effective_rain,
             dry_year=settings.dry_year,
             warming=settings.warming,
             et0_from=et0_from,
             rain_from=rain_from,
-            findings=most_serious_first([*findings, *cautions]),
+            findings=most_serious_first([*findings, *season_findings(every_season)]),
         )
 
     @cached_property
     def peaks(self) -> pd.DataFrame:
-        """By zone, the month of the highest duty and the year's totals, beside the efficiency."""
-        return peak_table(self.scheme).assign(efficiency=self.efficiency)
+        """By zone, the month that sizes the canal and the year's totals, beside the efficiency."""
+        zones = self.scheme.groupby("zone", sort=False)
+        peak_months = self.scheme.loc[zones["duty_l_s_ha"].idxmax()].set_index("zone")
+        peaks = peak_months[["month", "duty_l_s_ha", "flow_m3_s"]].add_prefix("peak_")
+        totals = zones[["net_mm", "gross_mm", "volume_m3"]].sum(min_count=12).add_prefix("annual_")
+        return peaks.join(totals).reset_index().assign(efficiency=self.efficiency)
 
     @property
     def main_zone(self) -> str:
@@ -107,11 +219,14 @@ class WaterStudy:
             "dependable": "the FAO/AGLW formula for dependable rain",
         }
         dry = "a dry year: each month's ET₀ is higher, and its rain lower, in one year of five"
-        return {
+        assumptions = {
             "Irrigation efficiency": f"{100 * self.efficiency:.4g} %",
             "Scheme area": f"{self.area_ha:,.10g} ha" if self.area_ha else "not given",
             "Year": dry if self.dry_year else "the mean year",
-            **({"Scenario": f"the air is changed by {self.warming:+g} °C"} if self.warming else {}),
+        }
+        if self.warming:
+            assumptions["Scenario"] = f"the air is changed by {self.warming:+g} °C"
+        return assumptions | {
             "ET₀": self.et0_from,
             "Rain": self.rain_from,
             "Effective rain": formulas.get(self.effective_rain, f"{self.effective_rain} of rain"),
@@ -121,3 +236,44 @@ class WaterStudy:
 def of_zone(table: pd.DataFrame, zone: str) -> pd.DataFrame:
     """One zone's rows of a study's table."""
     return table[table["zone"] == zone]
+
+
+def _table(names: Sequence[str], parts: Iterable[Columns]) -> pd.DataFrame:
+    """One long table in the order of the zones, from parts whose `zone` numbers the names."""
+    columns: dict[str, list[NDArray[Any]]] = {}
+    for part in parts:
+        for name, values in zip(part, np.broadcast_arrays(*part.values()), strict=True):
+            columns.setdefault(name, []).append(values.ravel())
+    table = pd.DataFrame({name: np.concatenate(pieces) for name, pieces in columns.items()})
+    table = table.sort_values("zone", kind="stable", ignore_index=True)
+    table = table.astype(dict.fromkeys(table.select_dtypes("float32"), float))
+    return table.assign(zone=np.array(names)[table["zone"]])
+
+
+def weather_columns(months: Mapping[str, Array], lat: Array) -> Columns:
+    """Weather of (month, place), with humidity and sunshine as CLIMWAT and CROPWAT take them."""
+    tmax, tmin, rs = months["tmax"], months["tmin"], months["rs"]
+    sun = {"lat": lat, "day": mid_month_day(_MONTHS)}
+    clearness = rs / np.maximum(extraterrestrial_radiation(**sun), 1e-9)
+    return {
+        "tmin": tmin,
+        "tmax": tmax,
+        # FAO-56 eqs. 19 and 35, the other way round.
+        "rh": np.minimum(100 * months["ea"] / mean_saturation_pressure(tmax=tmax, tmin=tmin), 100),
+        "u2": months["u2"],
+        "sunshine": np.clip((clearness - 0.25) / 0.5, 0, 1) * daylight_hours(**sun),
+        "rs": rs,
+    }
+
+
+def cold_findings(where: Mapping[str, Sequence[str]]) -> list[Finding]:
+    """A warning for each crop that is too cold somewhere, given those places by crop."""
+    return [
+        Finding(
+            "too-cold",
+            f"It is too cold for {crop} to grow in its mid-season in {some_of(places)}, so its "
+            "need there means little. Check its planting date.",
+        )
+        for crop, places in where.items()
+        if places
+    ]

@@ -98,11 +98,13 @@ def _site_files(study: WaterStudy) -> dict[str, _StudyWriter]:
     """Each place's printable sheet and CLIMWAT files, unless there are too many places."""
     from etmap.export.report.water import write_site_sheet
 
+    if len(study.places) > MOST_SITE_SHEETS:
+        return {}
     writers: dict[str, _StudyWriter] = {}
     stems = study.places["zone"].map(file_stem)
     if stems.duplicated().any():
         stems += [f"_{number}" for number in range(1, len(stems) + 1)]
-    for row, stem in stems.items() if len(stems) <= MOST_SITE_SHEETS else ():
+    for row, stem in stems.items():
         place = study.places.loc[row]
         writers[f"site_{stem}.html"] = partial(write_site_sheet, place)
         if place[["lat", "lon", "elevation"]].notna().all():

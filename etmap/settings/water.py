@@ -1,12 +1,13 @@
 """Options of crop water requirements."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import field_validator, model_validator
 
-from etmap.errors import SettingsError, did_you_mean
+from etmap.errors import Finding, SettingsError, did_you_mean
 from etmap.messages import option
 from etmap.settings.area import AreaSettings
 from etmap.settings.base import REQUIRED, InMemory, Settings, declare
@@ -14,6 +15,7 @@ from etmap.settings.mapping import MapSettings
 from etmap.settings.years import StudySettings
 
 RAIN_FORMULAS = ("usda", "dependable")
+_ONLY_FOR_MAPS = (*AreaSettings.model_fields, *StudySettings.model_fields, "netcdf")
 
 
 def rain_method(written: str) -> str:
@@ -31,7 +33,8 @@ def rain_method(written: str) -> str:
 
 def _share(written: object) -> float | None:
     """From 0 to 1, for `0.6`, `60` or `60%`."""
-    if not (match := re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", str(written).strip())):
+    match = re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", str(written).strip())
+    if not match:
         return None
     number = float(match[1].replace(",", "."))
     share = number / 100 if match[2] or number > 1 else number
@@ -117,11 +120,36 @@ class WaterSettings(SchemeSettings, MapSettings):
             raise ValueError(
                 f"Irrigation need is for whole years. Write {option('period', '1991-2020')}"
             )
-        for_maps = {*AreaSettings.model_fields, *StudySettings.model_fields, "netcdf"}
-        for name in sorted(for_maps) if self.region is None else ():
-            if isinstance(given := getattr(self, name), InMemory) or given:
-                raise ValueError(f"{option(name)} is for maps, and needs {option('region')}")
+        for_maps = self._changed(_ONLY_FOR_MAPS)
+        if for_maps and self.region is None:
+            raise ValueError(f"{option(for_maps[0])} is for maps, and needs {option('region')}")
         return self
+
+    def _changed(self, names: Iterable[str]) -> list[str]:
+        """Those of some options that do not have their default."""
+        changed = []
+        for name in names:
+            given = getattr(self, name)
+            if isinstance(given, InMemory) or given != type(self).model_fields[name].default:
+                changed.append(name)
+        return changed
+
+    def unused_options(self) -> list[Finding]:
+        """Warnings of options that do little or nothing for this kind of zone."""
+        reasons: dict[str, str] = {}
+        if self.region is None:
+            why = f"was not used, as there are no maps without {option('region')}"
+            reasons |= dict.fromkeys(["monthly_unit", "colour_range", "rasters_only"], why)
+        if not self.interpolates:
+            why = (
+                f"carries no ET0 between stations, as each one has its own record. Add "
+                f"{option('at')} or {option('region')} to work between them"
+            )
+            reasons |= dict.fromkeys(["interpolator", "power", "neighbors", "max_distance"], why)
+        return [
+            Finding("option-unused", f"{option(name)} {reasons[name]}.")
+            for name in self._changed(reasons)
+        ]
 
     @property
     def interpolates(self) -> bool:

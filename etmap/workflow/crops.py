@@ -7,9 +7,20 @@ from etmap.errors import InputError
 
 
 def list_crops(name: str | None = None) -> pd.DataFrame:
-    """FAO-56's crops, with a row for each set of stage lengths; or only those that `name` means.
+    """List FAO-56's crops, with their coefficients (Table 12) and stage lengths (Table 11).
 
-    A crop for which the book gives no lengths has one row, without them.
+    Parameters
+    ----------
+    name : str, optional
+        A common name, such as `wheat` or `paddy`. Only the entries that it may mean are listed.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `crop` and set of stage lengths: the book's `planting` month and `region`,
+        `days_ini`, `days_dev`, `days_mid`, `days_late` and their sum `days`, `kc_ini`, `kc_mid`,
+        `kc_end`, the `height` in m, and `other_names`. A crop for which the book gives no lengths
+        has one row, without them.
     """
     crops = catalogue() if name is None else crops_named(name)
     if not crops:
@@ -25,7 +36,7 @@ def list_crops(name: str | None = None) -> pd.DataFrame:
             | dict(zip((*STAGE_COLUMNS, "days"), (*each.days, sum(each.days)), strict=True))
             for each in crop.stage_lengths
         ]
-        rows += [{"crop": crop.name, **own, **figures} for own in lengths or [{}]]
+        rows += [{"crop": crop.name, **stages, **figures} for stages in lengths or [{}]]
     days = [*STAGE_COLUMNS, "days"]
     columns = ["crop", "planting", "region", *days, *KC_COLUMNS, "height", "other_names"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(days, "Int64"))

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from etmap.crops.plan import CroppingPlan
 from etmap.crops.plan_table import read_plan
 from etmap.crops.study import WaterStudy
-from etmap.errors import InputError, announce
+from etmap.errors import announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.water_folder import (
     Destination,
@@ -18,13 +15,12 @@ from etmap.export.water_folder import (
     write_region_folder,
 )
 from etmap.maps.area import Area, region_of
-from etmap.maps.irrigation.design_year import DesignYear, Months, Origins
+from etmap.maps.irrigation.climate import ClimateSources, at_stations, station_bounds
 from etmap.maps.irrigation.points import study_at
 from etmap.maps.irrigation.region import RegionStudy
-from etmap.maps.irrigation.stations import at_stations
 from etmap.maps.stations.values import StationValues
 from etmap.maps.strips import available_cores
-from etmap.messages import Progress, option, silent
+from etmap.messages import Progress, silent
 from etmap.settings.base import with_keywords
 from etmap.settings.water import WaterSettings
 from etmap.spatial.elevation import open_dem
@@ -39,7 +35,18 @@ from etmap.workflow.provenance import provenance_of
 
 @dataclass(frozen=True, eq=False)
 class WaterResult(WaterStudy):
-    """A study of irrigation need, with its `maps` if it is of a region, and the `files` written."""
+    """A study of irrigation need, with its maps and files.
+
+    The tables `scheme`, `peaks`, `crops`, `decades` and `climate` are those of `WaterStudy`.
+
+    Attributes
+    ----------
+    maps : MapResult or None
+        For a region, the maps of ET0 and rain, with `duty_peak` in l/s/ha and each
+        `irrigation_CROP` in mm for the season.
+    files : sequence of Path
+        What was written, if there was an `output`.
+    """
 
     maps: MapResult | None = field(default=None, repr=False)
     files: Sequence[Path] = field(default=(), repr=False)
@@ -49,8 +56,8 @@ class WaterResult(WaterStudy):
         cls, study: WaterStudy, files: Sequence[Path], maps: MapResult | None = None
     ) -> "WaterResult":
         """A study, with what was made of it."""
-        own = {each.name: getattr(study, each.name) for each in fields(study)}
-        return cls(**own, maps=maps, files=files)
+        tables = {each.name: getattr(study, each.name) for each in fields(study)}
+        return cls(**tables, maps=maps, files=files)
 
 
 @with_keywords(WaterSettings, "stations", "crops")
@@ -60,7 +67,8 @@ def estimate_irrigation(settings: WaterSettings, *, progress: Progress = silent)
     The zones are those of `region`, or the places `at`, or else the stations.
     """
     destination = None
-    if folder := settings.output:
+    folder = settings.output
+    if folder:
         refuse_existing(folder, [RUN_RECORD], overwrite=settings.overwrite)
         provenance = provenance_of(settings, folder)
         destination = Destination(folder, provenance, available_cores(), progress=progress)
@@ -81,46 +89,24 @@ def study_water(
     destination: Destination | None,
 ) -> WaterResult:
     """The same from what was read already."""
+    findings = [*plan.findings, *settings.unused_options()]
     if region:
-        planned = RegionStudy.plan(
-            settings, plan, *open_area(settings, values, Area.of(settings, region))
-        )
-        maps = MapResult(
-            planned.job, *(write_region_folder(planned, destination) if destination else ())
-        )
+        area, inputs = open_area(settings, values, Area.of(settings, region))
+        planned = RegionStudy.plan(settings, plan, area, inputs, findings)
+        maps = MapResult(planned.job)
+        if destination:
+            maps = MapResult(planned.job, *write_region_folder(planned, destination))
         return WaterResult.with_files(planned.study(maps.summary), maps.files, maps)
-    read_year = _at_places if settings.interpolates else _at_stations
-    study = study_at(settings, plan, *read_year(settings, values))
+
+    if settings.at is not None:
+        sites, odd_heights = places_at(settings.at, settings, open_dem(settings.dem))
+        places = Places.of(sites)
+        inputs = open_inputs(settings, values, places.bounds)
+        findings += [*findings_at(sites, inputs), *odd_heights]
+        sources = ClimateSources.of(inputs, settings, places)
+        climate = sources.at_places(sites, places, within_reach(inputs.et0, places))
+    else:
+        climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
+    study = study_at(settings, plan, climate, findings)
     files = write_place_folder(study, settings, destination) if destination else []
     return WaterResult.with_files(study, files)
-
-
-def _at_places(
-    settings: WaterSettings, values: StationValues | None
-) -> tuple[pd.DataFrame, Months, Origins]:
-    assert settings.at is not None
-    sites, odd_heights = places_at(settings.at, settings, open_dem(settings.dem))
-    places = Places.of(sites)
-    inputs = open_inputs(settings, values, places.bounds)
-    findings = [*findings_at(sites, inputs), *odd_heights]
-    year = DesignYear.of(inputs, settings, places)
-    months = year.at(places)
-    months["et0"] = np.where(within_reach(inputs.et0, places), months["et0"], np.nan)
-    return sites, months, year.origins.after(findings)
-
-
-def _at_stations(
-    settings: WaterSettings, values: StationValues | None
-) -> tuple[pd.DataFrame, Months, Origins]:
-    if values is None or values.table.empty:
-        raise InputError(
-            f"There is no station with ET0 to work at. Say where the scheme is, with "
-            f"{option('at', 'LAT,LON')} or {option('region')}."
-        )
-    if values.table.get("date", pd.Series()).notna().any():
-        raise InputError("Irrigation need takes a whole year of records, and these are a few days.")
-    placed = values.sites.dropna()
-    bounds = Places.at(lon=placed["lon"], lat=placed["lat"]).bounds if len(placed) else (0, 0, 0, 0)
-    inputs = open_inputs(settings, values, bounds)
-    sites, months, origins = at_stations(values, inputs, settings)
-    return sites, months, origins.after([*values.findings, *inputs.background.findings])

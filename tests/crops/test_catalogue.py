@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from etmap.crops.catalogue import catalogue, crops_named, suggestions
-from etmap.crops.choice import GrowingClimate, region_climates
 from etmap.crops.decades import date_label, day_of_year
 from etmap.crops.plan import CroppingPlan, PlannedCrop
 from etmap.crops.season import Paddy
+from etmap.crops.stages import GrowingClimate, region_climates
 from etmap.errors import InputError
 
 PUNJAB = GrowingClimate(np.array([13, 16, 21, 28, 33, 35, 34, 33, 31, 26, 20, 14]), 0.88, False)
@@ -98,7 +98,7 @@ def test_a_shorter_set_that_fits_nearly_as_well_clears_the_land():
         crops = (("maize", day_of_year(5, 1)), ("wheat", day_of_year(*next_planting)))
         rows = tuple(PlannedCrop(name, name, day, 0.7, {}) for name, day in crops)
         wheat = replace(rows[1], figures={"days": 100})
-        return CroppingPlan("plan", (rows[0], wheat)).seasons(PLAINS, None, "Kansas")[0][0]
+        return CroppingPlan("plan", (rows[0], wheat)).calendar(PLAINS, None, "Kansas").seasons[0]
 
     assert (maize((11, 1)).days, maize((11, 1)).shortened) == (170, False)
     assert (maize((10, 1)).days, maize((10, 1)).shortened) == (150, True)

@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from etmap.crops.coefficients import climate_adjustment, curve_weights, minimum_humidity
+from etmap.crops.climate import minimum_humidity
+from etmap.crops.need import climate_adjustment
+from etmap.crops.season import curve_weights
 from etmap.physics.air import saturation_pressure
 
 

@@ -7,24 +7,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etmap.crops.climate import CropClimate
-from etmap.crops.coefficients import curve_weights
 from etmap.crops.decades import date_label, day_of_year, decade_rates, decade_totals
-from etmap.crops.need import adjusted_kc, crop_need
-from etmap.crops.scheme import check_land, duty, net_need
-from etmap.crops.season import CropSeason, Paddy
+from etmap.crops.need import SchemeNeed, adjusted_kc, crop_need, duty, season_rain, too_cold
+from etmap.crops.plan import check_land
+from etmap.crops.season import CropSeason, Paddy, curve_weights
 from etmap.errors import InputError
+from etmap.physics.calendar import DAYS_IN_MONTH
 
 FLAT = CropSeason("flat", day_of_year(1, 1), (10, 10, 10, 1), (1, 1, 1))
 
 
 def climate(et0=5.0, rain=0.0, tmax=30.0, tmin=16.7, u2=2.0, method="100%"):
-    given = {"et0": et0, "rain_mm": rain, "tmax": tmax, "tmin": tmin, "u2": u2}
-    months = {name: np.full(12, values, float)[:, None] for name, values in given.items()}
+    given = {"et0": et0, "rain": rain / DAYS_IN_MONTH, "tmax": tmax, "tmin": tmin, "u2": u2}
+    months = {name: np.full(12, values, float)[None, :, None] for name, values in given.items()}
     return CropClimate(**months, rain_method=method)
 
 
 def monthly(season, weather):
-    return net_need([season], [crop_need(season, weather).irrigation])[:, 0]
+    return SchemeNeed.of([season], weather).net_mm[0, :, 0]
 
 
 @pytest.mark.parametrize("planting", ["01-01", "01-02", "03-01"])
@@ -47,14 +47,15 @@ def test_cropwat_tables(shared_data, planting):
 
     assert list(tomato.decades.days) == list(table["days"])
     assert list(tomato.decades.decade) == list(3 * table["month"] + table["decade"] - 4)
-    assert need.etc[:, 0] == pytest.approx(table["etc_mm_dec"].to_numpy(), abs=0.5)
+    assert need.etc[0, :, 0] == pytest.approx(table["etc_mm_dec"].to_numpy(), abs=0.5)
     assert need.etc.sum() == pytest.approx(table["etc_mm_dec"].sum(), rel=0.01)
     whole = ((table["month"] <= 5) & (table["days"] >= 8)).to_numpy()
     whole = whole & (tomato.decades.rain_share == 1)
     rain = table["eff_rain_mm_dec"].to_numpy()
-    assert need.effective_rain[whole, 0] == pytest.approx(rain[whole], abs=0.11)
+    effective = season_rain(tomato, weather.decade_rain)
+    assert effective[0, whole, 0] == pytest.approx(rain[whole], abs=0.11)
     irrigation = table["irr_req_mm_dec"].to_numpy()
-    assert need.irrigation[whole, 0] == pytest.approx(irrigation[whole], abs=0.6)
+    assert need.irrigation[0, whole, 0] == pytest.approx(irrigation[whole], abs=0.6)
 
 
 def test_outer_decades_lean_to_the_neighbouring_months():
@@ -65,7 +66,7 @@ def test_outer_decades_lean_to_the_neighbouring_months():
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.lists(st.just(0.0) | st.floats(0.01, 900), min_size=12, max_size=12))
 def test_decades_keep_each_months_rain(rain):
-    decades = decade_totals(np.array(rain)[:, None])
+    decades = decade_totals(np.array(rain)[None, :, None])
     assert decades.min() >= 0
     assert decades.reshape(12, 3).sum(axis=1) == pytest.approx(rain)
 
@@ -82,13 +83,13 @@ def test_no_day_of_a_season_is_lost(planting, stage_days):
 def test_box_15_leaves_a_low_kc_end_alone():
     bean = CropSeason("bean", 0, (25, 25, 30, 20), (0.15, 1.15, 0.35), height=0.4)
     kc = adjusted_kc(bean, climate(tmax=30, tmin=10.55, u2=2.2))  # RHmin 30
-    assert kc[:, 0] == pytest.approx([0.15, 1.19, 0.35], abs=0.005)
+    assert kc[0, :, 0] == pytest.approx([0.15, 1.19, 0.35], abs=0.005)
 
 
 def test_each_stage_has_its_own_weather():
     season = CropSeason("maize", 0, (31, 28, 31, 30), (0.3, 1.2, 0.6), height=3)
     calm, windy = climate(), climate(u2=[6, 6, 4, 3, *[6] * 8])
-    assert (adjusted_kc(season, windy) - adjusted_kc(season, calm))[:, 0] == pytest.approx(
+    assert (adjusted_kc(season, windy) - adjusted_kc(season, calm))[0, :, 0] == pytest.approx(
         [0, 0.08, 0.04], abs=1e-6
     )
 
@@ -135,20 +136,74 @@ def test_shares_may_pass_the_land_only_in_turn():
         check_land([wheat, replace(cotton, planting=day_of_year(5, 15))], "plan")
 
 
-def test_places_do_not_affect_each_other():
+def test_places_and_years_do_not_affect_each_other():
     random = np.random.default_rng(1)
-    ranges = {"et0": (1, 9), "rain_mm": (0, 300), "tmax": (25, 40), "tmin": (5, 20), "u2": (0, 7)}
+    ranges = {"et0": (1, 9), "rain": (0, 10), "tmax": (25, 40), "tmin": (5, 20), "u2": (0, 7)}
     months = {
-        name: random.uniform(*limits, (12, 5)).astype(np.float32) for name, limits in ranges.items()
+        name: random.uniform(*limits, (3, 12, 5)).astype(np.float32)
+        for name, limits in ranges.items()
     }
-    months["et0"][:, 0] = np.nan
-    season = CropSeason("rice", 300, (30, 30, 60, 30), (1.05, 1.2, 0.75), 1, paddy=Paddy())
-    together = crop_need(season, CropClimate(**months, rain_method="usda")).irrigation
-    one = {name: values[:, 3:4] for name, values in months.items()}
-    alone = crop_need(season, CropClimate(**one, rain_method="usda")).irrigation
-    assert together.dtype == np.float32
-    assert np.isnan(together[:, 0]).all()
-    assert together[:, 3] == pytest.approx(alone[:, 0], abs=1e-3)
+    months["et0"][..., 0] = np.nan
+    seasons = [CropSeason("rice", 300, (30, 30, 60, 30), (1.05, 1.2, 0.75), 1, paddy=Paddy())]
+    together = SchemeNeed.of(seasons, CropClimate(**months, rain_method="usda"))
+    one = {name: values[1:2, :, 3:4] for name, values in months.items()}
+    alone = SchemeNeed.of(seasons, CropClimate(**one, rain_method="usda"))
+    assert together.net_mm.dtype == np.float32
+    assert np.isnan(together.net_mm[..., 0]).all()
+    assert together.net_mm[1, :, 3] == pytest.approx(alone.net_mm[0, :, 0], abs=1e-3)
+    for name, values in together.arrays().items():
+        assert values[1, :, 3] == pytest.approx(alone.arrays()[name][0, :, 0], abs=1e-3)
+
+
+def test_days_give_the_need_of_their_months():
+    months = climate(et0=np.arange(2, 14), rain=np.arange(12) * 9, u2=np.arange(12) / 2)
+    days = {
+        name: np.repeat(getattr(months, name), DAYS_IN_MONTH.astype(int), axis=1)
+        for name in ("et0", "rain", "tmax", "tmin", "u2")
+    }
+    days["rain"][0, 31:59] = 0
+    days["rain"][0, 58] = 9  # all February's rain in one storm
+    maize = CropSeason("maize", 20, (30, 40, 50, 30), (0.3, 1.2, 0.6), height=2)
+    assert monthly(maize, replace(months, **days)) == pytest.approx(monthly(maize, months))
+
+
+@pytest.mark.parametrize(("kc_end", "adjusted"), [(0.44, 0.44), (0.45, 0.53)])
+def test_kc_end_is_adjusted_from_0_45(kc_end, adjusted):
+    season = replace(FLAT, kc=(1, 1, kc_end), height=3)
+    windy = climate(u2=4, tmax=np.nan)
+    assert adjusted_kc(season, windy)[0, 2, 0] == pytest.approx(adjusted)
+
+
+@pytest.mark.parametrize(
+    ("stage_days", "cold_month", "temperature", "is_cold"),
+    [
+        ((31, 28, 31, 30), 3, 4.5, True),
+        ((31, 28, 31, 30), 3, 5.5, False),
+        ((31, 28, 31, 30), 2, -5, False),
+        ((31, 28, 31, 275), 3, 2, False),
+        ((31, 28, 31, 275), 3, -1, True),
+    ],
+)
+def test_only_a_cold_mid_season_counts(stage_days, cold_month, temperature, is_cold):
+    mean = np.where(np.arange(1, 13) == cold_month, temperature, 20)
+    weather = climate(tmax=mean + 5, tmin=mean - 5)
+    assert too_cold(replace(FLAT, stage_days=stage_days), weather).item() == is_cold
+
+
+def test_dryness_is_the_share_of_et0_that_rain_leaves_uncovered():
+    north = np.array([30.0])
+    assert climate(et0=5, rain=DAYS_IN_MONTH).typical(north).dryness == pytest.approx(0.8)
+    assert climate(et0=5, rain=900).typical(north).dryness == 0
+
+
+def test_shares_may_pass_the_land_only_by_their_rounding():
+    check_land([replace(FLAT, share=0.334)] * 3, "plan")
+    with pytest.raises(InputError, match="101 % of the land"):
+        check_land([replace(FLAT, share=0.505)] * 2, "plan")
+
+
+def test_a_whole_month_has_its_whole_rain():
+    assert monthly(FLAT, climate(rain=62))[0] == pytest.approx(31 * 5 - 62)
 
 
 def test_dates_are_labelled_as_written():

@@ -86,6 +86,8 @@ def test_an_ambiguous_date_is_asked_about(read):
         ("wheat,15/11,60\ncotton,2026-01-05,40", "line 3: .* swaps day and month"),
         ("Rabi wheat,,\ncotton,1 May,40", "Rabi wheat has no share"),
         (",15 Nov,60", "no crop"),
+        ("wheat,15 Nov,60\n,December,20", "line 3: has a planting date but no crop"),
+        ("wheat,15 Nov,50\nchoy sum,15 Jun,50", "line 3: there is no crop 'choy sum'"),
         ("", "holds no plan"),
     ],
 )
@@ -163,7 +165,8 @@ def test_cells_that_do_not_apply_to_a_crop_are_named_and_not_used(read):
         "3,date palm,1 Mar,10,15 Aug,\n4,apple,,10,15 Sep,\n"
     )
     assert [row.figures for row in plan.crops] == [{"percolation_mm_day": 2}, {}, {}, {}]
-    wheat, dates, apple = (finding.message for finding in plan.findings)
+    number, wheat, dates, apple = (finding.message for finding in plan.findings)
+    assert number.endswith("not used: No..")
     assert "line 3: percolation was not used, as wheat is not flooded" in wheat
     assert "date palm needs water all year" in dates
     assert "apple has no date" in apple
@@ -189,3 +192,76 @@ def test_the_same_crop_twice_keeps_both(read):
     assert [row.label for row in plan.crops] == [
         *("maize 1 Feb", "Maize 15 Jul (2)", "maize 15 Jul (3)")
     ]
+
+
+@pytest.mark.parametrize("name", ["Maize (Sum.)", "choy sum", "maize (high intensity)"])
+def test_a_crop_is_not_taken_for_a_total(read, name):
+    plan = read(
+        "crop,planting,share,days,kc1,kc2,kc3\nwheat,15 Nov,50,,,,\n"
+        f"{name},15 Jun,50,90,0.7,1,0.9\nSum,,100,,,,\n"
+    )
+    assert [row.crop for row in plan.crops] == ["wheat", name]
+
+
+@pytest.mark.parametrize(
+    ("row", "level"),
+    [
+        ("Total,,100", "note"),
+        ("Cropping intensity,,140", "note"),
+        ("Kharif,,", "note"),
+        ("Source: field survey,,", "note"),
+        ("fallow,1 May,40", "note"),
+        ("choy sum,,40", "warning"),
+        ("Citrus total,,40", "warning"),
+        (",,40", "warning"),
+    ],
+)
+def test_a_row_that_is_passed_over_is_named(read, row, level):
+    plan = read(f"crop,planting,share\nwheat,15 Nov,60\n{row}\ncotton,1 May,40\n")
+    (finding,) = plan.findings
+    assert summary(plan) == EXPECTED
+    assert finding.level == level
+    assert "line 3: the row '" + row.strip(",").split(",")[0] in finding.message
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "level"),
+    [
+        ("Remarks", "late", "note"),
+        ("Season", "rabi", "note"),
+        ("Seasonal Kc", "0.9", "warning"),
+        ("area (ha)", "600", "warning"),
+        ("harvest", "all year", "warning"),
+    ],
+)
+def test_a_column_that_is_passed_over_is_named(read, header, cell, level):
+    (finding,) = read(f"crop,planting,share,{header}\nwheat,15 Nov,60,{cell}\n").findings
+    assert header in finding.message
+    assert finding.level == level
+
+
+def test_every_unknown_column_is_named(read):
+    headers = [f"extra {letter}" for letter in "abcdefgijk"]
+    plan = read(f"crop,planting,{','.join(headers)}\nwheat,15 Nov{',7' * len(headers)}\n")
+    assert all(header in str(plan.findings) for header in headers)
+
+
+def test_a_sheet_beside_the_plan_is_named(tmp_path):
+    with pd.ExcelWriter(tmp_path / "plan.xlsx") as book:
+        orchards = pd.DataFrame({"crop": ["apple"], "share": [20]})
+        orchards.to_excel(book, sheet_name="Orchards", index=False)
+        fields = pd.DataFrame({"crop": ["wheat"], "planting": ["15 Nov"], "share": [60]})
+        fields.to_excel(book, sheet_name="Fields", index=False)
+    plan = read_plan(tmp_path / "plan.xlsx")
+    assert summary(plan) == EXPECTED[:1]
+    assert "Orchards" in plan.findings[0].message
+
+
+def test_acres_and_feet(read):
+    (wheat,) = read("crop,planting,acres,height (ft)\nwheat,15 Nov,640,3\n").crops
+    assert (wheat.share, wheat.figures["height"]) == pytest.approx((259.0, 0.9144), abs=1e-3)
+
+
+@pytest.mark.parametrize(("part", "day"), [("early", 5), ("mid", 15), ("late", 25), ("end of", 28)])
+def test_parts_of_a_month(read, part, day):
+    assert summary(read(f"crop,planting\nwheat,{part} Nov\n")) == [("wheat", f"{day} Nov", 1)]

@@ -259,6 +259,66 @@ def test_wrong_options(options, message):
         etmap.estimate_irrigation("world", FLAT, **options)
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"rasters_only": True},
+        {"colour_range": "0,10"},
+        {"monthly_unit": "mm/month"},
+        {"interpolator": "kriging"},
+        {"power": 3},
+        {"neighbors": 4},
+        {"max_distance": 50},
+    ],
+)
+def test_an_option_that_stations_do_not_use_is_named(given):
+    findings = etmap.estimate_irrigation(station(), FLAT, **given, **AS_GIVEN).findings
+    (message,) = (finding.message for finding in findings if finding.code == "option-unused")
+    assert message.startswith("--" + next(iter(given)).replace("_", "-"))
+
+
+def test_options_that_are_used_are_not_named():
+    at = etmap.WaterSettings.checked({"stations": "wmo", "crops": FLAT, "at": "30,71", "power": 3})
+    region = at.model_copy(update={"at": None, "region": "Nepal", "rasters_only": True})
+    assert at.unused_options() == region.unused_options() == []
+
+
+def test_summer_maize_counts_in_the_duty():
+    def peak(maize):
+        plan = pd.DataFrame({"crop": ["wheat", maize], "planting": ["15 Nov", "15 Jun"]})
+        return etmap.estimate_irrigation(station(), plan.assign(share=50), **AS_GIVEN).peaks
+
+    pd.testing.assert_frame_equal(peak("Maize (Sum.)"), peak("maize"))
+
+
+def test_a_decade_has_the_mean_kc_of_its_days_and_the_stage_of_its_last():
+    stages = {"days_ini": 8, "days_dev": 10, "days_mid": 9, "days_late": 1}
+    plan = pd.DataFrame([JUNE | stages | {"planting": "6 Jun", "days": 28, "kc_ini": 0.5}])
+    decades = etmap.estimate_irrigation(station(), plan, **AS_GIVEN).decades
+    assert list(decades["days"]) == [5, 10, 10, 3]
+    assert list(decades["kc"]) == pytest.approx([0.5, 0.64, 0.985, 1])
+    assert list(decades["stage"]) == ["initial", "development", "mid-season", "late"]
+
+
+def test_a_stations_dry_month_rests_on_the_years_that_it_has():
+    stations = pd.concat([series("A"), series("B").assign(lon=72)])
+    gap = (stations["station"] == "B") & (stations["year"] == 2010) & (stations["month"] == 6)
+    dry = etmap.estimate_irrigation(
+        stations[~gap], FLAT, dry_year=True, interpolator="idw", **AS_GIVEN
+    )
+    june = dry.climate.query("month == 6")
+    assert list(june["et0_mm_day"]) == pytest.approx([5.6, 5.44])
+    assert list(june["rain_mm"]) == pytest.approx([30 * 0.4, 30 * 0.56])
+
+
+def test_a_zone_with_no_need_is_named(boundary):
+    zones = boundary((70.9, 29.9, 71.1, 30.1), (72.9, 29.9, 73.1, 30.1), name=["Near", "Far"])
+    options = {"region": zones, "resolution": 0.1, "max_distance": 50, "interpolator": "idw"}
+    result = etmap.estimate_irrigation(station(), FLAT, **options, **AS_GIVEN)
+    assert list(result.peaks["zone"])[1:] == ["Near"]
+    assert "both ET0 and rain: Far" in str(result.findings)
+
+
 def test_the_world_climate_needs_a_place():
     with pytest.raises(InputError, match="--at LAT,LON or --region"):
         etmap.estimate_irrigation("world", FLAT)

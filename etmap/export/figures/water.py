@@ -1,5 +1,6 @@
 """The crop calendar with the duty curve, and a place's climate by month."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -62,7 +63,7 @@ def _draw_calendar(axes: Axes, seasons: Sequence[CropSeason]) -> None:
         lengths = (season.preparation_days, *season.stage_days)
         starts = season.planting - season.preparation_days + np.cumsum([0, *lengths[:-1]])
         # A season of over a year gets a lane for each of its years.
-        lanes = -(-season.days // YEAR)
+        lanes = math.ceil(season.days / YEAR)
         for start, days, colour in zip(starts, lengths, _STAGE_COLOURS.values(), strict=True):
             for lane in range(lanes):
                 first = max(start, season.planting + lane * YEAR) if lane else start
@@ -74,7 +75,8 @@ def _draw_calendar(axes: Axes, seasons: Sequence[CropSeason]) -> None:
     axes.set_yticks(range(len(seasons)), labels)
     axes.set_ylim(len(seasons) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
-    stages = list(_STAGE_COLOURS)[not any(season.preparation_days for season in seasons) :]
+    has_preparation = any(season.preparation_days for season in seasons)
+    stages = list(_STAGE_COLOURS if has_preparation else STAGES)
     _legend_above(axes, [Patch(color=_STAGE_COLOURS[stage], label=stage) for stage in stages])
 
 

@@ -9,7 +9,7 @@ from etmap.crops.study import WaterStudy, of_zone
 from etmap.export.figures.maps import series_map
 from etmap.export.figures.water import calendar_and_duty, climate_by_month
 from etmap.export.report.page import Embedded, embedded, write_page
-from etmap.maps.irrigation.cells import IrrigationMaps
+from etmap.maps.irrigation.region import IrrigationMaps
 from etmap.maps.summary import Summary
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 

@@ -1,92 +1,75 @@
 """A study whose zones are points: stations, or the user's own places."""
 
+from collections.abc import Iterable, Iterator, Mapping
+
 import numpy as np
 import pandas as pd
 
 from etmap.arrays import Mask
-from etmap.crops import cautions
-from etmap.crops.plan import Calendar, CroppingPlan
-from etmap.crops.rain import effective_rain
-from etmap.crops.scheme import LandError
-from etmap.crops.study import WaterStudy
-from etmap.crops.zones import (
-    MONTHS,
-    needs_at,
-    water_columns,
-    weather_columns,
-)
+from etmap.crops.climate import CropClimate
+from etmap.crops.need import SchemeNeed, too_cold
+from etmap.crops.plan import CropCalendar, CroppingPlan, LandError
+from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings, weather_columns
 from etmap.errors import Finding, InputError
-from etmap.maps.irrigation.design_year import Months, Origins, crop_climate, mean_year, months_text
+from etmap.maps.irrigation.climate import PointClimate, months_text
 from etmap.maps.trends import FEWEST_YEARS
 from etmap.messages import counted, option, station_label
 from etmap.settings.water import WaterSettings
 
 
 def study_at(
-    settings: WaterSettings,
-    plan: CroppingPlan,
-    sites: pd.DataFrame,
-    months: Months,
-    origins: Origins,
+    settings: WaterSettings, plan: CroppingPlan, climate: PointClimate, findings: Iterable[Finding]
 ) -> WaterStudy:
-    """Each station or place as a zone."""
-    sites = sites.reset_index(drop=True)
+    """Each station or place as a zone, with its own seasons. `findings` are those made so far."""
+    sites = climate.sites.reset_index(drop=True)
     sites["zone"] = _zone_names(sites)
-    whole, findings = _with_whole_years(settings, sites, months)
-    calendars, crowded = _calendars(settings, plan, sites[whole], mean_year(months))
-    findings += crowded
-    kept = list(calendars)
-    sites = sites.loc[kept].reset_index(drop=True)
-    months = {name: values[:, kept] for name, values in months.items()}
-    climate = crop_climate(months, settings.effective_rain)
-    names, lat = sites["zone"].to_numpy(object), sites["lat"].to_numpy(float)
-    groups = needs_at(calendars.values(), climate)
+    whole, incomplete = _with_whole_years(settings, sites, climate.design)
+    calendars, crowded = _calendars(settings, plan, sites[whole], climate.mean)
+    rows_by_calendar: dict[CropCalendar, list[int]] = {}
+    for row, calendar in calendars.items():
+        rows_by_calendar.setdefault(calendar, []).append(row)
 
-    cold: dict[str, list[str]] = {}
-    for group in groups:
-        for season in group.seasons:
-            is_cold = cautions.too_cold(season, climate[group.zones].temperature)
-            cold.setdefault(season.crop, []).extend(names[group.zones[is_cold]])
-    findings += cautions.cold_findings(cold)
-    if (unknown := np.isnan(climate.temperature).any(axis=0)).any():
-        before = "Kc is not adjusted for humidity, and stage lengths are not fitted to the warmth, "
-        findings.append(
-            Finding.listing(
-                "no-temperatures",
-                before + "for lack of temperatures and of a position at ",
-                dict(sites.loc[unknown, ["station", "zone"]].to_numpy()),
-                f". Add {option('lat')} and {option('lon')}, or give stage lengths in the plan.",
-            )
+    zones = sites.loc[list(calendars)]
+    weather = weather_columns(climate.weather, sites["lat"].to_numpy(float))
+    groups = [
+        ZoneGroup(
+            zones=zones.index.get_indexer(rows),
+            need=SchemeNeed.of(calendar.seasons, climate.design.at(rows)),
+            area_ha=calendar.area_ha,
+            weather={name: months[:, rows] for name, months in weather.items()},
         )
-    by_month = weather_columns(months, lat) | water_columns(
-        et0=climate.et0,
-        rain_mm=climate.rain_mm,
-        effective_rain_mm=effective_rain(climate.rain_mm, settings.effective_rain),
-    )
+        for calendar, rows in rows_by_calendar.items()
+    ]
+    names = list(zones["zone"])
     kind = "place" if settings.interpolates else "station"
+    subject = names[0] if len(names) == 1 else counted(len(names), kind)
     return WaterStudy.of(
         settings,
-        subject=settings.title or (names[0] if len(names) == 1 else counted(len(names), kind)),
-        names=list(names),
+        subject=settings.title or subject,
+        names=names,
         groups=groups,
-        climate={"zone": np.arange(len(names)), "month": MONTHS, **by_month},
-        places=sites[["zone", "station", "lat", "lon", "elevation"]],
-        et0_from=origins.et0,
-        rain_from=origins.rain,
-        findings=[*plan.findings, *origins.findings, *findings],
+        places=zones[["zone", "station", "lat", "lon", "elevation"]].reset_index(drop=True),
+        et0_from=climate.origins.et0,
+        rain_from=climate.origins.rain,
+        findings=[
+            *findings,
+            *climate.origins.findings,
+            *incomplete,
+            *crowded,
+            *_about_warmth(zones, rows_by_calendar, climate.design),
+        ],
     )
 
 
 def _calendars(
-    settings: WaterSettings, plan: CroppingPlan, sites: pd.DataFrame, months: Months
-) -> tuple[dict[int, Calendar], list[Finding]]:
+    settings: WaterSettings, plan: CroppingPlan, sites: pd.DataFrame, climate: CropClimate
+) -> tuple[dict[int, CropCalendar], list[Finding]]:
     """The seasons that fit each place. One cold station must not stop the study of the others."""
-    climate = crop_climate(months, settings.effective_rain)
     calendars, refusals = {}, {}
     for row, zone, lat in sites[["zone", "lat"]].itertuples():
         try:
-            typical = climate[[row]].typical(np.array([lat], float))
-            calendars[row] = plan.seasons(typical, settings.area_ha, zone)
+            typical = climate.at([row]).typical(np.array([lat], float))
+            calendars[row] = plan.calendar(typical, settings.area_ha, zone)
         except LandError as error:
             refusals[row] = error
     if not refusals:
@@ -110,30 +93,55 @@ def _zone_names(sites: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _with_whole_years(
-    settings: WaterSettings, sites: pd.DataFrame, months: Months
+    settings: WaterSettings, sites: pd.DataFrame, climate: CropClimate
 ) -> tuple[Mask, list[Finding]]:
     """Which places have all that the crops need, and what the others lack."""
-    lacks = {name: np.isnan(months[name]).any(axis=0) for name in ("et0", "rain")}
-    whole: Mask = np.sum(list(lacks.values()), axis=0) == 0
+    gaps: dict[str, Mask] = {  # (month, place)
+        "ET0": np.isnan(climate.monthly_et0.sum(axis=0)),
+        "rain": np.isnan(climate.monthly_rain_mm.sum(axis=0)),
+    }
+    whole = np.asarray(~(gaps["ET0"] | gaps["rain"]).any(axis=0))
     if whole.all():
         return whole, []
     lacking = {}
     for row, station, zone in sites.loc[~whole, ["station", "zone"]].itertuples():
-        what = (
-            f"no {label}{months_text(np.isnan(months[name][:, row]))}"
-            for name, label in (("et0", "ET0"), ("rain", "rain"))
-            if np.isnan(months[name][:, row]).any()
-        )
+        what = [
+            f"no {name}{months_text(months[:, row])}"
+            for name, months in gaps.items()
+            if months[:, row].any()
+        ]
         lacking[station] = f"{zone} ({'; '.join(what)})"
-    years = f" of at least {FEWEST_YEARS} years" * settings.dry_year
-    purpose = option("dry_year", True) if settings.dry_year else "Irrigation need"
-    before = f"{purpose} takes values for all twelve months{years}, and these places lack some: "
-    unplaced = (
-        sites.loc[lacks["rain"], ["lat", "lon"]].isna().any(axis=None) and not settings.dry_year
-    )
-    remedy = f" With {option('lat')} and {option('lon')}, the world climate can give the rain."
-    after = "." + remedy * bool(unplaced) + " They were left out." * bool(whole.any())
-    finding = Finding.listing("no-whole-year", before, lacking, after)
+    rule, after = "Irrigation need takes values for all twelve months", "."
+    if settings.dry_year:
+        rule = (
+            f"{option('dry_year', True)} takes values for all twelve months of at least "
+            f"{FEWEST_YEARS} years"
+        )
+    elif sites.loc[gaps["rain"].any(axis=0), ["lat", "lon"]].isna().any(axis=None):
+        after += f" With {option('lat')} and {option('lon')}, the world climate can give the rain."
+    before = f"{rule}, and these places lack some: "
     if not whole.any():
-        raise InputError(finding.message)
-    return whole, [finding]
+        raise InputError(Finding.listing("no-whole-year", before, lacking, after).message)
+    after += " They were left out."
+    return whole, [Finding.listing("no-whole-year", before, lacking, after)]
+
+
+def _about_warmth(
+    zones: pd.DataFrame, rows_by_calendar: Mapping[CropCalendar, list[int]], climate: CropClimate
+) -> Iterator[Finding]:
+    """Where it is too cold for a crop, and where there are no temperatures to tell by."""
+    cold: dict[str, list[str]] = {}
+    for calendar, rows in rows_by_calendar.items():
+        names, there = zones.loc[rows, "zone"], climate.at(rows)
+        for season in calendar.seasons:
+            cold.setdefault(season.crop, []).extend(names[too_cold(season, there)])
+    yield from cold_findings(cold)
+    unknown = np.isnan(climate.normal_temperature[:, zones.index]).any(axis=0)
+    if unknown.any():
+        yield Finding.listing(
+            "no-temperatures",
+            "Kc is not adjusted for humidity, and stage lengths are not fitted to the warmth, "
+            "for lack of temperatures and of a position at ",
+            dict(zones.loc[unknown, ["station", "zone"]].to_numpy()),
+            f". Add {option('lat')} and {option('lon')}, or give stage lengths in the plan.",
+        )

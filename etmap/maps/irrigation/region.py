@@ -1,29 +1,118 @@
-"""A study whose zones are a region and its parts."""
+"""A study of a region: the need in every cell, and only then its mean in each zone."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from etmap.crops import cautions
-from etmap.crops.plan import CroppingPlan
-from etmap.crops.study import WaterStudy
-from etmap.crops.zones import (
-    MONTHS,
-    ZoneNeeds,
-)
-from etmap.errors import InputError, most_serious_first
+from etmap.arrays import Array
+from etmap.crops.climate import CropClimate
+from etmap.crops.need import SchemeNeed, duty, too_cold
+from etmap.crops.plan import CroppingPlan, season_findings
+from etmap.crops.plan_table import file_stem
+from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings
+from etmap.errors import Finding, InputError, most_serious_first
 from etmap.maps.area import Area, place_name
 from etmap.maps.inputs import Inputs
-from etmap.maps.irrigation.cells import IrrigationMaps
-from etmap.maps.irrigation.design_year import DesignYear, Origins
+from etmap.maps.irrigation.climate import ClimateSources, Origins
 from etmap.maps.job import MapJob
+from etmap.maps.layers import Layer, LayerGroup
 from etmap.maps.summary import Summary
 from etmap.messages import percent
+from etmap.quantities import BROWNS, MAGMA, Quantity
 from etmap.settings.water import WaterSettings
+from etmap.spatial.places import Places
 
+_CELLS_AT_A_TIME = 2048  # so that their decades stay in the processor's cache
 _SAMPLE_SIDE = 40
 _WORTH_TELLING = 0.05  # of the region
+
+
+@dataclass(frozen=True, eq=False)
+class IrrigationMaps:
+    """The rasters of the peak duty and of each crop's need, and the zones' means of the rest."""
+
+    sample: SchemeNeed  # at any few cells: it gives the seasons, and each array's name and shape
+    climate_in: Callable[[Places], CropClimate]
+    efficiency: float
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        """What the rasters show."""
+        return list(self._rasters(self.sample))
+
+    def group(self) -> LayerGroup:
+        """The rasters' layers, and a row to be averaged for each year and time of each array."""
+        averaged = tuple(row for rows in self._rows.values() for row in rows)
+
+        def evaluate(places: Places) -> Array:
+            climate = self.climate_in(places)
+            values = np.empty((len(self.quantities) + len(averaged), len(places)), np.float32)
+            for start in range(0, len(places), _CELLS_AT_A_TIME):
+                cells = slice(start, start + _CELLS_AT_A_TIME)
+                need = SchemeNeed.of(self.sample.seasons, climate.at(cells))
+                rasters = [
+                    np.rint(raster * quantity.levels) / quantity.levels
+                    for quantity, raster in self._rasters(need).items()
+                ]
+                arrays = [array.reshape(-1, array.shape[-1]) for array in need.arrays().values()]
+                np.concatenate([*rasters, *arrays], out=values[:, cells])
+            return values
+
+        return LayerGroup(tuple(map(Layer.single, self.quantities)), evaluate, averaged=averaged)
+
+    def zone_means(self, summary: Summary) -> dict[str, Array]:
+        """The need's arrays as area-weighted means, each shaped (year, time, zone)."""
+        means = {}
+        for name, array in self.sample.arrays().items():
+            rows = [summary.zone_values.mean[row] for row in self._rows[name]]
+            means[name] = np.reshape(rows, (*array.shape[:-1], -1))
+        return means
+
+    def left_out_of(self, summary: Summary) -> Summary:
+        """A finished job as if it had only its other maps."""
+        groups = tuple(
+            group.writing(lambda layer: layer.quantity not in self.quantities)
+            for group in summary.job.groups
+        )
+        return replace(summary, job=replace(summary.job, groups=groups))
+
+    @cached_property
+    def _rows(self) -> dict[str, list[tuple[object, ...]]]:
+        """For each of the need's arrays, the names under which a map job averages its rows."""
+        return {
+            name: [("irrigation", name, year, time) for year, time in np.ndindex(array.shape[:-1])]
+            for name, array in self.sample.arrays().items()
+        }
+
+    def _rasters(self, need: SchemeNeed) -> dict[Quantity, Array]:
+        """The peak duty and each crop's need, shaped (1, cell) as the design year is one year."""
+        at_efficiency = f"at {100 * self.efficiency:.4g} % efficiency"
+        peak = Quantity(
+            "duty_peak",
+            f"Peak duty {at_efficiency}",
+            f"duty in the peak month, {at_efficiency}",
+            "l/s/ha",
+            MAGMA,
+        )
+        rasters = {peak: duty(need.net_mm).max(axis=1) / self.efficiency}
+        for season, crop in zip(need.seasons, need.crops, strict=True):
+            rasters[_need_of(season.crop)] = crop.irrigation.sum(axis=1)
+        return rasters
+
+
+def _need_of(crop: str) -> Quantity:
+    return Quantity(
+        f"irrigation_{file_stem(crop)}",
+        f"Net need of {crop}",
+        f"net irrigation need of {crop}",
+        "mm/season",
+        BROWNS,
+        levels=16,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,46 +122,57 @@ class RegionStudy:
     settings: WaterSettings
     job: MapJob
     maps: IrrigationMaps
-    area_ha: float
+    area_ha: float | None
     origins: Origins
 
     @classmethod
     def plan(
-        cls, settings: WaterSettings, plan: CroppingPlan, area: Area, inputs: Inputs
-    ) -> "RegionStudy":
+        cls,
+        settings: WaterSettings,
+        plan: CroppingPlan,
+        area: Area,
+        inputs: Inputs,
+        findings: Iterable[Finding],
+    ) -> Self:
         """One set of seasons serves the whole region, so that its maps have no seams."""
-        sample = area.sample(inputs.dem, _SAMPLE_SIDE)
-        year = DesignYear.of(inputs, settings, sample)
-        climate, name = (year.mean or year).on_cells(sample), place_name(area.region)
-        seasons, area_ha = plan.seasons(climate.typical(sample.lat), settings.area_ha, name)
-        maps = IrrigationMaps(seasons, year.on_cells, settings.efficiency)
+        cells = area.sample(inputs.dem, _SAMPLE_SIDE)
+        sources = ClimateSources.of(inputs, settings, cells)
+        climate = sources.in_cells(cells, mean=True)
+        typical = climate.typical(cells.lat)
+        calendar = plan.calendar(typical, settings.area_ha, place_name(area.region))
+        sample = SchemeNeed.of(calendar.seasons, climate.at([0]))
+        maps = IrrigationMaps(sample, sources.in_cells, settings.efficiency)
         job = MapJob.plan(settings, area, inputs, more=[maps.group()])
-        cold = {
-            season.crop: [f"{percent(share)} of the region"]
-            for season in seasons
-            if (share := cautions.too_cold(season, climate.temperature).mean()) > _WORTH_TELLING
-        }
-        findings = [*plan.findings, *job.findings, *year.origins.findings]
-        findings += [*cautions.cold_findings(cold), *cautions.season_findings(seasons)]
+
+        cold = {}
+        for season in calendar.seasons:
+            share = too_cold(season, climate).mean()
+            if share > _WORTH_TELLING:
+                cold[season.crop] = [f"{percent(share)} of the region"]
+        findings = [*findings, *job.findings, *sources.origins.findings]
+        findings += [*cold_findings(cold), *season_findings(calendar.seasons)]
         job = replace(job, findings=most_serious_first(findings))
-        return cls(settings, job, maps, area_ha, year.origins)
+        return cls(settings, job, maps, calendar.area_ha, sources.origins)
 
     def study(self, summary: Summary) -> WaterStudy:
         """The tables of the zones that have any value, once the job is done."""
-        needs, by_month = self.maps.zone_means(summary)
-        valued = np.flatnonzero(np.isfinite(needs[0].irrigation).all(axis=0))
-        if not valued.size:
+        means, names = self.maps.zone_means(summary), self.job.area.zone_names
+        has_value = np.isfinite(self.maps.sample.with_arrays(means).net_mm).all(axis=(0, 1))
+        if not has_value.any():
             raise InputError("No cell of the region has both ET0 and rain in all twelve months.")
-        zones = ZoneNeeds(valued, self.maps.seasons, [x[valued] for x in needs], self.area_ha)
+        findings = list(self.job.findings)
+        if not has_value.all():
+            before = "These zones were left out, as none of their cells has both ET0 and rain: "
+            empty = {names[zone]: names[zone] for zone in np.flatnonzero(~has_value)}
+            findings.append(Finding.listing("zone-without-need", before, empty))
+        need = self.maps.sample.with_arrays({name: x[..., has_value] for name, x in means.items()})
         return WaterStudy.of(
             self.settings,
             subject=self.job.title,
-            names=self.job.area.zone_names,
-            groups=[zones],
-            climate={"zone": valued, "month": MONTHS}
-            | {name: column[:, valued] for name, column in by_month.items()},
+            names=names,
+            groups=[ZoneGroup(np.flatnonzero(has_value), need, self.area_ha)],
             places=pd.DataFrame(),
             et0_from=self.origins.et0,
             rain_from=self.origins.rain,
-            findings=self.job.findings,
+            findings=findings,
         )

@@ -40,6 +40,12 @@ _REGIONS = (
     (r"yemen", 0.9, "27 28 29 31 33 34 35 35 33 31 29 27"),  # Hodeidah
     (r"east africa", 0.4, "18 19 19 19 18 18 17 17 18 18 18 18"),  # Nakuru
 )
+GROWTH_TEMPERATURE = 5.0  # °C, the daily mean below which grass and most crops stand still
+# For a crop that Table 11 lacks: the stages in % of the season, as most field crops have them.
+USUAL_STAGES = (17, 26, 37, 20)
+EVERGREEN_STAGES = (60, 90, 120, 95)  # days; those of citrus
+_FORAGE_RISE_AND_FALL = (10, 30, 10)  # days; Table 11 gives alfalfa's first two stages
+_LATEST_FORAGE_START = 60  # days from spring; a date that is farther off is that of sowing
 _COMPARED_DAYS = 150
 _MID_MONTHS = np.array([day_of_year(month, 15) for month in range(1, 13)])
 # What counts as much as one degree of difference in temperature.
@@ -69,7 +75,7 @@ class GrowingClimate:
 
     def as_northern(self, day: int) -> int:
         """The day of the same season in the north, where the book's months hold; and back."""
-        return (day + self.is_southern * (YEAR // 2)) % YEAR
+        return (day + YEAR // 2) % YEAR if self.is_southern else day
 
 
 @dataclass(frozen=True)
@@ -110,11 +116,11 @@ def _misfit(choice: Choice, climate: GrowingClimate, month: int, region: Growing
         + max(abs(warmer[mid_day]) - _SAME_MID_SEASON, 0)
         + 2 * max(_COLDEST_MID_SEASON - here[mid_day], 0)
     )
-    return float(
-        (0 if math.isnan(by_warmth) else by_warmth)
-        + abs(days_after(tabled, northern)) / _DAYS_PER_DEGREE
-        + abs(climate.dryness - region.dryness) / _DRYNESS_PER_DEGREE
-    )
+    if math.isnan(by_warmth):  # the place has no temperatures
+        by_warmth = 0
+    by_date = abs(days_after(tabled, northern)) / _DAYS_PER_DEGREE
+    by_dryness = abs(climate.dryness - region.dryness) / _DRYNESS_PER_DEGREE
+    return float(by_warmth + by_date + by_dryness)
 
 
 @cache
@@ -125,3 +131,22 @@ def region_climates(region: str) -> list[GrowingClimate]:
         for names, dryness, months in _REGIONS
         if re.search(names, region.lower())
     ]
+
+
+def forage_season(start: int | None, climate: GrowingClimate) -> tuple[int, tuple[int, ...]]:
+    """The first day and the stage lengths of a standing forage, which grows while it is warm."""
+    temperature = climate.temperatures_from(0)[:YEAR]
+    grows = ~(temperature < GROWTH_TEMPERATURE)  # all year, where the temperature is unknown
+    if grows.all():
+        return start or 0, (0, 0, YEAR, 0)
+    if grows.any():
+        spring = int(np.argmax(grows & ~np.roll(grows, 1)))
+    else:
+        spring = int(temperature.argmax())
+    # A stand that was sown in summer or autumn still grows from spring in all its later years.
+    days_late = 0
+    if start is not None and abs(days_after(spring, start)) <= _LATEST_FORAGE_START:
+        days_late = days_after(spring, start)
+    initial, development, late = _FORAGE_RISE_AND_FALL
+    middle = int(grows.sum()) - days_late - initial - development - late
+    return (spring + days_late) % YEAR, (initial, development, max(middle, 0), late)

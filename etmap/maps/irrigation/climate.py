@@ -1,0 +1,331 @@
+"""The climate that irrigation is planned for: at stations, at places and in cells.
+
+This is the one part of crop water that knows the sources and the stations' tables.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Array, Mask, first_known
+from etmap.crops.climate import TABLED_U2, CropClimate
+from etmap.errors import Finding, InputError
+from etmap.maps import world
+from etmap.maps.derived import DryYear, whole_years
+from etmap.maps.inputs import Inputs
+from etmap.maps.source import Source
+from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM
+from etmap.maps.stations.source import StationSource
+from etmap.maps.stations.values import StationValues
+from etmap.maps.timeline import MEAN_YEAR
+from etmap.maps.trends import FEWEST_YEARS, dependable
+from etmap.messages import option, percent
+from etmap.physics.calendar import MONTH_NAMES
+from etmap.quantities import WEATHER
+from etmap.settings.water import WaterSettings
+from etmap.spatial.lattice import on_lattice
+from etmap.spatial.places import Places
+from etmap.spatial.region import Bounds
+
+# Arrays of (month, place) by the name of their quantity. ET0 and rain are in mm/day.
+Months = Mapping[str, Array]
+_FOR_KC = ("tmax", "tmin", "u2")
+_OWN_RECORD = "each station's own record"
+_FROM_WORLD = "etmap's world climate, with no local record"
+_ROUGH_RAIN = "Its rain is rough, so add a rain gauge before you design with it."
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Where ET0 and rain come from, in words, and what the user should know of them."""
+
+    et0: str
+    rain: str
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class PointClimate:
+    """The climate of stations or places, which are the rows of `sites` in order."""
+
+    sites: pd.DataFrame  # station, name, lat, lon and elevation
+    design: CropClimate  # the mean or the dry year
+    mean: CropClimate  # which seasons are fitted to, as farmers keep their calendar in a dry year
+    weather: Months  # the mean year's, to be shown
+    origins: Origins
+
+
+@dataclass(frozen=True, eq=False)
+class ClimateSources:
+    """The sources of the mean year and of the year that is designed for, at any places."""
+
+    inputs: Inputs
+    design: Mapping[str, Source]  # of `et0` and `rain`
+    mean: Mapping[str, Source]
+    rain_method: str
+    origins: Origins
+
+    @classmethod
+    def of(cls, inputs: Inputs, settings: WaterSettings, near: Places) -> Self:
+        """The sources for places like those `near`."""
+        et0 = inputs.et0
+        rain, findings = _rain_source(inputs, near)
+        if MEAN_YEAR not in et0.timeline.spans:
+            raise InputError(
+                f"Irrigation need takes a whole year, and there is no ET0{_absent_months(et0)}."
+            )
+        period = f", {inputs.period}" if inputs.period else ""
+        origins = Origins(
+            _origin_of(et0, "stations") + period + _error_of(et0, near),
+            _origin_of(rain, "rain gauges") + _error_of(rain, near),
+            findings,
+        )
+        mean = {"et0": et0, "rain": rain}
+        design = _dry_year_sources(inputs.series, settings) if settings.dry_year else mean
+        return cls(inputs, design, mean, settings.effective_rain, origins)
+
+    def at_places(self, sites: pd.DataFrame, places: Places, reached: Mask) -> PointClimate:
+        """The climate of a few places. Those that are not `reached` get no ET0."""
+        weather = self.inputs.weather(places)
+        design, mean = _values(self.design, places), _values(self.mean, places)
+        design["et0"] = np.where(reached, design["et0"], np.nan)
+        return PointClimate(
+            sites,
+            design=_one_year(design | weather, self.rain_method),
+            mean=_one_year(mean | weather, self.rain_method),
+            weather=weather,
+            origins=self.origins,
+        )
+
+    def in_cells(self, cells: Places, *, mean: bool = False) -> CropClimate:
+        """The design year, or the `mean` one, in many cells."""
+
+        def weather_at(nodes: Places) -> Array:
+            return np.concatenate(list(self.inputs.weather(nodes, *_FOR_KC).values()))
+
+        # The weather only adjusts Kc a little, so a coarse lattice serves for it.
+        weather = np.split(on_lattice(weather_at, cells), len(_FOR_KC))
+        water = _values(self.mean if mean else self.design, cells)
+        return _one_year(water | dict(zip(_FOR_KC, weather, strict=True)), self.rain_method)
+
+
+def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
+    """Each station's own climate. Rain and weather that it lacks are those of its place."""
+    values = inputs.stations
+    assert values is not None  # `station_bounds` has seen to that
+    sites = _station_sites(values, inputs)
+    station_of_gauge, pairing = _unplaced_gauges(values, sites)
+
+    def by_year(table: pd.DataFrame, name: str) -> Array:
+        return _by_year(table, name, sites["station"], station_of_gauge)
+
+    mean = {"et0": by_year(values.table, "et0")[0], "rain": by_year(values.rain, "rain")[0]}
+    weather = {each.name: by_year(values.weather, each.name)[0] for each in WEATHER}
+    if _placed(sites).any():
+        around = inputs.background.weather(Places.of(sites[_placed(sites)]))
+        weather = {name: _filled(weather[name], around[name], sites) for name in weather}
+    weather["u2"] = first_known(weather["u2"], TABLED_U2)
+
+    period = f", {values.period}" if values.period else ""
+    origins = Origins(_OWN_RECORD + period, _OWN_RECORD, ())
+    if settings.dry_year and values.series:
+        design = {
+            "et0": _dependable_months(by_year(values.series.table, "et0"), high=True),
+            "rain": _dependable_months(by_year(values.series.rain, "rain"), high=False),
+        }
+    else:
+        mean["rain"], origins = _with_rain_from_around(mean, origins, sites, values, inputs)
+        design = mean
+    findings = (*values.findings, *inputs.background.findings, *pairing, *origins.findings)
+    return PointClimate(
+        sites,
+        design=_one_year(design | weather, settings.effective_rain),
+        mean=_one_year(mean | weather, settings.effective_rain),
+        weather=weather,
+        origins=replace(origins, findings=findings),
+    )
+
+
+def station_bounds(values: StationValues | None) -> Bounds:
+    """Where the stations are. Refuses records that can give no station a year."""
+    if values is None or values.table.empty:
+        raise InputError(
+            f"There is no station with ET0 to work at. Say where the scheme is, with "
+            f"{option('at', 'LAT,LON')} or {option('region')}."
+        )
+    if "date" in values.table and values.table["date"].notna().any():
+        raise InputError("Irrigation need takes a whole year of records, and these are a few days.")
+    placed = values.sites.dropna()
+    if placed.empty:
+        return 0, 0, 0, 0
+    return Places.at(lon=placed["lon"], lat=placed["lat"]).bounds
+
+
+def months_text(chosen: Iterable[object]) -> str:
+    """` in Jun, Jul` for a flag for each month, and nothing if all are set or none."""
+    names = [name[:3] for name, flag in zip(MONTH_NAMES, chosen, strict=True) if flag]
+    return f" in {', '.join(names)}" if 0 < len(names) < 12 else ""
+
+
+def _one_year(months: Months, rain_method: str) -> CropClimate:
+    arrays = {name: months[name][np.newaxis] for name in ("et0", "rain", *_FOR_KC)}
+    return CropClimate(**arrays, rain_method=rain_method)
+
+
+def _values(sources: Mapping[str, Source], places: Places) -> dict[str, Array]:
+    return {name: source.values(places, MEAN_YEAR) for name, source in sources.items()}
+
+
+def _dry_year_sources(series: Inputs, settings: WaterSettings) -> dict[str, Source]:
+    def dry_year(source: Source, *, high: bool) -> Source:
+        years = whole_years(source, settings.years, purpose=option("dry_year", True))
+        return DryYear(source, years, high=high)
+
+    return {
+        "et0": dry_year(series.et0, high=True),
+        "rain": dry_year(series.rain or world.rain_of_world(), high=False),
+    }
+
+
+def _absent_months(source: Source) -> str:
+    known = {month for span in source.timeline.spans for month in span.months}
+    return months_text(month not in known for month in range(12))
+
+
+def _rain_source(inputs: Inputs, near: Places) -> tuple[Source, tuple[Finding, ...]]:
+    """Recorded rain if there is a whole year of it within reach, or else the world climate's."""
+    rain, why = inputs.rain, "There is no usable rain record"
+    km = rain.distance_km(near) if isinstance(rain, StationSource) else np.zeros(1)
+    if rain and MEAN_YEAR not in rain.timeline.spans:
+        why, rain = f"The records have no rain{_absent_months(rain)}", inputs.background.rain
+    elif km.min() > OUT_OF_REACH_KM:
+        rain, why = inputs.background.rain, "There is no rain record near"
+    if rain is None or rain.name == "world":
+        message = f"{why}, so the world climate's rain is used. {_ROUGH_RAIN}"
+        return world.rain_of_world(), (Finding("world-rain", message),)
+    far = float(np.mean(km > FAR_KM))
+    if not (far and isinstance(rain, StationSource)):
+        return rain, ()
+    message = f"There is no rain record within {FAR_KM:g} km"
+    if far < 1:
+        message += f" of {percent(far)} of the places"
+    if rain.background:
+        message += f", so rain there is mainly that of {rain.background.meaning}"
+    return rain, (Finding("far-from-gauges", f"{message}.", "warning" if far > 0.2 else "note"),)
+
+
+def _origin_of(source: Source, stations: str) -> str:
+    """Where a source's values come from, given what its stations are called."""
+    if isinstance(source, StationSource):
+        guide = f", guided by {source.background.meaning}" if source.background else ""
+        return f"{stations}{guide}"
+    return _FROM_WORLD if source.name == "world" else "climate grids"
+
+
+def _error_of(source: Source, places: Places) -> str:
+    """How far the annual total may be out at a typical one of the places, if that is known."""
+    if not source.has_annual_error:
+        return ""
+    totals = MEAN_YEAR.days @ source.values(places, MEAN_YEAR)
+    errors = source.annual_half_width(places)
+    known = np.isfinite(totals + errors)
+    if not known.any():
+        return ""
+    total, error = np.median(totals[known]), np.median(errors[known])
+    typically = "typically " if len(places) > 1 else ""
+    return (
+        f"; {typically}{total:,.0f} mm in the mean year, within {error:,.0f} mm nine times in ten"
+    )
+
+
+def _station_sites(values: StationValues, inputs: Inputs) -> pd.DataFrame:
+    """A row for each station with ET0. One that states no elevation takes the DEM's."""
+    sites = values.table.drop_duplicates("station")[["station", "name", "lat", "lon", "elevation"]]
+    sites = sites.astype({"station": str, "name": str}).reset_index(drop=True)
+    placed = sites[_placed(sites)]
+    lon, lat = placed[["lon", "lat"]].to_numpy(float).T
+    heights = pd.Series(inputs.dem.sample(lon=lon, lat=lat), placed.index)
+    return sites.assign(elevation=sites["elevation"].fillna(heights))
+
+
+def _placed(sites: pd.DataFrame) -> Mask:
+    return np.asarray(sites[["lat", "lon"]].notna().all(axis=1))
+
+
+def _filled(measured: Array, around: Array, sites: pd.DataFrame) -> Array:
+    """Values of (month, station), with gaps filled from those of the stations that are placed."""
+    filled, placed = measured.copy(), _placed(sites)
+    filled[:, placed] = first_known(measured[:, placed], around)
+    return filled
+
+
+def _by_year(
+    table: pd.DataFrame, name: str, stations: "pd.Series[str]", station_of_gauge: Mapping[str, str]
+) -> Array:
+    """A column as (year, month, station), with NaN for gaps. Normals are one year."""
+    if name not in table:
+        return np.full((1, 12, len(stations)), np.nan)
+    year = table.reindex(columns=["year"])["year"].fillna(0)
+    station = table["station"].astype(str).replace(station_of_gauge)
+    wide = table[name].groupby([year, table["month"], station]).mean().unstack()
+    months = pd.MultiIndex.from_product([year.unique(), range(1, 13)])
+    return np.array(wide.reindex(index=months, columns=stations), float).reshape(
+        -1, 12, len(stations)
+    )
+
+
+def _dependable_months(years: Array, *, high: bool) -> Array:
+    """Each station's dependable months, from the years that it has. With too few, they are NaN."""
+    gaps_last, counts = np.sort(years, axis=0), np.isfinite(years).sum(axis=0)
+    months = np.full(counts.shape, np.nan)
+    for count in np.unique(counts[counts >= FEWEST_YEARS]):
+        months[counts == count] = dependable(gaps_last[:count, counts == count], high=high)
+    return months
+
+
+def _with_rain_from_around(
+    months: Months, origins: Origins, sites: pd.DataFrame, values: StationValues, inputs: Inputs
+) -> tuple[Array, Origins]:
+    """The stations' rain, with gaps filled from the gauges around or from the background."""
+    gaps = np.isnan(months["rain"])
+    lacks_rain = gaps.any(axis=0) & np.isfinite(months["et0"]).all(axis=0) & _placed(sites)
+    if not lacks_rain.any():
+        return months["rain"], origins
+    gauges = values.rain.dropna(subset=["lat", "lon"]) if len(values.rain) else values.rain
+    inputs = replace(inputs, stations=replace(values, rain=gauges))
+    source, findings = _rain_source(inputs, Places.of(sites[lacks_rain]))
+    around = source.values(Places.of(sites[_placed(sites)]), MEAN_YEAR)
+    other = _origin_of(source, "rain gauges")
+    if len(gauges):
+        names = {
+            station: name + months_text(gaps[:, row])
+            for row, station, name in sites.loc[lacks_rain, ["station", "name"]].itertuples()
+        }
+        before = f"Where a station has no rain of its own, it is taken from {other}: "
+        findings = (Finding.listing("rain-from-elsewhere", before, names), *findings)
+    rain_from = other if gaps.all() else f"{origins.rain}, or else {other}"
+    return _filled(months["rain"], around, sites), Origins(origins.et0, rain_from, findings)
+
+
+def _unplaced_gauges(
+    values: StationValues, sites: pd.DataFrame
+) -> tuple[dict[str, str], list[Finding]]:
+    """The station that a gauge with no position belongs to, and what to say of such gauges.
+
+    As in CROPWAT, one file of rain goes with one file of weather, whatever they are called.
+    """
+    if values.rain.empty:
+        return {}, []
+    gauges = values.rain.drop_duplicates("station").astype({"station": str, "name": str})
+    apart = gauges["lat"].isna() & ~gauges["station"].isin(sites["station"])
+    names = dict(gauges.loc[apart, ["station", "name"]].to_numpy())
+    if not names:
+        return {}, []
+    if len(gauges) == len(sites) == 1:
+        message = f"The rain of {gauges['name'].item()} is used for {sites['name'].item()}."
+        return dict.fromkeys(names, sites["station"].item()), [Finding("rain-paired", message)]
+    before = "This rain was not used, as it has no position, and no station has its name: "
+    return {}, [Finding.listing("rain-unplaced", before, names)]
