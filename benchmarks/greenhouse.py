@@ -11,8 +11,8 @@ import pandas as pd
 import etmap
 from etmap.greenhouse.advice import advise_zone
 from etmap.greenhouse.backtest import WINDOW
-from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import calibrate_zone
+from etmap.greenhouse.days import KcCurve
 from etmap.metrics import rmse
 
 RECORDS = [("cucumber", "2018-10-02"), ("cucumber", None), ("tomato", None)]

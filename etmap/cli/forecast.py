@@ -27,7 +27,7 @@ def command(
             "--models",
             metavar="NAME",
             help=f"One of {', '.join(MODELS)}. A backtest takes a list, a,b, and by default runs "
-            "all. A file from `etmap train` is used for the record's own ET0.",
+            "all. A file from `etmap train` is used for the record's ET0.",
             rich_help_panel=MAIN,
         ),
     ] = None,
@@ -46,12 +46,15 @@ def command(
     from etmap.cli.readable import forecast_lines
     from etmap.workflow.forecast import backtest_forecasts, forecast_et0
 
-    files = [w for w in model or [] if w not in MODELS and (Path(w).suffix or Path(w).is_file())]
+    words = model or []
+    names = ",".join(word for word in words if not _is_file(word)) or None
+    files = [word for word in words if _is_file(word)]
+    if "et0_model" in given:
+        files.append(given["et0_model"])
     if len(files) > 1:
         raise SettingsError(f"--model: give one file from `etmap train`, not {len(files)}.")
     if files:
         given["et0_model"] = files[0]
-    names = ",".join(word for word in model or [] if word not in files) or None
     with progress_bar() as progress:
         if backtest:
             table = backtest_forecasts(**given, models=names, progress=progress).scores
@@ -63,8 +66,14 @@ def command(
         echo("\n".join(_error_lines(table)))
     if not backtest:
         _say_totals(table)
-    for written in filter(given.__contains__, ("output", "plot", "diagnostics")):
-        say(f"Wrote {given[written]}")
+    for name in ("output", "plot", "diagnostics"):
+        if name in given:
+            say(f"Wrote {given[name]}")
+
+
+def _is_file(word: str) -> bool:
+    """Whether a value of `--model` is a file from `etmap train`, and not a forecast model."""
+    return word not in MODELS and (bool(Path(word).suffix) or Path(word).is_file())
 
 
 def _error_lines(scores: "pd.DataFrame") -> Iterator[str]:

@@ -11,6 +11,8 @@ from etmap.settings.base import REQUIRED
 from etmap.settings.greenhouse import AdviseSettings, CalibrateSettings, CompareGreenhouseSettings
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from etmap.greenhouse.calibration import ZoneCalibration
 
 command = Typer(
@@ -31,8 +33,10 @@ def calibrate(**given: Any) -> None:
     for name, fitted in calibration.zones.items():
         say(_describe(name, fitted, volume_unit(calibration.basis)))
     crop = calibration.crop
-    falling = f" until {crop.topping}, and falls to {crop.kc_end:g} on {crop.end}"
-    say(f"Kc is {crop.kc:g}{falling if crop.topping else ''}.")
+    if crop.topping:
+        say(f"Kc is {crop.kc:g} until {crop.topping}, and falls to {crop.kc_end:g} on {crop.end}.")
+    else:
+        say(f"Kc is {crop.kc:g}.")
     if "output" in given:
         say(f"Wrote {given['output']}")
     else:
@@ -48,13 +52,8 @@ def advise(**given: Any) -> None:
 
     advice = advise_irrigation(**given)
     show_table(advice, given.get("output"), advice_lines)
-    shown = sys.stdout.isatty() and "output" not in given
-    for day in () if shown else advice.drop_duplicates("zone", keep="last").itertuples():
-        digits = ".2f" if day.irrigation >= 1 else ".3f"
-        say(
-            f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:{digits}} ({day.unit}); the "
-            f"90 % interval is {day.irrigation_low:{digits}} to {day.irrigation_high:{digits}}."
-        )
+    if "output" in given or not sys.stdout.isatty():  # a terminal has been shown the amounts
+        _say_last_days(advice)
     fraction = advice["drainage_fraction"].iloc[0]
     say(f"Irrigation is uptake / (1 - {fraction:g}), so that {100 * fraction:g} % of it drains.")
 
@@ -70,6 +69,15 @@ def compare(**given: Any) -> None:
     say(f"RMSE of daily uptake ({comparison.unit}) on held-out days:")
     echo(comparison.rmse.to_string(float_format="{:.3f}".format, index_names=False))
     say(f"Wrote {given['output']}")
+
+
+def _say_last_days(advice: "pd.DataFrame") -> None:
+    for day in advice.drop_duplicates("zone", keep="last").itertuples():
+        digits = ".2f" if day.irrigation >= 1 else ".3f"
+        say(
+            f"{day.zone}, {day.date:%Y-%m-%d}: give {day.irrigation:{digits}} ({day.unit}); the "
+            f"90 % interval is {day.irrigation_low:{digits}} to {day.irrigation_high:{digits}}."
+        )
 
 
 def _describe(name: str, zone: "ZoneCalibration", unit: str) -> str:

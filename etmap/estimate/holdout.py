@@ -94,7 +94,8 @@ def cross_validation(examples: Examples, *, seed: int) -> Holdout:
 def fixed_split(examples: Examples, stations: StationSet, names: Sequence[str]) -> Holdout:
     """Test on the stations with these ids or names, and train on those at other places."""
     chosen = _matching(stations.sites, names)
-    if unfit := sorted(chosen.difference(examples.ids[examples.observed])):
+    unfit = sorted(chosen.difference(examples.ids[examples.observed]))
+    if unfit:
         raise InputError(
             f"Cannot test on {some_of(map(stations.label, unfit))}: a test station needs Tmax, "
             f"Tmin and an observed ET0 to score against. Remove it from {option('test_stations')}."
@@ -102,13 +103,15 @@ def fixed_split(examples: Examples, stations: StationSet, names: Sequence[str]) 
     test = np.isin(examples.ids, list(chosen))
     pairs, near = _twins(examples), test.copy()
     near[pairs[test[pairs].any(axis=1)]] = True
-    if (left := int((~near).sum())) < FEWEST_PLACES - 1:
+    left = int((~near).sum())
+    if left < FEWEST_PLACES - 1:
         raise InputError(
             f"{option('test_stations')} leaves {counted(left, 'station')} to train on, and it "
             f"takes {FEWEST_PLACES - 1} or more. Name fewer, or add stations."
         )
     findings = []
-    if len(twins := examples.ids[near & ~test]):
+    twins = examples.ids[near & ~test]
+    if len(twins):
         message = (
             f"Left {counted(len(twins), 'station')} out of training for being within "
             f"{SAME_PLACE_KM:g} km of a test station: {some_of(map(stations.label, twins))}."
@@ -116,6 +119,18 @@ def fixed_split(examples: Examples, stations: StationSet, names: Sequence[str]) 
         findings.append(Finding("beside-test-station", message))
     description = f"held out from training on {left:,} others"
     return Holdout((Split(train=~near, test=test),), description, True, tuple(findings))
+
+
+def left_out(stations: StationSet, examples: Examples, code: str) -> list[Finding]:
+    """A finding with this code that names the stations which gave no examples, if any."""
+    unused = stations.sites.index.difference(examples.ids)
+    if unused.empty:
+        return []
+    message = (
+        f"Left out {counted(len(unused), 'station')} with no month of both temperatures and a "
+        f"known ET0: {some_of(map(stations.label, unused))}."
+    )
+    return [Finding(code, message)]
 
 
 def _twins(examples: Examples) -> Indices:

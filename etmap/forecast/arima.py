@@ -20,7 +20,7 @@ _CORRELATION_LAGS = 30
 
 @dataclass(frozen=True, eq=False)
 class Arima:
-    """`terms` are the AR and then the MA coefficients; `coefficients` is the table for people."""
+    """`terms` are the AR and then the MA coefficients; `coefficients` is `arima.csv`."""
 
     order: Order
     mean: float
@@ -29,7 +29,9 @@ class Arima:
 
     @classmethod
     def fit(cls, series: DailySeries, order: Order | Literal["aic"] = (1, 0, 1)) -> Self:
-        result = _estimate(series.et0, _best_order(series.et0) if order == "aic" else order)
+        if order == "aic":
+            order = _best_order(series.et0)
+        result = _estimate(series.et0, order)
         if result is None:
             raise ModelError("ARIMA cannot be fitted to this record. Try another order or model.")
         estimates = dict(zip(result.param_names, result.params, strict=True))
@@ -53,7 +55,7 @@ class Arima:
         return np.asarray(residuals)
 
     def responses(self, days: int) -> Array:
-        """How much of one day's surprise is left on that day and on each one after it."""
+        """The impulse response: the share of a residual that is left on its day and after."""
         from scipy.signal import lfilter
 
         p, d, _ = self.order

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, ModelError
-from etmap.forecast.catalog import SHORT_RECORD_MODELS, Fitter
-from etmap.forecast.intervals import with_total
+from etmap.forecast.intervals import ModelRun, Runner, require_enough, with_total
+from etmap.forecast.models import SHORT_RECORD_MODELS, Fitter
 from etmap.forecast.network import DailyRecords
-from etmap.forecast.runner import ModelRun, Runner, require_enough
 from etmap.forecast.series import DailySeries, Days, ahead, coming
 from etmap.messages import option
 from etmap.metrics import scores
@@ -24,7 +23,21 @@ _FIT_SCORES = ("rmse", "mae", "r2", "nse")
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
-    """Forecasts of the later days, their scores by horizon, and the intervals' coverage."""
+    """Forecasts of the later days, their scores by horizon, and the intervals' coverage.
+
+    Attributes
+    ----------
+    predictions : DataFrame
+        A row for each station, model, horizon (days ahead) and test day, with `observed`,
+        `predicted` and the 90 % interval `et0_low` to `et0_high`, all in mm/day.
+    scores : DataFrame
+        A row for each station, model and horizon. `rmse`, `mae` and `bias` are in mm/day.
+    coverage : DataFrame
+        By station, model, season and horizon: the share of values inside the interval, and its
+        mean `width` in mm/day, or in mm for the horizon `total`.
+    findings : tuple of Finding
+        The warnings and notes.
+    """
 
     predictions: pd.DataFrame
     scores: pd.DataFrame
@@ -167,10 +180,14 @@ def _coverage(run: ModelRun, origins: Days) -> pd.DataFrame:
     dates = run.series.dates(np.column_stack([coming(origins, days), origins + 1]))
     months = dates.astype("datetime64[M]").astype(int)  # January is 0
     inside = (low <= observed) & (observed <= high)
-    rows = [
-        (season, horizon, chosen.sum(), inside[chosen, i].mean(), (high - low)[chosen, i].mean())
-        for number, season in enumerate(SEASONS)
-        for i, horizon in enumerate([*map(str, range(1, days + 1)), "total"])
-        if (chosen := np.isfinite(observed[:, i]) & ((months[:, i] + 1) % 12 // 3 == number)).any()
-    ]
+    width = high - low
+    horizons = [*map(str, range(1, days + 1)), "total"]
+    rows = []
+    for number, season in enumerate(SEASONS):
+        scored = np.isfinite(observed) & ((months + 1) % 12 // 3 == number)
+        for i, horizon in enumerate(horizons):
+            chosen = scored[:, i]
+            if chosen.any():
+                coverage = inside[chosen, i].mean()
+                rows.append((season, horizon, chosen.sum(), coverage, width[chosen, i].mean()))
     return pd.DataFrame(rows, columns=["season", "horizon", "days", "coverage", "width"])

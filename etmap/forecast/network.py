@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, ModelError, some_of
-from etmap.forecast.features import WEATHER_USED
+from etmap.forecast.auto import WEATHER_USED
 from etmap.forecast.series import DailySeries
 from etmap.records.stationset import StationSet
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding
-from etmap.forecast.catalog import SHORT_RECORD_MODELS, Fitter
+from etmap.forecast.intervals import Runner, require_enough
+from etmap.forecast.models import SHORT_RECORD_MODELS, Fitter
 from etmap.forecast.network import DailyRecords
-from etmap.forecast.runner import Runner, require_enough
 from etmap.forecast.series import YEAR, DailySeries
 from etmap.settings.forecast import ForecastSettings
 
@@ -20,7 +20,7 @@ _STUCK_DAYS = 7
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """One station's coming days, and what they rest on."""
+    """One station's coming days, and the fitter that holds its record."""
 
     table: pd.DataFrame
     fitter: Fitter

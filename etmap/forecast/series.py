@@ -1,12 +1,12 @@
-"""A station's days on an unbroken calendar, and ways to look back along it.
+"""A station's days on an unbroken calendar, ways to look back along it, and its yearly cycle.
 
-A day without a value is NaN, so a gap keeps its length. Everything here but `ahead` gives for
-each day something that depends on that day and earlier ones alone.
+A day without a value is NaN, so a gap keeps its length. An origin is the last day that a forecast
+may see. `recent`, `carried` and the fading means use no day later than the one that they describe.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias
+from typing import Protocol, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,10 @@ from etmap.arrays import Array
 Days: TypeAlias = NDArray[np.intp]  # positions in a series
 YEAR = 365.2425
 _FEWEST_FOR_SEASONS = 300
+
+_HARMONICS = 6
+_STIFFNESS = 4.0
+_MOST_SPREADS = 4.0  # anomalies are clipped here, as a larger one may be a faulty sensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,3 +117,58 @@ def fading_mean(values: Array, days: float, *, prior: float = 0.0, trust: float 
     weight = fading_sum(np.isfinite(values).astype(float), days) + trust
     total = fading_sum(values, days) + trust * prior
     return np.asarray(total / np.where(weight > 1e-200, weight, np.nan))
+
+
+def waves(phase: Array, harmonics: int) -> Array:
+    """Along a new last axis, the sine and then the cosine of each harmonic of the year."""
+    angles = 2 * np.pi * phase[..., None] * np.arange(1, harmonics + 1)
+    return np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class YearlyCurve:
+    """A smooth function of the time of year."""
+
+    mean: float
+    amplitudes: Array
+
+    @classmethod
+    def fit(cls, phase: Array, values: Array, *, stiffness: float = _STIFFNESS) -> Self:
+        """Least squares with a penalty on bending, so that a short record gives a simple curve."""
+        known = np.isfinite(values)
+        design = np.column_stack([np.ones(known.sum()), waves(phase[known], _HARMONICS)])
+        # The first harmonic has almost no penalty.
+        bending = stiffness * (np.arange(1, _HARMONICS + 1) ** 4 - 0.99)
+        penalty = np.diag(np.concatenate([[0], bending, bending]))
+        terms = np.linalg.solve(design.T @ design + penalty, design.T @ values[known])
+        return cls(float(terms[0]), terms[1:])
+
+    def at(self, phase: Array) -> Array:
+        return np.asarray(self.mean + waves(phase, _HARMONICS) @ self.amplitudes)
+
+
+@dataclass(frozen=True, eq=False)
+class SeasonalCycle:
+    """A variable's usual value and usual spread through the year."""
+
+    usual: YearlyCurve
+    deviation: YearlyCurve
+
+    @classmethod
+    def fit(cls, phase: Array, values: Array) -> Self:
+        usual = YearlyCurve.fit(phase, values)
+        departures = np.abs(values - usual.at(phase))
+        return cls(usual, YearlyCurve.fit(phase, departures, stiffness=3 * _STIFFNESS))
+
+    def mean_departure(self, phase: Array) -> Array:
+        """The mean size of a departure, kept clear of zero in seasons when nothing varies."""
+        return np.maximum(self.deviation.at(phase), max(self.deviation.mean / 4, 1e-6))
+
+    def spread(self, phase: Array) -> Array:
+        """The standard deviation, taking the departures to be normally distributed."""
+        return np.asarray(np.sqrt(np.pi / 2) * self.mean_departure(phase))
+
+    def anomalies(self, phase: Array, values: Array) -> Array:
+        """Departures from the usual value, in spreads."""
+        departures = (values - self.usual.at(phase)) / self.spread(phase)
+        return np.clip(departures, -_MOST_SPREADS, _MOST_SPREADS)

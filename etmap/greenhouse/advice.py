@@ -5,11 +5,9 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.errors import Finding, some_of
-from etmap.greenhouse.auto import AutoModel
-from etmap.greenhouse.base import KcCurve
+from etmap.greenhouse.auto import TAILS, AutoModel
 from etmap.greenhouse.calibration import CalibrationRange, ZoneCalibration
-from etmap.greenhouse.days import Days, day_number
-from etmap.greenhouse.tracking import TAILS
+from etmap.greenhouse.days import Days, KcCurve, day_number
 from etmap.metrics import INTERVAL_LEVEL
 
 _STALE_DAYS = 7
@@ -21,7 +19,7 @@ def irrigation_for(uptake: Array, drainage_fraction: float) -> Array:
     return uptake / (1 - drainage_fraction)
 
 
-def within_reason(uptake: Array, days: Days, seen: CalibrationRange) -> Array:
+def limit_uptake(uptake: Array, days: Days, seen: CalibrationRange) -> Array:
     """Hold uptake between half the lowest and 1.5 times the highest that was calibrated on.
 
     On a day darker or brighter than any of those, the limit moves in step, up to threefold.
@@ -37,10 +35,9 @@ def advise_zone(
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """Each day's uptake and irrigation with 90 % intervals, and the reasons for caution."""
     raw = zone.equation.predict(days, crop)
-    uptake = within_reason(raw, days, zone.seen)
+    uptake = limit_uptake(raw, days, zone.seen)
     age = np.abs(days.day - day_number(zone.seen.last_day))
     low, high = _interval(zone, days, uptake, age)
-    volumes = {"": uptake, "_low": low, "_high": high}
     cautions = _cautions(zone, days, limited=uptake != raw)
     flags = [
         " ".join(code for code, (applies, _) in cautions.items() if applies[row])
@@ -52,11 +49,12 @@ def advise_zone(
             "date": days.dates,
             "radiation": days.radiation,
             "vpd": days.vpd,
-            **{f"uptake{end}": volume for end, volume in volumes.items()},
-            **{
-                f"irrigation{end}": irrigation_for(volume, drainage_fraction)
-                for end, volume in volumes.items()
-            },
+            "uptake": uptake,
+            "uptake_low": low,
+            "uptake_high": high,
+            "irrigation": irrigation_for(uptake, drainage_fraction),
+            "irrigation_low": irrigation_for(low, drainage_fraction),
+            "irrigation_high": irrigation_for(high, drainage_fraction),
             "drainage_fraction": drainage_fraction,
             "model": zone.equation.model,
             "flags": flags,
@@ -79,7 +77,7 @@ def _interval(zone: ZoneCalibration, days: Days, uptake: Array, age: Array) -> t
         factor = np.exp(np.minimum(reach, _WIDEST))
         return uptake / factor, uptake * factor
     margin = stdtrit(zone.seen.days - 1, quantile) * zone.equation.held_out_rmse
-    return np.maximum(uptake - margin, 0), within_reason(uptake + margin, days, zone.seen)
+    return np.maximum(uptake - margin, 0), limit_uptake(uptake + margin, days, zone.seen)
 
 
 def _cautions(

@@ -12,10 +12,8 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, ValidationError
 from etmap.arrays import Array
 from etmap.errors import Finding, ModelError
 from etmap.greenhouse.auto import RECENT_DAYS, AutoModel, fit_auto
-from etmap.greenhouse.base import KcCurve, Stored
-from etmap.greenhouse.breakpoint import SIGNIFICANCE, davies_test
-from etmap.greenhouse.days import FEWEST_DAYS, Days, day_date
-from etmap.greenhouse.tvpd import TvpdModel, fit_tvpd, held_out_rmse
+from etmap.greenhouse.days import FEWEST_DAYS, Days, KcCurve, Stored, day_date
+from etmap.greenhouse.tvpd import SIGNIFICANCE, TvpdModel, davies_test, fit_tvpd, held_out_rmse
 from etmap.messages import option
 from etmap.settings.greenhouse import Basis
 
@@ -23,13 +21,13 @@ FORMAT_VERSION = 1
 _LARGEST_FILE = 10_000_000  # bytes; a zone takes about 1,000
 
 
-def _ordered(span: tuple[float, float]) -> tuple[float, float]:
-    if span[0] > span[1]:
+def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] > bounds[1]:
         raise ValueError("the lowest value comes first")
-    return span
+    return bounds
 
 
-Span = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ordered)]
+Range = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ordered)]
 
 
 class CalibrationRange(Stored):
@@ -38,9 +36,9 @@ class CalibrationRange(Stored):
     days: int = Field(ge=FEWEST_DAYS)
     first_day: date
     last_day: date
-    radiation: Span
-    vpd: Span
-    uptake: Span
+    radiation: Range
+    vpd: Range
+    uptake: Range
 
     @classmethod
     def of(cls, days: Days) -> Self:
@@ -48,9 +46,9 @@ class CalibrationRange(Stored):
             days=len(days),
             first_day=day_date(float(days.day.min())),
             last_day=day_date(float(days.day.max())),
-            radiation=_span(days.radiation),
-            vpd=_span(days.vpd),
-            uptake=_span(days.uptake),
+            radiation=_range(days.radiation),
+            vpd=_range(days.vpd),
+            uptake=_range(days.uptake),
         )
 
 
@@ -63,7 +61,18 @@ class ZoneCalibration(Stored):
 
 
 class Calibration(Stored):
-    """What `etmap greenhouse calibrate` saves."""
+    """What `etmap greenhouse calibrate` saves.
+
+    Attributes
+    ----------
+    basis : {"tray", "plant", "m²"} or None
+        What the litres are for. With None, volumes are in the unit of the log.
+    crop : KcCurve
+        The crop coefficient through the season.
+    zones : dict of str to ZoneCalibration
+        For each zone, the `equation` of daily uptake in radiation (MJ/m²/day) and VPD (kPa),
+        Davies' p-value for a breakpoint, and the range of the days that were `seen`.
+    """
 
     format: Literal["etmap greenhouse calibration"] = "etmap greenhouse calibration"
     format_version: int = Field(default=FORMAT_VERSION, ge=1)
@@ -155,5 +164,5 @@ def load_calibration(path: Path) -> Calibration:
         raise ModelError(f"{path} is damaged or not a calibration. {remedy}") from error
 
 
-def _span(values: Array) -> tuple[float, float]:
+def _range(values: Array) -> tuple[float, float]:
     return float(values.min()), float(values.max())

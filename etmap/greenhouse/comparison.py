@@ -10,23 +10,25 @@ import pandas as pd
 
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.greenhouse.advice import irrigation_for
-from etmap.greenhouse.backtest import WINDOW, backtest, days_needed
-from etmap.greenhouse.base import KcCurve
-from etmap.greenhouse.days import Days
-from etmap.greenhouse.learners import (
+from etmap.greenhouse.backtest import (
     FIVE_DRIVERS,
     TWO_DRIVERS,
+    WINDOW,
+    backtest,
+    days_needed,
     drivers_of,
     forest_importance,
     logged_drivers,
 )
+from etmap.greenhouse.days import Days, KcCurve
 from etmap.greenhouse.log import Log, volume_unit
-from etmap.greenhouse.statistics import correlations, one_to_one
-from etmap.greenhouse.watering import (
+from etmap.greenhouse.statistics import (
     FEWEST_LABELS,
     classify,
     confusion,
+    correlations,
     drained_fraction,
+    one_to_one,
     watering_status,
 )
 from etmap.messages import option
@@ -40,7 +42,28 @@ MOST_DAYS = 20_000  # over all zones
 
 @dataclass(frozen=True, eq=False)
 class GreenhouseComparison:
-    """The tables of `etmap greenhouse compare`. `confusion` is empty for a short log."""
+    """The tables of `etmap greenhouse compare`. Volumes are per day, in `unit`.
+
+    Attributes
+    ----------
+    predictions : DataFrame
+        `observed` and `predicted` uptake, by zone, model, scheme and held-out day.
+    scores : DataFrame
+        Errors by zone, model and scheme. The zone `all zones` pools several.
+    correlations, importance : DataFrame
+        By zone and driver: Pearson's r with uptake, and the rise in the forest's RMSE when the
+        driver is shuffled.
+    watering : DataFrame
+        Each held-out day's `advised` volume, the share that would have `drained`, and its `status`.
+    confusion : DataFrame
+        How well three classifiers predict that status. It is empty for a short log.
+    days : mapping of str to Days
+        Each zone's days that were used.
+    unit : str
+        Such as `L/tray`, or `as logged`.
+    findings : tuple of Finding
+        The warnings and notes.
+    """
 
     predictions: pd.DataFrame
     scores: pd.DataFrame
@@ -66,7 +89,7 @@ def compare(
     zones, findings = log.measured(fewest=min(map(days_needed, settings.schemes)))
     drivers = FIVE_DRIVERS if settings.all_drivers else TWO_DRIVERS
     _check(log.name, zones, drivers)
-    findings += _skipped_schemes(zones, settings.schemes)
+    findings += _skipped_schemes(zones, settings.schemes) + _unused_kc(settings)
     runs = [
         (zone, model, scheme)
         for zone, model, scheme in product(zones, settings.models, settings.schemes)
@@ -96,7 +119,8 @@ def compare(
 
 
 def _check(name: str, zones: Mapping[str, Days], drivers: tuple[str, ...]) -> None:
-    if (total := sum(map(len, zones.values()))) > MOST_DAYS:
+    total = sum(map(len, zones.values()))
+    if total > MOST_DAYS:
         raise LimitError(
             f"{name} has {total:,} days over all zones; a comparison takes up to {MOST_DAYS:,}. "
             f"Compare one zone ({option('zone')}) or one season ({option('since')}) at a time."
@@ -111,11 +135,20 @@ def _check(name: str, zones: Mapping[str, Days], drivers: tuple[str, ...]) -> No
 
 
 def _skipped_schemes(zones: Mapping[str, Days], schemes: tuple[str, ...]) -> list[Finding]:
-    return [
-        Finding("scheme-skipped", f"{zone}: {len(days)} days are too few for {', '.join(skipped)}.")
-        for zone, days in zones.items()
-        if (skipped := [scheme for scheme in schemes if len(days) < days_needed(scheme)])
-    ]
+    findings = []
+    for zone, days in zones.items():
+        skipped = [scheme for scheme in schemes if len(days) < days_needed(scheme)]
+        if skipped:
+            message = f"{zone}: {len(days)} days are too few for {', '.join(skipped)}."
+            findings.append(Finding("scheme-skipped", message))
+    return findings
+
+
+def _unused_kc(settings: TrialSettings) -> list[Finding]:
+    if {"auto", "tvpd"} & set(settings.models) or dict(KcCurve.of(settings)) == dict(KcCurve()):
+        return []
+    message = "The crop coefficient has no effect: it is for auto and tvpd, which are not run."
+    return [Finding("unused-option", message)]
 
 
 def _stacked(parts: Mapping[Any, pd.DataFrame], keys: list[str]) -> pd.DataFrame:
@@ -153,18 +186,18 @@ def _confusion(
     zones: Mapping[str, Days], watering: pd.DataFrame, model: str
 ) -> tuple[pd.DataFrame, list[Finding]]:
     labelled = watering[(watering["model"] == model) & (watering["scheme"] == "rolling")]
-    guesses = [
-        classify(
-            drivers_of(zones[zone][-len(part) :], logged_drivers(zones[zone])),
-            part["status"].to_numpy(str),
-        )
-        for zone, part in labelled.groupby("zone")
-        if len(part) >= FEWEST_LABELS
-    ]
-    if guesses:
-        return confusion(pd.concat(guesses, ignore_index=True)), []
-    message = (
-        f"No confusion matrices: they need {model} under the rolling scheme, "
-        f"and {WINDOW + FEWEST_LABELS} days in a zone."
-    )
-    return pd.DataFrame(), [Finding("not-classified", message)]
+    guesses = {}
+    for zone, part in labelled.groupby("zone"):
+        if len(part) >= FEWEST_LABELS:
+            drivers = drivers_of(zones[zone][-len(part) :], logged_drivers(zones[zone]))
+            guesses[zone] = classify(drivers, part["status"].to_numpy(str))
+    needs = f"{model} under the rolling scheme, and {WINDOW + FEWEST_LABELS} days in a zone"
+    if not guesses:
+        message = f"No confusion matrices: they need {needs}."
+        return pd.DataFrame(), [Finding("not-classified", message)]
+    findings = []
+    short = [zone for zone in zones if zone not in guesses]
+    if short:
+        message = f"The confusion matrices leave out {some_of(short)}: they need {needs}."
+        findings.append(Finding("not-classified", message))
+    return confusion(pd.concat(guesses.values(), ignore_index=True)), findings

@@ -1,4 +1,4 @@
-"""One zone's days as plain arrays, which is all that the models see."""
+"""What the uptake models share: a zone's days as plain arrays, and the crop coefficient."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
 
 from etmap.arrays import Array
+from etmap.settings.greenhouse import KcSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +20,11 @@ _EPOCH = date(1970, 1, 1)
 
 @dataclass(frozen=True, kw_only=True)
 class Days:
-    """Days in time order, numbered by `day_number`, with NaN for what was not logged."""
+    """Days in time order, numbered by `day_number`, with NaN for what was not logged.
+
+    Radiation is in MJ/m²/day, VPD in kPa, temperature in °C and relative humidity in %. Uptake is
+    in litres a day, or in the log's unit if it does not say what the litres are for.
+    """
 
     day: Array
     radiation: Array
@@ -54,3 +60,20 @@ def day_number(when: date) -> int:
 def day_date(number: float) -> date:
     """The inverse of `day_number`."""
     return _EPOCH + timedelta(days=int(number))
+
+
+class Stored(BaseModel):
+    """Frozen and checked, so that a damaged file cannot turn into advice."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class KcCurve(KcSettings):
+    """The crop coefficient through the season."""
+
+    def coefficient(self, day: Array) -> Array:
+        """Kc on each day (eq. 4 of the TVPD study, by the calendar and not by observation)."""
+        if self.topping is None or self.end is None:
+            return np.full(len(day), self.kc)
+        span = [day_number(self.topping), day_number(self.end)]
+        return np.asarray(np.interp(day, span, [self.kc, self.kc_end]))

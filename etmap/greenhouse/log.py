@@ -1,33 +1,134 @@
-"""A grower's log, as checked days for each zone."""
+"""Reading a grower's log: its columns, the units of its volumes, and its zones."""
 
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Values
 from etmap.errors import Finding, InputError, did_you_mean, some_of
-from etmap.greenhouse.checks import check_days
-from etmap.greenhouse.columns import (
-    LOG_COLUMNS,
-    PERCENT,
-    basis_of,
-    declared_unit,
-    is_amount,
-    logged_litres,
-)
 from etmap.greenhouse.days import FEWEST_DAYS, Days
-from etmap.greenhouse.readings import to_days
+from etmap.greenhouse.screening import check_days, to_days
 from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
 from etmap.settings.greenhouse import VOLUMES, Basis, LogOptions
 from etmap.tables.read import Table, TableSource, read_tables
+from etmap.variables import (
+    CALENDAR,
+    HUMIDITY,
+    PRESSURE,
+    RADIATION,
+    TEMPERATURE,
+    Unit,
+    Variable,
+    glossary,
+)
 
-ONLY_ZONE = "greenhouse"
+PERCENT = "%"
+PER_DAY = "/day"
+ONLY_ZONE = "greenhouse"  # the zone of a log that names none
 _VALUES = [*VOLUMES, "radiation", "vpd", "temperature", "rh"]
+
+
+def _volume(name: str, words: str, litres: float) -> list[Unit]:
+    """A volume's units: alone or per tray, plant or m², and each of those per day."""
+    bases = {"": [""], "/tray": ["/tray", "/bag", "/slab"], "/plant": ["/plant"], "/m²": ["/m2"]}
+    return [
+        Unit(
+            name + basis + period,
+            ", ".join(word + spelling + period for word in words.split() for spelling in spellings),
+            litres,
+            is_amount=not period,
+        )
+        for period in ("", PER_DAY)
+        for basis, spellings in bases.items()
+    ]
+
+
+VOLUME_UNITS = (
+    *_volume("L", "l litre litres liter liters", 1),
+    *_volume("mL", "ml cc", 0.001),
+    *_volume("gal", "gal gallon gallons", 3.785412),
+    Unit("mm", is_amount=True),
+    Unit("mm" + PER_DAY),
+)
+_LITRES = {unit.name: unit.scale for unit in VOLUME_UNITS}
+
+# fmt: off
+LOG_COLUMNS = glossary(
+    *CALENDAR,
+    Variable("zone", "zone", "compartment, house, greenhouse, section, bay, zona", kind="text"),
+    Variable("uptake", "water uptake", "water uptake, water use, transpiration, et, etc, "
+             "evapotranspiration, consumo", VOLUME_UNITS, (0, 1e7)),
+    Variable("irrigation", "irrigation", "irrigation volume, water supply, supply, applied, "
+             "water applied, riego", VOLUME_UNITS, (0, 1e7)),
+    Variable("drainage", "drainage", "drainage volume, drain, leachate, runoff, drenaje",
+             (*VOLUME_UNITS, Unit(PERCENT, "percent, pct")), (0, 1e7)),
+    # The limits are a logger's: noon far exceeds a day's mean, and night reads a little below 0.
+    Variable("radiation", "radiation", "solar radiation, global radiation, inside radiation, "
+             "radiation sum, solar, rs, rn", RADIATION, (-2, 140)),
+    Variable("vpd", "vapour pressure deficit", "vapour pressure deficit, dpv", PRESSURE, (0, 10)),
+    Variable("temperature", "air temperature", "tmean, tavg, inside temperature", TEMPERATURE,
+             (-10, 55)),
+    Variable("rh", "relative humidity", "humidity, rhmean, inside humidity", HUMIDITY, (2, 105)),
+)
+# fmt: on
+
+
+def _declared_unit(table: Table, column: str) -> str | None:
+    """The unit that the header or an option gave the column, if any."""
+    reading = table.columns.get(column)
+    return reading.unit if reading and reading.declared else None
+
+
+def _is_amount(tables: list[Table], column: str) -> bool | None:
+    """Whether a column holds each row's zone_rows amount, and not a rate. None if no unit says."""
+    declared = (table for table in tables if _declared_unit(table, column) not in (None, PERCENT))
+    kinds = {table.columns[column].is_amount for table in declared}
+    if len(kinds) > 1:
+        raise InputError(
+            f"{tables[0].name}: {column} is a rate in one table and an amount in another. Use one."
+        )
+    return kinds.pop() if kinds else None
+
+
+def _basis_of(tables: list[Table], given: Basis | None) -> Basis | None:
+    """What the volumes are for, by their units or by `--basis`."""
+    units = [unit.removesuffix(PER_DAY) for unit in _volume_units(tables)]
+    bases = {"m²" if unit == "mm" else unit.partition("/")[2] for unit in units} - {""}
+    if given:
+        bases.add(given)
+    if len(bases) > 1:
+        raise InputError(
+            f"{tables[0].name}: volumes are given per {' and per '.join(sorted(bases))}. "
+            f"The headers and {option('basis')} must agree on one."
+        )
+    return cast(Basis, bases.pop()) if bases else None
+
+
+def _logged_litres(tables: list[Table]) -> float:
+    """Litres in the log's unit. If one volume is in mL or gallons, all must state a unit."""
+    units = _volume_units(tables)
+    other = next((unit for unit in units if _LITRES[unit] != 1), None)
+    for table in tables:
+        for column in VOLUMES:
+            filled = column in table.frame and table.frame[column].notna().any()
+            if other and filled and not _declared_unit(table, column):
+                raise InputError(
+                    f"{table.name}: {column} states no unit, where another volume is in {other}. "
+                    f"Put it in the header, or add "
+                    f"{option('unit', {column: other.replace('²', '2')})}."
+                )
+    return _LITRES[units[0]] if units else 1.0
+
+
+def _volume_units(tables: list[Table]) -> list[str]:
+    units = (_declared_unit(table, column) for column in VOLUMES for table in tables)
+    return [unit for unit in units if unit and unit in _LITRES]
 
 
 @dataclass(frozen=True)
@@ -81,14 +182,17 @@ def read_log(source: TableSource, options: LogOptions, *, need_uptake: bool = Tr
     findings = [finding for table in tables for finding in table.findings]
     _require_columns(tables, name, need_uptake=need_uptake)
     rows = pd.concat([_rows(table) for table in tables], ignore_index=True)
-    rows = _chosen(rows.assign(zone=_one_spelling(rows["zone"])), options, name)
-    basis, litres = basis_of(tables, options.basis), logged_litres(tables)
+    rows, ended = _chosen(rows.assign(zone=_one_spelling(rows["zone"])), options, name)
+    findings += ended
+    basis, litres = _basis_of(tables, options.basis), _logged_litres(tables)
     if basis is None:  # output then says "as logged"
         rows[list(VOLUMES)] /= litres
     zones = {}
-    for zone, own in _merged(rows).groupby("zone"):
+    for zone, zone_rows in _merged(rows).groupby("zone"):
         where = name if zone == ONLY_ZONE else f"{name}, {zone}"
-        days, reduced = to_days(own.drop(columns="zone"), partial(is_amount, tables), where=where)
+        days, reduced = to_days(
+            zone_rows.drop(columns="zone"), partial(_is_amount, tables), where=where
+        )
         days = days.reindex(columns=["date", *_VALUES, "flat_rh"])
         days, checked = check_days(days, where=where, strict=options.strict)
         zones[str(zone)] = Days.from_table(days.dropna(subset=["radiation", "vpd"]))
@@ -106,7 +210,8 @@ def _require_columns(tables: list[Table], name: str, *, need_uptake: bool) -> No
             not need_uptake or "uptake" in found or {"irrigation", "drainage"} <= found
         ),
     }
-    if lacking := [column for column, met in needs.items() if not met]:
+    lacking = [column for column, met in needs.items() if not met]
+    if lacking:
         raise InputError(
             f"{name} has no column for {' or for '.join(lacking)}. "
             f"Add it, or say which it is with {option('column', {'NAME': 'HEADER'})}."
@@ -118,15 +223,12 @@ def _rows(table: Table) -> pd.DataFrame:
     frame = table.frame[table.frame["date"].notna()]
     rows = frame.reindex(columns=_VALUES).astype(float)
     rows["radiation"] = rows["radiation"].clip(lower=0)
-    rows["vpd"] = rows["vpd"].fillna(
-        pd.Series(
-            vapour_pressure_deficit(temperature=rows["temperature"], rh=rows["rh"]), rows.index
-        )
-    )
+    vpd = vapour_pressure_deficit(temperature=rows["temperature"], rh=rows["rh"])
+    rows["vpd"] = rows["vpd"].fillna(pd.Series(vpd, rows.index))
     rows = rows.assign(
         zone=_zones(table, frame), date=frame["date"], file=table.name, line=frame.index
     )
-    if declared_unit(table, "drainage") == PERCENT:
+    if _declared_unit(table, "drainage") == PERCENT:
         # A percentage that is noted once a day is that of all the day's irrigation.
         by_day = rows.groupby(["zone", rows["date"].dt.normalize()])["drainage"]
         rows["drainage"] = rows["drainage"].fillna(by_day.transform("mean"))
@@ -155,15 +257,23 @@ def _one_spelling(zones: pd.Series) -> pd.Series:
     return zones.map({name: commonest[_zone_key(name)] for name in names})
 
 
-def _chosen(rows: pd.DataFrame, options: LogOptions, name: str) -> pd.DataFrame:
+def _chosen(
+    rows: pd.DataFrame, options: LogOptions, name: str
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The rows that `zone` and `since` select, and a finding if that leaves a zone with none."""
     if options.zone is not None:
         rows = rows[rows["zone"] == find_zone(options.zone, list(rows["zone"].unique()))]
+    zones, since = set(rows["zone"].unique()), ""
     if options.since is not None:
         rows = rows[rows["date"] >= pd.Timestamp(options.since)]
+        since = f" from {options.since} on"
     if rows.empty:
-        since = f" from {options.since} on" if options.since else ""
         raise InputError(f"{name} has no dated rows{since}.")
-    return rows
+    ended = sorted(zones.difference(rows["zone"].unique()))
+    if not ended:
+        return rows, []
+    message = f"{name}: left out, for lack of rows{since}: {some_of(ended)}."
+    return rows, [Finding("zone-left-out", message)]
 
 
 def _merged(rows: pd.DataFrame) -> pd.DataFrame:

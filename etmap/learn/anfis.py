@@ -6,10 +6,9 @@ from functools import reduce
 
 import numpy as np
 
-from etmap.learn.base import Learner, Settings
+from etmap.learn.base import Chosen, Learner, Sample
 from etmap.learn.predictors.frame import Array
 from etmap.learn.predictors.networks import with_bias
-from etmap.learn.sample import Sample
 
 MOST_COEFFICIENTS = 4000
 _FLOOR = 1e-6  # of a membership, so that some rule fires even in a hole between two triangles
@@ -89,12 +88,17 @@ class FuzzyRules:
 class ANFIS(Learner):
     """ANFIS with hybrid learning: least squares for conclusions, gradient descent for premises.
 
-    Args:
-        shape: "triangular", "trapezoidal", "gaussian" or "bell".
-        sets: Membership functions for each input. There are `sets ** inputs` rules.
-        epochs: Rounds of hybrid learning.
-        shrinkage: Pulls each rule towards the plain linear fit, which is then the answer of a rule
-            that no training row fires.
+    Parameters
+    ----------
+    shape
+        "triangular", "trapezoidal", "gaussian" or "bell".
+    sets
+        Membership functions for each input. There are `sets ** inputs` rules.
+    epochs
+        Rounds of hybrid learning.
+    shrinkage
+        Pulls each rule towards the plain linear fit, which is then the answer of a rule
+        that no training row fires.
     """
 
     shape: str = "triangular"
@@ -102,7 +106,7 @@ class ANFIS(Learner):
     epochs: int = 30
     shrinkage: float = 0.1
 
-    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[FuzzyRules, Settings]:
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[FuzzyRules, Chosen]:
         rules, error = self._concluded(self._grid(sample), sample)
         step, gradient = _FIRST_STEP, rules.gradient(sample)
         for _ in range(self.epochs):

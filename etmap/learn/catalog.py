@@ -16,13 +16,13 @@ _RECIPES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "tree": ("trees", "PrunedTree", {}),
     "tree-boost": ("trees", "TreeBoost", {}),
     "forest": ("trees", "Forest", {}),
-    "mlp": ("mlp", "MLP", {}),
-    "grnn": ("grnn", "GRNN", {"kernel": "auto", "per_input": True}),
-    "cascade": ("cascade", "CascadeCorrelation", {}),
-    "rbf": ("rbf", "RBFNetwork", {}),
+    "mlp": ("networks", "MLP", {}),
+    "grnn": ("kernels", "GRNN", {"kernel": "auto", "per_input": True}),
+    "cascade": ("networks", "CascadeCorrelation", {}),
+    "rbf": ("kernels", "RBFNetwork", {}),
     "gep": ("gep", "GEP", {}),
     "gmdh": ("gmdh", "GMDH", {}),
-    "svm": ("svm", "SVM", {}),
+    "svm": ("kernels", "SVM", {}),
 }
 
 LEARNERS = tuple(_RECIPES)

@@ -1,5 +1,11 @@
-"""Gene expression programming: a formula evolved on linear chromosomes."""
+"""Gene expression programming: a formula evolved on linear chromosomes.
 
+A population is an array of symbol numbers, indexed by chromosome, gene and position. A gene's head
+may hold any symbol, and its tail only terminals, so every gene is a whole expression. Interval
+arithmetic proves that a formula has no pole between its data points.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,17 +14,156 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from etmap.arrays import Indices
-from etmap.learn.base import Learner, Settings, alternatives
-from etmap.learn.formula import input_names, weighted_sum
-from etmap.learn.genetics import Breeder
-from etmap.learn.intervals import Interval, gene_bounds
+from etmap.learn.base import Chosen, Learner, Sample, alternatives, input_names, weighted_sum
 from etmap.learn.predictors.frame import Array, Frame
-from etmap.learn.predictors.genes import OPERATORS, Chromosome, gene_text, gene_values
-from etmap.learn.sample import Sample
+from etmap.learn.predictors.genes import OPERATORS, Chromosome, express, gene_text, gene_values
+
+# The rates of Ferreira's genetic operators, as in the Pakistan study (Water 14(10), 1666).
+_MUTATION = 0.044  # of each symbol; the other rates are of each chromosome
+_INVERSION = _IS_TRANSPOSITION = _RIS_TRANSPOSITION = _GENE_TRANSPOSITION = 0.1
+_ONE_POINT = _TWO_POINT = 0.3
+_GENE_RECOMBINATION = 0.1
+_LONGEST_TRANSPOSON = 3
+_TOURNAMENT = 3
+
+Interval = tuple[float, float]
+_LARGEST = 1e6
+_EVEN = {"square", "fourth", "cosh"}
+_DOMAINS = {
+    "ln": (1e-6, math.inf),
+    "sqrt": (0.0, math.inf),
+    "asin": (-1.0, 1.0),
+    "acos": (-1.0, 1.0),
+    "tan": (-1.5, 1.5),
+    "exp": (-math.inf, 14.0),
+    "sinh": (-14.0, 14.0),
+    "cosh": (-14.0, 14.0),
+}
 
 _NUMBERS = ("0.5", "1", "2", "3", "5")
 _EVOLUTION_ROWS = 2_000
 _COST_PER_SYMBOL = 0.001  # as a share of the error: of two equal formulas, the shorter wins
+
+
+@dataclass(frozen=True)
+class Breeder:
+    """Makes and varies chromosomes. Operators are numbered from 0 up to `operator_count`.
+
+    A symbol that is listed twice in `operators` or `terminals` is drawn twice as often.
+    """
+
+    head: int
+    operators: Indices
+    terminals: Indices
+    operator_count: int
+    rng: np.random.Generator
+
+    def random(self, chromosomes: int, genes: int) -> Indices:
+        shape = (chromosomes, genes, 2 * self.head + 1)
+        is_operator = self.rng.random(shape) < np.where(np.arange(shape[2]) < self.head, 0.65, 0)
+        operators = self.rng.choice(self.operators, shape)
+        return np.where(is_operator, operators, self.rng.choice(self.terminals, shape))
+
+    def next_generation(self, population: Indices, errors: Array) -> Indices:
+        """Varied copies of tournament winners, after the best chromosome unchanged."""
+        count, genes, _ = population.shape
+        rivals = self.rng.integers(count, size=(count, _TOURNAMENT))
+        offspring = population[rivals[np.arange(count), errors[rivals].argmin(axis=1)]]
+        mutated = self.rng.random(offspring.shape) < _MUTATION
+        offspring = np.where(mutated, self.random(count, genes), offspring)
+        for rate, vary in (
+            (_INVERSION, self._invert),
+            (_IS_TRANSPOSITION, self._transpose_sequence),
+            (_RIS_TRANSPOSITION, self._transpose_to_root),
+            (_GENE_TRANSPOSITION, self._transpose_gene),
+        ):
+            for index in np.flatnonzero(self.rng.random(count) < rate):
+                vary(offspring[index])
+        self._recombine(offspring)
+        offspring[0] = population[errors.argmin()]
+        return offspring
+
+    def _below(self, limit: int) -> int:
+        return int(self.rng.random() * limit)
+
+    def _invert(self, chromosome: Indices) -> None:
+        gene = chromosome[self._below(len(chromosome))]
+        start, last = sorted((self._below(self.head), self._below(self.head)))
+        gene[start : last + 1] = gene[start : last + 1][::-1].copy()
+
+    def _transpose_sequence(self, chromosome: Indices) -> None:
+        source = chromosome[self._below(len(chromosome))]
+        target = chromosome[self._below(len(chromosome))]
+        self._insert(source[self._below(len(source)) :], target, at=1 + self._below(self.head - 1))
+
+    def _transpose_to_root(self, chromosome: Indices) -> None:
+        gene = chromosome[self._below(len(chromosome))]
+        start = self._below(self.head)
+        operators = np.flatnonzero(gene[start : self.head] < self.operator_count)
+        if len(operators):
+            self._insert(gene[start + operators[0] :], gene, at=0)
+
+    def _insert(self, source: Indices, gene: Indices, *, at: int) -> None:
+        """Copy the first few of `source` into the head, whose last symbols drop off."""
+        transposon = source[: 1 + self._below(_LONGEST_TRANSPOSON)]
+        gene[: self.head] = np.concatenate([gene[:at], transposon, gene[at:]])[: self.head]
+
+    def _transpose_gene(self, chromosome: Indices) -> None:
+        moved = self._below(len(chromosome))
+        chromosome[: moved + 1] = chromosome[[moved, *range(moved)]]
+
+    def _recombine(self, offspring: Indices) -> None:
+        """Let each of the first half exchange stretches with one of the second."""
+        count, genes, length = offspring.shape
+        pairs, size = count // 2, genes * length
+        position = np.arange(size).reshape(genes, length)
+        cuts = self.rng.integers(size, size=(4, pairs, 1, 1))
+        for rate, stretch in (
+            (_ONE_POINT, position >= cuts[0]),
+            (_TWO_POINT, (position >= cuts[1]) != (position >= cuts[2])),
+            (_GENE_RECOMBINATION, position // length == cuts[3] // length),
+        ):
+            swapped = stretch & (self.rng.random((pairs, 1, 1)) < rate)
+            first, second = offspring[:pairs], offspring[pairs : 2 * pairs]
+            first[swapped], second[swapped] = second[swapped], first[swapped]
+
+
+def gene_bounds(gene: Sequence[str], inputs: Sequence[Interval]) -> Interval | None:
+    """Bounds on a gene while each input stays in its interval; None if it may be undefined."""
+    return express(
+        gene,
+        of_input=lambda column: inputs[column],
+        of_number=lambda number: (number, number),
+        of_operator=_operator_bounds,
+    )
+
+
+def _operator_bounds(symbol: str, arguments: list[Interval | None]) -> Interval | None:
+    known = [argument for argument in arguments if argument is not None]
+    if len(known) < len(arguments):
+        return None
+    extremes = _binary_extremes(symbol, *known) if len(known) == 2 else _extremes(symbol, *known)
+    if not extremes or max(map(abs, extremes)) > _LARGEST:
+        return None
+    return min(extremes), max(extremes)
+
+
+def _binary_extremes(symbol: str, left: Interval, right: Interval) -> list[float]:
+    if symbol == "/" and right[0] < 1e-6 and right[1] > -1e-6:
+        return []
+    return [float(OPERATORS[symbol].apply(a, b)) for a in left for b in right]
+
+
+def _extremes(symbol: str, argument: Interval) -> list[float]:
+    low, high = argument
+    least, most = _DOMAINS.get(symbol, (-math.inf, math.inf))
+    if low < least or high > most:
+        return []
+    if symbol in {"sin", "cos"}:
+        # Defined everywhere, but many turns across the data would only chase its noise.
+        return [-1.0, 1.0] if high - low <= 2 * math.tau else []
+    points = [low, high, 0.0] if symbol in _EVEN and low < 0 < high else [low, high]
+    return [float(OPERATORS[symbol].apply(point)) for point in points]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -29,13 +174,20 @@ class GEP(Learner):
     arithmetic shows that it is finite over the whole range of the inputs, so the formula needs no
     "protected" operators and can be used as it is printed.
 
-    Args:
-        linking: How genes are joined: "add", "multiply", or "auto" to evolve both.
-        operators: Names from `OPERATORS`; by default all nineteen.
-        population: Chromosomes in each generation.
-        genes: Genes in each chromosome.
-        head: Symbols in the head of each gene.
-        generations: For each linking function.
+    Parameters
+    ----------
+    linking
+        How genes are joined: "add", "multiply", or "auto" to evolve both.
+    operators
+        Names from `OPERATORS`; by default all nineteen.
+    population
+        Chromosomes in each generation.
+    genes
+        Genes in each chromosome.
+    head
+        Symbols in the head of each gene.
+    generations
+        For each linking function.
     """
 
     linking: str = "auto"
@@ -66,16 +218,16 @@ class GEP(Learner):
         scale = 10.0 ** np.floor(np.log10(np.where(size > 0, size, 0.5) * 2))
         return replace(Frame.around(x), centre=np.zeros(len(scale)), scale=scale), Frame.around(y)
 
-    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[Chromosome, Settings]:
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[Chromosome, Chosen]:
         if not self.operators or not set(self.operators) <= set(OPERATORS):
             raise ValueError(f"operators must be some of {', '.join(OPERATORS)}.")
         inputs = [f"x{column}" for column in range(sample.width)]
         symbols = [*self.operators, *inputs, *_NUMBERS]
         ranges = self._inputs.scaled(np.stack([self._inputs.low, self._inputs.high])).T.tolist()
-        judge = _Judge(sample.thinned(_EVOLUTION_ROWS, rng), symbols, ranges)
+        fitness = _Fitness(sample.thinned(_EVOLUTION_ROWS, rng), symbols, ranges)
         breeder = self._breeder(sample.width, rng)
         champions = [
-            _weighted(self._evolve(breeder, judge, linking), linking, sample)
+            _weighted(self._evolve(breeder, fitness, linking), linking, sample)
             for linking in alternatives("linking", self.linking, ("add", "multiply"))
         ]
         self.chromosome_ = min(champions, key=lambda c: sample.squared_error(c.predict(sample.x)))
@@ -94,23 +246,23 @@ class GEP(Learner):
             rng=rng,
         )
 
-    def _evolve(self, breeder: Breeder, judge: "_Judge", linking: str) -> list[list[str]]:
+    def _evolve(self, breeder: Breeder, fitness: "_Fitness", linking: str) -> list[list[str]]:
         """The expressed genes of the best chromosome."""
         population = breeder.random(self.population, self.genes)
-        errors = judge.errors(population, linking)
+        errors = fitness.errors(population, linking)
         for _ in range(self.generations):
             population = breeder.next_generation(population, errors)
-            errors = judge.errors(population, linking)
-        return judge.expressed(population[errors.argmin()])
+            errors = fitness.errors(population, linking)
+        return fitness.expressed(population[errors.argmin()])
 
 
-class _Judge:
+class _Fitness:
     """Scores populations, remembering genes, as most pass unchanged to the next generation."""
 
     def __init__(self, sample: Sample, symbols: list[str], ranges: list[Interval]) -> None:
         self._sample, self._symbols, self._ranges = sample, symbols, ranges
         self._arities = np.array([OPERATORS[s].arity if s in OPERATORS else 0 for s in symbols])
-        self._values = lru_cache(maxsize=2_000)(self._work_out)
+        self._values = lru_cache(maxsize=2_000)(self._evaluate)
 
     def errors(self, population: Indices, linking: str) -> Array:
         """Each chromosome's root relative squared error with the best weights for its genes."""
@@ -136,11 +288,11 @@ class _Judge:
         ]
 
     def _lengths(self, genes: Indices) -> Indices:
-        """A gene's tree ends where no argument is still owed."""
-        owed = 1 + np.cumsum(self._arities[genes] - 1, axis=-1)
-        return np.asarray((owed == 0).argmax(axis=-1) + 1)
+        """How many symbols of each gene are expressed: its tree ends when no argument is open."""
+        open_arguments = 1 + np.cumsum(self._arities[genes] - 1, axis=-1)
+        return np.asarray((open_arguments == 0).argmax(axis=-1) + 1)
 
-    def _work_out(self, numbers: tuple[int, ...]) -> Array:
+    def _evaluate(self, numbers: tuple[int, ...]) -> Array:
         """A gene's values; ones if it is silent, which changes neither a sum nor a product."""
         gene = [self._symbols[number] for number in numbers]
         if gene_bounds(gene, self._ranges) is not None:

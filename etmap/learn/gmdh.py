@@ -8,11 +8,9 @@ from itertools import combinations, product
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from etmap.learn.base import Learner, Settings
-from etmap.learn.formula import input_names, weighted_sum
+from etmap.learn.base import Chosen, Learner, Sample, input_names, weighted_sum
 from etmap.learn.predictors.frame import Array
-from etmap.learn.predictors.polynomials import TERMS, PolynomialNetwork, terms
-from etmap.learn.sample import Sample
+from etmap.learn.predictors.networks import TERMS, PolynomialNetwork, terms
 
 _LINEAR, _PRODUCT, _QUADRATIC = 3, 4, 6  # how many of TERMS each kind of neuron uses
 # The share of the held-out squared error that another layer must remove. The best of hundreds of
@@ -38,11 +36,16 @@ class GMDH(Learner):
     Each layer pairs the survivors of the last with each other and with the original inputs. The
     neurons with the least cross-validated error survive, and growth stops when that stops falling.
 
-    Args:
-        neurons: Survivors in each layer.
-        max_layers: The most layers to grow.
-        max_order: The highest order of the whole polynomial.
-        folds: For the cross-validation.
+    Parameters
+    ----------
+    neurons
+        Survivors in each layer.
+    max_layers
+        The most layers to grow.
+    max_order
+        The highest order of the whole polynomial.
+    folds
+        For the cross-validation.
     """
 
     neurons: int = 20
@@ -69,9 +72,7 @@ class GMDH(Learner):
         lines[target] = weighted_sum([float(frame.centre), float(frame.scale)], ["1", signals[-1]])
         return "\n".join(f"{name} = {text}" for name, text in lines.items())
 
-    def _learn(
-        self, sample: Sample, rng: np.random.Generator
-    ) -> tuple[PolynomialNetwork, Settings]:
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[PolynomialNetwork, Chosen]:
         numbers = sample.fold_numbers(self.folds, rng)
         # Each fold carries its own copy of every neuron, so that no layer sees its held-out rows.
         trains = (numbers != np.arange(numbers.max() + 2)[:, None]).astype(np.float64)
@@ -131,5 +132,5 @@ def _network(output: _Signal, inputs: list[_Signal]) -> PolynomialNetwork:
     neurons = signals[len(inputs) :]
     return PolynomialNetwork(
         np.array([[number(source) for source in neuron.sources] for neuron in neurons]),
-        np.round(np.array([neuron.coefficients for neuron in neurons]), 6),  # no dust to print
+        np.round(np.array([neuron.coefficients for neuron in neurons]), 6),  # for a short formula
     )

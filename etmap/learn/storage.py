@@ -17,8 +17,7 @@ from etmap.errors import ModelError
 from etmap.learn.predictors.frame import Frame, Predictor
 from etmap.learn.predictors.genes import Chromosome
 from etmap.learn.predictors.kernels import KernelAverage, KernelSum
-from etmap.learn.predictors.networks import Cascade, Perceptron
-from etmap.learn.predictors.polynomials import PolynomialNetwork
+from etmap.learn.predictors.networks import Cascade, Perceptron, PolynomialNetwork
 from etmap.learn.predictors.trees import TreeSum
 
 if TYPE_CHECKING:

@@ -7,9 +7,8 @@ import numpy as np
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from etmap.learn.base import Learner, Settings
+from etmap.learn.base import Chosen, Learner, Sample, choose
 from etmap.learn.predictors.trees import LEAF, TreeSum
-from etmap.learn.sample import Sample, choose
 
 _TUNING_ROWS = 2_000
 # The squared error, in variances of the target, that a leaf must remove to survive pruning.
@@ -27,7 +26,7 @@ class PrunedTree(Learner):
     min_leaf: int = 5
     folds: int = 5
 
-    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Settings]:
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Chosen]:
         def fit(rows: Sample, leaf_cost: float) -> TreeSum:
             tree = DecisionTreeRegressor(
                 max_depth=self.max_depth,
@@ -55,7 +54,7 @@ class TreeBoost(Learner):
     learning_rate: float = 0.05
     folds: int = 3
 
-    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Settings]:
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Chosen]:
         count = self._count_trees(sample.thinned(_TUNING_ROWS, rng), rng)
         booster = self._grow(self._booster(sample), sample, count)
         start = float(booster.init_.predict(sample.x[:1])[0])
@@ -105,7 +104,7 @@ class Forest(Learner):
     max_depth: int = 16
     min_leaf: int = 3
 
-    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Settings]:
+    def _learn(self, sample: Sample, rng: np.random.Generator) -> tuple[TreeSum, Chosen]:
         forest = RandomForestRegressor(
             n_estimators=self.trees,
             max_depth=self.max_depth,

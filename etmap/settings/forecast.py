@@ -1,19 +1,28 @@
 """The forecast models' names and settings."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from etmap.errors import Finding
 from etmap.messages import option
 from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare, names_from
 from etmap.settings.estimating import Method, MethodSettings, WindSettings
 from etmap.settings.reading import ReadOptions
 
-MODELS = (
-    *("auto", "arima", "ann", "grnn", "anfis", "arima-ann", "arima-grnn", "arima-anfis"),
-    *("persistence", "climatology"),
-)
+_LEARNERS = ("ann", "grnn", "anfis")
+_HYBRIDS = ("arima-ann", "arima-grnn", "arima-anfis")
+MODELS = ("auto", "arima", *_LEARNERS, *_HYBRIDS, "persistence", "climatology")
+# The model that each option belongs to. A hybrid takes the options of both its parts.
+_MODEL_OF = {
+    "order": "arima",
+    "hidden": "ann",
+    "spread": "grnn",
+    "membership": "anfis",
+    "sets": "anfis",
+}
 MOST_DAYS = 60
 _HIGHEST_ORDER = (7, 2, 7)
 _PLOT_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
@@ -50,23 +59,34 @@ class ForecastSettings(Settings):
             raise ValueError(f"write aic, or p,d,q from 0,0,0 to {highest}")
         return tuple(map(int, parts))
 
+    def unused_by(self, models: Sequence[str]) -> list[Finding]:
+        """A finding for each option that was changed, and that none of these models takes."""
+        parts = {part for model in models for part in model.split("-")}
+        findings = []
+        for name, model in _MODEL_OF.items():
+            default = ForecastSettings.model_fields[name].default
+            if model not in parts and getattr(self, name) != default:
+                message = f"{option(name)} has no effect: it is for {model}, which is not run."
+                findings.append(Finding("unused-option", message))
+        return findings
+
 
 class SeriesSettings(Writing, ForecastSettings, WindSettings, ReadOptions):
-    """The daily records that a forecast stands on."""
+    """The daily records that a forecast is made from."""
 
     heading = MethodSettings.heading
 
     series: tuple[str | InMemory, ...] = declare(
         REQUIRED, "Daily records: weather, or ET0 alone.", metavar="SERIES", main=True
     )
-    method: Method = declare("auto", "How the record's own ET0 is found.")
+    method: Method = declare("auto", "How the record's ET0 is found.")
     et0_model: Path | None = declare(
-        None, "A model from `etmap train`, for the record's own ET0.", metavar="FILE"
+        None, "A model from `etmap train`, for the record's ET0.", metavar="FILE"
     )
 
     @property
     def estimating(self) -> MethodSettings:
-        """How the record's own ET0 is found."""
+        """How the record's ET0 is found."""
         wind = WindSettings.of(self).model_dump()
         return MethodSettings.checked({"method": self.method, "model": self.et0_model, **wind})
 

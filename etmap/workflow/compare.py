@@ -1,24 +1,18 @@
-"""Ten learners and two formulas beside etmap's own, scored at held-out stations."""
+"""Ten learners and two formulas beside etmap's model, scored at held-out stations."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from etmap.errors import (
-    Finding,
-    InputError,
-    LimitError,
-    announce,
-    some_of,
-)
+from etmap.errors import Finding, InputError, LimitError, announce, some_of
 from etmap.estimate.comparison.scoring import Comparison, compare
-from etmap.estimate.holdout import cross_validation, fixed_split
+from etmap.estimate.holdout import cross_validation, fixed_split, left_out
 from etmap.estimate.model.examples import SEEN_STATIONS, Examples
 from etmap.export.figures.canvas import ET0, save_figure
-from etmap.export.figures.comparison import score_heat_map
-from etmap.export.figures.skill import scatter_panels, taylor_diagram
+from etmap.export.figures.skill import scatter_panels, score_heat_map, taylor_diagram
 from etmap.export.folder import staged_results
 from etmap.export.tables import write_csv
-from etmap.messages import Progress, counted, silent
+from etmap.learn.catalog import LEARNERS
+from etmap.messages import Progress, counted, option, silent
 from etmap.records.stationset import StationSet
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import CompareSettings
@@ -34,18 +28,30 @@ FILES = (*(f"{table}.csv" for table in _TABLES), *_FIGURES, _FORMULAS)
 
 @with_keywords(CompareSettings, "stations", "output")
 def compare_models(settings: CompareSettings, *, progress: Progress = silent) -> Comparison:
-    """Score temperature-only models on the mean year of stations that they were not trained on."""
+    """Score temperature-only models on the mean year of stations that they were not trained on.
+
+    Each station needs a position, Tmax and Tmin, and either an `et0` column or all the inputs of
+    Penman-Monteith. Series are averaged into monthly normals.
+
+    Returns
+    -------
+    Comparison
+        Each model's monthly ET0 and its errors in mm/day, best model first.
+    """
     with staged_results(settings, FILES, files_read(settings.stations, settings)) as stage:
         records = load_stations(settings.stations, settings)
         announce(records.findings)
         examples = _examples(records)
-        holdout = (
-            fixed_split(examples, records, settings.test_stations)
-            if settings.test_stations
-            else cross_validation(examples, seed=settings.seed)
-        )
-        findings = (*_unscored(records, examples), *holdout.findings)
-        findings += (SEEN_STATIONS,) if "boosted" in settings.models else ()
+        if settings.test_stations:
+            holdout = fixed_split(examples, records, settings.test_stations)
+        else:
+            holdout = cross_validation(examples, seed=settings.seed)
+        findings = [*_unscored(records, examples), *holdout.findings]
+        if "boosted" in settings.models:
+            findings.append(SEEN_STATIONS)
+        if settings.features != "paper" and set(settings.models).isdisjoint(LEARNERS):
+            message = f"{option('features')} has no effect: none of the ten learners is run."
+            findings.append(Finding("unused-option", message))
         announce(findings)
         # The learners' matrices are so small that threads only wait for each other.
         with one_thread():
@@ -82,14 +88,9 @@ def _examples(records: StationSet) -> Examples:
 
 
 def _unscored(records: StationSet, examples: Examples) -> list[Finding]:
-    findings = []
-    if len(unused := records.sites.index.difference(examples.ids)):
-        message = (
-            f"Left out {counted(len(unused), 'station')} with no month of both temperatures and a "
-            f"known ET0: {some_of(map(records.label, unused))}."
-        )
-        findings.append(Finding("not-compared", message))
-    if len(doubtful := examples.ids[~examples.observed]):
+    findings = left_out(records, examples, "not-compared")
+    doubtful = examples.ids[~examples.observed]
+    if len(doubtful):
         message = (
             f"Trained on but did not score {counted(len(doubtful), 'station')} whose quality is "
             f"not 'observed': {some_of(map(records.label, doubtful))}."

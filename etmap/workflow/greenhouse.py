@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from etmap.errors import Finding, InputError, SettingsError, announce
+from etmap.errors import Finding, InputError, SettingsError, announce, some_of
 from etmap.export.folder import staged_file, staged_results
 from etmap.export.tables import delivered, write_csv
 from etmap.greenhouse.advice import advise_zone
-from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import (
     Calibration,
     calibrate_zone,
@@ -20,7 +19,7 @@ from etmap.greenhouse.calibration import (
     load_calibration,
 )
 from etmap.greenhouse.comparison import TABLES, GreenhouseComparison, compare
-from etmap.greenhouse.days import Days
+from etmap.greenhouse.days import Days, KcCurve
 from etmap.greenhouse.log import (
     ONLY_ZONE,
     Log,
@@ -47,7 +46,16 @@ _ONE_DAY = ("radiation", "vpd", "temperature", "rh", "date")
 
 @with_keywords(CalibrateSettings, "log", "output")
 def calibrate_greenhouse(settings: CalibrateSettings) -> Calibration:
-    """Fit `auto` or `tvpd` to each zone of a log, and save the calibration if `output` is given."""
+    """Fit `auto` or `tvpd` to each zone of a log, and save the calibration if `output` is given.
+
+    Unless its headers give other units, the log has radiation in MJ/m²/day, and VPD in kPa or
+    temperature in °C with `rh` in %. A zone needs five days with uptake.
+
+    Returns
+    -------
+    Calibration
+        Each zone's equation of daily uptake, which `advise_irrigation` takes.
+    """
     log = _read(settings.log, settings)
     calibration = _calibrate(log, KcCurve.of(settings), model=settings.model, area=settings.area)
     if path := settings.output:
@@ -61,7 +69,14 @@ def advise_irrigation(settings: AdviseSettings) -> pd.DataFrame:
     """Uptake, and the irrigation of which `drainage_fraction` drains, for each zone and day.
 
     The days to advise are the rows of `conditions`, or one day given by `radiation` and `vpd`, or
-    else the log's last rows, which have no uptake yet. `attrs["findings"]` holds the warnings.
+    else the log's last rows, which have no uptake yet.
+
+    Returns
+    -------
+    DataFrame
+        A row for each zone and day. `uptake` and `irrigation` are the day's volumes in `unit`, each
+        with a 90 % interval from `_low` to `_high`. `radiation` is in MJ/m²/day and `vpd` in kPa.
+        `flags` names the reasons for caution, and `attrs["findings"]` holds the warnings.
     """
     typed, given, conditions = _typed_day(settings), settings.calibration, settings.conditions
     if typed is not None and conditions is not None:
@@ -71,11 +86,7 @@ def advise_irrigation(settings: AdviseSettings) -> pd.DataFrame:
         given = load_calibration(given)
     if isinstance(given, Calibration):
         calibration, findings = given, []
-        unused = {"since", "basis", *(TableOptions.model_fields if conditions is None else ())}
-        for name in sorted(unused & settings.model_fields_set):
-            raise SettingsError(
-                f"{option(name)} describes a log, and has no effect on a calibration."
-            )
+        _refuse_log_options(settings)
     else:
         log = _read(given, settings)
         calibration = _calibrate(log, KcCurve())
@@ -84,8 +95,11 @@ def advise_irrigation(settings: AdviseSettings) -> pd.DataFrame:
     if conditions is not None:
         table = _read(conditions, settings.without_volumes(), need_uptake=False)
         wanted, findings = table.zones, [*findings, *table.findings]
+    elif typed is not None:
+        wanted = {ONLY_ZONE: typed}
+        findings += _unused_humidity(settings)
     else:
-        wanted = {ONLY_ZONE: typed} if typed is not None else _unmeasured(log, calibration)
+        wanted = _unmeasured(log, calibration)
     advice, cautions = _advise(calibration, wanted, settings.zone, settings.drainage_fraction)
     inputs = [settings.calibration, conditions]
     return delivered(advice, [*findings, *cautions], settings, inputs=lambda: inputs)
@@ -95,7 +109,13 @@ def advise_irrigation(settings: AdviseSettings) -> pd.DataFrame:
 def compare_greenhouse(
     settings: CompareGreenhouseSettings, *, progress: Progress = silent
 ) -> GreenhouseComparison:
-    """Score the models on held-out days; write tables and plots if `output` is given."""
+    """Score the models on held-out days; write tables and plots if `output` is given.
+
+    Returns
+    -------
+    GreenhouseComparison
+        The predictions of daily uptake and their errors, by zone, model and scheme.
+    """
     from etmap.export.figures.greenhouse import PLOTS
 
     log = _read(settings.log, settings)
@@ -108,11 +128,34 @@ def compare_greenhouse(
     return replace(comparison, findings=(*log.findings, *comparison.findings))
 
 
+def _refuse_log_options(settings: AdviseSettings) -> None:
+    """Stop at an option for reading a log, where a saved calibration is given in its place."""
+    for_a_log = {"since", "basis"}
+    if settings.conditions is None:
+        for_a_log.update(TableOptions.model_fields)
+    given = for_a_log & settings.model_fields_set
+    if given:
+        raise SettingsError(
+            f"{option(min(given))} describes a log, and has no effect on a calibration."
+        )
+
+
+def _unused_humidity(settings: AdviseSettings) -> list[Finding]:
+    findings = []
+    for name in ("temperature", "rh"):
+        if settings.vpd is not None and getattr(settings, name) is not None:
+            message = f"{option(name)} has no effect, because {option('vpd')} is given."
+            findings.append(Finding("unused-option", message))
+    announce(findings)
+    return findings
+
+
 def _write_comparison(comparison: GreenhouseComparison, folder: Path) -> None:
     from etmap.export.figures.greenhouse import write_plots
 
     for name in TABLES:
-        if not (table := getattr(comparison, name)).empty:
+        table = getattr(comparison, name)
+        if not table.empty:
             write_csv(table, folder / f"{name}.csv", decimals=4)
     write_plots(comparison, folder)
 
@@ -127,12 +170,17 @@ def _calibrate(
     log: Log, crop: KcCurve, *, model: AdvisingModel = "auto", area: float | None = None
 ) -> Calibration:
     measured, findings = log.measured()
-    area = area or (1.0 if log.basis == "m²" else TRAY_AREA)
+    if area is None:
+        area = 1.0 if log.basis == "m²" else TRAY_AREA
+    elif model != "tvpd":
+        message = f"{option('area')} has no effect: it is for {option('model', 'tvpd')}."
+        findings.append(Finding("unused-option", message))
     zones = {
         name: calibrate_zone(days, model=model, crop=crop, area=area)
         for name, days in measured.items()
     }
-    findings += [doubt for item in zones.items() for doubt in doubts(*item)]
+    for name, zone in zones.items():
+        findings += doubts(name, zone)
     announce(findings)
     return Calibration(basis=log.basis, crop=crop, zones=zones).noting([*log.findings, *findings])
 
@@ -142,9 +190,12 @@ def _advise(
 ) -> tuple[pd.DataFrame, list[Finding]]:
     if list(wanted) == [ONLY_ZONE]:
         wanted = dict.fromkeys(calibration.zones, wanted[ONLY_ZONE])
+    if zone is not None:
+        chosen = find_zone(zone, wanted)
+        wanted = {chosen: wanted[chosen]}
     tables, cautions = [], []
-    for asked in wanted if zone is None else [find_zone(zone, wanted)]:
-        name, days = find_zone(asked, calibration.zones), wanted[asked]
+    for asked, days in wanted.items():
+        name = find_zone(asked, calibration.zones)
         fitted = calibration.zones[name]
         if len(days):
             table, findings = advise_zone(
@@ -152,7 +203,6 @@ def _advise(
             )
             tables.append(table)
             cautions += findings
-    announce(cautions)
     if not tables:
         raise InputError(
             f"There is no day to advise. Give {option('radiation')} and {option('vpd')}, a table "
@@ -160,6 +210,11 @@ def _advise(
         )
     advice = pd.concat(tables, ignore_index=True)
     advice.insert(advice.columns.get_loc("model"), "unit", volume_unit(calibration.basis))
+    unadvised = sorted(set(calibration.zones).difference(advice["zone"]))
+    if unadvised and zone is None:
+        message = f"No advice for {some_of(unadvised)}: no day to advise has radiation and VPD."
+        cautions.append(Finding("zone-left-out", message))
+    announce(cautions)
     return advice, cautions
 
 
@@ -172,7 +227,8 @@ def _typed_day(given: AdviseSettings) -> Days | None:
         vpd = float(vapour_pressure_deficit(temperature=given.temperature, rh=given.rh))
     if given.radiation is None or vpd is None:
         raise SettingsError(
-            "A day needs {}, and {} or both {} and {}.".format(*map(option, _ONE_DAY))
+            f"A day needs {option('radiation')}, and {option('vpd')} or both "
+            f"{option('temperature')} and {option('rh')}."
         )
     when = np.datetime64(given.date or datetime.date.today())
     row = {"date": [when], "radiation": given.radiation, "vpd": vpd}
@@ -181,8 +237,10 @@ def _typed_day(given: AdviseSettings) -> Days | None:
 
 def _unmeasured(log: Log | None, calibration: Calibration) -> dict[str, Days]:
     """Each zone's days after the last one with uptake."""
+    if log is None:
+        return {}
     return {
         zone: days[days.dates > np.datetime64(calibration.zones[zone].seen.last_day)]
-        for zone, days in (log.zones if log else {}).items()
+        for zone, days in log.zones.items()
         if zone in calibration.zones
     }

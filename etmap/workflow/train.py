@@ -1,4 +1,4 @@
-"""A model of one's own, tested beside the formulas and the bundled model."""
+"""`etmap train`: a model fitted to the user's stations, and tested beside etmap's methods."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,14 +8,15 @@ from typing import Any
 import pandas as pd
 
 from etmap import __version__
-from etmap.errors import Finding, announce, some_of
+from etmap.errors import Finding, announce
+from etmap.estimate.holdout import left_out
 from etmap.estimate.model.boosted import FULL, QUICK, Boosted, fit_boosted
 from etmap.estimate.model.examples import SEEN_STATIONS, Examples
 from etmap.estimate.model.learned import fit_learned
 from etmap.estimate.model.modelfile import load_model, model_bytes
 from etmap.estimate.model.training import Fit, scores_on, train
 from etmap.export.folder import staged_file
-from etmap.messages import Progress, counted, silent
+from etmap.messages import Progress, counted, option, silent
 from etmap.records.stationset import StationSet
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import MethodSettings, TrainSettings
@@ -26,7 +27,20 @@ _RIVALS = {"bundled": "the bundled model", "hargreaves": "Hargreaves", "pmt": "p
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A saved model, its temperature-only scores in mm/day beside its rivals', and the verdict."""
+    """A saved model, and how well it estimates ET0 from temperatures alone.
+
+    Attributes
+    ----------
+    path : Path
+        The model file, which other functions take as `model`.
+    scores : DataFrame
+        A row each for `yours` at held-out stations, the `bundled` model, `hargreaves` and `pmt`.
+        Errors are of monthly ET0, in mm/day.
+    verdict : str
+        Which of them to use, in a sentence or two.
+    findings : tuple of Finding
+        The warnings and notes.
+    """
 
     path: Path
     scores: pd.DataFrame
@@ -36,11 +50,20 @@ class Training:
 
 @with_keywords(TrainSettings, "stations", "output")
 def train_model(settings: TrainSettings, *, progress: Progress = silent) -> Training:
-    """Fit a model on stations whose ET0 is known, test it at held-out places, and save it."""
+    """Fit a model on stations whose ET0 is known, test it at held-out places, and save it.
+
+    Each station needs a position, Tmax and Tmin, and either an `et0` column or all the inputs of
+    Penman-Monteith. Series are averaged into monthly normals.
+
+    Returns
+    -------
+    Training
+        The model file's path, and its errors in mm/day beside those of etmap's methods.
+    """
     fit, seed = _chosen_fit(settings), settings.seed
     inputs = files_read(settings.stations, settings)
     with staged_file(settings.output, overwrite=settings.overwrite, inputs=inputs) as temporary:
-        examples, findings = _examples(load_stations(settings.stations, settings))
+        examples, findings = _examples(load_stations(settings.stations, settings), settings)
         model = train(examples, fit, seed=seed, report=partial(progress, "Training"))
         model.about["etmap"] = __version__
         temporary.write_bytes(model_bytes(model))
@@ -60,15 +83,15 @@ def _chosen_fit(settings: TrainSettings) -> Fit:
     return partial(fit_learned, name=settings.learner, feature_set=features, seed=settings.seed)
 
 
-def _examples(stations: StationSet) -> tuple[Examples, tuple[Finding, ...]]:
+def _examples(
+    stations: StationSet, settings: TrainSettings
+) -> tuple[Examples, tuple[Finding, ...]]:
     announce(stations.findings)
-    examples, findings = Examples.of(stations), [SEEN_STATIONS]
-    if len(unused := stations.sites.index.difference(examples.ids)):
-        message = (
-            f"Left out {counted(len(unused), 'station')} with no month of both temperatures and a "
-            f"known ET0: {some_of(map(stations.label, unused))}."
-        )
-        findings.append(Finding("not-trained-on", message))
+    examples = Examples.of(stations)
+    findings = [SEEN_STATIONS, *left_out(stations, examples, "not-trained-on")]
+    if settings.quick and settings.learner != Boosted.name:
+        message = f"{option('quick')} has no effect: it is for boosted, not {settings.learner}."
+        findings.append(Finding("unused-option", message))
     announce(findings)
     return examples, (*stations.findings, *findings)
 

@@ -7,8 +7,7 @@ from statsmodels.tsa.arima.model import ARIMA
 
 from etmap.errors import ModelError
 from etmap.forecast.arima import Arima, correlations
-from etmap.forecast.catalog import Fitter
-from etmap.forecast.lagged import Hybrid, paper_grnn
+from etmap.forecast.models import Fitter, Hybrid, paper_grnn
 from etmap.forecast.series import ahead
 from etmap.settings.forecast import ForecastSettings
 

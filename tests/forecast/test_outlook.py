@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from etmap.errors import InputError
 from etmap.forecast.backtest import backtest_series
-from etmap.forecast.catalog import SHORT_RECORD_MODELS
+from etmap.forecast.models import SHORT_RECORD_MODELS
 from etmap.forecast.outlook import look_ahead
 from etmap.settings.forecast import MODELS, ForecastSettings
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etmap.greenhouse.advice import advise_zone
-from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import calibrate_zone
+from etmap.greenhouse.days import KcCurve
 
 
 def advise(known, wanted, model="auto", fraction=0.2):

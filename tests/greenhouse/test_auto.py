@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etmap.greenhouse.auto import fit_auto
-from etmap.greenhouse.base import KcCurve
-from etmap.greenhouse.days import day_date
+from etmap.greenhouse.days import KcCurve, day_date
 
 CROP = KcCurve(kc=1)
 

@@ -3,15 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from etmap.greenhouse.backtest import backtest, days_needed, splits
-from etmap.greenhouse.base import KcCurve
-from etmap.greenhouse.learners import (
+from etmap.greenhouse.backtest import (
     FIVE_DRIVERS,
+    backtest,
+    days_needed,
     drivers_of,
     fit_forest,
     forest_importance,
     predict_knn,
+    splits,
 )
+from etmap.greenhouse.days import KcCurve
 from etmap.greenhouse.log import read_log
 from etmap.metrics import rmse
 from etmap.settings.greenhouse import MODELS, SCHEMES, LogOptions

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from etmap.greenhouse.breakpoint import best_breakpoint, davies_test
+from etmap.greenhouse.tvpd import best_breakpoint, davies_test
 
 
 def p_value(days):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from etmap.errors import ModelError
-from etmap.greenhouse.base import KcCurve
 from etmap.greenhouse.calibration import Calibration, calibrate_zone, doubts, load_calibration
+from etmap.greenhouse.days import KcCurve
 
 STORED = Path(__file__).with_name("calibration_v1.json")
 

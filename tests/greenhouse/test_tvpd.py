@@ -4,8 +4,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from etmap.greenhouse.base import KcCurve
-from etmap.greenhouse.days import day_date, day_number
+from etmap.greenhouse.days import KcCurve, day_date, day_number
 from etmap.greenhouse.tvpd import LITRE_PRESSURE, TvpdModel, fit_tvpd, held_out_rmse
 from etmap.settings.greenhouse import TRAY_AREA
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from etmap.greenhouse.watering import classify, confusion, drained_fraction, watering_status
+from etmap.greenhouse.statistics import classify, confusion, drained_fraction, watering_status
 
 
 def test_days_are_labelled_by_what_would_have_drained():

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from etmap.learn.anfis import ANFIS, SHAPES
-from etmap.learn.sample import Sample
+from etmap.learn.base import Sample
 
 each_shape = pytest.mark.parametrize("shape", SHAPES)
 TRAIN, TEST = np.random.default_rng(0).uniform(-2, 2, (2, 400, 2))

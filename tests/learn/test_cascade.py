@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from etmap.learn.cascade import CascadeCorrelation
+from etmap.learn.networks import CascadeCorrelation
 
 X = np.random.default_rng(0).uniform(-1, 1, (300, 2))
 

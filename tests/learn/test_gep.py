@@ -3,9 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from etmap.learn.genetics import Breeder
-from etmap.learn.gep import GEP
-from etmap.learn.intervals import gene_bounds
+from etmap.learn.gep import GEP, Breeder, gene_bounds
 from etmap.learn.predictors.genes import OPERATORS, gene_text, gene_values
 
 X = np.random.default_rng(0).uniform(1, 3, (150, 2))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from etmap.learn.grnn import GRNN
+from etmap.learn.kernels import GRNN
 
 
 def noisy_sine(rows, inputs=1):

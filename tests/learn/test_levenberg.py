@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from sklearn.utils.estimator_checks import check_estimator
 
-from etmap.learn.levenberg import LevenbergMLP, TanhNetwork
+from etmap.learn.networks import LevenbergMLP, TanhNetwork
 
 
 def two_units(x):

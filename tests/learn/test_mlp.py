@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, rosen, rosen_der
 
-from etmap.learn.conjugate import SOLVERS
-from etmap.learn.mlp import MLP, loss_and_gradient
+from etmap.learn.networks import MLP, SOLVERS, loss_and_gradient
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

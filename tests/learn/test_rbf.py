@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from etmap.learn.rbf import RBFNetwork
+from etmap.learn.kernels import RBFNetwork
 
 
 def test_finds_the_centres_and_the_radius_of_two_bumps():

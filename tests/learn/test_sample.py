@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etmap.learn.sample import Sample
+from etmap.learn.base import Sample
 
 
 @given(st.lists(st.integers(0, 9), min_size=2, max_size=40), st.integers(2, 5))

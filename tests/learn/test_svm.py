@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from etmap.learn.svm import SVM
+from etmap.learn.kernels import SVM
 
 X = np.random.default_rng(0).uniform(-1, 1, (180, 2))
 PROBLEMS = {

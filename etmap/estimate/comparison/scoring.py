@@ -1,8 +1,10 @@
-"""Scoring models side by side at stations that they were not trained on."""
+"""Training thirteen models, and scoring them side by side at held-out stations."""
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,25 +12,92 @@ import pandas as pd
 from etmap import metrics
 from etmap.arrays import Array
 from etmap.errors import Finding
-from etmap.estimate.comparison.models import WITH_FORMULA, Fitted, fit_model
 from etmap.estimate.holdout import Holdout, Split
+from etmap.estimate.model.boosted import fit_boosted
 from etmap.estimate.model.examples import Examples
-from etmap.messages import counted
+from etmap.estimate.model.learned import fit_learner, learner_inputs
+from etmap.estimate.model.training import from_temperatures
+from etmap.estimate.weather import Weather
+from etmap.messages import Progress, counted
 
-Report = Callable[[str, int, int], None]  # called with the model, the fits done and the fits in all
+if TYPE_CHECKING:
+    from etmap.learn.base import Learner
+
+_EQUATIONS = {"hargreaves": Weather.hargreaves, "pmt": Weather.pmt}
+WITH_FORMULA = ("gep", "gmdh")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model after training. `predict` gives ET0 by station and month."""
+
+    predict: Callable[[Examples], Array]
+    inputs: str
+    trained: bool = True
+    settings: dict[str, object] = field(default_factory=dict)
+    formula: str = ""
+
+
+def fit_model(name: str, training: Examples, *, feature_set: str, seed: int) -> Fitted:
+    """Train a model on these stations and no others."""
+    if name in _EQUATIONS:
+        equation = _EQUATIONS[name]
+        return Fitted(lambda at: equation(at.normals.weather), "tmax tmin position", trained=False)
+    if name == "boosted":
+        boosted = fit_boosted(training, seed=seed)
+        return Fitted(lambda at: from_temperatures(boosted, at.features), "etmap")
+    return _fitted_learner(name, training, feature_set=feature_set, seed=seed)
+
+
+def _fitted_learner(name: str, training: Examples, *, feature_set: str, seed: int) -> Fitted:
+    learner = fit_learner(training, name=name, feature_set=feature_set, seed=seed)
+    inputs = list(learner_inputs(training.features, feature_set))
+
+    def predict(at: Examples) -> Array:
+        et0 = learner.predict(at.features.table(inputs))
+        return np.maximum(et0, 0).reshape(at.et0.shape)
+
+    return Fitted(
+        predict=predict,
+        inputs=" ".join(inputs) if feature_set == "paper" else feature_set,
+        settings=learner.settings_,
+        formula=_formula(learner, inputs) if name in WITH_FORMULA else "",
+    )
+
+
+def _formula(learner: "Learner", inputs: Sequence[str]) -> str:
+    """The formula with the bounds that the model keeps to, so that it does not extrapolate far."""
+    formula = learner.formula(inputs, target="et0")
+    frame, target = learner.predictor_.inputs, learner.predictor_.target
+    held = [
+        f"{name} = min(max({name}, {low:.6g}), {high:.6g})"
+        for name, low, high in zip(inputs, frame.low, frame.high, strict=True)
+        if re.search(rf"\b{name}\b", formula)
+    ]
+    bounded = f"et0 = min(max(et0, {max(float(target.low), 0):.6g}), {target.high:.6g})"
+    return "\n".join([*held, formula, bounded])
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """How each model did. ET0 is in mm/day.
 
-    Attributes:
-        scores: A row for each model, best first: held-out scores, then training scores.
-        predictions: A row for each model, held-out station and month.
-        station_means: A row for each held-out station, with the mean of each model.
-        settings: What each learner chose for itself in each fold.
-        formulas: Those of `gep` and `gmdh`, as lines of Python.
-        summary: What was scored, in a phrase.
+    Attributes
+    ----------
+    scores : DataFrame
+        A row for each model, best first: held-out scores, then training scores (`train_`).
+    predictions : DataFrame
+        `observed` and `predicted` ET0, with a row for each model, held-out station and month.
+    station_means : DataFrame
+        A row for each held-out station, with the mean of each model.
+    settings : DataFrame
+        What each learner chose for itself in each fold.
+    formulas : dict of str to str
+        Those of `gep` and `gmdh`, as lines of Python.
+    summary : str
+        What was scored, in a phrase.
+    findings : tuple of Finding
+        The warnings and notes.
     """
 
     scores: pd.DataFrame
@@ -63,7 +132,7 @@ def compare(
     models: Sequence[str],
     feature_set: str,
     seed: int,
-    report: Report,
+    report: Progress,
 ) -> Comparison:
     """Train and test each model on each split. `names` are the stations' names, by id."""
     fit = partial(fit_model, feature_set=feature_set, seed=seed)
@@ -73,9 +142,11 @@ def compare(
         for fold, split in enumerate(holdout.splits):
             report(model, position * len(holdout.splits) + fold, len(models) * len(holdout.splits))
             trials[model].append(_trial(fit(model, examples[split.train]), examples, split))
-        if model in WITH_FORMULA:
-            # Each fold has a formula of its own; the one to use is fitted to all the stations.
-            formulas[model] = (trials[model][0] if holdout.fixed else fit(model, examples)).formula
+        if model in WITH_FORMULA and holdout.fixed:
+            formulas[model] = trials[model][0].formula
+        elif model in WITH_FORMULA:
+            # The folds' formulas differ, so the one to use is fitted to all the stations.
+            formulas[model] = fit(model, examples).formula
 
     scores = pd.DataFrame([_scores(model, trials[model]) for model in models])
     scores = scores.sort_values("rmse", kind="stable", ignore_index=True)
@@ -102,7 +173,9 @@ def _trial(fitted: Fitted, examples: Examples, split: Split) -> _Trial:
             "predicted": fitted.predict(tested)[station, month],
         }
     )
-    learned: Array = fitted.predict(seen) if fitted.trained and len(seen) else seen.et0 * np.nan
+    learned: Array = np.full(seen.et0.shape, np.nan)
+    if fitted.trained and len(seen):
+        learned = fitted.predict(seen)
     training_scores = metrics.scores(observed=seen.et0, predicted=learned)
     return _Trial(held_out, training_scores, fitted.inputs, fitted.settings, fitted.formula)
 

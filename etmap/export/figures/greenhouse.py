@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from etmap.export.figures.canvas import COLOURS, GREY, MARKERS, new_figure, plain, save_figure
 from etmap.export.figures.skill import scatter_panels
 from etmap.greenhouse.comparison import GreenhouseComparison
-from etmap.greenhouse.watering import STATUSES
+from etmap.greenhouse.statistics import STATUSES
 from etmap.settings.greenhouse import MODELS
 
 _MODEL_COLOURS = {
@@ -34,7 +34,7 @@ _MOST_ZONES = 12  # panels in one figure
 
 
 def errors_figure(comparison: GreenhouseComparison) -> Figure:
-    """RMSE by scheme and model. A wild model's bar is cut short, and its label says how far."""
+    """RMSE by scheme and model. A very tall bar is cut short, and its label gives its value."""
     rmse = comparison.rmse
     figure = new_figure(11, 4.5)
     axes = figure.subplots()
@@ -71,7 +71,9 @@ def series_figure(comparison: GreenhouseComparison) -> Figure:
     for axes, (zone, part) in zip(panels, shown, strict=True):
         # Skipped days break the lines.
         daily = part.pivot(index="date", columns="model", values="predicted").asfreq("D")
-        for model in (model for model in MODELS if model in daily):
+        for model in MODELS:
+            if model not in daily:
+                continue
             weight = 1.8 if model == "auto" else 0.8
             axes.plot(daily[model], ".-", color=_MODEL_COLOURS[model], lw=weight, ms=2, label=model)
         axes.plot(part["date"], part["observed"], "k.", ms=5, label="observed")

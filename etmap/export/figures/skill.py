@@ -1,4 +1,4 @@
-"""Figures that compare models: each takes (observed, predicted) pairs by model name."""
+"""Figures that compare models, from their scores or from (observed, predicted) pairs."""
 
 from collections.abc import Mapping
 from itertools import cycle
@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
@@ -15,6 +16,15 @@ from etmap.metrics import scores
 
 Pairs = Mapping[str, tuple[ArrayLike, ArrayLike]]
 _CORRELATION_TICKS = np.array([0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1])
+
+_HEADINGS = {
+    "rmse": "RMSE\n(mm/day)",
+    "mae": "MAE\n(mm/day)",
+    "bias": "Bias\n(mm/day)",
+    "r": "r",
+    "r2": "R²",
+    "nse": "NSE",
+}
 
 
 def scatter_panels(pairs: Pairs, *, title: str, unit: str) -> Figure:
@@ -87,3 +97,31 @@ def _finite(pairs: Pairs) -> dict[str, tuple[Array, Array]]:
         if observed.size:
             kept[name] = (observed, predicted)
     return kept
+
+
+def score_heat_map(scores: pd.DataFrame, *, title: str) -> Figure:
+    """A row for each model and a column for each score, darker where the model ranks better."""
+    values = scores[list(_HEADINGS)]
+    # Ranks, as the scores have different units and one wild model would wash out the rest.
+    badness = values.round(2)
+    badness[["r", "r2", "nse"]] *= -1
+    badness["bias"] = badness["bias"].abs()
+    ranks = badness.rank(method="min").to_numpy()
+    worst = max(len(scores), 2)
+
+    figure = new_figure(7.5, 0.36 * len(scores) + 1.7)
+    axes = figure.add_subplot()
+    image = axes.imshow(ranks, cmap="Blues_r", vmin=1, vmax=worst, aspect="auto")
+    for (row, column), value in np.ndenumerate(values.to_numpy()):
+        text = "–" if np.isnan(value) else f"{round(value, 2) + 0.0:.2f}".replace("-", "−")
+        colour = "white" if ranks[row, column] - 1 < 0.4 * (worst - 1) else "black"
+        axes.text(column, row, text, ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(_HEADINGS)), list(_HEADINGS.values()))
+    axes.set_yticks(range(len(scores)), [plain(name) for name in scores["model"]])
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    bar = figure.colorbar(image, ticks=[1, worst], label="Rank in each column", shrink=0.7)
+    bar.set_ticklabels(["best", "worst"])
+    bar.ax.invert_yaxis()
+    figure.suptitle(plain(title))
+    return figure

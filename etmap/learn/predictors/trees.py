@@ -34,7 +34,7 @@ class TreeSum:
 
     @classmethod
     def of(cls, trees: Sequence[Sequence[Any]], *, intercept: float) -> "TreeSum":
-        """From each tree's own `left`, `right`, `feature`, `threshold` and `value`."""
+        """From each tree's `left`, `right`, `feature`, `threshold` and `value`."""
         sizes = [len(tree[0]) for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
         left, right, feature, threshold, value = map(np.concatenate, zip(*trees, strict=True))
@@ -69,12 +69,12 @@ class TreeSum:
         return result + self.intercept
 
     def _by_columns(self, columns: NDArray[np.float32]) -> Array:
-        """Ask every fork of every row, and look the answers up: much quicker than walking."""
+        """Test all forks for all rows, and look up each leaf: quicker than walking the trees."""
         total = np.zeros(columns.shape[1])
         for forks, values in self._answer_tables:
             answers = np.zeros(len(total), np.uint8)
             for fork in forks:
-                answers += answers
+                answers += answers  # a shift by one bit
                 answers += (columns[self.feature[fork]] > self._float32_thresholds[fork]).view("u1")
             total += values.take(answers)
         return total + self.intercept
@@ -101,6 +101,7 @@ class TreeSum:
 
     def _depth(self) -> int:
         depth, level = 0, self.roots
-        while len(forks := level[self.left[level] != LEAF]):
+        while np.any(self.left[level] != LEAF):
+            forks = level[self.left[level] != LEAF]
             depth, level = depth + 1, np.unique([self.left[forks], self.right[forks]])
         return depth
