@@ -1,8 +1,15 @@
 """The default model: the season's usual ET0, plus an anomaly predicted from recent weather.
 
+An anomaly is the departure from the seasonal mean, divided by the seasonal spread. The inputs are:
+
+- ET0's anomaly today and yesterday, and its means over `MEMORIES`, which follow a slow drift;
+- the weather's anomalies today, yesterday and over the last week;
+- all of those times the sine and the cosine of the time of year;
+- for effects that are not linear, the size of today's anomalies and its similarity to past days.
+
 Each horizon has its own ridge regression. It is shrunk not towards zero but towards the
 persistence that ET0 anomalies show at most stations, so a short record falls back on that.
-The constants were tuned on the stations that docs/forecast.md names.
+Later days are shrunk more. The constants were tuned on the stations that docs/forecast.md names.
 """
 
 from dataclasses import dataclass
@@ -25,7 +32,7 @@ from etmap.forecast.series import (
 )
 from etmap.learn.predictors.kernels import squared_distances
 from etmap.physics import air
-from etmap.records.humidity import vapour_pressure
+from etmap.weather.humidity import vapour_pressure
 
 WEATHER_USED = ("tmax", "tmin", "ea", "tdew", "rh", "rh_max", "rh_min", "u2", "rs", "sunshine")
 MEMORIES = (4, 15, 60, 365)  # days: a spell of weather, a fortnight, a season, a drifting sensor
@@ -52,7 +59,7 @@ def signals(series: DailySeries) -> dict[str, Array]:
     none = np.full(len(series), np.nan)
     given = {name: series.weather.get(name, none) for name in WEATHER_USED}
     tmax, tmin = given["tmax"], given["tmin"]
-    vapour = vapour_pressure(given.__getitem__)
+    vapour = vapour_pressure(given.__getitem__, WEATHER_USED)
     return {
         "et0": series.et0,
         "tmax": tmax,

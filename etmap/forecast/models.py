@@ -125,7 +125,10 @@ def paper_grnn(values: Array, *, spread: float) -> "GRNN":
 
 @dataclass(frozen=True)
 class Lagged:
-    """A learner of the next day from the last three, fed its own forecasts for later days."""
+    """A learner of the next day from the last three, fed its own forecasts for later days.
+
+    A missing input is replaced by the last known value.
+    """
 
     learner: "Learner"
     mean: float
@@ -141,7 +144,7 @@ class Lagged:
 
 @dataclass(frozen=True)
 class Hybrid:
-    """ARIMA, corrected by a learner's forecast of its residuals."""
+    """ARIMA, corrected by a learner's forecast of its residuals. A missing residual is zero."""
 
     arima: Arima
     learner: "Learner"

@@ -60,11 +60,11 @@ def advise_zone(
             "flags": flags,
         }
     )
-    findings = [
-        Finding(code, f"{name}, {some_of(days.dates[applies], 3)}: {text}")
-        for code, (applies, text) in cautions.items()
-        if applies.any()
-    ]
+    findings = []
+    for code, (applies, text) in cautions.items():
+        if applies.any():
+            where = f"{name}, {some_of(days.dates[applies], 3)}"
+            findings.append(Finding(code, f"{where}: {text}", subject=where))
     return table, findings
 
 

@@ -46,7 +46,7 @@ def to_days(
         radiation_is_amount = _must_be_amounts(values["radiation"].dropna(), where)
         if radiation_is_amount:
             message = f"{where}: radiation is too low to be a rate, so each day's was added up."
-            findings.append(Finding("radiation-summed", message))
+            findings.append(Finding("radiation-summed", message, subject=where))
     summed = [name for name in VOLUMES if is_amount(name) is not False]
     if is_amount("irrigation") is False and is_amount("drainage") is None:
         summed.remove("drainage")
@@ -74,7 +74,7 @@ def to_days(
             f"{where}: readings cover only part of {counted(int(partial.sum()), 'day')} "
             f"({some_of(days['date'][partial].dt.date, 3)}), and were set aside. {RULE}"
         )
-        findings.append(Finding("partial-day", message))
+        findings.append(Finding("partial-day", message, subject=where))
     return days.reset_index(drop=True), findings
 
 
@@ -128,7 +128,7 @@ def check_days(
         if blank:
             days.loc[wrong, blank] = float("nan")
             message += " Set aside."
-        findings.append(Finding(code, message))
+        findings.append(Finding(code, message, subject=where))
 
     logged = days[["uptake", "irrigation", "radiation", "vpd"]].notna()
     report(

@@ -208,3 +208,12 @@ def test_real_days_are_compared_by_their_mean_year(shared_data):
     assert result.scores["records"].tolist() == [13 * 12] * 2
     published = pd.read_csv(daily / "spain_network.csv.gz").groupby("station")["et0"].mean()
     assert list(result.station_means["observed"]) == pytest.approx(list(published), rel=0.05)
+
+
+def test_options_that_no_chosen_model_takes_are_named(records, quick_learners, tmp_path):
+    def unused(result):
+        return " ".join(each.message for each in result.findings if each.code == "unused-option")
+
+    assert "features" in unused(compare_models(records, models="pmt", features="etmap"))
+    assert not unused(compare_models(records, models="tree", features="etmap"))
+    assert "quick" in unused(train_model(records, tmp_path / "model", learner="tree", quick=True))
