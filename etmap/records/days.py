@@ -21,7 +21,8 @@ _FEWEST_FOR_EXTREMES = 8  # temperatures in a day
 _HOUR = 3600
 _ZONE_FROM_SUN = 3.1 * _HOUR  # as in western China, or Spain in summer
 _SPLITS_DAYLIGHT = 5 * _HOUR  # further than this from Greenwich, UTC's midnight can be sunlit
-_APART = 1_000_000 * DAY  # between the stations of one series
+# All stations are reduced as one series, in which each one's times are moved on by this much.
+_STATION_DAYS = 1_000_000
 _EXTREMES: dict[str, Statistic] = {"tmax": "max", "tmin": "min", "rh_max": "max", "rh_min": "min"}
 # What a single reading can be, where that is more than a day's mean can.
 _READING_LIMITS = {"tmax": (-90, 57), "tmin": (-90, 57), "rs": (-3, 140), "et0": (-5, 50)}
@@ -31,7 +32,7 @@ _Stations = NDArray[np.int32]
 def as_days(table: Table, station: _Stations, lon: NDArray[Any]) -> tuple[Table, _Stations]:
     """A table with a row for each station and day, and those rows' stations.
 
-    `station` counts into `lon`.
+    `station` has a number for each row of the table, and `lon` the longitude for each number.
     """
     frame = table.frame
     dates = frame["date"].to_numpy()
@@ -41,8 +42,8 @@ def as_days(table: Table, station: _Stations, lon: NDArray[Any]) -> tuple[Table,
     clock = frame["time"].dt.total_seconds().to_numpy(np.int64) if "time" in frame else stamps % DAY
     if not clock.any() and not table.clock.marks_end:
         return table, station
-    ahead = lon[station] / 15 * _HOUR
-    key = station.astype(np.int64) * _APART + stamps // DAY * DAY + clock
+    ahead = lon[station] / 15 * _HOUR  # of Greenwich, by the sun
+    key = station.astype(np.int64) * _STATION_DAYS * DAY + stamps // DAY * DAY + clock
     if len(pd.unique(key)) >= _FEWEST_READINGS * len(pd.unique(key // DAY)):
         if table.clock.marks_end or clock.max() == DAY:  # hours 1 to 24
             key -= 1
@@ -80,14 +81,15 @@ def _reduced(table: Table, key: NDArray[np.int64]) -> tuple[Table, _Stations]:
         readings["ea"] = saturated * readings["rh"].clip(upper=100) / 100
         columns["ea"] = replace(columns["rh"], variable="ea", unit="kPa", declared=True)
     days = pd.DataFrame(index=lines.index)
-    for name, values in readings.drop(columns="tmean", errors="ignore").items():
-        if not _adds_up(table, str(name)):
-            days[name] = daily(values, _EXTREMES.get(str(name), "mean"))
+    for name in readings.columns.drop("tmean", errors="ignore"):
+        values = readings[name]
+        if not _adds_up(table, name):
+            days[name] = daily(values, _EXTREMES.get(name, "mean"))
         elif not (is_running_total(values) or _repeats_all_day(values)):
             days[name] = daily(values, "sum")
         else:
             message = (
-                f"{table.name}: {columns.pop(str(name)).header!r} is the total of the day or of "
+                f"{table.name}: {columns.pop(name).header!r} is the total of the day or of "
                 "the day so far, not the amount of each row, and is not used."
             )
             findings.append(Finding(f"{name}-column", message))
@@ -98,8 +100,8 @@ def _reduced(table: Table, key: NDArray[np.int64]) -> tuple[Table, _Stations]:
             days[name] = days[name].fillna(sampled) if name in days else sampled
             columns.setdefault(name, replace(columns["tmean"], variable=name))
         del columns["tmean"]
-    station, day = np.divmod(days.index.to_numpy() + _APART // DAY // 2, _APART // DAY)
-    calendar = _calendar(day - _APART // DAY // 2)
+    station = np.round(days.index.to_numpy() / _STATION_DAYS).astype(np.int64)
+    calendar = _calendar(days.index.to_numpy() - station * _STATION_DAYS)
     whole = days.notna().any(axis="columns").to_numpy()
     if not whole.all():
         dates = some_of(np.unique(calendar["date"][~whole]).astype("datetime64[D]"), 3)

@@ -27,7 +27,7 @@ from etmap.records.sources.services import meanings_of
 from etmap.records.sources.wmo import is_wmo_table, read_wmo
 from etmap.records.station_tables import file_cells, station_inputs, station_tables
 from etmap.records.stationset import STEPS, SourceReading, StationSet
-from etmap.records.steps import set_steps, with_totals_as_rates, without_impossible_rain
+from etmap.records.steps import convert_monthly_totals, set_aside_impossible_rain, set_steps
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import InputFile
 from etmap.tables.headers import Lexicon
@@ -47,20 +47,42 @@ def read_stations(
 ) -> StationSet:
     """Read, merge and check station records.
 
-    Stations that have nothing but rain are kept only with `gauges`.
+    Parameters
+    ----------
+    sources
+        Files, folders, zips and (Geo)DataFrames. Those that share a station complete each other.
+    options
+        What the files leave unsaid.
+    need_position
+        Whether each station needs a longitude too, as it does for a map.
+    terrain
+        Gives the ground's elevation (m) at longitudes and latitudes, to fill in and check sites.
+    gauges
+        Whether to keep the stations that have nothing but rain.
+
+    Returns
+    -------
+    StationSet
+        The records in canonical units. Its findings name what was skipped, set aside or assumed.
+
+    Raises
+    ------
+    InputError
+        If there are no records, or they can be read in more than one way.
     """
     findings: list[Finding] = []
     inputs = station_inputs(sources)
     wmo, doubtful = _wmo_tables(inputs, findings, gauges=gauges)
-    tables, listings = _read_tables(inputs, wmo, options, findings)
+    tables, site_lists = _read_tables(inputs, wmo, options, findings)
     tables = tables if gauges else _without_gauge_tables(tables, options)
-    rows = _joined(tables, listings, options, findings)
+    rows, on_joining = _joined(tables, site_lists, options)
+    findings += on_joining
     if not gauges:
         _blank_gauges(rows)
-    with_totals_as_rates(rows)
-    findings += without_impossible_rain(rows)
-    findings[:0] = [finding for table in (*tables, *listings) for finding in table.findings]
-    readings = _readings([*tables, *listings])
+    convert_monthly_totals(rows)
+    findings += set_aside_impossible_rain(rows)
+    findings[:0] = [finding for table in (*tables, *site_lists) for finding in table.findings]
+    readings = _readings([*tables, *site_lists])
     sites, usable, found = check_records(
         rows, options, need_position=need_position, terrain=terrain
     )
@@ -96,7 +118,7 @@ def _read_tables(
     )
     tables = [*wmo, *tables]
     findings += skipped
-    earlier = list(filter(_is_own_result, tables))
+    earlier = list(filter(_is_etmap_result, tables))
     if earlier and any("month" in table.frame and table not in earlier for table in tables):
         tables = [table for table in tables if table not in earlier]
         names = some_of(table.name for table in earlier)
@@ -117,8 +139,8 @@ def _read_tables(
         given = option("wind_height")
         message = f"{given} was not used: no wind column lacks a height (u2 means at 2 m)."
         findings.append(Finding("unused-option", message))
-    listings = [table for table in tables if "month" not in table.frame]
-    return as_filed(records, listings, lexicon), listings
+    site_lists = [table for table in tables if "month" not in table.frame]
+    return as_filed(records, site_lists, lexicon), site_lists
 
 
 def _without_gauge_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
@@ -146,28 +168,28 @@ def _blank_gauges(rows: Rows) -> None:
         rows.blank("rain", np.logical_not((has("tmax") & has("tmin")) | has("et0")))
 
 
-def _is_own_result(table: Table) -> bool:
+def _is_etmap_result(table: Table) -> bool:
     """Left in a folder of records, etmap's own table would override them with stale values."""
     return table.origin.found and "et0_high" in table.columns and "tmax" not in table.columns
 
 
 def _joined(
-    tables: list[Table], listings: list[Table], options: ReadOptions, findings: list[Finding]
-) -> Rows:
-    per_table = [site_entries(table) for table in tables]
-    on_lists = [site_entries(table)[1] for table in listings]
-    entries = with_zeros_restored([own for _, own in per_table], on_lists)
+    tables: list[Table], site_lists: list[Table], options: ReadOptions
+) -> tuple[Rows, list[Finding]]:
+    """The rows of all tables, each with its station and time step."""
+    entry_of_row, by_table = zip(*map(site_entries, tables), strict=True)
+    by_list = [site_entries(table)[1] for table in site_lists]
+    entries = with_zeros_restored(list(by_table), by_list)
     entries, namesakes = identify(as_lone_station(entries, options))
-    listed, _ = identify([entry for own in on_lists for entry in own])
-    sites, found = site_table(entries, listed, options)
-    site_of = sites.index.get_indexer([entry.station for entry in entries]).astype(np.int32)
-    starts = np.cumsum([0, *(len(own) for _, own in per_table)])
-    stations = [
-        site_of[start + codes] for start, (codes, _) in zip(starts, per_table, strict=False)
-    ]
+    listed, _ = identify([entry for site_list in by_list for entry in site_list])
+    sites, on_sites = site_table(entries, listed, options)
+    site_of_entry = sites.index.get_indexer([entry.station for entry in entries]).astype(np.int32)
+    stations, start = [], 0
+    for codes, table_entries in zip(entry_of_row, by_table, strict=True):
+        stations.append(site_of_entry[start + codes])
+        start += len(table_entries)
     rows = gather(tables, stations, sites)
-    findings += namesakes + found + set_steps(rows, options.step)
-    return rows
+    return rows, namesakes + on_sites + set_steps(rows, options.step)
 
 
 def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:
@@ -181,8 +203,8 @@ def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:
         "year": pd.arrays.IntegerArray(rows["year"].astype(np.int64), rows["year"] == 0),
         "date": dates_from(rows["year"], rows["month"], rows["day"]),
     }
-    for name in filter(rows.__contains__, WEATHER):
-        if not np.isnan(rows[name]).all():
+    for name in WEATHER:
+        if name in rows and not np.isnan(rows[name]).all():
             # A frame that the user passed in must not change with this one, nor the reverse.
             columns[name] = np.require(rows.columns.pop(name), requirements="W")
     if "quality" in rows:
@@ -195,7 +217,8 @@ def _readings(tables: list[Table]) -> tuple[SourceReading, ...]:
     readings: dict[str, SourceReading] = {}
     rows: Counter[tuple[str, ...]] = Counter()  # tables of the same variables add up
     for table in tables:
-        rows[key := (table.name, *sorted(table.columns))] += len(table.frame)
+        key = (table.name, *sorted(table.columns))
+        rows[key] += len(table.frame)
         columns = tuple(table.columns.values())
         reading = SourceReading(
             table.name, table.layout, rows[key], columns, table.unused, table.unused_numeric
@@ -213,14 +236,16 @@ def _grouped(findings: list[Finding], most: int = 6) -> tuple[Finding, ...]:
     for finding in dict.fromkeys(findings):
         by_code.setdefault(finding.code, []).append(finding)
     grouped: list[Finding] = []
-    for code, own in by_code.items():
-        # A listing is one for all its stations, and a map must be able to narrow it.
-        grouped += [finding for finding in own if finding.parts]
-        own = [finding for finding in own if not finding.parts]
-        grouped += own[:most]
-        if len(own) > most:
-            rest = some_of((finding.message.partition(": ")[0] for finding in own[most:]), 3)
+    for code, alike in by_code.items():
+        # Findings that list stations stay whole, as a map narrows them to its region.
+        grouped += [finding for finding in alike if finding.parts]
+        plain = [finding for finding in alike if not finding.parts]
+        grouped += plain[:most]
+        if len(plain) > most:
+            rest = some_of((finding.message.partition(": ")[0] for finding in plain[most:]), 3)
             grouped.append(
-                Finding(code, f"Likewise in {len(own) - most:,} more places: {rest}.", own[0].level)
+                Finding(
+                    code, f"Likewise in {len(plain) - most:,} more places: {rest}.", plain[0].level
+                )
             )
     return tuple(grouped)

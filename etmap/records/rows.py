@@ -23,11 +23,26 @@ DAILY = STEPS.index("daily")
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Records under inspection. `station` counts into `sites`, and `source` into `tables`."""
+    """The records of all tables while they are checked. The checks change them in place.
+
+    `rows[name]` is a column, `name in rows` says whether there is one, and `len(rows)` counts rows.
+
+    Attributes
+    ----------
+    columns
+        Arrays of shape (row,). `station` is a position in `sites`, `source` is one in `tables`,
+        and `line` is the row's number in its file. `year`, `month` and `day` are 0 where a row
+        has none, and `step` is `NORMAL`, `MONTHLY` or `DAILY`. The rest are `quality` and those of
+        `variables.WEATHER` that some table has, in canonical units and with NaN for missing.
+    sites
+        `name`, `lat`, `lon` and `elevation`, by station id.
+    tables
+        The tables that the rows came from, for their names and headers. Their frames are empty.
+    """
 
     columns: dict[str, NDArray[Any]]
     sites: pd.DataFrame
-    tables: list[Table]  # for their names and headers: their frames are emptied
+    tables: list[Table]
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.columns[name]
@@ -57,7 +72,7 @@ class Rows:
         return lat
 
     def day_of_year(self, rows: Any = ...) -> NDArray[Any]:
-        """Their day, or the middle of their month."""
+        """The day of the year of all rows, or of some. A month has its middle day."""
         day = self["day"][rows]
         return np.asarray(np.where(day > 0, day - 15, 0) + mid_month_day(self["month"][rows]))
 
@@ -82,7 +97,8 @@ class Rows:
         year, month, day = (self[part][row] for part in ("year", "month", "day"))
         if day:
             return f"{year}-{month:02}-{day:02}"
-        return str(MONTH_NAMES[month - 1]) + (f" {year}" if year else "")
+        name = str(MONTH_NAMES[month - 1])
+        return f"{name} {year}" if year else name
 
     def describe(self, row: int) -> str:
         """`stations.csv, line 14: Multan, March`."""
@@ -90,7 +106,7 @@ class Rows:
 
 
 def gather(tables: list[Table], stations: list[NDArray[np.int32]], sites: pd.DataFrame) -> Rows:
-    """Join tables, given each row's station. The list's tables give up their frames."""
+    """Join tables, given each row's station. To spare memory, `tables` lose their frames."""
     parts, lon = [], sites["lon"].to_numpy()
     for source, table in enumerate(tables):
         table, stations[source] = as_days(table, stations[source], lon)

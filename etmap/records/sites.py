@@ -30,15 +30,18 @@ SAME_HEIGHT_METRES = 50
 
 @dataclass(frozen=True)
 class SiteEntry:
-    """What some rows of a table say about their station. Unknown numbers are NaN."""
+    """One id, name and position, as some rows of a table give them. Unknown numbers are NaN.
+
+    A station has several entries if it is in several tables, or if its rows disagree.
+    """
 
     station: str
     name: str
     lat: float
     lon: float
     elevation: float
-    rows: int
-    where: str
+    rows: int  # how many say so
+    where: str  # the first of them, for messages
     named_by: _NamedBy
 
     @property
@@ -53,7 +56,7 @@ class SiteEntry:
 
 
 def site_entries(table: Table) -> tuple[NDArray[np.int32], list[SiteEntry]]:
-    """The distinct things that a table says about stations, and which of them each row says."""
+    """The number of each row's entry, and the table's distinct entries."""
     site, key = _site_columns(table)
     codes = _combinations(site.values(), len(table.frame))
     counts = np.bincount(codes)
@@ -61,12 +64,16 @@ def site_entries(table: Table) -> tuple[NDArray[np.int32], list[SiteEntry]]:
     firsts = np.zeros(len(counts), dtype=np.intp)
     firsts[codes[::-1]] = np.arange(len(codes))[::-1]
     unknown = [math.nan] * len(counts)
-    said = {name: site[name].array[firsts].tolist() if name in site else unknown for name in SITE}
-    named_by: _NamedBy = "id" if key == "station" else "name" if key else "file"
-    if key is None and "lat" in site and len(set(zip(said["lat"], said["lon"], strict=True))) > 1:
+    values = {name: site[name].array[firsts].tolist() if name in site else unknown for name in SITE}
+    named_by: _NamedBy = "file"
+    if key == "station":
+        named_by = "id"
+    elif key == "name":
+        named_by = "name"
+    elif "lat" in site and len(set(zip(values["lat"], values["lon"], strict=True))) > 1:
         named_by = "position"
     entries = []
-    rows = zip(counts.tolist(), table.frame.index[firsts], *said.values(), strict=True)
+    rows = zip(counts.tolist(), table.frame.index[firsts], *values.values(), strict=True)
     for count, line, station, name, lat, lon, elevation in rows:
         station, name = (text if isinstance(text, str) else "" for text in (station, name))
         station = station or name or (f"{lat:g}, {lon:g}" if named_by == "position" else table.stem)
@@ -85,7 +92,8 @@ def _site_columns(table: Table) -> tuple[dict[str, pd.Series], str | None]:
         del site["station"]
     key = next((name for name in ("station", "name") if name in site), None)
     # A station is often named, or placed, on its first row only.
-    for name in [key] if key else site.keys() & {"lat", "lon"}:
+    identifying = {key} if key else site.keys() & {"lat", "lon"}
+    for name in identifying:
         if "month" in table.frame and site[name].hasnans:
             site[name] = site[name].ffill()
             if site[name].hasnans:
@@ -119,10 +127,10 @@ def with_zeros_restored(
 def identify(entries: Sequence[SiteEntry]) -> tuple[list[SiteEntry], list[Finding]]:
     """The entries with their final ids: one id to a station, and one station to an id."""
     ids = [entry.station for entry in entries]
-    for indices in _repeated(map(_without_slips, ids)).values():
+    for indices in _repeated(map(_plain_name, ids)).values():
         group = [entries[index] for index in indices]
         if _are_one_place(group):
-            spelling = commonest((entry.station, entry.rows) for entry in group)
+            spelling = _commonest((entry.station, entry.rows) for entry in group)
             for index in indices:
                 ids[index] = spelling
     namesakes = {}
@@ -138,10 +146,11 @@ def identify(entries: Sequence[SiteEntry]) -> tuple[list[SiteEntry], list[Findin
         m if m.station == new else replace(m, station=new)
         for m, new in zip(entries, ids, strict=True)
     ]
-    return renamed, [Finding.listing("same-name", before, namesakes)] if namesakes else []
+    findings = [Finding.listing("same-name", before, namesakes)] if namesakes else []
+    return renamed, findings
 
 
-def commonest(weighted: Iterable[tuple[_Value, int]]) -> _Value:
+def _commonest(weighted: Iterable[tuple[_Value, int]]) -> _Value:
     """The value with the most rows; of equals the lowest, so that row order changes nothing."""
     totals: Counter[_Value] = Counter()
     for value, rows in weighted:
@@ -160,11 +169,12 @@ def _numbers_rows(table: Table, site: dict[str, pd.Series]) -> bool:
 
 
 def _combinations(columns: Iterable[pd.Series], rows: int) -> NDArray[np.int32]:
+    """A number for each row, which is the same where all columns are the same."""
     codes = np.zeros(rows, dtype=np.int64)
     for column in columns:
-        own, values = column.array.factorize(use_na_sentinel=False)
+        column_codes, values = column.array.factorize(use_na_sentinel=False)
         if len(values) > 1:
-            codes = pd.factorize(codes * len(values) + own)[0]
+            codes = pd.factorize(codes * len(values) + column_codes)[0]
     return codes.astype(np.int32)
 
 
@@ -183,7 +193,7 @@ def _check_position(where: str, *, lat: float, lon: float) -> None:
     raise InputError(f"{where}: latitude {lat:.10g}, longitude {lon:.10g} is impossible. {remedy}")
 
 
-def _without_slips(name: str) -> str:
+def _plain_name(name: str) -> str:
     """One form for `San José`, `SAN JOSE` and `San  José.`."""
     return " ".join(plain(name).split()).rstrip(".")
 
@@ -193,7 +203,7 @@ def _repeated(keys: Iterable[str]) -> dict[str, list[int]]:
     groups = defaultdict(list)
     for index, key in enumerate(keys):
         groups[key].append(index)
-    return {key: own for key, own in groups.items() if len(own) > 1}
+    return {key: indices for key, indices in groups.items() if len(indices) > 1}
 
 
 def _are_one_place(group: list[SiteEntry]) -> bool:
@@ -264,9 +274,9 @@ def _merged(entries: Sequence[SiteEntry], findings: list[Finding]) -> list[SiteE
             names = [(m.name, m.rows) for m in group if m.name]
             places = [((m.lat, m.lon), m.rows) for m in group if m.is_placed]
             heights = [(m.elevation, m.rows) for m in group if not math.isnan(m.elevation)]
-            lat, lon = commonest(places) if places else (site.lat, site.lon)
-            elevation = commonest(heights) if heights else math.nan
-            name = commonest(names) if names else ""
+            lat, lon = _commonest(places) if places else (site.lat, site.lon)
+            elevation = _commonest(heights) if heights else math.nan
+            name = _commonest(names) if names else ""
             site = replace(site, name=name, lat=lat, lon=lon, elevation=elevation)
             if any(abs(height - elevation) > SAME_HEIGHT_METRES for height, _ in heights):
                 uneven[station] = f"{station} ({elevation:g} m)"
@@ -289,11 +299,12 @@ def _with_listed(
     ids = {site.station for site in sites}
     result, moved = [], {}
     for site in sites:
-        # An entry that is exactly another station's is not this one's.
-        options = [loosely.get(loose_id(text), set()) - ids for text in (site.station, site.name)]
+        texts = [site.station, site.name]
         if site.named_by == "id" and site.is_placed:
-            del options[1]
-        near_miss = next((by_id[min(found)] for found in options if len(found) == 1), None)
+            texts = [site.station]  # a namesake must not move a station that is fully described
+        # An entry that is exactly another station's is not this one's.
+        candidates = [loosely.get(loose_id(text), set()) - ids for text in texts]
+        near_miss = next((by_id[min(found)] for found in candidates if len(found) == 1), None)
         if site.named_by == "file" and len(sites) == len(listed) == 1:
             near_miss = listed[0]
         found = by_id.get(site.station, near_miss)
@@ -342,9 +353,9 @@ def _with_options(
             )
         at = lacking[0] if lacking else 0
         value = value - 360 if field == "lon" and value > 180 else value
-        own = getattr(sites[at], field)
-        if abs(own - value) > (1 if field == "elevation" else 0.01):
-            message = f"{option(field, value)} overrules the {own:g} in {sites[at].where}."
+        stated = getattr(sites[at], field)
+        if abs(stated - value) > (1 if field == "elevation" else 0.01):
+            message = f"{option(field, value)} overrules the {stated:g} in {sites[at].where}."
             findings.append(Finding("position-replaced", message))
         sites[at] = replace(sites[at], **{field: value})
     return sites

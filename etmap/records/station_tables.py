@@ -94,12 +94,12 @@ def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
     only = lexicon.glossary.keys() - {"wind"} if _has_u2(cells, lexicon) else None
     columns = _without_lone_axis(lexicon.columns(cells.headers, cells.name, only=only))
-    findings = _without_alfalfa(cells, columns)
+    findings = _drop_alfalfa(cells, columns)
     used = _USED & columns.keys()
     if used <= {"rain"} and {"lat", "lon"} <= columns.keys() and TIMING.isdisjoint(columns):
         return site_list(cells, lexicon)
     if not used and "tmean" not in columns:
-        raise _without_weather(cells, columns, findings)
+        raise _no_weather_error(cells, columns, findings)
     if "wind" in columns:
         columns.pop("u2", None)
     for name in {"u2", "wind"} & columns.keys():
@@ -117,13 +117,13 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
             raise NoRecordsError(str(error)) from error  # ET0 does not depend on this table
         raise
     if not used and "tmean" not in table.frame:
-        raise _without_weather(cells, columns, findings)
+        raise _no_weather_error(cells, columns, findings)
     if used == {"rain"} and {"rain", "tmean"}.isdisjoint(table.frame):
         raise NoRecordsError(table.findings[-1].message)
-    return _with_wind_at_2m(_with_doubtful_rain_out(table), cells, options).with_findings(findings)
+    return _with_wind_at_2m(_without_doubtful_rain(table), cells, options).with_findings(findings)
 
 
-def _without_alfalfa(cells: Cells, columns: dict[str, Column]) -> list[Finding]:
+def _drop_alfalfa(cells: Cells, columns: dict[str, Column]) -> list[Finding]:
     """Take out a reference ET that is not of grass. It would be a fifth to a third too high."""
     column = columns.get("et0")
     if column is None or (column.rank == BY_OPTION and not _ALFALFA.search(column.header)):
@@ -141,7 +141,7 @@ def _without_alfalfa(cells: Cells, columns: dict[str, Column]) -> list[Finding]:
     return [Finding("alfalfa", message)]
 
 
-def _with_doubtful_rain_out(table: Table) -> Table:
+def _without_doubtful_rain(table: Table) -> Table:
     """Beside °F or tenths, rain that states no unit is unlikely to be in mm."""
     rain, tmax = table.columns.get("rain"), table.columns.get("tmax")
     if not rain or not tmax or rain.declared or tmax.unit in ("°C", "K"):
@@ -157,12 +157,16 @@ def _with_doubtful_rain_out(table: Table) -> Table:
 def _without_lone_axis(columns: dict[str, Column]) -> dict[str, Column]:
     """X and Y are coordinates only as a pair: alone, Y is more likely a year."""
     lettered = [
-        name for name, own in columns.items() if own.header.lower() in ("x", "y") and own.rank > 0
+        name
+        for name, column in columns.items()
+        if column.header.lower() in ("x", "y") and column.rank > 0
     ]
-    return {name: own for name, own in columns.items() if lettered != [name]}
+    if len(lettered) != 1:
+        return columns
+    return {name: column for name, column in columns.items() if name not in lettered}
 
 
-def _without_weather(
+def _no_weather_error(
     cells: Cells, columns: dict[str, Column], findings: list[Finding]
 ) -> NoRecordsError:
     mean = columns["tmean"].header if "tmean" in columns else None
@@ -174,7 +178,7 @@ def _without_weather(
 
 def _has_u2(cells: Cells, lexicon: Lexicon) -> bool:
     """Whether wind at 2 m is there, and no other wind was asked for."""
-    columns = [column for column in map(lexicon.match, cells.headers) if column]
+    columns = lexicon.matches(cells.headers).values()
     asked = any(column.variable.name == "wind" and column.rank == BY_OPTION for column in columns)
     return not asked and any(column.variable.name == "u2" for column in columns)
 
@@ -198,8 +202,12 @@ def _with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
         )
         return table.with_findings([Finding("maximum-wind", message)])
     reading, findings = table.columns[name], table.findings
-    height = reading.height or options.wind_height
-    height = height or wind_height_in([*cells.preamble, *cells.notes]) or cells.wind_height
+    height = (
+        reading.height
+        or options.wind_height
+        or wind_height_in([*cells.preamble, *cells.notes])
+        or cells.wind_height
+    )
     if height is None and name == "wind" and table.frame[name].notna().any():
         problem = f"{table.name}: {reading.header!r} does not say how high the wind was measured"
         # Loggers, and the stations that keep a wind run, have low masts.

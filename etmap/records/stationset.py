@@ -28,17 +28,25 @@ class SourceReading:
 
 @dataclass(frozen=True, eq=False)
 class StationSet:
-    """Stations and their records.
+    """Stations and their checked records, in canonical units.
 
-    `sites` is indexed by station id, in sorted order, with `name`, `lat`, `lon`,
-    `elevation` and `elevation_source` (`given`, `dem` or `unknown`).
-
-    `records` has a row for each station and time, sorted by station, step and time: `station`
-    (categorical, with the ids of `sites`), `step` (one of `STEPS`), `month`, `year` (NA
-    for normals), `date` (NaT unless daily), those of `variables.WEATHER` that the input holds
-    (NaN where missing; `rain` is in mm/day at any step), and `quality` where the input has it.
-
-    `set_aside` has the `lat` and `lon`, by id, of stations that were left out.
+    Attributes
+    ----------
+    sites
+        A row for each station, indexed by id in sorted order: `name`, `lat` and `lon` (degrees),
+        `elevation` (m) and `elevation_source` (`given`, `dem` or `unknown`).
+    records
+        A row for each station and time, sorted by station, step and time: `station` (categorical,
+        with the ids of `sites`), `step` (one of `STEPS`), `month`, `year` (NA for normals) and
+        `date` (NaT unless daily). Then come those of `variables.WEATHER` that the input holds, with
+        NaN where a value is missing, and `quality` if the input has it. Temperatures are in °C,
+        `u2` in m/s at 2 m, and `et0` and `rain` in mm/day at every step.
+    findings
+        What was set aside, skipped or assumed in reading.
+    sources
+        How each file was understood.
+    set_aside
+        The `lat` and `lon`, by id, of the stations that were left out.
     """
 
     sites: pd.DataFrame

@@ -21,7 +21,7 @@ _WETTEST_MONTH = 310  # mm/day; Cherrapunji's July 1861 came to 300
 
 
 def set_steps(rows: Rows, step: str | None) -> list[Finding]:
-    """Dated rows are days, unless a station's dates under one header only stamp whole months."""
+    """Give each row its `step`. Dated rows are days, unless the dates only stamp whole months."""
     dated = rows["day"] > 0
     findings: list[Finding] = []
     if step == "monthly":
@@ -29,11 +29,13 @@ def set_steps(rows: Rows, step: str | None) -> list[Finding]:
     elif step == "daily" or not dated.any():
         stamps = np.zeros(len(rows), dtype=bool)
     else:
-        headers = [" ".join(own.header for own in table.columns.values()) for table in rows.tables]
-        alike = pd.factorize(np.array(headers, dtype=object))[0]
-        stamps = _month_stamps(rows, alike[rows["source"]], findings)
-        if alike.max() + 1 < len(alike):  # a station's days and months may share a header
-            stamps |= _month_stamps(rows, rows["source"], [])
+        headers = [" ".join(c.header for c in table.columns.values()) for table in rows.tables]
+        header_group = pd.factorize(np.array(headers, dtype=object))[0]
+        stamps, findings = _month_stamps(rows, header_group[rows["source"]])
+        if header_group.max() + 1 < len(
+            header_group
+        ):  # a station's days and months may share a header
+            stamps |= _month_stamps(rows, rows["source"])[0]
         _refuse_longer_means(rows, stamps)
     rows.columns["day"] = np.where(stamps, 0, rows["day"]).astype(np.int16)
     steps = np.where(rows["day"] > 0, DAILY, np.where(rows["year"] > 0, MONTHLY, NORMAL))
@@ -41,17 +43,16 @@ def set_steps(rows: Rows, step: str | None) -> list[Finding]:
     return findings
 
 
-def _month_stamps(rows: Rows, group: NDArray[Any], findings: list[Finding]) -> NDArray[np.bool_]:
+def _month_stamps(rows: Rows, group: NDArray[Any]) -> tuple[NDArray[np.bool_], list[Finding]]:
+    """The rows whose date stands for a month, judged for each station and group of files."""
+    findings = []
     day, dated = rows["day"], rows["day"] > 0
     series = pd.factorize(group.astype(np.int64) * len(rows.sites) + rows["station"])[0]
     is_last = day >= 28
     is_last[is_last] = day[is_last] == days_in_month(rows["month"][is_last], rows["year"][is_last])
     stamps = np.zeros(len(rows), dtype=bool)
-    for kind, on_day in {
-        "first": day == 1,
-        "last": is_last,
-        "middle": (day >= 14) & (day <= 16),
-    }.items():
+    kinds = {"first": day == 1, "last": is_last, "middle": (day >= 14) & (day <= 16)}
+    for kind, on_day in kinds.items():
         fits = dated & (np.bincount(series, dated & ~on_day) == 0)[series]
         if not fits.any():
             continue
@@ -72,7 +73,7 @@ def _month_stamps(rows: Rows, group: NDArray[Any], findings: list[Finding]) -> N
         findings.append(
             Finding("time-step", f"{rows.describe(first)} {message}, add {option('step', remedy)}.")
         )
-    return stamps
+    return stamps, findings
 
 
 def _refuse_longer_means(rows: Rows, stamps: NDArray[np.bool_]) -> None:
@@ -96,26 +97,31 @@ def _refuse_longer_means(rows: Rows, stamps: NDArray[np.bool_]) -> None:
     )
 
 
-def with_totals_as_rates(rows: Rows) -> None:
-    """Rain is always the month's total. `ET0 (mm)` or `Sun (h)` is if a day cannot hold so much."""
+def convert_monthly_totals(rows: Rows) -> None:
+    """Turn amounts on a month's row into daily rates. Files that share a header are judged together.
+
+    Rain is always the month's total. `ET0 (mm)` or `Sun (h)` is one if a day cannot hold so much.
+    """
     months = rows["step"] != DAILY
     if not months.any():
         return
-    for name in filter(rows.__contains__, ("et0", "sunshine", "rs", "rain")):
+    for name in ("et0", "sunshine", "rs", "rain"):
+        if name not in rows:
+            continue
         alike = defaultdict(list)
         for source, table in enumerate(rows.tables):
             reading = table.columns.get(name)
             if reading and (reading.is_amount or (name == "rain" and not reading.declared)):
                 alike[reading.header.casefold(), reading.unit].append(source)
         for sources in alike.values():
-            own = months & np.isin(rows["source"], sources) & (rows[name] > 0)
-            if name == "rain" or _is_too_much_for_days(rows, name, own):
-                rows.columns[name] = np.where(own, rows[name] / rows.month_days(), rows[name])
+            amounts = months & np.isin(rows["source"], sources) & (rows[name] > 0)
+            if name == "rain" or _is_too_much_for_days(rows, name, amounts):
+                rows.columns[name] = np.where(amounts, rows[name] / rows.month_days(), rows[name])
                 for source in set(sources) - set(np.unique(rows["source"][~months])):
                     _relabel(rows, source, name, "/day", "/month")
 
 
-def without_impossible_rain(rows: Rows) -> list[Finding]:
+def set_aside_impossible_rain(rows: Rows) -> list[Finding]:
     """Set aside rain that cannot be. That stops nothing, as ET0 can do without it."""
     if "rain" not in rows:
         return []
@@ -137,13 +143,13 @@ def without_impossible_rain(rows: Rows) -> list[Finding]:
     return [Finding("rain-column", message)]
 
 
-def _is_too_much_for_days(rows: Rows, name: str, own: NDArray[np.bool_]) -> bool:
+def _is_too_much_for_days(rows: Rows, name: str, amounts: NDArray[np.bool_]) -> bool:
     most: Any = STATION_COLUMNS[name].limits[1]
     if name == "et0":
         # A winter's totals are small. The sun's whole energy, and a strong dry wind, bound a day.
-        ra = extraterrestrial_radiation(lat=rows.lat(own), day=rows.day_of_year(own))
+        ra = extraterrestrial_radiation(lat=rows.lat(amounts), day=rows.day_of_year(amounts))
         most = np.fmin(0.408 * ra + 3, most)
-    return bool(own.any() and np.mean(rows[name][own] > most) >= 0.5)
+    return bool(amounts.any() and np.mean(rows[name][amounts] > most) >= 0.5)
 
 
 def _relabel(rows: Rows, source: int, name: str, period: str, by: str) -> None:

@@ -170,7 +170,7 @@ def _is_statistic(cell: str) -> bool:
 
 
 def _score(names: Row, lexicon: Lexicon) -> Score:
-    known = {column.variable.name for column in lexicon.matches(names).values()}
+    known = set(lexicon.positions(names))
     months = len(month_columns(names))
     has_times = bool(known & TIMING)
     has_values = bool(known.difference(TIMING, SITE))

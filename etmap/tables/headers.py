@@ -125,6 +125,10 @@ class Lexicon:
         columns = enumerate(map(self.match, headers))
         return {position: column for position, column in columns if column}
 
+    def positions(self, headers: Sequence[str]) -> dict[str, int]:
+        """The variables that some headers name, each with the position of its last header."""
+        return {column.variable.name: at for at, column in self.matches(headers).items()}
+
     def knows(self, header: str) -> bool:
         """Whether a header has a known meaning, or one that the service or the user ruled out."""
         is_named = header_key(header) in self._meanings or any(self._column_options(header))

@@ -112,5 +112,5 @@ def _notes(sheet: pd.DataFrame, *, has_header: bool) -> list[Row]:
 
 
 def _has_times(cells: Cells, lexicon: Lexicon) -> bool:
-    columns = lexicon.for_headers(cells.headers).matches(cells.headers).values()
-    return bool(month_columns(cells.headers)) or any(c.variable.name in TIMING for c in columns)
+    known = lexicon.for_headers(cells.headers).positions(cells.headers)
+    return bool(month_columns(cells.headers)) or not TIMING.isdisjoint(known)

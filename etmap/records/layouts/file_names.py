@@ -19,9 +19,9 @@ from etmap.variables import STATION_COLUMNS, WEATHER
 _NO_STATION = re.compile(r"(?:sheet|hoja|feuil|planilha|plan|folha)\d*|data|datos|dados|donnees|")
 
 
-def as_filed(tables: list[Table], listings: list[Table], lexicon: Lexicon) -> list[Table]:
+def as_filed(tables: list[Table], site_lists: list[Table], lexicon: Lexicon) -> list[Table]:
     """Give each table its year, and its station's name less that year."""
-    sites = [site for table in listings for site in site_entries(table)[1]]
+    sites = [site for table in site_lists for site in site_entries(table)[1]]
     listed = {squashed(text) for site in sites for text in (site.station, site.name)} - {""}
     ids = _named_after_stations(tables, listed)
     dated = {table: _dated_label(table, is_id=table in ids) for table in tables}
@@ -37,7 +37,8 @@ def as_filed(tables: list[Table], listings: list[Table], lexicon: Lexicon) -> li
         if not is_id:
             is_part = is_series or table.frame["month"].nunique() == 1
             stem = _station(table, listed, lexicon, is_part=is_part)
-            stem = stem if squashed(stem) in listed else table.origin.station or stem
+            if table.origin.station and squashed(stem) not in listed:
+                stem = table.origin.station
         filed.append(replace(table, stem=stem))
     return filed
 
@@ -68,7 +69,10 @@ def _named_after_stations(tables: list[Table], listed: Container[str]) -> set[Ta
 
 
 def _with_year(table: Table) -> Table:
-    if table.frame["year"].any() or not (year := table.origin.time("year", table.name)):
+    if table.frame["year"].any():
+        return table
+    year = table.origin.time("year", table.name)
+    if not year:
         return table
     frame = table.frame.assign(year=np.int16(year))
     month = frame["month"].to_numpy()
@@ -85,29 +89,30 @@ def _station(table: Table, listed: Container[str], lexicon: Lexicon, *, is_part:
     """The nearest name that says more than a time, a variable or `Sheet1`."""
     origin = table.origin
     if origin.sheet:
-        own = _less_time(origin.sheet, table)
-        says_nothing = _NO_STATION.fullmatch(squashed(own)) or variable_in([own], lexicon)
+        name = _without_time(origin.sheet, table)
+        says_nothing = _NO_STATION.fullmatch(squashed(name)) or variable_in([name], lexicon)
         if table.stem == origin.sheet and not says_nothing:
-            return own if is_part else origin.sheet
+            return name if is_part else origin.sheet
     elif table.stem != origin.file:
         return table.stem
-    own = _less_time(origin.file, table)
-    if own and variable_in([own], lexicon):
+    name = _without_time(origin.file, table)
+    if name and variable_in([name], lexicon):
         return table.stem if table.stem == origin.file else "station"
-    if not is_part and squashed(own) not in listed:
+    if not is_part and squashed(name) not in listed:
         return origin.file
-    names = [own, *(_less_time(folder, table) for folder in origin.folders)]
+    names = [name, *(_without_time(folder, table) for folder in origin.folders)]
     return next(filter(None, names), table.stem)
 
 
-def _less_time(name: str, table: Table) -> str:
+def _without_time(name: str, table: Table) -> str:
     """A name without the time in it, if the rows bear that out: `Mayo` may be a place."""
     label = label_of(name)
     if label.rest == name:
         return name
     years, months = (np.unique(table.frame[part]) for part in ("year", "month"))
     # A season that is named after one year runs into another.
-    fits = not label.span or label.span.start - 1 <= years[0] <= years[-1] <= label.span.stop
+    if label.span and (years[0] < label.span.start - 1 or years[-1] > label.span.stop):
+        return name
     if label.month and months.tolist() != [label.month]:
-        return name.replace(str(label.year), "").strip(" _-") if fits and label.year else name
-    return label.rest if fits else name
+        return name.replace(str(label.year), "").strip(" _-") if label.year else name
+    return label.rest

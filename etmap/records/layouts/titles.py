@@ -58,20 +58,21 @@ def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
     """Add `Latitude: 30.2 N` and the like as columns, to one station's table that lacks them."""
     if not cells.preamble:
         return cells
-    columns = {c.variable.name: at for at, c in enumerate(map(lexicon.match, cells.headers)) if c}
+    columns = lexicon.positions(cells.headers)
     for at in (columns[name] for name in {"station", "name"} & columns.keys()):
         names = cells.body[at]
         if timing := [columns[name] for name in TIMING & columns.keys()]:
             names = names[where_text(cells.body[max(timing)], bool)]  # a footnote has no time
         if len({cell_text(name) for name in names.unique()} - {""}) > 1:
             return cells
-    site = {name: text for name, text in position_in(cells.preamble).items() if name not in columns}
+    site = {
+        name: text for name, text in _position_in(cells.preamble).items() if name not in columns
+    }
     # A latitude may stand alone, but not beside a longitude that was not understood.
-    if "lat" not in site or (
-        "lon" not in site and re.search(r"(?i)\blong?(?:itude?)?\b", cells.title)
-    ):
+    lon_is_unread = "lon" not in site and re.search(r"(?i)\blong?(?:itude?)?\b", cells.title)
+    if "lat" not in site or lon_is_unread:
         site = {}
-    if (station := name_in(cells.preamble)) and "name" not in columns:
+    if (station := _name_in(cells.preamble)) and "name" not in columns:
         if "station" in columns:
             site["name"] = station
         cells = replace(cells, origin=replace(cells.origin, station=station))
@@ -81,15 +82,16 @@ def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
 def with_time_from_labels(cells: Cells, lexicon: Lexicon) -> Cells:
     """Give days their month and year from the title, or the name of the sheet or file."""
     cells = replace(cells, origin=replace(cells.origin, title=time_in(cells.preamble)))
-    columns = enumerate(map(lexicon.match, cells.headers))
-    known = {c.variable.name: at for at, c in columns if c and c.variable.name in TIMING}
+    known = {name: at for name, at in lexicon.positions(cells.headers).items() if name in TIMING}
     lacking = [part for part in ("year", "month") if part not in known]
     if not lacking or {"date", "day", "doy"}.isdisjoint(known):
         return cells
     if any(holds_dates(cells, at) for at in known.values()):
         return cells
     days = known.get("day", known.get("date"))
-    if "month" in lacking and (days is None or where_text(cells.body[days], "32".__eq__).any()):
+    if "month" in lacking and (
+        days is None or where_text(cells.body[days], lambda day: day == "32").any()
+    ):
         lacking.remove("month")  # they are days of the year
     parts = {part: cells.origin.time(part, cells.name) for part in lacking}
     if not all(parts.values()):
@@ -97,7 +99,7 @@ def with_time_from_labels(cells: Cells, lexicon: Lexicon) -> Cells:
     return cells.with_columns({part: str(number) for part, number in parts.items()})
 
 
-def position_in(title: list[Row]) -> dict[str, str]:
+def _position_in(title: list[Row]) -> dict[str, str]:
     """The `lat`, `lon` and `elevation` that a title gives once each, with their units."""
     site = {}
     for name, pattern in _POSITION.items():
@@ -107,7 +109,7 @@ def position_in(title: list[Row]) -> dict[str, str]:
     return site
 
 
-def name_in(title: list[Row]) -> str | None:
+def _name_in(title: list[Row]) -> str | None:
     """What follows `Station:` in a title."""
     found = _NAME.search(_text(title))
     return found[1] if found else None
@@ -173,42 +175,43 @@ def _header_at(cells: Cells, at: int, lexicon: Lexicon) -> tuple[Row, int]:
     if header is None or header.first:
         return cells.headers, 1
     names = [
-        first if own.casefold() in ("", first.casefold(), _bare(first)) else own
-        for first, own in zip(cells.headers, header.names, strict=False)
+        first if later.casefold() in ("", first.casefold(), _bare(first)) else later
+        for first, later in zip(cells.headers, header.names, strict=False)
     ]
     return names, header.body_start
 
 
 def _title_above(cells: Cells, body: pd.DataFrame, lexicon: Lexicon) -> list[Row]:
     """The rows between a header and the records of the table before it."""
-    columns = enumerate(map(lexicon.match, cells.headers))
-    values = [at for at, column in columns if column and column.variable.name in MEASURED]
+    columns = lexicon.matches(cells.headers)
+    values = [at for at, column in columns.items() if column.variable.name in MEASURED]
     values += month_columns(cells.headers)
     title: list[Row] = []
     for row in reversed(text_rows(body)):
-        if any(is_number(row[at]) for at in values) and not position_in([row]):
+        if any(is_number(row[at]) for at in values) and not _position_in([row]):
             break
         title.insert(0, row)
     return title
 
 
 def _starts_a_table(title: list[Row], headers: Row, lexicon: Lexicon) -> bool:
-    """A header after a page break does not. Over months, any other title may name a variable."""
-    if name_in(title) or position_in(title) or time_in(title) != Label("") or states_units(title):
+    """Whether a repeated header starts another table, rather than another page of the same."""
+    if _name_in(title) or _position_in(title) or time_in(title) != Label("") or states_units(title):
         return True
     texts = [cell for row in title for cell in row if cell]
-    is_wide = bool(month_columns(headers))
+    is_wide = bool(month_columns(headers))  # then any title but a note may name a variable
     return is_wide and bool(variable_in(texts, lexicon) or not all(map(is_note, texts)))
 
 
 def _with_stations(blocks: list[Cells], lexicon: Lexicon) -> list[Cells]:
     """Name each table's station. One whose title tells of none continues the one before it."""
-    known = {column.variable.name for column in map(lexicon.match, blocks[0].headers) if column}
-    names = [name_in(block.preamble) for block in blocks]
+    known = lexicon.positions(blocks[0].headers).keys()
+    names = [_name_in(block.preamble) for block in blocks]
     if known & {"station", "name"} or len(set(names) - {None}) < 2:
         return blocks
     named, name = [], None
-    for block, own in zip(blocks, names, strict=True):
-        name = own or (None if position_in(block.preamble) else name)
+    for block, in_title in zip(blocks, names, strict=True):
+        if in_title or _position_in(block.preamble):
+            name = in_title
         named.append(block.with_columns({"name": name}) if name else block)
     return named

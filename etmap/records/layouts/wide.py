@@ -34,26 +34,24 @@ _Months = dict[int, int]  # a column's position and its month, or 0 where rows h
 
 def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
     """A long table for each variable of a wide one. A long table comes back alone."""
-    columns = {at: c for at, c in enumerate(map(lexicon.match, cells.headers)) if c}
+    columns = lexicon.matches(cells.headers)
     known = {at: column.variable.name for at, column in columns.items()}
-    keys = [at for at, name in known.items() if name not in MEASURED]
-    if months := month_columns(cells.headers):
+    keys = [at for at, name in known.items() if name not in MEASURED]  # the station and the time
+    if months := month_columns(cells.headers):  # Jan, Feb, ...
         # A `Year` after December holds the year's mean or total.
-        totals = [at for at in keys if known[at] == "year" and columns[at].rank != BY_OPTION]
-        keys = [
-            at for at in keys if known[at] != "month" and (at < max(months) or at not in totals)
+        totals = [
+            at
+            for at in keys
+            if known[at] == "year" and at >= max(months) and columns[at].rank != BY_OPTION
         ]
+        keys = [at for at in keys if known[at] != "month" and at not in totals]
         cells = _filled_down(cells, known)
-        if groups := _under_two_headers(cells, months, lexicon):
-            return [_long(cells, keys, own, label, lexicon) for label, own in groups.items()]
-        return _by_label(cells, keys, months, lexicon)
-    if (TIMING - {"year"}).isdisjoint(known.values()):
-        groups = _month_groups(cells.headers, lexicon)
-        return [_long(cells, keys, months, label, lexicon) for label, months in groups.items()] or [
-            cells
-        ]
+        groups = _under_two_headers(cells, months)
+        return _by_group(cells, keys, groups, lexicon) or _by_label(cells, keys, months, lexicon)
+    if (TIMING - {"year"}).isdisjoint(known.values()):  # tmax_1, tmax_2, ...
+        return _by_group(cells, keys, _month_groups(cells.headers), lexicon) or [cells]
     values = [at for at, name in enumerate(cells.headers) if squashed(name) in _VALUE_HEADERS]
-    if len(values) == 1 and MEASURED.isdisjoint(known.values()):
+    if len(values) == 1 and MEASURED.isdisjoint(known.values()):  # date, variable, value
         return _by_label(cells, keys, {values[0]: 0}, lexicon)
     return [cells]
 
@@ -64,22 +62,36 @@ def variable_in(texts: Iterable[str], lexicon: Lexicon) -> str | None:
     return next((label for label in labels if _is_weather(label, lexicon)), None)
 
 
-def _under_two_headers(cells: Cells, months: _Months, lexicon: Lexicon) -> dict[str, _Months]:
+def _under_two_headers(cells: Cells, months: _Months) -> dict[str, _Months]:
     """Variables side by side: each over its own twelve months, or Max and Min under each month."""
     groups: dict[str, _Months] = {}
     above = cells.preamble[-1] if cells.preamble else []
+    width = min(np.diff(list(months)))
     if len(months) > 12:
         for at, month in months.items():
             label = next(filter(None, above[min(months) : at + 1][::-1]), "")
             groups.setdefault(label, {})[at] = month
-    elif len(cells.body) and (width := min(np.diff(list(months)))) > 1:
+    elif len(cells.body) and width > 1:
         for first, month in months.items():
             for at in cells.body.columns[first : first + width]:
                 groups.setdefault(cell_text(cells.body[at].iloc[0]), {})[at] = month
-    return {label: own for label, own in groups.items() if _is_weather(label, lexicon)}
+    return groups
+
+
+def _by_group(
+    cells: Cells, keys: list[int], groups: dict[str, _Months], lexicon: Lexicon
+) -> list[Cells]:
+    """A table for each group of columns whose label names a variable."""
+    unused = tuple(label for label in groups if label and not _is_weather(label, lexicon))
+    return [
+        _long(replace(cells, unused=unused), keys, months, label, lexicon)
+        for label, months in groups.items()
+        if _is_weather(label, lexicon)
+    ]
 
 
 def _by_label(cells: Cells, keys: list[int], months: _Months, lexicon: Lexicon) -> list[Cells]:
+    """A table for each variable that a column of labels names, or for the one in the title."""
     others = [at for at in range(len(cells.headers)) if at not in keys and at not in months]
     counts = {
         at: sum(_is_weather(cell_text(cell), lexicon) for cell in distinct(cells.body[at])[1][:500])
@@ -88,7 +100,8 @@ def _by_label(cells: Cells, keys: list[int], months: _Months, lexicon: Lexicon) 
     if not any(counts.values()):
         label = _label_of_whole(cells, lexicon)
         # The sheet or file is named after its variable, which is no name for a station.
-        cells = replace(cells, stem="station") if label in cells.stem else cells
+        if label in cells.stem:
+            cells = replace(cells, stem="station")
         return [_long(cells, keys, months, label, lexicon)]
     labels = _texts(cells.body[max(counts, key=counts.__getitem__)]).ffill()
     for at in others:
@@ -115,7 +128,7 @@ def _label_of_whole(cells: Cells, lexicon: Lexicon) -> str:
     )
 
 
-def _month_groups(headers: list[str], lexicon: Lexicon) -> dict[str, _Months]:
+def _month_groups(headers: list[str]) -> dict[str, _Months]:
     """Columns such as `tmax_1` or `Jan Tmax`, as a point layer has them."""
     groups: dict[str, _Months] = {}
     for position, header in enumerate(headers):
@@ -123,12 +136,13 @@ def _month_groups(headers: list[str], lexicon: Lexicon) -> dict[str, _Months]:
             part = found.groupdict("")
             month = int(part["number"]) if part.get("number") else month_named(part["month"])
             label = part["name"] + part.get("unit", "")
-            if month and month <= 12 and _is_weather(label, lexicon):
+            if month and month <= 12:
                 groups.setdefault(label, {})[position] = month
     return {label: months for label, months in groups.items() if len(months) >= 3}
 
 
 def _long(cells: Cells, keys: list[int], months: _Months, label: str, lexicon: Lexicon) -> Cells:
+    """One variable with a row for each month. The `keys` columns are repeated on each."""
     limits.check_rows(cells.name, len(cells.body) * len(months))
     has_values = np.any(
         [where_text(cells.body[at], lambda text: text not in ("", label)) for at in months], axis=0
@@ -136,10 +150,10 @@ def _long(cells: Cells, keys: list[int], months: _Months, label: str, lexicon: L
     cells = replace(cells, body=cells.body[has_values])
     body = cells.body[keys].iloc[np.repeat(np.arange(len(cells.body)), len(months))]
     headers = [cells.headers[at] for at in keys]
-    if sorted(set(np.diff(list(months.values())))) == [-11, 1]:
-        for at, column in zip(keys, map(lexicon.match, headers), strict=True):
-            if column and column.variable.name == "year":
-                body[at] = _in_calendar_years(cells, months, at)
+    crosses_new_year = set(np.diff(list(months.values()))) == {1, -11}
+    for at, column in lexicon.matches(cells.headers).items():
+        if crosses_new_year and at in keys and column.variable.name == "year":
+            body[at] = _in_calendar_years(cells, months, at)
     long = replace(cells, headers=headers, body=body.set_axis(range(len(keys)), axis="columns"))
     added = {label: cells.body[list(months)].to_numpy(dtype=object).ravel()}
     if all(months.values()):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError, some_of
@@ -49,7 +50,8 @@ def open_meteo(cells: Cells) -> Cells:
         return cells
     by_id = {place.get("location_id", ""): place for place in places}
     in_utc = all(place["utc_offset_seconds"] == "0" for place in places)
-    is_hourly = where_text(cells.body[0 if ids is None else 1].iloc[:2], lambda t: ":" in t).any()
+    stamps = cells.body[0 if ids is None else 1]
+    is_hourly = where_text(stamps.iloc[:2], lambda stamp: ":" in stamp).any()
     cells = replace(cells, clock=Clock(in_utc=in_utc and bool(is_hourly)))
     return _with_sites(cells, "location_id", by_id, ("latitude", "longitude", "elevation"))
 
@@ -72,9 +74,9 @@ def aquastat(cells: Cells) -> Cells:
 def gsod(cells: Cells) -> Cells:
     """Rain flagged H or I is a zero that stands for no report."""
     flags = cells.column("prcp_attributes")
-    return (
-        cells if flags is None else _with(cells, "prcp", where_text(flags, {"H", "I"}.__contains__))
-    )
+    if flags is None:
+        return cells
+    return _with_value(cells, "prcp", where_text(flags, lambda flag: flag in ("H", "I")))
 
 
 def has_ghcn_ids(cells: Cells) -> bool:
@@ -92,7 +94,7 @@ def ghcn(cells: Cells) -> Cells:
     failed = re.compile("[^,]*,[^,]*,[A-Z]," if by_month else "[^,]*,[A-Z],")
     for name in cells.headers:
         if (flags := cells.column(f"{name}_attributes")) is not None:
-            cells = _with(cells, name, where_text(flags, failed.match))
+            cells = _with_value(cells, name, where_text(flags, failed.match))
     return cells
 
 
@@ -108,7 +110,7 @@ def knmi(cells: Cells) -> Cells:
     """-1 is a trace of rain or sunshine, and the title may list the stations."""
     for name in ("RH", "SQ"):
         if (values := _numbers(cells, name)) is not None:
-            cells = _with(cells, name, values == -1, 0)
+            cells = _with_value(cells, name, values == -1, 0)
     fields = ("lon", "lat", "elevation", "name")
     listed = _KNMI_SITE.findall(cells.title)
     by_id = {number: dict(zip(fields, site, strict=True)) for number, *site in listed}
@@ -165,7 +167,11 @@ def toa5(cells: Cells) -> Cells:
     cells = replace(cells, origin=replace(cells.origin, station=name))
     stamps = distinct(cells.body[cells.position("timestamp") or 0].iloc[:50])[1]
     is_daily = len({split_clock(text)[1] for text in map(cell_text, stamps) if text}) == 1
-    samples = [own for own in cells.headers if "(Smp)" in own and not _MAY_BE_SAMPLED.search(own)]
+    samples = [
+        header
+        for header in cells.headers
+        if "(Smp)" in header and not _MAY_BE_SAMPLED.search(header)
+    ]
     if not (is_daily and samples):
         return cells
     message = (
@@ -173,7 +179,9 @@ def toa5(cells: Cells) -> Cells:
         "is not the day's mean. Give the logger's hourly table instead."
     )
     findings = (*cells.findings, Finding("sampled-column", message))
-    return replace(cells, findings=findings, meanings={header_key(own): "" for own in samples})
+    return replace(
+        cells, findings=findings, meanings={header_key(header): "" for header in samples}
+    )
 
 
 def _numbers(cells: Cells, name: str) -> NDArray[np.float64] | None:
@@ -183,7 +191,7 @@ def _numbers(cells: Cells, name: str) -> NDArray[np.float64] | None:
     return np.asarray(np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes))
 
 
-def _with(cells: Cells, name: str, rows: NDArray[np.bool_], value: float = np.nan) -> Cells:
+def _with_value(cells: Cells, name: str, rows: NDArray[np.bool_], value: float = np.nan) -> Cells:
     """The table with a value put in some rows of a column."""
     if (position := cells.position(name)) is None or not rows.any():
         return cells
@@ -198,9 +206,10 @@ def _with_sites(
 ) -> Cells:
     """The table with each row's site, looked up by the id in its `key` column, if it has one."""
     column = cells.column(key)
-    only = np.zeros(len(cells.body), dtype=int), [""]
-    codes, ids = only if column is None else distinct(column)
-    sites = [by_id.get(cell_text(own), {}) for own in ids]
+    if column is None:
+        column = pd.Series("", index=cells.body.index)
+    codes, ids = distinct(column)
+    sites = [by_id.get(cell_text(cell), {}) for cell in ids]
     return cells.with_columns(
         {
             name: np.array([site.get(name, "") for site in sites], dtype=object)[codes]

@@ -17,7 +17,7 @@ _CROPWAT_MISSING = -99.9
 _CROPWAT_KINDS = (3, 6)  # monthly weather, and monthly ET0 alone
 _RAIN_COLUMNS = {  # "" is not read: a copy of ET0, unused fields, and effective rain
     "CLIMWAT": ["", "rain (mm/month)", ""],
-    "CROPWAT": [*[""] * 6, "rain (mm/month)", ""],
+    "CROPWAT": ["", "", "", "", "", "", "rain (mm/month)", ""],
 }
 _RAIN_ENDINGS = {".pen": ".cli", ".pem": ".crm", ".pmm": ".crm"}  # by that of a station's file
 # Fields have fixed widths, so a wide negative number touches the one before it.
@@ -27,11 +27,9 @@ _Line = tuple[int, str]
 
 def rain_file_of(file: InputFile) -> InputFile | None:
     """The rain file that these programs save beside a station's, under the same name."""
-    return (
-        file.beside(file.stem + _RAIN_ENDINGS[file.suffix])
-        if file.suffix in _RAIN_ENDINGS
-        else None
-    )
+    if file.suffix not in _RAIN_ENDINGS:
+        return None
+    return file.beside(file.stem + _RAIN_ENDINGS[file.suffix])
 
 
 def read_fao_file(file: InputFile, encoding: str | None) -> Cells:
@@ -58,8 +56,8 @@ def _rain(file: InputFile, lines: list[_Line], encoding: str | None) -> Cells:
     else:
         layout, name, months = "CLIMWAT", lines[0][1].partition('",')[0].strip(' "'), lines[1:]
     site = {"name": name.strip() or file.stem}
-    endings = (own for own, rain in _RAIN_ENDINGS.items() if rain == file.suffix)
-    if station := next(filter(None, (file.beside(file.stem + own) for own in endings)), None):
+    endings = (ending for ending, rain in _RAIN_ENDINGS.items() if rain == file.suffix)
+    if station := next(filter(None, (file.beside(file.stem + ending) for ending in endings)), None):
         cells = read_fao_file(station, encoding)
         site = dict(zip(cells.headers[:4], cells.body.iloc[0], strict=False))
     return _cells(file, layout, site, _RAIN_COLUMNS[layout], months)
@@ -82,7 +80,8 @@ def _climwat(file: InputFile, lines: list[_Line]) -> Cells:
 
 def _cropwat(file: InputFile, lines: list[_Line]) -> Cells:
     texts = [text.strip() for _, text in lines]
-    if len(texts) < 6 or len(position := _FIELD.findall(texts[5])) != 2:
+    position = _FIELD.findall(texts[5]) if len(texts) > 5 else []
+    if len(position) != 2:
         raise InputError(
             f"{file.name}, line 6: should hold latitude and longitude. Save it again in CROPWAT."
         )

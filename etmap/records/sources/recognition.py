@@ -31,17 +31,24 @@ def as_published(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Cells:
         wind_height=service.wind_height,
         clock=service.clock if cells.clock == Clock() else cells.clock,
     )
-    systems: list[Meanings] = [{**own, **cells.meanings} for own in service.meanings(cells.headers)]
-    if meanings := _confirmed(cells, systems, lexicon, options) or (
-        service.has_usual_units and systems[0]
-    ):
+    systems: list[Meanings] = [
+        {**system, **cells.meanings} for system in service.meanings(cells.headers)
+    ]
+    meanings = _confirmed(cells, systems, lexicon, options)
+    if not meanings and service.has_usual_units:
+        meanings = systems[0]
+    if meanings:
         return replace(cells, meanings=meanings)
-    first, *others = systems
-    unitless = {
-        key: meant if all(own[key] == meant for own in others) else meant.partition(" (")[0]
-        for key, meant in first.items()
-    }
-    return replace(cells, meanings=unitless, no_default_units=True)
+    return replace(cells, meanings=_common_meanings(systems), no_default_units=True)
+
+
+def _common_meanings(systems: list[Meanings]) -> Meanings:
+    """The meanings without the units in which the systems differ, so that etmap asks for those."""
+    common = dict(systems[0])
+    for key, meant in systems[0].items():
+        if any(system[key] != meant for system in systems):
+            common[key] = meant.partition(" (")[0]
+    return common
 
 
 def _confirmed(
@@ -51,7 +58,7 @@ def _confirmed(
     if len(systems) == 1:
         return systems[0]
     sample = replace(cells, body=cells.body.iloc[:: len(cells.body) // _SAMPLE + 1])
-    misfits = [_misfit(sample, lexicon.with_meanings(own), options) for own in systems]
+    misfits = [_misfit(sample, lexicon.with_meanings(system), options) for system in systems]
     best, second = sorted(range(len(misfits)), key=misfits.__getitem__)[:2]
     is_clear = misfits[second] > max(2 * misfits[best], misfits[best] + 3)
     if misfits[best] <= _FROM_CLIMATE and is_clear:

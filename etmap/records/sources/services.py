@@ -40,11 +40,12 @@ class Service:
         for (pattern, meant), key in product(self.patterns.items(), map(header_key, headers)):
             if key not in fitted and re.fullmatch(pattern, key):
                 fitted[key] = "" if meant in fitted.values() else meant
-        return [{**fitted, **own} for own in self._systems]
+        return [{**fitted, **system} for system in self._systems]
 
     @cached_property
     def _systems(self) -> list[Meanings]:
-        count = max([1, *(len(own) for own in self.columns.values() if isinstance(own, tuple))])
+        by_system = [meant for meant in self.columns.values() if isinstance(meant, tuple)]
+        count = max(map(len, by_system), default=1)
         return [
             {
                 header_key(header): meant if isinstance(meant, str) else meant[system]
@@ -56,11 +57,11 @@ class Service:
 
     @cached_property
     def _marks(self) -> list[set[str]]:
-        return [set(map(header_key, own.split("+"))) for own in self.marks.split("|") if own]
+        return [set(map(header_key, mark.split("+"))) for mark in self.marks.split("|") if mark]
 
     def is_marked(self, keys: set[str]) -> bool:
         """Whether it has headers with these keys."""
-        return any(own <= keys for own in self._marks)
+        return any(mark <= keys for mark in self._marks)
 
 
 _AIR = r"(?:airt(?:e?mp(?:erature)?)?|t(?:emp)?air|ta|hmpt(?:emp)?)[cf]?"
@@ -261,11 +262,17 @@ SERVICES = (
 def meanings_of(headers: Sequence[str]) -> Meanings:
     """What a row of headers means, if it may be a service's."""
     keys = set(map(header_key, headers))
-    return next((own.meanings(headers)[0] for own in SERVICES if own.is_marked(keys)), {})
+    for service in SERVICES:
+        if service.is_marked(keys):
+            return service.meanings(headers)[0]
+    return {}
 
 
 def service_of(cells: Cells) -> Service | None:
     """The service that a table comes from."""
     keys, title = set(map(header_key, cells.headers)), cells.title.lower()
-    marked = (own for own in SERVICES if own.is_marked(keys) or (own.title and own.title in title))
-    return next((own for own in marked if own.confirm(cells)), None)
+    for service in SERVICES:
+        is_in_title = service.title and service.title in title
+        if (service.is_marked(keys) or is_in_title) and service.confirm(cells):
+            return service
+    return None

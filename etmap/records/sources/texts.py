@@ -14,7 +14,7 @@ from etmap.records.sources.services import GHCN
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.delimited import read_delimited
 from etmap.tables.files import InputFile, NoRecordsError, Text
-from etmap.tables.headers import Lexicon
+from etmap.tables.headers import Lexicon, Meanings
 
 _DSSAT_FIELDS = {
     "date": "date (yyddd)",
@@ -75,7 +75,8 @@ def _cells(file: InputFile, named: pd.DataFrame, layout: str) -> Cells:
 def _without_apsim_comments(text: Text) -> Text:
     """APSIM parts values by any mix of tabs and spaces, and allows `!` comments among the days."""
     whole = text.open().read().replace("\t", " ")
-    days = found.start() if (found := re.search(r"(?m)^ *\d", whole)) else len(whole)
+    first_day = re.search(r"(?m)^ *\d", whole)
+    days = first_day.start() if first_day else len(whole)
     return Text((whole[:days] + re.sub("!.*", "", whole[days:])).encode(), "utf-8")
 
 
@@ -150,18 +151,7 @@ def _aquacrop(file: InputFile, text: Text) -> Cells:
 def _ghcn_archive(file: InputFile, text: Text) -> Cells:
     """GHCN-Daily as NOAA keeps it: a line for each value, or in `.dly` for each month of them."""
     meanings = GHCN.meanings(())[-1]
-    stream = text.open()
-    if file.suffix == ".dly":
-        stream = io.StringIO(  # type: ignore[assignment]
-            "".join(
-                f"{line[:11]},{line[11:17]}{day + 1:02},{line[17:21]},"
-                f"{own[:5]},,{own[6:7].strip()}\n"
-                for line in stream
-                if meanings.get(line[17:21].lower())
-                for day in range(31)
-                if (own := line[21 + 8 * day : 29 + 8 * day]).strip() and own[:5] != "-9999"
-            )
-        )
+    stream = _dly_as_csv(text, meanings) if file.suffix == ".dly" else text.open()
     names = ["station", "date", "element", "value", "measurement", "failed"]
     try:
         values = pd.read_csv(stream, header=None, names=names, usecols=range(6), dtype=str)
@@ -180,6 +170,21 @@ def _ghcn_archive(file: InputFile, text: Text) -> Cells:
         missing=GHCN.missing,
         wind_height=GHCN.wind_height,
     )
+
+
+def _dly_as_csv(text: Text, meanings: Meanings) -> io.StringIO:
+    """A `.dly` line has the station, month and element, and then 8 characters for each day."""
+    lines = []
+    for line in text.open():
+        station, month, element = line[:11], line[11:17], line[17:21]
+        if not meanings.get(element.lower()):
+            continue
+        for day in range(31):
+            field = line[21 + 8 * day : 29 + 8 * day]
+            value, failed = field[:5], field[6:7].strip()
+            if field.strip() and value != "-9999":
+                lines.append(f"{station},{month}{day + 1:02},{element},{value},,{failed}\n")
+    return io.StringIO("".join(lines))
 
 
 def _open_meteo(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:

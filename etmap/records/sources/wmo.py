@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError
-from etmap.physics.calendar import DAYS_IN_MONTH
 from etmap.tables.cells import Cells
 from etmap.tables.files import InputFile, read_text
 
@@ -24,7 +23,7 @@ _ELEMENTS = {
 }
 _TMAX, _TMIN, _RAIN = _ELEMENTS[3], _ELEMENTS[4], _ELEMENTS[1]
 _SITE = ["station", "name", "lat", "lon"]
-_MONTHS = list(range(1, len(DAYS_IN_MONTH) + 1))
+_MONTHS = list(range(1, 13))
 _MISSING = -99.9
 
 
@@ -73,7 +72,7 @@ def _rows(file: InputFile) -> pd.DataFrame:
     rows = {number: line.split(",") for number, line in lines if number > 1 and line.strip(", \n")}
     # A name may hold a comma, so the months and the year's value count from the right.
     texts = [(*fields[2:3], ",".join(fields[8:-13]), *fields[7:8]) for fields in rows.values()]
-    numbers = "\n".join(",".join([*own[:1], *own[4:7], *own[-13:-1]]) for own in rows.values())
+    numbers = "\n".join(",".join([*row[:1], *row[4:7], *row[-13:-1]]) for row in rows.values())
     try:
         table = pd.read_csv(
             io.StringIO(numbers),
@@ -81,8 +80,9 @@ def _rows(file: InputFile) -> pd.DataFrame:
             dtype=float,
             skipinitialspace=True,
         )
-        for name, own in zip(("station", "name", "country"), zip(*texts, strict=True), strict=True):
-            table[name] = [text.strip(' "') for text in own]
+        columns = zip(*texts, strict=True)
+        for name, column in zip(("station", "name", "country"), columns, strict=True):
+            table[name] = [text.strip(' "') for text in column]
     except ValueError:
         raise InputError(f"{file.name}: is not in WMO's layout. Download the file again.") from None
     table[_MONTHS] = table[_MONTHS].where(table[_MONTHS] != _MISSING)

@@ -19,7 +19,8 @@ SHA256 = {
     "wmo_normals_9120_TSUN.csv": "a7c66c5cea7bd7de926ebafdeefb417b304f5be498680e62707cb48703bcb54f",
     "wmo_normals_9120_PRCP.csv": "1e66419ba52ba357813820aee53c3d46427ecbd04b32de94a0f2c7629e56106c",
 }
-*ET0_TABLES, RAIN_TABLE = SHA256
+RAIN_TABLE = "wmo_normals_9120_PRCP.csv"
+ET0_TABLES = tuple(name for name in SHA256 if name != RAIN_TABLE)
 TIMEOUT_SECONDS = 30
 
 
