@@ -1,7 +1,8 @@
-"""Replacing results safely: everything is written aside, then moved into place.
+"""Replacing results safely. `check_replaceable` is the rule of what may be replaced.
 
-A folder's work area holds `new/`, being written, and during the swap `old/` and a journal.
-A run that finds a journal puts the old files back before it does anything else.
+Everything is written aside, and then moved into place. A folder's work area holds `new/`, being
+written, and during the swap `old/` and a journal. A run that finds a journal puts the old files
+back before it does anything else.
 """
 
 import errno
@@ -27,80 +28,47 @@ RUN_RECORD = "run.json"
 Replaceable = Callable[[Path], Collection[str]]
 
 
-@contextmanager
-def staged_file(path: Path, *, overwrite: bool, inputs: Collection[object]) -> Iterator[Path]:
-    """Give a temporary path that becomes `path` if the block succeeds. It is none of `inputs`.
+def check_replaceable(
+    folder: Path,
+    names: Collection[str],
+    *,
+    results: Collection[str],
+    inputs: Collection[object],
+    overwrite: bool,
+    renewable: Collection[str] = (),
+) -> list[str]:
+    """Stop unless whatever is in the way of new files may be replaced.
 
-    A link is followed, and a pipe or a device is written to and not replaced.
+    Every command follows this rule. A file is replaced only if it is no input of this run, if it
+    is an earlier result, and if the user has asked for that.
+
+    Parameters
+    ----------
+    folder : Path
+        Where the new files go.
+    names : collection of str
+        The files that the run may write.
+    results : collection of str
+        The files in the folder that are known to be earlier results.
+    inputs : collection
+        What the run reads. Anything but a path is passed over.
+    overwrite : bool
+        Whether the user has asked for earlier results to be replaced.
+    renewable : collection of str
+        The results that may be replaced without asking, as a batch does with unedited ones.
+
+    Returns
+    -------
+    list of str
+        Those of `names` that are there, and will be replaced.
     """
-    with _explained(path):
-        if path.is_dir():
-            raise OutputError(f"{path} is a folder. Give a file name.")
-        if _is_stream(path):
-            with TemporaryDirectory() as scratch:
-                yield Path(scratch, path.name)
-                with Path(scratch, path.name).open("rb") as source, path.open("ab") as stream:
-                    shutil.copyfileobj(source, stream)
-            return
-        protect_inputs(path.parent, [path.name], inputs)
-        refuse_existing(path.parent, [path.name], overwrite=overwrite)
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # Not tempfile's: on Windows, what leaves its private folder stays unreadable to others.
-        work = target.parent / f"{WORK_AREA}-{os.urandom(6).hex()}"
-        work.mkdir()
-        try:
-            yield work / path.name
-            _finish(work / path.name, target)
-            (work / path.name).replace(target)
-        finally:
-            shutil.rmtree(work, ignore_errors=True)
-
-
-@contextmanager
-def staged_folder(
-    folder: Path, *, overwrite: bool, names: Collection[str], inputs: Collection[object]
-) -> Iterator[Path]:
-    """Give an empty folder whose files move into `folder` together if the block succeeds.
-
-    `names` are the files that the command may write. With no record of an earlier run, it is
-    known by leaving most of them; a few files with such names are the user's own.
-    """
-
-    def replaceable(locked: Path) -> Collection[str]:
-        protect_inputs(locked, names, inputs)
-        taken = [name for name in names if os.path.lexists(locked / name)]
-        if 2 * sum((locked / name).is_file() for name in taken) <= len(names):
-            refuse_foreign(locked, taken)
-        refuse_existing(locked, taken, overwrite=overwrite)
-        return taken
-
-    with replacing(folder, replaceable) as stage:
-        yield stage
-
-
-def staged_results(
-    settings: Writing, names: Collection[str], inputs: Collection[object]
-) -> AbstractContextManager[Path | None]:
-    """`staged_folder` for a command's output, or None if it is to write nothing."""
-    if settings.output is None:
-        return nullcontext()
-    return staged_folder(settings.output, overwrite=settings.overwrite, names=names, inputs=inputs)
-
-
-@contextmanager
-def replacing(folder: Path, replaceable: Replaceable) -> Iterator[Path]:
-    """Like `staged_folder`, with the caller deciding which earlier files go."""
-    work = folder / WORK_AREA
-    with _explained(folder), _locked(folder):
-        _roll_back(folder)
-        earlier = replaceable(folder)
-        try:
-            (work / "new").mkdir(parents=True)
-            yield work / "new"
-            _swap(folder, earlier)
-        finally:
-            _roll_back(folder)
+    taken = [name for name in names if os.path.lexists(folder / name)]
+    for name in taken:
+        if is_among(folder / name, inputs):
+            raise OutputError(f"{folder / name} is an input of this run. Choose another output.")
+    refuse_foreign(folder, [name for name in taken if name not in results])
+    refuse_existing(folder, [name for name in taken if name not in renewable], overwrite=overwrite)
+    return taken
 
 
 def refuse_existing(folder: Path, names: Collection[str], *, overwrite: bool) -> None:
@@ -123,17 +91,80 @@ def refuse_foreign(folder: Path, names: Collection[str]) -> None:
         )
 
 
-def protect_inputs(folder: Path, names: Collection[str], inputs: Collection[object]) -> None:
-    """Stop if a name is one of the files among `inputs`, which not even --overwrite replaces."""
-    for name in names:
-        if is_among(folder / name, inputs):
-            raise OutputError(f"{folder / name} is an input of this run. Choose another output.")
-
-
 def is_among(path: Path, inputs: Collection[object]) -> bool:
     """Whether a file is one of `inputs`, under any spelling or link."""
     files = (Path(source) for source in inputs if isinstance(source, str | os.PathLike))
     return path.exists() and any(file.exists() and path.samefile(file) for file in files)
+
+
+@contextmanager
+def staged_file(path: Path, *, overwrite: bool, inputs: Collection[object]) -> Iterator[Path]:
+    """Give a temporary path that becomes `path` if the block succeeds. It is none of `inputs`.
+
+    A link is followed, and a pipe or a device is written to and not replaced.
+    """
+    with _explained(path):
+        if path.is_dir():
+            raise OutputError(f"{path} is a folder. Give a file name.")
+        if _is_stream(path):
+            with TemporaryDirectory() as scratch:
+                yield Path(scratch, path.name)
+                with Path(scratch, path.name).open("rb") as source, path.open("ab") as stream:
+                    shutil.copyfileobj(source, stream)
+            return
+        names = [path.name]  # by naming it as the output, the user says that it is a result
+        check_replaceable(path.parent, names, results=names, inputs=inputs, overwrite=overwrite)
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Not tempfile's: on Windows, what leaves its private folder stays unreadable to others.
+        work = target.parent / f"{WORK_AREA}-{os.urandom(6).hex()}"
+        work.mkdir()
+        try:
+            yield work / path.name
+            _finish(work / path.name, target)
+            (work / path.name).replace(target)
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+
+
+def staged_folder(
+    folder: Path, *, overwrite: bool, names: Collection[str], inputs: Collection[object]
+) -> AbstractContextManager[Path]:
+    """`replacing` for a command that keeps no `run.json`, and that may write `names`.
+
+    An earlier run leaves most of those files. If there are only a few, they are the user's.
+    """
+
+    def replaceable(locked: Path) -> Collection[str]:
+        present = [name for name in names if (locked / name).is_file()]
+        results = present if len(present) > len(names) / 2 else []
+        return check_replaceable(locked, names, results=results, inputs=inputs, overwrite=overwrite)
+
+    return replacing(folder, replaceable)
+
+
+def staged_results(
+    settings: Writing, names: Collection[str], inputs: Collection[object]
+) -> AbstractContextManager[Path | None]:
+    """`staged_folder` for a command's output, or None if it is to write nothing."""
+    if settings.output is None:
+        return nullcontext()
+    return staged_folder(settings.output, overwrite=settings.overwrite, names=names, inputs=inputs)
+
+
+@contextmanager
+def replacing(folder: Path, replaceable: Replaceable) -> Iterator[Path]:
+    """Lock a folder, and give an empty one whose files move into it if the block succeeds."""
+    work = folder / WORK_AREA
+    with _explained(folder), _locked(folder):
+        _roll_back(folder)
+        earlier = replaceable(folder)
+        try:
+            (work / "new").mkdir(parents=True)
+            yield work / "new"
+            _swap(folder, earlier)
+        finally:
+            _roll_back(folder)
 
 
 def staged(folder: Path) -> list[Path]:
@@ -209,10 +240,12 @@ def _explained(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = {
-            errno.ENOSPC: "Free some disk space and run again.",
-            errno.EACCES: "Close the files in QGIS or Excel, or choose a folder you may write to.",
-        }.get(error.errno or 0, "Check the folder and its free space, or choose another.")
+        if error.errno == errno.ENOSPC:
+            remedy = "Free some disk space and run again."
+        elif error.errno == errno.EACCES:
+            remedy = "Close the files in QGIS or Excel, or choose a folder you may write to."
+        else:
+            remedy = "Check the folder and its free space, or choose another."
         raise OutputError(
             f"{target}: cannot write the results ({error.strerror or error}). "
             f"Earlier results are unchanged. {remedy}"
@@ -230,8 +263,9 @@ def _finish(new: Path, replaced: Path) -> None:
         return
     if os.name == "posix":
         earlier = replaced.stat()
-        for owner in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
-            with suppress(OSError):  # only a member may choose a group, and only root an owner
-                os.chown(new, *owner)
+        with suppress(OSError):  # only a member of a group may choose it
+            os.chown(new, -1, earlier.st_gid)
+        with suppress(OSError):  # only root may choose the owner
+            os.chown(new, earlier.st_uid, -1)
     with suppress(OSError):  # a USB drive has no permissions
         shutil.copymode(replaced, new)

@@ -1,25 +1,18 @@
-"""Which of a map folder's earlier files are etmap's own, and so may be replaced."""
+"""Which files of a folder are earlier results, by its `run.json`, and what goes with them."""
 
 import os
 from collections.abc import Collection
-from itertools import count
 from pathlib import Path
 from xml.etree import ElementTree
 
 from etmap.errors import Finding, announce, some_of
-from etmap.export.folder import (
-    RUN_RECORD,
-    WORK_AREA,
-    is_among,
-    protect_inputs,
-    refuse_existing,
-    refuse_foreign,
-)
+from etmap.export.folder import RUN_RECORD, WORK_AREA, check_replaceable, is_among, refuse_foreign
 from etmap.export.run_record import RunRecord
 
 PROJECT = ".qgz"
 # What GDAL and QGIS save beside a file as they use it. They trust it over the file itself.
 _SIDECARS = {".tif": (".aux.xml", ".ovr"), ".nc": (".aux.xml",), ".gpkg": ("-wal", "-shm")}
+# Entries of an `.aux.xml` that change a raster's position or values.
 _OVERRIDES = {"SRS", "GeoTransform", "NoDataValue", "Scale", "Offset"}
 
 
@@ -31,40 +24,48 @@ def clear_for(
     refresh: bool,
     inputs: Collection[Path],
 ) -> set[str]:
-    """The earlier files that make way for `names`; it raises if one of them must stay.
+    """The earlier files that go when `names` are written. It raises if one of them must stay.
 
     With `refresh`, files that are still as etmap wrote them go without `overwrite`.
     """
-    record = RunRecord.read(folder)
-    untouched = {RUN_RECORD, *record.untouched(folder)} if record else set()
-    edited = {name for name in record.outputs if not name.endswith(PROJECT)} if record else set()
-    own = {name for name in untouched | edited if (folder / name).is_file()}
-    taken = [name for name in (*names, RUN_RECORD) if os.path.lexists(folder / name)]
-    protect_inputs(folder, taken, inputs)
-    refuse_foreign(folder, [name for name in taken if name not in own])
-    guarded = [name for name in taken if not (refresh and name in untouched)]
-    refuse_existing(folder, guarded, overwrite=overwrite)
-    leaving = {name for name in untouched if not is_among(folder / name, inputs)}.union(taken)
-    # What is left of a recorded file that the user has deleted is as stale as the rest.
-    replaced = leaving | edited.intersection(names)
-    stale = {name for name in _sidecars(folder, replaced) if _is_spare(folder / name, overwrite)}
+    unedited: set[str] = set()
+    recorded: set[str] = set()
+    if record := RunRecord.read(folder):
+        unedited = {RUN_RECORD, *record.untouched(folder)}
+        # A project that was saved in QGIS has become the user's work.
+        recorded = unedited | {name for name in record.outputs if not name.endswith(PROJECT)}
+    taken = check_replaceable(
+        folder,
+        [*names, RUN_RECORD],
+        results={name for name in recorded if (folder / name).is_file()},
+        inputs=inputs,
+        overwrite=overwrite,
+        renewable=unedited if refresh else (),
+    )
+    # Results that this run does not make again go too, or they would pass for its results.
+    leaving = set(taken) | {name for name in unedited if not is_among(folder / name, inputs)}
+    # The sidecars of a result are stale even if the user has deleted the result itself.
+    sidecars = _sidecars(folder, leaving | recorded.intersection(names))
+    stale = {name for name in sidecars if _is_spare(folder / name, overwrite)}
     _check_staying(folder, sorted(_sidecars(folder, names) - stale))
     return leaving | stale
 
 
 def free_name(folder: Path, name: str) -> str:
-    """The name to write a file under: its own, unless that is of a project saved in QGIS."""
-    if not name.endswith(PROJECT) or not (record := RunRecord.read(folder)):
+    """The name to write a file under. It is another if a project was saved there in QGIS."""
+    if not name.endswith(PROJECT):
         return name
-    stem = name.removesuffix(PROJECT)
-    for number in count():
-        other = f"{stem}_new{number if number > 1 else ''}{PROJECT}" if number else name
-        if not os.path.lexists(folder / other) or record.vouches_for(folder / other):
-            break
-    if number:
-        message = f"{name} is kept, as it was saved in QGIS. This run's project is {other}."
+    record = RunRecord.read(folder)
+    if record is None:
+        return name
+    stem, free, tried = name.removesuffix(PROJECT), name, 0
+    while os.path.lexists(folder / free) and not record.vouches_for(folder / free):
+        tried += 1
+        free = f"{stem}_new{tried if tried > 1 else ''}{PROJECT}"
+    if tried:
+        message = f"{name} is kept, as it was saved in QGIS. This run's project is {free}."
         announce([Finding("project-kept", message)])
-    return other
+    return free
 
 
 def is_current(folder: Path, fingerprint: str) -> bool:
@@ -72,8 +73,8 @@ def is_current(folder: Path, fingerprint: str) -> bool:
     record = RunRecord.read(folder)
     if record is None or record.fingerprint != fingerprint or (folder / WORK_AREA).exists():
         return False
-    paths = (folder / name for name in record.outputs)
-    return all(x.is_file() if x.suffix == PROJECT else record.vouches_for(x) for x in paths)
+    changed = record.outputs.keys() - record.untouched(folder)
+    return all(name.endswith(PROJECT) and (folder / name).is_file() for name in changed)
 
 
 def _sidecars(folder: Path, names: Collection[str]) -> set[str]:
@@ -95,9 +96,11 @@ def _check_staying(folder: Path, sidecars: list[str]) -> None:
     """Refuse the user's sidecars that would change what the new files show, and name the rest."""
 
     def misleads(name: str) -> bool:
-        return not name.endswith(".xml") or bool(_OVERRIDES & (_contents(folder / name) or set()))
+        if not name.endswith(".xml"):
+            return True
+        return not _OVERRIDES.isdisjoint(_contents(folder / name) or ())
 
-    refuse_foreign(folder, list(filter(misleads, sidecars)))
+    refuse_foreign(folder, [name for name in sidecars if misleads(name)])
     if sidecars:
         message = (
             f"etmap did not write {some_of(sidecars)} and leaves it. QGIS may show the statistics "

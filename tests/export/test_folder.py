@@ -42,6 +42,14 @@ def test_a_lone_file_with_a_results_name_is_the_users(tmp_path, written):
     assert contents(tmp_path) == {"c.csv": "mine"}
 
 
+def test_a_folder_with_a_results_name_is_never_a_result(tmp_path):
+    write(tmp_path, "old", NAMES[1:])
+    (tmp_path / "a.tif").mkdir()
+    with pytest.raises(OutputError, match=r"a\.tif, which etmap has no record of writing"):
+        write(tmp_path, "new")
+    assert (tmp_path / "b.tif").read_text() == "old"
+
+
 def test_a_file_saved_during_the_run_is_not_replaced(tmp_path):
     with (
         pytest.raises(OutputError, match="no record"),
