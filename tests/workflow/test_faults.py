@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -16,7 +17,7 @@ import pytest
 import etmap
 from etmap.errors import EtmapError
 from etmap.export.folder import WORK_AREA
-from etmap.workflow.batch.processes import LocalProcesses
+from etmap.workflow.batch.workers import start_workers
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and permissions")
 
@@ -255,11 +256,19 @@ def test_workers_tidy_up_and_leave_with_their_parent(shop, earlier, ending):
 
 
 def test_a_task_that_always_kills_its_worker_fails_alone():
-    with LocalProcesses(2) as pool:
-        fatal, harmless = pool.submit(os._exit, 1), pool.submit(abs, -4)
+    with start_workers(2, None) as pool:
+        fatal, harmless = pool.submit(partial(os._exit, 1)), pool.submit(partial(abs, -4))
         with pytest.raises(EtmapError, match="died 3 times"):
             fatal.result()
-        assert (harmless.result(), pool.submit(abs, -5).result()) == (4, 5)
+        assert (harmless.result(), pool.submit(partial(abs, -5)).result()) == (4, 5)
+
+
+def test_a_script_needs_no_main_guard_for_workers(shop):
+    shop.plan("a", "b")
+    script = "import etmap\nprint(etmap.run_batch('jobs.toml', workers=2).counts['done'])"
+    (shop.folder / "unguarded.py").write_text(script)
+    printed, messages = shop.start("unguarded").communicate(timeout=180)
+    assert printed == "2\n", messages
 
 
 def test_a_real_cluster_survives_a_workers_death(shop):

@@ -112,9 +112,9 @@ def read_job_file(path: Path) -> list[JobTable]:
         given = _keys(defaults) | _keys(job)
         kind = WaterJobTable if given.keys() & _WATER_KEYS else JobTable
         table, lines = _validate(kind, given, stand_in=f"job {number}")
-        problems += [
-            f"{'[defaults]' if key in inherited else label}: {x}" for key, x in lines.items()
-        ]
+        for key, line in lines.items():
+            where = "[defaults]" if key in inherited else label
+            problems.append(f"{where}: {line}")
         if table:
             tables.append(_anchored(table, path.resolve().parent))
     single = (
@@ -160,7 +160,8 @@ def _validate(
             wrong = kind.mistakes(error)
     if "" in wrong:
         return None, wrong
-    # Settings are checked against each other only once each is right by itself.
+    # Settings are checked against each other only once each is right by itself. So try again
+    # without the wrong ones, and with a stand-in for those that cannot be left out.
     rest = dict.fromkeys(wrong.keys() & {"stations", "region", "crops", "output"}, stand_in)
     rest |= {key: value for key, value in given.items() if key not in wrong}
     table, more = _validate(kind, rest, stand_in)
@@ -184,7 +185,8 @@ def _anchored(table: JobTable, base: Path) -> JobTable:
             return path
         return given if _is_no_path(key, given) and not path.is_file() else str(path)
 
-    changes = {key: anchor(key, x) for key in table.path_options() if (x := getattr(table, key))}
+    paths = {key: getattr(table, key) for key in table.path_options()}
+    changes = {key: anchor(key, given) for key, given in paths.items() if given}
     stem = table.output.as_posix().partition("{")[0].rstrip("/\\_- ")
     return table.model_copy(update=changes | {"name": table.name or stem or "job"})
 

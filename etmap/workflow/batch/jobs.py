@@ -23,16 +23,19 @@ class Job:
     name: str
     output: Path
     settings: MapSettings
-    feature: Region | None = None  # in place of the region, where each has its own folder
+    feature: Region | None = None  # in place of the region, where each feature gets a folder
     # For each of the table's periods, the map of the whole region. Together they set the colours.
     wholes: tuple[MapSettings, ...] = ()
 
     @property
     def part(self) -> dict[str, object]:
         """What `run.json` must say, beside the settings, of this job's place in its table."""
-        periods = [whole.period for whole in self.wholes]
-        feature = {"feature": self.feature.name} if self.feature else {}
-        return feature | ({"periods": periods} if len(periods) > 1 else {})
+        part: dict[str, object] = {}
+        if self.feature:
+            part["feature"] = self.feature.name
+        if len(self.wholes) > 1:
+            part["periods"] = [whole.period for whole in self.wholes]
+        return part
 
 
 def expand(table: JobTable) -> Iterator[Job]:
@@ -49,8 +52,11 @@ def expand(table: JobTable) -> Iterator[Job]:
         output = Path(
             template.replace("{period}", folder_name(period)).replace("{feature}", folder)
         )
-        parts = (table.name, feature and feature.name, table.periods and period)
-        name = " / ".join(part for part in parts if part)
+        name = str(table.name)
+        if feature:
+            name += f" / {feature.name}"
+        if table.periods:
+            name += f" / {period}"
         settings = whole.model_copy(update={"output": output})
         yield Job(name, output, settings, feature, wholes if shares_colours else ())
 

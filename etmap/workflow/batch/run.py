@@ -14,10 +14,10 @@ from etmap.export.run_record import Provenance, sha256
 from etmap.messages import Progress, silent
 from etmap.settings.base import with_keywords
 from etmap.settings.batch import BatchSettings
-from etmap.workflow.batch.executors import Workers, start_workers
 from etmap.workflow.batch.job_file import read_job_file, refuse_mistakes, shared_outputs
 from etmap.workflow.batch.jobs import Job, expand
 from etmap.workflow.batch.tasks import Prepared, map_job, prepare, reading_key
+from etmap.workflow.batch.workers import Workers, start_workers
 from etmap.workflow.provenance import provenance_of
 
 
@@ -38,9 +38,11 @@ class Outcome:
 
     def fail(self, error: BaseException) -> None:
         """Record why the job failed."""
-        expected = isinstance(error, EtmapError | OSError)
         self.status = "failed"
-        self.error = str(error) if expected else f"{type(error).__name__}: {error}"
+        if isinstance(error, EtmapError | OSError):
+            self.error = str(error)
+        else:
+            self.error = f"{type(error).__name__}: {error}"
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class BatchSummary:
 
 @dataclass(frozen=True)
 class _Pending:
+    """A job that is not up to date."""
+
     job: Job
     provenance: Provenance
     outcome: Outcome
@@ -84,10 +88,7 @@ class _Task:
 
 @with_keywords(BatchSettings, "job_file")
 def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchSummary:
-    """Run a job file. A failed job is reported in the summary, not raised.
-
-    `workers` starts local processes, so a script needs `if __name__ == "__main__":` around it.
-    """
+    """Run a job file. A failed job is reported in the summary, not raised."""
     outcomes, jobs = _expand_all(settings.job_file, settings.overwrite)
     digest = cache(sha256)
     sharing: dict[str, list[_Pending]] = {}
@@ -114,8 +115,10 @@ def run_batch(settings: BatchSettings, *, progress: Progress = silent) -> BatchS
 def _expand_all(path: Path, overwrite: bool) -> tuple[list[Outcome], list[tuple[Job, Outcome]]]:
     outcomes, jobs = [], []
     for table in read_job_file(path):
+        if overwrite:
+            table = table.model_copy(update={"overwrite": True})
         try:
-            for job in expand(table.model_copy(update={"overwrite": overwrite or table.overwrite})):
+            for job in expand(table):
                 outcomes.append(Outcome(job.name, str(job.output)))
                 jobs.append((job, outcomes[-1]))
         except (EtmapError, OSError) as error:
@@ -143,10 +146,12 @@ def _map_task(pending: _Pending, prepared: Prepared, pool: Workers, told: set[Fi
         pending.outcome.status = "done"
         pending.outcome.findings = findings
         # Jobs that share their stations share those findings, which are told once.
-        values = prepared.values
-        shared = [each for each in findings if values and each in values.findings]
-        own = (x.prefixed(f"{pending.job.name}: ", x.level) for x in findings if x not in shared)
-        announce([*(each for each in shared if each not in told), *own])
+        of_stations = prepared.values.findings if prepared.values else ()
+        shared = [each for each in findings if each in of_stations]
+        untold = [each for each in shared if each not in told]
+        prefix = f"{pending.job.name}: "
+        of_job = [each.prefixed(prefix, each.level) for each in findings if each not in shared]
+        announce(untold + of_job)
         told.update(shared)
         return []
 
@@ -155,7 +160,7 @@ def _map_task(pending: _Pending, prepared: Prepared, pool: Workers, told: set[Fi
 
 
 def _work(queue: deque[_Task], pool: Workers, report: Callable[[], None]) -> None:
-    """Keep the workers full. Maps go ahead of further reading, so few estimates are held."""
+    """Keep the workers full. Maps go ahead of further reading, which saves memory."""
     running: dict[Future[Any], _Task] = {}
     while queue or running:
         report()
