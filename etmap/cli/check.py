@@ -36,9 +36,9 @@ def _sources(sources: Sequence["SourceReading"]) -> Iterator[str]:
     alike: dict[Any, list[SourceReading]] = {}
     for source in sources:
         alike.setdefault((source.layout, source.columns, source.unused), []).append(source)
-    for (layout, columns, unused), own in alike.items():
-        rows = counted(sum(source.rows for source in own), "row")
-        yield f"{some_of((source.name for source in own), 3)}: {layout}, {rows}"
+    for (layout, columns, unused), files in alike.items():
+        rows = counted(sum(source.rows for source in files), "row")
+        yield f"{some_of((source.name for source in files), 3)}: {layout}, {rows}"
         yield from aligned([("column", "read as", "unit"), *map(_column, columns)])
         if unused:
             yield f"  Not used: {some_of(unused, 30)}"

@@ -1,13 +1,21 @@
-"""Results go to stdout or a file; messages and progress go to stderr."""
+"""Talking to the caller. Results go to stdout or a file; messages and progress go to stderr.
+
+The caller may be the QGIS plugin, whose side is `etmap.qgis_plugin.program`.
+"""
 
 import logging
 import os
+import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from etmap.messages import Progress, silent
+from etmap import __version__
+from etmap.messages import Progress, Spelling, as_field, as_flag, silent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,9 +77,8 @@ def aligned(
         padded = []
         for at, (cell, width) in enumerate(zip(row, widths, strict=False)):
             space = " " * (width - cell_len(cell))
-            padded.append(
-                cell + space if numbers_from is None or at < numbers_from else space + cell
-            )
+            is_number = numbers_from is not None and at >= numbers_from
+            padded.append(space + cell if is_number else cell + space)
         yield ("  " + (" " * gap).join(padded)).rstrip()
 
 
@@ -94,3 +101,20 @@ def show_table(
         sys.stdout.writelines(line + "\n" for line in readable(table))
     else:
         print_table(table)
+
+
+def greet_caller() -> Spelling:
+    """Answer the plugin if it started this run, and give the caller's way of naming options."""
+    if STOP_FILE not in os.environ:
+        return as_flag
+    say(f"etmap: {__version__}")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # QGIS may have had it ignored
+    threading.Thread(target=_await_cancel, args=[Path(os.environ[STOP_FILE])], daemon=True).start()
+    return as_field
+
+
+def _await_cancel(stop_file: Path) -> None:
+    """Turn Cancel into Ctrl+C, which clears up. On Windows, QGIS itself could only kill us."""
+    while not stop_file.exists():
+        time.sleep(0.1)
+    signal.raise_signal(signal.SIGINT)

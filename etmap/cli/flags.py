@@ -24,21 +24,22 @@ def with_flags(
     """
 
     def decorate(command: Command) -> Command:
-        *own, _ = inspect.signature(command).parameters.values()
-        made = {
-            each.name: _parameter(
-                each, each.name in arguments, defaults.get(each.name, each.default)
-            )
-            for each in kind.declarations()
-        }
-        made |= {each.name: each.replace(kind=each.KEYWORD_ONLY) for each in own}
+        *spelled_out, _ = inspect.signature(command).parameters.values()
+        made = {}
+        for declared in kind.declarations():
+            default = defaults.get(declared.name, declared.default)
+            made[declared.name] = _parameter(declared, declared.name in arguments, default)
+        for parameter in spelled_out:
+            made[parameter.name] = parameter.replace(kind=parameter.KEYWORD_ONLY)
 
         def run(**parsed: Any) -> None:
             given = {name: x for name, x in parsed.items() if x is not None and x is not False}
             command(**defaults | given)
 
-        parameters = [*(made.pop(name) for name in arguments), *made.values()]
-        run.__doc__, run.__signature__ = command.__doc__, inspect.Signature(parameters)  # type: ignore[attr-defined]
+        parameters = [made.pop(name) for name in arguments]
+        parameters += made.values()
+        run.__doc__ = command.__doc__
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         return run
 
@@ -46,7 +47,11 @@ def with_flags(
 
 
 def _parameter(declared: Declaration, is_argument: bool, default: Any) -> inspect.Parameter:
-    kind: Any = list[str] if declared.repeats else bool if declared.annotation is bool else str
+    kind: Any = str
+    if declared.repeats:
+        kind = list[str]
+    elif declared.annotation is bool:
+        kind = bool
     shown: dict[str, Any] = {
         "metavar": declared.metavar or "|".join(declared.choices) or "NUMBER",
         "help": declared.help,
@@ -60,7 +65,8 @@ def _parameter(declared: Declaration, is_argument: bool, default: Any) -> inspec
         parameter = typer.Argument(**shown)
     else:
         flags = (as_flag(declared.name, None), *_SHORT.get(declared.name, ()))
-        shown |= {"metavar": None} if kind is bool else {}
+        if kind is bool:
+            shown["metavar"] = None
         parameter = typer.Option(*flags, **shown)
     return inspect.Parameter(
         declared.name,
@@ -79,10 +85,8 @@ class GroupedHelp(TyperCommand):
             heading = getattr(parameter, "rich_help_panel", None) or Settings.heading
             record = parameter.get_help_record(ctx)
             if parameter.param_type_name == "argument":
-                heading, record = (
-                    "Arguments",
-                    (str(parameter.metavar), getattr(parameter, "help", "")),
-                )
+                heading = "Arguments"
+                record = str(parameter.metavar), getattr(parameter, "help", "")
             if record:
                 groups.setdefault(heading, []).append(record)
         for heading, records in groups.items():

@@ -3,32 +3,31 @@
 import io
 import logging
 import sys
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
 from etmap import __version__
-from etmap.cli.console import WarningPrinter, say
-from etmap.cli.qgis import greet_caller
+from etmap.cli.console import WarningPrinter, greet_caller, say
 from etmap.errors import EtmapError, SettingsError
 from etmap.messages import spelling
 
-# Each has a module of its name here, which is loaded only when that command is asked for.
+# Where each command is in this package, and its summary. Only the one asked for is loaded.
 COMMANDS = {
-    "map": "Make maps of ET0 over a region.",
-    "interpolate": "Give ET0 at your own places.",
-    "et0": "Give ET0 at the stations.",
-    "water": "Give irrigation need and canal duty for a cropping plan.",
-    "crops": "List the bundled crops and their stage lengths.",
-    "check": "Show how your files are read, and what looks wrong.",
-    "batch": "Run many jobs from a job file.",
-    "init": "Copy the example to a folder.",
-    "plugin": "Write the plugin for QGIS.",
-    "forecast": "Forecast daily ET0.",
-    "greenhouse": "Advise on greenhouse irrigation.",
-    "train": "Fit a model of your own.",
-    "compare": "Score machine-learning models at your stations.",
+    "map": ("commands:map_command", "Make maps of ET0 over a region."),
+    "interpolate": ("commands:interpolate_command", "Give ET0 at your own places."),
+    "et0": ("commands:et0_command", "Give ET0 at the stations."),
+    "water": ("water:command", "Give irrigation need and canal duty for a cropping plan."),
+    "crops": ("crops:command", "List the bundled crops and their stage lengths."),
+    "check": ("check:command", "Show how your files are read, and what looks wrong."),
+    "batch": ("commands:batch_command", "Run many jobs from a job file."),
+    "init": ("commands:init_command", "Copy the example to a folder."),
+    "plugin": ("commands:plugin_command", "Write the plugin for QGIS."),
+    "forecast": ("forecast:command", "Forecast daily ET0."),
+    "greenhouse": ("greenhouse:command", "Advise on greenhouse irrigation."),
+    "train": ("commands:train_command", "Fit a model of your own."),
+    "compare": ("commands:compare_command", "Score machine-learning models at your stations."),
 }
 
 
@@ -56,10 +55,12 @@ def _app(asked: list[str]) -> typer.Typer:
         callback=_program,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name, summary in COMMANDS.items():
+    for name, (place, summary) in COMMANDS.items():
         if name not in asked:
             app.command(name, help=summary)(lambda: None)
-        elif isinstance(command := import_module(f"etmap.cli.{name}").command, typer.Typer):
+            continue
+        command = resolve_name(f"etmap.cli.{place}")
+        if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, short_help=summary)
         else:
             from etmap.cli.flags import GroupedHelp

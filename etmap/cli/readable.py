@@ -16,7 +16,7 @@ _MONTHS = [name[:3] for name in MONTH_NAMES]
 
 def et0_lines(table: pd.DataFrame) -> Iterator[str]:
     """A few values one under another, or else each place's months side by side."""
-    rows = _timed(table)
+    rows = _with_times(table)
     methods = ", ".join(map(str, rows["method"].dropna().unique()))
     if len(rows) <= _MOST_ROWS:
         yield f"ET0 in mm/day, by method: {methods}"
@@ -25,16 +25,16 @@ def et0_lines(table: pd.DataFrame) -> Iterator[str]:
         means = " (means of the days)" if rows["date"].notna().any() else ""
         yield f"ET0 in mm/day{means}, by method: {methods}"
         yield from _by_month(rows)
-    yield _whole(table)
+    yield _how_to_get_all(table)
 
 
 def forecast_lines(table: pd.DataFrame) -> Iterator[str]:
     """The days ahead of the first few stations."""
-    rows = _timed(table)
+    rows = _with_times(table)
     first = rows["station"].unique()[: max(_MOST_ROWS // int(rows["horizon"].max()), 1)]
     yield "Forecast ET0 in mm/day"
     yield from _listed(rows[rows["station"].isin(first)])
-    yield _whole(table)
+    yield _how_to_get_all(table)
 
 
 def advice_lines(advice: pd.DataFrame) -> Iterator[str]:
@@ -52,14 +52,15 @@ def advice_lines(advice: pd.DataFrame) -> Iterator[str]:
     }
     yield f"Irrigation ({advice['unit'].iloc[0]})"
     yield from _lines(columns, left=2)
-    yield _whole(advice)
+    yield _how_to_get_all(advice)
 
 
-def _timed(table: pd.DataFrame) -> pd.DataFrame:
-    """With every column of time, whichever the rows have, and with their length in `days`."""
+def _with_times(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a `date`, `year` (0 for normals), `month`, and their length in `days`."""
     rows = table.reindex(columns=table.columns.union(["date", "year", "month"], sort=False))
     date = pd.to_datetime(rows["date"])
-    year, month = (getattr(date.dt, x).fillna(rows[x].astype(float)) for x in ("year", "month"))
+    year = date.dt.year.fillna(rows["year"].astype(float))
+    month = date.dt.month.fillna(rows["month"].astype(float))
     length = days_in_month(month.to_numpy(int), year.to_numpy(float))
     days = pd.Series(length, rows.index).mask(date.notna(), 1)
     names = rows["name"].astype("string").fillna("")
@@ -81,14 +82,15 @@ def _listed(rows: pd.DataFrame) -> Iterator[str]:
     yield from _lines(columns, left=2)
     years = _years(rows).dropna(subset="total")
     for name, year, total in zip(years["name"], years["year"], years["total"], strict=True):
-        yield f"{_printable(name)}: {total:,.0f} mm {f'in {year:.0f}' if year else 'a year'}"
+        when = f"in {year:.0f}" if year else "a year"
+        yield f"{_printable(name)}: {total:,.0f} mm {when}"
 
 
 def _by_month(rows: pd.DataFrame) -> Iterator[str]:
     years = _years(rows)
     shown = years.head(_MOST_LINES)
     dated = shown["year"].map(lambda year: f" {year:.0f}" if year else "")
-    names = shown["name"].str[: _LONGEST_NAME - 5 * (dated != "").any()] + dated
+    names = shown["name"].str[: _LONGEST_NAME - dated.str.len().max()] + dated
     months = {name: _numbers(shown[month], 1) for month, name in enumerate(_MONTHS, start=1)}
     yield from _lines({"": names, **months, "mm/year": _numbers(shown["total"], 0)}, left=1, gap=1)
     if len(years) > len(shown):
@@ -102,7 +104,8 @@ def _years(rows: pd.DataFrame) -> pd.DataFrame:
     sums = rows.groupby(keys, sort=False, observed=True)[["total", "days"]].sum()
     means = rows.groupby([*keys, "month"], observed=True)["et0"].mean().unstack()
     years = sums.join(means.reindex(columns=range(1, 13))).reset_index()
-    length = 337 + days_in_month(2, years["year"].where(years["year"] > 0).to_numpy(float))
+    february = days_in_month(2, years["year"].where(years["year"] > 0).to_numpy(float))
+    length = 365 - 28 + february
     return years.assign(total=years["total"].where(years["days"] == length))
 
 
@@ -126,5 +129,5 @@ def _printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _whole(table: pd.DataFrame) -> str:
+def _how_to_get_all(table: pd.DataFrame) -> str:
     return f"Add -o FILE.csv for the whole table ({counted(len(table), 'row')})."

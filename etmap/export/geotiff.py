@@ -29,7 +29,7 @@ _CACHE_BYTES = 64 * 2**20
 _CREATION = {
     "driver": "COG",
     "compress": "DEFLATE",
-    # Values are rounded, so these pack them about as small as the defaults do, four times sooner.
+    # Values are rounded, so this packs them about as small as the default, four times as fast.
     "level": 1,
     "predictor": "STANDARD",
     "blocksize": _BLOCK,
@@ -65,10 +65,14 @@ class GeoTiffWriter:
         """Append a strip to each layer and to its overviews."""
         for layer, values in zip(self._layers, strip.values, strict=True):
             known = np.isfinite(values)
-            whole = known.all()
-            self.statistics[layer].add(values if whole else values[known])
-            self._append(layer, 0, values if whole else np.where(known, values, NODATA))
-            sums, counts = values if whole else np.where(known, values, 0), known.astype(np.float32)
+            if known.all():  # which saves three copies
+                cells = stored = sums = values
+            else:
+                cells = values[known]
+                stored, sums = np.where(known, values, NODATA), np.where(known, values, 0)
+            self.statistics[layer].add(cells)
+            self._append(layer, 0, stored)
+            counts = known.astype(np.float32)
             for level in range(1, len(self._levels)):
                 sums, counts = _halved(sums), _halved(counts)
                 means = sums / np.maximum(counts, 1)

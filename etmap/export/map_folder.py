@@ -18,9 +18,8 @@ from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter, compressors
 from etmap.export.netcdf import netcdf_writer
 from etmap.export.ownership import clear_for, free_name
 from etmap.export.pictures import picture_names, write_picture
-from etmap.export.qgis.elements import document
+from etmap.export.qgis.elements import document, raster_style
 from etmap.export.qgis.project import qgis_writers
-from etmap.export.qgis.style import raster_style
 from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.maps.job import MapJob
@@ -53,11 +52,14 @@ def write_map_folder(
 
     `more` are further files by name. There is a summary unless only rasters are written.
     """
-    writers = {**({} if settings.rasters_only else _usual_writers(job)), **(more or {})}
+    writers = {} if settings.rasters_only else _usual_writers(job)
+    writers.update(more or {})
     writers = {free_name(folder, name): write for name, write in writers.items()}
     netcdf = f"{job.source.quantity.name}.nc" if settings.netcdf else None
     names = [layer.name + ending for layer in job.layers for ending in (".tif", ".qml")]
-    names += [*filter(None, [netcdf]), *writers]
+    if netcdf:
+        names.append(netcdf)
+    names += writers
     may_replace = partial(
         clear_for,
         names=names,
@@ -66,20 +68,20 @@ def write_map_folder(
         inputs=provenance.files,
     )
     with replacing(folder, may_replace) as stage:
-        with closing(_Companions(job, writers, stage)) as companions:
-            _write_rasters(job, stage, companions, netcdf, threads, progress)
-            companions.wait(progress)
-        summary = companions.summary
+        with closing(_OtherFiles(job, writers, stage)) as other_files:
+            _write_rasters(job, stage, other_files, netcdf, threads, progress)
+            other_files.wait(progress)
+        summary = other_files.summary
         write_run_record(stage, provenance, _details(job, full=summary is not None))
     return [folder / name for name in (*names, RUN_RECORD)], summary
 
 
-class _Companions:
+class _OtherFiles:
     """The files beside the rasters. One thread writes them while the rasters are compressed."""
 
     def __init__(self, job: MapJob, writers: Mapping[str, Writer], stage: Path) -> None:
         self._job, self._writers, self._stage = job, writers, stage
-        self._helper = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1)
         self._writing: dict[str, Future[object]] = {}
         self.summariser = Summariser(job) if writers else None
         self.summary: Summary | None = None
@@ -87,7 +89,7 @@ class _Companions:
     def prepare(self) -> None:
         """Load Matplotlib, which is slow, while the cells are worked out."""
         if REPORT in self._writers:
-            self._helper.submit(import_alongside, "etmap.export.report.maps")
+            self._thread.submit(import_alongside, "etmap.export.report.maps")
 
     def start(self, statistics: Mapping[Layer, Statistics]) -> None:
         """Begin to write, once every cell is known."""
@@ -96,17 +98,17 @@ class _Companions:
             self.summary = self.summariser.summary(statistics)
             for name, write in self._writers.items():
                 task = partial(write, self.summary, self._stage / name)
-                self._writing[name] = self._helper.submit(copy_context().run, task)
+                self._writing[name] = self._thread.submit(copy_context().run, task)
 
     def wait(self, progress: Progress) -> None:
-        """Until all are written."""
+        """Wait until all are written."""
         for number, (name, written) in enumerate(self._writing.items()):
             progress(f"Writing {name}", number, len(self._writing))
             written.result()
 
     def close(self) -> None:
         """Begin no more files."""
-        self._helper.shutdown(cancel_futures=True)
+        self._thread.shutdown(cancel_futures=True)
 
 
 def _usual_writers(job: MapJob) -> dict[str, Writer]:
@@ -150,32 +152,32 @@ def _write_table(table: Any, summary: Summary, path: Path) -> None:
 def _write_rasters(
     job: MapJob,
     stage: Path,
-    companions: _Companions,
+    other_files: _OtherFiles,
     netcdf_name: str | None,
     threads: int,
     progress: Progress,
 ) -> None:
     """Stream every group once, to all that need its cells."""
-    grid, tags, layers, summariser = job.area.grid, job.tags, job.layers, companions.summariser
+    grid, tags, layers, summariser = job.area.grid, job.tags, job.layers, other_files.summariser
     cells = AreaCells(
         job.area, job.dem, threads=threads, by_zone=summariser is not None, groups=len(job.groups)
     )
     scratch = stage.with_name("scratch")
     scratch.mkdir()
-    # Each layer is half done once it is worked out, and the other half is compressing it.
+    # Progress counts each layer twice: when it is worked out, and when it is compressed.
     strips_each, compressed = math.ceil(grid.height / STRIP_ROWS), 0
     compressing: Iterable[None] = ()
     statistics: dict[Layer, Statistics] = {}
     with ExitStack() as files, compressors(threads) as pool:
-        netcdf = (
-            files.enter_context(netcdf_writer(stage / netcdf_name, job)) if netcdf_name else None
-        )
+        netcdf = None
+        if netcdf_name:
+            netcdf = files.enter_context(netcdf_writer(stage / netcdf_name, job))
         for group in job.groups:
             _check_space(scratch, BYTES_PER_CELL * len(group.layers) * grid.width * grid.height)
             geotiffs = GeoTiffWriter(group.layers, grid, scratch)
             for number, strip in enumerate(cells.strips(group), start=1):
                 if number == 1 and not statistics:
-                    companions.prepare()  # any sooner, and the first strip would wait for it
+                    other_files.prepare()  # any sooner, and the first strip would wait for it
                 geotiffs.add(strip)
                 if summariser:
                     summariser.add(group, strip)
@@ -184,9 +186,10 @@ def _write_rasters(
                 done = len(statistics) + compressed + len(group.layers) * number // strips_each
                 progress("Interpolating", done, 2 * len(layers))
             statistics |= geotiffs.statistics
-            compressed += len(list(compressing))  # the group before, which had this time to finish
+            # Wait for the group before, which was compressed while this one was worked out.
+            compressed += len(list(compressing))
             compressing = geotiffs.finish(stage, tags, pool)
-        companions.start(statistics)
+        other_files.start(statistics)
         for number, _ in enumerate(compressing, start=compressed + 1):
             progress("Compressing", len(layers) + number, 2 * len(layers))
 

@@ -104,12 +104,15 @@ def netcdf_writer(path: Path, job: MapJob) -> Iterator[NetCdfWriter]:
 
 
 def _variables(job: MapJob) -> list[_Variable]:
-    """One for each series. One that lacks some times of an earlier one gets an axis of its own."""
+    """One for each series. Series share an axis only if they have the same times."""
     variables, axes = [], dict[str, list[Any]]()
     for name, layers in job.series.items():
         first, times = layers[0], [(layer.key, layer.start) for layer in layers]
-        dated, undated = ("time", "month") if first.kind == "step" else ("year", None)
-        axis = dated if first.start else undated
+        axis: str | None
+        if first.kind == "step":
+            axis = "time" if first.start else "month"
+        else:
+            axis = "year" if first.start else None
         if axis and axes.setdefault(axis, times) != times:
             axis = f"{axis}_{name}"
         variables.append(_Variable(name, axis, layers))

@@ -34,7 +34,7 @@ def delivered(
     *,
     inputs: Callable[[], Collection[object]],
 ) -> pd.DataFrame:
-    """A command's table with its findings, once written to any output that is not an input."""
+    """Attach the findings to a command's table, write it to any output, and return it."""
     table.attrs["findings"] = most_serious_first(findings)
     if settings.output:
         with staged_file(settings.output, overwrite=settings.overwrite, inputs=inputs()) as path:
@@ -57,7 +57,7 @@ def _for_csv(table: pd.DataFrame, decimals: int) -> pd.DataFrame:
 
 
 def _spelled(numbers: "pd.Series[float]") -> "pd.Series[str]":
-    """Rounded numbers repeat, so spelling each once is several times quicker."""
+    """Numbers as text. Rounded ones repeat, so converting each once is much quicker."""
     codes, distinct = pd.factorize(numbers.to_numpy())
     texts = np.append(distinct.astype(str), "").astype(object)  # a missing one has the code -1
     return pd.Series(texts[codes], numbers.index, dtype=object)

@@ -32,7 +32,7 @@ from .program import run_etmap
 from .results import load_results, released
 
 Values = Mapping[str, Any]
-# The report is a plain file: QGIS's batch dialog ends in an error of its own on an HTML output.
+# The report is a plain file: QGIS's batch dialog fails on an HTML output.
 _OUTPUTS = {".tif": QgsProcessingOutputRasterLayer, ".csv": QgsProcessingOutputVectorLayer}
 
 
@@ -60,7 +60,8 @@ class Tool(QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         lines = [escape(self.tool["help"])]
         for is_advanced, fields in groupby(self.fields, lambda field: field.advanced):
-            lines += ["<h3>Advanced parameters</h3>"] * is_advanced
+            if is_advanced:
+                lines.append("<h3>Advanced parameters</h3>")
             lines += [f"<b>{escape(one.label)}</b><br>{escape(one.help)}" for one in fields]
         return "\n".join(lines)
 
@@ -151,8 +152,11 @@ class FolderTool(Tool):
                 f"{', '.join(edited)} in {folder} changed after etmap wrote it. Choose another "
                 "folder, or tick “Overwrite” under the advanced parameters to lose the changes."
             )
+        flags = [f"--output={folder}"]
+        if earlier:
+            flags.append("--overwrite")
         with released(context.project(), earlier):
-            self.run_command(feedback, f"--output={folder}", *["--overwrite"] * bool(earlier))
+            self.run_command(feedback, *flags)
         written = _recorded(folder)
         files = {name: folder / file for name, file in self.tool["files"].items()}
         if self.parameterAsBoolean(parameters, "LOAD", context):

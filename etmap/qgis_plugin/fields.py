@@ -143,10 +143,10 @@ def arguments_from(
                 continue
             if field.option in filled and not field.repeats:
                 other = filled[field.option]
+                if other is field:
+                    raise QgsProcessingException(f"“{field.label}” takes one value.")
                 raise QgsProcessingException(
-                    f"“{field.label}” takes one value."
-                    if other is field
-                    else f"Fill in “{other.label}” or “{field.label}”, not both."
+                    f"Fill in “{other.label}” or “{field.label}”, not both."
                 )
             filled[field.option] = field
             flag = f"--{field.option.replace('_', '-')}"

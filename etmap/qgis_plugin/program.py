@@ -1,4 +1,4 @@
-"""Running the `etmap` program, and passing on what it says. Its side is `etmap.cli.qgis`."""
+"""Running the `etmap` program, and passing on what it says. Its side is `etmap.cli.console`."""
 
 from __future__ import annotations
 
@@ -65,8 +65,10 @@ def _environment(stop_file: Path, *, as_installed: bool) -> QProcessEnvironment:
     environment = QProcessEnvironment.systemEnvironment()
     for name in _SET_BY_QGIS.split():
         environment.remove(name)
-    own = {"PYTHONIOENCODING": "utf-8", "ETMAP_QGIS_STOP_FILE": str(stop_file)}
-    for name, value in (own | MANIFEST["environment"] if as_installed else own).items():
+    variables = {"PYTHONIOENCODING": "utf-8", "ETMAP_QGIS_STOP_FILE": str(stop_file)}
+    if as_installed:
+        variables.update(MANIFEST["environment"])
+    for name, value in variables.items():
         environment.insert(name, value)
     return environment
 

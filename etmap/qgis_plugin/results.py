@@ -112,8 +112,8 @@ def load_results(project: QgsProject, output: Path, files: Sequence[Path]) -> No
     """Show the tables, and the maps as their own project does, in the group for `output`."""
     group = _empty_group(project, output)
     layers = [_table(path) for path in files if path.suffix == ".csv" or path == output]
-    if own := next((path for path in files if path.suffix == ".qgz"), None):
-        _copy_project(project, own, group)
+    if qgz := next((path for path in files if path.suffix == ".qgz"), None):
+        _copy_project(project, qgz, group)
     else:
         layers += [QgsRasterLayer(str(path), path.stem) for path in files if path.suffix == ".tif"]
     _add(project, layers)
@@ -169,10 +169,9 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
     context.setProjectTranslator(project)
     layers = []
     for element in _children(root.firstChildElement("projectlayers")):
-        layers.append(
-            QgsRasterLayer() if element.attribute("type") == "raster" else QgsVectorLayer()
-        )
-        layers[-1].readLayerXml(element, context)
+        layer = QgsRasterLayer() if element.attribute("type") == "raster" else QgsVectorLayer()
+        layer.readLayerXml(element, context)
+        layers.append(layer)
     _add(project, layers)
     group.readChildrenFromXml(root.firstChildElement("layer-tree-group"), context)
     group.resolveReferences(project)

@@ -44,7 +44,21 @@ class InMemory(Protocol):
 def declare(
     default: Any, text: str, *, metavar: str = "", main: bool = False, **bounds: Any
 ) -> Any:
-    """An option's default and help. A `main` option is shown ahead of the others."""
+    """Declare an option, as a field of a `Settings` class.
+
+    Parameters
+    ----------
+    default : object
+        Its value if the user gives none, or `REQUIRED`.
+    text : str
+        Its help, in `--help`, `help()` and the QGIS dialogs.
+    metavar : str
+        What `--help` calls its value. With FILE or FOLDER in it, the option is taken for a path.
+    main : bool
+        Whether it is shown ahead of the other options.
+    **bounds
+        pydantic's limits, such as ``ge=1``.
+    """
     shown = {"metavar": metavar, "main": main}
     return Field(default, description=text, json_schema_extra=shown, **bounds)  # type: ignore[arg-type]
 
@@ -97,7 +111,9 @@ class Settings(BaseModel):
             return given
         if _choices(annotation):
             return str(given).strip().lower()
-        return Path(text(given)) if Path in (annotation, *get_args(annotation)) else text(given)
+        if Path in (annotation, *get_args(annotation)):
+            return Path(text(given))
+        return text(given)
 
     @classmethod
     @cache
@@ -214,8 +230,8 @@ def with_keywords(
     names = list(dict.fromkeys([*positional, *declared]))
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
-        own = inspect.signature(function)
-        _, *extras = own.parameters.values()
+        original = inspect.signature(function)
+        _, *extras = original.parameters.values()
 
         @functools.wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Result:
@@ -226,10 +242,10 @@ def with_keywords(
             return function(kind.checked(options), **passed_on)
 
         options = [_parameter(declared[name], name in positional) for name in names]
-        signature = own.replace(parameters=[*options, *extras])
+        signature = original.replace(parameters=[*options, *extras])
         call.__signature__ = signature  # type: ignore[attr-defined]
         call.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
-        call.__annotations__["return"] = own.return_annotation
+        call.__annotations__["return"] = original.return_annotation
         listed = "".join(f"\n    {name}: {declared[name].help}" for name in names)
         call.__doc__ = f"{inspect.getdoc(function)}\n\nArgs:{listed}"
         return call

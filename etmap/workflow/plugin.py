@@ -22,7 +22,7 @@ from etmap.settings.water import WaterSettings
 _PACKAGE = "etmap_qgis"  # not etmap, which QGIS's own Python may also hold
 _CODE = Path(__file__).parents[1] / "qgis_plugin"
 # The plugin clears QGIS's values of these, and an installation may need its own.
-_OWN_VARIABLES = ("PYTHONPATH", "PROJ_DATA", "PROJ_LIB", "GDAL_DATA", "LD_LIBRARY_PATH")
+_KEPT_VARIABLES = ("PYTHONPATH", "PROJ_DATA", "PROJ_LIB", "GDAL_DATA", "LD_LIBRARY_PATH")
 _METADATA = f"""\
 [general]
 name=etmap
@@ -110,7 +110,7 @@ def write_plugin(settings: PluginSettings) -> Path:
     manifest = {
         "version": __version__,
         "python": sys.executable,
-        "environment": {name: os.environ[name] for name in _OWN_VARIABLES if name in os.environ},
+        "environment": {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ},
         "tools": [_described(tool) for tool in TOOLS],
     }
     contents = {
@@ -153,7 +153,7 @@ def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any
     """An option's field, and one more for each other form that it takes."""
     kind = _kind(declared)
     is_plain = isinstance(declared.default, str | int | float)
-    own = {
+    usual = {
         "name": declared.name.upper(),
         "option": declared.name,
         "kind": kind,
@@ -167,26 +167,31 @@ def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any
     }
 
     def other(name: str, kind: str, text: str) -> dict[str, Any]:
-        return own | {"name": name.upper(), "kind": kind, "label": field_label(name), "help": text}
+        return usual | {
+            "name": name.upper(),
+            "kind": kind,
+            "label": field_label(name),
+            "help": text,
+        }
 
     forms = [form for written, form in _OTHER_FORMS.items() if written in declared.metavar]
     if declared.name == "stations":
-        yield own | {"help": "A layer or a file of station records."}
+        yield usual | {"help": "A layer or a file of station records."}
         yield other("files", "files", "Any number of station files, zips or climate grids.")
         words = "; ".join(_SOURCES[word] for word in tool.sources)
         yield other("public_data", "choice", f"{words}.") | {"choices": tool.sources}
     elif forms:
         others = "” or “".join(field_label(name) for name, _, _ in forms)
-        yield own | {"help": f"A layer or a file. Leave it empty if you fill in “{others}”."}
+        yield usual | {"help": f"A layer or a file. Leave it empty if you fill in “{others}”."}
         yield from (other(*form) for form in forms)
     elif declared.name == "overwrite":
-        yield own | {"help": "Also replace results that you have edited.", "advanced": True}
+        yield usual | {"help": "Also replace results that you have edited.", "advanced": True}
     elif kind == "text" and declared.repeats:
-        yield own | {"help": f"{declared.help} Write one on each line."}
+        yield usual | {"help": f"{declared.help} Write one on each line."}
     elif unit := _UNITS.get(declared.metavar):
-        yield own | {"label": f"{own['label']} ({unit})"}
+        yield usual | {"label": f"{usual['label']} ({unit})"}
     else:
-        yield own | {"optional": not is_plain and declared.default is not REQUIRED}
+        yield usual | {"optional": not is_plain and declared.default is not REQUIRED}
 
 
 def _kind(declared: Declaration) -> str:

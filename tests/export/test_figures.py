@@ -16,10 +16,9 @@ from PIL import Image
 
 import etmap
 from etmap import threads
-from etmap.export.figures.canvas import png_of
+from etmap.export.figures.canvas import Page, png_of
 from etmap.export.figures.fonts import DEFAULT_FAMILY, families_for
-from etmap.export.figures.map_image import NO_VALUE
-from etmap.export.figures.page import Page
+from etmap.export.figures.map_view import NO_VALUE
 
 PLAIN = {"interpolator": "idw", "no_screening": True}
 

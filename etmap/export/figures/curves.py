@@ -12,8 +12,17 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from etmap.arrays import Array
-from etmap.export.figures.canvas import COLOURS, MARKERS
-from etmap.export.figures.page import INK, MARGIN, SOFT_INK, WIDTH, Box, Page, shortened
+from etmap.export.figures.canvas import (
+    COLOURS,
+    INK,
+    MARGIN,
+    MARKERS,
+    SOFT_INK,
+    WIDTH,
+    Box,
+    Page,
+    shortened,
+)
 from etmap.maps.timeline import step_name
 
 _BAND = "#e6e9ec"
@@ -60,10 +69,10 @@ class YearlyChart(NamedTuple):
 
 def yearly_series(years: Array, charts: Sequence[YearlyChart]) -> Figure:
     """A chart of each zone's years, with its trend line if it has one."""
-    columns = 1 + (len(charts) > 1)
+    columns = 2 if len(charts) > 1 else 1
     rows, height = math.ceil(len(charts) / columns), 2.6 if columns == 1 else 1.55
     page, width = Page(WIDTH, rows * height, ()), (WIDTH - MARGIN) / columns
-    # Every chart spans as much, so that a slope looks as steep in each.
+    # Every chart has the same range of values, so that their slopes can be compared.
     reach = 0.6 * max(float(np.nanmax(x.totals) - np.nanmin(x.totals)) for x in charts) or 1
     for index, (name, values, words, slope) in enumerate(charts):
         row, column = divmod(index, columns)

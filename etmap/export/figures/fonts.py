@@ -1,4 +1,4 @@
-"""Finding an installed font for names in scripts that Matplotlib's own font lacks."""
+"""Finding an installed font for names in scripts that Matplotlib's default font lacks."""
 
 from functools import cache, lru_cache
 
@@ -21,9 +21,10 @@ def families_for(text: str) -> list[str]:
     letters = {ord(letter) for letter in text if letter >= _BEYOND_LATIN and letter.isprintable()}
     families = []
     while not letters <= _letters_of(DEFAULT_FAMILY):
-        whole = (family for family in _installed() if letters <= _letters_of(family))
         missing = letters - _letters_of(DEFAULT_FAMILY)
-        best = next(whole, "") or max(_installed(), key=lambda x: len(missing & _letters_of(x)))
+        best = next((family for family in _installed() if letters <= _letters_of(family)), None)
+        if best is None:
+            best = max(_installed(), key=lambda family: len(missing & _letters_of(family)))
         if not missing & _letters_of(best):
             break
         families.append(best)

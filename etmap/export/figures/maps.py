@@ -1,18 +1,15 @@
-"""The pictures of a set of maps, sized for a printed page."""
+"""The pictures of a set of maps with their legends, sized for a printed page."""
 
 import math
+import textwrap
+from collections.abc import Collection
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from etmap.arrays import Array
-from etmap.export.figures import legend
-from etmap.export.figures.map_frame import MapFrame, window_of
-from etmap.export.figures.map_image import Backdrop
-from etmap.export.figures.map_labels import Labeller
-from etmap.export.figures.map_view import MapView
-from etmap.export.figures.page import (
+from etmap.export.figures.canvas import (
     HEIGHT,
     MARGIN,
     SOFT_INK,
@@ -22,8 +19,12 @@ from etmap.export.figures.page import (
     Paragraph,
     text_width,
 )
+from etmap.export.figures.map_frame import Labeller, MapFrame, station_marks, window_of
+from etmap.export.figures.map_view import NO_VALUE, Backdrop, MapView
+from etmap.export.qgis.elements import STATION_MARKERS
 from etmap.maps import captions
 from etmap.maps.scales import Scale
+from etmap.maps.statistics import Spread
 from etmap.maps.summary import Summary
 from etmap.maps.timeline import step_name
 
@@ -33,10 +34,14 @@ _SMALL_WIDTH, _SMALL_HEIGHT = 4.4, 4.6  # of the maps that a report shows two ab
 _PAD, _FOOT = 0.12, 0.17  # round the region, and more below it for the scale bar
 _AXIS, _PANEL_TITLE, _PANEL_LEGEND = 0.2, 0.2, 0.85
 _VIEWS: WeakKeyDictionary[Summary, MapView] = WeakKeyDictionary()
+_SWATCH, _GAP, _ROW, _LEGEND_POINTS = 0.2, 0.07, 0.17, 7.5
 
 
 def series_map(summary: Summary, series: str, *, captioned: bool = True) -> Figure:
-    """Any series. Unless it is `captioned`, it is for a page that says what and where it is."""
+    """A series as one map, or as a panel for each step.
+
+    If it is not `captioned`, it is smaller and has no title, coordinates or names, for a report.
+    """
     pictures = summary.previews.of(series)
     if summary.job.series[series][0].kind == "step":
         return _panels(summary, series, pictures, captioned)
@@ -45,14 +50,18 @@ def series_map(summary: Summary, series: str, *, captioned: bool = True) -> Figu
 
 def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Figure:
     view, scale = _view(summary), summary.scales[series]
-    axis = _AXIS * captioned
-    beside = 2 * MARGIN + axis + 0.15 + legend.column_width(scale)
-    widest, tallest = (WIDTH, _TALLEST_BODY) if captioned else (_SMALL_WIDTH, _SMALL_HEIGHT)
+    if captioned:
+        axis, widest, tallest, lowest = _AXIS, WIDTH, _TALLEST_BODY, 2.9
+        below, above_and_below = _AXIS + 0.08, _AXIS + 0.16
+    else:
+        axis, widest, tallest, lowest = 0.0, _SMALL_WIDTH, _SMALL_HEIGHT, 2.2
+        below = above_and_below = 0.0
+    beside = 2 * MARGIN + axis + 0.15 + _legend_width(scale)
     across = min(widest - beside - 2 * _PAD, (tallest - 2 * _PAD - _FOOT) / view.shape)
     width = max(across + 2 * _PAD, 0.75 * widest - beside)
-    height = max(across * view.shape + 2 * _PAD + _FOOT, 2.9 if captioned else 2.2)
-    page = _page(summary, series, width + beside, height + (axis + 0.16) * captioned, captioned)
-    box = (MARGIN + axis, page.bottom + (axis + 0.08) * captioned, width, height)
+    height = max(across * view.shape + 2 * _PAD + _FOOT, lowest)
+    page = _page(summary, series, width + beside, height + above_and_below, captioned)
+    box = (MARGIN + axis, page.bottom + below, width, height)
     window = window_of(view, width, height, pad=_PAD, foot=_FOOT)
     # Shadows would be taken for values among pale or grey classes.
     plain = scale.quantity.classes or scale.quantity.diverging or scale.quantity.about_trust
@@ -69,9 +78,12 @@ def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Fi
         if not summary.is_flat:
             labeller.add_isolines(values, scale)
     blanks = _has_blanks(summary, series)
-    x, room = box[0] + width + 0.15, height - 0.2 * (len(sources) + bool(sources) + blanks)
-    end = legend.draw_column(page, x, box[1] + height, room, scale, summary.spreads[series])
-    legend.draw_markers(page, x, end, sources, blanks=blanks)
+    marker_rows = len(sources) + 1 if sources else 0  # with their heading
+    if blanks:
+        marker_rows += 1
+    x, room = box[0] + width + 0.15, height - 0.2 * marker_rows
+    end = _legend_column(page, x, box[1] + height, room, scale, summary.spreads[series])
+    _legend_markers(page, x, end, sources, blanks=blanks)
     return page.figure
 
 
@@ -82,8 +94,11 @@ def _panels(summary: Summary, series: str, pictures: dict[str, Array], captioned
     rows, columns, width = _panel_layout(len(shown), shape)
     height = width * shape
     body = rows * (height + _PANEL_TITLE) + _PANEL_LEGEND
-    notes = [f"The first {len(shown)} of {len(pictures)} days."] * (len(pictures) > len(shown))
-    notes += ["Grey ground has no value."] * _has_blanks(summary, series)
+    notes = []
+    if len(pictures) > len(shown):
+        notes.append(f"The first {len(shown)} of {len(pictures)} days.")
+    if _has_blanks(summary, series):
+        notes.append("Grey ground has no value.")
     page = _page(summary, series, max(columns * width + 2 * MARGIN, 5.6), body, captioned, *notes)
     backdrop = Backdrop(view, window_of(view, width, height, pad=0.04, foot=0), shaded=False)
     left = (page.width - columns * width) / 2
@@ -99,7 +114,7 @@ def _panels(summary: Summary, series: str, pictures: dict[str, Array], captioned
             after = 0.1 + text_width(name, 8, bold=True)
             page.write(x + after, y + height + 0.01, span, 7, c=SOFT_INK)
     frame.add_scale_bar(left + 0.04, page.bottom + _PANEL_LEGEND - 0.12)
-    legend.draw_row(page, page.bottom + 0.26, scale, summary.spreads[series])
+    _legend_row(page, page.bottom + 0.26, scale, summary.spreads[series])
     return page.figure
 
 
@@ -111,7 +126,8 @@ def _page(
         return Page(width, body, [Paragraph(note, 8, SOFT_INK) for note in notes])
     above = [Paragraph(job.title, 14, bold=True), Paragraph(captions.subtitle(job, series), 10)]
     above += [Paragraph(text, 8, WARNING_INK) for text in captions.cautions(summary)]
-    notes += ("Remote islands are in the rasters but not shown.",) * _view(summary).cropped
+    if _view(summary).cropped:
+        notes += ("Remote islands are in the rasters but not shown.",)
     footer = " ".join([*notes, captions.source_line(job)])
     return Page(width, body, above, [Paragraph(footer, 6.5, SOFT_INK)])
 
@@ -131,13 +147,15 @@ def _has_blanks(summary: Summary, series: str) -> bool:
 def _levelled(values: Array, scale: Scale) -> Array:
     """One value for a month that varies by much less than a class, which a break could split."""
     low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    slight = high - low < np.median(np.diff(scale.breaks)) / 2
-    return 0 * values + (low + high) / 2 if slight else values
+    if high - low < np.median(np.diff(scale.breaks)) / 2:
+        return np.where(np.isnan(values), values, (low + high) / 2)
+    return values
 
 
 def _range_of(values: Array, size: float) -> str:
     ends = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    texts = (f"{end:z,.{int(size < 30)}f}".replace("-", "−") for end in ends if np.isfinite(end))
+    decimals = 1 if size < 30 else 0
+    texts = (f"{end:z,.{decimals}f}".replace("-", "−") for end in ends if np.isfinite(end))
     return " to ".join(dict.fromkeys(texts))
 
 
@@ -148,5 +166,83 @@ def _panel_layout(count: int, shape: float) -> tuple[int, int, float]:
         height = (_TALLEST_BODY - 0.2) / math.ceil(count / columns) - _PANEL_TITLE
         return min((WIDTH - 2 * MARGIN) / columns, height / shape)
 
-    columns = max((n for n in range(1, count + 1) if count != 12 or 12 % n == 0), key=width)
+    choices = (1, 2, 3, 4, 6, 12) if count == 12 else range(1, count + 1)  # months fill their rows
+    columns = max(choices, key=width)
     return math.ceil(count / columns), columns, width(columns)
+
+
+def _legend_width(scale: Scale) -> float:
+    """What `_legend_column` needs, in inches."""
+    names = [name for _, name in scale.quantity.classes]
+    widest = max((text_width(name, _LEGEND_POINTS) + 0.45 for name in names), default=0)
+    return (
+        _SWATCH
+        + _GAP
+        + max(widest, 0.68, text_width(scale.unit.split(" per")[0], _LEGEND_POINTS) - 0.2)
+    )
+
+
+def _legend_column(
+    page: Page, x: float, top: float, height: float, scale: Scale, spread: Spread
+) -> float:
+    """The classes from the highest down, under their unit. It returns where it ends."""
+    heading = textwrap.wrap(scale.unit, 12, break_long_words=False)
+    for number, line in enumerate(heading):
+        page.write(x, top - 0.09 - 0.13 * number, line, _LEGEND_POINTS, weight="bold")
+    top -= 0.13 * len(heading) + 0.1
+    count = len(scale.colours)
+    row = min((height - 0.4) / count, 0.26)
+    edges = top - row * np.arange(count, -1, -1)
+    page.boxes([(x, y, _SWATCH, row) for y in edges[:-1]], scale.colours, "white")
+    labels, every = _break_labels(scale, spread), 1 if row >= 0.11 else 2
+    for y, label in list(zip(edges, labels, strict=True))[::every]:
+        page.write(x + _SWATCH + _GAP, y, label, _LEGEND_POINTS - 0.5, va="center_baseline")
+    indent = 0.35 if any(labels) else 0
+    for y, (_, name) in zip(edges + row / 2, scale.quantity.classes, strict=False):
+        page.write(x + _SWATCH + _GAP + indent, y, name, _LEGEND_POINTS, va="center_baseline")
+    return float(edges[0])
+
+
+def _legend_row(page: Page, y: float, scale: Scale, spread: Spread) -> None:
+    """The classes from left to right across the page, with their unit above them."""
+    labels, count = _break_labels(scale, spread), len(scale.colours)
+    width = min((page.width - 0.7) / count, 0.5)
+    edges = (page.width - width * count) / 2 + width * np.arange(count + 1)
+    page.boxes([(x, y, width, 0.14) for x in edges[:-1]], scale.colours, "white")
+    every = 1 if max(text_width(label, 7) for label in labels) < 1.1 * width else 2
+    for x, label in list(zip(edges, labels, strict=True))[::every]:
+        page.write(x, y - 0.13, label, 7, ha="center")
+    page.write(edges[0], y + 0.2, scale.unit, _LEGEND_POINTS, weight="bold")
+
+
+def _legend_markers(
+    page: Page, x: float, top: float, sources: Collection[str], *, blanks: bool
+) -> None:
+    """The kinds of station, and the colour of ground that has no value."""
+    y = top - 0.25
+    if blanks:
+        page.boxes([(x, y - 0.02, _SWATCH, 0.11)], [NO_VALUE])
+        page.write(x + _SWATCH + _GAP, y, "no value", 7)
+        y -= _ROW + 0.08
+    if sources:
+        page.write(x, y, "Stations", _LEGEND_POINTS, weight="bold")
+    for source in STATION_MARKERS:
+        if source not in sources:
+            continue
+        y -= _ROW
+        mark = station_marks(source, np.array([x + 0.06]), np.array([y + 0.035]), 5)
+        page.figure.add_artist(mark).set_transform(page.figure.dpi_scale_trans)
+        page.write(x + 0.17, y, source.replace("partly estimated", "partly est."), 7, c=SOFT_INK)
+
+
+def _break_labels(scale: Scale, spread: Spread) -> list[str]:
+    """An end has no number if values lie beyond it, or if its class has a name."""
+    first, *inner, last = scale.labels
+    named = [name for _, name in scale.quantity.classes]
+    if any(map(str.isdigit, "".join(named))):  # the names give the limits themselves
+        return [""] * len(scale.labels)
+    if named or spread.low < scale.low:
+        first = ""
+    if named or spread.high > scale.high:
+        last = ""
+    return [first, *inner, last]

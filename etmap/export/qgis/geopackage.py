@@ -9,8 +9,7 @@ import shapely
 from pyproj import CRS
 
 from etmap.companions import plain_target
-from etmap.export.qgis.elements import document
-from etmap.export.qgis.style import area_style, station_style
+from etmap.export.qgis.elements import area_style, document, station_style
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
 from etmap.spatial.grid import WGS84
@@ -23,14 +22,16 @@ _UNEDITED = "2000-01-01T00:00:00.000Z"
 
 def vector_styles(job: MapJob) -> dict[str, list[Element]]:
     """The style of each of a job's layers in the GeoPackage, topmost first."""
-    styles = {"stations": station_style(set(job.stations.sites["source"]))} if job.stations else {}
+    styles = {}
+    if job.stations:
+        styles["stations"] = station_style(set(job.stations.sites["source"]))
     if job.area.zones:
         styles["zones"] = area_style(is_zone=True)
     return styles | {"region": area_style(is_zone=False)}
 
 
 def vector_crs(job: MapJob) -> CRS:
-    """Longitude and latitude. But in a projected map, QGIS would lose what lies beyond 180°."""
+    """Longitude and latitude, or the map's CRS for a region beyond 180°, which QGIS would cut."""
     _, _, east, _ = job.area.region.bounds
     return job.area.grid.crs if east > 180 else WGS84
 

@@ -84,9 +84,11 @@ def _view(area: Area) -> tuple[CRS, Sequence[float]]:
     crs, (west, south, east, north) = area.grid.crs, area.region.bounds
     if not crs.is_geographic or east - west > _WIDEST_PROJECTED:
         return crs, area.grid.bounds
-    # With +over, cells beyond 180° are still found.
     centre = f"+lat_0={(south + north) / 2:.1f} +lon_0={(west + east) / 2:.1f}"
-    crs = CRS.from_proj4(f"+proj=laea {centre} +datum=WGS84 +units=m{' +over' * (east > 180)}")
+    definition = f"+proj=laea {centre} +datum=WGS84 +units=m"
+    if east > 180:
+        definition += " +over"  # so that cells beyond 180° are still found
+    crs = CRS.from_proj4(definition)
     lon, lat = shapely.get_coordinates(area.region.outline.segmentize(0.5)).T
     x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(lon, lat)
     return crs, (x.min(), y.min(), x.max(), y.max())
@@ -103,8 +105,8 @@ def _subtitle(job: MapJob, every_series: Sequence[Series]) -> str:
             if series.is_stacked:
                 text = f"if(@qgis_version_no < {FIRST_TO_STEP_BANDS}, '', {text})"
         # The layers of a dated series are switched on together.
-        names = [layer.name for layer in series.layers[: 1 if series.is_dated else None]]
-        ids = ", ".join(_quoted(layer_id(name)) for name in names)
+        layers = series.layers[:1] if series.is_dated else series.layers
+        ids = ", ".join(_quoted(layer_id(layer.name)) for layer in layers)
         cases.append(f"WHEN array_intersect({facts}['map_layer_ids'], array({ids})) THEN {text}")
     return f"[% CASE {' '.join(cases)} END %]"
 

@@ -8,11 +8,17 @@ from xml.etree.ElementTree import Element
 
 from pyproj import CRS
 
-from etmap.export.qgis.elements import document, element, layer_id, options, reference_system
+from etmap.export.qgis.elements import (
+    document,
+    element,
+    layer_id,
+    options,
+    raster_style,
+    reference_system,
+)
 from etmap.export.qgis.geopackage import GEOPACKAGE, vector_crs, vector_styles, write_geopackage
 from etmap.export.qgis.layout import print_layout
 from etmap.export.qgis.series import Series
-from etmap.export.qgis.style import raster_style
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
 from etmap.spatial.grid import Grid
@@ -40,7 +46,10 @@ def write_project(summary: Summary, path: Path) -> None:
     trust: list[Element] = []
     for series in every_series:
         node = _series_node(layers, series, summary)
-        (trust if series.layers[0].quantity.about_trust else maps).append(node)
+        if series.layers[0].quantity.about_trust:
+            trust.append(node)
+        else:
+            maps.append(node)
     if trust:
         maps.append(_group("How far to trust it", trust, only=trust[0]))
     shown = maps[0]
@@ -86,7 +95,7 @@ def _series_node(layers: Element, series: Series, summary: Summary) -> Element:
     """A series as one layer, or as a group of layers."""
     scale, crs = summary.scales[series.name], summary.job.area.grid.crs
     style = raster_style(scale)  # a project ignores the styles beside its rasters
-    # The legend's first row names the band, which the layer's own name has said already.
+    # The legend's first row names the band, which the layer's name says already.
     rows = ",".join(str(row + 1) for row in range(len(scale.classes)))
 
     def classes(title: str) -> dict[str, str]:
@@ -100,9 +109,12 @@ def _series_node(layers: Element, series: Series, summary: Summary) -> Element:
     for layer in series.layers:
         times = [series.layer_times(layer)] if series.is_dated else []
         node = _add_layer(layers, layer.name, layer.label, f"{layer.name}.tif", crs, style, *times)
-        legend = classes(layer.label)
-        if series.is_dated:  # all of them are switched on, and one legend serves them all
-            legend = _NO_TITLE | {"legend/node-order": "empty"} if nodes else classes(series.title)
+        if not series.is_dated:
+            legend = classes(layer.label)
+        elif not nodes:
+            legend = classes(series.title)
+        else:  # dated layers are all switched on, and the first one's legend serves them all
+            legend = _NO_TITLE | {"legend/node-order": "empty"}
         nodes.append(_with_legend(node, legend))
     if len(nodes) == 1:
         return nodes[0]

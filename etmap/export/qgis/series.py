@@ -35,9 +35,11 @@ class Series:
     @classmethod
     def all_of(cls, job: MapJob) -> list["Series"]:
         """A job's series, first the one that the project opens on."""
-        main = (job.total_series, job.source.quantity.name)
+        series = job.series
+        main = [name for name in (job.total_series, job.source.quantity.name) if name in series]
         found: list[Series] = []
-        for name, layers in sorted(job.series.items(), key=lambda x: (*main, x[0]).index(x[0])):
+        for name in main + [name for name in series if name not in main]:
+            layers = series[name]
             step = job.source.timeline.step if layers[0].kind == "step" else "year"
             is_stacked = len(layers) > _MOST_LAYERS and any(other.is_dated for other in found)
             found.append(cls(name, layers, step, is_stacked))
@@ -88,7 +90,7 @@ class Series:
 
     def clock(self) -> tuple[Element, Element]:
         """The project's time settings, and those that switch its temporal controller on."""
-        # Ending early on the last day keeps QGIS, whose years are all alike, from adding a step.
+        # QGIS takes all years to be equally long, and would add a step if the last day were whole.
         start = self.period(self.layers[0])[0]
         end = self.period(self.layers[-1], until="01:00:00")[1]
         whole = element("TemporalRange", element("start", start), element("end", end))

@@ -1,28 +1,109 @@
 """One offline HTML page that explains a set of maps to a client."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from etmap.arrays import Array
+from etmap.arrays import Array, mean_known
 from etmap.export.figures.curves import YearlyChart, seasonal_curves, yearly_series
 from etmap.export.figures.maps import series_map
 from etmap.export.pictures import picture_names, printed
 from etmap.export.report.page import Embedded, embedded, number, write_page
-from etmap.export.report.zones import Zones
 from etmap.maps import captions
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
 from etmap.maps.stations.review import FAR_KM
-from etmap.maps.summary import Summary
+from etmap.maps.summary import Summary, peaks, variability_columns
 from etmap.messages import percent
 
 MOST_ROWS = 250  # of a table; the CSV files have them all
 MOST_CURVES, MOST_YEARLY_CHARTS = 10, 11
 _OF_WORLD_CLIMATE = ("world-climate", "far-from-stations")  # codes of findings
 _WEATHER_USED = ("ea_used", "u2_used", "rs_used")
+
+
+@dataclass(frozen=True)
+class Zones:
+    """The figures of the region and then of each zone that has values, with any years averaged."""
+
+    summary: Summary
+
+    @cached_property
+    def series(self) -> dict[str, list[Layer]]:
+        """Every layer that has means by zone, whether or not it is a raster."""
+        series: dict[str, list[Layer]] = {}
+        job = self.summary.job
+        years = {None, *(span.year for span in job.source.timeline.spans)}
+        for group in job.groups:
+            if group.year not in years:
+                continue
+            for row in (*group.layers, *group.averaged):
+                if isinstance(row, Layer) and row.quantity.zonal:
+                    series.setdefault(row.series, []).append(row)
+        return series
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Each zone's name, area and peak, indexed by its number among all the zones."""
+        job, quantity = self.summary.job, self.summary.job.source.quantity
+        region = "Whole region" if job.area.zones or job.presentation.title else job.title
+        names = [region, *job.area.zone_names[1:]]
+        if names[0] in names[1:]:
+            names[0] += " (all)"
+        by_year = self.summary.zone_table[["area_km2", "mapped_percent"]].to_numpy(float)
+        areas, mapped = by_year.reshape(-1, len(names), 2).mean(axis=0).T
+        rates = self.rates
+        peak = peaks(rates.to_numpy(), list(rates), "step", quantity).values()
+        columns = dict(zip(("peak_step", "peak", "flow"), peak, strict=False))
+        table = pd.DataFrame({"name": names, "area": areas, "mapped": mapped, **columns})
+        return table[rates.notna().any(axis=1) | (table.index == 0)]
+
+    def largest(self, count: int) -> dict[str, int]:
+        """The numbers of the region and of its largest zones, by name."""
+        table = self.table
+        chosen = (table["area"] * table["mapped"]).iloc[1:].nlargest(count).index
+        return {table["name"][index]: index for index in (0, *chosen)}
+
+    def mean(self, series: str) -> Array:
+        """Of a series that has no steps."""
+        return mean_known(self._means(self.series[series]), axis=1)
+
+    def by_step(self, series: str, *, as_rates: bool = False) -> pd.DataFrame:
+        """A column for each calendar month or day, by its key."""
+        layers = self.series[series]
+        means = self._means(layers) / [layer.factor if as_rates else 1 for layer in layers]
+        return pd.DataFrame(means.T, [layer.key for layer in layers]).groupby(level=0).mean().T
+
+    @cached_property
+    def rates(self) -> pd.DataFrame:
+        """The main quantity by step, in its usual unit, whatever that of the rasters."""
+        return self.by_step(self.summary.job.source.quantity.name, as_rates=True)
+
+    @cached_property
+    def years(self) -> pd.DataFrame:
+        """The main quantity's totals, with a column for each year that is worked out."""
+        job = self.summary.job
+        rows = (row for group in job.groups for row in (*group.layers, *group.averaged))
+        totals = (row for row in rows if isinstance(row, Layer) and row.series == job.total_series)
+        by_year = {layer.start.year: self._means([layer])[:, 0] for layer in totals if layer.start}
+        return pd.DataFrame(by_year).sort_index(axis=1)
+
+    @cached_property
+    def variability(self) -> pd.DataFrame:
+        """With trends: each zone's `trend`, its `p` and its `dry_year`, as in `zones.csv`."""
+        job = self.summary.job
+        columns = variability_columns(
+            job.source.quantity, job.trend_years, self.summary.zone_values
+        )
+        return pd.DataFrame(dict(zip(("trend", "p", "dry_year"), columns.values(), strict=False)))
+
+    def _means(self, layers: Sequence[Layer]) -> Array:
+        return np.column_stack([self.summary.zone_values.mean[layer.name] for layer in layers])
 
 
 @dataclass(frozen=True)
@@ -39,17 +120,15 @@ def write_report(summary: Summary, path: Path) -> None:
     """Write the page, with a picture of every series inside it."""
     job, zones, files = summary.job, Zones(summary), picture_names(summary.job)
     quantity = job.source.quantity
-    shown = {
-        series: Shown(
-            first,
-            captions.subtitle(job, series),
-            Embedded(printed(summary, series))
-            if series in files
-            else embedded(series_map(summary, series, captioned=False)),
-            _decimals(summary.scales[series].breaks),
-        )
-        for series, (first, *_) in sorted(job.series.items(), key=lambda x: x[0] not in files)
-    }
+    shown, layers = {}, job.series
+    # The large pictures come first, so that they are compressed while the others are drawn.
+    for series in sorted(layers, key=lambda name: name not in files):
+        if series in files:
+            image = Embedded(printed(summary, series))
+        else:
+            image = embedded(series_map(summary, series, captioned=False))
+        caption, decimals = captions.subtitle(job, series), _decimals(summary.scales[series].breaks)
+        shown[series] = Shown(layers[series][0], caption, image, decimals)
     further = {series: each for series, each in shown.items() if series not in files}
     of_trust = [series for series, each in further.items() if each.layer.quantity.about_trust]
     write_page(
@@ -105,17 +184,23 @@ def _years(zones: Zones) -> Embedded | None:
     years = np.arange(by_year.columns[0], by_year.columns[-1] + 1)  # a missing one breaks the line
     for name, at in zones.largest(MOST_YEARLY_CHARTS).items():
         totals = by_year.loc[at].reindex(years).to_numpy()
-        chart = YearlyChart(name, totals, unit)
-        if job.trend_years and np.isfinite(trend := zones.variability["trend"][at]):
+        if not np.isfinite(totals).any():
+            continue
+        trend = zones.variability["trend"][at] if job.trend_years else np.nan
+        if np.isfinite(trend):
             p = _p_value(zones.variability["p"][at])
-            words = f"{number(trend, 1, '+')} {unit} a decade, p {'= ' * p[0].isdigit()}{p}"
-            chart = YearlyChart(name, totals, words, trend / 10)
-        charts += [chart] if np.isfinite(totals).any() else []
+            chance = f"p = {p}" if p[0].isdigit() else f"p {p}"
+            words = f"{number(trend, 1, '+')} {unit} a decade, {chance}"
+            charts.append(YearlyChart(name, totals, words, trend / 10))
+        else:
+            charts.append(YearlyChart(name, totals, unit))
     return embedded(yearly_series(years, charts)) if charts else None
 
 
 def _p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else number(p, 3 if p < 0.1 else 2)
+    if p < 0.001:
+        return "< 0.001"
+    return number(p, 3 if p < 0.1 else 2)
 
 
 def _stations(job: MapJob) -> dict[str, Any]:
@@ -128,7 +213,7 @@ def _stations(job: MapJob) -> dict[str, Any]:
     shares = {
         f"above the highest station ({beyond.highest_station:,.0f} m)": beyond.above_highest,
         f"well below the lowest station ({beyond.lowest_station:,.0f} m)": beyond.below_lowest,
-        "outside the ring of outermost stations": beyond.outside_network * (len(sites) > 2),
+        "outside the ring of outermost stations": beyond.outside_network if len(sites) > 2 else 0,
         f"over {FAR_KM:.0f} km from any station": beyond.far_from_stations,
     }
     return {
