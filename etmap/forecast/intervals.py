@@ -32,7 +32,7 @@ _PARTS_OF_YEAR = 36
 _WINDOW_SHARE, _WINDOW_LEAST = 1 / 6, 400  # of all errors, those nearest in the calendar
 _RECENT_DAYS = 20
 _TRUST_IN_USUAL = 0.5  # the weight of the season's usual error, if the recent errors weigh 1
-_WIDENING = 1.5
+_WIDENING = 1.5  # of the quantiles, for each share of the window that one forecast spans
 
 FEWEST_DAYS = 30
 _FEWEST_ERRORS = 15

@@ -26,12 +26,12 @@ _SHARES = np.array(
 ) / float(_STEPS)
 # The prior: radiation drives about half of uptake, and no share is ruled out.
 _PRIOR = np.log(_SHARES + 1 / _STEPS) @ np.array([1.0, 2.0, 1.0])
-# Variances of log uptake: a day's own noise, and a day's drift in size. One filter a row.
+# Variances of log uptake: a day's noise, and a day's drift in size. One filter a row.
 _DEVIATIONS = np.array(list(product((0.02, 0.04, 0.08, 0.16), (0.005, 0.015, 0.04, 0.1))))
 _NOISE, _DRIFT = _DEVIATIONS[:, :1] ** 2, _DEVIATIONS[:, 1:] ** 2
 _FIRST_VARIANCE = 0.3**2
 _MEMORY = 0.95  # the weight of a day's evidence, relative to the next day's
-_SURPRISE = 2.0  # standard deviations beyond which a day's error counts no more
+_SURPRISE = 2.0  # standard deviations; a larger error moves the filter no further
 _DARKEST = 0.02  # of the usual value; keeps the logarithm of a zero finite
 TAILS = 4  # degrees of freedom of the errors: blocked drippers and misread buckets happen
 

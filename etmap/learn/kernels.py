@@ -20,7 +20,7 @@ from etmap.learn.predictors.kernels import (
     squared_distances,
 )
 
-_NARROWEST, _WIDEST = 1e-4, 10.0
+_NARROWEST, _WIDEST = 1e-4, 10.0  # a GRNN's spread, in standard deviations
 _SPREADS = np.concatenate([[_NARROWEST, 1e-3], np.geomspace(0.01, _WIDEST, 18)])
 _MOST_LEFT_OUT = 600  # rows scored in the search, which keeps its cost linear in the patterns
 _FAR = 1e20  # the squared distance to a pattern that is left out
@@ -100,7 +100,7 @@ class GRNN(Learner):
 
 @dataclass(frozen=True)
 class _LeaveOut:
-    """Predicts each of `rows` from the patterns outside its own unit."""
+    """Predicts each of `rows` from the patterns outside its group."""
 
     sample: Sample
     units: Indices

@@ -15,15 +15,14 @@ from etmap.learn.predictors.networks import Cascade, Perceptron, activate, sigmo
 
 Objective = Callable[[Array], tuple[float, Array]]  # the value and the gradient at a point
 
-_FLAT = 1e-7  # the size of a gradient at which to stop
-
-_TUNING_ROWS = 2_000
+_FLAT = 1e-7  # the size of a gradient at which conjugate gradients stop
+_TUNING_ROWS = 2_000  # on which `MLP` chooses its settings
 
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1.0, 1e-9, 1e10
 # Levenberg-Marquardt training stops when this many epochs gain under this share.
 _STALLED_EPOCHS, _LEAST_GAIN = 10, 1e-4
 
-_CANDIDATE_ROWS = 2_000
+_CANDIDATE_ROWS = 2_000  # on which a cascade's candidate units are trained
 _STALLED_UNITS = 4  # a cascade stops growing after this many units with no held-out gain
 _DECAY = 0.005  # on a candidate's weights; covariance alone would sharpen every unit to a step
 

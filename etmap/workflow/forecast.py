@@ -165,7 +165,7 @@ def _read_network(
     if causal:
         estimates = _without_hindsight(daily, estimates, how)
     later = [finding for finding in estimates.findings if finding not in daily.findings]
-    later += _estimated(daily, estimates.table)
+    later += _estimated(daily, estimates.table) + _unused_wind(how, estimates.table)
     announce(later)
     return DailyRecords.of(daily, estimates.table), [*daily.findings, *later]
 
@@ -180,6 +180,21 @@ def _estimated(daily: StationSet, table: pd.DataFrame) -> list[Finding]:
         "estimate's error out, so the true ET0 falls outside them more often than 1 day in 10."
     )
     return [Finding("estimated-record", message)] if labels else []
+
+
+def _unused_wind(how: MethodSettings, table: pd.DataFrame) -> list[Finding]:
+    """Name the wind options, if no day's ET0 was found by a method that takes them."""
+    methods, unused = set(table["method"].unique()), []
+    if how.site != "farm" and methods <= set(_FROM_THE_DAY_ALONE):
+        unused.append("site")
+    # Penman-Monteith takes an assumed wind only where it is asked for by name.
+    estimated = methods - {"penman-monteith", "given", "hargreaves"}
+    if how.assume_wind is not None and not estimated and how.method != "penman-monteith":
+        unused.append("assume_wind")
+    return [
+        Finding("unused-option", f"{option(name)} has no effect on these records' ET0.")
+        for name in unused
+    ]
 
 
 def _daily(stations: StationSet) -> StationSet:

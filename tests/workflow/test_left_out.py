@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import etmap
+from etmap.messages import option
 
 
 def said(result, code):
@@ -54,6 +55,14 @@ def test_a_backtest_always_uses_the_order_as_arima_is_its_reference(days):
     test = etmap.backtest_forecasts(days, models="persistence", order="1,0,0", hidden=2, days=1)
     assert "hidden" in said(test, "unused-option")
     assert "order" not in said(test, "unused-option")
+
+
+@pytest.mark.parametrize(("name", "value"), [("site", "open"), ("assume_wind", 3)])
+def test_a_wind_option_where_no_wind_is_estimated(days, name, value):
+    assert option(name) in said(etmap.forecast_et0(days, **{name: value}), "unused-option")
+    weather = days.drop(columns="et0").assign(tmax=20 + days["et0"], tmin=5 + days["et0"])
+    weather = weather.assign(lat=38.5, lon=-121.8, elevation=18)
+    assert not said(etmap.forecast_et0(weather, **{name: value}), "unused-option")
 
 
 def test_two_model_files_for_one_forecast(cli):
