@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, InputError, some_of
 from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
-from etmap.tables.bounds import SUSPICIOUS_SHARE
+from etmap.tables.bounds import SUSPICIOUS_SHARE, set_aside
 from etmap.tables.subdaily import DAY, RULE, Statistic, as_seconds, by_day, daily, is_running_total
 from etmap.tables.table import Table
 from etmap.tables.times import times_of
@@ -29,7 +29,9 @@ _READING_LIMITS = {"tmax": (-90, 57), "tmin": (-90, 57), "rs": (-3, 140), "et0":
 _Stations = NDArray[np.int32]
 
 
-def as_days(table: Table, station: _Stations, lon: NDArray[Any]) -> tuple[Table, _Stations]:
+def as_days(
+    table: Table, station: _Stations, lon: NDArray[Any], *, strict: bool
+) -> tuple[Table, _Stations]:
     """A table with a row for each station and day, and those rows' stations.
 
     `station` has a number for each row of the table, and `lon` the longitude for each number.
@@ -50,7 +52,7 @@ def as_days(table: Table, station: _Stations, lon: NDArray[Any]) -> tuple[Table,
         if table.clock.in_utc:
             hours = np.where(np.abs(ahead) > _SPLITS_DAYLIGHT, np.round(ahead / _HOUR), 0)
             key += hours.astype(np.int64) * _HOUR
-        return _reduced(table, key)
+        return _reduced(table, key, strict=strict)
     if table.clock.in_utc:
         stamps = stamps + DAY * _is_local_midnight(stamps, ahead)
     elif table.clock.marks_end:
@@ -73,8 +75,12 @@ def _calendar(days: NDArray[np.int64]) -> dict[str, Any]:
     return {"year": times.year, "month": times.month, "date": dates}
 
 
-def _reduced(table: Table, key: NDArray[np.int64]) -> tuple[Table, _Stations]:
-    readings, columns, findings = _readings(table, key), dict(table.columns), []
+def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Table, _Stations]:
+    readings, findings = _by_time(table, key)
+    findings += _set_aside_impossible(readings, table, strict=strict)
+    for name in readings.columns.intersection(["rs", "sunshine"]):
+        readings[name] = _dark_by_night(readings[name])
+    columns = dict(table.columns)
     lines = by_day(readings.pop("line")).first()
     if {"tmean", "rh"} <= {*readings} and {"ea", "tdew"}.isdisjoint(readings):
         saturated = saturation_pressure(readings["tmean"].to_numpy())
@@ -115,26 +121,42 @@ def _reduced(table: Table, key: NDArray[np.int64]) -> tuple[Table, _Stations]:
     return table.with_findings(findings), station[whole].astype(np.int32)
 
 
-def _readings(table: Table, key: NDArray[np.int64]) -> pd.DataFrame:
-    """The possible values, and the line, of each station and time."""
+def _by_time(table: Table, key: NDArray[np.int64]) -> tuple[pd.DataFrame, list[Finding]]:
+    """The values and line of each station and time. Rows may repeat or complete each other."""
     names = [name for name in (*WEATHER, "tmean") if name in table.frame]
     by_time = table.frame[names].assign(line=table.frame.index).groupby(key)
     readings = by_time.first()
-    # Rows may repeat or complete each other, and an hour comes twice when the clocks go back.
     clashes = (by_time[names].max() > by_time[names].min()).any(axis="columns")
+    if not clashes.any():
+        return readings, []
+    place = table.place(readings["line"][clashes].iloc[0])
     if clashes.mean() > 0.05:
         raise InputError(
-            f"{table.place(readings['line'][clashes].iloc[0])}: its time comes again with other "
-            f"values, as many do. If there are several stations, add a column that names them."
+            f"{place}: its time comes again with other values, as many do. If there are several "
+            "stations, add a column that names them."
         )
-    for name in names:
-        values = readings[name]
-        possible = values.between(*_READING_LIMITS.get(name, STATION_COLUMNS[name].limits))
+    message = (
+        f"{place}: its time comes again with other values, as when the clocks go back. The first "
+        f"reading is used, at {counted(int(clashes.sum()), 'such time')}."
+    )
+    return readings, [Finding("repeated-time", message, "note")]
+
+
+def _set_aside_impossible(readings: pd.DataFrame, table: Table, *, strict: bool) -> list[Finding]:
+    findings = []
+    for name in readings.columns.drop("line"):
+        values, variable = readings[name], STATION_COLUMNS[name]
+        wrong = values.notna() & ~values.between(*_READING_LIMITS.get(name, variable.limits))
+        count = int(wrong.sum())
         # Many wrong readings mean a wrong unit, which the checks of the days will name.
-        if possible.sum() >= (1 - SUSPICIOUS_SHARE) * values.count():
-            values = values.where(possible)
-        readings[name] = _dark_by_night(values) if name in ("rs", "sunshine") else values
-    return readings
+        if not 0 < count <= SUSPICIOUS_SHARE * values.count():
+            continue
+        place = table.place(readings["line"][wrong].iloc[0])
+        problem = f"{place}: {table.columns[name].header} is impossible"
+        stops = strict and name != "rain"  # ET0 can do without rain
+        findings.append(set_aside("impossible-value", problem, count=count, strict=stops))
+        readings[name] = values.mask(wrong)
+    return findings
 
 
 def _adds_up(table: Table, name: str) -> bool:

@@ -30,7 +30,7 @@ from etmap.records.stationset import STEPS, SourceReading, StationSet
 from etmap.records.steps import convert_monthly_totals, set_aside_impossible_rain, set_steps
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import InputFile
-from etmap.tables.headers import Lexicon
+from etmap.tables.headers import Lexicon, unused_option
 from etmap.tables.read import Input, TableSource, read_inputs
 from etmap.tables.table import Table
 from etmap.tables.times import dates_from
@@ -74,7 +74,11 @@ def read_stations(
     inputs = station_inputs(sources)
     wmo, doubtful = _wmo_tables(inputs, findings, gauges=gauges)
     tables, site_lists = _read_tables(inputs, wmo, options, findings)
-    tables = tables if gauges else _without_gauge_tables(tables, options)
+    if not gauges and (of_gauges := _gauge_tables(tables, options)):
+        tables = [table for table in tables if table not in of_gauges]
+        names = some_of(dict.fromkeys(table.name for table in of_gauges))
+        message = f"Left out the rain of stations that have nothing to work out ET0 from: {names}."
+        findings.append(Finding("rain-only", message, "note"))
     rows, on_joining = _joined(tables, site_lists, options)
     findings += on_joining
     if not gauges:
@@ -109,7 +113,7 @@ def _read_tables(
 ) -> tuple[list[Table], list[Table]]:
     """The tables of records, and those of sites."""
     lexicon = Lexicon(STATION_COLUMNS, options, meanings_of)
-    tables, skipped = read_inputs(
+    tables, on_reading = read_inputs(
         [own for own in inputs if not (isinstance(own, InputFile) and is_wmo_table(own))],
         lexicon,
         lambda sheets: station_tables(sheets, lexicon, options),
@@ -117,17 +121,17 @@ def _read_tables(
         may_find_none=bool(wmo),
     )
     tables = [*wmo, *tables]
-    findings += skipped
+    findings += on_reading
     earlier = list(filter(_is_etmap_result, tables))
     if earlier and any("month" in table.frame and table not in earlier for table in tables):
         tables = [table for table in tables if table not in earlier]
         names = some_of(table.name for table in earlier)
         findings.append(Finding("file-skipped", f"Skipped etmap's own earlier results: {names}."))
     if options.sites is not None:
-        lists, skipped = read_site_lists(options.sites, lexicon)
+        lists, on_reading = read_site_lists(options.sites, lexicon)
         tables += lists
-        findings += skipped
-    findings += lexicon.unapplied_options()
+        findings += on_reading
+    findings += lexicon.unused_options()
     records = [table for table in tables if "month" in table.frame]
     if not records:
         name = tables[0].name if tables else "The input"
@@ -136,18 +140,17 @@ def _read_tables(
         "u2" in table.columns and table.columns["u2"].height == options.wind_height
         for table in records
     ):
-        given = option("wind_height")
-        message = f"{given} was not used: no wind column lacks a height (u2 means at 2 m)."
-        findings.append(Finding("unused-option", message))
+        reason = "no wind column lacks a height (u2 means at 2 m)."
+        findings.append(unused_option(option("wind_height"), reason))
     site_lists = [table for table in tables if "month" not in table.frame]
     return as_filed(records, site_lists, lexicon), site_lists
 
 
-def _without_gauge_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
-    """Less the tables of rain at other stations. With no others, the checks say what they lack."""
+def _gauge_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
+    """The tables of rain at stations that no other table has."""
     of_rain = [table for table in tables if MEASURED & {*table.frame} == {"rain"}]
-    if len(of_rain) in (0, len(tables)):
-        return tables
+    if len(of_rain) in (0, len(tables)):  # with rain alone, the checks say what is lacking
+        return []
 
     def stations(table: Table) -> set[str]:
         is_lone = options.lat is not None
@@ -155,7 +158,7 @@ def _without_gauge_tables(tables: list[Table], options: ReadOptions) -> list[Tab
         return {"" if is_lone and m.named_by == "file" else loose_id(m.station) for m in entries}
 
     others = set().union(*(stations(table) for table in tables if table not in of_rain))
-    return [table for table in tables if table not in of_rain or stations(table) & others]
+    return [table for table in of_rain if stations(table).isdisjoint(others)]
 
 
 def _blank_gauges(rows: Rows) -> None:
@@ -188,7 +191,7 @@ def _joined(
     for codes, table_entries in zip(entry_of_row, by_table, strict=True):
         stations.append(site_of_entry[start + codes])
         start += len(table_entries)
-    rows = gather(tables, stations, sites)
+    rows = gather(tables, stations, sites, strict=options.strict)
     return rows, namesakes + on_sites + set_steps(rows, options.step)
 
 

@@ -105,11 +105,13 @@ class Rows:
         return f"{self.place(row)}: {self.label(self['station'][row])}, {self.when(row)}"
 
 
-def gather(tables: list[Table], stations: list[NDArray[np.int32]], sites: pd.DataFrame) -> Rows:
+def gather(
+    tables: list[Table], stations: list[NDArray[np.int32]], sites: pd.DataFrame, *, strict: bool
+) -> Rows:
     """Join tables, given each row's station. To spare memory, `tables` lose their frames."""
     parts, lon = [], sites["lon"].to_numpy()
     for source, table in enumerate(tables):
-        table, stations[source] = as_days(table, stations[source], lon)
+        table, stations[source] = as_days(table, stations[source], lon, strict=strict)
         parts.append(_arrays(table, source, stations[source]))
         tables[source] = replace(table, frame=pd.DataFrame(index=range(len(table.frame))))
     if not any(map(len, stations)):

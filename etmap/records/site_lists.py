@@ -5,15 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, InputError, announce, some_of
 from etmap.messages import option
 from etmap.records.sites import site_entries
 from etmap.settings.reading import TableOptions
-from etmap.tables.cells import Cells
+from etmap.tables.cells import Cells, label_text
 from etmap.tables.coordinates import hemisphere_sign
-from etmap.tables.files import NoRecordsError, read_any
-from etmap.tables.headers import Lexicon
+from etmap.tables.files import NoRecordsError
+from etmap.tables.header_row import has_times
+from etmap.tables.headers import Column, Lexicon
+from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import TableSource, inputs_of, read_inputs
+from etmap.tables.spelling import is_note, is_total
 from etmap.tables.table import Table, interpret
 from etmap.variables import SITE, STATION_COLUMNS
 
@@ -23,17 +26,26 @@ _HEMISPHERE_COLUMNS = {"lat": "north_south", "lon": "east_west"}
 def read_site_lists(source: TableSource, lexicon: Lexicon) -> tuple[list[Table], list[Finding]]:
     """The tables of positions in a file, folder or frame."""
     lexicon = lexicon.with_any_sheet()
-    return read_inputs(
-        inputs_of([source]),
-        lexicon,
-        lambda sheets: read_any(sheets, lambda cells: [site_list(cells, lexicon)]),
-        row_is="place",
-    )
+
+    def to_tables(sheets: list[Cells]) -> list[Table]:
+        tables, refusals = read_each(
+            [(cells.name, cells) for cells in sheets], lambda cells: [site_list(cells, lexicon)]
+        )
+        for cells in sheets:
+            if has_times(cells, lexicon):  # one workbook may serve for both records and sites
+                refusals.pop(cells.name, None)
+        return [tables[0].with_findings(skipped(refusals)), *tables[1:]]
+
+    return read_inputs(inputs_of([source]), lexicon, to_tables, row_is="place")
 
 
 def read_places(source: TableSource, options: TableOptions) -> pd.DataFrame:
-    """`station`, `name`, `lat`, `lon` and `elevation` (NaN if not given), in the source's order."""
-    tables, _ = read_site_lists(source, Lexicon(STATION_COLUMNS, options))
+    """`station`, `name`, `lat`, `lon` and `elevation` (NaN if not given), in the source's order.
+
+    Anything that is skipped or set aside is announced.
+    """
+    tables, findings = read_site_lists(source, Lexicon(STATION_COLUMNS, options))
+    announce([*findings, *(finding for table in tables for finding in table.findings)])
     places = [entry for table in tables for entry in site_entries(table)[1]]
     low, high = STATION_COLUMNS["elevation"].limits
     for place in places:
@@ -57,7 +69,22 @@ def site_list(cells: Cells, lexicon: Lexicon) -> Table:
             f"{cells.name}: has no lat and lon columns. Add them, or say which they are with "
             f"{option('column', {'lat': 'HEADER', 'lon': 'HEADER'})}."
         )
-    return with_hemispheres(interpret(cells, lexicon, columns))
+    table = with_hemispheres(interpret(cells, lexicon, columns))
+    return table.with_findings(_without_position(cells, columns, table))
+
+
+def _without_position(cells: Cells, columns: dict[str, Column], table: Table) -> list[Finding]:
+    """Name the rows that have only a name. Those that read as notes or totals go quietly."""
+    key = next((name for name in ("station", "name") if name in columns), None)
+    if key is None or len(table.frame) == len(cells.body):
+        return []
+    written = map(label_text, cells.body[columns[key].position].drop(table.frame.index).unique())
+    known = {"", columns[key].header, *table.frame[key]}
+    names = [name for name in written if not (name in known or is_note(name) or is_total(name))]
+    if not names:
+        return []
+    message = f"{cells.name}: left out the rows that have no position: {some_of(names)}."
+    return [Finding("row-skipped", message)]
 
 
 def with_hemispheres(table: Table) -> Table:

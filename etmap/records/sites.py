@@ -297,7 +297,7 @@ def _with_listed(
         for key in filter(None, (loose_id(entry.station), loose_id(entry.name))):
             loosely[key].add(entry.station)
     ids = {site.station for site in sites}
-    result, moved = [], {}
+    result, moved, is_used = [], {}, False
     for site in sites:
         texts = [site.station, site.name]
         if site.named_by == "id" and site.is_placed:
@@ -311,6 +311,13 @@ def _with_listed(
         if found and not site.is_near(found):
             moved[site.station] = site.station
         result.append(_overlaid(site, found) if found else site)
+        is_used = is_used or found is not None
+    if not is_used:
+        message = (
+            f"The table of sites was not used: it lists {some_of(by_id, 3)}, but the records are "
+            f"of {some_of(sorted(ids), 3)}."
+        )
+        findings.append(Finding("unused-sites", message))
     if moved:
         before = "The table of sites overrules the records' own position for "
         findings.append(Finding.listing("position-replaced", before, moved))

@@ -12,7 +12,7 @@ from etmap.records.layouts.titles import (
     with_site_from_title,
     with_time_from_labels,
 )
-from etmap.records.layouts.wide import unstack
+from etmap.records.layouts.wide import unstack, variable_in
 from etmap.records.site_lists import site_list, with_hemispheres
 from etmap.records.sources.fao import rain_file_of, read_fao_file
 from etmap.records.sources.recognition import as_published
@@ -20,9 +20,9 @@ from etmap.records.sources.services import meanings_of
 from etmap.records.sources.texts import read_any_text
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
-from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError, read_any
-from etmap.tables.frames import skipped_sheets
-from etmap.tables.headers import BY_OPTION, Column, Lexicon
+from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
+from etmap.tables.headers import BY_OPTION, Column, Lexicon, unused_option
+from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import Input, TableSource, inputs_of, read_cells
 from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table, interpret
@@ -59,36 +59,43 @@ def _is_side_file(file: InputFile) -> bool:
 def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     """The tables in a file of any layout that station records come in."""
     if file.suffix in FAO_FILES:
+        lexicon.note_used("encoding")
         return [read_fao_file(file, lexicon.options.encoding)]
     return read_cells(file, lexicon, read_any_text)
 
 
-def station_tables(found: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
+def station_tables(sheets: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
     """One file's tables. Those of positions alone have no `month`; wind is `u2`, at 2 m."""
+    blocks = []
+    for sheet in sheets:
+        stacked = split_at_titles(sheet, lexicon)
+        if len(stacked) == 1:
+            blocks.append((sheet.name, stacked[0]))
+        else:
+            blocks += [(f"the table at {b.place(b.body.index[0])}", b) for b in stacked]
+    tables, refusals = read_each(blocks, lambda block: _block_tables(block, lexicon, options))
+    return [tables[0].with_findings(skipped(refusals)), *tables[1:]]
+
+
+def _block_tables(block: Cells, lexicon: Lexicon, options: ReadOptions) -> list[Table]:
+    """The table under one header or, if it is wide, one for each of its variables."""
 
     def read(part: Cells) -> list[Table]:
         cells = as_published(part, lexicon, options)
-        own = lexicon.with_meanings(cells.meanings)
-        cells = with_time_from_labels(with_site_from_title(cells, own), own)
-        return [_station_table(cells, own, options)]
+        names = lexicon.with_meanings(cells.meanings)
+        cells = with_time_from_labels(with_site_from_title(cells, names), names)
+        return [_station_table(cells, names, options)]
 
-    def read_block(block: Cells) -> list[Table]:
-        tables = read_any(
-            unstack(block, lexicon.with_meanings(block.meanings or meanings_of(block.headers))),
-            read,
-        )
-        del unread[block]
-        return tables
-
-    unread = {}
-    for sheet in found:
-        blocks = split_at_titles(sheet, lexicon)
-        for block in blocks:
-            where = f"the table at {sheet.place(block.body.index[0])}" if blocks[1:] else sheet.name
-            unread[block] = where
-    tables = read_any(list(unread), read_block)
-    skipped = skipped_sheets(list(unread.values()))
-    return [tables[0].with_findings(skipped), *tables[1:]]
+    names = lexicon.with_meanings(block.meanings or meanings_of(block.headers))
+    parts = [(variable_in(part.headers, names) or "", part) for part in unstack(block, names)]
+    tables, refusals = read_each(parts, read)
+    first = tables[0]
+    for label, error in refusals.items():
+        first = replace(first, unused=(*first.unused, label))
+        column = names.match(label)
+        if not (column and column.variable.stand_in):  # a mean temperature is no loss
+            first = first.with_findings(skipped({repr(label): error}))
+    return [first, *tables[1:]]
 
 
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
@@ -120,7 +127,20 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
         raise _no_weather_error(cells, columns, findings)
     if used == {"rain"} and {"rain", "tmean"}.isdisjoint(table.frame):
         raise NoRecordsError(table.findings[-1].message)
-    return _with_wind_at_2m(_without_doubtful_rain(table), cells, options).with_findings(findings)
+    table = _with_wind_at_2m(_without_doubtful_rain(table), cells, options)
+    return table.with_findings([*findings, *_named_in_vain(table, lexicon)])
+
+
+def _named_in_vain(table: Table, lexicon: Lexicon) -> list[Finding]:
+    """Report each column that `--column` names, but that gave way to another of its kind."""
+    findings = []
+    for column in lexicon.matches(table.unused).values():
+        name = column.variable.name
+        rival = table.columns.get("u2" if name == "wind" else name)
+        if rival and column.rank == BY_OPTION:
+            given = option("column", {name: column.header})
+            findings.append(unused_option(given, f"{table.name} is read from {rival.header!r}."))
+    return findings
 
 
 def _drop_alfalfa(cells: Cells, columns: dict[str, Column]) -> list[Finding]:

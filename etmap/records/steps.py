@@ -13,6 +13,7 @@ from etmap.messages import counted, option
 from etmap.physics.calendar import days_in_month
 from etmap.physics.radiation import extraterrestrial_radiation
 from etmap.records.rows import DAILY, MONTHLY, NORMAL, Rows
+from etmap.tables.headers import unused_option
 from etmap.variables import STATION_COLUMNS
 
 # For a station's dates to mean months: the day that they all fall on, and how many it takes.
@@ -24,6 +25,8 @@ def set_steps(rows: Rows, step: str | None) -> list[Finding]:
     """Give each row its `step`. Dated rows are days, unless the dates only stamp whole months."""
     dated = rows["day"] > 0
     findings: list[Finding] = []
+    if step == "daily" and not dated.any():
+        findings.append(unused_option(option("step", step), "no row gives a day."))
     if step == "monthly":
         stamps = dated
     elif step == "daily" or not dated.any():
@@ -98,7 +101,7 @@ def _refuse_longer_means(rows: Rows, stamps: NDArray[np.bool_]) -> None:
 
 
 def convert_monthly_totals(rows: Rows) -> None:
-    """Turn amounts on a month's row into daily rates. Files that share a header are judged together.
+    """Turn amounts on a month's row into daily rates. Files with one header are judged together.
 
     Rain is always the month's total. `ET0 (mm)` or `Sun (h)` is one if a day cannot hold so much.
     """

@@ -2,7 +2,7 @@
 
 `read.read_tables` runs these stages in order:
 
-1. Files: `files` finds and opens them, within `limits`.
+1. Files: `files` finds and opens them, within `limits`. `parts` names any that are skipped.
 2. Cells: `delimited`, `workbooks` and `frames` each give `cells.Cells`, the table as written.
    They find its header with `header_row`.
 3. Columns: `headers` says what each header means, and `titles` adds what the text around it says.

@@ -65,6 +65,7 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int =
 def _cells(
     file: InputFile, text: Text, lexicon: Lexicon, header: Header, sample: list[Row], delimiter: str
 ) -> Cells:
+    lexicon.note_used("decimal")
     decimal = decimal_mark(header.names, sample, lexicon)
     read = partial(_read_body, text, header.body_start, delimiter=delimiter, decimal=decimal)
     types = _column_types(header.names, sample, lexicon)

@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,7 @@ from etmap.tables.numbers import decimal_mark
 from etmap.tables.titles import Row
 from etmap.variables import DATE
 
-
-def skipped_sheets(names: list[str]) -> tuple[Finding, ...]:
-    """Say which sheets or layers gave nothing, as one of them may be a station."""
-    message = f"Skipped {some_of(names)}: no columns that etmap uses were found there."
-    return (Finding("file-skipped", message),) if names else ()
+_QGIS_STYLES = "layer_styles"
 
 
 def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
@@ -37,9 +34,9 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
         # GDAL's remarks on a file's conformance mean nothing to someone who only wants its rows.
         with warnings.catch_warnings(action="ignore"), plain_path(file.path) as plain:
             path = f"/vsizip/{plain.resolve().as_posix()}/{file.member}" if file.member else plain
-            listed = geopandas.list_layers(path).dropna()
-            points = listed[listed["geometry_type"].str.contains("Point|Unknown")]["name"].tolist()
-            names = chosen_sheets(file, points, lexicon.options.sheet)
+            kinds = geopandas.list_layers(path).set_index("name")["geometry_type"].fillna("")
+            points = kinds.index[kinds.str.contains("Point|Unknown")].tolist()
+            names = chosen_sheets(file, points, lexicon)
             layers = {
                 name: geopandas.read_file(path, layer=name, rows=limits.MOST_ROWS + 1)
                 for name in names
@@ -52,11 +49,19 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     if not layers:
         raise NoRecordsError(f"{file.name}: holds no points. A boundary is for {option('region')}.")
     if len(layers) == 1:
-        return [read_frame(layers[names[0]], lexicon, name=file.name, stem=file.stem)]
-    return [
-        read_frame(layer, lexicon, name=f"{file.name} [{name}]", stem=name)
-        for name, layer in layers.items()
-    ]
+        tables = [read_frame(layers[names[0]], lexicon, name=file.name, stem=file.stem)]
+    else:
+        tables = [
+            read_frame(layer, lexicon, name=f"{file.name} [{name}]", stem=name)
+            for name, layer in layers.items()
+        ]
+    others = kinds.drop([*points, _QGIS_STYLES], errors="ignore")
+    if len(others) and lexicon.options.sheet is None:
+        message = f"{file.name}: skipped the layers that have no points: {some_of(others.index)}."
+        # Lines and polygons are seldom meant as records, but a plain table may well be.
+        finding = Finding("file-skipped", message, "warning" if (others == "").any() else "note")
+        tables[0] = replace(tables[0], findings=(finding,))
+    return tables
 
 
 def read_json_rows(file: InputFile, lexicon: Lexicon) -> Cells | None:
@@ -64,6 +69,7 @@ def read_json_rows(file: InputFile, lexicon: Lexicon) -> Cells | None:
     text = read_text(file, lexicon.options.encoding)
     if not re.match(r"\s*\[\s*\{", text.open().read(200)):
         return None
+    lexicon.note_used("encoding")
     try:
         frame = pd.DataFrame.from_records(json.load(text.open(), parse_int=str, parse_float=str))
     except (ValueError, TypeError, RecursionError) as error:
@@ -85,14 +91,17 @@ def read_frame(frame: pd.DataFrame, lexicon: Lexicon, name: str, stem: str) -> C
     return grid_cells(name, stem, frame.copy(), lexicon, above=[headers])
 
 
-def chosen_sheets(file: InputFile, names: list[str], wanted: str | None) -> list[str]:
+def chosen_sheets(file: InputFile, names: list[str], lexicon: Lexicon) -> list[str]:
     """The sheets or layers that `--sheet` leaves."""
+    wanted = lexicon.options.sheet
     if wanted is None:
         return names
     chosen = [name for name in names if name.casefold().strip() == wanted.casefold().strip()]
     if not chosen and (len(names) > 1 or file.suffix not in (".shp", ".geojson", ".gpkg")):
         hint = did_you_mean(wanted, names) or f" It has {', '.join(names)}."
         raise NoRecordsError(f"{file.name}: has no sheet or layer {wanted!r}.{hint}")
+    if chosen:
+        lexicon.note_used("sheet")
     return chosen or names
 
 

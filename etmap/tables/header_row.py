@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from etmap.messages import option
-from etmap.tables.cells import is_number
+from etmap.tables.cells import Cells, is_number
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Lexicon, header_key
 from etmap.tables.spelling import is_blank, meaning, month_named, squashed
@@ -175,3 +175,9 @@ def _score(names: Row, lexicon: Lexicon) -> Score:
     has_times = bool(known & TIMING)
     has_values = bool(known.difference(TIMING, SITE))
     return Score(months > 0 or (has_times and has_values), len(known) + months)
+
+
+def has_times(cells: Cells, lexicon: Lexicon) -> bool:
+    """Whether a table has a column of times, or months across."""
+    known = lexicon.for_headers(cells.headers).positions(cells.headers)
+    return bool(month_columns(cells.headers)) or not TIMING.isdisjoint(known)

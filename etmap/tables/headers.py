@@ -23,6 +23,13 @@ _LONGEST_HEADER = 120
 BY_OPTION, BY_SERVICE = -2, -1
 _IGNORE = "none"
 _WINDS = {"u2", "wind"}
+# Options that only some inputs need, and why one may have had nothing to act on.
+_IDLE_BECAUSE = {
+    "sheet": "no file of records has such a sheet or layer.",
+    "date_order": "no column of dates is written as text or numbers.",
+    "decimal": "no number in the records is written as text.",
+    "encoding": "no file of records is a text file.",
+}
 _GROUPS = ("temperature", "humidity", "wind")
 
 
@@ -157,24 +164,36 @@ class Lexicon:
                 del candidates[name]
         return {name: _preferred(rivals, where) for name, rivals in candidates.items()}
 
-    def unapplied_options(self) -> list[Finding]:
-        """Refuse an option that names nothing; report one that had nothing to act on."""
+    def note_used(self, name: str) -> None:
+        """Remember that an option such as `sheet` had something to act on."""
+        self._used_options.add((name, ""))
+
+    def unused_options(self) -> list[Finding]:
+        """Refuse an option that names nothing, and report those that had nothing to act on."""
         findings = []
         for key, value in self.options.column.items():
-            if ("column", key) not in self._used_options and value.lower() != _IGNORE:
-                if self._names.variable(key) is None and self._names.variable(value) is None:
-                    raise self._unknown_variable("column", key)
+            if ("column", key) in self._used_options:
+                continue
+            given = option("column", {key: value})
+            if value.lower() == _IGNORE:
+                hint = did_you_mean(key, self._headers_seen)
+                findings.append(unused_option(given, f"no file has that column.{hint}"))
+            elif self._names.variable(key) or self._names.variable(value):
                 hint = did_you_mean(value, self._headers_seen)
-                raise InputError(
-                    f"{option('column', {key: value})}: no file has that column.{hint}"
-                )
+                raise InputError(f"{given}: no file has that column.{hint}")
+            else:
+                raise self._unknown_variable("column", key)
         for key, value in self.options.unit.items():
-            if ("unit", key) not in self._used_options:
-                if self._names.variable(key) is None:
-                    raise self._unknown_variable("unit", key)
-                given = option("unit", {key: value})
-                message = f"{given} was not used: no such column lacks a unit."
-                findings.append(Finding("unused-option", message))
+            if ("unit", key) in self._used_options:
+                continue
+            if self._names.variable(key) is None:
+                raise self._unknown_variable("unit", key)
+            given = option("unit", {key: value})
+            findings.append(unused_option(given, "no such column lacks a unit."))
+        for name, reason in _IDLE_BECAUSE.items():
+            value = getattr(self.options, name)
+            if value is not None and (name, "") not in self._used_options:
+                findings.append(unused_option(option(name, value), reason))
         return findings
 
     def _unknown_variable(self, name: str, key: str) -> SettingsError:
@@ -184,20 +203,17 @@ class Lexicon:
     def _match(self, header: str) -> Column | None:
         meant = self._meanings.get(header_key(header))
         column = self.match_alias(header) if meant is None else self._as_meant(header, meant)
-        if chosen := next(self._column_options(header), None):
-            _, variable = chosen
-            return None if variable is None else _as_variable(header, variable, column)
-        if column and self._ignoring(column.variable):
-            return None
-        return column
-
-    def _ignoring(self, variable: Variable) -> list[str]:
-        """The keys of each `--column KEY=none` that names a variable."""
-        return [
-            key
-            for key, value in self.options.column.items()
-            if value.lower() == _IGNORE and self._names.variable(key) is variable
-        ]
+        named = [variable for _, variable in self._column_options(header)]
+        if named and named[0]:
+            return _as_variable(header, named[0], column)
+        # Noted here and not in `columns`, as an ignored label of a wide table never gets there.
+        is_ignored = False
+        for key, value in self.options.column.items():
+            names_variable = column and self._names.variable(key) is column.variable
+            if value.lower() == _IGNORE and (names_variable or _is_header(key, header)):
+                self._used_options.add(("column", key))
+                is_ignored = True
+        return None if is_ignored else column
 
     def _as_meant(self, header: str, meant: str) -> Column | None:
         """A service's column. A unit in the header's brackets comes before the service's own."""
@@ -305,6 +321,11 @@ class _NameIndex:
 
 
 _index_of = cache(_NameIndex)
+
+
+def unused_option(given: str, reason: str) -> Finding:
+    """The finding for an option that had nothing to act on."""
+    return Finding("unused-option", f"{given} was not used: {reason}")
 
 
 def unit_names(variable: Variable) -> str:

@@ -1,9 +1,9 @@
 """The way from any source to its tables: open, find the header, interpret the columns."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ from etmap.tables.files import (
     read_text,
 )
 from etmap.tables.headers import Lexicon
+from etmap.tables.parts import Refusals, skipped
 from etmap.tables.table import Table, interpret
 from etmap.tables.times import UnclearDatesError
 from etmap.tables.workbooks import read_workbook
@@ -72,7 +73,7 @@ def read_tables(source: TableSource, glossary: Glossary, options: TableOptions) 
         lexicon,
         lambda sheets: [interpret(cells, lexicon) for cells in sheets],
     )
-    findings += lexicon.unapplied_options()
+    findings += lexicon.unused_options()
     tables[0] = tables[0].with_findings(findings)
     return [_finished(table, glossary, strict=options.strict) for table in tables]
 
@@ -112,11 +113,12 @@ def read_cells(
         return frames.read_layers(file, lexicon)
     if file.suffix in _NO_TABLES:
         raise NoRecordsError(f"{file.name}: {_NO_TABLES[file.suffix]}")
+    lexicon.note_used("encoding")
     return [from_text(file, read_text(file, lexicon.options.encoding), lexicon)]
 
 
 def read_inputs(
-    inputs: Iterable[Input],
+    inputs: Sequence[Input],
     lexicon: Lexicon,
     to_tables: Callable[[list[Cells]], list[Table]],
     *,
@@ -129,28 +131,22 @@ def read_inputs(
     `to_cells` opens a file, and `to_tables` interprets all its sheets. A DataFrame has no file name
     to name its station or place after, and gets `row_is` instead.
     """
-    inputs = list(inputs)
-    has_more_frames = sum(isinstance(source, pd.DataFrame) for source in inputs) > 1
+    frame_count = sum(isinstance(source, pd.DataFrame) for source in inputs)
 
     def sheets(number: int, source: Input) -> list[Cells]:
         if isinstance(source, InputFile):
-            names: dict[str, Any] = {
-                "file": source.stem,
-                "folders": source.folders,
-                "found": source.found,
-            }
-            return [
-                replace(c, origin=replace(c.origin, **names)) for c in to_cells(source, lexicon)
-            ]
-        if has_more_frames:
+            return [_with_origin(cells, source) for cells in to_cells(source, lexicon)]
+        if frame_count > 1:
             return [frames.read_frame(source, lexicon, f"table {number}", f"{row_is} {number}")]
         return [frames.read_frame(source, lexicon, "the table", row_is)]
 
     by_input: dict[int, list[Table]] = {}
-    queue, passed_over, rows = list(enumerate(inputs, 1)), [], 0
+    refusals: Refusals = {}
+    queue, rows = list(enumerate(inputs, 1)), 0
     for turn, (number, source) in enumerate(queue, 1):
         try:
-            found = to_tables([_with_footnotes(cells) for cells in sheets(number, source)])
+            written = [_with_footnotes(cells) for cells in sheets(number, source)]
+            found = to_tables(written)
         except UnclearDatesError:
             is_second_try = turn > len(inputs)
             if is_second_try or len(inputs) == 1:
@@ -159,18 +155,22 @@ def read_inputs(
         except NoRecordsError as error:
             if isinstance(source, pd.DataFrame) or not source.found:
                 raise
-            passed_over.append(error)
+            refusals[source.name] = error
         else:
-            by_input[number] = found
+            # What was found on opening the file holds even if that sheet gave no table.
+            on_opening = [finding for cells in written for finding in cells.findings]
+            lost = [finding for finding in on_opening if finding not in found[0].findings]
+            by_input[number] = [found[0].with_findings(lost), *found[1:]]
             rows += sum(len(table.frame) for table in found)
             limits.check_rows(f"{found[0].name}, with the files before it", rows)
-    tables = [table for number in sorted(by_input) for table in by_input[number]]
-    if not passed_over:
-        return tables, []
-    if not tables and not may_find_none:
-        raise passed_over[0]
-    more = f" So were {len(passed_over) - 1:,} more files." if passed_over[1:] else ""
-    return tables, [Finding("file-skipped", f"{passed_over[0]} It was skipped.{more}")]
+    if refusals and not by_input and not may_find_none:
+        raise next(iter(refusals.values()))
+    return [table for number in sorted(by_input) for table in by_input[number]], skipped(refusals)
+
+
+def _with_origin(cells: Cells, file: InputFile) -> Cells:
+    origin = replace(cells.origin, file=file.stem, folders=file.folders, found=file.found)
+    return replace(cells, origin=origin)
 
 
 def _finished(table: Table, glossary: Glossary, *, strict: bool) -> Table:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
 from etmap.tables.bounds import set_aside
-from etmap.tables.cells import Cells, cell_text, label_text, where_text
-from etmap.tables.headers import Column
+from etmap.tables.cells import Cells, cell_text, label_text, text_rows, where_text
+from etmap.tables.header_row import HEAD_ROWS
+from etmap.tables.headers import Column, Lexicon
 from etmap.tables.spelling import is_note, is_summary, is_total
 from etmap.tables.times import Times
-from etmap.variables import SITE
+from etmap.variables import SITE, TIMING
 
 _STARTS_AS_NUMBER = re.compile(r"\W*[NSEW]?\W*\d")
 
@@ -57,13 +58,7 @@ def record_rows(
         keep &= ~where_text(cells.body[others[name].position], is_total)
     if times is None or keep.all():
         return keep, []
-    doubtful = cells.body[~times.valid]
-    weather = [column for column in numeric if column.variable.name not in SITE]
-    needed = [column for column in weather if not column.variable.optional]
-    doubtful = doubtful[_has_numbers(doubtful, needed or weather)]
-    labels = [c.position for c in (*timing.values(), *others.values()) if c not in numeric]
-    for position in {0, *labels}:
-        doubtful = doubtful[~where_text(doubtful[position], is_summary)]
+    doubtful = _undated_records(cells.body, others, timing, times.valid)
     if doubtful.empty:
         return keep, []
     shown = " ".join(cell_text(doubtful[c.position].iloc[0]) for c in timing.values()).strip()
@@ -73,6 +68,52 @@ def record_rows(
     if len(doubtful) >= keep.sum():
         raise InputError(f"{problem}. Write a date as 2020-04-03, and a month as 4 or April.")
     return keep, [set_aside("bad-date", problem, count=len(doubtful), strict=strict)]
+
+
+def _undated_records(
+    body: pd.DataFrame,
+    others: Mapping[str, Column],
+    timing: Mapping[str, Column],
+    is_dated: NDArray[np.bool_],
+) -> pd.DataFrame:
+    """The rows that have weather but no valid time, less those that are labelled as summaries."""
+    numeric = [column for column in others.values() if column.variable.kind in ("number", "angle")]
+    weather = [column for column in numeric if column.variable.name not in SITE]
+    required = [column for column in weather if not column.variable.optional]
+    rows = body[~is_dated]
+    # With no time and only rain, a row is the total of those above it.
+    has_time = np.any([where_text(rows[c.position], bool) for c in timing.values()], axis=0)
+    rows = rows[_has_numbers(rows, required or weather) | (has_time & _has_numbers(rows, weather))]
+    labels = {c.position for c in (*timing.values(), *others.values()) if c not in numeric}
+    for position in {0, *labels}:
+        is_marked = where_text(rows[position], is_summary)
+        if is_marked.any():
+            # A word that records have too is a name, as in the station Media Luna.
+            is_marked &= ~rows[position].isin(body[position][is_dated].unique()).to_numpy()
+        rows = rows[~is_marked]
+    return rows
+
+
+def refuse_other_headers(
+    cells: Cells, columns: Mapping[str, Column], keep: NDArray[np.bool_], lexicon: Lexicon
+) -> None:
+    """Refuse a header among the records that gives their columns other variables."""
+    if keep.all() or not keep.any():
+        return
+    numbers = [column for column in columns.values() if column.variable.kind == "number"]
+    is_above_records = np.arange(len(keep)) < np.flatnonzero(keep)[-1]
+    between = cells.body[~keep & is_above_records].drop_duplicates().head(HEAD_ROWS)
+    for line, row in zip(between.index, text_rows(between), strict=True):
+        later = lexicon.matches(row)
+        if not any(column.variable.name in TIMING for column in later.values()):
+            continue
+        for column in numbers:
+            other = later.get(column.position)
+            if other and other.variable is not column.variable:
+                raise InputError(
+                    f"{cells.place(line)}: a second header has {other.header!r} where the first "
+                    f"has {column.header!r}. Give each table a file of its own."
+                )
 
 
 def with_headings_carried(

@@ -12,7 +12,12 @@ from etmap.errors import Finding, InputError
 from etmap.tables.cells import Cells, Clock, holds_numbers
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Column, ColumnReading, Lexicon
-from etmap.tables.record_rows import record_rows, with_headings_carried, without_repeated_headers
+from etmap.tables.record_rows import (
+    record_rows,
+    refuse_other_headers,
+    with_headings_carried,
+    without_repeated_headers,
+)
 from etmap.tables.subdaily import DAY
 from etmap.tables.times import Times, read_clock, read_times, time_columns
 from etmap.tables.titles import Origin, with_units_from
@@ -105,6 +110,7 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
 
     times = read_times(cells, timing, lexicon)
     keep, bad_dates = record_rows(cells, others, timing, times, strict=lexicon.options.strict)
+    refuse_other_headers(cells, columns, keep, lexicon)
     if not keep.any():
         raise NoRecordsError(f"{cells.name}: has a header but no records under it.")
     when: dict[str, Any] = {}
@@ -120,6 +126,9 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
     stand_ins = {name: column for name, column in others.items() if column.variable.stand_in}
     if "time" not in when and not (times and np.any(times.seconds)):
         others = {name: column for name, column in others.items() if name not in stand_ins}
+    for column in others.values():
+        if column.variable.kind == "number" and cells.body[column.position].dtype.kind == "O":
+            lexicon.note_used("decimal")
     values = read_values(cells, others, when, lexicon.options)
 
     read = sorted((stand_ins | timing | values.columns).items(), key=lambda pair: pair[1].position)

@@ -105,6 +105,8 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
         if columns["date"].rank == BY_SERVICE and order and order != "yyddd":
             # A spreadsheet may have saved the file in another order since, which the dates show.
             shown, order = {order}, None
+        if not pd.api.types.is_datetime64_any_dtype(found["date"]):
+            lexicon.note_used("date_order")
         times = _from_dates(cells, found["date"], lexicon.options.date_order or order, shown)
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))

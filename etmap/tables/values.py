@@ -68,8 +68,6 @@ def read_values(
             problems = [finding.message for finding in found.findings]
         except InputError as error:
             found, problems = Values(), [f"{error} Until then, that column is not used."]
-        if column.variable.stand_in:
-            problems = []
         found.findings = [Finding(f"{name}-column", problem) for problem in problems]
         values.update(found)
     return values

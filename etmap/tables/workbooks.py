@@ -12,20 +12,21 @@ import pandas as pd
 from etmap.errors import Finding, InputError, some_of
 from etmap.tables import limits
 from etmap.tables.cells import Cells, is_number, text_rows
-from etmap.tables.files import InputFile, read_any
-from etmap.tables.frames import chosen_sheets, grid_cells, skipped_sheets
-from etmap.tables.header_row import HEAD_ROWS, month_columns
+from etmap.tables.files import InputFile
+from etmap.tables.frames import chosen_sheets, grid_cells
+from etmap.tables.header_row import HEAD_ROWS, has_times
 from etmap.tables.headers import Lexicon
+from etmap.tables.parts import read_each, skipped
 from etmap.tables.titles import Origin, Row
-from etmap.variables import TIMING
 
+_FEWEST_NUMBERS = 12  # in a sheet of data
 # Sheets whose units hold even where `--sheet` picks another.
 _NOTES_NAME = re.compile(r"not[ae]|info|read.?me|uni[td]|meta|legend|about|cover", re.IGNORECASE)
 
 
 def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     """Each sheet that has known columns."""
-    sheets, chosen, hidden = _sheets(file, lexicon.options.sheet)
+    sheets, chosen, hidden = _sheets(file, lexicon)
 
     def where(name: str) -> str:
         return f"{file.name} [{name}]" if len(chosen) > 1 else file.name
@@ -34,10 +35,12 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
         cells = grid_cells(where(name), name, sheets[name], lexicon, above=[])
         return [replace(cells, origin=Origin(sheet=name))]
 
-    tables = read_any(chosen, read)
+    tables, refusals = read_each(((where(name), name) for name in chosen), read)
     used = {cells.stem for cells in tables}
-    unused = [where(name) for name in chosen if name not in used and _has_data(sheets[name])]
-    findings = skipped_sheets(unused)
+    for name in chosen:
+        if name not in used and not _has_data(sheets[name], or_as_text=True):
+            del refusals[where(name)]  # it is read as notes
+    findings = skipped(refusals)
     notes = tuple(
         row
         for name, sheet in sheets.items()
@@ -46,18 +49,18 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     )
     tables = [replace(cells, notes=notes) for cells in tables]
     # Hidden records are old copies or workings, but a hidden list of sites is still meant.
-    drafts = [cells for cells in tables if cells.stem in hidden and _has_times(cells, lexicon)]
-    if drafts and sum(_has_times(cells, lexicon) for cells in tables) > len(drafts):
+    drafts = [cells for cells in tables if cells.stem in hidden and has_times(cells, lexicon)]
+    if drafts and sum(has_times(cells, lexicon) for cells in tables) > len(drafts):
         tables = [cells for cells in tables if cells not in drafts]
         message = f"Skipped {some_of(c.name for c in drafts)}: hidden. Unhide a sheet to use it."
-        findings += (Finding("file-skipped", message),)
+        findings.append(Finding("file-skipped", message))
     if len(tables) == 1 and lexicon.options.sheet is None:
         tables[0] = replace(tables[0], stem=file.stem)
-    return [replace(tables[0], findings=findings), *tables[1:]]
+    return [replace(tables[0], findings=tuple(findings)), *tables[1:]]
 
 
 def _sheets(
-    file: InputFile, wanted: str | None
+    file: InputFile, lexicon: Lexicon
 ) -> tuple[dict[str, pd.DataFrame], list[str], set[str]]:
     """The cells of the chosen sheets and of notes, the names chosen, and those that are hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -65,7 +68,7 @@ def _sheets(
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes()))
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        chosen = chosen_sheets(file, [sheet.name for sheet in listed], wanted)
+        chosen = chosen_sheets(file, [sheet.name for sheet in listed], lexicon)
         names = [s.name for s in listed if s.name in chosen or _NOTES_NAME.match(s.name)]
         # It warns of a coming change to merged cells, whose ranges are not used here.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -95,10 +98,13 @@ def _grid(sheet: Any, name: str) -> pd.DataFrame:
     return pd.DataFrame([row[:width] for part in (head, rows) for row in part], dtype=object)
 
 
-def _has_data(sheet: pd.DataFrame) -> bool:
-    """Whether a sheet is more than a cover or notes."""
+def _has_data(sheet: pd.DataFrame, *, or_as_text: bool = False) -> bool:
+    """Whether a sheet is more than a cover or notes. Numbers typed as text may be either."""
     cells = sheet.head(HEAD_ROWS).to_numpy().ravel()
-    return sum(isinstance(cell, int | float) for cell in cells) >= 12
+    numbers = sum(isinstance(cell, int | float) for cell in cells)
+    if or_as_text:
+        numbers += sum(isinstance(cell, str) and is_number(cell) for cell in cells)
+    return numbers >= _FEWEST_NUMBERS
 
 
 def _notes(sheet: pd.DataFrame, *, has_header: bool) -> list[Row]:
@@ -109,8 +115,3 @@ def _notes(sheet: pd.DataFrame, *, has_header: bool) -> list[Row]:
     if has_header and any(is_number(text) for row in rows for text in row):
         return []
     return rows
-
-
-def _has_times(cells: Cells, lexicon: Lexicon) -> bool:
-    known = lexicon.for_headers(cells.headers).positions(cells.headers)
-    return bool(month_columns(cells.headers)) or not TIMING.isdisjoint(known)

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from etmap.errors import InputError
+from etmap.errors import Finding, InputError
 from etmap.records.sources.services import GHCN
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.delimited import read_delimited
@@ -195,4 +195,9 @@ def _open_meteo(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
     cells = read_delimited(file, text, lexicon, skip=starts[-1])
     above = list(islice(text.open(), starts[0]))
     places = csv.reader(above, delimiter=max(",;", key=above[0].count))
+    if len(starts) > 1:
+        message = (
+            f"{file.name}: only its last table is read, which starts at line {starts[-1] + 1}."
+        )
+        cells = replace(cells, findings=(*cells.findings, Finding("file-skipped", message, "note")))
     return replace(cells, preamble=[list(map(cell_text, row)) for row in places])
