@@ -1,7 +1,8 @@
 """A set of climate grids as the weather of each of their cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
@@ -9,18 +10,16 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
+from etmap.climate.grids.screening import ScreenedGrids
 from etmap.climate.grids.series import GridSeries
 from etmap.errors import Finding, some_of
-from etmap.physics import air
 from etmap.spatial.elevation import LOWEST_LAND, Dem
 from etmap.spatial.region import Bounds
 from etmap.weather.dates import Dates, TimeStep
+from etmap.weather.humidity import ROUTES, routes_among, vapour_pressure
+from etmap.weather.measures import TEMPERATURES
 
-# The ways to vapour pressure, in FAO-56's order of preference.
-HUMIDITY_ROUTES = (
-    *(("ea",), ("tdew",), ("rh_max", "rh_min"), ("specific_humidity",)),
-    *(("rh_max",), ("rh",), ("vpd",)),
-)
+HUMIDITY_ROUTES = tuple(ROUTES)
 _STEP_WORDS = {"normal": "normals", "monthly": "months", "daily": "days"}
 
 
@@ -34,6 +33,7 @@ class ClimateGrids:
     wind_height: float
     period: tuple[int, int] | None  # of normals, where their names give it
     findings: tuple[Finding, ...]
+    no_screening: bool = False  # set aside only what is impossible
 
     @property
     def lattice(self) -> GridLattice:
@@ -53,7 +53,7 @@ class ClimateGrids:
     @property
     def inputs(self) -> tuple[str, ...]:
         """Which of `ea`, `u2` and `rs` the grids give."""
-        humidity = any(route[0] in self.series for route in HUMIDITY_ROUTES)
+        humidity = bool(routes_among(self.series))
         held = {"ea": humidity, "u2": "wind" in self.series, "rs": "rs" in self.series}
         return tuple(name for name in held if held[name])
 
@@ -62,7 +62,7 @@ class ClimateGrids:
         return pd.DataFrame(
             {
                 "variable": name,
-                "unit": series.unit.name + (f" at {self.wind_height:g} m" * (name == "wind")),
+                "unit": self._unit_words(name),
                 "cells": "{1:,} × {0:,} cells of ".format(*series.lattice.whole.shape)
                 + series.lattice.cell_size,
                 "time": "" if name == "elevation" else _time_words(series),
@@ -78,65 +78,86 @@ class ClimateGrids:
         ground = dem.sample(lon=lon, lat=lat, cell_km=side).astype(np.float32)
         if "elevation" not in self.series:
             return ground
-        own = self._on_cells("elevation", np.zeros(1, int), block)[0]
+        own = self._on_cells(self.series["elevation"], np.zeros(1, int), block)[0]
         # Some publishers average the sea floor into coastal cells.
         return np.where(own > np.maximum(np.minimum(ground, 0) - 100, LOWEST_LAND), own, ground)
 
     def temperatures(self, dates: Dates, block: Block) -> tuple[Array, Array]:
-        """Tmax and Tmin by date, row and column."""
-        first, second = (self._on_cells(name, dates, block) for name in ("tmax", "tmin"))
-        # A GIS that clips a raster often sets it in zeros, and does not mark them as no data.
-        first[(first == 0) & (second == 0)] = np.nan
-        # They are interpolated or corrected apart, so on a dull day they can cross.
-        return np.maximum(first, second), np.minimum(first, second)
+        """Screened Tmax and Tmin in °C, by date, row and column."""
+        values = self._read(TEMPERATURES, dates, block)
+        return values["tmax"], values["tmin"]
 
     def weather(self, dates: Dates, block: Block, heights: Array) -> dict[str, Array]:
-        """`tmax`, `tmin` and the `inputs`, by date, row and column."""
-        tmax, tmin = self.temperatures(dates, block)
-        weather = {"tmax": tmax, "tmin": tmin}
+        """Read the screened weather of some of the temperatures' cells.
+
+        Parameters
+        ----------
+        dates
+            In order, and of the grids' `step`.
+        heights
+            In m, by row and column.
+
+        Returns
+        -------
+        `tmax`, `tmin` and the `inputs` by date, row and column, with NaN for what is missing or
+        set aside. They are in °C, kPa, m/s at 2 m and MJ/m²/day.
+        """
+        values = self._read([name for name in self._screened if name != "rain"], dates, block)
         if "ea" in self.inputs:
-            weather["ea"] = self._vapour_pressure(dates, block, heights, tmax=tmax, tmin=tmin)
-        if "u2" in self.inputs:
-            wind = self._on_cells("wind", dates, block)
-            weather["u2"] = air.wind_at_2m(wind, height=self.wind_height)
-        if "rs" in self.inputs:
-            weather["rs"] = self._on_cells("rs", dates, block)
-        blank = np.isnan(tmax)
-        for name in self.inputs if blank.any() else ():
-            weather[name][blank & (weather[name] == 0)] = np.nan
-        return weather
+            values["ea"] = vapour_pressure((values | {"elevation": heights}).__getitem__, values)
+        return {name: values[name] for name in (*TEMPERATURES, *self.inputs)}
 
-    def _vapour_pressure(
-        self, dates: Dates, block: Block, heights: Array, *, tmax: Array, tmin: Array
-    ) -> Array:
-        route = next(route for route in HUMIDITY_ROUTES if set(route) <= set(self.series))
-        first, *rest = (self._on_cells(name, dates, block) for name in route)
-        match route:
-            case ("tdew",):
-                return air.saturation_pressure(first)
-            case ("rh_max", "rh_min"):
-                rh_max, rh_min = np.minimum(first, 100), np.minimum(rest[0], 100)
-                return air.vapour_pressure_from_rh_extremes(
-                    tmax=tmax, tmin=tmin, rh_max=rh_max, rh_min=rh_min
-                )
-            case ("specific_humidity",):
-                pressure = air.air_pressure(heights)
-                return air.vapour_pressure_from_specific_humidity(first, pressure=pressure)
-            case ("rh_max",):
-                return air.vapour_pressure_from_rh_max(tmin=tmin, rh_max=np.minimum(first, 100))
-            case ("rh",):
-                rh = np.minimum(first, 100)
-                return air.vapour_pressure_from_rh_mean(tmax=tmax, tmin=tmin, rh=rh)
-            case ("vpd",):
-                return np.maximum(air.mean_saturation_pressure(tmax=tmax, tmin=tmin) - first, 0)
-        return first
+    def rain(self, dates: Dates, block: Block) -> Array:
+        """Screened rain in mm/day, by date, row and column of rain's own step and lattice."""
+        return self._screened["rain"].read(["rain"], dates, block)["rain"]
 
-    def _on_cells(self, name: str, dates: Dates, block: Block) -> Array:
+    def screening_findings(self, *, lon: Array, lat: Array) -> list[Finding]:
+        """Say what is set aside in the cells that hold some places, given in degrees.
+
+        This takes a pass over those cells' whole record, unless they have been read already.
+        """
+        groups = dict.fromkeys(self._screened.values())
+        return [finding for group in groups for finding in group.findings(lon=lon, lat=lat)]
+
+    @cached_property
+    def _screened(self) -> dict[str, ScreenedGrids]:
+        """Each variable's screening: with the temperatures if it is laid out like them."""
+
+        def screened(series: Mapping[str, GridSeries]) -> ScreenedGrids:
+            return ScreenedGrids(
+                series, wind_height=self.wind_height, no_screening=self.no_screening
+            )
+
+        alike, apart = {}, {}
+        for variable, series in self.series.items():
+            if variable == "elevation":
+                continue
+            name = "u2" if variable == "wind" else variable
+            same_times = (series.step, series.calendar) == (self.step, self.calendar)
+            # Rain needs no witness, and is often read without the rest.
+            if name != "rain" and same_times and series.lattice.same_as(self.lattice):
+                alike[name] = series
+            else:
+                apart[name] = screened({name: series})
+        return dict.fromkeys(alike, screened(alike)) | apart
+
+    def _read(self, names: Sequence[str], dates: Dates, block: Block) -> dict[str, Array]:
+        together = self._screened["tmax"]
+        values = together.read([name for name in names if name in together.series], dates, block)
+        for name in names:
+            if name not in values:
+                values[name] = self._on_cells(self._screened[name].as_series(name), dates, block)
+        return values
+
+    def _unit_words(self, name: str) -> str:
+        unit = self.series[name].unit.name
+        return f"{unit} at {self.wind_height:g} m" if name == "wind" else unit
+
+    def _on_cells(self, series: GridSeries, dates: Dates, block: Block) -> Array:
         """A variable on the temperatures' cells, whatever its own are."""
-        series = self.series[name]
 
         def read(own: Block) -> Array:
-            if name == "elevation":
+            if series.variable == "elevation":
                 return series.read(np.zeros(1, int), own)
             return series.on(dates, self.step, own)
 

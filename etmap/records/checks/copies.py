@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from etmap.arrays import Array, mean_known
 from etmap.errors import Finding, InputError
 from etmap.messages import option
-from etmap.records.checks.expected import TEMPERATURES, Expected
+from etmap.records.checks.climates import StationClimates
 from etmap.records.checks.naming import named
 from etmap.records.checks.positions import Terrain
 from etmap.records.rows import Rows
 from etmap.tables.spelling import words
+from etmap.weather.measures import TEMPERATURES
 
 # The most by which two records of one place differ: in m, in °C, and in mm/day.
 _SAME_PLACE = {"elevation": 100.0, "tmax": 1.5, "tmin": 2.0, "et0": 1.0}
@@ -22,7 +23,7 @@ _Mask = NDArray[np.bool_]
 
 
 def copied_positions(
-    rows: Rows, climate: Expected, terrain: Terrain | None, *, strict: bool
+    rows: Rows, climate: StationClimates, terrain: Terrain | None, *, strict: bool
 ) -> tuple[_Mask, list[Finding]]:
     """The stations that have another town's position. One station twice is none of them."""
     sites = rows.sites

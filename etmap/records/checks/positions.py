@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from etmap.arrays import Array
 from etmap.errors import Finding, InputError
 from etmap.messages import option
-from etmap.records.checks.departures import NEAR_KM
 from etmap.records.checks.naming import named
 from etmap.records.rows import DAILY, Rows
 from etmap.settings.reading import ReadOptions
@@ -22,6 +21,7 @@ from etmap.variables import FOOT
 Terrain = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 
 FAR_FROM_TERRAIN = 400.0  # m beyond anything within about 10 km
+NEAR_KM = 300.0  # within which an island belongs with the stations ashore
 _DOUBTS = ("position", "elevation")
 _AROUND = np.array([(east, north) for east in (-0.1, 0, 0.1) for north in (-0.1, 0, 0.1)])
 

@@ -5,9 +5,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
+from etmap.records.checks.climates import StationClimates
 from etmap.records.checks.copies import copied_positions
 from etmap.records.checks.duplicates import merge_duplicates
-from etmap.records.checks.expected import Expected
 from etmap.records.checks.impossible import screen_pairs, screen_values
 from etmap.records.checks.positions import (
     Terrain,
@@ -15,7 +15,7 @@ from etmap.records.checks.positions import (
     contrary_seasons,
     minutes_as_decimals,
 )
-from etmap.records.checks.screening import Screening
+from etmap.records.checks.screening import screen_stations
 from etmap.records.checks.usable import usable_stations
 from etmap.records.rows import Rows
 from etmap.settings.reading import ReadOptions
@@ -32,7 +32,7 @@ def check_records(
     stop = need_position and not options.no_screening
     findings += minutes_as_decimals(rows.sites, options, stop=stop)
     sites, misplaced, about_sites = check_sites(rows.sites, terrain)
-    climate = Expected.at(sites, doubtful_lat=contrary, misplaced=misplaced)
+    climate = StationClimates.at(sites, doubtful_lat=contrary, misplaced=misplaced)
     findings += screen_values(rows, climate, options)
     findings += merge_duplicates(rows, strict=options.strict)
     findings += screen_pairs(rows, strict=options.strict)
@@ -40,7 +40,8 @@ def check_records(
     if not options.no_screening:
         if need_position:
             copied, screened = copied_positions(rows, climate, terrain, strict=options.strict)
-        screened += Screening(rows, climate, options.strict).run()
+        screened += screen_stations(rows, climate, strict=options.strict)
+        screened += climate.unusual_levels(rows)
     try:
         usable, found = usable_stations(rows, options, need_position=need_position)
         if not (usable := usable & ~copied).any():

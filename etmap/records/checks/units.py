@@ -9,13 +9,14 @@ from etmap.arrays import Array
 from etmap.errors import Finding
 from etmap.messages import option
 from etmap.physics.calendar import DAYS_IN_MONTH
-from etmap.records.checks.expected import TEMPERATURES, Expected
-from etmap.records.checks.months import MONTH_DAYS
+from etmap.records.checks.climates import StationClimates
 from etmap.records.rows import DAILY, Rows
 from etmap.tables.bounds import Bounded, unit_option
 from etmap.tables.headers import ColumnReading
 from etmap.tables.spelling import squashed
 from etmap.variables import STATION_COLUMNS
+from etmap.weather.levels import MONTH_DAYS
+from etmap.weather.measures import TEMPERATURES
 
 FAR_DEGREES = 18.0  # from the climate, on average
 # The factors below and above the climate that no true column reaches, and an offset that keeps
@@ -172,11 +173,13 @@ class PlacedColumn:
         return is_bare and not (self.data.values > 24).any()
 
 
-def columns_of(rows: Rows, name: str, data: Bounded, climate: Expected) -> Iterator[PlacedColumn]:
+def columns_of(
+    rows: Rows, name: str, data: Bounded, climate: StationClimates
+) -> Iterator[PlacedColumn]:
     """A variable's column in each table. The rows must still be in the order of their tables."""
     usual = np.full(len(rows), np.nan)
     if name in _FAR or name in TEMPERATURES:
-        usual = climate.usual(name)[rows["month"] - 1, rows["station"]]
+        usual = climate.normals[name][rows["month"] - 1, rows["station"]]
     edges = np.searchsorted(rows["source"], np.arange(len(rows.tables) + 1))
     for table, start, end in zip(rows.tables, edges, edges[1:], strict=False):
         if name in table.columns and end > start:

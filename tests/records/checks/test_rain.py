@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -53,3 +54,32 @@ def test_rain_that_is_given_twice_stops_nothing(load, rainy, said):
     stations = load(pd.concat([table, table.eval("rain = rain + 9")]), strict=True)
     assert stations.records["tmax"].notna().all()
     assert "rain" in said(stations, "conflicting-duplicate")
+
+
+def years_of_rain(step, wet_days, seed=0):
+    """Twelve years in the Thar desert, with so many wet days a year."""
+    dates, rng = pd.date_range("2001", "2012-12-31"), np.random.default_rng(seed)
+    is_wet = rng.random(len(dates)) < wet_days / 365
+    days = pd.DataFrame({"rain": is_wet * rng.exponential(7, len(dates)).round(1)}, dates)
+    table = days.resample(step).mean().rename_axis("date").reset_index()
+    table = table.rename(columns={"rain": "rain (mm/day)"})
+    return table.assign(station="S", lat=28.0, lon=71.0, elevation=100, tmax=35.0, tmin=20.0)
+
+
+@pytest.mark.parametrize("step", ["D", "MS"])
+def test_years_typed_as_zero_in_a_dry_climate(load, step):
+    table = years_of_rain(step, wet_days=25)
+    assert not np.isnan(load(table).values("rain")).any()
+    typed = table["date"].dt.year.isin([2004, 2009, 2010])
+    table.loc[typed, "rain (mm/day)"] = 0
+    lost = np.isnan(load(table).values("rain"))
+    assert lost[typed].all()
+    assert table.loc[lost, "rain (mm/day)"].sum() == 0
+    assert lost[~typed].mean() < 0.05
+
+
+@pytest.mark.parametrize("step", ["D", "MS"])
+def test_a_year_without_rain_is_true_where_rain_is_rare(load, step):
+    table = years_of_rain(step, wet_days=2)
+    table.loc[table["date"].dt.year == 2004, "rain (mm/day)"] = 0
+    assert not np.isnan(load(table).values("rain")).any()

@@ -47,7 +47,7 @@ def test_inches_a_month_are_asked_about(cases):
         etmap.estimate_et0(cases / "zeros/inch.csv")
 
 
-@pytest.mark.parametrize(("name", "wrong"), [("zero", 12), ("onein", 12), ("x2", 12), ("jan10", 1)])
+@pytest.mark.parametrize(("name", "wrong"), [("zero", 12), ("onein", 12), ("x2", 0), ("jan10", 1)])
 def test_wild_et0(load, cases, name, wrong):
     stations = load(cases / f"wild-et0/{name}.csv")
     assert np.isfinite(stations.values("et0")).sum() == 324 - wrong
@@ -72,7 +72,7 @@ def test_cold_air_in_a_hollow_is_real(load, shared_data):
 
 
 def test_remote_stations_and_islands_are_real(wmo, said):
-    assert "StationNord" not in said(wmo, "odd-station")
+    assert "StationNord" not in said(wmo, "odd-column")
     doubted = said(wmo, "position")
     assert "MARBLE_POINT" in doubted  # which is at 163.75 east
     assert not any(name in doubted for name in ("PUDUCHERRY", "Hachijojima", "Rottnest"))
@@ -84,6 +84,32 @@ def test_wmos_vapour_pressure(wmo):
     wrong = ["CASABLANCAANFA", "RABATSALE", "KENITRA", "FESSAIS", "MARRAKECH", "Cabrera", "Tarawa"]
     assert not has_ea[wrong].any()
     assert has_ea[["MELILLA", "Tamanrasset", "Najran", "Bam", "LHASA", "IZANA"]].all()
+
+
+def test_wmos_summits_keep_their_dry_air_and_their_little_rain(wmo):
+    records = wmo.records.assign(name=wmo.sites["name"].to_numpy()[wmo.site_rows()])
+    assert records.query("name == 'IZANA'")["ea"].count() == 12
+    rain = records.query("name == 'MAUNA_LOA_5_NNE'")["rain"]
+    assert rain.to_numpy() @ DAYS_IN_MONTH == pytest.approx(363, abs=1)
+
+
+@pytest.mark.parametrize(("name", "total"), [("turkana_net", 3060), ("calama_net", 2394)])
+def test_true_extremes_keep_their_et0(cases, name, total):
+    path = cases / f"true-extremes/{name}.csv"
+    table, station = etmap.estimate_et0(path), pd.read_csv(path)["station"][0]
+    et0 = table.loc[table["station"] == station, "et0"]
+    assert et0.to_numpy() @ DAYS_IN_MONTH == pytest.approx(total, rel=0.03)
+
+
+def test_the_atacamas_wide_range_is_kept(load, cases):
+    assert load(cases / "true-extremes/canchones_mild.csv").records["tmin"].count() == 12
+
+
+def test_a_stored_et0_goes_with_the_dead_wind_that_it_was_made_from(cases):
+    dead = pd.read_csv(cases / "stored-et0-from-bad-inputs/dead_wind.csv")
+    spoilt = dead["u2"] == 0
+    assert spoilt.sum() == 71
+    assert etmap.estimate_et0(dead)["et0"][spoilt].mean() == pytest.approx(7.39, rel=0.05)
 
 
 def test_wmos_extremes_and_copied_coordinates(wmo):

@@ -75,9 +75,9 @@ def test_one_wild_day(daily, lost, name, value):
 
 @pytest.mark.parametrize(
     ("name", "factor"),
-    [("ea", 0.33), ("rs", 0.5), ("u2", 3.6), ("et0", 2), ("et0", 1 / 25.4), ("et0", 0)],
+    [("ea", 0.33), ("rs", 0.5), ("et0", 1 / 25.4), ("et0", 0)],
 )
-def test_one_station_at_another_level_is_named(load, network, lost, name, factor):
+def test_a_level_that_the_stations_own_record_rules_out(load, network, lost, name, factor):
     table = network()[[*SITE, "month", "et0"]] if name == "et0" else network()
     odd = table["station"] == "S03"
     table = changed(table, name, odd, lambda v: v * factor)
@@ -86,6 +86,40 @@ def test_one_station_at_another_level_is_named(load, network, lost, name, factor
     assert not lost(table, name, no_screening=True).any()
     with pytest.raises(InputError, match=f"S03, January: {name} cannot be true.*--no-screening"):
         load(table, strict=True)
+
+
+@pytest.mark.parametrize(("name", "factor"), [("u2", 3.6), ("u2", 0.1), ("et0", 1.8)])
+def test_a_station_unlike_its_climate_and_neighbours_is_named_and_kept(load, network, name, factor):
+    table = network()
+    table = changed(table, name, table["station"] == "S03", lambda v: v * factor)
+    stations = load(table, strict=True)
+    assert stations.values(name) == pytest.approx(table[name])
+    (finding,) = stations.findings
+    assert (finding.code, list(finding.parts[1])) == ("unusual-level", ["S03"])
+
+
+def test_a_sensor_that_is_stuck_for_most_of_a_short_record(daily, lost):
+    days = daily().iloc[150:180].reset_index(drop=True)
+    run = days.index >= 6
+    assert (lost(changed(days, "u2", run, lambda v: 1.234), "u2") == run).all()
+
+
+def test_a_dull_wet_october_keeps_its_radiation(daily, lost):
+    days = daily().drop(columns="et0")
+    october = days["date"].dt.to_period("M") == "2019-10"
+    dull = changed(days, "rs", october, lambda v: v * 0.45)
+    assert not lost(changed(dull, "tmax", october, lambda v: v - 4), "rs").any()
+
+
+@pytest.mark.parametrize("wrong", [0, 75])
+def test_a_stored_et0_goes_with_its_input_unless_it_was_made_without_it(daily, lost, wrong):
+    days = daily().drop(columns="et0")
+    summer = days["date"].between("2019-06-01", "2019-08-10")
+    broken = changed(days, "u2", summer, lambda v: wrong)
+    made_with_it = etmap.estimate_et0(changed(days, "u2", summer, lambda v: 0), no_screening=True)
+    assert (lost(broken.assign(et0=made_with_it["et0"]), "et0") == summer).all()
+    if wrong == 0:
+        assert not lost(broken.assign(et0=etmap.estimate_et0(days)["et0"]), "et0").any()
 
 
 @pytest.mark.parametrize("count", [1, 12])
@@ -103,10 +137,10 @@ def test_a_unit_that_changes_half_way(daily, lost, name, factor):
     assert (lost(changed(days, name, later, lambda v: v * factor), name) == later).all()
 
 
-def test_a_month_that_the_neighbours_share_is_weather(network, lost):
+def test_a_month_that_is_cold_by_day_and_by_night_is_weather(network, lost):
     table = network()[[*SITE, "month", "tmax", "tmin"]]
     for name in ("tmax", "tmin"):
-        table = changed(table, name, table["month"] == 2, lambda v: v - 14)
+        table = changed(table, name, table["month"] == 2, lambda v: v - 12)
     assert not lost(table, "tmax").any()
 
 
@@ -161,11 +195,13 @@ def test_et0_beyond_any_weather_is_refused_with_the_reason(load, network):
         load(network(1)[[*SITE, "month", "et0"]].eval("et0 = et0 * 2.8"))
 
 
-def test_a_months_extremes_are_no_means(network, lost):
-    table = network()
-    odd = table["station"] < "S08"
+def test_a_range_that_may_be_of_extremes_is_named_and_kept(load, network):
+    table = network()[[*SITE, "month", "tmax", "tmin"]]
+    odd = table["station"] == "S03"
     table = changed(changed(table, "tmax", odd, lambda v: v + 6), "tmin", odd, lambda v: v - 6)
-    assert (lost(table, "tmin") == odd).all()
+    stations = load(table, strict=True)
+    assert stations.values("tmin") == pytest.approx(table["tmin"])
+    assert (codes(stations), list(stations.findings[0].parts[1])) == (["wide-range"], ["S03"])
 
 
 @settings(max_examples=5)

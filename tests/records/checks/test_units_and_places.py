@@ -97,6 +97,6 @@ def test_minutes_as_decimals_show_in_a_small_network_but_not_on_a_grid(load, net
 
 def test_cold_nights_at_one_station_are_kept_where_warm_ones_are_not(lost, network):
     table = network()
-    for change, count in ((-9.5, 0), (9.5, 1)):
+    for change, count in ((-12, 0), (12, 1)):
         changed = table.assign(tmin=table["tmin"] + change * (table.index == 6))
         assert lost(changed.drop(columns=["ea", "et0"]), "tmin").sum() == count

@@ -1,0 +1,108 @@
+"""Stations beside the world climate. A station that is far from it is named, and is kept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Array, Mask
+from etmap.errors import Finding
+from etmap.records.checks.naming import named
+from etmap.records.rows import Rows
+from etmap.weather.dates import STEPS
+from etmap.weather.expected import departure, expected_normals, median_known
+from etmap.weather.levels import MONTH_DAYS
+from etmap.weather.measures import MEASURES, TEMPERATURES, WIND, Element, Fields
+from etmap.weather.survey import DAYS_BEHIND
+
+WIDE_RANGE, WIDEST_RANGE = 17.0, 23.0  # °C between tmax and tmin
+BEYOND_MEANS = 3.0  # °C by which a month's extremes pass the climate, on both sides
+DESERT_RAIN = 0.8  # mm/day
+
+
+@dataclass(frozen=True)
+class StationClimates:
+    """Each station's position, NaN where it is in doubt, and its `expected_normals`."""
+
+    lon: Array
+    lat: Array
+    normals: Fields
+
+    @classmethod
+    def at(cls, sites: pd.DataFrame, *, doubtful_lat: Mask, misplaced: Mask) -> "StationClimates":
+        """Look the sites up, passing over coordinates that are in doubt."""
+        lon, lat, elevation = (sites[name].to_numpy(float) for name in ("lon", "lat", "elevation"))
+        lon, lat = np.where(misplaced, np.nan, lon), np.where(doubtful_lat, np.nan, lat)
+        elevation = np.where(misplaced, 0, np.nan_to_num(elevation))
+        return cls(lon, lat, expected_normals(lon=lon, lat=lat, elevation=elevation))
+
+    def rainless(self, rows: Rows) -> list[Finding]:
+        """Name the stations outside deserts, given that all rain is 0."""
+        is_wet = self.normals["rain"].mean(axis=0) >= DESERT_RAIN
+        has_rain = rows.per_station(rows["rain"] == 0) > 0
+        return _doubt(rows, "no-rain", "The rain is always 0 at ", is_wet & has_rain)
+
+    def unusual_levels(self, rows: Rows) -> list[Finding]:
+        """Name the stations whose means are far from the climate all year."""
+        days = np.array([DAYS_BEHIND[step] for step in STEPS])[rows["step"]]
+        days = rows.per_station(days)
+        means = monthly_means(rows, [name for name in MEASURES if name in rows])
+        own = {name: np.full_like(self.normals["ra"], np.nan) for name in TEMPERATURES}
+        own = {**self.normals, **own, **means}
+        findings = self._wide_ranges(rows, own, days >= 28)
+        for name, values in means.items():
+            measure = MEASURES[name]
+            if measure.element is None:
+                continue
+            # One figure is an assumption, but a wind in the wrong unit does harm all the same.
+            is_judged = (np.ptp(values, axis=0) != 0) | (measure.element is WIND)
+            if measure.as_element:
+                values = measure.as_element(values, own)
+            far = self._is_far(measure.element, values, own, days)
+            before = f"The {name} is far from the world climate's at "
+            findings += _doubt(rows, "unusual-level", before, far & is_judged)
+        return findings
+
+    def _is_far(self, element: Element, values: Array, own: Fields, days: Array) -> Mask:
+        departures = departure(element, values, own, self.normals)
+        level = median_known(departures, axis=0)[0]
+        weather = min(max(element.month), max(element.place))
+        weather = weather * np.sqrt(MONTH_DAYS / np.maximum(days, 1))
+        far = np.abs(level) > np.hypot(np.where(level < 0, *element.place), weather)
+        far &= (days >= MONTH_DAYS / 2) & ~np.isnan(self.lon)
+        # With other seasons than the climate's, the median says little.
+        scatter = median_known(np.abs(departures[:, far] - level[far]), axis=0)[0]
+        far[far] = np.abs(level[far]) > 2.5 * scatter
+        return np.asarray(far)
+
+    def _wide_ranges(self, rows: Rows, own: Fields, enough: Mask) -> list[Finding]:
+        spread = median_known(own["tmax"] - own["tmin"], axis=0)[0]
+        warmer = median_known(own["tmax"] - self.normals["tmax"], axis=0)[0]
+        colder = median_known(self.normals["tmin"] - own["tmin"], axis=0)[0]
+        beyond_means = (np.minimum(warmer, colder) > BEYOND_MEANS) & ~np.isnan(self.lon)
+        wide = (spread > WIDEST_RANGE) | ((spread > WIDE_RANGE) & beyond_means)
+        before = "The daily range fits a high desert, or else °F or the month's extremes, at "
+        return _doubt(rows, "wide-range", before, wide & enough)
+
+
+def monthly_means(rows: Rows, names: list[str]) -> dict[str, Array]:
+    """Some variables' means by calendar month, shaped (12, stations)."""
+    stations = len(rows.sites)
+    cell = (rows["month"].astype(np.intp) - 1) * stations + rows["station"]
+    starts = np.flatnonzero(np.r_[True, cell[1:] != cell[:-1]])  # summing days first is quicker
+    means = {}
+    for name in names:
+        known = ~np.isnan(rows[name])
+        totals = np.add.reduceat(np.where(known, rows[name], 0), starts)
+        counts = np.add.reduceat(known, starts, dtype=np.int32)
+        total, count = (np.bincount(cell[starts], own, 12 * stations) for own in (totals, counts))
+        mean = total / np.where(count, count, np.nan)
+        means[name] = mean.astype(np.float32).reshape(12, stations)
+    return means
+
+
+def _doubt(rows: Rows, code: str, before: str, stations: Mask) -> list[Finding]:
+    if not stations.any():
+        return []
+    after = ". It is used as given. Check its unit, and the station's position."
+    return [Finding.listing(code, before, named(rows.sites, stations), after, level="serious")]

@@ -1,0 +1,184 @@
+"""The one screening of stations and grid cells: values that are possible, but not true.
+
+A value is set aside only on the evidence of its own place's whole record. So the result does not
+depend on the other places, on the period that is asked for, or on the form of the data.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from etmap.arrays import Array, Mask
+from etmap.weather import levels, runs
+from etmap.weather.dates import Dates
+from etmap.weather.expected import Surroundings, monthly_sun
+from etmap.weather.faults import Faults
+from etmap.weather.levels import MONTHS, YEARS, Levels
+from etmap.weather.measures import MEASURES, NEVER, TEMPERATURES, Element, Fields
+from etmap.weather.survey import DAYS_BEHIND, Survey, TimeAxis
+
+# Gives some dates' possible values by date and place, and where impossible ones were blanked.
+Reader = Callable[[Dates], tuple[Fields, Mapping[str, Mask]]]
+
+VALUES_AT_ONCE = 1_000_000  # of one variable
+MONTHS_AT_ONCE = 4_000_000  # times places; callers split their places to stay within this
+_FEWEST_IMPOSSIBLE, _MOST_IMPOSSIBLE_SHARE = 3, 0.2
+
+
+def screen(
+    read: Reader, names: Collection[str], axis: TimeAxis, *, lon: Array, lat: Array
+) -> dict[str, list[Faults]]:
+    """Find the false values in the whole record of some places, reading it once.
+
+    Parameters
+    ----------
+    read
+        Gives float32 values in etmap's units. It is asked for a few whole months at a time.
+    names
+        The variables that it gives.
+    axis
+        The record's days or months.
+    lon, lat
+        Of each place, in degrees. NaN where they are unknown or in doubt.
+
+    Returns
+    -------
+    Each variable's faults. A value that several rules find counts under the first.
+    """
+    surveys = {name: Survey(name, axis, len(lat)) for name in MEASURES if name in names}
+    at_once = max(VALUES_AT_ONCE // (len(lat) * int(np.diff(axis.starts).max())), 1)
+    for start in range(0, len(axis.months), at_once):
+        months = slice(start, min(start + at_once, len(axis.months)))
+        values, impossible = read(axis.dates[axis.starts[start] : axis.starts[months.stop]])
+        for name, survey in surveys.items():
+            survey.add(months, values[name], impossible.get(name))
+    screening = _Screening(surveys, axis, Surroundings(lon=lon, lat=lat))
+    for survey in surveys.values():
+        screening.judge_values(survey)
+    for survey in surveys.values():
+        screening.judge_means(survey)
+    return screening.faults
+
+
+def casts_doubt(name: str, values: Array, impossible: Mask) -> Mask:
+    """The impossible values that speak against their neighbours in time.
+
+    A zero only marks a gap, except from a sensor that fails by the month.
+    """
+    if MEASURES[name].spoils == "month":
+        return impossible
+    return np.asarray(impossible & (values != 0))
+
+
+class _Screening:
+    """The rules in their order. A month with a fault is no witness against other months."""
+
+    def __init__(
+        self, surveys: dict[str, Survey], axis: TimeAxis, surroundings: Surroundings
+    ) -> None:
+        self.surveys, self.axis, self.surroundings = surveys, axis, surroundings
+        self.faults: dict[str, list[Faults]] = {name: [] for name in surveys}
+
+    def judge_values(self, survey: Survey) -> None:
+        if survey.impossible.any():
+            self._add_months(survey, *_spoilt(survey))
+        self._add(survey, runs.false_zeros(survey, self.surroundings))
+        if survey.measure.moves:
+            is_trial = self._has_fixed_temperatures & (survey.name in TEMPERATURES)
+            self._add(survey, runs.stuck(survey, is_trial=is_trial))
+        if survey.extremes:
+            self._add(survey, runs.spikes(survey))
+
+    def judge_means(self, survey: Survey) -> None:
+        element = survey.measure.element
+        if element is None or element.month == NEVER:
+            return
+        own = self._witnesses(survey)
+        values = _as_element(survey, own)
+        others = [_as_element(other, own) for other in self._others_of(element, survey)]
+        is_suspect = levels.suspects(element, values, own)
+        for other in others:
+            is_suspect |= levels.disagree(element, values, other).any(axis=(YEARS, MONTHS))
+        places = np.flatnonzero(is_suspect & ~np.isnan(self.surroundings.lon))
+        if not places.size:
+            return
+        # A year of one figure is the user's assumption, and not a measurement.
+        is_assumed = _is_fixed(survey.means[..., places], MONTHS)
+        suspected = Levels(
+            element,
+            values=np.where(is_assumed, np.nan, values[..., places]),
+            days=survey.counts[..., places] * np.float32(DAYS_BEHIND[self.axis.step]),
+            own={name: field[..., places] for name, field in own.items()},
+            climate=self.surroundings.at(places),
+        )
+        verdicts = [("odd-column", suspected.outvoted_by(other[..., places])) for other in others]
+        verdicts += [
+            ("odd-column", suspected.against_temperatures()),
+            ("odd-year", suspected.against_other_years()),
+            ("odd-month", suspected.against_other_months()),
+        ]
+        for code, found in verdicts:
+            if found.any():
+                wrong = np.zeros(values.shape, bool)
+                wrong[..., places] = found
+                self._add_months(survey, code, wrong)
+
+    def _others_of(self, element: Element, survey: Survey) -> Iterator[Survey]:
+        """The other measures of a day's mean. An extreme of humidity is too rough to vote."""
+        voters = [name for name in self.surveys if name not in ("rh_max", "rh_min")]
+        for name in voters:
+            if survey.name in voters and name != survey.name and MEASURES[name].element is element:
+                yield self.surveys[name]
+
+    def _witnesses(self, survey: Survey) -> Fields:
+        unknown = np.broadcast_to(np.float32(np.nan), survey.means.shape)
+        own: dict[str, Array] = dict.fromkeys(TEMPERATURES, unknown)
+        own |= {name: self.surveys[name].means for name in TEMPERATURES if name in self.surveys}
+        return own | self._sun
+
+    @cached_property
+    def _sun(self) -> dict[str, Array]:
+        return monthly_sun(self.surroundings.lat)
+
+    @cached_property
+    def _has_fixed_temperatures(self) -> Mask:
+        fixed = np.ones(len(self.surroundings.lat), bool)
+        for name in self.surveys.keys() & TEMPERATURES:
+            survey = self.surveys[name]
+            means = survey.by_month(survey.means)
+            fixed &= (survey.turns == 0) & (np.fmax.reduce(means) - np.fmin.reduce(means) < 1e-4)
+        return fixed
+
+    def _add_months(self, survey: Survey, code: str, wrong: Mask) -> None:
+        self._add(survey, Faults.of_months(code, wrong & (survey.counts > 0), self.axis))
+
+    def _add(self, survey: Survey, faults: Faults) -> None:
+        if not faults.place.size:
+            return
+        self.faults[survey.name].append(faults)
+        means = survey.by_month(survey.means)
+        months = Faults(faults.code, faults.place, faults.first // 100 * 100, faults.last)
+        means[months.among(means, self.axis.months)] = np.nan
+
+
+def _spoilt(survey: Survey) -> tuple[str, Mask]:
+    """The months or years with many impossible values, whose other values are wrong too."""
+    if survey.measure.spoils == "month":
+        return "failing-sensor", survey.impossible >= _FEWEST_IMPOSSIBLE
+    wrong = survey.impossible.sum(axis=MONTHS, keepdims=True)
+    total = wrong + survey.counts.sum(axis=MONTHS, keepdims=True)
+    many = (wrong >= _FEWEST_IMPOSSIBLE) & (wrong > _MOST_IMPOSSIBLE_SHARE * total)
+    return "station-column", many
+
+
+def _as_element(survey: Survey, own: Fields) -> Array:
+    convert = survey.measure.as_element
+    return survey.means if convert is None else convert(survey.means, own)
+
+
+def _is_fixed(means: Array, axis: int) -> Mask:
+    highest = np.fmax.reduce(means, axis=axis, keepdims=True)
+    lowest = np.fmin.reduce(means, axis=axis, keepdims=True)
+    several = np.sum(~np.isnan(means), axis=axis, keepdims=True) > 1
+    return np.asarray(several & (highest - lowest <= 1e-5 * np.abs(highest)))
