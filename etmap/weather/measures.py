@@ -78,6 +78,7 @@ class Measure:
     # Its monthly means as the element, given the month's `tmax`, `tmin`, `ra` and `daylight`.
     as_element: Callable[[Array, Fields], Array] | None = None
     moves: Sides | None = (-np.inf, np.inf)  # outside this range, a true value can stay for weeks
+    steady_days: int = 4  # for which a true value can stay the same inside that range
     spike: Sides = NEVER  # the least by which a false day stands out from its month
     spoils: Literal["month", "year"] = "year"  # what is lost with many impossible values in it
     limits: Sides | None = None  # of a variable that is not in the stations' glossary
@@ -116,7 +117,7 @@ MEASURES = {
     "specific_humidity": Measure(moves=(0.0006, np.inf), limits=(1e-7, 0.05)),
     "vpd": Measure(moves=(0.1, np.inf), limits=(0, 15)),
     "rs": Measure(RADIATION, moves=(1, np.inf), spoils="month"),
-    "sunshine": Measure(RADIATION, _of_sunshine, moves=(0.1, 24)),
+    "sunshine": Measure(RADIATION, _of_sunshine, moves=(0.1, 24), steady_days=14),
     "u2": Measure(WIND),
     "et0": Measure(ET0, moves=(1, np.inf), spike=(np.inf, 8)),
     "rain": Measure(RAIN, moves=None),

@@ -43,6 +43,8 @@ def stuck(survey: Survey, *, is_trial: Mask) -> Faults:
     surprise = -np.log(chance) * repeats - np.log(other_values)
     low, high = survey.measure.moves
     is_free = (runs.value >= low) & (runs.value <= high)
+    if axis.step == "daily":
+        is_free &= repeats >= survey.measure.steady_days
     is_filler = (runs.value == 0) & ~is_trial[place]
     runs = runs.where((surprise > UNLIKELY) & is_free & (is_weather | is_filler))
     margin = _STUCK_MARGIN_DAYS if axis.step == "daily" else 0

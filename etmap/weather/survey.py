@@ -44,7 +44,7 @@ class TimeAxis:
         """The first row of each month, and then the number of rows."""
         if self.step != "daily":
             return np.arange(len(self.months) + 1)
-        return np.r_[0, np.cumsum(month_lengths(self.months, self.calendar))].astype(np.intp)
+        return np.cumsum(np.append(0, month_lengths(self.months, self.calendar)), dtype=np.intp)
 
     @cached_property
     def dates(self) -> Dates:

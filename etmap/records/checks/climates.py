@@ -66,8 +66,8 @@ class StationClimates:
     def _is_far(self, element: Element, values: Array, own: Fields, days: Array) -> Mask:
         departures = departure(element, values, own, self.normals)
         level = median_known(departures, axis=0)[0]
-        weather = min(max(element.month), max(element.place))
-        weather = weather * np.sqrt(MONTH_DAYS / np.maximum(days, 1))
+        one_month = min(max(element.month), max(element.place))
+        weather = one_month * np.sqrt(MONTH_DAYS / np.maximum(days, 1))
         far = np.abs(level) > np.hypot(np.where(level < 0, *element.place), weather)
         far &= (days >= MONTH_DAYS / 2) & ~np.isnan(self.lon)
         # With other seasons than the climate's, the median says little.

@@ -9,7 +9,8 @@ from etmap.errors import Finding, InputError
 from etmap.messages import option
 from etmap.physics.radiation import daylight_hours
 from etmap.records.checks.climates import StationClimates
-from etmap.records.checks.screening import DOUBTS, INPUTS_OF_ET0, LOST_INPUT
+from etmap.records.checks.screening import DOUBTS
+from etmap.records.checks.stored_et0 import mark_lost_input
 from etmap.records.checks.units import columns_of
 from etmap.records.rows import DAILY, Rows, refuse_monthly_units_on_days
 from etmap.settings.reading import ReadOptions
@@ -104,13 +105,10 @@ def _likely_cause(contradiction: Contradiction) -> str:
 
 def _blank(rows: Rows, name: str, bad: Mask) -> None:
     """Blank values, and mark their rows: the screening asks what else they spoil."""
-    marks = {}
     if name in DOUBTS:
-        marks[DOUBTS[name]] = casts_doubt(name, rows[name], bad)
-    if name in INPUTS_OF_ET0:
-        marks[LOST_INPUT] = bad
-    for column, marked in marks.items():
-        rows.columns[column] = marked | rows.columns.get(column, False)
+        doubts = casts_doubt(name, rows[name], bad)
+        rows.columns[DOUBTS[name]] = doubts | rows.columns.get(DOUBTS[name], False)
+    mark_lost_input(rows, name, bad)
     rows.blank(name, bad)
 
 

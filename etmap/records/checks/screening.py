@@ -1,33 +1,29 @@
 """Screen stations' rows as arrays by time and place, and say what is set aside."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from etmap.arrays import Array, Indices, Mask, first_known
+from etmap.arrays import Array, Indices, Mask
 from etmap.errors import Finding
 from etmap.messages import counted, option
-from etmap.physics import radiation
-from etmap.physics.reference import penman_monteith
 from etmap.records.checks.climates import StationClimates
 from etmap.records.checks.naming import named
+from etmap.records.checks.stored_et0 import spoilt_et0
 from etmap.records.rows import DAILY, Rows
 from etmap.tables.bounds import set_aside
 from etmap.variables import STATION_COLUMNS
 from etmap.weather.dates import STEPS, Dates, month_of, year_of
 from etmap.weather.faults import REASONS
-from etmap.weather.humidity import vapour_pressure
 from etmap.weather.measures import MEASURES
 from etmap.weather.screening import screen
 from etmap.weather.survey import TimeAxis
 
-# Columns of the rows in which the checks of impossible values leave word for the screening.
+# Columns of the rows, which mark the impossible values that cast doubt on those around them.
 DOUBTS = {name: f"{name} was impossible" for name in MEASURES}
-LOST_INPUT = "an input of ET0 was impossible"
-INPUTS_OF_ET0 = tuple(name for name in MEASURES if name not in ("et0", "rain"))
 _VALUES_AT_ONCE = 500_000  # of one variable, with its gaps
 
 
@@ -45,7 +41,7 @@ def screen_stations(rows: Rows, climates: StationClimates, *, strict: bool) -> l
             parts[name, code].append(wrong)
     found = {key: np.sort(np.concatenate(own)) for key, own in parts.items()}
     if "et0" in rows:
-        found["et0", "spoilt-et0"] = _spoilt_et0(rows, found)
+        found["et0", "spoilt-et0"] = spoilt_et0(rows, found)
     for name in names:
         for code in REASONS:
             if (name, code) in found:
@@ -125,36 +121,6 @@ def _batches(rows: Rows) -> Iterator[_Batch]:
             axis = TimeAxis.spanning(year * 10_000 + (month + 1) * 100, STEPS[own_step])
             chosen = np.arange(len(column)) + shift[column]
             yield _Batch(rows, chosen, station[starts[taken]], column, axis)
-
-
-def _spoilt_et0(rows: Rows, found: Mapping[tuple[str, str], Indices]) -> Indices:
-    """The rows that lose an input, unless their stored ET0 was clearly not made from it."""
-    lost = np.zeros(len(rows), bool)
-    if LOST_INPUT in rows:
-        lost |= rows[LOST_INPUT]
-    for (name, _), wrong in found.items():
-        if name in INPUTS_OF_ET0:
-            lost[wrong] = True
-    at = np.flatnonzero(lost)
-
-    def given(name: str) -> Array:
-        return rows[name][at] if name in rows else np.full(len(at), np.nan)
-
-    lat, day = rows.lat(at), rows.day_of_year(at)
-    ra = radiation.extraterrestrial_radiation(lat=lat, day=day)
-    daylight = radiation.daylight_hours(lat=lat, day=day)
-    sunny = radiation.radiation_from_sunshine(sunshine=given("sunshine"), daylight=daylight, ra=ra)
-    as_given = penman_monteith(
-        tmax=given("tmax"),
-        tmin=given("tmin"),
-        ea=vapour_pressure(given),
-        u2=given("u2"),
-        rs=first_known(given("rs"), sunny),
-        ra=ra,
-        elevation=np.nan_to_num(rows.sites["elevation"].to_numpy(float))[rows["station"][at]],
-    )
-    is_independent = np.abs(given("et0") - as_given) > 0.1 * np.abs(as_given) + 0.2
-    return np.asarray(at[~is_independent])
 
 
 def _set_aside(rows: Rows, name: str, code: str, at: Indices, *, strict: bool) -> list[Finding]:

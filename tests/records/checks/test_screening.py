@@ -122,6 +122,13 @@ def test_a_stored_et0_goes_with_its_input_unless_it_was_made_without_it(daily, l
         assert not lost(broken.assign(et0=etmap.estimate_et0(days)["et0"]), "et0").any()
 
 
+def test_a_stored_et0_outlives_a_column_that_it_did_not_need(daily, lost):
+    days = daily().drop(columns="u2")
+    days["rh"] = np.where(days.index == 9, 150, 50 + days.index % 20)
+    assert lost(days, "rh")[9]
+    assert not lost(days, "et0").any()
+
+
 @pytest.mark.parametrize("count", [1, 12])
 @pytest.mark.parametrize(("name", "factor"), [("ea", 0.3), ("tmax", 1.5), ("et0", 2.2)])
 def test_one_wrong_month(network, lost, count, name, factor):
