@@ -1,7 +1,8 @@
 """The glossary: each variable's name, aliases, units and possible range, in one place.
 
 Aliases and unit spellings are comma-separated, and are matched without regard to letter case,
-accents, punctuation or word order (see `SYNONYMS`).
+accents, punctuation or word order (see `SYNONYMS`). Tables and climate grids share the rows: one
+that has `grid_names` is read from grids too.
 """
 
 from collections.abc import Mapping
@@ -39,6 +40,7 @@ class Variable:
     needs_unit: bool = False  # no unit is safe to assume
     stand_in: bool = False  # no substitute for another, and known so that etmap can say so
     optional: bool = False  # a column that cannot be read is left out, and stops nothing
+    grid_names: str = ""  # what the publishers of climate grids call it
 
     @property
     def unit(self) -> str:
@@ -132,6 +134,26 @@ HEIGHT = (
     Unit("m", "masl, m asl, m amsl, m msl, msnm, m snm"),
     Unit("ft", "feet, foot, ft asl", FOOT),
 )
+# Further units that models and packed rasters are stored in. No station's table has them.
+_GRID_UNITS = {
+    TEMPERATURE: (Unit("0.1 K", "k/10, tenths k", 0.1, -2731.5), Unit("0.01 °C", "c/100", 0.01)),
+    HUMIDITY: (Unit("fraction", "1", 100), Unit("0.01 %", "", 0.01)),
+    PRESSURE: (Unit("0.1 Pa", "", 1e-4),),
+    SPEED: (Unit("0.01 m/s", "", 0.01), Unit("0.001 m/s", "", 0.001)),
+    RADIATION: (Unit("J/m²/hour", "", 24e-6), Unit("0.1 W/m²", "", 0.00864)),
+    DEPTH: (
+        Unit("mm/day", "kg/m2/day", amounts="millimeters, millimetres"),
+        Unit("mm/month", "kg/m2/month", per="month"),
+        Unit("mm/h", "kg/m2/hour", 24),
+        Unit("mm/s", "kg/m2/s", 86_400),
+        Unit("m/day", "", 1000, amounts="m, m of water equivalent"),
+        Unit("m/hour", "", 24_000),
+        Unit("m/s", "", 86_400_000),
+        Unit("0.1 mm/month", "", 0.1, per="month"),
+        Unit("0.01 mm/month", "", 0.01, per="month"),
+    ),
+    HEIGHT: (Unit("m²/s²", "", 1 / 9.80665),),  # ERA5's geopotential
+}
 
 DATE = Variable("date", "date", "datetime, date time, timestamp, fecha, fecha hora, data, "
                 "data medição, yyyymmdd, aaaammjj, year month, yyyymm, aaaamm, local date",
@@ -146,6 +168,8 @@ DOY = Variable("doy", "day of the year", "day of year, julian day, jday, yday, d
 CALENDAR = (DATE, TIME, YEAR, MONTH, DAY, DOY)
 TIMING = frozenset(variable.name for variable in CALENDAR)
 
+# `grid_names` are CF's standard names, then those of CMIP, E-OBS, ERA5, AgERA5, CRU TS, gridMET,
+# Daymet, TerraClimate, WorldClim, CHELSA, NASA POWER and CHIRPS, where they differ.
 STATION_COLUMNS = glossary(
     Variable("station", "station id", "station id, stations id, station code, station no, "
              "station number, id, code, codigo, stn, stn id, stid, site, site id, wmo id, "
@@ -160,28 +184,49 @@ STATION_COLUMNS = glossary(
     Variable("north_south", "hemisphere of the latitude", "n/s, hemisphere, lat dir", kind="text"),
     Variable("east_west", "hemisphere of the longitude", "e/w, lon dir, long dir", kind="text"),
     Variable("elevation", "elevation", "elev, altitude, alt, alti, altitud, elevacion, elevação, "
-             "height, altura, cota, z", HEIGHT, (-450, 8850)),
+             "height, altura, cota, z", HEIGHT, (-450, 8850),
+             grid_names="surface_altitude, surface_geopotential, geopotential, orog, z, elv, "
+             "elev, alt, altitude, dem"),
     DATE, replace(TIME, optional=True), YEAR, MONTH, DAY, DOY,
     Variable("tmax", "maximum temperature", "max temperature, maxt, max, tx, tmx, tasmax, "
-             "high temperature, high, t2m max, tm max", TEMPERATURE, (-85, 57)),
+             "high temperature, high, t2m max, tm max", TEMPERATURE, (-85, 57),
+             grid_names="tasmax, tasmaxAdjust, tx, mx2t, t2m max, Temperature_Air_2m_Max_24h, "
+             "tmx, tmmx, daily_maximum_temperature, max_temp, maximum temperature, "
+             "temperature_2m_max"),
     Variable("tmin", "minimum temperature", "min temperature, mint, min, tn, tmn, tasmin, "
-             "low temperature, low, t2m min, tm min", TEMPERATURE, (-90, 43)),
+             "low temperature, low, t2m min, tm min", TEMPERATURE, (-90, 43),
+             grid_names="tasmin, tasminAdjust, tn, mn2t, t2m min, Temperature_Air_2m_Min_24h, "
+             "tmn, tmmn, daily_minimum_temperature, min_temp, minimum temperature, "
+             "temperature_2m_min"),
     Variable("rh", "mean relative humidity", "humidity, rhmean, rhavg, rhum, rh2m, hrmed, hurs, "
-             "relhum, r humidity, hr, ur, hrmedia", HUMIDITY, (1, 105)),
+             "relhum, r humidity, hr, ur, hrmedia", HUMIDITY, (1, 105),
+             grid_names="relative_humidity, hurs, hursAdjust, rhs, hu, reh, rh2m"),
     Variable("rh_max", "maximum relative humidity", "max humidity, hrmax, urmax, rhx",
-             HUMIDITY, (2, 105)),
+             HUMIDITY, (2, 105),
+             grid_names="hursmax, Derived_Relative_Humidity_2m_Max_24h, rmax, "
+             "daily_maximum_relative_humidity"),
     Variable("rh_min", "minimum relative humidity", "min humidity, hrmin, urmin, rhn",
-             HUMIDITY, (1, 105)),
+             HUMIDITY, (1, 105),
+             grid_names="hursmin, Derived_Relative_Humidity_2m_Min_24h, rmin, "
+             "daily_minimum_relative_humidity"),
     Variable("ea", "vapour pressure", "vapour pressure, actual vapour pressure, vp, vap, vap pres, "
-             "presion vapor, tension vapor, pression vapeur, pressão vapor", PRESSURE, (1e-4, 6)),
+             "presion vapor, tension vapor, pression vapeur, pressão vapor", PRESSURE, (1e-4, 6),
+             grid_names="water_vapor_partial_pressure_in_air, Vapour_Pressure_Mean, "
+             "Vapour_Pressure_Mean_24h, vap, vp, vapr"),
     Variable("tdew", "dew point", "dew point, dew point temperature, dewpoint temperature, td, "
              "tdmean, dewp, dwpt, t2mdew, punto rocio, temperature rocio, point rosée, "
              "ponto orvalho, temperature ponto orvalho",
-             TEMPERATURE, (-90, 36)),
+             TEMPERATURE, (-90, 36),
+             grid_names="dew_point_temperature, tdps, d2m, 2d, Dew_Point_Temperature_2m_Mean, "
+             "Dew_Point_Temperature_2m_Mean_24h, dewpoint_temperature_2m, tdmean, t2mdew, "
+             "dewpoint, dewpoint temperature"),
     Variable("u2", "wind speed at 2 m", "ws2m", SPEED, (0, 30)),
     Variable("wind", "wind speed", "wind speed, wind run, ws, wspd, wdsp, wndsp, awnd, uz, "
              "u10, ws10m, vv, vvmed, velviento, velmedia, ff", SPEED, (0, 40),
-             needs_unit=True),
+             needs_unit=True,
+             grid_names="wind_speed, sfcWind, sfcWindAdjust, fg, si10, 10si, "
+             "Wind_Speed_10m_Mean, Wind_Speed_10m_Mean_24h, wnd, vs, daily_mean_wind_speed, ws, "
+             "ws10m, ws2m, u2"),
     Variable("sunshine", "sunshine", "sun, sunshine hours, sun hours, sunshine duration, bright "
              "sunshine, bright sunshine hours, ssh, bss, tsun, insolacion, horas sol, heliofania, "
              "brillo solar, insolation, durée insolation, ensoleillement, insolação, "
@@ -189,22 +234,48 @@ STATION_COLUMNS = glossary(
              SUNSHINE, (0, 24)),
     Variable("rs", "solar radiation", "radiation, solar radiation, global radiation, global solar "
              "radiation, shortwave radiation, shortwave radiation sum, solar, srad, radmed, rg, "
-             "sol rad, r solar, solarradiation, ghi, allsky sfc sw dwn", RADIATION, (0, 50)),
+             "sol rad, r solar, solarradiation, ghi, allsky sfc sw dwn", RADIATION, (0, 50),
+             grid_names="surface_downwelling_shortwave_flux_in_air, "
+             "surface_downwelling_shortwave_flux, rsds, rsdsAdjust, qq, ssrd, msdwswrf, "
+             "avg_sdswrf, Solar_Radiation_Flux, daily_mean_shortwave_radiation_at_surface, srad, "
+             "allsky_sfc_sw_dwn, solar radiation"),
     Variable("et0", "reference evapotranspiration", "eto, etref, reference et, reference "
              "evapotranspiration, eto pm, eto pm fao, et0 fao evapotranspiration, "
              "evapotranspiracion referencia, etpmon", DEPTH, (-1, 25)),
     Variable("rain", "rain", "precipitation, precipitation sum, total precipitation, "
              "prectotcorr, prectot, rain sum, total rain, rain amount, precipitation amount, "
-             "ppt, pcp, prc, pr, pp, rr, rf, p mm", DEPTH, (0, 2000), optional=True),
+             "ppt, pcp, prc, pr, pp, rr, rf, p mm", DEPTH, (0, 2000), optional=True,
+             grid_names="precipitation_flux, precipitation_amount, lwe_precipitation_rate, "
+             "lwe_thickness_of_precipitation_amount, pr, prAdjust, rr, tp, mtpr, avg_tprate, "
+             "pre, prcp, ppt, prec, precip, precipitation, prectotcorr, chirps, rainfall"),
     Variable("et0_low", "low end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
     Variable("et0_high", "high end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
     Variable("quality", "quality label", kind="text"),
     Variable("tmean", "mean temperature", "temperature, tavg, tave, tmed, tmoy, tm, t2m",
-             TEMPERATURE, (-90, 57), stand_in=True, optional=True),
+             TEMPERATURE, (-90, 57), stand_in=True, optional=True,
+             grid_names="air_temperature, tas, tasAdjust, tg, t2m, 2t, "
+             "Temperature_Air_2m_Mean_24h, tmp, tavg, temp, temperature, temperature_2m"),
     Variable("wind_max", "maximum wind", "max wind, max wind speed, gust, wind gust, wind gusts, "
              "max wind gusts, mxspd, wpgt, vvmax, u2 max, racha", SPEED,
              stand_in=True, optional=True),
 )
+_ONLY_IN_GRIDS = (
+    Variable("specific_humidity", "specific humidity", "",
+             (Unit("kg/kg", "1"), Unit("g/kg", "", 0.001)), (0, 0.05),
+             grid_names="huss, sph, daily_mean_specific_humidity, qv2m"),
+    Variable("vpd", "vapour pressure deficit", "", PRESSURE, (0, 15),
+             grid_names="water_vapor_saturation_deficit_in_air, mean_vapor_pressure_deficit, "
+             "daily_mean_vapor_pressure_deficit"),
+    Variable("wind_east", "eastward wind", "", SPEED, stand_in=True,
+             grid_names="eastward_wind, uas, u10, 10u, u_component_of_wind_10m"),
+    Variable("wind_north", "northward wind", "", SPEED, stand_in=True,
+             grid_names="northward_wind, vas, v10, 10v, v_component_of_wind_10m"),
+)
+GRID_VARIABLES = glossary(*(
+    replace(variable, units=variable.units + _GRID_UNITS.get(variable.units, ()))
+    for variable in (*STATION_COLUMNS.values(), *_ONLY_IN_GRIDS)
+    if variable.grid_names
+))
 
 # Words of a header that mean the same. Those under "" say nothing, and are dropped.
 SYNONYMS = {

@@ -21,7 +21,7 @@ from typing import IO, Any, Literal, TypeVar
 
 from etmap.companions import COMPANIONS
 from etmap.errors import Finding, InputError, LimitError, SettingsError, did_you_mean, some_of
-from etmap.messages import option
+from etmap.messages import file_label, option
 from etmap.tables import limits
 
 Kind = Literal[
@@ -80,8 +80,14 @@ class InputFile:
 
     @property
     def name(self) -> str:
-        """The file as messages name it."""
+        """The file as errors name it."""
         return f"{self.path}/{_as_typed(self.member)}" if self.member else str(self.path)
+
+    @property
+    def label(self) -> str:
+        """The same for findings, which go into reports and so hold no absolute path."""
+        label = file_label(self.path)
+        return f"{label}/{_as_typed(self.member)}" if self.member else label
 
     @property
     def base_name(self) -> str:
@@ -234,10 +240,10 @@ def unused_files(
             taken.add(name.removesuffix(file.suffix) + ending)
     left = [file for file in files if file.name.lower() not in taken]
     findings = []
-    if zips := [file.name for file in left if file.kind == "zip"]:
+    if zips := [file.label for file in left if file.kind == "zip"]:
         message = f"Skipped a zip inside a zip: {some_of(zips)}. Unzip the outer one first."
         findings.append(Finding("file-skipped", message))
-    if records := [f.name for f in left if f.kind == "result" and f.base_name == "run.json"]:
+    if records := [f.label for f in left if f.kind == "result" and f.base_name == "run.json"]:
         message = f"Skipped etmap's own earlier results, which are listed in {some_of(records)}."
         findings.append(Finding("file-unused", message, "note"))
     if others := [file.base_name for file in left if file.kind not in ("zip", "result")]:

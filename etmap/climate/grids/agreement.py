@@ -7,8 +7,7 @@ import numpy as np
 
 from etmap.arrays import mean_known
 from etmap.climate.grids.cube import Cube
-from etmap.climate.grids.named_dates import period_in
-from etmap.climate.grids.publishers import POWER_MONTHS
+from etmap.climate.grids.publishers import POWER_MONTHS, period_in
 from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.units import Probe
 from etmap.errors import Finding, InputError
@@ -21,7 +20,7 @@ _WIDEST_RANGE = 1.7
 
 def require_one_run(held: Mapping[str, list[Cube]]) -> None:
     """Refuse a mixture of climate models, scenarios or calendars, or of temperatures' periods."""
-    cubes = [cube for name, own in held.items() if name != "elevation" for cube in own]
+    cubes = [cube for name in held if name != "elevation" for cube in held[name]]
     normals = [cube for cube in held["tmax"] + held["tmin"] if _is_normal(cube)]
     periods = ((period_in(cube.about), cube) for cube in normals)
     for what, differing in (
@@ -42,15 +41,15 @@ def outdated_humidity(held: Mapping[str, list[Cube]]) -> dict[str, Finding]:
     """Today's normals of vapour beside a scenario's temperatures, which would dry its air."""
     if not (scenario := _scenario(held["tmax"][0])):
         return {}
-    return {
-        name: Finding(
-            "grid-unused",
-            f"{cube} is not used: the warmer air of {scenario} holds more vapour than today's.",
-        )
-        for name in ("ea", "tdew", "specific_humidity")
-        for cube in held.get(name, [])[:1]
-        if _is_normal(cube) and not _scenario(cube)
-    }
+    outdated = {}
+    for name in ("ea", "tdew", "specific_humidity"):
+        if name in held and _is_normal(held[name][0]) and not _scenario(held[name][0]):
+            message = (
+                f"{held[name][0]} is not used: the warmer air of {scenario} holds more vapour "
+                "than today's."
+            )
+            outdated[name] = Finding("grid-unused", message)
+    return outdated
 
 
 def check_temperatures(
@@ -63,18 +62,21 @@ def check_temperatures(
     if not np.array_equal(high.dates, low.dates):
         return []
     tmax, tmin = (probes[name].values(used[name].unit) for name in ("tmax", "tmin"))
-    if (own := mean_known(tmax) - mean_known(tmin)) <= 0:
+    daily_range = mean_known(tmax) - mean_known(tmin)
+    if daily_range <= 0:
         raise InputError(
             f"{high} (tmax) is no warmer than {low} (tmin). Are the files swapped, or the same?"
         )
     if high.step == "daily":
         return []
     usual = mean_known(probes["tmax"].world("tmax") - probes["tmax"].world("tmin"))
+    if not daily_range > _WIDEST_RANGE * usual:
+        return []
     message = (
-        f"{high} is {own:.0f} °C above {low}, where {usual:.0f} °C is usual. If they hold each "
-        "month's extremes, and not the means of its days' extremes, ET0 is far too high."
+        f"{high} is {daily_range:.0f} °C above {low}, where {usual:.0f} °C is usual. If they "
+        "hold each month's extremes, and not the means of its days' extremes, ET0 is far too high."
     )
-    return [Finding("grid-range", message, "serious")] if own > _WIDEST_RANGE * usual else []
+    return [Finding("grid-range", message, "serious")]
 
 
 def _is_normal(cube: Cube) -> bool:

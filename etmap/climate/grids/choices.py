@@ -1,32 +1,46 @@
 """What the `column` option says of grids: which array is which, and which to leave out."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.publishers import VARIABLES, variable_named
 from etmap.errors import SettingsError, did_you_mean, some_of
 from etmap.messages import option
+from etmap.settings.reading import ReadOptions
+from etmap.tables.headers import Lexicon
 from etmap.tables.spelling import squashed
+from etmap.variables import GRID_VARIABLES
 
 _NONE = "none"
 
 
-class Choices:
-    """A `Chooser`. With stations the option is theirs first, so only an array's name counts."""
+def variable_called(name: str) -> str | None:
+    """The variable that an option means, by a publisher's name or by one that tables have."""
+    if named := variable_named(name):
+        return named
+    column = Lexicon(GRID_VARIABLES, ReadOptions()).match_alias(name)
+    return column.variable.name if column else None
 
-    def __init__(self, column: Mapping[str, str], *, with_stations: bool) -> None:
+
+class Choices:
+    """The `column` option as a `Chooser`.
+
+    With stations, the option may be about their tables. So it then applies only to an array of
+    exactly that name, and it is no error if there is none.
+    """
+
+    def __init__(self, options: ReadOptions, *, with_stations: bool) -> None:
         self._with_stations = with_stations
         self._variable_of: dict[str, str] = {}
         self._unmatched: dict[str, dict[str, str]] = {}
-        for key, value in column.items():
+        for key, value in options.column.items():
             if value.lower() == _NONE:
                 text, variable = key, _NONE
-            elif named := key if key in VARIABLES else variable_named(key):
-                text, variable = value, named
-            elif value in VARIABLES:
+            elif value in VARIABLES and not variable_named(key):  # written the other way round
                 text, variable = key, value
+            elif named := variable_called(key):
+                text, variable = value, named
             elif with_stations:
                 continue
             else:
@@ -50,11 +64,9 @@ class Choices:
         if self._with_stations:
             return cubes
         for text, said in self._unmatched.items():
-            unwanted = [
-                cube
-                for cube in cubes
-                if f"{cube.variable}_".startswith(f"{variable_named(text) or text}_")
-            ]
+            # `wind` covers `wind_east`, and `rh` covers `rh_max`.
+            family = f"{variable_called(text) or text}_"
+            unwanted = [cube for cube in cubes if f"{cube.variable}_".startswith(family)]
             if self._variable_of[text] != _NONE or not unwanted:
                 names = dict.fromkeys([*(cube.name for cube in cubes), *unread])
                 raise SettingsError(

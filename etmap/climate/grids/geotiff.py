@@ -12,8 +12,7 @@ from rasterio.windows import Window
 from etmap.arrays import Array, Indices
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
-from etmap.climate.grids.named_dates import date_in, period_in
-from etmap.climate.grids.publishers import identify, variable_in, variable_named
+from etmap.climate.grids.publishers import date_in, identify, period_in, variable_in, variable_named
 from etmap.climate.grids.sources import GridFile
 from etmap.errors import InputError
 from etmap.spatial.grid import WGS84
@@ -67,7 +66,9 @@ def _variable(file: GridFile, label: str, choose: Chooser) -> str | None:
         return chosen
     named = variable_in(label) or variable_in(file.stem)
     named = named or variable_named(file.folder)
-    return named and identify(named, descriptions=[label], file_name=file.stem)
+    if named is None:
+        return None
+    return identify(named, descriptions=[label], file_name=file.stem)
 
 
 def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> GridLattice:
@@ -85,13 +86,13 @@ def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> GridLattice:
 def _dates(file: GridFile, labels: list[str]) -> dates.Dates:
     """Each band's date: its own if it has one, else counted on from that in the file's name."""
     count, stem = len(labels), file.stem
-    own = np.array([date_in(label) or 0 for label in labels])
+    of_bands = np.array([date_in(label) or 0 for label in labels])
     named, period = date_in(stem) or 0, period_in(stem)
     year = named // 10_000
     if count == 1 and dates.month_of(np.array(named)):
         return np.array([named])
-    if dates.month_of(own).all() and len(set(own)) == count:
-        return own if dates.year_of(own).all() else own + year * 10_000
+    if dates.month_of(of_bands).all() and len(set(of_bands)) == count:
+        return of_bands if dates.year_of(of_bands).all() else of_bands + year * 10_000
     if count == 12:
         return year * 10_000 + dates.NORMALS
     if period and count == 12 * (period[1] - period[0] + 1):

@@ -73,7 +73,9 @@ class GridLattice:
         rows, columns = (range(0, len(axis), max(len(axis) - 1, 1)) for axis in (self.y, self.x))
         lon, lat = self.centres(Block(rows, columns))
         west, east = float(lon[:, 0].min()), float(lon[:, -1].max())
-        return west, float(lat.min()), east + 360 * (east < west), float(lat.max())
+        if east < west:  # across the date line
+            east += 360
+        return west, float(lat.min()), east, float(lat.max())
 
     @property
     def cell_size(self) -> str:
@@ -91,12 +93,14 @@ class GridLattice:
     def own_cells(self) -> tuple[CRS, float, tuple[float, float]]:
         """The CRS, side and a corner of the square cells that are most like these."""
         cell = min(self.spacing)
+        # Stored coordinates are rough: 0.08333 stands for 1/12 of a degree.
         plain = float(Fraction(cell).limit_denominator(3600))
         if abs(plain - cell) * max(len(self.x), len(self.y)) < SAME_PLACE * cell:
             cell = plain
         if self.crs.is_geographic and self.crs.is_derived:  # GeoTIFF cannot hold a rotated pole
             return WGS84, cell, (0.0, 0.0)
         x = float(wrap_longitude(self.x[0]) if self.crs.is_geographic else self.x[0])
+        # The first centre, in half cells from the origin, which is nearly always a whole number.
         halves = np.array([x, self.y[0]]) / cell * 2
         halves = np.where(np.abs(halves - halves.round()) < SAME_PLACE / 4, halves.round(), halves)
         left, bottom = (halves - 1) * cell / 2
@@ -124,10 +128,8 @@ class GridLattice:
 
     def around(self, rows: Array, columns: Array, margin: int = 0) -> Block:
         """The cells between which some positions lie, and a margin."""
-        (top, bottom), (left, right) = (
-            (math.floor(axis.min()) - margin, math.ceil(axis.max()) + margin + 1)
-            for axis in (rows, columns)
-        )
+        top, bottom = math.floor(rows.min()) - margin, math.ceil(rows.max()) + margin + 1
+        left, right = math.floor(columns.min()) - margin, math.ceil(columns.max()) + margin + 1
         if not self.wraps:
             left, right = max(left, 0), min(right, len(self.x))
         return Block(range(max(top, 0), min(bottom, len(self.y))), range(left, right))
@@ -215,7 +217,8 @@ def spread(cells: Array) -> Array:
         empty = np.isnan(cells)
         if not empty.any():
             break
-        total, count = _with_neighbours(np.nan_to_num(cells)), _with_neighbours(~empty * np.int8(1))
+        total = _with_neighbours(np.nan_to_num(cells))
+        count = _with_neighbours((~empty).astype(np.int8))
         cells = np.where(empty & (count > 0), total / np.maximum(count, 1), cells)
     return cells
 

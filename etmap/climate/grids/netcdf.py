@@ -18,8 +18,7 @@ from pyproj.exceptions import CRSError
 from etmap.arrays import Array, Indices, mean_known
 from etmap.climate.grids.cube import Chooser, Cube
 from etmap.climate.grids.lattice import GridLattice
-from etmap.climate.grids.named_dates import date_in, period_in
-from etmap.climate.grids.publishers import POWER_MONTHS, identify, variable_in
+from etmap.climate.grids.publishers import POWER_MONTHS, date_in, identify, period_in, variable_in
 from etmap.climate.grids.sources import GridFile
 from etmap.companions import open_netcdf
 from etmap.errors import InputError
@@ -82,10 +81,11 @@ def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> li
         for name, array in dataset.data_vars.items():
             descriptions = [str(array.attrs.get(key, "")) for key in _DESCRIPTIONS]
             alone = sum(other.ndim >= array.ndim for other in dataset.data_vars.values()) == 1
-            own_file = file_name if alone else ""
-            called = variable_in(own_file) if name in _UNNAMED else None
-            variable = choose(str(name), own_file) or identify(
-                called or str(name), descriptions=descriptions, file_name=own_file
+            # A file's name tells of its array only if it has just one.
+            telling_name = file_name if alone else ""
+            called = variable_in(telling_name) if name in _UNNAMED else None
+            variable = choose(str(name), telling_name) or identify(
+                called or str(name), descriptions=descriptions, file_name=telling_name
             )
             if array.ndim < 2 and not variable:
                 continue
@@ -94,7 +94,8 @@ def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> li
                 lattice = _lattice(dataset, array, x=x, y=y, label=label)
                 days, hours, calendar = _times(dataset, time, file_name, label)
             except InputError as refusal:
-                refusals += [refusal] if variable else []
+                if variable:
+                    refusals.append(refusal)
                 continue
             # Among several arrays, a height may be that of another, such as the temperature's.
             height = _height(array) if alone else ""
@@ -135,7 +136,8 @@ def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
         return dated or not said.isdisjoint(_AXES[axis].split())
 
     x, y, time = (next((str(d) for d in array.dims if is_axis(d, axis)), None) for axis in _AXES)
-    time = time or ("band" if array.sizes.get("band") == 12 else None)  # as rioxarray opens a stack
+    if time is None and array.sizes.get("band") == 12:  # as rioxarray opens a stack
+        time = "band"
     if not (x and y and x in array.coords and y in array.coords):
         if any(coordinate.ndim == 2 for coordinate in array.coords.values()):
             raise InputError(
@@ -210,14 +212,16 @@ def _times(
         return np.array(named) * 100, None, "standard"
     # Normals are stamped with some year of their period, or with the year 0 or 1.
     first, last = period_in(file_name) or (0, 0)
-    said = "climatology" in axis.attrs or last - first > 1
+    is_normal = "climatology" in axis.attrs or last - first > 1
     try:
         days, hours, calendar = _dated(dataset, axis, label, is_count=is_count)
     except InputError:
-        if len(values) == 12 and (said or "since 0000" in unit):
+        if len(values) == 12 and (is_normal or "since 0000" in unit):
             return dates.NORMALS, None, "standard"
         raise
-    if len(days) == len(set(dates.month_of(days))) == 12 and (said or days.max() < 20_000):
+    if len(days) == len(set(dates.month_of(days))) == 12 and (
+        is_normal or dates.year_of(days).max() < 2
+    ):
         return dates.coarsened(days, "normal"), None, "standard"
     return days, hours, calendar
 

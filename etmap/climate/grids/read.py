@@ -12,12 +12,11 @@ import numpy as np
 
 from etmap.arrays import Array, Indices
 from etmap.climate.grids.agreement import check_temperatures, outdated_humidity, require_one_run
-from etmap.climate.grids.choices import Choices
+from etmap.climate.grids.choices import Choices, variable_called
 from etmap.climate.grids.climate import HUMIDITY_ROUTES, ClimateGrids
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.geotiff import raster_cubes
-from etmap.climate.grids.named_dates import period_in
-from etmap.climate.grids.publishers import KINDS, variable_named, where_to_download
+from etmap.climate.grids.publishers import VARIABLES, period_in, where_to_download
 from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.sources import grid_files, is_dataset
 from etmap.climate.grids.units import Probe, settle
@@ -26,9 +25,19 @@ from etmap.messages import option
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.region import Bounds
 from etmap.tables.spelling import squashed
+from etmap.variables import GRID_VARIABLES
 from etmap.weather import dates
 
 STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
+# The words by which `unit` speaks of all the variables that have one of etmap's units.
+_UNIT_GROUPS = {
+    "°C": "temperature",
+    "%": "humidity",
+    "kPa": "pressure",
+    "m/s": "speed",
+    "MJ/m²/day": "radiation",
+    "m": "height",
+}
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
 _STATED_HEIGHT = re.compile(r"(?<![\d.])(2|10|50|100)[ _-]?m(?:et(?:re|er)s?)?(?![a-z/]| s)")
 # CMIP and CHELSA, E-OBS, CRU, gridMET and WorldClim, whose files do not always say so.
@@ -44,7 +53,21 @@ def open_grids(
 ) -> ClimateGrids:
     """Find out what files, folders, zips and Datasets hold, from a few values in the region.
 
-    With stations, the options are theirs first: they only fill in what a grid leaves unsaid.
+    Parameters
+    ----------
+    sources
+        Paths and xarray Datasets.
+    options
+        The user's names, units, marks for no data and wind height.
+    bounds
+        The region's west, south, east and north in degrees. By default, the whole grid.
+    with_stations
+        Whether the run has stations too. The options are then about their tables, and only fill
+        in what a grid leaves unsaid.
+
+    Returns
+    -------
+    A series for each variable that is used, with its unit settled, and the findings.
     """
     cubes, unread, other_files = read_cubes(sources, options, with_stations=with_stations)
     by_variable, findings = _by_variable(cubes)
@@ -53,23 +76,14 @@ def open_grids(
     for name, finding in outdated_humidity(by_variable).items():
         del by_variable[name]
         findings.append(finding)
-    west, _, east, _ = bounds or by_variable["tmax"][0].lattice.bounds
-    probes = {}
-    for variable, own in by_variable.items():
-        series = GridSeries.join(variable, own, lon=((west + east) / 2 + 180) % 360 - 180)
-        region = series.lattice.covering(bounds)
-        if region and (probe := Probe.take(series, region)):
-            probes[variable] = probe
-        elif variable in ("tmax", "tmin"):
-            raise InputError(f"{series}: has no values in the region. {_extent(series)}")
-        else:
-            message = f"{series} has no values in the region, and is not used. {_extent(series)}"
-            findings.append(Finding("grid-unused", message))
+    probes, elsewhere = _probes(by_variable, bounds)
+    findings += elsewhere
     used, notes = _with_units(_useful(probes), options, binding=not with_stations)
     notes += check_temperatures(probes, used)
     shared, gaps = _shared_dates(used)
-    height, said = _wind_height(used.get("wind"), None if with_stations else options.wind_height)
-    findings += [*notes, *gaps, *said, *_unused(cubes, unread, used), *other_files]
+    given_height = None if with_stations else options.wind_height
+    height, assumed = _wind_height(used.get("wind"), given_height)
+    findings += [*notes, *gaps, *assumed, *_unused(cubes, unread, used), *other_files]
     period = period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
     return ClimateGrids(used, shared, bounds, height, period, tuple(findings))
 
@@ -78,7 +92,7 @@ def read_cubes(
     sources: Sequence[Any], options: ReadOptions, *, with_stations: bool = False
 ) -> tuple[list[Cube], list[str], list[Finding]]:
     """Every array of the sources, the grid files that gave none, and findings on other files."""
-    choose = Choices(options.column, with_stations=with_stations)
+    choose = Choices(options, with_stations=with_stations)
     files, findings = grid_files(sources)
     cubes, unread = [], []
     for file in files:
@@ -107,33 +121,40 @@ def _by_variable(cubes: list[Cube]) -> tuple[dict[str, list[Cube]], list[Finding
     held: dict[str, list[Cube]] = defaultdict(list)
     for cube in cubes:
         held[cube.variable or ""].append(cube)
-    for variable, own in held.items():  # a yearly raster often comes with the months
-        dated = [cube for cube in own if len(cube.dates) > 1 or dates.month_of(cube.dates).all()]
-        held[variable] = dated if dated and variable != "elevation" else own
-    findings = []
+    for variable, group in held.items():  # a yearly raster often comes with the months
+        dated = [cube for cube in group if len(cube.dates) > 1 or dates.month_of(cube.dates).all()]
+        if dated and variable != "elevation":
+            held[variable] = dated
     hourly = [cube for cube in held["tmean"] if _is_hourly(cube)]
     if hourly and not (held["tmax"] and held["tmin"]):
         held["tmax"] = held["tmin"] = hourly
-    speeds = [
-        replace(east, reader=partial(_speed, east, north))
-        for east in ([] if held["wind"] else held["wind_east"])
-        for north in held["wind_north"]
-        if np.array_equal(east.dates, north.dates) and east.lattice is north.lattice
-    ]
-    if speeds and all(map(_is_hourly, speeds)):
-        held["wind"] = speeds
-    elif speeds:
-        message = (
-            f"{speeds[0]} is not used: a day's or a month's mean of the wind's components "
-            "understates its speed. Download the wind speed, or the components for every hour."
-        )
-        findings.append(Finding("grid-unused", message))
+    findings: list[Finding] = []
+    if not held["wind"]:
+        held["wind"], findings = _wind_speeds(held["wind_east"], held["wind_north"])
     if len(held["elevation"]) > 1 or any(len(cube.dates) > 1 for cube in held["elevation"]):
         # ERA5 repeats it for every hour, and a folder may also hold a fine DEM.
         cell = held["tmax"][0].lattice.cell_km if held["tmax"] else 1
         nearest = min(held["elevation"], key=lambda c: abs(np.log(c.lattice.cell_km / cell)))
         held["elevation"] = [replace(nearest, dates=np.zeros(1, int), hours=None)]
-    return {variable: held[variable] for variable in KINDS if held[variable]}, findings
+    usable = [name for name in VARIABLES if held[name] and not GRID_VARIABLES[name].stand_in]
+    return {name: held[name] for name in usable}, findings
+
+
+def _wind_speeds(eastward: list[Cube], northward: list[Cube]) -> tuple[list[Cube], list[Finding]]:
+    """The wind's speed from its components, if they are hourly."""
+    speeds = [
+        replace(east, reader=partial(_speed, east, north))
+        for east in eastward
+        for north in northward
+        if np.array_equal(east.dates, north.dates) and east.lattice is north.lattice
+    ]
+    if all(map(_is_hourly, speeds)):
+        return speeds, []
+    message = (
+        f"{speeds[0]} is not used: a day's or a month's mean of the wind's components "
+        "understates its speed. Download the wind speed, or the components for every hour."
+    )
+    return [], [Finding("grid-unused", message)]
 
 
 def _is_hourly(cube: Cube) -> bool:
@@ -161,6 +182,26 @@ def _require_temperatures(
     )
 
 
+def _probes(
+    by_variable: dict[str, list[Cube]], bounds: Bounds | None
+) -> tuple[dict[str, Probe], list[Finding]]:
+    """A sample of each variable in the region, and findings on those that have no values there."""
+    west, _, east, _ = bounds or by_variable["tmax"][0].lattice.bounds
+    middle = ((west + east) / 2 + 180) % 360 - 180
+    probes, findings = {}, []
+    for variable, cubes in by_variable.items():
+        series = GridSeries.join(variable, cubes, lon=middle)
+        region = series.lattice.covering(bounds)
+        if region and (probe := Probe.take(series, region)):
+            probes[variable] = probe
+        elif variable in ("tmax", "tmin"):
+            raise InputError(f"{series}: has no values in the region. {_extent(series)}")
+        else:
+            message = f"{series} has no values in the region, and is not used. {_extent(series)}"
+            findings.append(Finding("grid-unused", message))
+    return probes, findings
+
+
 def _extent(series: GridSeries) -> str:
     west, south, east, north = series.lattice.bounds
     return f"It lies from longitude {west:.4g} to {east:.4g}, latitude {south:.4g} to {north:.4g}."
@@ -172,25 +213,30 @@ def _useful(probes: dict[str, Probe]) -> dict[str, Probe]:
     spare = {name for route in HUMIDITY_ROUTES for name in route} - set(routes[0] if routes else ())
     if "elevation" in probes:
         ratio = probes["elevation"].series.lattice.cell_km / probes["tmax"].series.lattice.cell_km
-        spare |= set() if 2 / 3 < ratio < 3 / 2 else {"elevation"}
+        if not 2 / 3 < ratio < 3 / 2:
+            spare.add("elevation")
     return {name: probe for name, probe in probes.items() if name not in spare}
 
 
 def _with_units(
     probes: dict[str, Probe], options: ReadOptions, *, binding: bool
 ) -> tuple[dict[str, GridSeries], list[Finding]]:
+    """Each probe's series with its unit settled."""
+
     def names_of(series: GridSeries) -> list[str]:
-        own = (series.cubes[0].name, series.variable, KINDS[series.variable][0])
-        aliases = [key for key in options.unit if variable_named(key) == series.variable]
-        return [squashed(name) for name in (*own[:2], *aliases, own[2])]
+        """What `unit` may call it, the most specific name first."""
+        group = _UNIT_GROUPS.get(GRID_VARIABLES[series.variable].unit, series.variable)
+        aliases = [key for key in options.unit if variable_called(key) == series.variable]
+        aliases.sort(key=lambda key: squashed(key) == group)
+        return [squashed(name) for name in (series.cubes[0].name, series.variable, *aliases, group)]
 
     def given(series: GridSeries) -> str | None:
         units = {squashed(key): text for key, text in options.unit.items()}
         return next((units[name] for name in names_of(series) if name in units), None)
 
     known = {name for probe in probes.values() for name in names_of(probe.series)}
-    for key, unit_text in options.unit.items() if binding else ():
-        if squashed(key) not in known:
+    for key, unit_text in options.unit.items():
+        if binding and squashed(key) not in known:
             raise SettingsError(
                 f"{option('unit', {key: unit_text})}: no grid that is used is called {key!r}. "
                 f"Choose from temperature, {', '.join(probes)}."
@@ -198,8 +244,8 @@ def _with_units(
 
     # The two temperatures are judged together, and a unit that is given for one holds for both.
     tmax, tmin = probes["tmax"].series, probes["tmin"].series
-    together = tmax.cubes[0].unit == tmin.cubes[0].unit
-    together &= len({given(tmax), given(tmin)} - {None}) < 2
+    units_given = {given(tmax), given(tmin)} - {None}
+    together = tmax.cubes[0].unit == tmin.cubes[0].unit and len(units_given) < 2
     groups = [["tmax", "tmin"]] if together else [["tmax"], ["tmin"]]
     groups += [[name] for name in probes if name not in ("tmax", "tmin")]
     used: dict[str, GridSeries] = {}
@@ -253,12 +299,13 @@ def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, l
         about = about.replace(PurePath(cube.file).name.lower(), "")
     if stated := _STATED_HEIGHT.search(about) or re.search(r"\b(?:u|si)(2|10)(?!\d)", about):
         return float(stated[1]), []
+    if _AT_STANDARD_HEIGHT.search(cube.about):
+        return STANDARD_WIND_HEIGHT, []
     message = (
         f"The wind of {cube} is taken to be at {STANDARD_WIND_HEIGHT:g} m, as in most grids. If it "
         f"is not, give its height, as in {option('wind_height', 2)}."
     )
-    is_known = _AT_STANDARD_HEIGHT.search(cube.about)
-    return STANDARD_WIND_HEIGHT, [] if is_known else [Finding("grid-wind-height", message)]
+    return STANDARD_WIND_HEIGHT, [Finding("grid-wind-height", message)]
 
 
 def _unused(cubes: list[Cube], unread: list[str], used: dict[str, GridSeries]) -> list[Finding]:

@@ -1,5 +1,6 @@
 """One variable over all of its files, as days, months or normals."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,17 +10,18 @@ import numpy as np
 from etmap.arrays import Array, Indices, Mask
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.lattice import Block, GridLattice
-from etmap.climate.grids.publishers import KINDS
 from etmap.errors import InputError
 from etmap.messages import counted, option
 from etmap.physics import radiation
-from etmap.variables import Unit
+from etmap.variables import GRID_VARIABLES, Unit
 from etmap.weather import completeness, dates
 from etmap.weather.dates import Dates, TimeStep
 
 VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length
 LONGEST_HOURS = 3  # between readings; any further apart miss the day's extremes
-_NOISE = 1e-6  # as stored: under any rain that matters in metres, and over that of ERA5's packing
+AMOUNTS = ("rs", "rain")  # these add up over time
+_PACKING_ERROR = 0.1  # mm or MJ/m² a day; packed dry days and dark hours can be this far below zero
+_NOISE = 1e-6  # in the file's unit: more than ERA5's packing error, less than any rain in metres
 _OVER_A_DAY: dict[str, Callable[..., Array]] = {
     **dict.fromkeys(("tmax", "rh_max"), np.max),
     **dict.fromkeys(("tmin", "rh_min"), np.min),
@@ -28,7 +30,11 @@ _OVER_A_DAY: dict[str, Callable[..., Array]] = {
 
 @dataclass(frozen=True, eq=False)
 class GridSeries:
-    """`records` has a row for each date: its one record or its hours, counted over all cubes."""
+    """The cubes of one variable, in order of time.
+
+    `records` has a row for each of the `dates`, which holds that date's one record or its hourly
+    ones. Records are numbered through all the cubes, and `which` always means rows of `records`.
+    """
 
     variable: str
     cubes: tuple[Cube, ...]
@@ -40,7 +46,7 @@ class GridSeries:
 
     @classmethod
     def join(cls, variable: str, cubes: list[Cube], *, lon: float = 0.0) -> "GridSeries":
-        """Put cubes in order of time. Hours make the days of the sun at a longitude."""
+        """Put cubes in order of time. Hours are made into days by solar time at `lon`."""
         _check_alike(variable, cubes)
         stamps = np.concatenate([cube.dates for cube in cubes])
         hours = _hours(cubes)
@@ -77,12 +83,13 @@ class GridSeries:
 
     def read(self, which: Indices, block: Block) -> Array:
         """Some dates' values in etmap's unit, by date, row and column; NaN if impossible."""
-        lat = self.lattice.centres(block)[1] if self.unit.per == "daylight" else np.zeros((1, 1))
+        lat: Array = np.zeros((1, 1))
+        if self.unit.per == "daylight":
+            _, lat = self.lattice.centres(block)
         values = self.converted(self.stored(which, block), which, self.unit, lat=lat)
-        _, lowest, highest = KINDS[self.variable]
+        lowest, highest = GRID_VARIABLES[self.variable].limits
         values[(values < lowest) | (values > highest)] = np.nan
-        # Packing leaves some dry days and dark hours just below zero.
-        return np.maximum(values, 0, out=values) if -1 < lowest < 0 else values
+        return values
 
     def on(self, wanted: Dates, step: TimeStep, block: Block) -> Array:
         """Values for dates of any step, by date, row and column.
@@ -123,7 +130,10 @@ class GridSeries:
         elif unit.per == "daylight":
             scale = scale * radiation.daylight_hours(lat=lat, day=dates.solar_day(days))
         with np.errstate(over="ignore"):  # an undeclared mark for no data
-            return np.asarray((stored + np.float32(unit.offset)) * scale.astype(np.float32))
+            values = np.asarray((stored + np.float32(unit.offset)) * scale.astype(np.float32))
+        if self.variable in AMOUNTS:
+            values[(values < 0) & (values >= -_PACKING_ERROR)] = 0
+        return values
 
     def raw(self, records: Indices, block: Block) -> Array:
         """Records as their files hold them."""
@@ -137,21 +147,21 @@ class GridSeries:
         return values
 
     def with_totals_undone(self, block: Block) -> "GridSeries":
-        """The same, knowing from a block of cells whether its hours are running totals."""
+        """The same with `running_total` set, if the hours of a block rise and hardly ever fall."""
         hours = self._clock
-        if hours is None or self.readings_a_day == 1 or self.variable not in ("rs", "rain"):
+        if hours is None or self.readings_a_day == 1 or self.variable not in AMOUNTS:
             return self
-        rises, falls, telling_days = 0.0, 0.0, 0
-        stride = -(-len(self.records) // 8)
-        # A desert may have few wet days, so more are read until several have told.
+        rises, falls, changing_days = 0.0, 0.0, 0
+        stride = math.ceil(len(self.records) / 8)
+        # A desert may have few wet days, so eight days at a time are read until four have rain.
         for first in range(stride):
             for day in self.records[first::stride]:
                 change = np.diff(self.raw(day, block), axis=0)[~self._restarts(day[1:])]
                 change = np.where(np.abs(change) > _NOISE, change, 0)
                 rises += float(change.clip(min=0).sum())
                 falls -= float(change.clip(max=0).sum())
-                telling_days += bool(change.any())
-            if telling_days > 3:
+                changing_days += bool(change.any())
+            if changing_days > 3:
                 break
         return replace(self, running_total=bool(falls < 0.02 * rises))
 
@@ -169,12 +179,13 @@ class GridSeries:
         return np.asarray((self._clock[records] - 1e-3) % 24 < 24 / self.readings_a_day)
 
     def _hourly(self, records: Indices, block: Block) -> Array:
+        """Each hour's own value: of a running total, its rise since the hour before."""
         if not self.running_total:
             return self.raw(records, block)
         assert self._clock is not None
         order = np.argsort(self._clock)
         ranks = np.argsort(order)[records]
-        # The first hour of a series has none to be taken from, so the next stands in for it.
+        # The first hour of a series has no hour before it, so it gets the next hour's rise.
         gaps = np.diff(self._clock[order], prepend=-np.inf) > 24 / self.readings_a_day + 0.01
         ranks = np.where(gaps[ranks] & ~self._restarts(records), ranks + 1, ranks)
         needed, at = np.unique([np.maximum(ranks - 1, 0), ranks], return_inverse=True)
@@ -247,17 +258,19 @@ def _refuse_repeats(variable: str, cubes: list[Cube], times: Array | Dates) -> N
     order = np.argsort(times, kind="stable")
     if (repeats := np.flatnonzero(np.diff(times[order]) == 0)).size:
         owners = np.repeat(np.arange(len(cubes)), [len(cube.dates) for cube in cubes])
-        first, second = (cubes[owners[order[repeats[0] + n]]] for n in (0, 1))
-        advice = (
-            f"Leave one out, as in {option('column', {second.name: 'none'})}."
-            if first.name != second.name and second.hours is not None
-            else "Give the files of one model, scenario and period at a time."
-        )
+        first, second = cubes[owners[order[repeats[0]]]], cubes[owners[order[repeats[0] + 1]]]
+        if first.name != second.name and second.hours is not None:
+            advice = f"Leave one out, as in {option('column', {second.name: 'none'})}."
+        else:
+            advice = "Give the files of one model, scenario and period at a time."
         raise InputError(f"{first} and {second} both hold {variable} for the same time. {advice}")
 
 
 def _whole_days(cube: Cube, stamps: Dates, hours: Array, lon: float) -> tuple[Dates, Indices]:
-    """Each date's readings from local midnight. At a series' ends they shift to stay inside it."""
+    """The dates that have most of their readings, and 24 hours of records for each.
+
+    A day starts at local midnight. At the ends of a series it is shifted to stay inside it.
+    """
     order = np.argsort(hours)
     hours, stamps = hours[order], stamps[order]
     interval = float(np.median(np.diff(hours)))
@@ -269,8 +282,10 @@ def _whole_days(cube: Cube, stamps: Dates, hours: Array, lon: float) -> tuple[Da
             held, first, readings = np.unique(stamps[run], return_index=True, return_counts=True)
             midnight = hours[run[first]] // 24 * 24 - lon / 15
             start = np.rint((midnight - hours[run[0]]) / interval).astype(int)
-            days.append(held[readings > count / 2])
-            starts.append(run[0] + np.clip(start, 0, len(run) - count)[readings > count / 2])
+            start = np.clip(start, 0, len(run) - count)
+            mostly_there = readings > count / 2
+            days.append(held[mostly_there])
+            starts.append(run[0] + start[mostly_there])
     if not days:
         raise InputError(
             f"{cube}: has no whole day of readings at most {LONGEST_HOURS} hours apart. Download "

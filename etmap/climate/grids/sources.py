@@ -77,7 +77,7 @@ def grid_files(sources: Iterable[Any]) -> tuple[list[GridFile], list[Finding]]:
         if not any(map(_may_be_records, files)):  # or else the stations' reader names them
             findings += unused_files(files, used=used, read_as="climate grids")
     if copies := _packed_copies(grids.values()):
-        names = some_of(sorted(file.name for file in copies), 8)
+        names = some_of(sorted(file.label for file in copies), 8)
         message = f"Skipped identical copies of other grid files: {names}."
         findings.append(Finding("file-unused", message, "note"))
     return [file for file in grids.values() if file not in copies], findings

@@ -1,5 +1,6 @@
 """A grid's unit: from the user or the file, else settled by its values, else asked for."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,29 +10,33 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, mean_known
 from etmap.climate.grids.lattice import Block
-from etmap.climate.grids.publishers import AMOUNTS, KINDS, UNITS
-from etmap.climate.grids.series import GridSeries
+from etmap.climate.grids.series import AMOUNTS, GridSeries
 from etmap.climate.world import world_climate
 from etmap.errors import Finding, InputError, SettingsError
 from etmap.messages import option
 from etmap.physics import radiation
 from etmap.tables.spelling import find_unit
-from etmap.variables import Unit
+from etmap.variables import GRID_VARIABLES, Unit
 from etmap.weather import dates
 
+# A probe reads one square of cells with this side, and keeps this many cells and dates.
 _PATCH, _MOST_CELLS, _MOST_DATES = 128, 400, 24
 # No data, where a file does not declare it.
 _MARKS = np.array([-9999, -999, -999.9, -99.9, -99, -32768, 32767, 65535], np.float32)
-# Units that files with none are known to have, the most usual first.
+# By etmap's own unit: those that files with no unit are known to have, the most usual first.
 _UNSTATED = {
-    "temperature": "°C, 0.1 °C, K, 0.1 K, °F, 0.01 °C",
-    "humidity": "%, fraction",
-    "pressure": "kPa, hPa, Pa",
-    "specific_humidity": "kg/kg, g/kg",
-    "speed": "m/s",
-    "radiation": "MJ/m²/day, W/m², kJ/m²/day, J/m²/day",
-    "rain": "mm, mm/s",
-    "height": "m",
+    "°C": ("°C", "0.1 °C", "K", "0.1 K", "°F", "0.01 °C"),
+    "%": ("%", "fraction"),
+    "kPa": ("kPa", "hPa", "Pa"),
+    "kg/kg": ("kg/kg", "g/kg"),
+    "MJ/m²/day": ("MJ/m²/day", "W/m²", "kJ/m²/day", "J/m²/day"),
+    "mm/day": ("mm", "mm/s"),
+}
+# Impossible values that are no sign of a wrong unit: the sea floor, and the supersaturated air
+# that climate models have in deep frost.
+_TOLERATED = {
+    **dict.fromkeys(("rh", "rh_max", "rh_min"), (0, 150)),
+    "elevation": (-11_000, 9000),
 }
 # What a publisher's files are in once a GIS or Earth Engine has dropped their scales.
 _UNSCALED = {
@@ -60,17 +65,17 @@ class Probe:
     @classmethod
     def take(cls, series: GridSeries, region: Block) -> "Probe | None":
         """From the most central patch that has values, or None if there is none."""
-        count = min(len(series.dates), _MOST_DATES)
-        # The golden ratio's multiples visit every season, however long the series is.
-        scattered = (np.arange(count) * 0.618034 % 1 * len(series.dates)).astype(int)
-        which = np.arange(count) if count < _MOST_DATES else np.unique(scattered)
+        which = np.arange(len(series.dates))
+        if len(which) >= _MOST_DATES:
+            # The golden ratio's multiples visit every season, however long the series is.
+            which = np.unique((np.arange(_MOST_DATES) * 0.618034 % 1 * len(which)).astype(int))
         for patch in _patches(region):
             if np.isnan(_known(series, which[[len(which) // 2]], patch)).all():
                 continue
             series = series.with_totals_undone(patch)
             stored = _known(series, which, patch).reshape(len(which), -1)
             cells = np.flatnonzero(~np.isnan(stored).all(axis=0))
-            cells = cells[:: -(-len(cells) // _MOST_CELLS)]
+            cells = cells[:: math.ceil(len(cells) / _MOST_CELLS)]
             lon, lat = (part.ravel()[cells] for part in series.lattice.centres(patch))
             return cls(series, which, stored[:, cells], lon, lat)
         return None
@@ -81,7 +86,8 @@ class Probe:
 
     def possible(self, unit: Unit) -> bool:
         """Whether nearly all could be real in this unit."""
-        _, lowest, highest = KINDS[self.series.variable]
+        name = self.series.variable
+        lowest, highest = _TOLERATED.get(name, GRID_VARIABLES[name].limits)
         values = self.values(unit)[~np.isnan(self.stored)]
         return bool(((values >= lowest) & (values <= highest)).mean() > 0.9)
 
@@ -103,8 +109,10 @@ class Probe:
             usual, likely = self.world("ea"), 3.2 if variable == "ea" else 6.0
         elif variable == "rain":
             usual, likely = self.world("rain") + 0.05, 5.0
-        else:
+        elif variable in _USUAL:
             usual, likely = _USUAL[variable]
+        else:
+            return 1.0, math.inf
         values = self.values(unit)
         expected = mean_known(np.where(np.isnan(values), np.nan, usual))
         # In polar night nothing can be told, and nothing is lost.
@@ -122,47 +130,57 @@ def settle(probes: list[Probe], given: str | None, *, binding: bool) -> tuple[Un
     The user's unit overrules the file's if it is `binding`; if not, it may be meant for stations.
     """
     series = probes[0].series
+    variable = GRID_VARIABLES[series.variable]
     stated = _stated(series)
     asked = _spelled(given, series) if given else []
     if given and binding and not asked:
-        names = ", ".join(dict.fromkeys(unit.name for unit in UNITS[KINDS[series.variable][0]]))
         raise SettingsError(
-            f"{option('unit', {series.variable: given})}: unknown unit. Choose from {names}."
+            f"{option('unit', {variable.name: given})}: unknown unit. "
+            f"Choose from {_unit_names(series)}."
         )
     said = asked if asked and binding else stated
     units = said or [*_unstated(series), *asked]
     units = [unit for unit in units if all(probe.possible(unit) for probe in probes)]
-    kind = KINDS[series.variable][0]
     findings: list[Finding] = []
-    if kind == "temperature":
+    if not units:
+        unit = None
+    elif variable.unit == "°C":
         unit = _temperature_unit(probes, units)
-    elif kind == "height":
-        unit = units[0] if units else None
     else:
         unit, findings = _likely_unit(probes[0], units, trusted=len(said) == 1)
     if unit is None:
         raise InputError(_question(probes[0], said))
-    if not said and kind in ("speed", "rain") and (text := series.cubes[0].unit.strip()):
+    if not said:
+        findings += _assumption(series, unit)
+    return unit, findings
+
+
+def _assumption(series: GridSeries, unit: Unit) -> list[Finding]:
+    """What the user should know of a unit that neither they nor the file gave."""
+    text = series.cubes[0].unit.strip()
+    if text and series.variable in ("wind", "rain"):
         # Their values cannot tell one unit from another that is two or three times as large.
         message = (
             f"{series} is in {text!r}, which etmap does not know, and is read as {unit.name}. If "
             f"that is wrong, give {option('unit', {series.variable: 'UNIT'})}."
         )
-        findings.append(Finding("grid-unit", message))
-    elif not said and unit != _unstated(series)[0]:
+        return [Finding("grid-unit", message)]
+    if unit != _unstated(series)[0]:
         message = f"{series} states no unit that etmap knows. By its values it is in {unit.name}."
-        findings.append(Finding("grid-unit", message, level="note"))
-    return unit, findings
+        return [Finding("grid-unit", message, level="note")]
+    return []
 
 
 def _temperature_unit(probes: list[Probe], units: list[Unit]) -> Unit | None:
-    if len(units) < 2:
-        return units[0] if units else None
+    if len(units) == 1:
+        return units[0]
 
     def misfit(unit: Unit) -> float:
-        """From the world climate in °C. The daily range tells 300 K from 300 tenths."""
-        names = ["tmax" if probe.series.variable == "tmax" else "tmin" for probe in probes]
-        gaps = [mean_known(p.values(unit) - p.world(n)) for p, n in zip(probes, names, strict=True)]
+        """The distance from the world climate, in °C. The range tells 300 K from 300 tenths."""
+        gaps = []
+        for probe in probes:
+            usual = probe.world("tmax" if probe.series.variable == "tmax" else "tmin")
+            gaps.append(mean_known(probe.values(unit) - usual))
         return float(np.abs(gaps).mean() + np.ptp(gaps))
 
     best, second = sorted(units, key=misfit)[:2]
@@ -175,9 +193,9 @@ def _temperature_unit(probes: list[Probe], units: list[Unit]) -> Unit | None:
 def _likely_unit(
     probe: Probe, units: list[Unit], *, trusted: bool
 ) -> tuple[Unit | None, list[Finding]]:
-    if not units:
-        return None, []
+    """The first unit if its values are likely here, else the likeliest one, else None."""
     multiples, limits = zip(*map(probe.times_usual, units), strict=True)
+    # Up to 1 is within the likely range.
     off = np.abs(np.log(np.maximum(multiples, 1e-12))) / np.log(limits)
     series = probe.series
     # A few days may be dry or dull anywhere, so only too much tells against a unit then.
@@ -199,16 +217,19 @@ def _likely_unit(
 
 
 def _stated(series: GridSeries) -> list[Unit]:
+    """What the unit in the files can mean. They may spell it differently, but must agree."""
     texts = {cube.unit: cube for cube in series.cubes}
-    first, *others = (_spelled(text, series) for text in texts)
-    if any(other != first for other in others):
+    meanings = [_spelled(text, series) for text in texts]
+    conversions = {tuple((u.scale, u.offset, u.per) for u in units) for units in meanings}
+    if len(conversions) > 1:
         listed = "; ".join(f"{cube} is in {text or 'no unit'}" for text, cube in texts.items())
         raise InputError(f"The files of {series.variable} differ in unit: {listed}. Give one kind.")
-    return first
+    return meanings[0]
 
 
 def _unstated(series: GridSeries) -> list[Unit]:
-    names = _UNSTATED[KINDS[series.variable][0]].split(", ")
+    canonical = GRID_VARIABLES[series.variable].unit
+    names = list(_UNSTATED.get(canonical, [canonical]))
     if publisher := next((name for name in _UNSCALED if name in series.cubes[0].about), None):
         names += _UNSCALED[publisher]
     elif series.step != "daily":
@@ -219,49 +240,52 @@ def _unstated(series: GridSeries) -> list[Unit]:
 def _spelled(text: str, series: GridSeries) -> list[Unit]:
     """What a unit's text can mean for this series, the likeliest first."""
     text = re.sub(r"\*\*|\^", "", text)
-    kind, about = KINDS[series.variable][0], series.cubes[0].about
-    amount = find_unit(text, AMOUNTS) if kind == "rain" else None
-    unit = amount or (find_unit(text, UNITS[kind]) if text.strip() else None)
+    unit = find_unit(text, GRID_VARIABLES[series.variable].units) if text.strip() else None
     if unit is None:
         return []
-    if unit.name == "W/m²" and "daylight" in about:  # Daymet
+    if unit.name == "W/m²" and "daylight" in series.cubes[0].about:  # Daymet
         return [Unit("W/m² in daylight", scale=unit.scale / 24, per="daylight")]
-    if not (amount or re.fullmatch(r"(?i)\s*[km]?j[ /.]?m-?[2²]\s*", text)):
-        return [unit]
+    if unit.is_amount and series.variable in AMOUNTS:
+        return _as_rates(unit, series)
+    return [unit]
 
-    def per(period: str, times_a_day: float) -> Unit:
-        name = f"{unit.name.removesuffix('/day')}/{period}"
-        return Unit(
-            name, scale=unit.scale * times_a_day, per="month" if period == "month" else None
-        )
 
+def _as_rates(amount: Unit, series: GridSeries) -> list[Unit]:
+    """An amount such as mm or J/m² over each period that it may be for, the likeliest first."""
+    name, about = amount.name.removesuffix("/day"), series.cubes[0].about
+    daily = Unit(f"{name}/day", scale=amount.scale)
+    hourly = Unit(f"{name}/hour", scale=amount.scale * 24)
+    monthly = Unit(f"{name}/month", scale=amount.scale, per="month")
     # ERA5's amounts are of one hour, whichever hours are downloaded, and of a day in its months.
     is_era5 = series.cubes[0].name in ("tp", "ssrd")
-    if series.readings_a_day > 1:
-        each = 24 if is_era5 and not series.running_total else series.readings_a_day
-        return [per("hour" if each == 24 else f"{24 // each} hours", each)]
-    if is_era5 and series.step == "daily" and "sum" not in about:
-        hourly_first = "mean" in about
-        return [per("day", 1), per("hour", 24)][:: -1 if hourly_first else 1]
+    readings = series.readings_a_day
+    if readings > 1:
+        if readings == 24 or (is_era5 and not series.running_total):
+            return [hourly]
+        return [Unit(f"{name}/{24 // readings} hours", scale=amount.scale * readings)]
     if series.step == "daily":
-        return [per("day", 1)]
-    if amount and not is_era5:
-        return [per("month", 1)]
-    return [per("day", 1), per("month", 1)]
+        if not is_era5 or "sum" in about:
+            return [daily]
+        return [hourly, daily] if "mean" in about else [daily, hourly]
+    if series.variable == "rain" and not is_era5:
+        return [monthly]
+    return [daily, monthly]
+
+
+def _unit_names(series: GridSeries) -> str:
+    return ", ".join(dict.fromkeys(unit.name for unit in GRID_VARIABLES[series.variable].units))
 
 
 def _question(probe: Probe, said: list[Unit]) -> str:
     series = probe.series
     lowest, highest = np.nanpercentile(probe.stored, [1, 99])
-    problem = (
-        f"which cannot be {series.variable} in {said[0].name}"
-        if said
-        else "and neither they nor the file tell the unit"
-    )
-    names = ", ".join(dict.fromkeys(unit.name for unit in UNITS[KINDS[series.variable][0]]))
+    if said:
+        problem = f"which cannot be {series.variable} in {said[0].name}"
+    else:
+        problem = "and neither they nor the file tell the unit"
     return (
         f"{series}: its values run from {lowest:.4g} to {highest:.4g}, {problem}. Give "
-        f"{option('unit', {series.variable: 'UNIT'})} with one of {names}."
+        f"{option('unit', {series.variable: 'UNIT'})} with one of {_unit_names(series)}."
     )
 
 
@@ -276,10 +300,11 @@ def _patches(region: Block) -> list[Block]:
 
 
 def _known(series: GridSeries, which: Indices, patch: Block) -> Array:
-    """Stored values less marks for no data, and less the zeros that a clipped raster is set in."""
+    """Stored values less marks for no data, and less the zeros around a clipped raster."""
     stored = series.stored(which, patch)
     blank = np.isin(stored, _MARKS) | ~(np.abs(stored) < 1e15)
     zeros = (blank | (stored == 0)).all(axis=0)
-    if series.variable not in ("rain", "rs", "elevation") or not zeros.all():
+    may_all_be_zero = series.variable in (*AMOUNTS, "elevation")
+    if not (may_all_be_zero and zeros.all()):
         blank |= zeros
     return np.where(blank, np.nan, stored)

@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 from pyproj import CRS, Transformer
 
-from etmap.climate.grids.named_dates import date_in
+from etmap.climate.grids.publishers import date_in
 from etmap.errors import InputError, SettingsError
 from etmap.physics import air, radiation
 from etmap.physics.calendar import DAYS_IN_MONTH
