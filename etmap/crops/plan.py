@@ -121,6 +121,7 @@ class PlannedCrop:
             paddy=paddy,
             entry=crop.name,
             stages_from=origin,
+            sown=None if self.planting == planting else self.planting,
         )
 
     def _stage_days(self, tabled: tuple[int, ...]) -> tuple[int, ...]:
@@ -216,7 +217,7 @@ def check_land(seasons: Sequence[CropSeason], where: str) -> None:
 
 
 def season_findings(seasons: Sequence[CropSeason]) -> Iterator[Finding]:
-    """Seasons that were shortened, and how the scheme counts those of over a year."""
+    """Seasons that were shortened or moved, and how the scheme counts those of over a year."""
     shortened = dict.fromkeys(season.crop for season in seasons if season.shortened)
     long = dict.fromkeys(season.crop for season in seasons if season.days > YEAR)
     if shortened:
@@ -226,6 +227,15 @@ def season_findings(seasons: Sequence[CropSeason]) -> Iterator[Finding]:
             "land after the next crop is planted, so a shorter set of FAO-56's is used where "
             "that happens. Give a `harvest` date to settle it.",
         )
+    for season in seasons:
+        if season.sown is not None:
+            yield Finding(
+                "forage-season",
+                f"The planting date of {season.crop}, {date_label(season.sown)}, was taken for "
+                "that of its first sowing. Its need is that of later years, when it grows from "
+                "spring.",
+                "note",
+            )
     if long:
         yield Finding(
             "long-season",

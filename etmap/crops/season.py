@@ -42,6 +42,7 @@ class CropSeason:
     entry: str = ""  # FAO-56's name for the crop
     stages_from: str = ""  # where the stage lengths come from
     shortened: bool = False  # a longer season fits the climate better, but not the plan
+    sown: int | None = None  # the plan's date, if the season does not start on it
 
     @property
     def days(self) -> int:

@@ -5,7 +5,7 @@ import pytest
 
 from etmap.crops.catalogue import catalogue, crops_named, suggestions
 from etmap.crops.decades import date_label, day_of_year
-from etmap.crops.plan import CroppingPlan, PlannedCrop
+from etmap.crops.plan import CroppingPlan, PlannedCrop, season_findings
 from etmap.crops.season import Paddy
 from etmap.crops.stages import GrowingClimate, region_climates
 from etmap.errors import InputError
@@ -114,10 +114,16 @@ def test_perennials_need_no_date():
 
 def test_forage_grows_while_it_is_warm():
     assert season("alfalfa", None).stage_days == (0, 0, 365, 0)
-    for sown in (None, (9, 1)):
+    for sown in (None, (6, 1), (9, 1)):
         cold = season("alfalfa", sown, PLAINS)
         assert (date_label(cold.planting), cold.harvest) == ("22 Mar", "7 Nov")
     assert season("alfalfa", (4, 15), PLAINS).harvest == "7 Nov"
+
+
+def test_a_sowing_date_that_does_not_start_the_season_is_named():
+    seasons = [season("alfalfa", sown, PLAINS) for sown in (None, (4, 15), (9, 1))]
+    (finding,) = season_findings(seasons)
+    assert "alfalfa, 1 Sep" in finding.message
 
 
 def test_a_crop_with_no_tabled_lengths_asks_for_them():
