@@ -102,7 +102,8 @@ def crop_need(season: CropSeason, climate: CropClimate) -> CropNeed:
     decades, kc = season.decades, adjusted_kc(season, climate)
     etc = decades.kc_days @ kc
     etc *= climate.decade_et0.take(decades.decade, axis=1)
-    irrigation = etc - season_rain(season, climate.decade_rain)
+    rain = season_rain(season, climate.decade_rain)
+    irrigation = np.subtract(etc, rain, out=rain)  # in place, which is quicker on a large map
     if season.paddy:
         irrigation += decades.paddy_mm[:, None]
     return CropNeed(kc, etc, np.maximum(irrigation, 0, out=irrigation))
@@ -110,7 +111,9 @@ def crop_need(season: CropSeason, climate: CropClimate) -> CropNeed:
 
 def season_rain(season: CropSeason, decade_rain: Array) -> Array:
     """Of the effective rain in the year's 36 decades, what falls while the field takes water."""
-    return decade_rain.take(season.decades.decade, axis=1) * season.decades.rain_share[:, None]
+    rain = decade_rain.take(season.decades.decade, axis=1)
+    rain *= season.decades.rain_share[:, None]
+    return rain
 
 
 def adjusted_kc(season: CropSeason, climate: CropClimate) -> Array:

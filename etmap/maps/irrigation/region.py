@@ -41,8 +41,16 @@ class IrrigationMaps:
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        """What the rasters show."""
-        return list(self._rasters(self.sample))
+        """What the rasters show: the peak duty, and then each crop's need."""
+        at_efficiency = f"at {100 * self.efficiency:.4g} % efficiency"
+        peak = Quantity(
+            "duty_peak",
+            f"Peak duty {at_efficiency}",
+            f"duty in the peak month, {at_efficiency}",
+            "l/s/ha",
+            MAGMA,
+        )
+        return [peak, *(_need_of(season.crop) for season in self.sample.seasons)]
 
     def group(self) -> LayerGroup:
         """The rasters' layers, and a row to be averaged for each year and time of each array."""
@@ -56,7 +64,7 @@ class IrrigationMaps:
                 need = SchemeNeed.of(self.sample.seasons, climate.at(cells))
                 rasters = [
                     np.rint(raster * quantity.levels) / quantity.levels
-                    for quantity, raster in self._rasters(need).items()
+                    for quantity, raster in zip(self.quantities, self._rasters(need), strict=True)
                 ]
                 arrays = [array.reshape(-1, array.shape[-1]) for array in need.arrays().values()]
                 np.concatenate([*rasters, *arrays], out=values[:, cells])
@@ -88,20 +96,10 @@ class IrrigationMaps:
             for name, array in self.sample.arrays().items()
         }
 
-    def _rasters(self, need: SchemeNeed) -> dict[Quantity, Array]:
-        """The peak duty and each crop's need, shaped (1, cell) as the design year is one year."""
-        at_efficiency = f"at {100 * self.efficiency:.4g} % efficiency"
-        peak = Quantity(
-            "duty_peak",
-            f"Peak duty {at_efficiency}",
-            f"duty in the peak month, {at_efficiency}",
-            "l/s/ha",
-            MAGMA,
-        )
-        rasters = {peak: duty(need.net_mm).max(axis=1) / self.efficiency}
-        for season, crop in zip(need.seasons, need.crops, strict=True):
-            rasters[_need_of(season.crop)] = crop.irrigation.sum(axis=1)
-        return rasters
+    def _rasters(self, need: SchemeNeed) -> list[Array]:
+        """The values of the `quantities`, shaped (1, cell) as the design year is one year."""
+        peak = duty(need.net_mm).max(axis=1) / self.efficiency
+        return [peak, *(crop.irrigation.sum(axis=1) for crop in need.crops)]
 
 
 def _need_of(crop: str) -> Quantity:
