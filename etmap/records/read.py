@@ -25,11 +25,15 @@ from etmap.records.sites import (
 )
 from etmap.records.sources.services import meanings_of
 from etmap.records.sources.wmo import is_wmo_table, read_wmo
-from etmap.records.station_tables import file_cells, station_inputs, station_tables
+from etmap.records.station_tables import (
+    file_cells,
+    inputs_and_side_files,
+    station_tables,
+)
 from etmap.records.stationset import STEPS, SourceReading, StationSet
 from etmap.records.steps import convert_monthly_totals, set_aside_impossible_rain, set_steps
 from etmap.settings.reading import ReadOptions
-from etmap.tables.files import InputFile
+from etmap.tables.files import InputFile, unused_files
 from etmap.tables.headers import Lexicon, unused_option
 from etmap.tables.read import Input, TableSource, read_inputs
 from etmap.tables.table import Table
@@ -70,80 +74,79 @@ def read_stations(
     InputError
         If there are no records, or they can be read in more than one way.
     """
-    findings: list[Finding] = []
-    inputs = station_inputs(sources)
-    wmo, doubtful = _wmo_tables(inputs, findings, gauges=gauges)
-    tables, site_lists = _read_tables(inputs, wmo, options, findings)
+    inputs, side_files = inputs_and_side_files(sources)
+    wmo_files = [file for file in inputs if isinstance(file, InputFile) and is_wmo_table(file)]
+    others = [file for file in inputs if not (isinstance(file, InputFile) and file in wmo_files)]
+    wmo, doubtful, findings = _wmo_tables(wmo_files, gauges=gauges)
+    tables, site_lists, on_reading = _read_tables(others, wmo, options)
+    findings += on_reading + unused_files(side_files, used=[], read_as="station records")
     if not gauges and (of_gauges := _gauge_tables(tables, options)):
         tables = [table for table in tables if table not in of_gauges]
         names = some_of(dict.fromkeys(table.name for table in of_gauges))
         message = f"Left out the rain of stations that have nothing to work out ET0 from: {names}."
         findings.append(Finding("rain-only", message, "note"))
+
     rows, on_joining = _joined(tables, site_lists, options)
-    findings += on_joining
     if not gauges:
         _blank_gauges(rows)
     convert_monthly_totals(rows)
-    findings += set_aside_impossible_rain(rows)
-    findings[:0] = [finding for table in (*tables, *site_lists) for finding in table.findings]
+    findings += on_joining + set_aside_impossible_rain(rows)
+    on_tables = [finding for table in (*tables, *site_lists) for finding in table.findings]
     readings = _readings([*tables, *site_lists])
-    sites, usable, found = check_records(
+
+    sites, usable, on_checking = check_records(
         rows, options, need_position=need_position, terrain=terrain
     )
     left_out = pd.concat([*doubtful, rows.sites.loc[~usable, ["lat", "lon"]]])
     left_out = left_out[left_out.notna().all(axis="columns") & ~left_out.index.isin(sites.index)]
-    findings += found
+    findings = on_tables + findings + on_checking
     return StationSet(sites, _records(rows, usable), _grouped(findings), readings, left_out)
 
 
 def _wmo_tables(
-    inputs: list[Input], findings: list[Finding], *, gauges: bool
-) -> tuple[list[Table], list[pd.DataFrame]]:
-    """WMO's files as one table, if there are any, and the sites that it leaves out."""
-    if not (files := [own for own in inputs if isinstance(own, InputFile) and is_wmo_table(own)]):
-        return [], []
-    cells, doubtful, doubts = read_wmo(files, gauges=gauges)
-    findings += doubts
-    options = ReadOptions()  # the user's are for their own files
-    return station_tables([cells], Lexicon(STATION_COLUMNS, options), options), [doubtful]
+    files: list[InputFile], *, gauges: bool
+) -> tuple[list[Table], list[pd.DataFrame], list[Finding]]:
+    """WMO's files as one table, if there are any, with the sites that it leaves out and why."""
+    if not files:
+        return [], [], []
+    cells, doubtful, findings = read_wmo(files, gauges=gauges)
+    options = ReadOptions()  # the user's options are about the user's files
+    return station_tables([cells], Lexicon(STATION_COLUMNS, options), options), [doubtful], findings
 
 
 def _read_tables(
-    inputs: list[Input], wmo: list[Table], options: ReadOptions, findings: list[Finding]
-) -> tuple[list[Table], list[Table]]:
-    """The tables of records, and those of sites."""
+    inputs: list[Input], wmo: list[Table], options: ReadOptions
+) -> tuple[list[Table], list[Table], list[Finding]]:
+    """The tables of records, WMO's first, the tables of sites, and what was not used."""
     lexicon = Lexicon(STATION_COLUMNS, options, meanings_of)
-    tables, on_reading = read_inputs(
-        [own for own in inputs if not (isinstance(own, InputFile) and is_wmo_table(own))],
+    tables, findings = read_inputs(
+        inputs,
         lexicon,
         lambda sheets: station_tables(sheets, lexicon, options),
         to_cells=file_cells,
         may_find_none=bool(wmo),
     )
     tables = [*wmo, *tables]
-    findings += on_reading
     earlier = list(filter(_is_etmap_result, tables))
     if earlier and any("month" in table.frame and table not in earlier for table in tables):
         tables = [table for table in tables if table not in earlier]
         names = some_of(table.name for table in earlier)
         findings.append(Finding("file-skipped", f"Skipped etmap's own earlier results: {names}."))
     if options.sites is not None:
-        lists, on_reading = read_site_lists(options.sites, lexicon)
+        lists, on_lists = read_site_lists(options.sites, lexicon)
         tables += lists
-        findings += on_reading
+        findings += on_lists
     findings += lexicon.unused_options()
     records = [table for table in tables if "month" in table.frame]
+    site_lists = [table for table in tables if "month" not in table.frame]
     if not records:
         name = tables[0].name if tables else "The input"
         raise InputError(f"{name}: has no records of tmax and tmin or et0, by date or month.")
-    if options.wind_height and not any(
-        "u2" in table.columns and table.columns["u2"].height == options.wind_height
-        for table in records
-    ):
+    heights = {table.columns["u2"].height for table in records if "u2" in table.columns}
+    if options.wind_height and options.wind_height not in heights:
         reason = "no wind column lacks a height (u2 means at 2 m)."
         findings.append(unused_option(option("wind_height"), reason))
-    site_lists = [table for table in tables if "month" not in table.frame]
-    return as_filed(records, site_lists, lexicon), site_lists
+    return as_filed(records, site_lists, lexicon), site_lists, findings
 
 
 def _gauge_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
@@ -155,7 +158,8 @@ def _gauge_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
     def stations(table: Table) -> set[str]:
         is_lone = options.lat is not None
         entries = site_entries(table)[1]
-        return {"" if is_lone and m.named_by == "file" else loose_id(m.station) for m in entries}
+        # Under `--lat`, all files that name no station are of one, which "" stands for.
+        return {"" if is_lone and e.named_by == "file" else loose_id(e.station) for e in entries}
 
     others = set().union(*(stations(table) for table in tables if table not in of_rain))
     return [table for table in of_rain if stations(table).isdisjoint(others)]

@@ -37,9 +37,20 @@ _GRASS = re.compile(r"grass|\bshort\b|\bfao|(?<![a-z])et[o0]s?(?![a-z])", re.IGN
 
 
 def station_inputs(sources: Sequence[TableSource]) -> list[Input]:
-    """The frames and files to read, with the files that complete them, and less side files."""
-    inputs = inputs_of(sources, _partners)
-    return [own for own in inputs if not (isinstance(own, InputFile) and _is_side_file(own))]
+    """The frames and files to read, with the files that complete them."""
+    return inputs_and_side_files(sources)[0]
+
+
+def inputs_and_side_files(sources: Sequence[TableSource]) -> tuple[list[Input], list[InputFile]]:
+    """The same, and the files that a service ships beside its records, which are not read."""
+    inputs: list[Input] = []
+    side_files = []
+    for source in inputs_of(sources, _partners):
+        if isinstance(source, InputFile) and _is_side_file(source):
+            side_files.append(source)
+        else:
+            inputs.append(source)
+    return inputs, side_files
 
 
 def _partners(file: InputFile) -> list[InputFile]:

@@ -76,6 +76,11 @@ def test_every_skipped_file_is_named(days, save, load, said):
     assert "second.csv" in message
 
 
+def test_a_side_file_of_a_service_is_named(days, save, load, said):
+    save("Stations_ID;Geraet\n1;PT 100\n", "in/Metadaten_Geraete_1.txt")
+    assert "Metadaten_Geraete_1" in said(load(save(days, "in/days.csv").parent), "file-unused")
+
+
 def test_skipped_sheets_are_named_with_their_cause(days, book, load, said):
     wet = days[["station", "date"]].assign(**{"rain (buckets)": 1})
     as_text = pd.DataFrame({"a": ["1.5"] * 9, "b": ["2.5"] * 9})

@@ -344,7 +344,9 @@ def test_a_midnight_sample_is_not_the_days_mean(read, said):
 def test_aquacrops_list_of_files_is_passed_over(load, save):
     save(UNPLACED["Alder.Tnx"][0], "in/Alder.Tnx")
     listing = save("Alder\n 7.1 : AquaCrop Version (August 2023)\nAlder.Tnx\n", "in/Alder.CLI")
-    assert not load(listing.parent, **SITE).findings
+    (note,) = load(listing.parent, **SITE).findings
+    assert (note.code, note.level) == ("file-unused", "note")
+    assert "Alder.CLI" in note.message
     with pytest.raises(InputError, match="Give their folder"):
         load(listing, **SITE)
 
