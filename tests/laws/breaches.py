@@ -6,17 +6,16 @@ A pattern matches a test's name, a space and its parameters.
 _CELL = "test_et0_and_its_interval"
 _OF_STATIONS = (
     "date_order elevation encoding interpolator lat lon neighbors "
-    "no_screening power sites strict wind_height wmo_source"
+    "no_screening power sheet sites step strict wind_height wmo_source"
 )
 
 BREACHES = {
     # One place and time has one value.
     "the model is fitted to a sample of the cells that a run happens to have": [
-        "test_region_and_cell_size grids-*-temperatures-*",
-        "test_region_and_cell_size mixed-normals-*",
+        "test_region_and_cell_size grids-*-temperatures-large",
+        "test_region_and_cell_size mixed-normals-large",
         "test_derived_maps grids-*-temperatures",
         "test_derived_maps mixed-normals",
-        f"{_CELL} *-temperatures-*",
     ],
     "the period changes a grid's mean year, and the months beside its first and last": [
         "test_a_year_alone et0-grids-*-temperatures",
@@ -33,18 +32,18 @@ BREACHES = {
     ],
     "the February of a period of one leap year has 28 days of rain": ["test_a_year_alone rain-*"],
     # The form of the data does not matter.
+    "the model gives a cell and a station slightly different values, and more so with gaps": [
+        f"{_CELL} *-temperatures-*"
+    ],
     "a cell's missing values are taken from the cells around it": [
         f"{_CELL} {fault}-all-{view}"
-        for fault in ("short-gap", "long-gap", "no-tmin", "impossible-heat")
+        for fault in ("short-gap", "long-gap", "no-tmin", "impossible-heat", "tmin-above-tmax")
         for view in ("normals-mean", "months-years", "days-days")
     ]
     + [f"{_CELL} {fault}-all-days-years" for fault in ("long-gap", "no-tmin")],
     "a cell that lacks an input for a while gets another estimate, and no interval": [
         f"{_CELL} {fault}-all-*"
         for fault in ("humidity-gap", "wind-gap", "negative-wind", "impossible-sun")
-    ],
-    "a cell's tmin above its tmax is exchanged, and a station's is set aside": [
-        f"{_CELL} tmin-above-tmax-*"
     ],
     "a cell's missing or negative rain is filled in": [
         "test_rain *-months-years",
@@ -57,10 +56,10 @@ BREACHES = {
     ],
     # Nothing vanishes.
     "a grid file with no variable that etmap knows is passed over": ["test_a_file grids-snow.nc-*"],
-    "a place with no position is dropped": ["test_a_place unplaced*"],
+    "a place with no position is logged, but is not among the findings": ["test_a_place unplaced*"],
     "the region's findings are not passed on": ["test_a_zone *", "test_a_zone_of_a_batch"],
     "options are ignored where the files do not call for them": [
-        *(f"test_an_option {name}-*" for name in ("decimal", "sheet", "step", "zone_field")),
+        *(f"test_an_option {name}-*" for name in ("decimal", "zone_field")),
         "test_an_option wmo_source-stations-*",
         "test_an_option wmo_source-mixed-*",
         "test_an_option site-*-check",

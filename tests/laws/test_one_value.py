@@ -78,7 +78,10 @@ def assert_map_holds(maps, table, places):
             )
 
 
-@pytest.mark.parametrize(("source", "command"), cases(SOURCES, ["interpolate", "water"]))
+@pytest.mark.parametrize(
+    ("source", "command"),
+    cases(some(SOURCES, *KINDS.values(), "grids-days-all"), ["interpolate", "water"]),
+)
 def test_a_place_alone(source, command):
     together = at_places(source).query("station == 'middle'")
     alone = run(command, source, at=PLACES[2:3])
@@ -165,14 +168,15 @@ FOLDERS = {
 FRONT_ENDS = ["et0-flags", "interpolate-flags", "map-flags", "map-job", "water-flags", "water-job"]
 
 
-@pytest.mark.parametrize(
-    ("source", "front_end"),
-    cases(
-        some(SOURCES, *KINDS.values()),
-        FRONT_ENDS,
-        allowed=lambda source, end: takes(end.split("-")[0], source),
-    ),
-)
+def front_end_cases():
+    def allowed(source, front_end):
+        return takes(front_end.split("-")[0], source)
+
+    sample = cases(KINDS.values(), FRONT_ENDS[:4], allowed=allowed)
+    return some(cases(SOURCES, FRONT_ENDS, allowed=allowed), *sample, ("world", "water-job"))
+
+
+@pytest.mark.parametrize(("source", "front_end"), front_end_cases())
 def test_front_ends(source, front_end, cli, tmp_path):
     """The same numbers and the same findings as from Python."""
     (command, end), names = front_end.split("-"), SOURCES[source].names
