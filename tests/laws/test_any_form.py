@@ -74,9 +74,11 @@ def of_cells(step, inputs, view):
 
 
 @cache
-def of_stations(step, inputs, view):
+def of_stations(step, inputs, view, only=None):
     """Plain IDW takes each station as it is, and fills no gap from its neighbours."""
     table = made_up.as_stations(faulty_grid(step, inputs))
+    if only:
+        table = table[table["station"] == only]
     return call("map", [table], interpolator="idw", **OPTIONS[view]).stations
 
 
@@ -96,7 +98,11 @@ def assert_same_series(cell, station):
     [(x, inputs) for x in FAULTS for inputs in made_up.INPUTS if applies(x, inputs)],
 )
 def test_et0_and_its_interval(fault, inputs, step, view):
-    cell, station = (series_at(x(step, inputs, view), fault, view) for x in (of_cells, of_stations))
+    # Normals that lack an input learn it from the full stations nearby, which a cell has none of.
+    alone = step == "normals" and not applies(fault, "temperatures")
+    stations = of_stations(step, inputs, view, STATION[fault] if alone else None)
+    cell = series_at(of_cells(step, inputs, view), fault, view)
+    station = series_at(stations, fault, view)
     assert_same_series(cell["et0"], station["et0"])
     assert_same_series(margins(cell), margins(station))
 

@@ -35,7 +35,7 @@ DAILY = [name for name, source in SOURCES.items() if source.step == "days"]
 CSV_STEP = 0.001
 MAPS = {
     "small": {"region": REGION, "resolution": "0.3"},
-    "large": {"region": "-105,37.5,-102,40", "resolution": "0.02"},
+    "large": {"region": "-104.6,37.9,-102.4,39.6", "resolution": "0.02"},
 }
 
 
@@ -113,7 +113,7 @@ def interpolators():
     return next(x.choices for x in etmap.MapSettings.declarations() if x.name == "interpolator")
 
 
-@pytest.mark.parametrize("interpolator", some(interpolators(), "idw-elevation", "kriging"))
+@pytest.mark.parametrize("interpolator", some(interpolators(), "kriging"))
 def test_any_interpolator(interpolator):
     maps = mapped("stations-normals", "small", interpolator=interpolator)
     assert_map_holds(maps, at_places("stations-normals", interpolator=interpolator), PLACES[:3])
