@@ -23,6 +23,7 @@ GOOD = [
     *(f"daily/{name}.csv.gz" for name in ("davis", "de_bilt", "maricopa", "murcia", "palmas")),
     "monthly/networks.csv.gz",
     "daily/spain_network.csv.gz",
+    "series/arizona.csv.gz",
     "wmo",
 ]
 SITE = ["station", "lat", "lon", "elevation"]
@@ -58,14 +59,26 @@ def seeded(table, name, size, chosen):
 
 
 def caught(table, name, chosen):
-    """The share of the chosen rows whose value is not used. A refusal counts for all of them."""
+    """The shares of the chosen rows whose value is not used, and is either that or warned of.
+
+    A refusal counts for all of them.
+    """
     try:
-        records = read(table).records
+        stations = read(table)
     except InputError:
-        return 1.0
-    key = ["station", "date" if "date" in table else "month"]
+        return 1.0, 1.0
+    records, key = stations.records, ["station", "date" if "date" in table else "month"]
     used = records.dropna(subset=name)[key] if name in records else records[key].head(0)
-    return 1 - len(table.loc[chosen, key].merge(used.astype({"station": str}))) / chosen.sum()
+    used = table.loc[chosen, key].merge(used.astype({"station": str}))
+    warnings = [own for own in stations.findings if own.code in ("unusual-level", "wide-range")]
+    unnoticed = ~used["station"].isin([station for own in warnings for station in own.parts[1]])
+    return 1 - len(used) / chosen.sum(), 1 - unnoticed.sum() / chosen.sum()
+
+
+def percents(shares):
+    """`14 %`, with the share that is at least warned of in brackets, where that is larger."""
+    aside, noticed = np.round(100 * np.mean(shares, axis=0))
+    return f"{aside:.0f} % ({noticed:.0f} %)" if noticed > aside else f"{aside:.0f} %"
 
 
 def faults(folder):
@@ -89,14 +102,12 @@ def faults(folder):
     print("| Fault |", " | ".join(kinds), "|\n|---|" + "---|" * len(kinds))
     for name, sizes in SIZES:
         for size in sizes:
-            shares = [
-                np.mean(
-                    [caught(seeded(t, name, size, at), name, at) for t, at in trials if at.any()]
-                )
-                for trials in kinds.values()
+            cells = [
+                percents([caught(seeded(t, name, size, at), name, at) for t, at in own if at.any()])
+                for own in kinds.values()
             ]
             fault = f"`{name}` {'+' if name == 'tmax' else '×'} {size}"
-            print(f"| {fault} |", " | ".join(f"{100 * share:.0f} %" for share in shares), "|")
+            print(f"| {fault} |", " | ".join(cells), "|")
     for length in (5, 10, 30):
         shares = []
         for own in alone:
@@ -104,7 +115,7 @@ def faults(folder):
                 run = own.index.isin(own.index[500 : 500 + length])
                 stuck = own.assign(**{name: own[name].mask(run, own[name].iloc[500])})
                 shares.append(caught(stuck, name, run))
-        print(f"Stuck for {length} days: {100 * np.mean(shares):.0f} % caught")
+        print(f"Stuck for {length} days: {percents(shares)} caught")
 
 
 def cost(table):

@@ -107,6 +107,11 @@ class Levels:
     def against_other_years(self) -> Mask:
         """Years that left the place's own level, as they do with a new unit."""
         level = np.where(self._months_in_year >= 6, self.yearly, np.nan)
+        if self.element.name in TEMPERATURES:
+            # A scenario warms the days and the nights together, so what they share does not count.
+            other = "tmin" if self.element.name == "tmax" else "tmax"
+            shared = median_known(self.own[other] - self.climate[other], MONTHS)
+            level = level - np.clip(level, np.minimum(shared, 0), np.maximum(shared, 0))
         limit = _on_its_side(level, self.element.year)
         # The good years may be the fewer, so the climate says which they are.
         far = np.abs(level) > 0.6 * limit

@@ -56,9 +56,9 @@ def _hargreaves(own: Fields) -> Array:
 
 
 # fmt: off
-# Temperatures drift far in a scenario, and rain in a drought, so their years are not compared.
-DAY_HEAT = Element("tmax", None, place=(8, 8), month=(13, 13))
-NIGHT_HEAT = Element("tmin", None, place=(8, 8), month=(18, 16))  # cold air pools over snow
+DAY_HEAT = Element("tmax", None, place=(8, 8), month=(13, 13), year=(8, 8))
+# Cold air pools over snow, so a month's nights can be far colder than usual.
+NIGHT_HEAT = Element("tmin", None, place=(8, 8), month=(18, 16), year=(8, 8))
 HUMIDITY = Element("ea", 0.1, place=(0.75, 0.45), month=(0.7, 0.7), year=(0.5, 0.35),
                    columns=(0.4, np.inf), guide=_saturated_at_night)
 RADIATION = Element("rs", 2.0, place=(0.35, 0.3), month=(0.62, 0.5), year=(0.35, 0.3),
@@ -66,7 +66,7 @@ RADIATION = Element("rs", 2.0, place=(0.35, 0.3), month=(0.62, 0.5), year=(0.35,
 WIND = Element("u2", 0.3, place=(1.3, 0.8), month=(1.1, 1.1), year=(1.1, 0.8))
 ET0 = Element("et0", 0.5, place=(0.42, 0.42), month=(0.65, 0.55), year=(0.45, 0.45),
               columns=(1.0, 0.8), guide=_hargreaves)
-RAIN = Element("rain", 0.05, place=(2.0, 1.7))
+RAIN = Element("rain", 0.05, place=(2.0, 1.7))  # any month or year can be a drought
 # fmt: on
 
 

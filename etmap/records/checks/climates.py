@@ -7,7 +7,7 @@ import pandas as pd
 
 from etmap.arrays import Array, Mask
 from etmap.errors import Finding
-from etmap.records.checks.naming import named
+from etmap.records.checks import named
 from etmap.records.rows import Rows
 from etmap.weather.dates import STEPS
 from etmap.weather.expected import departure, expected_normals, median_known

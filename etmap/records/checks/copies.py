@@ -4,13 +4,12 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from etmap.arrays import Array, mean_known
+from etmap.arrays import Array, Indices, Mask, mean_known
 from etmap.errors import Finding, InputError
 from etmap.messages import option
-from etmap.records.checks.climates import StationClimates
-from etmap.records.checks.naming import named
+from etmap.records.checks import named
+from etmap.records.checks.climates import StationClimates, monthly_means
 from etmap.records.checks.positions import Terrain
 from etmap.records.rows import Rows
 from etmap.tables.spelling import words
@@ -19,12 +18,11 @@ from etmap.weather.measures import TEMPERATURES
 # The most by which two records of one place differ: in m, in °C, and in mm/day.
 _SAME_PLACE = {"elevation": 100.0, "tmax": 1.5, "tmin": 2.0, "et0": 1.0}
 _LARGEST_GROUP = 20  # more at one point were put there on purpose
-_Mask = NDArray[np.bool_]
 
 
 def copied_positions(
     rows: Rows, climate: StationClimates, terrain: Terrain | None, *, strict: bool
-) -> tuple[_Mask, list[Finding]]:
+) -> tuple[Mask, list[Finding]]:
     """The stations that have another town's position. One station twice is none of them."""
     sites = rows.sites
     copied, partner = np.zeros(len(sites), dtype=bool), {}
@@ -39,12 +37,16 @@ def copied_positions(
         usual["elevation"] = terrain(point[shared].real, point[shared].imag)[None]
     misfit = mean_known(_apart(means, usual), axis=0)
     for group in pd.Series(shared).groupby(pd.factorize(point[shared])[0]).indices.values():
-        for one, other in combinations(group if len(group) <= _LARGEST_GROUP else (), 2):
-            pair = ({name: own[:, at] for name, own in means.items()} for at in (one, other))
-            if _are_two_names(names[one], names[other]) and (_apart(*pair) > 1).any():
-                for own, rival in ((one, other), (other, one)):
-                    if not misfit[own] < min(0.6 * misfit[rival], 1.5):
-                        copied[shared[own]], partner[shared[own]] = True, names[rival]
+        if len(group) > _LARGEST_GROUP:
+            continue
+        for one, other in combinations(group, 2):
+            differ = (_apart(_of_station(means, one), _of_station(means, other)) > 1).any()
+            if not (differ and _are_two_names(names[one], names[other])):
+                continue
+            for own, rival in ((one, other), (other, one)):
+                clearly_fits = misfit[own] < min(0.6 * misfit[rival], 1.5)
+                if not clearly_fits:
+                    copied[shared[own]], partner[shared[own]] = True, names[rival]
     if not copied.any():
         return copied, []
     listed = named(sites, copied, lambda at: f" has those of {partner[at]}")
@@ -58,33 +60,36 @@ def copied_positions(
     return copied, [Finding.listing("copied-position", before, listed, after)]
 
 
-def _monthly_means(rows: Rows, stations: NDArray[np.intp]) -> dict[str, Array]:
+def _monthly_means(rows: Rows, stations: Indices) -> dict[str, Array]:
     """Some stations' means by calendar month, shaped (12, stations), and their elevations."""
-    own = np.isin(rows["station"], stations)
-    cell = (rows["month"][own] - 1) * np.intp(len(stations))
-    cell += np.searchsorted(stations, rows["station"][own])
     means = {"elevation": rows.sites["elevation"].to_numpy(float)[None, stations]}
-    for name in filter(rows.__contains__, _SAME_PLACE):
-        by_cell = pd.Series(rows[name][own]).groupby(cell).mean()
-        year = by_cell.reindex(range(12 * len(stations))).to_numpy().reshape(12, -1)
+    names = [name for name in _SAME_PLACE if name in rows]
+    for name, of_all in monthly_means(rows, names).items():
+        year = of_all[:, stations]
         # One figure for every month is assumed, and tells nothing of a place.
         means[name] = np.where(np.ptp(year, axis=0) == 0, np.nan, year)
     return means
 
 
+def _of_station(means: dict[str, Array], station: int) -> dict[str, Array]:
+    return {name: values[:, station] for name, values in means.items()}
+
+
 def _apart(one: dict[str, Array], other: dict[str, Array]) -> Array:
     """For each thing that both have, the mean difference as a share of what one place allows."""
-    return np.array(
-        [
-            mean_known(np.abs(one[name] - other[name]), axis=0) / _SAME_PLACE[name]
-            if name in one and name in other
-            else np.full(one["elevation"].shape[1:], np.nan)
-            for name in _SAME_PLACE
-        ]
-    )
+    shares = np.full((len(_SAME_PLACE), *one["elevation"].shape[1:]), np.nan)
+    for row, (name, most) in enumerate(_SAME_PLACE.items()):
+        if name in one and name in other:
+            shares[row] = mean_known(np.abs(one[name] - other[name]), axis=0) / most
+    return shares
 
 
 def _are_two_names(one: str, other: str) -> bool:
     """Whether both are names, not codes, and neither is within the other as in `Raipur Mana`."""
-    ours, theirs = ({w[:4] for w in words(name) if w.isalpha() and w[2:]} for name in (one, other))
+    ours, theirs = _stems(one), _stems(other)
     return not (ours <= theirs or theirs <= ours)
+
+
+def _stems(name: str) -> set[str]:
+    """The first letters of each true word, which spellings of one name mostly share."""
+    return {word[:4] for word in words(name) if word.isalpha() and len(word) > 2}

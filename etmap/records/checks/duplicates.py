@@ -1,11 +1,11 @@
 """One record for each station and time. Rows may repeat or complete each other."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from etmap.arrays import Indices, Mask
 from etmap.errors import Finding, InputError
 from etmap.messages import counted, option
-from etmap.records.checks.naming import named
+from etmap.records.checks import named
 from etmap.records.rows import Rows
 from etmap.tables.bounds import set_aside
 from etmap.variables import WEATHER
@@ -26,7 +26,7 @@ def merge_duplicates(rows: Rows, *, strict: bool) -> list[Finding]:
     if len(starts) == len(rows):
         return []
 
-    merged, example = {}, (len(rows), "")
+    merged, first_clash, example = {}, len(rows), ""
     rain_clashes = np.zeros(0, dtype=np.intp)
     repeated, clashing = np.zeros((2, len(starts)), dtype=bool)
     for name in filter(rows.__contains__, WEATHER):
@@ -38,9 +38,10 @@ def merge_duplicates(rows: Rows, *, strict: bool) -> list[Finding]:
             rain_clashes = rows["station"][starts[clash]]
             continue
         clashing |= clash
-        if clash.any() and (start := starts[clash][0]) < example[0]:
-            example = start, _clash(rows, name, np.flatnonzero(key == key[start]))
-    findings = _findings(rows, starts, repeated & ~clashing, clashing, example[1], strict=strict)
+        if clash.any() and starts[clash][0] < first_clash:
+            first_clash = starts[clash][0]
+            example = _clash(rows, name, np.flatnonzero(key == key[first_clash]))
+    findings = _findings(rows, starts, repeated & ~clashing, clashing, example, strict=strict)
     if rain_clashes.size:
         listed = named(rows.sites, np.isin(np.arange(len(rows.sites)), rain_clashes))
         before = "Set aside rain that is given twice for one time, with different values, at "
@@ -52,7 +53,7 @@ def merge_duplicates(rows: Rows, *, strict: bool) -> list[Finding]:
     return findings
 
 
-def _clash(rows: Rows, name: str, copies: NDArray[np.intp]) -> str:
+def _clash(rows: Rows, name: str, copies: Indices) -> str:
     values = rows[name][copies]
     one, other = sorted(copies[[np.nanargmin(values), np.nanargmax(values)]])
     return (
@@ -63,9 +64,9 @@ def _clash(rows: Rows, name: str, copies: NDArray[np.intp]) -> str:
 
 def _findings(
     rows: Rows,
-    starts: NDArray[np.intp],
-    repeated: NDArray[np.bool_],
-    clashing: NDArray[np.bool_],
+    starts: Indices,
+    repeated: Mask,
+    clashing: Mask,
     example: str,
     *,
     strict: bool,

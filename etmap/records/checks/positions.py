@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.errors import Finding, InputError
 from etmap.messages import option
-from etmap.records.checks.naming import named
+from etmap.records.checks import named
 from etmap.records.rows import DAILY, Rows
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.neighbours import nearest
@@ -26,7 +26,7 @@ _DOUBTS = ("position", "elevation")
 _AROUND = np.array([(east, north) for east in (-0.1, 0, 0.1) for north in (-0.1, 0, 0.1)])
 
 
-def contrary_seasons(rows: Rows) -> tuple[NDArray[np.bool_], list[Finding]]:
+def contrary_seasons(rows: Rows) -> tuple[Mask, list[Finding]]:
     """The stations whose summer falls in their hemisphere's winter."""
     lat = rows.sites["lat"].to_numpy()
     contrasts = [_july_less_january(rows, name) for name in ("tmax", "tmin") if name in rows]
@@ -44,7 +44,7 @@ def contrary_seasons(rows: Rows) -> tuple[NDArray[np.bool_], list[Finding]]:
 
 def check_sites(
     sites: pd.DataFrame, terrain: Terrain | None
-) -> tuple[pd.DataFrame, NDArray[np.bool_], list[Finding]]:
+) -> tuple[pd.DataFrame, Mask, list[Finding]]:
     """The sites with missing elevations filled from the terrain, and those that seem misplaced."""
     lon, lat, elevation = _coordinates(sites)
     placed, lacking = ~np.isnan(lon + lat), np.isnan(elevation)
@@ -54,13 +54,17 @@ def check_sites(
         ground = np.full(len(sites), np.nan)
         ground[placed] = terrain(lon[placed], lat[placed])
         findings += _against_terrain(sites[placed], ground[placed], terrain)
-        if (filled := lacking & placed).any():
-            elevation, source[filled] = np.where(filled, ground.round(), elevation), "dem"
+        filled = lacking & placed
+        if filled.any():
+            elevation = np.where(filled, ground.round(), elevation)
+            source[filled] = "dem"
             listed = named(sites, filled, lambda at: f" {elevation[at]:.0f} m")
             before = "The elevation model, which can be far off in mountains, gave the height of "
             findings.append(Finding.listing("elevation-from-dem", before, listed, "."))
-    doubted = [own.parts[1] for own in findings if own.code in _DOUBTS and own.parts]
-    misplaced = sites.index.isin([station for listed in doubted for station in listed])
+    misplaced = np.zeros(len(sites), dtype=bool)
+    for finding in findings:
+        if finding.code in _DOUBTS and finding.parts:
+            misplaced |= sites.index.isin(list(finding.parts.stations))
     return sites.assign(elevation=elevation, elevation_source=source), misplaced, findings
 
 
@@ -93,7 +97,8 @@ def _against_terrain(sites: pd.DataFrame, ground: NDArray[Any], terrain: Terrain
     around = terrain(lon[:, None] + _AROUND[:, 0], np.clip(lat[:, None] + _AROUND[:, 1], -90, 90))
     at_sea = (around == 0).all(axis=1)
     # Flat coasts and polders are at sea level too, so for low stations land may be further off.
-    if (low := at_sea & (elevation < 30)).any():
+    low = at_sea & (elevation < 30)
+    if low.any():
         east, north = lon[low, None] + 4 * _AROUND[:, 0], lat[low, None] + 4 * _AROUND[:, 1]
         at_sea[low] = (terrain(east, np.clip(north, -90, 90)) == 0).all(axis=1)
     slips = np.full(len(ground), "", dtype=object)
@@ -144,11 +149,11 @@ def _likely_slips(sites: pd.DataFrame, terrain: Terrain, ashore: Array) -> NDArr
         "both signs changed": (-lon, -lat),
         "lat and lon swapped": (lat, np.clip(lon, -90, 90)),
     }
-    east, north = (np.array(axis) for axis in zip(*slips.values(), strict=True))
+    east, north = np.array(list(slips.values())).transpose(1, 0, 2)  # each by slip and station
     ground = terrain(east, north)
     apart = np.nan_to_num(np.abs(ground - elevation))
     fits = (ground != 0) & ~(apart > 30 + 0.3 * np.abs(elevation))
-    fits[-1] &= np.abs(lon) <= 90
+    fits[-1] &= np.abs(lon) <= 90  # only such a longitude can have been a latitude
     if len(ashore):  # an island near other stations does not belong in another part of the world
         is_offshore = nearest(unit_vectors(lon=lon, lat=lat), ashore, 1)[1][:, 0] < NEAR_KM
         fits &= ~is_offshore | (np.hypot(east - lon, north - lat) < 15)
@@ -156,10 +161,12 @@ def _likely_slips(sites: pd.DataFrame, terrain: Terrain, ashore: Array) -> NDArr
     return np.where(fits.any(axis=0), closest, "")
 
 
-def _is_mirrored(degrees: NDArray[Any]) -> NDArray[np.bool_]:
+def _is_mirrored(degrees: NDArray[Any]) -> Mask:
     """The few stations of a compact network that would lie among the rest with another sign."""
     usual = degrees[np.sign(degrees) == np.sign(np.median(degrees))]
-    if len(usual) < max(3, 0.75 * len(degrees)) or np.abs(usual).min() <= 5 or np.ptp(usual) >= 25:
+    most_agree = len(usual) >= max(3, 0.75 * len(degrees))
+    is_compact = most_agree and np.abs(usual).min() > 5 and np.ptp(usual) < 25
+    if not is_compact:
         return np.zeros(len(degrees), dtype=bool)
     among = (-degrees > usual.min() - 2) & (-degrees < usual.max() + 2)
     return np.asarray(among & (np.abs(degrees) < 170))  # or the network spans the date line

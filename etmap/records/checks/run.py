@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from etmap.arrays import Mask
 from etmap.errors import Finding, InputError
 from etmap.records.checks.climates import StationClimates
 from etmap.records.checks.copies import copied_positions
@@ -23,7 +23,7 @@ from etmap.settings.reading import ReadOptions
 
 def check_records(
     rows: Rows, options: ReadOptions, *, need_position: bool, terrain: Terrain | None
-) -> tuple[pd.DataFrame, NDArray[np.bool_], list[Finding]]:
+) -> tuple[pd.DataFrame, Mask, list[Finding]]:
     """Sort and merge the rows, and blank their wrong values.
 
     Returns the sites of the usable stations, which of all the stations those are, and findings.
@@ -37,17 +37,21 @@ def check_records(
     findings += merge_duplicates(rows, strict=options.strict)
     findings += screen_pairs(rows, strict=options.strict)
     copied, screened = np.zeros(len(sites), dtype=bool), list[Finding]()
+    if need_position and not options.no_screening:
+        copied, screened = copied_positions(rows, climate, terrain, strict=options.strict)
     if not options.no_screening:
-        if need_position:
-            copied, screened = copied_positions(rows, climate, terrain, strict=options.strict)
         screened += screen_stations(rows, climate, strict=options.strict)
         screened += climate.unusual_levels(rows)
     try:
         usable, found = usable_stations(rows, options, need_position=need_position)
-        if not (usable := usable & ~copied).any():
+        usable = usable & ~copied
+        if not usable.any():
             raise InputError("No station is left.")
     except InputError as error:
-        raise InputError("\n".join([*(own.message for own in screened), str(error)])) from None
-    kept = set(sites.index[usable]) if about_sites else ()
-    found += filter(None, (finding.among(kept) for finding in about_sites))
+        # What was set aside is usually the reason that nothing is left.
+        reasons = [finding.message for finding in screened]
+        raise InputError("\n".join([*reasons, str(error)])) from None
+    for finding in about_sites:
+        if about_kept := finding.among(sites.index[usable]):
+            found.append(about_kept)
     return sites[usable], usable, findings + screened + found

@@ -10,8 +10,8 @@ import numpy as np
 from etmap.arrays import Array, Indices, Mask
 from etmap.errors import Finding
 from etmap.messages import counted, option
+from etmap.records.checks import named
 from etmap.records.checks.climates import StationClimates
-from etmap.records.checks.naming import named
 from etmap.records.checks.stored_et0 import spoilt_et0
 from etmap.records.rows import DAILY, Rows
 from etmap.tables.bounds import set_aside

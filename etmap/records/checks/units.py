@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.errors import Finding
 from etmap.messages import option
 from etmap.physics.calendar import DAYS_IN_MONTH
@@ -65,12 +65,16 @@ class PlacedColumn:
                 f"{option('unit', {'rh': '%'})}; if not, {option('column', {'rh': 'none'})}."
             )
         side = self._side(values)
-        likely = self._likely_units() if abs(side) > 1 else self._monthly_inches()
+        is_far = abs(side) > 1
+        likely = self._likely_units() if is_far else self._monthly_inches()
         if not likely or not self._tells(side):
             return None
+        verdict = "too high" if side > 0 else "too low"
+        if is_far:
+            verdict = f"far {verdict}"
         problem = (
-            f"{where} is {'far ' * (abs(side) > 1)}too {'high' if side > 0 else 'low'} for "
-            f"{variable.meaning} in {reading.unit} at that place and season."
+            f"{where} is {verdict} for {variable.meaning} in {reading.unit} at that place and "
+            "season."
         )
         if reading.declared:  # which happens when an option meant for one file reaches another
             return (
@@ -102,8 +106,10 @@ class PlacedColumn:
             apart = values - usual
             return float(np.copysign(np.median(np.abs(apart)), np.median(apart))) / FAR_DEGREES
         below, above, offset = _FAR[self.name]
-        by_mean = self.name == "rain"  # most days have no rain
-        own, normal = (float(np.mean(x) if by_mean else np.median(x)) for x in (values, usual))
+        if self.name == "rain":  # most days have none, so their median says nothing
+            own, normal = float(np.mean(values)), float(np.mean(usual))
+        else:
+            own, normal = float(np.median(values)), float(np.median(usual))
         ratio = (max(own, 0) + offset) / (normal + offset)
         return float(np.log(ratio) / np.log(above if ratio > 1 else below))
 
@@ -113,24 +119,34 @@ class PlacedColumn:
         values, daily = self.data.values[known], self.rows["step"][self.part][known] == DAILY
         if self.name in TEMPERATURES and values.max() > 38 and side > 0:
             return True
-        if self.name in (*TEMPERATURES, "u2", "et0", "rain") and not self.reading.declared:
-            # Round figures for a trial or a design need not be those of the place.
-            months = len(np.unique(self.rows["month"][self.part][known]))
-            few = self.name == "et0" and months < 3 and not daily.any()
-            station = self.rows["station"][self.part][known]
-            distinct = len(np.unique(station + 1j * values))
-            is_assumed = distinct == len(np.unique(station)) < len(values)
-            is_round = is_assumed and (values % 1 == 0).all() and values.all()
-            if is_round or ((side > 0 or self.name == "rain") and (few or is_assumed)):
-                return False
+        if self._may_be_a_design(known, side):
+            return False
         return bool(np.where(daily, 1, MONTH_DAYS).sum() >= _FEWEST_DAYS.get(self.name, 14))
+
+    def _may_be_a_design(self, known: Mask, side: float) -> bool:
+        """Figures that are assumed for a trial or a design need not be those of the place."""
+        if self.name not in (*TEMPERATURES, "u2", "et0", "rain") or self.reading.declared:
+            return False
+        values = self.data.values[known]
+        station, month, step = (
+            self.rows[n][self.part][known] for n in ("station", "month", "step")
+        )
+        pairs = len(np.unique(station + 1j * values))
+        one_figure_each = pairs == len(np.unique(station)) < len(values)
+        if one_figure_each and (values % 1 == 0).all() and values.all():
+            return True
+        peak_months = self.name == "et0" and len(np.unique(month)) < 3 and (step != DAILY).all()
+        # A design errs on the safe side: towards more demand, and any rain.
+        return bool((side > 0 or self.name == "rain") and (one_figure_each or peak_months))
 
     def _likely_units(self) -> list[str]:
         """The units that make the column plausible, best first."""
         units = STATION_COLUMNS[self.reading.variable].units
         own = next(unit for unit in units if unit.name == self.reading.unit)
-        if self.reading.declared or self.name in TEMPERATURES:
-            units = units[: 1 if self.reading.declared else 2]
+        if self.reading.declared:
+            units = units[:1]  # etmap's own
+        elif self.name in TEMPERATURES:
+            units = units[:2]  # °C and °F; any other would have made the values impossible
         with np.errstate(divide="ignore", invalid="ignore"):
             written = self.data.values / self.data.factor(own) - own.offset
         if self.name == "rain":  # whose tenths are always those of the row's own period
@@ -152,17 +168,13 @@ class PlacedColumn:
         """Inches a month are only a fifth more than mm a day, but long months stand out in them."""
         if self.name != "et0" or self.reading.declared or np.isnan(self.data.month_days).any():
             return []
-        known, month = self.data.values + self.usual > self.usual, self.rows["month"][self.part] - 1
-        given, usual = (
-            np.bincount(month[known], own[known], 12) for own in (self.data.values, self.usual)
-        )
+        known = (self.data.values > 0) & ~np.isnan(self.usual)
+        month = self.rows["month"][self.part][known] - 1
+        given = np.bincount(month, self.data.values[known], 12)
+        usual = np.bincount(month, self.usual[known], 12)
         if not usual.all() or given.sum() < 1.1 * usual.sum():
             return []
-        # Each month against the two beside it, which leaves little of the seasons.
-        bumps, lengths = (
-            own - (np.roll(own, 1) + np.roll(own, -1)) / 2
-            for own in np.log([given / usual, DAYS_IN_MONTH])
-        )
+        bumps, lengths = _bumps(given / usual), _bumps(DAYS_IN_MONTH)
         slope = bumps @ lengths / (lengths @ lengths)
         error = np.std(bumps - slope * lengths) / np.linalg.norm(lengths)
         return ["in/month"] if max(0.6, 3 * error) < slope < 1.6 else []
@@ -171,6 +183,12 @@ class PlacedColumn:
         """`Hr` is humidity in Spanish and French, and the hour in English."""
         is_bare = squashed(self.reading.header) == "hr" and not self.reading.declared
         return is_bare and not (self.data.values > 24).any()
+
+
+def _bumps(months: Array) -> Array:
+    """Each month's log ratio to the two beside it, which leaves little of the seasons."""
+    level = np.log(months)
+    return np.asarray(level - (np.roll(level, 1) + np.roll(level, -1)) / 2)
 
 
 def columns_of(

@@ -1,30 +1,31 @@
 """Which stations have enough for ET0 or for rain, and what the others lack."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from etmap.arrays import Mask
 from etmap.errors import Finding, InputError, some_of
 from etmap.messages import missing_temperatures, option
-from etmap.records.checks.naming import named
+from etmap.records.checks import named
 from etmap.records.rows import Rows
 from etmap.settings.reading import ReadOptions
 from etmap.tables.table import Table
 
-_Mask = NDArray[np.bool_]
-
 
 def usable_stations(
     rows: Rows, options: ReadOptions, *, need_position: bool
-) -> tuple[_Mask, list[Finding]]:
+) -> tuple[Mask, list[Finding]]:
     """The stations to keep. Without `need_position`, a latitude or a stored value is enough."""
     has_temperatures = _having(rows, "tmax", "tmin")
     has_stored = _having(rows, "et0") | (_having(rows, "rain") & ~has_temperatures)
     has_lat, has_lon = (rows.sites[axis].notna().to_numpy() for axis in ("lat", "lon"))
     has_records = has_temperatures | has_stored
-    usable = has_records & (has_lat & has_lon if need_position else has_lat | has_stored)
+    if need_position:
+        usable = has_records & has_lat & has_lon
+    else:
+        usable = has_records & (has_lat | has_stored)
     findings = []
 
-    def report(code: str, stations: _Mask, before: str, after: str) -> None:
+    def report(code: str, stations: Mask, before: str, after: str) -> None:
         listed = named(rows.sites, stations)
         if not usable[stations].any():
             if options.strict:
@@ -38,23 +39,26 @@ def usable_stations(
         has_mean = "tmean" in _table_of(rows, ~has_records).columns
         after = ". A mean temperature is not enough." if has_mean else "."
         report("no-temperatures", ~has_records, "no usable tmax and tmin, and no et0, for ", after)
-    if (lost := has_records & ~usable).any():
-        problem = f"no {'longitude' if has_lat[lost].all() else 'latitude and longitude'} for "
+    lost = has_records & ~usable
+    if lost.any():
+        problem = "no longitude for " if has_lat[lost].all() else "no latitude and longitude for "
         if not usable.any():
             table, names = _table_of(rows, lost), some_of(named(rows.sites, lost).values())
             raise InputError(f"{table.name}: has {problem}{names}. {_remedy(lost, options)}")
         report("no-position", lost, problem, f". {_remedy(lost, options)}")
-    if (unplaced := usable & has_temperatures & ~has_lat).any():
+    unplaced = usable & has_temperatures & ~has_lat
+    if unplaced.any():
         after = f", only the stored ET0 can be used. {_remedy(unplaced, options)}"
         report("no-position", unplaced, "With no latitude for ", after)
     no_elevation = rows.sites["elevation"].isna().to_numpy()
-    if (unknown := usable & has_temperatures & has_lat & ~has_lon & no_elevation).any():
+    unknown = usable & has_temperatures & has_lat & ~has_lon & no_elevation
+    if unknown.any():
         after = f", and no longitude to look one up by. {_remedy(unknown, options)}"
         report("no-elevation", unknown, "There is no elevation for ", after)
     return usable, findings
 
 
-def _having(rows: Rows, *names: str) -> _Mask:
+def _having(rows: Rows, *names: str) -> Mask:
     """The stations with at least one record that has all of these."""
     if not all(name in rows for name in names):
         return np.zeros(len(rows.sites), dtype=bool)
@@ -74,7 +78,7 @@ def _no_records(rows: Rows) -> str:
     return missing_temperatures(table.name, lacking, mean=mean, unused=unused)
 
 
-def _remedy(lacking: _Mask, options: ReadOptions) -> str:
+def _remedy(lacking: Mask, options: ReadOptions) -> str:
     if options.sites is not None:
         return f"Add a row with the same id to {options.sites}."
     way = f"a table of them with {option('sites')}"
@@ -83,5 +87,5 @@ def _remedy(lacking: _Mask, options: ReadOptions) -> str:
     return f"Add lat, lon and elevation columns, or give {way}."
 
 
-def _table_of(rows: Rows, stations: _Mask) -> Table:
+def _table_of(rows: Rows, stations: Mask) -> Table:
     return rows.tables[int(rows["source"][np.argmax(stations[rows["station"]])])]

@@ -144,6 +144,15 @@ def test_a_unit_that_changes_half_way(daily, lost, name, factor):
     assert (lost(changed(days, name, later, lambda v: v * factor), name) == later).all()
 
 
+def test_a_year_of_one_thermometer_is_wrong_where_a_year_of_both_is_a_scenario(daily, lost):
+    days = daily()[[*SITE, "date", "tmax", "tmin"]]
+    later = days["date"].dt.year == 2020
+    hotter = changed(days, "tmax", later, lambda v: v + 11)
+    assert (lost(hotter, "tmax") == later).all()
+    assert not lost(hotter, "tmin").any()
+    assert not lost(changed(hotter, "tmin", later, lambda v: v + 9), "tmax").any()
+
+
 def test_a_month_that_is_cold_by_day_and_by_night_is_weather(network, lost):
     table = network()[[*SITE, "month", "tmax", "tmin"]]
     for name in ("tmax", "tmin"):
