@@ -4,12 +4,13 @@ A value is set aside only on the evidence of its own place's whole record. So th
 depend on the other places, on the period that is asked for, or on the form of the data.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
 
-from etmap.arrays import Array, Mask
+from etmap.arrays import Array, Indices, Mask
 from etmap.weather import levels, runs
 from etmap.weather.dates import Dates
 from etmap.weather.expected import Surroundings, monthly_sun
@@ -23,6 +24,7 @@ Reader = Callable[[Dates], tuple[Fields, Mapping[str, Mask]]]
 
 VALUES_AT_ONCE = 1_000_000  # of one variable
 MONTHS_AT_ONCE = 4_000_000  # times places; callers split their places to stay within this
+_SUSPECT_MONTHS_AT_ONCE = 500_000  # times places; the rules need many scratch arrays
 _FEWEST_IMPOSSIBLE, _MOST_IMPOSSIBLE_SHARE = 3, 0.2
 
 
@@ -101,28 +103,29 @@ class _Screening:
         for other in others:
             is_suspect |= levels.disagree(element, values, other).any(axis=(YEARS, MONTHS))
         places = np.flatnonzero(is_suspect & ~np.isnan(self.surroundings.lon))
-        if not places.size:
-            return
+        wrong: dict[str, Mask] = defaultdict(lambda: np.zeros(values.shape, bool))
+        at_once = max(_SUSPECT_MONTHS_AT_ONCE // len(self.axis.months), 1)
+        for start in range(0, len(places), at_once):
+            some = places[start : start + at_once]
+            suspected = self._levels(survey, element, values, some)
+            for other in others:
+                wrong["odd-column"][..., some] |= suspected.outvoted_by(other[..., some])
+            wrong["odd-column"][..., some] |= suspected.against_temperatures()
+            wrong["odd-year"][..., some] = suspected.against_other_years()
+            wrong["odd-month"][..., some] = suspected.against_other_months()
+        for code, months in wrong.items():
+            self._add_months(survey, code, months)
+
+    def _levels(self, survey: Survey, element: Element, values: Array, places: Indices) -> Levels:
         # A year of one figure is the user's assumption, and not a measurement.
         is_assumed = _is_fixed(survey.means[..., places], MONTHS)
-        suspected = Levels(
+        return Levels(
             element,
             values=np.where(is_assumed, np.nan, values[..., places]),
             days=survey.counts[..., places] * np.float32(DAYS_BEHIND[self.axis.step]),
-            own={name: field[..., places] for name, field in own.items()},
+            own={name: field[..., places] for name, field in self._witnesses(survey).items()},
             climate=self.surroundings.at(places),
         )
-        verdicts = [("odd-column", suspected.outvoted_by(other[..., places])) for other in others]
-        verdicts += [
-            ("odd-column", suspected.against_temperatures()),
-            ("odd-year", suspected.against_other_years()),
-            ("odd-month", suspected.against_other_months()),
-        ]
-        for code, found in verdicts:
-            if found.any():
-                wrong = np.zeros(values.shape, bool)
-                wrong[..., places] = found
-                self._add_months(survey, code, wrong)
 
     def _others_of(self, element: Element, survey: Survey) -> Iterator[Survey]:
         """The other measures of a day's mean. An extreme of humidity is too rough to vote."""
