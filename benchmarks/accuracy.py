@@ -21,7 +21,8 @@ from etmap.estimate import drivers
 from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places_of
 from etmap.estimate.methods import evaluate
 from etmap.estimate.model.modelfile import BUNDLED_MODEL
-from etmap.estimate.weather import INPUT_FIELDS, weather_of
+from etmap.methods import INPUTS
+from etmap.estimate.records import weather_of
 from etmap.estimate.world import world_et0, world_half_width, world_rain_factor
 from etmap.maps.source import ANNUAL_SHARE
 from etmap.physics.calendar import DAYS_IN_MONTH
@@ -62,7 +63,7 @@ def trial(stations, site, *, measured=(), full=(), warming=0):
     )
     keeps = records["station"].isin(full).to_numpy()
     shown = records[["station", "step", "month", "year", "date", "tmax", "tmin"]].assign(
-        **{n: np.where(keeps | (n in measured), known[n], np.nan) for n in (*INPUT_FIELDS, "rain")}
+        **{n: np.where(keeps | (n in measured), known[n], np.nan) for n in (*INPUTS, "rain")}
     )
     shown = replace(stations, records=shown)
     model, hargreaves = (

@@ -1,78 +1,64 @@
-"""One value for each station and month, from any mix of time steps: what a map is drawn from."""
+"""ET0 of records, in a form that can be averaged into months and normals with all its labels."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from etmap.errors import InputError
+from etmap.arrays import Array, Mask
 from etmap.estimate.methods import evaluate
-from etmap.estimate.results import INPUTS, SOURCES, USED, Estimates, Flag, Results, table_of
-from etmap.messages import option
-from etmap.records.aggregate import to_monthly, to_normals, within_period
+from etmap.estimate.results import MEASURES, USED, Codes, Flag, Results, table_of
+from etmap.methods import METHODS
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
 
+_FLAG_NAMES = [flag.spelled for flag in Flag]
 
-def estimate_monthly(
-    stations: StationSet,
-    settings: MethodSettings | None = None,
-    *,
-    period: tuple[int, int] | None = None,
-    each_year: bool = False,
-    common_period: bool = False,
-) -> Estimates:
-    """Normals or, with `each_year`, a monthly series.
 
-    ET0 is worked out for each record and then averaged, so a month is the mean of the days that
-    `estimate` gives. It carries the method of most of them. For `common_period`, see `to_normals`.
+@dataclass(frozen=True, eq=False)
+class Et0Records:
+    """Stations whose records hold their ET0, with each label as a column of 0 and 1.
+
+    ET0 is worked out for each record and then averaged, so a month is the mean of its days.
     """
-    if each_year or not common_period:
-        stations = within_period(stations, period)
-    step = "monthly" if each_year else "normal"
-    results, findings = evaluate(stations, settings or MethodSettings(), finest_step=step)
-    averageable = _as_records(stations.with_findings(findings), results)
-    if each_year and (averageable.records["step"] == "normal").any():
-        raise InputError(
-            f"{option('each_year', True)} needs a year or a date on every record, but some are "
-            "normals. Leave those out, or drop it."
+
+    stations: StationSet
+    model_name: str
+
+    @classmethod
+    def of(cls, stations: StationSet, settings: MethodSettings, *, step: str) -> "Et0Records":
+        """The half-widths are those of means over this `step`."""
+        results, findings = evaluate(stations, settings, finest_step=step)
+        labels = {name: results.by(method) for name, method in METHODS.items()}
+        labels |= {name: results.inputs >> bit & 1 > 0 for bit, name in enumerate(MEASURES)}
+        labels |= {flag.spelled: results.flagged(flag) for flag in Flag}
+        records = stations.records[["station", "step", "month", "year", "date"]].assign(
+            et0=results.et0,
+            half_width=np.nan_to_num(results.half_width),
+            **dict(zip(USED, results.used, strict=True)),
+            **{name: rows.astype(np.float32) for name, rows in labels.items() if rows.any()},
         )
-    if each_year:
-        means = to_monthly(averageable)
-    else:
-        means = to_normals(averageable, period, common_period=common_period)
-    return Estimates(table_of(means, _as_results(means, results.model_name)), means.findings)
+        stations = replace(stations, records=records).with_findings(findings)
+        return cls(stations.where(~results.open()), results.model_name)
 
+    def table(self, means: StationSet) -> pd.DataFrame:
+        """The output table of the averaged `stations`. A mean has its commonest method."""
 
-def _as_records(stations: StationSet, results: Results) -> StationSet:
-    """Results as records, with each label that occurs as a column of 0 and 1 to be averaged."""
-    labels = {name: results.by(name) for name in SOURCES}
-    labels |= {name: results.inputs >> bit & 1 > 0 for bit, name in enumerate(INPUTS)}
-    labels |= {str(flag.name): results.flagged(flag) for flag in Flag}
-    records = stations.records[["station", "step", "month", "year", "date"]].assign(
-        et0=results.et0,
-        half_width=np.nan_to_num(results.half_width),
-        **dict(zip(USED, results.used, strict=True)),
-        **{name: chosen.astype(np.float32) for name, chosen in labels.items() if chosen.any()},
-    )
-    return replace(stations, records=records).where(~results.open())
+        def shares(*names: str) -> Array:
+            return np.nan_to_num(np.column_stack([means.values(name) for name in names]))
 
+        def bits(chosen: Mask) -> Codes:
+            return np.packbits(chosen, axis=1, bitorder="little")[:, 0]
 
-def _as_results(means: StationSet, model_name: str) -> Results:
-    def shares(*names: str) -> np.ndarray:
-        return np.nan_to_num(np.column_stack([means.values(name) for name in names]))
-
-    def bits(chosen: np.ndarray) -> np.ndarray:
-        return np.packbits(chosen, axis=1, bitorder="little")[:, 0]
-
-    methods, half_width = shares(*SOURCES), means.values("half_width")
-    results = Results(
-        et0=means.values("et0"),
-        half_width=np.where(half_width > 0, half_width, np.nan),
-        method=methods.argmax(axis=1).astype(np.uint8),
-        inputs=bits(shares(*INPUTS) >= 0.5),
-        flags=bits(shares(*(str(flag.name) for flag in Flag)) > 0),
-        used=np.stack([means.values(name) for name in USED]),
-        model_name=model_name,
-    )
-    results.flag((methods > 0).sum(axis=1) > 1, Flag.MIXED_METHODS)
-    return results
+        methods, half_width = shares(*METHODS), means.values("half_width")
+        results = Results(
+            et0=means.values("et0"),
+            half_width=np.where(half_width > 0, half_width, np.nan),
+            method=methods.argmax(axis=1).astype(np.uint8),
+            inputs=bits(shares(*MEASURES) >= 0.5),
+            flags=bits(shares(*_FLAG_NAMES) > 0),
+            used=np.stack([means.values(name) for name in USED]),
+            model_name=self.model_name,
+        )
+        results.flag((methods > 0).sum(axis=1) > 1, Flag.MIXED_METHODS)
+        return table_of(means, results)

@@ -1,15 +1,17 @@
-"""Each station's mean year. Models see only this, never a single day as if it were a mean."""
+"""The mean year of a station or a cell. Models see only this, and never a single day."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array, Indices, Mask, first_known, floats
-from etmap.estimate.weather import INPUT_FIELDS, Weather, is_daily
+from etmap.arrays import Array, Mask, first_known
+from etmap.estimate.weather import Weather
+from etmap.methods import INPUTS
 from etmap.physics import air, radiation
 from etmap.physics.calendar import mid_month_day
-from etmap.records.stationset import StationSet
+from etmap.physics.precision import reals
 from etmap.spatial.places import unit_vectors
 
 DAYS_FOR_A_MEAN = 20  # of one calendar month, from any years
@@ -50,7 +52,7 @@ class Normals:
         weather = Weather(
             tmax=tmax,
             tmin=np.where(recorded, tmin, np.minimum(tmin, tmax - 1)),
-            **{name: means.get(name, unknown) for name in INPUT_FIELDS},
+            **{name: means.get(name, unknown) for name in INPUTS},
             ra=ra,
             elevation=np.broadcast_to(elevation[:, None], shape),
             soil_heat=np.nan_to_num(soil_heat),
@@ -81,6 +83,10 @@ class Normals:
         placed = np.isfinite(self.lat + self.lon + self.elevation)
         return np.asarray(placed & self.recorded.any(axis=1))
 
+    def has_wind(self) -> Mask:
+        """The stations that measured wind in some month."""
+        return np.asarray(~np.isnan(self.weather.u2).all(axis=1))
+
     def reference(self) -> Array:
         """The ET0 to learn from and score on: Penman-Monteith, or else the records' own."""
         known = first_known(self.weather.penman_monteith(), self.given)
@@ -98,60 +104,42 @@ def soil_heat_of_year(tmean: Array, *, axis: int) -> Array:
     )
 
 
-def cells_of(stations: StationSet) -> Indices:
-    """For each record, its place in a flattened table of stations by months."""
-    months: Indices = stations.records["month"].to_numpy(dtype=np.intp)
-    return stations.site_rows() * 12 + months - 1
-
-
 def shape_of(name: str, weather: Weather) -> Array:
     """What `ea`, `u2` or `rs` is in proportion to, from one day or year to the next."""
     if name == "ea":
         return air.saturation_pressure(weather.tmin)  # FAO-56 eq. 48
     spread = np.abs(weather.tmax - weather.tmin)
     if name == "u2":
-        return floats(np.exp(-_CALMING * spread))
+        return reals(np.exp(-_CALMING * spread))
     # FAO-56 eq. 50, kept above zero in polar night and on a day with no range.
-    return floats((weather.ra + 0.01) * np.sqrt(spread + 0.1))
+    return reals((weather.ra + 0.01) * np.sqrt(spread + 0.1))
 
 
-def normals_of(stations: StationSet, weather: Weather) -> Normals:
-    """The mean year of every station in `stations.sites`, from the weather of its records."""
-    cells, shape = cells_of(stations), (len(stations.sites), 12)
-    lengths = np.where(is_daily(stations), 1.0, 30.0)
-    days = lengths * weather.has_temperatures()
+def things_to_average(weather: Weather) -> Iterator[tuple[str, Array]]:
+    """What is averaged by calendar month, over the records that have it, to make a mean year.
 
-    def mean(values: Array, *, where: Array | None = None, days: Array = days) -> Array:
-        if np.isnan(values).all():
-            return np.full(shape, np.nan)
-        weights = np.where(np.isnan(values if where is None else where), 0, days)
-        count = np.bincount(cells, weights, minlength=shape[0] * 12)
-        total = np.bincount(cells, np.where(weights > 0, values * weights, 0), minlength=len(count))
-        return floats(total / np.where(count >= DAYS_FOR_A_MEAN, count, np.nan)).reshape(shape)
+    An input comes with its `shape_of`. Its mean is taken relative to that, so that a few odd years
+    of it still fit the mean temperatures, and so that spreading it back over the records keeps it.
+    """
+    lacking = ~weather.has_temperatures()
+    for name in ("tmax", "tmin", "soil_heat"):
+        yield name, np.where(lacking, np.nan, getattr(weather, name))
+    for name in INPUTS:
+        values = getattr(weather, name)
+        if not (unknown := lacking | np.isnan(values)).all():
+            yield name, np.where(unknown, np.nan, values)
+            yield f"shape of {name}", np.where(unknown, np.nan, shape_of(name, weather))
 
-    lat, lon, elevation = stations.sites[["lat", "lon", "elevation"]].to_numpy(dtype=float).T
-    means = {name: mean(getattr(weather, name)) for name in ("tmax", "tmin", "soil_heat")}
-    means["et0"] = mean(np.maximum(stations.values("et0"), 0))
-    means["rain"] = mean(stations.values("rain"), days=lengths)  # it may have rows of its own
-    normals = Normals.of(lon=lon, lat=lat, elevation=elevation, **means)
-    # Means are taken relative to their shapes, so that a few odd years of one input still fit the
-    # mean temperatures, and so that spreading a mean back over the records keeps that mean.
-    levels = {
-        name: mean(values) / mean(shape_of(name, weather), where=values)
-        for name in INPUT_FIELDS
-        if not np.isnan(values := getattr(weather, name)).all()
-    }
-    inputs = {name: level * shape_of(name, normals.weather) for name, level in levels.items()}
-    normals = replace(normals, weather=replace(normals.weather, **inputs))
-    if "u2" not in inputs:
-        return normals
-    no_mean = np.asarray(np.isnan(inputs["u2"]).all(axis=1))
-    odd = ~np.isnan(weather.u2) & no_mean[cells // 12]
-    count, total = (
-        np.bincount(cells[odd], weights, minlength=shape[0] * 12).reshape(shape)
-        for weights in (None, np.sqrt(weather.u2[odd]))
-    )
-    return replace(normals, odd_days=floats(count), odd_root_wind=total / np.maximum(count, 1))
+
+def means_from(averages: Mapping[str, Array], ra: Array) -> dict[str, Array]:
+    """The mean year's weather, from the averages of `things_to_average` and each month's Ra."""
+    means = {name: averages[name] for name in ("tmax", "tmin", "soil_heat")}
+    unknown = np.array(np.nan)
+    year = Weather(**means, **dict.fromkeys(INPUTS, unknown), ra=ra, elevation=unknown)
+    for name in INPUTS:
+        if name in averages:
+            means[name] = averages[name] / averages[f"shape of {name}"] * shape_of(name, year)
+    return means
 
 
 def _whole_year(temperature: Array, ra: Array, response: float) -> Array:

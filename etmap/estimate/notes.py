@@ -11,14 +11,23 @@ from etmap.estimate.model.domain import FAR_KM
 from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
-from etmap.estimate.weather import Weather
+from etmap.estimate.weather import Weather, arguments_of
 from etmap.messages import option, station_label
+from etmap.methods import (
+    BOOSTED,
+    EXACT_METHODS,
+    GIVEN,
+    INPUT_WORDS,
+    PENMAN_MONTEITH,
+    PMT,
+    methods_to_try,
+)
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
 from etmap.variables import WEATHER
 
-_FALLBACKS = {"boosted": "ET0 is estimated", "given": "the record's own ET0 is used"}
+_FALLBACKS = {BOOSTED: "ET0 is estimated", GIVEN: "the record's own ET0 is used"}
 _COLUMN_NAMES = ("rh", "wind", "rs")  # under which each driver can be pointed out
 _FLAG_NOTES: dict[Flag, tuple[str, Level]] = {
     Flag.OUTSIDE_TRAINING_RANGE: (
@@ -50,7 +59,7 @@ def notes_on(
     if method == "auto":
         yield from _fallbacks(stations, weather, results)
         yield from _unread_columns(stations, weather, results)
-    if method in ("auto", "boosted") and (short := results.by("pmt")).any():
+    if BOOSTED in methods_to_try(method) and (short := results.by(PMT)).any():
         text = (
             f"The model needs a full position and a monthly mean, or {DAYS_FOR_A_MEAN} days of one "
             "calendar month, so FAO-56's stand-ins (pmt) are used"
@@ -61,7 +70,7 @@ def notes_on(
             if flag is Flag.FAR_FROM_TRAINING and not settings.model:
                 level = "note"  # the bundled model has the world climate to go by
             yield _listing(flag.spelled, text, stations, flagged, level)
-    if (results.by("boosted") & np.isnan(weather.u2)).any():
+    if (results.by(BOOSTED) & np.isnan(weather.u2)).any():
         yield wind_note(settings)
     if settings.warming:
         yield warming_note(settings.warming)
@@ -111,19 +120,19 @@ def _only_rain(stations: StationSet) -> Mask:
 
 def _fallbacks(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:
     """Where a user would expect Penman-Monteith: at stations with more than thermometers."""
-    for source, outcome in _FALLBACKS.items():
-        if (gaps := results.by(source)).any():
+    for method, outcome in _FALLBACKS.items():
+        if (gaps := results.by(method)).any():
             site = stations.site_rows()
             gaps &= np.bincount(site, weights=weather.measured().any(axis=1))[site] > 0
         if gaps.any():
-            lacking = _lacking(weather, gaps, MethodSettings(method="penman-monteith"))
+            lacking = _lacking(weather, gaps, MethodSettings(method=PENMAN_MONTEITH.name))
             yield _listing("fallback", f"For lack of {lacking}, {outcome}", stations, gaps)
 
 
 def _unread_columns(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:
     """An input that is estimated may be in the file, under a header that etmap does not know."""
     unread = dict.fromkeys(name for source in stations.sources for name in source.unused_numeric)
-    if not unread or not (estimated := results.by("boosted", "pmt")).any():
+    if not unread or not (estimated := results.by(BOOSTED, PMT)).any():
         return
     lacking = np.flatnonzero(~weather.measured()[estimated].all(axis=0))
     if lacking.size:
@@ -137,25 +146,24 @@ def _unread_columns(stations: StationSet, weather: Weather, results: Results) ->
 
 
 def _lacking(weather: Weather, blank: Mask, settings: MethodSettings) -> str:
-    method = settings.method
-    if method == "given":
+    """In words, what some records lack for the last method that was tried."""
+    method = methods_to_try(settings.method)[-1]
+    if method.equation is None:
         return "an et0 value"
-    if method == "auto" and not weather.has_temperatures().any():
+    if settings.method == "auto" and not weather.has_temperatures().any():
         return "an et0 value, or Tmax and Tmin"
-    known = {
-        "Tmax and Tmin": weather.has_temperatures(),
-        "latitude": ~np.isnan(weather.ra),
-        "elevation": ~np.isnan(weather.elevation) | (method == "hargreaves"),
-    }
-    if method == "penman-monteith":
-        measured = weather.with_wind(settings.assume_wind).measured()
-        known |= dict(zip(drivers.NAMES, measured.T, strict=True))
+    known = {"Tmax and Tmin": weather.has_temperatures(), "latitude": ~np.isnan(weather.ra)}
+    if "elevation" in arguments_of(method.equation):
+        known["elevation"] = ~np.isnan(weather.elevation)
+    weather = weather.with_wind(settings.assume_wind)
+    for name in method.measured:
+        known[INPUT_WORDS[name]] = ~np.isnan(getattr(weather, name))
     return " or ".join(name for name, there in known.items() if not there[blank].all())
 
 
 def _nothing_computed(settings: MethodSettings, lacking: str) -> str:
     remedy = "`etmap check` shows which columns were read."
-    if settings.method in ("penman-monteith", "given"):
+    if settings.method in EXACT_METHODS:
         remedy += f" {option('method', 'auto')} estimates ET0 from whatever there is."
     asked = option("method", settings.method)
     return f"No record gives ET0 by {asked}, for lack of {lacking}. {remedy}"

@@ -12,17 +12,15 @@ from numpy.typing import NDArray
 
 from etmap.arrays import Array, Indices, Mask
 from etmap.errors import Finding
-from etmap.estimate import drivers
-from etmap.estimate.weather import INPUT_FIELDS, Weather, is_daily
+from etmap.estimate.records import is_daily
+from etmap.estimate.solution import Solution
+from etmap.methods import BOOSTED, GIVEN, INPUT_WORDS, INPUTS, METHODS, Method
 from etmap.records.stationset import StationSet
 
 Codes = NDArray[np.uint8]
 
-# A record's method is a position in this, and the last stands for the model's own name.
-SOURCES = ("penman-monteith", "given", "hargreaves", "pmt", "boosted")
-MODEL = len(SOURCES) - 1
-INPUTS = ("temperature", *drivers.NAMES)  # each is a bit of a record's inputs, lowest first
-USED = tuple(f"{name}_used" for name in INPUT_FIELDS)
+MEASURES = ("temperature", *INPUT_WORDS.values())  # the bits of `inputs`, lowest first
+USED = tuple(f"{name}_used" for name in INPUTS)
 
 
 class Flag(IntFlag):
@@ -56,11 +54,11 @@ class Results:
 
     et0: Array
     half_width: Array
-    method: Codes
+    method: Codes  # its position in `METHODS`
     inputs: Codes
     flags: Codes
     used: Array  # by `USED` and record: what went into Penman-Monteith, measured or not
-    model_name: str = SOURCES[MODEL]
+    model_name: str = BOOSTED.name
 
     @classmethod
     def empty(cls, size: int) -> "Results":
@@ -73,9 +71,15 @@ class Results:
         """The records that have no value yet."""
         return np.isnan(self.et0)
 
-    def by(self, *methods: str) -> Mask:
+    @property
+    def method_names(self) -> list[str]:
+        """As tables show them: a model of the user's goes by its learner."""
+        return [self.model_name if name == BOOSTED.name else name for name in METHODS]
+
+    def by(self, *methods: Method) -> Mask:
         """The records that got their value by one of these methods."""
-        return ~self.open() & np.isin(self.method, [SOURCES.index(name) for name in methods])
+        is_wanted = np.array([method in methods for method in METHODS.values()])
+        return ~self.open() & is_wanted[self.method]
 
     def flagged(self, flag: Flag) -> Mask:
         """The records that carry a flag."""
@@ -85,16 +89,15 @@ class Results:
         """Set a flag on some records."""
         self.flags[which] |= flag.value
 
-    def put(self, rows: Indices, et0: Array, *, method: str, measured: Mask | None = None) -> None:
-        """Give records their value. `measured` says which drivers went in, beside temperature."""
-        self.et0[rows], self.method[rows] = et0, SOURCES.index(method)
-        if measured is not None:
-            self.inputs[rows] = 1 + 2 * np.packbits(measured, axis=-1, bitorder="little")[..., 0]
-
-    def record_inputs(self, rows: Indices, weather: Weather) -> None:
-        """Keep the humidity, wind and radiation behind some records' values."""
-        for used, name in zip(self.used, INPUT_FIELDS, strict=True):
-            used[rows] = getattr(weather, name)
+    def put(self, rows: slice, solution: Solution, steps: Indices) -> None:
+        """Take in the solution of some records, whose half-widths are for these `steps`."""
+        self.et0[rows], self.half_width[rows] = solution.et0, solution.half_widths(steps)
+        self.method[rows] = solution.method_numbers()
+        inputs = np.ones(len(solution.et0), np.uint8)
+        for number, name in enumerate(INPUTS):
+            self.used[number, rows] = solution.used(name)
+            inputs[~np.isnan(getattr(solution.measured, name))] |= 2 << number
+        self.inputs[rows] = np.where(solution.by(GIVEN), 0, inputs)
 
 
 def table_of(stations: StationSet, results: Results) -> pd.DataFrame:
@@ -109,7 +112,7 @@ def table_of(stations: StationSet, results: Results) -> pd.DataFrame:
     kept = ~results.open() if results.open().any() else slice(None)
     site, et0, half_width = site[kept], results.et0[kept], results.half_width[kept]
     name_codes, names = pd.factorize(sites["name"], sort=True)
-    methods = (*SOURCES[:MODEL], results.model_name)
+    methods = results.method_names
     columns = {
         "station": _labels(site, sites.index.rename(None).take),
         **{name: sites[name].to_numpy(dtype=float)[site] for name in ("lat", "lon", "elevation")},
@@ -119,7 +122,7 @@ def table_of(stations: StationSet, results: Results) -> pd.DataFrame:
         "et0_low": np.maximum(et0 - half_width, 0),
         "et0_high": et0 + half_width,
         "name": _labels(name_codes[site], names.take),
-        "inputs": _labels(results.inputs[kept], partial(_sets_of, INPUTS)),
+        "inputs": _labels(results.inputs[kept], partial(_sets_of, MEASURES)),
         "flags": _labels(results.flags[kept], partial(_sets_of, [flag.spelled for flag in Flag])),
         **dict(zip(USED, results.used[:, kept], strict=True)),
     }

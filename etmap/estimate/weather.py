@@ -1,24 +1,36 @@
-"""What Penman-Monteith needs of each record, by the best route that the record allows."""
+"""The weather that the equations take, for stations' records and for grids' cells alike."""
 
-from collections.abc import Iterator
+import inspect
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array, Indices, Mask, first_known, floats
-from etmap.physics import air, radiation, reference
-from etmap.physics.calendar import mid_month_day
-from etmap.records.humidity import vapour_pressure
-from etmap.records.stationset import StationSet
-
-INPUT_FIELDS = ("ea", "u2", "rs")  # humidity, wind and radiation: what a station may lack
-_BLOCK = 65_536  # records computed at a time, which keeps the equations' scratch arrays small
+from etmap.arrays import Array, Mask, first_known
+from etmap.methods import INPUTS
+from etmap.physics import air, reference
 
 
 @dataclass(frozen=True)
 class Weather:
-    """Arrays of one shape, in canonical units, with NaN for what is not known."""
+    """Arrays that broadcast to one shape, such as (time, place), with NaN for what is not known.
+
+    Attributes
+    ----------
+    tmax, tmin
+        Highest and lowest temperature in °C; of a month, the means of its days'.
+    ea
+        Vapour pressure in kPa.
+    u2
+        Wind speed at 2 m in m/s.
+    rs, ra
+        Solar radiation at the ground and at the top of the atmosphere, in MJ/m²/day.
+    elevation
+        In m.
+    soil_heat
+        Soil heat flux in MJ/m²/day, which is 0 for days.
+    """
 
     tmax: Array
     tmin: Array
@@ -32,27 +44,29 @@ class Weather:
     def __getitem__(self, which: Any) -> "Weather":
         return Weather(*(getattr(self, field.name)[which] for field in fields(self)))
 
+    def evaluate(self, equation: str) -> Array:
+        """A function of `physics.reference`, given the fields that its arguments name."""
+        arguments = {name: getattr(self, name) for name in arguments_of(equation)}
+        et0: Array = getattr(reference, equation)(**arguments)
+        return et0
+
     def penman_monteith(self) -> Array:
         """FAO-56 ET0, and NaN where an input is missing."""
         return reference.penman_monteith(**vars(self))
 
     def hargreaves(self) -> Array:
         """Hargreaves ET0."""
-        return reference.hargreaves(tmax=self.tmax, tmin=self.tmin, ra=self.ra)
+        return self.evaluate("hargreaves")
 
     def pmt(self) -> Array:
         """FAO's temperature-only Penman-Monteith."""
-        return reference.pmt(
-            tmax=self.tmax,
-            tmin=self.tmin,
-            ra=self.ra,
-            elevation=self.elevation,
-            soil_heat=self.soil_heat,
-        )
+        return replace(self, u2=np.asarray(reference.DEFAULT_WIND)).evaluate("pmt")
 
     def with_wind(self, assumed: float | None) -> "Weather":
         """With this wind, if one is given, wherever none is known."""
-        return self if assumed is None else replace(self, u2=first_known(self.u2, floats(assumed)))
+        if assumed is None:
+            return self
+        return replace(self, u2=first_known(self.u2, assumed))
 
     def warmed(self, degrees: float) -> "Weather":
         """Warmer by so many °C, at the same relative humidity, wind and radiation."""
@@ -69,79 +83,20 @@ class Weather:
 
     def measured(self) -> Mask:
         """Whether humidity, wind and radiation are known, along a new last axis."""
-        return np.stack([~np.isnan(getattr(self, name)) for name in INPUT_FIELDS], axis=-1)
+        return np.stack([~np.isnan(getattr(self, name)) for name in INPUTS], axis=-1)
+
+    def only(self, inputs: tuple[str, ...]) -> "Weather":
+        """The same with temperatures and these of the `INPUTS`, and the others forgotten."""
+        unknown = np.broadcast_to(np.array(np.nan, self.tmax.dtype), self.tmax.shape)
+        return replace(self, **{name: unknown for name in INPUTS if name not in inputs})
 
     def temperatures_only(self) -> "Weather":
         """The same with humidity, wind and radiation forgotten."""
-        unknown = np.broadcast_to(np.nan, self.tmax.shape)
-        return replace(self, ea=unknown, u2=unknown, rs=unknown)
+        return self.only(())
 
 
-def blocks(chosen: Mask) -> Iterator[Indices]:
-    """The positions of the chosen records, a block at a time."""
-    for start in range(0, len(chosen), _BLOCK):
-        if (rows := np.flatnonzero(chosen[start : start + _BLOCK])).size:
-            yield rows + start
-
-
-def weather_of(stations: StationSet) -> Weather:
-    """The weather of each record."""
-    tmax, tmin = stations.values("tmax"), stations.values("tmin")
-    ra, daylight = _sun(stations)
-    rs: Array = stations.values("rs")
-    if "sunshine" in stations.records:
-        sunshine = stations.values("sunshine")
-        derived = radiation.radiation_from_sunshine(sunshine=sunshine, daylight=daylight, ra=ra)
-        rs = first_known(rs, derived)
-    previous, following = neighbouring_months(stations)
-    return Weather(
-        tmax=tmax,
-        tmin=tmin,
-        ea=vapour_pressure(stations.values),
-        u2=stations.values("u2"),
-        rs=rs,
-        ra=ra,
-        elevation=stations.site_values("elevation"),
-        soil_heat=radiation.monthly_soil_heat(
-            previous=previous, current=(tmax + tmin) / 2, following=following
-        ),
-    )
-
-
-def is_daily(stations: StationSet) -> Mask:
-    """Which records are days."""
-    return np.asarray(stations.records["step"] == "daily")
-
-
-def neighbouring_months(stations: StationSet) -> tuple[Array, Array]:
-    """Mean temperature of the month before and after each record; NaN if absent, and for days."""
-    sides = np.full((2, len(stations.records)), np.nan)
-    rows = np.flatnonzero(~is_daily(stations))
-    if rows.size:
-        month, year = stations.values("month")[rows] - 1, stations.values("year")[rows]
-        tmean = (stations.values("tmax")[rows] + stations.values("tmin")[rows]) / 2
-        site = stations.site_rows()[rows]
-
-        def key(shift: int) -> Array:
-            # Normals wrap round the year, and sort before the station's series.
-            time = np.where(np.isnan(year), (month + shift) % 12, 12 * (year + 2) + month + shift)
-            return np.asarray(site * 1e6 + time)
-
-        own = key(0)
-        for side, wanted in zip(sides, (key(-1), key(1)), strict=True):
-            found = np.minimum(np.searchsorted(own, wanted), len(own) - 1)
-            side[rows] = np.where(own[found] == wanted, tmean[found], np.nan)
-    return sides[0], sides[1]
-
-
-def _sun(stations: StationSet) -> tuple[Array, Array]:
-    """Extraterrestrial radiation and day length, worked out once for each station and day."""
-    dated = stations.records["date"].dt.day_of_year.to_numpy(dtype=float, na_value=np.nan)
-    day = first_known(dated, mid_month_day(stations.values("month"))).astype(np.intp)
-    days = np.flatnonzero(np.bincount(day))
-    cell = stations.site_rows() * len(days) + np.searchsorted(days, day)
-    lat = stations.sites["lat"].to_numpy(dtype=float)[:, None]
-    return (
-        radiation.extraterrestrial_radiation(lat=lat, day=days).take(cell),
-        radiation.daylight_hours(lat=lat, day=days).take(cell),
-    )
+@cache
+def arguments_of(equation: str) -> tuple[str, ...]:
+    """The fields of `Weather` that a function of `physics.reference` takes."""
+    parameters = inspect.signature(getattr(reference, equation)).parameters
+    return tuple(field.name for field in fields(Weather) if field.name in parameters)

@@ -1,16 +1,20 @@
 """What decides ET0 at the stations, and how models of it are trained and compared."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
 from etmap.learn.catalog import LEARNERS
 from etmap.messages import option
+from etmap.methods import BOOSTED, METHODS, methods_to_try
 from etmap.settings.base import REQUIRED, Settings, Writing, declare, names_from
 from etmap.settings.reading import StationInput
 
-Method = Literal["auto", "penman-monteith", "boosted", "hargreaves", "pmt", "given"]
+if TYPE_CHECKING:
+    MethodName = str
+else:
+    MethodName = Literal["auto", *METHODS]
 FeatureSet = Literal["paper", "etmap"]
 COMPARED_MODELS = (*LEARNERS, "hargreaves", "pmt", "boosted")
 _FEATURES = "The inputs of the ten learners: Tmax and Tmin alone (paper), or etmap's features."
@@ -34,7 +38,9 @@ class MethodSettings(WindSettings):
 
     heading = WindSettings.heading
 
-    method: Method = declare("auto", "How ET0 is found; auto takes the best that a record allows.")
+    method: MethodName = declare(
+        "auto", "How ET0 is found; auto takes the best that a record allows."
+    )
     model: Path | None = declare(
         None, "A model from `etmap train`, in place of the bundled one.", metavar="FILE"
     )
@@ -48,7 +54,7 @@ class MethodSettings(WindSettings):
 
     @model_validator(mode="after")
     def _model_is_used(self) -> Self:
-        if self.model and self.method not in ("auto", "boosted"):
+        if self.model and BOOSTED not in methods_to_try(self.method):
             raise ValueError(
                 f"{option('method', self.method)} uses no model. Drop {option('model')}, or use "
                 "auto or boosted."

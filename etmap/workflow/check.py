@@ -8,7 +8,8 @@ import pandas as pd
 from etmap.climate.grids.sources import split_sources
 from etmap.errors import Finding, InputError, some_of
 from etmap.estimate.methods import evaluate
-from etmap.estimate.results import MODEL, SOURCES, Results
+from etmap.estimate.results import Results
+from etmap.methods import GIVEN, PENMAN_MONTEITH
 from etmap.records.stationset import SourceReading, StationSet
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import CheckSettings
@@ -54,7 +55,7 @@ def _check_records(sources: Sources, settings: CheckSettings) -> StationCheck:
     table = records.sites.join(_spans(records)).assign(method=_methods(records, results))
     findings = [*records.findings, *notes]
     if "et0" in records.records:
-        if results.by("given").any():
+        if results.by(GIVEN).any():
             # Or the stored values would be compared with themselves.
             weather = replace(records, records=records.records.drop(columns="et0"))
             results, _ = _results(weather, settings.model_copy(update={"method": "auto"}))
@@ -97,7 +98,7 @@ def _times(records: pd.DataFrame) -> list[str]:
 
 def _methods(stations: StationSet, results: Results) -> list[str]:
     """For each station its one method, or each method with its number of records."""
-    names = [*SOURCES[:MODEL], results.model_name, "none"]
+    names = [*results.method_names, "none"]
     method = np.where(results.open(), len(names) - 1, results.method)
     cells = stations.site_rows() * len(names) + method
     counts = np.bincount(cells, minlength=len(stations.sites) * len(names)).reshape(-1, len(names))
@@ -113,7 +114,7 @@ def _against_stored(stations: StationSet, results: Results) -> tuple[pd.DataFram
     stored = stations.values("et0")
     error = results.et0 - stored
     rows = pd.DataFrame({"error": error, "square": error**2, "stored": stored})
-    rows["full"] = results.by("penman-monteith")
+    rows["full"] = results.by(PENMAN_MONTEITH)
     by_station = rows.groupby(stations.site_rows())
     means = rows.where(rows["error"].notna()).astype(float).groupby(stations.site_rows()).mean()
     table = pd.DataFrame(

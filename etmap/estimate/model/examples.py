@@ -9,8 +9,8 @@ from etmap.arrays import Array, Indices, Mask
 from etmap.errors import Finding, InputError, LimitError
 from etmap.estimate import drivers
 from etmap.estimate.model.features import GROUPS, Features
-from etmap.estimate.normals import Normals, normals_of
-from etmap.estimate.weather import weather_of
+from etmap.estimate.normals import Normals
+from etmap.estimate.records import normals_of, weather_of
 from etmap.records.stationset import StationSet
 
 MOST_STATIONS = 10_000  # the smooth model solves a system with a row for each

@@ -14,11 +14,8 @@ from etmap.estimate.normals import Normals
 from etmap.metrics import INTERVAL_LEVEL
 
 # What one month or one day adds, in each driver's units: weather that temperatures do not show.
-STEP_HALF_WIDTHS = {
-    "normal": np.zeros(3),
-    "monthly": np.array([0.067, 0.21, 0.059]),
-    "daily": np.array([0.17, 0.57, 0.2]),
-}
+# A row for normals, months and days, as the five long records in benchmarks/accuracy.py show.
+STEP_HALF_WIDTHS = np.array([[0, 0, 0], [0.067, 0.21, 0.059], [0.17, 0.57, 0.2]])
 _OUTSIDE_FACTOR = 1.5  # a precaution: beyond the training range no error could be measured
 _PART_YEAR_GROWTH = 0.65  # fits the held-out errors with 1, 3, 6 and 9 months known
 _LEAST_SPREAD = 0.01
@@ -52,14 +49,14 @@ def factor_inputs(
     One whose name starts with `farm_` counts only where the wind is estimated for farmland.
     """
     year = normals.weather
-    terms: dict[str, Callable[[], Array]] = {
+    terms: dict[str, Callable[[], Array | Mask]] = {
         "constant": lambda: np.ones(len(normals)),
         "distance": lambda: np.log(np.maximum(distance_km, 100) / 100),
         "relief": lambda: features.terrain["relief_local"] - 1,
         "elevation": lambda: np.log1p(np.maximum(normals.elevation, 0) / 500) - 0.5,
         "range": lambda: ((year.tmax - year.tmin).mean(axis=1) - 10) / 4,
         "warmth": lambda: ((year.tmax + year.tmin).mean(axis=1) / 2 - 15) / 10,
-        "wind_measured": lambda: np.asarray(~np.isnan(year.u2).all(axis=1)),
+        "wind_measured": normals.has_wind,
         "et0": lambda: np.log((et0 + 0.5) / 3.5),
     }
     inputs = np.empty((len(names), *et0.shape))
@@ -92,8 +89,3 @@ def widening(normals: Normals, *, outside: Mask) -> Array:
     """A further factor for inputs beyond the training range, and for missing months."""
     missing = 1 - normals.recorded.mean(axis=1, keepdims=True)
     return floats(np.where(outside, _OUTSIDE_FACTOR, 1) * (1 + _PART_YEAR_GROWTH * missing**3))
-
-
-def formula_half_width(et0: Array, *, daily: Mask) -> Array:
-    """The half-width for Hargreaves and `pmt`, which know nothing of their own error."""
-    return floats(np.where(daily, 0.45 + 0.26 * et0, 0.2 + 0.25 * et0))

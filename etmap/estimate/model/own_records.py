@@ -4,6 +4,7 @@ import numpy as np
 
 from etmap.arrays import Array, floats
 from etmap.estimate import drivers
+from etmap.estimate.normals import Normals
 from etmap.estimate.weather import Weather
 
 _DAYS_LIKE_THE_MODEL = 2.0  # so many days of wind are about as sure as the model's estimate
@@ -21,9 +22,12 @@ def towards_given(expected: Array, weather: Weather, given: Array) -> Array:
     return floats(expected + steps[:, None, None] * drivers.TYPICAL_STEP)
 
 
-def towards_odd_days(expected: Array, *, root_wind: Array, days: Array) -> Array:
-    """The drivers, with their wind drawn to that of so many days in each month."""
-    surprise = np.nansum(days * (root_wind - expected[..., drivers.WIND]), axis=1)
+def towards_odd_days(expected: Array, normals: Normals) -> Array:
+    """The drivers, with their wind drawn to that of the few days that have one."""
+    days = normals.odd_days
+    if not days.any():
+        return expected
+    surprise = np.nansum(days * (normals.odd_root_wind - expected[..., drivers.WIND]), axis=1)
     moved = expected.copy()
     moved[..., drivers.WIND] += (surprise / (days.sum(axis=1) + _DAYS_LIKE_THE_MODEL))[:, None]
     return moved

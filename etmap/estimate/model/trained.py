@@ -1,12 +1,12 @@
 """A trained model: a predictor, with what it takes to use measurements and to state the error."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from etmap.arrays import Array, Indices, Mask, floats
+from etmap.arrays import Array, Indices, Mask, Values
 from etmap.climate.world import sheltered
 from etmap.estimate import drivers
 from etmap.estimate.model import intervals
@@ -15,10 +15,11 @@ from etmap.estimate.model.domain import FAR_KM, Domain
 from etmap.estimate.model.features import Features
 from etmap.estimate.model.learned import Learned
 from etmap.estimate.model.local import LocalCheck, local_shift
-from etmap.estimate.model.measured_drivers import conditioned
+from etmap.estimate.model.measured_drivers import conditioned, remaining_covariance
 from etmap.estimate.model.own_records import towards_given, towards_odd_days
 from etmap.estimate.normals import Normals, shape_of
-from etmap.estimate.weather import INPUT_FIELDS, Weather
+from etmap.estimate.weather import Weather
+from etmap.methods import INPUTS
 from etmap.settings.estimating import MethodSettings
 
 Predictor = Boosted | Learned
@@ -26,39 +27,23 @@ _HARGREAVES_SHARE = 0.3
 
 
 @dataclass(frozen=True)
-class MeanYear:
-    """A model's view of each station's mean year, by station and month."""
+class Expectation:
+    """What a model makes of the mean year at some usable stations, by station and month."""
 
-    weather: Weather  # with nothing missing
-    extra_et0: Array
-    half_width: Array
+    drivers: Array  # along a last axis, with the measured ones as they are
+    extra_et0: Array  # what a learner's ET0 has beyond that of any drivers
+    local_shift: Array | None = None  # of the drivers, learned from full stations nearby
+    local_check: LocalCheck | None = None
+
+
+@dataclass(frozen=True)
+class Errors:
+    """How far an expectation may be out, by station and month."""
+
+    half_width: Array  # of the mean year's ET0, in mm/day
     slopes: Array  # of ET0 to each driver
-    outside: Mask
-    far: Mask  # by station
-    shift: Array  # of the drivers, learned from full stations nearby
-    local_check: LocalCheck | None
-
-    @cached_property
-    def et0(self) -> Array:
-        """In mm/day."""
-        return floats(np.maximum(self.weather.penman_monteith() + self.extra_et0, 0))
-
-    @cached_property
-    def _levels(self) -> dict[str, Array]:
-        year = self.weather
-        return {name: getattr(year, name) / shape_of(name, year) for name in INPUT_FIELDS}
-
-    def completed(self, records: Weather, *, cells: Indices) -> Weather:
-        """Single days or months, with what they lack moved from its mean by their temperatures."""
-        levels = self._levels
-        guesses = {name: levels[name].take(cells) * shape_of(name, records) for name in levels}
-        return drivers.filled(records, **guesses)
-
-    def half_width_of(self, et0: Array, *, cells: Indices, step_half_widths: Array) -> Array:
-        """For the ET0 of single days or months, given what their step adds to each driver's."""
-        weather_noise = self.slopes.reshape(-1, 3)[cells] * step_half_widths
-        squared = self.half_width.take(cells) ** 2 + np.einsum("rd,rd->r", *[weather_noise] * 2)
-        return floats(np.sqrt(squared) * (et0 + 1) / (self.et0.take(cells) + 1))
+    outside: Mask  # of the range that the model was trained on
+    far: Mask  # by station: from all that it was trained on
 
 
 @dataclass(frozen=True)
@@ -75,41 +60,153 @@ class Model:
 
     def mean_year(
         self, normals: Normals, settings: MethodSettings, *, local: bool = True
-    ) -> MeanYear:
-        """Estimates for usable stations, from what they and, if `local`, the others measured."""
-        features, measured = Features(normals), drivers.drivers_of(normals.weather)
+    ) -> "MeanYear":
+        """Complete the mean year of some stations or cells.
+
+        Parameters
+        ----------
+        normals
+            What is known of them. Those that are not `usable` get NaN.
+        settings
+            For the kind of site, and any assumed wind.
+        local
+            Whether stations with a known ET0 may correct the others.
+        """
+        return MeanYear(self, normals, settings, local=local)
+
+    def expect(self, normals: Normals, settings: MethodSettings, *, local: bool) -> Expectation:
+        """The drivers at usable stations, from the predictor and from what was measured."""
+        features = Features(normals)
         in_the_open, extra_et0 = self.predictor.predict(features)
-        farm = self.open_wind and settings.site == "farm"
-        expected = on_farmland(in_the_open, features) if farm else in_the_open
-        shift, check = np.zeros_like(expected), None
+        expected = in_the_open
+        if self._is_for_farms(settings):
+            expected = on_farmland(in_the_open, features)
+        shift, check = None, None
         if local:
             shift, check = local_shift(normals, expected, extra_et0)
-        expected = expected + shift
-        has_wind = np.asarray(~np.isnan(normals.weather.u2).all(axis=1))
+            expected = expected + shift
         if self.open_wind:  # an anemometer shows the exposure, so `site` has no say
+            has_wind = normals.has_wind()
             expected[has_wind, :, drivers.WIND] = in_the_open[has_wind, :, drivers.WIND]
-        best, covariance = conditioned(expected, measured=measured, covariance=self.covariance)
-        weather = normals.weather.with_wind(settings.assume_wind)
+        if normals.weather.measured().any():
+            measured = drivers.drivers_of(normals.weather)
+            expected = conditioned(expected, measured=measured, covariance=self.covariance)
         # Models of format 1 never had these steps, and keep their numbers.
         if isinstance(self.predictor, Boosted) and self.predictor.inputs["start"]:
-            best = towards_odd_days(best, root_wind=normals.odd_root_wind, days=normals.odd_days)
-            best = towards_given(best, weather, normals.given)
-        weather = drivers.completed(weather, best)
-        slopes = drivers.sensitivities(weather, best)
+            weather = normals.weather.with_wind(settings.assume_wind)
+            expected = towards_odd_days(expected, normals)
+            expected = towards_given(expected, weather, normals.given)
+        return Expectation(expected, extra_et0, shift, check)
+
+    def errors(
+        self, normals: Normals, settings: MethodSettings, *, expected: Array, et0: Array
+    ) -> Errors:
+        """Of the `expected` drivers at usable stations, which give this `et0`."""
+        slopes = drivers.sensitivities(normals.weather, expected)
+        covariance = remaining_covariance(normals.weather.measured(), self.covariance)
         distance_km, outside = self.domain.distance_km(normals), self.domain.outside(normals)
         inputs = intervals.factor_inputs(
             self.factor,
-            features,
+            Features(normals),
             normals,
             distance_km=distance_km,
-            et0=weather.penman_monteith(),
-            farm=farm & ~has_wind,
+            et0=et0,
+            farm=self._is_for_farms(settings) & ~normals.has_wind(),
         )
         factor = np.exp(np.einsum("smt,t->sm", inputs, list(self.factor.values())))
         half_width = intervals.spread_of(slopes, covariance) * factor
         half_width *= intervals.widening(normals, outside=outside)
-        far = distance_km > FAR_KM
-        return MeanYear(weather, extra_et0, half_width, slopes, outside, far, shift, check)
+        return Errors(half_width, slopes, outside, far=distance_km > FAR_KM)
+
+    def _is_for_farms(self, settings: MethodSettings) -> bool:
+        return self.open_wind and settings.site == "farm"
+
+
+class MeanYear:
+    """A model's view of some places' mean year, and of their single days and months.
+
+    Its arrays have a row for each usable place. An earlier `expectation` saves asking the model.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        normals: Normals,
+        settings: MethodSettings,
+        *,
+        local: bool = False,
+        expectation: Expectation | None = None,
+    ) -> None:
+        usable = normals.usable()
+        self.model, self._settings = model, settings
+        self.normals = normals if usable.all() else normals[usable]
+        self._rows = np.where(usable, np.cumsum(usable) - 1, len(self.normals))
+        if expectation is None and usable.any():
+            expectation = model.expect(self.normals, settings, local=local)
+        self.expectation = expectation or Expectation(np.empty((0, 12, 3)), np.empty((0, 12)))
+        measured = self.normals.weather.with_wind(settings.assume_wind)
+        self.weather = drivers.completed(measured, self.expectation.drivers)
+        self._levels = {
+            name: getattr(self.weather, name) / shape_of(name, self.weather) for name in INPUTS
+        }
+        # Not cached properties, which in Python 3.11 share one lock among all threads.
+        self._plain_et0: Array | None = None
+        self._errors: Errors | None = None
+
+    @property
+    def et0(self) -> Array:
+        """In mm/day."""
+        return np.maximum(self._penman_monteith() + self.expectation.extra_et0, 0)
+
+    @property
+    def errors(self) -> Errors:
+        """They cost more than the values, so they are worked out only when asked for."""
+        if self._errors is None:
+            self._errors = self.model.errors(
+                self.normals,
+                self._settings,
+                expected=self.expectation.drivers,
+                et0=self._penman_monteith(),
+            )
+        return self._errors
+
+    def cells(self, place: Indices, month: Indices) -> Indices:
+        """Where some of the places and months (from 0) are, for the methods below."""
+        return self._rows[place] * 12 + month
+
+    def completed(self, records: Weather, cells: Indices) -> Weather:
+        """Single days or months, with what they lack moved from its mean by their temperatures."""
+        guesses = {
+            name: _at(level, cells) * shape_of(name, records)
+            for name, level in self._levels.items()
+        }
+        return drivers.filled(records, **guesses)
+
+    def extra_et0_at(self, cells: Indices) -> Values:
+        """What to add to Penman-Monteith; NaN where the place is not usable."""
+        return _at(self.expectation.extra_et0, cells)
+
+    def half_widths(
+        self, et0: Array, cells: Indices, *, step: Indices | int, estimated: Sequence[Mask]
+    ) -> Array:
+        """For the ET0 of single days or months, given which of their drivers are estimated."""
+        squared = _at(self.errors.half_width, cells) ** 2
+        if np.any(step):  # one day or month has weather that its temperatures do not show
+            for driver, is_estimated in enumerate(estimated):
+                slope = _at(self.errors.slopes[..., driver], cells)
+                squared += (slope * intervals.STEP_HALF_WIDTHS[step, driver] * is_estimated) ** 2
+        return np.asarray(np.sqrt(squared) * (et0 + 1) / (_at(self.et0, cells) + 1))
+
+    def _penman_monteith(self) -> Array:
+        if self._plain_et0 is None:
+            self._plain_et0 = self.weather.penman_monteith()
+        return self._plain_et0
+
+
+def _at(by_place: Array, cells: Indices) -> Array:
+    """Values by usable place and month at some cells. The unusable places share a row of NaN."""
+    padded = np.concatenate([by_place, np.full((1, 12), np.nan, by_place.dtype)])
+    return padded.take(cells)
 
 
 def on_farmland(in_the_open: Array, features: Features) -> Array:

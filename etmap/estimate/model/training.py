@@ -15,11 +15,15 @@ from etmap.estimate.model import intervals
 from etmap.estimate.model.domain import Domain
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features
-from etmap.estimate.model.measured_drivers import conditioned, error_covariance
+from etmap.estimate.model.measured_drivers import (
+    conditioned,
+    error_covariance,
+    remaining_covariance,
+)
 from etmap.estimate.model.trained import Model, Predictor
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import INPUT_FIELDS
 from etmap.messages import counted
+from etmap.methods import INPUTS
 
 Fit = Callable[[Examples], Predictor]
 Report = Callable[[int, int], None]  # called with the fits done and the fits in all
@@ -117,10 +121,11 @@ def interval_factor(
     inputs, ratios, weights = [], [], []
     for trial, (normals, weight) in product(trials, _with_inputs_hidden(examples.normals)):
         measured = drivers.drivers_of(normals.weather)
-        best, spread = conditioned(trial.drivers, measured=measured, covariance=covariance)
+        best = conditioned(trial.drivers, measured=measured, covariance=covariance)
+        remaining = remaining_covariance(normals.weather.measured(), covariance)
         et0 = drivers.et0_from(normals.weather, best)
         error = np.abs(np.maximum(et0 + trial.extra_et0, 0) - examples.et0)
-        spread = intervals.spread_of(drivers.sensitivities(normals.weather, best), spread)
+        spread = intervals.spread_of(drivers.sensitivities(normals.weather, best), remaining)
         terms = intervals.factor_inputs(
             intervals.PRIOR, examples.features, normals, distance_km=trial.distance_km, et0=et0
         )
@@ -140,6 +145,6 @@ def _with_inputs_hidden(normals: Normals) -> Iterator[tuple[Normals, float]]:
     unknown = normals.weather.temperatures_only().ea
     for hidden in product((True, False), repeat=3):
         if any(hidden):
-            gone = {name: unknown for name, h in zip(INPUT_FIELDS, hidden, strict=True) if h}
+            gone = {name: unknown for name, h in zip(INPUTS, hidden, strict=True) if h}
             weather = replace(normals.weather, **gone)
             yield replace(normals, weather=weather), 1.0 if all(hidden) else 1 / 6

@@ -7,7 +7,8 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.lattice import Block
-from etmap.estimate.weather import INPUT_FIELDS, Weather
+from etmap.methods import INPUTS
+from etmap.estimate.weather import Weather
 from etmap.maps.grids.means import TWELVE_NORMALS, GridRecords, Steps
 from etmap.maps.grids.tiles import Fields, Tiles
 from etmap.physics import air, radiation
@@ -65,7 +66,7 @@ class GridCells:
         day = dates.solar_day(days, self.grids.calendar)[:, None]
         ra = radiation.extraterrestrial_radiation(lat=lats, day=day).astype(np.float32)
         return Weather(
-            **{name: fields.get(name, unknown) for name in ("tmax", "tmin", *INPUT_FIELDS)},
+            **{name: fields.get(name, unknown) for name in ("tmax", "tmin", *INPUTS)},
             ra=ra.take(rows, axis=1),
             elevation=places.elevation.astype(np.float32),
             soil_heat=fields.get("soil_heat", zero),

@@ -13,7 +13,7 @@ from etmap.climate.grids.lattice import GridLattice
 from etmap.errors import Finding, InputError
 from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.notes import warming_note, wind_note
-from etmap.estimate.weather import INPUT_FIELDS
+from etmap.methods import INPUTS
 from etmap.maps.area import Area
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import GridRecords
@@ -98,7 +98,7 @@ def for_method(
     if method in ("boosted", "hargreaves", "pmt"):
         kept = ("tmax", "tmin", "rain", "elevation")
         grids = replace(grids, series={k: v for k, v in grids.series.items() if k in kept})
-    lacking = [name for name in INPUT_FIELDS if name not in grids.inputs]
+    lacking = [name for name in INPUTS if name not in grids.inputs]
     estimated = [name for name in lacking if name != "u2" or settings.assume_wind is None]
     words = " and ".join(", ".join(INPUT_WORDS[name] for name in estimated).rsplit(", ", 1))
     if method == "given" or (method == "penman-monteith" and estimated):

@@ -14,7 +14,8 @@ from etmap.estimate import drivers
 from etmap.estimate.methods import warming_ratio
 from etmap.estimate.model import intervals
 from etmap.estimate.normals import shape_of
-from etmap.estimate.weather import INPUT_FIELDS, Weather
+from etmap.methods import INPUTS
+from etmap.estimate.weather import Weather
 from etmap.maps.grids.means import TWELVE_NORMALS, Steps
 from etmap.maps.grids.model_year import DOUBT, DRIVERS, EXTRA
 from etmap.settings.estimating import MethodSettings
@@ -25,13 +26,13 @@ class ModelledYear:
 
     def __init__(self, measured: Weather, rows: Array) -> None:
         whole = drivers.completed(measured, np.moveaxis(rows[DRIVERS], 0, -1))
-        inputs = {name: getattr(whole, name).astype(np.float32) for name in INPUT_FIELDS}
+        inputs = {name: getattr(whole, name).astype(np.float32) for name in INPUTS}
         self.weather, self.rows = replace(whole, **inputs), rows
         self._levels: dict[str, Array] = {}
 
     def inputs_for(self, weather: Weather, steps: Steps) -> dict[str, Array]:
         """Humidity, wind and radiation, moved from their means by each step's temperatures."""
-        means = {name: getattr(self.weather, name) for name in INPUT_FIELDS}
+        means = {name: getattr(self.weather, name) for name in INPUTS}
         if steps == TWELVE_NORMALS:
             return means
         levels = self._levels = self._levels or {

@@ -15,7 +15,8 @@ import numpy as np
 from etmap.arrays import Array, first_known
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import GridSeries, batches
-from etmap.estimate.weather import INPUT_FIELDS, Weather
+from etmap.methods import INPUTS
+from etmap.estimate.weather import Weather
 from etmap.estimate.world import world_half_width
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.means import TWELVE_NORMALS, GridRecords, Steps
@@ -89,7 +90,7 @@ class GridEt0(GridSource):
         self.cells, self.settings, self.timeline, self.rain = cells, settings, timeline, rain
         self.records, self.tiles, self.method = cells.records, cells.tiles, settings.method
         if self.method == "auto":
-            self.method = "penman-monteith" if cells.grids.inputs == INPUT_FIELDS else "boosted"
+            self.method = "penman-monteith" if cells.grids.inputs == INPUTS else "boosted"
         method = _METHOD_NAMES[self.method]
         self.description = f"{method} on climate grids of {cells.grids.lattice.cell_size}"
 
