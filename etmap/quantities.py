@@ -33,15 +33,20 @@ class Quantity:
     meaning: str  # in titles and metadata
     unit: str
     colours: tuple[str, ...] = VIRIDIS
+    measured_at: str = "stations"  # as sentences call them
     summed: bool = False  # a rate in mm/day, whose steps add up; otherwise they are averaged
     signed: bool = False  # it can be below zero
     diverging: bool = False  # its scale is centred on zero
     classes: tuple[tuple[float, str], ...] = ()  # each one's upper limit and name
     levels: int = 1024  # to a unit, in rasters; rounding makes the files a quarter of the size
-    cf_name: str = ""
     flow_column: str = ""  # of zones.csv, for its peak rate in l/s/ha
     zonal: bool = True  # whether its mean over a zone means anything
     about_trust: bool = False  # it says how far to trust the other maps
+
+    @property
+    def short_name(self) -> str:
+        """As it stands inside a sentence: `ET0`, `rain`."""
+        return self.label if self.label.isupper() else self.label.lower()
 
     def uncertainty(self, unit: str) -> "Quantity":
         """The half-width of the 90 % interval of this quantity's annual value."""
@@ -96,9 +101,10 @@ class Quantity:
         return self._annual("annual_p80", f"{self.label} in a dry year", meaning, zonal=False)
 
     def _annual(self, name: str, label: str, meaning: str, **changes: Any) -> "Quantity":
-        own: dict[str, Any] = {"unit": "mm/year", "levels": 16} if self.summed else {}
-        own |= {"name": f"{self.name}_{name}", "label": label, "meaning": meaning, "cf_name": ""}
-        return replace(self, **own | changes)
+        annual = replace(self, name=f"{self.name}_{name}", label=label, meaning=meaning)
+        if self.summed:
+            annual = replace(annual, unit="mm/year", levels=16)
+        return replace(annual, **changes)
 
 
 ET0 = Quantity(
@@ -110,7 +116,9 @@ ET0 = Quantity(
     summed=True,
     flow_column="peak_grass_reference_l_s_ha",
 )
-RAIN = Quantity("rain", "Rain", "rain", "mm/day", BLUES, summed=True, levels=64)
+RAIN = Quantity("rain", "Rain", "rain", "mm/day", BLUES, "rain gauges", summed=True, levels=64)
+# What is mapped beside ET0 wherever stations or grids have it, under its name in `variables`.
+MEASURED = (RAIN,)
 DEFICIT = Quantity(
     "deficit_annual",
     "Deficit",

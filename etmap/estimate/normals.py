@@ -42,25 +42,31 @@ class Normals:
     @classmethod
     def of(cls, *, lon: Array, lat: Array, elevation: Array, **means: Array) -> "Normals":
         """From monthly means by station and month. Only `tmax` and `tmin` must be given."""
-        shape, unknown = (len(lat), 12), np.full((len(lat), 12), np.nan)
-        ra = radiation.extraterrestrial_radiation(lat=lat[:, None], day=mid_month_day(_MONTHS))
-        recorded = means["tmax"] >= means["tmin"]
-        known = {name: np.where(recorded, means[name], np.nan) for name in _SEASONAL_RESPONSE}
-        tmax, tmin = (_whole_year(known[name], ra, _SEASONAL_RESPONSE[name]) for name in known)
+        shape, dtype = (len(lat), 12), means["tmax"].dtype
+        unknown = np.broadcast_to(np.array(np.nan, dtype), shape)
+        if (ra := means.get("ra")) is None:
+            ra = radiation.extraterrestrial_radiation(lat=lat[:, None], day=mid_month_day(_MONTHS))
+        tmax, tmin = means["tmax"], means["tmin"]
+        recorded = tmax >= tmin
+        if not recorded.all():
+            tmax, tmin = np.where(recorded, tmax, np.nan), np.where(recorded, tmin, np.nan)
         if (soil_heat := means.get("soil_heat")) is None:
-            soil_heat = soil_heat_of_year((known["tmax"] + known["tmin"]) / 2, axis=1)
+            soil_heat = soil_heat_of_year((tmax + tmin) / 2, axis=1)
+        if not recorded.all():
+            tmax = _whole_year(tmax, ra, _SEASONAL_RESPONSE["tmax"])
+            guess = np.minimum(_whole_year(tmin, ra, _SEASONAL_RESPONSE["tmin"]), tmax - 1)
+            tmin, soil_heat = np.where(recorded, tmin, guess), np.nan_to_num(soil_heat)
         weather = Weather(
             tmax=tmax,
-            tmin=np.where(recorded, tmin, np.minimum(tmin, tmax - 1)),
+            tmin=tmin,
             **{name: means.get(name, unknown) for name in INPUTS},
             ra=ra,
-            elevation=np.broadcast_to(elevation[:, None], shape),
-            soil_heat=np.nan_to_num(soil_heat),
+            elevation=np.broadcast_to(elevation[:, None].astype(dtype), shape),
+            soil_heat=soil_heat,
         )
-        rain = np.maximum(means.get("rain", unknown), 0)
-        return cls(
-            lat, lon, weather, recorded, means.get("et0", unknown), rain, np.zeros(shape), unknown
-        )
+        rain = np.maximum(means["rain"], 0) if "rain" in means else unknown
+        no_days = np.broadcast_to(0.0, shape)
+        return cls(lat, lon, weather, recorded, means.get("et0", unknown), rain, no_days, unknown)
 
     def __len__(self) -> int:
         return len(self.lat)

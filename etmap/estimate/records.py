@@ -9,8 +9,8 @@ from etmap.estimate.normals import DAYS_FOR_A_MEAN, Normals, means_from, things_
 from etmap.estimate.weather import Weather
 from etmap.physics import radiation
 from etmap.physics.calendar import mid_month_day
-from etmap.records.humidity import vapour_pressure
 from etmap.records.stationset import StationSet
+from etmap.weather.humidity import vapour_pressure
 
 
 def weather_of(stations: StationSet) -> Weather:
@@ -58,7 +58,7 @@ def normals_of(stations: StationSet, weather: Weather) -> Normals:
     means = means_from({name: mean(values) for name, values in things_to_average(weather)}, ra)
     given = np.where(weather.has_temperatures(), np.maximum(stations.values("et0"), 0), np.nan)
     means |= {"et0": mean(given), "rain": mean(stations.values("rain"))}
-    normals = Normals.of(lon=lon, lat=lat, elevation=elevation, **means)
+    normals = Normals.of(lon=lon, lat=lat, elevation=elevation, ra=ra, **means)
     if "u2" not in means:
         return normals
 

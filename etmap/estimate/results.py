@@ -79,7 +79,7 @@ class Results:
     def by(self, *methods: Method) -> Mask:
         """The records that got their value by one of these methods."""
         is_wanted = np.array([method in methods for method in METHODS.values()])
-        return ~self.open() & is_wanted[self.method]
+        return np.asarray(~self.open() & is_wanted[self.method])
 
     def flagged(self, flag: Flag) -> Mask:
         """The records that carry a flag."""

@@ -148,14 +148,15 @@ def region_of(settings: AreaSettings) -> Region:
     return read_region(settings.region, where=settings.where, label=label)
 
 
-_SAMPLE_SIDE = 120
+_SAMPLE_SIDE, _LAND_SAMPLE_SIDE = 120, 48
 
 
 class RegionSample:
     """Points spread evenly over a region; no part of it is over `slack_km` from one of them."""
 
-    def __init__(self, area: Area) -> None:
-        full, self.name = area.grid, place_name(area.region)
+    def __init__(self, area: Area, dem: Dem) -> None:
+        self._area, self._dem, self.name = area, dem, place_name(area.region)
+        full = self.grid = area.grid
         grid = full.coarsened(math.ceil(max(full.width, full.height) / _SAMPLE_SIDE))
         covered = grid.burn(area.outline, touching=True).T
         lon, lat = np.broadcast_arrays(*grid.to_degrees(grid.x[:, None], grid.y[None, :]))
@@ -166,16 +167,24 @@ class RegionSample:
         areas = np.broadcast_to(grid.cell_areas(), covered.T.shape).T[covered]
         self._areas = areas * np.where(inside, 1, 1e-6)
 
-    def ground(self, dem: Dem) -> Array:
+    @cached_property
+    def ground(self) -> Array:
         """The elevation around each point."""
-        return dem.sample(lon=self.places.lon, lat=self.places.lat, cell_km=self._cell_km)
+        return self._dem.sample(lon=self.places.lon, lat=self.places.lat, cell_km=self._cell_km)
+
+    @cached_property
+    def land(self) -> Places:
+        """Fewer points, which are inside the region and on land, with their elevations."""
+        places = self._area.sample(self._dem, _LAND_SAMPLE_SIDE)
+        return places[places.elevation != 0]
 
     def share(self, chosen: Mask) -> float:
         """Of the region's area, by its points."""
         return float(self._areas[chosen].sum() / self._areas.sum())
 
-    def check_dem(self, dem: Dem) -> list[Finding]:
+    def check_dem(self) -> list[Finding]:
         """Refuse a DEM that misses the region or is not in metres; report its gaps."""
+        dem = self._dem
         if dem.fallback is None:
             return []
         known, found = dem.check(lon=self.places.lon, lat=self.places.lat, cell_km=self._cell_km)

@@ -31,7 +31,7 @@ def source_line(job: MapJob) -> str:
     count = len(job.stations.network.stations) if job.stations else 0
     origin = f"{counted(count, 'station')}; " if count else ""
     author = f" by {job.presentation.author}" if job.presentation.author else ""
-    method = re.sub(r" \(.*?\)|;.*", "", job.source.description)  # the report has it in full
+    method = job.source.summary
     return (
         f"Source: {origin}{method}. Cells of {cell_size(job)}. "
         f"Made{author} with etmap {__version__}."
@@ -47,9 +47,9 @@ def cell_size(job: MapJob) -> str:
 def cautions(summary: Summary) -> list[str]:
     """What a reader of the main map must know, though they see nothing else."""
     job, said = summary.job, []
-    if job.world_share > 0.5:
+    if job.review.world_share > 0.5:
         said.append(
-            f"{percent(job.world_share)} of this map is far from any station, and rests mainly on "
+            f"{percent(job.review.world_share)} of this map is far from any station, and rests mainly on "
             "the world climate."
             if job.stations
             else "This map rests on the world climate, and on no local station."

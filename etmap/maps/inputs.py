@@ -1,152 +1,196 @@
-"""From what was read to the sources that maps, places and crops draw on."""
+"""From what was read to a source of each quantity, which maps, places and crops draw on."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from etmap.arrays import Array
 from etmap.errors import Finding, InputError
-from etmap.estimate.notes import warming_note, wind_note
 from etmap.maps import world
 from etmap.maps.source import Source
-from etmap.maps.stations.period import Cut, PeriodSource
+from etmap.maps.stations.review import SURROUNDINGS_KM
 from etmap.maps.stations.source import StationSource
 from etmap.maps.stations.values import StationValues
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.messages import option
-from etmap.quantities import ET0, RAIN, WEATHER, Quantity
+from etmap.methods import PENMAN_MONTEITH
+from etmap.quantities import ET0, MEASURED, WEATHER, Quantity
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
+from etmap.spatial.interpolate.choice import GUIDED
+from etmap.spatial.neighbours import nearest_km
 from etmap.spatial.places import Places
 
+if TYPE_CHECKING:
+    from etmap.maps.grids.inputs import GridInputs
 
-@dataclass(frozen=True, eq=False)
-class Background:
-    """What is known of every place without any station: the world climate, or climate grids."""
-
-    et0: Source
-    rain: Source | None
-    weather: Callable[[Places], Mapping[str, Array]]  # as `Inputs.weather` gives it
-    period: str
-    findings: tuple[Finding, ...] = ()
-    series: "Background | None" = None  # year by year, if the settings want that too
-    files: pd.DataFrame | None = None  # how each variable of the grids was read
-
-    @classmethod
-    def world(cls, settings: SourceSettings) -> "Background":
-        """The bundled world climate."""
-        et0, rain = world.et0_of_world(settings), world.rain_of_world()
-        return cls(et0, rain, world.weather_of_world(settings), world.PERIOD)
+_FOR_RECORDS_ONLY = ("period", "each_year", "each_day", "model", "max_distance")
+_FOR_STATIONS_ONLY = ("interpolator", "power", "neighbors", "max_distance")
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """A command's sources: stations where it has any, on top of their background."""
+    """A command's sources: its stations, on top of its grids or else of the world climate."""
 
     settings: SourceSettings
     dem: Dem
     stations: StationValues | None
-    grids: Background | None = None
+    grids: "GridInputs | None" = None
+    _between_stations: dict[Quantity, Source] = field(default_factory=dict, init=False)
+
+    def source(self, quantity: Quantity) -> Source | None:
+        """From the first of the user's stations, grids and `world` that has the quantity."""
+        if self.has_stations(quantity):
+            return self._from_stations(quantity)
+        if quantity in self._from_grids or self.settings.uses("world"):
+            return self.background(quantity)
+        return None
+
+    def background(self, quantity: Quantity) -> Source | None:
+        """What is known of a quantity with no station: from the grids, or else from the world."""
+        return self._from_grids.get(quantity) or self.world.get(quantity)
+
+    def has_stations(self, quantity: Quantity) -> bool:
+        """Whether any station has the quantity."""
+        return self.stations is not None and quantity in self.stations.tables
 
     @cached_property
-    def background(self) -> Background:
-        """The climate grids if there are any, and otherwise the world climate."""
-        return self.grids or Background.world(self.settings)
+    def world(self) -> Mapping[Quantity, Source]:
+        """The world climate, whether or not the user named it."""
+        return world.world_sources(self.settings)
 
     @cached_property
     def et0(self) -> Source:
-        """At the step that the settings ask for."""
-        settings = self.settings
-        if self.stations and len(self.stations.table):
-            return self._between_stations(ET0, self.stations.table, self.background.et0)
-        if self.grids:
-            return self.grids.et0
-        if not settings.uses("world"):
+        """The one source that every command needs."""
+        source = self.source(ET0)
+        if source is None:
             raise InputError(
                 "The stations have only rain, and ET0 needs tmax and tmin. Add stations that have "
                 "them, or the word world to take ET0 from the world climate."
             )
-        for name in ("period", "each_year", "each_day", "model", "max_distance"):
-            if getattr(settings, name):
-                raise InputError(
-                    f"{option(name)} needs records of your own. The world climate is one mean "
-                    f"year, of {world.PERIOD}, and rests on no station."
-                )
-        if settings.method not in ("auto", "penman-monteith"):
-            raise InputError(
-                f"The world climate gives Penman-Monteith ET0. Drop {option('method')}."
-            )
-        return self.background.et0
+        if not source.is_local:
+            self._refuse_what_the_world_lacks()
+        return source
 
-    @cached_property
-    def rain(self) -> Source | None:
-        """From gauges or grids, or from the world climate if that is all there is."""
-        guide = self.background.rain
-        if self.stations and len(self.stations.rain):
-            return self._between_stations(RAIN, self.stations.rain, guide or world.rain_of_world())
-        return guide if self.grids or self.settings.uses("world") else None
+    def weather(self, places: Places, *only: str) -> dict[str, Array]:
+        """The mean year's `tmax`, `tmin`, `ea`, `u2` and `rs`, each shaped (12, places)."""
+        weather = {}
+        for quantity in WEATHER:
+            if quantity.name in only or not only:
+                source = self.source(quantity) or self.world[quantity]
+                weather[quantity.name] = source.values(places, MEAN_YEAR)
+        return weather
 
     @cached_property
     def series(self) -> "Inputs":
         """The same year by year, for settings that want that."""
-        stations = self.stations and self.stations.series
-        grids = self.grids and self.grids.series
-        if not (stations or grids) or not (yearly := self.settings.year_by_year):
+        yearly, why = self.settings.year_by_year, self.settings.why_year_by_year
+        assert yearly is not None
+        stations = self.stations.series if self.stations else None
+        grids = self.grids if self.grids and self.grids.can_give_years else None
+        series = replace(self, settings=yearly, stations=stations, grids=grids)
+        if series.has_stations(ET0) or (grids and not self.has_stations(ET0)):
+            return series
+        if self.has_stations(ET0) or self.grids:
             raise InputError(
-                f"{self.settings.why_year_by_year} needs records or grids with their years. The "
-                "world climate is one mean year, and says nothing of how years differ."
+                f"{why} needs records with their years, and these are normals: a mean year says "
+                "nothing of how years differ."
             )
-        return replace(self, settings=yearly, stations=stations, grids=grids)
+        raise InputError(
+            f"{why} needs records or grids with their years. The world climate is one mean year, "
+            "and says nothing of how years differ."
+        )
 
-    @property
-    def period(self) -> str:
-        """The time that the values are of, or nothing for normals of no stated period."""
-        recorded = self.stations and len(self.stations.table)
-        return self.stations.period if self.stations and recorded else self.background.period
-
-    @property
-    def findings(self) -> list[Finding]:
-        """All that was found on the way to the sources."""
-        found = [*(self.stations.findings if self.stations else ()), *self.background.findings]
-        if self.et0.name == "world":
-            message = (
-                "ET0 rests on no local station. It comes from etmap's world climate alone, so heed "
-                "its interval, and add local records before you design with it."
-            )
-            found.append(Finding("world-climate", message, "serious"))
-            found += [wind_note(self.settings)]
-            found += [warming_note(self.settings.warming)] if self.settings.warming else []
-        return found
-
-    def weather(self, places: Places, *only: str) -> dict[str, Array]:
-        """The mean year's `tmax`, `tmin`, `ea`, `u2` and `rs`, each shaped (12, places)."""
-        own, around = self._station_weather, self.background.weather(places)
-        return {
-            name: own[name].values(places, MEAN_YEAR) if name in own else around[name]
-            for name in only or around
-        }
-
-    def _between_stations(self, quantity: Quantity, table: pd.DataFrame, guide: Source) -> Source:
-        assert self.stations
-        if len(widened := self.stations.widened.get(quantity.name, pd.DataFrame())):
-            return PeriodSource(quantity, Cut(table, widened), self.settings, self.dem, guide)
-        return StationSource(quantity, table, self.settings, self.dem, guide)
+    def findings_near(
+        self, places: Places, sources: Iterable[Source], slack_km: float = 0.0
+    ) -> list[Finding]:
+        """What was found on the way to some sources, as far as it bears on these places."""
+        findings = [*self._unused_options(), *self._grid_findings]
+        if self.stations is None:
+            return findings
+        affecting = [source.stations_affecting(places, slack_km) for source in sources]
+        affecting = [stations for stations in affecting if len(stations)]
+        if not affecting:
+            return [*self.stations.findings, *findings]
+        idle = self._idle_stations(self.stations.sites, places, affecting)
+        return [*self._without_idle(self.stations.findings, idle), *findings]
 
     @cached_property
-    def _station_weather(self) -> dict[str, Source]:
-        """Always by the default method, as plain IDW would carry a valley's air up a mountain."""
-        if not self.stations:
-            return {}
-        update = {"interpolator": "idw-climate", "max_distance": None}
-        guided, sources = self.settings.model_copy(update=update), dict[str, Source]()
-        for quantity in WEATHER:
-            name, table = quantity.name, self.stations.weather
-            if name in table and table.loc[table[name].notna(), "month"].nunique() == 12:
-                guide = world.MeanYearSource(quantity, partial(self._background_weather, name))
-                sources[name] = StationSource(quantity, table, guided, self.dem, guide)
-        return sources
+    def _grid_sources(self) -> tuple[Mapping[Quantity, Source], Sequence[Finding]]:
+        return self.grids.sources(self.settings, self.world) if self.grids else ({}, ())
 
-    def _background_weather(self, name: str, places: Places) -> Array:
-        return self.background.weather(places)[name]
+    @property
+    def _from_grids(self) -> Mapping[Quantity, Source]:
+        return self._grid_sources[0]
+
+    @property
+    def _grid_findings(self) -> Sequence[Finding]:
+        return self._grid_sources[1]
+
+    def _from_stations(self, quantity: Quantity) -> Source:
+        assert self.stations
+        if quantity not in self._between_stations:
+            settings = self.settings
+            if quantity in WEATHER:  # plain IDW would carry a valley's air up a mountain
+                update = {"interpolator": "idw-climate", "max_distance": None}
+                settings = settings.model_copy(update=update)
+            table, background = self.stations.tables[quantity], self.background(quantity)
+            source = StationSource(quantity, table, settings, self.dem, background)
+            self._between_stations[quantity] = source
+        return self._between_stations[quantity]
+
+    def _refuse_what_the_world_lacks(self) -> None:
+        for name in self.settings.changed(_FOR_RECORDS_ONLY):
+            raise InputError(
+                f"{option(name)} needs records of your own. The world climate is one mean year, "
+                f"of {world.PERIOD}, and rests on no station."
+            )
+        if self.settings.method not in ("auto", PENMAN_MONTEITH.name):
+            raise InputError(
+                f"The world climate gives Penman-Monteith ET0. Drop {option('method')}."
+            )
+
+    def _unused_options(self) -> list[Finding]:
+        if any(map(self.has_stations, (ET0, *MEASURED))):
+            return []
+        return [
+            Finding("unused-option", f"{option(name)} is not used, as there are no stations.")
+            for name in self.settings.changed(_FOR_STATIONS_ONLY)
+        ]
+
+    def _idle_stations(
+        self, sites: pd.DataFrame, places: Places, affecting: list["pd.Series[bool]"]
+    ) -> set[str]:
+        """Those that do not affect the places, and would not if they were usable."""
+        sites = sites.dropna()
+        xyz = Places.at(lon=sites["lon"].to_numpy(), lat=sites["lat"].to_numpy()).xyz
+        distant = set(sites.index[nearest_km(xyz, places.xyz) > SURROUNDINGS_KM])
+        counts = pd.concat(affecting)
+        idle = distant.union(counts.index).difference(counts.index[counts])
+        if self.settings.uses("wmo") and self.settings.interpolator in GUIDED:
+            idle |= distant  # their ratios have faded, and the user cannot mend their records
+        return idle
+
+    def _without_idle(self, findings: Iterable[Finding], idle: set[str]) -> list[Finding]:
+        """A station of the user's may be far by a mistake, so what is said of it becomes a note."""
+        of_wmo, kept = self.settings.uses("wmo"), []
+        for finding in findings:
+            if finding.parts is None or (finding.level == "serious" and not of_wmo):
+                kept.append(finding)
+                continue
+            if near := finding.among(_AllBut(idle)):
+                kept.append(near)
+            if not of_wmo and (far := finding.among(idle)):
+                kept.append(far.prefixed("", "note"))
+        return kept
+
+
+@dataclass(frozen=True)
+class _AllBut(Container[str]):
+    others: set[str]
+
+    def __contains__(self, station: object) -> bool:
+        return station not in self.others

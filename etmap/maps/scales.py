@@ -115,7 +115,7 @@ def sampled_spreads(job: MapJob) -> dict[str, Spread]:
 
 def _error(job: MapJob, layer: Layer, size: float) -> float:
     """The map's own half-width where it is known, and otherwise the least that it can be."""
-    source = job.rain if job.rain and job.rain.quantity == layer.quantity else job.source
+    source = job.reviews.get(layer.quantity, job.review).source
     level, half_width = job.typical(source)
     if layer.quantity.diverging:  # a difference, which has no size of its own to go by
         return _LEAST_ERROR / 5 * level if layer.unit.startswith("mm") else 0.0

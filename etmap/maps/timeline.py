@@ -12,8 +12,11 @@ from etmap.errors import Finding, LimitError, some_of
 from etmap.messages import option
 from etmap.physics.calendar import MONTH_NAMES, days_in_month
 from etmap.quantities import Quantity
+from etmap.settings.years import TimeSettings
 
 MAX_MONTHS, MAX_DAYS = 2400, 366
+# Daily records this short, such as a forecast, hold no month, so their days are what is wanted.
+_SHORT_RECORD_DAYS = 21
 
 
 @dataclass(frozen=True)
@@ -90,11 +93,6 @@ class Timeline:
         daily = "date" in table and table["date"].notna().all()
         keys = ["date"] if daily else ["year", "month"] if dated else ["month"]
         times = table[keys].drop_duplicates().sort_values(keys, ignore_index=True)
-        if len(times) > (limit := MAX_DAYS if daily else MAX_MONTHS):
-            raise LimitError(
-                f"That is {len(times):,} {'days' if daily else 'months'}, and one run takes "
-                f"{limit:,}. Narrow it with {option('period')}."
-            )
         if daily:
             return cls(times, (TimeSpan.of_days(list(times["date"].dt.date)),))
         years = times.groupby("year") if dated else [(0, times)]
@@ -102,6 +100,21 @@ class Timeline:
             TimeSpan.of_months(rows["month"].tolist(), int(year) or None) for year, rows in years
         )
         return cls(times, tuple(spans))
+
+    def within_limits(self) -> "Timeline":
+        """Itself, unless it has more steps than one run takes."""
+        limit = MAX_DAYS if self.step == "day" else MAX_MONTHS
+        if len(self.times) > limit:
+            raise LimitError(
+                f"That is {len(self.times):,} {self.step}s, and one run takes {limit:,}. "
+                f"Narrow it with {option('period')}."
+            )
+        return self
+
+    def lacking(self, other: "Timeline") -> str:
+        """The steps that only the other has, to end a sentence: `: June, July`."""
+        labels = [step.label for step in other.steps if step not in self._columns]
+        return f": {some_of(labels, 6)}" if labels else ""
 
     @property
     def step(self) -> str:
@@ -123,10 +136,9 @@ class Timeline:
         """Whether some year has all its twelve months."""
         return self.step == "month" and any(span.whole for span in self.spans)
 
-    def columns(self, span: TimeSpan) -> slice:
-        """Where a span, or a part of one, stands among the steps."""
-        start = self._columns[span.steps[0]]
-        return slice(start, start + len(span.steps))
+    def columns(self, span: TimeSpan) -> list[int]:
+        """Where each of a span's steps stands among all."""
+        return [self._columns[step] for step in span.steps]
 
     @cached_property
     def _columns(self) -> dict[Step, int]:
@@ -152,6 +164,13 @@ class Timeline:
             years = some_of(span.year for span in short)
             why = f"There is no annual map for {years}, where some month has no value."
         return [Finding("no-total", why)]
+
+
+def wants_days(settings: TimeSettings, days_held: int | None) -> bool:
+    """Whether each day is to be mapped, given how many days the records have if they are daily."""
+    if settings.each_day or (settings.span and settings.span.of_days):
+        return True
+    return days_held is not None and days_held <= _SHORT_RECORD_DAYS and not settings.each_year
 
 
 def step_name(key: str) -> str:

@@ -1,14 +1,16 @@
-"""The bundled world climate as a source of maps."""
+"""The bundled world climate as a source of each quantity."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from etmap.arrays import Array
 from etmap.climate.world import world_climate
-from etmap.estimate.world import world_et0, world_half_width, world_rain_factor, world_weather
+from etmap.errors import Finding
+from etmap.estimate.notes import warming_note, wind_note
+from etmap.estimate.weather import Weather
+from etmap.estimate.world import world_half_width, world_rain_factor, world_weather
 from etmap.maps.source import Source
 from etmap.maps.timeline import MEAN_YEAR, NORMALS, TimeSpan
 from etmap.quantities import ET0, RAIN, WEATHER, Quantity
@@ -22,61 +24,79 @@ PERIOD = "about 1991-2020"
 class MeanYearSource(Source):
     """One quantity's mean year, which stands for any year or day that is asked for."""
 
-    name, meaning = "world", "the world climate"
-    description = "etmap's world climate, at each place's own height"
-    timeline = NORMALS
+    name, origin, period = "world", "the world climate", PERIOD
+    description = summary = "etmap's world climate, at each place's own height"
+    timeline, is_local = NORMALS, False
 
-    def __init__(
-        self,
-        quantity: Quantity,
-        mean_year: Callable[[Places], Array],
-        error: Callable[[Array, Places], Array] | None = None,
-    ) -> None:
-        self.quantity, self._mean_year, self._error = quantity, mean_year, error
+    def __init__(self, quantity: Quantity, mean_year: Callable[[Places], Array]) -> None:
+        self.quantity, self._mean_year = quantity, mean_year
 
     def _values(self, places: Places, span: TimeSpan) -> Array:
         year = places.remembered(self._mean_year, None, lambda: self._mean_year(places))
         return year if span.months == MEAN_YEAR.months else year[span.months]
 
-    def half_widths(self, places: Places, span: TimeSpan) -> Array:
-        if self._error is None:
-            return super().half_widths(places, span)
-        return np.asarray(self._error(self.values(places, span), places), np.float32)
 
-
-def et0_of_world(settings: MethodSettings) -> Source:
+class WorldEt0(MeanYearSource):
     """Penman-Monteith on the world climate, with the settings' wind and warming."""
-    return MeanYearSource(
-        ET0,
-        partial(on_lattice, lambda nodes: world_et0(**nodes.coordinates, **_assumed(settings))),
-        lambda et0, places: world_half_width(et0, elevation=places.elevation),
-    )
+
+    def __init__(self, settings: MethodSettings) -> None:
+        def at_nodes(nodes: Places) -> Array:
+            return _weather(nodes, settings).penman_monteith()
+
+        super().__init__(ET0, partial(on_lattice, at_nodes))
+        self._settings = settings
+
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
+        et0 = self.values(places, span)
+        return world_half_width(et0, elevation=places.elevation).astype(np.float32)
+
+    def findings_at(self, places: Places, names: Sequence[str]) -> list[Finding]:
+        message = (
+            "ET0 rests on no local station. It comes from etmap's world climate alone, so heed "
+            "its interval, and add local records before you design with it."
+        )
+        findings = [Finding("world-climate", message, "serious"), wind_note(self._settings)]
+        if self._settings.warming:
+            findings.append(warming_note(self._settings.warming))
+        return findings
 
 
-def rain_of_world() -> Source:
+class WorldRain(MeanYearSource):
     """The world climate's rain."""
 
-    def error(rain: Array, places: Places) -> Array:
+    def __init__(self) -> None:
+        def at_nodes(nodes: Places) -> Array:
+            return world_climate(**nodes.coordinates).rain
+
+        super().__init__(RAIN, partial(on_lattice, at_nodes))
+
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
+        rain = self.values(places, span)
         factor = world_rain_factor(rain)
-        return rain * (factor - 1 / factor) / 2
-
-    mean_year = partial(on_lattice, lambda nodes: world_climate(**nodes.coordinates).rain)
-    return MeanYearSource(RAIN, mean_year, error)
+        return np.asarray(rain * (factor - 1 / factor) / 2, np.float32)
 
 
-def weather_of_world(settings: MethodSettings) -> Callable[[Places], Mapping[str, Array]]:
-    """The inputs of Penman-Monteith at any places, by name."""
-    names = [quantity.name for quantity in WEATHER]
+def world_sources(settings: MethodSettings) -> dict[Quantity, Source]:
+    """ET0, rain, and the inputs of Penman-Monteith."""
 
     def at_nodes(nodes: Places) -> Array:
-        weather = world_weather(**nodes.coordinates, **_assumed(settings))
-        return np.concatenate([getattr(weather, name) for name in names])
+        weather = _weather(nodes, settings)
+        return np.concatenate([getattr(weather, quantity.name) for quantity in WEATHER])
 
-    def weather(places: Places) -> dict[str, Array]:
-        return dict(zip(names, np.split(on_lattice(at_nodes, places), len(names)), strict=True))
+    def mean_year(number: int, places: Places) -> Array:
+        every = places.remembered(at_nodes, None, lambda: on_lattice(at_nodes, places))
+        return every[12 * number : 12 * (number + 1)]
 
-    return lambda places: places.remembered(weather, None, lambda: weather(places))
+    sources: dict[Quantity, Source] = {ET0: WorldEt0(settings), RAIN: WorldRain()}
+    for number, quantity in enumerate(WEATHER):
+        sources[quantity] = MeanYearSource(quantity, partial(mean_year, number))
+    return sources
 
 
-def _assumed(settings: MethodSettings) -> dict[str, Any]:
-    return {name: getattr(settings, name) for name in ("site", "assume_wind", "warming")}
+def _weather(places: Places, settings: MethodSettings) -> Weather:
+    return world_weather(
+        **places.coordinates,
+        site=settings.site,
+        assume_wind=settings.assume_wind,
+        warming=settings.warming,
+    )

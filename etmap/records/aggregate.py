@@ -1,9 +1,6 @@
-"""Days to months and months to normals, under a completeness rule.
+"""Stations' days as months, and their months as normals, by the rules of `weather.completeness`.
 
-A month's mean needs all but 10 of its days, with no 5 missing in a row. One storm can be a month's
-whole rain, so rain needs every day. A normal needs 5 years, or half of the years on offer if that
-is fewer. These rules hold for each variable on its own. Every float column of the records is
-averaged, so a caller may add its own.
+Every float column of the records is averaged, so a caller may add its own.
 """
 
 from collections.abc import Iterable
@@ -13,15 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etmap.arrays import Mask
 from etmap.errors import Finding, InputError
 from etmap.messages import between, counted, option
+from etmap.quantities import ET0, MEASURED
 from etmap.records.stationset import STEPS, StationSet
 from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.places import unit_vectors
-
-MOST_MISSING_DAYS = 10
-LONGEST_GAP_DAYS = 4
-YEARS_FOR_A_NORMAL = 5
+from etmap.weather.completeness import broken_month_words, monthly_means, years_needed
 
 
 def to_monthly(stations: StationSet) -> StationSet:
@@ -32,9 +28,7 @@ def to_monthly(stations: StationSet) -> StationSet:
     months = _monthly_means(stations.records[is_daily])
     complete = months[_averaged(months)].notna().any(axis="columns")
     result = _joined(stations, given=stations.records[~is_daily], derived=months[complete])
-    rule = f"more than {MOST_MISSING_DAYS} missing days, or {LONGEST_GAP_DAYS + 1} in a row"
-    if set(_averaged(months)) == {"rain"}:
-        rule = "a missing day"
+    rule = broken_month_words(_averaged(months)[0] if len(_averaged(months)) == 1 else "")
     if result.records.empty:
         raise InputError(f"No month can be averaged: each has {rule}. Give a longer record.")
     if complete.all():
@@ -59,20 +53,25 @@ def to_normals(
     if series.empty:
         return replace(inside, findings=(*findings, *_outside(stations, period)))
 
-    needed = np.ceil(series.groupby("month")["year"].nunique() / 2).clip(upper=YEARS_FOR_A_NORMAL)
-    placed = common_period and stations.sites[["lat", "lon"]].notna().all(axis=None)
-    means = _means(series, needed, stations.sites if placed else None)
-    if placed and period and not stations.records["year"].dropna().between(*period).all():
-        others = _from_other_years(stations, series, needed)
-        if len(new := others.index.difference(means.index).unique("station")):
-            before = (
-                f"These stations have too few years in {between(*period)}, so their other years "
-                "are adjusted to it through their neighbours: "
-            )
-            findings.append(Finding.listing("other-years", before, _labels(stations, new)))
-        means = means.combine_first(others)
-    own = pd.MultiIndex.from_frame(series[["station", "month"]].drop_duplicates())
-    if len(short := own.difference(means.index).unique("station")):
+    needed = series.groupby("month")["year"].nunique().transform(years_needed)
+    means = _means(series, needed)
+    if common_period and stations.sites[["lat", "lon"]].notna().all(axis=None):
+        years = series["year"].drop_duplicates()
+        linked = series
+        if period and not stations.records["year"].dropna().between(*period).all():
+            linked = to_monthly(stations.where(stations.records["step"] != "normal")).records
+            linked = linked[linked_to(linked, "year", linked["year"].isin(years))]
+            others = _means(linked, needed)
+            if len(new := others.index.difference(means.index).unique("station")):
+                before = (
+                    f"These stations have too few years in {between(*period)}, so their other "
+                    "years are adjusted to it through their neighbours: "
+                )
+                findings.append(Finding.listing("other-years", before, _labels(stations, new)))
+            means = means.combine_first(others)
+        means = _brought_to_years(means, linked, stations.sites, years)
+    held = pd.MultiIndex.from_frame(series[["station", "month"]].drop_duplicates())
+    if len(short := held.difference(means.index).unique("station")):
         before = f"Left out monthly normals with fewer than {needed.max():.0f} years of records: "
         findings.append(Finding.listing("short-record", before, _labels(stations, short)))
     result = _joined(stations, given=given, derived=means.reset_index().assign(step="normal"))
@@ -91,19 +90,23 @@ def within_period(stations: StationSet, period: tuple[int, int] | None) -> Stati
     return _during(stations, period).with_findings(_outside(stations, period))
 
 
+def linked_to(table: pd.DataFrame, time: str, chosen: "pd.Series[bool]") -> Mask:
+    """The rows that are in the same `linked_groups` as any of those chosen."""
+    groups = linked_groups(table, time)
+    return np.isin(groups, groups[chosen.to_numpy(bool)])
+
+
 def linked_groups(table: pd.DataFrame, time: str) -> NDArray[np.int32]:
     """A number for each row. Rows share it if a chain of stations and shared times joins them.
 
-    `time` is `date` or `year`. Years are compared within each calendar month.
+    `time` is `date` or `year`. Times are compared within each calendar month.
     """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    month = [] if time == "date" else ["month"]
-    stations, times = (
-        table.groupby([x, *month], observed=True).ngroup() for x in ("station", time)
-    )
-    times += stations.max() + 1
+    month = table["date"].dt.month if time == "date" else table["month"]
+    stations = table.groupby(["station", month], observed=True).ngroup()
+    times = table.groupby([time, month], observed=True).ngroup() + stations.max() + 1
     links = coo_array((np.ones(len(table)), (stations, times)), shape=(times.max() + 1,) * 2)
     return np.asarray(connected_components(links, directed=False)[1][stations])
 
@@ -120,7 +123,7 @@ def _during(stations: StationSet, period: tuple[int, int] | None) -> StationSet:
     return stations.where(keep)
 
 
-def _in_period(stations: StationSet, period: tuple[int, int]) -> NDArray[np.bool_]:
+def _in_period(stations: StationSet, period: tuple[int, int]) -> Mask:
     year = stations.values("year")
     return np.isnan(year) | ((year >= period[0]) & (year <= period[1]))
 
@@ -138,36 +141,26 @@ def _labels(stations: StationSet, ids: Iterable[str]) -> dict[str, str]:
     return {station: stations.label(station) for station in ids}
 
 
-def _means(
-    series: pd.DataFrame,
-    needed: pd.Series,
-    sites: pd.DataFrame | None,
-    years: "pd.Series[int] | None" = None,
-) -> pd.DataFrame:
-    """By station and month, where there are enough years.
-
-    Given the `sites`, ET0 and rain are as if every station had reported in all `years`.
-    """
+def _means(series: pd.DataFrame, needed: pd.Series) -> pd.DataFrame:
+    """By station and month, where there are as many years as each month needs."""
     groups = series.groupby(["station", "month"], observed=True)
     values = groups[_averaged(series)]
-    means, counts = values.mean(), values.count()
-    if sites is not None:
-        for name in means.columns[counts.any()].intersection(["et0", "rain"]):
-            table = _gaps_filled(series, name, sites)
-            table = table if years is None else table[table.index.isin(years, level="year")]
-            means[name] = table.groupby(level="month").mean().T.stack()
-    means = means.where(counts.ge(needed, axis="index", level="month")).dropna(how="all")
+    enough = values.count().ge(needed, axis="index", level="month")
+    means = values.mean().where(enough).dropna(how="all")
     return means.assign(quality=groups["quality"].first()) if "quality" in series else means
 
 
-def _from_other_years(
-    stations: StationSet, inside: pd.DataFrame, needed: pd.Series
+def _brought_to_years(
+    means: pd.DataFrame, series: pd.DataFrame, sites: pd.DataFrame, years: "pd.Series[int]"
 ) -> pd.DataFrame:
-    """Means for the years of `inside`, from all records that shared years link to those."""
-    series = to_monthly(stations.where(stations.records["step"] != "normal")).records
-    groups, years = linked_groups(series, "year"), inside["year"].drop_duplicates()
-    linked = np.isin(groups, groups[series["year"].isin(years).to_numpy()])
-    return _means(series[linked], needed, stations.sites, years)
+    """The means, with what is mapped as if every station had reported in all these years."""
+    for name in means.columns.intersection([quantity.name for quantity in (ET0, *MEASURED)]):
+        if means[name].notna().any():
+            table = _gaps_filled(series, name, sites)
+            table = table[table.index.isin(years, level="year")]
+            adjusted = table.groupby(level="month").mean().T.stack().reindex(means.index)
+            means = means.assign(**{name: adjusted.where(means[name].notna())})
+    return means.dropna(how="all")
 
 
 def _gaps_filled(series: pd.DataFrame, name: str, sites: pd.DataFrame) -> pd.DataFrame:
@@ -192,29 +185,16 @@ def _monthly_means(days: pd.DataFrame) -> pd.DataFrame:
     station = days["station"].cat.codes.to_numpy()
     starts = np.flatnonzero(np.r_[True, (month[1:] != month[:-1]) | (station[1:] != station[:-1])])
     months = days.iloc[starts].reset_index(drop=True)
-    length = months["date"].dt.days_in_month.to_numpy(dtype=np.int64)
-    day_bit = np.int64(1) << (days["date"].dt.day.to_numpy(dtype=np.int64) - 1)
+    lengths = months["date"].dt.days_in_month.to_numpy(dtype=np.intp)
+    day = days["date"].dt.day.to_numpy(dtype=np.intp)
     for name in _averaged(days):
         values = days[name].to_numpy()
-        present = ~np.isnan(values)
-        count = np.add.reduceat(present, starts, dtype=np.int64)
-        missing_days = ((1 << length) - 1) & ~np.bitwise_or.reduceat(day_bit * present, starts)
-        spare = 0 if name == "rain" else MOST_MISSING_DAYS
-        complete = (length - count <= spare) & ~_has_long_run(missing_days)
-        total = np.add.reduceat(np.where(present, values, 0), starts)
-        months[name] = np.where(complete, total / np.maximum(count, 1), np.nan)
+        months[name] = monthly_means(name, values, day=day, starts=starts, lengths=lengths)
     return months.assign(step="monthly").drop(columns="date")
 
 
-def _has_long_run(bits: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Whether more than `LONGEST_GAP_DAYS` neighbouring bits are set."""
-    for _ in range(LONGEST_GAP_DAYS):
-        bits = bits & (bits >> 1)
-    return np.not_equal(bits, 0)
-
-
 def _joined(stations: StationSet, *, given: pd.DataFrame, derived: pd.DataFrame) -> StationSet:
-    """Both kinds of record; where both cover one time, the user's own stands."""
+    """Both kinds of record; where both cover one time, the user's stands."""
     keys = ["station", "step", "year", "month"]
     derived = derived.reindex(columns=given.columns)
     derived["step"] = pd.Categorical(derived["step"], categories=STEPS)

@@ -1,13 +1,15 @@
 """Opening what a command's SOURCE and places name: stations, grids, `wmo` or `world`."""
 
-from etmap.climate.grids.read import open_grids
 from etmap.climate.grids.sources import split_sources
 from etmap.errors import SettingsError
 from etmap.maps.area import Area
-from etmap.maps.grids.inputs import grid_background, on_own_cells
 from etmap.maps.inputs import Inputs
+from etmap.maps.job import MapJob
+from etmap.maps.planning import plan_map
 from etmap.maps.stations.values import StationValues, station_values
+from etmap.maps.timeline import Timeline
 from etmap.messages import option
+from etmap.quantities import ET0
 from etmap.records.stationset import StationSet
 from etmap.settings.mapping import MapSettings, SourceSettings
 from etmap.spatial.elevation import open_dem
@@ -36,19 +38,21 @@ def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: 
     dem, (_, sources) = open_dem(settings.dem), split_sources(settings.stations)
     if not sources:
         return Inputs(settings, dem, values)
-    months = set(values.table["month"]) if values and len(values.table) else set()
-    if months and settings.interpolator not in GUIDED:
-        raise SettingsError(
-            f"{option('interpolator', settings.interpolator)} uses the stations alone. Drop it, "
-            "so that the climate grids guide the map, or leave the grids out."
-        )
+    from etmap.climate.grids.read import open_grids
+    from etmap.maps.grids.inputs import GridInputs
+
+    months: set[int] = set()
+    if values and ET0 in values.tables:
+        if settings.interpolator not in GUIDED:
+            raise SettingsError(
+                f"{option('interpolator', settings.interpolator)} uses the stations alone. Drop "
+                "it, so that the climate grids guide the map, or leave the grids out."
+            )
+        months = {step.month for step in Timeline.of(values.table(ET0)).steps}
     grids = open_grids(sources, settings, bounds=bounds, with_stations=values is not None)
-    return Inputs(settings, dem, values, grid_background(grids, settings, dem, guided=months))
+    return Inputs(settings, dem, values, GridInputs(grids, settings, dem, months))
 
 
-def open_area(
-    settings: MapSettings, values: StationValues | None, area: Area
-) -> tuple[Area, Inputs]:
-    """The sources for an area, and the area on the cells of any grids that are mapped."""
-    inputs = open_inputs(settings, values, area.region.bounds)
-    return on_own_cells(area, inputs.et0, settings), inputs
+def plan_job(settings: MapSettings, values: StationValues | None, area: Area) -> MapJob:
+    """The map job of an area, for one run or for a batch."""
+    return plan_map(settings, area, open_inputs(settings, values, area.region.bounds))

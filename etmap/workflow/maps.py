@@ -4,12 +4,11 @@ from etmap.errors import announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.map_folder import write_map_folder
 from etmap.maps.area import Area, region_of
-from etmap.maps.job import MapJob
 from etmap.maps.strips import available_cores
 from etmap.messages import Progress, silent
 from etmap.settings.base import with_keywords
 from etmap.settings.mapping import MapSettings
-from etmap.workflow.inputs import open_area, read_values
+from etmap.workflow.inputs import plan_job, read_values
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.provenance import provenance_of
 
@@ -24,7 +23,7 @@ def make_maps(settings: MapSettings, *, progress: Progress = silent) -> MapResul
     progress("Estimating ET0 at the stations", 1, 3)
     values = read_values(settings)
     progress("Fitting the surface", 2, 3)
-    job = MapJob.plan(settings, *open_area(settings, values, area))
+    job = plan_job(settings, values, area)
     announce(job.findings)
     if not (folder := settings.output):
         return MapResult(job)

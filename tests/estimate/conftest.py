@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from etmap.maps.stations.values import station_values
+from etmap.quantities import ET0
+from etmap.settings.mapping import SourceSettings
 from etmap.physics import air, radiation
 from etmap.physics.calendar import mid_month_day
 from etmap.settings.reading import ReadOptions
@@ -11,6 +14,17 @@ from etmap.workflow.stations import load_stations
 @pytest.fixture(scope="session")
 def read():
     return lambda source, **options: load_stations(source, ReadOptions(**options))
+
+
+@pytest.fixture(scope="session")
+def mapped():
+    """The stations' ET0 at the step of a map."""
+
+    def table(stations, **options):
+        settings = SourceSettings.checked({"stations": "-", "interpolator": "idw", **options})
+        return station_values(stations, settings).table(ET0)
+
+    return table
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,6 @@ import etmap
 from etmap.errors import InputError
 from etmap.estimate import weather
 from etmap.estimate.methods import estimate
-from etmap.estimate.monthly import estimate_monthly
 from etmap.metrics import rmse
 from etmap.settings.estimating import MethodSettings
 
@@ -180,13 +179,13 @@ def test_et0_alone_needs_no_position():
     assert table["et0"].tolist() == [0, 2]
 
 
-def test_a_month_is_the_mean_of_its_days_and_says_what_it_mixes(read, network, as_days):
+def test_a_month_is_the_mean_of_its_days_and_says_what_it_mixes(read, mapped, network, as_days):
     days = as_days(network(2))
     days.loc[(days["station"] == "S01") & (days["date"] == "2020-03-05"), "u2"] = np.nan
     stations = read(days)
     daily = estimate(stations).table
     keys = [daily["station"], daily["date"].dt.year, daily["date"].dt.month]
-    months = estimate_monthly(stations, each_year=True).table
+    months = mapped(stations, each_year=True)
     np.testing.assert_allclose(months["et0"], daily.groupby(keys, observed=True)["et0"].mean())
     assert set(months["method"]) == {"penman-monteith"}
     [mixed] = months[months["flags"] != ""].itertuples()
@@ -194,7 +193,7 @@ def test_a_month_is_the_mean_of_its_days_and_says_what_it_mixes(read, network, a
     assert "mixed-methods" in mixed.flags
 
 
-def test_normals_come_from_the_period_and_from_any_mix_of_steps(read, network, as_days):
+def test_normals_come_from_the_period_and_from_any_mix_of_steps(read, mapped, network, as_days):
     normals = network(3)[["station", "lat", "lon", "elevation", "month"]]
     first, second, third = (normals[normals["station"] == f"S0{n}"] for n in range(3))
     days = as_days(third)
@@ -204,14 +203,14 @@ def test_normals_come_from_the_period_and_from_any_mix_of_steps(read, network, a
         days.assign(et0=np.where(days["date"].dt.year == 2019, 5.0, 7.0)),
     ]
     for period, expected in [(None, [1, 3, 6]), ((2020, 2020), [1, 4, 7])]:
-        table = estimate_monthly(read(sources), period=period).table
+        table = mapped(read(sources), period=period)
         np.testing.assert_allclose(table["et0"], np.repeat(expected, 12))
     with pytest.raises(InputError, match="some are normals"):
-        estimate_monthly(read(sources), each_year=True)
+        mapped(read(sources), each_year=True)
 
 
-def test_normals_from_days_are_as_sure_as_normals(read, network, as_days):
+def test_normals_from_days_are_as_sure_as_normals(read, mapped, network, as_days):
     normals = network(1).drop(columns=INPUTS)
-    from_days, direct = (estimate_monthly(read(f)).table for f in (as_days(normals), normals))
+    from_days, direct = (mapped(read(f)) for f in (as_days(normals), normals))
     np.testing.assert_allclose(width(from_days), width(direct), rtol=0.15)
     pd.testing.assert_frame_equal(direct, estimate(read(normals)).table)

@@ -14,7 +14,11 @@ from etmap.estimate.model.boosted import QUICK, fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.intervals import fit_factor
 from etmap.estimate.model.learned import fit_learned
-from etmap.estimate.model.measured_drivers import conditioned, error_covariance
+from etmap.estimate.model.measured_drivers import (
+    conditioned,
+    error_covariance,
+    remaining_covariance,
+)
 from etmap.estimate.model.modelfile import load_model, model_bytes
 from etmap.estimate.model.training import from_temperatures, train
 from etmap.metrics import rmse
@@ -219,9 +223,9 @@ def test_conditioning_recovers_a_known_link():
     errors[..., 2] = 0.6 * errors[..., 0] + 0.8 * errors[..., 2]
     measured = np.full((1, 12, 3), np.nan)
     measured[0, 3, 0] = 1
-    best, spread = conditioned(
-        np.zeros((1, 12, 3)), measured=measured, covariance=error_covariance(errors)
-    )
+    covariance = error_covariance(errors)
+    best = conditioned(np.zeros((1, 12, 3)), measured=measured, covariance=covariance)
+    spread = remaining_covariance(~np.isnan(measured), covariance)
     np.testing.assert_allclose(best[0, 3:5], [[1, 0, 0.6], [0, 0, 0]], atol=0.02)
     np.testing.assert_allclose(np.diag(spread[0, 3]), [0, 1, 0.64], atol=0.02)
 

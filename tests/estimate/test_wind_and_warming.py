@@ -7,7 +7,6 @@ import pytest
 import etmap
 from etmap.errors import InputError
 from etmap.estimate.methods import estimate
-from etmap.estimate.monthly import estimate_monthly
 from etmap.physics import air
 
 INPUTS = ["ea", "u2", "rs"]
@@ -57,8 +56,8 @@ def test_the_inputs_shown_give_the_estimate(plains, warming):
     np.testing.assert_allclose(again["et0"], table["et0"])
 
 
-def test_normals_carry_the_mean_inputs(read, plains, as_days):
-    table = estimate_monthly(read(as_days(plains))).table
+def test_normals_carry_the_mean_inputs(read, mapped, plains, as_days):
+    table = mapped(read(as_days(plains)))
     np.testing.assert_allclose(table[USED], plains[INPUTS])
 
 

@@ -16,7 +16,7 @@ from etmap.export.run_record import Provenance
 from etmap.maps.area import Area, RegionSample, region_of
 from etmap.maps.job import MapJob
 from etmap.maps.layers import LayerGroup
-from etmap.maps.stations.review import StationReview
+from etmap.maps.stations.values import StationTable
 from etmap.maps.stations.source import StationSource
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.quantities import Quantity
@@ -40,15 +40,13 @@ def chill_job(boundary, **options):
     settings, dem = MapSettings.checked(given | options), open_dem(None)
     area, source = (
         Area.of(settings, region_of(settings)),
-        StationSource(CHILL, table, settings, dem),
+        StationSource(CHILL, StationTable(table), settings, dem),
     )
     swing = LayerGroup.derived(
         [SWING], lambda places: [np.ptp(source.values(places, MEAN_YEAR), axis=0)]
     )
     groups = (LayerGroup.joined([LayerGroup.of(source, MEAN_YEAR), swing]),)
-    return MapJob(
-        area, dem, source, groups, stations=StationReview(source, RegionSample(area), dem)
-    ), settings
+    return MapJob(area, dem, {CHILL: source.review(RegionSample(area, dem))}, groups), settings
 
 
 @pytest.mark.parametrize("interpolator", ["idw-climate", "idw", "idw-elevation", "kriging", "auto"])

@@ -131,5 +131,5 @@ def _try_out(model: Model) -> None:
     place, month = np.zeros(1), np.ones((1, 12))
     normals = Normals.of(lon=place, lat=place, elevation=place, tmax=25 * month, tmin=15 * month)
     year = model.mean_year(normals, MethodSettings.model_construct())
-    if not np.isfinite(year.et0 + year.half_width).all():
+    if not np.isfinite(year.et0 + year.errors.half_width).all():
         raise ValueError("it predicts no number")

@@ -172,7 +172,7 @@ class MeanYear:
 
     def cells(self, place: Indices, month: Indices) -> Indices:
         """Where some of the places and months (from 0) are, for the methods below."""
-        return self._rows[place] * 12 + month
+        return np.asarray(self._rows[place] * 12 + month)
 
     def completed(self, records: Weather, cells: Indices) -> Weather:
         """Single days or months, with what they lack moved from its mean by their temperatures."""

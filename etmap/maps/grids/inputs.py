@@ -1,6 +1,6 @@
-"""From climate grids to what maps, places and crops draw on."""
+"""From climate grids to a source of each quantity that they have."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -13,18 +13,18 @@ from etmap.climate.grids.lattice import GridLattice
 from etmap.errors import Finding, InputError
 from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.notes import warming_note, wind_note
-from etmap.methods import INPUTS
 from etmap.maps.area import Area
 from etmap.maps.grids.cells import GridCells
-from etmap.maps.grids.means import GridRecords
-from etmap.maps.grids.review import INPUT_WORDS
-from etmap.maps.grids.source import GridEt0, GridGuide, GridRain
+from etmap.maps.grids.et0 import GridBackground, GridEt0
+from etmap.maps.grids.source import GridMeasure
 from etmap.maps.grids.tiles import TileCache, Tiles
-from etmap.maps.inputs import Background
+from etmap.maps.grids.times import GridTimes
 from etmap.maps.source import Source
-from etmap.maps.timeline import NORMALS, Timeline
-from etmap.maps.world import weather_of_world
+from etmap.maps.timeline import MEAN_YEAR, NORMALS, Timeline
+from etmap.maps.world import MeanYearSource
 from etmap.messages import option
+from etmap.methods import BOOSTED, INPUT_WORDS, INPUTS, inputs_used, methods_to_try
+from etmap.quantities import ET0, MEASURED, RAIN, WEATHER, Quantity
 from etmap.settings.area import AreaSettings, Resolution
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import SourceSettings
@@ -33,111 +33,131 @@ from etmap.spatial.grid import Grid
 from etmap.spatial.places import KM_PER_DEGREE, Places
 from etmap.weather import dates
 
-_Timed = tuple[GridRecords, Timeline, list[Finding]]
 
+class GridInputs:
+    """A command's grids. `station_months` has the calendar months of any stations with ET0."""
 
-def grid_background(
-    grids: ClimateGrids, settings: SourceSettings, dem: Dem, *, guided: Collection[int] = ()
-) -> Background:
-    """What climate grids give. With stations, `guided` holds the stations' calendar months."""
-    guide = bool(guided)
-    own_cells = not guide and _maps_own_cells(grids.lattice, settings)
-    cache = TileCache(grids.step)
+    def __init__(
+        self,
+        grids: ClimateGrids,
+        settings: SourceSettings,
+        dem: Dem,
+        station_months: Collection[int] = (),
+    ) -> None:
+        self._guides_stations = bool(station_months)
+        self._grids, self._findings = for_method(grids, settings, guide=self._guides_stations)
+        self._settings, self._dem, self._station_months = settings, dem, station_months
+        self._own_cells = not station_months and _maps_own_cells(grids.lattice, settings)
+        self._cache = TileCache(grids.step)
 
-    def tiles(lattice: GridLattice) -> Tiles:
-        own = own_cells and lattice.same_as(grids.lattice)
-        return Tiles(lattice, grids.bounds, cache, own_cells=own)
+    @property
+    def can_give_years(self) -> bool:
+        """Whether they serve for a series: by their own years, or by guiding those of stations."""
+        return self._guides_stations or self._grids.step != "normal"
 
-    def timed(records: GridRecords, settings: SourceSettings) -> _Timed:
-        return (
-            (records.as_guide(settings, guided), NORMALS, []) if guide else records.mapped(settings)
+    def sources(
+        self, settings: SourceSettings, world: Mapping[Quantity, Source]
+    ) -> tuple[dict[Quantity, Source], list[Finding]]:
+        """For the period and step of some settings, with what was found on the way."""
+        grids = self._grids
+        times = GridTimes.of(ET0.name, grids.dates, grids.step, grids.calendar, settings.span)
+        times, timeline, findings = self._timed(times, settings)
+        measured: dict[Quantity, GridMeasure] = {}
+        for quantity in MEASURED:
+            if quantity.name in grids.series:
+                try:
+                    measured[quantity], found = self._measure(quantity, settings)
+                except InputError as error:
+                    message = f"The grids' {quantity.short_name} is not used. {error}"
+                    findings.append(Finding(f"no-{quantity.name}-map", message))
+                else:
+                    findings += [each.prefixed(f"{quantity.label}: ", "note") for each in found]
+
+        cells = GridCells(grids, times, self._dem, self._tiles(grids.lattice))
+        kind = GridBackground if self._guides_stations else GridEt0
+        et0 = kind(cells, settings, timeline, measured.get(RAIN), self._on_own_cells)
+        sources: dict[Quantity, Source] = {ET0: et0, **measured}
+        for quantity in WEATHER:
+            sources[quantity] = MeanYearSource(quantity, partial(_weather, et0, world[quantity]))
+        return sources, [*grids.findings, *findings, *self._findings]
+
+    def _timed(
+        self, times: GridTimes, settings: SourceSettings
+    ) -> tuple[GridTimes, Timeline, list[Finding]]:
+        if self._guides_stations:
+            times = times.as_background(self._station_months)
+            if times.variable == ET0.name:
+                return times, NORMALS, []
+            try:
+                return times, *times.timeline(settings)
+            except InputError:  # other years' rain can still guide gauges
+                return times, NORMALS, []
+        return times, *times.timeline(settings)
+
+    def _measure(
+        self, quantity: Quantity, settings: SourceSettings
+    ) -> tuple[GridMeasure, list[Finding]]:
+        grids, series = self._grids, self._grids.series[quantity.name]
+        times = GridTimes.of(
+            quantity.name, series.dates, series.step, series.calendar, settings.span
         )
+        if "normal" not in (series.step, grids.step):  # the same years as the temperatures
+            shared = np.isin(dates.year_of(times.in_period), dates.year_of(grids.dates))
+            if shared.any():
+                times = replace(times, in_period=times.in_period[shared])
+        times, timeline, findings = self._timed(times, settings)
+        return GridMeasure(quantity, grids, times, timeline, self._tiles(series.lattice)), findings
 
-    def background(settings: SourceSettings) -> Background:
-        used, findings = for_method(grids, settings, guide=guide)
-        records = GridRecords(used.dates, used.step, used.calendar)
-        records, timeline, notes = timed(records, settings)
-        rain, rain_notes = _rain(used, partial(timed, settings=settings), tiles)
-        cells = GridCells(used, records, dem, tiles(used.lattice))
-        et0 = (GridGuide if guide else GridEt0)(cells, settings, timeline, rain)
-        return Background(
-            et0=et0,
-            rain=rain,
-            weather=partial(_weather, et0, weather_of_world(settings)),
-            period="{}-{}".format(*used.period) if used.period else records.label(timeline),
-            findings=(*used.findings, *notes, *findings, *rain_notes),
-            files=used.table(),
-        )
+    def _tiles(self, lattice: GridLattice) -> Tiles:
+        own_cells = self._own_cells and lattice.same_as(self._grids.lattice)
+        return Tiles(lattice, self._grids.bounds, self._cache, own_cells=own_cells)
 
-    yearly = settings.year_by_year if guide or grids.step != "normal" else None
-    return replace(background(settings), series=background(yearly) if yearly else None)
-
-
-def on_own_cells(area: Area, source: Source, settings: AreaSettings) -> Area:
-    """An area with the cells of the grids that are mapped, unless the settings ask for others."""
-    if not isinstance(source, GridEt0):
-        return area
-    lattice = source.tiles.lattice
-    if source.tiles.own_cells:
-        crs, cell, origin = lattice.own_cells()
-        size = Resolution(cell * _metres(crs), metric=crs.is_projected)
-        return replace(area, grid=Grid.covering(area.region, size, crs, origin=origin))
-    if settings.resolution:
-        return area
-    crs = area.grid.crs  # another CRS was asked for, so only the cells' size can be kept
-    side = lattice.cell_km * (1000 if crs.is_projected else 1 / KM_PER_DEGREE)
-    size = Resolution(float(f"{side:.2g}"), metric=crs.is_projected)
-    return replace(area, grid=Grid.covering(area.region, size, crs))
+    def _on_own_cells(self, area: Area) -> Area:
+        lattice = self._grids.lattice
+        if self._own_cells:
+            crs, cell, origin = lattice.own_cells()
+            size = Resolution(cell * _metres(crs), metric=crs.is_projected)
+            return replace(area, grid=Grid.covering(area.region, size, crs, origin=origin))
+        if isinstance(self._settings, AreaSettings) and self._settings.resolution:
+            return area
+        crs = area.grid.crs  # another CRS was asked for, so only the cells' size can be kept
+        side = lattice.cell_km * (1000 if crs.is_projected else 1 / KM_PER_DEGREE)
+        size = Resolution(float(f"{side:.2g}"), metric=crs.is_projected)
+        return replace(area, grid=Grid.covering(area.region, size, crs))
 
 
 def for_method(
     grids: ClimateGrids, settings: MethodSettings, *, guide: bool
 ) -> tuple[ClimateGrids, list[Finding]]:
     """The grids less what the method does not use, and what the user should know of it."""
-    method = settings.method
-    if method in ("boosted", "hargreaves", "pmt"):
-        kept = ("tmax", "tmin", "rain", "elevation")
+    asked, methods = option("method", settings.method), methods_to_try(settings.method)
+    if methods[-1].equation is None:
+        raise InputError(f"{asked} needs stations with an et0 column. Drop it, or add those.")
+    if not inputs_used(settings.method):
+        kept = ("tmax", "tmin", "elevation", *(quantity.name for quantity in MEASURED))
         grids = replace(grids, series={k: v for k, v in grids.series.items() if k in kept})
     lacking = [name for name in INPUTS if name not in grids.inputs]
     estimated = [name for name in lacking if name != "u2" or settings.assume_wind is None]
     words = " and ".join(", ".join(INPUT_WORDS[name] for name in estimated).rsplit(", ", 1))
-    if method == "given" or (method == "penman-monteith" and estimated):
-        needs = "stations with an et0 column" if method == "given" else f"grids of {words}"
-        raise InputError(f"{option('method', method)} needs {needs}. Drop it, or add those.")
-    findings = [warming_note(settings.warming)] if settings.warming and not guide else []
-    if method in ("auto", "boosted") and lacking and not guide:
+    if estimated and not methods[-1].is_estimate:
+        raise InputError(f"{asked} needs grids of {words}. Drop it, or add those.")
+    if guide:
+        return grids, []  # the stations' own findings tell of the method
+    findings = [warming_note(settings.warming)] if settings.warming else []
+    if BOOSTED in methods and lacking:
         load_model(settings.model)  # a bad file should stop the job before any cell is read
-        if method == "auto" and estimated:
+        if settings.method == "auto" and estimated:
             message = f"The grids lack {words}, which the boosted model estimates."
             findings.append(Finding("estimated-inputs", message))
-        findings += [wind_note(settings)] if "u2" in lacking else []
+        if "u2" in lacking:
+            findings.append(wind_note(settings))
     return grids, findings
 
 
-def _rain(
-    grids: ClimateGrids,
-    timed: Callable[[GridRecords], _Timed],
-    tiles: Callable[[GridLattice], Tiles],
-) -> tuple[GridRain | None, list[Finding]]:
-    if (series := grids.series.get("rain")) is None:
-        return None, []
-    records = GridRecords(series.dates, series.step, series.calendar)
-    if "normal" not in (series.step, grids.step):  # the same years as the temperatures
-        years = np.isin(dates.year_of(series.dates), dates.year_of(grids.dates))
-        records = replace(records, dates=series.dates[years] if years.any() else series.dates)
-    try:
-        records, timeline, _ = timed(records)
-    except InputError as error:
-        return None, [Finding("no-rain-map", f"The grids' rain is not used. {error}")]
-    return GridRain(series, records, timeline, tiles(series.lattice)), []
-
-
-def _weather(
-    source: GridEt0, world: Callable[[Places], Mapping[str, Array]], places: Places
-) -> dict[str, Array]:
-    """The mean year's. Crops need it a little beyond the grids too, where the world's serves."""
-    own = source.weather(places)
-    return {name: first_known(getattr(own, name), usual) for name, usual in world(places).items()}
+def _weather(et0: GridEt0, world: Source, places: Places) -> Array:
+    """Crops need the weather a little beyond the grids too, where the world's serves."""
+    weather = places.remembered((et0, "weather"), None, lambda: et0.mean_weather(places))
+    return first_known(weather[world.quantity.name], world.values(places, MEAN_YEAR))
 
 
 def _maps_own_cells(lattice: GridLattice, settings: SourceSettings) -> bool:

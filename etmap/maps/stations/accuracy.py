@@ -7,17 +7,31 @@ import pandas as pd
 
 from etmap.arrays import Array, Mask, mean_known
 from etmap.maps.stations.network import Network
-from etmap.maps.stations.source import StationSource
+from etmap.maps.stations.surface import StationSurface
+from etmap.methods import EXACT_METHODS, GIVEN
 from etmap.metrics import error_scores
-
-_MEASURED = ("penman-monteith", "given")
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Errors at stations that were left out in turn, in the steps' unit and in the totals'."""
+    """Errors of a map at stations that were left out of it in turn.
 
-    by_step: pd.DataFrame  # month or date, stations, rmse, mae, bias, and rmse as % of the mean
+    Attributes
+    ----------
+    by_step : DataFrame
+        A row for each month or date: `stations`, and `rmse`, `mae` and `bias` in mm/day (predicted
+        less observed), and `rmse_percent` of the stations' mean.
+    by_station : DataFrame
+        The same errors for each station, and the bias of its total in mm.
+    rmse : float
+        Over all steps, in mm/day.
+    total_rmse, total_rmse_percent : float
+        Of the annual total, in mm and in % of its mean.
+    stations : int
+        How many stations in and around the region these three figures rest on.
+    """
+
+    by_step: pd.DataFrame
     by_station: pd.DataFrame
     rmse: float
     total_rmse: float
@@ -25,9 +39,11 @@ class Accuracy:
     stations: int
 
 
-def accuracy_of(source: StationSource, network: Network, misses: Array, counted: Mask) -> Accuracy:
+def accuracy_of(
+    surface: StationSurface, network: Network, misses: Array, counted: Mask
+) -> Accuracy:
     """Summarise misses (predicted less observed). The region's figures are of those `counted`."""
-    timeline, values = source.timeline, network.observations.values
+    timeline, values = surface.timeline, network.observations.values
     keys = np.array([step.key for step in timeline.steps])
     by_step = pd.DataFrame(
         {
@@ -37,7 +53,7 @@ def accuracy_of(source: StationSource, network: Network, misses: Array, counted:
         }
         for key in sorted(set(keys))
     )
-    total_misses, totals = (timeline.totals(x, source.quantity) for x in (misses, values))
+    total_misses, totals = (timeline.totals(x, surface.quantity) for x in (misses, values))
     by_place = pd.DataFrame(
         {
             **_errors(misses, values, axis=1),
@@ -57,9 +73,9 @@ def accuracy_of(source: StationSource, network: Network, misses: Array, counted:
     )
 
 
-def site_table(source: StationSource, accuracy: Accuracy) -> pd.DataFrame:
+def site_table(surface: StationSurface, accuracy: Accuracy) -> pd.DataFrame:
     """A row for each station in use: where its values came from, its means, and its error."""
-    table, timeline, name = source.table, source.timeline, source.quantity.name
+    table, timeline, name = surface.table, surface.timeline, surface.quantity.name
     sites = accuracy.by_station.set_index("station")
     rows = table.astype({"station": str, "method": str})
     rows = rows[rows["station"].isin(sites.index)].merge(
@@ -68,15 +84,15 @@ def site_table(source: StationSource, accuracy: Accuracy) -> pd.DataFrame:
             days=[step.days for step in timeline.steps],
         )
     )
-    measured = rows["method"].isin(_MEASURED).groupby(rows["station"]).mean()
+    measured = rows["method"].isin(EXACT_METHODS).groupby(rows["station"]).mean()
     methods = rows.drop_duplicates(["station", "method"]).sort_values("method")
     means = rows.pivot_table(index="station", columns="key", values=name)
     days = rows.groupby("key")["days"].mean()
     has_total = any(span.whole for span in timeline.spans)
-    days = days if source.quantity.summed else days / days.sum()
+    days = days if surface.quantity.summed else days / days.sum()
     origin = measured.map({1.0: "measured", 0.0: "estimated"}).fillna("partly estimated")
     # Stated ET0 may be a forecast or another program's guess, so it is not called measured.
-    given = (rows["method"] == "given").groupby(rows["station"]).all()
+    given = (rows["method"] == GIVEN.name).groupby(rows["station"]).all()
     columns = {
         "source": origin.mask(given, "given"),
         "method": methods.groupby("station")["method"].agg(", ".join),

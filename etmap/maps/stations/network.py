@@ -7,7 +7,6 @@ import pandas as pd
 
 from etmap.arrays import Array, Mask
 from etmap.errors import Finding, some_of
-from etmap.maps.source import Source
 from etmap.maps.timeline import Timeline
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Observations, Places, wrap_longitude
@@ -59,7 +58,7 @@ class Network:
         renumbered = stations.assign(place=(np.cumsum(places) - 1)[stations["place"]])
         return Network(self.observations[places], self.own_error[places], renumbered)
 
-    def findings(self, source: Source) -> list[Finding]:
+    def findings(self, timeline: Timeline) -> list[Finding]:
         """Stations that were averaged, and steps that rest on unusually few."""
         found = []
         shared = self.stations[self.stations["place"].duplicated(keep=False)]
@@ -71,7 +70,7 @@ class Network:
             found.append(Finding("same-place", message))
         counts = np.isfinite(self.observations.values).sum(axis=0)
         if (thin := np.flatnonzero(counts < np.median(counts) / 2)).size:
-            steps = source.timeline.steps
+            steps = timeline.steps
             names = some_of(f"{steps[i].label} ({counts[i]})" for i in thin)
             message = (
                 f"Under half of the usual {np.median(counts):.0f} stations stand behind {names}."

@@ -1,7 +1,6 @@
 """How well the stations serve one area: which of them count, what they miss, and by how much."""
 
 import math
-from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,23 +8,20 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from etmap.arrays import Mask
+from etmap.arrays import mean_known
 from etmap.errors import Finding, InputError
 from etmap.maps.area import RegionSample
-from etmap.maps.inputs import Inputs
 from etmap.maps.layers import LayerGroup
-from etmap.maps.source import Source
 from etmap.maps.stations.accuracy import Accuracy, accuracy_of, site_table
-from etmap.maps.stations.source import StationSource
+from etmap.maps.stations.surface import StationSurface
 from etmap.messages import option, percent
-from etmap.quantities import DISTANCE
-from etmap.spatial.elevation import Dem
-from etmap.spatial.neighbours import nearest_km, within_reach
-from etmap.spatial.places import Places, wrap_longitude
+from etmap.quantities import DISTANCE, ET0
+from etmap.spatial.neighbours import nearest_km
+from etmap.spatial.places import wrap_longitude
 
 FAR_KM = 150.0
 OUT_OF_REACH_KM = 1000.0
-_SURROUNDINGS_KM = 300.0  # stations this near the region are shown with it
+SURROUNDINGS_KM = 300.0  # stations this near the region are shown with it
 _AROUND_KM, _FEWEST_AROUND = 50.0, 12
 _NOTABLE_SHARE = 0.1
 _LEVEL_M = 25.0  # a shore is not extrapolated for being this much lower than its station
@@ -44,60 +40,57 @@ class Extrapolation:
 
 
 class StationReview:
-    """It refuses stations that cannot be meant for the area."""
+    """The stations in and around a region, their errors, and the ground that they miss."""
 
-    def __init__(self, source: StationSource, sample: RegionSample, dem: Dem) -> None:
-        self._source, self._sample = source, sample
-        away = nearest_km(source.by_season.places.xyz, sample.places.xyz)
-        self._affecting = affecting(source, sample.places, slack_km=sample.slack_km)
-        self._in_reach = self._affecting | (away <= _SURROUNDINGS_KM)
-        self.network = source.network.keeping(self._in_reach)
+    def __init__(self, surface: StationSurface, sample: RegionSample) -> None:
+        self._surface, self._sample = surface, sample
+        km = nearest_km(surface.by_season.places.xyz, sample.places.xyz)
+        self._in_reach = surface.affecting(sample.places, sample.slack_km) | (km <= SURROUNDINGS_KM)
+        self.network = surface.network.keeping(self._in_reach)
         # The errors that speak for the region are those around it, or the nearest.
-        away = away[self._in_reach]
-        self._around = away <= max(_AROUND_KM + sample.slack_km, np.sort(away)[:_FEWEST_AROUND][-1])
-        self._km = source.distance_km(sample.places)
-        if not source.worldwide:
-            refuse_out_of_reach(float(away.min()), sample.name)
-        self.extrapolation = self._extrapolation(dem)
-        self.findings = [
-            *source.network.keeping(self._affecting).findings(source),
-            *self._too_far(),
-            *self._too_high(),
-            *source.findings,
-        ]
+        km = km[self._in_reach]
+        self._around = km <= max(_AROUND_KM + sample.slack_km, np.sort(km)[:_FEWEST_AROUND][-1])
+        self.nearest_km = float(km.min())
+        self._km = surface.distance_km(sample.places)
 
-    @classmethod
-    def of(cls, source: Source, sample: RegionSample, inputs: Inputs) -> "StationReview | None":
-        """The review of a source that has stations."""
-        if not isinstance(source, StationSource):
-            return None
-        return cls(source, sample, inputs.dem)
+    def findings(self) -> list[Finding]:
+        """Parts of the region that are far from the stations or above them, and any grids' bias."""
+        return [*self._too_far(), *self._too_high(), *self._about_bias()]
 
-    @staticmethod
-    def concerning(
-        reviews: Sequence["StationReview"], findings: list[Finding], inputs: Inputs
-    ) -> list[Finding]:
-        """The findings, less what they say of stations that do not affect the maps."""
-        used = [(each._source, each._affecting) for each in reviews]
-        return about_nearby(findings, inputs, reviews[0]._sample.places, used) if used else findings
+    @property
+    def world_share(self) -> float:
+        """The share of the region that rests on the world climate more than on any station."""
+        background = self._surface.background
+        if background is None or background.is_local:
+            return 0.0
+        return self.extrapolation.far_from_stations
+
+    @cached_property
+    def background_bias(self) -> pd.DataFrame | None:
+        """How any grids that guide the stations differ from each, in mm/day.
+
+        `left_out_rmse` is that of the corrected map without the station.
+        """
+        bias = self._bias_by_station
+        return None if bias is None else bias.dropna(subset="bias")
 
     @property
     def table(self) -> pd.DataFrame:
         """The values that are mapped, as in `stations.csv`. Of WMO's, only those in reach."""
-        table = self._source.table
+        table = self._surface.table
         shown = table["station"].isin(self.network.stations["station"])
-        return table[shown] if self._source.settings.uses("wmo") else table
+        return table[shown] if self._surface.settings.uses("wmo") else table
 
     @cached_property
     def accuracy(self) -> Accuracy:
         """The errors at stations that are left out in turn."""
-        misses = self._source.misses[self._in_reach]
-        return accuracy_of(self._source, self.network, misses, self._around)
+        misses = self._surface.misses[self._in_reach]
+        return accuracy_of(self._surface, self.network, misses, self._around)
 
     @cached_property
     def sites(self) -> pd.DataFrame:
         """A row for each station in reach: where its values came from, and its error."""
-        return site_table(self._source, self.accuracy)
+        return site_table(self._surface, self.accuracy)
 
     @property
     def tags(self) -> dict[str, str]:
@@ -107,12 +100,14 @@ class StationReview:
 
     def distance_group(self) -> LayerGroup:
         """How far each cell is from a station."""
-        group = LayerGroup.derived([DISTANCE], lambda places: [self._source.distance_km(places)])
+        group = LayerGroup.derived([DISTANCE], lambda places: [self._surface.distance_km(places)])
         return replace(group, uses_elevation=False)
 
-    def _extrapolation(self, dem: Dem) -> Extrapolation:
+    @cached_property
+    def extrapolation(self) -> Extrapolation:
+        """How much of the region the stations do not bracket."""
         sample, stations = self._sample, self.network.observations.places
-        points, ground = sample.places, sample.ground(dem)
+        points, ground = sample.places, sample.ground
         west = float(np.median(points.lon)) - 180
         corners = np.column_stack([wrap_longitude(stations.lon, west=west), stations.lat])
         hull = shapely.multipoints(corners).convex_hull
@@ -128,18 +123,18 @@ class StationReview:
         )
 
     def _too_far(self) -> list[Finding]:
-        sample, limit, km = self._sample, self._source.settings.max_distance, self._km
-        nearest = self._source.distances_km(sample.places).min() if limit else 0
-        if limit and nearest > limit + sample.slack_km:
+        sample, limit, km = self._sample, self._surface.settings.max_distance, self._km
+        in_best_month = self._surface.distances_km(sample.places).min(axis=0)
+        if limit and (nearest := in_best_month.min()) > limit + sample.slack_km:
             raise InputError(
                 f"{option('max_distance', limit)} would blank the whole map: the nearest station "
                 f"is {nearest:.0f} km from {sample.name}."
             )
         if min(float(km.max()), limit or math.inf) <= FAR_KM:
             return []
-        share, background = self.extrapolation.far_from_stations, self._source.background
-        outcome = f"rest mainly on {background.meaning}" if background else "are a guess"
-        seasonal = (self._source.distances_km(sample.places).min(axis=0) < km / 2).mean() > 0.5
+        share, background = self.extrapolation.far_from_stations, self._surface.background
+        outcome = f"rest mainly on {background.origin}" if background else "are a guess"
+        seasonal = (in_best_month < km / 2).mean() > 0.5
         parts = "In some months, parts" if seasonal else "Parts"
         message = (
             f"{parts} of {sample.name} are up to {km.max():,.0f} km from the nearest station, "
@@ -149,8 +144,8 @@ class StationReview:
         return [Finding("far-from-stations", message, "serious" if share > 0.5 else "warning")]
 
     def _too_high(self) -> list[Finding]:
-        beyond, background = self.extrapolation, self._source.background
-        outcome = f"follow {background.meaning}" if background else "are extrapolated"
+        beyond, background = self.extrapolation, self._surface.background
+        outcome = f"follow {background.origin}" if background else "are extrapolated"
         message = (
             f"{percent(beyond.above_highest)} of {self._sample.name} lies above the highest "
             f"station ({beyond.highest_station:,.0f} m), so the values there {outcome}."
@@ -158,55 +153,47 @@ class StationReview:
         found = Finding("above-stations", message, "note" if background else "warning")
         return [found] if beyond.above_highest >= _NOTABLE_SHARE else []
 
+    @cached_property
+    def _bias_by_station(self) -> pd.DataFrame | None:
+        background, known = self._surface.background, self.network.observations
+        if background is None or not background.is_local or self._surface.quantity != ET0:
+            return None
+        spans = self._surface.timeline.spans
+        errors = np.hstack([background.values(known.places, x).T for x in spans]) - known.values
+        observed = mean_known(np.where(np.isnan(errors), np.nan, known.values), axis=1)
+        bias = mean_known(errors, axis=1)
+        by_place = pd.DataFrame(
+            {
+                "station_et0": observed,
+                "grid_et0": observed + bias,
+                "bias": bias,
+                "bias_percent": 100 * bias / np.where(observed > 0, observed, np.nan),
+                "grid_rmse": np.sqrt(mean_known(errors**2, axis=1)),
+            }
+        )
+        table = self.network.stations.join(by_place, on="place")[["station", "name", *by_place]]
+        return table.assign(left_out_rmse=self.accuracy.by_station["rmse"])
 
-def affecting(source: StationSource, places: Places, *, slack_km: float = 0.0) -> Mask:
-    """The network's places that are among the nearest of any point close to these places."""
-    known, count = source.by_season, source.settings.neighbors
-    chosen = np.zeros(len(known), bool)
-    for stations, _ in known.patterns():
-        near = within_reach(places.xyz, known.places.xyz[stations], count, slack_km=slack_km)
-        chosen[stations[near]] = True
-    return chosen
-
-
-def about_nearby(
-    findings: list[Finding],
-    inputs: Inputs,
-    places: Places,
-    used: Sequence[tuple[StationSource, Mask]],
-) -> list[Finding]:
-    """Findings about the stations that affect some places, or would have if they were usable.
-
-    Of the user's own stations, a far one may be far by a mistake, so nothing is dropped: what is
-    not serious becomes a note.
-    """
-    assert inputs.stations
-    sites = inputs.stations.sites.dropna()
-    xyz = Places.at(lon=sites["lon"].to_numpy(), lat=sites["lat"].to_numpy()).xyz
-    distant = set(sites.index[nearest_km(xyz, places.xyz) > _SURROUNDINGS_KM])
-    idle = distant.union(*(source.network.stations["station"] for source, _ in used))
-    idle = idle.difference(*(x.network.keeping(mask).stations["station"] for x, mask in used))
-    of_wmo = inputs.settings.uses("wmo")
-    if of_wmo and all(source.background for source, _ in used):
-        idle |= distant  # their ratios have faded, and the user cannot mend their records
-    kept = []
-    for finding in findings:
-        if finding.level == "serious" and not of_wmo:
-            kept.append(finding)
-            continue
-        near, far = finding.among(_Without(idle)), finding.among(idle)
-        kept += [near] if near else []
-        if far and far is not near and not of_wmo:
-            kept.append(far.prefixed("", "note"))
-    return kept
-
-
-@dataclass(frozen=True)
-class _Without(Container[str]):
-    others: set[str]
-
-    def __contains__(self, station: object) -> bool:
-        return station not in self.others
+    def _about_bias(self) -> list[Finding]:
+        if self._bias_by_station is None or (table := self.background_bias) is None:
+            return []
+        findings = []
+        outside = self._bias_by_station.drop(table.index)
+        if len(outside):
+            names = dict(zip(outside["station"], outside["name"], strict=True))
+            before = "The grids have no value at these stations, which therefore correct nothing: "
+            findings.append(Finding.listing("outside-grids", before, names, "."))
+        if table["station_et0"].sum() > 0:
+            share = 100 * table["bias"].sum() / table["station_et0"].sum()
+            alone, corrected = np.sqrt((table[["grid_rmse", "left_out_rmse"]] ** 2).mean())
+            message = (
+                f"At the stations, the grids' ET0 is {abs(share):.1f} % too "
+                f"{'high' if share > 0 else 'low'}, and its RMSE is {alone:.2f} mm/day."
+            )
+            if len(table) > 1:
+                message += f" Corrected by the other stations, the RMSE is {corrected:.2f}."
+            findings.append(Finding("grid-bias", message, "note"))
+        return findings
 
 
 def refuse_out_of_reach(nearest_km: float, where: str) -> None:

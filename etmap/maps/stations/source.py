@@ -1,219 +1,142 @@
-"""A quantity between the stations.
+"""The stations as a source: their surface, its intervals, and what to say of it at some places."""
 
-With a background, such as the world climate, it is each station's ratio to that background that
-is interpolated. A series is its normals times its anomalies, so that no map jumps when a station
-opens or closes. Plain IDW does neither.
-"""
-
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array, Indices, mean_known
-from etmap.errors import Finding, InputError
-from etmap.maps.source import ANNUAL_SHARE, Source
-from etmap.maps.stations.network import Network
-from etmap.maps.timeline import MEAN_YEAR, Timeline, TimeSpan
+from etmap.arrays import Array, Mask
+from etmap.errors import Finding, InputError, some_of
+from etmap.maps.area import RegionSample
+from etmap.maps.source import Review, Source
+from etmap.maps.stations.intervals import StationIntervals
+from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM, StationReview, refuse_out_of_reach
+from etmap.maps.stations.surface import StationSurface
+from etmap.maps.stations.values import StationTable
+from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.messages import option
 from etmap.quantities import Quantity
 from etmap.settings.mapping import SourceSettings
-from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.elevation import Dem
-from etmap.spatial.interpolate.base import Surface
-from etmap.spatial.interpolate.choice import GUIDED, choose
-from etmap.spatial.interpolate.fading import HALF_KM, Fading, trust
-from etmap.spatial.interpolate.idw import Idw, IdwSurface
-from etmap.spatial.interpolate.uncertainty import Uncertainty
-from etmap.spatial.neighbours import km_to_nearest
-from etmap.spatial.places import Observations, Places
-
-_NEARLY_ALL = 0.7  # of the stations, for those with a whole year to speak for every month
+from etmap.spatial.interpolate.choice import GUIDED
+from etmap.spatial.places import Places
 
 
 class StationSource(Source):
-    """Interpolates a table that has a column of the quantity's name, by station and step."""
+    """Values come from the whole record, so that they are the same in any period that holds them.
+
+    Distances and errors are those of the period's own stations.
+    """
 
     def __init__(
         self,
         quantity: Quantity,
-        table: pd.DataFrame,
+        table: StationTable,
         settings: SourceSettings,
         dem: Dem,
         background: Source | None = None,
     ) -> None:
-        self.quantity, self.settings = quantity, settings
-        self.table = table[table[quantity.name].notna()]
-        if self.table.empty:
+        if settings.interpolator not in GUIDED:
+            background = None
+        if table.mapped.empty:
             raise InputError("No station has a value to map. `etmap check` shows what each lacks.")
-        self.background = background if settings.interpolator in GUIDED else None
-        # Whether a place may be any distance from the stations, without that being a mistake.
-        self.worldwide = bool(self.background) and (settings.uses("wmo") or settings.uses("world"))
-        self.timeline = Timeline.of(self.table)
-        self.network = Network.of(self.table, quantity.name, self.timeline, dem)
-        self._ratio = Ratio(None) if quantity.signed else Ratio()
-        self._idw = Idw(settings.power, settings.neighbors)
-        self._fitted: tuple[TimeSpan, Surface] | None = None
-
-        known = self.network.observations
-        self._scales: Array = np.ones_like(known.values)
-        if self.background:
-            spans = self.timeline.spans
-            guide = np.hstack([self.background.values(known.places, x).T for x in spans])
-            self._scales = self._ratio.scale(guide)
-            known = Observations(known.places, self._ratio.of(known.values, guide))
-            if not np.isfinite(known.values).any():
-                raise InputError(
-                    f"No station has a place and a month in common with {self.background.meaning}."
-                )
-        self._known, self._anomalies = known, None
-        steps = self.timeline.steps
-        if steps[0].start and len(steps) > 1 and settings.interpolator != "idw":
-            # Days have one level, as the background carries their season.
-            months = [0 if self.timeline.step == "day" else step.month for step in steps]
-            self._groups = np.unique(months, return_inverse=True)[1]
-            self._anomalies = Anomalies.of(
-                known.places.xyz, known.values, self._groups, self._ratio
-            )
-            known = Observations(known.places, self._anomalies.normals)
-        self._normals = known
-
-        chosen, self.findings = choose(
-            settings.interpolator, self._idw, known, guided=bool(self.background)
+        self.quantity, self.period, self.settings = quantity, table.period, settings
+        self.timeline, self.background = Timeline.of(table.mapped).within_limits(), background
+        self.surface = self._whole = StationSurface(
+            quantity, table.mapped, settings, dem, background
         )
-        self.interpolator = Fading(chosen) if self.background else chosen
-        self.uses_elevation = chosen.uses_elevation or bool(self.background)
-        self.name = "idw-climate" if self.background and chosen.name == "idw" else chosen.name
-        self.description = chosen.describe()
-        if self.background:
-            self.description += (
-                f" of each station's ratio to {self.background.meaning}; the ratio fades "
-                f"halfway to 1 at {HALF_KM:.0f} km from the nearest station"
-            )
-        if self._anomalies:
-            self.description += "; each step is this normal map times the IDW of its anomalies"
-        if settings.dem and settings.interpolator == "idw":
-            why = f"Plain IDW ignores {option('dem')}. Every other interpolator follows terrain."
-            self.findings.append(Finding("dem-unused", why))
+        if table.whole_record is not None:
+            self._whole = StationSurface(quantity, table.whole_record, settings, dem, background)
+        self._intervals = StationIntervals(self.surface)
+
+        interpolator = self._whole.interpolator
+        self.name, self.origin = interpolator.name, quantity.measured_at
+        self.description, self.summary = self._whole.description, interpolator.title
+        self.uses_elevation = interpolator.uses_elevation or bool(background)
+        if background:
+            self.name = "idw-climate" if self.name == "idw" else self.name
+            self.origin += f", guided by {background.origin}"
+            self.summary += f" of each station's ratio to {background.origin}"
 
     def _values(self, places: Places, span: TimeSpan) -> Array:
-        columns, fitted = self.timeline.columns(span), self._fitted
-        if not fitted or fitted[0] != span:
-            self._fitted = fitted = span, self._surface_of(columns)
-        values = fitted[1].predict(places)
-        if self._anomalies:
-            normals = places.remembered(self._anomalies, None, lambda: self._mean.predict(places))
-            values = self._ratio.applied(values, normals[self._groups[columns]])
-        if self.background:
-            values = self._ratio.applied(values, self.background.values(places, span))
+        is_mean_of_years = self._whole is not self.surface and span.steps[0].start is None
+        values = self._whole.values(places, span, self.settings.years if is_mean_of_years else None)
         if limit := self.settings.max_distance:
-            values[self.distances_km(places, self._known.layers(columns)) > limit] = np.nan
+            known = self.surface.known.layers(self.timeline.columns(span))
+            values[self.surface.distances_km(places, known) > limit] = np.nan
         return values
 
     def half_widths(self, places: Places, span: TimeSpan) -> Array:
-        columns = self.timeline.columns(span)
-        known, scales = self._known.layers(columns), self._scales[:, columns]
-        misses, own_error = (x[:, columns] / scales for x in (self.misses, self.network.own_error))
-        error = Uncertainty(
-            known, misses=misses, own_error=own_error, bounded=bool(self.background)
-        )
-        half_widths = error.predict(places)
-        if not self.background:
-            return half_widths
-        half_widths *= self._ratio.scale(self.background.values(places, span))
-        alone = self.background.half_widths(places, MEAN_YEAR)[span.months]
-        return _blended(half_widths, alone, self.distances_km(places, known))
+        return self._intervals.half_widths(places, span)
 
     def annual_half_width(self, places: Places) -> Array:
-        """Months that rest on different stations are judged apart, and then added up."""
-        total, weights = np.zeros(len(places), np.float32), MEAN_YEAR.weights(self.quantity)
-        for months, stations, error in self._seasons:
-            half_width, km = error.predict(places)[0], km_to_nearest(places, stations.xyz)
-            if self.background:
-                guide = self._ratio.scale(self.background.values(places, MEAN_YEAR))
-                half_width *= weights[months] @ guide[months]
-                alone = weights[months] @ self.background.half_widths(places, MEAN_YEAR)[months]
-                half_width = _blended(half_width, ANNUAL_SHARE * alone, km)
-            else:
-                half_width *= weights[months].sum()
-            total += np.where(km > (self.settings.max_distance or np.inf), np.nan, half_width)
-        return total
+        return self._intervals.annual_half_width(places)
 
-    def distances_km(self, places: Places, known: Observations | None = None) -> Array:
-        """To the nearest station that has each layer of `known`, or each calendar month or day."""
-        known = self.by_season if known is None else known
-        km = np.full((known.values.shape[1], len(places)), np.inf, np.float32)
-        for stations, layers in known.patterns():
-            km[layers] = km_to_nearest(places, known.places.xyz[stations])
-        return km
+    def nearest_km(self, places: Places, span: TimeSpan) -> Array:
+        seasons = sorted({step.key for step in self.timeline.steps})
+        rows = np.searchsorted(seasons, [step.key for step in span.steps])
+        return self.surface.distances_km(places)[rows]
 
-    def distance_km(self, places: Places) -> Array:
-        """To the nearest station, in the month or on the day when that is farthest."""
-        xyz = self.by_season.places.xyz
-        each = [km_to_nearest(places, xyz[stations]) for stations, _ in self.by_season.patterns()]
-        return np.asarray(np.max(each, axis=0))
+    def reaches(self, places: Places, span: TimeSpan) -> Mask:
+        return self.nearest_km(places, span) <= self._reach_km
 
-    @cached_property
-    def by_season(self) -> Observations:
-        """The stations' means over the years, with a column for each calendar month or day."""
-        return Observations(self._known.places, self._over_years(self._known.values))
+    def stations_affecting(self, places: Places, slack_km: float = 0.0) -> "pd.Series[bool]":
+        stations, affecting = (
+            self.surface.network.stations,
+            self.surface.affecting(places, slack_km),
+        )
+        return pd.Series(affecting[stations["place"]], stations["station"])
 
-    @cached_property
-    def misses(self) -> Array:
-        """Each value as predicted with its station left out, less the value itself."""
-        predicted = self._mean.leave_one_out()
-        if self._anomalies:
-            ratios = self._anomalies.from_others.copy()
-            predicted = self._ratio.applied(ratios, predicted[:, self._groups])
-        return np.asarray((predicted - self._known.values) * self._scales)
+    @property
+    def files(self) -> pd.DataFrame | None:
+        return self.background.files if self.background else None
 
-    @cached_property
-    def _mean(self) -> Surface:
-        return self.interpolator.surface(self._normals)
+    def findings_at(self, places: Places, names: Sequence[str]) -> list[Finding]:
+        if not self._is_worldwide:
+            refuse_out_of_reach(float(self.surface.distances_km(places).min()), "the places")
+        findings = self._findings_around(places, places, "the places", slack_km=0)
+        km, reach = self.surface.distance_km(places), self._reach_km
+        outcome = f", so they rest mainly on {self.background.origin}" if self.background else ""
+        findings += _far_places(names, km, (km > FAR_KM) & (km <= reach), FAR_KM, outcome)
+        return findings + _far_places(names, km, km > reach, reach, ", so they get no value")
 
-    def _surface_of(self, columns: slice) -> Surface:
-        """Of the anomalies if there are any. A series without them is one of plain IDW."""
-        years = len(self.timeline.spans)
-        if years == 1 and not self._anomalies:
-            return self._mean
-        values = self._anomalies.ratios if self._anomalies else self._known.values
-        known = Observations(self._known.places, values[:, columns])
-        return IdwSurface(self._idw, known, keep_weights=years > 1)
+    def review(self, sample: RegionSample) -> Review:
+        stations = StationReview(self.surface, sample)
+        if not self._is_worldwide:
+            refuse_out_of_reach(stations.nearest_km, sample.name)
+        findings = self._findings_around(
+            sample.places, sample.land, "the region's land", slack_km=sample.slack_km
+        )
+        return Review(self, [*findings, *stations.findings()], stations)
 
-    def _over_years(self, values: Array) -> Array:
-        keys = np.array([step.key for step in self.timeline.steps])
-        return np.column_stack([mean_known(values[:, keys == key], 1) for key in np.unique(keys)])
+    @property
+    def _is_worldwide(self) -> bool:
+        """Whether a place may be any distance from the stations, without that being a mistake."""
+        return bool(self.background) and (self.settings.uses("wmo") or self.settings.uses("world"))
 
-    @cached_property
-    def _seasons(self) -> list[tuple[Indices, Places, Uncertainty]]:
-        """Months that share their stations, those stations, and the error of the months' mean."""
-        has = np.isfinite(self.by_season.values)
-        whole = has.all(axis=1)
-        groups = [(np.flatnonzero(whole), np.arange(12))]
-        if whole.sum() < _NEARLY_ALL * has.sum(axis=0).max():
-            groups = list(self.by_season.patterns())
-        scales = self._over_years(self._scales) * MEAN_YEAR.days
-        # Of several years, a month's miss is that of a typical one.
-        typical = np.sqrt(self._over_years(self.misses**2))
-        misses = np.copysign(typical, self._over_years(self.misses)) * MEAN_YEAR.days
-        own_error = ANNUAL_SHARE * self._over_years(self.network.own_error) * MEAN_YEAR.days
-        seasons = []
-        for stations, months in groups:
-            cells, places = np.ix_(stations, months), self._known.places[stations]
-            level, miss, own = (
-                (x[cells].sum(axis=1) / scales[cells].sum(axis=1))[:, None]
-                for x in (self.by_season.values * scales, misses, own_error)
-            )
-            known, bounded = Observations(places, level), bool(self.background)
-            seasons.append(
-                (months, places, Uncertainty(known, misses=miss, own_error=own, bounded=bounded))
-            )
-        return seasons
+    @property
+    def _reach_km(self) -> float:
+        """A place far from all of the user's stations is nearly always one with a wrong sign."""
+        return self.settings.max_distance or (np.inf if self._is_worldwide else OUT_OF_REACH_KM)
+
+    def _findings_around(
+        self, places: Places, land: Places, where: str, *, slack_km: float
+    ) -> list[Finding]:
+        network = self.surface.network.keeping(self.surface.affecting(places, slack_km))
+        findings = [*network.findings(self.timeline), *self.surface.findings]
+        if self.settings.dem and self.settings.interpolator == "idw":
+            why = f"Plain IDW ignores {option('dem')}. Every other interpolator follows terrain."
+            findings.append(Finding("dem-unused", why))
+        if self.background:
+            findings += self.background.findings_as_background(land, self.timeline.spans[0], where)
+        return findings
 
 
-def _blended(near: Array, alone: Array, km: Array) -> Array:
-    """A half-width that passes from the stations' to the background's own, as the ratio fades."""
-    share = trust(km)
-    return np.asarray(
-        np.sqrt(share * near**2 + (1 - share) * np.where(np.isnan(alone), near, alone) ** 2)
-    )
+def _far_places(
+    names: Sequence[str], km: Array, chosen: Mask, limit: float, outcome: str
+) -> list[Finding]:
+    if not chosen.any():
+        return []
+    listed = some_of(f"{names[row]} ({km[row]:,.0f} km)" for row in np.flatnonzero(chosen).tolist())
+    message = f"These places are over {limit:,g} km from any station{outcome}: {listed}."
+    return [Finding("far-from-stations", message)]

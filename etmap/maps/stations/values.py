@@ -1,192 +1,262 @@
-"""ET0, rain and weather at the stations, at the step that is to be mapped."""
+"""Each quantity at the stations, at the step that is to be mapped."""
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, InputError, some_of
 from etmap.estimate.methods import estimate
-from etmap.estimate.monthly import estimate_monthly
+from etmap.estimate.monthly import Et0Records
 from etmap.estimate.results import USED
-from etmap.maps.stations.period import Cut, about_years
+from etmap.maps.timeline import wants_days
 from etmap.messages import between, counted, option
-from etmap.records.aggregate import to_monthly, to_normals, within_period
+from etmap.methods import EXACT_METHODS, GIVEN
+from etmap.quantities import ET0, MEASURED, WEATHER, Quantity
+from etmap.records.aggregate import linked_groups, linked_to, to_monthly, to_normals, within_period
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
 from etmap.settings.mapping import SourceSettings
 
-# Daily records this short, such as a forecast, hold no month, so their days are what is wanted.
-SHORT_RECORD_DAYS = 21
 _TIMES = ["station", "step", "month", "year", "date"]
 
 
 @dataclass(frozen=True, eq=False)
-class StationValues:
-    """Tables with a row for each station and step, and what was found on the way to them."""
+class StationTable:
+    """One quantity, with a row for each station and step. ET0's are as `etmap et0` prints them.
 
-    table: pd.DataFrame  # as `etmap et0` prints it; empty if the stations are all rain gauges
-    rain: pd.DataFrame  # in mm/day; empty if there is none
-    weather: pd.DataFrame  # the mean year's tmax, tmin, ea, u2 and rs, if the settings want them
+    The `whole_record` is there if it runs beyond the period. It tells what the stations that miss
+    the period would have read. Without it, maps of two periods would differ wherever a station
+    opened or closed in between.
+    """
+
+    mapped: pd.DataFrame
+    period: str = ""
+    whole_record: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class StationValues:
+    """A table for each quantity that the stations have, and what was found on the way to them."""
+
+    tables: Mapping[Quantity, StationTable]
     sites: pd.DataFrame  # the position of every station that was read, used or not
     findings: tuple[Finding, ...]
-    period: str
-    # For `et0` and `rain`, the table with the months or days around the period, if there are any.
-    widened: dict[str, pd.DataFrame] = field(default_factory=dict)
     series: "StationValues | None" = None  # year by year, if the settings want that too
+
+    def table(self, quantity: Quantity) -> pd.DataFrame:
+        """The rows that are mapped, if there are any."""
+        return self.tables[quantity].mapped if quantity in self.tables else pd.DataFrame()
 
 
 def station_values(stations: StationSet, settings: SourceSettings) -> StationValues:
     """Normals, each year's months, or days, as the settings ask."""
     weather = stations.where(_has_any(stations, "tmax", "tmin", "et0"))
-    if wants_days(weather if len(weather.records) else stations, settings):
-        values = _days(stations, weather, settings)
+    records = (weather if len(weather.records) else stations).records
+    days_held = records["date"].nunique() if (records["step"] == "daily").all() else None
+    if wants_days(settings, days_held):
+        tables, findings = _days(stations, weather, settings)
     else:
-        values = _months(stations, weather, settings)
-    if not (yearly := settings.year_by_year):
-        return values
-    dated = stations.where(stations.records["step"] != "normal")
-    if not _has_any(dated, "tmax", "et0").any():
-        raise InputError(
-            f"{settings.why_year_by_year} needs records with their years, and these are normals: "
-            "a mean year says nothing of how years differ."
-        )
-    series = station_values(dated, yearly)
-    doubts = about_years(series.table, studied=True)
-    others = [x for x in values.findings if x.code not in {doubt.code for doubt in doubts}]
-    return replace(values, series=series, findings=(*others, *doubts))
+        tables, findings = _months(stations, weather, settings)
+    sites = pd.concat([stations.sites[["lat", "lon"]], stations.set_aside])
+
+    series, dated = None, stations.where(stations.records["step"] != "normal")
+    if settings.year_by_year and len(dated.records):
+        series = station_values(dated, settings.year_by_year)
+        doubts = _about_years(series.table(ET0), studied=True)
+        codes = {doubt.code for doubt in doubts}
+        findings = [*(finding for finding in findings if finding.code not in codes), *doubts]
+    return StationValues(tables, sites, tuple(findings), series)
 
 
-def wants_days(stations: StationSet, settings: SourceSettings) -> bool:
-    """Whether each day is to be mapped, and not each month."""
-    records, span = stations.records, settings.span
-    short = (records["step"] == "daily").all() and records["date"].nunique() <= SHORT_RECORD_DAYS
-    return bool(settings.each_day or (span and span.of_days) or (short and not settings.each_year))
+_Tables = tuple[dict[Quantity, StationTable], list[Finding]]
 
 
-def _months(stations: StationSet, weather: StationSet, settings: SourceSettings) -> StationValues:
-    years, common = settings.years, settings.interpolator != "idw"
-    # A series is cut to the period last, so that the years around it can fill its gaps.
-    cut_last = common and settings.each_year
-    chosen = None if cut_last else years
-    table, findings = pd.DataFrame(), list(stations.findings)
+def _months(stations: StationSet, weather: StationSet, settings: SourceSettings) -> _Tables:
+    tables, findings = {}, list(stations.findings)
     if len(weather.records):
-        estimates = estimate_monthly(
-            weather, settings, period=chosen, each_year=settings.each_year, common_period=common
-        )
-        table, findings = estimates.table, list(estimates.findings)
+        et0 = Et0Records.of(weather, settings, step="monthly" if settings.each_year else "normal")
+        if settings.each_year and (et0.stations.records["step"] == "normal").any():
+            raise InputError(
+                f"{option('each_year', True)} needs a year or a date on every record, but some "
+                "are normals. Leave those out, or drop it."
+            )
+        tables[ET0], findings = _averaged(et0.stations, settings, et0.table)
+        if settings.each_year:
+            findings += _about_years(tables[ET0].mapped, studied=False)
+        if settings.interpolator == "idw":
+            findings += _unequal_years(weather, settings.years)
+    for quantity in MEASURED:
+        records = _only(stations, [quantity.name])
+        if settings.each_year:
+            records = records.where(records.records["step"] != "normal")
+        if not records.records.empty:
+            try:
+                tables[quantity], found = _averaged(records, settings, _plain_table)
+            except InputError as error:  # too few records of it must not cost the map of ET0
+                message = f"The stations' {quantity.short_name} is not used. {error}"
+                findings.append(Finding(f"no-{quantity.name}", message))
+            else:
+                findings += [finding.prefixed(f"{quantity.label}: ", "note") for finding in found]
+    if settings.wants_weather and ET0 in tables:
+        tables |= _weather_tables(tables[ET0].mapped, weather, settings)
+    return tables, findings
 
-    def averaged(*names: str, each_year: bool) -> pd.DataFrame:
-        own = _only(stations, names)
-        with suppress(InputError):  # too few records of these must not cost the map of ET0
-            if len(own.records):
-                if each_year:
-                    own = to_monthly(within_period(own, chosen))
-                else:
-                    own = to_normals(own, years, common_period=common)
-                findings.extend(_about(names[0], own.findings))
-                return _table(own.where(own.records["year"].notna() == each_year))
-        return pd.DataFrame()
 
-    rain, widened = averaged("rain", each_year=settings.each_year), {}
-    if cut_last:
-        (table, widened["et0"]), (rain, widened["rain"]) = (
-            Cut.of(each, settings.span, daily=False) for each in (table, rain)
-        )
-        if len(weather.records):
-            outside = within_period(replace(weather, findings=()), years).findings
-            idle = set(weather.sites.index).difference(widened["et0"].get("station", ()))
-            findings += filter(None, (finding.among(idle) for finding in outside))
+def _averaged(
+    stations: StationSet, settings: SourceSettings, table_of: Callable[[StationSet], pd.DataFrame]
+) -> tuple[StationTable, list[Finding]]:
+    """One quantity's months or normals in the period, and the series that they are a part of."""
+    years, fills_gaps = settings.years, settings.interpolator != "idw"
     if settings.each_year:
-        findings += about_years(table, studied=False)
-    means = pd.DataFrame()
-    if settings.wants_weather and len(means := averaged("tmax", "tmin", "u2", each_year=False)):
-        means = _with_inputs_of_et0(means, table, weather, settings)
-    dated = (table if settings.each_year and len(table) else weather.records)["year"].dropna()
-    dated = dated[dated.between(*years)] if years else dated
-    period = between(dated.min(), dated.max()) if len(dated) else ""
+        means = to_monthly(within_period(stations, years))
+    else:
+        means = to_normals(stations, years, common_period=fills_gaps)
+    mapped, findings = table_of(means), list(means.findings)
+
+    year = stations.records["year"]
+    whole_record = None
+    if fills_gaps and years and year.notna().all() and not year.between(*years).all():
+        series = table_of(to_monthly(stations))
+        if not settings.each_year:  # only what has a normal for the period
+            series = series.merge(mapped[["station", "month"]])
+        whole_record = series[linked_to(series, "year", series["year"].between(*years))]
+        idle = set(stations.sites.index).difference(whole_record["station"])
+        findings = _only_about(idle, "outside-period", findings)
+
+    year = (mapped["year"] if settings.each_year else year).dropna()
+    year = year[year.between(*years)] if years else year
+    period = between(year.min(), year.max()) if len(year) else ""
     if {source.layout for source in stations.sources} == {WMO_LAYOUT}:
         period = WMO_PERIOD
-    if not common:
-        findings += _unequal_years(weather, years)
-    return StationValues(table, rain, means, _sites(stations), tuple(findings), period, widened)
+    return StationTable(mapped, period, whole_record), findings
 
 
-def _with_inputs_of_et0(
-    means: pd.DataFrame, table: pd.DataFrame, weather: StationSet, settings: SourceSettings
-) -> pd.DataFrame:
-    """Measured temperatures and wind, with the weather that Penman-Monteith takes for them."""
-    if table.reindex(columns=USED).isna().any(axis=None):  # ET0 was given, or is Hargreaves's
+def _only_about(stations: set[str], code: str, findings: list[Finding]) -> list[Finding]:
+    """The findings, with those of one code narrowed to some stations."""
+    narrowed = (
+        finding.among(stations) if finding.code == code else finding for finding in findings
+    )
+    return [finding for finding in narrowed if finding]
+
+
+def _weather_tables(
+    et0: pd.DataFrame, weather: StationSet, settings: SourceSettings
+) -> dict[Quantity, StationTable]:
+    """The mean year's measured temperatures and wind, and the inputs of Penman-Monteith."""
+    years, fills_gaps = settings.years, settings.interpolator != "idw"
+    measured = _only(weather, ["tmax", "tmin", "u2"])
+    if measured.records.empty:
+        return {}
+    try:
+        means = _plain_table(to_normals(measured, years, common_period=fills_gaps))
+    except InputError:  # the findings of ET0 have told what the records lack
+        return {}
+    if et0[list(USED)].isna().any(axis=None):  # ET0 was given, or came from another equation
         bare = replace(weather, records=weather.records.assign(et0=np.nan))
         auto = settings.model_copy(update={"method": "auto"})
         with suppress(InputError):  # no station has temperatures
-            years, common = settings.years, settings.interpolator != "idw"
-            table = estimate_monthly(bare, auto, period=years, common_period=common).table
-    keys = ["station", "month"]
-    means = means.merge(table.reindex(columns=[*keys, *USED]), on=keys, how="left")
+            records = Et0Records.of(bare, auto, step="normal")
+            et0 = records.table(to_normals(records.stations, years, common_period=fills_gaps))
+    means = means.merge(et0[["station", "month", *USED]], on=["station", "month"], how="left")
     tmax, tmin, u2 = means.reindex(columns=["tmax", "tmin", "u2"]).to_numpy(float).T
-    return means.assign(
+    means = means.assign(
         tmax=tmax + settings.warming,
         tmin=tmin + settings.warming,
         ea=means["ea_used"],
         u2=np.where(means["u2_used"].isna(), u2, means["u2_used"]),
         rs=means["rs_used"],
     )
+    tables = {quantity: means.dropna(subset=quantity.name) for quantity in WEATHER}
+    return {q: StationTable(table) for q, table in tables.items() if table["month"].nunique() == 12}
 
 
-def _days(stations: StationSet, weather: StationSet, settings: SourceSettings) -> StationValues:
+def _days(stations: StationSet, weather: StationSet, settings: SourceSettings) -> _Tables:
     daily = weather.where(weather.records["step"] == "daily")
     if daily.records.empty:
         raise InputError("Days can be mapped only from daily records of weather or of ET0.")
     estimates = estimate(daily, settings)
-    et0 = Cut.of(estimates.table, settings.span, daily=True)
-    dates = (et0.inside if len(et0.inside) else estimates.table)["date"]
-    period = between(dates.min().date(), dates.max().date(), " to ")
-    if et0.inside.empty:
-        raise InputError(f"No record falls in {settings.period}; they run from {period}.")
-    gauges = _only(stations, ["rain"])
-    gauges = gauges.where(gauges.records["date"].isin(estimates.table["date"]))
-    rain = Cut.of(_table(gauges), settings.span, daily=True)
-    widened = {} if settings.interpolator == "idw" else {"et0": et0.widened, "rain": rain.widened}
-    sites, findings = _sites(stations), estimates.findings
-    return StationValues(et0.inside, rain.inside, pd.DataFrame(), sites, findings, period, widened)
+    tables = {ET0: _days_in_period(estimates.table, settings)}
+    if tables[ET0].mapped.empty:
+        held = _days_label(estimates.table)
+        raise InputError(f"No record falls in {settings.period}; they run from {held}.")
+    for quantity in MEASURED:
+        records = _only(stations, [quantity.name])
+        records = records.where(records.records["date"].isin(estimates.table["date"]))
+        if len(records.records):
+            table = _days_in_period(_plain_table(records), settings)
+            if len(table.mapped):
+                tables[quantity] = table
+    return tables, list(estimates.findings)
+
+
+def _days_in_period(table: pd.DataFrame, settings: SourceSettings) -> StationTable:
+    if settings.span is None:
+        return StationTable(table, _days_label(table))
+    first, last = pd.Timestamp(settings.span.first), pd.Timestamp(settings.span.last)
+    inside = table["date"].between(first, last)
+    if not inside.any():
+        return StationTable(table[inside])
+    whole_record = None
+    if settings.interpolator != "idw" and not inside.all():
+        whole_record = table[linked_to(table, "date", inside)]
+    return StationTable(table[inside], _days_label(table[inside]), whole_record)
+
+
+def _days_label(table: pd.DataFrame) -> str:
+    return between(table["date"].min().date(), table["date"].max().date(), " to ")
 
 
 def _has_any(stations: StationSet, *names: str) -> "pd.Series[bool]":
     return stations.records.reindex(columns=names).notna().any(axis="columns")
 
 
-def _only(stations: StationSet, names: "tuple[str, ...] | list[str]") -> StationSet:
+def _only(stations: StationSet, names: list[str]) -> StationSet:
     """The records that have these variables, with no others and no findings."""
-    own = stations.where(_has_any(stations, *names))
-    return replace(own, records=own.records.reindex(columns=[*_TIMES, *names]), findings=())
+    chosen = stations.where(_has_any(stations, *names))
+    return replace(chosen, records=chosen.records.reindex(columns=[*_TIMES, *names]), findings=())
 
 
-def _table(stations: StationSet) -> pd.DataFrame:
+def _plain_table(stations: StationSet) -> pd.DataFrame:
     records = stations.records.drop(columns="step").dropna(axis="columns", how="all")
     sites = stations.sites[["name", "lat", "lon", "elevation"]]
-    return records.join(sites, on="station").assign(method="given") if len(records) else records
+    return records.join(sites, on="station").assign(method=GIVEN.name)
 
 
-def _sites(stations: StationSet) -> pd.DataFrame:
-    return pd.concat([stations.sites[["lat", "lon"]], stations.set_aside])
-
-
-def _about(name: str, findings: tuple[Finding, ...]) -> list[Finding]:
-    """What averaging left out of the rain. Of the temperatures, ET0's findings have told."""
-    return [each.prefixed("Rain: ", "note") for each in findings if name == "rain"]
+def _about_years(table: pd.DataFrame, *, studied: bool) -> list[Finding]:
+    """What keeps a monthly series from showing how its years differ."""
+    if table.empty:
+        return []
+    found = []
+    groups = linked_groups(table.assign(month=1), "year")
+    if groups.max() > 0:
+        years = table["year"].groupby(groups).agg(["min", "max"]).sort_values("min").to_numpy()
+        message = (
+            f"No station's record links these years: {some_of(between(*x) for x in years)}. The "
+            "maps cannot show how they differ, so a trend or a change across them means nothing."
+        )
+        found.append(Finding("unlinked-years", message, "serious" if studied else "warning"))
+    if (~table["method"].isin(EXACT_METHODS)).mean() > 0.5:
+        message = (
+            "Changes in humidity, wind or radiation are not seen where those are not measured. "
+            "From temperatures alone, years differ about half as much as they really do, so trends "
+            "and the excess of a dry year tend to be too small."
+        )
+        found.append(Finding("estimated-years", message, "warning" if studied else "note"))
+    return found
 
 
 def _unequal_years(stations: StationSet, years: tuple[int, int] | None) -> list[Finding]:
     """Plain IDW takes each station as it is, whichever years it has."""
     dated = stations.records[["station", "year"]].dropna().drop_duplicates()
     dated = dated[dated["year"].between(*years)] if years else dated
-    own, every = dated.groupby("station", observed=True).size(), dated["year"].nunique()
-    if not (short := int(np.sum(own < 0.8 * every))):
+    held, every = dated.groupby("station", observed=True).size(), dated["year"].nunique()
+    if not (short := int(np.sum(held < 0.8 * every))):
         return []
     message = (
-        f"{counted(short, 'station')} of {len(own):,} lack many of the {every} years. Plain IDW "
+        f"{counted(short, 'station')} of {len(held):,} lack many of the {every} years. Plain IDW "
         "then mixes different years, and shows false changes where stations open or close. Drop "
         f"{option('interpolator', 'idw')} to allow for that."
     )

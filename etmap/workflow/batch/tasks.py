@@ -23,7 +23,7 @@ from etmap.settings.water import WaterSettings
 from etmap.settings.years import TimeSettings
 from etmap.spatial.region import Region
 from etmap.workflow.batch.jobs import Job
-from etmap.workflow.inputs import open_area, read_records
+from etmap.workflow.inputs import plan_job, read_records
 
 # A task uses all the cores that it is given, and Matplotlib is not safe across threads.
 _ONE_AT_A_TIME = Lock()
@@ -76,7 +76,7 @@ def map_job(
 
 
 def _plan(settings: MapSettings, values: StationValues | None, region: Region) -> MapJob:
-    return MapJob.plan(settings, *open_area(settings, values, Area.of(settings, region)))
+    return plan_job(settings, values, Area.of(settings, region))
 
 
 class _Shared:

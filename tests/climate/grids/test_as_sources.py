@@ -12,9 +12,11 @@ import etmap
 from etmap.climate.grids import series
 from etmap.climate.grids.read import open_grids
 from etmap.errors import InputError
-from etmap.estimate.monthly import estimate_monthly
-from etmap.maps.grids import model_year, tiles
-from etmap.maps.grids.inputs import grid_background
+from etmap.maps.grids import tiles
+from etmap.maps.grids.inputs import GridInputs
+from etmap.maps.inputs import Inputs
+from etmap.maps.stations.values import station_values
+from etmap.quantities import ET0, RAIN
 from etmap.maps.timeline import MEAN_YEAR, TimeSpan
 from etmap.physics.calendar import days_in_month
 from etmap.settings.mapping import MapSettings
@@ -61,7 +63,8 @@ def as_stations(truth, dataset):
 def inputs_of(truth, dataset, *, with_stations=False, **options):
     settings = MapSettings.checked({"stations": [dataset], "region": truth.box, **options})
     grids = open_grids([dataset], settings, bounds=truth.box)
-    return grid_background(grids, settings, open_dem(None), guided=[6] * with_stations)
+    dem = open_dem(None)
+    return Inputs(settings, dem, None, GridInputs(grids, settings, dem, [6] * with_stations))
 
 
 def everything(source, places):
@@ -84,6 +87,7 @@ def six(truth_at):
         ("monthly", "tmax tmin ea rain", {"period": "2004-2005", "site": "open"}),
         ("monthly", "tmax tmin", {"each_year": True, "assume_wind": 3}),
         ("monthly", "tmax tmin u2", {"method": "pmt"}),
+        ("daily", "tmax tmin rain", {"period": "2004"}),
     ],
 )
 def test_cells_get_what_stations_get(six, step, names, options, monkeypatch):
@@ -92,14 +96,13 @@ def test_cells_get_what_stations_get(six, step, names, options, monkeypatch):
     source = inputs_of(six, dataset, **options).et0
     settings = source.settings
     stations = load_stations(as_stations(six, dataset), settings)
-    years = settings.span and settings.span.years
-    table = estimate_monthly(stations, settings, period=years, each_year=settings.each_year).table
+    table = station_values(stations, settings).table(ET0)
     expected = table["et0"].to_numpy().reshape(6, -1).T
-    np.testing.assert_allclose(everything(source, cells_of(six)), expected, rtol=0.01)
-    if source.method != "penman-monteith":
+    np.testing.assert_allclose(everything(source, cells_of(six)), expected, rtol=1e-4)
+    if source.method.is_estimate:
         widths = source.half_widths(cells_of(six), source.timeline.spans[0])
         theirs = (table["et0_high"] - table["et0"]).to_numpy().reshape(6, -1).T[:12]
-        np.testing.assert_allclose(widths, theirs, rtol=0.1)
+        np.testing.assert_allclose(widths, theirs, rtol=0.02)
 
 
 def test_days_and_their_intervals_are_a_stations(six):
@@ -108,10 +111,10 @@ def test_days_and_their_intervals_are_a_stations(six):
     table = etmap.estimate_et0(as_stations(six, dataset))
     table = table[table["date"].between("2004-02-20", "2004-03-25")]
     et0, high = (table[name].to_numpy().reshape(6, -1).T for name in ("et0", "et0_high"))
-    np.testing.assert_allclose(everything(inputs.et0, cells_of(six)), et0, rtol=0.01)
+    np.testing.assert_allclose(everything(inputs.et0, cells_of(six)), et0, rtol=1e-4)
     widths = inputs.et0.half_widths(cells_of(six), inputs.et0.timeline.spans[0])
-    np.testing.assert_allclose(widths, high - et0, rtol=0.02)
-    assert inputs.period == "2004-02-20 to 2004-03-25"
+    np.testing.assert_allclose(widths, high - et0, rtol=1e-3)
+    assert inputs.et0.period == "2004-02-20 to 2004-03-25"
 
 
 def test_a_month_needs_enough_days_in_each_cell(six):
@@ -119,7 +122,7 @@ def test_a_month_needs_enough_days_in_each_cell(six):
     dataset["tmax"][3:8, 0, 0] = dataset["tmax"][3:7, 0, 1] = np.nan
     inputs = inputs_of(six, dataset.isel(time=slice(75)), each_year=True)
     assert np.isnan(everything(inputs.et0, cells_of(six))).nonzero() == ([0], [0])
-    assert "Left out 1 month" in inputs.findings[0].message
+    assert "Left out 1 month" in inputs.findings_near(cells_of(six), [])[0].message
 
 
 def test_a_360_day_year_gets_the_real_years_sun(six):
@@ -133,7 +136,7 @@ def test_rain_is_a_mean_rate(six):
     dataset = weather_series(six, TIMES["monthly"], "tmax tmin rain")
     lengths = days_in_month(TIMES["monthly"].month, TIMES["monthly"].year)[:, None, None]
     totals = dataset.assign(rain=(dataset["rain"] * lengths).assign_attrs(units="mm"))
-    rain = inputs_of(six, totals, each_year=True).rain
+    rain = inputs_of(six, totals, each_year=True).source(RAIN)
     np.testing.assert_allclose(
         everything(rain, cells_of(six)), dataset["rain"].data.reshape(36, 6), rtol=1e-5
     )
@@ -172,14 +175,13 @@ def test_the_grids_own_cells_keep_their_gaps_and_nothing_is_made_up_beyond(truth
     assert np.isnan(source.values(Places.at(lon=0, lat=0, elevation=0), MEAN_YEAR)).all()
 
 
-def test_many_cells_are_within_one_percent_of_the_model_in_full(truth_at, monkeypatch):
-    truth = truth_at(-107, 38, cell=0.02, columns=90, rows=50)
+def test_a_cell_among_many_has_the_value_that_it_has_alone(truth_at):
+    truth = truth_at(-107, 38, cell=0.02, columns=130, rows=70)
     dataset = truth.temperatures()
     dataset["tmin"] -= np.sin(9 * dataset["lon"]) * np.cos(7 * dataset["lat"])
-    quick = inputs_of(truth, dataset).et0.values(cells_of(truth), MEAN_YEAR)
-    monkeypatch.setattr(model_year, "_MOST_IN_FULL", 10_000)
-    full = inputs_of(truth, dataset).et0.values(cells_of(truth), MEAN_YEAR)
-    assert 0 < np.abs(quick / full - 1).max() < 0.01
+    source, cells = inputs_of(truth, dataset).et0, cells_of(truth)
+    alone = source.values(cells[::911], MEAN_YEAR)
+    np.testing.assert_allclose(source.values(cells, MEAN_YEAR)[:, ::911], alone, rtol=1e-5)
 
 
 def test_a_guide_answers_for_other_years_with_its_mean_year(six):

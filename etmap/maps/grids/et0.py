@@ -1,0 +1,245 @@
+"""ET0 from climate grids: what a station would get from their weather at each place.
+
+Records are averaged on the grids' own cells. The means are then carried to each place and its
+height, and ET0 is worked out there. To that is added the `remainder`: what the records' own ET0
+has beyond the ET0 of their mean weather. So a month is still the mean of its days.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Array, Values, first_known
+from etmap.climate.grids.lattice import Block
+from etmap.climate.grids.series import batches
+from etmap.errors import Finding
+from etmap.estimate.model.modelfile import load_model
+from etmap.estimate.model.trained import Expectation, MeanYear
+from etmap.estimate.normals import Normals
+from etmap.estimate.solution import Seasons, Solution
+from etmap.estimate.weather import Weather
+from etmap.estimate.world import world_half_width
+from etmap.maps.area import Area, RegionSample
+from etmap.maps.grids.cells import GridCells, by_cell
+from etmap.maps.grids.source import NOTABLE_SHARE, GridMeasure, GridSource, gaps_in
+from etmap.maps.grids.tiles import Fields
+from etmap.maps.grids.times import PERIOD_NORMALS, RECORD_NORMALS, Steps
+from etmap.maps.source import ANNUAL_SHARE, Review
+from etmap.maps.timeline import MEAN_YEAR, Timeline, TimeSpan
+from etmap.messages import option, percent
+from etmap.methods import INPUT_WORDS, INPUTS, methods_to_try
+from etmap.quantities import ET0
+from etmap.settings.estimating import MethodSettings
+from etmap.spatial.places import Places
+from etmap.weather import dates
+from etmap.weather.dates import Dates
+
+_PLACES_AT_ONCE = 8192  # which bounds each thread's memory
+_SCRATCH_ARRAYS = 16  # that the equations need for each one that is read
+_FEW_CELLS = 16
+
+
+class _Solved(NamedTuple):
+    solution: Solution
+    remainder: Values
+
+    @property
+    def et0(self) -> Array:
+        return np.asarray(np.maximum(self.solution.et0 + self.remainder, 0), np.float32)
+
+
+class GridEt0(GridSource):
+    """ET0 at any places. `on_cells` gives an area the cells that are to be mapped."""
+
+    quantity = ET0
+
+    def __init__(
+        self,
+        cells: GridCells,
+        settings: MethodSettings,
+        timeline: Timeline,
+        rain: GridMeasure | None,
+        on_cells: Callable[[Area], Area],
+    ) -> None:
+        super().__init__(cells.times, timeline, cells.tiles)
+        self.cells, self.settings, self._rain, self._on_cells = cells, settings, rain, on_cells
+        self._model = cache(partial(load_model, settings.model))
+        grids, methods = cells.grids, methods_to_try(settings.method)
+        if settings.method == "auto" and grids.inputs != INPUTS:
+            methods = tuple(method for method in methods if method.is_estimate)
+        self.method = methods[0]  # that of a cell with no gaps
+        self.description = f"{self.method.title} on climate grids of {grids.lattice.cell_size}"
+        self.summary = self.description
+        if grids.period:
+            self.period = "{}-{}".format(*grids.period)
+
+    def at(self, places: Places, steps: Steps) -> Array:
+        return np.hstack([solved.et0 for solved in self._in_batches(places, steps)])
+
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
+        """Of the inputs that are estimated. A grid's own error is not known, and is not in them."""
+        rows = []
+        for steps in Steps.of(span):
+            step = dates.STEPS.index(steps.step)
+            solved = self._in_batches(places, steps)
+            rows.append(np.hstack([each.solution.half_widths(step) for each in solved]))
+        return np.concatenate(rows, dtype=np.float32)
+
+    def annual_half_width(self, places: Places) -> Array:
+        """Of the mean year, since the weather of single months mostly evens out."""
+        none_estimated = 0 * self.values(places, MEAN_YEAR)
+        half_widths = first_known(self.half_widths(places, MEAN_YEAR), none_estimated)
+        return np.asarray(ANNUAL_SHARE * MEAN_YEAR.days @ half_widths)
+
+    @property
+    def has_annual_error(self) -> bool:
+        return super().has_annual_error and self.method.is_estimate
+
+    @property
+    def files(self) -> pd.DataFrame:
+        return self.cells.grids.table()
+
+    def mean_weather(self, places: Places) -> Fields:
+        """The mean year's, complete and after any warming, by month and place."""
+        settings = self.settings.model_copy(update={"method": "auto"})
+        solution = self._solved(places, PERIOD_NORMALS, settings=settings).solution
+        return {name: solution.used(name) for name in ("tmax", "tmin", *INPUTS)}
+
+    def on_own_cells(self, area: Area) -> Area:
+        return self._on_cells(area)
+
+    def review(self, sample: RegionSample) -> Review:
+        findings, grid = list(super().review(sample).findings), sample.grid
+        if self.tiles.own_cells and max(grid.width, grid.height) < _FEW_CELLS:
+            message = (
+                f"The map has only {grid.width} × {grid.height} cells, as the grids have. For a "
+                f"finer one that follows the terrain, add {option('resolution', '1km')}."
+            )
+            findings.append(Finding("coarse-grids", message))
+        return Review(self, findings)
+
+    def findings_as_background(self, places: Places, span: TimeSpan, where: str) -> list[Finding]:
+        if not len(places):
+            return []
+        steps = self.times.held(Steps.of(span)[0])
+        weather = self._solved(places, steps if steps.dates else RECORD_NORMALS).solution.measured
+        known, messages = weather.has_temperatures(), []
+        if (share := (~known.any(axis=0)).mean()) >= NOTABLE_SHARE:
+            messages.append(
+                f"The grids have no temperatures, and so no ET0, for {percent(share)} of {where}."
+            )
+        can_estimate = methods_to_try(self.settings.method)[-1].is_estimate
+        for name in self.cells.grids.inputs:
+            unknown = np.isnan(getattr(weather, name))[known]
+            if unknown.size and unknown.mean() >= NOTABLE_SHARE:
+                messages.append(
+                    f"The grids have no {INPUT_WORDS[name]} for {percent(unknown.mean())} of "
+                    f"{where}, which gets {'an estimate' if can_estimate else 'no ET0'}. ET0 may "
+                    "jump where that part begins."
+                )
+        findings = [Finding("grid-gaps", message) for message in messages]
+        return findings + gaps_in(self, places, where)
+
+    def _in_batches(self, places: Places, steps: Steps) -> Iterator[_Solved]:
+        # The model's answers serve every step, so they are kept with the places.
+        kept: dict[int, Expectation] = places.remembered((self, "expectations"), None, dict)
+        for start in range(0, max(len(places), 1), _PLACES_AT_ONCE):
+            batch = places[start : start + _PLACES_AT_ONCE]
+            yield self._solved(batch, steps, expectations=kept, key=start)
+
+    def _solved(
+        self,
+        places: Places,
+        steps: Steps,
+        *,
+        settings: MethodSettings | None = None,
+        expectations: dict[int, Expectation] | None = None,
+        key: int = 0,
+    ) -> _Solved:
+        fields = self.tiles.sample(places, steps, partial(self._tile, steps))
+        if "height" in fields and self.tiles.are_cells(places):
+            places = replace(places, elevation=fields["height"][0].astype(float))
+        weather = self.cells.carried(fields, np.array(steps.dates), places)
+        kept = {} if expectations is None else expectations
+
+        @cache
+        def mean_year() -> MeanYear:
+            usual = weather
+            if self.times.step != "normal" or len(steps.dates) < 12:
+                level = self.tiles.sample(places, "mean year", self.cells.mean_year)
+                usual = self.cells.carried(level, dates.NORMALS, places)
+            year = self._mean_year(usual, places, kept.get(key))
+            kept[key] = year.expectation
+            return year
+
+        seasons = Seasons(mean_year, np.arange(len(places)), steps.months[:, None])
+        solution = Solution(weather, settings or self.settings, seasons)
+        return _Solved(solution, fields.get("remainder", 0.0))
+
+    def _mean_year(
+        self, usual: Weather, places: Places, expectation: Expectation | None = None
+    ) -> MeanYear:
+        names = ("tmax", "tmin", "soil_heat", "ra", *self.cells.grids.inputs)
+        means = {name: getattr(usual, name).T for name in names}
+        if self._rain and expectation is None:
+            means["rain"] = self._rain.calendar_means(places).T
+        normals = Normals.of(**places.coordinates, **means)
+        return MeanYear(self._model(), normals, self.settings, expectation=expectation)
+
+    def _tile(self, steps: Steps, block: Block) -> Fields:
+        """A tile's mean weather at sea level and, of averaged records, their `remainder`."""
+        cells = self.cells
+        if steps.step == self.times.step:
+            means = self.times.means(steps, block, lambda days: cells.read(block, days).items())
+            return cells.at_sea_level(means, block)
+        et0_of = self._et0_of_cells(block)
+
+        def read(days: Dates) -> Iterator[tuple[str, Array]]:
+            fields = cells.read(block, days)
+            yield from fields.items()
+            yield "et0", et0_of(fields, days)
+
+        if means := self.times.means(steps, block, read):
+            of_records = means.pop("et0")
+            means["remainder"] = of_records - et0_of(means, np.array(steps.dates))
+        return cells.at_sea_level(means, block)
+
+    def _et0_of_cells(self, block: Block) -> Callable[[Fields, Dates], Array]:
+        cells, places = self.cells, self.cells.places(block)
+
+        def usual() -> Weather:
+            level = by_cell(self.tiles.kept(block, "mean year", cells.mean_year))
+            return cells.carried(level, dates.NORMALS, places)
+
+        def expect(block: Block) -> Fields:
+            expectation = self._mean_year(usual(), places).expectation
+            return {"drivers": expectation.drivers, "extra_et0": expectation.extra_et0}
+
+        @cache
+        def mean_year() -> MeanYear:
+            kept = self.tiles.kept(block, "model", expect)
+            return self._mean_year(usual(), places, Expectation(kept["drivers"], kept["extra_et0"]))
+
+        def et0_of(fields: Fields, days: Dates) -> Array:
+            et0 = np.empty_like(fields["tmax"])
+            for some in batches(np.arange(len(days)), block, each=_SCRATCH_ARRAYS):
+                few = by_cell({name: values[some] for name, values in fields.items()})
+                months = dates.month_of(days[some])[:, None] - 1
+                seasons = Seasons(mean_year, np.arange(len(places)), months)
+                solution = Solution(cells.weather(few, days[some], places), self.settings, seasons)
+                et0[some] = solution.et0.reshape(-1, *block.shape)
+            return et0
+
+        return et0_of
+
+
+class GridBackground(GridEt0):
+    """The background of stations. Far from them, grids are taken to be as sure as the world's."""
+
+    def half_widths(self, places: Places, span: TimeSpan) -> Array:
+        half_widths = world_half_width(self.values(places, span), elevation=places.elevation)
+        return half_widths.astype(np.float32)

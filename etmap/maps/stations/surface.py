@@ -1,0 +1,182 @@
+"""A quantity between the stations.
+
+With a background, such as the world climate, it is each station's ratio to that background that
+is interpolated. A series is its normals times its anomalies, so that no map jumps when a station
+opens or closes. Plain IDW does neither.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Array, Mask, mean_known
+from etmap.errors import InputError
+from etmap.maps.source import Source
+from etmap.maps.stations.network import Network
+from etmap.maps.timeline import Timeline, TimeSpan
+from etmap.quantities import Quantity
+from etmap.settings.mapping import SourceSettings
+from etmap.spatial.anomalies import Anomalies, Ratio
+from etmap.spatial.elevation import Dem
+from etmap.spatial.interpolate.base import Surface
+from etmap.spatial.interpolate.choice import choose
+from etmap.spatial.interpolate.fading import HALF_KM, Fading
+from etmap.spatial.interpolate.idw import Idw, IdwSurface
+from etmap.spatial.neighbours import km_to_nearest, within_reach
+from etmap.spatial.places import Observations, Places
+
+
+class StationSurface:
+    """Fitted to a table that has a column of the quantity's name, by station and step.
+
+    Attributes
+    ----------
+    known
+        What is interpolated, by place and step: the values, or their ratios to the background.
+    scales
+        Of the same shape: what a change of 1 in those is, in the quantity's unit.
+    """
+
+    def __init__(
+        self,
+        quantity: Quantity,
+        table: pd.DataFrame,
+        settings: SourceSettings,
+        dem: Dem,
+        background: Source | None,
+    ) -> None:
+        self.quantity, self.settings, self.background = quantity, settings, background
+        self.table, self.timeline = table, Timeline.of(table)
+        self.network = Network.of(table, quantity.name, self.timeline, dem)
+        self.ratio = Ratio(None) if quantity.signed else Ratio()
+        self.known, self.scales = self._relative_to_background()
+
+        self._anomalies = self._split_off_anomalies()
+        self._normals = self.known
+        if self._anomalies:
+            self._normals = Observations(self.known.places, self._anomalies.normals)
+        self._idw = Idw(settings.power, settings.neighbors)
+        self.interpolator, self.findings = choose(
+            settings.interpolator, self._idw, self._normals, guided=bool(background)
+        )
+        self._last_fitted: tuple[object, Surface] | None = None
+
+    @property
+    def description(self) -> str:
+        """The method in full."""
+        text = self.interpolator.describe()
+        if self.background:
+            text += (
+                f" of each station's ratio to {self.background.origin}; the ratio fades "
+                f"halfway to 1 at {HALF_KM:.0f} km from the nearest station"
+            )
+        if self._anomalies:
+            text += "; each step is this normal map times the IDW of its anomalies"
+        return text
+
+    def values(self, places: Places, span: TimeSpan, years: tuple[int, int] | None = None) -> Array:
+        """By step and place. A series gives the mean of some `years` for a span of no year."""
+        if self._anomalies is None and len(self.timeline.spans) == 1:
+            values = self._normal_surface.predict(places)
+        else:
+            values = self._step_surface(span, years).predict(places)
+        if self._anomalies:
+            normals = places.remembered(self, None, lambda: self._normal_surface.predict(places))
+            values = self.ratio.applied(values, normals[np.searchsorted(self._months, span.months)])
+        if self.background:
+            values = self.ratio.applied(values, self.background.values(places, span))
+        return values
+
+    def distances_km(self, places: Places, known: Observations | None = None) -> Array:
+        """To the nearest station that has each layer of `known`, or each calendar month or day."""
+        known = self.by_season if known is None else known
+        km = np.full((known.values.shape[1], len(places)), np.inf, np.float32)
+        for stations, layers in known.patterns():
+            km[layers] = km_to_nearest(places, known.places.xyz[stations])
+        return km
+
+    def distance_km(self, places: Places) -> Array:
+        """To the nearest station, in the month or on the day when that is farthest."""
+        xyz = self.by_season.places.xyz
+        each = [km_to_nearest(places, xyz[stations]) for stations, _ in self.by_season.patterns()]
+        return np.asarray(np.max(each, axis=0))
+
+    def affecting(self, places: Places, slack_km: float = 0.0) -> Mask:
+        """The network's places that are among the nearest of any point close to these places."""
+
+        def search() -> Mask:
+            known, count = self.by_season, self.settings.neighbors
+            chosen = np.zeros(len(known), bool)
+            for stations, _ in known.patterns():
+                xyz = known.places.xyz[stations]
+                chosen[stations[within_reach(places.xyz, xyz, count, slack_km=slack_km)]] = True
+            return chosen
+
+        return places.remembered((self, "affecting"), slack_km, search)
+
+    @cached_property
+    def by_season(self) -> Observations:
+        """The stations' means over the years, with a column for each calendar month or day."""
+        return Observations(self.known.places, self.over_years(self.known.values))
+
+    @cached_property
+    def misses(self) -> Array:
+        """Each value as predicted with its station left out, less the value itself."""
+        predicted = self._normal_surface.leave_one_out()
+        if self._anomalies:
+            ratios = self._anomalies.from_others.copy()
+            predicted = self.ratio.applied(ratios, predicted[:, self._month_of_step])
+        return np.asarray((predicted - self.known.values) * self.scales)
+
+    def over_years(self, values: Array) -> Array:
+        """From a column for each step to one for each calendar month or day."""
+        keys = np.array([step.key for step in self.timeline.steps])
+        return np.column_stack([mean_known(values[:, keys == key], 1) for key in np.unique(keys)])
+
+    def _relative_to_background(self) -> tuple[Observations, Array]:
+        observed = self.network.observations
+        if not self.background:
+            return observed, np.ones_like(observed.values)
+        spans = self.timeline.spans
+        expected = np.hstack([self.background.values(observed.places, span).T for span in spans])
+        ratios = self.ratio.of(observed.values, expected)
+        if not np.isfinite(ratios).any():
+            raise InputError(
+                f"No station has a place and a month in common with {self.background.origin}."
+            )
+        return Observations(observed.places, ratios), self.ratio.scale(expected)
+
+    def _split_off_anomalies(self) -> Anomalies | None:
+        steps = self.timeline.steps
+        months = [step.month - 1 for step in steps]
+        self._months, self._month_of_step = np.unique(months, return_inverse=True)
+        if steps[0].start is None or len(steps) == 1 or self.settings.interpolator == "idw":
+            return None
+        known = self.known
+        return Anomalies.of(known.places.xyz, known.values, self._month_of_step, self.ratio)
+
+    @cached_property
+    def _normal_surface(self) -> Surface:
+        interpolator = Fading(self.interpolator) if self.background else self.interpolator
+        return interpolator.surface(self._normals)
+
+    def _step_surface(self, span: TimeSpan, years: tuple[int, int] | None) -> Surface:
+        """Of the anomalies if there are any. A series without them is one of plain IDW."""
+        fitted = self._last_fitted
+        if fitted is None or fitted[0] != span:
+            values = self._anomalies.ratios if self._anomalies else self.known.values
+            if years is None:
+                values = values[:, self.timeline.columns(span)]
+            else:
+                values = self._mean_year_of(values, span, years)
+            many_spans = years is None and len(self.timeline.spans) > 1
+            known = Observations(self.known.places, values)
+            fitted = self._last_fitted = span, IdwSurface(self._idw, known, keep_weights=many_spans)
+        return fitted[1]
+
+    def _mean_year_of(self, values: Array, span: TimeSpan, years: tuple[int, int]) -> Array:
+        times = self.timeline.times
+        inside, month = times["year"].between(*years).to_numpy(bool), times["month"].to_numpy()
+        means = [mean_known(values[:, inside & (month == step.month)], 1) for step in span.steps]
+        return np.column_stack(means)
