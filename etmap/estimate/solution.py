@@ -152,8 +152,9 @@ class Solution:
                 growth = warming_ratio(self._with_temperatures(), warming)
             et0 = self._plain_values(method, weather) * growth
         chosen = wanted & ~np.isnan(et0)
-        np.maximum(et0, 0, out=self.et0, where=chosen, casting="same_kind")
-        self._parts.append(_Part(method, chosen, used, growth))
+        if chosen.any():
+            np.maximum(et0, 0, out=self.et0, where=chosen)
+            self._parts.append(_Part(method, chosen, used, growth))
 
     def _plain_values(self, method: Method, weather: Weather) -> Array:
         if method.equation is not None:

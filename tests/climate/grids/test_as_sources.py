@@ -201,7 +201,7 @@ def test_a_guide_answers_for_other_years_with_its_mean_year(six):
 )
 def test_what_the_grids_cannot_give_is_refused(six, options, message):
     with pytest.raises(InputError, match=message):
-        inputs_of(six, six.temperatures(), **options)
+        inputs_of(six, six.temperatures(), **options).source(ET0)
 
 
 def test_a_thread_that_waits_for_the_model_holds_up_no_tile(six, monkeypatch):
