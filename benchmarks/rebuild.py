@@ -25,9 +25,9 @@ from etmap.estimate.drivers import drivers_of
 from etmap.estimate.holdout import countries_of, folds_of, joined, places_of
 from etmap.estimate.model import modelfile
 from etmap.estimate.model.boosted import BUNDLED, fit_boosted
-from etmap.estimate.model.domain import Domain
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features, beside_world
+from etmap.estimate.model.intervals import Domain
 from etmap.estimate.model.trained import on_farmland
 from etmap.estimate.model.training import HeldOut, calibrated, held_out, interval_factor
 from etmap.estimate.normals import Normals

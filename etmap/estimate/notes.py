@@ -7,7 +7,7 @@ import numpy as np
 from etmap.arrays import Mask
 from etmap.errors import Finding, InputError, Level, some_of
 from etmap.estimate import drivers
-from etmap.estimate.model.domain import FAR_KM
+from etmap.estimate.model.intervals import FAR_KM
 from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results

@@ -1,4 +1,4 @@
-"""Where a job maps: its region, cells and zones."""
+"""Where a job maps: its region and what that is called, its cells and its zones."""
 
 import math
 import re
@@ -65,6 +65,7 @@ class Area:
     region: Region
     grid: Grid
     zones: tuple[Feature, ...] = ()
+    left_out: tuple[Finding, ...] = ()  # of the boundary files' shapes
 
     @classmethod
     def of(cls, settings: AreaSettings, region: Region, grid: Grid | None = None) -> "Area":
@@ -72,9 +73,11 @@ class Area:
         resolution = Resolution.parse(settings.resolution) if settings.resolution else None
         crs = CRS.from_user_input(settings.crs) if settings.crs else None
         zones = region.features if len(region.features) > 1 else ()
+        left_out = region.findings
         if settings.zones is not None:
-            zones = read_region(settings.zones, label=settings.zone_field).beside(region).features
-        return cls(region, grid or Grid.covering(region, resolution, crs), zones)
+            zoned = read_region(settings.zones, label=settings.zone_field).beside(region)
+            zones, left_out = zoned.features, (*left_out, *zoned.findings)
+        return cls(region, grid or Grid.covering(region, resolution, crs), zones, left_out)
 
     @cached_property
     def outline(self) -> shapely.Geometry:
@@ -99,8 +102,9 @@ class Area:
         """Places spread evenly over the region, at most `side` each way, and at least one."""
         grid = self.grid.coarsened(math.ceil(max(self.grid.width, self.grid.height) / side))
         rows, columns = np.nonzero(grid.burn(self.outline))
-        inner = self.outline.point_on_surface() if not len(rows) else None
-        x, y = shapely.get_coordinates(inner).T if inner else (grid.x[columns], grid.y[rows])
+        x, y = grid.x[columns], grid.y[rows]
+        if not len(rows):
+            x, y = shapely.get_coordinates(self.outline.point_on_surface()).T
         lon, lat = grid.to_degrees(x, y)
         return Places.at(lon=lon, lat=lat, elevation=dem.sample(lon=lon, lat=lat))
 
@@ -108,15 +112,18 @@ class Area:
     def zone_names(self) -> list[str]:
         """The region's name, and then those of its zones."""
         names = [zone.name for zone in self.zones]
-        return [self.region.name + " (all)" * (self.region.name in names), *names]
+        if self.region.name in names:
+            return [f"{self.region.name} (all)", *names]
+        return [self.region.name, *names]
 
     @cached_property
     def zone_parts(self) -> list[shapely.Geometry]:
         """The region, and then the part of each zone that is in it."""
         whole = self.region.outline
         zones = np.array([zone.outline for zone in self.zones], dtype=object)
-        are_its_own = self.zones in ((), self.region.features)
-        return [whole, *(zones if are_its_own else parts_in(whole, zones))]
+        if self.zones not in ((), self.region.features):
+            zones = parts_in(whole, zones)
+        return [whole, *zones]
 
     @cached_property
     def zone_shares(self) -> Array:
@@ -135,11 +142,15 @@ class Area:
         return ZoneIndex(self.zone_parts, self.grid)
 
     def findings(self) -> list[Finding]:
-        """Zones that reach out of the region."""
-        shares = zip(self.zone_names, self.zone_shares, strict=True) if self.zones else ()
-        names = [f"{name} ({100 * x:.0f} %)" for name, x in shares if x < _MOSTLY_INSIDE]
-        message = f"These zones' figures cover only their part in the region: {some_of(names)}."
-        return [Finding("zones-partly-mapped", message)] if names else []
+        """Shapes that are no zones, and zones that reach out of the region."""
+        findings = list(self.left_out)
+        if not self.zones:
+            return findings
+        shares = zip(self.zone_names, self.zone_shares, strict=True)
+        if names := [f"{name} ({100 * x:.0f} %)" for name, x in shares if x < _MOSTLY_INSIDE]:
+            message = f"These zones' figures cover only their part in the region: {some_of(names)}."
+            findings.append(Finding("zones-partly-mapped", message))
+        return findings
 
 
 def region_of(settings: AreaSettings) -> Region:

@@ -59,9 +59,10 @@ def cautions(summary: Summary) -> list[str]:
     if summary.is_flat and summary.total_spread:
         low, high, error = summary.total_spread
         unit = summary.scales[job.total_series].unit
-        digits = 0 if error >= 5 else 1 if error >= 0.5 else 2
-        gap = f"{high - low:,.{digits}f}"
-        varies = f" It varies by {gap} {unit}, far less than its error." if gap.strip("0.") else ""
+        digits = int(error < 5) + int(error < 0.5)
+        gap, varies = f"{high - low:,.{digits}f}", ""
+        if float(gap.replace(",", "")):
+            varies = f" It varies by {gap} {unit}, far less than its error."
         said.append(
             f"The map is flat: about {(low + high) / 2:,.{digits}f} {unit} everywhere.{varies}"
         )

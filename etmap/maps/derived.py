@@ -37,7 +37,7 @@ def season_groups(source: Source, name: str, season: Season) -> list[LayerGroup]
     for year in by_year:
         parts: dict[TimeSpan, Array] = {}
         for month in season.months:
-            span = by_year.get(year and year + (month < season.first))
+            span = by_year.get(year + 1 if year and month < season.first else year)
             if span is None or month - 1 not in span.months:
                 break
             at = span.months.index(month - 1)
@@ -84,8 +84,8 @@ def variability_group(series: Source, years: list[TimeSpan]) -> LayerGroup:
         slope, p = trend(numbers, totals)
         return [10 * slope, p, dependable(totals)]
 
-    own = series.quantity
-    return LayerGroup.derived([own.trend(), own.trend_p(), own.dependable()], work_out)
+    of = series.quantity
+    return LayerGroup.derived([of.trend(), of.trend_p(), of.dependable()], work_out)
 
 
 def change_group(series: Source, years: list[TimeSpan], baseline: list[TimeSpan]) -> LayerGroup:

@@ -16,18 +16,38 @@ from etmap.spatial.places import Places
 
 @dataclass(frozen=True)
 class Layer:
-    """One raster: a month or day (`step`), their sum or mean (`total`), or a map by itself."""
+    """One raster of a set of maps.
 
-    name: str  # its file's stem
+    Attributes
+    ----------
+    name : str
+        Its file's stem, such as ``et0_07``.
+    label : str
+        As a legend shows it, such as ``ET0 July``.
+    quantity : Quantity
+        What it shows.
+    unit : str
+        Of its values, which is `factor` times the quantity's.
+    series : str
+        The layers of a series share a colour scale, a NetCDF variable and a QGIS group.
+    kind : {"step", "total", "single"}
+        A month or a day, their sum or mean, or a map by itself.
+    key, days : str, float
+        Of a step: its month (``07``) or its day, and its length.
+    start : date or None
+        Its first day, if it is of one year, month or day.
+    """
+
+    name: str
     label: str
     quantity: Quantity
     unit: str
-    series: str  # the layers of a series share a colour scale, a NetCDF variable and a QGIS group
+    series: str
     kind: Literal["step", "total", "single"] = "single"
-    key: str = ""  # of its step
+    key: str = ""
     days: float = 1.0
-    start: date | None = None  # None unless it is of one year, month or day
-    factor: float = 1.0  # from the quantity's unit to this layer's
+    start: date | None = None
+    factor: float = 1.0
 
     @classmethod
     def single(cls, quantity: Quantity, year: int | None = None) -> "Layer":
@@ -69,12 +89,13 @@ class LayerGroup:
 
         def evaluate(places: Places) -> Array:
             values = np.empty((len(layers), len(places)), np.float32)
-            own = values[: len(steps)]
-            np.multiply(source.values(places, span), factors[:, None] * quantity.levels, out=own)
-            np.rint(own, out=own)
-            own /= quantity.levels
+            rounded = values[: len(steps)]
+            scale = factors[:, None] * quantity.levels
+            np.multiply(source.values(places, span), scale, out=rounded)
+            np.rint(rounded, out=rounded)
+            rounded /= quantity.levels
             if span.whole:
-                values[-1] = weights @ own
+                values[-1] = weights @ rounded
             return values
 
         return cls(layers, evaluate, source.uses_elevation, span.year)
@@ -101,8 +122,12 @@ class LayerGroup:
             return groups[0]
 
         def evaluate(places: Places) -> Array:
-            parts = [np.split(group.evaluate(places), [len(group.layers)]) for group in groups]
-            return np.concatenate([*(own for own, _ in parts), *(rest for _, rest in parts)])
+            written, averaged = [], []
+            for group in groups:
+                rows = group.evaluate(places)
+                written.append(rows[: len(group.layers)])
+                averaged.append(rows[len(group.layers) :])
+            return np.concatenate(written + averaged)
 
         layers = tuple(layer for group in groups for layer in group.layers)
         averaged = tuple(name for group in groups for name in group.averaged)

@@ -150,8 +150,9 @@ class Summary:
         areas = [area_km2(zone) for zone in (area.region.outline, *(z.outline for z in area.zones))]
         by_year: dict[int | None, dict[str, Layer]] = {}
         for group in job.groups:
-            own = (row for row in (*group.layers, *group.averaged) if isinstance(row, Layer))
-            by_year.setdefault(group.year, {}).update((layer.name, layer) for layer in own)
+            for row in (*group.layers, *group.averaged):
+                if isinstance(row, Layer):
+                    by_year.setdefault(group.year, {})[row.name] = row
         tables, variability = [], variability_columns(quantity, job.trend_years, values)
         for span in job.source.timeline.spans:
             layers = by_year[span.year] | by_year.get(None, {})
@@ -197,10 +198,10 @@ class Summariser:
             mean[tiny] = group.evaluate(places).T
             minimum[tiny] = maximum[tiny] = mean[tiny, : len(group.layers)]
         mapped = area.zone_shares[:, None] * np.where(np.isfinite(mean), zonal.valued_share, 0)
-        rows, own = (*group.layers, *group.averaged), self._values
+        rows, values = (*group.layers, *group.averaged), self._values
         names = [row.name if isinstance(row, Layer) else row for row in rows]
-        own.factor.update((row.name, row.factor) for row in rows if isinstance(row, Layer))
-        own.mean.update(zip(names, mean.T, strict=True))
-        own.mapped_share.update(zip(names, mapped.T, strict=True))
-        own.minimum.update(zip(names, minimum.T, strict=False))
-        own.maximum.update(zip(names, maximum.T, strict=False))
+        values.factor.update((row.name, row.factor) for row in rows if isinstance(row, Layer))
+        values.mean.update(zip(names, mean.T, strict=True))
+        values.mapped_share.update(zip(names, mapped.T, strict=True))
+        values.minimum.update(zip(names, minimum.T, strict=False))
+        values.maximum.update(zip(names, maximum.T, strict=False))

@@ -57,11 +57,11 @@ def to_normals(
     means = _means(series, needed)
     if common_period and stations.sites[["lat", "lon"]].notna().all(axis=None):
         years = series["year"].drop_duplicates()
-        linked = series
+        means = _brought_to_years(means, series, stations.sites, years)
         if period and not stations.records["year"].dropna().between(*period).all():
             linked = to_monthly(stations.where(stations.records["step"] != "normal")).records
             linked = linked[linked_to(linked, "year", linked["year"].isin(years))]
-            others = _means(linked, needed)
+            others = _brought_to_years(_means(linked, needed), linked, stations.sites, years)
             if len(new := others.index.difference(means.index).unique("station")):
                 before = (
                     f"These stations have too few years in {between(*period)}, so their other "
@@ -69,7 +69,6 @@ def to_normals(
                 )
                 findings.append(Finding.listing("other-years", before, _labels(stations, new)))
             means = means.combine_first(others)
-        means = _brought_to_years(means, linked, stations.sites, years)
     held = pd.MultiIndex.from_frame(series[["station", "month"]].drop_duplicates())
     if len(short := held.difference(means.index).unique("station")):
         before = f"Left out monthly normals with fewer than {needed.max():.0f} years of records: "

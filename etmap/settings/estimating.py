@@ -87,7 +87,10 @@ class TrainSettings(_Fitting):
     @field_validator("learner")
     @classmethod
     def _known(cls, given: str) -> str:
-        return names_from([given], "learner", ("boosted", *LEARNERS))[0]
+        names = names_from([given], "learner", ("boosted", *LEARNERS))
+        if len(names) > 1:
+            raise ValueError("a model has one learner. `etmap compare` tests several")
+        return names[0]
 
     @model_validator(mode="after")
     def _features_fit(self) -> Self:

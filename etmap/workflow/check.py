@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from etmap.arrays import Indices
 from etmap.climate.grids.sources import split_sources
 from etmap.errors import Finding, InputError, some_of
 from etmap.estimate.methods import evaluate
@@ -23,9 +24,18 @@ NOTABLE_DIFFERENCE = 0.15
 class StationCheck:
     """What was read, what each station will get, and what looks wrong.
 
-    `stations` is indexed by id. It has the sites' columns, `step`, `first`, `last`, `records`,
-    `method`, and, against any ET0 that the input stores, `compared`, `bias` and `rmse` in mm/day.
-    `grids` has a row for each variable that is read from climate grids.
+    Attributes
+    ----------
+    sources : tuple of SourceReading
+        For each file or sheet: its layout, and how each column was understood.
+    stations : DataFrame
+        Indexed by id. It has each station's name and position, `step`, `first`, `last`, `records`
+        and `method`; and against any ET0 that the input stores, `compared`, and `bias` and `rmse`
+        in mm/day.
+    findings : tuple of Finding
+        The warnings and notes.
+    grids : DataFrame
+        A row for each variable that is read from climate grids.
     """
 
     sources: tuple[SourceReading, ...]
@@ -102,12 +112,14 @@ def _methods(stations: StationSet, results: Results) -> list[str]:
     method = np.where(results.open(), len(names) - 1, results.method)
     cells = stations.site_rows() * len(names) + method
     counts = np.bincount(cells, minlength=len(stations.sites) * len(names)).reshape(-1, len(names))
-    return [
-        names[np.argmax(own)]
-        if np.count_nonzero(own) == 1
-        else ", ".join(f"{names[at]} {own[at]:,}" for at in np.argsort(-own) if own[at])
-        for own in counts
-    ]
+
+    def text(by_method: Indices) -> str:
+        used = [at for at in np.argsort(-by_method) if by_method[at]]
+        if len(used) == 1:
+            return str(names[used[0]])
+        return ", ".join(f"{names[at]} {by_method[at]:,}" for at in used)
+
+    return [text(by_method) for by_method in counts]
 
 
 def _against_stored(stations: StationSet, results: Results) -> tuple[pd.DataFrame, list[Finding]]:

@@ -15,9 +15,17 @@ from etmap.workflow.stations import files_read, load_stations
 
 @with_keywords(Et0Settings, "stations")
 def estimate_et0(settings: Et0Settings) -> pd.DataFrame:
-    """Grass-reference ET0 in mm/day for each record, at the records' own time step.
+    """Grass-reference ET0 for each record of some stations, at the records' own time step.
 
-    The table's `attrs["findings"]` holds the warnings.
+    A record with temperature, humidity, wind and radiation gets FAO-56 Penman-Monteith (Allen and
+    others, 1998, eq. 6). What a record lacks is estimated, and its value then has an interval.
+
+    Returns
+    -------
+    DataFrame
+        A row for each record: its station and time, `et0` in mm/day, the `method`, the 90 %
+        interval `et0_low` to `et0_high`, and the vapour pressure (kPa), wind (m/s) and radiation
+        (MJ/m²/day) that were used. ``attrs["findings"]`` holds the warnings.
     """
     records = load_stations(settings.stations, settings, need_position=False)
     announce(records.findings)

@@ -25,9 +25,16 @@ from etmap.workflow.provenance import input_files
 
 @with_keywords(InterpolateSettings, "stations", "at")
 def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
-    """ET0 in mm/day at each place and month, with a 90 % interval, and rain if there is any.
+    """ET0 at places of your own, by the code that draws the maps.
 
-    A place without an elevation takes the DEM's. `attrs["findings"]` holds the warnings.
+    A place without an elevation takes the DEM's.
+
+    Returns
+    -------
+    DataFrame
+        A row for each place and month (or day): `et0` in mm/day, its 90 % interval `et0_low` to
+        `et0_high`, `nearest_km` to a station and, if a source has it, `rain` in mm for the step.
+        ``attrs["findings"]`` holds the warnings.
     """
     sites, odd_heights = places_at(settings.at, settings, open_dem(settings.dem))
     inputs = open_inputs(settings, read_values(settings), Places.of(sites).bounds)

@@ -29,7 +29,26 @@ MAX_VALUES_IN_MEMORY = 500_000_000
 class MapResult:
     """Maps that are worked out when first asked for, without touching the disk.
 
-    Arrays are float32, north up, and NaN outside the region. `files` lists what was written.
+    Arrays are float32, north up, and NaN outside the region.
+
+    Attributes
+    ----------
+    annual : ndarray, shape (rows, columns)
+        ET0 in mm/year; with `each_year`, shaped (years, rows, columns).
+    monthly : ndarray, shape (months or days, rows, columns)
+        ET0 in mm/day, or in mm with ``monthly_unit="mm/month"``.
+    arrays : dict of str to ndarray
+        Every layer, by the name of its file. `layers` gives their units.
+    grid : Grid
+        Where the cells are.
+    zones, stations : DataFrame
+        As in ``zones.csv`` and ``stations.csv``.
+    accuracy : Accuracy or None
+        The errors at stations that were left out in turn.
+    findings : tuple of Finding
+        The warnings and notes.
+    files : list of Path
+        What was written.
     """
 
     def __init__(
@@ -42,11 +61,12 @@ class MapResult:
         parts = [
             f"{job.source.quantity.label} of {job.subject}",
             f"{counted(len(job.layers), 'layer')} of {grid.width} x {grid.height} cells",
-            *([counted(len(job.stations.network.stations), "station")] if job.stations else []),
-            job.source.name,
-            counted(len(job.findings), "finding"),
-            *([f"written to {self.files[0].parent}"] if self.files else []),
         ]
+        if job.stations:
+            parts.append(counted(len(job.stations.network.stations), "station"))
+        parts += [job.source.name, counted(len(job.findings), "finding")]
+        if self.files:
+            parts.append(f"written to {self.files[0].parent}")
         return f"<MapResult: {'; '.join(parts)}>"
 
     def _repr_png_(self) -> bytes:

@@ -15,7 +15,14 @@ from etmap.workflow.provenance import provenance_of
 
 @with_keywords(MapSettings, "stations", "region", "output")
 def make_maps(settings: MapSettings, *, progress: Progress = silent) -> MapResult:
-    """Map ET0 over a region, and write a map folder if there is an `output`."""
+    """Map ET0 over a region, and write a map folder if there is an `output`.
+
+    Returns
+    -------
+    MapResult
+        The maps as arrays, the zones' table, the errors at stations and the findings. Without an
+        `output`, no cell is worked out until it is asked for.
+    """
     if settings.output:
         refuse_existing(settings.output, [RUN_RECORD], overwrite=settings.overwrite)
     progress("Reading", 0, 3)

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from etmap.maps.stations.values import station_values
-from etmap.quantities import ET0
-from etmap.settings.mapping import SourceSettings
 from etmap.physics import air, radiation
 from etmap.physics.calendar import mid_month_day
+from etmap.quantities import ET0
+from etmap.settings.mapping import SourceSettings
 from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 

@@ -14,7 +14,7 @@ from etmap.estimate.model.boosted import QUICK, fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.intervals import fit_factor
 from etmap.estimate.model.learned import fit_learned
-from etmap.estimate.model.measured_drivers import (
+from etmap.estimate.model.measurements import (
     conditioned,
     error_covariance,
     remaining_covariance,

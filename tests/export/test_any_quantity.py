@@ -16,8 +16,8 @@ from etmap.export.run_record import Provenance
 from etmap.maps.area import Area, RegionSample, region_of
 from etmap.maps.job import MapJob
 from etmap.maps.layers import LayerGroup
-from etmap.maps.stations.values import StationTable
 from etmap.maps.stations.source import StationSource
+from etmap.maps.stations.values import StationTable
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.quantities import Quantity
 from etmap.settings.mapping import MapSettings

@@ -146,7 +146,7 @@ def test_wmo_gives_one_value_and_warns_only_of_stations_that_matter(shared_data)
     row, column = np.argmin(abs(result.grid.y - 9.25)), np.argmin(abs(result.grid.x - 38.75))
     assert annual(addis).item() == pytest.approx(1350, rel=0.12)
     assert result.annual[row, column] == pytest.approx(annual(addis).item(), rel=0.04)
-    assert result.job.world_share > 0.5
+    assert result.job.review.world_share > 0.5
     assert result.findings[0].level == "serious"
     assert "Armenia" not in " ".join(finding.message for finding in result.findings)
     assert result.stations["station"].nunique() < 200

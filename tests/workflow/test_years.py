@@ -81,10 +81,9 @@ def test_separate_runs_for_two_periods_show_only_the_real_change(periods, each_y
     stations = series(range(1990, 2002), lambda n, year: opening_late(n, year) * (year // 1996 + 4))
     stations = stations.assign(rain=10 * stations["et0"], et0=stations["et0"] / 4)
     before, after = (draw(stations, period=x, each_year=each_year) for x in periods)
-    # Between the stations, a mean year leans a little on the world climate, which does not change.
-    assert after.monthly[6] / before.monthly[6] == pytest.approx(1.25, abs=0.01)
+    assert after.monthly[6] / before.monthly[6] == pytest.approx(1.25, abs=0.002)
     rain = [result.arrays[result.job.series["rain"][6].name] for result in (before, after)]
-    assert rain[1] / rain[0] == pytest.approx(1.25, abs=0.01)
+    assert rain[1] / rain[0] == pytest.approx(1.25, abs=0.002)
     assert "outside-period" not in levels(before)
 
 

@@ -94,8 +94,8 @@ class Features:
 
 def beside_world(normals: Normals, world: WorldClimate) -> Columns:
     """What the world climate expects at each station, and how the station departs from it."""
-    usual, own = {name: values.T for name, values in world.fields.items()}, normals.weather
-    spread = own.tmax - own.tmin
+    usual, year = {name: values.T for name, values in world.fields.items()}, normals.weather
+    spread = year.tmax - year.tmin
 
     def departure(values: Array, name: str) -> tuple[Array, Array]:
         """By month and for the year. A month that is not known departs as the others do."""
@@ -104,9 +104,9 @@ def beside_world(normals: Normals, world: WorldClimate) -> Columns:
         return first_known(monthly, annual), annual
 
     extra_range, annual_extra_range = departure(spread, "range")
-    extra_warmth, annual_extra_warmth = departure((own.tmax + own.tmin) / 2, "tmean")
+    extra_warmth, annual_extra_warmth = departure((year.tmax + year.tmin) / 2, "tmean")
     extra_rain, annual_extra_rain = departure(np.sqrt(normals.rain), "rain")
-    saturated = air.mean_saturation_pressure(tmax=own.tmax, tmin=own.tmin)
+    saturated = air.mean_saturation_pressure(tmax=year.tmax, tmin=year.tmin)
     return {
         **{f"world_{name}": usual[name] for name in (*drivers.NAMES, "shelter")},
         "own_range": spread,
@@ -117,7 +117,7 @@ def beside_world(normals: Normals, world: WorldClimate) -> Columns:
         "extra_rain": np.clip(extra_rain, -_MOST_RAIN, _MOST_RAIN),
         "annual_extra_rain": np.clip(annual_extra_rain, -_MOST_RAIN, _MOST_RAIN),
         # How FAO-56's eqs. 48 and 50 would have to be scaled to agree with the world climate.
-        "dawn_saturation": usual["humidity"] * saturated / air.saturation_pressure(own.tmin),
+        "dawn_saturation": usual["humidity"] * saturated / air.saturation_pressure(year.tmin),
         "radiation_coefficient": usual["radiation"] / np.sqrt(spread + 1),
     }
 

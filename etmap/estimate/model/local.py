@@ -13,7 +13,7 @@ from etmap.spatial.neighbours import nearest
 FEWEST_FULL_STATIONS = 5
 _NEIGHBOURS = 32
 _REACH_KM = 600.0
-_DOUBT = 1.0  # in full stations close by: one of them passes on half of the error seen there
+_PRIOR_WEIGHT = 1.0  # so one full station close by passes on half of the error seen there
 _SAME_PLACE_KM = 1.0
 _STANDARD_ERRORS = 0.5  # by which the gain must pass zero
 
@@ -65,4 +65,4 @@ def _passed_on(errors: Array, full: Array, targets: Array, *, beyond_km: float) 
     for station, weight in zip(which.T, weights.T[..., None, None], strict=True):
         total += weight * values[station]
         count += weight * known[station]
-    return floats(total / (count + _DOUBT))
+    return floats(total / (count + _PRIOR_WEIGHT))

@@ -11,12 +11,16 @@ from etmap.climate.world import sheltered
 from etmap.estimate import drivers
 from etmap.estimate.model import intervals
 from etmap.estimate.model.boosted import Boosted
-from etmap.estimate.model.domain import FAR_KM, Domain
 from etmap.estimate.model.features import Features
+from etmap.estimate.model.intervals import FAR_KM, Domain
 from etmap.estimate.model.learned import Learned
 from etmap.estimate.model.local import LocalCheck, local_shift
-from etmap.estimate.model.measured_drivers import conditioned, remaining_covariance
-from etmap.estimate.model.own_records import towards_given, towards_odd_days
+from etmap.estimate.model.measurements import (
+    conditioned,
+    remaining_covariance,
+    towards_given,
+    towards_odd_days,
+)
 from etmap.estimate.normals import Normals, shape_of
 from etmap.estimate.weather import Weather
 from etmap.methods import INPUTS

@@ -12,10 +12,10 @@ from etmap.errors import InputError
 from etmap.estimate import drivers
 from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places_of
 from etmap.estimate.model import intervals
-from etmap.estimate.model.domain import Domain
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features
-from etmap.estimate.model.measured_drivers import (
+from etmap.estimate.model.intervals import Domain
+from etmap.estimate.model.measurements import (
     conditioned,
     error_covariance,
     remaining_covariance,

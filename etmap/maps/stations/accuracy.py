@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask, mean_known
-from etmap.maps.stations.network import Network
-from etmap.maps.stations.surface import StationSurface
+from etmap.maps.stations.surface import Network, StationSurface
 from etmap.methods import EXACT_METHODS, GIVEN
 from etmap.metrics import error_scores
 

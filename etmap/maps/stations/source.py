@@ -1,6 +1,6 @@
 """The stations as a source: their surface, its intervals, and what to say of it at some places."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -42,16 +42,21 @@ class StationSource(Source):
             raise InputError("No station has a value to map. `etmap check` shows what each lacks.")
         self.quantity, self.period, self.settings = quantity, table.period, settings
         self.timeline, self.background = Timeline.of(table.mapped).within_limits(), background
-        self.surface = self._whole = StationSurface(
-            quantity, table.mapped, settings, dem, background
-        )
+        self.surface = whole = StationSurface(quantity, table.mapped, settings, dem, background)
+        self._evaluate: Callable[[Places, TimeSpan], Array] = whole.values
         if table.whole_record is not None:
-            self._whole = StationSurface(quantity, table.whole_record, settings, dem, background)
+            whole = StationSurface(quantity, table.whole_record, settings, dem, background)
+            self._evaluate = whole.values
+            if settings.years and self.timeline.steps[0].start is None:
+                self._evaluate = whole.mean_year(self.surface, settings.years)
         self._intervals = StationIntervals(self.surface)
 
-        interpolator = self._whole.interpolator
+        interpolator = whole.interpolator
         self.name, self.origin = interpolator.name, quantity.measured_at
-        self.description, self.summary = self._whole.description, interpolator.title
+        self.description, self.summary = (
+            whole.description,
+            interpolator.describe().partition(" (")[0],
+        )
         self.uses_elevation = interpolator.uses_elevation or bool(background)
         if background:
             self.name = "idw-climate" if self.name == "idw" else self.name
@@ -59,8 +64,7 @@ class StationSource(Source):
             self.summary += f" of each station's ratio to {background.origin}"
 
     def _values(self, places: Places, span: TimeSpan) -> Array:
-        is_mean_of_years = self._whole is not self.surface and span.steps[0].start is None
-        values = self._whole.values(places, span, self.settings.years if is_mean_of_years else None)
+        values = self._evaluate(places, span)
         if limit := self.settings.max_distance:
             known = self.surface.known.layers(self.timeline.columns(span))
             values[self.surface.distances_km(places, known) > limit] = np.nan

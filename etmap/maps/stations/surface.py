@@ -5,15 +5,16 @@ is interpolated. A series is its normals times its anomalies, so that no map jum
 opens or closes. Plain IDW does neither.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask, mean_known
-from etmap.errors import InputError
+from etmap.errors import Finding, InputError, some_of
 from etmap.maps.source import Source
-from etmap.maps.stations.network import Network
 from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.quantities import Quantity
 from etmap.settings.mapping import SourceSettings
@@ -24,7 +25,78 @@ from etmap.spatial.interpolate.choice import choose
 from etmap.spatial.interpolate.fading import HALF_KM, Fading
 from etmap.spatial.interpolate.idw import Idw, IdwSurface
 from etmap.spatial.neighbours import km_to_nearest, within_reach
-from etmap.spatial.places import Observations, Places
+from etmap.spatial.places import Observations, Places, wrap_longitude
+
+_SAME_PLACE_DECIMALS = 4  # of a degree: about 10 m
+
+
+@dataclass(frozen=True)
+class Network:
+    """Places are ordered by position, so the order of the input changes nothing."""
+
+    observations: Observations
+    own_error: Array  # half-width of each value's 90 % interval; 0 where it was measured
+    stations: pd.DataFrame  # station, name, lat, lon, elevation, and its row as `place`
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, name: str, timeline: Timeline, dem: Dem) -> "Network":
+        """Average the stations that share a place; `table` has no missing value of `name`."""
+        codes, ids = pd.factorize(table["station"].astype(str), sort=True)
+        first = np.unique(codes, return_index=True)[1]
+        stations = table.iloc[first][["name", "lat", "lon", "elevation"]].reset_index(drop=True)
+        stations = stations.astype({"name": str}).assign(station=ids)
+        if (void := stations["elevation"].isna()).any():
+            lon, lat = stations.loc[void, ["lon", "lat"]].to_numpy().T
+            stations.loc[void, "elevation"] = dem.sample(lon=lon, lat=lat)
+        located = stations.assign(lon=wrap_longitude(stations["lon"].to_numpy()))
+        position = located[["lat", "lon"]].round(_SAME_PLACE_DECIMALS)
+        stations["place"] = position.groupby(["lat", "lon"]).ngroup()
+        centres = located.groupby(stations["place"])[["lon", "lat", "elevation"]].mean()
+        steps = pd.MultiIndex.from_frame(timeline.times)
+        column = steps.get_indexer(pd.MultiIndex.from_frame(table[list(timeline.times)]))
+        cell = stations["place"].to_numpy()[codes] * len(steps) + column
+
+        def arranged(values: pd.Series) -> Array:
+            size = len(centres) * len(steps)
+            counts = np.bincount(cell, minlength=size)
+            sums = np.bincount(cell, values.to_numpy(float), minlength=size)
+            means: Array = sums / np.where(counts, counts, np.nan)
+            return means.reshape(len(centres), len(steps))
+
+        places = Places.of(centres)
+        low, high = table.reindex(columns=[f"{name}_low", f"{name}_high"]).to_numpy(float).T
+        own_error = arranged(pd.Series((high - low) / 2).fillna(0))
+        return cls(Observations(places, arranged(table[name])), own_error, stations)
+
+    def keeping(self, places: Mask) -> "Network":
+        """Only some of the places."""
+        stations = self.stations[places[self.stations["place"]]]
+        renumbered = stations.assign(place=(np.cumsum(places) - 1)[stations["place"]])
+        return Network(self.observations[places], self.own_error[places], renumbered)
+
+    def findings(self, timeline: Timeline) -> list[Finding]:
+        """Stations that were averaged, and steps that rest on unusually few."""
+        found = []
+        shared = self.stations[self.stations["place"].duplicated(keep=False)]
+        if len(shared):
+            labels = shared["name"] + " (" + shared["station"] + ")"
+            labels = labels.where(shared["name"] != shared["station"], shared["station"])
+            groups = labels.groupby(shared["place"]).agg(" and ".join)
+            message = f"Stations at one place were averaged: {some_of(groups)}."
+            found.append(Finding("same-place", message))
+        counts = np.isfinite(self.observations.values).sum(axis=0)
+        if (thin := np.flatnonzero(counts < np.median(counts) / 2)).size:
+            steps = timeline.steps
+            names = some_of(f"{steps[i].label} ({counts[i]})" for i in thin)
+            message = (
+                f"Under half of the usual {np.median(counts):.0f} stations stand behind {names}."
+            )
+            found.append(Finding("few-stations", message))
+        if len(self.observations) < 3:
+            count = "one place" if len(self.observations) == 1 else "two places"
+            message = f"Values are known at only {count}, too few to show how they vary."
+            found.append(Finding("few-stations", message))
+        return found
 
 
 class StationSurface:
@@ -60,7 +132,7 @@ class StationSurface:
         self.interpolator, self.findings = choose(
             settings.interpolator, self._idw, self._normals, guided=bool(background)
         )
-        self._last_fitted: tuple[object, Surface] | None = None
+        self._last_fitted: tuple[TimeSpan, Surface] | None = None
 
     @property
     def description(self) -> str:
@@ -75,18 +147,29 @@ class StationSurface:
             text += "; each step is this normal map times the IDW of its anomalies"
         return text
 
-    def values(self, places: Places, span: TimeSpan, years: tuple[int, int] | None = None) -> Array:
-        """By step and place. A series gives the mean of some `years` for a span of no year."""
+    def values(self, places: Places, span: TimeSpan) -> Array:
+        """By step and place."""
         if self._anomalies is None and len(self.timeline.spans) == 1:
-            values = self._normal_surface.predict(places)
-        else:
-            values = self._step_surface(span, years).predict(places)
-        if self._anomalies:
-            normals = places.remembered(self, None, lambda: self._normal_surface.predict(places))
-            values = self.ratio.applied(values, normals[np.searchsorted(self._months, span.months)])
-        if self.background:
-            values = self.ratio.applied(values, self.background.values(places, span))
-        return values
+            return self._on_background(self._normal_surface.predict(places), places, span)
+        return self._from_steps(self._step_surface(span), places, span)
+
+    def mean_year(
+        self, period: "StationSurface", years: tuple[int, int]
+    ) -> Callable[[Places, TimeSpan], Array]:
+        """`values` for the mean of some of this series' years, given its stations' normals in them.
+
+        It is made as a single year is, so a period of one year has that year's values.
+        """
+        assert self._anomalies
+        times, normals = self.timeline.times, self._anomalies.normals
+        inside = times["year"].between(*years).to_numpy(bool)
+        in_month = [inside & (times["month"] == x.month).to_numpy() for x in period.timeline.steps]
+        reported = np.column_stack([np.isfinite(self.known.values[:, x]).any(1) for x in in_month])
+        filled = np.column_stack([self._anomalies.ratios[:, x].mean(axis=1) for x in in_month])
+        ratios = np.where(reported, self.ratio.of(period.known.values, normals), filled)
+        return partial(
+            self._from_steps, IdwSurface(self._idw, Observations(self.known.places, ratios))
+        )
 
     def distances_km(self, places: Places, known: Observations | None = None) -> Array:
         """To the nearest station that has each layer of `known`, or each calendar month or day."""
@@ -161,22 +244,24 @@ class StationSurface:
         interpolator = Fading(self.interpolator) if self.background else self.interpolator
         return interpolator.surface(self._normals)
 
-    def _step_surface(self, span: TimeSpan, years: tuple[int, int] | None) -> Surface:
+    def _step_surface(self, span: TimeSpan) -> Surface:
         """Of the anomalies if there are any. A series without them is one of plain IDW."""
         fitted = self._last_fitted
         if fitted is None or fitted[0] != span:
             values = self._anomalies.ratios if self._anomalies else self.known.values
-            if years is None:
-                values = values[:, self.timeline.columns(span)]
-            else:
-                values = self._mean_year_of(values, span, years)
-            many_spans = years is None and len(self.timeline.spans) > 1
-            known = Observations(self.known.places, values)
-            fitted = self._last_fitted = span, IdwSurface(self._idw, known, keep_weights=many_spans)
+            known = Observations(self.known.places, values[:, self.timeline.columns(span)])
+            surface = IdwSurface(self._idw, known, keep_weights=len(self.timeline.spans) > 1)
+            fitted = self._last_fitted = span, surface
         return fitted[1]
 
-    def _mean_year_of(self, values: Array, span: TimeSpan, years: tuple[int, int]) -> Array:
-        times = self.timeline.times
-        inside, month = times["year"].between(*years).to_numpy(bool), times["month"].to_numpy()
-        means = [mean_known(values[:, inside & (month == step.month)], 1) for step in span.steps]
-        return np.column_stack(means)
+    def _from_steps(self, steps: Surface, places: Places, span: TimeSpan) -> Array:
+        values = steps.predict(places)
+        if self._anomalies:
+            normals = places.remembered(self, None, lambda: self._normal_surface.predict(places))
+            values = self.ratio.applied(values, normals[np.searchsorted(self._months, span.months)])
+        return self._on_background(values, places, span)
+
+    def _on_background(self, values: Array, places: Places, span: TimeSpan) -> Array:
+        if self.background is None:
+            return values
+        return self.ratio.applied(values, self.background.values(places, span))

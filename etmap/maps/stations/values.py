@@ -122,9 +122,10 @@ def _averaged(
         series = table_of(to_monthly(stations))
         if not settings.each_year:  # only what has a normal for the period
             series = series.merge(mapped[["station", "month"]])
-        whole_record = series[linked_to(series, "year", series["year"].between(*years))]
-        idle = set(stations.sites.index).difference(whole_record["station"])
+        linked = series[linked_to(series, "year", series["year"].between(*years))]
+        idle = set(stations.sites.index).difference(linked["station"])
         findings = _only_about(idle, "outside-period", findings)
+        whole_record = None if linked["year"].between(*years).all() else linked
 
     year = (mapped["year"] if settings.each_year else year).dropna()
     year = year[year.between(*years)] if years else year

@@ -16,9 +16,9 @@ from etmap.maps.grids import tiles
 from etmap.maps.grids.inputs import GridInputs
 from etmap.maps.inputs import Inputs
 from etmap.maps.stations.values import station_values
-from etmap.quantities import ET0, RAIN
 from etmap.maps.timeline import MEAN_YEAR, TimeSpan
 from etmap.physics.calendar import days_in_month
+from etmap.quantities import ET0, RAIN
 from etmap.settings.mapping import MapSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places

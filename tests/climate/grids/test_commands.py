@@ -66,7 +66,7 @@ def test_stations_correct_a_biased_grid(truth):
     stations = alone[["name", "lat", "lon", "elevation", "month"]].assign(et0=alone["et0"] / 1.2)
     beyond = stations[:12].assign(name="beyond", lat=41.0)
     result = etmap.make_maps([pd.concat([stations, beyond]), full(truth)], truth.box)
-    bias = result.job.grid_bias
+    bias = result.job.stations.background_bias
     np.testing.assert_allclose(bias["bias_percent"], [20] * 6, atol=0.2)
     assert (bias["left_out_rmse"] < bias["grid_rmse"] / 3).all()
     assert "beyond" in next(f.message for f in result.findings if f.code == "outside-grids")

@@ -2,7 +2,8 @@
 
 A model's errors at a station hang together: if it is windier than expected in March it is in April
 too, and if it is drier it is sunnier. With the covariance of the 12 × 3 errors, the measured
-drivers move the estimates of the others as a Gaussian's conditional mean does.
+drivers move the estimates of the others as a Gaussian's conditional mean does. Records that are
+too few or too indirect to be a mean move them by a smaller step.
 """
 
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from etmap.arrays import Array, Indices, Mask, first_known, floats
+from etmap.estimate import drivers
+from etmap.estimate.normals import Normals
+from etmap.estimate.weather import Weather
 
 _MOST_SURPRISE = 3.0  # standard deviations; a faulty sensor must not drag the other drivers along
 _SHRINKAGE_STATIONS = 5.0
@@ -26,9 +30,9 @@ def error_covariance(errors: Array) -> Array:
     )
     lags = (np.arange(12) - np.arange(12)[:, None]) % 12
     covariance = (by_lag[lags] / count).transpose(0, 2, 1, 3).reshape(36, 36)
-    doubt = _SHRINKAGE_STATIONS / (_SHRINKAGE_STATIONS + len(errors))
-    alone = np.diag(doubt * np.diag(covariance) + _LEAST_VARIANCE)
-    return floats((1 - doubt) * covariance + alone)
+    shrinkage = _SHRINKAGE_STATIONS / (_SHRINKAGE_STATIONS + len(errors))
+    alone = np.diag(shrinkage * np.diag(covariance) + _LEAST_VARIANCE)
+    return floats((1 - shrinkage) * covariance + alone)
 
 
 def conditioned(expected: Array, *, measured: Array, covariance: Array) -> Array:
@@ -59,3 +63,29 @@ def _gains(is_known: Mask, covariance: Array) -> Iterator[tuple[Indices, Mask, A
         stations = np.flatnonzero(patterns == pattern)
         known = is_known[stations[0]]
         yield stations, known, np.linalg.solve(covariance[np.ix_(known, known)], covariance[known])
+
+
+_DAYS_LIKE_THE_MODEL = 2.0  # so many days of wind are about as sure as the model's estimate
+_GIVEN_NOISE = 0.15  # mm/day
+
+
+def towards_given(expected: Array, weather: Weather, given: Array) -> Array:
+    """The drivers, all moved by one step a station towards the ET0 that some months state."""
+    if np.isnan(given).all():
+        return expected
+    et0 = drivers.et0_from(weather, expected)
+    slopes = drivers.et0_from(weather, expected + drivers.TYPICAL_STEP) - et0
+    slopes = np.where(np.isnan(given), 0, slopes)
+    steps = np.nansum(slopes * (given - et0), axis=1) / ((slopes**2).sum(axis=1) + _GIVEN_NOISE**2)
+    return floats(expected + steps[:, None, None] * drivers.TYPICAL_STEP)
+
+
+def towards_odd_days(expected: Array, normals: Normals) -> Array:
+    """The drivers, with their wind drawn to that of the few days that have one."""
+    days = normals.odd_days
+    if not days.any():
+        return expected
+    surprise = np.nansum(days * (normals.odd_root_wind - expected[..., drivers.WIND]), axis=1)
+    moved = expected.copy()
+    moved[..., drivers.WIND] += (surprise / (days.sum(axis=1) + _DAYS_LIKE_THE_MODEL))[:, None]
+    return moved
