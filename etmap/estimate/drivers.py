@@ -5,11 +5,12 @@ station has measured simply takes the place of its estimate. They lie along an a
 ea/es, the square root of u2, and about Rs/Ra.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from etmap.arrays import Array, first_known, floats
+from etmap.arrays import Array, Values, first_known
 from etmap.estimate.weather import Weather
 from etmap.physics import air, radiation, reference
 
@@ -26,26 +27,34 @@ def drivers_of(weather: Weather) -> Array:
     saturated = air.mean_saturation_pressure(tmax=weather.tmax, tmin=weather.tmin)
     # The added terms give polar night a middling value in place of 0/0.
     clearness = (weather.rs + 0.5) / (weather.ra + 1)
-    return np.stack([weather.ea / saturated, np.sqrt(weather.u2), clearness], axis=-1)
+    return stacked([weather.ea / saturated, np.sqrt(weather.u2), clearness])
+
+
+def stacked(parts: Sequence[Array]) -> Array:
+    """Along a new last axis. Each part stays in one piece in memory, which is much quicker."""
+    return np.moveaxis(np.stack(parts), 0, -1)
 
 
 def completed(weather: Weather, drivers: Array) -> Weather:
     """The weather with what it lacks taken from `drivers`, held to what is possible."""
-    humidity, wind, clearness = np.moveaxis(np.clip(drivers, _LOWEST, _HIGHEST), -1, 0)
+    humidity, wind, clearness = (
+        np.clip(drivers[..., number], float(_LOWEST[number]), float(_HIGHEST[number]))
+        for number in range(len(NAMES))
+    )
     saturated = air.mean_saturation_pressure(tmax=weather.tmax, tmin=weather.tmin)
     return filled(
         weather, ea=humidity * saturated, u2=wind**2, rs=clearness * (weather.ra + 1) - 0.5
     )
 
 
-def filled(weather: Weather, *, ea: Array, u2: Array, rs: Array) -> Weather:
+def filled(weather: Weather, *, ea: Array, u2: Values, rs: Array) -> Weather:
     """The weather with its gaps filled; a filled-in Rs never passes that of a clear sky."""
     clear_sky = radiation.clear_sky_radiation(ra=weather.ra, elevation=weather.elevation)
     return replace(
         weather,
         ea=first_known(weather.ea, ea),
         u2=first_known(weather.u2, u2),
-        rs=first_known(weather.rs, np.clip(rs, 0, clear_sky)),
+        rs=first_known(weather.rs, np.minimum(np.maximum(rs, 0), clear_sky)),
     )
 
 
@@ -54,7 +63,7 @@ def with_stand_ins(weather: Weather) -> Weather:
     return filled(
         weather,
         ea=air.saturation_pressure(weather.tmin),
-        u2=floats(reference.DEFAULT_WIND),
+        u2=reference.DEFAULT_WIND,
         rs=radiation.radiation_from_temperature(
             tmax=weather.tmax, tmin=weather.tmin, ra=weather.ra
         ),
@@ -86,9 +95,16 @@ def matching(weather: Weather, et0: Array, *, start: Array) -> Array:
 
 def sensitivities(weather: Weather, drivers: Array) -> Array:
     """How ET0 changes with each driver, in mm/day for each unit of it."""
-    bare = weather.temperatures_only()
-    slopes = [
-        (et0_from(bare, drivers + nudge) - et0_from(bare, drivers - nudge)) / (2 * nudge.sum())
-        for nudge in np.diag(TYPICAL_STEP)
-    ]
-    return np.stack(slopes, axis=-1)
+    bare, slopes = weather.temperatures_only(), []
+    for number, step in enumerate(TYPICAL_STEP.tolist()):
+        rise = et0_from(bare, nudged(drivers, number, step))
+        rise -= et0_from(bare, nudged(drivers, number, -step))
+        slopes.append(rise / (2 * step))
+    return stacked(slopes)
+
+
+def nudged(drivers: Array, number: int, step: float) -> Array:
+    """A copy with one of the drivers moved."""
+    moved = drivers.copy(order="K")
+    moved[..., number] += step
+    return moved

@@ -1,6 +1,6 @@
 """What the user should be told about a set of estimates."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -18,8 +18,10 @@ from etmap.methods import (
     EXACT_METHODS,
     GIVEN,
     INPUT_WORDS,
+    METHODS,
     PENMAN_MONTEITH,
     PMT,
+    Method,
     methods_to_try,
 )
 from etmap.physics.calendar import MONTH_NAMES
@@ -74,6 +76,28 @@ def notes_on(
         yield wind_note(settings)
     if settings.warming:
         yield warming_note(settings.warming)
+    used = [method for method in METHODS.values() if results.by(method).any()]
+    without_wind = [m for m in used if (results.by(m) & np.isnan(weather.u2)).any()]
+    yield from unused_options(settings, used, without_wind)
+
+
+def unused_options(
+    settings: MethodSettings, used: Collection[Method], without_wind: Collection[Method]
+) -> list[Finding]:
+    """Given the methods that gave any value, and those that gave one with no measured wind."""
+    reasons = {}
+    if settings.model and BOOSTED not in used:
+        reasons["model"] = "no ET0 has to be estimated by a model"
+    takes_wind = any(method.equation == PENMAN_MONTEITH.equation for method in without_wind)
+    if settings.assume_wind is not None and not takes_wind:
+        reasons["assume_wind"] = "no ET0 here needs a wind that was not measured"
+    estimates_wind = BOOSTED in without_wind and settings.assume_wind is None
+    if settings.site != "farm" and (settings.model or not estimates_wind):
+        reasons["site"] = "the bundled model estimates no wind here"
+    return [
+        Finding("unused-option", f"{option(name)} has no effect, as {reason}.")
+        for name, reason in reasons.items()
+    ]
 
 
 def wind_note(settings: MethodSettings) -> Finding:

@@ -85,6 +85,10 @@ class Weather:
         """Whether humidity, wind and radiation are known, along a new last axis."""
         return np.stack([~np.isnan(getattr(self, name)) for name in INPUTS], axis=-1)
 
+    def has_any_input(self) -> bool:
+        """Whether humidity, wind or radiation is known anywhere."""
+        return not all(np.isnan(getattr(self, name)).all() for name in INPUTS)
+
     def only(self, inputs: tuple[str, ...]) -> "Weather":
         """The same with temperatures and these of the `INPUTS`, and the others forgotten."""
         unknown = np.broadcast_to(np.array(np.nan, self.tmax.dtype), self.tmax.shape)

@@ -47,13 +47,14 @@ def cell_size(job: MapJob) -> str:
 def cautions(summary: Summary) -> list[str]:
     """What a reader of the main map must know, though they see nothing else."""
     job, said = summary.job, []
-    if job.review.world_share > 0.5:
+    share = job.review.world_share
+    if share > 0.5 and job.stations:
         said.append(
-            f"{percent(job.review.world_share)} of this map is far from any station, and rests mainly on "
-            "the world climate."
-            if job.stations
-            else "This map rests on the world climate, and on no local station."
+            f"{percent(share)} of this map is far from any station, and rests mainly on the world "
+            "climate."
         )
+    elif share > 0.5:
+        said.append("This map rests on the world climate, and on no local station.")
     if warming := job.notes.get("WARMING"):
         said.append(f"This is a scenario: the air's temperature is changed by {warming}.")
     if summary.is_flat and summary.total_spread:

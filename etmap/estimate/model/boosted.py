@@ -54,18 +54,20 @@ class Boosted:
 
     def predict(self, features: Features) -> tuple[Array, Array]:
         """Drivers by station and month, and the ET0 to add to what they give: here, none."""
-        smooth = self.trend.predict(features.table(self.inputs["trend"]))
+        # Rows go month by month here, which keeps each month of each driver in one piece.
+        stacks = {names: features.stacked(names) for names in set(self.inputs.values())}
+        for_trend, for_trees = (
+            stacks[self.inputs[part]].reshape(len(self.inputs[part]), -1).T
+            for part in ("trend", "trees")
+        )
+        smooth = self.trend.predict(for_trend).T.reshape(3, 12, -1)
         if self.waves:
-            smooth = smooth + self.waves.predict(features).reshape(smooth.shape)
-        blend = TREE_SHARE * self.from_trees(features).T + (1 - TREE_SHARE) * smooth
+            smooth = smooth + self.waves.predict(features).T
+        steps = np.array([trees.predict(for_trees) for trees in self.trees], for_trees.dtype)
+        blend = TREE_SHARE * steps.reshape(3, 12, -1) + (1 - TREE_SHARE) * smooth
         if self.inputs["start"]:
-            blend += features.table(self.inputs["start"])
-        return blend.reshape(-1, 12, 3), np.zeros((len(features.normals), 12))
-
-    def from_trees(self, features: Features) -> Array:
-        """The only part that moves in steps: a row for each driver, by station and month."""
-        table = features.table(self.inputs["trees"]).astype(np.float32)
-        return np.array([trees.predict(table) for trees in self.trees])
+            blend += stacks[self.inputs["start"]]
+        return blend.T, np.broadcast_to(blend.dtype.type(0), blend.T.shape[:2])
 
 
 def fit_boosted(examples: Examples, *, seed: int = 0, recipe: Recipe = FULL) -> Boosted:

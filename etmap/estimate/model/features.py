@@ -47,12 +47,21 @@ class Features:
 
     def table(self, names: Sequence[str]) -> Array:
         """A column for each name, and a row for each station and month in turn."""
-        table = np.empty((len(names), len(self.normals), 12))
-        for column, name in zip(table, names, strict=True):
-            groups = (getattr(self, group) for group in GROUPS)
-            found: Columns = next((group for group in groups if name in group), {})
-            column[:] = found[name].reshape(len(column), -1)
-        return table.reshape(len(names), -1).T
+        return self.stacked(names).T.reshape(-1, len(names))
+
+    def stacked(self, names: Sequence[str]) -> Array:
+        """By name, month and station, in the precision of the stations' temperatures."""
+        stack = np.empty((len(names), 12, len(self.normals)), self.normals.weather.tmax.dtype)
+        for layer, name in zip(stack, names, strict=True):
+            layer[:] = self._named(name).reshape(len(self.normals), -1).T
+        return stack
+
+    def _named(self, name: str) -> Array:
+        for group in GROUPS:
+            columns: Columns = getattr(self, group)
+            if name in columns:
+                return columns[name]
+        raise KeyError(name)
 
     @cached_property
     def world(self) -> Columns:
@@ -94,13 +103,17 @@ class Features:
 
 def beside_world(normals: Normals, world: WorldClimate) -> Columns:
     """What the world climate expects at each station, and how the station departs from it."""
-    usual, year = {name: values.T for name, values in world.fields.items()}, normals.weather
+    year = normals.weather
+    usual = {name: x.T.astype(year.tmax.dtype, copy=False) for name, x in world.fields.items()}
     spread = year.tmax - year.tmin
 
     def departure(values: Array, name: str) -> tuple[Array, Array]:
         """By month and for the year. A month that is not known departs as the others do."""
-        monthly = np.where(normals.recorded, values - usual[name], np.nan)
-        annual = np.nan_to_num(mean_known(monthly, axis=1))[:, None]
+        monthly = values - usual[name]
+        if normals.recorded.all() and not np.isnan(annual := monthly.mean(1, keepdims=True)).any():
+            return monthly, annual
+        monthly = np.where(normals.recorded, monthly, np.nan)
+        annual = np.nan_to_num(mean_known(monthly, axis=1))[:, None].astype(monthly.dtype)
         return first_known(monthly, annual), annual
 
     extra_range, annual_extra_range = departure(spread, "range")

@@ -6,6 +6,7 @@ is fitted on held-out stations turns that into the half-width.
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -34,8 +35,10 @@ _PRIOR_STATIONS = 3.0
 
 def spread_of(slopes: Array, covariance: Array) -> Array:
     """ET0's standard deviation, from its slope to each driver and the drivers' covariance."""
-    variance = np.einsum("...a,...ab,...b->...", slopes, covariance, slopes)
-    return floats(np.sqrt(np.maximum(variance, 0) + _LEAST_SPREAD**2))
+    covariance = covariance.astype(slopes.dtype)
+    pairs = product(range(slopes.shape[-1]), repeat=2)
+    variance = sum(slopes[..., a] * slopes[..., b] * covariance[..., a, b] for a, b in pairs)
+    return np.asarray(np.sqrt(np.maximum(variance, 0) + _LEAST_SPREAD**2))
 
 
 def factor_inputs(
@@ -110,7 +113,7 @@ class Domain:
     @classmethod
     def around(cls, normals: Normals) -> "Domain":
         """The domain of these stations."""
-        inputs = _inputs(normals)[normals.recorded]
+        inputs = np.stack(_inputs(normals), axis=-1)[normals.recorded]
         occupied = np.zeros((180 // CELL_DEGREES, 360 // CELL_DEGREES), dtype=bool)
         rows = np.minimum((normals.lat + 90) // CELL_DEGREES, len(occupied) - 1).astype(int)
         occupied[rows, (normals.lon // CELL_DEGREES).astype(int) % occupied.shape[1]] = True
@@ -119,9 +122,11 @@ class Domain:
 
     def outside(self, normals: Normals) -> Mask:
         """The months in which an input is beyond anything that the model has seen."""
-        inputs = _inputs(normals)
-        beyond = (inputs < self.low - _SLACK) | (inputs > self.high + _SLACK)
-        return np.asarray(beyond.any(axis=-1))
+        beyond = np.zeros_like(normals.recorded)
+        limits = zip(self.low - _SLACK, self.high + _SLACK, strict=True)
+        for values, (low, high) in zip(_inputs(normals), limits, strict=True):
+            beyond |= (values < low) | (values > high)
+        return beyond
 
     def distance_km(self, normals: Normals) -> Array:
         """From each station to the middle of the nearest cell that held training data."""
@@ -129,6 +134,6 @@ class Domain:
         return nearest_km(normals.xyz, unit_vectors(lon=lon, lat=lat - 90))
 
 
-def _inputs(normals: Normals) -> Array:
+def _inputs(normals: Normals) -> list[Array]:
     year = normals.weather
-    return np.stack([year.tmax, year.tmin, year.tmax - year.tmin, year.ra, year.elevation], axis=-1)
+    return [year.tmax, year.tmin, year.tmax - year.tmin, year.ra, year.elevation]

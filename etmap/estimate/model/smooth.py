@@ -54,8 +54,12 @@ class Trend:
 
     def predict(self, table: Array) -> Array:
         """By row and driver."""
-        held = np.clip(table, self.low, self.high)
-        return floats(np.einsum("rf,fd->rd", held, self.coefficients[:-1]) + self.coefficients[-1])
+        low, high, weights = (
+            x.astype(table.dtype) for x in (self.low, self.high, self.coefficients)
+        )
+        held = np.minimum(np.maximum(table.T, low[:, None]), high[:, None])
+        by_driver: Array = np.einsum("fd,fr->dr", weights[:-1], held) + weights[-1][:, None]
+        return by_driver.T
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ class Model:
         if self.open_wind:  # an anemometer shows the exposure, so `site` has no say
             has_wind = normals.has_wind()
             expected[has_wind, :, drivers.WIND] = in_the_open[has_wind, :, drivers.WIND]
-        if normals.weather.measured().any():
+        if normals.weather.has_any_input():
             measured = drivers.drivers_of(normals.weather)
             expected = conditioned(expected, measured=measured, covariance=self.covariance)
         # Models of format 1 never had these steps, and keep their numbers.
@@ -215,13 +215,13 @@ def _at(by_place: Array, cells: Indices) -> Array:
 
 def on_farmland(in_the_open: Array, features: Features) -> Array:
     """The drivers with their wind sheltered."""
-    open_root, farm = np.maximum(in_the_open[..., drivers.WIND], 0.3), in_the_open.copy()
+    open_root, farm = np.maximum(in_the_open[..., drivers.WIND], 0.3), in_the_open.copy("K")
     root = np.sqrt(sheltered(open_root.T**2, shelter=features.world["world_shelter"].T)).T
     farm[..., drivers.WIND] = root
     # Hargreaves' formula was fitted over watered grass, so it is a second opinion on a farm's wind.
     weather = features.normals.weather.temperatures_only()
     et0 = drivers.et0_from(weather, farm)
-    slope = (drivers.et0_from(weather, farm + 0.1 * np.eye(3)[drivers.WIND]) - et0) / 0.1
+    slope = (drivers.et0_from(weather, drivers.nudged(farm, drivers.WIND, 0.1)) - et0) / 0.1
     step = (slope * (weather.hargreaves() - et0)).mean(axis=1) / ((slope**2).mean(axis=1) + 1)
     farm[..., drivers.WIND] = np.minimum(root + _HARGREAVES_SHARE * step[:, None], open_root)
     return farm

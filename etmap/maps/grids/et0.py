@@ -38,7 +38,7 @@ from etmap.spatial.places import Places
 from etmap.weather import dates
 from etmap.weather.dates import Dates
 
-_PLACES_AT_ONCE = 8192  # which bounds each thread's memory
+_PLACES_AT_ONCE = 5120  # which bounds each thread's memory
 _SCRATCH_ARRAYS = 16  # that the equations need for each one that is read
 _FEW_CELLS = 16
 

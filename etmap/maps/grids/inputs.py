@@ -12,7 +12,7 @@ from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.lattice import GridLattice
 from etmap.errors import Finding, InputError
 from etmap.estimate.model.modelfile import load_model
-from etmap.estimate.notes import warming_note, wind_note
+from etmap.estimate.notes import unused_options, warming_note, wind_note
 from etmap.maps.area import Area
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.et0 import GridBackground, GridEt0
@@ -144,6 +144,8 @@ def for_method(
     if guide:
         return grids, []  # the stations' own findings tell of the method
     findings = [warming_note(settings.warming)] if settings.warming else []
+    used = methods if lacking else methods[:1]
+    findings += unused_options(settings, used, used if "u2" in lacking else ())
     if BOOSTED in methods and lacking:
         load_model(settings.model)  # a bad file should stop the job before any cell is read
         if settings.method == "auto" and estimated:
