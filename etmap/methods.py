@@ -32,6 +32,8 @@ class Method:
     ----------
     name, title
         As options and tables write it, and as sentences do.
+    explanation
+        For the report, whose references the numbers in brackets are.
     equation
         A function of `physics.reference`, whose arguments are named as the fields of `Weather`.
         With None, the value is the record's own.
@@ -45,6 +47,7 @@ class Method:
 
     name: str
     title: str
+    explanation: str
     equation: str | None
     measured: tuple[str, ...] = ()
     estimates_by: Literal["model", "stand-ins"] | None = None
@@ -56,26 +59,38 @@ class Method:
         return self.estimates_by is not None or self.intervals is not None
 
 
-PENMAN_MONTEITH = Method("penman-monteith", "Penman-Monteith", "penman_monteith", measured=INPUTS)
-BOOSTED = Method("boosted", "the boosted model", "penman_monteith", estimates_by="model")
+PENMAN_MONTEITH = Method(
+    "penman-monteith",
+    "Penman-Monteith",
+    "the FAO-56 equation [1] on measured temperature, humidity, wind and radiation or sunshine.",
+    equation="penman_monteith",
+    measured=INPUTS,
+)
+BOOSTED = Method(
+    "boosted",
+    "the boosted model",
+    "Penman-Monteith [1], with the humidity, wind or radiation that a station lacks estimated by a "
+    "gradient-boosted model [2] from what it does record. Mapping from such estimates follows [3].",
+    equation="penman_monteith",
+    estimates_by="model",
+)
+HARGREAVES = Method(
+    "hargreaves",
+    "Hargreaves",
+    "equation 52 of FAO-56 [1], from temperatures alone.",
+    equation="hargreaves",
+    intervals=_ROUGH,
+)
 PMT = Method(
     "pmt",
     "Penman-Monteith with FAO-56's stand-ins",
-    "penman_monteith",
+    "Penman-Monteith with FAO-56's stand-ins for humidity, wind and radiation [1].",
+    equation="penman_monteith",
     estimates_by="stand-ins",
     intervals=_ROUGH,
 )
-GIVEN = Method("given", "the records' own ET0", None)
-METHODS = {
-    method.name: method
-    for method in (
-        PENMAN_MONTEITH,
-        BOOSTED,
-        Method("hargreaves", "Hargreaves", "hargreaves", intervals=_ROUGH),
-        PMT,
-        GIVEN,
-    )
-}
+GIVEN = Method("given", "the records' own ET0", "as the input states it.", equation=None)
+METHODS = {method.name: method for method in (PENMAN_MONTEITH, BOOSTED, HARGREAVES, PMT, GIVEN)}
 EXACT_METHODS = tuple(name for name, method in METHODS.items() if not method.is_estimate)
 
 

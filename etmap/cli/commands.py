@@ -35,9 +35,8 @@ def map_command(**given: Any) -> None:
     rasters = counted(len(result.layers), "raster")
     say(f"Wrote {rasters} of {grid.width} x {grid.height} cells to {output}")
     if "rasters_only" not in given:
-        for source in (result.job.source, result.job.rain):
-            if source:
-                say(_typical_total(result.job, source))
+        for review in result.job.reviews.values():
+            say(_typical_total(result.job, review.source))
         project = next(file for file in result.files if file.suffix == ".qgz")
         say(f"Open {project} in QGIS, or {output / 'report.html'} in a browser.")
 

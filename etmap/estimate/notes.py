@@ -29,7 +29,10 @@ from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
 from etmap.variables import WEATHER
 
-_FALLBACKS = {BOOSTED: "ET0 is estimated", GIVEN: "the record's own ET0 is used"}
+_FALLBACKS = {
+    BOOSTED: ("fallback", "ET0 is estimated"),
+    GIVEN: ("own-et0", "the record's own ET0 is used"),
+}
 _COLUMN_NAMES = ("rh", "wind", "rs")  # under which each driver can be pointed out
 _FLAG_NOTES: dict[Flag, tuple[str, Level]] = {
     Flag.OUTSIDE_TRAINING_RANGE: (
@@ -144,13 +147,13 @@ def _only_rain(stations: StationSet) -> Mask:
 
 def _fallbacks(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:
     """Where a user would expect Penman-Monteith: at stations with more than thermometers."""
-    for method, outcome in _FALLBACKS.items():
+    for method, (code, outcome) in _FALLBACKS.items():
         if (gaps := results.by(method)).any():
             site = stations.site_rows()
             gaps &= np.bincount(site, weights=weather.measured().any(axis=1))[site] > 0
         if gaps.any():
             lacking = _lacking(weather, gaps, MethodSettings(method=PENMAN_MONTEITH.name))
-            yield _listing("fallback", f"For lack of {lacking}, {outcome}", stations, gaps)
+            yield _listing(code, f"For lack of {lacking}, {outcome}", stations, gaps)
 
 
 def _unread_columns(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:

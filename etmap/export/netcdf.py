@@ -40,7 +40,6 @@ class _Variable:
         total = f"{self.name.rpartition('_')[2]} " if layer.kind == "total" else ""
         attributes = {
             "long_name": total + layer.quantity.meaning,
-            "standard_name": layer.quantity.cf_name,
             "units": _UNITS.get(layer.unit, layer.unit),
             "grid_mapping": "crs",
         }

@@ -44,27 +44,24 @@ def cell_size(job: MapJob) -> str:
     return f"{grid.cell:.4g}°" if grid.crs.is_geographic else f"{grid.cell_km:.4g} km"
 
 
-def cautions(summary: Summary) -> list[str]:
-    """What a reader of the main map must know, though they see nothing else."""
-    job, said = summary.job, []
+def cautions(summary: Summary) -> dict[str, str]:
+    """What a reader of the main map must know, though they see nothing else, by its subject."""
+    job, said = summary.job, {}
     share = job.review.world_share
     if share > 0.5 and job.stations:
-        said.append(
+        said["world"] = (
             f"{percent(share)} of this map is far from any station, and rests mainly on the world "
             "climate."
         )
     elif share > 0.5:
-        said.append("This map rests on the world climate, and on no local station.")
+        said["world"] = "This map rests on the world climate, and on no local station."
     if warming := job.notes.get("WARMING"):
-        said.append(f"This is a scenario: the air's temperature is changed by {warming}.")
+        said["warming"] = f"This is a scenario: the air's temperature is changed by {warming}."
     if summary.is_flat and summary.total_spread:
         low, high, error = summary.total_spread
         unit = summary.scales[job.total_series].unit
         digits = int(error < 5) + int(error < 0.5)
-        gap, varies = f"{high - low:,.{digits}f}", ""
-        if float(gap.replace(",", "")):
-            varies = f" It varies by {gap} {unit}, far less than its error."
-        said.append(
-            f"The map is flat: about {(low + high) / 2:,.{digits}f} {unit} everywhere.{varies}"
-        )
+        said["flat"] = f"The map is flat: about {(low + high) / 2:,.{digits}f} {unit} everywhere."
+        if gap := round(high - low, digits):
+            said["flat"] += f" It varies by {gap:,.{digits}f} {unit}, far less than its error."
     return said

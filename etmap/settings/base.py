@@ -6,7 +6,7 @@ import inspect
 import operator
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from inspect import Parameter
@@ -139,6 +139,11 @@ class Settings(BaseModel):
         """This part of a command's settings."""
         return cls.model_construct(**{name: getattr(wider, name) for name in cls.model_fields})
 
+    def changed(self, names: Iterable[str]) -> list[str]:
+        """Those of some options that do not have their default."""
+        fields = type(self).model_fields
+        return [name for name in names if getattr(self, name) != fields[name].default]
+
     @classmethod
     def mistakes(cls, error: ValidationError) -> dict[str, str]:
         """A sentence for each option that is wrong; under "" if it is about several."""
@@ -246,8 +251,9 @@ def with_keywords(
         call.__signature__ = signature  # type: ignore[attr-defined]
         call.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
         call.__annotations__["return"] = original.return_annotation
-        listed = "".join(f"\n    {name}: {declared[name].help}" for name in names)
-        call.__doc__ = f"{inspect.getdoc(function)}\n\nArgs:{listed}"
+        listed = "".join(f"\n{name}\n    {declared[name].help}" for name in names)
+        summary, heading, rest = str(inspect.getdoc(function)).partition("\n\nReturns\n")
+        call.__doc__ = f"{summary}\n\nParameters\n----------{listed}{heading}{rest}"
         return call
 
     return decorate

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -100,11 +99,6 @@ class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, Statio
         main=True,
         min_length=1,
     )
-
-    def changed(self, names: Iterable[str]) -> list[str]:
-        """Those of some options that do not have their default."""
-        defaults = type(self).model_fields
-        return [name for name in names if getattr(self, name) != defaults[name].default]
 
     def uses(self, word: str) -> bool:
         """Whether `wmo` or `world` is among the sources."""

@@ -20,6 +20,7 @@ from etmap.forecast.models import Fitter
 from etmap.forecast.network import DailyRecords
 from etmap.forecast.series import DailySeries
 from etmap.messages import Progress, counted, option, silent
+from etmap.methods import BOOSTED, EXACT_METHODS, METHODS, PMT
 from etmap.records.stationset import StationSet
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import MethodSettings
@@ -38,7 +39,7 @@ BACKTEST_FILES = (
 )
 _SCORE_DECIMALS = 4
 
-_FROM_THE_DAY_ALONE = ("penman-monteith", "given", "hargreaves", "pmt")
+_FROM_THE_DAY_ALONE = [name for name, method in METHODS.items() if method is not BOOSTED]
 
 
 @with_keywords(OutlookSettings, "series", "output")
@@ -165,14 +166,14 @@ def _read_network(
     if causal:
         estimates = _without_hindsight(daily, estimates, how)
     later = [finding for finding in estimates.findings if finding not in daily.findings]
-    later += _estimated(daily, estimates.table) + _unused_wind(how, estimates.table)
+    later += _estimated(daily, estimates.table)
     announce(later)
     return DailyRecords.of(daily, estimates.table), [*daily.findings, *later]
 
 
 def _estimated(daily: StationSet, table: pd.DataFrame) -> list[Finding]:
     """Name the stations whose ET0 is mostly estimated: the intervals leave that error out."""
-    guessed = ~table["method"].isin(("penman-monteith", "given"))
+    guessed = ~table["method"].isin(EXACT_METHODS)
     share = guessed.groupby(table["station"], observed=True).mean()
     labels = [daily.label(station) for station in share.index[share > 0.5]]
     message = (
@@ -180,21 +181,6 @@ def _estimated(daily: StationSet, table: pd.DataFrame) -> list[Finding]:
         "estimate's error out, so the true ET0 falls outside them more often than 1 day in 10."
     )
     return [Finding("estimated-record", message)] if labels else []
-
-
-def _unused_wind(how: MethodSettings, table: pd.DataFrame) -> list[Finding]:
-    """Name the wind options, if no day's ET0 was found by a method that takes them."""
-    methods, unused = set(table["method"].unique()), []
-    if how.site != "farm" and methods <= set(_FROM_THE_DAY_ALONE):
-        unused.append("site")
-    # Penman-Monteith takes an assumed wind only where it is asked for by name.
-    estimated = methods - {"penman-monteith", "given", "hargreaves"}
-    if how.assume_wind is not None and not estimated and how.method != "penman-monteith":
-        unused.append("assume_wind")
-    return [
-        Finding("unused-option", f"{option(name)} has no effect on these records' ET0.")
-        for name in unused
-    ]
 
 
 def _daily(stations: StationSet) -> StationSet:
@@ -231,14 +217,16 @@ def _without_hindsight(daily: StationSet, estimates: Estimates, how: MethodSetti
             f"backtest is not strictly causal. Without {option('method')} and a model file, it is."
         )
         return Estimates(estimates.table, (*estimates.findings, Finding("hindsight", message)))
-    plain = estimate(daily, how.model_copy(update={"method": "pmt", "model": None})).table
-    plain = plain.merge(estimates.table.loc[modelled, ["station", "date"]])
+    by_pmt = estimate(daily, how.model_copy(update={"method": PMT.name, "model": None}))
+    plain = by_pmt.table.merge(estimates.table.loc[modelled, ["station", "date"]])
     message = (
         f"An input of Penman-Monteith is missing on {days}. The backtest uses FAO-56's stand-ins "
         "(pmt) there, as the boosted model would draw on later days."
     )
     # The other findings are about the model, which is not used here.
-    kept = [each for each in estimates.findings if each.code in ("no-et0", "unread-columns")]
+    codes = ("no-et0", "unread-columns", "own-et0")
+    kept = [each for each in estimates.findings if each.code in codes]
+    kept += [each for each in by_pmt.findings if each.code == "unused-option"]
     parts = (part.dropna(axis="columns", how="all") for part in (estimates.table[~modelled], plain))
     table = pd.concat(parts).reindex(columns=plain.columns)
     return Estimates(table, (*kept, Finding("fallback", message)))

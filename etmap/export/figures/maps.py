@@ -125,7 +125,7 @@ def _page(
     if not captioned:
         return Page(width, body, [Paragraph(note, 8, SOFT_INK) for note in notes])
     above = [Paragraph(job.title, 14, bold=True), Paragraph(captions.subtitle(job, series), 10)]
-    above += [Paragraph(text, 8, WARNING_INK) for text in captions.cautions(summary)]
+    above += [Paragraph(text, 8, WARNING_INK) for text in captions.cautions(summary).values()]
     if _view(summary).cropped:
         notes += ("Remote islands are in the rasters but not shown.",)
     footer = " ".join([*notes, captions.source_line(job)])

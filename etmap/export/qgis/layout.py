@@ -54,7 +54,7 @@ def print_layout(summary: Summary, every_series: Sequence[Series]) -> Element:
     dx, dy = per_mm * frame.width, per_mm * frame.height
     extent = element("Extent", xmin=x - dx, xmax=x + dx, ymin=y - dy, ymax=y + dy)
     the_map = _item(_MAP, "map", frame, extent, reference_system("crs", crs), frame="true")
-    source = " ".join([*cautions(summary), source_line(job)])
+    source = " ".join([*cautions(summary).values(), source_line(job)])
     title_size = min(16, round(4.2 * inner / len(job.title), 1))  # a long one still fits its line
     items = [
         the_map,

@@ -20,6 +20,8 @@ from etmap.maps.layers import Layer
 from etmap.maps.stations.review import FAR_KM
 from etmap.maps.summary import Summary, peaks, variability_columns
 from etmap.messages import percent
+from etmap.methods import METHODS
+from etmap.quantities import RAIN
 
 MOST_ROWS = 250  # of a table; the CSV files have them all
 MOST_CURVES, MOST_YEARLY_CHARTS = 10, 11
@@ -136,6 +138,8 @@ def write_report(summary: Summary, path: Path) -> None:
         "maps.html.jinja",
         job=job,
         quantity=quantity,
+        rain_review=job.reviews.get(RAIN),
+        known_methods=METHODS,
         cautions=_cautions(summary),
         source_line=captions.source_line(job),
         total=shown.get(job.total_series),
@@ -159,9 +163,9 @@ def _cautions(summary: Summary) -> list[str]:
     """The serious findings, and what the pictures say that those do not."""
     serious = [finding for finding in summary.job.findings if finding.level == "serious"]
     on_pictures = captions.cautions(summary)
-    if summary.job.world_share > 0.5 and any(x.code in _OF_WORLD_CLIMATE for x in serious):
-        on_pictures = on_pictures[1:]  # the first says the same in fewer words
-    return [finding.message for finding in serious] + on_pictures
+    if any(finding.code in _OF_WORLD_CLIMATE for finding in serious):
+        on_pictures.pop("world", None)  # which says the same in fewer words
+    return [*(finding.message for finding in serious), *on_pictures.values()]
 
 
 def _curves(summary: Summary, zones: Zones) -> Embedded | None:
