@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import PurePath
 
-from etmap.errors import some_of
+from etmap.errors import Finding, some_of
 
 # Called with the stage's name, the steps done and the steps in all.
 Progress = Callable[[str, int, int], None]
@@ -104,6 +104,11 @@ def spelling(style: Spelling) -> Iterator[None]:
         yield
     finally:
         _SPELLING.reset(token)
+
+
+def unused_option(name: str, reason: str, value: object = None) -> Finding:
+    """The finding for an option that had nothing to act on."""
+    return Finding("unused-option", f"{option(name, value)} was not used: {reason}.")
 
 
 def counted(number: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
 from etmap.estimate.weather import Weather, arguments_of
-from etmap.messages import option, station_label
+from etmap.messages import option, station_label, unused_option
 from etmap.methods import (
     BOOSTED,
     EXACT_METHODS,
@@ -97,10 +97,7 @@ def unused_options(
     estimates_wind = BOOSTED in without_wind and settings.assume_wind is None
     if settings.site != "farm" and (settings.model or not estimates_wind):
         reasons["site"] = "the bundled model estimates no wind here"
-    return [
-        Finding("unused-option", f"{option(name)} has no effect, as {reason}.")
-        for name, reason in reasons.items()
-    ]
+    return [unused_option(name, reason) for name, reason in reasons.items()]
 
 
 def wind_note(settings: MethodSettings) -> Finding:

@@ -13,9 +13,9 @@ from pyproj import CRS
 from etmap.arrays import Array, Mask
 from etmap.errors import Finding, some_of
 from etmap.maps.zonal import ZoneCells, ZoneIndex, parts_in
-from etmap.messages import percent
+from etmap.messages import percent, unused_option
 from etmap.settings.area import AreaSettings, Resolution
-from etmap.spatial.boundaries import read_region
+from etmap.spatial.boundaries import named_region, read_region
 from etmap.spatial.countries import find_country
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
@@ -74,6 +74,8 @@ class Area:
         crs = CRS.from_user_input(settings.crs) if settings.crs else None
         zones = region.features if len(region.features) > 1 else ()
         left_out = region.findings
+        if settings.zone_field and settings.zones is None and named_region(str(settings.region)):
+            left_out += (unused_option("zone_field", "the region is no boundary file"),)
         if settings.zones is not None:
             zoned = read_region(settings.zones, label=settings.zone_field).beside(region)
             zones, left_out = zoned.features, (*left_out, *zoned.findings)

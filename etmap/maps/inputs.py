@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -15,9 +16,9 @@ from etmap.maps.stations.review import SURROUNDINGS_KM
 from etmap.maps.stations.source import StationSource
 from etmap.maps.stations.values import StationValues
 from etmap.maps.timeline import MEAN_YEAR
-from etmap.messages import option
+from etmap.messages import option, unused_option
 from etmap.methods import PENMAN_MONTEITH
-from etmap.quantities import ET0, MEASURED, WEATHER, Quantity
+from etmap.quantities import ET0, WEATHER, Quantity
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.interpolate.choice import GUIDED
@@ -28,7 +29,10 @@ if TYPE_CHECKING:
     from etmap.maps.grids.inputs import GridInputs
 
 _FOR_RECORDS_ONLY = ("period", "each_year", "each_day", "model", "max_distance")
-_FOR_STATIONS_ONLY = ("interpolator", "power", "neighbors", "max_distance")
+_FOR_STATIONS_ONLY = (
+    *("interpolator", "power", "neighbors", "max_distance"),
+    *("sites", "lat", "lon", "elevation", "step", "wmo_source", "strict"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +112,7 @@ class Inputs:
         self, places: Places, sources: Iterable[Source], slack_km: float = 0.0
     ) -> list[Finding]:
         """What was found on the way to some sources, as far as it bears on these places."""
-        findings = [*self._unused_options(), *self._grid_findings]
+        findings = [*self._unused_options(), *self.grid_findings]
         if self.stations is None:
             return findings
         affecting = [source.stations_affecting(places, slack_km) for source in sources]
@@ -127,7 +131,8 @@ class Inputs:
         return self._grid_sources[0]
 
     @property
-    def _grid_findings(self) -> Sequence[Finding]:
+    def grid_findings(self) -> Sequence[Finding]:
+        """What was found on the way to any grids' sources."""
         return self._grid_sources[1]
 
     def _from_stations(self, quantity: Quantity) -> Source:
@@ -154,12 +159,16 @@ class Inputs:
             )
 
     def _unused_options(self) -> list[Finding]:
-        if any(map(self.has_stations, (ET0, *MEASURED))):
+        if self.stations is not None:
             return []
-        return [
-            Finding("unused-option", f"{option(name)} is not used, as there are no stations.")
-            for name in self.settings.changed(_FOR_STATIONS_ONLY)
-        ]
+        names, other_table = list(_FOR_STATIONS_ONLY), self.settings.other_table
+        if not isinstance(other_table, str | Path):
+            names += ["date_order", "decimal", "sheet", "encoding"]
+        if not self.grids:
+            names += ["wind_height", "no_screening", "missing"]
+            if other_table is None:
+                names += ["column", "unit"]
+        return [unused_option(x, "there are no stations") for x in self.settings.changed(names)]
 
     def _idle_stations(
         self, sites: pd.DataFrame, places: Places, affecting: list["pd.Series[bool]"]

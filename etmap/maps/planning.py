@@ -19,7 +19,6 @@ def plan_map(
     settings: MapSettings, area: Area, inputs: Inputs, more: Sequence[LayerGroup] = ()
 ) -> MapJob:
     """The job that the settings ask for, with any `more` layers of the mean year."""
-    area = inputs.et0.on_own_cells(area)
     reviews, findings = _reviews(inputs, RegionSample(area, inputs.dem))
     sources = {quantity: review.source for quantity, review in reviews.items()}
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.messages import option
+from etmap.messages import unused_option
 from etmap.records.checks.positions import Terrain
 from etmap.records.checks.run import check_records
 from etmap.records.layouts.file_names import as_filed
@@ -34,7 +34,7 @@ from etmap.records.stationset import STEPS, SourceReading, StationSet
 from etmap.records.steps import convert_monthly_totals, set_aside_impossible_rain, set_steps
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import InputFile, unused_files
-from etmap.tables.headers import Lexicon, unused_option
+from etmap.tables.headers import Lexicon
 from etmap.tables.read import Input, TableSource, read_inputs
 from etmap.tables.table import Table
 from etmap.tables.times import dates_from
@@ -144,8 +144,8 @@ def _read_tables(
         raise InputError(f"{name}: has no records of tmax and tmin or et0, by date or month.")
     heights = {table.columns["u2"].height for table in records if "u2" in table.columns}
     if options.wind_height and options.wind_height not in heights:
-        reason = "no wind column lacks a height (u2 means at 2 m)."
-        findings.append(unused_option(option("wind_height"), reason))
+        reason = "no wind column lacks a height (u2 means at 2 m)"
+        findings.append(unused_option("wind_height", reason))
     return as_filed(records, site_lists, lexicon), site_lists, findings
 
 

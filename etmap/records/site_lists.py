@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from etmap.errors import Finding, InputError, announce, some_of
+from etmap.errors import Finding, InputError, some_of
 from etmap.messages import option
 from etmap.records.sites import site_entries
 from etmap.settings.reading import TableOptions
@@ -39,13 +39,19 @@ def read_site_lists(source: TableSource, lexicon: Lexicon) -> tuple[list[Table],
     return read_inputs(inputs_of([source]), lexicon, to_tables, row_is="place")
 
 
-def read_places(source: TableSource, options: TableOptions) -> pd.DataFrame:
+def read_places(
+    source: TableSource, options: TableOptions, *, alone: bool = False
+) -> tuple[pd.DataFrame, list[Finding]]:
     """`station`, `name`, `lat`, `lon` and `elevation` (NaN if not given), in the source's order.
 
-    Anything that is skipped or set aside is announced.
+    The findings name anything that is skipped or set aside and, if this table is read `alone`,
+    the options that had nothing to act on.
     """
-    tables, findings = read_site_lists(source, Lexicon(STATION_COLUMNS, options))
-    announce([*findings, *(finding for table in tables for finding in table.findings)])
+    lexicon = Lexicon(STATION_COLUMNS, options)
+    tables, findings = read_site_lists(source, lexicon)
+    findings += [finding for table in tables for finding in table.findings]
+    if alone:
+        findings += lexicon.unused_options()
     places = [entry for table in tables for entry in site_entries(table)[1]]
     low, high = STATION_COLUMNS["elevation"].limits
     for place in places:
@@ -53,10 +59,11 @@ def read_places(source: TableSource, options: TableOptions) -> pd.DataFrame:
             raise InputError(f"{place.where}: {place.station} has no lat and lon. Fill them in.")
         if place.elevation < low or place.elevation > high:
             raise InputError(f"{place.where}: an elevation of {place.elevation:g} m is impossible.")
-    return pd.DataFrame(
+    table = pd.DataFrame(
         [(p.station, p.name or p.station, p.lat, p.lon, p.elevation) for p in places],
         columns=["station", "name", "lat", "lon", "elevation"],
     )
+    return table, findings
 
 
 def site_list(cells: Cells, lexicon: Lexicon) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from etmap.errors import Finding, InputError
-from etmap.messages import missing_temperatures, option
+from etmap.messages import missing_temperatures, option, unused_option
 from etmap.physics.air import wind_at_2m
 from etmap.records.layouts.titles import (
     split_at_titles,
@@ -21,7 +21,7 @@ from etmap.records.sources.texts import read_any_text
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
 from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
-from etmap.tables.headers import BY_OPTION, Column, Lexicon, unused_option
+from etmap.tables.headers import BY_OPTION, Column, Lexicon
 from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import Input, TableSource, inputs_of, read_cells
 from etmap.tables.spelling import meaning, words
@@ -149,8 +149,8 @@ def _named_in_vain(table: Table, lexicon: Lexicon) -> list[Finding]:
         name = column.variable.name
         rival = table.columns.get("u2" if name == "wind" else name)
         if rival and column.rank == BY_OPTION:
-            given = option("column", {name: column.header})
-            findings.append(unused_option(given, f"{table.name} is read from {rival.header!r}."))
+            reason = f"{table.name} is read from {rival.header!r}"
+            findings.append(unused_option("column", reason, {name: column.header}))
     return findings
 
 

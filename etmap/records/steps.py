@@ -9,16 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
-from etmap.messages import counted, option
+from etmap.messages import counted, option, unused_option
 from etmap.physics.calendar import days_in_month
 from etmap.physics.radiation import extraterrestrial_radiation
 from etmap.records.rows import DAILY, MONTHLY, NORMAL, Rows
-from etmap.tables.headers import unused_option
 from etmap.variables import STATION_COLUMNS
+from etmap.weather.measures import WETTEST_MONTH
 
 # For a station's dates to mean months: the day that they all fall on, and how many it takes.
 _FEWEST_STAMPS = {"first": 2, "last": 2, "middle": 6}
-_WETTEST_MONTH = 310  # mm/day; Cherrapunji's July 1861 came to 300
 
 
 def set_steps(rows: Rows, step: str | None) -> list[Finding]:
@@ -26,7 +25,7 @@ def set_steps(rows: Rows, step: str | None) -> list[Finding]:
     dated = rows["day"] > 0
     findings: list[Finding] = []
     if step == "daily" and not dated.any():
-        findings.append(unused_option(option("step", step), "no row gives a day."))
+        findings.append(unused_option("step", "no row gives a day", step))
     if step == "monthly":
         stamps = dated
     elif step == "daily" or not dated.any():
@@ -129,7 +128,7 @@ def set_aside_impossible_rain(rows: Rows) -> list[Finding]:
     if "rain" not in rows:
         return []
     rain, is_day = rows["rain"], rows["step"] == DAILY
-    most = np.where(is_day, STATION_COLUMNS["rain"].limits[1], _WETTEST_MONTH)
+    most = np.where(is_day, STATION_COLUMNS["rain"].limits[1], WETTEST_MONTH)
     wrong = (rain < 0) | (rain > most)
     for source in np.unique(rows["source"][is_day]):
         reading = rows.tables[source].columns.get("rain")

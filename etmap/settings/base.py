@@ -142,7 +142,8 @@ class Settings(BaseModel):
     def changed(self, names: Iterable[str]) -> list[str]:
         """Those of some options that do not have their default."""
         fields = type(self).model_fields
-        return [name for name in names if getattr(self, name) != fields[name].default]
+        given = {name: getattr(self, name) for name in names}
+        return [x for x in given if isinstance(given[x], InMemory) or given[x] != fields[x].default]
 
     @classmethod
     def mistakes(cls, error: ValidationError) -> dict[str, str]:

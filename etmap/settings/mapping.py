@@ -15,6 +15,9 @@ from etmap.settings.reading import StationInput
 from etmap.settings.years import StudySettings, TimeSettings
 
 _LONGEST_TEXT = 200
+_COORDINATES = re.compile(
+    r"[-+−.,;\d\s°'\"′″NSEWnsew]*\d[\s°]*[NSns]?\s*[,; ][-+−.,;\d\s°'\"′″NSEWmnsew]+"
+)
 
 
 class Presentation(Settings):
@@ -105,6 +108,11 @@ class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, Statio
         return any(isinstance(source, str) and source.lower() == word for source in self.stations)
 
     @property
+    def other_table(self) -> object:
+        """Any table beside the sources that the reading options apply to, such as the places."""
+        return None
+
+    @property
     def wants_weather(self) -> bool:
         """Whether the mean year's temperatures are needed, beside ET0."""
         return False
@@ -136,6 +144,15 @@ class InterpolateSettings(Writing, SourceSettings):
     @classmethod
     def _place_as_text(cls, given: Any) -> Any:
         return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
+
+    @property
+    def other_table(self) -> object:
+        return None if is_typed_place(self.at) else self.at
+
+
+def is_typed_place(at: object) -> bool:
+    """Whether `at` is one place's coordinates, and not a table of places."""
+    return isinstance(at, str) and bool(_COORDINATES.fullmatch(at))
 
 
 class MapSettings(StudySettings, AreaSettings, Presentation, Writing, SourceSettings):

@@ -1,14 +1,13 @@
 """Options of crop water requirements."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import field_validator, model_validator
 
 from etmap.errors import Finding, SettingsError, did_you_mean
-from etmap.messages import option
+from etmap.messages import option, unused_option
 from etmap.settings.area import AreaSettings
 from etmap.settings.base import REQUIRED, InMemory, Settings, declare
 from etmap.settings.mapping import MapSettings
@@ -120,41 +119,33 @@ class WaterSettings(SchemeSettings, MapSettings):
             raise ValueError(
                 f"Irrigation need is for whole years. Write {option('period', '1991-2020')}"
             )
-        for_maps = self._changed(_ONLY_FOR_MAPS)
+        for_maps = self.changed(_ONLY_FOR_MAPS)
         if for_maps and self.region is None:
             raise ValueError(f"{option(for_maps[0])} is for maps, and needs {option('region')}")
         return self
-
-    def _changed(self, names: Iterable[str]) -> list[str]:
-        """Those of some options that do not have their default."""
-        changed = []
-        for name in names:
-            given = getattr(self, name)
-            if isinstance(given, InMemory) or given != type(self).model_fields[name].default:
-                changed.append(name)
-        return changed
 
     def unused_options(self) -> list[Finding]:
         """Warnings of options that do little or nothing for this kind of zone."""
         reasons: dict[str, str] = {}
         if self.region is None:
-            why = f"was not used, as there are no maps without {option('region')}"
+            why = f"there are no maps without {option('region')}"
             reasons |= dict.fromkeys(["monthly_unit", "colour_range", "rasters_only"], why)
         if not self.interpolates:
             why = (
-                f"carries no ET0 between stations, as each one has its own record. Add "
+                "no ET0 is carried between stations, as each one has its own record. Add "
                 f"{option('at')} or {option('region')} to work between them"
             )
             reasons |= dict.fromkeys(["interpolator", "power", "neighbors", "max_distance"], why)
-        return [
-            Finding("option-unused", f"{option(name)} {reasons[name]}.")
-            for name in self._changed(reasons)
-        ]
+        return [unused_option(name, reasons[name]) for name in self.changed(reasons)]
 
     @property
     def interpolates(self) -> bool:
         """Whether the zones are other than the stations themselves."""
         return self.region is not None or self.at is not None
+
+    @property
+    def other_table(self) -> object:
+        return self.crops
 
     @property
     def wants_weather(self) -> bool:

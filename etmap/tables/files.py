@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Literal, TypeVar
+from typing import IO, Any, Literal
 
 from etmap.companions import COMPANIONS
 from etmap.errors import Finding, InputError, LimitError, SettingsError, did_you_mean, some_of
@@ -61,8 +61,6 @@ _KIND_BY_ENDING: dict[str, Kind] = {
 MOST_FILES_FOUND = 200_000  # daily grids come as a file for each day and variable
 _HEAD_BYTES = 32_768
 _GZIP = b"\x1f\x8b"
-_Part = TypeVar("_Part")
-_Read = TypeVar("_Read")
 
 
 class NoRecordsError(InputError):
@@ -161,20 +159,6 @@ class InputFile:
                 with zipfile.ZipFile(io.BytesIO(data)) as archive:
                     _check_unpacked_size(archive, self.name)
             return data
-
-
-def read_any(parts: Iterable[_Part], read: Callable[[_Part], list[_Read]]) -> list[_Read]:
-    """Read the parts of a file, such as its sheets. Only one of them need hold records."""
-    results: list[_Read] = []
-    refusals = []
-    for part in parts:
-        try:
-            results += read(part)
-        except NoRecordsError as error:
-            refusals.append(error)
-    if refusals and not results:
-        raise refusals[0]
-    return results
 
 
 def list_files(source: str | os.PathLike[str]) -> list[InputFile]:
@@ -429,7 +413,9 @@ def read_text(file: InputFile, encoding: str | None = None) -> Text:
     if encoding is None:
         raise NoRecordsError(f"{file.name}: is not a table that etmap reads. Save it as CSV.")
     try:
-        Text(b"", encoding).open()
+        Text(data[:_HEAD_BYTES], encoding).open().read()
+    except UnicodeError:
+        raise InputError(f"{file.name}: is not in {encoding}. Drop {option('encoding')}.") from None
     except LookupError:
         message = f"{option('encoding')}: {encoding!r} is unknown. Try cp1251 or utf-8."
         raise SettingsError(message) from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from etmap.errors import Finding, InputError, SettingsError, did_you_mean
-from etmap.messages import option
+from etmap.messages import option, unused_option
 from etmap.settings.reading import TableOptions
 from etmap.tables.spelling import PERIOD, find_unit, meaning, plain, split_list, squashed
 from etmap.variables import FOOT, TEMPERATURE, Glossary, Unit, Variable
@@ -25,10 +25,10 @@ _IGNORE = "none"
 _WINDS = {"u2", "wind"}
 # Options that only some inputs need, and why one may have had nothing to act on.
 _IDLE_BECAUSE = {
-    "sheet": "no file of records has such a sheet or layer.",
-    "date_order": "no column of dates is written as text or numbers.",
-    "decimal": "no number in the records is written as text.",
-    "encoding": "no file of records is a text file.",
+    "sheet": "no file of records has such a sheet or layer",
+    "date_order": "no column of dates is written as text or numbers",
+    "decimal": "no number in the records is written as text",
+    "encoding": "no file of records is a text file",
 }
 _GROUPS = ("temperature", "humidity", "wind")
 
@@ -177,7 +177,8 @@ class Lexicon:
             given = option("column", {key: value})
             if value.lower() == _IGNORE:
                 hint = did_you_mean(key, self._headers_seen)
-                findings.append(unused_option(given, f"no file has that column.{hint}"))
+                message = f"{given} was not used: no file has that column.{hint}"
+                findings.append(Finding("unused-option", message))
             elif self._names.variable(key) or self._names.variable(value):
                 hint = did_you_mean(value, self._headers_seen)
                 raise InputError(f"{given}: no file has that column.{hint}")
@@ -188,12 +189,11 @@ class Lexicon:
                 continue
             if self._names.variable(key) is None:
                 raise self._unknown_variable("unit", key)
-            given = option("unit", {key: value})
-            findings.append(unused_option(given, "no such column lacks a unit."))
+            findings.append(unused_option("unit", "no such column lacks a unit", {key: value}))
         for name, reason in _IDLE_BECAUSE.items():
             value = getattr(self.options, name)
             if value is not None and (name, "") not in self._used_options:
-                findings.append(unused_option(option(name, value), reason))
+                findings.append(unused_option(name, reason, value))
         return findings
 
     def _unknown_variable(self, name: str, key: str) -> SettingsError:
@@ -321,11 +321,6 @@ class _NameIndex:
 
 
 _index_of = cache(_NameIndex)
-
-
-def unused_option(given: str, reason: str) -> Finding:
-    """The finding for an option that had nothing to act on."""
-    return Finding("unused-option", f"{given} was not used: {reason}")
 
 
 def unit_names(variable: Variable) -> str:

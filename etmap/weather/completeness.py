@@ -10,7 +10,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.arrays import Array, Indices, Mask
+from etmap.arrays import Array, Indices, Mask, Values
+from etmap.physics.calendar import days_in_month
 
 MOST_MISSING_DAYS = 10
 LONGEST_GAP_DAYS = 4
@@ -52,6 +53,11 @@ def monthly_means(
 def years_needed(years_on_offer: NDArray[np.integer]) -> Array:
     """How many years a place needs for a month's normal, given how many any place could have."""
     return np.asarray(np.clip(np.ceil(years_on_offer / 2), 1, YEARS_FOR_A_NORMAL))
+
+
+def leap_day_factor(month: Values, year: Values) -> Array:
+    """For rates of rain that go into a normal, whose February has 28 days but all of its rain."""
+    return days_in_month(month, np.where(np.equal(year, 0), np.nan, year)) / days_in_month(month)
 
 
 def broken_month_words(name: str) -> str:

@@ -55,4 +55,5 @@ def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: 
 
 def plan_job(settings: MapSettings, values: StationValues | None, area: Area) -> MapJob:
     """The map job of an area, for one run or for a batch."""
-    return plan_map(settings, area, open_inputs(settings, values, area.region.bounds))
+    inputs = open_inputs(settings, values, area.region.bounds)
+    return plan_map(settings, inputs.et0.on_own_cells(area), inputs)

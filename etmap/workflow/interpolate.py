@@ -36,11 +36,9 @@ def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
         `et0_high`, `nearest_km` to a station and, if a source has it, `rain` in mm for the step.
         ``attrs["findings"]`` holds the warnings.
     """
-    sites, odd_heights = places_at(settings.at, settings, open_dem(settings.dem))
+    sites, findings = places_at(settings.at, settings, open_dem(settings.dem))
     inputs = open_inputs(settings, read_values(settings), Places.of(sites).bounds)
-    findings = findings_at(sites, inputs)
-    if inputs.et0.uses_elevation:
-        findings += odd_heights
+    findings += findings_at(sites, inputs)
     table, gaps = _table(sites, inputs)
     announce([*findings, *gaps])
     others = settings.at, *(path for _, path in input_files(settings))
@@ -57,9 +55,10 @@ def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
     for quantity in MEASURED:
         if source := inputs.source(quantity):
             sources.append(source)
-            findings += source.findings_as_background(
-                places, source.timeline.spans[0], "the places"
-            )
+            if not inputs.has_stations(
+                quantity
+            ):  # of gauges, ET0's stations have told much the same
+                findings += source.findings_at(places, names)
     return [*inputs.findings_near(places, sources), *findings]
 
 

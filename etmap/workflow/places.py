@@ -9,14 +9,12 @@ from etmap.errors import Finding, SettingsError, some_of
 from etmap.messages import option
 from etmap.records.site_lists import read_places
 from etmap.settings.base import InMemory
-from etmap.settings.mapping import SourceSettings
+from etmap.settings.mapping import SourceSettings, is_typed_place
 from etmap.settings.reading import TableOptions
 from etmap.spatial.elevation import SUSPECT_GAP_M, Dem, open_dem
+from etmap.workflow.stations import is_word
 
 _UPLAND_M = 200.0
-_COORDINATES = re.compile(
-    r"[-+−.,;\d\s°'\"′″NSEWnsew]*\d[\s°]*[NSns]?\s*[,; ][-+−.,;\d\s°'\"′″NSEWmnsew]+"
-)
 _AROUND = np.linspace(-0.3, 0.3, 5)  # degrees, within which a flat coast shows some land
 
 
@@ -24,16 +22,19 @@ def places_at(
     at: str | InMemory, settings: SourceSettings, dem: Dem
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """`station`, `name`, `lat`, `lon` and `elevation`, from a table or from `LAT,LON`."""
-    sites = (
-        _typed(at)
-        if isinstance(at, str) and _COORDINATES.fullmatch(at)
-        else read_places(at, settings)
-    )
+    is_only_file = all(is_word(source, "world") for source in settings.stations)
+    if isinstance(at, str) and is_typed_place(at):
+        sites, findings = read_places(_typed(at), TableOptions())
+    else:
+        sites, findings = read_places(at, settings, alone=is_only_file)
     ground = dem.sample(lon=sites["lon"].to_numpy(float), lat=sites["lat"].to_numpy(float))
     stated = sites["elevation"].astype(float)
     # Phones and map exports write 0 for a height that they do not know.
     sites["elevation"] = stated.mask((stated == 0) & (ground > _UPLAND_M)).fillna(pd.Series(ground))
-    return sites, [*_at_sea(sites[ground == 0]), *_odd_heights(sites.assign(ground=ground))]
+    findings += _at_sea(sites[ground == 0])
+    if settings.interpolator != "idw":
+        findings += _odd_heights(sites.assign(ground=ground))
+    return sites, findings
 
 
 def _typed(at: str) -> pd.DataFrame:
@@ -41,7 +42,7 @@ def _typed(at: str) -> pd.DataFrame:
     if len(parts) not in (2, 3):
         raise SettingsError(f"{option('at', at)}: write LAT,LON or LAT,LON,ELEVATION.")
     place = dict(zip(("lat", "lon", "elevation"), parts, strict=False))
-    return read_places(pd.DataFrame([place | {"name": ", ".join(parts[:2])}]), TableOptions())
+    return pd.DataFrame([place | {"name": ", ".join(parts[:2])}])
 
 
 def _at_sea(sites: pd.DataFrame) -> list[Finding]:

@@ -38,6 +38,8 @@ def load_stations(
     _refuse_climates(_listed(sources))
     resolved: list[TableSource] = []
     findings = []
+    if options.wmo_source and not any(is_word(source, WMO) for source in _listed(sources)):
+        findings.append(unused_option("wmo_source", "the word wmo is not among the sources"))
     for source in _listed(sources):
         if not is_word(source, WMO):
             resolved.append(source)

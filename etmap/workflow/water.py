@@ -26,8 +26,8 @@ from etmap.settings.water import WaterSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places
 from etmap.spatial.region import Region
-from etmap.workflow.inputs import open_area, open_inputs, read_values
-from etmap.workflow.interpolate import findings_at, within_reach
+from etmap.workflow.inputs import open_inputs, read_values
+from etmap.workflow.interpolate import findings_at
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.places import places_at
 from etmap.workflow.provenance import provenance_of
@@ -91,7 +91,8 @@ def study_water(
     """The same from what was read already."""
     findings = [*plan.findings, *settings.unused_options()]
     if region:
-        area, inputs = open_area(settings, values, Area.of(settings, region))
+        inputs = open_inputs(settings, values, region.bounds)
+        area = inputs.et0.on_own_cells(Area.of(settings, region))
         planned = RegionStudy.plan(settings, plan, area, inputs, findings)
         maps = MapResult(planned.job)
         if destination:
@@ -99,12 +100,12 @@ def study_water(
         return WaterResult.with_files(planned.study(maps.summary), maps.files, maps)
 
     if settings.at is not None:
-        sites, odd_heights = places_at(settings.at, settings, open_dem(settings.dem))
+        sites, about_places = places_at(settings.at, settings, open_dem(settings.dem))
         places = Places.of(sites)
         inputs = open_inputs(settings, values, places.bounds)
-        findings += [*findings_at(sites, inputs), *odd_heights]
+        findings += [*findings_at(sites, inputs), *about_places]
         sources = ClimateSources.of(inputs, settings, places)
-        climate = sources.at_places(sites, places, within_reach(inputs.et0, places))
+        climate = sources.at_places(sites, places(inputs.et0, places))
     else:
         climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
     study = study_at(settings, plan, climate, findings)

@@ -4,14 +4,12 @@ Where the cases are many, a seeded sample runs. With ETMAP_LAWS=all, every one d
 """
 
 import hashlib
-from fnmatch import fnmatchcase
 
 import pytest
 
 from etmap.records.sources import wmo_download
 
 from . import made_up
-from .breaches import BREACHES
 
 
 @pytest.fixture(scope="session")
@@ -29,11 +27,3 @@ def _in_the_district(district, monkeypatch):
     for table in (district / "wmo_tables").iterdir():
         digest = hashlib.sha256(table.read_bytes()).hexdigest()
         monkeypatch.setitem(wmo_download.SHA256, table.name, digest)
-
-
-@pytest.fixture(autouse=True)
-def _known_breaches(request):
-    name = request.node.name.replace("[", " ").rstrip("]")
-    for reason, patterns in BREACHES.items():
-        if any(fnmatchcase(name, pattern) for pattern in patterns):
-            request.applymarker(pytest.mark.xfail(strict=False, reason=reason))

@@ -142,7 +142,7 @@ def test_a_bad_date_is_named_on_a_row_of_rain_alone(days, read, said):
 
 def test_a_place_without_a_position_is_named(save, caplog):
     path = save("name,lat,lon\nFarm A,30,70\nFarm B,,\nFarm C,31,71\nSource: survey,,\n")
-    assert read_places(path, TableOptions())["name"].tolist() == ["Farm A", "Farm C"]
+    assert read_places(path, TableOptions())[0]["name"].tolist() == ["Farm A", "Farm C"]
     assert "no position: Farm B." in caplog.text
 
 

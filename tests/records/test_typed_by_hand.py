@@ -107,7 +107,7 @@ def test_a_zip_inside_a_zip(load, save, normals, tmp_path):
 @pytest.mark.parametrize("count", [1, 5])
 def test_sites_in_degrees_and_minutes_are_no_row_of_units(save, count):
     rows = "".join(f"Farm {number};37°{number}0'N;4°30' O\n" for number in range(count))
-    places = read_places(save(f"Nombre;Latitud;Longitud\n{rows}"), TableOptions())
+    places, _ = read_places(save(f"Nombre;Latitud;Longitud\n{rows}"), TableOptions())
     assert places["lat"].tolist() == pytest.approx([37 + number / 6 for number in range(count)])
     assert (places["lon"] == -4.5).all()
 

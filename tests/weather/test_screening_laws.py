@@ -72,7 +72,7 @@ def from_grids(grids, rows=slice(None), block=None):
     block = block or grids.lattice.whole
     dates = grids.dates[rows]
     weather = grids.weather(dates, block, np.zeros(block.shape))
-    return weather | {"rain": grids.rain(dates, block)}
+    return weather | {"rain": grids.measured("rain", dates, block)}
 
 
 def from_stations(weather, times, cells=range(6)):

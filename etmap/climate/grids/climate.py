@@ -8,18 +8,21 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Mask
 from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
 from etmap.climate.grids.screening import ScreenedGrids
-from etmap.climate.grids.series import GridSeries
+from etmap.climate.grids.series import GridSeries, batches
 from etmap.errors import Finding, some_of
+from etmap.quantities import MEASURED
 from etmap.spatial.elevation import LOWEST_LAND, Dem
 from etmap.spatial.region import Bounds
 from etmap.weather.dates import Dates, TimeStep
-from etmap.weather.humidity import ROUTES, routes_among, vapour_pressure
+from etmap.weather.humidity import routes_among, vapour_pressure
 from etmap.weather.measures import TEMPERATURES
 
-HUMIDITY_ROUTES = tuple(ROUTES)
+# These need no witness, and are often read without the rest.
+_ON_THEIR_OWN = [quantity.name for quantity in MEASURED]
+_DATES_FOR_LAND = 12
 _STEP_WORDS = {"normal": "normals", "monthly": "months", "daily": "days"}
 
 
@@ -102,14 +105,27 @@ class ClimateGrids:
         `tmax`, `tmin` and the `inputs` by date, row and column, with NaN for what is missing or
         set aside. They are in °C, kPa, m/s at 2 m and MJ/m²/day.
         """
-        values = self._read([name for name in self._screened if name != "rain"], dates, block)
+        values = self._read(
+            [name for name in self._screened if name not in _ON_THEIR_OWN], dates, block
+        )
         if "ea" in self.inputs:
             values["ea"] = vapour_pressure((values | {"elevation": heights}).__getitem__, values)
         return {name: values[name] for name in (*TEMPERATURES, *self.inputs)}
 
-    def rain(self, dates: Dates, block: Block) -> Array:
-        """Screened rain in mm/day, by date, row and column of rain's own step and lattice."""
-        return self._screened["rain"].read(["rain"], dates, block)["rain"]
+    def measured(self, name: str, dates: Dates, block: Block) -> Array:
+        """A variable such as rain, screened, by date, row and column of its own step and cells."""
+        return self._screened[name].read([name], dates, block)[name]
+
+    def has_record(self, name: str, block: Block) -> Mask:
+        """Which cells of a variable have any value. The others are sea, or outside its area."""
+        series = self.series[name]
+        some = np.unique(np.linspace(0, len(series.dates) - 1, _DATES_FOR_LAND).astype(int))
+        known = np.zeros(block.shape, bool)
+        for few in batches(some, block):
+            values = series.read(few, block)
+            is_margin = (values == 0) & (name in TEMPERATURES)  # of a raster that was clipped
+            known |= (~np.isnan(values) & ~is_margin).any(axis=0)
+        return known
 
     def screening_findings(self, *, lon: Array, lat: Array) -> list[Finding]:
         """Say what is set aside in the cells that hold some places, given in degrees.
@@ -134,8 +150,7 @@ class ClimateGrids:
                 continue
             name = "u2" if variable == "wind" else variable
             same_times = (series.step, series.calendar) == (self.step, self.calendar)
-            # Rain needs no witness, and is often read without the rest.
-            if name != "rain" and same_times and series.lattice.same_as(self.lattice):
+            if name not in _ON_THEIR_OWN and same_times and series.lattice.same_as(self.lattice):
                 alike[name] = series
             else:
                 apart[name] = screened({name: series})

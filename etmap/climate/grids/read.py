@@ -13,7 +13,7 @@ import numpy as np
 from etmap.arrays import Array, Indices
 from etmap.climate.grids.agreement import check_temperatures, outdated_humidity, require_one_run
 from etmap.climate.grids.choices import Choices, variable_called
-from etmap.climate.grids.climate import HUMIDITY_ROUTES, ClimateGrids
+from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.geotiff import raster_cubes
 from etmap.climate.grids.publishers import VARIABLES, period_in, where_to_download
@@ -21,12 +21,13 @@ from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.sources import grid_files, is_dataset
 from etmap.climate.grids.units import Probe, settle
 from etmap.errors import Finding, InputError, SettingsError, some_of
-from etmap.messages import option
+from etmap.messages import option, unused_option
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.region import Bounds
 from etmap.tables.spelling import squashed
 from etmap.variables import GRID_VARIABLES
 from etmap.weather import dates
+from etmap.weather.humidity import ROUTES, routes_among
 
 STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
 # The words by which `unit` speaks of all the variables that have one of etmap's units.
@@ -82,10 +83,12 @@ def open_grids(
     notes += check_temperatures(probes, used)
     shared, gaps = _shared_dates(used)
     given_height = None if with_stations else options.wind_height
+    if given_height and "wind" not in used:
+        findings.append(unused_option("wind_height", "the grids have no wind"))
     height, assumed = _wind_height(used.get("wind"), given_height)
     findings += [*notes, *gaps, *assumed, *_unused(cubes, unread, used), *other_files]
     period = period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
-    return ClimateGrids(used, shared, bounds, height, period, tuple(findings))
+    return ClimateGrids(used, shared, bounds, height, period, tuple(findings), options.no_screening)
 
 
 def read_cubes(
@@ -209,8 +212,8 @@ def _extent(series: GridSeries) -> str:
 
 def _useful(probes: dict[str, Probe]) -> dict[str, Probe]:
     """Less all but the best route to humidity, and a DEM that is not the grids' own."""
-    routes = [route for route in HUMIDITY_ROUTES if set(route) <= set(probes)]
-    spare = {name for route in HUMIDITY_ROUTES for name in route} - set(routes[0] if routes else ())
+    routes = routes_among(probes)
+    spare = {name for route in ROUTES for name in route}.difference(*routes[:1])
     if "elevation" in probes:
         ratio = probes["elevation"].series.lattice.cell_km / probes["tmax"].series.lattice.cell_km
         if not 2 / 3 < ratio < 3 / 2:
@@ -312,6 +315,6 @@ def _unused(cubes: list[Cube], unread: list[str], used: dict[str, GridSeries]) -
     read = {(cube.file, cube.name) for series in used.values() for cube in series.cubes}
     if "wind" in used and used["wind"].cubes[0].variable == "wind_east":
         read |= {(cube.file, cube.name) for cube in cubes if cube.variable == "wind_north"}
-    names = [cube.name for cube in cubes if (cube.file, cube.name) not in read] + unread
+    names = [str(cube) for cube in cubes if (cube.file, cube.name) not in read] + unread
     message = f"Grids that are not used: {some_of(dict.fromkeys(names), 8)}."
     return [Finding("grid-unused", message, level="note")] if names else []

@@ -93,13 +93,10 @@ class ScreenedGrids:
         """What is set aside in the cells that hold some places."""
         spells: dict[tuple[str, str], list[Faults]] = {}
         cells = self._cells_at(lon, lat)
-        squares = np.unique(cells // _SIDE, axis=0)
-        for square in squares:
-            chosen = np.flatnonzero((cells // _SIDE == square).all(axis=1))
-            (top, left), (bottom, right) = cells[chosen].min(axis=0), cells[chosen].max(axis=0)
-            block = Block(range(top, bottom + 1), range(left, right + 1))
+        for block, chosen in self._blocks_holding(cells):
             sample = np.full(block.shape, -1)
-            sample[cells[chosen, 0] - top, cells[chosen, 1] - left] = chosen
+            rows, columns = (cells[chosen] - [block.rows.start, block.columns.start]).T
+            sample[rows, columns] = chosen
             for verdict in self._verdicts_on(block):
                 places = np.append(sample, -1)[verdict.places_in(block)]
                 for name, faults in verdict.spells():
@@ -109,6 +106,19 @@ class ScreenedGrids:
             for (name, code), own in spells.items()
             if any(faults.place.size for faults in own)
         ]
+
+    def _blocks_holding(self, cells: Indices) -> Iterator[tuple[Block, Indices]]:
+        """Blocks, each with the cells that it is for. Those that are screened already come first."""
+        left = np.ones(len(cells), bool)
+        for block in list(self._verdicts):
+            inside = left & np.isin(cells[:, 0], block.rows) & np.isin(cells[:, 1], block.columns)
+            if inside.any():
+                left &= ~inside
+                yield block, np.flatnonzero(inside)
+        for square in np.unique(cells[left] // _SIDE, axis=0):
+            chosen = np.flatnonzero(left & (cells // _SIDE == square).all(axis=1))
+            (top, first), (bottom, last) = cells[chosen].min(axis=0), cells[chosen].max(axis=0)
+            yield Block(range(top, bottom + 1), range(first, last + 1)), chosen
 
     def _cells_at(self, lon: Array, lat: Array) -> Indices:
         """The row and column of each cell that holds a place."""

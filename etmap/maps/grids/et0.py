@@ -1,8 +1,9 @@
 """ET0 from climate grids: what a station would get from their weather at each place.
 
 Records are averaged on the grids' own cells. The means are then carried to each place and its
-height, and ET0 is worked out there. To that is added the `remainder`: what the records' own ET0
-has beyond the ET0 of their mean weather. So a month is still the mean of its days.
+height, and ET0 is worked out there. To that is added the remainder: what the records' own ET0
+has beyond the ET0 of their mean weather. So a month is still the mean of its days. The same is
+done for the interval.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array, Values, first_known
+from etmap.arrays import Array, first_known
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import batches
 from etmap.errors import Finding
@@ -25,7 +26,7 @@ from etmap.estimate.weather import Weather
 from etmap.estimate.world import world_half_width
 from etmap.maps.area import Area, RegionSample
 from etmap.maps.grids.cells import GridCells, by_cell
-from etmap.maps.grids.source import NOTABLE_SHARE, GridMeasure, GridSource, gaps_in
+from etmap.maps.grids.source import NOTABLE_SHARE, GridMeasure, GridSource
 from etmap.maps.grids.tiles import Fields
 from etmap.maps.grids.times import PERIOD_NORMALS, RECORD_NORMALS, Steps
 from etmap.maps.source import ANNUAL_SHARE, Review
@@ -36,20 +37,28 @@ from etmap.quantities import ET0
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
 from etmap.weather import dates
-from etmap.weather.dates import Dates
+from etmap.weather.dates import Dates, TimeStep
 
 _PLACES_AT_ONCE = 5120  # which bounds each thread's memory
 _SCRATCH_ARRAYS = 16  # that the equations need for each one that is read
 _FEW_CELLS = 16
+_NO_WIDTH = 1e-5  # mm/day, which is rounding
 
 
 class _Solved(NamedTuple):
+    """The solution for some steps' mean weather, and the tile's fields at the same places."""
+
     solution: Solution
-    remainder: Values
+    fields: Fields
 
     @property
     def et0(self) -> Array:
-        return np.asarray(np.maximum(self.solution.et0 + self.remainder, 0), np.float32)
+        et0 = self.solution.et0 + self.fields.get("et0 remainder", 0)
+        return np.asarray(np.maximum(et0, 0), np.float32)
+
+    def half_widths(self, step: TimeStep) -> Array:
+        widths = _half_widths(self.solution, step) + self.fields.get("half-width remainder", 0)
+        return np.where((widths > _NO_WIDTH) & ~np.isnan(self.et0), widths, np.nan)
 
 
 class GridEt0(GridSource):
@@ -84,9 +93,8 @@ class GridEt0(GridSource):
         """Of the inputs that are estimated. A grid's own error is not known, and is not in them."""
         rows = []
         for steps in Steps.of(span):
-            step = dates.STEPS.index(steps.step)
             solved = self._in_batches(places, steps)
-            rows.append(np.hstack([each.solution.half_widths(step) for each in solved]))
+            rows.append(np.hstack([each.half_widths(steps.step) for each in solved]))
         return np.concatenate(rows, dtype=np.float32)
 
     def annual_half_width(self, places: Places) -> Array:
@@ -142,7 +150,7 @@ class GridEt0(GridSource):
                     "jump where that part begins."
                 )
         findings = [Finding("grid-gaps", message) for message in messages]
-        return findings + gaps_in(self, places, where)
+        return findings + self.cells.grids.screening_findings(lon=places.lon, lat=places.lat)
 
     def _in_batches(self, places: Places, steps: Steps) -> Iterator[_Solved]:
         # The model's answers serve every step, so they are kept with the places.
@@ -178,7 +186,7 @@ class GridEt0(GridSource):
 
         seasons = Seasons(mean_year, np.arange(len(places)), steps.months[:, None])
         solution = Solution(weather, settings or self.settings, seasons)
-        return _Solved(solution, fields.get("remainder", 0.0))
+        return _Solved(solution, fields)
 
     def _mean_year(
         self, usual: Weather, places: Places, expectation: Expectation | None = None
@@ -191,24 +199,25 @@ class GridEt0(GridSource):
         return MeanYear(self._model(), normals, self.settings, expectation=expectation)
 
     def _tile(self, steps: Steps, block: Block) -> Fields:
-        """A tile's mean weather at sea level and, of averaged records, their `remainder`."""
+        """A tile's mean weather at sea level and, of averaged records, their remainders."""
         cells = self.cells
         if steps.step == self.times.step:
             means = self.times.means(steps, block, lambda days: cells.read(block, days).items())
             return cells.at_sea_level(means, block)
-        et0_of = self._et0_of_cells(block)
+        solve = self._solver_of_cells(block, steps.step)
 
         def read(days: Dates) -> Iterator[tuple[str, Array]]:
             fields = cells.read(block, days)
             yield from fields.items()
-            yield "et0", et0_of(fields, days)
+            yield from solve(fields, days).items()
 
         if means := self.times.means(steps, block, read):
-            of_records = means.pop("et0")
-            means["remainder"] = of_records - et0_of(means, np.array(steps.dates))
+            for name, of_mean_weather in solve(means, np.array(steps.dates)).items():
+                means[f"{name} remainder"] = means.pop(name) - of_mean_weather
         return cells.at_sea_level(means, block)
 
-    def _et0_of_cells(self, block: Block) -> Callable[[Fields, Dates], Array]:
+    def _solver_of_cells(self, block: Block, step: TimeStep) -> Callable[[Fields, Dates], Fields]:
+        """From a block's weather to its ET0, and its half-widths as part of a mean over `step`."""
         cells, places = self.cells, self.cells.places(block)
 
         def usual() -> Weather:
@@ -224,17 +233,23 @@ class GridEt0(GridSource):
             kept = self.tiles.kept(block, "model", expect)
             return self._mean_year(usual(), places, Expectation(kept["drivers"], kept["extra_et0"]))
 
-        def et0_of(fields: Fields, days: Dates) -> Array:
-            et0 = np.empty_like(fields["tmax"])
+        def solve(fields: Fields, days: Dates) -> Fields:
+            et0, widths = np.empty((2, *fields["tmax"].shape), np.float32)
             for some in batches(np.arange(len(days)), block, each=_SCRATCH_ARRAYS):
                 few = by_cell({name: values[some] for name, values in fields.items()})
                 months = dates.month_of(days[some])[:, None] - 1
                 seasons = Seasons(mean_year, np.arange(len(places)), months)
                 solution = Solution(cells.weather(few, days[some], places), self.settings, seasons)
                 et0[some] = solution.et0.reshape(-1, *block.shape)
-            return et0
+                widths[some] = _half_widths(solution, step).reshape(-1, *block.shape)
+            return {"et0": et0, "half-width": widths}
 
-        return et0_of
+        return solve
+
+
+def _half_widths(solution: Solution, step: TimeStep) -> Array:
+    """With 0 for values that are no estimates, so that they can be averaged."""
+    return first_known(solution.half_widths(dates.STEPS.index(step)), 0 * solution.et0)
 
 
 class GridBackground(GridEt0):

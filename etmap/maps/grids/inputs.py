@@ -73,7 +73,7 @@ class GridInputs:
                 else:
                     findings += [each.prefixed(f"{quantity.label}: ", "note") for each in found]
 
-        cells = GridCells(grids, times, self._dem, self._tiles(grids.lattice))
+        cells = GridCells(grids, times, self._dem, self._tiles("tmax"))
         kind = GridBackground if self._guides_stations else GridEt0
         et0 = kind(cells, settings, timeline, measured.get(RAIN), self._on_own_cells)
         sources: dict[Quantity, Source] = {ET0: et0, **measured}
@@ -106,11 +106,13 @@ class GridInputs:
             if shared.any():
                 times = replace(times, in_period=times.in_period[shared])
         times, timeline, findings = self._timed(times, settings)
-        return GridMeasure(quantity, grids, times, timeline, self._tiles(series.lattice)), findings
+        return GridMeasure(quantity, grids, times, timeline, self._tiles(quantity.name)), findings
 
-    def _tiles(self, lattice: GridLattice) -> Tiles:
+    def _tiles(self, variable: str) -> Tiles:
+        lattice = self._grids.series[variable].lattice
+        has_record = partial(self._grids.has_record, variable)
         own_cells = self._own_cells and lattice.same_as(self._grids.lattice)
-        return Tiles(lattice, self._grids.bounds, self._cache, own_cells=own_cells)
+        return Tiles(lattice, self._grids.bounds, self._cache, has_record, own_cells=own_cells)
 
     def _on_own_cells(self, area: Area) -> Area:
         lattice = self._grids.lattice

@@ -1,7 +1,8 @@
 """Climate grids as a source: what all their quantities share, and those that are measured."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.messages import percent
 from etmap.quantities import Quantity
 from etmap.spatial.places import Places
+from etmap.weather import dates
+from etmap.weather.completeness import leap_day_factor
 from etmap.weather.dates import Dates
 
 NOTABLE_SHARE = 0.01  # of the places
@@ -35,9 +38,31 @@ class GridSource(Source):
     def at(self, places: Places, steps: Steps) -> Array:
         """By step and place."""
 
+    def findings_at(self, places: Places, names: Sequence[str]) -> list[Finding]:
+        findings = super().findings_at(places, names)
+        return findings + self._gaps(places, self.timeline.spans, "the places")
+
     def review(self, sample: RegionSample) -> Review:
-        span = self.timeline.spans[0]
-        return Review(self, self.findings_as_background(sample.land, span, "the region's land"))
+        # Looking for gaps in every year of a region would take as long as mapping it.
+        first, where = self.timeline.spans[0], "the region's land"
+        findings = self.findings_as_background(sample.land, first, where)
+        return Review(self, findings + self._gaps(sample.land, [first], where))
+
+    def _gaps(self, places: Places, spans: Sequence[TimeSpan], where: str) -> list[Finding]:
+        """The months or days that have no value at places that have others."""
+        if not len(places):
+            return []
+        empty = np.concatenate([np.isnan(self.values(places, span)) for span in spans])
+        shares = (empty & ~empty.all(axis=0)).mean(axis=1)
+        labels = [step.label for span in spans for step in span.steps]
+        names = [label for label, x in zip(labels, shares, strict=True) if x >= NOTABLE_SHARE]
+        if not names:
+            return []
+        message = (
+            f"The grids have gaps, so there is no {self.quantity.short_name} for {some_of(names)} "
+            f"in up to {percent(float(shares.max()))} of {where}."
+        )
+        return [Finding("grid-gaps", message)]
 
     def _values(self, places: Places, span: TimeSpan) -> Array:
         parts = [self._held_or_usual(places, steps) for steps in Steps.of(span)]
@@ -73,44 +98,30 @@ class GridMeasure(GridSource):
 
     def at(self, places: Places, steps: Steps) -> Array:
         def means(block: Block) -> Fields:
-            return self.times.means(steps, block, lambda days: self._read(days, block))
+            return self.times.means(steps, block, partial(self._read, block, steps))
 
         return self._sampled(places, len(steps.dates), self.tiles.sample(places, steps, means))
 
     def calendar_means(self, places: Places) -> Array:
         """Each calendar month's mean of all records, as the model takes a station's."""
 
+        name = self.quantity.name
+
         def means(block: Block) -> Fields:
-            return self.times.calendar_means(block, lambda days: self._read(days, block))
+            def read(days: Dates) -> Iterator[tuple[str, Array]]:
+                yield name, self._grids.measured(name, days, block)
+
+            return self.times.calendar_means(block, read)
 
         return self._sampled(places, 12, self.tiles.sample(places, "mean year", means))
 
-    def findings_as_background(self, places: Places, span: TimeSpan, where: str) -> list[Finding]:
-        return gaps_in(self, places, where)
-
-    def _read(self, days: Dates, block: Block) -> Iterator[tuple[str, Array]]:
-        series = self._grids.series[self.quantity.name]
-        yield self.quantity.name, series.on(days, series.step, block)
+    def _read(self, block: Block, steps: Steps, days: Dates) -> Iterator[tuple[str, Array]]:
+        values = self._grids.measured(self.quantity.name, days, block)
+        if steps.step == "normal" and self.quantity.summed and self.times.calendar == "standard":
+            values *= leap_day_factor(dates.month_of(days), dates.year_of(days))[:, None, None]
+        yield self.quantity.name, values
 
     def _sampled(self, places: Places, steps: int, fields: Fields) -> Array:
         if self.quantity.name in fields:
             return fields[self.quantity.name]
         return np.full((steps, len(places)), np.nan, np.float32)
-
-
-def gaps_in(source: Source, places: Places, where: str) -> list[Finding]:
-    """The months or days that have no value at places that have others."""
-    if not len(places):
-        return []
-    spans = source.timeline.spans
-    empty = np.concatenate([np.isnan(source.values(places, span)) for span in spans])
-    shares = (empty & ~empty.all(axis=0)).mean(axis=1)
-    steps = source.timeline.steps
-    names = [steps[row].label for row in np.flatnonzero(shares >= NOTABLE_SHARE)]
-    if not names:
-        return []
-    message = (
-        f"The grids have gaps, so there is no {source.quantity.short_name} for {some_of(names)} "
-        f"in up to {percent(float(shares.max()))} of {where}."
-    )
-    return [Finding("grid-gaps", message)]

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from threading import RLock
+from typing import Any
 
 import numpy as np
 
@@ -47,8 +48,15 @@ class Tiles:
     """One source's tiles. They start at the region's corner, and end at its other side."""
 
     def __init__(
-        self, lattice: GridLattice, bounds: Bounds | None, cache: TileCache, *, own_cells: bool
+        self,
+        lattice: GridLattice,
+        bounds: Bounds | None,
+        cache: TileCache,
+        has_record: Callable[[Block], Any],
+        *,
+        own_cells: bool,
     ) -> None:
+        self._has_record = has_record
         self.lattice, self._cache, self._key = lattice, cache, object()
         self.own_cells = own_cells  # whether the map's cells are the lattice's
         self._region = lattice.covering(_padded(bounds), margin=1) if bounds else None
@@ -56,11 +64,15 @@ class Tiles:
     def sample(self, places: Places, key: Hashable, work_out: Callable[[Block], Fields]) -> Fields:
         """Fields of (steps, rows, columns) as (steps, places); none if no place is in reach.
 
-        Between the centres, cells with no value are first filled from those beside them.
+        Between the centres, cells with no record at all are first filled from those beside them.
         """
 
         def filled(block: Block) -> Fields:
-            return {name: spread(cells) for name, cells in self.kept(block, key, work_out).items()}
+            fields = self.kept(block, key, work_out)
+            if not any(np.isnan(cells).any() for cells in fields.values()):
+                return fields
+            on_land = self.kept(block, "land", lambda block: {"": self._has_record(block)})[""]
+            return {name: np.where(on_land, x, spread(x)) for name, x in fields.items()}
 
         sampled: Fields = {}
         for chosen, block, sampler in self._groups(places):

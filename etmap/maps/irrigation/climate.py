@@ -13,19 +13,18 @@ import pandas as pd
 from etmap.arrays import Array, Mask, first_known
 from etmap.crops.climate import TABLED_U2, CropClimate
 from etmap.errors import Finding, InputError
-from etmap.maps import world
 from etmap.maps.derived import DryYear, whole_years
 from etmap.maps.inputs import Inputs
 from etmap.maps.source import Source
 from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM
-from etmap.maps.stations.source import StationSource
-from etmap.maps.stations.values import StationValues
+from etmap.maps.stations.values import StationTable, StationValues
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.maps.trends import FEWEST_YEARS, dependable
 from etmap.messages import option, percent
 from etmap.physics.calendar import MONTH_NAMES
-from etmap.quantities import WEATHER
+from etmap.quantities import ET0, RAIN, WEATHER, Quantity
 from etmap.settings.water import WaterSettings
+from etmap.spatial.interpolate.choice import GUIDED
 from etmap.spatial.lattice import on_lattice
 from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
@@ -77,21 +76,21 @@ class ClimateSources:
             raise InputError(
                 f"Irrigation need takes a whole year, and there is no ET0{_absent_months(et0)}."
             )
-        period = f", {inputs.period}" if inputs.period else ""
+        period = f", {et0.period}" if et0.period else ""
         origins = Origins(
-            _origin_of(et0, "stations") + period + _error_of(et0, near),
-            _origin_of(rain, "rain gauges") + _error_of(rain, near),
+            _origin_of(et0) + period + _error_of(et0, near),
+            _origin_of(rain) + _error_of(rain, near),
             findings,
         )
         mean = {"et0": et0, "rain": rain}
         design = _dry_year_sources(inputs.series, settings) if settings.dry_year else mean
         return cls(inputs, design, mean, settings.effective_rain, origins)
 
-    def at_places(self, sites: pd.DataFrame, places: Places, reached: Mask) -> PointClimate:
-        """The climate of a few places. Those that are not `reached` get no ET0."""
+    def at_places(self, sites: pd.DataFrame, places: Places) -> PointClimate:
+        """The climate of a few places. Those that are out of reach get no ET0."""
         weather = self.inputs.weather(places)
         design, mean = _values(self.design, places), _values(self.mean, places)
-        design["et0"] = np.where(reached, design["et0"], np.nan)
+        design["et0"] = np.where(self.inputs.et0.reaches(places, MEAN_YEAR), design["et0"], np.nan)
         return PointClimate(
             sites,
             design=_one_year(design | weather, self.rain_method),
@@ -119,27 +118,27 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
     sites = _station_sites(values, inputs)
     station_of_gauge, pairing = _unplaced_gauges(values, sites)
 
-    def by_year(table: pd.DataFrame, name: str) -> Array:
-        return _by_year(table, name, sites["station"], station_of_gauge)
+    def by_year(of: StationValues, quantity: Quantity) -> Array:
+        return _by_year(of.table(quantity), quantity.name, sites["station"], station_of_gauge)
 
-    mean = {"et0": by_year(values.table, "et0")[0], "rain": by_year(values.rain, "rain")[0]}
-    weather = {each.name: by_year(values.weather, each.name)[0] for each in WEATHER}
+    mean = {"et0": by_year(values, ET0)[0], "rain": by_year(values, RAIN)[0]}
+    weather = {each.name: by_year(values, each)[0] for each in WEATHER}
     if _placed(sites).any():
-        around = inputs.background.weather(Places.of(sites[_placed(sites)]))
+        around = replace(inputs, stations=None).weather(Places.of(sites[_placed(sites)]))
         weather = {name: _filled(weather[name], around[name], sites) for name in weather}
     weather["u2"] = first_known(weather["u2"], TABLED_U2)
 
-    period = f", {values.period}" if values.period else ""
-    origins = Origins(_OWN_RECORD + period, _OWN_RECORD, ())
-    if settings.dry_year and values.series:
+    period = values.tables[ET0].period
+    origins = Origins(f"{_OWN_RECORD}, {period}" if period else _OWN_RECORD, _OWN_RECORD, ())
+    if settings.dry_year and (series := inputs.series.stations):
         design = {
-            "et0": _dependable_months(by_year(values.series.table, "et0"), high=True),
-            "rain": _dependable_months(by_year(values.series.rain, "rain"), high=False),
+            "et0": _dependable_months(by_year(series, ET0), high=True),
+            "rain": _dependable_months(by_year(series, RAIN), high=False),
         }
     else:
         mean["rain"], origins = _with_rain_from_around(mean, origins, sites, values, inputs)
         design = mean
-    findings = (*values.findings, *inputs.background.findings, *pairing, *origins.findings)
+    findings = (*values.findings, *inputs.grid_findings, *pairing, *origins.findings)
     return PointClimate(
         sites,
         design=_one_year(design | weather, settings.effective_rain),
@@ -151,12 +150,12 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
 
 def station_bounds(values: StationValues | None) -> Bounds:
     """Where the stations are. Refuses records that can give no station a year."""
-    if values is None or values.table.empty:
+    if values is None or ET0 not in values.tables:
         raise InputError(
             f"There is no station with ET0 to work at. Say where the scheme is, with "
             f"{option('at', 'LAT,LON')} or {option('region')}."
         )
-    if "date" in values.table and values.table["date"].notna().any():
+    if "date" in values.table(ET0):
         raise InputError("Irrigation need takes a whole year of records, and these are a few days.")
     placed = values.sites.dropna()
     if placed.empty:
@@ -186,7 +185,7 @@ def _dry_year_sources(series: Inputs, settings: WaterSettings) -> dict[str, Sour
 
     return {
         "et0": dry_year(series.et0, high=True),
-        "rain": dry_year(series.rain or world.rain_of_world(), high=False),
+        "rain": dry_year(series.source(RAIN) or series.world[RAIN], high=False),
     }
 
 
@@ -197,32 +196,30 @@ def _absent_months(source: Source) -> str:
 
 def _rain_source(inputs: Inputs, near: Places) -> tuple[Source, tuple[Finding, ...]]:
     """Recorded rain if there is a whole year of it within reach, or else the world climate's."""
-    rain, why = inputs.rain, "There is no usable rain record"
-    km = rain.distance_km(near) if isinstance(rain, StationSource) else np.zeros(1)
+    rain, why = inputs.source(RAIN), "There is no usable rain record"
+    km = np.zeros(1)
     if rain and MEAN_YEAR not in rain.timeline.spans:
-        why, rain = f"The records have no rain{_absent_months(rain)}", inputs.background.rain
-    elif km.min() > OUT_OF_REACH_KM:
-        rain, why = inputs.background.rain, "There is no rain record near"
-    if rain is None or rain.name == "world":
+        why, rain = f"The records have no rain{_absent_months(rain)}", inputs.background(RAIN)
+    elif rain:
+        km = np.nan_to_num(rain.nearest_km(near, MEAN_YEAR).max(axis=0))
+    if km.min() > OUT_OF_REACH_KM:
+        why, rain, km = "There is no rain record near", inputs.background(RAIN), np.zeros(1)
+    if rain is None or not rain.is_local or MEAN_YEAR not in rain.timeline.spans:
         message = f"{why}, so the world climate's rain is used. {_ROUGH_RAIN}"
-        return world.rain_of_world(), (Finding("world-rain", message),)
+        return inputs.world[RAIN], (Finding("world-rain", message),)
     far = float(np.mean(km > FAR_KM))
-    if not (far and isinstance(rain, StationSource)):
+    if not far:
         return rain, ()
     message = f"There is no rain record within {FAR_KM:g} km"
     if far < 1:
         message += f" of {percent(far)} of the places"
-    if rain.background:
-        message += f", so rain there is mainly that of {rain.background.meaning}"
+    if inputs.settings.interpolator in GUIDED and (background := inputs.background(RAIN)):
+        message += f", so rain there is mainly that of {background.origin}"
     return rain, (Finding("far-from-gauges", f"{message}.", "warning" if far > 0.2 else "note"),)
 
 
-def _origin_of(source: Source, stations: str) -> str:
-    """Where a source's values come from, given what its stations are called."""
-    if isinstance(source, StationSource):
-        guide = f", guided by {source.background.meaning}" if source.background else ""
-        return f"{stations}{guide}"
-    return _FROM_WORLD if source.name == "world" else "climate grids"
+def _origin_of(source: Source) -> str:
+    return source.origin if source.is_local else _FROM_WORLD
 
 
 def _error_of(source: Source, places: Places) -> str:
@@ -243,7 +240,9 @@ def _error_of(source: Source, places: Places) -> str:
 
 def _station_sites(values: StationValues, inputs: Inputs) -> pd.DataFrame:
     """A row for each station with ET0. One that states no elevation takes the DEM's."""
-    sites = values.table.drop_duplicates("station")[["station", "name", "lat", "lon", "elevation"]]
+    sites = values.table(ET0).drop_duplicates("station")[
+        ["station", "name", "lat", "lon", "elevation"]
+    ]
     sites = sites.astype({"station": str, "name": str}).reset_index(drop=True)
     placed = sites[_placed(sites)]
     lon, lat = placed[["lon", "lat"]].to_numpy(float).T
@@ -294,12 +293,14 @@ def _with_rain_from_around(
     lacks_rain = gaps.any(axis=0) & np.isfinite(months["et0"]).all(axis=0) & _placed(sites)
     if not lacks_rain.any():
         return months["rain"], origins
-    gauges = values.rain.dropna(subset=["lat", "lon"]) if len(values.rain) else values.rain
-    inputs = replace(inputs, stations=replace(values, rain=gauges))
+    gauges = {}
+    if RAIN in values.tables and len(placed := values.table(RAIN).dropna(subset=["lat", "lon"])):
+        gauges[RAIN] = StationTable(placed)
+    inputs = replace(inputs, stations=replace(values, tables=gauges))
     source, findings = _rain_source(inputs, Places.of(sites[lacks_rain]))
     around = source.values(Places.of(sites[_placed(sites)]), MEAN_YEAR)
-    other = _origin_of(source, "rain gauges")
-    if len(gauges):
+    other = _origin_of(source)
+    if gauges:
         names = {
             station: name + months_text(gaps[:, row])
             for row, station, name in sites.loc[lacks_rain, ["station", "name"]].itertuples()
@@ -317,9 +318,9 @@ def _unplaced_gauges(
 
     As in CROPWAT, one file of rain goes with one file of weather, whatever they are called.
     """
-    if values.rain.empty:
+    if RAIN not in values.tables:
         return {}, []
-    gauges = values.rain.drop_duplicates("station").astype({"station": str, "name": str})
+    gauges = values.table(RAIN).drop_duplicates("station").astype({"station": str, "name": str})
     apart = gauges["lat"].isna() & ~gauges["station"].isin(sites["station"])
     names = dict(gauges.loc[apart, ["station", "name"]].to_numpy())
     if not names:

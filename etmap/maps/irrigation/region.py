@@ -20,6 +20,7 @@ from etmap.maps.inputs import Inputs
 from etmap.maps.irrigation.climate import ClimateSources, Origins
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer, LayerGroup
+from etmap.maps.planning import plan_map
 from etmap.maps.summary import Summary
 from etmap.messages import percent
 from etmap.quantities import BROWNS, MAGMA, Quantity
@@ -140,7 +141,7 @@ class RegionStudy:
         calendar = plan.calendar(typical, settings.area_ha, place_name(area.region))
         sample = SchemeNeed.of(calendar.seasons, climate.at([0]))
         maps = IrrigationMaps(sample, sources.in_cells, settings.efficiency)
-        job = MapJob.plan(settings, area, inputs, more=[maps.group()])
+        job = plan_map(settings, area, inputs, more=[maps.group()])
 
         cold = {}
         for season in calendar.seasons:

@@ -55,7 +55,7 @@ class StationSource(Source):
         self.name, self.origin = interpolator.name, quantity.measured_at
         self.description, self.summary = (
             whole.description,
-            interpolator.describe().partition(" (")[0],
+            interpolator.title,
         )
         self.uses_elevation = interpolator.uses_elevation or bool(background)
         if background:

@@ -19,6 +19,7 @@ from etmap.records.aggregate import linked_groups, linked_to, to_monthly, to_nor
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
 from etmap.settings.mapping import SourceSettings
+from etmap.weather.completeness import leap_day_factor
 
 _TIMES = ["station", "step", "month", "year", "date"]
 
@@ -92,6 +93,10 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
         records = _only(stations, [quantity.name])
         if settings.each_year:
             records = records.where(records.records["step"] != "normal")
+        elif quantity.summed:
+            factor = leap_day_factor(records.values("month"), records.values("year"))
+            scaled = {quantity.name: records.values(quantity.name) * factor}
+            records = replace(records, records=records.records.assign(**scaled))
         if not records.records.empty:
             try:
                 tables[quantity], found = _averaged(records, settings, _plain_table)

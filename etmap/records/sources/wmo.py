@@ -52,7 +52,7 @@ def read_wmo(
         # Stations keep their ids, whether or not the gauges are read.
         ids = _unique_ids(pd.concat([sites, wet.drop(sites.index, errors="ignore")]))
         ids = sites["id"].combine_first(ids.where(~ids.isin(sites["id"]), ids + "-rain"))
-        kept = pd.concat([kept, wet.assign(id=ids)])
+        kept = pd.concat([kept, wet.assign(id=ids.reindex(wet.index))])
         values[_RAIN] = tables[_RAIN][_MONTHS]
     columns = {
         "station": pd.Categorical(kept["id"]).repeat(12),

@@ -27,6 +27,7 @@ class Interpolator(ABC):
     """A method with its settings. `fit` and `predict` work on plain coordinates and values."""
 
     name: ClassVar[str]  # as an option
+    title: ClassVar[str]  # in words, without its settings
     uses_elevation: bool
 
     @abstractmethod

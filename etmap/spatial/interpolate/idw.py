@@ -48,6 +48,7 @@ class Idw(Interpolator):
     height_weight: float = 0.0
 
     name = "idw"
+    title = "inverse distance weighting"
 
     def __post_init__(self) -> None:
         self.uses_elevation = self.height_weight > 0

@@ -35,6 +35,7 @@ class IdwElevation(Interpolator):
     idw: Idw = field(default_factory=Idw)
 
     name = "idw-elevation"
+    title = "a trend on elevation, with inverse distance weighting of its residuals"
     uses_elevation = True
 
     def describe(self) -> str:

@@ -40,6 +40,7 @@ class Kriging(Interpolator):
     covariance: Covariance | None = None
 
     name = "kriging"
+    title = "kriging"
     uses_elevation = True
 
     def describe(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -74,10 +74,12 @@ def _features(table: JobTable) -> dict[str, Region | None]:
     label = table.each_feature if isinstance(table.each_feature, str) else None
     regions: dict[str, Region | None] = {}
     taken: set[str] = set()
-    for feature in read_region(table.region, where=table.where, label=label).features:
+    whole = read_region(table.region, where=table.where, label=label)
+    for feature in whole.features:
         folder = folder_name(feature.name)
         while folder.casefold() in taken:
             folder += "_"
         taken.add(folder.casefold())
-        regions[folder] = Region.from_features(feature.name, [feature])
+        part = Region.from_features(feature.name, [feature])
+        regions[folder] = replace(part, findings=whole.findings)
     return regions
