@@ -335,7 +335,7 @@ def estimate_et0(
     encoding: str | None = None,
     strict: bool = False,
 ) -> DataFrame:
-    """Grass-reference ET0 in mm/day for each record, at the records' own time step."""
+    """Grass-reference ET0 for each record of some stations, at the records' own time step."""
 
 def estimate_irrigation(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
@@ -474,10 +474,10 @@ def interpolate_at(
     encoding: str | None = None,
     strict: bool = False,
 ) -> DataFrame:
-    """ET0 in mm/day at each place and month, with a 90 % interval, and rain if there is any."""
+    """ET0 at places of your own, by the code that draws the maps."""
 
 def list_crops(name: str | None = None) -> DataFrame:
-    """FAO-56's crops, with a row for each set of stage lengths; or only those that `name` means."""
+    """List FAO-56's crops, with their coefficients (Table 12) and stage lengths (Table 11)."""
 
 def make_maps(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],

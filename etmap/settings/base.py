@@ -141,9 +141,12 @@ class Settings(BaseModel):
 
     def changed(self, names: Iterable[str]) -> list[str]:
         """Those of some options that do not have their default."""
-        fields = type(self).model_fields
-        given = {name: getattr(self, name) for name in names}
-        return [x for x in given if isinstance(given[x], InMemory) or given[x] != fields[x].default]
+        fields, changed = type(self).model_fields, []
+        for name in filter(fields.__contains__, names):
+            given = getattr(self, name)
+            if isinstance(given, InMemory) or given != fields[name].default:
+                changed.append(name)
+        return changed
 
     @classmethod
     def mistakes(cls, error: ValidationError) -> dict[str, str]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.arrays import Array, Indices, Mask, Values
+from etmap.arrays import Array, Indices, Mask
 from etmap.physics.calendar import days_in_month
 
 MOST_MISSING_DAYS = 10
@@ -55,9 +55,14 @@ def years_needed(years_on_offer: NDArray[np.integer]) -> Array:
     return np.asarray(np.clip(np.ceil(years_on_offer / 2), 1, YEARS_FOR_A_NORMAL))
 
 
-def leap_day_factor(month: Values, year: Values) -> Array:
-    """For rates of rain that go into a normal, whose February has 28 days but all of its rain."""
-    return days_in_month(month, np.where(np.equal(year, 0), np.nan, year)) / days_in_month(month)
+def february_factor(years: Array | Indices) -> float:
+    """A normal's February has 28 days, so its rate of rain is raised to hold the leap days' too.
+
+    `years` are those of the records, with NaN or 0 for any that are normals already.
+    """
+    if not np.all(years > 0):
+        return 1.0
+    return float(days_in_month(2, np.unique(years)).mean() / 28)
 
 
 def broken_month_words(name: str) -> str:

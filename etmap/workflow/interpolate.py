@@ -55,9 +55,7 @@ def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
     for quantity in MEASURED:
         if source := inputs.source(quantity):
             sources.append(source)
-            if not inputs.has_stations(
-                quantity
-            ):  # of gauges, ET0's stations have told much the same
+            if not inputs.has_stations(quantity):  # gauges would repeat what the stations said
                 findings += source.findings_at(places, names)
     return [*inputs.findings_near(places, sources), *findings]
 

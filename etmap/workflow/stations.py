@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from etmap.climate.grids.sources import split_sources
 from etmap.companions import with_companions
 from etmap.errors import DownloadError, Finding, InputError
+from etmap.messages import unused_option
 from etmap.records.read import read_stations
 from etmap.records.sources.wmo_download import RAIN_TABLE, fetch_wmo
 from etmap.records.station_tables import station_inputs

@@ -105,7 +105,7 @@ def study_water(
         inputs = open_inputs(settings, values, places.bounds)
         findings += [*findings_at(sites, inputs), *about_places]
         sources = ClimateSources.of(inputs, settings, places)
-        climate = sources.at_places(sites, places(inputs.et0, places))
+        climate = sources.at_places(sites, places)
     else:
         climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
     study = study_at(settings, plan, climate, findings)

@@ -108,7 +108,7 @@ class ScreenedGrids:
         ]
 
     def _blocks_holding(self, cells: Indices) -> Iterator[tuple[Block, Indices]]:
-        """Blocks, each with the cells that it is for. Those that are screened already come first."""
+        """Blocks, each with the cells that it is for. Those already screened come first."""
         left = np.ones(len(cells), bool)
         for block in list(self._verdicts):
             inside = left & np.isin(cells[:, 0], block.rows) & np.isin(cells[:, 1], block.columns)

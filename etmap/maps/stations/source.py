@@ -25,7 +25,7 @@ from etmap.spatial.places import Places
 class StationSource(Source):
     """Values come from the whole record, so that they are the same in any period that holds them.
 
-    Distances and errors are those of the period's own stations.
+    Distances, and the errors at stations that are left out, are those of the period's own stations.
     """
 
     def __init__(
@@ -42,14 +42,16 @@ class StationSource(Source):
             raise InputError("No station has a value to map. `etmap check` shows what each lacks.")
         self.quantity, self.period, self.settings = quantity, table.period, settings
         self.timeline, self.background = Timeline.of(table.mapped).within_limits(), background
+        is_mean_year = self.timeline.steps[0].start is None
         self.surface = whole = StationSurface(quantity, table.mapped, settings, dem, background)
         self._evaluate: Callable[[Places, TimeSpan], Array] = whole.values
         if table.whole_record is not None:
             whole = StationSurface(quantity, table.whole_record, settings, dem, background)
             self._evaluate = whole.values
-            if settings.years and self.timeline.steps[0].start is None:
+            if settings.years and is_mean_year:
                 self._evaluate = whole.mean_year(self.surface, settings.years)
-        self._intervals = StationIntervals(self.surface)
+        self._intervals = StationIntervals(self.surface if is_mean_year else whole)
+        self._february = table.february
 
         interpolator = whole.interpolator
         self.name, self.origin = interpolator.name, quantity.measured_at
@@ -65,6 +67,8 @@ class StationSource(Source):
 
     def _values(self, places: Places, span: TimeSpan) -> Array:
         values = self._evaluate(places, span)
+        if self._february != 1:
+            values[np.equal(span.months, 1)] *= self._february
         if limit := self.settings.max_distance:
             known = self.surface.known.layers(self.timeline.columns(span))
             values[self.surface.distances_km(places, known) > limit] = np.nan

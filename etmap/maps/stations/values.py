@@ -19,7 +19,7 @@ from etmap.records.aggregate import linked_groups, linked_to, to_monthly, to_nor
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
 from etmap.settings.mapping import SourceSettings
-from etmap.weather.completeness import leap_day_factor
+from etmap.weather.completeness import february_factor
 
 _TIMES = ["station", "step", "month", "year", "date"]
 
@@ -36,6 +36,7 @@ class StationTable:
     mapped: pd.DataFrame
     period: str = ""
     whole_record: pd.DataFrame | None = None
+    february: float = 1.0  # for normals: see `february_factor`
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +50,21 @@ class StationValues:
 
     def table(self, quantity: Quantity) -> pd.DataFrame:
         """The rows that are mapped, if there are any."""
-        return self.tables[quantity].mapped if quantity in self.tables else pd.DataFrame()
+        if quantity not in self.tables:
+            return pd.DataFrame()
+        table, rows = self.tables[quantity], self.tables[quantity].mapped
+        if table.february == 1:
+            return rows
+        factors = np.where(rows["month"] == 2, table.february, 1)
+        return rows.assign(**{quantity.name: rows[quantity.name] * factors})
 
 
 def station_values(stations: StationSet, settings: SourceSettings) -> StationValues:
     """Normals, each year's months, or days, as the settings ask."""
-    weather = stations.where(_has_any(stations, "tmax", "tmin", "et0"))
-    records = (weather if len(weather.records) else stations).records
+    for_et0 = _has_any(stations, "tmax", "tmin", "et0")
+    # All their records are kept, since the model also learns from rain on days with nothing else.
+    weather = stations.select(stations.records["station"][for_et0].unique())
+    records = stations.records[for_et0] if for_et0.any() else stations.records
     days_held = records["date"].nunique() if (records["step"] == "daily").all() else None
     if wants_days(settings, days_held):
         tables, findings = _days(stations, weather, settings)
@@ -88,15 +97,11 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
         if settings.each_year:
             findings += _about_years(tables[ET0].mapped, studied=False)
         if settings.interpolator == "idw":
-            findings += _unequal_years(weather, settings.years)
+            findings += _unequal_years(et0.stations, settings.years)
     for quantity in MEASURED:
         records = _only(stations, [quantity.name])
         if settings.each_year:
             records = records.where(records.records["step"] != "normal")
-        elif quantity.summed:
-            factor = leap_day_factor(records.values("month"), records.values("year"))
-            scaled = {quantity.name: records.values(quantity.name) * factor}
-            records = replace(records, records=records.records.assign(**scaled))
         if not records.records.empty:
             try:
                 tables[quantity], found = _averaged(records, settings, _plain_table)
@@ -105,6 +110,9 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
                 findings.append(Finding(f"no-{quantity.name}", message))
             else:
                 findings += [finding.prefixed(f"{quantity.label}: ", "note") for finding in found]
+                if quantity.summed and not settings.each_year:
+                    years = within_period(records, settings.years).values("year")
+                    tables[quantity] = replace(tables[quantity], february=february_factor(years))
     if settings.wants_weather and ET0 in tables:
         tables |= _weather_tables(tables[ET0].mapped, weather, settings)
     return tables, findings
