@@ -19,9 +19,9 @@ from etmap import metrics
 from etmap.climate import world
 from etmap.estimate import drivers
 from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places_of
-from etmap.estimate.methods import evaluate
 from etmap.estimate.model.modelfile import BUNDLED_MODEL
 from etmap.estimate.records import weather_of
+from etmap.estimate.stations import evaluate
 from etmap.estimate.world import world_et0, world_half_width, world_rain_factor
 from etmap.maps.source import ANNUAL_SHARE
 from etmap.methods import INPUTS

@@ -17,6 +17,7 @@ import rebuild
 import etmap
 from etmap.maps import world
 from etmap.maps.stations.source import StationSource
+from etmap.maps.stations.values import StationTable
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.quantities import ET0, RAIN
 from etmap.settings.mapping import SourceSettings
@@ -70,9 +71,9 @@ def trials(quantity, shown, truth, names, site="farm"):
     for test, given, unseen in splits(places.elevation):
         for name in names if test == "whole" else [x for x in names if x != "auto"]:
             settings = SourceSettings(stations=[shown], interpolator=name, site=site)
-            guide = world.et0_of_world(settings) if quantity is ET0 else world.rain_of_world()
+            guide = world.world_sources(settings)[quantity]
             known, at = shown[np.repeat(given, 12)], places[unseen]
-            source = StationSource(quantity, known, settings, open_dem(None), guide)
+            source = StationSource(quantity, StationTable(known), settings, open_dem(None), guide)
             miss = source.values(at, MEAN_YEAR).T - values[unseen]
             covered = np.abs(miss) <= source.half_widths(at, MEAN_YEAR).T
             yield pd.DataFrame(

@@ -12,7 +12,7 @@ _PUBLIC = {
         "DownloadError EtmapError Finding InputError LimitError ModelError OutputError "
         "SettingsError"
     ),
-    "estimate.comparison.scoring": "Comparison",
+    "estimate.comparison": "Comparison",
     "forecast.backtest": "Backtest",
     "greenhouse.calibration": "Calibration",
     "greenhouse.comparison": "GreenhouseComparison",

@@ -17,7 +17,7 @@ from etmap.errors import (
     OutputError,
     SettingsError,
 )
-from etmap.estimate.comparison.scoring import Comparison
+from etmap.estimate.comparison import Comparison
 from etmap.forecast.backtest import Backtest
 from etmap.greenhouse.calibration import Calibration
 from etmap.greenhouse.comparison import GreenhouseComparison

@@ -297,9 +297,10 @@ SYNONYMS = {
 # fmt: on
 
 # The weather that a StationSet holds, in canonical units.
-WEATHER = (
-    *("tmax", "tmin", "rh", "rh_max", "rh_min", "ea", "tdew", "u2", "sunshine", "rs"),
-    *("et0", "et0_low", "et0_high", "rain"),
+WEATHER = tuple(
+    name
+    for name, variable in STATION_COLUMNS.items()
+    if variable.kind == "number" and not variable.stand_in and name not in ("elevation", "wind")
 )
 # The columns that tell of weather, used or not, and those that tell of the station.
 MEASURED = frozenset({*WEATHER, "wind", "tmean", "wind_max"})

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from etmap.arrays import Array, Values, first_known
-from etmap.estimate.weather import Weather
 from etmap.physics import air, radiation, reference
+from etmap.weather.arrays import Weather
 
 NAMES = ("humidity", "wind", "radiation")
 WIND = NAMES.index("wind")

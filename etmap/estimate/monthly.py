@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask
-from etmap.estimate.methods import evaluate
 from etmap.estimate.results import MEASURES, USED, Codes, Flag, Results, table_of
+from etmap.estimate.stations import evaluate
 from etmap.methods import METHODS
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings

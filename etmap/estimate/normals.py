@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from etmap.arrays import Array, Mask, first_known
-from etmap.estimate.weather import Weather
 from etmap.methods import INPUTS
 from etmap.physics import air, radiation
 from etmap.physics.calendar import mid_month_day
 from etmap.physics.precision import reals
 from etmap.spatial.places import unit_vectors
+from etmap.weather.arrays import Weather
 
 DAYS_FOR_A_MEAN = 20  # of one calendar month, from any years
 _CALMING = 0.035  # wind falls by this share for each °C of extra range, as five long records show
@@ -55,7 +55,7 @@ class Normals:
         if not recorded.all():
             tmax = _whole_year(tmax, ra, _SEASONAL_RESPONSE["tmax"])
             guess = np.minimum(_whole_year(tmin, ra, _SEASONAL_RESPONSE["tmin"]), tmax - 1)
-            tmin, soil_heat = np.where(recorded, tmin, guess), np.nan_to_num(soil_heat)
+            tmin, soil_heat = np.where(recorded, tmin, guess), np.where(recorded, soil_heat, 0)
         weather = Weather(
             tmax=tmax,
             tmin=tmin,

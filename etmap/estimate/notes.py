@@ -11,7 +11,6 @@ from etmap.estimate.model.intervals import FAR_KM
 from etmap.estimate.model.local import LocalCheck
 from etmap.estimate.normals import DAYS_FOR_A_MEAN
 from etmap.estimate.results import Flag, Results
-from etmap.estimate.weather import Weather, arguments_of
 from etmap.messages import option, station_label, unused_option
 from etmap.methods import (
     BOOSTED,
@@ -28,6 +27,7 @@ from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
 from etmap.variables import WEATHER
+from etmap.weather.arrays import Weather, arguments_of
 
 _FALLBACKS = {
     BOOSTED: ("fallback", "ET0 is estimated"),

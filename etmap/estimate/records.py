@@ -6,10 +6,10 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, Mask, first_known, floats
 from etmap.estimate.normals import DAYS_FOR_A_MEAN, Normals, means_from, things_to_average
-from etmap.estimate.weather import Weather
 from etmap.physics import radiation
 from etmap.physics.calendar import mid_month_day
 from etmap.records.stationset import StationSet
+from etmap.weather.arrays import Weather
 from etmap.weather.humidity import vapour_pressure
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, Mask, Values
 from etmap.estimate import drivers
-from etmap.estimate.weather import Weather
 from etmap.methods import INPUTS, METHODS, PENMAN_MONTEITH, Method, inputs_used, methods_to_try
 from etmap.settings.estimating import MethodSettings
+from etmap.weather.arrays import Weather
 from etmap.weather.dates import STEPS
 
 if TYPE_CHECKING:

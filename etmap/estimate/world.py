@@ -5,7 +5,7 @@ import numpy as np
 from etmap.arrays import Array, Values, floats
 from etmap.climate.world import sheltered, world_climate
 from etmap.estimate.normals import soil_heat_of_year
-from etmap.estimate.weather import Weather
+from etmap.weather.arrays import Weather
 
 
 def world_weather(

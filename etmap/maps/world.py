@@ -9,7 +9,6 @@ from etmap.arrays import Array
 from etmap.climate.world import world_climate
 from etmap.errors import Finding
 from etmap.estimate.notes import warming_note, wind_note
-from etmap.estimate.weather import Weather
 from etmap.estimate.world import world_half_width, world_rain_factor, world_weather
 from etmap.maps.source import Source
 from etmap.maps.timeline import MEAN_YEAR, NORMALS, TimeSpan
@@ -17,6 +16,7 @@ from etmap.quantities import ET0, RAIN, WEATHER, Quantity
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.lattice import on_lattice
 from etmap.spatial.places import Places
+from etmap.weather.arrays import Weather
 
 PERIOD = "about 1991-2020"
 

@@ -11,10 +11,9 @@ from etmap.records.sites import site_entries
 from etmap.settings.reading import TableOptions
 from etmap.tables.cells import Cells, label_text
 from etmap.tables.coordinates import hemisphere_sign
-from etmap.tables.files import NoRecordsError
+from etmap.tables.files import NoRecordsError, read_each, skipped
 from etmap.tables.header_row import has_times
 from etmap.tables.headers import Column, Lexicon
-from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import TableSource, inputs_of, read_inputs
 from etmap.tables.spelling import is_note, is_total
 from etmap.tables.table import Table, interpret

@@ -12,9 +12,9 @@ from etmap.settings.base import REQUIRED, Settings, Writing, declare, names_from
 from etmap.settings.reading import StationInput
 
 if TYPE_CHECKING:
-    Method = str
+    MethodName = str
 else:
-    Method = Literal["auto", *METHODS]
+    MethodName = Literal["auto", *METHODS]
 FeatureSet = Literal["paper", "etmap"]
 COMPARED_MODELS = (*LEARNERS, "hargreaves", "pmt", "boosted")
 _FEATURES = "The inputs of the ten learners: Tmax and Tmin alone (paper), or etmap's features."
@@ -38,7 +38,9 @@ class MethodSettings(WindSettings):
 
     heading = WindSettings.heading
 
-    method: Method = declare("auto", "How ET0 is found; auto takes the best that a record allows.")
+    method: MethodName = declare(
+        "auto", "How ET0 is found; auto takes the best that a record allows."
+    )
     model: Path | None = declare(
         None, "A model from `etmap train`, in place of the bundled one.", metavar="FILE"
     )

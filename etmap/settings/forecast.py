@@ -9,7 +9,7 @@ from pydantic import field_validator, model_validator
 from etmap.errors import Finding
 from etmap.messages import option
 from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare, names_from
-from etmap.settings.estimating import Method, MethodSettings, WindSettings
+from etmap.settings.estimating import MethodName, MethodSettings, WindSettings
 from etmap.settings.reading import ReadOptions
 
 _LEARNERS = ("ann", "grnn", "anfis")
@@ -79,7 +79,7 @@ class SeriesSettings(Writing, ForecastSettings, WindSettings, ReadOptions):
     series: tuple[str | InMemory, ...] = declare(
         REQUIRED, "Daily records: weather, or ET0 alone.", metavar="SERIES", main=True
     )
-    method: Method = declare("auto", "How the record's ET0 is found.")
+    method: MethodName = declare("auto", "How the record's ET0 is found.")
     et0_model: Path | None = declare(
         None, "A model from `etmap train`, for the record's ET0.", metavar="FILE"
     )

@@ -27,7 +27,7 @@ _WINDS = {"u2", "wind"}
 _IDLE_BECAUSE = {
     "sheet": "no file of records has such a sheet or layer",
     "date_order": "no column of dates is written as text or numbers",
-    "decimal": "no number in the records is written as text",
+    "decimal": "no number in the records is text with that mark",
     "encoding": "no file of records is a text file",
 }
 _GROUPS = ("temperature", "humidity", "wind")

@@ -20,15 +20,16 @@ from etmap.tables.files import (
     WORKBOOKS,
     InputFile,
     NoRecordsError,
+    Refusals,
     Text,
     find_files,
     read_text,
+    skipped,
 )
+from etmap.tables.frames import read_workbook
 from etmap.tables.headers import Lexicon
-from etmap.tables.parts import Refusals, skipped
 from etmap.tables.table import Table, interpret
 from etmap.tables.times import UnclearDatesError
-from etmap.tables.workbooks import read_workbook
 from etmap.variables import Glossary
 
 __all__ = ["Table", "TableSource", "read_tables"]

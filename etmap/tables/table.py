@@ -127,7 +127,7 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
     if "time" not in when and not (times and np.any(times.seconds)):
         others = {name: column for name, column in others.items() if name not in stand_ins}
     for column in others.values():
-        if column.variable.kind == "number" and cells.body[column.position].dtype.kind == "O":
+        if column.variable.kind == "number" and _has_decimal_mark(cells, column, lexicon):
             lexicon.note_used("decimal")
     values = read_values(cells, others, when, lexicon.options)
 
@@ -155,6 +155,15 @@ def _time_of_day(cells: Cells, column: Column) -> dict[str, Any]:
         if column.variable.optional:
             return {}
         raise
+
+
+def _has_decimal_mark(cells: Cells, column: Column, lexicon: Lexicon) -> bool:
+    """Whether the user has named a decimal mark, and a column of text holds it."""
+    values, decimal = cells.body[column.position], lexicon.options.decimal
+    if decimal is None or values.dtype.kind != "O":
+        return False
+    mark = "," if decimal == "comma" else "."
+    return any(mark in value for value in values if isinstance(value, str))
 
 
 def _unused(cells: Cells, used: set[int], lexicon: Lexicon) -> tuple[list[str], list[str]]:

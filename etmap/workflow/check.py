@@ -8,8 +8,8 @@ import pandas as pd
 from etmap.arrays import Indices
 from etmap.climate.grids.sources import split_sources
 from etmap.errors import Finding, InputError, some_of
-from etmap.estimate.methods import evaluate
 from etmap.estimate.results import Results
+from etmap.estimate.stations import evaluate
 from etmap.methods import GIVEN, PENMAN_MONTEITH
 from etmap.records.stationset import SourceReading, StationSet
 from etmap.settings.base import with_keywords

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from etmap.errors import Finding, InputError, LimitError, announce, some_of
-from etmap.estimate.comparison.scoring import Comparison, compare
+from etmap.estimate.comparison import Comparison, compare
 from etmap.estimate.holdout import cross_validation, fixed_split, left_out
 from etmap.estimate.model.examples import SEEN_STATIONS, Examples
 from etmap.export.figures.canvas import ET0, save_figure

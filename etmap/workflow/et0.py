@@ -5,8 +5,8 @@ from dataclasses import replace
 import pandas as pd
 
 from etmap.errors import announce
-from etmap.estimate.methods import estimate
 from etmap.estimate.results import Flag
+from etmap.estimate.stations import estimate
 from etmap.export.tables import delivered
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import Et0Settings

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from etmap.errors import Finding, InputError, announce, most_serious_first, some_of
-from etmap.estimate.methods import estimate
 from etmap.estimate.results import Estimates
+from etmap.estimate.stations import estimate
 from etmap.export.folder import staged_file, staged_folder, staged_results
 from etmap.export.tables import write_csv
 from etmap.forecast import backtest, outlook

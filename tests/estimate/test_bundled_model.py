@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from etmap.estimate.methods import evaluate
 from etmap.estimate.model.modelfile import BUNDLED_MODEL, load_model
+from etmap.estimate.stations import evaluate
 from etmap.metrics import rmse
 from etmap.settings.estimating import MethodSettings
 

@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 import etmap
 from etmap.errors import InputError
-from etmap.estimate import methods
-from etmap.estimate.methods import estimate
+from etmap.estimate import stations as at_stations
+from etmap.estimate.stations import estimate
 from etmap.metrics import rmse
 from etmap.settings.estimating import MethodSettings
 
@@ -116,7 +116,7 @@ def test_results_ignore_row_order_threads_and_blocks(read, network, monkeypatch)
     mixed = network(12, wind=4)
     mixed.loc[mixed["station"] >= "S08", INPUTS] = np.nan
     first = estimate(read(mixed)).table
-    monkeypatch.setattr(methods, "_BLOCK", 7)
+    monkeypatch.setattr(at_stations, "_BLOCK", 7)
     with threadpool_limits(4):
         second = estimate(read(mixed.sample(frac=1, random_state=0))).table
     pd.testing.assert_frame_equal(first, second, check_exact=True)

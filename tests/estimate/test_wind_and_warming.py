@@ -6,7 +6,7 @@ import pytest
 
 import etmap
 from etmap.errors import InputError
-from etmap.estimate.methods import estimate
+from etmap.estimate.stations import estimate
 from etmap.physics import air
 
 INPUTS = ["ea", "u2", "rs"]

@@ -81,7 +81,7 @@ def test_a_flat_map_says_so(scheme):
     summary = scheme()
     scale = summary.scales["et0_annual"]
     assert scale.high - scale.low >= 2 * summary.job.typical_total[1] > 50
-    assert re.match(r"The map is flat: about 1,48\d mm/year", captions.cautions(summary)[0])
+    assert re.match(r"The map is flat: about 1,48\d mm/year", captions.cautions(summary)["flat"])
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_the_captions_carry_the_title_the_author_and_a_scenario(scheme):
     summary = scheme(title=" Lower\nChenab ", author="A. Khan", warming=2)
     assert summary.job.title == "Lower Chenab"
     assert re.match("Source: 4 stations; inverse.* by A. Khan ", captions.source_line(summary.job))
-    assert "+2 °C" in captions.cautions(summary)[0]
+    assert "+2 °C" in captions.cautions(summary)["warming"]
 
 
 @pytest.mark.parametrize(

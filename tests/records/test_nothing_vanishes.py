@@ -140,10 +140,11 @@ def test_a_bad_date_is_named_on_a_row_of_rain_alone(days, read, said):
     assert "2020-01-36" in said(read(table), "bad-date")
 
 
-def test_a_place_without_a_position_is_named(save, caplog):
+def test_a_place_without_a_position_is_named(save):
     path = save("name,lat,lon\nFarm A,30,70\nFarm B,,\nFarm C,31,71\nSource: survey,,\n")
-    assert read_places(path, TableOptions())[0]["name"].tolist() == ["Farm A", "Farm C"]
-    assert "no position: Farm B." in caplog.text
+    places, (finding,) = read_places(path, TableOptions())
+    assert places["name"].tolist() == ["Farm A", "Farm C"]
+    assert "no position: Farm B." in finding.message
 
 
 def test_an_impossible_hour_is_named(hours, read, said):

@@ -216,7 +216,7 @@ def test_uncertainty_covers_held_out_places_and_includes_station_error():
     surface = Idw().surface(known)
     misses = surface.leave_one_out() - known.values
     exact, rough = (
-        Uncertainty(known, misses=misses, own_error=np.full_like(misses, own)).predict(
+        Uncertainty(known, misses=misses, value_error=np.full_like(misses, own)).predict(
             unseen.places
         )
         for own in (0, 200)

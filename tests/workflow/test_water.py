@@ -273,7 +273,7 @@ def test_wrong_options(options, message):
 )
 def test_an_option_that_stations_do_not_use_is_named(given):
     findings = etmap.estimate_irrigation(station(), FLAT, **given, **AS_GIVEN).findings
-    (message,) = (finding.message for finding in findings if finding.code == "option-unused")
+    (message,) = (finding.message for finding in findings if finding.code == "unused-option")
     assert message.startswith("--" + next(iter(given)).replace("_", "-"))
 
 

@@ -15,9 +15,9 @@ from etmap.arrays import Array, first_known, mean_known
 from etmap.climate.world import WorldClimate, world_climate
 from etmap.estimate import drivers
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import Weather
 from etmap.physics import air
 from etmap.spatial.places import EARTH_RADIUS_KM
+from etmap.weather.arrays import Weather
 
 Columns = dict[str, Array]
 

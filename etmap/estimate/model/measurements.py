@@ -13,7 +13,7 @@ import numpy as np
 from etmap.arrays import Array, Indices, Mask, first_known, floats
 from etmap.estimate import drivers
 from etmap.estimate.normals import Normals
-from etmap.estimate.weather import Weather
+from etmap.weather.arrays import Weather
 
 _MOST_SURPRISE = 3.0  # standard deviations; a faulty sensor must not drag the other drivers along
 _SHRINKAGE_STATIONS = 5.0

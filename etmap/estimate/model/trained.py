@@ -22,9 +22,9 @@ from etmap.estimate.model.measurements import (
     towards_odd_days,
 )
 from etmap.estimate.normals import Normals, shape_of
-from etmap.estimate.weather import Weather
 from etmap.methods import INPUTS
 from etmap.settings.estimating import MethodSettings
+from etmap.weather.arrays import Weather
 
 Predictor = Boosted | Learned
 _HARGREAVES_SHARE = 0.3

@@ -12,7 +12,6 @@ from etmap.arrays import Array
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.lattice import Block
 from etmap.estimate.normals import means_from, things_to_average
-from etmap.estimate.weather import Weather
 from etmap.maps.grids.tiles import Fields, Tiles
 from etmap.maps.grids.times import GridTimes
 from etmap.methods import INPUTS
@@ -20,6 +19,7 @@ from etmap.physics import air, radiation
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Places
 from etmap.weather import dates
+from etmap.weather.arrays import Weather
 from etmap.weather.dates import Dates
 
 LAPSE_RATE = 0.0065  # °C/m, that of the standard atmosphere

@@ -22,7 +22,6 @@ from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.model.trained import Expectation, MeanYear
 from etmap.estimate.normals import Normals
 from etmap.estimate.solution import Seasons, Solution
-from etmap.estimate.weather import Weather
 from etmap.estimate.world import world_half_width
 from etmap.maps.area import Area, RegionSample
 from etmap.maps.grids.cells import GridCells, by_cell
@@ -37,6 +36,7 @@ from etmap.quantities import ET0
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
 from etmap.weather import dates
+from etmap.weather.arrays import Weather
 from etmap.weather.dates import Dates, TimeStep
 
 _PLACES_AT_ONCE = 5120  # which bounds each thread's memory

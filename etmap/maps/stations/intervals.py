@@ -30,7 +30,7 @@ class StationIntervals:
         half_widths = Uncertainty(
             known,
             misses=surface.misses[:, columns] / scales,
-            own_error=surface.network.own_error[:, columns] / scales,
+            value_error=surface.network.value_error[:, columns] / scales,
             bounded=bool(background),
         ).predict(places)
         if not background:
@@ -68,7 +68,9 @@ class StationIntervals:
         # Of several years, a month's miss is that of a typical one.
         typical = np.sqrt(surface.over_years(surface.misses**2))
         misses = np.copysign(typical, surface.over_years(surface.misses)) * MEAN_YEAR.days
-        own_errors = ANNUAL_SHARE * surface.over_years(surface.network.own_error) * MEAN_YEAR.days
+        value_errors = (
+            ANNUAL_SHARE * surface.over_years(surface.network.value_error) * MEAN_YEAR.days
+        )
 
         def relative(totals: Array, stations: Indices, months: Indices) -> Array:
             cells = np.ix_(stations, months)
@@ -80,7 +82,7 @@ class StationIntervals:
             error = Uncertainty(
                 Observations(places, relative(by_season.values * scales, stations, months)),
                 misses=relative(misses, stations, months),
-                own_error=relative(own_errors, stations, months),
+                value_error=relative(value_errors, stations, months),
                 bounded=bool(surface.background),
             )
             seasons.append((months, places, error))

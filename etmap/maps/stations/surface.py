@@ -35,7 +35,7 @@ class Network:
     """Places are ordered by position, so the order of the input changes nothing."""
 
     observations: Observations
-    own_error: Array  # half-width of each value's 90 % interval; 0 where it was measured
+    value_error: Array  # half-width of each value's 90 % interval; 0 where it was measured
     stations: pd.DataFrame  # station, name, lat, lon, elevation, and its row as `place`
 
     @classmethod
@@ -65,14 +65,14 @@ class Network:
 
         places = Places.of(centres)
         low, high = table.reindex(columns=[f"{name}_low", f"{name}_high"]).to_numpy(float).T
-        own_error = arranged(pd.Series((high - low) / 2).fillna(0))
-        return cls(Observations(places, arranged(table[name])), own_error, stations)
+        value_error = arranged(pd.Series((high - low) / 2).fillna(0))
+        return cls(Observations(places, arranged(table[name])), value_error, stations)
 
     def keeping(self, places: Mask) -> "Network":
         """Only some of the places."""
         stations = self.stations[places[self.stations["place"]]]
         renumbered = stations.assign(place=(np.cumsum(places) - 1)[stations["place"]])
-        return Network(self.observations[places], self.own_error[places], renumbered)
+        return Network(self.observations[places], self.value_error[places], renumbered)
 
     def findings(self, timeline: Timeline) -> list[Finding]:
         """Stations that were averaged, and steps that rest on unusually few."""

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError, some_of
-from etmap.estimate.methods import estimate
 from etmap.estimate.monthly import Et0Records
 from etmap.estimate.results import USED
+from etmap.estimate.stations import estimate
 from etmap.maps.timeline import wants_days
 from etmap.messages import between, counted, option
 from etmap.methods import EXACT_METHODS, GIVEN

@@ -25,9 +25,14 @@ class Uncertainty:
     """
 
     def __init__(
-        self, observations: Observations, *, misses: Array, own_error: Array, bounded: bool = False
+        self,
+        observations: Observations,
+        *,
+        misses: Array,
+        value_error: Array,
+        bounded: bool = False,
     ) -> None:
-        """`misses` and the stations' 90 % half-widths `own_error` are shaped like the values.
+        """`misses` and the stations' 90 % half-widths `value_error` are shaped like the values.
 
         The error is `bounded` where a background carries the map beyond the stations.
         """
@@ -35,7 +40,7 @@ class Uncertainty:
         self._parts = []
         for stations, layers in observations.patterns():
             known, cells = observations[stations].layers(layers), np.ix_(stations, layers)
-            part = _SharedStations(known, misses[cells], own_error[cells], bounded)
+            part = _SharedStations(known, misses[cells], value_error[cells], bounded)
             self._parts.append((layers, part))
 
     def predict(self, places: Places) -> Array:
@@ -49,10 +54,12 @@ class Uncertainty:
 class _SharedStations:
     """The error of some layers that have the same stations."""
 
-    def __init__(self, known: Observations, misses: Array, own_error: Array, bounded: bool) -> None:
+    def __init__(
+        self, known: Observations, misses: Array, value_error: Array, bounded: bool
+    ) -> None:
         self._stations, self._most = known.places, _MOST_GROWTH if bounded else np.inf
         # The stations' height and their errors are carried to a place in one pass.
-        carried = np.column_stack([known.places.elevation, np.nan_to_num(own_error)])
+        carried = np.column_stack([known.places.elevation, np.nan_to_num(value_error)])
         self._around = Idw().surface(Observations(known.places, carried))
         if len(known) > 1:
             km = nearest_others(known.places.xyz, 1)[1].ravel()

@@ -12,12 +12,12 @@ from etmap.estimate.notes import local_note, notes_on
 from etmap.estimate.records import is_daily, months_of, neighbouring_months, normals_of, weather_of
 from etmap.estimate.results import Estimates, Flag, Results, table_of
 from etmap.estimate.solution import Seasons, Solution
-from etmap.estimate.weather import Weather
 from etmap.estimate.world import world_weather
 from etmap.messages import option
 from etmap.methods import BOOSTED, GIVEN, METHODS, inputs_used, methods_to_try
 from etmap.records.stationset import STEPS, StationSet
 from etmap.settings.estimating import MethodSettings
+from etmap.weather.arrays import Weather
 
 _BLOCK = 65_536  # records at a time, which keeps the equations' scratch arrays small
 _NOTABLE_SHIFT = 0.002  # of a driver; less than this moves ET0 by about 0.01 mm/day at most

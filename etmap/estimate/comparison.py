@@ -17,8 +17,8 @@ from etmap.estimate.model.boosted import fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.learned import fit_learner, learner_inputs
 from etmap.estimate.model.training import from_temperatures
-from etmap.estimate.weather import Weather
 from etmap.messages import Progress, counted
+from etmap.weather.arrays import Weather
 
 if TYPE_CHECKING:
     from etmap.learn.base import Learner

@@ -1,1 +1,0 @@
-"""Thirteen models, scored side by side at held-out stations."""
