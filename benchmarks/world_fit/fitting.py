@@ -162,7 +162,7 @@ def _nodes(lattice: NodeGrid, chosen: NDArray[np.bool_]) -> Points:
 def _round(lattice: NodeGrid, points: Points) -> NDArray[np.bool_]:
     """The nodes that some points lie between."""
     chosen = np.zeros(lattice.nodes.shape[:2], bool)
-    chosen[lattice.corners(lon=points.lon, lat=points.lat)[:2]] = True
+    chosen.flat[lattice.corners(lon=points.lon, lat=points.lat)[0]] = True
     return chosen
 
 

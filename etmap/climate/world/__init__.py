@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from etmap.arrays import Array, Values, floats
 from etmap.climate.world.splines import FIELDS, VERSION, Splines, read_splines
@@ -36,7 +37,7 @@ class WorldClimate:
     def of(cls, values: Array, *, lat: Array) -> "WorldClimate":
         """From the splines' values by place, field and month."""
         fields = {
-            name: np.clip(floats(values[:, number].T), *_BOUNDS.get(name, (-np.inf, np.inf)))
+            name: np.clip(values[:, number].T, *_BOUNDS.get(name, (-np.inf, np.inf)))
             for number, name in enumerate(FIELDS)
         }
         return cls(lat, fields)
@@ -89,10 +90,12 @@ def sheltered(u2: Array, *, shelter: Values = 0.0) -> Array:
     """Wind over farmland, from the twelve months' at an open site and the field `shelter`."""
     mean = u2.mean(axis=0)
     share = np.minimum(_SHARE_KEPT + (1 - _SHARE_KEPT) * _CALM / mean, 1)
-    return floats(np.minimum(np.maximum(np.sqrt(share * u2) + shelter, 0.6) ** 2, u2))
+    return np.asarray(np.minimum(np.maximum(np.sqrt(share * u2) + shelter, 0.6) ** 2, u2))
 
 
-def world_climate(*, lon: Values, lat: Values, elevation: Values) -> WorldClimate:
+def world_climate(
+    *, lon: Values, lat: Values, elevation: Values, dtype: DTypeLike = float
+) -> WorldClimate:
     """The climate at some places. An elevation (m) of NaN is the ground's, by the bundled DEM."""
     together = np.broadcast_arrays(floats(lon), floats(lat), floats(elevation))
     lon, lat, elevation = (part.ravel() for part in together)
@@ -108,4 +111,4 @@ def world_climate(*, lon: Values, lat: Values, elevation: Values) -> WorldClimat
         lat=np.where(placed, lat, 0),
         elevation=np.where(placed, elevation, np.nan),
     )
-    return WorldClimate.of(values, lat=lat)
+    return WorldClimate.of(values.astype(dtype, copy=False), lat=lat)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 
 _TILES_DOWN, _TILES_ACROSS = 6, 12
 Tile = tuple[int, int]
@@ -33,40 +32,48 @@ class NodeGrid:
 
     def tiles(self) -> Iterator[tuple[Tile, Array]]:
         """Views of the nodes, 30° a side. The North Pole belongs to the last row of tiles."""
-        side = self.nodes.shape[1] // _TILES_ACROSS
         for down, across in product(range(_TILES_DOWN), range(_TILES_ACROSS)):
-            end = None if down == _TILES_DOWN - 1 else (down + 1) * side
-            rows = slice(down * side, end)
-            yield (down, across), self.nodes[rows, across * side : (across + 1) * side]
+            yield (down, across), self._tile(down, across)
 
-    def corners(
-        self, *, lon: Array, lat: Array
-    ) -> tuple[NDArray[np.intp], NDArray[np.intp], Array]:
-        """The rows, columns and weights of the four nodes round each place."""
+    def corners(self, *, lon: Array, lat: Array) -> tuple[Indices, Array]:
+        """The numbers and weights of the four nodes round each place. Nodes count row by row."""
         width = self.nodes.shape[1]
-        y, x = (lat[:, None] + 90) * width / 360, (lon[:, None] + 180) * width / 360
-        rows = np.clip(np.floor(y), 0, len(self.nodes) - 2) + np.array([0, 0, 1, 1])
-        columns = np.floor(x) + np.array([0, 1, 0, 1])
-        weights = (1 - np.abs(y - rows)) * (1 - np.abs(x - columns))
-        return rows.astype(np.intp), columns.astype(np.intp) % width, weights.astype(np.float32)
+        y, x = (lat + 90) * width / 360, (lon + 180) * width / 360
+        row, column = np.clip(np.floor(y), 0, len(self.nodes) - 2), np.floor(x)
+        north, east = (y - row).astype(np.float32), (x - column).astype(np.float32)
+        south, west = 1 - north, 1 - east
+        start, left = row.astype(np.intp) * width, column.astype(np.intp) % width
+        right = np.where(left == width - 1, 0, left + 1)
+        numbers = [start + left, start + right, start + width + left, start + width + right]
+        weights = [south * west, south * east, north * west, north * east]
+        return np.stack(numbers, axis=1), np.stack(weights, axis=1)
 
     def at(self, *, lon: Array, lat: Array) -> Array:
         """Values by place and channel."""
-        rows, columns, weights = self.corners(lon=lon, lat=lat)
-        if self.unread:
-            self._read(rows, columns)
-        return np.asarray(np.einsum("pk,pkc->pc", weights, self.nodes[rows, columns]))
+        numbers, weights = self.corners(lon=lon, lat=lat)
+        return np.asarray(np.einsum("pk,pkc->pc", weights, self.at_nodes(numbers)))
+
+    def at_nodes(self, numbers: Indices) -> Array:
+        """The coefficients of some nodes, with their channels along a new last axis."""
+        if self.unread and numbers.size:
+            self._read(numbers)
+        return self.nodes.reshape(-1, self.nodes.shape[2]).take(numbers, axis=0)
 
     def read_all(self) -> None:
         """Unpack every tile, so that `nodes` is whole."""
-        self._read(*np.indices(self.nodes.shape[:2]))
+        self._read(np.arange(self.nodes.shape[0] * self.nodes.shape[1]))
 
-    def _read(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> None:
+    def _read(self, numbers: Indices) -> None:
         side = self.nodes.shape[1] // _TILES_ACROSS
+        rows, columns = np.divmod(numbers, self.nodes.shape[1])
         wanted = np.zeros((_TILES_DOWN, _TILES_ACROSS), bool)
         wanted[np.minimum(rows // side, _TILES_DOWN - 1), columns // side] = True
-        for tile, nodes in self.tiles():
-            read = self.unread.get(tile)
-            if read and wanted[tile]:
-                nodes[:] = read()
-                self.unread.pop(tile, None)  # last, so that no other thread finds it half read
+        for down, across in np.argwhere(wanted).tolist():
+            if read := self.unread.get((down, across)):
+                self._tile(down, across)[:] = read()
+                self.unread.pop((down, across), None)  # only now, as another thread may want it too
+
+    def _tile(self, down: int, across: int) -> Array:
+        side = self.nodes.shape[1] // _TILES_ACROSS
+        rows = slice(down * side, (down + 1) * side + (down == _TILES_DOWN - 1))
+        return self.nodes[rows, across * side : (across + 1) * side]

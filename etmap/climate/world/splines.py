@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.climate.world.lattice import NodeGrid
 
 VERSION = 1
@@ -30,8 +30,10 @@ STEPS = {
     "shelter": 0.02,  # what farm stations nearby add to the square root of sheltered wind
 }
 FIELDS = tuple(STEPS)
+_CHANNELS = len(FIELDS) * 12
+_MANY_TO_A_BOX = 100
 _COAST_STEP = 1 / 32
-_BLOCK = 1024  # places at a time, so that their nodes stay in the processor's cache
+_BLOCK = 256  # places at a time, so that their nodes stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,36 @@ class Splines:
     def zeros(cls) -> "Splines":
         """With every coefficient zero."""
         return cls(
-            broad=NodeGrid.zeros(per_degree=0.5, channels=3 * len(FIELDS) * 12),
-            detail=NodeGrid.zeros(per_degree=2, channels=len(FIELDS) * 12),
+            broad=NodeGrid.zeros(per_degree=0.5, channels=3 * _CHANNELS),
+            detail=NodeGrid.zeros(per_degree=2, channels=_CHANNELS),
             coast=NodeGrid.zeros(per_degree=6, channels=1),
         )
 
     def at(self, *, lon: Array, lat: Array, elevation: Array) -> Array:
         """Values by place, field and month."""
-        values = np.empty((len(lon), len(FIELDS) * 12), np.float32)
-        km = (elevation[:, None] / 1000).astype(np.float32)
-        for start in range(0, len(lon), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            place = {"lon": lon[block], "lat": lat[block]}
-            broad, detail = self.broad.at(**place), self.detail.at(**place)
-            coast = self.coast.at(**place)
-            level, lapse, marine = np.split(broad, 3, axis=1)
-            values[block] = level + lapse * km[block] + marine * coast + detail
-        return values.reshape(len(lon), len(FIELDS), 12)
+        broad, broad_weights = self.broad.corners(lon=lon, lat=lat)
+        detail, detail_weights = self.detail.corners(lon=lon, lat=lat)
+        km, coast = (elevation / 1000).astype(np.float32), self.coast.at(lon=lon, lat=lat)[:, 0]
+        # Each value is a weighted sum of 16 coefficients, which places in one box of nodes share.
+        terms = np.stack([np.ones_like(km), km, coast], axis=1)
+        by_term = broad_weights[:, :, None] * terms[:, None, :]
+        weights = np.concatenate([by_term.reshape(-1, 12), detail_weights], axis=1)
+
+        def coefficients(places: Indices | slice) -> Array:
+            of_broad = self.broad.at_nodes(broad[places]).reshape(-1, 12, _CHANNELS)
+            return np.concatenate([of_broad, self.detail.at_nodes(detail[places])], axis=1)
+
+        values = np.empty((_CHANNELS, len(lon)), np.float32)
+        boxes, first, box = np.unique(detail[:, 0], return_index=True, return_inverse=True)
+        if len(lon) > _MANY_TO_A_BOX * len(boxes):
+            for number, shared in enumerate(coefficients(first)):
+                places = np.flatnonzero(box == number)
+                values[:, places] = shared.T @ weights[places].T
+        else:
+            for start in range(0, len(lon), _BLOCK):
+                block = slice(start, start + _BLOCK)
+                values[:, block] = np.einsum("pk,pkc->cp", weights[block], coefficients(block))
+        return values.T.reshape(len(lon), len(FIELDS), 12)
 
 
 def read_splines(path: Path) -> Splines:

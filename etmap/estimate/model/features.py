@@ -66,7 +66,11 @@ class Features:
     @cached_property
     def world(self) -> Columns:
         at = self.normals
-        return beside_world(at, world_climate(lon=at.lon, lat=at.lat, elevation=at.elevation))
+        place, dtype = (
+            {"lon": at.lon, "lat": at.lat, "elevation": at.elevation},
+            at.weather.tmax.dtype,
+        )
+        return beside_world(at, world_climate(**place, dtype=dtype))
 
     @cached_property
     def monthly(self) -> Columns:
@@ -104,7 +108,7 @@ class Features:
 def beside_world(normals: Normals, world: WorldClimate) -> Columns:
     """What the world climate expects at each station, and how the station departs from it."""
     year = normals.weather
-    usual = {name: x.T.astype(year.tmax.dtype, copy=False) for name, x in world.fields.items()}
+    usual = {name: values.T for name, values in world.fields.items()}
     spread = year.tmax - year.tmin
 
     def departure(values: Array, name: str) -> tuple[Array, Array]:
