@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError
+from etmap.physics.air import saturation_pressure
 from etmap.tables.cells import Cells
 from etmap.tables.files import InputFile, read_text
 
 # Mean daily ranges in °C. The widest that can be believed, in high deserts, is a little over 21.
 WIDEST_RANGE, WIDEST_NATIONAL_RANGE, NARROWEST_RANGE = 22.0, 18.0, 1.5
+# A daily range under 11 °C goes with moist air. At such stations, a country's vapour pressure is at
+# least 0.7 of saturation at tmin in WMO's tables, except for Morocco's 0.4.
+MOIST_RANGE, DRIEST_MOIST_AIR, FEWEST_WITNESSES = 11.0, 0.55, 3
 WMO_PERIOD = "1991-2020"
 WMO_LAYOUT = f"WMO {WMO_PERIOD}"
 _ELEMENTS = {
@@ -21,7 +25,7 @@ _ELEMENTS = {
     8: "sunshine (h/month)",
     1: "rain (mm/month)",
 }
-_TMAX, _TMIN, _RAIN = _ELEMENTS[3], _ELEMENTS[4], _ELEMENTS[1]
+_TMAX, _TMIN, _EA, _RAIN = (_ELEMENTS[key] for key in (3, 4, 7, 1))
 _SITE = ["station", "name", "lat", "lon"]
 _MONTHS = list(range(1, 13))
 _MISSING = -99.9
@@ -46,6 +50,14 @@ def read_wmo(
     sites = tables[_TMAX].loc[ranges.index].assign(range=ranges, id=_unique_ids, doubt=_doubts)
     kept = sites[sites["doubt"] == ""]
     values = {name: table[_MONTHS].reindex(kept.index) for name, table in tables.items()}
+    doubtful = sites[sites["doubt"] != ""]
+    findings = _doubt_findings(doubtful)
+    if _EA in values:
+        too_dry = _in_too_dry_countries(kept, ea=values[_EA], tmin=values[_TMIN])
+        values[_EA] = values[_EA][~too_dry]
+        if too_dry.any():
+            before = "Set aside WMO's vapour pressure where a whole country's is far too low: "
+            findings.append(Finding.listing("odd-column", before, _labels(kept[too_dry])))
     if gauges and _RAIN in tables:
         wet = tables[_RAIN].drop(kept.index, errors="ignore").dropna(subset=_MONTHS, how="all")
         wet = wet[_is_placed(wet)]
@@ -63,8 +75,7 @@ def read_wmo(
     }
     body = pd.DataFrame(dict(enumerate(columns.values())), index=kept["line"].to_numpy().repeat(12))
     cells = Cells("WMO normals", "wmo", list(columns), body, layout=WMO_LAYOUT)
-    doubtful = sites[sites["doubt"] != ""]
-    return cells, doubtful.set_index("id")[["lat", "lon"]], _doubt_findings(doubtful)
+    return cells, doubtful.set_index("id")[["lat", "lon"]], findings
 
 
 def _rows(file: InputFile) -> pd.DataFrame:
@@ -116,11 +127,28 @@ def _doubts(sites: pd.DataFrame) -> pd.Series:
     return pd.Series(np.select(list(reasons.values()), list(reasons), ""), index=sites.index)
 
 
+def _in_too_dry_countries(
+    sites: pd.DataFrame, *, ea: pd.DataFrame, tmin: pd.DataFrame
+) -> pd.Series:
+    """The stations with vapour pressure (hPa) in countries where even the moist places are dry.
+
+    A desert station cannot show the fault, but one service worked out all of a country's table.
+    """
+    saturation = (ea / 10 / saturation_pressure(tmin.to_numpy())).median(axis="columns")
+    witnesses = saturation.where(sites["range"] < MOIST_RANGE).groupby(sites["country"])
+    is_too_dry = witnesses.transform("median") < DRIEST_MOIST_AIR
+    is_shown = witnesses.transform("count") >= FEWEST_WITNESSES
+    return is_too_dry & is_shown & ea.notna().any(axis="columns")
+
+
+def _labels(sites: pd.DataFrame) -> dict[str, str]:
+    names = sites["name"] + " (" + sites["country"].str.replace("_", " ") + ")"
+    return dict(zip(sites["id"], names, strict=True))
+
+
 def _doubt_findings(sites: pd.DataFrame) -> list[Finding]:
     findings = []
     for doubt, doubtful in sites.groupby("doubt"):
-        names = doubtful["name"] + " (" + doubtful["country"].str.replace("_", " ") + ")"
-        listed = dict(zip(doubtful["id"], names, strict=True))
         before = f"Set aside the temperatures of WMO stations with {doubt}: "
-        findings.append(Finding.listing("doubtful-station", before, listed))
+        findings.append(Finding.listing("doubtful-station", before, _labels(doubtful)))
     return findings

@@ -82,6 +82,7 @@ def test_wmos_vapour_pressure(wmo):
     has_ea = wmo.records.groupby("station", observed=True)["ea"].count() > 0
     has_ea = has_ea.set_axis(wmo.sites["name"])
     wrong = ["CASABLANCAANFA", "RABATSALE", "KENITRA", "FESSAIS", "MARRAKECH", "Cabrera", "Tarawa"]
+    wrong += ["ERRACHIDIA", "GUELMIM", "LAAYOUNE", "DAKHLA", "OUJDA", "IFRANE", "BOUARFA"]
     assert not has_ea[wrong].any()
     assert has_ea[["MELILLA", "Tamanrasset", "Najran", "Bam", "LHASA", "IZANA"]].all()
 
