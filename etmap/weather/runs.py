@@ -5,7 +5,7 @@ import numpy as np
 from etmap.arrays import Array, Indices, Mask
 from etmap.weather.expected import Surroundings
 from etmap.weather.faults import Faults
-from etmap.weather.measures import Fields
+from etmap.weather.measures import RELATIVE_HUMIDITIES, Fields
 from etmap.weather.survey import (
     DAYS_BEHIND,
     SHORTEST_STUCK_RUN,
@@ -36,15 +36,21 @@ def stuck(survey: Survey, *, is_trial: Mask) -> Faults:
         return Faults("stuck-value", place, place, place)
     in_runs = np.bincount(place, repeats)[place]
     other_values = survey.counts.sum(axis=(0, 1))[place] - in_runs
-    # Assumed values, months spread over their days and smoothed normals have no ups and downs.
-    is_weather = (survey.turns[place] >= other_values / 8) & (axis.step != "normal")
-    chance = np.clip((survey.repeats[place] - in_runs + 1) / (other_values + 2), 0.01, 0.6)
+    short_repeats, long_runs = survey.repeats[place] - in_runs, np.bincount(place)[place]
+    # Weather turns at most of its changes. Assumed values, a mean year that is repeated and months
+    # spread over their days turn only with the seasons.
+    changes = other_values - short_repeats
+    is_weather = (survey.turns[place] >= changes / 4) & (changes >= 2 * long_runs + 3)
+    is_weather &= axis.step != "normal"
+    chance = np.clip((short_repeats + long_runs) / (other_values + 2), 0.01, 0.6)
     chance = np.maximum(chance, _chance_of_own_value(runs, is_coarse=chance > _COARSE))
     surprise = -np.log(chance) * repeats - np.log(other_values)
     low, high = survey.measure.moves
     is_free = (runs.value >= low) & (runs.value <= high)
     if axis.step == "daily":
         is_free &= repeats >= survey.measure.steady_days
+    if axis.step == "monthly" and survey.name in ("u2", *RELATIVE_HUMIDITIES):
+        is_weather &= (repeats < 11) | (runs.value % 1 != 0)  # a year of a round figure is assumed
     is_filler = (runs.value == 0) & ~is_trial[place]
     runs = runs.where((surprise > UNLIKELY) & is_free & (is_weather | is_filler))
     margin = _STUCK_MARGIN_DAYS if axis.step == "daily" else 0

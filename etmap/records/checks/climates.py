@@ -8,7 +8,7 @@ import pandas as pd
 from etmap.arrays import Array, Mask
 from etmap.errors import Finding
 from etmap.records.checks import named
-from etmap.records.rows import Rows
+from etmap.records.rows import DAILY, Rows
 from etmap.weather.dates import STEPS
 from etmap.weather.expected import departure, expected_normals, median_known
 from etmap.weather.levels import MONTH_DAYS
@@ -18,6 +18,7 @@ from etmap.weather.survey import DAYS_BEHIND
 WIDE_RANGE, WIDEST_RANGE = 17.0, 23.0  # °C between tmax and tmin
 BEYOND_MEANS = 3.0  # °C by which a month's extremes pass the climate, on both sides
 DESERT_RAIN = 0.8  # mm/day
+MISSED_RAIN = 100.0  # mm that usually fall in the time of a record; less can fail to
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,10 @@ class StationClimates:
     def rainless(self, rows: Rows) -> list[Finding]:
         """Name the stations outside deserts, given that all rain is 0."""
         is_wet = self.normals["rain"].mean(axis=0) >= DESERT_RAIN
-        has_rain = rows.per_station(rows["rain"] == 0) > 0
-        return _doubt(rows, "no-rain", "The rain is always 0 at ", is_wet & has_rain)
+        usual = self.normals["rain"][rows["month"] - 1, rows["station"]]
+        days = np.where(rows["step"] == DAILY, 1, MONTH_DAYS) * (rows["rain"] == 0)
+        is_long = rows.per_station(usual * days) > MISSED_RAIN
+        return _doubt(rows, "no-rain", "The rain is always 0 at ", is_wet & is_long)
 
     def unusual_levels(self, rows: Rows) -> list[Finding]:
         """Name the stations whose means are far from the climate all year."""
@@ -72,7 +75,7 @@ class StationClimates:
         far &= (days >= MONTH_DAYS / 2) & ~np.isnan(self.lon)
         # With other seasons than the climate's, the median says little.
         scatter = median_known(np.abs(departures[:, far] - level[far]), axis=0)[0]
-        far[far] = np.abs(level[far]) > 2.5 * scatter
+        far[far] = np.abs(level[far]) > 3 * scatter
         return np.asarray(far)
 
     def _wide_ranges(self, rows: Rows, own: Fields, enough: Mask) -> list[Finding]:

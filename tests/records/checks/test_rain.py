@@ -49,6 +49,10 @@ def test_no_rain_anywhere_is_an_assumption(load, rainy, said):
     assert "used as given" in said(stations, "no-rain")
 
 
+def test_a_dry_fortnight_is_weather(load, daily):
+    assert not load(daily(lon=5.2, lat=52.1, elevation=2).head(14).assign(rain=0)).findings
+
+
 def test_rain_that_is_given_twice_stops_nothing(load, rainy, said):
     table = rainy()
     stations = load(pd.concat([table, table.eval("rain = rain + 9")]), strict=True)

@@ -58,6 +58,16 @@ def test_values_that_repeat_by_nature_are_not_stuck(load, daily):
         assert not load(table).findings
 
 
+@pytest.mark.parametrize("years", [2, 3, 10])
+def test_a_repeated_mean_year_and_a_year_of_assumed_figures_are_not_stuck(load, network, years):
+    year = network(1)[[*SITE, "month", "tmax", "tmin"]]
+    season = np.cos(np.arange(12) / 6 * np.pi)
+    year = year.assign(rh=(55 + 15 * season).round(), u2=(2.2 - 0.5 * season).round(2))
+    table = pd.concat([year.assign(year=2000 + number) for number in range(years)])
+    table.loc[table["year"] == 2001, ["rh", "u2"]] = 55, 2
+    assert not load(table).findings
+
+
 def test_no_sunshine_is_true_of_a_dark_winter_but_not_of_a_summer(daily, lost):
     days = daily(lon=10.7, lat=60.0, elevation=100).drop(columns="rs")
     days["sunshine"] = days["et0"] * 2 + days.index % 3
