@@ -22,7 +22,7 @@ from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places
 from etmap.estimate.model.modelfile import BUNDLED_MODEL
 from etmap.estimate.records import weather_of
 from etmap.estimate.stations import evaluate
-from etmap.estimate.world import world_et0, world_half_width, world_rain_factor
+from etmap.estimate.world import world_half_width, world_rain_factor, world_weather
 from etmap.maps.source import ANNUAL_SHARE
 from etmap.methods import INPUTS
 from etmap.physics.calendar import DAYS_IN_MONTH
@@ -84,7 +84,8 @@ def trial(stations, site, *, measured=(), full=(), warming=0):
 def world_trial(stations, site):
     """The same with the world climate alone in the place of the model, and with its rain."""
     place = {name: stations.sites[name].to_numpy() for name in ("lon", "lat", "elevation")}
-    et0, rain = world_et0(**place, site=site), world.world_climate(**place).rain
+    et0 = world_weather(**place, site=site).penman_monteith()
+    rain = world.world_climate(**place).rain
     cells = stations.records["month"].to_numpy() - 1, stations.site_rows()
     columns = {
         "model": et0[cells],

@@ -1,7 +1,7 @@
 """The mean year of a station or a cell. Models see only this, and never a single day."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -97,10 +97,6 @@ class Normals:
         """The ET0 to learn from and score on: Penman-Monteith, or else the records' own."""
         known = first_known(self.weather.penman_monteith(), self.given)
         return np.where(self.recorded, known, np.nan)
-
-    def without_given(self) -> "Normals":
-        """The same stations as if their records stated no ET0."""
-        return replace(self, given=np.full_like(self.given, np.nan))
 
 
 def soil_heat_of_year(tmean: Array, *, axis: int) -> Array:

@@ -1,5 +1,6 @@
 """ET0 for each of some stations' records, at its own time step."""
 
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -71,7 +72,7 @@ def evaluate(
 def _mean_year(stations: StationSet, weather: Weather, settings: MethodSettings) -> MeanYear:
     normals = normals_of(stations, weather)
     if GIVEN not in methods_to_try(settings.method):
-        normals = normals.without_given()
+        normals = replace(normals, given=np.full_like(normals.given, np.nan))
     return load_model(settings.model).mean_year(normals, settings)
 
 

@@ -17,7 +17,7 @@ def world_weather(
     assume_wind: float | None = None,
     warming: float = 0.0,
 ) -> Weather:
-    """The mean year behind `world_et0`."""
+    """The inputs of Penman-Monteith, with the wind of a kind of `site` and after any `warming`."""
     climate = world_climate(lon=lon, lat=lat, elevation=elevation)
     u2 = sheltered(climate.u2, shelter=climate.fields["shelter"]) if site == "farm" else climate.u2
     tmean = climate.fields["tmean"]
@@ -33,23 +33,8 @@ def world_weather(
     ).warmed(warming)
 
 
-def world_et0(
-    *,
-    lon: Values,
-    lat: Values,
-    elevation: Values,
-    site: str = "farm",
-    assume_wind: float | None = None,
-    warming: float = 0.0,
-) -> Array:
-    """Penman-Monteith on the world climate, in mm/day."""
-    return world_weather(
-        lon=lon, lat=lat, elevation=elevation, site=site, assume_wind=assume_wind, warming=warming
-    ).penman_monteith()
-
-
 def world_half_width(et0: Array, *, elevation: Values) -> Array:
-    """The half-width of the 90 % interval of `world_et0`, in mm/day."""
+    """The half-width of the 90 % interval of the world climate's ET0, in mm/day."""
     return floats((0.08 + 0.14 * et0) * (1 + np.maximum(elevation, 0) / 5000))
 
 

@@ -17,7 +17,7 @@ from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.years import Season
 from etmap.spatial.places import Places
 
-_LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice group
+_LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet
 _VALUES_AT_A_TIME = 4_000_000
 
 
@@ -126,7 +126,8 @@ class DryYear(Source):
     timeline = NORMALS
 
     def __init__(self, series: Source, years: list[TimeSpan], *, high: bool) -> None:
-        self.quantity, self.name = series.quantity, series.name
+        self.quantity, self.name, self.is_local = series.quantity, series.name, series.is_local
+        self.origin, self.summary = series.origin, series.summary
         self.description = f"{series.description}; each month's 80 % dependable value"
         self._series, self._years, self._high = series, years, high
 

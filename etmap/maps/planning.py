@@ -10,9 +10,10 @@ from etmap.maps.job import MapJob
 from etmap.maps.layers import LayerGroup, total_layer
 from etmap.maps.source import Review, Source
 from etmap.maps.timeline import TimeSpan
-from etmap.messages import counted, option
+from etmap.messages import option
 from etmap.quantities import ET0, MEASURED, RAIN, Quantity
 from etmap.settings.mapping import MapSettings, Presentation
+from etmap.weather.completeness import thin_period
 
 
 def plan_map(
@@ -145,11 +146,7 @@ def _change_group(settings: MapSettings, inputs: Inputs) -> tuple[LayerGroup, li
     series, purpose = inputs.series.et0, option("baseline")
     years = derived.whole_years(series, settings.years, purpose=purpose, fewest=1)
     baseline = derived.whole_years(series, settings.baseline_years, purpose=purpose, fewest=1)
-    findings = []
-    first, last = settings.baseline_years
-    if len(baseline) < 0.8 * (last - first + 1):
-        message = f"The records cover {counted(len(baseline), 'year')} of {settings.baseline}."
-        findings.append(Finding("period", message))
+    findings = thin_period("The records", len(baseline), settings.baseline_years)
     if settings.warming:
         message = (
             f"{option('warming')} warms the baseline too, so the change map does not show it. "

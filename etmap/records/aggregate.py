@@ -17,7 +17,7 @@ from etmap.quantities import ET0, MEASURED
 from etmap.records.stationset import STEPS, StationSet
 from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.places import unit_vectors
-from etmap.weather.completeness import broken_month_words, monthly_means, years_needed
+from etmap.weather.completeness import broken_month_words, monthly_means, thin_period, years_needed
 
 
 def to_monthly(stations: StationSet) -> StationSet:
@@ -211,7 +211,6 @@ def _period_findings(
     if has_normals:
         message = f"Normals have no years to choose from, so they are used as given for {span}."
         findings.append(Finding("period", message))
-    years = series["year"].nunique()
-    if 0 < years < 0.8 * (period[1] - period[0] + 1):
-        findings.append(Finding("period", f"The records cover {counted(years, 'year')} of {span}."))
+    if len(series):
+        findings += thin_period("The records", series["year"].nunique(), period)
     return findings

@@ -85,6 +85,11 @@ class InterpolationSettings(Settings):
         None, "Give no value farther than this from a station.", metavar="KM", gt=0
     )
 
+    @property
+    def fills_gaps(self) -> bool:
+        """Whether a series is mapped as normals and anomalies. Plain IDW takes it as it is."""
+        return self.interpolator != "idw"
+
     @field_validator("max_distance", mode="before")
     @classmethod
     def _in_km(cls, given: Any) -> Any:

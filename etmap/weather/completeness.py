@@ -10,7 +10,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.arrays import Array, Indices, Mask
+from etmap.arrays import Array, Indices, Mask, Values
+from etmap.errors import Finding
+from etmap.messages import between, counted
 from etmap.physics.calendar import days_in_month
 
 MOST_MISSING_DAYS = 10
@@ -55,14 +57,20 @@ def years_needed(years_on_offer: NDArray[np.integer]) -> Array:
     return np.asarray(np.clip(np.ceil(years_on_offer / 2), 1, YEARS_FOR_A_NORMAL))
 
 
-def february_factor(years: Array | Indices) -> float:
-    """A normal's February has 28 days, so its rate of rain is raised to hold the leap days' too.
+def leap_day_factor(month: Values, year: Values) -> Array:
+    """For rates of rain that go into a normal, whose February has 28 days but all of its rain.
 
-    `years` are those of the records, with NaN or 0 for any that are normals already.
+    The `year` of a normal is NaN or 0.
     """
-    if not np.all(years > 0):
-        return 1.0
-    return float(days_in_month(2, np.unique(years)).mean() / 28)
+    return days_in_month(month, np.where(np.equal(year, 0), np.nan, year)) / days_in_month(month)
+
+
+def thin_period(what: str, years_held: int, period: tuple[int, int]) -> list[Finding]:
+    """A finding if `what`, such as `The grids`, lack more than a fifth of a period's years."""
+    first, last = period
+    if years_held >= 0.8 * (last - first + 1):
+        return []
+    return [Finding("period", f"{what} cover {counted(years_held, 'year')} of {between(*period)}.")]
 
 
 def broken_month_words(name: str) -> str:

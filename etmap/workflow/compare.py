@@ -12,7 +12,7 @@ from etmap.export.figures.skill import scatter_panels, score_heat_map, taylor_di
 from etmap.export.folder import staged_results
 from etmap.export.tables import write_csv
 from etmap.learn.catalog import LEARNERS
-from etmap.messages import Progress, counted, option, silent
+from etmap.messages import Progress, counted, silent, unused_option
 from etmap.records.stationset import StationSet
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import CompareSettings
@@ -50,8 +50,7 @@ def compare_models(settings: CompareSettings, *, progress: Progress = silent) ->
         if "boosted" in settings.models:
             findings.append(SEEN_STATIONS)
         if settings.features != "paper" and set(settings.models).isdisjoint(LEARNERS):
-            message = f"{option('features')} has no effect: none of the ten learners is run."
-            findings.append(Finding("unused-option", message))
+            findings.append(unused_option("features", "none of the ten learners is run"))
         announce(findings)
         # The learners' matrices are so small that threads only wait for each other.
         with one_thread():

@@ -16,7 +16,7 @@ from etmap.estimate.model.learned import fit_learned
 from etmap.estimate.model.modelfile import load_model, model_bytes
 from etmap.estimate.model.training import Fit, scores_on, train
 from etmap.export.folder import staged_file
-from etmap.messages import Progress, counted, option, silent
+from etmap.messages import Progress, counted, silent, unused_option
 from etmap.records.stationset import StationSet
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import MethodSettings, TrainSettings
@@ -90,8 +90,7 @@ def _examples(
     examples = Examples.of(stations)
     findings = [SEEN_STATIONS, *left_out(stations, examples, "not-trained-on")]
     if settings.quick and settings.learner != Boosted.name:
-        message = f"{option('quick')} has no effect: it is for boosted, not {settings.learner}."
-        findings.append(Finding("unused-option", message))
+        findings.append(unused_option("quick", f"it is for boosted, not {settings.learner}"))
     announce(findings)
     return examples, (*stations.findings, *findings)
 

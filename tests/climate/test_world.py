@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from etmap.climate.world import BUNDLED_PATH, sheltered, world_climate
 from etmap.climate.world.splines import FIELDS, STEPS, Splines, read_splines, write_splines
-from etmap.estimate.world import world_et0
+from etmap.estimate.world import world_weather
 from etmap.physics.calendar import DAYS_IN_MONTH
 
 ANYWHERE = {
@@ -17,6 +17,10 @@ ANYWHERE = {
     "lat": st.floats(-90, 90),
     "elevation": st.floats(-400, 8800),
 }
+
+
+def world_et0(**place):
+    return world_weather(**place).penman_monteith()
 
 
 def annual(lon, lat, elevation, **options):

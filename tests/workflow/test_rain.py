@@ -63,3 +63,12 @@ def test_rain_that_cannot_be_mapped_does_not_cost_the_map_of_et0(station):
     result = draw(station.assign(rain=station["rain"].where(station["month"] < 5)))
     assert "rain_annual" not in result.arrays
     assert "no-rain-map" in {finding.code for finding in result.findings}
+
+
+@pytest.mark.parametrize("other", [{"year": 2001}, {"year": np.nan}])
+def test_a_leap_year_keeps_its_february_whatever_other_gauges_hold(given_et0, other):
+    gauges = given_et0((-104, 38, 3.0), (-100, 42, 3.0)).assign(rain=52.0)
+    first, second = (gauges[gauges["station"] == name] for name in ("S0", "S1"))
+    sources = [first.assign(year=2000), second.assign(**other).dropna(axis="columns")]
+    table = etmap.interpolate_at(sources, "38,-104", interpolator="idw", no_screening=True)
+    assert table["rain"].to_numpy() == pytest.approx(52, abs=0.01)

@@ -114,7 +114,7 @@ class GridEt0(GridSource):
     def mean_weather(self, places: Places) -> Fields:
         """The mean year's, complete and after any warming, by month and place."""
         settings = self.settings.model_copy(update={"method": "auto"})
-        solution = self._solved(places, PERIOD_NORMALS, settings=settings).solution
+        solution = self._solved(places, PERIOD_NORMALS, settings).solution
         return {name: solution.used(name) for name in ("tmax", "tmin", *INPUTS)}
 
     def on_own_cells(self, area: Area) -> Area:
@@ -134,7 +134,8 @@ class GridEt0(GridSource):
         if not len(places):
             return []
         steps = self.times.held(Steps.of(span)[0])
-        weather = self._solved(places, steps if steps.dates else RECORD_NORMALS).solution.measured
+        steps = steps if steps.dates else RECORD_NORMALS
+        weather = self._solved(places, steps, self.settings).solution.measured
         known, messages = weather.has_temperatures(), []
         if (share := (~known.any(axis=0)).mean()) >= NOTABLE_SHARE:
             messages.append(
@@ -153,26 +154,21 @@ class GridEt0(GridSource):
         return findings + self.cells.grids.screening_findings(lon=places.lon, lat=places.lat)
 
     def _in_batches(self, places: Places, steps: Steps) -> Iterator[_Solved]:
-        # The model's answers serve every step, so they are kept with the places.
-        kept: dict[int, Expectation] = places.remembered((self, "expectations"), None, dict)
-        for start in range(0, max(len(places), 1), _PLACES_AT_ONCE):
-            batch = places[start : start + _PLACES_AT_ONCE]
-            yield self._solved(batch, steps, expectations=kept, key=start)
+        def split() -> list[Places]:
+            firsts = range(0, max(len(places), 1), _PLACES_AT_ONCE)
+            return [places[first : first + _PLACES_AT_ONCE] for first in firsts]
 
-    def _solved(
-        self,
-        places: Places,
-        steps: Steps,
-        *,
-        settings: MethodSettings | None = None,
-        expectations: dict[int, Expectation] | None = None,
-        key: int = 0,
-    ) -> _Solved:
+        for batch in places.remembered("batches", None, split):
+            yield self._solved(batch, steps, self.settings)
+
+    def _solved(self, asked: Places, steps: Steps, settings: MethodSettings) -> _Solved:
+        places = asked
         fields = self.tiles.sample(places, steps, partial(self._tile, steps))
         if "height" in fields and self.tiles.are_cells(places):
             places = replace(places, elevation=fields["height"][0].astype(float))
         weather = self.cells.carried(fields, np.array(steps.dates), places)
-        kept = {} if expectations is None else expectations
+        # The model's answer serves every step, so it is kept with the places.
+        answers: list[Expectation] = asked.remembered((self, "model"), None, list)
 
         @cache
         def mean_year() -> MeanYear:
@@ -180,12 +176,12 @@ class GridEt0(GridSource):
             if self.times.step != "normal" or len(steps.dates) < 12:
                 level = self.tiles.sample(places, "mean year", self.cells.mean_year)
                 usual = self.cells.carried(level, dates.NORMALS, places)
-            year = self._mean_year(usual, places, kept.get(key))
-            kept[key] = year.expectation
+            year = self._mean_year(usual, places, *answers)
+            answers[:] = [year.expectation]
             return year
 
         seasons = Seasons(mean_year, np.arange(len(places)), steps.months[:, None])
-        solution = Solution(weather, settings or self.settings, seasons)
+        solution = Solution(weather, settings, seasons)
         return _Solved(solution, fields)
 
     def _mean_year(

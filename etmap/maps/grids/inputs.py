@@ -1,6 +1,7 @@
 """From climate grids to a source of each quantity that they have."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -84,15 +85,13 @@ class GridInputs:
     def _timed(
         self, times: GridTimes, settings: SourceSettings
     ) -> tuple[GridTimes, Timeline, list[Finding]]:
-        if self._guides_stations:
-            times = times.as_background(self._station_months)
-            if times.variable == ET0.name:
-                return times, NORMALS, []
-            try:
+        if not self._guides_stations:
+            return times, *times.timeline(settings)
+        times = times.as_background(self._station_months)
+        if times.variable != ET0.name:  # it is mapped itself, unless there are gauges
+            with suppress(InputError):
                 return times, *times.timeline(settings)
-            except InputError:  # other years' rain can still guide gauges
-                return times, NORMALS, []
-        return times, *times.timeline(settings)
+        return times, NORMALS, []
 
     def _measure(
         self, quantity: Quantity, settings: SourceSettings

@@ -19,7 +19,7 @@ from etmap.messages import percent
 from etmap.quantities import Quantity
 from etmap.spatial.places import Places
 from etmap.weather import dates
-from etmap.weather.completeness import february_factor
+from etmap.weather.completeness import leap_day_factor
 from etmap.weather.dates import Dates
 
 NOTABLE_SHARE = 0.01  # of the places
@@ -98,12 +98,10 @@ class GridMeasure(GridSource):
 
     def at(self, places: Places, steps: Steps) -> Array:
         def means(block: Block) -> Fields:
-            return self.times.means(steps, block, partial(self._read, block))
+            read = partial(self._read, block, normal=steps.step == "normal")
+            return self.times.means(steps, block, read)
 
-        values = self._sampled(places, len(steps.dates), self.tiles.sample(places, steps, means))
-        if steps.step == "normal" and self.quantity.summed and self.times.calendar == "standard":
-            values[steps.months == 1] *= february_factor(dates.year_of(self.times.behind(steps)))
-        return values
+        return self._sampled(places, len(steps.dates), self.tiles.sample(places, steps, means))
 
     def calendar_means(self, places: Places) -> Array:
         """Each calendar month's mean of all records, as the model takes a station's."""
@@ -113,8 +111,13 @@ class GridMeasure(GridSource):
 
         return self._sampled(places, 12, self.tiles.sample(places, "mean year", means))
 
-    def _read(self, block: Block, days: Dates) -> Iterator[tuple[str, Array]]:
-        yield self.quantity.name, self._grids.measured(self.quantity.name, days, block)
+    def _read(
+        self, block: Block, days: Dates, *, normal: bool = False
+    ) -> Iterator[tuple[str, Array]]:
+        values = self._grids.measured(self.quantity.name, days, block)
+        if normal and self.quantity.summed and self.times.calendar == "standard":
+            values *= leap_day_factor(dates.month_of(days), dates.year_of(days))[:, None, None]
+        yield self.quantity.name, values
 
     def _sampled(self, places: Places, steps: int, fields: Fields) -> Array:
         if self.quantity.name in fields:

@@ -19,12 +19,12 @@ from etmap.messages import counted, option
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.years import Period, TimeSettings
 from etmap.weather import dates
-from etmap.weather.completeness import broken_month_words, monthly_means, years_needed
+from etmap.weather.completeness import broken_month_words, monthly_means, thin_period, years_needed
 from etmap.weather.dates import Dates, TimeStep
 
 _STEPS_AT_ONCE = 16
 # Gives each variable's name and values for some dates, by date, row and column.
-Reader = Callable[[Dates], Iterable[tuple[str, Array]]]
+FieldReader = Callable[[Dates], Iterable[tuple[str, Array]]]
 
 
 class Steps(NamedTuple):
@@ -42,12 +42,9 @@ class Steps(NamedTuple):
             step = "daily"
         starts = [each.start or date(2001, each.month, 1) for each in span.steps]
         days = np.array([int(f"{start:%Y%m%d}") for start in starts])
-        return cls(tuple(dates.coarsened(days, step).tolist()), step).in_parts()
-
-    def in_parts(self) -> list["Steps"]:
-        """Split so that none has too many."""
-        starts = range(0, len(self.dates), _STEPS_AT_ONCE)
-        return [self._replace(dates=self.dates[at : at + _STEPS_AT_ONCE]) for at in starts]
+        every = dates.coarsened(days, step).tolist()
+        firsts = range(0, len(every), _STEPS_AT_ONCE)
+        return [cls(tuple(every[first : first + _STEPS_AT_ONCE]), step) for first in firsts]
 
     @property
     def months(self) -> Indices:
@@ -139,7 +136,7 @@ class GridTimes:
         years = dates.year_of(self._whole_and_broken_months()[0])
         return "-".join(dict.fromkeys(map(str, years[[0, -1]]))) if years.any() else ""
 
-    def means(self, steps: Steps, block: Block, read: Reader) -> Fields:
+    def means(self, steps: Steps, block: Block, read: FieldReader) -> Fields:
         """Each step's mean, where it has enough days and years by `weather.completeness`."""
         chosen = self.behind(steps)
         if steps.step == self.step and len(chosen) == len(steps.dates):
@@ -153,7 +150,7 @@ class GridTimes:
                 sums.add(name, slots, self._monthly(name, days, values))
         return sums.means(fewest=years_needed(years))
 
-    def calendar_means(self, block: Block, read: Reader) -> Fields:
+    def calendar_means(self, block: Block, read: FieldReader) -> Fields:
         """Each calendar month's mean of all records, as the model takes a station's."""
         sums = _Sums(12, block)
         for days in self._by_whole_months(self.dates, block):
@@ -197,11 +194,7 @@ class GridTimes:
         if self.step == "normal":
             message = "The grids are normals, with no years to choose from, and are used as given."
             return [Finding("period", message)]
-        first, last = period.years
-        years = len(set(dates.year_of(self.in_period)))
-        if years >= 0.8 * (last - first + 1):
-            return []
-        return [Finding("period", f"The grids cover {counted(years, 'year')} of {first}-{last}.")]
+        return thin_period("The grids", len(set(dates.year_of(self.in_period))), period.years)
 
 
 class _Sums:

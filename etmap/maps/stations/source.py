@@ -42,16 +42,17 @@ class StationSource(Source):
             raise InputError("No station has a value to map. `etmap check` shows what each lacks.")
         self.quantity, self.period, self.settings = quantity, table.period, settings
         self.timeline, self.background = Timeline.of(table.mapped).within_limits(), background
-        is_mean_year = self.timeline.steps[0].start is None
-        self.surface = whole = StationSurface(quantity, table.mapped, settings, dem, background)
-        self._evaluate: Callable[[Places, TimeSpan], Array] = whole.values
-        if table.whole_record is not None:
+        self.surface = StationSurface(quantity, table.mapped, settings, dem, background)
+        if table.whole_record is None:
+            whole = self.surface
+        else:
             whole = StationSurface(quantity, table.whole_record, settings, dem, background)
-            self._evaluate = whole.values
-            if settings.years and is_mean_year:
-                self._evaluate = whole.mean_year(self.surface, settings.years)
-        self._intervals = StationIntervals(self.surface if is_mean_year else whole)
-        self._february = table.february
+        self._evaluate: Callable[[Places, TimeSpan], Array]
+        if whole is not self.surface and settings.years and self.timeline.steps[0].start is None:
+            self._evaluate = whole.mean_year(self.surface, settings.years)
+            self._intervals = StationIntervals(self.surface)
+        else:
+            self._evaluate, self._intervals = whole.values, StationIntervals(whole)
 
         interpolator = whole.interpolator
         self.name, self.origin = interpolator.name, quantity.measured_at
@@ -67,8 +68,6 @@ class StationSource(Source):
 
     def _values(self, places: Places, span: TimeSpan) -> Array:
         values = self._evaluate(places, span)
-        if self._february != 1:
-            values[np.equal(span.months, 1)] *= self._february
         if limit := self.settings.max_distance:
             known = self.surface.known.layers(self.timeline.columns(span))
             values[self.surface.distances_km(places, known) > limit] = np.nan

@@ -7,7 +7,7 @@ opens or closes. Plain IDW does neither.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from etmap.arrays import Array, Mask, mean_known
 from etmap.errors import Finding, InputError, some_of
 from etmap.maps.source import Source
 from etmap.maps.timeline import Timeline, TimeSpan
-from etmap.quantities import Quantity
+from etmap.quantities import MEASURED, Quantity
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.elevation import Dem
@@ -26,6 +26,7 @@ from etmap.spatial.interpolate.fading import HALF_KM, Fading
 from etmap.spatial.interpolate.idw import Idw, IdwSurface
 from etmap.spatial.neighbours import km_to_nearest, within_reach
 from etmap.spatial.places import Observations, Places, wrap_longitude
+from etmap.weather.completeness import leap_day_factor
 
 _SAME_PLACE_DECIMALS = 4  # of a degree: about 10 m
 
@@ -161,15 +162,27 @@ class StationSurface:
         It is made as a single year is, so a period of one year has that year's values.
         """
         assert self._anomalies
-        times, normals = self.timeline.times, self._anomalies.normals
-        inside = times["year"].between(*years).to_numpy(bool)
-        in_month = [inside & (times["month"] == x.month).to_numpy() for x in period.timeline.steps]
-        reported = np.column_stack([np.isfinite(self.known.values[:, x]).any(1) for x in in_month])
-        filled = np.column_stack([self._anomalies.ratios[:, x].mean(axis=1) for x in in_month])
-        ratios = np.where(reported, self.ratio.of(period.known.values, normals), filled)
-        return partial(
-            self._from_steps, IdwSurface(self._idw, Observations(self.known.places, ratios))
-        )
+        times, series = self.timeline.times, self._anomalies
+        year, month = times["year"].to_numpy(float), times["month"].to_numpy(int)
+        ratios, lengthening = np.empty_like(series.normals), np.ones((len(self._months), 1), "f4")
+        for number, step in enumerate(period.timeline.steps):
+            columns = (month == step.month) & (year >= years[0]) & (year <= years[1])
+            if self.quantity in MEASURED and self.quantity.summed:
+                lengthening[number] = leap_day_factor(step.month, year[columns]).mean()
+            # A station with some of the years is averaged over those alone, as in its table.
+            reported = np.isfinite(self.known.values[:, columns])
+            normals = period.known.values[:, number] / lengthening[number]
+            ratios[:, number] = np.where(
+                reported.any(axis=1) & ~reported.all(axis=1),
+                self.ratio.of(normals, series.normals[:, number]),
+                series.ratios[:, columns].mean(axis=1),
+            )
+        anomalies = IdwSurface(self._idw, Observations(self.known.places, ratios))
+
+        def values(places: Places, span: TimeSpan) -> Array:
+            return self._from_steps(anomalies, places, span) * lengthening
+
+        return values
 
     def distances_km(self, places: Places, known: Observations | None = None) -> Array:
         """To the nearest station that has each layer of `known`, or each calendar month or day."""
@@ -234,7 +247,7 @@ class StationSurface:
         steps = self.timeline.steps
         months = [step.month - 1 for step in steps]
         self._months, self._month_of_step = np.unique(months, return_inverse=True)
-        if steps[0].start is None or len(steps) == 1 or self.settings.interpolator == "idw":
+        if steps[0].start is None or len(steps) == 1 or not self.settings.fills_gaps:
             return None
         known = self.known
         return Anomalies.of(known.places.xyz, known.values, self._month_of_step, self.ratio)

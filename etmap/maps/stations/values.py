@@ -19,7 +19,7 @@ from etmap.records.aggregate import linked_groups, linked_to, to_monthly, to_nor
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
 from etmap.settings.mapping import SourceSettings
-from etmap.weather.completeness import february_factor
+from etmap.weather.completeness import leap_day_factor
 
 _TIMES = ["station", "step", "month", "year", "date"]
 
@@ -36,7 +36,6 @@ class StationTable:
     mapped: pd.DataFrame
     period: str = ""
     whole_record: pd.DataFrame | None = None
-    february: float = 1.0  # for normals: see `february_factor`
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +49,7 @@ class StationValues:
 
     def table(self, quantity: Quantity) -> pd.DataFrame:
         """The rows that are mapped, if there are any."""
-        if quantity not in self.tables:
-            return pd.DataFrame()
-        table, rows = self.tables[quantity], self.tables[quantity].mapped
-        if table.february == 1:
-            return rows
-        factors = np.where(rows["month"] == 2, table.february, 1)
-        return rows.assign(**{quantity.name: rows[quantity.name] * factors})
+        return self.tables[quantity].mapped if quantity in self.tables else pd.DataFrame()
 
 
 def station_values(stations: StationSet, settings: SourceSettings) -> StationValues:
@@ -96,7 +89,7 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
         tables[ET0], findings = _averaged(et0.stations, settings, et0.table)
         if settings.each_year:
             findings += _about_years(tables[ET0].mapped, studied=False)
-        if settings.interpolator == "idw":
+        if not settings.fills_gaps:
             findings += _unequal_years(et0.stations, settings.years)
     for quantity in MEASURED:
         records = _only(stations, [quantity.name])
@@ -110,9 +103,6 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
                 findings.append(Finding(f"no-{quantity.name}", message))
             else:
                 findings += [finding.prefixed(f"{quantity.label}: ", "note") for finding in found]
-                if quantity.summed and not settings.each_year:
-                    years = within_period(records, settings.years).values("year")
-                    tables[quantity] = replace(tables[quantity], february=february_factor(years))
     if settings.wants_weather and ET0 in tables:
         tables |= _weather_tables(tables[ET0].mapped, weather, settings)
     return tables, findings
@@ -122,11 +112,11 @@ def _averaged(
     stations: StationSet, settings: SourceSettings, table_of: Callable[[StationSet], pd.DataFrame]
 ) -> tuple[StationTable, list[Finding]]:
     """One quantity's months or normals in the period, and the series that they are a part of."""
-    years, fills_gaps = settings.years, settings.interpolator != "idw"
+    years, fills_gaps = settings.years, settings.fills_gaps
     if settings.each_year:
         means = to_monthly(within_period(stations, years))
     else:
-        means = to_normals(stations, years, common_period=fills_gaps)
+        means = to_normals(_with_leap_days(stations), years, common_period=fills_gaps)
     mapped, findings = table_of(means), list(means.findings)
 
     year = stations.records["year"]
@@ -148,6 +138,16 @@ def _averaged(
     return StationTable(mapped, period, whole_record), findings
 
 
+def _with_leap_days(stations: StationSet) -> StationSet:
+    """The records with each rate that is summed, such as rain, as it goes into a normal."""
+    names = [each.name for each in MEASURED if each.summed and each.name in stations.records]
+    if not names:
+        return stations
+    factor = leap_day_factor(stations.values("month"), stations.values("year"))
+    scaled = {name: stations.values(name) * factor for name in names}
+    return replace(stations, records=stations.records.assign(**scaled))
+
+
 def _only_about(stations: set[str], code: str, findings: list[Finding]) -> list[Finding]:
     """The findings, with those of one code narrowed to some stations."""
     narrowed = (
@@ -160,7 +160,7 @@ def _weather_tables(
     et0: pd.DataFrame, weather: StationSet, settings: SourceSettings
 ) -> dict[Quantity, StationTable]:
     """The mean year's measured temperatures and wind, and the inputs of Penman-Monteith."""
-    years, fills_gaps = settings.years, settings.interpolator != "idw"
+    years, fills_gaps = settings.years, settings.fills_gaps
     measured = _only(weather, ["tmax", "tmin", "u2"])
     if measured.records.empty:
         return {}
@@ -214,7 +214,7 @@ def _days_in_period(table: pd.DataFrame, settings: SourceSettings) -> StationTab
     if not inside.any():
         return StationTable(table[inside])
     whole_record = None
-    if settings.interpolator != "idw" and not inside.all():
+    if settings.fills_gaps and not inside.all():
         whole_record = table[linked_to(table, "date", inside)]
     return StationTable(table[inside], _days_label(table[inside]), whole_record)
 
