@@ -1,7 +1,6 @@
 """What can go wrong: errors that stop a run, and findings that do not."""
 
 import logging
-import re
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -128,9 +127,7 @@ def _grouped(findings: Iterable[Finding]) -> Iterator[Finding]:
     """Three or more findings of one kind become the first, with the subjects of the others."""
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        kind: object = (finding.code, finding.level)
-        if not finding.subject:
-            kind, finding = _read_from_message(finding)
+        kind = (finding.code, finding.level) if finding.subject else finding
         groups.setdefault(kind, []).append(finding)
     for first, *others in groups.values():
         if len(others) < 2:
@@ -144,15 +141,6 @@ def _grouped(findings: Iterable[Finding]) -> Iterator[Finding]:
         ]
         rest = some_of(filter(None, dict.fromkeys(subjects)), 10) or f"{len(others)} more"
         yield replace(first, message=f"{first.message} Likewise, with their own figures: {rest}.")
-
-
-def _read_from_message(finding: Finding) -> tuple[object, Finding]:
-    """The kind and the subject of a finding that states none, if it reads `subject: text`."""
-    subject, _, text = finding.message.partition(": ")
-    if finding.parts or not text:
-        return finding, finding
-    without_figures = re.sub(r"\(.*?\)|-?\d[\d.,]*", "", text)
-    return (finding.code, finding.level, without_figures), replace(finding, subject=subject)
 
 
 def some_of(names: Iterable[object], most: int = 5) -> str:

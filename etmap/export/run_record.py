@@ -12,7 +12,6 @@ from typing import Any
 from etmap import __version__
 from etmap.errors import OutputError
 from etmap.export.folder import RUN_RECORD, staged
-from etmap.export.privacy import without_folders
 
 FORMAT, FORMAT_VERSION = "etmap-run", 1
 _LIBRARIES = ("numpy", "pandas", "pyproj", "rasterio", "scipy", "shapely")
@@ -87,7 +86,7 @@ def write_run_record(folder: Path, provenance: Provenance, details: Mapping[str,
         **details,
         "outputs": {path.name: sha256(path) for path in staged(folder)},
     }
-    text = json.dumps(without_folders(record), indent=2, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False)
     (folder / RUN_RECORD).write_text(text + "\n", encoding="utf-8", errors="replace")
 
 

@@ -9,7 +9,6 @@ import xlsxwriter
 
 from etmap import __version__
 from etmap.crops.study import WaterStudy, of_zone
-from etmap.export.privacy import without_folders
 from etmap.physics.calendar import MONTH_NAMES
 
 MOST_ROWS = 100_000  # of a sheet; a longer table is in its CSV file alone
@@ -67,7 +66,7 @@ def _write_summary(book: Any, study: WaterStudy, too_long: list[str]) -> None:
     chart.set_legend({"none": True})
     sheet.insert_chart(top, 5, chart, {"y_scale": 0.9})
 
-    notes = [without_folders(finding.message) for finding in study.findings]
+    notes = [finding.message for finding in study.findings]
     notes += [f"The table {name} is too long for this workbook." for name in too_long]
     for row, note in enumerate([*notes, f"Made with etmap {__version__}."], top + 14):
         sheet.write_string(row, 0, note)

@@ -122,7 +122,8 @@ def caveats(network: DailyRecords, tests: dict[str, StationTest]) -> Iterator[Fi
     for station, test in tests.items():
         label = network.stations.label(station)
         for model, reason in test.failures.items():
-            yield Finding("model-left-out", f"{label}: {model} is left out. {reason}")
+            message = f"{label}: {model} is left out. {reason}"
+            yield Finding("model-left-out", message, subject=f"{label}, {model}")
 
 
 def stacked(key: str, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -130,7 +130,7 @@ def doubts(name: str, zone: ZoneCalibration) -> list[Finding]:
     }
     found = "; ".join(reason for reason, holds in reasons.items() if holds)
     message = f"{name}: the tvpd fit is doubtful: {found}. {option('model', 'auto')} is safer."
-    return [Finding("doubtful-tvpd", message)] if found else []
+    return [Finding("doubtful-tvpd", message, subject=name)] if found else []
 
 
 def is_calibration_file(source: str | PathLike[str]) -> bool:

@@ -140,7 +140,7 @@ def _skipped_schemes(zones: Mapping[str, Days], schemes: tuple[str, ...]) -> lis
         skipped = [scheme for scheme in schemes if len(days) < days_needed(scheme)]
         if skipped:
             message = f"{zone}: {len(days)} days are too few for {', '.join(skipped)}."
-            findings.append(Finding("scheme-skipped", message))
+            findings.append(Finding("scheme-skipped", message, subject=zone))
     return findings
 
 

@@ -98,7 +98,7 @@ def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Tab
                 f"{table.name}: {columns.pop(name).header!r} is the total of the day or of "
                 "the day so far, not the amount of each row, and is not used."
             )
-            findings.append(Finding(f"{name}-column", message))
+            findings.append(Finding(f"{name}-column", message, subject=table.name))
     if "tmean" in readings:
         enough = by_day(readings["tmean"]).count() >= _FEWEST_FOR_EXTREMES
         for name in ("tmax", "tmin"):
@@ -115,7 +115,7 @@ def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Tab
             f"{table.name}: left out {counted(int((~whole).sum()), 'day')} that the readings "
             f"cover only in part ({dates}). {RULE}"
         )
-        findings.append(Finding("partial-day", message))
+        findings.append(Finding("partial-day", message, subject=table.name))
     frame = days.assign(**calendar).set_axis(lines.to_numpy())[whole]
     table = replace(table, frame=frame, columns=columns, layout=f"{table.layout}, reduced to days")
     return table.with_findings(findings), station[whole].astype(np.int32)
@@ -154,7 +154,11 @@ def _set_aside_impossible(readings: pd.DataFrame, table: Table, *, strict: bool)
         place = table.place(readings["line"][wrong].iloc[0])
         problem = f"{place}: {table.columns[name].header} is impossible"
         stops = strict and name != "rain"  # ET0 can do without rain
-        findings.append(set_aside("impossible-value", problem, count=count, strict=stops))
+        findings.append(
+            set_aside(
+                "impossible-value", problem, count=count, strict=stops, subject=f"{place}, {name}"
+            )
+        )
         readings[name] = values.mask(wrong)
     return findings
 

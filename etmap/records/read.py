@@ -221,19 +221,20 @@ def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:
 
 def _readings(tables: list[Table]) -> tuple[SourceReading, ...]:
     """One for each file or sheet, whose variables a wide table spreads over several tables."""
-    readings: dict[str, SourceReading] = {}
-    rows: Counter[tuple[str, ...]] = Counter()  # tables of the same variables add up
+    readings: dict[object, SourceReading] = {}
+    rows: Counter[object] = Counter()  # tables of the same variables add up
     for table in tables:
-        key = (table.name, *sorted(table.columns))
+        source = (table.name, table.origin.folders)  # the sites may have the name of the records
+        key = (source, *sorted(table.columns))
         rows[key] += len(table.frame)
         columns = tuple(table.columns.values())
         reading = SourceReading(
             table.name, table.layout, rows[key], columns, table.unused, table.unused_numeric
         )
-        if earlier := readings.get(table.name):
+        if earlier := readings.get(source):
             columns = tuple(dict.fromkeys(earlier.columns + columns))
             reading = replace(earlier, rows=max(earlier.rows, reading.rows), columns=columns)
-        readings[table.name] = reading
+        readings[source] = reading
     return tuple(readings.values())
 
 
@@ -249,10 +250,8 @@ def _grouped(findings: list[Finding], most: int = 6) -> tuple[Finding, ...]:
         plain = [finding for finding in alike if not finding.parts]
         grouped += plain[:most]
         if len(plain) > most:
-            rest = some_of((finding.message.partition(": ")[0] for finding in plain[most:]), 3)
-            grouped.append(
-                Finding(
-                    code, f"Likewise in {len(plain) - most:,} more places: {rest}.", plain[0].level
-                )
-            )
+            message = f"Likewise in {len(plain) - most:,} more places"
+            if subjects := [finding.subject for finding in plain[most:] if finding.subject]:
+                message += f": {some_of(subjects, 3)}"
+            grouped.append(Finding(code, f"{message}.", plain[0].level))
     return tuple(grouped)

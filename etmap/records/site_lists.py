@@ -90,7 +90,7 @@ def _without_position(cells: Cells, columns: dict[str, Column], table: Table) ->
     if not names:
         return []
     message = f"{cells.name}: left out the rows that have no position: {some_of(names)}."
-    return [Finding("row-skipped", message)]
+    return [Finding("row-skipped", message, subject=cells.name)]
 
 
 def with_hemispheres(table: Table) -> Table:

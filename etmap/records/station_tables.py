@@ -168,7 +168,7 @@ def _drop_alfalfa(cells: Cells, columns: dict[str, Column]) -> list[Finding]:
         f"{cells.name}: {column.header!r} is said to be for alfalfa, the tall reference. etmap "
         "works with grass, which uses less, so that column is not used."
     )
-    return [Finding("alfalfa", message)]
+    return [Finding("alfalfa", message, subject=cells.name)]
 
 
 def _without_doubtful_rain(table: Table) -> Table:
@@ -181,7 +181,9 @@ def _without_doubtful_rain(table: Table) -> Table:
         f"{table.name}: {rain.header!r} states no unit beside temperatures in {tmax.unit}, so it "
         f"is not used. Add {unit}, or {option('unit', {'rain': 'mm'})}."
     )
-    return table.without("rain").with_findings([Finding("rain-column", message)])
+    return table.without("rain").with_findings(
+        [Finding("rain-column", message, subject=table.name)]
+    )
 
 
 def _without_lone_axis(columns: dict[str, Column]) -> dict[str, Column]:
@@ -230,7 +232,7 @@ def _with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
             f"{table.name}: {table.columns['wind_max'].header!r} is a daily maximum, not the mean "
             "wind that ET0 needs, so it is not used. Download the mean wind speed too."
         )
-        return table.with_findings([Finding("maximum-wind", message)])
+        return table.with_findings([Finding("maximum-wind", message, subject=table.name)])
     reading, findings = table.columns[name], table.findings
     height = (
         reading.height
@@ -248,7 +250,7 @@ def _with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
                 f"for a weather service's mast, or {option('wind_height', 2)} for a farm station."
             )
         message = f"{problem}, and 2 m is assumed. For another height, add {option('wind_height')}."
-        findings = (*findings, Finding("wind-height", message))
+        findings = (*findings, Finding("wind-height", message, subject=table.name))
     height = height or 2.0
     if not 0.5 <= height <= 100:
         raise InputError(f"{table.name}: {reading.header!r}: wind must be from 0.5 to 100 m up.")

@@ -49,7 +49,9 @@ class Bounded:
         return unit.scale * (self.daylight if unit.per == "daylight" else 1)
 
 
-def set_aside(code: str, problem: str, *, count: int, strict: bool, remedy: str = "") -> Finding:
+def set_aside(
+    code: str, problem: str, *, count: int, strict: bool, remedy: str = "", subject: str = ""
+) -> Finding:
     """Report values that are dropped, by the first of them. Under `--strict`, stop instead."""
     remedy = f" {remedy}" if remedy else ""
     if strict:
@@ -58,7 +60,7 @@ def set_aside(code: str, problem: str, *, count: int, strict: bool, remedy: str 
             f"{problem}.{remedy}{more} Correct it, or drop {option('strict')} to set it aside."
         )
     more = f", with {count - 1:,} more like it" if count > 1 else ""
-    return Finding(code, f"{problem}.{remedy} Set aside as missing{more}.")
+    return Finding(code, f"{problem}.{remedy} Set aside as missing{more}.", subject=subject)
 
 
 def wrong_column(

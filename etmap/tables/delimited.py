@@ -18,7 +18,7 @@ from etmap.tables.cells import Cells, cell_text, distinct, is_number, where_text
 from etmap.tables.files import InputFile, NoRecordsError, Text
 from etmap.tables.header_row import HEAD_ROWS, Header, find_header, no_header_error
 from etmap.tables.headers import Lexicon
-from etmap.tables.numbers import decimal_mark
+from etmap.tables.numbers import decimal_mark, depends_on_mark
 from etmap.tables.spelling import MISSING_WORDS
 from etmap.tables.titles import Row
 
@@ -45,11 +45,11 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int =
     stream = text.open()
     lines = "".join(islice(stream, skip, skip + 1)) + stream.read(_HEAD_CHARACTERS)
     head = lines.split("\n", HEAD_ROWS)[:HEAD_ROWS]
-    delimiter, rows, header = _find_dialect(file.name, head, lexicon)
-    limits.check_columns(file.name, max(map(len, rows)))
+    delimiter, rows, header = _find_dialect(file.label, head, lexicon)
+    limits.check_columns(file.label, max(map(len, rows)))
     sample = rows[header.body_start :]
     if not any(map(any, sample)) and len(head) < HEAD_ROWS:
-        raise NoRecordsError(f"{file.name}: has a header but no records under it.")
+        raise NoRecordsError(f"{file.label}: has a header but no records under it.")
     # Spaces do not part the words of a title.
     title = [[" ".join(row)] if delimiter == " " else row for row in rows[: header.first]]
     header = replace(header, body_start=header.body_start + skip)
@@ -65,7 +65,6 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int =
 def _cells(
     file: InputFile, text: Text, lexicon: Lexicon, header: Header, sample: list[Row], delimiter: str
 ) -> Cells:
-    lexicon.note_used("decimal")
     decimal = decimal_mark(header.names, sample, lexicon)
     read = partial(_read_body, text, header.body_start, delimiter=delimiter, decimal=decimal)
     types = _column_types(header.names, sample, lexicon)
@@ -77,10 +76,21 @@ def _cells(
         except ValueError:  # some cell is no plain number, so each needs a closer look
             body = read(types={at: object if kind is float else kind for at, kind in types.items()})
     except pd.errors.ParserError as error:
-        raise _parser_error(file.name, str(error), header) from error
-    cells = Cells(file.name, file.stem, header.names, body, decimal=decimal)
+        raise _parser_error(file.label, str(error), header) from error
+    if lexicon.options.decimal and decimal and _shows_mark(body, sample, decimal):
+        lexicon.note_used("decimal")
+    cells = Cells(file.label, file.stem, header.names, body, decimal=decimal)
     _check_row_lengths(cells, delimiter)
     return replace(cells, findings=_short_rows(cells, text, delimiter))
+
+
+def _shows_mark(body: pd.DataFrame, sample: list[Row], decimal: str) -> bool:
+    """Whether a column that was parsed as numbers has the decimal mark in the text."""
+    parsed = [at for at, kind in enumerate(body.dtypes) if kind.kind == "f"]
+    first_cells = (row[at] for row in sample for at in parsed if at < len(row))
+    if any(depends_on_mark(cell, decimal) for cell in first_cells):
+        return True
+    return any((body[at] % 1 > 0).any() for at in parsed)
 
 
 def _find_dialect(name: str, lines: list[str], lexicon: Lexicon) -> _Dialect:
@@ -250,7 +260,7 @@ def _short_rows(cells: Cells, text: Text, delimiter: str) -> tuple[Finding, ...]
         f"{cells.first_place(short)}: has fewer values than the other rows, and its last "
         f"are taken as missing{more}. Check that none slipped a column, and that the file is whole."
     )
-    return (Finding("short-row", message),)
+    return (Finding("short-row", message, subject=cells.name),)
 
 
 def _has_digits(body: pd.DataFrame, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:

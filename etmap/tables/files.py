@@ -12,6 +12,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -75,17 +76,21 @@ class InputFile:
     member: str | None = None
     found: bool = False  # in a folder or zip, rather than named by the user
     kind: Kind = field(default="table", compare=False)
+    searched: Path | None = field(default=None, compare=False)  # the folder that the user gave
+    namesake: int = field(default=1, compare=False)  # 2 for the second input with its label
 
     @property
     def name(self) -> str:
-        """The file as errors name it."""
+        """Its whole path, which tells it from every other file. It is not for findings."""
         return f"{self.path}/{_as_typed(self.member)}" if self.member else str(self.path)
 
     @property
     def label(self) -> str:
-        """The same for findings, which go into reports and so hold no absolute path."""
-        label = file_label(self.path)
-        return f"{label}/{_as_typed(self.member)}" if self.member else label
+        """The file as messages name it. They go into reports, so it is no absolute path."""
+        label = file_label(self.path, self.searched)
+        if self.member:
+            label += f"/{_as_typed(self.member)}"
+        return label if self.namesake == 1 else f"{label} #{self.namesake}"
 
     @property
     def base_name(self) -> str:
@@ -133,15 +138,17 @@ class InputFile:
                 member = str(PurePosixPath(self.member).with_name(spelling))
                 members = {_as_typed(other): other for other in _members(self.path)}
                 if _as_typed(member) in members:
-                    return InputFile(self.path, members[_as_typed(member)], found=True)
+                    return InputFile(
+                        self.path, members[_as_typed(member)], True, searched=self.searched
+                    )
             elif self.path.with_name(spelling).is_file():
-                return InputFile(self.path.with_name(spelling), found=True)
+                return InputFile(self.path.with_name(spelling), found=True, searched=self.searched)
         return None
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The content as a stream, unpacked."""
-        with _explained(self.name), ExitStack() as stack:
+        with _explained(self.label), ExitStack() as stack:
             stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
             if self.member:
                 stream = stack.enter_context(zipfile.ZipFile(stream)).open(self.member)
@@ -161,6 +168,9 @@ class InputFile:
             return data
 
 
+_File = TypeVar("_File", bound=InputFile)
+
+
 def list_files(source: str | os.PathLike[str]) -> list[InputFile]:
     """Every file and zip member that a path stands for, each with its kind.
 
@@ -175,14 +185,12 @@ def list_files(source: str | os.PathLike[str]) -> list[InputFile]:
     """
     path = Path(source).expanduser()
     if path.is_dir():
-        files = [file for inner in _walk(path) for file in _files_at(inner, found=True)]
+        files = [file for inner in _walk(path) for file in _files_at(inner, searched=path)]
     elif path.exists():
-        files = _files_at(path, found=False)
+        files = _files_at(path)
     elif "*" in path.name:  # Windows shells leave wildcards to the program
-        matches = sorted(path.parent.glob(path.name))
-        return [
-            file for match in matches if not _is_hidden(match.name) for file in list_files(match)
-        ]
+        matches = sorted(x for x in path.parent.glob(path.name) if not _is_hidden(x.name))
+        return [replace(file, searched=path.parent) for x in matches for file in list_files(x)]
     else:
         return []
     results = {name for file in files for name in _results_listed_in(file)}
@@ -210,6 +218,17 @@ def find_files(source: str | os.PathLike[str]) -> list[InputFile]:
             sizes = [m.file_size for m in archive.infolist() if (zipped, m.filename) in members]
         limits.check_bytes(str(zipped), sum(sizes))
     return files
+
+
+def told_apart(files: Iterable[_File]) -> list[_File]:
+    """The files, each with a label of its own: a second `data.csv` is `data.csv #2`."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for file in files:
+        label = file.label
+        seen[label] += 1
+        numbered.append(file if seen[label] == 1 else replace(file, namesake=seen[label]))
+    return numbered
 
 
 def unused_files(
@@ -254,9 +273,10 @@ def _walk(folder: Path) -> list[Path]:
     return sorted(paths)
 
 
-def _files_at(path: Path, *, found: bool) -> list[InputFile]:
+def _files_at(path: Path, *, searched: Path | None = None) -> list[InputFile]:
     """A file, or the members of a zip."""
-    file = InputFile(path, found=found)
+    found = searched is not None
+    file = InputFile(path, found=found, searched=searched)
     # In a folder, an unknown ending marks a side file, a backup or an unfinished download.
     if found and file.suffix not in _KIND_BY_ENDING:
         return [replace(file, kind="other")]
@@ -265,7 +285,9 @@ def _files_at(path: Path, *, found: bool) -> list[InputFile]:
     status = path.stat()
     with _explained(str(path)):
         kinds = _kinds_in(path.absolute(), status.st_size, status.st_mtime_ns)
-    return [InputFile(path, member, found or bool(member), kind) for member, kind in kinds]
+    return [
+        InputFile(path, member, found or bool(member), kind, searched) for member, kind in kinds
+    ]
 
 
 @lru_cache(maxsize=MOST_FILES_FOUND)
@@ -408,14 +430,16 @@ class Text:
 def read_text(file: InputFile, encoding: str | None = None) -> Text:
     """A text file in the given encoding, or else the one that chardet finds."""
     data = file.read_bytes()
-    limits.check_rows(file.name, data.count(b"\n") - 1)
+    limits.check_rows(file.label, data.count(b"\n") - 1)
     encoding = encoding or _encoding_of(data)
     if encoding is None:
-        raise NoRecordsError(f"{file.name}: is not a table that etmap reads. Save it as CSV.")
+        raise NoRecordsError(f"{file.label}: is not a table that etmap reads. Save it as CSV.")
     try:
         Text(data[:_HEAD_BYTES], encoding).open().read()
     except UnicodeError:
-        raise InputError(f"{file.name}: is not in {encoding}. Drop {option('encoding')}.") from None
+        raise InputError(
+            f"{file.label}: is not in {encoding}. Drop {option('encoding')}."
+        ) from None
     except LookupError:
         message = f"{option('encoding')}: {encoding!r} is unknown. Try cp1251 or utf-8."
         raise SettingsError(message) from None

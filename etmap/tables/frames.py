@@ -45,21 +45,22 @@ def read_layers(file: InputFile, lexicon: Lexicon) -> list[Cells]:
             }
     except (DataSourceError, DataLayerError, UnicodeError) as error:
         raise NoRecordsError(
-            f"{file.name}: cannot be read as a point layer ({error}). Export it again from QGIS, "
-            "as UTF-8."
+            f"{file.label}: cannot be read as a point layer. Export it again from QGIS, as UTF-8."
         ) from error
     if not layers:
-        raise NoRecordsError(f"{file.name}: holds no points. A boundary is for {option('region')}.")
+        raise NoRecordsError(
+            f"{file.label}: holds no points. A boundary is for {option('region')}."
+        )
     if len(layers) == 1:
-        tables = [read_frame(layers[names[0]], lexicon, name=file.name, stem=file.stem)]
+        tables = [read_frame(layers[names[0]], lexicon, name=file.label, stem=file.stem)]
     else:
         tables = [
-            read_frame(layer, lexicon, name=f"{file.name} [{name}]", stem=name)
+            read_frame(layer, lexicon, name=f"{file.label} [{name}]", stem=name)
             for name, layer in layers.items()
         ]
     others = kinds.drop([*points, _QGIS_STYLES], errors="ignore")
     if len(others) and lexicon.options.sheet is None:
-        message = f"{file.name}: skipped the layers that have no points: {some_of(others.index)}."
+        message = f"{file.label}: skipped the layers that have no points: {some_of(others.index)}."
         # Lines and polygons are seldom meant as records, but a plain table may well be.
         finding = Finding("file-skipped", message, "warning" if (others == "").any() else "note")
         tables[0] = replace(tables[0], findings=(finding,))
@@ -75,9 +76,9 @@ def read_json_rows(file: InputFile, lexicon: Lexicon) -> Cells | None:
     try:
         frame = pd.DataFrame.from_records(json.load(text.open(), parse_int=str, parse_float=str))
     except (ValueError, TypeError, RecursionError) as error:
-        raise NoRecordsError(f"{file.name}: is no list of rows in JSON ({error}).") from error
+        raise NoRecordsError(f"{file.label}: is no list of rows in JSON ({error}).") from error
     frame = frame.map(lambda cell: cell if isinstance(cell, str) else "")
-    return read_frame(frame, lexicon, name=file.name, stem=file.stem)
+    return read_frame(frame, lexicon, name=file.label, stem=file.stem)
 
 
 def read_frame(frame: pd.DataFrame, lexicon: Lexicon, name: str, stem: str) -> Cells:
@@ -101,7 +102,7 @@ def chosen_sheets(file: InputFile, names: list[str], lexicon: Lexicon) -> list[s
     chosen = [name for name in names if name.casefold().strip() == wanted.casefold().strip()]
     if not chosen and (len(names) > 1 or file.suffix not in (".shp", ".geojson", ".gpkg")):
         hint = did_you_mean(wanted, names) or f" It has {', '.join(names)}."
-        raise NoRecordsError(f"{file.name}: has no sheet or layer {wanted!r}.{hint}")
+        raise NoRecordsError(f"{file.label}: has no sheet or layer {wanted!r}.{hint}")
     if chosen:
         lexicon.note_used("sheet")
     return chosen or names
@@ -195,7 +196,7 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     sheets, chosen, hidden = _sheets(file, lexicon)
 
     def where(name: str) -> str:
-        return f"{file.name} [{name}]" if len(chosen) > 1 else file.name
+        return f"{file.label} [{name}]" if len(chosen) > 1 else file.label
 
     def read(name: str) -> list[Cells]:
         cells = grid_cells(where(name), name, sheets[name], lexicon, above=[])
@@ -238,7 +239,7 @@ def _sheets(
         names = [s.name for s in listed if s.name in chosen or _NOTES_NAME.match(s.name)]
         # It warns of a coming change to merged cells, whose ranges are not used here.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            sheets = {name: _grid(book.get_sheet_by_name(name), file.name) for name in names}
+            sheets = {name: _grid(book.get_sheet_by_name(name), file.label) for name in names}
     except (CalamineError, ValueError) as error:
         remedy = (
             "A stray cell lies far from the table: press Ctrl+End to find it, and delete it."
@@ -247,7 +248,7 @@ def _sheets(
             "save it again."
         )
         raise InputError(
-            f"{file.name}: cannot be read as a workbook ({error}). {remedy}"
+            f"{file.label}: cannot be read as a workbook ({error}). {remedy}"
         ) from error
     hidden = {sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible}
     return sheets, chosen, hidden

@@ -16,6 +16,7 @@ from etmap.variables import Unit
 
 # Codes for a missing value that are never weather.
 MISSING_CODES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, 999.9, 9999.9)
+DECIMAL_MARKS = {"point": ".", "comma": ","}
 _NUMBER = re.compile(r"([-+]?)\s*((?:\d[\d.,' ]*)?[.,]?\d+[.,]?)(e[-+]?\d+)?\s*\*?(.*)", re.DOTALL)
 _COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WITH_DECIMALS = re.compile(r"[-+]?((?:\d+[.,]\d{3}|\d*)([.,])\d+)")
@@ -39,22 +40,28 @@ class Parsed:
 def decimal_mark(headers: list[str], rows: Sequence[list[str]], lexicon: Lexicon) -> str | None:
     """The decimal mark that the options give, or that most of these rows' numbers show."""
     if lexicon.options.decimal:
-        return {"point": ".", "comma": ","}[lexicon.options.decimal]
+        return DECIMAL_MARKS[lexicon.options.decimal]
     columns = lexicon.matches(headers)
     numeric = [
         at
         for at in range(len(headers))
         if at not in columns or columns[at].variable.kind in ("number", "angle")
     ]
-    return _shown_mark(
+    return shown_mark(
         [row[at] for row in rows[:50] for at in numeric if at < len(row) and row[at]]
     )
+
+
+def depends_on_mark(text: str, decimal: str) -> bool:
+    """Whether a number has this decimal mark, or has the other where it could part thousands."""
+    found = _NUMBER.fullmatch(tidy_number(text))
+    return bool(found and (decimal in found[2] or _COULD_BE_THOUSANDS.fullmatch(found[2])))
 
 
 def parse_numbers(cells: list[Any], *, decimal: str | None, units: tuple[Unit, ...] = ()) -> Parsed:
     """Read distinct cells. `decimal` settles `1,250` where the other cells do not."""
     texts = [tidy_number(cell) for cell in cells if isinstance(cell, str)]
-    decimal = _shown_mark(texts) or decimal
+    decimal = shown_mark(texts) or decimal
     values, unreadable = np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
     suffixes: dict[int, Unit | None] = {}
     for index, cell in enumerate(cells):
@@ -94,7 +101,7 @@ def tidy_number(text: str) -> str:
     return text
 
 
-def _shown_mark(texts: list[str]) -> str | None:
+def shown_mark(texts: list[str]) -> str | None:
     """The commonest decimal mark among the numbers that leave no doubt about theirs."""
     marks: Counter[str] = Counter()
     for found in filter(None, map(_WITH_DECIMALS.fullmatch, texts)):

@@ -25,6 +25,7 @@ from etmap.tables.files import (
     find_files,
     read_text,
     skipped,
+    told_apart,
 )
 from etmap.tables.frames import read_workbook
 from etmap.tables.headers import Lexicon
@@ -94,7 +95,7 @@ def inputs_of(
         *(source for source in sources if isinstance(source, pd.DataFrame)),
         *(
             file
-            for file in files.values()
+            for file in told_apart(files.values())
             if file.suffix not in _SHAPEFILE_PARTS or file.path.with_suffix("") not in shapefiles
         ),
     ]
@@ -113,7 +114,7 @@ def read_cells(
     if file.suffix in LAYERS:
         return frames.read_layers(file, lexicon)
     if file.suffix in _NO_TABLES:
-        raise NoRecordsError(f"{file.name}: {_NO_TABLES[file.suffix]}")
+        raise NoRecordsError(f"{file.label}: {_NO_TABLES[file.suffix]}")
     lexicon.note_used("encoding")
     return [from_text(file, read_text(file, lexicon.options.encoding), lexicon)]
 
@@ -156,7 +157,7 @@ def read_inputs(
         except NoRecordsError as error:
             if isinstance(source, pd.DataFrame) or not source.found:
                 raise
-            refusals[source.name] = error
+            refusals[source.label] = error
         else:
             # What was found on opening the file holds even if that sheet gave no table.
             on_opening = [finding for cells in written for finding in cells.findings]
@@ -187,11 +188,17 @@ def _finished(table: Table, glossary: Glossary, *, strict: bool) -> Table:
         if problem := wrong_column(table.name, variable, reading, data):
             raise InputError(problem)
         if (rows := np.flatnonzero(data.impossible)).size:
-            problem = (
-                f"{table.place(frame.index[rows[0]])}: {name} {data.values[rows[0]]:.6g} "
-                f"{variable.unit} is impossible"
+            place = table.place(frame.index[rows[0]])
+            problem = f"{place}: {name} {data.values[rows[0]]:.6g} {variable.unit} is impossible"
+            findings.append(
+                set_aside(
+                    "impossible-value",
+                    problem,
+                    count=rows.size,
+                    strict=strict,
+                    subject=f"{place}, {name}",
+                )
             )
-            findings.append(set_aside("impossible-value", problem, count=rows.size, strict=strict))
             frame[name] = np.where(data.impossible, np.nan, data.values)
     return replace(table, frame=frame, findings=tuple(findings))
 

@@ -67,7 +67,9 @@ def record_rows(
     problem = f"{cells.place(doubtful.index[0])}: {problem}"
     if len(doubtful) >= keep.sum():
         raise InputError(f"{problem}. Write a date as 2020-04-03, and a month as 4 or April.")
-    return keep, [set_aside("bad-date", problem, count=len(doubtful), strict=strict)]
+    return keep, [
+        set_aside("bad-date", problem, count=len(doubtful), strict=strict, subject=cells.name)
+    ]
 
 
 def _undated_records(

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError
-from etmap.tables.cells import Cells, Clock, holds_numbers
+from etmap.tables.cells import Cells, Clock, distinct, holds_numbers
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Column, ColumnReading, Lexicon
+from etmap.tables.numbers import DECIMAL_MARKS, depends_on_mark
 from etmap.tables.record_rows import (
     record_rows,
     refuse_other_headers,
@@ -127,7 +128,7 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
     if "time" not in when and not (times and np.any(times.seconds)):
         others = {name: column for name, column in others.items() if name not in stand_ins}
     for column in others.values():
-        if column.variable.kind == "number" and _has_decimal_mark(cells, column, lexicon):
+        if column.variable.kind != "text" and _has_decimal_mark(cells, column, lexicon):
             lexicon.note_used("decimal")
     values = read_values(cells, others, when, lexicon.options)
 
@@ -158,12 +159,12 @@ def _time_of_day(cells: Cells, column: Column) -> dict[str, Any]:
 
 
 def _has_decimal_mark(cells: Cells, column: Column, lexicon: Lexicon) -> bool:
-    """Whether the user has named a decimal mark, and a column of text holds it."""
+    """Whether the user has named a decimal mark, and a column of text depends on it."""
     values, decimal = cells.body[column.position], lexicon.options.decimal
     if decimal is None or values.dtype.kind != "O":
         return False
-    mark = "," if decimal == "comma" else "."
-    return any(mark in value for value in values if isinstance(value, str))
+    texts = (cell for cell in distinct(values)[1] if isinstance(cell, str))
+    return any(depends_on_mark(text, DECIMAL_MARKS[decimal]) for text in texts)
 
 
 def _unused(cells: Cells, used: set[int], lexicon: Lexicon) -> tuple[list[str], list[str]]:

@@ -154,7 +154,15 @@ def _parsed(cells: Cells, column: Column, options: TableOptions) -> Values:
                 f"{option('missing', text)}; to go on without it, "
                 f"{option('column', {name: 'none'})}."
             )
-        findings.append(set_aside("not-a-number", problem, count=count, strict=options.strict))
+        findings.append(
+            set_aside(
+                "not-a-number",
+                problem,
+                count=count,
+                strict=options.strict,
+                subject=f"{cells.name}, {column.header}",
+            )
+        )
     return Values(
         {name: numbers}, {name: replace(column, unit=column.unit or parsed.unit)}, findings
     )
@@ -185,7 +193,9 @@ def _blank_usual_codes(values: Values, cells: Cells, *, strict: bool) -> None:
     also = f"Codes stand in {some_of(headers, 8)}." if len(headers) > 1 else ""
     count = sum(rows.size for rows in coded.values())
     values.findings.append(
-        set_aside("missing-code", problem, count=count, strict=strict, remedy=also)
+        set_aside(
+            "missing-code", problem, count=count, strict=strict, remedy=also, subject=cells.name
+        )
     )
     for name, rows in coded.items():
         values.arrays[name] = values.arrays[name].copy()

@@ -81,17 +81,10 @@ def test_warnings_of_one_kind_are_grouped_by_their_subjects(caplog):
     ]
 
 
-def test_like_warnings_that_state_no_subject_are_grouped_and_others_are_not(caplog):
-    dry = [Finding("dry", f"log.csv, {zone}: dry on {n} days.") for n, zone in enumerate("ABC")]
-    other = [
-        Finding("dry", "log.csv, D: the sensor is stuck."),
-        Finding("hot", "E: dry on 2 days."),
-    ]
-    announce([*dry, *other])
-    assert caplog.messages == [
-        "log.csv, A: dry on 0 days. Likewise, with their own figures: B, C.",
-        *(finding.message for finding in other),
-    ]
+def test_what_the_subjects_share_is_named_once(caplog):
+    subjects = [f"log.csv, {zone}" for zone in "ABC"]
+    announce(Finding("dry", f"{subject}: dry.", subject=subject) for subject in subjects)
+    assert caplog.messages == ["log.csv, A: dry. Likewise, with their own figures: B, C."]
 
 
 def test_wide_letters_keep_columns_straight():

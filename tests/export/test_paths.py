@@ -12,7 +12,6 @@ import rasterio
 import xarray as xr
 
 import etmap
-from etmap.export.privacy import without_folders
 from etmap.messages import file_label
 from etmap.spatial.boundaries import read_region
 
@@ -50,7 +49,7 @@ def home(tmp_path_factory):
             resolution=0.25,
             netcdf=True,
         )
-    assert any(str(home) in finding.message for finding in result.findings)
+    assert any("notes.csv" in finding.message for finding in result.findings)
     return home
 
 
@@ -73,12 +72,83 @@ def test_every_input_is_found_and_recorded(home):
 def test_no_result_names_the_users_folders(home):
     maps = home / FOLDER / "maps!"
     assert all("notes.csv" in (maps / x).read_text("utf-8") for x in ("run.json", "report.html"))
-    for path in maps.iterdir():
+    assert_private(maps)
+
+
+def assert_private(folder):
+    for path in folder.iterdir():
         contents = [path.read_bytes()]
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 contents = [archive.read(name) for name in archive.namelist()]
         assert not any(b"private home" in content for content in contents), path.name
+
+
+@pytest.fixture
+def faulty(tmp_path):
+    """Inputs with a fault of every kind that gives a finding, in a folder with a telling name."""
+    import geopandas as gpd
+    import shapely
+
+    home = tmp_path / "private home"
+    (home / "records" / "2021").mkdir(parents=True)
+    header = "station,month,tmax,tmin,wind,rain (mm)"
+    rows = [f"{station},{month},30,15,2,20" for station in "ABC" for month in range(1, 13)]
+    files = {
+        "records/a.csv": [header, *rows[:12], "A,Smarch,30,15,2,20", "Z,1,oops,-999,2,1"],
+        "records/2021/a.csv": [header, *rows[12:24], "Z,2,99,15,2,heavy", "Z,3,30"],
+        "a.csv": [header, *rows[24:]],
+        "records/empty.csv": [header],
+        "records/broken.gpkg": ["no layer"],
+        "records/broken.json": ["[{"],
+        "records/readme.txt": ["Ask the office."],
+        "records/photo.jpg": [""],
+        "sites.csv": [
+            "station,lat,lon,elevation",
+            *("A,30.2,70.2,300", "B,30.8,70.8,300", "C,30.1,70.5,300", "Z,30.5,70.5,300", "Y,,,3"),
+        ],
+        "plan.csv": ["crop,planting,share,colour", "wheat,15 Nov,60,red", "Total,,60,"],
+    }
+    for name, lines in files.items():
+        (home / name).write_text("\n".join(lines))
+    with zipfile.ZipFile(home / "records" / "old.zip", "w") as archive:
+        archive.writestr("inner.zip", "")
+        archive.writestr("notes.csv", "colour,size\nred,large")
+    bow_tie = shapely.Polygon([(70, 30), (71, 31), (71, 30), (70, 31)])
+    gpd.GeoDataFrame(geometry=[bow_tie], crs=4326).to_file(home / "region.gpkg")
+    return home
+
+
+@pytest.mark.parametrize("where", ["stations", "at", "region"])
+def test_faulty_inputs_are_named_without_their_folders(faulty, where):
+    options = {
+        "stations": {},
+        "at": {"at": faulty / "sites.csv"},
+        "region": {"region": faulty / "region.gpkg", "resolution": 0.25},
+    }
+    study = etmap.estimate_irrigation(
+        [faulty / "records", faulty / "a.csv"],
+        faulty / "plan.csv",
+        sites=faulty / "sites.csv",
+        output=faulty / "out",
+        **options[where],
+    )
+    said = " ".join(finding.message for finding in study.findings)
+    for name in ("2021/a.csv", "a.csv #2", "broken.gpkg", "old.zip/notes.csv", "plan.csv"):
+        assert name in said
+    assert_private(faulty / "out")
+
+
+def test_grids_are_named_without_their_folder(tmp_path):
+    import numpy as np
+
+    (home := tmp_path / "private home").mkdir()
+    axes = {"month": range(1, 13), "lat": [30.0, 30.5, 31.0], "lon": [70.0, 70.5, 71.0]}
+    for name, value in {"tmax": 30.0, "tmin": 15.0, "wind": 2.0, "snow": 0.0}.items():
+        xr.DataArray(np.full((12, 3, 3), value), axes, name=name).to_netcdf(home / f"{name}.nc")
+    result = etmap.make_maps(sorted(home.iterdir()), "70,30,71,31", home / "out")
+    assert any("snow.nc" in finding.message for finding in result.findings)
+    assert_private(home / "out")
 
 
 def test_netcdf_says_what_it_is(home):
@@ -99,24 +169,6 @@ def test_a_mark_in_a_path_never_leads_to_another_file(
         name.parent.mkdir(exist_ok=True)
         Path(f"made.{ending}").rename(name)
     assert read_region(meant.format(ending)).bounds[0] == 10
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        (
-            "{0}/a.csv: 5 mm/day ('{0}/b c.csv')",
-            "a.csv: 5 mm/day ('b c.csv')",
-        ),
-        ("{0}/a.zip/inner.csv", "a.zip/inner.csv"),
-        (r"C:\Users\A B\a.csv has mm/day, as has D:\b.csv", "a.csv has mm/day, as has b.csv"),
-        (r"Skipped \\office\share\a.csv", "Skipped a.csv"),
-        ("north / south, MJ /m2/day, https://wmo.int/tmp/x, ../a/b.csv", None),
-    ],
-)
-def test_absolute_paths_are_cut_and_all_else_stays(tmp_path, text, shown):
-    (folder := tmp_path / "my data").mkdir()
-    assert without_folders({"key": [text.format(folder)]}) == {"key": [shown or text]}
 
 
 def test_a_files_label_has_no_folder_that_the_user_did_not_type(tmp_path):

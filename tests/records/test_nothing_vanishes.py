@@ -52,7 +52,17 @@ def test_options_that_act_are_not_named(days, read, load, book):
     typed = days.assign(date=days["date"].dt.strftime("%d/%m/%Y"), Humidity=50, odd=1)
     options = {"date_order": "dmy", "decimal": "point", "column": {"rh": "none", "odd": "none"}}
     assert not read(typed, encoding="utf-8", step="daily", **options).findings
+    typed = typed.astype({"tmax": str})  # a workbook's true numbers have no mark
     assert not load(book(Data=typed, Old=typed), sheet="data", **options).findings
+
+
+@pytest.mark.parametrize(
+    ("elevation", "decimal", "acts"),
+    [("1250", "comma", False), ("1,250", "comma", True), ("1.250", "comma", True)],
+)
+def test_a_decimal_mark_acts_where_a_number_depends_on_it(days, read, elevation, decimal, acts):
+    findings = read(days.assign(elevation=elevation), decimal=decimal).findings
+    assert ("unused-option" not in [finding.code for finding in findings]) == acts
 
 
 def test_a_named_column_that_gives_way_is_named(days, read, said):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 
 import numpy as np
 
@@ -21,7 +20,8 @@ Chooser = Callable[[str, str], str | None]
 class Cube:
     """Values by record, row and column, and what the file says about them."""
 
-    file: str
+    file: str  # its whole path, which tells namesakes apart
+    label: str  # the file as messages name it
     name: str
     variable: str | None  # None if it is nothing that etmap uses
     unit: str
@@ -35,8 +35,7 @@ class Cube:
     shares_file: bool = False  # with other arrays, which the file's name may speak of instead
 
     def __str__(self) -> str:
-        short = "/".join(PurePath(self.file).parts[-2:])
-        return short if self.name in short else f"{short} ({self.name})"
+        return self.label if self.name in self.label else f"{self.label} ({self.name})"
 
     def without(self, marks: Sequence[float]) -> "Cube":
         """The same, with no data wherever it holds one of these values."""
@@ -56,7 +55,9 @@ class Cube:
             try:
                 stored = self.reader(records, _span(rows), _span(run))
             except (OSError, RuntimeError) as error:
-                raise InputError(f"{self.file}: is damaged or cut short ({error}).") from error
+                raise InputError(
+                    f"{self.label}: is damaged or cut short. Copy it again."
+                ) from error
             parts.append(stored[:, _within(rows)][:, :, _within(run)])
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
 

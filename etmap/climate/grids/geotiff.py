@@ -44,6 +44,7 @@ def raster_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
         cubes.append(
             Cube(
                 file=file.name,
+                label=file.label,
                 name=stem,
                 variable=variable,
                 unit=units[bands[0]],
@@ -78,7 +79,7 @@ def _lattice(raster: rasterio.DatasetReader, file: GridFile) -> GridLattice:
     in_degrees = np.abs(x).max() <= 360 and np.abs(y).max() <= 90
     if raster.transform.is_identity or skew or tilt or not (raster.crs or in_degrees):
         raise InputError(
-            f"{file.name}: has no CRS, or is not north up. Mend it in QGIS (Raster > Projections)."
+            f"{file.label}: has no CRS, or is not north up. Mend it in QGIS (Raster > Projections)."
         )
     return GridLattice.of(_crs_of(raster.crs.to_wkt()) if raster.crs else WGS84, x=x, y=y)
 

@@ -48,7 +48,11 @@ def file_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
     """A file's cubes. It is opened anew for each read, as a series may have thousands of files."""
     try:
         return _cubes(
-            partial(_opened, file), label=file.name, file_name=file.base_name, choose=choose
+            partial(_opened, file),
+            path=file.name,
+            label=file.label,
+            file_name=file.base_name,
+            choose=choose,
         )
     except (OSError, RuntimeError) as error:
         raise InputError(
@@ -61,7 +65,13 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Chooser) -> list[Cu
     if isinstance(source, xr.DataArray):
         source = source.to_dataset(name=source.name or "unnamed")
     dataset = xr.decode_cf(source, decode_times=False, decode_timedelta=False)
-    return _cubes(lambda: nullcontext(dataset), label="the Dataset", file_name="", choose=choose)
+    return _cubes(
+        lambda: nullcontext(dataset),
+        path="the Dataset",
+        label="the Dataset",
+        file_name="",
+        choose=choose,
+    )
 
 
 @contextmanager
@@ -75,7 +85,7 @@ def _opened(file: GridFile) -> Iterator[xr.Dataset]:
         yield dataset
 
 
-def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> list[Cube]:
+def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Chooser) -> list[Cube]:
     cubes, refusals = [], []
     with opener() as dataset:
         for name, array in dataset.data_vars.items():
@@ -104,7 +114,8 @@ def _cubes(opener: Opener, *, label: str, file_name: str, choose: Chooser) -> li
             model = dataset.attrs.get("source_id") or dataset.attrs.get("model_id") or ""
             cubes.append(
                 Cube(
-                    file=label,
+                    file=path,
+                    label=label,
                     name=str(name),
                     variable=variable,
                     unit=str(array.attrs.get("units", array.attrs.get("unit", ""))),

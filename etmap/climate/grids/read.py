@@ -177,7 +177,7 @@ def _require_temperatures(
     means = [cube for cube in cubes if cube.variable == "tmean"]
     found = some_of([*names, *unread], 8) or "no grid"
     enough = f"; the mean ({means[0].name}) is not enough" if means else ""
-    where = f"{cubes[0].file}: holds" if len({c.file for c in cubes}) == 1 else "The grids hold"
+    where = f"{cubes[0].label}: holds" if len({c.file for c in cubes}) == 1 else "The grids hold"
     raise InputError(
         f"{where} no {' and no '.join(lacking)} (found: {found}). ET0 needs both the maximum and "
         f"the minimum temperature{enough}. {where_to_download(names)} If it is there under "

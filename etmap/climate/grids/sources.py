@@ -17,7 +17,15 @@ from typing import Any
 
 from etmap.climate.grids.publishers import variable_in, variable_named
 from etmap.errors import Finding, InputError, some_of
-from etmap.tables.files import GRID_KINDS, TABLE_KINDS, TABLES, InputFile, list_files, unused_files
+from etmap.tables.files import (
+    GRID_KINDS,
+    TABLE_KINDS,
+    TABLES,
+    InputFile,
+    list_files,
+    told_apart,
+    unused_files,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,9 @@ class GridFile(InputFile):
         except InputError as error:
             if getattr(error.__cause__, "errno", None) != errno.ENOSPC:
                 raise
-            raise InputError(f"{self.name}: there is no room to unpack it in {folder}.") from error
+            raise InputError(
+                f"{self.label}: there is no room to unpack it in the temporary folder."
+            ) from error
         return str(target)
 
 
@@ -72,15 +82,16 @@ def grid_files(sources: Iterable[Any]) -> tuple[list[GridFile], list[Finding]]:
         files = _files_of(source)
         used = [file for file in files if file.kind in GRID_KINDS]
         for file in used:
-            grid = GridFile(file.path, file.member, file.found, file.kind)
+            grid = GridFile(file.path, file.member, file.found, file.kind, file.searched)
             grids.setdefault((file.path.absolute(), file.member), grid)
         if not any(map(_may_be_records, files)):  # or else the stations' reader names them
             findings += unused_files(files, used=used, read_as="climate grids")
-    if copies := _packed_copies(grids.values()):
+    labelled = told_apart(grids.values())
+    if copies := _packed_copies(labelled):
         names = some_of(sorted(file.label for file in copies), 8)
         message = f"Skipped identical copies of other grid files: {names}."
         findings.append(Finding("file-unused", message, "note"))
-    return [file for file in grids.values() if file not in copies], findings
+    return [file for file in labelled if file not in copies], findings
 
 
 def _files_of(source: object) -> list[InputFile]:

@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 
 from etmap import __version__
 from etmap.export.figures.canvas import png_of
-from etmap.export.privacy import without_folders
 from etmap.maps.timeline import step_name
 from etmap.messages import counted, sentence, station_label, subscripted
 
@@ -51,7 +50,6 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("etmap.export.report", "."),
         autoescape=True,
-        finalize=without_folders,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -178,7 +178,7 @@ def toa5(cells: Cells) -> Cells:
         f"{cells.name}: did not use {some_of(map(repr, samples))}: one reading at the time stamp "
         "is not the day's mean. Give the logger's hourly table instead."
     )
-    findings = (*cells.findings, Finding("sampled-column", message))
+    findings = (*cells.findings, Finding("sampled-column", message, subject=cells.name))
     return replace(
         cells, findings=findings, meanings={header_key(header): "" for header in samples}
     )

@@ -37,9 +37,9 @@ def read_fao_file(file: InputFile, encoding: str | None) -> Cells:
     text = read_text(file, encoding).open().read(100_000).replace("\x1a", "")
     lines = list(dropwhile(lambda line: not line[1].strip(), enumerate(text.split("\n"), 1)))
     if not lines:
-        raise NoRecordsError(f"{file.name}: is empty.")
+        raise NoRecordsError(f"{file.label}: is empty.")
     if "AquaCrop Version" in text:
-        raise NoRecordsError(f"{file.name}: only lists AquaCrop's files. Give their folder.")
+        raise NoRecordsError(f"{file.label}: only lists AquaCrop's files. Give their folder.")
     title = lines[0][1].strip().upper()
     if file.suffix in _RAIN_ENDINGS.values() or (title.startswith("CROPWAT") and "RAIN" in title):
         try:
@@ -68,7 +68,7 @@ def _climwat(file: InputFile, lines: list[_Line]) -> Cells:
     fields = [field.strip() for field in next(csv.reader([first], skipinitialspace=True))]
     if len(fields) not in (6, 7) or not re.search(r"\d", fields[3]):
         raise InputError(
-            f"{file.name}, line {number}: a CLIMWAT file starts with a label, name, altitude, "
+            f"{file.label}, line {number}: a CLIMWAT file starts with a label, name, altitude, "
             "latitude, N.L. or S.L., and longitude. Export it again."
         )
     _, name, elevation, lat, tag, lon = fields[:6]
@@ -83,11 +83,11 @@ def _cropwat(file: InputFile, lines: list[_Line]) -> Cells:
     position = _FIELD.findall(texts[5]) if len(texts) > 5 else []
     if len(position) != 2:
         raise InputError(
-            f"{file.name}, line 6: should hold latitude and longitude. Save it again in CROPWAT."
+            f"{file.label}, line 6: should hold latitude and longitude. Save it again in CROPWAT."
         )
     if texts[1].split() not in [["0", str(kind)] for kind in _CROPWAT_KINDS]:
         raise InputError(
-            f"{file.name}, line 2: etmap reads CROPWAT's monthly climate ('0 3') and ET0 ('0 6') "
+            f"{file.label}, line 2: etmap reads CROPWAT's monthly climate ('0 3') and ET0 ('0 6') "
             f"files, not {texts[1]!r}. Copy the table into a spreadsheet, and save that."
         )
     if position[0].startswith("-99.9"):
@@ -104,16 +104,23 @@ def _cells(
     for number, fields in months.items():
         if len(fields) != len(columns):
             raise InputError(
-                f"{file.name}, line {number}: has {len(fields)} values, where a {layout} month "
+                f"{file.label}, line {number}: has {len(fields)} values, where a {layout} month "
                 f"has {len(columns)}. Write -99.9 for a missing one, or export the file again."
             )
     if len(months) != 12:
         raise InputError(
-            f"{file.name}: has {len(months)} months, where a {layout} file has 12. Export it again."
+            f"{file.label}: has {len(months)} months, where a {layout} file has 12. "
+            "Export it again."
         )
     rows = [[*site.values(), month, *fields] for month, fields in enumerate(months.values(), 1)]
     body = pd.DataFrame(rows, index=list(months), dtype=object)
     headers = [*site, "month", *columns]
     return Cells(
-        file.name, file.stem, headers, body, decimal=".", layout=layout, missing=(_CROPWAT_MISSING,)
+        file.label,
+        file.stem,
+        headers,
+        body,
+        decimal=".",
+        layout=layout,
+        missing=(_CROPWAT_MISSING,),
     )

@@ -69,7 +69,7 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
 
 def _cells(file: InputFile, named: pd.DataFrame, layout: str) -> Cells:
     body = named.set_axis(range(named.shape[1]), axis="columns")
-    return Cells(file.name, file.stem, list(named.columns), body, decimal=".", layout=layout)
+    return Cells(file.label, file.stem, list(named.columns), body, decimal=".", layout=layout)
 
 
 def _without_apsim_comments(text: Text) -> Text:
@@ -90,13 +90,13 @@ def _dssat(file: InputFile, text: Text) -> Cells:
         if line.startswith("@"):
             ends = {name[0].upper(): name.end() for name in re.finditer(r"[^\s@]+", line)}
         elif line and ends and not line.startswith(("*", "$")):
-            fields = _dssat_fields(line, ends, f"{file.name}, line {number}")
+            fields = _dssat_fields(line, ends, f"{file.label}, line {number}")
             if "DATE" in ends:
                 days[number] = fields
             else:
                 site |= fields
     if not days:
-        raise NoRecordsError(f"{file.name}: has no days under an @DATE header.")
+        raise NoRecordsError(f"{file.label}: has no days under an @DATE header.")
     body = pd.DataFrame.from_dict(days, orient="index", dtype=object)
     highest = body.reindex(columns=["WIND", "SUNH"]).apply(pd.to_numeric, errors="coerce").max()
     meanings = dict(_DSSAT_FIELDS)
@@ -138,7 +138,7 @@ def _aquacrop(file: InputFile, text: Text) -> Cells:
         body = pd.DataFrame(rows, columns=names, dtype=object)
     except (ValueError, LookupError):
         raise InputError(
-            f"{file.name}: etmap reads AquaCrop's daily and monthly records, not 10-day ones. "
+            f"{file.label}: etmap reads AquaCrop's daily and monthly records, not 10-day ones. "
             "Its rows have no dates, so lines 2 to 5 must give the step and the first date."
         ) from None
     body.index += first + 1
@@ -160,7 +160,7 @@ def _ghcn_archive(file: InputFile, text: Text) -> Cells:
         body = values.pivot(index=names[:2], columns="element", values="value").reset_index()
     except ValueError as error:
         raise InputError(
-            f"{file.name}: is not in GHCN-Daily's layout. Download it again."
+            f"{file.label}: is not in GHCN-Daily's layout. Download it again."
         ) from error
     body = body.set_axis(pd.RangeIndex(1, len(body) + 1))
     return replace(
@@ -197,7 +197,7 @@ def _open_meteo(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
     places = csv.reader(above, delimiter=max(",;", key=above[0].count))
     if len(starts) > 1:
         message = (
-            f"{file.name}: only its last table is read, which starts at line {starts[-1] + 1}."
+            f"{file.label}: only its last table is read, which starts at line {starts[-1] + 1}."
         )
         cells = replace(cells, findings=(*cells.findings, Finding("file-skipped", message, "note")))
     return replace(cells, preamble=[list(map(cell_text, row)) for row in places])

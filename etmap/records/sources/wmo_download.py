@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from etmap.errors import DownloadError
-from etmap.messages import option
+from etmap.messages import file_label, option
 
 ADDRESS = (
     "https://raw.githubusercontent.com/wmo-im/WMO-climatological-normals-CLINO/"
@@ -38,11 +38,11 @@ def fetch_wmo(source: str | None = None, names: Sequence[str] = ET0_TABLES) -> l
 def _verified(path: Path) -> Path:
     if not path.is_file():
         raise DownloadError(
-            f"{path}: no such file. {option('wmo_source')} needs {', '.join(SHA256)}."
+            f"{file_label(path)}: no such file. {option('wmo_source')} needs {', '.join(SHA256)}."
         )
     if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256[path.name]:
         raise DownloadError(
-            f"{path}: differs from WMO's file (its SHA-256 does not match). Copy it again, or, "
+            f"{file_label(path)}: differs from WMO's file (its SHA-256 does not match). Copy it again, or, "
             "to use a changed copy, name its folder in place of the word wmo."
         )
     return path
@@ -68,7 +68,7 @@ def _downloaded(address: str, name: str) -> Path:
         cause = "what arrived is not WMO's file (its SHA-256 does not match), and was discarded"
     except OSError as error:
         raise DownloadError(
-            f"{cache}: cannot keep the WMO normals there ({error.strerror}). "
+            f"etmap cannot keep the WMO normals in its cache folder ({error.strerror}). "
             "Set ETMAP_CACHE_DIR to a folder that you can write to."
         ) from error
     raise DownloadError(
