@@ -65,6 +65,8 @@ class Finding(dict[str, str]):
     subject : str, optional
         The file, station or zone that it is about. Give it only if all findings of this code say
         the same apart from their figures: the terminal then shows one, and names the others.
+    idle_option : str, optional
+        The option that had nothing to act on, if that is what it says.
     """
 
     code: str
@@ -72,6 +74,7 @@ class Finding(dict[str, str]):
     level: Level = "warning"
     parts: Listing | None = field(default=None, repr=False, compare=False)
     subject: str = field(default="", repr=False, compare=False, kw_only=True)
+    idle_option: str = field(default="", repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         self.update(code=self.code, message=self.message, level=self.level)

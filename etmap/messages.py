@@ -108,7 +108,8 @@ def spelling(style: Spelling) -> Iterator[None]:
 
 def unused_option(name: str, reason: str, value: object = None) -> Finding:
     """The finding for an option that had nothing to act on."""
-    return Finding("unused-option", f"{option(name, value)} was not used: {reason}.")
+    message = f"{option(name, value)} was not used: {reason}."
+    return Finding("unused-option", message, idle_option=name)
 
 
 def counted(number: int, noun: str) -> str:

@@ -154,6 +154,7 @@ class CroppingPlan:
     crops: tuple[PlannedCrop, ...]
     in_hectares: bool = False  # its shares are areas, which the scheme's area has yet to divide
     findings: tuple[Finding, ...] = ()
+    used_options: frozenset[str] = frozenset()  # those of reading that acted on its table
 
     def calendar(self, climate: GrowingClimate, area_ha: float | None, zone: str) -> CropCalendar:
         """The seasons in a zone's climate. Raises `LandError` if they overfill the land."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -14,8 +15,14 @@ from etmap.crops.plan_dates import is_date, read_days, says_all_year
 from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.settings.reading import TableOptions
-from etmap.tables.files import NoRecordsError
-from etmap.tables.numbers import AmbiguousNumberError, parse_numbers
+from etmap.tables.files import WORKBOOKS, NoRecordsError, find_files
+from etmap.tables.numbers import (
+    DECIMAL_MARKS,
+    AmbiguousNumberError,
+    parse_numbers,
+    shown_mark,
+    without_doubt,
+)
 from etmap.tables.read import Table, TableSource, read_tables
 from etmap.tables.spelling import find_unit, is_blank, is_note, words
 from etmap.variables import Unit, Variable, glossary
@@ -95,7 +102,9 @@ _HALF_A_MONTH = 16  # days, by which a harvest that is given as a month alone ma
 _Rows = Mapping[int, Mapping[str, str]]  # the filled cells of each line
 
 
-def read_plan(source: TableSource, date_order: str | None = None) -> CroppingPlan:
+def read_plan(
+    source: TableSource, date_order: str | None = None, *, reading: TableOptions | None = None
+) -> CroppingPlan:
     """Read a cropping plan.
 
     Parameters
@@ -104,19 +113,26 @@ def read_plan(source: TableSource, date_order: str | None = None) -> CroppingPla
         A table with a row for each crop, and any of `PLAN_COLUMNS`.
     date_order : {"dmy", "mdy"}, optional
         Settles dates such as `01/11`.
+    reading : TableOptions, optional
+        The run's `sheet`, `encoding` and `decimal`. They may be meant for the records, so each
+        settles only what the plan leaves open.
 
     Returns
     -------
     CroppingPlan
         Its `findings` name every sheet, row, column and cell that was not used.
     """
-    table = _plan_table(source)
+    reading = reading or TableOptions()
+    table, used_options = _table_as_told(source, reading)
     rows, skipped = _crop_rows(table)
     planting, lengths = read_days(rows, table.place, date_order)
     size = next((name for name in _SIZE_COLUMNS if name in table.columns), "share")
     if size == "share":
         shares = _shares(table, rows)
     else:
+        if reading.decimal and (settled := _with_mark(table, rows, size, reading.decimal)) != rows:
+            rows = settled
+            used_options.add("decimal")
         shares = {line: _required(table, rows, line, size) * _HECTARES_IN[size] for line in rows}
     if not any(shares.values()):
         raise InputError(f"{table.name}: every crop has a share of 0, so nothing is grown.")
@@ -136,7 +152,9 @@ def read_plan(source: TableSource, date_order: str | None = None) -> CroppingPla
         crops.append(
             PlannedCrop(row["crop"], labels[line], planting.get(line), shares[line], figures, place)
         )
-    return CroppingPlan(table.name, tuple(crops), size != "share", tuple(findings))
+    return CroppingPlan(
+        table.name, tuple(crops), size != "share", tuple(findings), frozenset(used_options)
+    )
 
 
 def _unused_cells(
@@ -179,12 +197,56 @@ def _season_days(
     return to_harvest
 
 
-def _plan_table(source: TableSource) -> Table:
+def _table_as_told(source: TableSource, reading: TableOptions) -> tuple[Table, set[str]]:
+    """The plan's table, and the names of the options that it was read by."""
+    options = {}
+    if reading.encoding and not _is_utf8(source):
+        options["encoding"] = reading.encoding
+    table = None
+    if reading.sheet:
+        with suppress(InputError):  # no plan is on that sheet, so it is the records'
+            table = _plan_table(source, TableOptions(sheet=reading.sheet, **options))
+            options["sheet"] = reading.sheet
+    table = table or _plan_table(source, TableOptions(**options))
+    idle = {finding.idle_option for finding in table.findings}
+    findings = tuple(finding for finding in table.findings if not finding.idle_option)
+    return replace(table, findings=findings), options.keys() - idle
+
+
+def _is_utf8(source: TableSource) -> bool:
+    """Whether all its text is valid UTF-8, which text in another encoding hardly ever is."""
+    if isinstance(source, pd.DataFrame):
+        return True
+    try:
+        for file in find_files(source):
+            if file.suffix not in WORKBOOKS:
+                file.read_bytes().decode()
+    except UnicodeError:
+        return False
+    return True
+
+
+def _with_mark(table: Table, rows: _Rows, size: str, decimal: str) -> _Rows:
+    """The rows with areas such as `1,250` settled, unless the plan shows its own decimal mark."""
+    if shown_mark(
+        [row[name] for row in rows.values() for name in (size, *_FIGURES) if name in row]
+    ):
+        return rows
+    is_text_file = table.row_word == "line"  # elsewhere, a point is that of a true number
+    settled = {line: dict(row) for line, row in rows.items()}
+    for row in settled.values():
+        if size in row and (is_text_file or "," in row[size]):
+            row[size] = without_doubt(row[size], DECIMAL_MARKS[decimal])
+    return settled
+
+
+def _plan_table(source: TableSource, options: TableOptions) -> Table:
     wanted = "A cropping plan needs a header with crop, planting and share, and a row for each crop"
     try:
-        tables = read_tables(source, _AS_TEXT, TableOptions())
+        tables = read_tables(source, _AS_TEXT, options)
         if "%" in tables[0].unused and "share" not in tables[0].columns:
-            tables = read_tables(source, _AS_TEXT, TableOptions(column={"share": "%"}))
+            options = options.model_copy(update={"column": {"share": "%"}})
+            tables = read_tables(source, _AS_TEXT, options)
     except NoRecordsError as error:
         name = "the table" if isinstance(source, pd.DataFrame) else source
         raise InputError(f"{name}: holds no plan. {wanted}.") from error

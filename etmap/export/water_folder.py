@@ -91,6 +91,7 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
         refresh=to.refresh,
         progress=to.progress,
         more=more,
+        findings_of=lambda summary: study_of(summary).findings,
     )
 
 

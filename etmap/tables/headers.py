@@ -237,15 +237,9 @@ class Lexicon:
                 if _is_header(key, header):
                     yield key, None
                 continue
-            name, wanted = (value, key) if self._is_reversed(key, value) else (key, value)
+            name, wanted = name_and_header(key, value, self.glossary, self._names.variable)
             if _is_header(wanted, header) and (variable := self._names.variable(name)):
                 yield key, variable
-
-    def _is_reversed(self, key: str, value: str) -> bool:
-        """Whether a `--column` is written as HEADER=NAME."""
-        if key.lower() in self.glossary:
-            return False
-        return value.lower() in self.glossary or self._names.variable(key) is None
 
     def _with_unit_option(self, column: Column, headers: Sequence[str]) -> Column:
         """Apply `--unit`. A unit in the header yields only to a key that names that header."""
@@ -283,6 +277,18 @@ class Lexicon:
             named and {named.name, variable.name} == _WINDS and column.header.lower() != "u2"
         )
         return named is variable or bool(is_either_wind)
+
+
+def name_and_header(
+    key: str, value: str, canonical: Container[str], knows: Callable[[str], object]
+) -> tuple[str, str]:
+    """The two sides of a `--column`, which may be written as NAME=HEADER or as HEADER=NAME.
+
+    A `canonical` name of a variable outweighs any other name that the reader `knows`.
+    """
+    if key.lower() not in canonical and (value.lower() in canonical or not knows(key)):
+        return value, key
+    return key, value
 
 
 @lru_cache(maxsize=4096)

@@ -47,15 +47,21 @@ def decimal_mark(headers: list[str], rows: Sequence[list[str]], lexicon: Lexicon
         for at in range(len(headers))
         if at not in columns or columns[at].variable.kind in ("number", "angle")
     ]
-    return shown_mark(
-        [row[at] for row in rows[:50] for at in numeric if at < len(row) and row[at]]
-    )
+    return shown_mark([row[at] for row in rows[:50] for at in numeric if at < len(row) and row[at]])
 
 
 def depends_on_mark(text: str, decimal: str) -> bool:
     """Whether a number has this decimal mark, or has the other where it could part thousands."""
     found = _NUMBER.fullmatch(tidy_number(text))
     return bool(found and (decimal in found[2] or _COULD_BE_THOUSANDS.fullmatch(found[2])))
+
+
+def without_doubt(text: str, decimal: str) -> str:
+    """A number such as `1,250` as `1.250` or `1250`, whichever the decimal mark makes it."""
+    found = _NUMBER.fullmatch(tidy_number(text))
+    if not (found and _COULD_BE_THOUSANDS.fullmatch(digits := found[2])):
+        return text
+    return text.replace(digits, _plain_digits(digits, decimal, text) or digits)
 
 
 def parse_numbers(cells: list[Any], *, decimal: str | None, units: tuple[Unit, ...] = ()) -> Parsed:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, InputError, some_of
 from etmap.tables.bounds import set_aside
 from etmap.tables.cells import Cells, cell_text, label_text, text_rows, where_text
 from etmap.tables.header_row import HEAD_ROWS
@@ -46,7 +46,7 @@ def record_rows(
     *,
     strict: bool,
 ) -> tuple[NDArray[np.bool_], list[Finding]]:
-    """Which rows are records. Notes, empty rows and totals go quietly; a bad date is reported."""
+    """Which rows are records. Notes, empty rows and closing totals go quietly; no others do."""
     numeric = [c for c in others.values() if c.variable.kind in ("number", "angle")]
     if times is not None:
         keep = times.valid
@@ -58,9 +58,10 @@ def record_rows(
         keep &= ~where_text(cells.body[others[name].position], is_total)
     if times is None or keep.all():
         return keep, []
-    doubtful = _undated_records(cells.body, others, timing, times.valid)
+    doubtful, summaries = _undated_records(cells.body, others, timing, times.valid)
+    notes = _among_records(cells, summaries, keep)
     if doubtful.empty:
-        return keep, []
+        return keep, notes
     shown = " ".join(cell_text(doubtful[c.position].iloc[0]) for c in timing.values()).strip()
     what = "date" if timing.keys() - {"month", "year"} else "month"
     problem = f"{shown!r} is no {what}" if shown else f"the row has no {what}"
@@ -68,8 +69,21 @@ def record_rows(
     if len(doubtful) >= keep.sum():
         raise InputError(f"{problem}. Write a date as 2020-04-03, and a month as 4 or April.")
     return keep, [
-        set_aside("bad-date", problem, count=len(doubtful), strict=strict, subject=cells.name)
+        set_aside("bad-date", problem, count=len(doubtful), strict=strict, subject=cells.name),
+        *notes,
     ]
+
+
+def _among_records(cells: Cells, summaries: pd.Index, keep: NDArray[np.bool_]) -> list[Finding]:
+    """A note on the totals and means above the last record, which may be mislabelled records."""
+    lines = summaries[summaries < cells.body.index[keep].max()].unique()
+    if lines.empty:
+        return []
+    message = (
+        f"{cells.name}: left out the totals or means among the records "
+        f"({cells.row_word} {some_of(lines)})."
+    )
+    return [Finding("summary-row", message, "note", subject=cells.name)]
 
 
 def _undated_records(
@@ -77,8 +91,8 @@ def _undated_records(
     others: Mapping[str, Column],
     timing: Mapping[str, Column],
     is_dated: NDArray[np.bool_],
-) -> pd.DataFrame:
-    """The rows that have weather but no valid time, less those that are labelled as summaries."""
+) -> tuple[pd.DataFrame, pd.Index]:
+    """The rows that have weather but no valid time and, apart, the lines of labelled summaries."""
     numeric = [column for column in others.values() if column.variable.kind in ("number", "angle")]
     weather = [column for column in numeric if column.variable.name not in SITE]
     required = [column for column in weather if not column.variable.optional]
@@ -86,6 +100,7 @@ def _undated_records(
     # With no time and only rain, a row is the total of those above it.
     has_time = np.any([where_text(rows[c.position], bool) for c in timing.values()], axis=0)
     rows = rows[_has_numbers(rows, required or weather) | (has_time & _has_numbers(rows, weather))]
+    undated = rows.index
     labels = {c.position for c in (*timing.values(), *others.values()) if c not in numeric}
     for position in {0, *labels}:
         is_marked = where_text(rows[position], is_summary)
@@ -93,7 +108,7 @@ def _undated_records(
             # A word that records have too is a name, as in the station Media Luna.
             is_marked &= ~rows[position].isin(body[position][is_dated].unique()).to_numpy()
         rows = rows[~is_marked]
-    return rows
+    return rows, undated.difference(rows.index)
 
 
 def refuse_other_headers(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.errors import Finding, InputError
-from etmap.tables.cells import Cells, Clock, distinct, holds_numbers
+from etmap.tables.cells import Cells, Clock, distinct, holds_numbers, where_text
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Column, ColumnReading, Lexicon
 from etmap.tables.numbers import DECIMAL_MARKS, depends_on_mark
@@ -176,7 +176,14 @@ def _unused(cells: Cells, used: set[int], lexicon: Lexicon) -> tuple[list[str], 
         if not (_NO_MEASUREMENT.search(header) or lexicon.knows(header))
         and holds_numbers(cells.body[at])
     ]
-    return list(unused.values()), numeric
+    names = list(unused.values())
+    headed = {at for at, header in enumerate(cells.headers) if header}
+    for at in sorted(set(range(cells.body.shape[1])) - headed - used):
+        if where_text(cells.body[at], bool).any():
+            names.append(f"column {at + 1} (no header)")
+            if at > 0 and holds_numbers(cells.body[at]):  # the first often numbers the rows
+                numeric.append(names[-1])
+    return names, numeric
 
 
 def _clock(known: Clock, times: Times | None) -> Clock:

@@ -1,13 +1,13 @@
 """`etmap water`: a cropping plan's irrigation need, at stations, at places or over a region."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from etmap.crops.plan import CroppingPlan
 from etmap.crops.plan_table import read_plan
 from etmap.crops.study import WaterStudy
-from etmap.errors import announce
+from etmap.errors import Finding, announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.water_folder import (
     Destination,
@@ -73,7 +73,7 @@ def estimate_irrigation(settings: WaterSettings, *, progress: Progress = silent)
         provenance = provenance_of(settings, folder)
         destination = Destination(folder, provenance, available_cores(), progress=progress)
     progress("Reading", 0, 1)
-    plan = read_plan(settings.crops, settings.date_order)
+    plan = read_plan(settings.crops, settings.date_order, reading=settings)
     region = None if settings.region is None else region_of(settings)
     values = read_values(settings, need_position=settings.interpolates)
     result = study_water(settings, plan, values, region, destination)
@@ -94,6 +94,8 @@ def study_water(
         inputs = open_inputs(settings, values, region.bounds)
         area = inputs.et0.on_own_cells(Area.of(settings, region))
         planned = RegionStudy.plan(settings, plan, area, inputs, findings)
+        job = replace(planned.job, findings=_still_true(planned.job.findings, plan))
+        planned = replace(planned, job=job)
         maps = MapResult(planned.job)
         if destination:
             maps = MapResult(planned.job, *write_region_folder(planned, destination))
@@ -109,5 +111,11 @@ def study_water(
     else:
         climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
     study = study_at(settings, plan, climate, findings)
+    study = replace(study, findings=_still_true(study.findings, plan))
     files = write_place_folder(study, settings, destination) if destination else []
     return WaterResult.with_files(study, files)
+
+
+def _still_true(findings: Sequence[Finding], plan: CroppingPlan) -> tuple[Finding, ...]:
+    """An option that the records had no use for is not idle if the plan was read by it."""
+    return tuple(finding for finding in findings if finding.idle_option not in plan.used_options)

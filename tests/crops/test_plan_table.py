@@ -6,6 +6,7 @@ import pytest
 from etmap.crops.decades import date_label
 from etmap.crops.plan_table import read_plan
 from etmap.errors import InputError
+from etmap.settings.reading import TableOptions
 
 EXPECTED = [("wheat", "15 Nov", 0.6), ("cotton", "1 May", 0.4)]
 
@@ -265,3 +266,35 @@ def test_acres_and_feet(read):
 @pytest.mark.parametrize(("part", "day"), [("early", 5), ("mid", 15), ("late", 25), ("end of", 28)])
 def test_parts_of_a_month(read, part, day):
     assert summary(read(f"crop,planting\nwheat,{part} Nov\n")) == [("wheat", f"{day} Nov", 1)]
+
+
+@pytest.mark.parametrize(("decimal", "hectares"), [("comma", 1.25), ("point", 1250)])
+def test_the_decimal_mark_settles_an_area(read, decimal, hectares):
+    text = "crop;planting;area (ha)\nwheat;15 Nov;1,250"
+    plan = read(text, reading=TableOptions(decimal=decimal))
+    assert (plan.crops[0].share, plan.used_options) == (hectares, {"decimal"})
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_the_encoding_reaches_a_plan_that_is_not_utf8(tmp_path, encoding):
+    (tmp_path / "plan.csv").write_text("crop,planting,share,цвет\nwheat,15 Nov,60,1", encoding)
+    plan = read_plan(tmp_path / "plan.csv", reading=TableOptions(encoding="cp1251"))
+    assert ["цвет" in finding.message for finding in plan.findings] == [True]
+
+
+def test_the_sheet_chooses_a_plan_unless_it_is_the_records(tmp_path):
+    def planted(sheet, **shares):
+        with pd.ExcelWriter(tmp_path / "plan.xlsx") as book:
+            for name, share in shares.items():
+                plan = {"crop": ["wheat"], "planting": ["15 Nov"], "share": [share]}
+                pd.DataFrame(plan).to_excel(book, sheet_name=name, index=False)
+        plan = read_plan(tmp_path / "plan.xlsx", reading=TableOptions(sheet=sheet))
+        return plan.crops[0].share, plan.used_options
+
+    assert planted("new", Old=40, New=60) == (0.6, {"sheet"})
+    assert planted("Weather", Old=40) == (0.4, set())
+
+
+def test_a_filled_column_without_a_header_is_named(read):
+    plan = read("crop,planting,share,,\nwheat,15 Nov,60,,12")
+    assert ["column 5 (no header)" in finding.message for finding in plan.findings] == [True]

@@ -65,6 +65,17 @@ def test_a_decimal_mark_acts_where_a_number_depends_on_it(days, read, elevation,
     assert ("unused-option" not in [finding.code for finding in findings]) == acts
 
 
+def test_a_total_among_the_records_is_named_and_one_under_them_is_not(days, read, said):
+    table = days.astype({"date": str})
+    table.loc[[10, 59], "date"] = "Total"
+    assert "(line 12)" in said(read(table), "summary-row")
+
+
+def test_a_filled_column_without_a_header_is_named(days, read):
+    stations = read(days.assign(**{"": 55.5}))
+    assert stations.sources[0].unused_numeric == ("column 8 (no header)",)
+
+
 def test_a_named_column_that_gives_way_is_named(days, read, said):
     table = days.assign(low=1.5, high=2.5)
     stations = read(

@@ -8,7 +8,7 @@ from etmap.climate.grids.publishers import VARIABLES, variable_named
 from etmap.errors import SettingsError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.settings.reading import ReadOptions
-from etmap.tables.headers import Lexicon
+from etmap.tables.headers import Lexicon, name_and_header
 from etmap.tables.spelling import squashed
 from etmap.variables import GRID_VARIABLES
 
@@ -35,12 +35,11 @@ class Choices:
         self._variable_of: dict[str, str] = {}
         self._unmatched: dict[str, dict[str, str]] = {}
         for key, value in options.column.items():
+            name, text = name_and_header(key, value, VARIABLES, variable_called)
             if value.lower() == _NONE:
                 text, variable = key, _NONE
-            elif value in VARIABLES and not variable_named(key):  # written the other way round
-                text, variable = key, value
-            elif named := variable_called(key):
-                text, variable = value, named
+            elif named := variable_called(name):
+                variable = named
             elif with_stations:
                 continue
             else:
