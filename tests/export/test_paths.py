@@ -92,7 +92,7 @@ def faulty(tmp_path):
 
     home = tmp_path / "private home"
     (home / "records" / "2021").mkdir(parents=True)
-    header = "station,month,tmax,tmin,wind,rain (mm)"
+    header = "station,month,tmax,tmin,u2,rain (mm)"
     rows = [f"{station},{month},30,15,2,20" for station in "ABC" for month in range(1, 13)]
     files = {
         "records/a.csv": [header, *rows[:12], "A,Smarch,30,15,2,20", "Z,1,oops,-999,2,1"],
