@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -199,7 +200,7 @@ def _season_days(
 
 def _table_as_told(source: TableSource, reading: TableOptions) -> tuple[Table, set[str]]:
     """The plan's table, and the names of the options that it was read by."""
-    options = {}
+    options: dict[str, Any] = {}
     if reading.encoding and not _is_utf8(source):
         options["encoding"] = reading.encoding
     table = None

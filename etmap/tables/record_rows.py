@@ -46,7 +46,7 @@ def record_rows(
     *,
     strict: bool,
 ) -> tuple[NDArray[np.bool_], list[Finding]]:
-    """Which rows are records. Notes, empty rows and closing totals go quietly; no others do."""
+    """Which rows are records. Only notes, empty rows and totals at either end go quietly."""
     numeric = [c for c in others.values() if c.variable.kind in ("number", "angle")]
     if times is not None:
         keep = times.valid
@@ -75,8 +75,9 @@ def record_rows(
 
 
 def _among_records(cells: Cells, summaries: pd.Index, keep: NDArray[np.bool_]) -> list[Finding]:
-    """A note on the totals and means above the last record, which may be mislabelled records."""
-    lines = summaries[summaries < cells.body.index[keep].max()].unique()
+    """A note on the totals and means between records, which may be mislabelled records."""
+    records = cells.body.index[keep]
+    lines = summaries[(summaries > records.min()) & (summaries < records.max())].unique()
     if lines.empty:
         return []
     message = (

@@ -97,7 +97,7 @@ def faulty(tmp_path):
     files = {
         "records/a.csv": [header, *rows[:12], "A,Smarch,30,15,2,20", "Z,1,oops,-999,2,1"],
         "records/2021/a.csv": [header, *rows[12:24], "Z,2,99,15,2,heavy", "Z,3,30"],
-        "a.csv": [header, *rows[24:]],
+        "a.csv": [header, *rows[24:], "C,Smay,30,15,2,20"],
         "records/empty.csv": [header],
         "records/broken.gpkg": ["no layer"],
         "records/broken.json": ["[{"],
@@ -107,6 +107,7 @@ def faulty(tmp_path):
             "station,lat,lon,elevation",
             *("A,30.2,70.2,300", "B,30.8,70.8,300", "C,30.1,70.5,300", "Z,30.5,70.5,300", "Y,,,3"),
         ],
+        "farms.csv": ["name,lat,lon,elevation", "High,30.4,70.4,3000", "Sea,20,65,0"],
         "plan.csv": ["crop,planting,share,colour", "wheat,15 Nov,60,red", "Total,,60,"],
     }
     for name, lines in files.items():
@@ -123,7 +124,7 @@ def faulty(tmp_path):
 def test_faulty_inputs_are_named_without_their_folders(faulty, where):
     options = {
         "stations": {},
-        "at": {"at": faulty / "sites.csv"},
+        "at": {"at": faulty / "farms.csv"},
         "region": {"region": faulty / "region.gpkg", "resolution": 0.25},
     }
     study = etmap.estimate_irrigation(
