@@ -70,8 +70,10 @@ def caught(table, name, chosen):
     records, key = stations.records, ["station", "date" if "date" in table else "month"]
     used = records.dropna(subset=name)[key] if name in records else records[key].head(0)
     used = table.loc[chosen, key].merge(used.astype({"station": str}))
-    warnings = [own for own in stations.findings if own.code in ("unusual-level", "wide-range")]
-    unnoticed = ~used["station"].isin([station for own in warnings for station in own.parts[1]])
+    warnings = [
+        found for found in stations.findings if found.code in ("unusual-level", "wide-range")
+    ]
+    unnoticed = ~used["station"].isin([station for found in warnings for station in found.parts[1]])
     return 1 - len(used) / chosen.sum(), 1 - unnoticed.sum() / chosen.sum()
 
 
@@ -88,32 +90,36 @@ def faults(folder):
     days = days.rename(columns={"rs (W/m2)": "rs"}).eval("rs = rs * 0.0864")
     days = days.assign(ea=0.6108 * np.exp(17.27 * days["tmin"] / (days["tmin"] + 237.3)))
     days = days.eval("ea = ea * rh_max / 100").drop(columns=["rh_max", "rh_min"])
-    alone = [own[own["date"].dt.year.between(2019, 2021)] for _, own in days.groupby("station")]
-    alone = [own for own in alone if len(own) > 700]
+    alone = [
+        record[record["date"].dt.year.between(2019, 2021)] for _, record in days.groupby("station")
+    ]
+    alone = [record for record in alone if len(record) > 700]
     one_in_ten = number % 10 == 0
     one_month = one_in_ten & (network["month"] == number // 10 % 12 + 1)
     kinds = {
         "A station among others": [(network, one_in_ten)],
         "One of its months": [(network, one_month)],
-        "A station alone": [(own, own["date"].notna()) for own in alone],
-        "One of its years": [(own, own["date"].dt.year == 2020) for own in alone],
-        "One July": [(own, own["date"].dt.to_period("M") == "2020-07") for own in alone],
+        "A station alone": [(record, record["date"].notna()) for record in alone],
+        "One of its years": [(record, record["date"].dt.year == 2020) for record in alone],
+        "One July": [(record, record["date"].dt.to_period("M") == "2020-07") for record in alone],
     }
     print("| Fault |", " | ".join(kinds), "|\n|---|" + "---|" * len(kinds))
     for name, sizes in SIZES:
         for size in sizes:
             cells = [
-                percents([caught(seeded(t, name, size, at), name, at) for t, at in own if at.any()])
-                for own in kinds.values()
+                percents(
+                    [caught(seeded(t, name, size, at), name, at) for t, at in trials if at.any()]
+                )
+                for trials in kinds.values()
             ]
             fault = f"`{name}` {'+' if name == 'tmax' else '×'} {size}"
             print(f"| {fault} |", " | ".join(cells), "|")
     for length in (5, 10, 30):
         shares = []
-        for own in alone:
+        for record in alone:
             for name, _ in SIZES:
-                run = own.index.isin(own.index[500 : 500 + length])
-                stuck = own.assign(**{name: own[name].mask(run, own[name].iloc[500])})
+                run = record.index.isin(record.index[500 : 500 + length])
+                stuck = record.assign(**{name: record[name].mask(run, record[name].iloc[500])})
                 shares.append(caught(stuck, name, run))
         print(f"Stuck for {length} days: {percents(shares)} caught")
 

@@ -75,7 +75,7 @@ class Surroundings:
         new = places[self._column[places] < 0]
         if new.size:
             self._look_up(new)
-        return {name: own[..., self._column[places]] for name, own in self._normals.items()}
+        return {name: normal[..., self._column[places]] for name, normal in self._normals.items()}
 
     def _look_up(self, places: Indices) -> None:
         rounded = np.round([self.lon[places], self.lat[places]], 1)
@@ -99,7 +99,7 @@ def scaled(element: Element, values: Array) -> Array:
     return np.log(np.maximum(values, 0) + element.offset)
 
 
-def departure(element: Element, values: Array, own: Fields, climate: Fields) -> Array:
+def departure(element: Element, values: Array, witnesses: Fields, climate: Fields) -> Array:
     """How far monthly means lie beyond what either the climate or their temperatures explain.
 
     A dull month has a narrow daily range, and a warmer climate holds more vapour. So any value
@@ -109,7 +109,7 @@ def departure(element: Element, values: Array, own: Fields, climate: Fields) -> 
     ----------
     values
         Monthly means of the element, with month and place as the last two axes.
-    own
+    witnesses
         The same months' `tmax` and `tmin`, NaN where unknown, and their `ra`.
     climate
         From `expected_normals`.
@@ -117,7 +117,7 @@ def departure(element: Element, values: Array, own: Fields, climate: Fields) -> 
     apart = scaled(element, values) - scaled(element, climate[element.name])
     if element.guide is None:
         return apart
-    explained = scaled(element, element.guide(own)) - scaled(element, element.guide(climate))
+    explained = scaled(element, element.guide(witnesses)) - scaled(element, element.guide(climate))
     return np.asarray(apart - np.clip(apart, np.fmin(explained, 0), np.fmax(explained, 0)))
 
 

@@ -43,16 +43,17 @@ class Element:
     guide: Callable[[Fields], Array] | None = None  # a rough value from `tmax`, `tmin` and `ra`
 
 
-def _saturated_at_night(own: Fields) -> Array:
-    return air.saturation_pressure(own["tmin"])
+def _saturated_at_night(weather: Fields) -> Array:
+    return air.saturation_pressure(weather["tmin"])
 
 
-def _radiation_from_range(own: Fields) -> Array:
-    return np.asarray(0.16 * own["ra"] * np.sqrt(np.abs(own["tmax"] - own["tmin"])))  # eq. 50
+def _radiation_from_range(weather: Fields) -> Array:
+    daily_range = np.abs(weather["tmax"] - weather["tmin"])
+    return np.asarray(0.16 * weather["ra"] * np.sqrt(daily_range))  # FAO-56 eq. 50
 
 
-def _hargreaves(own: Fields) -> Array:
-    return reference.hargreaves(tmax=own["tmax"], tmin=own["tmin"], ra=own["ra"])
+def _hargreaves(weather: Fields) -> Array:
+    return reference.hargreaves(tmax=weather["tmax"], tmin=weather["tmin"], ra=weather["ra"])
 
 
 # fmt: off
@@ -84,24 +85,24 @@ class Measure:
     limits: Sides | None = None  # of a variable that is not in the stations' glossary
 
 
-def _of_dew_point(tdew: Array, own: Fields) -> Array:
+def _of_dew_point(tdew: Array, weather: Fields) -> Array:
     return air.saturation_pressure(tdew)
 
 
-def _of_rh(rh: Array, own: Fields) -> Array:
-    return np.asarray(air.saturation_pressure((own["tmax"] + own["tmin"]) / 2) * rh / 100)
+def _of_rh(rh: Array, weather: Fields) -> Array:
+    return np.asarray(air.saturation_pressure((weather["tmax"] + weather["tmin"]) / 2) * rh / 100)
 
 
-def _of_rh_max(rh_max: Array, own: Fields) -> Array:
-    return np.asarray(air.saturation_pressure(own["tmin"]) * rh_max / 100)
+def _of_rh_max(rh_max: Array, weather: Fields) -> Array:
+    return np.asarray(air.saturation_pressure(weather["tmin"]) * rh_max / 100)
 
 
-def _of_rh_min(rh_min: Array, own: Fields) -> Array:
-    return np.asarray(air.saturation_pressure(own["tmax"]) * rh_min / 100)
+def _of_rh_min(rh_min: Array, weather: Fields) -> Array:
+    return np.asarray(air.saturation_pressure(weather["tmax"]) * rh_min / 100)
 
 
-def _of_sunshine(sunshine: Array, own: Fields) -> Array:
-    daylight, ra = own["daylight"], own["ra"]
+def _of_sunshine(sunshine: Array, weather: Fields) -> Array:
+    daylight, ra = weather["daylight"], weather["ra"]
     return radiation.radiation_from_sunshine(sunshine=sunshine, daylight=daylight, ra=ra)
 
 

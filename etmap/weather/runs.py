@@ -25,11 +25,8 @@ _SPIKE_RANGES = 1.55  # a month's usual range is 4 standard deviations, so this 
 _RAIN_PER_SURPRISE = 90  # mm of usual rain that fail to fall
 
 
-def stuck(survey: Survey, *, is_trial: Mask) -> Faults:
-    """Runs of one value that are far too long for how often the place repeats a value.
-
-    At the places of `is_trial`, a zero throughout is an assumption like any other round figure.
-    """
+def stuck(survey: Survey) -> Faults:
+    """Runs of one value that are far too long for how often the place repeats a value."""
     runs, axis = survey.repeated.finish(), survey.axis
     place, repeats = runs.place, runs.stop - runs.first
     if not place.size or survey.measure.moves is None:
@@ -43,7 +40,7 @@ def stuck(survey: Survey, *, is_trial: Mask) -> Faults:
     is_weather = (survey.turns[place] >= changes / 4) & (changes >= 2 * long_runs + 3)
     is_weather &= axis.step != "normal"
     chance = np.clip((short_repeats + long_runs) / (other_values + 2), 0.01, 0.6)
-    chance = np.maximum(chance, _chance_of_own_value(runs, is_coarse=chance > _COARSE))
+    chance = np.maximum(chance, _chance_of_same_value(runs, is_coarse=chance > _COARSE))
     surprise = -np.log(chance) * repeats - np.log(other_values)
     low, high = survey.measure.moves
     is_free = (runs.value >= low) & (runs.value <= high)
@@ -51,7 +48,7 @@ def stuck(survey: Survey, *, is_trial: Mask) -> Faults:
         is_free &= repeats >= survey.measure.steady_days
     if axis.step == "monthly" and survey.name in ("u2", *RELATIVE_HUMIDITIES):
         is_weather &= (repeats < 11) | (runs.value % 1 != 0)  # a year of a round figure is assumed
-    is_filler = (runs.value == 0) & ~is_trial[place]
+    is_filler = runs.value == 0
     runs = runs.where((surprise > UNLIKELY) & is_free & (is_weather | is_filler))
     margin = _STUCK_MARGIN_DAYS if axis.step == "daily" else 0
     first = axis.dates.take(runs.first - 1 - margin, mode="clip")
@@ -59,7 +56,7 @@ def stuck(survey: Survey, *, is_trial: Mask) -> Faults:
     return Faults("stuck-value", runs.place, first, last, runs.value, runs.value)
 
 
-def _chance_of_own_value(runs: Runs, *, is_coarse: Mask) -> Array:
+def _chance_of_same_value(runs: Runs, *, is_coarse: Mask) -> Array:
     """The chance that a run goes on, by the place's other runs of its value, if it has several.
 
     In coarse records the commonest value repeats much more readily than the rest.
@@ -133,9 +130,9 @@ def _daily_surprise(name: str, means: Array, climate: Fields) -> Array:
         cloudy_share = 1 - usual / np.maximum(climate["daylight"], 7)
         return np.where(climate["daylight"] > 7, -0.7 * np.log(cloudy_share), 0)
     # A gauge in a rain shadow shows in its wet months how much less than the climate it gets.
-    own = np.nansum(means, axis=(0, 1))
+    caught = np.nansum(means, axis=(0, 1))
     beside = np.sum(usual * (means > 0), axis=(0, 1))
-    share = np.divide(own, beside, out=np.ones_like(own), where=own < beside)
+    share = np.divide(caught, beside, out=np.ones_like(caught), where=caught < beside)
     return np.asarray(share * usual / _RAIN_PER_SURPRISE)
 
 

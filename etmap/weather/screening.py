@@ -87,8 +87,12 @@ class _Screening:
             self._add_months(survey, *_spoilt(survey))
         self._add(survey, runs.false_zeros(survey, self.surroundings))
         if survey.measure.moves:
-            is_trial = self._has_fixed_temperatures & (survey.name in TEMPERATURES)
-            self._add(survey, runs.stuck(survey, is_trial=is_trial))
+            stuck = runs.stuck(survey)
+            if survey.name in TEMPERATURES and stuck.place.size:
+                # A trial may hold both temperatures fixed, and one of them at 0 °C.
+                places = np.arange(len(self.surroundings.lat))
+                stuck = stuck.moved(np.where(self._has_fixed_temperatures, -1, places))
+            self._add(survey, stuck)
         if survey.extremes:
             self._add(survey, runs.spikes(survey))
 
@@ -96,10 +100,10 @@ class _Screening:
         element = survey.measure.element
         if element is None or element.month == NEVER:
             return
-        own = self._witnesses(survey)
-        values = _as_element(survey, own)
-        others = [_as_element(other, own) for other in self._others_of(element, survey)]
-        is_suspect = levels.suspects(element, values, own)
+        witnesses = self._witnesses(survey)
+        values = _as_element(survey, witnesses)
+        others = [_as_element(other, witnesses) for other in self._others_of(element, survey)]
+        is_suspect = levels.suspects(element, values, witnesses)
         for other in others:
             is_suspect |= levels.disagree(element, values, other).any(axis=(YEARS, MONTHS))
         places = np.flatnonzero(is_suspect & ~np.isnan(self.surroundings.lon))
@@ -123,7 +127,7 @@ class _Screening:
             element,
             values=np.where(is_assumed, np.nan, values[..., places]),
             days=survey.counts[..., places] * np.float32(DAYS_BEHIND[self.axis.step]),
-            own={name: field[..., places] for name, field in self._witnesses(survey).items()},
+            witnesses={name: field[..., places] for name, field in self._witnesses(survey).items()},
             climate=self.surroundings.at(places),
         )
 
@@ -136,9 +140,13 @@ class _Screening:
 
     def _witnesses(self, survey: Survey) -> Fields:
         unknown = np.broadcast_to(np.float32(np.nan), survey.means.shape)
-        own: dict[str, Array] = dict.fromkeys(TEMPERATURES, unknown)
-        own |= {name: self.surveys[name].means for name in TEMPERATURES if name in self.surveys}
-        return own | self._sun
+        witnesses: dict[str, Array] = dict.fromkeys(TEMPERATURES, unknown)
+        witnesses |= {
+            name: self.surveys[name].means for name in TEMPERATURES if name in self.surveys
+        }
+        if survey.name in TEMPERATURES:  # which are judged without the sun
+            return witnesses
+        return witnesses | self._sun
 
     @cached_property
     def _sun(self) -> dict[str, Array]:
@@ -175,9 +183,9 @@ def _spoilt(survey: Survey) -> tuple[str, Mask]:
     return "station-column", many
 
 
-def _as_element(survey: Survey, own: Fields) -> Array:
+def _as_element(survey: Survey, witnesses: Fields) -> Array:
     convert = survey.measure.as_element
-    return survey.means if convert is None else convert(survey.means, own)
+    return survey.means if convert is None else convert(survey.means, witnesses)
 
 
 def _is_fixed(means: Array, axis: int) -> Mask:

@@ -156,7 +156,8 @@ class Survey:
         if impossible is not None:
             faulty = _each_month(np.add, impossible.view(np.uint8), edges)
             self.by_month(self.impossible)[months] = faulty
-        self.zeros += _count(values == 0)
+        if self.name == "u2" or self.name in SHORTEST_ZERO_RUN:
+            self.zeros += _count(values == 0)
         if self.name == "u2":
             self.light += _count(values <= LIGHT_WIND)
         if self.name in SHORTEST_ZERO_RUN:
@@ -170,6 +171,8 @@ class Survey:
         repeated = values == joined[1:-1]
         self.repeated.add(repeated, values)
         self.repeats += _count(repeated)
+        if self.axis.step == "normal":  # which has seasons, and no weather
+            return
         rises, falls = joined[1:] > joined[:-1], joined[1:] < joined[:-1]
         self.turns += _count((rises[1:] & falls[:-1]) | (falls[1:] & rises[:-1]))
 

@@ -81,9 +81,9 @@ class ClimateGrids:
         ground = dem.sample(lon=lon, lat=lat, cell_km=side).astype(np.float32)
         if "elevation" not in self.series:
             return ground
-        own = self._on_cells(self.series["elevation"], np.zeros(1, int), block)[0]
+        given = self._on_cells(self.series["elevation"], np.zeros(1, int), block)[0]
         # Some publishers average the sea floor into coastal cells.
-        return np.where(own > np.maximum(np.minimum(ground, 0) - 100, LOWEST_LAND), own, ground)
+        return np.where(given > np.maximum(np.minimum(ground, 0) - 100, LOWEST_LAND), given, ground)
 
     def temperatures(self, dates: Dates, block: Block) -> tuple[Array, Array]:
         """Screened Tmax and Tmin in °C, by date, row and column."""
@@ -171,10 +171,10 @@ class ClimateGrids:
     def _on_cells(self, series: GridSeries, dates: Dates, block: Block) -> Array:
         """A variable on the temperatures' cells, whatever its own are."""
 
-        def read(own: Block) -> Array:
+        def read(cells: Block) -> Array:
             if series.variable == "elevation":
-                return series.read(np.zeros(1, int), own)
-            return series.on(dates, self.step, own)
+                return series.read(np.zeros(1, int), cells)
+            return series.on(dates, self.step, cells)
 
         if series.lattice.same_as(self.lattice):
             return read(block)
@@ -184,9 +184,9 @@ class ClimateGrids:
         values = np.full((len(dates), len(lon)), np.nan, np.float32)
         if inside.any():
             rows, columns = rows[inside], series.lattice.gathered(columns[inside])
-            own = series.lattice.around(rows, columns, FILL_CELLS)
-            sampler = Sampler(own, rows=rows, columns=columns)
-            cells = read(own)
+            around = series.lattice.around(rows, columns, FILL_CELLS)
+            sampler = Sampler(around, rows=rows, columns=columns)
+            cells = read(around)
             values[:, inside] = sampler(cells if sampler.on_centres else spread(cells))
         return values.reshape(len(dates), *block.shape)
 

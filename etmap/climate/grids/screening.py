@@ -55,8 +55,8 @@ class _Verdict:
         for (name, code), (first, last) in self.impossible.items():
             places = np.flatnonzero(first)
             yield name, Faults(code, places, first[places], last[places])
-        for name, own in self.faults.items():
-            for faults in own:
+        for name, found in self.faults.items():
+            for faults in found:
                 yield name, faults
 
 
@@ -81,13 +81,13 @@ class ScreenedGrids:
                 for faults in verdict.faults[name]:
                     false = faults.moved(verdict.places_in(block)).among(values[name], dates)
                     values[name][false] = np.nan
-        return {name: own.reshape(len(dates), *block.shape) for name, own in values.items()}
+        return {name: flat.reshape(len(dates), *block.shape) for name, flat in values.items()}
 
     def as_series(self, name: str) -> GridSeries:
         """One variable as a series whose readings are screened."""
         plain = self.series[name]
-        own = {part.name: getattr(plain, part.name) for part in fields(plain)}
-        return _ScreenedSeries(**own, screened=self, measure=name)
+        parts = {part.name: getattr(plain, part.name) for part in fields(plain)}
+        return _ScreenedSeries(**parts, screened=self, measure=name)
 
     def findings(self, *, lon: Array, lat: Array) -> list[Finding]:
         """What is set aside in the cells that hold some places."""
@@ -102,9 +102,9 @@ class ScreenedGrids:
                 for name, faults in verdict.spells():
                     spells.setdefault((name, faults.code), []).append(faults.moved(places))
         return [
-            self._finding(name, code, own, len(cells))
-            for (name, code), own in spells.items()
-            if any(faults.place.size for faults in own)
+            self._finding(name, code, found, len(cells))
+            for (name, code), found in spells.items()
+            if any(faults.place.size for faults in found)
         ]
 
     def _blocks_holding(self, cells: Indices) -> Iterator[tuple[Block, Indices]]:
@@ -190,13 +190,13 @@ class ScreenedGrids:
         # As for stations, a leap day does not move the sun.
         calendar = "360_day" if self._first.calendar == "360_day" else "365_day"
         day = solar_day(dates, calendar)[:, None, None]
-        for name, own in values.items():
+        for name, flat in values.items():
             limits = possible_range(name, lat=lat, day=day, is_day=self._first.step == "daily")
             low, high = (np.asarray(limit, np.float32) for limit in limits)
-            cells = own.reshape(len(dates), *block.shape)
-            blank(name, "impossible-value", ((cells < low) | (cells > high)).reshape(own.shape))
+            cells = flat.reshape(len(dates), *block.shape)
+            blank(name, "impossible-value", ((cells < low) | (cells > high)).reshape(flat.shape))
             if name in RELATIVE_HUMIDITIES:
-                np.minimum(own, 100, out=own)
+                np.minimum(flat, 100, out=flat)
         for contradiction in contradictions(values):
             for name in contradiction.names:
                 blank(name, "contradiction", contradiction.where)
@@ -227,8 +227,8 @@ def _blank_margins(values: dict[str, Array]) -> None:
     """A GIS that clips a raster often sets it in zeros, and does not mark them as no data."""
     is_margin = (values["tmax"] == 0) & (values["tmin"] == 0)
     if is_margin.any():
-        for own in values.values():
-            own[is_margin & (own == 0)] = np.nan
+        for flat in values.values():
+            flat[is_margin & (flat == 0)] = np.nan
 
 
 def _holds(outer: range, inner: range) -> bool:

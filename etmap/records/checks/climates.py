@@ -43,16 +43,16 @@ class StationClimates:
         usual = self.normals["rain"][rows["month"] - 1, rows["station"]]
         days = np.where(rows["step"] == DAILY, 1, MONTH_DAYS) * (rows["rain"] == 0)
         is_long = rows.per_station(usual * days) > MISSED_RAIN
-        return _doubt(rows, "no-rain", "The rain is always 0 at ", is_wet & is_long)
+        return doubt("no-rain", "The rain is always 0 at ", named(rows.sites, is_wet & is_long))
 
-    def unusual_levels(self, rows: Rows) -> list[Finding]:
-        """Name the stations whose means are far from the climate all year."""
+    def compare(self, rows: Rows) -> tuple[dict[str, Mask], list[Finding]]:
+        """By variable, the stations far from the climate all year; and findings on wide ranges."""
         days = np.array([DAYS_BEHIND[step] for step in STEPS])[rows["step"]]
         days = rows.per_station(days)
         means = monthly_means(rows, [name for name in MEASURES if name in rows])
-        own = {name: np.full_like(self.normals["ra"], np.nan) for name in TEMPERATURES}
-        own = {**self.normals, **own, **means}
-        findings = self._wide_ranges(rows, own, days >= 28)
+        witnesses = {name: np.full_like(self.normals["ra"], np.nan) for name in TEMPERATURES}
+        witnesses = {**self.normals, **witnesses, **means}
+        far = {}
         for name, values in means.items():
             measure = MEASURES[name]
             if measure.element is None:
@@ -60,14 +60,12 @@ class StationClimates:
             # One figure is an assumption, but a wind in the wrong unit does harm all the same.
             is_judged = (np.ptp(values, axis=0) != 0) | (measure.element is WIND)
             if measure.as_element:
-                values = measure.as_element(values, own)
-            far = self._is_far(measure.element, values, own, days)
-            before = f"The {name} is far from the world climate's at "
-            findings += _doubt(rows, "unusual-level", before, far & is_judged)
-        return findings
+                values = measure.as_element(values, witnesses)
+            far[name] = self._is_far(measure.element, values, witnesses, days) & is_judged
+        return far, self._wide_ranges(rows, witnesses, days >= 28)
 
-    def _is_far(self, element: Element, values: Array, own: Fields, days: Array) -> Mask:
-        departures = departure(element, values, own, self.normals)
+    def _is_far(self, element: Element, values: Array, witnesses: Fields, days: Array) -> Mask:
+        departures = departure(element, values, witnesses, self.normals)
         level = median_known(departures, axis=0)[0]
         one_month = min(max(element.month), max(element.place))
         weather = one_month * np.sqrt(MONTH_DAYS / np.maximum(days, 1))
@@ -78,14 +76,14 @@ class StationClimates:
         far[far] = np.abs(level[far]) > 3 * scatter
         return np.asarray(far)
 
-    def _wide_ranges(self, rows: Rows, own: Fields, enough: Mask) -> list[Finding]:
-        spread = median_known(own["tmax"] - own["tmin"], axis=0)[0]
-        warmer = median_known(own["tmax"] - self.normals["tmax"], axis=0)[0]
-        colder = median_known(self.normals["tmin"] - own["tmin"], axis=0)[0]
+    def _wide_ranges(self, rows: Rows, witnesses: Fields, enough: Mask) -> list[Finding]:
+        spread = median_known(witnesses["tmax"] - witnesses["tmin"], axis=0)[0]
+        warmer = median_known(witnesses["tmax"] - self.normals["tmax"], axis=0)[0]
+        colder = median_known(self.normals["tmin"] - witnesses["tmin"], axis=0)[0]
         beyond_means = (np.minimum(warmer, colder) > BEYOND_MEANS) & ~np.isnan(self.lon)
         wide = (spread > WIDEST_RANGE) | ((spread > WIDE_RANGE) & beyond_means)
         before = "The daily range fits a high desert, or else °F or the month's extremes, at "
-        return _doubt(rows, "wide-range", before, wide & enough)
+        return doubt("wide-range", before, named(rows.sites, wide & enough))
 
 
 def monthly_means(rows: Rows, names: list[str]) -> dict[str, Array]:
@@ -98,14 +96,15 @@ def monthly_means(rows: Rows, names: list[str]) -> dict[str, Array]:
         known = ~np.isnan(rows[name])
         totals = np.add.reduceat(np.where(known, rows[name], 0), starts)
         counts = np.add.reduceat(known, starts, dtype=np.int32)
-        total, count = (np.bincount(cell[starts], own, 12 * stations) for own in (totals, counts))
+        total, count = (np.bincount(cell[starts], sums, 12 * stations) for sums in (totals, counts))
         mean = total / np.where(count, count, np.nan)
         means[name] = mean.astype(np.float32).reshape(12, stations)
     return means
 
 
-def _doubt(rows: Rows, code: str, before: str, stations: Mask) -> list[Finding]:
-    if not stations.any():
+def doubt(code: str, before: str, stations: dict[str, str]) -> list[Finding]:
+    """A warning about values that are kept, if there are any stations to name."""
+    if not stations:
         return []
     after = ". It is used as given. Check its unit, and the station's position."
-    return [Finding.listing(code, before, named(rows.sites, stations), after, level="serious")]
+    return [Finding.listing(code, before, stations, after, level="serious")]

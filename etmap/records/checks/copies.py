@@ -43,10 +43,10 @@ def copied_positions(
             differ = (_apart(_of_station(means, one), _of_station(means, other)) > 1).any()
             if not (differ and _are_two_names(names[one], names[other])):
                 continue
-            for own, rival in ((one, other), (other, one)):
-                clearly_fits = misfit[own] < min(0.6 * misfit[rival], 1.5)
+            for town, rival in ((one, other), (other, one)):
+                clearly_fits = misfit[town] < min(0.6 * misfit[rival], 1.5)
                 if not clearly_fits:
-                    copied[shared[own]], partner[shared[own]] = True, names[rival]
+                    copied[shared[town]], partner[shared[town]] = True, names[rival]
     if not copied.any():
         return copied, []
     listed = named(sites, copied, lambda at: f" has those of {partner[at]}")

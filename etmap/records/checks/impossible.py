@@ -4,28 +4,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from etmap.arrays import Mask, Values
+from etmap.arrays import Mask
 from etmap.errors import Finding, InputError
 from etmap.messages import option
 from etmap.physics.radiation import daylight_hours
 from etmap.records.checks.climates import StationClimates
 from etmap.records.checks.screening import DOUBTS
 from etmap.records.checks.stored_et0 import mark_lost_input
-from etmap.records.checks.units import columns_of
-from etmap.records.rows import DAILY, Rows, refuse_monthly_units_on_days
+from etmap.records.checks.units import BOUND_BY_THE_SUN, bounded, columns_of
+from etmap.records.rows import Rows, refuse_monthly_units_on_days
 from etmap.settings.reading import ReadOptions
-from etmap.tables.bounds import Bounded, set_aside, wrong_column
+from etmap.tables.bounds import set_aside, wrong_column
 from etmap.tables.headers import ColumnReading
 from etmap.variables import STATION_COLUMNS, WEATHER, Unit
 from etmap.weather.measures import (
     RELATIVE_HUMIDITIES,
     Contradiction,
     contradictions,
-    possible_range,
 )
 from etmap.weather.screening import casts_doubt
-
-_BOUND_BY_THE_SUN = ("rs", "sunshine")
 
 
 def screen_values(rows: Rows, climate: StationClimates, options: ReadOptions) -> list[Finding]:
@@ -38,7 +35,7 @@ def screen_values(rows: Rows, climate: StationClimates, options: ReadOptions) ->
     problems: list[str] = []
     impossible, findings = {}, []
     for name in filter(rows.__contains__, WEATHER):
-        data = _bounded(rows, name, climate)
+        data = bounded(rows, name, climate)
         impossible[name] = data.impossible
         for column in columns_of(rows, name, data, climate):
             variable = STATION_COLUMNS[column.reading.variable]
@@ -56,7 +53,7 @@ def screen_values(rows: Rows, climate: StationClimates, options: ReadOptions) ->
         if bad.any():
             first = int(np.argmax(bad))
             problem = f"{name} {rows[name][first]:.6g} {STATION_COLUMNS[name].unit} is impossible"
-            if name in _BOUND_BY_THE_SUN:
+            if name in BOUND_BY_THE_SUN:
                 problem += " there at that season"
             problem, count = f"{rows.describe(first)}: {problem}", int(bad.sum())
             findings.append(
@@ -110,18 +107,6 @@ def _blank(rows: Rows, name: str, bad: Mask) -> None:
         rows.columns[DOUBTS[name]] = doubts | rows.columns.get(DOUBTS[name], False)
     mark_lost_input(rows, name, bad)
     rows.blank(name, bad)
-
-
-def _bounded(rows: Rows, name: str, climate: StationClimates) -> Bounded:
-    lat: Values = np.nan
-    day: Values = np.nan
-    if name in _BOUND_BY_THE_SUN:
-        lat, day = climate.lat[rows["station"]], rows.day_of_year()
-    low, high = possible_range(name, lat=lat, day=day, is_day=rows["step"] == DAILY)
-    periods = {unit.per for unit in STATION_COLUMNS[name].units}
-    month_days = rows.month_days() if "month" in periods else np.nan
-    daylight = daylight_hours(lat=lat, day=day) if "daylight" in periods else np.nan
-    return Bounded(rows[name], low, high, month_days, daylight)
 
 
 def _sunshine_to_hours(rows: Rows) -> None:

@@ -75,12 +75,12 @@ def _coordinates(sites: pd.DataFrame) -> list[NDArray[Any]]:
 def _july_less_january(rows: Rows, name: str) -> NDArray[Any]:
     means = []
     for months in ((6, 7, 8), (12, 1, 2)):
-        own = np.flatnonzero(np.isin(rows["month"], months) & (np.abs(rows[name]) < 130))
-        station, size = rows["station"][own], len(rows.sites)
-        days = np.bincount(station, np.where(rows["step"][own] == DAILY, 1, 30), size)
+        at = np.flatnonzero(np.isin(rows["month"], months) & (np.abs(rows[name]) < 130))
+        station, size = rows["station"][at], len(rows.sites)
+        days = np.bincount(station, np.where(rows["step"][at] == DAILY, 1, 30), size)
         count = np.maximum(np.bincount(station, minlength=size), 1)
         means.append(
-            np.where(days >= 28, np.bincount(station, rows[name][own], size) / count, np.nan)
+            np.where(days >= 28, np.bincount(station, rows[name][at], size) / count, np.nan)
         )
     return np.asarray(means[0] - means[1])
 

@@ -16,6 +16,7 @@ from etmap.records.checks.positions import (
     minutes_as_decimals,
 )
 from etmap.records.checks.screening import screen_stations
+from etmap.records.checks.units import unusual_levels
 from etmap.records.checks.usable import usable_stations
 from etmap.records.rows import Rows
 from etmap.settings.reading import ReadOptions
@@ -41,7 +42,7 @@ def check_records(
         copied, screened = copied_positions(rows, climate, terrain, strict=options.strict)
     if not options.no_screening:
         screened += screen_stations(rows, climate, strict=options.strict)
-        screened += climate.unusual_levels(rows)
+        screened += unusual_levels(rows, climate)
     try:
         usable, found = usable_stations(rows, options, need_position=need_position)
         usable = usable & ~copied

@@ -39,7 +39,7 @@ def screen_stations(rows: Rows, climates: StationClimates, *, strict: bool) -> l
     for batch in _batches(rows):
         for name, code, wrong in batch.false_rows(names, climates):
             parts[name, code].append(wrong)
-    found = {key: np.sort(np.concatenate(own)) for key, own in parts.items()}
+    found = {key: np.sort(np.concatenate(pieces)) for key, pieces in parts.items()}
     if "et0" in rows:
         found["et0", "spoilt-et0"] = spoilt_et0(rows, found)
     for name in names:
@@ -74,8 +74,8 @@ class _Batch:
             return {n: values[n][part] for n in values}, {n: doubts[n][part] for n in doubts}
 
         lon, lat = climates.lon[self.stations], climates.lat[self.stations]
-        for name, own in screen(read, names, self.axis, lon=lon, lat=lat).items():
-            for faults in own:
+        for name, found in screen(read, names, self.axis, lon=lon, lat=lat).items():
+            for faults in found:
                 yield name, faults.code, self._row_numbers[faults.among(values[name], dates)]
 
     @cached_property
@@ -107,10 +107,10 @@ def _batches(rows: Rows) -> Iterator[_Batch]:
         rows["year"][at].astype(np.intp) * 12 + rows["month"][at] - 1
         for at in (starts, starts + sizes - 1)
     )
-    for own_step in np.unique(step[starts]):
-        waiting = np.flatnonzero(step[starts] == own_step)
+    for kind in np.unique(step[starts]):
+        waiting = np.flatnonzero(step[starts] == kind)
         waiting = waiting[np.lexsort((last[waiting], first[waiting]))]
-        rows_a_month = 31 if own_step == DAILY else 1
+        rows_a_month = 31 if kind == DAILY else 1
         while waiting.size:
             months = np.maximum.accumulate(last[waiting]) - first[waiting[0]] + 1
             values = months * rows_a_month * np.arange(1, len(waiting) + 1)
@@ -118,7 +118,7 @@ def _batches(rows: Rows) -> Iterator[_Batch]:
             column = np.arange(len(taken)).repeat(sizes[taken])
             shift = starts[taken] + sizes[taken] - np.cumsum(sizes[taken])
             year, month = np.divmod([first[taken].min(), last[taken].max()], 12)
-            axis = TimeAxis.spanning(year * 10_000 + (month + 1) * 100, STEPS[own_step])
+            axis = TimeAxis.spanning(year * 10_000 + (month + 1) * 100, STEPS[kind])
             chosen = np.arange(len(column)) + shift[column]
             yield _Batch(rows, chosen, station[starts[taken]], column, axis)
 
@@ -137,8 +137,8 @@ def _set_aside(rows: Rows, name: str, code: str, at: Indices, *, strict: bool) -
     ends = np.cumsum(counts)
 
     def detail(index: int) -> str:
-        own = at[ends[index] - counts[index] : ends[index]]
-        first, last = rows.when(int(own[0])), rows.when(int(own[-1]))
+        lost = at[ends[index] - counts[index] : ends[index]]
+        first, last = rows.when(int(lost[0])), rows.when(int(lost[-1]))
         if counts[index] == 1:
             return f" ({means[index]:.3g} {unit}, {first})"
         values = counted(int(counts[index]), "value")

@@ -5,19 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from etmap.arrays import Array, Mask
-from etmap.errors import Finding
+from etmap.arrays import Array, Indices, Mask, Values
+from etmap.errors import Finding, InputError
 from etmap.messages import option
 from etmap.physics.calendar import DAYS_IN_MONTH
-from etmap.records.checks.climates import StationClimates
+from etmap.physics.radiation import daylight_hours
+from etmap.records.checks import named
+from etmap.records.checks.climates import StationClimates, doubt
 from etmap.records.rows import DAILY, Rows
 from etmap.tables.bounds import Bounded, unit_option
 from etmap.tables.headers import ColumnReading
 from etmap.tables.spelling import squashed
 from etmap.variables import STATION_COLUMNS
 from etmap.weather.levels import MONTH_DAYS
-from etmap.weather.measures import TEMPERATURES
+from etmap.weather.measures import TEMPERATURES, possible_range
 
+BOUND_BY_THE_SUN = ("rs", "sunshine")
 FAR_DEGREES = 18.0  # from the climate, on average
 # The factors below and above the climate that no true column reaches, and an offset that keeps
 # small values from counting.
@@ -36,10 +39,10 @@ _CLEARLY = 0.5  # the misfit under which another unit explains a column
 
 @dataclass(frozen=True)
 class PlacedColumn:
-    """One table's column, beside the climate of each of its rows."""
+    """One table's column, or one station's part of it, beside the climate of each of its rows."""
 
     rows: Rows
-    part: slice
+    part: slice | Indices
     name: str  # in the rows, where any wind is `u2`
     table: str
     reading: ColumnReading
@@ -87,11 +90,18 @@ class PlacedColumn:
             f"{unit_option(reading, likely[0])}; if not, {unit_option(reading, reading.unit)}."
         )
 
+    def other_unit(self) -> str | None:
+        """The unit that would explain a level far from the climate, if none is stated."""
+        side = self._side(self.data.values)
+        if self.reading.declared or not abs(side) > 1 or not self._tells(side):
+            return None
+        return next(iter(self._likely_units()), None)
+
     def set_aside(self, question: str | None) -> list[Finding]:
         """Blank the column until a question about it is answered, unless its unit is declared."""
         if not question or self.reading.declared:
             return []
-        self.rows.blank(self.name, self.rows["source"] == self.rows["source"][self.part.start])
+        self.rows.blank(self.name, self.rows["source"] == self.rows["source"][self.part][0])
         return [Finding("unit", f"{question} Until then it is set aside.")]
 
     def _side(self, values: Array) -> float:
@@ -107,10 +117,10 @@ class PlacedColumn:
             return float(np.copysign(np.median(np.abs(apart)), np.median(apart))) / FAR_DEGREES
         below, above, offset = _FAR[self.name]
         if self.name == "rain":  # most days have none, so their median says nothing
-            own, normal = float(np.mean(values)), float(np.mean(usual))
+            level, normal = float(np.mean(values)), float(np.mean(usual))
         else:
-            own, normal = float(np.median(values)), float(np.median(usual))
-        ratio = (max(own, 0) + offset) / (normal + offset)
+            level, normal = float(np.median(values)), float(np.median(usual))
+        ratio = (max(level, 0) + offset) / (normal + offset)
         return float(np.log(ratio) / np.log(above if ratio > 1 else below))
 
     def _tells(self, side: float) -> bool:
@@ -142,26 +152,28 @@ class PlacedColumn:
     def _likely_units(self) -> list[str]:
         """The units that make the column plausible, best first."""
         units = STATION_COLUMNS[self.reading.variable].units
-        own = next(unit for unit in units if unit.name == self.reading.unit)
+        assumed = next(unit for unit in units if unit.name == self.reading.unit)
         if self.reading.declared:
             units = units[:1]  # etmap's own
         elif self.name in TEMPERATURES:
             units = units[:2]  # °C and °F; any other would have made the values impossible
         with np.errstate(divide="ignore", invalid="ignore"):
-            written = self.data.values / self.data.factor(own) - own.offset
+            written = self.data.values / self.data.factor(assumed) - assumed.offset
         if self.name == "rain":  # whose tenths are always those of the row's own period
-            units = tuple(u if "/" in u.name else replace(u, per=own.per) for u in units)
+            units = tuple(u if "/" in u.name else replace(u, per=assumed.per) for u in units)
         converted = {u.name: (written + u.offset) * self.data.factor(u) for u in units}
         scores = {name: self.misfit(values) for name, values in converted.items()}
         likely = (u for u in units if scores[u.name] < _CLEARLY and self._mends(converted[u.name]))
-        return [u.name for u in sorted(likely, key=lambda u: (scores[u.name], u.per != own.per))]
+        return [
+            u.name for u in sorted(likely, key=lambda u: (scores[u.name], u.per != assumed.per))
+        ]
 
     def _mends(self, values: Array) -> bool:
         """Whether most rows come nearer the climate. If a unit changed half way, half would not."""
         known = (values > 0) & (self.usual > 0)
         if self.name in (*TEMPERATURES, "rain") or not known.any():
             return True
-        before, after = (own[known] / self.usual[known] for own in (self.data.values, values))
+        before, after = (each[known] / self.usual[known] for each in (self.data.values, values))
         return bool(np.mean(np.abs(np.log(after)) < np.abs(np.log(before))) > 0.7)
 
     def _monthly_inches(self) -> list[str]:
@@ -191,13 +203,24 @@ def _bumps(months: Array) -> Array:
     return np.asarray(level - (np.roll(level, 1) + np.roll(level, -1)) / 2)
 
 
+def bounded(rows: Rows, name: str, climate: StationClimates) -> Bounded:
+    """A variable's values, with the least and the most that each can be."""
+    lat: Values = np.nan
+    day: Values = np.nan
+    if name in BOUND_BY_THE_SUN:
+        lat, day = climate.lat[rows["station"]], rows.day_of_year()
+    low, high = possible_range(name, lat=lat, day=day, is_day=rows["step"] == DAILY)
+    periods = {unit.per for unit in STATION_COLUMNS[name].units}
+    month_days = rows.month_days() if "month" in periods else np.nan
+    daylight = daylight_hours(lat=lat, day=day) if "daylight" in periods else np.nan
+    return Bounded(rows[name], low, high, month_days, daylight)
+
+
 def columns_of(
     rows: Rows, name: str, data: Bounded, climate: StationClimates
 ) -> Iterator[PlacedColumn]:
     """A variable's column in each table. The rows must still be in the order of their tables."""
-    usual = np.full(len(rows), np.nan)
-    if name in _FAR or name in TEMPERATURES:
-        usual = climate.normals[name][rows["month"] - 1, rows["station"]]
+    usual = _usual(rows, name, climate)
     edges = np.searchsorted(rows["source"], np.arange(len(rows.tables) + 1))
     for table, start, end in zip(rows.tables, edges, edges[1:], strict=False):
         if name in table.columns and end > start:
@@ -205,3 +228,63 @@ def columns_of(
             yield PlacedColumn(
                 rows, part, name, table.name, table.columns[name], data.part(part), usual[part]
             )
+
+
+def _units_at_stations(
+    rows: Rows, name: str, stations: Mask, climate: StationClimates
+) -> dict[int, str]:
+    """Ask about the stations that another unit would bring near their climate.
+
+    Wind headed `u2` is believed, and rain stops no run, because a wind corridor and a rain shadow
+    look just like another unit. For these, the units are returned by each station's position in
+    `sites`. The rows must be sorted.
+    """
+    units: dict[int, str] = {}
+    sources = [
+        source
+        for source, table in enumerate(rows.tables)
+        if name in table.columns and not table.columns[name].declared
+    ]
+    if not sources or not stations.any():
+        return units
+    data, usual = bounded(rows, name, climate), _usual(rows, name, climate)
+    for station in np.flatnonzero(stations).tolist():
+        at = np.arange(*np.searchsorted(rows["station"], [station, station + 1]))
+        for source in np.intersect1d(rows["source"][at], sources):
+            table, part = rows.tables[source], at[rows["source"][at] == source]
+            reading = table.columns[name]
+            column = PlacedColumn(
+                rows, part, name, table.name, reading, data.part(part), usual[part]
+            )
+            unit = column.other_unit()
+            if unit is None:
+                continue
+            if name != "rain" and squashed(reading.header) != "u2":
+                raise InputError(
+                    f"{table.name}: column {reading.header!r} is far from the climate at "
+                    f"{rows.label(station)}. Is it in {unit} there? Then move that station to a "
+                    f"file of its own, with the header '{reading.variable} ({unit})'; if not, add "
+                    f"{unit_option(reading, reading.unit)}."
+                )
+            units[station] = unit
+    return units
+
+
+def unusual_levels(rows: Rows, climate: StationClimates) -> list[Finding]:
+    """Name the stations that are far from the climate, or ask if it may be by their unit."""
+    far, findings = climate.compare(rows)
+    for name, stations in far.items():
+        units = _units_at_stations(rows, name, stations, climate)
+        listed = named(rows.sites, stations)
+        for at, unit in units.items():
+            listed[rows.sites.index[at]] += f" (is it in {unit}?)"
+        before = f"The {name} is far from the world climate's at "
+        findings += doubt("unusual-level", before, listed)
+    return findings
+
+
+def _usual(rows: Rows, name: str, climate: StationClimates) -> Array:
+    """The climate's value for each row, or NaN for a variable whose unit it cannot tell."""
+    if name in _FAR or name in TEMPERATURES:
+        return np.asarray(climate.normals[name][rows["month"] - 1, rows["station"]])
+    return np.full(len(rows), np.nan)

@@ -94,23 +94,40 @@ def test_wmos_summits_keep_their_dry_air_and_their_little_rain(wmo):
     assert rain.to_numpy() @ DAYS_IN_MONTH == pytest.approx(363, abs=1)
 
 
+@pytest.fixture
+def command(cli, tmp_path):
+    """The table that a command writes with no options but those given."""
+
+    def run(*arguments):
+        path = tmp_path / "out.csv"
+        assert cli(*arguments, "-o", path).code == 0
+        return pd.read_csv(path)
+
+    return run
+
+
 @pytest.mark.parametrize(("name", "total"), [("turkana_net", 3060), ("calama_net", 2394)])
-def test_true_extremes_keep_their_et0(cases, name, total):
+def test_true_extremes_keep_their_et0(command, cases, name, total):
     path = cases / f"true-extremes/{name}.csv"
-    table, station = etmap.estimate_et0(path), pd.read_csv(path)["station"][0]
+    table, station = command("et0", path), pd.read_csv(path)["station"][0]
     et0 = table.loc[table["station"] == station, "et0"]
     assert et0.to_numpy() @ DAYS_IN_MONTH == pytest.approx(total, rel=0.03)
 
 
-def test_the_atacamas_wide_range_is_kept(load, cases):
-    assert load(cases / "true-extremes/canchones_mild.csv").records["tmin"].count() == 12
+def test_the_atacamas_wide_range_is_kept(command, cases):
+    assert command("et0", cases / "true-extremes/canchones_mild.csv")["et0"].count() == 12
 
 
-def test_a_stored_et0_goes_with_the_dead_wind_that_it_was_made_from(cases):
-    dead = pd.read_csv(cases / "stored-et0-from-bad-inputs/dead_wind.csv")
-    spoilt = dead["u2"] == 0
+def test_a_stored_et0_goes_with_the_dead_wind_that_it_was_made_from(command, cases):
+    path = cases / "stored-et0-from-bad-inputs/dead_wind.csv"
+    spoilt = pd.read_csv(path)["u2"] == 0
     assert spoilt.sum() == 71
-    assert etmap.estimate_et0(dead)["et0"][spoilt].mean() == pytest.approx(7.39, rel=0.05)
+    assert command("et0", path)["et0"][spoilt].mean() == pytest.approx(7.39, rel=0.05)
+
+
+def test_izana_keeps_the_et0_of_its_dry_air(command, shared_data):
+    table = command("interpolate", shared_data / "wmo", "--at", "28.309,-16.499,2371")
+    assert table.set_index("month").loc[7, "et0"] == pytest.approx(6.89, rel=0.02)
 
 
 def test_wmos_extremes_and_copied_coordinates(wmo):

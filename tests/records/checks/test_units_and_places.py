@@ -26,6 +26,25 @@ def test_the_unit_that_is_offered_gives_the_true_values(load, network, name, fac
     assert load(table, unit={name: unit}).values(name) == pytest.approx(true[name], rel=0.01)
 
 
+def test_one_station_in_another_unit_is_asked_about_unless_the_unit_is_stated(load, network):
+    table = network(lon=129.7, lat=62.0, elevation=100).query("month in (4, 5, 9, 10)")
+    table = table[[*SITE, "month", "tmax", "tmin"]].assign(tmax=lambda t: t["tmax"].clip(upper=14))
+    table.loc[table["station"] == "S03", ["tmax", "tmin"]] *= 1.8
+    table.loc[table["station"] == "S03", ["tmax", "tmin"]] += 32
+    with pytest.raises(InputError, match=r"at S03\. Is it in °F there\?.*--unit temperature=C"):
+        load(table)
+    assert load(table, unit="temperature=C").values("tmax") == pytest.approx(table["tmax"])
+
+
+def test_one_stations_wind_is_asked_about_unless_it_is_named_u2(load, network, said):
+    table = network().drop(columns="et0")
+    table.loc[table["station"] == "S03", "u2"] *= 3.6
+    with pytest.raises(InputError, match=r"at S03\. Is it in km/h there\?.*--unit u2=m/s"):
+        load(table.rename(columns={"u2": "ws2m"}))
+    assert "S03 (is it in km/h?)" in said(load(table), "unusual-level")
+    assert "km/h" not in said(load(table, unit="u2=m/s"), "unusual-level")
+
+
 def test_a_unit_that_is_merely_possible_is_not_offered(load, network):
     with pytest.raises(InputError, match="another variable") as refusal:
         load(network(1).eval("rs = rs * 2.8"))
