@@ -55,12 +55,13 @@ def _are_suspect(element: Element, level: Array, witnesses: Fields) -> Mask:
         apart = level - scaled(element, element.guide(witnesses))
         if sudden.any():  # the sun and the temperatures explain the sharp turns of many seasons
             sudden &= _are_sudden(element, apart) | np.isnan(apart)
-        down: Array | float = element.columns[0]
+        down, up = element.columns
+        room: Array | float = 0
         if element is HUMIDITY:
             daily_range = mean_known(witnesses["tmax"] - witnesses["tmin"], axis=MONTHS)
-            down = down + _room_for_range(daily_range)
-        apart = mean_known(apart, axis=MONTHS)
-        found |= ((apart < -0.6 * down) | (apart > 0.6 * element.columns[1])).any(axis=0)
+            room = _room_for_range(daily_range)
+        yearly = mean_known(apart, axis=MONTHS)
+        found |= ((yearly < -0.6 * (down + room)) | (yearly > 0.6 * up)).any(axis=0)
     return np.asarray(found | sudden.any(axis=(YEARS, MONTHS)))
 
 

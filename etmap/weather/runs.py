@@ -48,8 +48,7 @@ def stuck(survey: Survey) -> Faults:
         is_free &= repeats >= survey.measure.steady_days
     if axis.step == "monthly" and survey.name in ("u2", *RELATIVE_HUMIDITIES):
         is_weather &= (repeats < 11) | (runs.value % 1 != 0)  # a year of a round figure is assumed
-    is_filler = runs.value == 0
-    runs = runs.where((surprise > UNLIKELY) & is_free & (is_weather | is_filler))
+    runs = runs.where((surprise > UNLIKELY) & is_free & (is_weather | (runs.value == 0)))
     margin = _STUCK_MARGIN_DAYS if axis.step == "daily" else 0
     first = axis.dates.take(runs.first - 1 - margin, mode="clip")
     last = axis.dates.take(runs.stop - 1 + margin, mode="clip")

@@ -17,6 +17,7 @@ from etmap.weather.survey import DAYS_BEHIND
 
 WIDE_RANGE, WIDEST_RANGE = 17.0, 23.0  # °C between tmax and tmin
 BEYOND_MEANS = 3.0  # °C by which a month's extremes pass the climate, on both sides
+_FEWEST_IN_NETWORK = 5  # stations
 DESERT_RAIN = 0.8  # mm/day
 MISSED_RAIN = 100.0  # mm that usually fall in the time of a record; less can fail to
 
@@ -70,6 +71,9 @@ class StationClimates:
         one_month = min(max(element.month), max(element.place))
         weather = one_month * np.sqrt(MONTH_DAYS / np.maximum(days, 1))
         far = np.abs(level) > np.hypot(np.where(level < 0, *element.place), weather)
+        if element is WIND and np.count_nonzero(~np.isnan(level)) >= _FEWEST_IN_NETWORK:
+            # A network of sheltered farms lies below the climate, which hides a wrong unit there.
+            far |= level - min(np.nanmedian(level), 0) > np.hypot(element.place[1], weather)
         far &= (days >= MONTH_DAYS / 2) & ~np.isnan(self.lon)
         # With other seasons than the climate's, the median says little.
         scatter = median_known(np.abs(departures[:, far] - level[far]), axis=0)[0]

@@ -45,6 +45,13 @@ def test_one_stations_wind_is_asked_about_unless_it_is_named_u2(load, network, s
     assert "km/h" not in said(load(table, unit="u2=m/s"), "unusual-level")
 
 
+def test_a_wind_that_stands_out_from_a_sheltered_network_is_named(load, network):
+    table = network().drop(columns="et0")
+    table["u2"] *= np.where(table["station"] == "S03", 1.8, 0.5)
+    (finding,) = load(table).findings
+    assert (finding.code, list(finding.parts[1])) == ("unusual-level", ["S03"])
+
+
 def test_a_unit_that_is_merely_possible_is_not_offered(load, network):
     with pytest.raises(InputError, match="another variable") as refusal:
         load(network(1).eval("rs = rs * 2.8"))
