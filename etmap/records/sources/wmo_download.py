@@ -42,8 +42,8 @@ def _verified(path: Path) -> Path:
         )
     if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256[path.name]:
         raise DownloadError(
-            f"{file_label(path)}: differs from WMO's file (its SHA-256 does not match). Copy it again, or, "
-            "to use a changed copy, name its folder in place of the word wmo."
+            f"{file_label(path)}: differs from WMO's file (its SHA-256 does not match). "
+            "Copy it again, or, to use a changed copy, name its folder in place of the word wmo."
         )
     return path
 
