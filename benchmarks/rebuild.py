@@ -26,7 +26,7 @@ from etmap.estimate.holdout import countries_of, folds_of, joined, places_of
 from etmap.estimate.model import modelfile
 from etmap.estimate.model.boosted import BUNDLED, fit_boosted
 from etmap.estimate.model.examples import Examples
-from etmap.estimate.model.features import Features, beside_world
+from etmap.estimate.model.features import Features
 from etmap.estimate.model.intervals import Domain
 from etmap.estimate.model.trained import on_farmland
 from etmap.estimate.model.training import HeldOut, calibrated, held_out, interval_factor
@@ -148,9 +148,8 @@ def fit_model(cru, table, *, seed=0):
     )
     views = []
     for values in left_out:
-        views.append(replace(examples, features=Features(examples.normals)))
-        climate = world.WorldClimate.of(values, lat=examples.normals.lat)
-        views[-1].features.world = beside_world(examples.normals, climate)
+        climate = world.WorldClimate.of(values.astype(float), lat=examples.normals.lat)
+        views.append(replace(examples, features=Features(examples.normals, climate)))
     predictor = fit(views[0])
     trials = [held_out(views[0], folds_of(places, seed), fit)]
     # The correction has a few dozen numbers, which no single country sways, so it is not refitted.
@@ -164,7 +163,7 @@ def fit_model(cru, table, *, seed=0):
     farms = replace(examples, observed=on_farms(table))
     # Most farms are far from these networks, however near other stations are.
     sheltered = [
-        replace(trials[0], drivers=on_farmland(trial.drivers, view.features))
+        replace(trials[0], drivers=on_farmland(trial.drivers, predictor.view(view.features)))
         for trial, view in zip(trials, views, strict=True)
     ]
     on_farm = interval_factor(farms, sheltered, model.covariance, evidence=FARM_EVIDENCE)

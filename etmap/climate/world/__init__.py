@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -41,6 +42,12 @@ class WorldClimate:
             for number, name in enumerate(FIELDS)
         }
         return cls(lat, fields)
+
+    def at(self, places: Any) -> "WorldClimate":
+        """At some of its places."""
+        return WorldClimate(
+            self.lat[places], {name: x[:, places] for name, x in self.fields.items()}
+        )
 
     @cached_property
     def tmax(self) -> Array:

@@ -51,9 +51,15 @@ class Boosted:
     trees: tuple[TreeSum, ...]  # for each driver
     trend: Trend
     waves: Waves | None
+    levelled: bool = True  # as `Features.levelled`; models of formats 1 and 2 were not
+
+    def view(self, features: Features) -> Features:
+        """The stations as it sees them."""
+        return features.levelled() if self.levelled else features
 
     def predict(self, features: Features) -> tuple[Array, Array]:
         """Drivers by station and month, and the ET0 to add to what they give: here, none."""
+        features = self.view(features)
         # Rows go month by month here, which keeps each month of each driver in one piece.
         stacks = {names: features.stacked(names) for names in set(self.inputs.values())}
         for_trend, for_trees = (
@@ -73,8 +79,9 @@ class Boosted:
 def fit_boosted(examples: Examples, *, seed: int = 0, recipe: Recipe = FULL) -> Boosted:
     """Fit the predictor to how the stations' drivers depart from the world climate's."""
 
-    features = examples.features
-    simple = tuple(name for name in features.names("world") if name != "world_shelter")
+    features = examples.features.levelled()
+    unused = ("world_shelter", "annual_extra_warmth")
+    simple = tuple(name for name in features.names("world") if name not in unused)
     inputs = {
         "start": _START,
         "trees": simple + features.names(*recipe.tree_groups),

@@ -54,7 +54,8 @@ class Examples:
         weather, et0 = normals.weather, normals.reference()
         start = drivers.drivers_of(drivers.with_stand_ins(weather))
         features = Features(normals)
-        features.names(*GROUPS)  # worked out once, and not for each fold
+        for view in (features, features.levelled()):
+            view.names(*GROUPS)  # worked out once, and not for each fold
         return cls(
             ids=stations.sites.index.to_numpy()[keep],
             normals=normals,

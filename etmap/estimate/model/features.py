@@ -32,14 +32,42 @@ class Features:
     They come in `GROUPS`, cheapest first, and a group is worked out when it is first needed.
     """
 
-    def __init__(self, normals: Normals) -> None:
-        self.normals = normals
+    def __init__(self, normals: Normals, climate: WorldClimate | None = None) -> None:
+        self.normals, self._climate = normals, climate
+        self._levelled: Features | None = None
 
     def __getitem__(self, which: Any) -> "Features":
-        part = Features(self.normals[which])
+        part = Features(self.normals[which], self._climate and self._climate.at(which))
+        part._levelled = self._levelled and self._levelled[which]
         for group in set(GROUPS).intersection(vars(self)):
             setattr(part, group, {name: v[which] for name, v in getattr(self, group).items()})
         return part
+
+    @property
+    def climate(self) -> WorldClimate:
+        """The world climate at the stations."""
+        if self._climate is None:
+            at, dtype = self.normals, self.normals.weather.tmax.dtype
+            self._climate = world_climate(
+                lon=at.lon, lat=at.lat, elevation=at.elevation, dtype=dtype
+            )
+        return self._climate
+
+    def levelled(self) -> "Features":
+        """Of the same stations, each made as warm over the year as the world climate is there.
+
+        A station that is warmer all year may be a drier place, or the same place in a warmer time.
+        Nothing tells the two apart, so a model that sees only these takes neither for the other.
+        """
+        if self._levelled is None:
+            year, recorded = self.normals.weather, self.normals.recorded
+            cooler_by = self.climate.fields["tmean"].T - (year.tmax + year.tmin) / 2
+            shift = np.mean(cooler_by, axis=1, keepdims=True, where=recorded, dtype=year.tmax.dtype)
+            weather = replace(
+                year.temperatures_only(), tmax=year.tmax + shift, tmin=year.tmin + shift
+            )
+            self._levelled = Features(replace(self.normals, weather=weather), self.climate)
+        return self._levelled
 
     def names(self, *groups: str) -> tuple[str, ...]:
         """Those of the features in some groups."""
@@ -65,12 +93,7 @@ class Features:
 
     @cached_property
     def world(self) -> Columns:
-        at = self.normals
-        place, dtype = (
-            {"lon": at.lon, "lat": at.lat, "elevation": at.elevation},
-            at.weather.tmax.dtype,
-        )
-        return beside_world(at, world_climate(**place, dtype=dtype))
+        return beside_world(self.normals, self.climate)
 
     @cached_property
     def monthly(self) -> Columns:

@@ -24,7 +24,7 @@ from etmap.learn.storage import DAMAGE, dump_learner, load_learner, part_of
 from etmap.messages import option
 from etmap.settings.estimating import MethodSettings
 
-FORMAT = 2
+FORMAT = 3
 BUNDLED_MODEL = Path(__file__).parents[2] / "data" / "boosted.etmodel"
 _KIND = "etmap model"
 _MOST_BYTES = 500_000_000  # unpacked; a hundred times the largest that training writes
@@ -40,6 +40,7 @@ def model_bytes(model: Model) -> bytes:
         "learner": predictor.name,
         "features": predictor.inputs,
         "open_wind": model.open_wind,
+        "levelled": isinstance(predictor, Boosted) and predictor.levelled,
         "factor": model.factor,
         "about": model.about,
     }
@@ -109,6 +110,7 @@ def _read(path: Path) -> Model:
                 trees=tuple(part_of(TreeSum, f"trees.{name}", arrays) for name in drivers.NAMES),
                 trend=part_of(Trend, "trend", arrays),
                 waves=part_of(Waves, "waves", arrays) if "waves.seed" in arrays else None,
+                levelled=header["format"] >= 3 and header["levelled"],
             )
         else:
             regressor = load_learner(archive.read("learner.npz"))

@@ -83,8 +83,8 @@ class Model:
         features = Features(normals)
         in_the_open, extra_et0 = self.predictor.predict(features)
         expected = in_the_open
-        if self._is_for_farms(settings):
-            expected = on_farmland(in_the_open, features)
+        if self._is_for_farms(settings) and isinstance(self.predictor, Boosted):
+            expected = on_farmland(in_the_open, self.predictor.view(features))
         shift, check = None, None
         if local:
             shift, check = local_shift(normals, expected, extra_et0)
