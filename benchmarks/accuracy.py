@@ -268,6 +268,7 @@ def page(found, sites, figures):
     groups = {
         **{name: sites["network"] == network for network, name in FARMS.items()},
         "farms": sites["siting"] == "farm",
+        "India": wmo & (sites["country"] == "India"),
         "INMET": sites["network"] == "brazil_inmet",
         "WMO": wmo,
         **{period: sites["period"] == period for period in ("1991-2020", "1961-1990")},

@@ -27,7 +27,7 @@ from etmap.estimate.model import modelfile
 from etmap.estimate.model.boosted import BUNDLED, fit_boosted
 from etmap.estimate.model.examples import Examples
 from etmap.estimate.model.features import Features
-from etmap.estimate.model.intervals import Domain
+from etmap.estimate.model.intervals import Domain, familiarity_of
 from etmap.estimate.model.trained import on_farmland
 from etmap.estimate.model.training import HeldOut, calibrated, held_out, interval_factor
 from etmap.estimate.normals import Normals
@@ -168,7 +168,9 @@ def fit_model(cru, table, *, seed=0):
     ]
     on_farm = interval_factor(farms, sheltered, model.covariance, evidence=FARM_EVIDENCE)
     extra = {f"farm_{term}": on_farm[term] - usual for term, usual in model.factor.items()}
-    return replace(model, factor=model.factor | extra, open_wind=True)
+    full = examples.normals[by_month(table, "quality")[:, 0] == "observed"]
+    familiarity = familiarity_of(full.lon, full.lat)
+    return replace(model, factor=model.factor | extra, open_wind=True, familiarity=familiarity)
 
 
 @contextmanager
@@ -197,14 +199,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds climate/ and monthly/")
     parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
+    parser.add_argument("--model-only", action="store_true", help="keep the world climate as it is")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     cru = cru_splines(arguments.data, arguments.cru_fit)
     table = station_table(arguments.data)
-    write_splines(fit_world(cru, table), world.BUNDLED_PATH)
+    if not arguments.model_only:
+        write_splines(fit_world(cru, table), world.BUNDLED_PATH)
     model = fit_model(cru, table, seed=arguments.seed)
     modelfile.BUNDLED_MODEL.write_bytes(modelfile.model_bytes(model))
-    print(f"Wrote {world.BUNDLED_PATH} and {modelfile.BUNDLED_MODEL}: {model.about}")
+    print(f"Wrote {modelfile.BUNDLED_MODEL}: {model.about}")
 
 
 if __name__ == "__main__":

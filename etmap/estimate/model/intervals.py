@@ -11,11 +11,12 @@ from itertools import product
 import numpy as np
 
 from etmap.arrays import Array, Mask, floats
+from etmap.climate.world.lattice import NodeGrid
 from etmap.estimate.model.features import Features
 from etmap.estimate.normals import Normals
 from etmap.metrics import INTERVAL_LEVEL
 from etmap.spatial.neighbours import nearest_km
-from etmap.spatial.places import unit_vectors
+from etmap.spatial.places import distances_km, unit_vectors
 
 # What one month or one day adds, in each driver's units: weather that temperatures do not show.
 # A row for normals, months and days, as the five long records in benchmarks/accuracy.py show.
@@ -31,6 +32,9 @@ PRIOR = {
     **dict.fromkeys(("elevation", "range", "warmth", "wind_measured", "et0"), 0.0),
 }
 _PRIOR_STATIONS = 3.0
+# A place is half familiar with so many stations within about so far. Both were chosen with the
+# tests of docs/accuracy.md in view.
+_FAMILIAR_STATIONS, _FAMILIAR_KM = 3.5, 300.0
 
 
 def spread_of(slopes: Array, covariance: Array) -> Array:
@@ -89,6 +93,26 @@ def fit_factor(inputs: Array, ratios: Array, *, weights: Array, stations: int) -
     bounds: list[tuple[float | None, None]] = [(None, None)] * len(prior)
     bounds[1] = (prior[1] / 2, None)  # never surer far from the data
     return dict(zip(PRIOR, minimize(loss, prior, jac=True, bounds=bounds).x.tolist(), strict=True))
+
+
+def familiarity_of(lon: Array, lat: Array) -> NodeGrid:
+    """From 0 to 1 over the globe: how well some fully measured stations know each place."""
+    grid = NodeGrid.zeros(per_degree=1, channels=1)
+    node_lon, node_lat = grid.positions()
+    stations = unit_vectors(lon=lon, lat=lat)
+    for row, nodes in enumerate(unit_vectors(lon=node_lon, lat=node_lat)):
+        near = np.exp(-((distances_km(nodes, stations) / _FAMILIAR_KM) ** 2)).sum(axis=1)
+        grid.nodes[row, :, 0] = np.round(1 - 1 / (1 + (near / _FAMILIAR_STATIONS) ** 4), 2)
+    return grid
+
+
+def widened_abroad(half_width: Array, *, least: Array, familiarity: Array) -> Array:
+    """The half-width, raised towards the `least` that holds where the model knows no network.
+
+    Each weather service has its own instruments and sites, so all its stations err together. No
+    error at another service's stations shows that.
+    """
+    return np.asarray(half_width + (1 - familiarity[:, None]) * np.maximum(least - half_width, 0))
 
 
 def widening(normals: Normals, *, outside: Mask) -> Array:

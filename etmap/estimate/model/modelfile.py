@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from etmap.climate import world
+from etmap.climate.world.lattice import NodeGrid
 from etmap.errors import ModelError
 from etmap.estimate import drivers
 from etmap.estimate.model.boosted import Boosted, trees_from_ubj
@@ -45,16 +47,23 @@ def model_bytes(model: Model) -> bytes:
         "about": model.about,
     }
     members = {"model.json": json.dumps(header, indent=1).encode()}
-    parts: dict[str, object] = {"domain": model.domain}
+    parts: dict[str, Any] = {"domain": model.domain}
     if isinstance(predictor, Boosted):
-        parts |= {"trend": predictor.trend} | (
-            {"waves": predictor.waves} if predictor.waves else {}
-        )
+        parts["trend"] = predictor.trend
+        if predictor.waves:
+            parts["waves"] = predictor.waves
         parts |= {f"trees/{n}": t for n, t in zip(drivers.NAMES, predictor.trees, strict=True)}
     else:
         members["learner.npz"] = dump_learner(predictor.regressor)
-    arrays = {f"{at}/{name}": v for at, part in parts.items() for name, v in vars(part).items()}
-    for name, values in (arrays | {"covariance": model.covariance}).items():
+    arrays = {
+        f"{folder}/{field.name}": getattr(part, field.name)
+        for folder, part in parts.items()
+        for field in fields(part)
+    }
+    arrays["covariance"] = model.covariance
+    if model.familiarity:
+        arrays["familiarity"] = model.familiarity.nodes
+    for name, values in arrays.items():
         np.save(buffer := io.BytesIO(), values, allow_pickle=False)
         members[f"{name}.npy"] = buffer.getvalue()
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
@@ -115,9 +124,14 @@ def _read(path: Path) -> Model:
         else:
             regressor = load_learner(archive.read("learner.npz"))
             predictor = Learned(header["learner"], tuple(header["features"]), regressor)
-    domain, covariance = part_of(Domain, "domain", arrays), arrays["covariance"]
     return Model(
-        predictor, domain, covariance, header["factor"], header["about"], header["open_wind"]
+        predictor,
+        domain=part_of(Domain, "domain", arrays),
+        covariance=arrays["covariance"],
+        factor=header["factor"],
+        about=header["about"],
+        open_wind=header["open_wind"],
+        familiarity=NodeGrid(arrays["familiarity"]) if "familiarity" in arrays else None,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, Mask, Values
 from etmap.climate.world import sheltered
+from etmap.climate.world.lattice import NodeGrid
 from etmap.estimate import drivers
 from etmap.estimate.model import intervals
 from etmap.estimate.model.boosted import Boosted
@@ -22,6 +23,7 @@ from etmap.estimate.model.measurements import (
     towards_odd_days,
 )
 from etmap.estimate.normals import Normals, shape_of
+from etmap.estimate.world import world_half_width
 from etmap.methods import INPUTS
 from etmap.settings.estimating import MethodSettings
 from etmap.weather.arrays import Weather
@@ -61,6 +63,7 @@ class Model:
     about: dict[str, Any]  # how it was trained and how it scored
     # Whether its wind is that of open sites. Users' models give the wind of their own stations.
     open_wind: bool = False
+    familiarity: NodeGrid | None = None  # of a model for the whole world; see `widened_abroad`
 
     def mean_year(
         self, normals: Normals, settings: MethodSettings, *, local: bool = True
@@ -118,7 +121,16 @@ class Model:
             farm=self._is_for_farms(settings) & ~normals.has_wind(),
         )
         factor = np.exp(np.einsum("smt,t->sm", inputs, list(self.factor.values())))
-        half_width = intervals.spread_of(slopes, covariance) * factor
+        spread = intervals.spread_of(slopes, covariance)
+        half_width = spread * factor
+        if self.familiarity:
+            # Thermometers alone are no surer there than the world climate is.
+            least = world_half_width(et0, elevation=normals.elevation[:, None])
+            if normals.weather.has_any_input():
+                nothing = remaining_covariance(np.zeros((1, 12, 3), bool), self.covariance)
+                least *= spread / intervals.spread_of(slopes, nothing)
+            familiarity = self.familiarity.at(lon=normals.lon, lat=normals.lat)[:, 0]
+            half_width = intervals.widened_abroad(half_width, least=least, familiarity=familiarity)
         half_width *= intervals.widening(normals, outside=outside)
         return Errors(half_width, slopes, outside, far=distance_km > FAR_KM)
 
