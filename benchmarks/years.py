@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 import etmap
-from etmap.maps.trends import trend
+from etmap.estimate.variation import SPREADS
+from etmap.maps.trends import FEWEST_YEARS, dependable, trend
 
 COLORADO = Path(__file__).parents[1] / "stations" / "colorado.geojson"
 HALVES = {"baseline": "1948-1972", "period": "1973-1997"}
@@ -91,41 +92,56 @@ def false_alarms(series=20_000):
     return pd.DataFrame(rows, columns=["years", "lag 1", "etmap", "plain", "finds a 2 sd rise"])
 
 
-def long_records(data):
-    """ET0 from temperatures alone, beside Penman-Monteith from the full records."""
-    rows = []
-    for name in LONG_RECORDS:
-        full = pd.read_csv(data / "daily" / f"{name}.csv.gz", parse_dates=["date"])
-        full = full.drop(columns="et0").dropna()
-        bare = full[[*SITE, "date", "tmax", "tmin"]]
-        ramp = 2 * (bare["date"] - bare["date"].min()) / np.ptp(bare["date"])
-        warming = bare.assign(tmax=bare["tmax"] + ramp, tmin=bare["tmin"] + ramp)
-        measured, estimated, ramped = map(yearly, (full, bare, warming))
-        years = measured.index.to_numpy()
-        slopes = trend(years, np.column_stack([measured, estimated, ramped / estimated]))[0]
-        rows.append(
-            {
-                "station": name,
-                "years": len(years),
-                "+2 °C full %": growth(full).mean(),
-                "+2 °C bare %": growth(bare).mean(),
-                "2 °C ramp bare %": 100 * slopes[2] * np.ptp(bare["date"]).days / 365.25,
-                "trend full": 10 * slopes[0],
-                "trend bare": 10 * slopes[1],
-                "correlation": measured.corr(estimated),
-                "spread bare/full": estimated.std() / measured.std(),
-                "dry year full %": 100 * (measured.quantile(0.8) / measured.mean() - 1),
-                "dry year bare %": 100 * (estimated.quantile(0.8) / estimated.mean() - 1),
+def series_of(data):
+    """For each long record: its network, and its months' ET0 with all inputs and from thermometers."""
+    files = {"Arizona": "series/arizona", "Spain": "daily/spain_network"}
+    for network, path in [*files.items(), *(("Five others", f"daily/{x}") for x in LONG_RECORDS)]:
+        days = pd.read_csv(data / f"{path}.csv.gz").drop(columns=["et0", "rain"], errors="ignore")
+        measured = etmap.estimate_et0(days, method="penman-monteith")
+        bare = days.assign(date=pd.to_datetime(days["date"]))[[*SITE, "date", "tmax", "tmin"]]
+        estimated = etmap.estimate_et0(bare.merge(measured[["station", "date"]]))
+        for station, truth in whole_years(measured).groupby("station", observed=True):
+            yield network, truth, whole_years(estimated).loc[truth.index]
+
+
+def whole_years(et0):
+    """By station and year, the months of the years that have 20 days of each."""
+    months = et0.groupby(["station", et0["date"].dt.year, et0["date"].dt.month], observed=True)[
+        "et0"
+    ]
+    return months.mean().where(months.size() >= 20).unstack().dropna()
+
+
+def dry_years(data):
+    """The dry year's excess over the mean in %, with the unseen spread fitted to other networks."""
+    records, rows = list(series_of(data)), []
+    for network, truth, estimate in records:
+        if len(truth) < FEWEST_YEARS:
+            continue
+        others = [(x, y) for name, x, y in records if name != network]
+        row = {"network": network}
+        for over, pick in (("year", mean_of_months), ("month", peak_month)):
+            pairs = [(pick(x, x), pick(y, x)) for x, y in others]
+            spread = np.sqrt(np.mean([(x.var() - y.var()) / y.mean() for x, y in pairs]))
+            true, seen = (pick(x, truth).to_numpy() for x in (truth, estimate))
+            row |= {
+                f"{over}: spread": spread,
+                f"{over}: true": 100 * (dependable(true) / true.mean() - 1),
+                f"{over}: thermometers": 100 * (dependable(seen) / seen.mean() - 1),
             }
-        )
-    return pd.DataFrame(rows)
+            for name, each in (("held out", spread), ("as shipped", SPREADS[over])):
+                dry = dependable(seen, unseen=each * np.sqrt(seen.mean()))
+                row[f"{over}: {name}"] = 100 * (dry / seen.mean() - 1)
+        rows.append(row)
+    return pd.DataFrame(rows).groupby("network").mean().T.reset_index()
 
 
-def yearly(records):
-    """Annual ET0 of the years that have 20 days of every month."""
-    et0 = etmap.estimate_et0(records)
-    months = et0.groupby([et0["date"].dt.year, et0["date"].dt.month])["et0"]
-    return 365.25 * months.mean().where(months.size() >= 20).unstack().dropna().mean(axis="columns")
+def mean_of_months(months, truth):
+    return months.mean(axis="columns")
+
+
+def peak_month(months, truth):
+    return months[truth.mean().idxmax()]
 
 
 def growth(records):
@@ -140,7 +156,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     logging.getLogger("etmap").setLevel(logging.ERROR)
-    for table in (colorado(data), false_alarms(), long_records(data)):
+    for table in (colorado(data), false_alarms(), dry_years(data)):
         print(table.to_string(index=False, float_format="{:.3g}".format), end="\n\n")
     pakistan = growth(data / "monthly" / "pakistan.csv")
     print(f"2 °C adds {pakistan.min():.1f} to {pakistan.max():.1f} % at Pakistan's stations")

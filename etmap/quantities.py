@@ -77,6 +77,11 @@ class Quantity:
         label, meaning = f"{self.label} trend", f"trend of annual {self.label}"
         return self._annual("trend", label, meaning, unit=unit, zonal=False, **look)
 
+    def from_temperatures(self) -> "Quantity":
+        """A trend or a change of values whose humidity, wind or radiation is estimated."""
+        part = "the part that temperature explains"
+        return replace(self, label=f"{self.label}, {part}", meaning=f"{self.meaning}: {part}")
+
     def trend_p(self) -> "Quantity":
         """The chance of so clear a trend where there is none."""
         return self._annual(

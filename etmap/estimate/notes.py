@@ -103,7 +103,7 @@ def unused_options(
 def wind_note(settings: MethodSettings) -> Finding:
     """What wind stands in where none is measured."""
     if settings.assume_wind is not None:
-        source = f"taken as {settings.assume_wind:g} m/s at 2 m"
+        source = f"taken as {settings.assume_wind:g} m/s at 2 m, by {option('assume_wind')}"
     elif settings.model:
         source = "estimated as at the stations that your model was trained on"
     elif settings.site == "farm":

@@ -133,6 +133,12 @@ class Area:
         outlines = [self.region.outline, *(zone.outline for zone in self.zones)]
         return np.asarray(shapely.area(self.zone_parts) / shapely.area(outlines))
 
+    def zone_middles(self, dem: Dem) -> Places:
+        """A place in the region and in each zone; the region's own for a zone outside it."""
+        parts = [self.zone_parts[0] if part.is_empty else part for part in self.zone_parts]
+        lon, lat = shapely.get_coordinates(shapely.point_on_surface(parts)).T
+        return Places.at(lon=lon, lat=lat, elevation=dem.sample(lon=lon, lat=lat))
+
     def zone_cells(self, window: Grid, covered: Mask) -> list[ZoneCells]:
         """What the region and each zone hold of some cells."""
         with _FIRST_THREAD:

@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from etmap import quantities
-from etmap.arrays import Array
+from etmap.arrays import Array, mean_known
 from etmap.crops.rain import effective_rain
 from etmap.errors import InputError
 from etmap.maps.layers import LayerGroup
 from etmap.maps.source import Source
 from etmap.maps.timeline import MEAN_YEAR, NORMALS, TimeSpan
-from etmap.maps.trends import FEWEST_YEARS, dependable, trend
+from etmap.maps.trends import FEWEST_YEARS, dependable_months, dependable_total, trend
 from etmap.messages import between, counted
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.years import Season
 from etmap.spatial.places import Places
+from etmap.weather.completeness import years_needed
 
 _LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet
 _VALUES_AT_A_TIME = 4_000_000
@@ -75,27 +76,35 @@ def balance_group(et0: Source, rain: Source, year: TimeSpan) -> LayerGroup:
     return LayerGroup.derived([quantities.DEFICIT, quantities.ARIDITY], work_out, year.year)
 
 
-def variability_group(series: Source, years: list[TimeSpan]) -> LayerGroup:
+def variability_group(series: Source, years: list[TimeSpan], *, estimated: bool) -> LayerGroup:
     """The trend of the annual total, its significance, and the total of a dry year."""
     numbers = np.array([span.year for span in years], float)
 
     def work_out(places: Places) -> list[Array]:
         totals = annual_totals(series, years, places)
         slope, p = trend(numbers, totals)
-        return [10 * slope, p, dependable(totals)]
+        return [10 * slope, p, dependable_total(totals, series.unseen_share(places))]
 
     of = series.quantity
-    return LayerGroup.derived([of.trend(), of.trend_p(), of.dependable()], work_out)
+    slope = of.trend().from_temperatures() if estimated else of.trend()
+    return LayerGroup.derived([slope, of.trend_p(), of.dependable()], work_out)
 
 
-def change_group(series: Source, years: list[TimeSpan], baseline: list[TimeSpan]) -> LayerGroup:
+def change_group(
+    series: Source, years: list[TimeSpan], baseline: list[TimeSpan], *, estimated: bool
+) -> LayerGroup:
     """The mean annual total of some years, less that of others."""
 
-    def work_out(places: Places) -> list[Array]:
-        now, before = (annual_totals(series, x, places).mean(axis=0) for x in (years, baseline))
-        return [now - before]
+    def mean_total(spans: list[TimeSpan], places: Places) -> Array:
+        totals = annual_totals(series, spans, places)
+        enough = np.isfinite(totals).sum(axis=0) >= years_needed(np.array(len(spans)))
+        return np.where(enough, mean_known(totals, axis=0), np.nan)
 
-    return LayerGroup.derived([series.quantity.change(_named(years), _named(baseline))], work_out)
+    def work_out(places: Places) -> list[Array]:
+        return [mean_total(years, places) - mean_total(baseline, places)]
+
+    change = series.quantity.change(_named(years), _named(baseline))
+    return LayerGroup.derived([change.from_temperatures() if estimated else change], work_out)
 
 
 def annual_totals(series: Source, years: list[TimeSpan], places: Places) -> Array:
@@ -136,7 +145,9 @@ class DryYear(Source):
         for start in range(0, len(places), size := _VALUES_AT_A_TIME // (12 * len(self._years))):
             some = places[start : start + size]
             years = np.array([self._series.values(some, year) for year in self._years])
-            values[:, start : start + size] = dependable(years, high=self._high)
+            values[:, start : start + size] = dependable_months(
+                years, self._series.unseen_share(some), high=self._high
+            )
         return values if span == MEAN_YEAR else values[span.months]
 
 

@@ -36,6 +36,7 @@ class MapJob:
     # By series, for the colour scales of jobs that map parts of one region.
     shared_spreads: Mapping[str, Spread] = field(default_factory=dict)
     trend_years: tuple[TimeSpan, ...] = ()  # if variability is mapped
+    yearly: Source | None = None  # the source of those years
 
     @property
     def review(self) -> Review:

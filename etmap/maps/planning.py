@@ -1,6 +1,7 @@
 """From settings and sources to a map job: which layers there are, and what to say of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from etmap.errors import Finding, InputError, most_serious_first
 from etmap.maps import derived
@@ -15,20 +16,37 @@ from etmap.quantities import ET0, MEASURED, RAIN, Quantity
 from etmap.settings.mapping import MapSettings, Presentation
 from etmap.weather.completeness import thin_period
 
+_MOSTLY_UNSEEN = 0.5
+_ESTIMATED_YEARS = Finding(
+    "estimated-years",
+    "Changes in humidity, wind and radiation are not seen where those are not measured. A trend or "
+    "a change between years is therefore only the part that temperature explains.",
+)
+
 
 def plan_map(
     settings: MapSettings, area: Area, inputs: Inputs, more: Sequence[LayerGroup] = ()
 ) -> MapJob:
     """The job that the settings ask for, with any `more` layers of the mean year."""
-    reviews, findings = _reviews(inputs, RegionSample(area, inputs.dem))
+    sample = RegionSample(area, inputs.dem)
+    reviews, findings = _reviews(inputs, sample)
     sources = {quantity: review.source for quantity, review in reviews.items()}
 
     groups = _step_groups(settings, sources) + _season_groups(settings, list(sources.values()))
     trend_years = _trend_years(settings, inputs)
+    estimated = False
+    if trend_years or settings.baseline or settings.each_year:
+        estimated = _yearly(settings, inputs).unseen_share(sample.places).mean() > _MOSTLY_UNSEEN
+    if estimated:
+        findings.append(
+            _ESTIMATED_YEARS
+            if trend_years or settings.baseline
+            else replace(_ESTIMATED_YEARS, level="note")
+        )
     if trend_years:
-        groups += _variability_groups(settings, inputs, trend_years)
+        groups += _variability_groups(settings, inputs, trend_years, estimated=estimated)
     if settings.baseline:
-        change, found = _change_group(settings, inputs)
+        change, found = _change_group(settings, inputs, estimated=estimated)
         groups.append(change)
         findings += found
     groups += more
@@ -49,6 +67,7 @@ def plan_map(
         notes=notes,
         presentation=Presentation.of(settings),
         trend_years=tuple(trend_years),
+        yearly=_yearly(settings, inputs) if trend_years else None,
     )
 
 
@@ -132,16 +151,18 @@ def _yearly(settings: MapSettings, inputs: Inputs) -> Source:
 
 
 def _variability_groups(
-    settings: MapSettings, inputs: Inputs, years: list[TimeSpan]
+    settings: MapSettings, inputs: Inputs, years: list[TimeSpan], *, estimated: bool
 ) -> list[LayerGroup]:
     series = _yearly(settings, inputs)
-    groups = [derived.variability_group(series, years)]
+    groups = [derived.variability_group(series, years, estimated=estimated)]
     if not (settings.each_year or settings.rasters_only):  # the zones need their years
         groups += [LayerGroup.of(series, year).writing(lambda layer: False) for year in years]
     return groups
 
 
-def _change_group(settings: MapSettings, inputs: Inputs) -> tuple[LayerGroup, list[Finding]]:
+def _change_group(
+    settings: MapSettings, inputs: Inputs, *, estimated: bool
+) -> tuple[LayerGroup, list[Finding]]:
     assert settings.baseline_years
     series, purpose = inputs.series.et0, option("baseline")
     years = derived.whole_years(series, settings.years, purpose=purpose, fewest=1)
@@ -153,7 +174,7 @@ def _change_group(settings: MapSettings, inputs: Inputs) -> tuple[LayerGroup, li
             "For its effect, compare a run with it and a run without it."
         )
         findings.append(Finding("warmed-baseline", message))
-    return derived.change_group(series, years, baseline), findings
+    return derived.change_group(series, years, baseline, estimated=estimated), findings
 
 
 def _trust_groups(review: Review) -> list[LayerGroup]:

@@ -95,6 +95,10 @@ class Source(ABC):
         """Whether `annual_half_width` can be mapped."""
         return self.timeline.has_whole_year
 
+    def unseen_share(self, places: Places) -> Array:
+        """At each place, how much of the years' variation it misses. See `estimate.variation`."""
+        return np.zeros(len(places))
+
     def nearest_km(self, places: Places, span: TimeSpan) -> Array:
         """To the nearest station that has each step's season; NaN if the source has no stations."""
         return np.full((len(span.steps), len(places)), np.nan, np.float32)

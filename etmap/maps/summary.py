@@ -17,10 +17,9 @@ from etmap.maps.scales import Scale, colour_scales, spreads_of
 from etmap.maps.statistics import Previews, Spread, Statistics
 from etmap.maps.strips import Strip
 from etmap.maps.timeline import TimeSpan
-from etmap.maps.trends import dependable, trend
+from etmap.maps.trends import dependable_months, dependable_total, trend
 from etmap.maps.zonal import ZonalStatistics, area_km2
 from etmap.quantities import Quantity
-from etmap.spatial.places import Places
 
 LITRES_PER_SECOND_HECTARE = 10_000 / 86_400  # of 1 mm/day
 
@@ -70,23 +69,27 @@ def layer_columns(layers: Sequence[Layer], values: ZoneValues) -> dict[str, Any]
     }
 
 
-def variability_columns(
-    quantity: Quantity, years: Sequence[TimeSpan], values: ZoneValues
-) -> dict[str, Any]:
+def variability_columns(job: MapJob, values: ZoneValues) -> dict[str, Any]:
     """The trend and the dependable values of each zone's own series, and not of its cells."""
-    if not years:
+    quantity, years = job.source.quantity, job.trend_years
+    if job.yearly is None:
         return {}
+    unseen = job.yearly.unseen_share(job.area.zone_middles(job.dem))
     totals = [total_layer(quantity, span) for span in years]
     series = np.round([values.mean[layer.name] for layer in totals], 2)
     slope, p = trend(np.array([span.year for span in years], float), series)
     columns = {
         column_name("trend", unit=totals[0].unit) + "_decade": 10 * slope,
         "trend_p": p,
-        column_name("annual_p80", unit=totals[0].unit): _rounded(dependable(series), totals[0]),
+        column_name("annual_p80", unit=totals[0].unit): _rounded(
+            dependable_total(series, unseen), totals[0]
+        ),
     }
     for month in zip(*(step_layers(quantity, span) for span in years), strict=True):
         rates = np.array([values.mean[layer.name] / values.factor[layer.name] for layer in month])
-        columns[column_name("p80", month[0].key, unit=quantity.unit)] = dependable(rates)
+        columns[column_name("p80", month[0].key, unit=quantity.unit)] = dependable_months(
+            rates, unseen
+        )
     return columns
 
 
@@ -153,7 +156,7 @@ class Summary:
             for row in (*group.layers, *group.averaged):
                 if isinstance(row, Layer):
                     by_year.setdefault(group.year, {})[row.name] = row
-        tables, variability = [], variability_columns(quantity, job.trend_years, values)
+        tables, variability = [], variability_columns(job, values)
         for span in job.source.timeline.spans:
             layers = by_year[span.year] | by_year.get(None, {})
             others = [layer for layer in layers.values() if layer.quantity != quantity]
@@ -192,10 +195,7 @@ class Summariser:
         # A zone too small to be seen among the cells takes the value at its own middle.
         tiny = np.flatnonzero(np.isnan(mean).all(axis=1) & (shapely.area(area.zone_parts) > 0))
         if len(tiny):
-            middles = shapely.point_on_surface([area.zone_parts[zone] for zone in tiny])
-            lon, lat = shapely.get_coordinates(middles).T
-            places = Places.at(lon=lon, lat=lat, elevation=self._job.dem.sample(lon=lon, lat=lat))
-            mean[tiny] = group.evaluate(places).T
+            mean[tiny] = group.evaluate(area.zone_middles(self._job.dem)[tiny]).T
             minimum[tiny] = maximum[tiny] = mean[tiny, : len(group.layers)]
         mapped = area.zone_shares[:, None] * np.where(np.isfinite(mean), zonal.valued_share, 0)
         rows, values = (*group.layers, *group.averaged), self._values

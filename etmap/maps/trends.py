@@ -2,15 +2,33 @@
 
 import numpy as np
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Values, mean_known
+from etmap.estimate.variation import unseen_spread
 
 FEWEST_YEARS = 10
 DEPENDABLE = 0.8  # the share of years in which a dependable value holds
+_DEPENDABLE_DEVIATIONS = 0.8416  # of a normal law, at that share
 _PAIRS_AT_A_TIME = 500_000
 _MOST_PERSISTENCE = 0.95
+_DAYS_IN_YEAR = 365
 
 
 def trend(years: Array, values: Array) -> tuple[Array, Array]:
+    """Each series' `_trend` over the years that it has, or NaN if those are too few."""
+    slope, p = np.full((2, values.shape[1]), np.nan)
+    known = np.isfinite(values)
+    if known.all():
+        return _trend(years, values)
+    patterns, pattern_of = np.unique(np.packbits(known, axis=0), axis=1, return_inverse=True)
+    for pattern in range(patterns.shape[1]):
+        series = np.flatnonzero(pattern_of == pattern)
+        held = known[:, series[0]]
+        if held.sum() >= FEWEST_YEARS:
+            slope[series], p[series] = _trend(years[held], values[np.ix_(held, series)])
+    return slope, p
+
+
+def _trend(years: Array, values: Array) -> tuple[Array, Array]:
     """Sen's slope for a year, and Mann-Kendall's two-sided p, allowing for serial correlation.
 
     A run of wet years looks like a trend. So the test's variance is widened as for a first-order
@@ -31,7 +49,6 @@ def trend(years: Array, values: Array) -> tuple[Array, Array]:
         slopes /= apart
         slopes.sort(axis=1)
         slope[block] = (slopes[:, middle] + slopes[:, -middle - 1]) / 2
-    slope[np.isnan(score)] = np.nan
 
     widening = _widening(years, values - slope * (years - years.mean())[:, None])
     variance = count * (count - 1) * (2 * count + 5) / 18 * widening
@@ -39,13 +56,42 @@ def trend(years: Array, values: Array) -> tuple[Array, Array]:
     return slope, 2 * stdtr(freedom, -np.abs(score) / np.sqrt(variance))
 
 
-def dependable(values: Array, *, high: bool = True) -> Array:
-    """What is not exceeded in four years of five; with `high` false, what is reached in them."""
-    ordered = np.sort(values, axis=0)
-    position = (DEPENDABLE if high else 1 - DEPENDABLE) * (len(values) - 1)
-    low, share = int(position), position % 1
-    between = ordered[low] * (1 - share) + ordered[min(low + 1, len(values) - 1)] * share
-    return np.asarray(np.where(np.isnan(ordered[-1]), np.nan, between))
+def dependable(values: Array, *, high: bool = True, unseen: Values = 0.0) -> Array:
+    """What is not exceeded in four years of five; with `high` false, what is reached in them.
+
+    Parameters
+    ----------
+    values
+        Years along the first axis. A series counts the years that it has, if they are enough.
+    unseen
+        The standard deviation of any variation that the values cannot show, which is added.
+    """
+    ordered, count = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
+    position = (DEPENDABLE if high else 1 - DEPENDABLE) * np.maximum(count - 1, 0)
+    below, above = (
+        np.take_along_axis(ordered, rank.astype(np.intp)[None], axis=0)[0]
+        for rank in (np.floor(position), np.ceil(position))
+    )
+    quantile = below + (above - below) * (position % 1)
+    if np.any(unseen):
+        mean, sign = mean_known(values, axis=0), 1 if high else -1
+        excess = np.maximum(sign * (quantile - mean), 0)
+        with_unseen = mean + sign * np.hypot(excess, _DEPENDABLE_DEVIATIONS * unseen)
+        quantile = np.where(np.greater(unseen, 0), with_unseen, quantile)
+    return np.where(count >= FEWEST_YEARS, quantile, np.nan)
+
+
+def dependable_total(totals: Array, unseen_share: Values) -> Array:
+    """The dependable annual ET0 in mm, with the variation that estimated inputs cannot show."""
+    rate = mean_known(totals, axis=0) / _DAYS_IN_YEAR
+    unseen = _DAYS_IN_YEAR * unseen_spread(np.abs(rate), unseen_share, over="year")
+    return dependable(totals, unseen=unseen)
+
+
+def dependable_months(rates: Array, unseen_share: Values, *, high: bool = True) -> Array:
+    """The same for single months, in mm/day."""
+    unseen = unseen_spread(np.abs(mean_known(rates, axis=0)), unseen_share, over="month")
+    return dependable(rates, high=high, unseen=unseen)
 
 
 def _widening(years: Array, detrended: Array) -> Array:

@@ -42,6 +42,7 @@ def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: 
     from etmap.maps.grids.inputs import GridInputs
 
     months: set[int] = set()
+    years = None
     if values and ET0 in values.tables:
         if settings.interpolator not in GUIDED:
             raise SettingsError(
@@ -49,8 +50,9 @@ def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: 
                 "it, so that the climate grids guide the map, or leave the grids out."
             )
         months = {step.month for step in Timeline.of(values.table(ET0)).steps}
+        years = values.tables[ET0].years
     grids = open_grids(sources, settings, bounds=bounds, with_stations=values is not None)
-    return Inputs(settings, dem, values, GridInputs(grids, settings, dem, months))
+    return Inputs(settings, dem, values, GridInputs(grids, settings, dem, months, years))
 
 
 def plan_job(settings: MapSettings, values: StationValues | None, area: Area) -> MapJob:

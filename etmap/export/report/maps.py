@@ -99,9 +99,7 @@ class Zones:
     def variability(self) -> pd.DataFrame:
         """With trends: each zone's `trend`, its `p` and its `dry_year`, as in `zones.csv`."""
         job = self.summary.job
-        columns = variability_columns(
-            job.source.quantity, job.trend_years, self.summary.zone_values
-        )
+        columns = variability_columns(job, self.summary.zone_values)
         return pd.DataFrame(dict(zip(("trend", "p", "dry_year"), columns.values(), strict=False)))
 
     def _means(self, layers: Sequence[Layer]) -> Array:

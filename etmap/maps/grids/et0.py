@@ -22,6 +22,7 @@ from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.model.trained import Expectation, MeanYear
 from etmap.estimate.normals import Normals
 from etmap.estimate.solution import Seasons, Solution
+from etmap.estimate.variation import unseen_share
 from etmap.estimate.world import world_half_width
 from etmap.maps.area import Area, RegionSample
 from etmap.maps.grids.cells import GridCells, by_cell
@@ -110,6 +111,9 @@ class GridEt0(GridSource):
     @property
     def files(self) -> pd.DataFrame:
         return self.cells.grids.table()
+
+    def unseen_share(self, places: Places) -> Array:
+        return np.full(len(places), unseen_share(self.cells.grids.inputs))
 
     def mean_weather(self, places: Places) -> Fields:
         """The mean year's, complete and after any warming, by month and place."""

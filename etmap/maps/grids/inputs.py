@@ -29,6 +29,7 @@ from etmap.quantities import ET0, MEASURED, RAIN, WEATHER, Quantity
 from etmap.settings.area import AreaSettings, Resolution
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import SourceSettings
+from etmap.settings.years import Period
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid
 from etmap.spatial.places import KM_PER_DEGREE, Places
@@ -36,7 +37,7 @@ from etmap.weather import dates
 
 
 class GridInputs:
-    """A command's grids. `station_months` has the calendar months of any stations with ET0."""
+    """A command's grids. The calendar months and the years are those of any stations with ET0."""
 
     def __init__(
         self,
@@ -44,11 +45,13 @@ class GridInputs:
         settings: SourceSettings,
         dem: Dem,
         station_months: Collection[int] = (),
+        station_years: tuple[int, int] | None = None,
     ) -> None:
         self._guides_stations = bool(station_months)
         self._grids, self._findings = for_method(grids, settings, guide=self._guides_stations)
         self._settings, self._dem, self._station_months = settings, dem, station_months
         self._own_cells = not station_months and _maps_own_cells(grids.lattice, settings)
+        self._station_period = station_years and Period.parse("{}-{}".format(*station_years))
         self._cache = TileCache(grids.step)
 
     @property
@@ -61,7 +64,9 @@ class GridInputs:
     ) -> tuple[dict[Quantity, Source], list[Finding]]:
         """For the period and step of some settings, with what was found on the way."""
         grids = self._grids
-        times = GridTimes.of(ET0.name, grids.dates, grids.step, grids.calendar, settings.span)
+        times = GridTimes.of(
+            ET0.name, grids.dates, grids.step, grids.calendar, self._period(settings)
+        )
         times, timeline, findings = self._timed(times, settings)
         measured: dict[Quantity, GridMeasure] = {}
         for quantity in MEASURED:
@@ -82,6 +87,10 @@ class GridInputs:
             sources[quantity] = MeanYearSource(quantity, partial(_weather, et0, world[quantity]))
         return sources, [*grids.findings, *findings, *self._findings]
 
+    def _period(self, settings: SourceSettings) -> Period | None:
+        """Unless one is asked for, the grids' mean year is of the stations' own years."""
+        return settings.span or self._station_period
+
     def _timed(
         self, times: GridTimes, settings: SourceSettings
     ) -> tuple[GridTimes, Timeline, list[Finding]]:
@@ -98,7 +107,7 @@ class GridInputs:
     ) -> tuple[GridMeasure, list[Finding]]:
         grids, series = self._grids, self._grids.series[quantity.name]
         times = GridTimes.of(
-            quantity.name, series.dates, series.step, series.calendar, settings.span
+            quantity.name, series.dates, series.step, series.calendar, self._period(settings)
         )
         if "normal" not in (series.step, grids.step):  # the same years as the temperatures
             shared = np.isin(dates.year_of(times.in_period), dates.year_of(grids.dates))

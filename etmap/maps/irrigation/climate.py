@@ -17,9 +17,9 @@ from etmap.maps.derived import DryYear, whole_years
 from etmap.maps.inputs import Inputs
 from etmap.maps.source import Source
 from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM
-from etmap.maps.stations.values import StationTable, StationValues
+from etmap.maps.stations.values import StationTable, StationValues, unseen_shares
 from etmap.maps.timeline import MEAN_YEAR
-from etmap.maps.trends import FEWEST_YEARS, dependable
+from etmap.maps.trends import dependable_months
 from etmap.messages import option, percent
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.quantities import ET0, RAIN, WEATHER, Quantity
@@ -131,9 +131,10 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
     period = values.tables[ET0].period
     origins = Origins(f"{_OWN_RECORD}, {period}" if period else _OWN_RECORD, _OWN_RECORD, ())
     if settings.dry_year and (series := inputs.series.stations):
+        unseen = sites["station"].map(unseen_shares(series.table(ET0))).fillna(0).to_numpy()
         design = {
-            "et0": _dependable_months(by_year(series, ET0), high=True),
-            "rain": _dependable_months(by_year(series, RAIN), high=False),
+            "et0": dependable_months(by_year(series, ET0), unseen),
+            "rain": dependable_months(by_year(series, RAIN), 0, high=False),
         }
     else:
         mean["rain"], origins = _with_rain_from_around(mean, origins, sites, values, inputs)
@@ -274,15 +275,6 @@ def _by_year(
     return np.array(wide.reindex(index=months, columns=stations), float).reshape(
         -1, 12, len(stations)
     )
-
-
-def _dependable_months(years: Array, *, high: bool) -> Array:
-    """Each station's dependable months, from the years that it has. With too few, they are NaN."""
-    gaps_last, counts = np.sort(years, axis=0), np.isfinite(years).sum(axis=0)
-    months = np.full(counts.shape, np.nan)
-    for count in np.unique(counts[counts >= FEWEST_YEARS]):
-        months[counts == count] = dependable(gaps_last[:count, counts == count], high=high)
-    return months
 
 
 def _with_rain_from_around(

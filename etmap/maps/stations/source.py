@@ -1,6 +1,7 @@
 """The stations as a source: their surface, its intervals, and what to say of it at some places."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,16 @@ from etmap.maps.source import Review, Source
 from etmap.maps.stations.intervals import StationIntervals
 from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM, StationReview, refuse_out_of_reach
 from etmap.maps.stations.surface import StationSurface
-from etmap.maps.stations.values import StationTable
+from etmap.maps.stations.values import StationTable, unseen_shares
 from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.messages import option
 from etmap.quantities import Quantity
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
+from etmap.spatial.interpolate.base import Surface
 from etmap.spatial.interpolate.choice import GUIDED
-from etmap.spatial.places import Places
+from etmap.spatial.interpolate.idw import Idw
+from etmap.spatial.places import Observations, Places
 
 
 class StationSource(Source):
@@ -78,6 +81,20 @@ class StationSource(Source):
 
     def annual_half_width(self, places: Places) -> Array:
         return self._intervals.annual_half_width(places)
+
+    def unseen_share(self, places: Places) -> Array:
+        if self._unseen_shares is None:
+            return super().unseen_share(places)
+        return self._unseen_shares.predict(places)[0]
+
+    @cached_property
+    def _unseen_shares(self) -> Surface | None:
+        shares, network = unseen_shares(self.surface.table), self.surface.network
+        if not shares.any():
+            return None
+        by_place = network.stations["station"].map(shares).groupby(network.stations["place"]).mean()
+        known = Observations(network.observations.places, by_place.to_numpy(float)[:, None])
+        return Idw().surface(known)
 
     def nearest_km(self, places: Places, span: TimeSpan) -> Array:
         seasons = sorted({step.key for step in self.timeline.steps})

@@ -11,9 +11,10 @@ from etmap.errors import Finding, InputError, some_of
 from etmap.estimate.monthly import Et0Records
 from etmap.estimate.results import USED
 from etmap.estimate.stations import estimate
+from etmap.estimate.variation import unseen_share
 from etmap.maps.timeline import wants_days
 from etmap.messages import between, counted, option
-from etmap.methods import EXACT_METHODS, GIVEN
+from etmap.methods import EXACT_METHODS, GIVEN, INPUT_WORDS
 from etmap.quantities import ET0, MEASURED, WEATHER, Quantity
 from etmap.records.aggregate import linked_groups, linked_to, to_monthly, to_normals, within_period
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
@@ -36,6 +37,7 @@ class StationTable:
     mapped: pd.DataFrame
     period: str = ""
     whole_record: pd.DataFrame | None = None
+    years: tuple[int, int] | None = None  # the first and the last, if all its records have one
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,18 @@ class StationValues:
     def table(self, quantity: Quantity) -> pd.DataFrame:
         """The rows that are mapped, if there are any."""
         return self.tables[quantity].mapped if quantity in self.tables else pd.DataFrame()
+
+
+def unseen_shares(table: pd.DataFrame) -> "pd.Series[float]":
+    """By station: how much of the years' variation its estimates miss."""
+    if "inputs" not in table:
+        return pd.Series(dtype=float)
+    shares = {
+        text: unseen_share([name for name, word in INPUT_WORDS.items() if word in text.split("+")])
+        for text in table["inputs"].unique()
+    }
+    by_row = table["inputs"].map(shares).astype(float).mask(table["method"].isin(EXACT_METHODS), 0)
+    return by_row.groupby(table["station"].astype(str)).mean()
 
 
 def station_values(stations: StationSet, settings: SourceSettings) -> StationValues:
@@ -130,12 +144,14 @@ def _averaged(
         findings = _only_about(idle, "outside-period", findings)
         whole_record = None if linked["year"].between(*years).all() else linked
 
+    all_dated = year.notna().all()
     year = (mapped["year"] if settings.each_year else year).dropna()
     year = year[year.between(*years)] if years else year
     period = between(year.min(), year.max()) if len(year) else ""
     if {source.layout for source in stations.sources} == {WMO_LAYOUT}:
         period = WMO_PERIOD
-    return StationTable(mapped, period, whole_record), findings
+    held = (int(year.min()), int(year.max())) if all_dated and len(year) else None
+    return StationTable(mapped, period, whole_record, held), findings
 
 
 def _with_leap_days(stations: StationSet) -> StationSet:
@@ -252,13 +268,6 @@ def _about_years(table: pd.DataFrame, *, studied: bool) -> list[Finding]:
             "maps cannot show how they differ, so a trend or a change across them means nothing."
         )
         found.append(Finding("unlinked-years", message, "serious" if studied else "warning"))
-    if (~table["method"].isin(EXACT_METHODS)).mean() > 0.5:
-        message = (
-            "Changes in humidity, wind or radiation are not seen where those are not measured. "
-            "From temperatures alone, years differ about half as much as they really do, so trends "
-            "and the excess of a dry year tend to be too small."
-        )
-        found.append(Finding("estimated-years", message, "warning" if studied else "note"))
     return found
 
 
