@@ -93,14 +93,14 @@ def false_alarms(series=20_000):
 
 
 def series_of(data):
-    """For each long record: its network, and its months' ET0 with all inputs and from thermometers."""
+    """For each long record: its network, and its ET0 with all inputs and from thermometers."""
     files = {"Arizona": "series/arizona", "Spain": "daily/spain_network"}
     for network, path in [*files.items(), *(("Five others", f"daily/{x}") for x in LONG_RECORDS)]:
         days = pd.read_csv(data / f"{path}.csv.gz").drop(columns=["et0", "rain"], errors="ignore")
         measured = etmap.estimate_et0(days, method="penman-monteith")
         bare = days.assign(date=pd.to_datetime(days["date"]))[[*SITE, "date", "tmax", "tmin"]]
         estimated = etmap.estimate_et0(bare.merge(measured[["station", "date"]]))
-        for station, truth in whole_years(measured).groupby("station", observed=True):
+        for _, truth in whole_years(measured).groupby("station", observed=True):
             yield network, truth, whole_years(estimated).loc[truth.index]
 
 

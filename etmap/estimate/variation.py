@@ -14,7 +14,7 @@ from etmap.arrays import Array, Values
 # Of the variance that temperatures cannot show, the share that comes from each input.
 _SHARES = {"ea": 0.28, "u2": 0.55, "rs": 0.17}
 # Its standard deviation in mm/day, over the square root of the mean ET0 in mm/day.
-SPREADS = {"month": 0.17, "year": 0.072}
+SPREADS = {"month": 0.14, "year": 0.07}
 
 
 def unseen_share(measured: Container[str]) -> float:

@@ -154,6 +154,25 @@ def test_files_of_format_1_still_give_their_values(network, name):
         np.testing.assert_allclose(table[column], values, atol=0.002)
 
 
+@pytest.mark.parametrize("name", ["boosted", "bundled"])
+def test_files_of_format_2_still_give_their_values(network, name):
+    stations = network(1, seed=7).drop(columns=INPUTS)
+    table = etmap.estimate_et0(stations, model=STORED / f"{name}_v2.etmodel")
+    expected = json.loads((STORED / "values_v2.json").read_text(encoding="utf-8"))[name]
+    for column, values in expected.items():
+        np.testing.assert_allclose(table[column], values, atol=1e-5)
+
+
+@pytest.mark.parametrize("degrees", [-2, 4])
+def test_a_new_model_takes_no_warmer_time_for_a_drier_place(windy, network, degrees):
+    bare = network(3, seed=2).drop(columns=INPUTS)
+    typed = bare.assign(tmax=bare["tmax"] + degrees, tmin=bare["tmin"] + degrees)
+    warmed = etmap.estimate_et0(bare, model=windy.path, warming=degrees)
+    np.testing.assert_allclose(
+        etmap.estimate_et0(typed, model=windy.path)["et0"], warmed["et0"], rtol=0.002
+    )
+
+
 def rewritten(data, changes):
     buffer = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(buffer, "w") as new:
@@ -200,17 +219,17 @@ def test_a_damaged_file_is_named(tmp_path, damage):
         load_model(path)
 
 
-def test_a_file_of_format_1_keeps_its_values_as_format_2(network, tmp_path):
+def test_a_file_of_format_1_keeps_its_values_in_the_present_format(network, tmp_path):
     old, new = STORED / "boosted_v1.etmodel", tmp_path / "new.etmodel"
     new.write_bytes(model_bytes(load_model(old)))
     header = json.loads(zipfile.Path(io.BytesIO(new.read_bytes()), "model.json").read_bytes())
-    assert (header["format"], header["features"]["trees"][:2]) == (2, ["tmax", "tmin"])
+    assert (header["format"], header["features"]["trees"][:2]) == (3, ["tmax", "tmin"])
     bare = network(2).drop(columns=INPUTS)
     pd.testing.assert_frame_equal(*(etmap.estimate_et0(bare, model=path) for path in (old, new)))
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
-    header = json.dumps({"kind": "etmap model", "format": 3}).encode()
+    header = json.dumps({"kind": "etmap model", "format": 4}).encode()
     data = rewritten((STORED / "boosted_v1.etmodel").read_bytes(), {"model.json": header})
     (tmp_path / "new").write_bytes(data)
     with pytest.raises(ModelError, match="Upgrade etmap"):

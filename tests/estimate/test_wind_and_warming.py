@@ -7,6 +7,7 @@ import pytest
 import etmap
 from etmap.errors import InputError
 from etmap.estimate.stations import estimate
+from etmap.estimate.world import world_half_width, world_weather
 from etmap.physics import air
 
 INPUTS = ["ea", "u2", "rs"]
@@ -161,3 +162,43 @@ def test_a_few_days_of_wind_count_for_the_other_days(plains, as_days):
     alone = etmap.estimate_et0(days)["u2_used"].mean()
     table = etmap.estimate_et0(days.assign(u2=pd.Series([5.2, 4.7, 5.1, 4.9, 5.3, 4.8])))
     assert (alone + 5) / 2 < table["u2_used"][6:].mean() < 5
+
+
+@pytest.mark.parametrize("site", ["farm", "open"])
+@pytest.mark.parametrize("degrees", [-3, 1, 4])
+@pytest.mark.parametrize("place", [(52.1, 5.2, 2), (30.2, 71.4, 120), (-10.2, -48.3, 280)])
+def test_typing_warmer_temperatures_equals_warming(place, degrees, site):
+    lat, lon, elevation = place
+    usual, days = (
+        world_weather(lon=lon, lat=lat, elevation=elevation),
+        pd.date_range("2001", "2002"),
+    )
+    warmth, spread = np.random.default_rng(0).uniform(-3, 3, (2, len(days)))
+    tmax, tmin = usual.tmax[days.month - 1, 0] + warmth, usual.tmin[days.month - 1, 0] + warmth
+    bare = pd.DataFrame({"date": days, "tmax": tmax + spread / 2, "tmin": tmin - spread / 2})
+    typed = bare.assign(tmax=bare["tmax"] + degrees, tmin=bare["tmin"] + degrees)
+    options = {"lat": lat, "lon": lon, "elevation": elevation, "site": site}
+    warmed = etmap.estimate_et0(bare, warming=degrees, **options)
+    assert etmap.estimate_et0(typed, **options)["et0"].sum() == pytest.approx(
+        warmed["et0"].sum(), rel=0.002
+    )
+
+
+def test_adding_future_years_leaves_the_past(plains):
+    past = pd.concat(plains.drop(columns=INPUTS).assign(year=year) for year in (2001, 2002))
+    future = past.assign(year=past["year"] + 80, tmax=past["tmax"] + 4, tmin=past["tmin"] + 4)
+    together = etmap.estimate_et0(pd.concat([past, future])).query("year < 2050")
+    assert together["et0"].sum() == pytest.approx(etmap.estimate_et0(past)["et0"].sum(), rel=0.01)
+
+
+def test_where_no_network_is_known_thermometers_are_no_surer_than_the_world_climate():
+    def shares_of_the_worlds_interval(lat, lon):
+        usual = world_weather(lon=lon, lat=lat, elevation=300)
+        year = pd.DataFrame(
+            {"month": range(1, 13), "tmax": usual.tmax[:, 0], "tmin": usual.tmin[:, 0]}
+        )
+        table = etmap.estimate_et0(year, lat=lat, lon=lon, elevation=300, site="open")
+        return (table["et0_high"] - table["et0"]) / world_half_width(table["et0"], elevation=300)
+
+    assert shares_of_the_worlds_interval(-2, 22).min() > 0.99  # the Congo
+    assert shares_of_the_worlds_interval(35.5, 137).max() < 0.9  # Japan
