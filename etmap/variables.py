@@ -304,4 +304,6 @@ WEATHER = tuple(
 )
 # The columns that tell of weather, used or not, and those that tell of the station.
 MEASURED = frozenset({*WEATHER, "wind", "tmean", "wind_max"})
+# Depths of water that a gauge or a pan adds up, so that `mm` on a month's row is its total.
+TOTALS = tuple(name for name in WEATHER if STATION_COLUMNS[name].units == DEPTH and name != "et0")
 SITE = ("station", "name", "lat", "lon", "elevation")

@@ -14,7 +14,7 @@ from etmap.tables.bounds import SUSPICIOUS_SHARE, set_aside
 from etmap.tables.subdaily import DAY, RULE, Statistic, as_seconds, by_day, daily, is_running_total
 from etmap.tables.table import Table
 from etmap.tables.times import times_of
-from etmap.variables import STATION_COLUMNS, WEATHER
+from etmap.variables import STATION_COLUMNS, TOTALS, WEATHER
 
 _FEWEST_READINGS = 4  # in a usual day; fewer are a daily record spread over its observations
 _FEWEST_FOR_EXTREMES = 8  # temperatures in a day
@@ -172,7 +172,7 @@ def _adds_up(table: Table, name: str) -> bool:
             f"{table.name}: column {reading.header!r} could be a rate or each row's amount. Say "
             f"which, as with {option('unit', {name: 'W/m2'})} or {option('unit', {name: 'MJ/m2'})}."
         )
-    return reading.is_amount or (name in ("sunshine", "et0", "rain") and not reading.declared)
+    return reading.is_amount or (name in ("sunshine", "et0", *TOTALS) and not reading.declared)
 
 
 def _repeats_all_day(amounts: pd.Series) -> bool:

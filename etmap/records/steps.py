@@ -13,7 +13,7 @@ from etmap.messages import counted, option, unused_option
 from etmap.physics.calendar import days_in_month
 from etmap.physics.radiation import extraterrestrial_radiation
 from etmap.records.rows import DAILY, MONTHLY, NORMAL, Rows
-from etmap.variables import STATION_COLUMNS
+from etmap.variables import STATION_COLUMNS, TOTALS
 from etmap.weather.measures import WETTEST_MONTH
 
 # For a station's dates to mean months: the day that they all fall on, and how many it takes.
@@ -107,17 +107,17 @@ def convert_monthly_totals(rows: Rows) -> None:
     months = rows["step"] != DAILY
     if not months.any():
         return
-    for name in ("et0", "sunshine", "rs", "rain"):
+    for name in ("et0", "sunshine", "rs", *TOTALS):
         if name not in rows:
             continue
         alike = defaultdict(list)
         for source, table in enumerate(rows.tables):
             reading = table.columns.get(name)
-            if reading and (reading.is_amount or (name == "rain" and not reading.declared)):
+            if reading and (reading.is_amount or (name in TOTALS and not reading.declared)):
                 alike[reading.header.casefold(), reading.unit].append(source)
         for sources in alike.values():
             amounts = months & np.isin(rows["source"], sources) & (rows[name] > 0)
-            if name == "rain" or _is_too_much_for_days(rows, name, amounts):
+            if name in TOTALS or _is_too_much_for_days(rows, name, amounts):
                 rows.columns[name] = np.where(amounts, rows[name] / rows.month_days(), rows[name])
                 for source in set(sources) - set(np.unique(rows["source"][~months])):
                     _relabel(rows, source, name, "/day", "/month")

@@ -12,7 +12,7 @@ import numpy as np
 
 from etmap.arrays import Array, Mask, Values
 from etmap.physics import air, radiation, reference
-from etmap.variables import STATION_COLUMNS
+from etmap.variables import STATION_COLUMNS, WEATHER
 
 Fields = Mapping[str, Array]  # variables by name, all of one shape
 Sides = tuple[float, float]  # downwards and upwards
@@ -123,6 +123,7 @@ MEASURES = {
     "et0": Measure(ET0, moves=(1, np.inf), spike=(np.inf, 8)),
     "rain": Measure(RAIN, moves=None),
 }
+MEASURES |= {name: Measure(moves=None) for name in WEATHER if name not in MEASURES}
 
 
 def possible_range(

@@ -49,7 +49,9 @@ def test_the_dry_year_has_the_variation_that_temperatures_cannot_see(form, measu
     mean, july = zone["annual_mm"], zone["mean_07_mm_day"]
     excess = 0.8416 * 365 * 0.07 * np.sqrt(share * mean / 365)
     assert zone["annual_p80_mm"] - mean == pytest.approx(excess, abs=2.5)
-    assert np.nanmean(result.arrays["et0_annual_p80"] - result.annual) == pytest.approx(excess, abs=2.5)
+    assert np.nanmean(result.arrays["et0_annual_p80"] - result.annual) == pytest.approx(
+        excess, abs=2.5
+    )
     assert zone["p80_07_mm_day"] - july == pytest.approx(
         0.8416 * 0.14 * np.sqrt(share * july), abs=0.01
     )

@@ -13,13 +13,13 @@ from etmap.climate.grids.lattice import Block, GridLattice
 from etmap.errors import InputError
 from etmap.messages import counted, option
 from etmap.physics import radiation
-from etmap.variables import GRID_VARIABLES, Unit
+from etmap.variables import GRID_VARIABLES, TOTALS, Unit
 from etmap.weather import completeness, dates
 from etmap.weather.dates import Dates, TimeStep
 
 VALUES_AT_ONCE = 4_000_000  # of one variable, which bounds memory on a series of any length
 LONGEST_HOURS = 3  # between readings; any further apart miss the day's extremes
-AMOUNTS = ("rs", "rain")  # these add up over time
+AMOUNTS = ("rs", *TOTALS)  # these add up over time
 _PACKING_ERROR = 0.1  # mm or MJ/m² a day; packed dry days and dark hours can be this far below zero
 _NOISE = 1e-6  # in the file's unit: more than ERA5's packing error, less than any rain in metres
 _OVER_A_DAY: dict[str, Callable[..., Array]] = {

@@ -32,7 +32,7 @@ from etmap.maps.grids.times import PERIOD_NORMALS, RECORD_NORMALS, Steps
 from etmap.maps.source import ANNUAL_SHARE, Review
 from etmap.maps.timeline import MEAN_YEAR, Timeline, TimeSpan
 from etmap.messages import option, percent
-from etmap.methods import INPUT_WORDS, INPUTS, methods_to_try
+from etmap.methods import INPUT_WORDS, INPUTS, inputs_used, methods_to_try
 from etmap.quantities import ET0
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.places import Places
@@ -145,8 +145,10 @@ class GridEt0(GridSource):
             messages.append(
                 f"The grids have no temperatures, and so no ET0, for {percent(share)} of {where}."
             )
-        can_estimate = methods_to_try(self.settings.method)[-1].is_estimate
+        can_estimate = methods_to_try(self.settings.method)[-1].estimates_by
         for name in self.cells.grids.inputs:
+            if name not in inputs_used(self.settings.method):
+                continue
             unknown = np.isnan(getattr(weather, name))[known]
             if unknown.size and unknown.mean() >= NOTABLE_SHARE:
                 messages.append(

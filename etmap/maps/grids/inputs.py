@@ -148,8 +148,10 @@ def for_method(
         grids = replace(grids, series={k: v for k, v in grids.series.items() if k in kept})
     lacking = [name for name in INPUTS if name not in grids.inputs]
     estimated = [name for name in lacking if name != "u2" or settings.assume_wind is None]
+    if not methods[-1].estimates_by:
+        estimated = [name for name in estimated if name in methods[-1].measured]
     words = " and ".join(", ".join(INPUT_WORDS[name] for name in estimated).rsplit(", ", 1))
-    if estimated and not methods[-1].is_estimate:
+    if estimated and not methods[-1].estimates_by:
         raise InputError(f"{asked} needs grids of {words}. Drop it, or add those.")
     if guide:
         return grids, []  # the stations' own findings tell of the method

@@ -9,6 +9,7 @@ from etmap.records.checks import named
 from etmap.records.rows import Rows
 from etmap.settings.reading import ReadOptions
 from etmap.tables.table import Table
+from etmap.variables import TOTALS
 
 
 def usable_stations(
@@ -16,7 +17,8 @@ def usable_stations(
 ) -> tuple[Mask, list[Finding]]:
     """The stations to keep. Without `need_position`, a latitude or a stored value is enough."""
     has_temperatures = _having(rows, "tmax", "tmin")
-    has_stored = _having(rows, "et0") | (_having(rows, "rain") & ~has_temperatures)
+    has_totals = np.any([_having(rows, name) for name in TOTALS], axis=0)
+    has_stored = _having(rows, "et0") | (has_totals & ~has_temperatures)
     has_lat, has_lon = (rows.sites[axis].notna().to_numpy() for axis in ("lat", "lon"))
     has_records = has_temperatures | has_stored
     if need_position:

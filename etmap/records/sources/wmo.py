@@ -95,7 +95,9 @@ def _rows(file: InputFile) -> pd.DataFrame:
         for name, column in zip(("station", "name", "country"), columns, strict=True):
             table[name] = [text.strip(' "') for text in column]
     except ValueError:
-        raise InputError(f"{file.name}: is not in WMO's layout. Download the file again.") from None
+        raise InputError(
+            f"{file.label}: is not in WMO's layout. Download the file again."
+        ) from None
     table[_MONTHS] = table[_MONTHS].where(table[_MONTHS] != _MISSING)
     return table.assign(
         line=list(rows), elevation=table["elevation"].where(table["elevation"] > -450)

@@ -66,7 +66,7 @@ def map_job(
             from etmap.workflow.water import study_water
 
             region = None if settings.region is None else job.feature or region_of(settings)
-            plan = read_plan(settings.crops, settings.date_order)
+            plan = read_plan(settings.crops, settings.date_order, reading=settings)
             folder = Destination(job.output, provenance, threads, refresh=True)
             return study_water(settings, plan, prepared.values, region, folder).findings
         maps = _plan(settings, prepared.values, job.feature or region_of(settings))
