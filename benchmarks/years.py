@@ -1,4 +1,4 @@
-"""The figures of docs/years.md: changes where stations come and go, trends, and warming.
+"""The figures of docs/years.md: changes where stations come and go, trends, and dry years.
 
     python benchmarks/years.py DATA_FOLDER
 
@@ -144,13 +144,6 @@ def peak_month(months, truth):
     return months[truth.mean().idxmax()]
 
 
-def growth(records):
-    """What 2 °C adds at each station, in %."""
-    now, later = (etmap.estimate_et0(records, warming=degrees) for degrees in (0, 2))
-    sums = [table.groupby("station", observed=True)["et0"].sum() for table in (now, later)]
-    return 100 * (sums[1] / sums[0] - 1)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
@@ -158,5 +151,3 @@ if __name__ == "__main__":
     logging.getLogger("etmap").setLevel(logging.ERROR)
     for table in (colorado(data), false_alarms(), dry_years(data)):
         print(table.to_string(index=False, float_format="{:.3g}".format), end="\n\n")
-    pakistan = growth(data / "monthly" / "pakistan.csv")
-    print(f"2 °C adds {pakistan.min():.1f} to {pakistan.max():.1f} % at Pakistan's stations")
