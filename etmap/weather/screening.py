@@ -20,7 +20,7 @@ from etmap.weather.measures import MEASURES, NEVER, TEMPERATURES, Element, Field
 from etmap.weather.survey import DAYS_BEHIND, Survey, TimeAxis
 
 # Gives some dates' possible values by date and place, and where impossible ones were blanked.
-Reader = Callable[[Dates], tuple[Fields, Mapping[str, Mask]]]
+PossibleValues = Callable[[Dates], tuple[Fields, Mapping[str, Mask]]]
 
 VALUES_AT_ONCE = 1_000_000  # of one variable
 MONTHS_AT_ONCE = 4_000_000  # times places; callers split their places to stay within this
@@ -29,7 +29,7 @@ _FEWEST_IMPOSSIBLE, _MOST_IMPOSSIBLE_SHARE = 3, 0.2
 
 
 def screen(
-    read: Reader, names: Collection[str], axis: TimeAxis, *, lon: Array, lat: Array
+    read: PossibleValues, names: Collection[str], axis: TimeAxis, *, lon: Array, lat: Array
 ) -> dict[str, list[Faults]]:
     """Find the false values in the whole record of some places, reading it once.
 

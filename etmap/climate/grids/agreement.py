@@ -1,6 +1,5 @@
 """Whether some grids belong together, and whether their temperatures are what ET0 needs."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,7 +12,6 @@ from etmap.climate.grids.units import Probe
 from etmap.errors import Finding, InputError
 from etmap.weather import dates
 
-_SCENARIO = re.compile(r"(?<![a-z])(?:ssp\d{3}|rcp\d\d)(?!\d)")
 # A month's mean daily range is seldom this many times the world climate's.
 _WIDEST_RANGE = 1.7
 
@@ -26,7 +24,7 @@ def require_one_run(held: Mapping[str, list[Cube]]) -> None:
     for what, differing in (
         ("model", {cube.climate_model: cube for cube in cubes if cube.climate_model}),
         ("calendar", {cube.calendar: cube for cube in cubes if cube.hours is not None}),
-        ("scenario", {name: cube for cube in cubes if (name := _scenario(cube))}),
+        ("scenario", {cube.scenario: cube for cube in cubes if cube.scenario}),
         ("period", {f"{years[0]}-{years[1]}": cube for years, cube in periods if years}),
     ):
         if len(differing) > 1:
@@ -39,11 +37,11 @@ def require_one_run(held: Mapping[str, list[Cube]]) -> None:
 
 def outdated_humidity(held: Mapping[str, list[Cube]]) -> dict[str, Finding]:
     """Today's normals of vapour beside a scenario's temperatures, which would dry its air."""
-    if not (scenario := _scenario(held["tmax"][0])):
+    if not (scenario := held["tmax"][0].scenario):
         return {}
     outdated = {}
     for name in ("ea", "tdew", "specific_humidity"):
-        if name in held and _is_normal(held[name][0]) and not _scenario(held[name][0]):
+        if name in held and _is_normal(held[name][0]) and not held[name][0].scenario:
             message = (
                 f"{held[name][0]} is not used: the warmer air of {scenario} holds more vapour "
                 "than today's."
@@ -81,7 +79,3 @@ def check_temperatures(
 
 def _is_normal(cube: Cube) -> bool:
     return not dates.year_of(cube.dates).any()
-
-
-def _scenario(cube: Cube) -> str | None:
-    return next(iter(_SCENARIO.findall(cube.about)), None)

@@ -13,6 +13,7 @@ from etmap.tables.spelling import squashed
 from etmap.variables import GRID_VARIABLES
 
 _NONE = "none"
+MEMBER_AXES = ("member", "member_id", "realization", "ensemble", "number")
 
 
 def variable_called(name: str) -> str | None:
@@ -34,7 +35,12 @@ class Choices:
         self._with_stations = with_stations
         self._variable_of: dict[str, str] = {}
         self._unmatched: dict[str, dict[str, str]] = {}
+        self._member: int | None = None
+        self._has_ensemble = False
         for key, value in options.column.items():
+            if key.lower() in MEMBER_AXES and value.isdecimal() and int(value) > 0:
+                self._member = int(value)
+                continue
             name, text = name_and_header(key, value, VARIABLES, variable_called)
             if value.lower() == _NONE:
                 text, variable = key, _NONE
@@ -58,10 +64,20 @@ class Choices:
                 return variable
         return None
 
+    def member(self) -> int | None:
+        """Which member of an ensemble is to be read, counted from 1."""
+        self._has_ensemble = True
+        return self._member
+
     def applied(self, cubes: list[Cube], unread: list[str]) -> list[Cube]:
         """All the cubes, with `wind=none` obeyed whatever the files call their wind."""
         if self._with_stations:
             return cubes
+        if self._member and not self._has_ensemble:
+            raise SettingsError(
+                f"{option('column', {'member': str(self._member)})}: no grid holds several members "
+                "of an ensemble. Drop it."
+            )
         for text, said in self._unmatched.items():
             # `wind` covers `wind_east`, and `rh` covers `rh_max`.
             family = f"{variable_called(text) or text}_"

@@ -1,5 +1,6 @@
 """One variable of one file, whatever the file's format."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,9 +12,10 @@ from etmap.errors import InputError
 from etmap.weather.dates import Dates
 
 # Called with the records, rows and columns as the file numbers them.
-Reader = Callable[[Indices, slice, slice], Array]
+WindowReader = Callable[[Indices, slice, slice], Array]
 # Called with an array's name and its file's; gives the variable that the user says it is.
 Chooser = Callable[[str, str], str | None]
+_SCENARIO = re.compile(r"(?<![a-z])(?:ssp\d{3}|rcp\d\d)(?!\d)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Cube:
     about: str  # its descriptions and its file's name, in lower case
     lattice: GridLattice
     dates: Dates  # one 0 if it has no time
-    reader: Reader
+    reader: WindowReader
     hours: Array | None = None  # since 1970 in UTC, where the file has a clock
     calendar: str = "standard"
     climate_model: str = ""
@@ -36,6 +38,11 @@ class Cube:
 
     def __str__(self) -> str:
         return self.label if self.name in self.label else f"{self.label} ({self.name})"
+
+    @property
+    def scenario(self) -> str | None:
+        """Such as `ssp245`."""
+        return next(iter(_SCENARIO.findall(self.about)), None)
 
     def without(self, marks: Sequence[float]) -> "Cube":
         """The same, with no data wherever it holds one of these values."""

@@ -1,6 +1,8 @@
 """Rasters as cubes. Their variable and dates are in the names of their files or bands."""
 
+import re
 import warnings
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -54,7 +56,10 @@ def raster_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
                 reader=partial(_read, file, bands + 1),
             )
         )
-    return cubes
+    # The other bands are listed without their dates, so that a finding can name them.
+    others = (label for label, variable in zip(labels, variables, strict=True) if not variable)
+    names = dict.fromkeys(re.sub(r"^[\d_-]+|[\d_-]+$", "", label) for label in others)
+    return cubes + [replace(cubes[0], name=name, variable=None) for name in names if name]
 
 
 def _open(path: str) -> rasterio.DatasetReader:

@@ -1,6 +1,7 @@
 """NetCDF files and xarray Datasets as cubes, by the CF conventions and the common lapses."""
 
 import json
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,14 +17,18 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from etmap.arrays import Array, Indices, mean_known
-from etmap.climate.grids.cube import Chooser, Cube
+from etmap.climate.grids.choices import MEMBER_AXES, Choices
+from etmap.climate.grids.classic import is_cut_short
+from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.lattice import GridLattice
 from etmap.climate.grids.publishers import POWER_MONTHS, date_in, identify, period_in, variable_in
 from etmap.climate.grids.sources import GridFile
 from etmap.companions import open_netcdf
 from etmap.errors import InputError
+from etmap.messages import option
 from etmap.spatial.grid import WGS84
 from etmap.tables.spelling import month_named
+from etmap.variables import GRID_VARIABLES
 from etmap.weather import dates
 
 Opener = Callable[[], AbstractContextManager[xr.Dataset]]
@@ -34,8 +39,7 @@ _AXES = {
     "y": "lat latitude y rlat grid_latitude projection_y_coordinate degrees_north northing",
     "time": "time valid_time date day month months t",
 }
-# Members of an ensemble, and ERA5's final and provisional parts, are averaged.
-_AVERAGED = frozenset({"number", "ensemble", "member", "member_id", "realization", "expver"})
+_PARTS = "expver"  # ERA5's final and provisional values, of which each date has one
 _DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "description")
 # What GDAL, R and xarray call an array that has no name.
 _UNNAMED = ("Band1", "layer", "variable", "__xarray_dataarray_variable__")
@@ -44,9 +48,13 @@ _ONE_AT_A_TIME = Lock()  # the NetCDF library is not safe in threads
 _REGULAR_GRIDS = "ERA5, AgERA5, E-OBS and CMIP's `gr` files are"
 
 
-def file_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
+def file_cubes(file: GridFile, choose: Choices) -> list[Cube]:
     """A file's cubes. It is opened anew for each read, as a series may have thousands of files."""
     try:
+        if is_cut_short(Path(file.readable)):
+            raise InputError(
+                f"{file.name}: is cut short, as by an unfinished download. Download it again."
+            )
         return _cubes(
             partial(_opened, file),
             path=file.name,
@@ -60,7 +68,7 @@ def file_cubes(file: GridFile, choose: Chooser) -> list[Cube]:
         ) from error
 
 
-def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Chooser) -> list[Cube]:
+def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Choices) -> list[Cube]:
     """The cubes of a Dataset, which stays as lazy as it was."""
     if isinstance(source, xr.DataArray):
         source = source.to_dataset(name=source.name or "unnamed")
@@ -85,7 +93,7 @@ def _opened(file: GridFile) -> Iterator[xr.Dataset]:
         yield dataset
 
 
-def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Chooser) -> list[Cube]:
+def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Choices) -> list[Cube]:
     cubes, refusals = [], []
     with opener() as dataset:
         for name, array in dataset.data_vars.items():
@@ -107,6 +115,7 @@ def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Cho
                 if variable:
                     refusals.append(refusal)
                 continue
+            member = _member(array, choose, label) if variable in GRID_VARIABLES else {}
             # Among several arrays, a height may be that of another, such as the temperature's.
             height = _height(array) if alone else ""
             run = [dataset.attrs.get(key, "") for key in ("frequency", "experiment_id")]
@@ -122,7 +131,7 @@ def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Cho
                     about=" ".join(map(str, [*about, file_name])).lower(),
                     lattice=lattice,
                     dates=days,
-                    reader=partial(_read, opener, str(name), (time, y, x)),
+                    reader=partial(_read, opener, str(name), (time, y, x), member),
                     hours=hours,
                     calendar=calendar,
                     climate_model=str(model),
@@ -160,7 +169,7 @@ def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
             f"{', '.join(map(str, array.dims)) or 'none'}. Download an area, or save these places "
             "as a CSV table of stations."
         )
-    for other in set(map(str, array.dims)) - {x, y, time} - _AVERAGED:
+    for other in set(map(str, array.dims)) - {x, y, time} - {_PARTS, *MEMBER_AXES}:
         if array.sizes[other] > 1:
             raise InputError(
                 f"{label}: {array.name} has {array.sizes[other]} values of {other} in each cell. "
@@ -168,6 +177,23 @@ def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
             )
     lone = (str(name) for name, c in array.coords.items() if not c.ndim and is_axis(name, "time"))
     return x, y, time or next(lone, None)
+
+
+def _member(array: xr.DataArray, choose: Choices, label: str) -> dict[str, int]:
+    """Where the chosen member of an ensemble lies on its axis. Nothing if there is no ensemble."""
+    axes = [axis for axis in MEMBER_AXES if array.sizes.get(axis, 1) > 1]
+    if not axes:
+        return {}
+    shape = [array.sizes[axis] for axis in axes]
+    count, member = math.prod(shape), choose.member()
+    if member is None or member > count:
+        raise InputError(
+            f"{label}: {array.name} has {count} members of an ensemble ({', '.join(axes)}), and "
+            f"their mean is no real weather. Choose one from 1 to {count}, as in "
+            f"{option('column', {'member': '1'})}, and run each in turn. To use one with "
+            "stations, save it in a file of its own."
+        )
+    return dict(zip(axes, map(int, np.unravel_index(member - 1, shape)), strict=True))
 
 
 def _lattice(
@@ -290,13 +316,14 @@ def _read(
     opener: Opener,
     name: str,
     axes: tuple[str | None, str, str],
+    member: dict[str, int],
     records: Indices,
     rows: slice,
     columns: slice,
 ) -> Array:
     time, y, x = axes
     with opener() as dataset:
-        array = dataset[name].variable.isel({y: rows, x: columns})
+        array = dataset[name].variable.isel({y: rows, x: columns, **member})
         if time in array.dims:
             consecutive = (np.diff(records) == 1).all()
             chosen = slice(records[0], records[-1] + 1) if consecutive else records
@@ -304,5 +331,5 @@ def _read(
         order = [dim for dim in axes if dim in array.dims]
         with np.errstate(over="ignore"):  # a mark for no data that the file does not declare
             values: Array = array.load().transpose(..., *order).to_numpy().astype(np.float32)
-    members = values.reshape(-1, len(records), *values.shape[-2:])
-    return members[0] if len(members) == 1 else mean_known(members, axis=0).astype(np.float32)
+    parts = values.reshape(-1, len(records), *values.shape[-2:])
+    return parts[0] if len(parts) == 1 else mean_known(parts, axis=0).astype(np.float32)

@@ -40,6 +40,12 @@ _HAS_NO_EXTREMES = (None, "elevation", *_EXTREMES["tmean"], *_EXTREMES["rh"])
 _NOT_WEATHER = re.compile(
     r"(?<![a-z])(spread|anomaly|anomalies|anom|stdev|gust|(soil|skin)[ _]temperature)(?![a-z])"
 )
+# Radiation that is not all of the sunlight that reaches the ground.
+_NOT_INCOMING = re.compile(
+    r"(?<![a-z])((net|direct|(?<!and )diffuse|reflected|upward|upwelling)[ _-]"
+    r"(solar|short|rad|srad|sw|down|surface)|(radiation|srad)[ _-](net|upwards?)(?![a-z])"
+    r"|clear[ _-]?sky|toa[ _-]|top[ _-]of[ _-]|extraterrestrial)"
+)
 _ARC_MINUTES = re.compile(r"(\d|(?<!\d)(5|10)[ _-]|arc[ _-]?)min(?![a-z])")
 # Versions and cell sizes: wc2.1, V.2.1, 2.5m, 30s.
 _NOT_A_DATE = re.compile(r"(?<![a-z])(?:v\.?|wc|cru_?ts)\d+(?:\.\d+)?|\d+\.\d+(?:m|deg)")
@@ -68,8 +74,13 @@ def identify(name: str, *, descriptions: list[str], file_name: str) -> str | Non
     about = " ".join([name, *descriptions, file_name]).lower()
     if _NOT_WEATHER.search(about) or re.search(r"(maximum|minimum) over (days|years)", about):
         return None
+    if variable == "rs" and _NOT_INCOMING.search(about):
+        return None
     if variable in _HAS_NO_EXTREMES:
         return variable
+    if name in ("tas", "tasAdjust"):
+        # CMIP's name for the mean. NEX-GDDP copies the cell methods of `tasmax` to it.
+        descriptions = [text for text in descriptions if "time:" not in text]
     highest, lowest = _EXTREMES.get(str(variable), (None, None))
     for text in [name, *descriptions, file_name]:
         words = re.findall(r"[a-z]+", _ARC_MINUTES.sub(" ", text.lower()))

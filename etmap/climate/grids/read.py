@@ -16,6 +16,7 @@ from etmap.climate.grids.choices import Choices, variable_called
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.geotiff import raster_cubes
+from etmap.climate.grids.lattice import FILL_CELLS
 from etmap.climate.grids.publishers import VARIABLES, period_in, where_to_download
 from etmap.climate.grids.series import GridSeries
 from etmap.climate.grids.sources import grid_files, is_dataset
@@ -194,8 +195,7 @@ def _probes(
     probes, findings = {}, []
     for variable, cubes in by_variable.items():
         series = GridSeries.join(variable, cubes, lon=middle)
-        region = series.lattice.covering(bounds)
-        if region and (probe := Probe.take(series, region)):
+        if probe := _probe(series, bounds):
             probes[variable] = probe
         elif variable in ("tmax", "tmin"):
             raise InputError(f"{series}: has no values in the region. {_extent(series)}")
@@ -203,6 +203,15 @@ def _probes(
             message = f"{series} has no values in the region, and is not used. {_extent(series)}"
             findings.append(Finding("grid-unused", message))
     return probes, findings
+
+
+def _probe(series: GridSeries, bounds: Bounds | None) -> Probe | None:
+    """From the region, or else from the coast whose values are carried out to it."""
+    region = series.lattice.covering(bounds)
+    with_coast = series.lattice.covering(bounds, margin=FILL_CELLS)
+    if region is None or with_coast is None:
+        return None
+    return Probe.take(series, region) or Probe.take(series, with_coast)
 
 
 def _extent(series: GridSeries) -> str:
@@ -300,8 +309,10 @@ def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, l
     about = re.sub(r"wc2[._]\d_[\d.]+m", "", cube.about)
     if cube.shares_file:
         about = about.replace(PurePath(cube.file).name.lower(), "")
-    if stated := _STATED_HEIGHT.search(about) or re.search(r"\b(?:u|si)(2|10)(?!\d)", about):
-        return float(stated[1]), []
+    # The name comes first, as arithmetic on an array keeps the descriptions of the old one.
+    for text in (about.strip().partition(" ")[0], about):
+        if stated := _STATED_HEIGHT.search(text) or re.search(r"\b(?:u|si)(2|10)(?!\d)", text):
+            return float(stated[1]), []
     if _AT_STANDARD_HEIGHT.search(cube.about):
         return STANDARD_WIND_HEIGHT, []
     message = (

@@ -11,7 +11,7 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, Mask
 from etmap.climate.grids.lattice import Block
-from etmap.climate.grids.series import GridSeries
+from etmap.climate.grids.series import GridSeries, batches
 from etmap.errors import Finding
 from etmap.messages import counted, option
 from etmap.physics import air
@@ -76,7 +76,8 @@ class ScreenedGrids:
     def read(self, names: Collection[str], dates: Dates, block: Block) -> dict[str, Array]:
         """Some variables by date, row and column, with NaN for what is missing or set aside."""
         values, _ = self._possible(names, dates, block)
-        for verdict in self._verdicts_on(block):
+        verdicts = [] if self._no_screening else self._verdicts_on(block)
+        for verdict in verdicts:
             for name in names:
                 for faults in verdict.faults[name]:
                     false = faults.moved(verdict.places_in(block)).among(values[name], dates)
@@ -149,8 +150,6 @@ class ScreenedGrids:
         return TimeAxis.spanning(dates, self._first.step, self._first.calendar)
 
     def _verdicts_on(self, block: Block) -> list[_Verdict]:
-        if self._no_screening:
-            return []
         for known, verdicts in list(self._verdicts.items()):
             if _holds(known.rows, block.rows) and _holds(known.columns, block.columns):
                 return verdicts
@@ -165,6 +164,10 @@ class ScreenedGrids:
         def read(dates: Dates) -> tuple[dict[str, Array], dict[str, Mask]]:
             return self._possible(self.series, dates, block, verdict)
 
+        if self._no_screening:  # the impossible values are only noted
+            for some in batches(np.arange(len(self._axis.dates)), block, each=len(self.series)):
+                read(self._axis.dates[some])
+            return verdict
         lon, lat = (axis.ravel() for axis in self._first.lattice.centres(block))
         verdict.faults = screen(read, self.series, self._axis, lon=lon, lat=lat)
         return verdict
@@ -191,8 +194,9 @@ class ScreenedGrids:
         calendar = "360_day" if self._first.calendar == "360_day" else "365_day"
         day = solar_day(dates, calendar)[:, None, None]
         for name, flat in values.items():
-            limits = possible_range(name, lat=lat, day=day, is_day=self._first.step == "daily")
-            low, high = (np.asarray(limit, np.float32) for limit in limits)
+            low, high = possible_range(name, lat=lat, day=day, is_day=self._first.step == "daily")
+            high = self.series[name].model_ceiling or high
+            low, high = np.asarray(low, np.float32), np.asarray(high, np.float32)
             cells = flat.reshape(len(dates), *block.shape)
             blank(name, "impossible-value", ((cells < low) | (cells > high)).reshape(flat.shape))
             if name in RELATIVE_HUMIDITIES:
@@ -204,7 +208,7 @@ class ScreenedGrids:
 
     def _as_given(self, name: str, dates: Dates, block: Block) -> Array:
         series = self.series[name]
-        values = series.on(dates, series.step, block).reshape(len(dates), -1)
+        values = series.as_given(dates, block).reshape(len(dates), -1)
         if name == "u2":
             return air.wind_at_2m(values, height=self._wind_height)
         return values

@@ -22,6 +22,11 @@ LONGEST_HOURS = 3  # between readings; any further apart miss the day's extremes
 AMOUNTS = ("rs", *TOTALS)  # these add up over time
 _PACKING_ERROR = 0.1  # mm or MJ/m² a day; packed dry days and dark hours can be this far below zero
 _NOISE = 1e-6  # in the file's unit: more than ERA5's packing error, less than any rain in metres
+# No data, where a file does not declare it.
+_MARKS = np.array([-9999, -999, -999.9, -99.9, -99, -32768, 32767, 65535], np.float32)
+# A scenario can pass today's records of heat, and models have supersaturated air in deep frost.
+_MODEL_CEILINGS = {"tmax": 70.0, "tmin": 55.0, "tdew": 42.0, "ea": 8.0}
+_MODEL_CEILINGS |= dict.fromkeys(("rh", "rh_max", "rh_min"), 200.0)
 _OVER_A_DAY: dict[str, Callable[..., Array]] = {
     **dict.fromkeys(("tmax", "rh_max"), np.max),
     **dict.fromkeys(("tmin", "rh_min"), np.min),
@@ -77,19 +82,38 @@ class GridSeries:
         """1 unless the files hold hours."""
         return int(self.records.shape[1])
 
+    @property
+    def model_ceiling(self) -> float | None:
+        """The most that it can be, if it is from a climate model and can pass a station's limit."""
+        if self.cubes[0].climate_model or self.cubes[0].scenario:
+            return _MODEL_CEILINGS.get(self.variable)
+        return None
+
     def span(self) -> str:
         """`1990-01 to 1999-12`."""
         return dates.span_label(self.dates)
 
     def read(self, which: Indices, block: Block) -> Array:
-        """Some dates' values in etmap's unit, by date, row and column; NaN if impossible."""
-        lat: Array = np.zeros((1, 1))
-        if self.unit.per == "daylight":
-            _, lat = self.lattice.centres(block)
-        values = self.converted(self.stored(which, block), which, self.unit, lat=lat)
-        lowest, highest = GRID_VARIABLES[self.variable].limits
-        values[(values < lowest) | (values > highest)] = np.nan
+        """Some dates' values in etmap's unit, by date, row and column; NaN if beyond all limits."""
+        values = self._in_etmap_unit(self.stored(which, block), which, block)
+        values[self._beyond_limits(values)] = np.nan
         return values
+
+    def as_given(self, wanted: Dates, block: Block) -> Array:
+        """The values for screening, which is to see the impossible ones. NaN marks no data."""
+        held = np.isin(wanted, self.dates)
+        values = np.empty((0, *block.shape), np.float32)
+        if held.any():
+            which = np.searchsorted(self.dates, wanted[held])
+            stored = self.stored(which, block)
+            values = self._in_etmap_unit(stored, which, block)
+            if (beyond := self._beyond_limits(values)).any():
+                values[beyond] = np.where(is_mark(stored[beyond]), np.nan, values[beyond])
+        if held.all():
+            return values
+        with_gaps = np.full((len(wanted), *block.shape), np.nan, np.float32)
+        with_gaps[held] = values
+        return with_gaps
 
     def on(self, wanted: Dates, step: TimeStep, block: Block) -> Array:
         """Values for dates of any step, by date, row and column.
@@ -173,6 +197,16 @@ class GridSeries:
     def _clock(self) -> Array | None:
         return _hours(list(self.cubes))
 
+    def _in_etmap_unit(self, stored: Array, which: Indices, block: Block) -> Array:
+        lat: Array = np.zeros((1, 1))
+        if self.unit.per == "daylight":
+            _, lat = self.lattice.centres(block)
+        return self.converted(stored, which, self.unit, lat=lat)
+
+    def _beyond_limits(self, values: Array) -> Mask:
+        lowest, highest = GRID_VARIABLES[self.variable].limits
+        return np.asarray((values < lowest) | (values > (self.model_ceiling or highest)))
+
     def _restarts(self, records: Indices) -> Mask:
         """Which records are the first after midnight UTC."""
         assert self._clock is not None
@@ -219,6 +253,11 @@ class GridSeries:
             starts=np.searchsorted(self.dates[which], months),
             lengths=dates.month_lengths(months, self.calendar),
         )
+
+
+def is_mark(stored: Array) -> Mask:
+    """Which values are the usual marks for no data."""
+    return np.asarray(np.isin(stored, _MARKS) | ~(np.abs(stored) < 1e15))
 
 
 def batches(which: Indices, block: Block, each: int = 1) -> list[Indices]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, mean_known
 from etmap.climate.grids.lattice import Block
-from etmap.climate.grids.series import AMOUNTS, GridSeries
+from etmap.climate.grids.series import AMOUNTS, GridSeries, is_mark
 from etmap.climate.world import world_climate
 from etmap.errors import Finding, InputError, SettingsError
-from etmap.messages import option
+from etmap.messages import option, percent
 from etmap.physics import radiation
 from etmap.tables.spelling import find_unit
 from etmap.variables import GRID_VARIABLES, Unit
@@ -21,8 +21,6 @@ from etmap.weather import dates
 
 # A probe reads one square of cells with this side, and keeps this many cells and dates.
 _PATCH, _MOST_CELLS, _MOST_DATES = 128, 400, 24
-# No data, where a file does not declare it.
-_MARKS = np.array([-9999, -999, -999.9, -99.9, -99, -32768, 32767, 65535], np.float32)
 # By etmap's own unit: those that files with no unit are known to have, the most usual first.
 _UNSTATED = {
     "°C": ("°C", "0.1 °C", "K", "0.1 K", "°F", "0.01 °C"),
@@ -49,6 +47,7 @@ _USUAL = {
     "specific_humidity": (0.003, 25.0),
     "wind": (2.0, 5.0),
 }
+_BRIGHTEST_THIRD = 0.3  # of the radiation above the atmosphere: a third of a clear day's, or less
 _NEAR_DEGREES = 6.0  # a grid in its right unit is seldom further from the world climate
 
 
@@ -69,8 +68,9 @@ class Probe:
         if len(which) >= _MOST_DATES:
             # The golden ratio's multiples visit every season, however long the series is.
             which = np.unique((np.arange(_MOST_DATES) * 0.618034 % 1 * len(which)).astype(int))
-        for patch in _patches(region):
-            if np.isnan(_known(series, which[[len(which) // 2]], patch)).all():
+        # One date finds the land quickly, but it may be a date that the series lacks.
+        for dates_tried, patch in product((which[[len(which) // 2]], which), _patches(region)):
+            if np.isnan(_known(series, dates_tried, patch)).all():
                 continue
             series = series.with_totals_undone(patch)
             stored = _known(series, which, patch).reshape(len(which), -1)
@@ -80,6 +80,11 @@ class Probe:
             return cls(series, which, stored[:, cells], lon, lat)
         return None
 
+    @property
+    def is_brief(self) -> bool:
+        """Whether it is of a few days, which may be unlike the climate anywhere."""
+        return self.series.step == "daily" and len(self.which) < _MOST_DATES
+
     def values(self, unit: Unit) -> Array:
         """In etmap's unit, if they are stored in this one."""
         return self.series.converted(self.stored, self.which, unit, lat=self.lat)
@@ -88,6 +93,7 @@ class Probe:
         """Whether nearly all could be real in this unit."""
         name = self.series.variable
         lowest, highest = _TOLERATED.get(name, GRID_VARIABLES[name].limits)
+        highest = self.series.model_ceiling or highest
         values = self.values(unit)[~np.isnan(self.stored)]
         return bool(((values >= lowest) & (values <= highest)).mean() > 0.9)
 
@@ -145,11 +151,14 @@ def settle(probes: list[Probe], given: str | None, *, binding: bool) -> tuple[Un
     if not units:
         unit = None
     elif variable.unit == "°C":
-        unit = _temperature_unit(probes, units)
+        unit = units[0] if said else _temperature_unit(probes, units)
     else:
         unit, findings = _likely_unit(probes[0], units, trusted=len(said) == 1)
     if unit is None:
         raise InputError(_question(probes[0], said))
+    if not asked:
+        _require_every_hour(probes[0], unit)
+        findings += _part_of_the_rain(probes[0], unit)
     if not said:
         findings += _assumption(series, unit)
     return unit, findings
@@ -172,8 +181,7 @@ def _assumption(series: GridSeries, unit: Unit) -> list[Finding]:
 
 
 def _temperature_unit(probes: list[Probe], units: list[Unit]) -> Unit | None:
-    if len(units) == 1:
-        return units[0]
+    """Of those that are possible where none is stated. Any but °C must fit the place's climate."""
 
     def misfit(unit: Unit) -> float:
         """The distance from the world climate, in °C. The range tells 300 K from 300 tenths."""
@@ -183,11 +191,46 @@ def _temperature_unit(probes: list[Probe], units: list[Unit]) -> Unit | None:
             gaps.append(mean_known(probe.values(unit) - usual))
         return float(np.abs(gaps).mean() + np.ptp(gaps))
 
-    best, second = sorted(units, key=misfit)[:2]
+    best, *others = sorted(units, key=misfit)
     if units[0].name == "°C":
         clearly_other = misfit(best) < _NEAR_DEGREES < misfit(units[0]) / 2
         return best if clearly_other else units[0]
-    return best if misfit(second) > misfit(best) + 2 else None
+    # A scenario, or the weather of a few days, is further from the world climate.
+    fits = misfit(best) < _NEAR_DEGREES * (3 if probes[0].is_brief else 2)
+    return best if fits and all(misfit(unit) > misfit(best) + 2 for unit in others) else None
+
+
+def _require_every_hour(probe: Probe, unit: Unit) -> None:
+    """ERA5's daily sums add up only the hours that were ordered, and do not say which those are."""
+    series = probe.series
+    if series.cubes[0].name != "ssrd" or series.step != "daily" or series.readings_a_day > 1:
+        return
+    day = dates.solar_day(series.dates[probe.which])[:, None]
+    ra = radiation.extraterrestrial_radiation(lat=probe.lat, day=day)
+    clearness = (probe.values(unit) / np.maximum(ra, 1))[(ra > 5) & ~np.isnan(probe.stored)]
+    if clearness.size and 0 < clearness.max() < _BRIGHTEST_THIRD:
+        raise InputError(
+            f"{series}: its brightest day has only {percent(float(clearness.max()))} of the "
+            "sunlight above the atmosphere. Is it the sum of every third or sixth hour? Then "
+            "download it and the rain again, with the frequency 1-hourly. If all 24 hours are in "
+            f"it, give {option('unit', {'rs': unit.name})}."
+        )
+
+
+def _part_of_the_rain(probe: Probe, unit: Unit) -> list[Finding]:
+    """The same fault in ERA5's rain, where a drought would look no different."""
+    series = probe.series
+    is_daily_sum = series.step == "daily" and series.readings_a_day == 1 and unit.name == "m/day"
+    if series.cubes[0].name != "tp" or not is_daily_sum or probe.is_brief:
+        return []
+    share, _ = probe.times_usual(unit)
+    if share > 0.4:
+        return []
+    message = (
+        f"{series}: the days that were sampled have {percent(share)} of the usual rain. If it was "
+        "ordered as the sum of every third or sixth hour, download it again as 1-hourly."
+    )
+    return [Finding("grid-unit", message)]
 
 
 def _likely_unit(
@@ -199,10 +242,9 @@ def _likely_unit(
     off = np.abs(np.log(np.maximum(multiples, 1e-12))) / np.log(limits)
     series = probe.series
     # A few days may be dry or dull anywhere, so only too much tells against a unit then.
-    brief = series.step == "daily" and len(probe.which) < _MOST_DATES
-    if off[0] <= 1 or (brief and trusted and 0.1 < multiples[0] < 1):
+    if off[0] <= 1 or (probe.is_brief and trusted and 0.1 < multiples[0] < 1):
         return units[0], []
-    if series.variable == "rain" and brief:
+    if series.variable == "rain" and probe.is_brief:
         return units[0], []
     if off.min() <= 1:
         return units[int(off.argmin())], []
@@ -285,7 +327,8 @@ def _question(probe: Probe, said: list[Unit]) -> str:
         problem = "and neither they nor the file tell the unit"
     return (
         f"{series}: its values run from {lowest:.4g} to {highest:.4g}, {problem}. Give "
-        f"{option('unit', {series.variable: 'UNIT'})} with one of {_unit_names(series)}."
+        f"{option('unit', {series.variable: 'UNIT'})} with one of {_unit_names(series)}. If they "
+        "are packed numbers that have lost their scale and offset, export them again unpacked."
     )
 
 
@@ -300,11 +343,26 @@ def _patches(region: Block) -> list[Block]:
 
 
 def _known(series: GridSeries, which: Indices, patch: Block) -> Array:
-    """Stored values less marks for no data, and less the zeros around a clipped raster."""
+    """Stored values less those that tell nothing of the unit: marks for no data, and most zeros."""
     stored = series.stored(which, patch)
-    blank = np.isin(stored, _MARKS) | ~(np.abs(stored) < 1e15)
-    zeros = (blank | (stored == 0)).all(axis=0)
+    blank = is_mark(stored)
+    zeros = blank | (stored == 0)
+    if series.variable in ("rain", "elevation"):  # only those around a clipped raster are false
+        zeros = zeros.all(axis=0)
     may_all_be_zero = series.variable in (*AMOUNTS, "elevation")
     if not (may_all_be_zero and zeros.all()):
         blank |= zeros
-    return np.where(blank, np.nan, stored)
+    return np.where(blank | np.isin(stored, _fill_codes(stored[~blank])), np.nan, stored)
+
+
+def _fill_codes(stored: Array) -> list[float]:
+    """The least or the greatest value, if it is frequent and stands far from all the others."""
+    levels, counts = np.unique(stored, return_counts=True)
+    if len(levels) < 10:
+        return []
+    far = (levels[-2] - levels[1]) / 2
+    return [
+        float(levels[end])
+        for end, neighbour in ((0, 1), (-1, -2))
+        if counts[end] > 0.05 * len(stored) and abs(levels[end] - levels[neighbour]) > far
+    ]

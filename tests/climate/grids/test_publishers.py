@@ -205,7 +205,7 @@ def test_cmip_in_any_calendar_on_longitudes_to_360(truth, agrees, tmp_path, cale
         rsds=(truth.rs / 0.0864, "W m-2"),
         pr=(truth.rain / 86_400, "kg m-2 s-1"),
     )
-    dataset = dataset.assign_coords(lon=truth.lon + 360).expand_dims(member_id=2, height=1)
+    dataset = dataset.assign_coords(lon=truth.lon + 360).expand_dims(member_id=1, height=1)
     dataset.to_netcdf(tmp_path / "run.nc")
     grids = agrees(tmp_path / "run.nc", step="daily")
     last = {"standard": 20960229, "noleap": 20960228, "360_day": 20960230}[calendar]
