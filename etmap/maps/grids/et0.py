@@ -153,8 +153,8 @@ class GridEt0(GridSource):
             if unknown.size and unknown.mean() >= NOTABLE_SHARE:
                 messages.append(
                     f"The grids have no {INPUT_WORDS[name]} for {percent(unknown.mean())} of "
-                    f"{where}, which gets {'an estimate' if can_estimate else 'no ET0'}. ET0 may "
-                    "jump where that part begins."
+                    f"the values for {where}. The gaps get "
+                    f"{'an estimate of it' if can_estimate else 'no ET0'}."
                 )
         findings = [Finding("grid-gaps", message) for message in messages]
         return findings + self.cells.grids.screening_findings(lon=places.lon, lat=places.lat)

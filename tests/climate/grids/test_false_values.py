@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import xarray as xr
 
 from etmap.errors import InputError, SettingsError
@@ -178,3 +179,16 @@ def test_a_month_that_the_rain_lacks_is_named(cli, truth, tmp_path, caplog):
     run = cli("map", tmp_path / "a.nc", f"--region={box}", "--rasters-only", "-o", tmp_path / "out")
     assert run.code == 0, run.err
     assert "no rain for July" in caplog.text
+
+
+@pytest.mark.parametrize("filler", [np.nan, 0])
+def test_a_map_from_radiation_that_ends_early(cli, shared_data, tmp_path, caplog, filler):
+    dataset = xr.load_dataset(shared_data / "cases/grid-part-missing/solarfill/a.nc")
+    dataset.fillna({"rsds": filler}).to_netcdf(tmp_path / "a.nc")
+    region = "--region=70.25,29.25,72.75,31.25"
+    run = cli("map", tmp_path / "a.nc", region, "--rasters-only", "-o", tmp_path / "out")
+    assert run.code == 0, run.err
+    with rasterio.open(tmp_path / "out" / "et0_annual.tif") as raster:
+        assert np.median(raster.read(1)) == pytest.approx(1759, rel=0.01)
+    assert "no radiation" in caplog.text
+    assert ("set aside rs" in caplog.text) == (filler == 0)
