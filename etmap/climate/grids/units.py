@@ -145,15 +145,18 @@ def settle(probes: list[Probe], given: str | None, *, binding: bool) -> tuple[Un
             f"Choose from {_unit_names(series)}."
         )
     said = asked if asked and binding else stated
+    findings: list[Finding] = []
+    if not said and series.cubes[0].unit.strip() and series.variable in ("wind", "rain"):
+        said, findings = asked, [_in_place_of_unknown(series, asked)]
     units = said or [*_unstated(series), *asked]
     units = [unit for unit in units if all(probe.possible(unit) for probe in probes)]
-    findings: list[Finding] = []
     if not units:
         unit = None
     elif variable.unit == "°C":
         unit = units[0] if said else _temperature_unit(probes, units)
     else:
-        unit, findings = _likely_unit(probes[0], units, trusted=len(said) == 1)
+        unit, doubts = _likely_unit(probes[0], units, trusted=len(said) == 1)
+        findings += doubts
     if unit is None:
         raise InputError(_question(probes[0], said))
     if not asked:
@@ -164,16 +167,19 @@ def settle(probes: list[Probe], given: str | None, *, binding: bool) -> tuple[Un
     return unit, findings
 
 
+def _in_place_of_unknown(series: GridSeries, asked: list[Unit]) -> Finding:
+    """Values of wind or rain cannot tell a unit from one that is two or three times as large."""
+    problem = f"{series} is in {series.cubes[0].unit.strip()!r}, which etmap does not know"
+    if not asked:
+        raise InputError(
+            f"{problem}. Give {option('unit', {series.variable: 'UNIT'})} with one of "
+            f"{_unit_names(series)}."
+        )
+    return Finding("grid-unit", f"{problem}. It is read in the stations' unit, {asked[0].name}.")
+
+
 def _assumption(series: GridSeries, unit: Unit) -> list[Finding]:
     """What the user should know of a unit that neither they nor the file gave."""
-    text = series.cubes[0].unit.strip()
-    if text and series.variable in ("wind", "rain"):
-        # Their values cannot tell one unit from another that is two or three times as large.
-        message = (
-            f"{series} is in {text!r}, which etmap does not know, and is read as {unit.name}. If "
-            f"that is wrong, give {option('unit', {series.variable: 'UNIT'})}."
-        )
-        return [Finding("grid-unit", message)]
     if unit != _unstated(series)[0]:
         message = f"{series} states no unit that etmap knows. By its values it is in {unit.name}."
         return [Finding("grid-unit", message, level="note")]

@@ -439,9 +439,12 @@ def test_a_unit_may_go_by_the_publishers_name_but_not_by_a_wrong_one(truth, agre
 
 def test_an_unknown_unit_of_wind_is_not_passed_over(truth, opened):
     wind = truth.dataset(MONTHS, sfcWind=(truth.u10, "Beaufort"))
-    (finding,) = opened(truth.temperatures().merge(wind)).findings
-    assert finding.level == "warning"
-    assert "'Beaufort'" in finding.message
+    dataset = truth.temperatures().merge(wind)
+    with pytest.raises(InputError, match=r"'Beaufort'.*--unit wind=UNIT"):
+        opened(dataset)
+    assert not opened(dataset, unit={"wind": "m/s"}).findings
+    (finding,) = opened(dataset, unit={"wind": "m/s"}, with_stations=True).findings
+    assert "the stations' unit, m/s" in finding.message
 
 
 @pytest.mark.parametrize(
