@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from etmap.cli.console import aligned
-from etmap.messages import counted
+from etmap.errors import some_of
+from etmap.messages import counted, option
 from etmap.physics.calendar import MONTH_NAMES, days_in_month
 
 _MOST_ROWS = 31  # a month of days
@@ -25,6 +26,7 @@ def et0_lines(table: pd.DataFrame) -> Iterator[str]:
         means = " (means of the days)" if rows["date"].notna().any() else ""
         yield f"ET0 in mm/day{means}, by method: {methods}"
         yield from _by_month(rows)
+    yield from _heights_from_dem(rows)
     yield _how_to_get_all(table)
 
 
@@ -53,6 +55,16 @@ def advice_lines(advice: pd.DataFrame) -> Iterator[str]:
     yield f"Irrigation ({advice['unit'].iloc[0]})"
     yield from _lines(columns, left=2)
     yield _how_to_get_all(advice)
+
+
+def _heights_from_dem(rows: pd.DataFrame) -> Iterator[str]:
+    if "elevation_source" not in rows:
+        return
+    places = rows[rows["elevation_source"] == "dem"].drop_duplicates("station")
+    if len(places):
+        heights = map("{} ({:,.0f} m)".format, places["name"], places["elevation"])
+        yield f"Height from the DEM: {_printable(some_of(heights))}."
+        yield f"Give the true one with {option('at', 'LAT,LON,ELEVATION')} or an elevation column."
 
 
 def _with_times(table: pd.DataFrame) -> pd.DataFrame:

@@ -54,6 +54,8 @@ def _crops(study: "WaterStudy") -> Iterator[str]:
     ]
     header = ("crop", "share", "season", "stage days", "net need", "FAO-56 entry (stages from)")
     yield from aligned([header, *rows])
+    if height := study.assumptions.get("Height"):
+        yield f"  The height was {height}."
     for crop in crops[crops["paddy_mm"] > 0].itertuples():
         yield (
             f"  {crop.crop} takes {crop.preparation_mm:g} mm for land preparation, "

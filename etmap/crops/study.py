@@ -133,7 +133,8 @@ class WaterStudy:
         or place also has `tmin` and `tmax` (°C), `rh` (%), `u2` (m/s), `sunshine` (hours a day)
         and `rs` (MJ/m²/day).
     places : DataFrame
-        The `lat`, `lon` and `elevation` (m) of each zone that is a point. Empty for a region.
+        The `lat`, `lon` and `elevation` (m) of each zone that is a point, and whether the
+        `elevation_source` is ``given`` or the ``dem``. Empty for a region.
     efficiency : float
         The share of the water at the intake that reaches the roots, from 0.1 to 1.
     area_ha : float or None
@@ -226,11 +227,19 @@ class WaterStudy:
         }
         if self.warming:
             assumptions["Scenario"] = f"the air is changed by {self.warming:+g} °C"
+        if heights := self._heights_from_dem():
+            assumptions["Height"] = f"not given, so taken from the DEM for {heights}"
         return assumptions | {
             "ET₀": self.et0_from,
             "Rain": self.rain_from,
             "Effective rain": formulas.get(self.effective_rain, f"{self.effective_rain} of rain"),
         }
+
+    def _heights_from_dem(self) -> str:
+        if self.places.empty:
+            return ""
+        guessed = self.places[self.places["elevation_source"] == "dem"]
+        return some_of(map("{} ({:,.0f} m)".format, guessed["zone"], guessed["elevation"]))
 
 
 def of_zone(table: pd.DataFrame, zone: str) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.errors import Finding, announce
 from etmap.export.tables import delivered
+from etmap.maps.heights import at_other_heights, widened
 from etmap.maps.inputs import Inputs
 from etmap.maps.source import Source
 from etmap.maps.timeline import TimeSpan
@@ -27,13 +28,14 @@ from etmap.workflow.provenance import input_files
 def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
     """ET0 at places of your own, by the code that draws the maps.
 
-    A place without an elevation takes the DEM's.
+    A place without an elevation takes the DEM's, and its interval allows for the error of that.
 
     Returns
     -------
     DataFrame
         A row for each place and month (or day): `et0` in mm/day, its 90 % interval `et0_low` to
         `et0_high`, `nearest_km` to a station and, if a source has it, `rain` in mm for the step.
+        `elevation_source` says whether the height was ``given`` or is that of the ``dem``.
         ``attrs["findings"]`` holds the warnings.
     """
     sites, findings = places_at(settings.at, settings, open_dem(settings.dem))
@@ -63,17 +65,19 @@ def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
 def _table(sites: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[Finding]]:
     places, source, timeline = Places.of(sites), inputs.et0, inputs.et0.timeline
 
-    def column(by_step_and_place: Callable[[Places, TimeSpan], Any]) -> Array:
-        rows = [by_step_and_place(places, span) for span in timeline.spans]
+    def column(by_step_and_place: Callable[[Places, TimeSpan], Any], at: Places = places) -> Array:
+        rows = [by_step_and_place(at, span) for span in timeline.spans]
         return np.concatenate(rows).T.ravel().astype(float)
 
     in_reach = column(source.reaches) > 0
     et0, half_width = np.where(in_reach, column(source.values), np.nan), column(source.half_widths)
+    others = [column(source.values, at) for at in at_other_heights(sites, inputs.dem)]
+    below, above = widened(et0, half_width, others)
     table = sites.merge(timeline.times, how="cross").assign(
         et0=et0,
         method=source.name,
-        et0_low=np.maximum(et0 - half_width, 0),
-        et0_high=et0 + half_width,
+        et0_low=np.maximum(et0 - below, 0),
+        et0_high=et0 + above,
     )
     table = table.assign(name=table.pop("name"), nearest_km=column(source.nearest_km))
     findings = []
@@ -84,7 +88,7 @@ def _table(sites: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[Find
             if lacking := measured.timeline.lacking(timeline):
                 message = f"The records lack {quantity.short_name} for some of the time{lacking}."
                 findings.append(Finding(f"no-{quantity.name}", message))
-    return table, findings
+    return table.assign(elevation_source=table.pop("elevation_source")), findings
 
 
 def _as_in_files(source: Source, places: Places, span: TimeSpan) -> Array:

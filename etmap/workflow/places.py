@@ -21,7 +21,10 @@ _AROUND = np.linspace(-0.3, 0.3, 5)  # degrees, within which a flat coast shows 
 def places_at(
     at: str | InMemory, settings: SourceSettings, dem: Dem
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    """`station`, `name`, `lat`, `lon` and `elevation`, from a table or from `LAT,LON`."""
+    """`station`, `name`, `lat`, `lon` and `elevation`, from a table or from `LAT,LON`.
+
+    `elevation_source` is ``given``, or ``dem`` for a place that states no height.
+    """
     is_only_file = all(is_word(source, "world") for source in settings.stations)
     if isinstance(at, str) and is_typed_place(at):
         sites, findings = read_places(_typed(at), TableOptions())
@@ -30,7 +33,9 @@ def places_at(
     ground = dem.sample(lon=sites["lon"].to_numpy(float), lat=sites["lat"].to_numpy(float))
     stated = sites["elevation"].astype(float)
     # Phones and map exports write 0 for a height that they do not know.
-    sites["elevation"] = stated.mask((stated == 0) & (ground > _UPLAND_M)).fillna(pd.Series(ground))
+    stated = stated.mask((stated == 0) & (ground > _UPLAND_M))
+    sites["elevation"] = stated.fillna(pd.Series(ground))
+    sites["elevation_source"] = np.where(stated.isna(), "dem", "given")
     findings += _at_sea(sites[ground == 0])
     if settings.interpolator != "idw":
         findings += _odd_heights(sites.assign(ground=ground))

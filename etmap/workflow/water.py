@@ -15,6 +15,7 @@ from etmap.export.water_folder import (
     write_region_folder,
 )
 from etmap.maps.area import Area, region_of
+from etmap.maps.heights import at_other_heights
 from etmap.maps.irrigation.climate import ClimateSources, at_stations, station_bounds
 from etmap.maps.irrigation.points import study_at
 from etmap.maps.irrigation.region import RegionStudy
@@ -106,8 +107,8 @@ def study_water(
         places = Places.of(sites)
         inputs = open_inputs(settings, values, places.bounds)
         findings += [*findings_at(sites, inputs), *about_places]
-        sources = ClimateSources.of(inputs, settings, places)
-        climate = sources.at_places(sites, places)
+        moved = at_other_heights(sites, inputs.dem)
+        climate = ClimateSources.of(inputs, settings, places, moved).at_places(sites, places, moved)
     else:
         climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
     study = study_at(settings, plan, climate, findings)

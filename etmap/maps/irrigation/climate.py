@@ -3,7 +3,7 @@
 This is the one part of crop water that knows the sources and the stations' tables.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,6 +14,7 @@ from etmap.arrays import Array, Mask, first_known
 from etmap.crops.climate import TABLED_U2, CropClimate
 from etmap.errors import Finding, InputError
 from etmap.maps.derived import DryYear, whole_years
+from etmap.maps.heights import at_other_heights, widened
 from etmap.maps.inputs import Inputs
 from etmap.maps.source import Source
 from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM
@@ -50,11 +51,13 @@ class Origins:
 class PointClimate:
     """The climate of stations or places, which are the rows of `sites` in order."""
 
-    sites: pd.DataFrame  # station, name, lat, lon and elevation
+    sites: pd.DataFrame  # station, name, lat, lon, elevation and elevation_source
     design: CropClimate  # the mean or the dry year
     mean: CropClimate  # which seasons are fitted to, as farmers keep their calendar in a dry year
     weather: Months  # the mean year's, to be shown
     origins: Origins
+    # The design year at the lowest and highest plausible heights, if any height is the DEM's.
+    at_other_heights: Sequence[CropClimate] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +71,10 @@ class ClimateSources:
     origins: Origins
 
     @classmethod
-    def of(cls, inputs: Inputs, settings: WaterSettings, near: Places) -> Self:
-        """The sources for places like those `near`."""
+    def of(
+        cls, inputs: Inputs, settings: WaterSettings, near: Places, moved: Sequence[Places] = ()
+    ) -> Self:
+        """The sources for places like those `near`, which may lie at the heights of `moved`."""
         et0 = inputs.et0
         rain, findings = _rain_source(inputs, near)
         if MEAN_YEAR not in et0.timeline.spans:
@@ -78,15 +83,17 @@ class ClimateSources:
             )
         period = f", {et0.period}" if et0.period else ""
         origins = Origins(
-            _origin_of(et0) + period + _error_of(et0, near),
-            _origin_of(rain) + _error_of(rain, near),
+            _origin_of(et0) + period + _error_of(et0, near, moved),
+            _origin_of(rain) + _error_of(rain, near, moved),
             findings,
         )
         mean = {"et0": et0, "rain": rain}
         design = _dry_year_sources(inputs.series, settings) if settings.dry_year else mean
         return cls(inputs, design, mean, settings.effective_rain, origins)
 
-    def at_places(self, sites: pd.DataFrame, places: Places) -> PointClimate:
+    def at_places(
+        self, sites: pd.DataFrame, places: Places, moved: Sequence[Places]
+    ) -> PointClimate:
         """The climate of a few places. Those that are out of reach get no ET0."""
         weather = self.inputs.weather(places)
         design, mean = _values(self.design, places), _values(self.mean, places)
@@ -97,6 +104,9 @@ class ClimateSources:
             mean=_one_year(mean | weather, self.rain_method),
             weather=weather,
             origins=self.origins,
+            at_other_heights=[
+                _one_year(_values(self.design, at) | weather, self.rain_method) for at in moved
+            ],
         )
 
     def in_cells(self, cells: Places, *, mean: bool = False) -> CropClimate:
@@ -130,6 +140,7 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
 
     period = values.tables[ET0].period
     origins = Origins(f"{_OWN_RECORD}, {period}" if period else _OWN_RECORD, _OWN_RECORD, ())
+    other_rains: list[Array] = []
     if settings.dry_year and (series := inputs.series.stations):
         unseen = sites["station"].map(unseen_shares(series.table(ET0))).fillna(0).to_numpy()
         design = {
@@ -137,7 +148,8 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
             "rain": dependable_months(by_year(series, RAIN), 0, high=False),
         }
     else:
-        mean["rain"], origins = _with_rain_from_around(mean, origins, sites, values, inputs)
+        rains, origins = _with_rain_from_around(mean, origins, sites, values, inputs)
+        mean["rain"], *other_rains = rains
         design = mean
     findings = (*values.findings, *inputs.grid_findings, *pairing, *origins.findings)
     return PointClimate(
@@ -146,6 +158,10 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
         mean=_one_year(mean | weather, settings.effective_rain),
         weather=weather,
         origins=replace(origins, findings=findings),
+        at_other_heights=[
+            _one_year(design | weather | {"rain": rain}, settings.effective_rain)
+            for rain in other_rains
+        ],
     )
 
 
@@ -223,12 +239,13 @@ def _origin_of(source: Source) -> str:
     return source.origin if source.is_local else _FROM_WORLD
 
 
-def _error_of(source: Source, places: Places) -> str:
+def _error_of(source: Source, places: Places, moved: Sequence[Places]) -> str:
     """How far the annual total may be out at a typical one of the places, if that is known."""
     if not source.has_annual_error:
         return ""
     totals = MEAN_YEAR.days @ source.values(places, MEAN_YEAR)
-    errors = source.annual_half_width(places)
+    others = [MEAN_YEAR.days @ source.values(at, MEAN_YEAR) for at in moved]
+    errors = np.maximum(*widened(totals, source.annual_half_width(places), others))
     known = np.isfinite(totals + errors)
     if not known.any():
         return ""
@@ -248,7 +265,12 @@ def _station_sites(values: StationValues, inputs: Inputs) -> pd.DataFrame:
     placed = sites[_placed(sites)]
     lon, lat = placed[["lon", "lat"]].to_numpy(float).T
     heights = pd.Series(inputs.dem.sample(lon=lon, lat=lat), placed.index)
-    return sites.assign(elevation=sites["elevation"].fillna(heights))
+    guessed = sites["elevation"].isna()
+    for finding in values.findings:
+        if finding.code == "elevation-from-dem" and finding.parts:  # filled in as they were read
+            guessed |= sites["station"].isin(list(finding.parts.stations))
+    source = np.select([guessed & _placed(sites), guessed], ["dem", "unknown"], "given")
+    return sites.assign(elevation=sites["elevation"].fillna(heights), elevation_source=source)
 
 
 def _placed(sites: pd.DataFrame) -> Mask:
@@ -279,18 +301,25 @@ def _by_year(
 
 def _with_rain_from_around(
     months: Months, origins: Origins, sites: pd.DataFrame, values: StationValues, inputs: Inputs
-) -> tuple[Array, Origins]:
-    """The stations' rain, with gaps filled from the gauges around or from the background."""
+) -> tuple[list[Array], Origins]:
+    """The stations' rain, with gaps filled from the gauges around or from the background.
+
+    If any height is the DEM's, the same follows for the lowest and highest plausible heights.
+    """
     gaps = np.isnan(months["rain"])
     lacks_rain = gaps.any(axis=0) & np.isfinite(months["et0"]).all(axis=0) & _placed(sites)
     if not lacks_rain.any():
-        return months["rain"], origins
+        return [months["rain"]], origins
     gauges = {}
     if RAIN in values.tables and len(placed := values.table(RAIN).dropna(subset=["lat", "lon"])):
         gauges[RAIN] = StationTable(placed)
     inputs = replace(inputs, stations=replace(values, tables=gauges))
     source, findings = _rain_source(inputs, Places.of(sites[lacks_rain]))
-    around = source.values(Places.of(sites[_placed(sites)]), MEAN_YEAR)
+    located = sites[_placed(sites)]
+    rains = [
+        _filled(months["rain"], source.values(at, MEAN_YEAR), sites)
+        for at in (Places.of(located), *at_other_heights(located, inputs.dem))
+    ]
     other = _origin_of(source)
     if gauges:
         names = {
@@ -300,7 +329,7 @@ def _with_rain_from_around(
         before = f"Where a station has no rain of its own, it is taken from {other}: "
         findings = (Finding.listing("rain-from-elsewhere", before, names), *findings)
     rain_from = other if gaps.all() else f"{origins.rain}, or else {other}"
-    return _filled(months["rain"], around, sites), Origins(origins.et0, rain_from, findings)
+    return rains, Origins(origins.et0, rain_from, findings)
 
 
 def _unplaced_gauges(

@@ -10,11 +10,15 @@ from etmap.crops.climate import CropClimate
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar, CroppingPlan, LandError
 from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings, weather_columns
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, InputError, some_of
 from etmap.maps.irrigation.climate import PointClimate, months_text
 from etmap.maps.trends import FEWEST_YEARS
 from etmap.messages import counted, option, station_label
 from etmap.settings.water import WaterSettings
+
+# A place's height is asked for if it could move the year's net need by more than both of these.
+_HEIGHT_MOVES_SHARE, _HEIGHT_MOVES_MM = 0.15, 25.0
+_PLACE_COLUMNS = ["zone", "station", "lat", "lon", "elevation", "elevation_source"]
 
 
 def study_at(
@@ -40,6 +44,7 @@ def study_at(
         )
         for calendar, rows in rows_by_calendar.items()
     ]
+    _ask_for_heights(settings, zones, groups, climate)
     names = list(zones["zone"])
     kind = "place" if settings.interpolates else "station"
     subject = names[0] if len(names) == 1 else counted(len(names), kind)
@@ -48,7 +53,7 @@ def study_at(
         subject=settings.title or subject,
         names=names,
         groups=groups,
-        places=zones[["zone", "station", "lat", "lon", "elevation"]].reset_index(drop=True),
+        places=zones[_PLACE_COLUMNS].reset_index(drop=True),
         et0_from=climate.origins.et0,
         rain_from=climate.origins.rain,
         findings=[
@@ -58,6 +63,38 @@ def study_at(
             *crowded,
             *_about_warmth(zones, rows_by_calendar, climate.design),
         ],
+    )
+
+
+def _ask_for_heights(
+    settings: WaterSettings, zones: pd.DataFrame, groups: Iterable[ZoneGroup], climate: PointClimate
+) -> None:
+    """Stop if the need at any place hangs on a height that the DEM knows too poorly."""
+    concerned = np.zeros(len(zones), bool)
+    for group in groups:
+        seasons, rows = group.need.seasons, list(zones.index[group.zones])
+        need = group.need.net_mm.sum(axis=(0, 1))
+        cropped = min(sum(season.share for season in seasons), 1)
+        bearable = np.maximum(_HEIGHT_MOVES_SHARE * need, _HEIGHT_MOVES_MM * cropped)
+        for other in climate.at_other_heights:
+            there = SchemeNeed.of(seasons, other.at(rows)).net_mm.sum(axis=(0, 1))
+            concerned[group.zones] |= np.abs(there - need) > bearable
+    if not concerned.any():
+        return
+    asked = zones[concerned]
+    wording = "{} ({:,.0f} m in the DEM)".format
+    names = some_of(map(wording, asked["zone"], asked["elevation"]), most=20)
+    if settings.at is None:
+        how = f"in an elevation column of the stations, or with {option('elevation')} for one"
+    elif len(climate.sites) == 1:
+        lat, lon = asked[["lat", "lon"]].iloc[0]
+        how = f"with {option('at', f'{lat:.8g},{lon:.8g},ELEVATION')} or in an elevation column"
+    else:
+        how = "in an elevation column of the table of places"
+    raise InputError(
+        f"The ground is too uneven for the DEM to tell the height of {names}. The true height "
+        f"could move the need by over {100 * _HEIGHT_MOVES_SHARE:g} %. Give it in metres {how}, "
+        f"or give a finer {option('dem')}."
     )
 
 
