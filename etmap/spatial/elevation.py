@@ -87,24 +87,28 @@ class Dem:
         The weights are quantile regressions, at 5 % and 95 %, on the stated heights of 2,775
         stations worldwide. They are lopsided: in a valley, people live below their cell's mean.
         """
-        steps = self._cell_km(lon=lon, lat=lat)[:, None] / KM_PER_DEGREE
-        north, east = np.mgrid[-1:2, -1:2].reshape(2, 9)
-        lats = np.clip(lat[:, None] + north * steps, -90, 90)
-        lons = lon[:, None] + east * steps / np.maximum(np.cos(np.radians(lats)), 0.1)
-        around = self.sample(lon=lons, lat=lats)
-        here, lowest = around[:, 4], around.min(axis=1)
-        drop, rise = here - lowest, around.max(axis=1) - here
+        here, around = self.sample(lon=lon, lat=lat), self._neighbourhood(lon=lon, lat=lat)
+        middle = around[:, 4]
+        drop, rise = middle - around.min(axis=1), around.max(axis=1) - middle
         low = here - 0.75 * drop - 0.55 * rise - 5
-        return np.maximum(low, np.minimum(lowest, 0)), here + 1.5 * drop + 20
+        lowest_land = np.minimum(here - drop, 0)
+        return np.maximum(low, lowest_land), here + 1.5 * drop + 20
 
-    def _cell_km(self, *, lon: Array, lat: Array) -> Array:
-        """The size of the cells that answer for each point."""
-        with self._open() as raster:
-            km = np.full(len(lon), _pixel_km(raster))
+    def _neighbourhood(self, *, lon: Array, lat: Array) -> Array:
+        """Three by three heights a cell apart, (point, 9), from the finest raster at each point."""
+        north, east = np.mgrid[-1:2, -1:2].reshape(2, 9) * self._cell_km / KM_PER_DEGREE
+        lats = np.clip(lat[:, None] + north, -90, 90)
+        lons = lon[:, None] + east / np.maximum(np.cos(np.radians(lats)), 0.1)
+        around = self._sample_raster(lon=lons, lat=lats)
         if self.fallback:
-            void = np.isnan(self._sample_raster(lon=lon, lat=lat))
-            km[void] = self.fallback._cell_km(lon=lon[void], lat=lat[void])
-        return km
+            poorer = np.isnan(around[:, 4]) | (self._cell_km > self.fallback._cell_km)
+            around[poorer] = self.fallback._neighbourhood(lon=lon, lat=lat)[poorer]
+        return np.where(np.isnan(around), around[:, 4:5], around)
+
+    @property
+    def _cell_km(self) -> float:
+        with self._open() as raster:
+            return _pixel_km(raster)
 
     def check(self, *, lon: Array, lat: Array, cell_km: float = 0.0) -> tuple[Mask, list[Finding]]:
         """Compare a user's raster with the bundled one at some points, and say which it covers."""

@@ -39,7 +39,9 @@ def test_one_place_gets_its_months_intervals_and_year(terminal, cli, tmp_path):
     assert shown[:3] == pytest.approx([july.et0, july.et0_low, july.et0_high], abs=0.006)
     assert shown[3] == pytest.approx(july.rain, abs=0.6)
     year = table["et0"] @ [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
-    assert float(lines[-2].split()[2].replace(",", "")) == pytest.approx(year, abs=1)
+    assert float(lines[-4].split()[2].replace(",", "")) == pytest.approx(year, abs=1)
+    assert lines[-3] == f"Height from the DEM: 11.4, 37.1 ({july.elevation:,.0f} m)."
+    assert "--at LAT,LON,ELEVATION" in lines[-2]
 
 
 @pytest.fixture

@@ -133,3 +133,11 @@ def test_the_report_gives_the_trend_of_zones_csv(tmp_path, given_et0, boundary):
     assert slope == pytest.approx(zone["trend_mm_decade"][0], abs=0.06)
     assert dry_year == pytest.approx(zone["annual_p80_mm"][0], abs=0.55)
     assert not re.search(r"\b(0 %|1 of the 1|nan|None)\b", text_of(page[page.index("<body") :]))
+
+
+def test_the_section_on_trust_leads_with_the_whole_error(colorado_folder):
+    page = (colorado_folder / "report.html").read_text("utf-8")
+    whole = re.search(r"± ([\d,]+) mm", page)[1]
+    trust = page.split("How far to trust it")[1]
+    assert re.search(r"\d[\d,]*", trust.split("<p", 1)[1])[0] == whole
+    assert trust.index("whole error") < trust.index("left out in turn")
