@@ -158,7 +158,27 @@ def vapour_pressure_from_rh_max(*, tmin: Values, rh_max: Values) -> Array:
 
 
 def vapour_pressure_from_rh_mean(*, tmax: Values, tmin: Values, rh: Values) -> Array:
-    """Vapour pressure from mean humidity (FAO-56 eq. 19).
+    """Vapour pressure from the average of RHmax and RHmin (FAO-56 eq. 19).
+
+    Parameters
+    ----------
+    tmax : array_like
+        Daily maximum air temperature in °C.
+    tmin : array_like
+        Daily minimum air temperature in °C.
+    rh : array_like
+        Average of the daily maximum and minimum relative humidity in %.
+
+    Returns
+    -------
+    ndarray
+        Actual vapour pressure in kPa, in the shape to which the inputs broadcast.
+    """
+    return mean_saturation_pressure(tmax=tmax, tmin=tmin) * rh / 100
+
+
+def vapour_pressure_from_daily_rh(*, tmax: Values, tmin: Values, rh: Values) -> Array:
+    """Vapour pressure from the mean humidity over a day, as RH × e°(Tmean) (ASCE-EWRI 2005).
 
     Parameters
     ----------
@@ -174,7 +194,7 @@ def vapour_pressure_from_rh_mean(*, tmax: Values, tmin: Values, rh: Values) -> A
     ndarray
         Actual vapour pressure in kPa, in the shape to which the inputs broadcast.
     """
-    return mean_saturation_pressure(tmax=tmax, tmin=tmin) * rh / 100
+    return saturation_pressure((reals(tmax) + tmin) / 2) * rh / 100
 
 
 def vapour_pressure_from_specific_humidity(humidity: Values, *, pressure: Values) -> Array:

@@ -12,6 +12,12 @@ from etmap.errors import Finding, InputError, some_of
 from etmap.messages import unused_option
 from etmap.records.checks.positions import Terrain
 from etmap.records.checks.run import check_records
+from etmap.records.conventions import (
+    apply_rh_mean,
+    blank_rain_findings,
+    stations_with_fao_humidity,
+    to_gregorian_normals,
+)
 from etmap.records.layouts.file_names import as_filed
 from etmap.records.rows import Rows, gather
 from etmap.records.site_lists import read_site_lists
@@ -86,17 +92,22 @@ def read_stations(
         message = f"Left out the rain of stations that have nothing to work out ET0 from: {names}."
         findings.append(Finding("rain-only", message, "note"))
 
+    findings += blank_rain_findings(tables, options, needs_rain=gauges)
     rows, on_joining = _joined(tables, site_lists, options)
     if not gauges:
         _blank_gauges(rows)
     convert_monthly_totals(rows)
     findings += on_joining + set_aside_impossible_rain(rows)
+    if options.calendar and to_gregorian_normals(rows, options.calendar):
+        findings = [finding for finding in findings if finding.idle_option != "calendar"]
+    of_fao = stations_with_fao_humidity(rows)
     on_tables = [finding for table in (*tables, *site_lists) for finding in table.findings]
     readings = _readings([*tables, *site_lists])
 
     sites, usable, on_checking = check_records(
         rows, options, need_position=need_position, terrain=terrain
     )
+    on_checking += apply_rh_mean(rows, options.rh_mean, of_fao)
     left_out = pd.concat([*doubtful, rows.sites.loc[~usable, ["lat", "lon"]]])
     left_out = left_out[left_out.notna().all(axis="columns") & ~left_out.index.isin(sites.index)]
     findings = on_tables + findings + on_checking

@@ -7,6 +7,7 @@ from dataclasses import replace
 from etmap.errors import Finding, InputError
 from etmap.messages import missing_temperatures, option, unused_option
 from etmap.physics.air import wind_at_2m
+from etmap.records.conventions import with_blank_rain_settled
 from etmap.records.layouts.titles import (
     split_at_titles,
     with_site_from_title,
@@ -18,6 +19,7 @@ from etmap.records.sources.fao import rain_file_of, read_fao_file
 from etmap.records.sources.recognition import as_published
 from etmap.records.sources.services import meanings_of
 from etmap.records.sources.texts import read_any_text
+from etmap.records.sources.wmo import WMO_LAYOUT
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
 from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError, read_each, skipped
@@ -137,6 +139,9 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
         raise _no_weather_error(cells, columns, findings)
     if used == {"rain"} and {"rain", "tmean"}.isdisjoint(table.frame):
         raise NoRecordsError(table.findings[-1].message)
+    # A service's blanks are documented as missing.
+    may_ask = not cells.meanings and cells.layout != WMO_LAYOUT
+    table = with_blank_rain_settled(table, options.blank_rain, may_ask=may_ask)
     table = _with_wind_at_2m(_without_doubtful_rain(table), cells, options)
     return table.with_findings([*findings, *_named_in_vain(table, lexicon)])
 

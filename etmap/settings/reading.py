@@ -22,6 +22,9 @@ class TableOptions(Settings):
     date_order: Literal["dmy", "mdy", "ymd", "yyddd", "excel"] | None = declare(
         None, "How to read a date such as 03/04/2020, or one of five digits."
     )
+    calendar: Literal["solar-hijri", "ethiopian"] | None = declare(
+        None, "The calendar of the dates and months, if it is not the Gregorian."
+    )
     decimal: Literal["point", "comma"] | None = declare(
         None, "The decimal mark, where 1,250 could be either."
     )
@@ -72,6 +75,12 @@ class ReadOptions(TableOptions):
     )
     step: Literal["daily", "monthly"] | None = declare(
         None, "Whether a dated row is a day or its whole month."
+    )
+    blank_rain: Literal["dry", "missing"] | None = declare(
+        None, "What a blank or a dash means in a column of rain."
+    )
+    rh_mean: Literal["asce", "fao56"] | None = declare(
+        None, "Mean humidity by ASCE, or by FAO-56 eq. 19 as in CLIMWAT and CROPWAT files."
     )
     no_screening: bool = declare(False, "Keep every possible value as given, however unlikely.")
     wmo_source: str | None = declare(

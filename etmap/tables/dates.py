@@ -57,6 +57,8 @@ def parse_dates(
     forms |= _five_digit_days(forms, order, from_sheet=from_sheet)
     forms |= _days_without_year(forms)
     unsettled = {text: form for text, form in forms.items() if isinstance(form, _AnyOrder)}
+    if unsettled:
+        _refuse_year_first_conversion(forms)
     if unsettled and order not in _POSITIONS:
         _refuse_half_converted(forms)
         order = _settle(unsettled, set() if shown is None else shown)
@@ -226,6 +228,23 @@ def _regularity(days: list[Day | None]) -> float:
 def _are_neighbours(one: Day, other: Day) -> bool:
     apart = abs((datetime.date(*one) - datetime.date(*other)).days)
     return apart == 1 or (28 <= apart <= 31 and (one[2] == other[2] or min(one[2], other[2]) > 27))
+
+
+def _refuse_year_first_conversion(forms: dict[str, Day | _AnyOrder | None]) -> None:
+    """A spreadsheet that expects the year first turns 04/01/19 into 2004-01-19, where it can."""
+    settled = [form for form in forms.values() if isinstance(form, tuple)]
+    texts = {text: form for text, form in forms.items() if isinstance(form, _AnyOrder)}
+    if len(settled) < 2 or any(form.read("ymd") for form in texts.values()):
+        return
+    # A record may start or end in a year of which every date was converted.
+    years = {int(form.parts[2]) + step for form in texts.values() for step in (-1, 0, 1)}
+    are_days = len({form.parts[1] for form in texts.values()}) > 1
+    if are_days and all(day in years and year % 100 <= 12 for year, _, day in settled):
+        cause = (
+            "stayed text among dates such as {}-{:02}-{:02}, as when a spreadsheet takes the month "
+            "for the year on opening a file. Take the dates from the original"
+        )
+        raise DateOrderError(next(iter(texts)), cause.format(*settled[0]), ())
 
 
 def _refuse_half_converted(forms: dict[str, Day | _AnyOrder | None]) -> None:

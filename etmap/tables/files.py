@@ -189,7 +189,8 @@ def list_files(source: str | os.PathLike[str]) -> list[InputFile]:
     elif path.exists():
         files = _files_at(path)
     elif "*" in path.name:  # Windows shells leave wildcards to the program
-        matches = sorted(x for x in path.parent.glob(path.name) if not _is_hidden(x.name))
+        pattern = re.sub(r"\*+", "*", path.name)
+        matches = sorted(x for x in path.parent.glob(pattern) if not _is_hidden(x.name))
         return [replace(file, searched=path.parent) for x in matches for file in list_files(x)]
     else:
         return []

@@ -25,6 +25,7 @@ _IGNORE = "none"
 _WINDS = {"u2", "wind"}
 # Options that only some inputs need, and why one may have had nothing to act on.
 _IDLE_BECAUSE = {
+    "calendar": "no table has dates or months of that calendar",
     "sheet": "no file of records has such a sheet or layer",
     "date_order": "no column of dates is written as text or numbers",
     "decimal": "no number in the records is text with that mark",

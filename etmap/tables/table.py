@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from etmap.arrays import Mask
 from etmap.errors import Finding, InputError
 from etmap.tables.cells import Cells, Clock, distinct, holds_numbers, where_text
 from etmap.tables.files import NoRecordsError
@@ -61,6 +62,8 @@ class Table:
         Its title, and the names of its sheet, file and folders.
     clock
         What its times of day stand for.
+    blank_rain
+        The rows whose cell for rain is empty or a dash, until the frame is reduced to days.
     """
 
     name: str
@@ -74,6 +77,7 @@ class Table:
     unused_numeric: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
     clock: Clock = field(default_factory=Clock)
+    blank_rain: Mask | None = None
 
     def place(self, line: int) -> str:
         """A row as messages name it: `log.csv, line 14`."""
@@ -146,7 +150,16 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
         unused_numeric=(*unused_numeric, *cells.unused),
         origin=cells.origin,
         clock=_clock(cells.clock, times),
+        blank_rain=_blanks(cells, others["rain"], lexicon) if "rain" in others else None,
     )
+
+
+def _blanks(cells: Cells, column: Column, lexicon: Lexicon) -> Mask:
+    """The cells that are empty or hold only dashes, unless `--missing` names those."""
+    values, declared = cells.body[column.position], lexicon.options.missing
+    if pd.api.types.is_numeric_dtype(values):
+        return np.asarray(values.isna())
+    return where_text(values, lambda text: not text.strip("-–—") and text not in declared)
 
 
 def _time_of_day(cells: Cells, column: Column) -> dict[str, Any]:

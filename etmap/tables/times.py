@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from etmap.errors import InputError
 from etmap.messages import option
 from etmap.physics.calendar import days_in_month
+from etmap.physics.other_calendars import is_year_of, to_gregorian
 from etmap.tables.cells import Cells, cell_text, distinct
 from etmap.tables.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
 from etmap.tables.headers import BY_SERVICE, Column, Lexicon
@@ -21,6 +22,7 @@ from etmap.variables import DATE, DAY, TIMING
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
 _DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
 _IN_UTC = re.compile(r"(?:z|utc|gmt|\+00(?::?00)?)$", re.IGNORECASE)
+_SOLAR_HIJRI_YEAR = re.compile(r"^1[34]\d\d(?:\D|$|[01]\d[0-3]\d$)|[-/.]1[34]\d\d$")
 _ONE_DAY = np.timedelta64(1, "D")
 _Numbers = NDArray[np.int16]
 
@@ -99,7 +101,8 @@ def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Colum
 def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) -> Times | None:
     """The rows' times, or None if no column holds any."""
     found = {name: cells.body[column.position] for name, column in columns.items()}
-    times = None
+    if times := _in_other_calendar(cells, found, lexicon):
+        return times
     if "date" in found:
         order, shown = _order_in(columns["date"].note), lexicon.date_orders[tuple(cells.headers)]
         if columns["date"].rank == BY_SERVICE and order and order != "yyddd":
@@ -120,6 +123,65 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
         elif times.day[yearless].any():
             raise _no_year_error(cells)
     return times
+
+
+def _in_other_calendar(
+    cells: Cells, found: Mapping[str, pd.Series], lexicon: Lexicon
+) -> Times | None:
+    """The Gregorian times of rows that are dated in the calendar that `--calendar` names."""
+    calendar = lexicon.options.calendar
+    if "date" in found and not pd.api.types.is_datetime64_any_dtype(found["date"]):
+        parts = [found["date"]]
+    elif "date" not in found and {"year", "month"} <= found.keys():
+        parts = [found[name] for name in ("year", "month", "day") if name in found]
+    else:
+        return None
+    if calendar is None:
+        _refuse_solar_hijri(cells, parts[0])
+        return None
+    codes, texts = pd.factorize(
+        np.array([" ".join(map(cell_text, row)) for row in zip(*parts, strict=True)], dtype=object)
+    )
+    stamps = np.full(len(texts), np.datetime64("NaT", "s"))
+    for at, text in enumerate(texts):
+        date, seconds = split_clock(text)
+        numbers = _year_month_day(date, lexicon.options.date_order)
+        if len(numbers) == 2 and is_year_of(calendar, numbers[0]):
+            raise InputError(
+                f"{cells.first_place(codes == at)}: in another calendar etmap reads days and "
+                "normals, but not a series of months. Give the days, or the twelve means."
+            )
+        if len(numbers) == 3 and (day := to_gregorian(calendar, *numbers)):
+            stamps[at] = np.datetime64(day, "s") + np.timedelta64(int(seconds), "s")
+    if np.isnat(stamps).all():
+        return None
+    lexicon.note_used("calendar")
+    if "date" in found:
+        lexicon.note_used("date_order")
+    return times_of(stamps[codes])
+
+
+def _year_month_day(text: str, order: str | None) -> list[int]:
+    """A date's numbers, from the year down. A year at the end follows the day and the month."""
+    if packed := re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text):
+        return [int(part) for part in packed.groups()]
+    numbers = [int(digits) for digits in re.findall(r"\d+", text)]
+    if not numbers or numbers[0] > 31:
+        return numbers
+    if order == "mdy":
+        return [numbers[-1], *numbers[:-1]]
+    return numbers[::-1]
+
+
+def _refuse_solar_hijri(cells: Cells, column: pd.Series) -> None:
+    """Ask about years such as 1395, which no Gregorian record has."""
+    texts = [split_clock(cell_text(cell))[0] for cell in column.iloc[:20]]
+    dated = [text for text in texts if _SOLAR_HIJRI_YEAR.search(text)]
+    if 2 * len(dated) > len(texts):
+        raise InputError(
+            f"{cells.name}: {dated[0]!r} is no Gregorian date. If it is in the Solar Hijri "
+            f"calendar, add {option('calendar', 'solar-hijri')}."
+        )
 
 
 def holds_dates(cells: Cells, position: int) -> bool:
@@ -155,10 +217,11 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[s
         cell, cause, orders = error.args
         index = next(index for index, text in enumerate(texts) if split_clock(text)[0] == cell)
         place = cells.first_place(codes == in_file_order[index])
-        remedy = " or ".join(option("date_order", order) for order in orders)
-        raise UnclearDatesError(
-            f"{place}: the date {texts[index]} {cause}. Write dates as 2020-04-03, or add {remedy}."
-        ) from None
+        message = f"{place}: the date {texts[index]} {cause}."
+        if orders:
+            remedy = " or ".join(option("date_order", order) for order in orders)
+            message += f" Write dates as 2020-04-03, or add {remedy}."
+        raise UnclearDatesError(message) from None
     table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
     table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T
     clock = np.zeros(len(distinct_cells), dtype=np.int32)

@@ -42,6 +42,12 @@ def _from_rh_max(values: Reader) -> Array:
     return air.vapour_pressure_from_rh_max(tmin=values("tmin"), rh_max=_percent(values, "rh_max"))
 
 
+def _from_daily_rh(values: Reader) -> Array:
+    return air.vapour_pressure_from_daily_rh(
+        tmax=values("tmax"), tmin=values("tmin"), rh=_percent(values, "rh")
+    )
+
+
 def _from_rh_mean(values: Reader) -> Array:
     return air.vapour_pressure_from_rh_mean(
         tmax=values("tmax"), tmin=values("tmin"), rh=_percent(values, "rh")
@@ -60,9 +66,11 @@ ROUTES: dict[tuple[str, ...], Callable[[Reader], Array]] = {
     ("rh_max", "rh_min"): _from_rh_extremes,  # eq. 17
     ("specific_humidity",): _from_specific_humidity,
     ("rh_max",): _from_rh_max,  # eq. 18
-    ("rh",): _from_rh_mean,  # eq. 19
+    ("rh",): _from_daily_rh,
     ("vpd",): _from_deficit,
 }
+# Eq. 19 is for the average of RHmax and RHmin. Given a mean over the day, it makes air too moist.
+_ROUTES_BY_RH_MEAN = {"asce": ROUTES, "fao56": ROUTES | {("rh",): _from_rh_mean}}
 
 
 def routes_among(variables: Collection[str]) -> list[tuple[str, ...]]:
@@ -70,7 +78,9 @@ def routes_among(variables: Collection[str]) -> list[tuple[str, ...]]:
     return [kinds for kinds in ROUTES if all(name in variables for name in kinds)]
 
 
-def vapour_pressure(values: Reader, variables: Collection[str] = WEATHER) -> Array:
+def vapour_pressure(
+    values: Reader, variables: Collection[str] = WEATHER, *, rh_mean: str = "asce"
+) -> Array:
     """Work out each value's vapour pressure by the best route that it has.
 
     Parameters
@@ -80,17 +90,20 @@ def vapour_pressure(values: Reader, variables: Collection[str] = WEATHER) -> Arr
         for `tmax`, `tmin` and the kinds of humidity, and for `elevation` with specific humidity.
     variables
         The variables that `values` can give. They must allow at least one route.
+    rh_mean
+        How `rh` is read: `asce` for RH × e°(Tmean), or `fao56` for eq. 19.
 
     Returns
     -------
     The vapour pressure in kPa, in the shape of the variables, and NaN where no route gives one.
     """
     best, *others = routes_among(variables)
-    ea = ROUTES[best](values)
+    routes = _ROUTES_BY_RH_MEAN[rh_mean]
+    ea = routes[best](values)
     for kinds in others:
         lacking = np.isnan(ea)
         if not lacking.any():
             break
         if (lacking & ~np.isnan(values(kinds[-1]))).any():
-            ea = first_known(ea, ROUTES[kinds](values))
+            ea = first_known(ea, routes[kinds](values))
     return ea

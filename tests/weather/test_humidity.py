@@ -13,7 +13,7 @@ def test_each_value_takes_the_best_route_that_it_has():
     values = {name: np.full(len(ROUTES) + 1, float(value)) for name, value in AIR.items()}
     for turn, name in enumerate(lost_in_turn, 1):
         values[name][turn:] = np.nan
-    expected = [1.5, 1.938, 1.702, 1.619, 1.692, 1.779, 1.616, np.nan]
+    expected = [1.5, 1.938, 1.702, 1.619, 1.692, 1.744, 1.616, np.nan]
     found = vapour_pressure(values.__getitem__, values)
     assert found == pytest.approx(expected, abs=0.001, nan_ok=True)
 

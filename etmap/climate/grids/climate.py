@@ -37,6 +37,7 @@ class ClimateGrids:
     period: tuple[int, int] | None  # of normals, where their names give it
     findings: tuple[Finding, ...]
     no_screening: bool = False  # set aside only what is impossible
+    rh_mean: str = "asce"  # or "fao56": how `rh` gives vapour pressure
 
     @property
     def lattice(self) -> GridLattice:
@@ -109,7 +110,8 @@ class ClimateGrids:
             [name for name in self._screened if name not in _ON_THEIR_OWN], dates, block
         )
         if "ea" in self.inputs:
-            values["ea"] = vapour_pressure((values | {"elevation": heights}).__getitem__, values)
+            given = values | {"elevation": heights}
+            values["ea"] = vapour_pressure(given.__getitem__, values, rh_mean=self.rh_mean)
         return {name: values[name] for name in (*TEMPERATURES, *self.inputs)}
 
     def measured(self, name: str, dates: Dates, block: Block) -> Array:

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask
-from etmap.errors import Finding
+from etmap.errors import Finding, InputError
+from etmap.messages import option
+from etmap.physics.other_calendars import shared_days
 from etmap.records.checks import named
 from etmap.records.rows import DAILY, Rows
 from etmap.weather.dates import STEPS
@@ -18,6 +20,7 @@ from etmap.weather.survey import DAYS_BEHIND
 WIDE_RANGE, WIDEST_RANGE = 17.0, 23.0  # °C between tmax and tmin
 BEYOND_MEANS = 3.0  # °C by which a month's extremes pass the climate, on both sides
 _FEWEST_IN_NETWORK = 5  # stations
+_OUT_OF_SEASON = 1.5  # °C, root mean square, between a yearly cycle and that of the climate
 DESERT_RAIN = 0.8  # mm/day
 MISSED_RAIN = 100.0  # mm that usually fall in the time of a record; less can fail to
 
@@ -45,6 +48,34 @@ class StationClimates:
         days = np.where(rows["step"] == DAILY, 1, MONTH_DAYS) * (rows["rain"] == 0)
         is_long = rows.per_station(usual * days) > MISSED_RAIN
         return doubt("no-rain", "The rain is always 0 at ", named(rows.sites, is_wet & is_long))
+
+    def refuse_shifted_seasons(self, rows: Rows) -> None:
+        """Ask about a table whose stations have the climate's seasons only in another calendar."""
+        if not all(name in rows for name in TEMPERATURES):
+            return
+        means = monthly_means(rows, list(TEMPERATURES))
+        given = np.array([means[name] for name in TEMPERATURES])
+        expected = np.array([self.normals[name] for name in TEMPERATURES])
+
+        def misfit(year: Array) -> Array:
+            return np.asarray(np.sqrt((year - expected).var(axis=1).mean(axis=0)))
+
+        as_given = misfit(given)
+        is_off = (as_given > _OUT_OF_SEASON) & ~np.isnan(self.lon + self.lat)
+        if not is_off.any():
+            return
+        for calendar, shift in (("solar-hijri", "80 days early"), ("ethiopian", "110 days late")):
+            shared = shared_days(calendar)
+            carried = (shared / shared.sum(axis=1, keepdims=True)) @ given
+            is_shifted = (is_off & (misfit(carried) < as_given / 2))[rows["station"]]
+            mostly = 2 * np.bincount(rows["source"], is_shifted) > np.bincount(rows["source"])
+            if mostly.any():
+                raise InputError(
+                    f"{rows.tables[int(np.argmax(mostly))].name}: the seasons are about "
+                    f"{shift} for the place. If the months are those of another calendar, "
+                    f"add {option('calendar', calendar)}. If month 1 is January, check the "
+                    f"position, or add {option('no_screening', True)}."
+                )
 
     def compare(self, rows: Rows) -> tuple[dict[str, Mask], list[Finding]]:
         """By variable, the stations far from the climate all year; and findings on wide ranges."""

@@ -77,7 +77,9 @@ def _findings(
             f"{counted(int(repeated.sum()), 'record')} came more than once with the same values, "
             f"each counted once; the first is {rows.describe(starts[repeated][0])}."
         )
-        findings.append(Finding("repeated-row", message, "note"))
+        findings.append(
+            Finding("repeated-row", message, "note", subject=rows.place(starts[repeated][0]))
+        )
     if not clashing.any():
         return findings
     station = rows["station"][starts]
@@ -90,4 +92,8 @@ def _findings(
             "If they are hours, give their time in a column headed 'hour'."
         )
     count = int(clashing.sum())
-    return [*findings, set_aside("conflicting-duplicate", example, count=count, strict=strict)]
+    place = rows.place(starts[clashing][0])
+    conflict = set_aside(
+        "conflicting-duplicate", example, count=count, strict=strict, subject=place
+    )
+    return [*findings, conflict]

@@ -57,7 +57,13 @@ def screen_values(rows: Rows, climate: StationClimates, options: ReadOptions) ->
                 problem += " there at that season"
             problem, count = f"{rows.describe(first)}: {problem}", int(bad.sum())
             findings.append(
-                set_aside("impossible-value", problem, count=count, strict=options.strict)
+                set_aside(
+                    "impossible-value",
+                    problem,
+                    count=count,
+                    strict=options.strict,
+                    subject=f"{rows.place(first)}, {name}",
+                )
             )
             _blank(rows, name, bad)
     for name in filter(rows.__contains__, RELATIVE_HUMIDITIES):
@@ -82,7 +88,12 @@ def screen_pairs(rows: Rows, *, strict: bool) -> list[Finding]:
             raise InputError(f"{problem}, as in most rows. {question}")
         findings.append(
             set_aside(
-                "contradiction", problem, count=int(bad.sum()), strict=strict, remedy=question
+                "contradiction",
+                problem,
+                count=int(bad.sum()),
+                strict=strict,
+                remedy=question,
+                subject=f"{rows.place(first)}, {name}",
             )
         )
         for name in names:

@@ -37,6 +37,8 @@ def check_records(
     findings += screen_values(rows, climate, options)
     findings += merge_duplicates(rows, strict=options.strict)
     findings += screen_pairs(rows, strict=options.strict)
+    if not (options.no_screening or options.calendar):
+        climate.refuse_shifted_seasons(rows)
     copied, screened = np.zeros(len(sites), dtype=bool), list[Finding]()
     if need_position and not options.no_screening:
         copied, screened = copied_positions(rows, climate, terrain, strict=options.strict)

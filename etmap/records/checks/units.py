@@ -102,7 +102,7 @@ class PlacedColumn:
         if not question or self.reading.declared:
             return []
         self.rows.blank(self.name, self.rows["source"] == self.rows["source"][self.part][0])
-        return [Finding("unit", f"{question} Until then it is set aside.")]
+        return [Finding("unit", f"{question} Until then it is set aside.", subject=self.table)]
 
     def _side(self, values: Array) -> float:
         """The misfit, negative for values that are too low, and NaN if nothing is expected."""
