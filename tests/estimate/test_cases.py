@@ -40,11 +40,11 @@ def et0(cli, tmp_path):
     "record",
     [
         bangkok(),
-        bangkok("ea", rh=64.5),
+        bangkok("ea", rh=66.4),
         bangkok("ea", tdew=23.24),
         bangkok("ea", rh_max=90, rh_min=49.4),
         bangkok("ea", rh_max=86.8),
-        bangkok("ea", **{"rh (fraction)": 0.645}),
+        bangkok("ea", **{"rh (fraction)": 0.664}),
         bangkok("u2", **{"wind (km/day)": 172.8}),
         bangkok("u2", **{"Wind at 10 m (m/s)": 2.674}),
         bangkok("sunshine", **{"rs (W/m2)": 262.2}),
@@ -71,7 +71,7 @@ def test_a_lone_month_by_every_route(et0, record):
         bangkok(u2=172.8),
         bangkok(tmax=307.95, tmin=298.75),
         bangkok(tmax=94.6, tmin=78.1),
-        bangkok("ea", rh=0.645),
+        bangkok("ea", rh=0.664),
     ],
 )
 def test_an_undeclared_unit_is_refused(et0, record):
@@ -141,7 +141,7 @@ def test_one_stations_gaps_leave_the_rest_alone(et0):
 
 @pytest.mark.parametrize("march", [{"rh": None}, {"u2": -99}, {"rh": 150}, {"sunshine": 20}])
 def test_only_the_month_with_a_gap_is_estimated_and_it_says_so(et0, march):
-    record = bangkok("ea", rh=64.5)
+    record = bangkok("ea", rh=66.4)
     whole, run = et0(year_of(record)).table, et0(year_of(record, **march))
     estimated = run.table["method"] == "boosted"
     assert run.table["month"][estimated].tolist() == [3]

@@ -23,7 +23,7 @@ def bangkok(replaced, columns):
         ("tmax tmin", {"tmax": 307.95, "tmin": 298.75}, {"tmax": "K", "tmin": "K"}, "ture=K"),
         ("tmax tmin", {"tmax": 94.6, "tmin": 78.1}, {"tmax": "°F", "tmin": "°F"}, "ture=F"),
         ("tmax tmin", {"tmax": 348, "tmin": 256}, {"tmax": "0.1 C", "tmin": "0.1 C"}, "0.1 °C"),
-        ("ea", {"rh": 0.645}, {"rh": "fraction"}, "rh=fraction"),
+        ("ea", {"rh": 0.664}, {"rh": "fraction"}, "rh=fraction"),
         ("ea", {"ea": 28.5}, {"ea": "mbar"}, "ea=hPa"),
         ("sunshine", {"rs": 262.2}, {"rs": "W/m2"}, "rs=W/m2"),
         ("sunshine", {"rs": 6.293}, {"rs": "kWh/m2/day"}, "rs=kWh/m2/day"),

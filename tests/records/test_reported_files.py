@@ -17,7 +17,7 @@ def cases(shared_data):
 @pytest.mark.parametrize(
     ("name", "options", "et0"),
     [
-        ("knmi-daily/in.txt", {"lat": 52.3, "lon": 5.4, "elevation": 5}, 5.19),
+        ("knmi-daily/in.txt", {"lat": 52.3, "lon": 5.4, "elevation": 5, "rh_mean": "fao56"}, 5.19),
         ("dwd-zip/in.zip", {}, 5.19),
         ("unused-english-headers/in.csv", {}, 7.52),
         ("services/gsod_metric.csv", {}, 1.85),

@@ -60,7 +60,8 @@ class StationClimates:
         def misfit(year: Array) -> Array:
             return np.asarray(np.sqrt((year - expected).var(axis=1).mean(axis=0)))
 
-        as_given = misfit(given)
+        # Seasons that are half a year out point to the latitude's sign, which has its own warning.
+        as_given = np.minimum(misfit(given), misfit(np.roll(given, 6, axis=1)))
         is_off = (as_given > _OUT_OF_SEASON) & ~np.isnan(self.lon + self.lat)
         if not is_off.any():
             return

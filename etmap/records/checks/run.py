@@ -38,7 +38,11 @@ def check_records(
     findings += merge_duplicates(rows, strict=options.strict)
     findings += screen_pairs(rows, strict=options.strict)
     if not (options.no_screening or options.calendar):
-        climate.refuse_shifted_seasons(rows)
+        as_placed = climate
+        if contrary.any():  # another calendar can look like the other hemisphere
+            no_doubt = np.zeros_like(contrary)
+            as_placed = StationClimates.at(sites, doubtful_lat=no_doubt, misplaced=misplaced)
+        as_placed.refuse_shifted_seasons(rows)
     copied, screened = np.zeros(len(sites), dtype=bool), list[Finding]()
     if need_position and not options.no_screening:
         copied, screened = copied_positions(rows, climate, terrain, strict=options.strict)

@@ -29,7 +29,7 @@ def test_a_dead_anemometer(cases):
 
 
 def test_a_dew_point_of_zeros_gives_way_to_the_humidity(cases):
-    table = etmap.estimate_et0(cases / "dewpoint-all-zero/in.csv")
+    table = etmap.estimate_et0(cases / "dewpoint-all-zero/in.csv", rh_mean="fao56")
     assert table["et0"].mean() == pytest.approx(7.52, abs=0.02)
 
 
@@ -109,7 +109,8 @@ def command(cli, tmp_path):
 @pytest.mark.parametrize(("name", "total"), [("turkana_net", 3060), ("calama_net", 2394)])
 def test_true_extremes_keep_their_et0(command, cases, name, total):
     path = cases / f"true-extremes/{name}.csv"
-    table, station = command("et0", path), pd.read_csv(path)["station"][0]
+    table = command("et0", path, "--rh-mean", "fao56")  # as the totals were worked out
+    station = pd.read_csv(path)["station"][0]
     et0 = table.loc[table["station"] == station, "et0"]
     assert et0.to_numpy() @ DAYS_IN_MONTH == pytest.approx(total, rel=0.03)
 
