@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,15 @@ def saturated(truth):
     return air.mean_saturation_pressure(tmax=truth.tmax, tmin=truth.tmin)
 
 
+def test_mean_humidity_by_eq_19_on_request(truth, opened, weather_in):
+    rh = (100 * truth.ea / saturated(truth), "%")
+    layers = {"tmax": (truth.tmax, "degC"), "tmin": (truth.tmin, "degC"), "rh": rh}
+    grids = opened(truth.dataset(MONTHS, **layers))
+    assert (weather_in(grids)["ea"] < 0.99 * truth.ea).all()
+    by_book = weather_in(replace(grids, rh_mean="fao56"))
+    np.testing.assert_allclose(by_book["ea"], truth.ea, rtol=0.002)
+
+
 def test_worldclim_in_its_zips(truth, agrees, tmp_path):
     layers = {"tmax": truth.tmax, "tmin": truth.tmin, "vapr": truth.ea, "wind": truth.u10}
     layers |= {"srad": truth.rs * 1000, "prec": truth.rain * LENGTHS, "tavg": truth.tmin + 5}
@@ -65,7 +75,7 @@ def test_chelsa_with_or_without_its_scales(truth, agrees, tmp_path, is_scaled):
     layers = {
         "tasmax": (truth.tmax, 0.1, -273.15),
         "tasmin": (truth.tmin, 0.1, -273.15),
-        "hurs": (100 * truth.ea / saturated(truth), 0.01, 0),
+        "hurs": (100 * truth.ea / air.saturation_pressure((truth.tmax + truth.tmin) / 2), 0.01, 0),
         "sfcWind": (truth.u10, 0.001, 0),
         "rsds": (truth.rs, 0.001, 0),
         "pr": (truth.rain * LENGTHS, 0.1, 0),
