@@ -4,6 +4,7 @@ Each imports its workflow as it runs, so that `--help` loads no heavy library.
 """
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,6 +45,8 @@ def map_command(**given: Any) -> None:
 def _typical_total(job: "MapJob", source: "Source") -> str:
     """A source's typical total, with its 90 % interval if it has one."""
     total, half_width = job.typical(source)
+    if math.isnan(total):
+        return f"{source.quantity.label} has no total, because some months are missing."
     unit = "mm/year" if source.timeline.has_whole_year else "mm in all"
     text = f"{source.quantity.label} at a typical place: {total:,.0f} {unit}"
     if not (half_width >= 0 and total):

@@ -97,7 +97,7 @@ class MapJob:
         every = [x.weights(source.quantity) @ source.values(places, x) for x in spans]
         totals = np.abs(np.mean(every, axis=0))
         if not (known := np.isfinite(totals)).any():
-            return 0.0, np.nan
+            return np.nan, np.nan
         if source.has_annual_error:
             half_widths = source.annual_half_width(places)
         else:

@@ -118,7 +118,7 @@ def _error(job: MapJob, layer: Layer, size: float) -> float:
     source = job.reviews.get(layer.quantity, job.review).source
     level, half_width = job.typical(source)
     if layer.quantity.diverging:  # a difference, which has no size of its own to go by
-        return _LEAST_ERROR / 5 * level if layer.unit.startswith("mm") else 0.0
+        return _LEAST_ERROR / 5 * level if layer.unit.startswith("mm") and level > 0 else 0.0
     if layer.kind == "total" and layer.quantity == source.quantity:
         return float(np.fmax(half_width, _LEAST_ERROR * size))
     if layer.quantity.summed or layer.unit.startswith("mm"):

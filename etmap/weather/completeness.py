@@ -45,9 +45,10 @@ def monthly_means(
     known = ~np.isnan(values)
     # A month's days are the bits of one number, so that gaps are found without a loop over days.
     day_bits = _along_rows(np.uint32(1) << (day - 1).astype(np.uint32), values)
-    held = _by_month(np.bitwise_or, day_bits * known, starts)
+    edges = np.append(starts, len(values))
+    held = each_month(np.bitwise_or, day_bits * known, edges)
     every_day = _along_rows((2 ** np.asarray(lengths, np.int64) - 1).astype(np.uint32), values)
-    totals = _by_month(np.add, np.where(known, values, 0), starts)
+    totals = each_month(np.add, np.where(known, values, 0), edges)
     means = totals / np.maximum(np.bitwise_count(held), 1)
     return np.where(_is_whole(name, every_day & ~held), means, np.nan)
 
@@ -93,8 +94,11 @@ def _along_rows(vector: NDArray[np.uint32], values: Array) -> NDArray[np.uint32]
     return vector.reshape(-1, *[1] * (values.ndim - 1))
 
 
-def _by_month(operation: np.ufunc, values: np.ndarray, starts: Indices) -> np.ndarray:
-    if values.ndim == 1:
-        return operation.reduceat(values, starts)
+def each_month(operation: np.ufunc, values: np.ndarray, edges: Indices) -> np.ndarray:
+    """Reduce the rows between each two `edges`, which end with the number of rows."""
+    if len(values) == len(edges) - 1:
+        return values
+    if values.ndim == 1 or values.shape[1] < 32:
+        return operation.reduceat(values, edges[:-1], dtype=values.dtype)
     # Across many places, `reduceat` is several times slower than this.
-    return np.stack([operation.reduce(values[a:b]) for a, b in pairwise([*starts, len(values)])])
+    return np.stack([operation.reduce(values[a:b], dtype=values.dtype) for a, b in pairwise(edges)])

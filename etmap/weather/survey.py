@@ -5,13 +5,13 @@ The record comes a few months at a time, so decades of a grid's days are never h
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from etmap.arrays import Array, Indices, Mask
+from etmap.weather.completeness import each_month
 from etmap.weather.dates import Dates, TimeStep, month_lengths, month_of, year_of
 from etmap.weather.measures import MEASURES, NEVER
 
@@ -141,12 +141,12 @@ class Survey:
         """Take the next months' values by row and place, and where impossible ones were."""
         edges = self.axis.starts[months.start : months.stop + 1] - self.axis.starts[months.start]
         known = ~np.isnan(values)
-        counts = _each_month(np.add, known.view(np.uint8), edges)
+        counts = each_month(np.add, known.view(np.uint8), edges)
         means = values
         if self.axis.step == "daily":
             filled = values if known.all() else np.where(known, values, 0)
             with np.errstate(invalid="ignore"):
-                means = _each_month(np.add, filled, edges) / counts
+                means = each_month(np.add, filled, edges) / counts
             if self.measure.spike != NEVER:
                 self._add_extremes(
                     months.start, values, edges, np.where(counts < 10, np.nan, means)
@@ -154,7 +154,7 @@ class Survey:
         self.by_month(self.means)[months] = means
         self.by_month(self.counts)[months] = counts
         if impossible is not None:
-            faulty = _each_month(np.add, impossible.view(np.uint8), edges)
+            faulty = each_month(np.add, impossible.view(np.uint8), edges)
             self.by_month(self.impossible)[months] = faulty
         if self.name == "u2" or self.name in SHORTEST_ZERO_RUN:
             self.zeros += _count(values == 0)
@@ -177,7 +177,7 @@ class Survey:
         self.turns += _count((rises[1:] & falls[:-1]) | (falls[1:] & rises[:-1]))
 
     def _add_extremes(self, first_month: int, values: Array, edges: Indices, means: Array) -> None:
-        lowest, highest = _each_month(np.fmin, values, edges), _each_month(np.fmax, values, edges)
+        lowest, highest = each_month(np.fmin, values, edges), each_month(np.fmax, values, edges)
         self.range_total += np.where(np.isnan(means), 0, highest - lowest).sum(axis=0, dtype=float)
         for extreme, least in zip((lowest, highest), self.measure.spike, strict=True):
             month, place = np.nonzero(standing_out(extreme, means) > least)
@@ -193,12 +193,3 @@ def standing_out(values: Array, means: Array) -> Array:
 
 def _count(holds: Mask) -> NDArray[np.int32]:
     return np.asarray(np.add.reduce(holds.view(np.uint8), axis=0, dtype=np.int32))
-
-
-def _each_month(operation: np.ufunc, values: NDArray[Any], edges: Indices) -> NDArray[Any]:
-    if len(values) == len(edges) - 1:
-        return values
-    if values.shape[1] < 32:
-        return operation.reduceat(values, edges[:-1], dtype=values.dtype)
-    # Across many places, `reduceat` is several times slower than this.
-    return np.stack([operation.reduce(values[a:b], dtype=values.dtype) for a, b in pairwise(edges)])
