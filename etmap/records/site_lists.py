@@ -10,13 +10,14 @@ from etmap.messages import option
 from etmap.records.sites import site_entries
 from etmap.settings.reading import TableOptions
 from etmap.tables.cells import Cells, label_text
-from etmap.tables.coordinates import hemisphere_sign
-from etmap.tables.files import NoRecordsError, read_each, skipped
+from etmap.tables.files import NoRecordsError
 from etmap.tables.header_row import has_times
 from etmap.tables.headers import Column, Lexicon
+from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import TableSource, inputs_of, read_inputs
 from etmap.tables.spelling import is_note, is_total
 from etmap.tables.table import Table, interpret
+from etmap.tables.values import hemisphere_sign
 from etmap.variables import SITE, STATION_COLUMNS
 
 _HEMISPHERE_COLUMNS = {"lat": "north_south", "lon": "east_west"}

@@ -22,8 +22,9 @@ from etmap.records.sources.texts import read_any_text
 from etmap.records.sources.wmo import WMO_LAYOUT
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
-from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError, read_each, skipped
+from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
 from etmap.tables.headers import BY_OPTION, Column, Lexicon
+from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import Input, TableSource, inputs_of, read_cells
 from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table, interpret

@@ -20,15 +20,14 @@ from etmap.tables.files import (
     WORKBOOKS,
     InputFile,
     NoRecordsError,
-    Refusals,
     Text,
     find_files,
     read_text,
-    skipped,
     told_apart,
 )
 from etmap.tables.frames import read_workbook
 from etmap.tables.headers import Lexicon
+from etmap.tables.parts import Refusals, skipped
 from etmap.tables.table import Table, interpret
 from etmap.tables.times import UnclearDatesError
 from etmap.variables import Glossary

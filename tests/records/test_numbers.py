@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etmap.errors import InputError
-from etmap.tables.coordinates import parse_angle
 from etmap.tables.numbers import parse_numbers
+from etmap.tables.values import parse_angle
 
 
 @pytest.mark.parametrize(
