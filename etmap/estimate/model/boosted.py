@@ -1,7 +1,7 @@
 """The `boosted` predictor: the world climate's drivers, corrected by trees and a smooth model."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +16,9 @@ from etmap.learn.predictors.trees import TreeSum
 from etmap.threads import one_thread
 
 TREE_SHARE = 1 / 3  # the smooth model is better near its data, the trees far from it
+# XGBoost forks at values of the data, such as a range of 15.1 °C. Each fork is moved off its value
+# by this much, so that a grid's single precision cannot take another branch than a station's.
+_ROUNDING = 2e-5
 _START = tuple(f"world_{name}" for name in drivers.NAMES)
 _TREE_SETTINGS = {
     "subsample": 0.7,
@@ -126,7 +129,8 @@ def _fit_trees(table: Array, target: Array, weights: Array, recipe: Recipe, seed
         "min_child_weight": min(100, len(table) / 20),
         "seed": seed,
     }
-    return _as_arrays(xgboost.train(settings, data, recipe.rounds))
+    trees = _as_arrays(xgboost.train(settings, data, recipe.rounds))
+    return replace(trees, threshold=trees.threshold - _ROUNDING)
 
 
 def _as_arrays(booster: Any) -> TreeSum:

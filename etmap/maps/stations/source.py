@@ -85,7 +85,7 @@ class StationSource(Source):
     def unseen_share(self, places: Places) -> Array:
         if self._unseen_shares is None:
             return super().unseen_share(places)
-        return self._unseen_shares.predict(places)[0]
+        return np.asarray(self._unseen_shares.predict(places)[0])
 
     @cached_property
     def _unseen_shares(self) -> Surface | None:
