@@ -16,7 +16,7 @@ from etmap.crops.need import M3_PER_MM_HA, SchemeNeed, duty, season_rain
 from etmap.crops.plan import season_findings
 from etmap.crops.season import PADDY_COLUMNS, STAGES, CropSeason
 from etmap.errors import Finding, most_serious_first, some_of
-from etmap.physics.air import mean_saturation_pressure
+from etmap.physics.air import saturation_pressure
 from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
 from etmap.settings.water import WaterSettings
@@ -260,16 +260,16 @@ def _table(names: Sequence[str], parts: Iterable[Columns]) -> pd.DataFrame:
 
 
 def weather_columns(months: Mapping[str, Array], lat: Array) -> Columns:
-    """Weather of (month, place), with humidity and sunshine as CLIMWAT and CROPWAT take them."""
+    """Weather of (month, place), with the humidity and sunshine that give its `ea` and `rs`."""
     tmax, tmin, rs = months["tmax"], months["tmin"], months["rs"]
     sun = {"lat": lat, "day": mid_month_day(_MONTHS)}
     clearness = rs / np.maximum(extraterrestrial_radiation(**sun), 1e-9)
     return {
         "tmin": tmin,
         "tmax": tmax,
-        # FAO-56 eqs. 19 and 35, the other way round.
-        "rh": np.minimum(100 * months["ea"] / mean_saturation_pressure(tmax=tmax, tmin=tmin), 100),
+        "rh": np.minimum(100 * months["ea"] / saturation_pressure((tmax + tmin) / 2), 100),
         "u2": months["u2"],
+        # FAO-56 eq. 35, the other way round.
         "sunshine": np.clip((clearness - 0.25) / 0.5, 0, 1) * daylight_hours(**sun),
         "rs": rs,
     }

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _FOR_RECORDS_ONLY = ("period", "each_year", "each_day", "model", "max_distance")
 _FOR_STATIONS_ONLY = (
     *("interpolator", "power", "neighbors", "max_distance"),
-    *("sites", "lat", "lon", "elevation", "step", "wmo_source", "strict"),
+    *("sites", "lat", "lon", "elevation", "step", "wmo_source", "strict", "blank_rain"),
 )
 
 
@@ -163,9 +163,9 @@ class Inputs:
             return []
         names, other_table = list(_FOR_STATIONS_ONLY), self.settings.other_table
         if not isinstance(other_table, str | Path):
-            names += ["date_order", "decimal", "sheet", "encoding"]
+            names += ["date_order", "calendar", "decimal", "sheet", "encoding"]
         if not self.grids:
-            names += ["wind_height", "no_screening", "missing"]
+            names += ["wind_height", "no_screening", "missing", "rh_mean"]
             if other_table is None:
                 names += ["column", "unit"]
         return [unused_option(x, "there are no stations") for x in self.settings.changed(names)]

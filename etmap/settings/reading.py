@@ -14,7 +14,9 @@ class TableOptions(Settings):
     heading = "Reading the input"
 
     column: dict[str, str] = declare(
-        {}, "Which column is which: rh=HUM, or rh=none to ignore one.", metavar="NAME=HEADER"
+        {},
+        "Which column is which: rh=HUM, rh=none to ignore one, member=1 in an ensemble.",
+        metavar="NAME=HEADER",
     )
     unit: dict[str, str] = declare(
         {}, "A column's unit: temperature=F, radiation=W/m2.", metavar="NAME=UNIT"

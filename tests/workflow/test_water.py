@@ -83,7 +83,7 @@ def test_kc_follows_the_stations_wind_and_humidity(at_places):
 
 def test_measured_weather_is_shown_though_et0_is_given():
     given = station(tmax=30.0, tmin=15.0, rh=55.0, sunshine=7.0)
-    climate = etmap.estimate_irrigation(given, FLAT, rh_mean="fao56", **AS_GIVEN).climate
+    climate = etmap.estimate_irrigation(given, FLAT, **AS_GIVEN).climate
     shown = climate[["et0_mm_day", "rh", "sunshine"]].to_numpy()
     assert shown == pytest.approx(np.tile([6, 55, 7], (12, 1)), rel=1e-3)
 

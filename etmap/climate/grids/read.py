@@ -89,7 +89,18 @@ def open_grids(
     height, assumed = _wind_height(used.get("wind"), given_height)
     findings += [*notes, *gaps, *assumed, *_unused(cubes, unread, used), *other_files]
     period = period_in(used["tmax"].cubes[0].about) if used["tmax"].step == "normal" else None
-    return ClimateGrids(used, shared, bounds, height, period, tuple(findings), options.no_screening)
+    if options.rh_mean and "rh" not in used and not with_stations:
+        findings.append(unused_option("rh_mean", "the grids have no mean rh"))
+    return ClimateGrids(
+        used,
+        shared,
+        bounds,
+        height,
+        period,
+        tuple(findings),
+        options.no_screening,
+        rh_mean=options.rh_mean or "asce",
+    )
 
 
 def read_cubes(

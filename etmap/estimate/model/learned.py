@@ -1,6 +1,6 @@
 """One of the ten learners in the place of the `boosted` predictor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,9 +23,12 @@ class Learned:
     name: str
     inputs: tuple[str, ...]
     regressor: Predictor
+    levelled: bool = True  # as `Features.levelled`; models of formats 1 and 2 were not
 
     def predict(self, features: Features) -> tuple[Array, Array]:
         """The drivers that come nearest to the learner's ET0, and the ET0 that they leave over."""
+        if self.levelled:
+            features = features.levelled()
         normals, et0 = features.normals, self.regressor.predict(features.table(self.inputs))
         et0 = np.maximum(et0, 0).reshape(normals.recorded.shape)
         weather = normals.weather.temperatures_only()
@@ -35,9 +38,14 @@ class Learned:
 
 
 def fit_learned(examples: Examples, *, name: str, feature_set: str, seed: int = 0) -> Learned:
-    """`fit_learner`, reduced to what a model file holds."""
+    """`fit_learner` on levelled stations, reduced to what a model file holds."""
+    features = examples.features.levelled()
+    there = drivers.et0_from(features.normals.weather, examples.drivers)
+    here = drivers.et0_from(examples.normals.weather, examples.drivers)
+    examples = replace(examples, features=features, et0=examples.et0 + there - here)
     learner = fit_learner(examples, name=name, feature_set=feature_set, seed=seed)
-    return Learned(name, learner_inputs(examples.features, feature_set), learner.predictor_)
+    inputs = learner_inputs(examples.features, feature_set)
+    return Learned(name, inputs, learner.predictor_)
 
 
 def fit_learner(examples: Examples, *, name: str, feature_set: str, seed: int = 0) -> "Learner":

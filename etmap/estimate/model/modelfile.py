@@ -42,7 +42,7 @@ def model_bytes(model: Model) -> bytes:
         "learner": predictor.name,
         "features": predictor.inputs,
         "open_wind": model.open_wind,
-        "levelled": isinstance(predictor, Boosted) and predictor.levelled,
+        "levelled": predictor.levelled,
         "factor": model.factor,
         "about": model.about,
     }
@@ -113,17 +113,18 @@ def _read(path: Path) -> Model:
         if header["format"] == 1:
             header, arrays = from_format_1(header, arrays, archive.read)
         predictor: Predictor
+        levelled = header["format"] >= 3 and header["levelled"]
         if header["learner"] == Boosted.name:
             predictor = Boosted(
                 inputs={part: tuple(names) for part, names in header["features"].items()},
                 trees=tuple(part_of(TreeSum, f"trees.{name}", arrays) for name in drivers.NAMES),
                 trend=part_of(Trend, "trend", arrays),
                 waves=part_of(Waves, "waves", arrays) if "waves.seed" in arrays else None,
-                levelled=header["format"] >= 3 and header["levelled"],
+                levelled=levelled,
             )
         else:
             regressor = load_learner(archive.read("learner.npz"))
-            predictor = Learned(header["learner"], tuple(header["features"]), regressor)
+            predictor = Learned(header["learner"], tuple(header["features"]), regressor, levelled)
     return Model(
         predictor,
         domain=part_of(Domain, "domain", arrays),

@@ -2,7 +2,6 @@
 
 import gzip
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -48,7 +47,7 @@ def test_mean_humidity_by_eq_19_on_request(truth, opened, weather_in):
     layers = {"tmax": (truth.tmax, "degC"), "tmin": (truth.tmin, "degC"), "rh": rh}
     grids = opened(truth.dataset(MONTHS, **layers))
     assert (weather_in(grids)["ea"] < 0.99 * truth.ea).all()
-    by_book = weather_in(replace(grids, rh_mean="fao56"))
+    by_book = weather_in(opened(truth.dataset(MONTHS, **layers), rh_mean="fao56"))
     np.testing.assert_allclose(by_book["ea"], truth.ea, rtol=0.002)
 
 
