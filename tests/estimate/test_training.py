@@ -122,7 +122,7 @@ def test_a_site_on_both_sides_of_a_cell_edge_is_held_out_whole(read, network):
     assert all(("S00" in ids) == ("S01" in ids) for ids in seen)
 
 
-def test_a_learner_is_trained_judged_plainly_and_used(read, cli, read, network, tmp_path):
+def test_a_learner_is_trained_judged_plainly_and_used(cli, read, network, tmp_path):
     stations, model = tmp_path / "stations.csv", tmp_path / "tree.etmodel"
     network().to_csv(stations, index=False)
     run = cli("train", stations, "-o", model, "--learner", "tree")
