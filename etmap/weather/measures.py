@@ -24,6 +24,7 @@ RELATIVE_HUMIDITIES = ("rh", "rh_max", "rh_min")  # may pass 100 % in fog, and t
 EXTRA_RADIATION, EXTRA_SUNSHINE = 1.5, 1.0
 DARKEST_DAY = 0.005  # of the radiation above the atmosphere; less is a dead sensor
 WINDIEST_MONTH = 20.0  # m/s
+LONGEST_FOG = 40  # days on end of saturated air
 WETTEST_MONTH = 310.0  # mm/day; Cherrapunji's July 1861 came to 300
 
 
@@ -80,6 +81,8 @@ class Measure:
     as_element: Callable[[Array, Fields], Array] | None = None
     moves: Sides | None = (-np.inf, np.inf)  # outside this range, a true value can stay for weeks
     steady_days: int = 4  # for which a true value can stay the same inside that range
+    resting_days: float = np.inf  # and outside it
+    noise: float = 0  # up to this, a day's reading is what a dead sensor gives for zero
     spike: Sides = NEVER  # the least by which a false day stands out from its month
     spoils: Literal["month", "year"] = "year"  # what is lost with many impossible values in it
     limits: Sides | None = None  # of a variable that is not in the stations' glossary
@@ -112,14 +115,14 @@ MEASURES = {
     "tmin": Measure(NIGHT_HEAT, spike=(15, 15)),
     "ea": Measure(HUMIDITY, moves=(0.1, np.inf)),
     "tdew": Measure(HUMIDITY, _of_dew_point),
-    "rh": Measure(HUMIDITY, _of_rh, moves=(0, 95)),
+    "rh": Measure(HUMIDITY, _of_rh, moves=(0, 95), resting_days=LONGEST_FOG),
     "rh_max": Measure(HUMIDITY, _of_rh_max, moves=(0, 90)),
-    "rh_min": Measure(HUMIDITY, _of_rh_min, moves=(0, 95)),
+    "rh_min": Measure(HUMIDITY, _of_rh_min, moves=(0, 95), resting_days=LONGEST_FOG),
     "specific_humidity": Measure(moves=(0.0006, np.inf), limits=(1e-7, 0.05)),
     "vpd": Measure(moves=(0.1, np.inf), limits=(0, 15)),
     "rs": Measure(RADIATION, moves=(1, np.inf), spoils="month"),
     "sunshine": Measure(RADIATION, _of_sunshine, moves=(0.1, 24), steady_days=14),
-    "u2": Measure(WIND),
+    "u2": Measure(WIND, noise=0.1),
     "et0": Measure(ET0, moves=(1, np.inf), spike=(np.inf, 8)),
     "rain": Measure(RAIN, moves=None),
 }

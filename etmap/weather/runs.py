@@ -5,7 +5,7 @@ import numpy as np
 from etmap.arrays import Array, Indices, Mask
 from etmap.weather.expected import Surroundings
 from etmap.weather.faults import Faults
-from etmap.weather.measures import RELATIVE_HUMIDITIES, Fields
+from etmap.weather.measures import Fields
 from etmap.weather.survey import (
     DAYS_BEHIND,
     SHORTEST_STUCK_RUN,
@@ -23,6 +23,10 @@ _COARSE = 0.2  # the chance of a repeat in a record that is rounded to few value
 _STUCK_MARGIN_DAYS = 10  # in which gaps may have broken a run into pieces too short to be seen
 _SPIKE_RANGES = 1.55  # a month's usual range is 4 standard deviations, so this is over 6
 _RAIN_PER_SURPRISE = 90  # mm of usual rain that fail to fall
+_ORDINARY_DRY_SPELL = 30 / _RAIN_PER_SURPRISE  # the surprise of going without 30 mm
+_SHARED_FRONT = 8.0  # °C more, at most, for a day whose other temperature went the same way
+_FEWEST_TO_SHOW_TURNS = 10  # changes; fewer can all go one way by chance
+_RARE_CALMS = 0.02  # of the days; so few are kept, as they hardly change a mean
 
 
 def stuck(survey: Survey) -> Faults:
@@ -37,8 +41,12 @@ def stuck(survey: Survey) -> Faults:
     # Weather turns at most of its changes. Assumed values, a mean year that is repeated and months
     # spread over their days turn only with the seasons.
     changes = other_values - short_repeats
-    is_weather = (survey.turns[place] >= changes / 4) & (changes >= 2 * long_runs + 3)
-    is_weather &= axis.step != "normal"
+    is_weather = survey.turns[place] >= changes / 4
+    if axis.step == "daily":
+        is_weather |= (changes < _FEWEST_TO_SHOW_TURNS) & (long_runs == 1)
+        is_weather &= changes > 2 * long_runs
+    else:
+        is_weather &= (changes > 2 * long_runs + 2) & (axis.step != "normal")
     chance = np.clip((short_repeats + long_runs) / (other_values + 2), 0.01, 0.6)
     chance = np.maximum(chance, _chance_of_same_value(runs, is_coarse=chance > _COARSE))
     surprise = -np.log(chance) * repeats - np.log(other_values)
@@ -46,13 +54,13 @@ def stuck(survey: Survey) -> Faults:
     is_free = (runs.value >= low) & (runs.value <= high)
     if axis.step == "daily":
         is_free &= repeats >= survey.measure.steady_days
-    if axis.step == "monthly" and survey.name in ("u2", *RELATIVE_HUMIDITIES):
-        is_weather &= (repeats < 11) | (runs.value % 1 != 0)  # a year of a round figure is assumed
+    is_free |= repeats * DAYS_BEHIND[axis.step] >= survey.measure.resting_days
     runs = runs.where((surprise > UNLIKELY) & is_free & (is_weather | (runs.value == 0)))
     margin = _STUCK_MARGIN_DAYS if axis.step == "daily" else 0
     first = axis.dates.take(runs.first - 1 - margin, mode="clip")
     last = axis.dates.take(runs.stop - 1 + margin, mode="clip")
-    return Faults("stuck-value", runs.place, first, last, runs.value, runs.value)
+    highest = np.where(runs.value == 0, survey.noise, runs.value)
+    return Faults("stuck-value", runs.place, first, last, runs.value, highest)
 
 
 def _chance_of_same_value(runs: Runs, *, is_coarse: Mask) -> Array:
@@ -75,7 +83,8 @@ def spikes(survey: Survey) -> Faults:
     is_high = found.value > found.mean
     down, up = survey.measure.spike
     usual = _SPIKE_RANGES * survey.range_total[found.place] / months
-    limit = np.maximum(usual, np.where(is_high, up, down))
+    front = np.where(found.value == 0, 0, np.minimum(found.shared, _SHARED_FRONT))
+    limit = np.maximum(usual, np.where(is_high, up, down)) + front
     low = np.where(is_high, np.minimum(found.mean + limit, found.value), -np.inf)
     high = np.where(is_high, np.inf, np.maximum(found.mean - limit, found.value))
     wild = standing_out(found.value, found.mean) > limit
@@ -89,7 +98,7 @@ def false_zeros(survey: Survey, surroundings: Surroundings) -> Faults:
     if survey.name == "u2":
         places = places[_are_false_calms(survey)[places]]
         first, last = (np.full(len(places), dates[end]) for end in (0, -1))
-        return Faults("false-zero", places, first, last, 0, 0)
+        return Faults("false-zero", places, first, last, 0, survey.noise)
     none = Faults("false-zero", places[:0], places[:0], places[:0])
     if survey.name not in SHORTEST_ZERO_RUN or not places.size:
         return none
@@ -107,16 +116,37 @@ def false_zeros(survey: Survey, surroundings: Surroundings) -> Faults:
         lasts_a_year = _over_runs(survey, runs, column, days) >= 355
         monthly = _surprise_of_dry_months(means)
         is_false |= lasts_a_year & (_over_runs(survey, runs, column, monthly) > UNLIKELY)
-    runs = runs.where(is_false)
+    if survey.name == "rain":
+        runs = _without_dry_ends(survey, runs, column, daily * days)
+    runs = runs.where(is_false & (runs.first < runs.stop))
     return Faults("false-zero", runs.place, dates[runs.first], dates[runs.stop - 1], 0, 0)
+
+
+def _without_dry_ends(survey: Survey, runs: Runs, column: Indices, surprise: Array) -> Runs:
+    """Leave an ordinary dry spell to the month in which the gauge last, or next, caught rain.
+
+    A gauge seldom fails on the day after a storm, and a month's rain is lost with any of its days.
+    """
+    starts = survey.axis.starts
+    first = starts[np.searchsorted(starts, runs.first)]
+    stop = starts[np.searchsorted(starts, runs.stop, side="right") - 1]
+    before = _over_runs(survey, runs._replace(stop=first), column, surprise)
+    after = _over_runs(survey, runs._replace(first=stop), column, surprise)
+    return runs._replace(
+        first=np.where(before < _ORDINARY_DRY_SPELL, first, runs.first),
+        stop=np.where(after < _ORDINARY_DRY_SPELL, stop, runs.stop),
+    )
 
 
 def _are_false_calms(survey: Survey) -> Mask:
     """A place with calm days has nearly calm ones too, and no month is calm throughout."""
     if survey.axis.step != "daily":
         return survey.zeros > 0
-    many = survey.zeros >= np.maximum(SHORTEST_STUCK_RUN, survey.counts.sum(axis=(0, 1)) / 10)
-    return np.asarray(many & (survey.zeros > 0.75 * survey.light))
+    days = survey.counts.sum(axis=(0, 1))
+    many = survey.zeros >= np.maximum(SHORTEST_STUCK_RUN, _RARE_CALMS * days)
+    # In a coarsely rounded record, the nearest thing to a calm is its lightest wind.
+    nearly_calm = np.maximum(survey.nearly_calm, survey.at_lightest)
+    return np.asarray(many & (survey.zeros > 3 * nearly_calm))
 
 
 def _daily_surprise(name: str, means: Array, climate: Fields) -> Array:

@@ -26,6 +26,7 @@ VALUES_AT_ONCE = 1_000_000  # of one variable
 MONTHS_AT_ONCE = 4_000_000  # times places; callers split their places to stay within this
 _SUSPECT_MONTHS_AT_ONCE = 500_000  # times places; the rules need many scratch arrays
 _FEWEST_IMPOSSIBLE, _MOST_IMPOSSIBLE_SHARE = 3, 0.2
+_PARTNERS = {"tmax": "tmin", "tmin": "tmax"}
 
 
 def screen(
@@ -54,7 +55,8 @@ def screen(
         months = slice(start, min(start + at_once, len(axis.months)))
         values, impossible = read(axis.dates[axis.starts[start] : axis.starts[months.stop]])
         for name, survey in surveys.items():
-            survey.add(months, values[name], impossible.get(name))
+            partner = values.get(_PARTNERS[name]) if name in _PARTNERS else None
+            survey.add(months, values[name], impossible.get(name), partner)
     screening = _Screening(surveys, axis, Surroundings(lon=lon, lat=lat))
     for survey in surveys.values():
         screening.judge_values(survey)
@@ -121,8 +123,7 @@ class _Screening:
             self._add_months(survey, code, months)
 
     def _levels(self, survey: Survey, element: Element, values: Array, places: Indices) -> Levels:
-        # A year of one figure is the user's assumption, and not a measurement.
-        is_assumed = _is_fixed(survey.means[..., places], MONTHS)
+        is_assumed = _is_assumed(survey.means[..., places])
         return Levels(
             element,
             values=np.where(is_assumed, np.nan, values[..., places]),
@@ -188,8 +189,9 @@ def _as_element(survey: Survey, witnesses: Fields) -> Array:
     return survey.means if convert is None else convert(survey.means, witnesses)
 
 
-def _is_fixed(means: Array, axis: int) -> Mask:
-    highest = np.fmax.reduce(means, axis=axis, keepdims=True)
-    lowest = np.fmin.reduce(means, axis=axis, keepdims=True)
-    several = np.sum(~np.isnan(means), axis=axis, keepdims=True) > 1
-    return np.asarray(several & (highest - lowest <= 1e-5 * np.abs(highest)))
+def _is_assumed(means: Array) -> Mask:
+    """The places with no seasons in any year. Their figures are the user's, and not measured."""
+    highest, lowest = np.fmax.reduce(means, axis=MONTHS), np.fmin.reduce(means, axis=MONTHS)
+    has_seasons = highest - lowest > 1e-5 * np.abs(highest)
+    has_months = np.sum(~np.isnan(means), axis=MONTHS) > 1
+    return np.asarray(has_months.any(axis=YEARS) & ~has_seasons.any(axis=YEARS))

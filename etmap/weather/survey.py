@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.arrays import Array, Indices, Mask
+from etmap.arrays import Array, Indices, Mask, mean_known
 from etmap.weather.completeness import each_month
 from etmap.weather.dates import Dates, TimeStep, month_lengths, month_of, year_of
 from etmap.weather.measures import MEASURES, NEVER
 
 SHORTEST_STUCK_RUN = 5
-LIGHT_WIND = 1.0  # m/s
+NEARLY_CALM = 0.5  # m/s
 # The variables in which a run of zeros may be true, and the fewest days that could show it false.
 SHORTEST_ZERO_RUN = {"et0": 1, "sunshine": 4, "rain": 28}
 # The days of weather behind a value. A normal may be the mean of only a few years.
@@ -112,6 +112,7 @@ class Extreme(NamedTuple):
     place: Indices
     mean: Array
     value: Array
+    shared: Array  # how far that day's other temperature is from its own mean, on the same side
 
 
 class Survey:
@@ -122,10 +123,15 @@ class Survey:
 
     def __init__(self, name: str, axis: TimeAxis, places: int) -> None:
         self.name, self.measure, self.axis = name, MEASURES[name], axis
+        # Verkhoyansk's true February wind is 0.075 m/s, so a mean gets less room.
+        self.noise = self.measure.noise if axis.step == "daily" else self.measure.noise / 3
         shape = (axis.whole_years[0], 12, places)
         self.means = np.full(shape, np.nan, np.float32)
         self.counts, self.impossible = np.zeros((2, *shape), np.uint8)
-        self.repeats, self.turns, self.zeros, self.light = np.zeros((4, places), np.int64)
+        self.repeats, self.turns, self.zeros = np.zeros((3, places), np.int64)
+        # Of the winds above zero: the lightest, its count, and the count of the nearly calm.
+        self.lightest = np.full(places, np.inf, np.float32)
+        self.at_lightest, self.nearly_calm = np.zeros((2, places), np.int64)
         self.range_total = np.zeros(places)  # of each month's highest less its lowest
         self.extremes: list[Extreme] = []
         self.repeated = RunFinder(SHORTEST_STUCK_RUN - 1, places)
@@ -137,8 +143,13 @@ class Survey:
         """A view of a monthly statistic with a row for each month of the axis."""
         return statistic.reshape(-1, statistic.shape[-1])[self.axis.whole_years[1]]
 
-    def add(self, months: slice, values: Array, impossible: Mask | None) -> None:
-        """Take the next months' values by row and place, and where impossible ones were."""
+    def add(
+        self, months: slice, values: Array, impossible: Mask | None, partner: Array | None = None
+    ) -> None:
+        """Take the next months' values by row and place, and where impossible ones were.
+
+        The `partner` of one temperature is the other, in the same shape.
+        """
         edges = self.axis.starts[months.start : months.stop + 1] - self.axis.starts[months.start]
         known = ~np.isnan(values)
         counts = each_month(np.add, known.view(np.uint8), edges)
@@ -148,22 +159,31 @@ class Survey:
             with np.errstate(invalid="ignore"):
                 means = each_month(np.add, filled, edges) / counts
             if self.measure.spike != NEVER:
-                self._add_extremes(
-                    months.start, values, edges, np.where(counts < 10, np.nan, means)
-                )
+                sure_means = np.where(counts < 10, np.nan, means)
+                self._add_extremes(months.start, values, edges, sure_means, partner)
         self.by_month(self.means)[months] = means
         self.by_month(self.counts)[months] = counts
         if impossible is not None:
             faulty = each_month(np.add, impossible.view(np.uint8), edges)
             self.by_month(self.impossible)[months] = faulty
+        if self.noise:
+            values = np.where(values <= self.noise, 0, values)
         if self.name == "u2" or self.name in SHORTEST_ZERO_RUN:
             self.zeros += _count(values == 0)
         if self.name == "u2":
-            self.light += _count(values <= LIGHT_WIND)
+            self._add_light_winds(values)
         if self.name in SHORTEST_ZERO_RUN:
             self.zero_runs.add((values == 0) | ~known, values)
         if self.measure.moves:
             self._add_changes(values)
+
+    def _add_light_winds(self, values: Array) -> None:
+        winds = np.where(values > 0, values, np.inf)
+        lightest = np.minimum(self.lightest, winds.min(axis=0))
+        self.at_lightest[lightest < self.lightest] = 0
+        self.at_lightest += _count(values == lightest)
+        self.lightest = lightest
+        self.nearly_calm += _count(winds <= NEARLY_CALM)
 
     def _add_changes(self, values: Array) -> None:
         joined = np.concatenate([self._last_two, values])
@@ -176,13 +196,28 @@ class Survey:
         rises, falls = joined[1:] > joined[:-1], joined[1:] < joined[:-1]
         self.turns += _count((rises[1:] & falls[:-1]) | (falls[1:] & rises[:-1]))
 
-    def _add_extremes(self, first_month: int, values: Array, edges: Indices, means: Array) -> None:
+    def _add_extremes(
+        self, first_month: int, values: Array, edges: Indices, means: Array, partner: Array | None
+    ) -> None:
         lowest, highest = each_month(np.fmin, values, edges), each_month(np.fmax, values, edges)
         self.range_total += np.where(np.isnan(means), 0, highest - lowest).sum(axis=0, dtype=float)
         for extreme, least in zip((lowest, highest), self.measure.spike, strict=True):
             month, place = np.nonzero(standing_out(extreme, means) > least)
-            found = Extreme(first_month + month, place, means[month, place], extreme[month, place])
-            self.extremes.append(found)
+            mean, value = means[month, place], extreme[month, place]
+            shared = np.zeros_like(value)
+            if partner is not None and month.size:
+                days, beside = (_days_of(of, edges, month, place) for of in (values, partner))
+                that_day = beside[np.argmax(days == value, axis=0), np.arange(len(place))]
+                apart = that_day - mean_known(beside, axis=0)
+                shared = np.fmax(apart * np.sign(value - mean), 0)
+            self.extremes.append(Extreme(first_month + month, place, mean, value, shared))
+
+
+def _days_of(values: Array, edges: Indices, month: Indices, place: Indices) -> Array:
+    """A column of 31 days for each pair of month and place, with NaN after the month's end."""
+    rows = edges[month] + np.arange(31)[:, np.newaxis]
+    stop = edges[month + 1]
+    return np.where(rows < stop, values[np.minimum(rows, stop - 1), place], np.nan)
 
 
 def standing_out(values: Array, means: Array) -> Array:

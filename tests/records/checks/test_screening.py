@@ -239,3 +239,94 @@ def test_row_order_changes_nothing(load, network, seed):
     one, other = load(table), load(table.sample(frac=1, random_state=seed))
     pd.testing.assert_frame_equal(one.records, other.records)
     assert {"odd-month"} <= set(codes(one)) == set(codes(other))
+
+
+DESERT = {"lon": -112.0, "lat": 33.1, "elevation": 360}
+
+
+def with_rh(days):
+    return days.drop(columns=["ea", "et0"]).assign(
+        rh=np.random.default_rng(1).uniform(65, 90, len(days)).round(1)
+    )
+
+
+@pytest.mark.parametrize("value", [96, 100])
+def test_saturated_air_is_fog_for_a_fortnight_and_a_stuck_sensor_for_a_year(daily, lost, value):
+    days = with_rh(daily())
+    fog, year = days["date"].between("2019-01-05", "2019-01-18"), days["date"].dt.year == 2020
+    assert (lost(changed(days, "rh", fog | year, lambda v: value), "rh") == year).all()
+
+
+@pytest.mark.parametrize(("name", "value"), [("rh", 100), ("rh", 70), ("u2", 1)])
+def test_a_year_of_one_figure_among_measured_months_is_stuck(network, load, name, value):
+    year = network(1)[[*SITE, "month", "tmax", "tmin"]]
+    table = pd.concat([year.assign(year=2000 + n) for n in range(5)], ignore_index=True)
+    rng = np.random.default_rng(2)
+    table = table.assign(rh=rng.uniform(60, 80, 60), u2=rng.uniform(1.5, 2.5, 60))
+    fixed = table["year"] == 2002
+    stuck = load(changed(table, name, fixed, lambda v: value))
+    assert (np.isnan(stuck.values(name)) == fixed).all()
+    assert (load(table.assign(**{name: value})).values(name) == value).all()
+
+
+@pytest.mark.parametrize("last", ["2019-04-10", "2019-09-30"])
+def test_a_dead_anemometer_with_noise(daily, lost, last):
+    days = daily()
+    dead = days["date"].between("2019-04-01", last)
+    noise = np.random.default_rng(3).choice([0, 0.01, 0.02, 0.03], len(days))
+    assert (lost(changed(days, "u2", dead, lambda v: noise), "u2") == dead).all()
+
+
+@pytest.mark.parametrize("every", [4, 20])
+def test_zeros_are_false_where_winds_are_light_but_never_nearly_calm(daily, lost, every):
+    days, rng = daily(), np.random.default_rng(4)
+    days["u2"] = (0.5 + rng.gamma(2, 0.4, len(days))).round(2)
+    gaps = days.index % every == 0
+    assert (lost(changed(days, "u2", gaps, lambda v: 0), "u2") == gaps).all()
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 2])
+def test_a_sheltered_site_keeps_its_calms(daily, lost, decimals):
+    days = daily()
+    days["u2"] = np.random.default_rng(5).exponential(0.8, len(days)).round(decimals)
+    assert not lost(days, "u2").any()
+
+
+@pytest.mark.parametrize("good", [[1.5, 1.2], [1.9, 1.6, 1.3], [1.5, 1.6, 1.4]])
+def test_a_sensor_that_sticks_after_its_first_days(daily, lost, good):
+    days = daily().iloc[120:212].reset_index(drop=True)
+    days["u2"] = good + [0.4] * (len(days) - len(good))
+    assert (lost(days, "u2") == (days.index >= len(good))).all()
+
+
+@pytest.mark.parametrize(("night", "is_lost"), [(-9, False), (0, True)])
+def test_a_cold_day_is_a_front_if_its_night_is_cold_too(daily, lost, night, is_lost):
+    days = daily(**DESERT)[[*SITE, "date", "tmax", "tmin"]]
+    october = days["date"].dt.to_period("M") == "2019-10"
+    days.loc[october, "tmax"] = 33 + days.index[october] % 3
+    days.loc[october, "tmin"] = 8 + days.index[october] % 3
+    day = days["date"] == "2019-10-27"
+    days.loc[day, ["tmax", "tmin"]] = 11, 9 + night
+    assert (lost(days, "tmax") == (day & is_lost)).all()
+
+
+@pytest.mark.parametrize(
+    ("place", "last_rain", "first_lost"),
+    [
+        ({"lon": 5.2, "lat": 52.1, "elevation": 2}, "2019-12-25", "2020-01-01"),
+        ({"lon": -60.0, "lat": -3.1, "elevation": 60}, "2019-12-05", "2019-12-06"),
+    ],
+)
+def test_a_dead_gauge_leaves_an_ordinary_dry_spell_to_its_month(
+    daily, lost, place, last_rain, first_lost
+):
+    days = daily(**place)
+    days["rain"] = np.where(days["date"] <= last_rain, 3.0 + days.index % 7, 0)
+    assert (lost(days, "rain") == (days["date"] >= first_lost)).all()
+
+
+@pytest.mark.parametrize(("wind", "is_lost"), [(0.075, False), (0.015, True)])
+def test_a_month_can_be_all_but_calm(network, lost, wind, is_lost):
+    table = network(1).assign(u2=0.2 + np.arange(12) / 50).drop(columns="et0")
+    january = table["month"] == 1
+    assert (lost(changed(table, "u2", january, lambda v: wind), "u2") == (january & is_lost)).all()
