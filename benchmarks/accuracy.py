@@ -7,7 +7,6 @@ stations, and tested there. That takes about six minutes of one core.
 """
 
 import argparse
-import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -306,15 +305,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds climate/, monthly/, daily/")
     parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
-    parser.add_argument("--scores", type=Path, help="a file in which to keep what is measured")
     parser.add_argument("--output", type=Path, default=HERE.parent / "docs" / "accuracy.md")
     arguments = parser.parse_args()
-    if arguments.scores and arguments.scores.exists():
-        scores = pickle.loads(arguments.scores.read_bytes())
-    else:
-        scores = measure(arguments.data, rebuild.cru_splines(arguments.data, arguments.cru_fit))
-        if arguments.scores:
-            arguments.scores.write_bytes(pickle.dumps(scores))
+    scores = measure(arguments.data, rebuild.cru_splines(arguments.data, arguments.cru_fit))
     text = page(*scores)
     arguments.output.write_text(text, encoding="utf-8", newline="\n")
     print(f"Wrote {arguments.output}")

@@ -5,11 +5,11 @@ too even, and its dry year too mild, unless this is added. The figures are from 
 of benchmarks/years.py.
 """
 
-from collections.abc import Container
+from collections.abc import Mapping
 
 import numpy as np
 
-from etmap.arrays import Array, Values
+from etmap.arrays import Array, Mask, Values
 
 # Of the variance that temperatures cannot show, the share that comes from each input.
 _SHARES = {"ea": 0.28, "u2": 0.55, "rs": 0.17}
@@ -17,9 +17,10 @@ _SHARES = {"ea": 0.28, "u2": 0.55, "rs": 0.17}
 SPREADS = {"month": 0.14, "year": 0.07}
 
 
-def unseen_share(measured: Container[str]) -> float:
-    """From 0 if all the `INPUTS` are measured, to 1 for temperatures alone."""
-    return sum(share for name, share in _SHARES.items() if name not in measured)
+def unseen_share(is_measured: Mapping[str, bool | Mask]) -> Array:
+    """From 0 where all the `INPUTS` are measured, to 1 for temperatures alone."""
+    lacking = {name: np.logical_not(is_measured.get(name, False)) for name in _SHARES}
+    return np.asarray(sum(share * lacking[name] for name, share in _SHARES.items()))
 
 
 def unseen_spread(mean_et0: Array, share: Values, *, over: str) -> Array:

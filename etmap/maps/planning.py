@@ -16,11 +16,12 @@ from etmap.quantities import ET0, MEASURED, RAIN, Quantity
 from etmap.settings.mapping import MapSettings, Presentation
 from etmap.weather.completeness import thin_period
 
-_MOSTLY_UNSEEN = 0.5
+_MUCH_UNSEEN = 0.1  # less than any one input's share
 _ESTIMATED_YEARS = Finding(
     "estimated-years",
     "Changes in humidity, wind and radiation are not seen where those are not measured. A trend or "
-    "a change between years is therefore only the part that temperature explains.",
+    "a change between years is therefore only the part that temperature explains, with any of "
+    "those that is measured.",
 )
 
 
@@ -36,7 +37,7 @@ def plan_map(
     trend_years = _trend_years(settings, inputs)
     estimated = False
     if trend_years or settings.baseline or settings.each_year:
-        estimated = _yearly(settings, inputs).unseen_share(sample.places).mean() > _MOSTLY_UNSEEN
+        estimated = _yearly(settings, inputs).unseen_share(sample.places).mean() > _MUCH_UNSEEN
     if estimated:
         findings.append(
             _ESTIMATED_YEARS

@@ -161,6 +161,8 @@ def _column_types(headers: Row, sample: list[Row], lexicon: Lexicon) -> dict[int
     for position, column in columns.items():
         if column.variable.kind == "number" and column.variable.name != "elevation":
             types[position] = float
+        if column.variable.name == "rain":
+            types[position] = object  # as a float, NA could not be told from a blank
     has_dates = any(column.variable.kind == "date" for column in columns.values())
     if has_dates and float in types.values():
         first_row = next(filter(any, sample), [])

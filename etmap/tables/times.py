@@ -130,6 +130,8 @@ def _in_other_calendar(
 ) -> Times | None:
     """The Gregorian times of rows that are dated in the calendar that `--calendar` names."""
     calendar = lexicon.options.calendar
+    if cells.meanings:  # a known service's dates are Gregorian
+        return None
     if "date" in found and not pd.api.types.is_datetime64_any_dtype(found["date"]):
         parts = [found["date"]]
     elif "date" not in found and {"year", "month"} <= found.keys():
@@ -146,6 +148,8 @@ def _in_other_calendar(
     for at, text in enumerate(texts):
         date, seconds = split_clock(text)
         numbers = _year_month_day(date, lexicon.options.date_order)
+        if len(numbers) == 2 and re.search(r"[^\W\d_]", date):
+            raise InputError(f"{cells.first_place(codes == at)}: write the month as a number.")
         if len(numbers) == 2 and is_year_of(calendar, numbers[0]):
             raise InputError(
                 f"{cells.first_place(codes == at)}: in another calendar etmap reads days and "

@@ -156,22 +156,16 @@ def test_refusals_leave_no_file(cli, network, tmp_path, count, dropped, options,
     assert [path.name for path in tmp_path.iterdir()] == ["stations.csv"]
 
 
-@pytest.mark.parametrize("name", ["boosted", "gmdh"])
-def test_files_of_format_1_still_give_their_values(network, name):
+@pytest.mark.parametrize(
+    ("version", "name", "rounding"),
+    [(1, "boosted", 0.002), (1, "gmdh", 0.002), (2, "boosted", 1e-5), (2, "bundled", 1e-5)],
+)
+def test_files_of_earlier_formats_still_give_their_values(network, version, name, rounding):
     stations = network(1, seed=7).drop(columns=INPUTS)
-    table = etmap.estimate_et0(stations, model=STORED / f"{name}_v1.etmodel")
-    expected = json.loads((STORED / "values_v1.json").read_text(encoding="utf-8"))[name]
+    table = etmap.estimate_et0(stations, model=STORED / f"{name}_v{version}.etmodel")
+    expected = json.loads((STORED / f"values_v{version}.json").read_text(encoding="utf-8"))[name]
     for column, values in expected.items():
-        np.testing.assert_allclose(table[column], values, atol=0.002)
-
-
-@pytest.mark.parametrize("name", ["boosted", "bundled"])
-def test_files_of_format_2_still_give_their_values(network, name):
-    stations = network(1, seed=7).drop(columns=INPUTS)
-    table = etmap.estimate_et0(stations, model=STORED / f"{name}_v2.etmodel")
-    expected = json.loads((STORED / "values_v2.json").read_text(encoding="utf-8"))[name]
-    for column, values in expected.items():
-        np.testing.assert_allclose(table[column], values, atol=1e-5)
+        np.testing.assert_allclose(table[column], values, atol=rounding)
 
 
 @pytest.mark.parametrize("degrees", [-2, 4])

@@ -59,6 +59,15 @@ def test_the_dry_year_has_the_variation_that_temperatures_cannot_see(form, measu
     assert ("that temperature explains" in trend.label) == bool(share)
 
 
+def test_a_grid_that_lacks_its_inputs_in_most_years_has_a_stations_dry_year():
+    years = series("tmax", "tmin", "ea", "u2", "rs")
+    years.loc[48:, ["ea", "u2", "rs"]] = np.nan
+    zones = [study(form(years), variability=True).zones.iloc[0] for form in (as_station, as_grid)]
+    station, grid = (zone["annual_p80_mm"] - zone["annual_mm"] for zone in zones)
+    assert grid == pytest.approx(station, abs=2.5)
+    assert grid > 25
+
+
 @pytest.mark.parametrize("where", [{}, {"at": "38.5,-103.5,1300"}])
 def test_crops_get_that_variation_too(where):
     plan = pd.DataFrame({"crop": ["maize"], "planting": ["1 May"], "share": [100]})

@@ -37,8 +37,11 @@ class Features:
         self._levelled: Features | None = None
 
     def __getitem__(self, which: Any) -> "Features":
-        part = Features(self.normals[which], self._climate and self._climate.at(which))
-        part._levelled = self._levelled and self._levelled[which]
+        part = Features(self.normals[which])
+        if self._climate is not None:
+            part._climate = self._climate.at(which)
+        if self._levelled is not None:
+            part._levelled = self._levelled[which]
         for group in set(GROUPS).intersection(vars(self)):
             setattr(part, group, {name: v[which] for name, v in getattr(self, group).items()})
         return part

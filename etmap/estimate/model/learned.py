@@ -40,9 +40,9 @@ class Learned:
 def fit_learned(examples: Examples, *, name: str, feature_set: str, seed: int = 0) -> Learned:
     """`fit_learner` on levelled stations, reduced to what a model file holds."""
     features = examples.features.levelled()
-    there = drivers.et0_from(features.normals.weather, examples.drivers)
-    here = drivers.et0_from(examples.normals.weather, examples.drivers)
-    examples = replace(examples, features=features, et0=examples.et0 + there - here)
+    et0_levelled = drivers.et0_from(features.normals.weather, examples.drivers)
+    et0_as_is = drivers.et0_from(examples.normals.weather, examples.drivers)
+    examples = replace(examples, features=features, et0=examples.et0 + et0_levelled - et0_as_is)
     learner = fit_learner(examples, name=name, feature_set=feature_set, seed=seed)
     inputs = learner_inputs(examples.features, feature_set)
     return Learned(name, inputs, learner.predictor_)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array, first_known
+from etmap.arrays import Array, first_known, mean_known
 from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.series import batches
 from etmap.errors import Finding
@@ -113,7 +113,10 @@ class GridEt0(GridSource):
         return self.cells.grids.table()
 
     def unseen_share(self, places: Places) -> Array:
-        return np.full(len(places), unseen_share(self.cells.grids.inputs))
+        if not self.cells.grids.inputs:
+            return np.ones(len(places))
+        by_month = self.tiles.sample(places, "unseen", self._unseen_by_month)["share"]
+        return first_known(mean_known(by_month, axis=0), 0)
 
     def mean_weather(self, places: Places) -> Fields:
         """The mean year's, complete and after any warming, by month and place."""
@@ -199,6 +202,16 @@ class GridEt0(GridSource):
             means["rain"] = self._rain.calendar_means(places).T
         normals = Normals.of(**places.coordinates, **means)
         return MeanYear(self._model(), normals, self.settings, expectation=expectation)
+
+    def _unseen_by_month(self, block: Block) -> Fields:
+        """A cell may lack an input in some of its years."""
+
+        def read(days: Dates) -> Iterator[tuple[str, Array]]:
+            fields = self.cells.read(block, days)
+            share = unseen_share({name: ~np.isnan(values) for name, values in fields.items()})
+            yield "share", np.where(np.isnan(fields["tmax"]), np.nan, share).astype(np.float32)
+
+        return self.times.calendar_means(block, read)
 
     def _tile(self, steps: Steps, block: Block) -> Fields:
         """A tile's mean weather at sea level and, of averaged records, their remainders."""

@@ -51,7 +51,9 @@ class GridInputs:
         self._grids, self._findings = for_method(grids, settings, guide=self._guides_stations)
         self._settings, self._dem, self._station_months = settings, dem, station_months
         self._own_cells = not station_months and _maps_own_cells(grids.lattice, settings)
-        self._station_period = station_years and Period.parse("{}-{}".format(*station_years))
+        self._station_period = None
+        if station_years:
+            self._station_period = Period.parse("{}-{}".format(*station_years))
         self._cache = TileCache(grids.step)
 
     @property

@@ -148,8 +148,9 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
             "rain": dependable_months(by_year(series, RAIN), 0, high=False),
         }
     else:
-        rains, origins = _with_rain_from_around(mean, origins, sites, values, inputs)
-        mean["rain"], *other_rains = rains
+        mean["rain"], other_rains, origins = _with_rain_from_around(
+            mean, origins, sites, values, inputs
+        )
         design = mean
     findings = (*values.findings, *inputs.grid_findings, *pairing, *origins.findings)
     return PointClimate(
@@ -301,7 +302,7 @@ def _by_year(
 
 def _with_rain_from_around(
     months: Months, origins: Origins, sites: pd.DataFrame, values: StationValues, inputs: Inputs
-) -> tuple[list[Array], Origins]:
+) -> tuple[Array, list[Array], Origins]:
     """The stations' rain, with gaps filled from the gauges around or from the background.
 
     If any height is the DEM's, the same follows for the lowest and highest plausible heights.
@@ -309,14 +310,14 @@ def _with_rain_from_around(
     gaps = np.isnan(months["rain"])
     lacks_rain = gaps.any(axis=0) & np.isfinite(months["et0"]).all(axis=0) & _placed(sites)
     if not lacks_rain.any():
-        return [months["rain"]], origins
+        return months["rain"], [], origins
     gauges = {}
     if RAIN in values.tables and len(placed := values.table(RAIN).dropna(subset=["lat", "lon"])):
         gauges[RAIN] = StationTable(placed)
     inputs = replace(inputs, stations=replace(values, tables=gauges))
     source, findings = _rain_source(inputs, Places.of(sites[lacks_rain]))
     located = sites[_placed(sites)]
-    rains = [
+    rain, *at_other_heights_too = [
         _filled(months["rain"], source.values(at, MEAN_YEAR), sites)
         for at in (Places.of(located), *at_other_heights(located, inputs.dem))
     ]
@@ -329,7 +330,7 @@ def _with_rain_from_around(
         before = f"Where a station has no rain of its own, it is taken from {other}: "
         findings = (Finding.listing("rain-from-elsewhere", before, names), *findings)
     rain_from = other if gaps.all() else f"{origins.rain}, or else {other}"
-    return rains, Origins(origins.et0, rain_from, findings)
+    return rain, at_other_heights_too, Origins(origins.et0, rain_from, findings)
 
 
 def _unplaced_gauges(

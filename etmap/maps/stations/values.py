@@ -59,7 +59,9 @@ def unseen_shares(table: pd.DataFrame) -> "pd.Series[float]":
     if "inputs" not in table:
         return pd.Series(dtype=float)
     shares = {
-        text: unseen_share([name for name, word in INPUT_WORDS.items() if word in text.split("+")])
+        text: float(
+            unseen_share({name: word in text.split("+") for name, word in INPUT_WORDS.items()})
+        )
         for text in table["inputs"].unique()
     }
     by_row = table["inputs"].map(shares).astype(float).mask(table["method"].isin(EXACT_METHODS), 0)
