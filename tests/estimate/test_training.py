@@ -53,7 +53,9 @@ def test_a_model_gives_the_wind_of_its_own_stations_at_any_site(windy, network):
 
 
 def test_a_learner_does_not_take_a_warmer_time_for_a_drier_place(network, tmp_path):
-    path = etmap.train_model(network(), tmp_path / "m.etmodel", learner="svm").path
+    path = etmap.train_model(
+        network(), tmp_path / "m.etmodel", learner="svm", features="etmap"
+    ).path
     bare = network(4, seed=2).drop(columns=INPUTS)
     typed = bare.assign(tmax=bare["tmax"] + 4, tmin=bare["tmin"] + 4)
     warmed = etmap.estimate_et0(bare, model=path, warming=4)["et0"].sum()
@@ -122,17 +124,14 @@ def test_a_site_on_both_sides_of_a_cell_edge_is_held_out_whole(read, network):
     assert all(("S00" in ids) == ("S01" in ids) for ids in seen)
 
 
-def test_a_learner_is_trained_judged_plainly_and_used(cli, read, network, tmp_path):
+def test_a_learner_is_trained_judged_plainly_and_used(cli, network, tmp_path):
     stations, model = tmp_path / "stations.csv", tmp_path / "tree.etmodel"
     network().to_csv(stations, index=False)
     run = cli("train", stations, "-o", model, "--learner", "tree")
     assert pd.read_csv(io.StringIO(run.out))["model"].tolist()[0] == "yours"
     assert "WORSE than" in run.err
-    # Stations that are as warm as the world climate get just what the learner says.
-    year = Examples.of(read(network())).features.levelled().normals.weather
-    levelled = network().assign(tmax=year.tmax.ravel(), tmin=year.tmin.ravel())
-    table = etmap.estimate_et0(levelled, method="boosted", model=model)
-    direct = load_model(model).predictor.regressor.predict(levelled[["tmax", "tmin"]])
+    table = etmap.estimate_et0(stations, method="boosted", model=model)
+    direct = load_model(model).predictor.regressor.predict(network()[["tmax", "tmin"]])
     np.testing.assert_allclose(table["et0"], direct, atol=1e-6)
     assert set(table["method"]) == {"tree"}
     assert "--overwrite" in cli("train", stations, "-o", model).err

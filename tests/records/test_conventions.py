@@ -73,11 +73,10 @@ def test_blanks_among_zeros_are_missing(read):
 
 
 @pytest.mark.parametrize("code", ["-99", "NA", "NaN"])
-def test_codes_and_years_without_a_figure_are_not_dry(read, tmp_path, code):
+def test_codes_and_years_without_a_figure_are_not_dry(read, code):
     table = weather(pd.date_range("2001-01-01", "2002-12-31"))
     rain = [*np.resize(["", "3.5", "", code, "0.8"], 365), *[""] * 365]
-    table.assign(rain=rain).to_csv(tmp_path / "days.csv", index=False)
-    stations = read(tmp_path / "days.csv", blank_rain="dry")
+    stations = read(table.assign(rain=rain).to_csv(index=False), blank_rain="dry")
     assert np.isnan(stations.values("rain")).sum() == 73 + 365
 
 

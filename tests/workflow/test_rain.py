@@ -60,7 +60,8 @@ def test_a_month_of_rain_needs_every_day():
 
 
 def test_rain_that_cannot_be_mapped_does_not_cost_the_map_of_et0(station):
-    result = draw(station.assign(rain=station["rain"].where(station["month"] < 5)))
+    rain = station["rain"].where(station["month"] < 5)
+    result = draw(station.assign(rain=rain), blank_rain="missing")
     assert "rain_annual" not in result.arrays
     assert "no-rain-map" in {finding.code for finding in result.findings}
 

@@ -23,7 +23,7 @@ class Learned:
     name: str
     inputs: tuple[str, ...]
     regressor: Predictor
-    levelled: bool = True  # as `Features.levelled`; models of formats 1 and 2 were not
+    levelled: bool  # it sees stations as `Features.levelled` gives them
 
     def predict(self, features: Features) -> tuple[Array, Array]:
         """The drivers that come nearest to the learner's ET0, and the ET0 that they leave over."""
@@ -38,14 +38,20 @@ class Learned:
 
 
 def fit_learned(examples: Examples, *, name: str, feature_set: str, seed: int = 0) -> Learned:
-    """`fit_learner` on levelled stations, reduced to what a model file holds."""
-    features = examples.features.levelled()
-    et0_levelled = drivers.et0_from(features.normals.weather, examples.drivers)
-    et0_as_is = drivers.et0_from(examples.normals.weather, examples.drivers)
-    examples = replace(examples, features=features, et0=examples.et0 + et0_levelled - et0_as_is)
+    """`fit_learner`, reduced to what a model file holds.
+
+    The paper's inputs are not levelled, so that its model stays a formula of Tmax and Tmin.
+    """
+    levelled = feature_set != "paper"
+    if levelled:
+        features = examples.features.levelled()
+        et0_levelled = drivers.et0_from(features.normals.weather, examples.drivers)
+        et0_as_is = drivers.et0_from(examples.normals.weather, examples.drivers)
+        et0 = examples.et0 + et0_levelled - et0_as_is
+        examples = replace(examples, features=features, et0=et0)
     learner = fit_learner(examples, name=name, feature_set=feature_set, seed=seed)
     inputs = learner_inputs(examples.features, feature_set)
-    return Learned(name, inputs, learner.predictor_)
+    return Learned(name, inputs, learner.predictor_, levelled)
 
 
 def fit_learner(examples: Examples, *, name: str, feature_set: str, seed: int = 0) -> "Learner":

@@ -186,7 +186,8 @@ def test_a_map_from_radiation_that_ends_early(cli, shared_data, tmp_path, caplog
     dataset = xr.load_dataset(shared_data / "cases/grid-part-missing/solarfill/a.nc")
     dataset.fillna({"rsds": filler}).to_netcdf(tmp_path / "a.nc")
     region = "--region=70.25,29.25,72.75,31.25"
-    run = cli("map", tmp_path / "a.nc", region, "--rasters-only", "-o", tmp_path / "out")
+    options = ["--rasters-only", "--rh-mean", "fao56"]  # the right value was worked out by eq. 19
+    run = cli("map", tmp_path / "a.nc", region, *options, "-o", tmp_path / "out")
     assert run.code == 0, run.err
     with rasterio.open(tmp_path / "out" / "et0_annual.tif") as raster:
         assert np.median(raster.read(1)) == pytest.approx(1759, rel=0.01)
