@@ -1,10 +1,10 @@
 """What can go wrong: errors that stop a run, and findings that do not."""
 
 import logging
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 Level = Literal["serious", "warning", "note"]
 
@@ -15,6 +15,31 @@ class EtmapError(Exception):
 
 class InputError(EtmapError):
     """An input file or value is missing, ambiguous or impossible."""
+
+
+class Question(InputError):
+    """Input that can be read in more than one way, or that lacks a fact.
+
+    Attributes
+    ----------
+    problem : str
+        The message without its remedy.
+    answers : sequence of dict
+        Options that would settle it, the usual ones first. There are none for a missing fact.
+    """
+
+    def __init__(
+        self, problem: str, remedy: str = "", answers: Sequence[Mapping[str, Any]] = ()
+    ) -> None:
+        super().__init__(f"{problem} {remedy}".rstrip())
+        self.problem, self.answers = problem, answers
+
+    @classmethod
+    def of_all(cls, questions: Sequence["Question"]) -> "Question":
+        """Several as one, with a line for each. Its answers are those to the first."""
+        joined = cls("\n".join(map(str, questions)), answers=questions[0].answers)
+        joined.problem = "\n".join(question.problem for question in questions)
+        return joined
 
 
 class LimitError(InputError):

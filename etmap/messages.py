@@ -36,7 +36,7 @@ def as_flag(name: str, value: object) -> str:
     if value is None or value is True:
         return flag
     if isinstance(value, Mapping):
-        return " ".join(as_flag(name, f"{key}={text}") for key, text in value.items())
+        return " ".join(as_flag(name, pair) for pair in pairs_of(value))
     text = f"{value:.10g}" if isinstance(value, float) else str(value)
     if re.search(r"[\s()|&<>;]", text):
         return f'{flag} "{text}"'
@@ -68,12 +68,21 @@ def as_field(name: str, value: object) -> str:
     """`“Wind height” = 10` or `“Strict”`, as the QGIS dialogs label them."""
     label = f"“{field_label(name)}”"
     if isinstance(value, Mapping):
-        return f"{label}: {' and '.join(f'{key}={text}' for key, text in value.items())}"
+        return f"{label}: {' and '.join(pairs_of(value))}"
     if value is None or value is True:
         return label
     if isinstance(value, str):
         return f"{label} = {value}"
     return f"{label} = {_literal(value)}"
+
+
+def pairs_of(values: Mapping[str, object]) -> list[str]:
+    """`tmax=TX` for each name, and for each of several values of one name."""
+    return [
+        f"{name}={value}"
+        for name, given in values.items()
+        for value in (given if isinstance(given, list | tuple) else [given])
+    ]
 
 
 def field_label(name: str) -> str:

@@ -116,6 +116,7 @@ DEPTH = (
     Unit("0.1 mm", "", 0.1, amounts="0.1 mm, tenths mm"),
     Unit("cm/day", "", 10, amounts="cm"),
     Unit("mm/h", "", 24),
+    Unit("m/day", "", 1000, amounts="m, m of water equivalent"),
 )
 DEGREES_DOT_MINUTES = Unit("dd.mm")  # 30.45 for 30°45'
 LATITUDE = (
@@ -146,7 +147,6 @@ _GRID_UNITS = {
         Unit("mm/month", "kg/m2/month", per="month"),
         Unit("mm/h", "kg/m2/hour", 24),
         Unit("mm/s", "kg/m2/s", 86_400),
-        Unit("m/day", "", 1000, amounts="m, m of water equivalent"),
         Unit("m/hour", "", 24_000),
         Unit("m/s", "", 86_400_000),
         Unit("0.1 mm/month", "", 0.1, per="month"),

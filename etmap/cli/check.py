@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from etmap.records.stationset import SourceReading
-    from etmap.tables.headers import ColumnReading
+    from etmap.tables.names import ColumnReading
 
 
 @with_flags(CheckSettings, "stations")

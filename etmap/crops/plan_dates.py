@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from etmap.crops.decades import YEAR, date_label, day_of_year
 from etmap.errors import InputError
 from etmap.messages import option
-from etmap.tables.dates import DateOrderError, parse_dates, split_clock
 from etmap.tables.spelling import month_named
+from etmap.tables.timing.dates import DateOrderError, parse_dates, split_clock
 
 _PARTS_OF_MONTH = {"early": 5, "start": 1, "beginning": 1, "mid": 15, "middle": 15, "late": 25}
 _PARTS_OF_MONTH |= {"end": 28}

@@ -9,7 +9,7 @@ from etmap.greenhouse.days import FEWEST_DAYS
 from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
 from etmap.settings.greenhouse import BRIGHTEST_DAY, VOLUMES
-from etmap.tables.subdaily import (
+from etmap.tables.timing.subdaily import (
     DAY,
     LOGGER_ROWS,
     RULE,

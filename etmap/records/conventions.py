@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, InputError, Question
 from etmap.messages import counted, option, unused_option
 from etmap.physics.other_calendars import shared_days
 from etmap.records.rows import NORMAL, Rows
@@ -96,7 +96,8 @@ def blank_rain_findings(
     findings = [finding for table in tables for finding in table.findings]
     for finding in findings:
         if needs_rain and finding.code == BLANK_RAIN_QUESTION:
-            raise InputError(finding.message)
+            answers = [{"blank_rain": "dry"}, {"blank_rain": "missing"}]
+            raise Question(finding.message, answers=answers)
     if options.blank_rain and all(finding.code != BLANK_RAIN_READ for finding in findings):
         return [unused_option("blank_rain", "no station's rain has blanks")]
     return []

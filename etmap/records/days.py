@@ -7,13 +7,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, Question, some_of
 from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
 from etmap.tables.bounds import SUSPICIOUS_SHARE, set_aside
-from etmap.tables.subdaily import DAY, RULE, Statistic, as_seconds, by_day, daily, is_running_total
 from etmap.tables.table import Table
-from etmap.tables.times import times_of
+from etmap.tables.timing.subdaily import (
+    DAY,
+    RULE,
+    Statistic,
+    as_seconds,
+    by_day,
+    daily,
+    is_running_total,
+)
+from etmap.tables.timing.times import times_of
 from etmap.variables import STATION_COLUMNS, TOTALS, WEATHER
 
 _FEWEST_READINGS = 4  # in a usual day; fewer are a daily record spread over its observations
@@ -131,9 +139,9 @@ def _by_time(table: Table, key: NDArray[np.int64]) -> tuple[pd.DataFrame, list[F
         return readings, []
     place = table.place(readings["line"][clashes].iloc[0])
     if clashes.mean() > 0.05:
-        raise InputError(
-            f"{place}: its time comes again with other values, as many do. If there are several "
-            "stations, add a column that names them."
+        raise Question(
+            f"{place}: its time comes again with other values, as many do.",
+            "If there are several stations, add a column that names them.",
         )
     message = (
         f"{place}: its time comes again with other values, as when the clocks go back. The first "
@@ -168,9 +176,12 @@ def _adds_up(table: Table, name: str) -> bool:
     if (reading := table.columns.get(name)) is None:
         return False
     if name == "rs" and not reading.declared:
-        raise InputError(
-            f"{table.name}: column {reading.header!r} could be a rate or each row's amount. Say "
-            f"which, as with {option('unit', {name: 'W/m2'})} or {option('unit', {name: 'MJ/m2'})}."
+        answers = [{"unit": {name: unit}} for unit in ("W/m2", "MJ/m2")]
+        rate, amount = (option("unit", answer["unit"]) for answer in answers)
+        raise Question(
+            f"{table.name}: column {reading.header!r} could be a rate or each row's amount.",
+            f"Say which, as with {rate} or {amount}.",
+            answers,
         )
     return reading.is_amount or (name in ("sunshine", "et0", *TOTALS) and not reading.declared)
 

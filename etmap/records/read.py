@@ -43,7 +43,7 @@ from etmap.tables.files import InputFile, unused_files
 from etmap.tables.headers import Lexicon
 from etmap.tables.read import Input, TableSource, read_inputs
 from etmap.tables.table import Table
-from etmap.tables.times import dates_from
+from etmap.tables.timing.times import dates_from
 from etmap.variables import MEASURED, STATION_COLUMNS, WEATHER
 
 

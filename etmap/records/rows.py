@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import InputError
+from etmap.errors import InputError, Question
 from etmap.messages import option, station_label
 from etmap.physics.calendar import MONTH_NAMES, days_in_month, mid_month_day
 from etmap.records.days import as_days
 from etmap.records.stationset import STEPS
-from etmap.tables.subdaily import RULE
 from etmap.tables.table import Table
+from etmap.tables.timing.subdaily import RULE
 from etmap.variables import WEATHER
 
 NORMAL = STEPS.index("normal")
@@ -147,8 +147,8 @@ def refuse_monthly_units_on_days(rows: Rows, per_month: dict[int, str]) -> None:
     wrong = np.flatnonzero(np.isin(rows["source"], list(per_month)) & (rows["step"] == DAILY))
     if wrong.size:
         first = int(wrong[0])
-        raise InputError(
+        raise Question(
             f"{rows.describe(first)} is a day, but {per_month[rows['source'][first]]!r} is "
-            "a month's total. Correct the unit or, if the rows are months, add "
-            f"{option('step', 'monthly')}."
+            "a month's total.",
+            f"Correct the unit or, if the rows are months, add {option('step', 'monthly')}.",
         )

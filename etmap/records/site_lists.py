@@ -12,7 +12,8 @@ from etmap.settings.reading import TableOptions
 from etmap.tables.cells import Cells, label_text
 from etmap.tables.files import NoRecordsError
 from etmap.tables.header_row import has_times
-from etmap.tables.headers import Column, Lexicon
+from etmap.tables.headers import Lexicon
+from etmap.tables.names import Column
 from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import TableSource, inputs_of, read_inputs
 from etmap.tables.spelling import is_note, is_total
@@ -24,9 +25,19 @@ _HEMISPHERE_COLUMNS = {"lat": "north_south", "lon": "east_west"}
 
 
 def read_site_lists(source: TableSource, lexicon: Lexicon) -> tuple[list[Table], list[Finding]]:
-    """The tables of positions in a file, folder or frame."""
-    lexicon = lexicon.with_any_sheet()
+    """The tables of positions in a file, folder or frame.
 
+    Columns that are given by number are those of the records, unless the list needs them.
+    """
+    try:
+        return _site_lists(source, lexicon.for_site_list(numbered=False))
+    except NoRecordsError:
+        if not lexicon.takes_any_header:
+            raise
+    return _site_lists(source, lexicon.for_site_list(numbered=True))
+
+
+def _site_lists(source: TableSource, lexicon: Lexicon) -> tuple[list[Table], list[Finding]]:
     def to_tables(sheets: list[Cells]) -> list[Table]:
         tables, refusals = read_each(
             [(cells.name, cells) for cells in sheets], lambda cells: [site_list(cells, lexicon)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, InputError, Question
 from etmap.messages import missing_temperatures, option, unused_option
 from etmap.physics.air import wind_at_2m
 from etmap.records.conventions import with_blank_rain_settled
@@ -23,12 +23,13 @@ from etmap.records.sources.wmo import WMO_LAYOUT
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
 from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
-from etmap.tables.headers import BY_OPTION, Column, Lexicon
+from etmap.tables.headers import BY_OPTION, Lexicon
+from etmap.tables.names import Column
 from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import Input, TableSource, inputs_of, read_cells
 from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table, interpret
-from etmap.tables.times import UnclearDatesError
+from etmap.tables.timing.times import UnclearDatesError
 from etmap.tables.titles import wind_height_in
 from etmap.variables import TIMING, WEATHER
 
@@ -94,10 +95,7 @@ def _block_tables(block: Cells, lexicon: Lexicon, options: ReadOptions) -> list[
     """The table under one header or, if it is wide, one for each of its variables."""
 
     def read(part: Cells) -> list[Table]:
-        cells = as_published(part, lexicon, options)
-        names = lexicon.with_meanings(cells.meanings)
-        cells = with_time_from_labels(with_site_from_title(cells, names), names)
-        return [_station_table(cells, names, options)]
+        return [_station_table(*completed(part, lexicon, options), options)]
 
     names = lexicon.with_meanings(block.meanings or meanings_of(block.headers))
     parts = [(variable_in(part.headers, names) or "", part) for part in unstack(block, names)]
@@ -109,6 +107,13 @@ def _block_tables(block: Cells, lexicon: Lexicon, options: ReadOptions) -> list[
         if not (column and column.variable.stand_in):  # a mean temperature is no loss
             first = first.with_findings(skipped({repr(label): error}))
     return [first, *tables[1:]]
+
+
+def completed(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> tuple[Cells, Lexicon]:
+    """A long table with all that its service and its title add, and the lexicon for it."""
+    cells = as_published(cells, lexicon, options)
+    lexicon = lexicon.with_meanings(cells.meanings)
+    return with_time_from_labels(with_site_from_title(cells, lexicon), lexicon), lexicon
 
 
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
@@ -127,10 +132,10 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     try:
         table = with_hemispheres(interpret(cells, lexicon, columns))
         if "month" not in table.frame:
-            raise InputError(
-                f"{cells.name}: has no date or month column. Add one, or say which it is with "
-                f"{option('column', {'date': 'HEADER'})} or "
-                f"{option('column', {'month': 'HEADER'})}."
+            raise Question(
+                f"{cells.name}: has no date or month column.",
+                f"Add one, or say which it is with {option('column', {'date': 'HEADER'})} or "
+                f"{option('column', {'month': 'HEADER'})}.",
             )
     except InputError as error:
         if used <= {"rain"} and not isinstance(error, UnclearDatesError):
@@ -251,9 +256,13 @@ def _with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
         # Loggers, and the stations that keep a wind run, have low masts.
         is_low = cells.meanings or any("run" in words(header) for header in cells.headers)
         if reading.unit in _MAST_UNITS and not is_low:
-            raise InputError(
-                f"{problem}, which changes ET0 by about a tenth. Add {option('wind_height', 10)} "
-                f"for a weather service's mast, or {option('wind_height', 2)} for a farm station."
+            # Readings through the day are mostly those of a farm's own logger.
+            is_logger = "time" in table.frame or table.frame["date"].dt.hour.any()
+            raise Question(
+                f"{problem}, which changes ET0 by about a tenth.",
+                f"Add {option('wind_height', 10)} for a weather service's mast, or "
+                f"{option('wind_height', 2)} for a farm station.",
+                [{"wind_height": height} for height in ((2, 10) if is_logger else (10, 2))],
             )
         message = f"{problem}, and 2 m is assumed. For another height, add {option('wind_height')}."
         findings = (*findings, Finding("wind-height", message, subject=table.name))

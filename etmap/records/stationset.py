@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from etmap.errors import Finding
 from etmap.messages import station_label
-from etmap.tables.headers import ColumnReading
+from etmap.tables.names import ColumnReading
 
 STEPS = ("normal", "monthly", "daily")
 

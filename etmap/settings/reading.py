@@ -1,5 +1,6 @@
 """How to read input."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,10 +14,10 @@ class TableOptions(Settings):
 
     heading = "Reading the input"
 
-    column: dict[str, str] = declare(
+    column: dict[str, str | tuple[str, ...]] = declare(
         {},
-        "Which column is which: rh=HUM, rh=none to ignore one, member=1 in an ensemble.",
-        metavar="NAME=HEADER",
+        "Which column is which, by header or number: rh=HUM, tmax=5, or rh=none to ignore one.",
+        metavar="NAME=HEADER|NUMBER",
     )
     unit: dict[str, str] = declare(
         {}, "A column's unit: temperature=F, radiation=W/m2.", metavar="NAME=UNIT"
@@ -39,7 +40,37 @@ class TableOptions(Settings):
     )
     strict: bool = declare(False, "Stop at a wrong value instead of setting it aside.")
 
-    @field_validator("column", "unit", mode="before")
+    @property
+    def column_pairs(self) -> list[tuple[str, str]]:
+        """Each `--column` as its two sides. A name comes once for each of its headers."""
+        return [
+            (key, value)
+            for key, values in self.column.items()
+            for value in ([values] if isinstance(values, str) else values)
+        ]
+
+    @field_validator("column", mode="before")
+    @classmethod
+    def _gather_headers(cls, given: Any) -> Any:
+        if isinstance(given, str | list | tuple):
+            pairs = _split(given)
+        elif isinstance(given, Mapping):
+            pairs = [
+                (name, value)
+                for name, values in given.items()
+                for value in (values if isinstance(values, list | tuple) else [values])
+            ]
+        else:
+            return given
+        headers: dict[str, dict[Any, None]] = {}
+        for name, value in pairs:
+            headers.setdefault(str(name), {})[str(value) if type(value) is int else value] = None
+        return {
+            name: tuple(values) if len(values) > 1 else next(iter(values))
+            for name, values in headers.items()
+        }
+
+    @field_validator("unit", mode="before")
     @classmethod
     def _split_pairs(cls, given: Any) -> Any:
         return named_values(given)
@@ -111,14 +142,20 @@ class StationInput(ReadOptions):
 
 def named_values(given: Any) -> Any:
     """Take `["tmax=TX"]`, as flags give it, for `{"tmax": "TX"}`."""
-    given = [given] if isinstance(given, str) else given
-    if not isinstance(given, list | tuple):
+    if not isinstance(given, str | list | tuple):
         return given
     pairs: dict[str, str] = {}
-    for pair in given:
+    for name, value in _split(given):
+        if pairs.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given twice")
+    return pairs
+
+
+def _split(given: str | Sequence[Any]) -> list[tuple[str, Any]]:
+    pairs = []
+    for pair in [given] if isinstance(given, str) else given:
         name, equals, value = (part.strip() for part in str(pair).partition("="))
         if not (name and equals and value):
             raise ValueError(f"write NAME=VALUE, not {pair!r}")
-        if pairs.setdefault(name, value) != value:
-            raise ValueError(f"{name} is given twice")
+        pairs.append((name, value))
     return pairs

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError
 from etmap.messages import option
-from etmap.tables.headers import ColumnReading
+from etmap.tables.names import ColumnReading
 from etmap.tables.spelling import squashed
 from etmap.variables import TEMPERATURE, Unit, Variable
 

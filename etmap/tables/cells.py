@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding
-from etmap.tables.headers import Meanings, header_key
+from etmap.tables.headers import Meanings
+from etmap.tables.names import header_key
 from etmap.tables.spelling import is_blank
 from etmap.tables.titles import Origin, Row
 

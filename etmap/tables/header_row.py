@@ -1,15 +1,18 @@
 """Finding the header among the titles, units and notes at the top of a table."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
+from statistics import median
 from typing import NamedTuple
 
 from etmap.messages import option
 from etmap.tables.cells import Cells, is_number
 from etmap.tables.files import NoRecordsError
-from etmap.tables.headers import Lexicon, header_key
+from etmap.tables.headers import Lexicon
+from etmap.tables.names import header_key
 from etmap.tables.spelling import is_blank, meaning, month_named, squashed
 from etmap.tables.titles import Row
 from etmap.variables import SITE, TIMING
@@ -44,6 +47,44 @@ class Header:
 
 
 def find_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
+    """The header among a table's first rows, with the columns marked that options give by number.
+
+    It is the row that names the most known columns. If the lexicon takes any header, it may be
+    whatever stands above the numbers, or nothing.
+    """
+    header = _by_names(rows, lexicon)
+    if lexicon.takes_any_header and not (header and header.score.is_complete):
+        header = _by_shape(rows, lexicon) or header
+    return header and replace(header, names=lexicon.numbered(header.names))
+
+
+def _by_shape(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
+    """The rows of text right above the first rows of numbers. With none, the names are blank."""
+    filled = [at for at, row in enumerate(rows) if any(map(squashed, row))]
+    records = [at for at in filled if _is_mostly_numbers(rows[at])]
+    if not records:
+        return None
+    width = Counter(len(rows[at]) for at in records).most_common(1)[0][0]
+    cells = median(sum(map(bool, rows[at])) for at in records)
+    start = next(at for at in records if 2 * sum(map(bool, rows[at])) > cells)
+    names, first = [""] * width, start
+    for at in [at for at in filled if at < start][:-3:-1]:
+        # A row of units has few blanks, and a title has many.
+        if 2 * sum(map(bool, rows[at])) <= cells or _is_mostly_numbers(rows[at]):
+            break
+        if first < start and (first > at + 1 or len(rows[at]) < len(rows[first])):
+            break
+        names, first = _joined(rows[at], names), at
+    # One that is found by its shape ranks by its width, and so picks the delimiter.
+    return Header(names, first, start, Score(True, int(cells)))
+
+
+def _is_mostly_numbers(row: Row) -> bool:
+    numbers = sum(map(is_number, row))
+    return numbers >= 2 and 3 * numbers >= sum(map(bool, row)) and not month_columns(row)
+
+
+def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
     """The row that names the most known columns, joined with any rows of units under it."""
     best = None
     for index, row in enumerate(rows):

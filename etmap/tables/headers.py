@@ -4,24 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from dataclasses import replace
+from itertools import chain
 
-from etmap.errors import Finding, InputError, SettingsError, did_you_mean
+from etmap.errors import Finding, InputError, Question, SettingsError, did_you_mean
 from etmap.messages import option, unused_option
 from etmap.settings.reading import TableOptions
-from etmap.tables.spelling import PERIOD, find_unit, meaning, plain, split_list, squashed
-from etmap.variables import FOOT, TEMPERATURE, Glossary, Unit, Variable
-
-_BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
-_HEIGHT = re.compile(
-    r"(?<![^\W_])(?<!\.)(\d{1,3}(?:[.,]\d+)?)[ _]?(?:m(?:et(?:er|re)s?)?|(ft|feet))(?![^\W_]|/)"
+from etmap.tables.names import (
+    BRACKETS,
+    Column,
+    header_key,
+    index_of,
+    unit_in,
+    without_height,
 )
-_HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
+from etmap.tables.spelling import find_unit, meaning, plain, squashed
+from etmap.variables import TEMPERATURE, Glossary, Variable
+
 _LONGEST_HEADER = 120
 # The ranks of columns that the user or a service has named. Those of the glossary start at 0.
 BY_OPTION, BY_SERVICE = -2, -1
 _IGNORE = "none"
+_NUMBERED = re.compile(r" ?\[column (\d+)\]$")
 _WINDS = {"u2", "wind"}
 # Options that only some inputs need, and why one may have had nothing to act on.
 _IDLE_BECAUSE = {
@@ -32,41 +36,6 @@ _IDLE_BECAUSE = {
     "encoding": "no file of records is a text file",
 }
 _GROUPS = ("temperature", "humidity", "wind")
-
-
-@dataclass(frozen=True)
-class Column:
-    """A header that names a variable."""
-
-    header: str
-    variable: Variable
-    rank: int  # of two columns the lower is preferred: 0 by canonical name, then its aliases
-    unit: Unit | None = None
-    note: str = ""  # what its brackets hold, if that is no unit
-    height: float | None = None  # of the sensor, in m
-    position: int = 0  # in its table, from 0
-    rival_units: tuple[str, ...] = ()  # that a title names, without saying which is this one's
-    implied: Unit | None = None  # the service's unit, which holds unless another is declared
-
-    @property
-    def reading(self) -> "ColumnReading":
-        """What it was taken to be."""
-        unit = self.unit or Unit(self.variable.unit)
-        return ColumnReading(
-            self.header, self.variable.name, unit.name, bool(self.unit), self.height, unit.is_amount
-        )
-
-
-@dataclass(frozen=True)
-class ColumnReading:
-    """What one column of a file was taken to be."""
-
-    header: str
-    variable: str
-    unit: str = ""
-    declared: bool = False  # by the header, the format or an option, rather than assumed
-    height: float | None = None  # of the sensor, in m
-    is_amount: bool = False  # of the row's own interval, rather than a rate
 
 
 # What a service means by its headers, by `header_key`: `{"txk": "tmax (°C)"}`. "" is nothing.
@@ -87,6 +56,9 @@ class Lexicon:
         The user's reading options.
     services
         Gives the meanings of a row of headers that it recognises, and otherwise none.
+    any_header
+        Whether to take a table whose header is unknown or absent, as a preview must. It is also
+        taken where the options give columns by number.
     """
 
     def __init__(
@@ -94,14 +66,23 @@ class Lexicon:
         glossary: Glossary,
         options: TableOptions,
         services: Callable[[Sequence[str]], Meanings] = lambda _: {},
+        *,
+        any_header: bool = False,
     ) -> None:
         self.glossary, self.options, self._services = glossary, options, services
         self.date_orders: dict[tuple[str, ...], set[str]] = defaultdict(set)  # by row of headers
-        self._names = _index_of(tuple(glossary.values()))
+        self._names = index_of(tuple(glossary.values()))
+        self._numbers = {
+            int(text)
+            for text in (*chain(*options.column_pairs), *options.unit)
+            if text.isascii() and text.isdecimal() and len(text) < 5
+        }
+        self.reads_every_column = any_header
+        self.takes_any_header = any_header or bool(self._numbers)
         self._meanings: Meanings = {}
         self._matches: dict[str, Column | None] = {}
         self._headers_seen: set[str] = set()
-        self._used_options: set[tuple[str, str]] = set()
+        self._used_options: set[tuple[str, object]] = set()
 
     def for_headers(self, headers: Sequence[str]) -> "Lexicon":
         """The lexicon for a table with these headers, which may be a known service's."""
@@ -115,11 +96,26 @@ class Lexicon:
         other._meanings, other._matches, other._services = meanings, {}, lambda _: {}
         return other
 
-    def with_any_sheet(self) -> "Lexicon":
-        """The lexicon for a file that `--sheet` is not about."""
+    def for_site_list(self, *, numbered: bool) -> "Lexicon":
+        """The lexicon for a file that `--sheet` is not about, nor perhaps the columns' numbers."""
         other = copy(self)
         other.options = self.options.model_copy(update={"sheet": None})
+        if not numbered:
+            other._numbers, other.takes_any_header = set(), False
         return other
+
+    def numbered(self, headers: Sequence[str]) -> list[str]:
+        """The headers, with a mark on each that an option gives by its number.
+
+        The mark stays with the column wherever it is moved. A header that is itself that number
+        comes first.
+        """
+        return [
+            f"{header} [column {number}]".lstrip()
+            if number in self._numbers and str(number) not in headers
+            else header
+            for number, header in enumerate(headers, 1)
+        ]
 
     def match(self, header: str) -> Column | None:
         """The variable that a header names, if any."""
@@ -144,16 +140,23 @@ class Lexicon:
 
     def match_alias(self, header: str) -> Column | None:
         """The variable that a header names by the glossary alone, whatever the options say."""
-        return self._names.match(header)
+        column = self._names.match(unnumbered(header))
+        return column and replace(column, header=header)
 
     def columns(
         self, headers: Sequence[str], where: str, only: Container[str] | None = None
     ) -> dict[str, Column]:
         """For each variable in a row of headers, or `only` some, its column."""
+        return {name: _lone(best, where) for name, best in self.candidates(headers, only).items()}
+
+    def candidates(
+        self, headers: Sequence[str], only: Container[str] | None = None
+    ) -> dict[str, list[Column]]:
+        """For each variable, the columns that have the best claim to it."""
         self._headers_seen.update(headers)
         candidates: dict[str, list[Column]] = {}
         for position, header in enumerate(headers):
-            self._used_options.update(("column", key) for key, _ in self._column_options(header))
+            self._used_options.update(("column", pair) for pair, _ in self._column_options(header))
             column = self.match(header)
             if column and (only is None or column.variable.name in only):
                 column = self._with_unit_option(column, headers)
@@ -163,7 +166,7 @@ class Lexicon:
             # A `Time` beside each of Tmax and Tmin says when the extreme fell, not the row's time.
             if len({squashed(rival.header) for rival in candidates[name]}) < len(candidates[name]):
                 del candidates[name]
-        return {name: _preferred(rivals, where) for name, rivals in candidates.items()}
+        return {name: _best(rivals) for name, rivals in candidates.items()}
 
     def note_used(self, name: str) -> None:
         """Remember that an option such as `sheet` had something to act on."""
@@ -172,8 +175,8 @@ class Lexicon:
     def unused_options(self) -> list[Finding]:
         """Refuse an option that names nothing, and report those that had nothing to act on."""
         findings = []
-        for key, value in self.options.column.items():
-            if ("column", key) in self._used_options:
+        for key, value in self.options.column_pairs:
+            if ("column", (key, value)) in self._used_options:
                 continue
             given = option("column", {key: value})
             if value.lower() == _IGNORE:
@@ -209,10 +212,10 @@ class Lexicon:
             return _as_variable(header, named[0], column)
         # Noted here and not in `columns`, as an ignored label of a wide table never gets there.
         is_ignored = False
-        for key, value in self.options.column.items():
+        for key, value in self.options.column_pairs:
             names_variable = column and self._names.variable(key) is column.variable
             if value.lower() == _IGNORE and (names_variable or _is_header(key, header)):
-                self._used_options.add(("column", key))
+                self._used_options.add(("column", (key, value)))
                 is_ignored = True
         return None if is_ignored else column
 
@@ -223,29 +226,29 @@ class Lexicon:
         column = replace(column, header=header, rank=BY_SERVICE, unit=None, implied=column.unit)
         if column.variable.kind != "number":
             return column
-        for text in _BRACKETS.findall(header):
+        for text in BRACKETS.findall(unnumbered(header)):
             if unit := find_unit(text, column.variable.units):
                 return replace(column, unit=unit)
             if "/" in text or (meaning(text) and not column.implied):  # a unit, but not a known one
                 return replace(column, note=text, implied=None)
         return column
 
-    def _column_options(self, header: str) -> Iterator[tuple[str, Variable | None]]:
-        """The key of each `--column` that names a header, and its variable (None to ignore it)."""
+    def _column_options(self, header: str) -> Iterator[tuple[tuple[str, str], Variable | None]]:
+        """Each `--column` that names a header, and its variable (None to ignore it)."""
         # The exact spelling comes first, for tables that have both TM and Tm.
-        for key, value in sorted(self.options.column.items(), key=lambda pair: header not in pair):
+        for key, value in sorted(self.options.column_pairs, key=lambda pair: header not in pair):
             if value.lower() == _IGNORE:
                 if _is_header(key, header):
-                    yield key, None
+                    yield (key, value), None
                 continue
             name, wanted = name_and_header(key, value, self.glossary, self._names.variable)
             if _is_header(wanted, header) and (variable := self._names.variable(name)):
-                yield key, variable
+                yield (key, value), variable
 
     def _with_unit_option(self, column: Column, headers: Sequence[str]) -> Column:
         """Apply `--unit`. A unit in the header yields only to a key that names that header."""
         variable = column.variable
-        keys = [key for key in self.options.unit if squashed(key) == squashed(column.header)]
+        keys = [key for key in self.options.unit if _is_whole_header(key, column.header)]
         if column.unit is None:
             keys += [key for key in self.options.unit if _is_header(key, column.header)]
             keys += [key for key in self.options.unit if key.lower() == variable.name]
@@ -258,7 +261,7 @@ class Lexicon:
             return column
         self._used_options.update(("unit", key) for key in keys)
         text = self.options.unit[keys[0]]
-        rest, height = _without_height(text)
+        rest, height = without_height(text)
         unit = find_unit(re.sub(r"(\bat|@)\s*$", "", rest.strip()), variable.units)
         if unit is None:
             given = option("unit", {keys[0]: text})
@@ -292,44 +295,6 @@ def name_and_header(
     return key, value
 
 
-@lru_cache(maxsize=4096)
-def header_key(header: str) -> str:
-    """A header's letters and digits, less what its brackets hold."""
-    return squashed(_BRACKETS.sub("", plain(header)))
-
-
-class _NameIndex:
-    """A glossary's variables under the spelling and the meaning of each of their names."""
-
-    def __init__(self, variables: tuple[Variable, ...]) -> None:
-        self._ranked: dict[str, tuple[Variable, int]] = {}
-        for variable in variables:
-            for rank, alias in enumerate([variable.name, *split_list(variable.aliases)]):
-                for key in filter(None, (squashed(alias), meaning(alias))):
-                    self._ranked.setdefault(key, (variable, rank))
-        self.match = lru_cache(maxsize=4096)(self._match)
-
-    def variable(self, name: str) -> Variable | None:
-        """The variable of that name."""
-        return self._find(name)[0]
-
-    def _find(self, name: str) -> tuple[Variable | None, int]:
-        """The variable of that name, and the name's rank among its aliases."""
-        return self._ranked.get(squashed(name)) or self._ranked.get(meaning(name)) or (None, 0)
-
-    def _match(self, header: str) -> Column | None:
-        text, height = _without_height(header)
-        for name, unit_text, note in _splits(text):
-            variable, rank = self._find(name)
-            unit = find_unit(unit_text, variable.units) if variable and unit_text else None
-            if variable and (unit or not unit_text):
-                return Column(header, variable, rank, unit, note, height)
-        return None
-
-
-_index_of = cache(_NameIndex)
-
-
 def unit_names(variable: Variable) -> str:
     """The units that a variable may have, for a message."""
     return ", ".join(unit.name for unit in variable.units)
@@ -344,64 +309,47 @@ def _is_header(text: str, header: str) -> bool:
     """Whether an option's text is a header, with or without the header's brackets."""
     if not squashed(text):
         return plain(text).strip() == plain(header).strip()
-    return squashed(text) in (squashed(header), header_key(header))
+    return _is_whole_header(text, header) or squashed(text) == header_key(header)
 
 
-def _without_height(header: str) -> tuple[str, float | None]:
-    """The header as it is, or with a sensor's height taken out of it."""
-    if found := _HEIGHT_IN_NAME.match(header):
-        name = "u2" if found[2] == "2" and found[1].lower() != "wind" else "wind"
-        return name + header[found.end() :], float(found[2])
-    lowered = re.sub(r"(?<=\d)( ?)M", r"\1m", header)  # WS_10M
-    if found := _HEIGHT.search(lowered):
-        rest = f"{lowered[: found.start()]} {lowered[found.end() :]}"
-        return rest, float(found[1].replace(",", ".")) * (FOOT if found[2] else 1)
-    return header, None
+def _is_whole_header(text: str, header: str) -> bool:
+    """Whether an option's text is all of a header, or the number that it is marked with."""
+    mark = _NUMBERED.search(header)
+    return squashed(text) == squashed(unnumbered(header)) or bool(mark and mark[1] == text)
 
 
-def _splits(text: str) -> Iterator[tuple[str, str, str]]:
-    """The ways to cut a header into name, unit and note, the likeliest first."""
-    outside = _BRACKETS.sub(" ", text)
-    parts = [part.strip() for inside in _BRACKETS.findall(text) for part in inside.split(",")]
-    parts = [part for part in parts if not PERIOD.fullmatch(part)]
-    parts = [part for part in dict.fromkeys(parts) if meaning(part) or "%" in part or "°" in part]
-    for index, part in enumerate(parts):
-        yield " ".join([outside, *parts[:index], *parts[index + 1 :]]), part, ""
-    # `Tmax %` must not lose its unit as if that were punctuation.
-    for cut in re.finditer(r"(?=[%°º])", outside):
-        yield " ".join([outside[: cut.start()], *parts]), outside[cut.start() :], ""
-    yield " ".join([outside, *parts]), "", ""
-    for cut in re.finditer(r"[\s_,/.-]+(?=\S)", outside):
-        yield " ".join([outside[: cut.start()], *parts]), outside[cut.end() :], ""
-    if parts:
-        yield outside, "", ", ".join(parts)
+def unnumbered(header: str) -> str:
+    """A header as it was written, without the mark of `Lexicon.numbered`."""
+    return _NUMBERED.sub("", header)
 
 
 def _as_variable(header: str, variable: Variable, by_name: Column | None) -> Column:
     """A column that the user has named; its header may still declare a unit and a height."""
-    text, height = _without_height(header)
-    units = (find_unit(unit, variable.units) for _, unit, _ in _splits(text) if unit)
-    unit = next(filter(None, units), None)
-    note = "" if unit else ", ".join(filter(meaning, _BRACKETS.findall(text)))
+    text, height = without_height(unnumbered(header))
+    unit = unit_in(text, variable.units)
+    note = "" if unit else ", ".join(filter(meaning, BRACKETS.findall(text)))
     if by_name and not by_name.note and not by_name.unit:
         note = ""
     implied = by_name.implied if by_name and by_name.variable.units == variable.units else None
     return Column(header, variable, BY_OPTION, unit, note, height, implied=implied)
 
 
-def _preferred(rivals: list[Column], where: str) -> Column:
-    """Of several columns for one variable, the one to read. A real tie is the user's to settle."""
+def _best(rivals: list[Column]) -> list[Column]:
+    """Of several columns for one variable, those that are tied for the first place."""
     best = max(map(_merits, rivals))
-    first, *tied = (column for column in rivals if _merits(column) == best)
-    variable = first.variable
-    if not tied or variable.optional:
+    tied = [column for column in rivals if _merits(column) == best]
+    return tied[:1] if tied[0].variable.optional else tied
+
+
+def _lone(tied: list[Column], where: str) -> Column:
+    """The one column. A real tie is the user's to settle."""
+    first, variable = tied[0], tied[0].variable
+    if len(tied) == 1:
         return first
-    remedy = f"Choose one with {option('column', {variable.name: first.header})}."
-    if squashed(first.header) == squashed(tied[0].header):
-        remedy = "Rename or remove one of them."
-    raise InputError(
-        f"{where}: both {first.header!r} and {tied[0].header!r} could be the {variable.meaning}. "
-        f"{remedy}"
+    twins = " and ".join(f"{column.header!r} (column {column.position + 1})" for column in tied[:2])
+    by_number = option("column", {variable.name: str(first.position + 1)})
+    raise Question(
+        f"{where}: both {twins} could be the {variable.meaning}.", f"Choose one with {by_number}."
     )
 
 
@@ -420,7 +368,7 @@ def _merits(column: Column) -> tuple[int, ...]:
         )
     return (
         *named,
-        squashed(column.header) == squashed(variable.name),
+        squashed(unnumbered(column.header)) == squashed(variable.name),
         column.unit is not None,
         column.unit in variable.units[:1],
         column.height == 2,

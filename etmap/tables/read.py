@@ -11,10 +11,9 @@ import pandas as pd
 from etmap.companions import COMPANIONS
 from etmap.errors import Finding, InputError
 from etmap.settings.reading import TableOptions
-from etmap.tables import frames, limits
+from etmap.tables import limits
 from etmap.tables.bounds import Bounded, set_aside, wrong_column
 from etmap.tables.cells import Cells, cell_text, is_number
-from etmap.tables.delimited import read_delimited
 from etmap.tables.files import (
     LAYERS,
     WORKBOOKS,
@@ -25,11 +24,13 @@ from etmap.tables.files import (
     read_text,
     told_apart,
 )
-from etmap.tables.frames import read_workbook
+from etmap.tables.formats import frames
+from etmap.tables.formats.delimited import read_delimited
+from etmap.tables.formats.frames import read_workbook
 from etmap.tables.headers import Lexicon
 from etmap.tables.parts import Refusals, skipped
 from etmap.tables.table import Table, interpret
-from etmap.tables.times import UnclearDatesError
+from etmap.tables.timing.times import UnclearDatesError
 from etmap.variables import Glossary
 
 __all__ = ["Table", "TableSource", "read_tables"]

@@ -11,9 +11,10 @@ from etmap.errors import Finding, InputError, some_of
 from etmap.tables.bounds import set_aside
 from etmap.tables.cells import Cells, cell_text, label_text, text_rows, where_text
 from etmap.tables.header_row import HEAD_ROWS
-from etmap.tables.headers import Column, Lexicon
+from etmap.tables.headers import Lexicon
+from etmap.tables.names import Column
 from etmap.tables.spelling import is_note, is_summary, is_total
-from etmap.tables.times import Times
+from etmap.tables.timing.times import Times
 from etmap.variables import SITE, TIMING
 
 _STARTS_AS_NUMBER = re.compile(r"\W*[NSEW]?\W*\d")

@@ -12,7 +12,8 @@ from etmap.arrays import Mask
 from etmap.errors import Finding, InputError
 from etmap.tables.cells import Cells, Clock, distinct, holds_numbers, where_text
 from etmap.tables.files import NoRecordsError
-from etmap.tables.headers import Column, ColumnReading, Lexicon
+from etmap.tables.headers import Lexicon
+from etmap.tables.names import Column, ColumnReading
 from etmap.tables.numbers import DECIMAL_MARKS, depends_on_mark
 from etmap.tables.record_rows import (
     record_rows,
@@ -20,8 +21,8 @@ from etmap.tables.record_rows import (
     with_headings_carried,
     without_repeated_headers,
 )
-from etmap.tables.subdaily import DAY
-from etmap.tables.times import Times, read_clock, read_times, time_columns
+from etmap.tables.timing.subdaily import DAY
+from etmap.tables.timing.times import Times, read_clock, read_times, time_columns
 from etmap.tables.titles import Origin, with_units_from
 from etmap.tables.values import read_values
 from etmap.variables import TIMING

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from etmap.errors import InputError
-from etmap.tables.headers import Column, Lexicon
+from etmap.tables.headers import Lexicon
+from etmap.tables.names import Column
 from etmap.tables.spelling import find_unit, month_named, plain
 from etmap.variables import FOOT, RADIATION, SPEED, TEMPERATURE, Unit
 

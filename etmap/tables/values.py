@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError, Question, some_of
 from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.settings.reading import TableOptions
@@ -23,7 +23,8 @@ from etmap.tables.cells import (
     label_text,
     where_text,
 )
-from etmap.tables.headers import Column, unit_names
+from etmap.tables.headers import unit_names
+from etmap.tables.names import Column
 from etmap.tables.numbers import (
     MISSING_CODES,
     AmbiguousNumberError,
@@ -112,7 +113,8 @@ def _measurements(
         if not np.isnan(values.arrays[name]).all()
     }
     if unitless := [column for column in filled.values() if _lacks_unit(cells, column)]:
-        raise InputError("\n".join(_unit_question(cells, column) for column in unitless))
+        questions = [_unit_question(cells, column) for column in unitless]
+        raise Question.of_all(questions)
     for name, column in filled.items():
         if cells.origin.sheet:
             values.columns[name] = _as_fraction_if_formatted(column, values.arrays[name])
@@ -147,10 +149,11 @@ def _parsed(cells: Cells, column: Column, options: TableOptions) -> Values:
         parsed = parse_numbers(texts, decimal=cells.decimal, units=column.variable.units)
     except AmbiguousNumberError as error:
         cell = error.args[0]
-        raise InputError(
+        raise Question(
             f"{cells.first_place(codes == texts.index(cell))}: the comma in {column.header} {cell} "
-            f"could mark decimals or thousands. Add {option('decimal', 'comma')}, or "
-            f"{option('decimal', 'point')} for thousands."
+            "could mark decimals or thousands.",
+            f"Add {option('decimal', 'comma')}, or {option('decimal', 'point')} for thousands.",
+            [{"decimal": "comma"}, {"decimal": "point"}],
         ) from None
     if parsed.unit and column.unit and parsed.unit != column.unit:
         raise InputError(
@@ -163,10 +166,11 @@ def _parsed(cells: Cells, column: Column, options: TableOptions) -> Values:
         text = cell_text(texts[codes[unreadable][0]])[:40]
         problem = f"{cells.first_place(unreadable)}: {column.header} {text!r} is no number"
         if count > np.count_nonzero(~np.isnan(numbers)):
-            raise InputError(
-                f"{problem}, nor is most of its column. If it marks a missing value, add "
-                f"{option('missing', text)}; to go on without it, "
-                f"{option('column', {name: 'none'})}."
+            raise Question(
+                f"{problem}, nor is most of its column.",
+                f"If it marks a missing value, add {option('missing', text)}; to go on without "
+                f"it, {option('column', {name: 'none'})}.",
+                [{"column": {name: "none"}}],
             )
         findings.append(
             set_aside(
@@ -261,7 +265,7 @@ def _lacks_unit(cells: Cells, column: Column) -> bool:
     return cells.no_default_units and column.variable.units[0].name not in ("m", "%")
 
 
-def _unit_question(cells: Cells, column: Column) -> str:
+def _unit_question(cells: Cells, column: Column) -> Question:
     variable = column.variable
     if column.note:
         cause = f"has the unit {column.note!r}, which etmap does not know for {variable.meaning}"
@@ -271,10 +275,10 @@ def _unit_question(cells: Cells, column: Column) -> str:
         cause = f"states no unit, and {cells.layout} comes in standard or metric units"
     else:
         cause = "states no unit, and none is safe to assume"
-    return (
-        f"{cells.name}: column {column.header!r} {cause}. Add "
-        f"{option('unit', {variable.name: 'UNIT'})} or put the unit in the header, as in "
-        f"'{variable.name} ({variable.unit})'. Units: {unit_names(variable)}."
+    return Question(
+        f"{cells.name}: column {column.header!r} {cause}.",
+        f"Add {option('unit', {variable.name: 'UNIT'})} or put the unit in the header, as in "
+        f"'{variable.name} ({variable.unit})'. Units: {unit_names(variable)}.",
     )
 
 

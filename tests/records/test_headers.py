@@ -133,8 +133,8 @@ def test_a_bare_wind_beside_u2_is_not_asked_about(read, normals, assert_same):
     [
         ({"u2": "wind"}, {}, InputError, "--unit wind=UNIT"),
         ({"u2": "wind (Beaufort)"}, {}, InputError, "'Beaufort'.*does not know"),
-        ({"tmax": "TX", "rh": "Max temp"}, {}, InputError, "both 'TX' and 'Max temp'"),
-        ({"rh": "TMAX"}, {}, InputError, "Rename or remove"),
+        ({"tmax": "TX", "rh": "Max temp"}, {}, InputError, "both 'TX' .* and 'Max temp'"),
+        ({"rh": "TMAX"}, {}, InputError, "--column tmax=7"),
         ({"u2": "Max wind (m/s)"}, {"column": "wind=Max wind"}, InputError, "maximum wind"),
         ({}, {"column": "tmax=Tmxa"}, InputError, "no file has that column"),
         ({}, {"column": "heat=cold"}, SettingsError, "neither a variable nor a column"),

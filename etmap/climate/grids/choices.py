@@ -37,7 +37,7 @@ class Choices:
         self._unmatched: dict[str, dict[str, str]] = {}
         self._member: int | None = None
         self._has_ensemble = False
-        for key, value in options.column.items():
+        for key, value in options.column_pairs:
             if key.lower() in MEMBER_AXES and value.isdecimal() and int(value) > 0:
                 self._member = int(value)
                 continue

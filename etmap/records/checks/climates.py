@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, Question
 from etmap.messages import option
 from etmap.physics.other_calendars import shared_days
 from etmap.records.checks import named
@@ -71,11 +71,13 @@ class StationClimates:
             is_shifted = (is_off & (misfit(carried) < as_given / 2))[rows["station"]]
             mostly = 2 * np.bincount(rows["source"], is_shifted) > np.bincount(rows["source"])
             if mostly.any():
-                raise InputError(
+                raise Question(
                     f"{rows.tables[int(np.argmax(mostly))].name}: the seasons are about "
-                    f"{shift} for the place. If the months are those of another calendar, "
+                    f"{shift} for the place.",
+                    "If the months are those of another calendar, "
                     f"add {option('calendar', calendar)}. If month 1 is January, check the "
-                    f"position, or add {option('no_screening', True)}."
+                    f"position, or add {option('no_screening', True)}.",
+                    [{"calendar": calendar}],
                 )
 
     def compare(self, rows: Rows) -> tuple[dict[str, Mask], list[Finding]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from etmap.arrays import Indices, Mask
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, Question
 from etmap.messages import counted, option
 from etmap.records.checks import named
 from etmap.records.rows import Rows
@@ -85,11 +85,11 @@ def _findings(
     station = rows["station"][starts]
     mostly = 2 * np.bincount(station, clashing) > np.bincount(station)
     if mostly.any():
-        raise InputError(
-            f"{example}. Most times of {rows.label(int(np.argmax(mostly)))} come more than once. "
+        raise Question(
+            f"{example}. Most times of {rows.label(int(np.argmax(mostly)))} come more than once.",
             "If the rows are of several stations or years, add that column or point to it with "
             f"{option('column', {'station': 'HEADER'})} or {option('column', {'year': 'HEADER'})}. "
-            "If they are hours, give their time in a column headed 'hour'."
+            "If they are hours, give their time in a column headed 'hour'.",
         )
     count = int(clashing.sum())
     place = rows.place(starts[clashing][0])

@@ -15,7 +15,7 @@ from etmap.records.checks.units import BOUND_BY_THE_SUN, bounded, columns_of
 from etmap.records.rows import Rows, refuse_monthly_units_on_days
 from etmap.settings.reading import ReadOptions
 from etmap.tables.bounds import set_aside, wrong_column
-from etmap.tables.headers import ColumnReading
+from etmap.tables.names import ColumnReading
 from etmap.variables import STATION_COLUMNS, WEATHER, Unit
 from etmap.weather.measures import (
     RELATIVE_HUMIDITIES,

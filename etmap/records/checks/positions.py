@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.arrays import Array, Mask
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, Question
 from etmap.messages import option
 from etmap.records.checks import named
 from etmap.records.rows import DAILY, Rows
@@ -188,5 +188,5 @@ def minutes_as_decimals(sites: pd.DataFrame, options: ReadOptions, *, stop: bool
         f"{option('unit', {'lat': 'decimal'})}."
     )
     if stop and len(degrees) >= 20:  # by chance, one network in 27,000
-        raise InputError(message)
+        raise Question(message, answers=[{"unit": {"lat": "dd.mm", "lon": "dd.mm"}}])
     return [Finding("position", message, "serious")]

@@ -56,8 +56,8 @@ def check_records(
             raise InputError("No station is left.")
     except InputError as error:
         # What was set aside is usually the reason that nothing is left.
-        reasons = [finding.message for finding in screened]
-        raise InputError("\n".join([*reasons, str(error)])) from None
+        reasons = [finding.message for finding in screened if finding.code != "unusual-level"]
+        raise type(error)("\n".join([str(error), *reasons])) from None
     for finding in about_sites:
         if about_kept := finding.among(sites.index[usable]):
             found.append(about_kept)

@@ -14,7 +14,7 @@ from etmap.records.checks import named
 from etmap.records.checks.climates import StationClimates, doubt
 from etmap.records.rows import DAILY, Rows
 from etmap.tables.bounds import Bounded, unit_option
-from etmap.tables.headers import ColumnReading
+from etmap.tables.names import ColumnReading
 from etmap.tables.spelling import squashed
 from etmap.variables import STATION_COLUMNS
 from etmap.weather.levels import MONTH_DAYS

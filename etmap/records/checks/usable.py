@@ -3,7 +3,7 @@
 import numpy as np
 
 from etmap.arrays import Mask
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError, Question, some_of
 from etmap.messages import missing_temperatures, option
 from etmap.records.checks import named
 from etmap.records.rows import Rows
@@ -36,7 +36,7 @@ def usable_stations(
         findings.append(Finding.listing(code, before, listed, after))
 
     if not has_records.any():
-        raise InputError(_no_records(rows))
+        raise Question(_no_records(rows))
     if not has_records.all():
         has_mean = "tmean" in _table_of(rows, ~has_records).columns
         after = ". A mean temperature is not enough." if has_mean else "."
@@ -46,7 +46,7 @@ def usable_stations(
         problem = "no longitude for " if has_lat[lost].all() else "no latitude and longitude for "
         if not usable.any():
             table, names = _table_of(rows, lost), some_of(named(rows.sites, lost).values())
-            raise InputError(f"{table.name}: has {problem}{names}. {_remedy(lost, options)}")
+            raise Question(f"{table.name}: has {problem}{names}. {_remedy(lost, options)}")
         report("no-position", lost, problem, f". {_remedy(lost, options)}")
     unplaced = usable & has_temperatures & ~has_lat
     if unplaced.any():

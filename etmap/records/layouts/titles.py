@@ -15,7 +15,7 @@ from etmap.tables.cells import Cells, cell_text, distinct, is_number, text_rows,
 from etmap.tables.header_row import HEAD_ROWS, find_header, month_columns
 from etmap.tables.headers import Lexicon
 from etmap.tables.spelling import is_note
-from etmap.tables.times import holds_dates
+from etmap.tables.timing.times import holds_dates
 from etmap.tables.titles import Label, Row, states_units, time_in
 from etmap.variables import MEASURED, TIMING
 

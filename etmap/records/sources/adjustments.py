@@ -12,9 +12,9 @@ from etmap.errors import Finding, InputError, some_of
 from etmap.physics.air import wind_at_2m
 from etmap.records.layouts.wide import WIDE
 from etmap.tables.cells import Cells, Clock, cell_text, distinct, where_text
-from etmap.tables.dates import split_clock
-from etmap.tables.headers import header_key
+from etmap.tables.names import header_key
 from etmap.tables.numbers import parse_numbers
+from etmap.tables.timing.dates import split_clock
 
 _GHCN_ID = re.compile(r"(?:GHCND:)?[A-Z]{2}[A-Z0-9]{8}\d")
 _KNMI_SITE = re.compile(r"^#? *(\d+):? +(-?[\d.]+) +(-?[\d.]+) +(-?[\d.]+) +(.+)$", re.MULTILINE)

@@ -13,7 +13,8 @@ from itertools import product
 
 from etmap.records.sources import adjustments
 from etmap.tables.cells import Cells, Clock
-from etmap.tables.headers import Meanings, header_key
+from etmap.tables.headers import Meanings
+from etmap.tables.names import header_key
 
 
 @dataclass(frozen=True, eq=False)

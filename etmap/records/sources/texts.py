@@ -12,8 +12,8 @@ import pandas as pd
 from etmap.errors import Finding, InputError
 from etmap.records.sources.services import GHCN
 from etmap.tables.cells import Cells, cell_text
-from etmap.tables.delimited import read_delimited
 from etmap.tables.files import InputFile, NoRecordsError, Text
+from etmap.tables.formats.delimited import read_delimited
 from etmap.tables.headers import Lexicon, Meanings
 
 _DSSAT_FIELDS = {

@@ -164,7 +164,7 @@ def _column_types(headers: Row, sample: list[Row], lexicon: Lexicon) -> dict[int
         if column.variable.name == "rain":
             types[position] = object  # as a float, NA could not be told from a blank
     has_dates = any(column.variable.kind == "date" for column in columns.values())
-    if has_dates and float in types.values():
+    if has_dates and float in types.values() and not lexicon.reads_every_column:
         first_row = next(filter(any, sample), [])
         for position, cell in enumerate(first_row[: len(headers) - 1]):
             if position not in columns and _PLAIN_NUMBER.fullmatch(cell):

@@ -16,12 +16,12 @@ from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, is_number, text_rows
-from etmap.tables.dates import YEARS
 from etmap.tables.files import InputFile, NoRecordsError, read_text
 from etmap.tables.header_row import HEAD_ROWS, find_header, has_times, no_header_error
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark
 from etmap.tables.parts import read_each, skipped
+from etmap.tables.timing.dates import YEARS
 from etmap.tables.titles import Origin, Row
 from etmap.variables import DATE
 

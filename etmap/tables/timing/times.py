@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import InputError
+from etmap.errors import InputError, Question
 from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.physics.other_calendars import is_year_of, to_gregorian
 from etmap.tables.cells import Cells, cell_text, distinct
-from etmap.tables.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
-from etmap.tables.headers import BY_SERVICE, Column, Lexicon
+from etmap.tables.headers import BY_SERVICE, Lexicon
+from etmap.tables.names import Column
 from etmap.tables.spelling import PERIOD, month_named
+from etmap.tables.timing.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
 from etmap.variables import DATE, DAY, TIMING
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
@@ -27,7 +28,7 @@ _ONE_DAY = np.timedelta64(1, "D")
 _Numbers = NDArray[np.int16]
 
 
-class UnclearDatesError(InputError):
+class UnclearDatesError(Question):
     """A table's dates can be read in more than one way. Other files may yet show which."""
 
 
@@ -182,9 +183,10 @@ def _refuse_solar_hijri(cells: Cells, column: pd.Series) -> None:
     texts = [split_clock(cell_text(cell))[0] for cell in column.iloc[:20]]
     dated = [text for text in texts if _SOLAR_HIJRI_YEAR.search(text)]
     if 2 * len(dated) > len(texts):
-        raise InputError(
-            f"{cells.name}: {dated[0]!r} is no Gregorian date. If it is in the Solar Hijri "
-            f"calendar, add {option('calendar', 'solar-hijri')}."
+        raise Question(
+            f"{cells.name}: {dated[0]!r} is no Gregorian date.",
+            f"If it is in the Solar Hijri calendar, add {option('calendar', 'solar-hijri')}.",
+            [{"calendar": "solar-hijri"}],
         )
 
 
@@ -195,6 +197,13 @@ def holds_dates(cells: Cells, position: int) -> bool:
     texts = [cell_text(cell) for cell in distinct(column.iloc[:2000])[1][:50]]
     dates = [split_clock(text)[0] for text in texts if text]
     return 2 * sum(bool(_DATE_SHAPE.search(date)) for date in dates) > len(dates)
+
+
+def holds_times_of_day(cells: Cells, position: int) -> bool:
+    """Whether a column holds times such as `14:30`, whatever heads it."""
+    texts = [cell_text(cell) for cell in distinct(cells.body[position].iloc[:2000])[1][:50]]
+    are_times = [bool(re.fullmatch(r"\d\d?:\d\d[\w :.]*", text)) for text in texts if text]
+    return 2 * sum(are_times) > len(are_times)
 
 
 def _order_in(note: str) -> str | None:
@@ -225,7 +234,7 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[s
         if orders:
             remedy = " or ".join(option("date_order", order) for order in orders)
             message += f" Write dates as 2020-04-03, or add {remedy}."
-        raise UnclearDatesError(message) from None
+        raise UnclearDatesError(message, answers=[{"date_order": x} for x in orders]) from None
     table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
     table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T
     clock = np.zeros(len(distinct_cells), dtype=np.int32)
@@ -257,8 +266,8 @@ def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
     return Times(year, month, ((dates - months).astype(int) + 1).astype(np.int16))
 
 
-def _no_year_error(cells: Cells) -> InputError:
-    return InputError(f"{cells.name}: has days and months but no year. Add a year column.")
+def _no_year_error(cells: Cells) -> Question:
+    return Question(f"{cells.name}: has days but no year.", "Add a year column.")
 
 
 def _years_filled_down(year: _Numbers, month: _Numbers, day: _Numbers) -> _Numbers:

@@ -1,0 +1,1 @@
+"""Cells from each kind of file: delimited text, workbooks, point layers and DataFrames."""

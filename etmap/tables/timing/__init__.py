@@ -1,0 +1,1 @@
+"""When each row is: dates as they are written, the columns of the calendar, and hours as days."""
