@@ -26,6 +26,8 @@ _MONTH_RUNS = (
     ["e", "f", "", "a", "", "j", "j", "a", "s", "o", "n", "d"],
     ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"],
 )
+_DAYS = list(range(1, 32))
+_NUMBERED_DAY = re.compile(r"([^\W\d_]*)[ _.-]?(\d\d?)")
 _STATISTICS = ("max", "min", "")  # as `meaning` gives max, min and mean
 
 
@@ -81,7 +83,7 @@ def _by_shape(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
 
 def _is_mostly_numbers(row: Row) -> bool:
     numbers = sum(map(is_number, row))
-    return numbers >= 2 and 3 * numbers >= sum(map(bool, row)) and not month_columns(row)
+    return numbers >= 2 and 3 * numbers >= sum(map(bool, row)) and not _times_across(row)
 
 
 def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
@@ -93,7 +95,7 @@ def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
                 break
             continue
         row_lexicon = lexicon.for_headers(row)
-        if row_lexicon.matches(row) or month_columns(row):
+        if row_lexicon.matches(row) or _times_across(row):
             header = _with_lower_rows(rows, index, row_lexicon)
             if not best or header.score > best.score:
                 best = header
@@ -107,12 +109,6 @@ def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecor
     filled = [[cell for cell in row if cell] for row in rows if any(row)]
     if not filled:
         return NoRecordsError(f"{name}: is empty.")
-    lines = [",".join(row) for row in filled]
-    if any(",1,2,3," in line and ",27,28,29," in line for line in lines):
-        return NoRecordsError(
-            f"{name}: has the days of the month across. Rearrange it with a row for each day, "
-            "under columns such as date, tmax and tmin."
-        )
     widest = max((", ".join(row) for row in filled[:20]), key=lambda text: text.count(","))[:100]
     wanted = [v.name for v in lexicon.glossary.values() if v.kind == "number" and not v.stand_in]
     wanted = [name for name in wanted if name not in SITE] or list(lexicon.glossary)
@@ -135,9 +131,27 @@ def month_columns(headers: Row) -> dict[int, int]:
     return months if len(months) >= 3 else {}
 
 
+def day_columns(headers: Row) -> dict[int, int]:
+    """For a table with the days 1 to 31 across, the day of each such column.
+
+    The numbers may follow one word, as in `Day 1` and `VAL01`, and may have flags between them.
+    """
+    if len(headers) < len(_DAYS):
+        return {}
+    by_word: dict[str, dict[int, int]] = {}
+    for position, text in enumerate(headers):
+        if found := _NUMBERED_DAY.fullmatch(text):
+            by_word.setdefault(found[1].casefold(), {})[position] = int(found[2])
+    return next((days for days in by_word.values() if list(days.values()) == _DAYS), {})
+
+
+def _times_across(row: Row) -> dict[int, int]:
+    return day_columns(row) or month_columns(row)
+
+
 def _is_record(row: Row) -> bool:
     numbers = sum(map(is_number, row))
-    return numbers > 0 and numbers != len(month_columns(row))
+    return numbers > 0 and numbers != len(_times_across(row))
 
 
 def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
@@ -162,7 +176,7 @@ def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Heade
 
 def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
     """Whether a row holds the header's units, or the Max and Min under a merged cell."""
-    if _is_record(lower) or month_columns(names) or month_columns(lower):
+    if _is_record(lower) or _times_across(names) or _times_across(lower):
         return False
     pairs = [(name, cell) for name, cell in zip(names, lower, strict=False) if name]
     if any(name == cell for name, cell in pairs):
@@ -212,13 +226,13 @@ def _is_statistic(cell: str) -> bool:
 
 def _score(names: Row, lexicon: Lexicon) -> Score:
     known = set(lexicon.positions(names))
-    months = len(month_columns(names))
+    across = len(_times_across(names))
     has_times = bool(known & TIMING)
     has_values = bool(known.difference(TIMING, SITE))
-    return Score(months > 0 or (has_times and has_values), len(known) + months)
+    return Score(across > 0 or (has_times and has_values), len(known) + across)
 
 
 def has_times(cells: Cells, lexicon: Lexicon) -> bool:
-    """Whether a table has a column of times, or months across."""
+    """Whether a table has a column of times, or months or days across."""
     known = lexicon.for_headers(cells.headers).positions(cells.headers)
-    return bool(month_columns(cells.headers)) or not TIMING.isdisjoint(known)
+    return bool(_times_across(cells.headers)) or not TIMING.isdisjoint(known)
