@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from etmap.errors import Finding, InputError, Question
 from etmap.messages import missing_temperatures, option, unused_option
-from etmap.physics.air import wind_at_2m
 from etmap.records.conventions import with_blank_rain_settled
 from etmap.records.layouts.titles import (
     split_at_titles,
@@ -20,6 +19,13 @@ from etmap.records.sources.recognition import as_published
 from etmap.records.sources.services import meanings_of
 from etmap.records.sources.texts import read_any_text
 from etmap.records.sources.wmo import WMO_LAYOUT
+from etmap.records.wind import (
+    has_u2,
+    refuse_maximum_wind,
+    wind_components,
+    with_speed_from_components,
+    with_wind_at_2m,
+)
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
 from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
@@ -27,14 +33,11 @@ from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.names import Column
 from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import Input, TableSource, inputs_of, read_cells
-from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table, interpret
 from etmap.tables.timing.times import UnclearDatesError
-from etmap.tables.titles import wind_height_in
 from etmap.variables import TIMING, WEATHER
 
 _USED = frozenset({*WEATHER, "wind"})
-_MAST_UNITS = ("m/s", "km/h", "knots", "mph", "0.1 m/s", "ft/s")
 _ALFALFA = re.compile(r"alfalfa|lucerne|\btall\b|(?<![a-z])etrs?(?![a-z])", re.IGNORECASE)
 _GRASS = re.compile(r"grass|\bshort\b|\bfao|(?<![a-z])et[o0]s?(?![a-z])", re.IGNORECASE)
 
@@ -116,11 +119,22 @@ def completed(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> tuple[Cel
     return with_time_from_labels(with_site_from_title(cells, lexicon), lexicon), lexicon
 
 
+def station_columns(cells: Cells, lexicon: Lexicon) -> tuple[dict[str, Column], dict[str, Column]]:
+    """The column for each variable, and the columns that give one between them, as u and v do."""
+    parts = wind_components(cells, lexicon)
+    taken = {column.position for column in parts.values()}
+    headers = ["" if at in taken else header for at, header in enumerate(cells.headers)]
+    only = lexicon.glossary.keys() - {"wind"} if has_u2(headers, lexicon) else None
+    columns = _without_lone_axis(lexicon.columns(headers, cells.name, only=only))
+    if columns.keys() & {"u2", "wind"}:
+        parts = {}
+    return columns, parts
+
+
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
-    only = lexicon.glossary.keys() - {"wind"} if _has_u2(cells, lexicon) else None
-    columns = _without_lone_axis(lexicon.columns(cells.headers, cells.name, only=only))
+    columns, parts = station_columns(cells, lexicon)
     findings = _drop_alfalfa(cells, columns)
-    used = _USED & columns.keys()
+    used = _USED & {column.variable.name for column in (columns | parts).values()}
     if used <= {"rain"} and {"lat", "lon"} <= columns.keys() and TIMING.isdisjoint(columns):
         return site_list(cells, lexicon)
     if not used and "tmean" not in columns:
@@ -128,9 +142,9 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     if "wind" in columns:
         columns.pop("u2", None)
     for name in {"u2", "wind"} & columns.keys():
-        _refuse_maximum_wind(cells, columns[name])
+        refuse_maximum_wind(cells, columns[name])
     try:
-        table = with_hemispheres(interpret(cells, lexicon, columns))
+        table = with_hemispheres(interpret(cells, lexicon, columns, parts))
         if "month" not in table.frame:
             raise Question(
                 f"{cells.name}: has no date or month column.",
@@ -148,7 +162,8 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     # A service's blanks are documented as missing.
     may_ask = not cells.meanings and cells.layout != WMO_LAYOUT
     table = with_blank_rain_settled(table, options.blank_rain, may_ask=may_ask)
-    table = _with_wind_at_2m(_without_doubtful_rain(table), cells, options)
+    table = with_speed_from_components(table)
+    table = with_wind_at_2m(_without_doubtful_rain(table), cells, options)
     return table.with_findings([*findings, *_named_in_vain(table, lexicon)])
 
 
@@ -217,63 +232,3 @@ def _no_weather_error(
     unused = [header for header in cells.headers if header not in known]
     message = missing_temperatures(cells.name, ["tmax", "tmin"], mean=mean, unused=unused)
     return NoRecordsError(findings[0].message if findings else message)
-
-
-def _has_u2(cells: Cells, lexicon: Lexicon) -> bool:
-    """Whether wind at 2 m is there, and no other wind was asked for."""
-    columns = lexicon.matches(cells.headers).values()
-    asked = any(column.variable.name == "wind" and column.rank == BY_OPTION for column in columns)
-    return not asked and any(column.variable.name == "u2" for column in columns)
-
-
-def _refuse_maximum_wind(cells: Cells, column: Column) -> None:
-    if {"max", "gust", "gusts", "mxspd", "wpgt", "vvmax"} & set(meaning(column.header).split()):
-        raise InputError(
-            f"{cells.name}: {column.header!r} is a maximum wind, and ET0 needs the day's mean, "
-            f"which is far lower. Drop that {option('column')}, and etmap estimates the wind."
-        )
-
-
-def _with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
-    name = next((name for name in ("u2", "wind") if name in table.frame), None)
-    if name is None:
-        if "wind_max" not in table.columns:
-            return table
-        message = (
-            f"{table.name}: {table.columns['wind_max'].header!r} is a daily maximum, not the mean "
-            "wind that ET0 needs, so it is not used. Download the mean wind speed too."
-        )
-        return table.with_findings([Finding("maximum-wind", message, subject=table.name)])
-    reading, findings = table.columns[name], table.findings
-    height = (
-        reading.height
-        or options.wind_height
-        or wind_height_in([*cells.preamble, *cells.notes])
-        or cells.wind_height
-    )
-    if height is None and name == "wind" and table.frame[name].notna().any():
-        problem = f"{table.name}: {reading.header!r} does not say how high the wind was measured"
-        # Loggers, and the stations that keep a wind run, have low masts.
-        is_low = cells.meanings or any("run" in words(header) for header in cells.headers)
-        if reading.unit in _MAST_UNITS and not is_low:
-            # Readings through the day are mostly those of a farm's own logger.
-            is_logger = "time" in table.frame or table.frame["date"].dt.hour.any()
-            raise Question(
-                f"{problem}, which changes ET0 by about a tenth.",
-                f"Add {option('wind_height', 10)} for a weather service's mast, or "
-                f"{option('wind_height', 2)} for a farm station.",
-                [{"wind_height": height} for height in ((2, 10) if is_logger else (10, 2))],
-            )
-        message = f"{problem}, and 2 m is assumed. For another height, add {option('wind_height')}."
-        findings = (*findings, Finding("wind-height", message, subject=table.name))
-    height = height or 2.0
-    if not 0.5 <= height <= 100:
-        raise InputError(f"{table.name}: {reading.header!r}: wind must be from 0.5 to 100 m up.")
-    frame = table.frame
-    if (name, height) != ("u2", 2):
-        frame = frame.drop(columns=name).assign(
-            u2=wind_at_2m(frame[name].to_numpy(), height=height)
-        )
-    columns = {"u2" if key == name else key: other for key, other in table.columns.items()}
-    columns["u2"] = replace(reading, height=height)
-    return replace(table, frame=frame, columns=columns, findings=findings)

@@ -1,7 +1,7 @@
 """From raw cells to a table of named columns in canonical units."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,7 +24,7 @@ from etmap.tables.record_rows import (
 from etmap.tables.timing.subdaily import DAY
 from etmap.tables.timing.times import Times, read_clock, read_times, time_columns
 from etmap.tables.titles import Origin, with_units_from
-from etmap.tables.values import read_values
+from etmap.tables.values import Values, read_values
 from etmap.variables import TIMING
 
 # Flags and counters, and the inputs that etmap itself reports having used.
@@ -89,12 +89,25 @@ class Table:
         columns = {key: reading for key, reading in self.columns.items() if key != name}
         return replace(self, frame=self.frame.drop(columns=name, errors="ignore"), columns=columns)
 
+    def with_merged(self, parts: Sequence[str], name: str, values: Any) -> "Table":
+        """The same table with a variable in place of the columns that it was worked out from."""
+        headers = " and ".join(self.columns[part].header for part in parts)
+        reading = replace(self.columns[parts[0]], header=headers, variable=name)
+        columns = {key: other for key, other in self.columns.items() if key not in parts}
+        frame = self.frame.drop(columns=list(parts), errors="ignore").assign(**{name: values})
+        return replace(self, frame=frame, columns=columns | {name: reading})
+
     def with_findings(self, findings: Iterable[Finding]) -> "Table":
         """The same table with more findings."""
         return replace(self, findings=(*self.findings, *findings))
 
 
-def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | None = None) -> Table:
+def interpret(
+    cells: Cells,
+    lexicon: Lexicon,
+    columns: Mapping[str, Column] | None = None,
+    parts: Mapping[str, Column] | None = None,
+) -> Table:
     """Read the known columns of the rows that are records.
 
     Parameters
@@ -105,6 +118,8 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
         What its headers mean, and the user's options.
     columns
         The column to read for each variable. By default, all that the lexicon finds.
+    parts
+        More columns to read, under names of the caller's choice. Several may be of one variable.
     """
     if columns is None:
         columns = lexicon.columns(cells.headers, cells.name)
@@ -136,6 +151,8 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
         if column.variable.kind != "text" and _has_decimal_mark(cells, column, lexicon):
             lexicon.note_used("decimal")
     values = read_values(cells, others, when, lexicon.options)
+    for key, column in (parts or {}).items():
+        values.update(_read_part(cells, key, column, when, lexicon))
 
     read = sorted((stand_ins | timing | values.columns).items(), key=lambda pair: pair[1].position)
     unused, unused_numeric = _unused(cells, {column.position for _, column in read}, lexicon)
@@ -153,6 +170,19 @@ def interpret(cells: Cells, lexicon: Lexicon, columns: Mapping[str, Column] | No
         clock=_clock(cells.clock, times),
         blank_rain=_blanks(cells, others["rain"], lexicon) if "rain" in others else None,
     )
+
+
+def _read_part(
+    cells: Cells, key: str, column: Column, when: Mapping[str, Any], lexicon: Lexicon
+) -> Values:
+    alone: Mapping[str, Column] = {column.variable.name: column}
+    for title in (cells.preamble, cells.notes):
+        alone = with_units_from(title, alone, lexicon)
+    found = read_values(cells, alone, when, lexicon.options)
+    name = column.variable.name
+    if name not in found.arrays:
+        return found
+    return Values({key: found.arrays[name]}, {key: found.columns[name]}, found.findings)
 
 
 def _blanks(cells: Cells, column: Column, lexicon: Lexicon) -> Mask:
