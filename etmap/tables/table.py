@@ -27,6 +27,7 @@ from etmap.tables.titles import Origin, with_units_from
 from etmap.tables.values import Values, read_values
 from etmap.variables import TIMING
 
+WIDE = "wide table"  # the layout of one that had its months or days across
 # Flags and counters, and the inputs that etmap itself reports having used.
 _NO_MEASUREMENT = re.compile(
     r"(?<![a-z])(?:used|attributes|flags?|qc|qn|code|id|fid|index|record|unnamed)(?![a-z])",
@@ -130,6 +131,10 @@ def interpret(
     others = {name: column for name, column in columns.items() if name not in TIMING}
 
     times = read_times(cells, timing, lexicon)
+    if times is not None and cells.layout == WIDE and times.past_month_end.any():
+        # A grid of days and months has a cell for 30 February, whatever is typed in it.
+        cells = replace(cells, body=cells.body[~times.past_month_end])
+        times = read_times(cells, timing, lexicon)
     keep, bad_dates = record_rows(cells, others, timing, times, strict=lexicon.options.strict)
     refuse_other_headers(cells, columns, keep, lexicon)
     if not keep.any():

@@ -1,4 +1,4 @@
-"""Tables that name their variables in cells, or run their months across: one table a variable."""
+"""Tables that name their variables in cells, or run months or days across: one a variable."""
 
 import re
 from collections.abc import Iterable
@@ -7,17 +7,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from etmap.errors import InputError
+from etmap.errors import InputError, Question
 from etmap.messages import option
 from etmap.tables import limits
-from etmap.tables.cells import Cells, cell_text, distinct, label_text, where_text
+from etmap.tables.cells import Cells, cell_text, distinct, holds_numbers, label_text, where_text
 from etmap.tables.files import NoRecordsError
-from etmap.tables.header_row import month_columns
+from etmap.tables.header_row import day_columns, month_columns
 from etmap.tables.headers import BY_OPTION, Lexicon
-from etmap.tables.spelling import month_named, squashed
+from etmap.tables.spelling import meaning, month_named, squashed, words
+from etmap.tables.table import WIDE
+from etmap.tables.timing.times import read_times, time_columns
+from etmap.tables.titles import label_of
 from etmap.variables import MEASURED, TIMING
 
-WIDE = "wide table"
 _UNIT_HEADERS = frozenset({"unit", "units", "unidad", "unidades", "unite", "unidade"})
 _VALUE_HEADERS = frozenset({"value", "values", "datavalue", "valor", "valeur"})
 _MONTH_LAST = re.compile(
@@ -29,11 +31,21 @@ _NUMBERING = re.compile(
     r"^(?:table|tabla|tableau|tabela|cuadro)\W*\d[\d.]*\W+|[\s,_]*\(?\d{4}(?:\W+\d{4})?\)?",
     re.IGNORECASE,
 )
-_Months = dict[int, int]  # a column's position and its month, or 0 where rows have their own time
+_NORMAL = frozenset({"normal", "normals", "normale", "normales", "normais"})
+# A column's position and its month or day, or 0 where rows have their own time.
+_Across = dict[int, int]
+
+
+class UnnamedVariableError(NoRecordsError, Question):
+    """Nothing says what a wide table's values are."""
 
 
 def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
     """A long table for each variable of a wide one. A long table comes back alone."""
+    if day_columns(cells.headers):
+        return _days_across(cells, lexicon)
+    if month_columns(cells.headers):
+        cells = _with_days_named(cells, lexicon)
     columns = lexicon.matches(cells.headers)
     known = {at: column.variable.name for at, column in columns.items()}
     keys = [at for at, name in known.items() if name not in MEASURED]  # the station and the time
@@ -45,7 +57,7 @@ def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
             if known[at] == "year" and at >= max(months) and columns[at].rank != BY_OPTION
         ]
         keys = [at for at in keys if known[at] != "month" and at not in totals]
-        cells = _filled_down(cells, known)
+        cells = _filled_down(cells, {at: name for at, name in known.items() if name != "day"})
         groups = _under_two_headers(cells, months)
         return _by_group(cells, keys, groups, lexicon) or _by_label(cells, keys, months, lexicon)
     if (TIMING - {"year"}).isdisjoint(known.values()):  # tmax_1, tmax_2, ...
@@ -62,9 +74,68 @@ def variable_in(texts: Iterable[str], lexicon: Lexicon) -> str | None:
     return next((label for label in labels if _is_weather(label, lexicon)), None)
 
 
-def _under_two_headers(cells: Cells, months: _Months) -> dict[str, _Months]:
+def _days_across(cells: Cells, lexicon: Lexicon) -> list[Cells]:
+    """A row for each month, with one run of 31 days or with a run for each variable."""
+    runs: dict[str, _Across] = {}
+    headers = list(cells.headers)
+    while days := day_columns(headers):
+        runs[headers[min(days)].rstrip("0123456789_-. ")] = days
+        headers = ["" if at in days else header for at, header in enumerate(headers)]
+    known = {at: column.variable.name for at, column in lexicon.matches(headers).items()}
+    known = {at: name for at, name in known.items() if name not in {*MEASURED, "doy"}}
+    if {"month", "date"}.isdisjoint(known.values()):
+        # The corner over the months' names may be blank, or say `Day` of the row beside it.
+        for at in range(min(map(min, runs.values()))):
+            if where_text(cells.body[at], month_named).mean() > 0.5:
+                cells, known[at] = _headed(cells, at, "month"), "month"
+                break
+    known = {at: name for at, name in known.items() if name != "day"}
+    cells, keys = _with_year_and_month(_filled_down(cells, known), list(known), lexicon)
+    if tables := _by_group(cells, keys, runs, lexicon):
+        return tables
+    # The other runs hold flags.
+    named = [days for word, days in runs.items() if squashed(word) in _VALUE_HEADERS]
+    numeric = [days for days in runs.values() if holds_numbers(cells.body[min(days)])]
+    return _by_label(cells, keys, [*named, *numeric, *runs.values()][0], lexicon)
+
+
+def _with_year_and_month(
+    cells: Cells, keys: list[int], lexicon: Lexicon
+) -> tuple[Cells, list[int]]:
+    """Where a date such as 2001-01 stands for a row's month, its year and month take its place."""
+    headers = [header if at in keys else "" for at, header in enumerate(cells.headers)]
+    timing = time_columns(cells, lexicon.columns(headers, cells.name))
+    times = read_times(cells, timing, lexicon) if "date" in timing else None
+    if times is None:
+        return cells, keys
+    parts = {"month": times.month, "year": times.year}
+    parts = {name: numbers for name, numbers in parts.items() if numbers.any()}
+    keys = [at for at in keys if at not in {column.position for column in timing.values()}]
+    return cells.with_columns(parts), [*keys, *range(len(headers), len(headers) + len(parts))]
+
+
+def _with_days_named(cells: Cells, lexicon: Lexicon) -> Cells:
+    """Right before the months, 1 to 31 are days under any header, unless they number stations."""
+    at, known = min(month_columns(cells.headers)) - 1, lexicon.positions(cells.headers)
+    if at < 0 or "day" in known or at in (known.get("station"), known.get("year")):
+        return cells
+    top = cells.body.iloc[:33]
+    numbers = [text.lstrip("0") for text in map(cell_text, top[at]) if text.isdecimal()]
+    sites = [known[name] for name in ("station", "name", "lat") if name in known]
+    if numbers[:31] != [str(day) for day in range(1, 32)] or numbers[31:32] == ["32"]:
+        return cells
+    if any(_texts(top[site].iloc[:31]).nunique() > 1 for site in sites):
+        return cells
+    return _headed(cells, at, "day")
+
+
+def _headed(cells: Cells, at: int, header: str) -> Cells:
+    return replace(cells, headers=[*cells.headers[:at], header, *cells.headers[at + 1 :]])
+
+
+def _under_two_headers(cells: Cells, months: _Across) -> dict[str, _Across]:
     """Variables side by side: each over its own twelve months, or Max and Min under each month."""
-    groups: dict[str, _Months] = {}
+    groups: dict[str, _Across] = {}
     above = cells.preamble[-1] if cells.preamble else []
     width = min(np.diff(list(months)))
     if len(months) > 12:
@@ -79,7 +150,7 @@ def _under_two_headers(cells: Cells, months: _Months) -> dict[str, _Months]:
 
 
 def _by_group(
-    cells: Cells, keys: list[int], groups: dict[str, _Months], lexicon: Lexicon
+    cells: Cells, keys: list[int], groups: dict[str, _Across], lexicon: Lexicon
 ) -> list[Cells]:
     """A table for each group of columns whose label names a variable."""
     unused = tuple(label for label in groups if label and not _is_weather(label, lexicon))
@@ -90,19 +161,21 @@ def _by_group(
     ]
 
 
-def _by_label(cells: Cells, keys: list[int], months: _Months, lexicon: Lexicon) -> list[Cells]:
+def _by_label(cells: Cells, keys: list[int], months: _Across, lexicon: Lexicon) -> list[Cells]:
     """A table for each variable that a column of labels names, or for the one in the title."""
     others = [at for at in range(len(cells.headers)) if at not in keys and at not in months]
     counts = {
         at: sum(_is_weather(cell_text(cell), lexicon) for cell in distinct(cells.body[at])[1][:500])
         for at in others
     }
-    if not any(counts.values()):
+    of_means = _rows_of_means(cells, keys, others, lexicon) if len(months) > 1 else None
+    if of_means or not any(counts.values()):
+        cells = of_means or cells
         label = _label_of_whole(cells, lexicon)
         # The sheet or file is named after its variable, which is no name for a station.
         if label in cells.stem:
             cells = replace(cells, stem="station")
-        return [_long(cells, keys, months, label, lexicon)]
+        return [_with_year_of_title(_long(cells, keys, months, label, lexicon), label, lexicon)]
     labels = _texts(cells.body[max(counts, key=counts.__getitem__)]).ffill()
     for at in others:
         if squashed(cells.headers[at]) in _UNIT_HEADERS:
@@ -116,21 +189,67 @@ def _by_label(cells: Cells, keys: list[int], months: _Months, lexicon: Lexicon) 
     ]
 
 
+def _rows_of_means(
+    cells: Cells, keys: list[int], others: list[int], lexicon: Lexicon
+) -> Cells | None:
+    """The rows of normals or means, where the rows are statistics of the title's variable.
+
+    A `Maximum` beside them is a record, and no tmax. Only under `Temperature` are Max, Min and Mean
+    three variables.
+    """
+    title = lexicon.match(variable_in(_titles(cells), lexicon) or "")
+    is_dated = bool(TIMING & lexicon.positions([cells.headers[at] for at in keys]).keys())
+    for at in others:
+        labels = [text for text in map(cell_text, distinct(cells.body[at])[1][:500]) if text]
+        named = [label for label in labels if _is_weather(label, lexicon)]
+        if any(meaning(label) not in ("max", "min") for label in named):
+            return None
+        kept = [label for label in labels if _NORMAL.issuperset(words(label)[:1] or [""])]
+        if is_dated or not kept:
+            if not (named and title) or title.variable.name == "tmean":
+                continue
+            kept = [label for label in labels if len(squashed(label)) > 2 and not meaning(label)]
+        if not kept:
+            raise UnnamedVariableError(
+                f"{cells.name}: {named[0]!r} could be the extreme of its title's variable.",
+                "Name the variable in full on each row, as in 'tmax' or 'rh_max'.",
+            )
+        rows = cells.body[where_text(cells.body[at], kept.__contains__)]
+        return replace(cells, body=rows, unused=tuple(x for x in labels if x not in kept)[:50])
+    return None
+
+
+def _titles(cells: Cells) -> list[str]:
+    """What may name a whole table, the nearest first."""
+    above = [cell for row in reversed(cells.preamble) for cell in row]
+    return [*above, cells.stem, cells.origin.file]
+
+
+def _with_year_of_title(long: Cells, label: str, lexicon: Lexicon) -> Cells:
+    """Days have their year from a title such as `Maximum temperature, 2001`."""
+    known = lexicon.positions(long.headers)
+    if "year" in known or "day" not in known:
+        return long
+    title = next(text for text in _titles(long) if variable_in([text], lexicon) == label)
+    year = label_of(title).year
+    return long.with_columns({"year": str(year)}) if year else long
+
+
 def _label_of_whole(cells: Cells, lexicon: Lexicon) -> str:
     """The one variable of a table, from its title or the name of its sheet or file."""
-    titles = [cell for row in reversed(cells.preamble) for cell in row]
-    if label := variable_in([*titles, cells.stem], lexicon):
+    if label := variable_in(_titles(cells), lexicon):
         return label
-    raise NoRecordsError(
+    raise UnnamedVariableError(
         f"{cells.name}: no cell says whether its values are tmax, tmin or another variable that "
-        "etmap uses. Add a column that names each row's variable, or say what the whole table "
-        f"is with {option('column', {'tmax': cells.stem})}."
+        "etmap uses.",
+        "Add a column that names each row's variable, or say what the whole table "
+        f"is with {option('column', {'tmax': cells.stem})}.",
     )
 
 
-def _month_groups(headers: list[str]) -> dict[str, _Months]:
+def _month_groups(headers: list[str]) -> dict[str, _Across]:
     """Columns such as `tmax_1` or `Jan Tmax`, as a point layer has them."""
-    groups: dict[str, _Months] = {}
+    groups: dict[str, _Across] = {}
     for position, header in enumerate(headers):
         for found in filter(None, (_MONTH_LAST.fullmatch(header), _MONTH_FIRST.fullmatch(header))):
             part = found.groupdict("")
@@ -141,8 +260,8 @@ def _month_groups(headers: list[str]) -> dict[str, _Months]:
     return {label: months for label, months in groups.items() if len(months) >= 3}
 
 
-def _long(cells: Cells, keys: list[int], months: _Months, label: str, lexicon: Lexicon) -> Cells:
-    """One variable with a row for each month. The `keys` columns are repeated on each."""
+def _long(cells: Cells, keys: list[int], months: _Across, label: str, lexicon: Lexicon) -> Cells:
+    """One variable with a row for each month or day. The `keys` columns are repeated on each."""
     limits.check_rows(cells.name, len(cells.body) * len(months))
     has_values = np.any(
         [where_text(cells.body[at], lambda text: text not in ("", label)) for at in months], axis=0
@@ -157,11 +276,12 @@ def _long(cells: Cells, keys: list[int], months: _Months, label: str, lexicon: L
     long = replace(cells, headers=headers, body=body.set_axis(range(len(keys)), axis="columns"))
     added = {label: cells.body[list(months)].to_numpy(dtype=object).ravel()}
     if all(months.values()):
-        added["month"] = np.tile(list(months.values()), len(cells.body))
+        part = "day" if max(months.values()) > 12 else "month"
+        added[part] = np.tile(list(months.values()), len(cells.body))
     return replace(long.with_columns(added), layout=WIDE if len(months) > 1 else "table")
 
 
-def _in_calendar_years(cells: Cells, months: _Months, at: int) -> list[str]:
+def _in_calendar_years(cells: Cells, months: _Across, at: int) -> list[str]:
     """Each value's year, where a row runs from one year into the next, as July to June does."""
     first = next(iter(months.values()))
     years = []

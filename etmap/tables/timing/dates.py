@@ -14,9 +14,12 @@ Day = tuple[int, int, int]  # year, month, day; 0 for what the cell does not say
 YEARS = range(1700, 2301)
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _CLOCK = re.compile(
-    r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.? ?m\.?)?"
+    r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.? ?(?:m\.?)?)?"
     r"\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
 )
+_WHOLE_HOUR = re.compile(r"(?<![\d:./-])(\d\d?)(?= ?[ap]\.? ?m\.?$)")
+_YEAR_AND_DAY = re.compile(r"(\d{4})[-/_ ](\d{1,3})")
+_WESTERN_DIGITS = str.maketrans("۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩", "0123456789" * 2)  # Persian, Arabic
 _FILLERS = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|t$)|\b(?:de|del|of|at)\b")
 _WEEKDAY = re.compile(
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[a-z]+-feira|(?:lun|mar|mercre|jeu|vendre|same)di"
@@ -56,6 +59,7 @@ def parse_dates(
     forms = {date: _parse(date) for date in dict.fromkeys(date for date, _ in split)}
     forms |= _five_digit_days(forms, order, from_sheet=from_sheet)
     forms |= _days_without_year(forms)
+    forms |= _numbered_days([text for text, form in forms.items() if not form or len(text) < 8])
     unsettled = {text: form for text, form in forms.items() if isinstance(form, _AnyOrder)}
     if unsettled:
         _refuse_year_first_conversion(forms)
@@ -71,10 +75,12 @@ def parse_dates(
 
 def split_clock(text: str) -> tuple[str, float]:
     """A cell without its time of day, and that time in seconds. A time zone is dropped."""
-    text = plain(text).strip().removeprefix("'")
+    text = plain(western_digits(text)).strip().removeprefix("'")
+    if text.endswith(("m", "m.")):
+        text = _WHOLE_HOUR.sub(r"\1:00", text)
     if serial := re.fullmatch(r"(\d{5})[.,](\d+)", text):
         return serial[1], round(float(f"0.{serial[2]}") * 86400)
-    if packed := re.fullmatch(r"([12]\d{7})([0-2]\d):?([0-5]\d)?", text):  # 2019070113
+    if packed := re.fullmatch(r"([12]\d{7})t?([0-2]\d):?([0-5]\d)?(?:[0-5]\d)?", text):
         return packed[1], int(packed[2]) * 3600 + int(packed[3] or 0) * 60
     text = re.sub(r"^(\d{6,8})[.,]0+$", r"\1", text)
     found = _CLOCK.search(text) if ":" in text or "h" in text else None
@@ -86,6 +92,17 @@ def split_clock(text: str) -> tuple[str, float]:
     elif found[4] == "p":
         hour = hour % 12 + 12
     return text[: found.start()].strip(" ,"), hour * 3600 + int(found[2]) * 60 + int(found[3] or 0)
+
+
+def western_digits(text: str) -> str:
+    """A text with 0 to 9 for its Persian or Arabic digits."""
+    return text if text.isascii() else text.translate(_WESTERN_DIGITS)
+
+
+def is_packed_date(text: str) -> bool:
+    """Whether digits are a date and its hour, as 2019070113 is."""
+    date = split_clock(text)[0]
+    return len(date) == 8 and date.startswith(("19", "20")) and _parse(date) is not None
 
 
 def full_year(digits: str) -> int:
@@ -140,6 +157,16 @@ def _five_digit_days(
         cause = "may be a year and its day, or a spreadsheet's count of days"
         raise DateOrderError(numbers[0], cause, ("yyddd", "excel"))
     raise DateOrderError(numbers[0], "may be a spreadsheet's count of days", ("excel",))
+
+
+def _numbered_days(texts: list[str]) -> dict[str, Day | None]:
+    """`2021-152` is day 152 of 2021. In its column, `2021-5` is a day too, and not May."""
+    found = [match for match in map(_YEAR_AND_DAY.fullmatch, texts) if match]
+    # One slip of the keys must not turn a column of months into days.
+    are_past_months = [len(match[2]) == 3 or int(match[2]) > 12 for match in found]
+    if 2 * sum(are_past_months) <= len(found) or all(len(match[2]) < 3 for match in found):
+        return {}
+    return {match[0]: day_of_year(int(match[1]), int(match[2])) for match in found}
 
 
 def _days_without_year(forms: dict[str, Day | _AnyOrder | None]) -> dict[str, Day]:

@@ -17,13 +17,29 @@ from etmap.tables.cells import Cells, cell_text, distinct
 from etmap.tables.headers import BY_SERVICE, Lexicon
 from etmap.tables.names import Column
 from etmap.tables.spelling import PERIOD, month_named
-from etmap.tables.timing.dates import YEARS, DateOrderError, full_year, parse_dates, split_clock
+from etmap.tables.timing.dates import (
+    YEARS,
+    DateOrderError,
+    full_year,
+    is_packed_date,
+    parse_dates,
+    split_clock,
+    western_digits,
+)
 from etmap.variables import DATE, DAY, TIMING
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
 _DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
 _IN_UTC = re.compile(r"(?:z|utc|gmt|\+00(?::?00)?)$", re.IGNORECASE)
 _SOLAR_HIJRI_YEAR = re.compile(r"^1[34]\d\d(?:\D|$|[01]\d[0-3]\d$)|[-/.]1[34]\d\d$")
+# Headers that say how the dates under them are written, or nothing: `PKT`, `GMT+5`, `Year-DOY`.
+_OVER_DATES = re.compile(
+    r"|Unnamed.*|[A-Z]{1,4}T|MSK|WI(?:B|TA)|(?:UTC|GMT)? ?[-+]\d\d?(?::?\d\d)?|UTC"
+    r"|(?:Africa|America|Asia|Australia|Europe|Pacific)/\w+"
+    r"|(?i:y(?:ea)?r\W?doy|(?:unix|epoch)[\w ()]*)"
+)
+# Unix times from 1973 to 2100, in seconds. In milliseconds they are a thousand times as much.
+_UNIX_SECONDS = (1e8, 4.1e9)
 _ONE_DAY = np.timedelta64(1, "D")
 _Numbers = NDArray[np.int16]
 
@@ -41,6 +57,15 @@ class Times:
     day: _Numbers
     seconds: NDArray[Any] | None = None
     in_utc: bool = False
+    past_end: NDArray[np.bool_] | None = None  # `past_month_end`, as another calendar has it
+
+    @property
+    def past_month_end(self) -> NDArray[np.bool_]:
+        """The rows of a day that their month lacks, such as 30 February."""
+        if self.past_end is not None:
+            return self.past_end
+        is_month = (self.year > 0) & (self.month >= 1) & (self.month <= 12)
+        return np.asarray(is_month & (self.day > 28) & (self.day <= 31) & ~self.valid)
 
     @property
     def valid(self) -> NDArray[np.bool_]:
@@ -82,8 +107,8 @@ def dates_from(year: _Numbers, month: _Numbers, day: _Numbers) -> NDArray[np.dat
 def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Column]:
     """The calendar's columns, by what they hold.
 
-    Dates also go under `time`, `day`, `month` or no header at all, and `date` beside `month` may
-    be the day of the month.
+    Dates also go under `time`, `day`, `month`, a time zone or no header at all, and `date` beside
+    `month` may be the day of the month.
     """
     found = {name: column for name, column in columns.items() if name in TIMING}
     if "date" in found:
@@ -94,8 +119,12 @@ def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Colum
         if name in found and holds_dates(cells, found[name].position):
             found["date"] = replace(found.pop(name), variable=DATE)
             return found
-    if cells.headers[0].partition(":")[0] in ("", "Unnamed") and holds_dates(cells, 0):
-        found["date"] = Column("", DATE, rank=0)
+    taken = {column.position for column in columns.values()}
+    has_calendar = bool(found.keys() & {"month", "doy"})
+    for position, header in enumerate(cells.headers[:1] if has_calendar else cells.headers):
+        may_be_dates = position not in taken and _OVER_DATES.fullmatch(header)
+        if may_be_dates and holds_dates(cells, position):
+            return found | {"date": Column(header, DATE, rank=0, position=position)}
     return found
 
 
@@ -115,6 +144,8 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:
+        if "doy" in found:
+            raise _no_year_error(cells)
         return None
     yearless = (times.year == 0) & (times.month > 0)
     if "date" in found and yearless.any():
@@ -146,6 +177,7 @@ def _in_other_calendar(
         np.array([" ".join(map(cell_text, row)) for row in zip(*parts, strict=True)], dtype=object)
     )
     stamps = np.full(len(texts), np.datetime64("NaT", "s"))
+    past_end = np.zeros(len(texts), dtype=bool)
     for at, text in enumerate(texts):
         date, seconds = split_clock(text)
         numbers = _year_month_day(date, lexicon.options.date_order)
@@ -158,12 +190,14 @@ def _in_other_calendar(
             )
         if len(numbers) == 3 and (day := to_gregorian(calendar, *numbers)):
             stamps[at] = np.datetime64(day, "s") + np.timedelta64(int(seconds), "s")
+        elif len(numbers) == 3 and numbers[2] <= 31:
+            past_end[at] = bool(to_gregorian(calendar, numbers[0], numbers[1], 1))
     if np.isnat(stamps).all():
         return None
     lexicon.note_used("calendar")
     if "date" in found:
         lexicon.note_used("date_order")
-    return times_of(stamps[codes])
+    return replace(times_of(stamps[codes]), past_end=past_end[codes])
 
 
 def _year_month_day(text: str, order: str | None) -> list[int]:
@@ -200,9 +234,10 @@ def holds_dates(cells: Cells, position: int) -> bool:
 
 
 def holds_times_of_day(cells: Cells, position: int) -> bool:
-    """Whether a column holds times such as `14:30`, whatever heads it."""
+    """Whether a column holds times such as `14:30`, `2:30p` or `2 PM`, whatever heads it."""
     texts = [cell_text(cell) for cell in distinct(cells.body[position].iloc[:2000])[1][:50]]
-    are_times = [bool(re.fullmatch(r"\d\d?:\d\d[\w :.]*", text)) for text in texts if text]
+    clock = re.compile(r"\d\d?(?:[:h]\d\d[\w :.]*| ?[ap]\.? ?m\.?)", re.IGNORECASE)
+    are_times = [bool(clock.fullmatch(text)) for text in texts if text]
     return 2 * sum(are_times) > len(are_times)
 
 
@@ -224,6 +259,10 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[s
     codes, distinct_cells = distinct(column)
     in_file_order = pd.unique(codes)
     texts = [cell_text(distinct_cells[code]) for code in in_file_order]
+    if (stamps := _unix_times(texts)) is not None:
+        by_code = np.full(len(distinct_cells), np.datetime64("NaT", "s"))
+        by_code[in_file_order] = stamps
+        return times_of(by_code[codes], in_utc=True)
     try:
         days, clocks = parse_dates(texts, order, from_sheet=bool(cells.origin.sheet), shown=shown)
     except DateOrderError as error:
@@ -241,6 +280,22 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[s
     clock[in_file_order] = clocks
     in_utc = bool(texts and _IN_UTC.search(texts[0]))
     return Times(table[0][codes], table[1][codes], table[2][codes], clock[codes], in_utc)
+
+
+def _unix_times(texts: list[str]) -> NDArray[np.datetime64] | None:
+    """The times, if most texts count seconds or milliseconds since 1970."""
+    ends = texts[:25] + texts[-25:]
+    counts = [text for text in ends if re.fullmatch(r"\d{9,13}(?:\.\d+)?|1\.\d+[eE]\+?\d+", text)]
+    if 2 * (len(counts) - sum(map(is_packed_date, counts))) <= len(ends) // 2:
+        return None
+    numbers = np.array(pd.to_numeric(np.array(texts, dtype=object), errors="coerce"), float)
+    low, high = _UNIX_SECONDS
+    for seconds in (numbers, numbers / 1000):
+        if low <= np.nanquantile(seconds, 0.9) <= high:
+            return np.where(np.abs(seconds) <= high, seconds.round(), np.nan).astype(
+                "datetime64[s]"
+            )
+    return None
 
 
 def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
@@ -267,7 +322,10 @@ def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
 
 
 def _no_year_error(cells: Cells) -> Question:
-    return Question(f"{cells.name}: has days but no year.", "Add a year column.")
+    return Question(
+        f"{cells.name}: has days but no year.",
+        "Add a year column, or a line such as 'Year: 2020' above the header.",
+    )
 
 
 def _years_filled_down(year: _Numbers, month: _Numbers, day: _Numbers) -> _Numbers:
@@ -295,7 +353,7 @@ def _coalesced(dated: Times | None, parts: Times | None) -> Times | None:
 
 
 def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
-    """A column of times of day, written as `14`, `1430` or `14:30`."""
+    """A column of times of day, written as `14`, `1430`, `14:30` or `2:30p`."""
     codes, distinct_cells = distinct(column)
     seconds = np.zeros(len(distinct_cells), dtype=np.int64)
     texts = [_IN_UTC.sub("", cell_text(cell)).strip() for cell in distinct_cells]
@@ -306,7 +364,7 @@ def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
         if re.fullmatch(r"\d{1,4}", text):
             hour, minute = divmod(int(text), 100) if has_minutes else (int(text), 0)
             seconds[code] = hour * 3600 + minute * 60
-        elif ":" in text or re.search(r"\dh\d", text):
+        elif ":" in text or re.search(r"(?i)\dh\d|^\d\d? ?[ap]\.? ?m\.?$", text):
             seconds[code] = split_clock(text)[1]
         elif re.search(r"\d", text):
             seconds[code] = -1
@@ -320,7 +378,7 @@ def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
 
 def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
     codes, cells = distinct(column)
-    texts = (cell_text(cell).removeprefix("'") for cell in cells)
+    texts = (western_digits(cell_text(cell)).removeprefix("'") for cell in cells)
     numbers = np.array([read(text) if text else 0 for text in texts], dtype=np.int16)
     return np.asarray(numbers[codes])
 

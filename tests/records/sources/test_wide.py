@@ -98,8 +98,3 @@ def test_a_year_from_july_to_june(read):
     ]
     with pytest.raises(InputError, match="as 1999-2000 or 1998-1999"):
         read(text.replace("1999-00", "1999"), **MULTAN)
-
-
-def test_days_across_are_refused_by_name(read):
-    with pytest.raises(InputError, match="days of the month across"):
-        read(f"Year,Month,Element,{','.join(map(str, range(1, 32)))}\n2020,1,Tmax{',20' * 31}\n")
