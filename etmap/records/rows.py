@@ -11,6 +11,7 @@ from etmap.errors import InputError, Question
 from etmap.messages import option, station_label
 from etmap.physics.calendar import MONTH_NAMES, days_in_month, mid_month_day
 from etmap.records.days import as_days
+from etmap.records.fixed_hours import DEPRESSION, at_elevation
 from etmap.records.stationset import STEPS
 from etmap.tables.table import Table
 from etmap.tables.timing.subdaily import RULE
@@ -111,6 +112,8 @@ def gather(
     """Join tables, given each row's station. To spare memory, `tables` lose their frames."""
     parts, lon = [], sites["lon"].to_numpy()
     for source, table in enumerate(tables):
+        if DEPRESSION in table.frame:
+            table = at_elevation(table, sites["elevation"].to_numpy(float)[stations[source]])
         table, stations[source] = as_days(table, stations[source], lon, strict=strict)
         parts.append(_arrays(table, source, stations[source]))
         tables[source] = replace(table, frame=pd.DataFrame(index=range(len(table.frame))))

@@ -7,6 +7,13 @@ from dataclasses import replace
 from etmap.errors import Finding, InputError, Question
 from etmap.messages import missing_temperatures, option, unused_option
 from etmap.records.conventions import with_blank_rain_settled
+from etmap.records.fixed_hours import (
+    Reading,
+    of_use,
+    readings_at_hours,
+    with_calms_as_zero,
+    with_means_of_hours,
+)
 from etmap.records.layouts.titles import (
     split_at_titles,
     with_site_from_title,
@@ -27,13 +34,14 @@ from etmap.records.wind import (
     with_wind_at_2m,
 )
 from etmap.settings.reading import ReadOptions
-from etmap.tables.cells import Cells
+from etmap.tables.cells import Cells, cell_text
 from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
 from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.names import Column
 from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import Input, TableSource, inputs_of, read_cells
 from etmap.tables.table import Table, interpret
+from etmap.tables.timing.dates import split_clock
 from etmap.tables.timing.times import UnclearDatesError
 from etmap.variables import TIMING, WEATHER
 
@@ -85,13 +93,29 @@ def station_tables(sheets: list[Cells], lexicon: Lexicon, options: ReadOptions) 
     """One file's tables. Those of positions alone have no `month`; wind is `u2`, at 2 m."""
     blocks = []
     for sheet in sheets:
-        stacked = split_at_titles(sheet, lexicon)
+        stacked = _with_site_carried(split_at_titles(sheet, lexicon), lexicon)
         if len(stacked) == 1:
             blocks.append((sheet.name, stacked[0]))
         else:
             blocks += [(f"the table at {b.place(b.body.index[0])}", b) for b in stacked]
     tables, refusals = read_each(blocks, lambda block: _block_tables(block, lexicon, options))
     return [tables[0].with_findings(skipped(refusals)), *tables[1:]]
+
+
+def _with_site_carried(blocks: list[Cells], lexicon: Lexicon) -> list[Cells]:
+    """A table whose title tells of no station is of the station that the last title told of."""
+    if len(blocks) == 1:
+        return blocks
+    carried, title = [], blocks[0].preamble
+    for block in blocks:
+        sited = with_site_from_title(block, lexicon)
+        if sited.origin.station or sited.headers != block.headers:
+            title = block.preamble
+            carried.append(block)
+        else:
+            sited = with_site_from_title(replace(block, preamble=title), lexicon)
+            carried.append(replace(sited, preamble=block.preamble))
+    return carried
 
 
 def _block_tables(block: Cells, lexicon: Lexicon, options: ReadOptions) -> list[Table]:
@@ -119,20 +143,39 @@ def completed(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> tuple[Cel
     return with_time_from_labels(with_site_from_title(cells, lexicon), lexicon), lexicon
 
 
-def station_columns(cells: Cells, lexicon: Lexicon) -> tuple[dict[str, Column], dict[str, Column]]:
-    """The column for each variable, and the columns that give one between them, as u and v do."""
-    parts = wind_components(cells, lexicon)
-    taken = {column.position for column in parts.values()}
+def station_columns(
+    cells: Cells, lexicon: Lexicon
+) -> tuple[dict[str, Column], dict[str, Column], list[Reading]]:
+    """The column for each variable, the wind's u and v, and the readings at fixed hours.
+
+    The last two are given only where they make up for a variable that has no column.
+    """
+    components, readings = wind_components(cells, lexicon), readings_at_hours(cells, lexicon)
+    if readings and _is_through_the_day(cells, lexicon):
+        readings = []  # their numbers are those of a logger's sensors
+    taken = {column.position for column in components.values()}
+    taken |= {reading.column.position for reading in readings}
     headers = ["" if at in taken else header for at, header in enumerate(cells.headers)]
     only = lexicon.glossary.keys() - {"wind"} if has_u2(headers, lexicon) else None
     columns = _without_lone_axis(lexicon.columns(headers, cells.name, only=only))
     if columns.keys() & {"u2", "wind"}:
-        parts = {}
-    return columns, parts
+        components = {}
+    return columns, components, of_use(readings, columns)
+
+
+def _is_through_the_day(cells: Cells, lexicon: Lexicon) -> bool:
+    known = lexicon.positions(cells.headers)
+    for at in (known[name] for name in known.keys() & {"date", "time"}):
+        clocks = {split_clock(cell_text(cell))[1] for cell in cells.body[at].iloc[:24]}
+        if len(clocks) > 3:
+            return True
+    return False
 
 
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
-    columns, parts = station_columns(cells, lexicon)
+    columns, components, readings = station_columns(cells, lexicon)
+    parts = components | {reading.key: reading.column for reading in readings}
+    cells = with_calms_as_zero(cells, readings)
     findings = _drop_alfalfa(cells, columns)
     used = _USED & {column.variable.name for column in (columns | parts).values()}
     if used <= {"rain"} and {"lat", "lon"} <= columns.keys() and TIMING.isdisjoint(columns):
@@ -162,7 +205,7 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     # A service's blanks are documented as missing.
     may_ask = not cells.meanings and cells.layout != WMO_LAYOUT
     table = with_blank_rain_settled(table, options.blank_rain, may_ask=may_ask)
-    table = with_speed_from_components(table)
+    table = with_means_of_hours(with_speed_from_components(table), readings)
     table = with_wind_at_2m(_without_doubtful_rain(table), cells, options)
     return table.with_findings([*findings, *_named_in_vain(table, lexicon)])
 
