@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 from etmap.errors import Finding, InputError, Question
@@ -36,6 +37,7 @@ from etmap.records.wind import (
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
+from etmap.tables.header_row import day_columns
 from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.names import Column
 from etmap.tables.parts import read_each, skipped
@@ -86,7 +88,21 @@ def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     if file.suffix in FAO_FILES:
         lexicon.note_used("encoding")
         return [read_fao_file(file, lexicon.options.encoding)]
-    return read_cells(file, lexicon, read_any_text)
+    sheets = read_cells(file, lexicon, read_any_text)
+    if lexicon.reads_every_column or not any(_has_parts(sheet, lexicon) for sheet in sheets):
+        return sheets
+    # For speed, the first reading skipped the numbers under headers that name no variable.
+    thorough = copy(lexicon)
+    thorough.reads_every_column = True
+    return read_cells(file, thorough, read_any_text)
+
+
+def _has_parts(cells: Cells, lexicon: Lexicon) -> bool:
+    """Whether some columns may give a variable only between them."""
+    if cells.origin.sheet:
+        return False  # a workbook is always read whole
+    is_split = wind_components(cells, lexicon) or readings_at_hours(cells, lexicon)
+    return bool(is_split or day_columns(cells.headers))
 
 
 def station_tables(sheets: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:

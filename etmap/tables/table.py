@@ -92,7 +92,7 @@ class Table:
 
     def with_merged(self, parts: Sequence[str], name: str, values: Any) -> "Table":
         """The same table with a variable in place of the columns that it was worked out from."""
-        headers = " and ".join(self.columns[part].header for part in parts)
+        headers = ", ".join(self.columns[part].header for part in parts)
         reading = replace(self.columns[parts[0]], header=headers, variable=name)
         columns = {key: other for key, other in self.columns.items() if key not in parts}
         frame = self.frame.drop(columns=list(parts), errors="ignore").assign(**{name: values})

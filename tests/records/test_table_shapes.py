@@ -39,7 +39,7 @@ def days(headers, cells):
     ],
 )
 def test_the_speed_comes_from_both_components(read, headers, speed, height):
-    records = read(days(headers, "-3,4")).records
+    records = read(days(headers, "-1.4,4.8")).records
     assert records["u2"].tolist() == pytest.approx(
         [float(wind_at_2m(speed, height=height))] * 3, rel=1e-3
     )
@@ -132,7 +132,7 @@ def test_days_of_no_year_are_a_question(read):
 
 
 def test_persian_digits(read):
-    lines = ["date,tmax,tmin", "۱۳۹۵/۰۱/۰۱,25,10", "۱۳۹۵/۰۱/۰۲,26,11"]
+    lines = ["date,tmax,tmin", "۱۳۹۵/۰۱/۰۱,25,10", "۱۳۹۵/۰۱/۰۲,26,11"]  # noqa: RUF001
     with pytest.raises(Question, match="Solar Hijri"):
         read(lines)
     assert read(lines, calendar="solar-hijri").records["date"][0] == pd.Timestamp("2016-03-20")
