@@ -4,20 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
-from statistics import median
+from itertools import groupby
 from typing import NamedTuple
 
 from etmap.messages import option
 from etmap.tables.cells import Cells, is_number
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Lexicon
-from etmap.tables.names import header_key
-from etmap.tables.spelling import is_blank, meaning, month_named, squashed
+from etmap.tables.spelling import is_blank, month_named, squashed
+from etmap.tables.stacked import holds_units, is_hour, is_statistic, stacked
 from etmap.tables.titles import Row
 from etmap.variables import SITE, TIMING
 
 HEAD_ROWS = 200  # the header must be among these
+HEADER_HEIGHT = 4  # the most rows that it takes
 # Twelve headers in a row that are months: numbers, initials and Roman numerals. `month_columns`
 # drops a leading M, so that `M01` is 1, which leaves March and May with no initial.
 _MONTH_RUNS = (
@@ -28,7 +28,8 @@ _MONTH_RUNS = (
 )
 _DAYS = list(range(1, 32))
 _NUMBERED_DAY = re.compile(r"([^\W\d_]*)[ _.-]?(\d\d?)")
-_STATISTICS = ("max", "min", "")  # as `meaning` gives max, min and mean
+# A number, date or time, perhaps with a unit or flag after it.
+_VALUE = re.compile(r"[-+−<>]?[.,]?\d[\d\s.,:/T+-]*+\S{0,4}")
 
 
 class Score(NamedTuple):
@@ -49,41 +50,129 @@ class Header:
 
 
 def find_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
-    """The header among a table's first rows, with the columns marked that options give by number.
-
-    It is the row that names the most known columns. If the lexicon takes any header, it may be
-    whatever stands above the numbers, or nothing.
-    """
-    header = _by_names(rows, lexicon)
-    if lexicon.takes_any_header and not (header and header.score.is_complete):
-        header = _by_shape(rows, lexicon) or header
+    """The header among some rows, with the columns marked that options give by number."""
+    header = locate_header(rows, lexicon)
     return header and replace(header, names=lexicon.numbered(header.names))
 
 
-def _by_shape(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
-    """The rows of text right above the first rows of numbers. With none, the names are blank."""
-    filled = [at for at, row in enumerate(rows) if any(map(squashed, row))]
-    records = [at for at in filled if _is_mostly_numbers(rows[at])]
-    if not records:
+def locate_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
+    """The header among a table's first rows.
+
+    It is the row that names the most known columns, with those above and below that belong to it.
+    If no row names both times and values, it is the text right above the records. A lexicon that
+    takes any header takes that whatever it says, and gets blank names if there is none.
+    """
+    header = _by_names(rows, lexicon)
+    if header and header.score.is_complete:
+        return _with_upper_rows(rows, header, lexicon)
+    above = _above_records(rows, lexicon)
+    if above and above.score.is_complete:
+        return above
+    if above and lexicon.takes_any_header and (any(above.names) or not header):
+        return above
+    return header
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number, date or time, with or without a unit."""
+    return bool(_VALUE.fullmatch(cell))
+
+
+def is_rule(row: Row) -> bool:
+    """Whether a row is empty, or a line drawn with dashes or the like."""
+    return not "".join(row).strip(" -=_+|*:~#─═")
+
+
+def record_lines(rows: Sequence[Row]) -> list[int]:
+    """The rows that look like records, whatever their header says."""
+    return [at for at, row in enumerate(rows) if _is_mostly_values(row)]
+
+
+def _is_mostly_values(row: Row) -> bool:
+    values = sum(map(is_value, row))
+    return values >= 2 and 4 * values >= sum(map(bool, row)) and not _times_across(row)
+
+
+def first_record(rows: Sequence[Row]) -> int | None:
+    """Where the first run of rows starts that have their numbers in the same columns."""
+    records = [rows[at] for at in record_lines(rows)]
+    counts = Counter(at for row in records for at, cell in enumerate(row) if is_value(cell))
+    numeric = {at for at, count in counts.items() if 2 * count > len(records)}
+
+    def balance(at: int) -> int:
+        """The values less the words that a row has in those columns."""
+        cells = [cell for position, cell in enumerate(rows[at]) if position in numeric]
+        return sum(1 if is_value(cell) else -1 for cell in cells if not is_blank(cell))
+
+    filled = [at for at, row in enumerate(rows) if not is_rule(row)]
+    groups = groupby(filled, lambda at: balance(at) > 0 and not _times_across(rows[at]))
+    runs = [list(run) for are_records, run in groups if are_records]
+    # A title may have numbers too, but few of them, or on few lines.
+    runs = [run for run in runs if 2 * max(map(balance, run)) > len(numeric)]
+    return max(runs, key=lambda run: min(len(run), 3))[0] if runs else None
+
+
+def _above_records(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
+    """The rows of text right above the records. With none, the names are blank."""
+    start = first_record(rows)
+    if start is None:
         return None
-    width = Counter(len(rows[at]) for at in records).most_common(1)[0][0]
-    cells = median(sum(map(bool, rows[at])) for at in records)
-    start = next(at for at in records if 2 * sum(map(bool, rows[at])) > cells)
-    names, first = [""] * width, start
-    for at in [at for at in filled if at < start][:-3:-1]:
-        # A row of units has few blanks, and a title has many.
-        if 2 * sum(map(bool, rows[at])) <= cells or _is_mostly_numbers(rows[at]):
-            break
-        if first < start and (first > at + 1 or len(rows[at]) < len(rows[first])):
-            break
-        names, first = _joined(rows[at], names), at
-    # One that is found by its shape ranks by its width, and so picks the delimiter.
-    return Header(names, first, start, Score(True, int(cells)))
+    widths = Counter(len(row) for row in rows[start:] if _is_mostly_values(row))
+    width = max(widths, key=widths.__getitem__, default=len(rows[start]))
+    filled = max(sum(map(bool, row)) for row in rows[start : start + 3])
+    # A cell alone in its row is a title, such as the name of the first station.
+    texts = [at for at in range(start) if sum(map(bool, rows[at])) > 1 and not is_rule(rows[at])]
+    if texts:
+        names = rows[texts[-1]]
+        header = Header(names, texts[-1], texts[-1] + 1, _score(names, lexicon))
+        header = _with_upper_rows(rows, header, lexicon)
+        if 2 * sum(map(bool, header.names)) > filled and not _is_title(names):
+            return header
+    return Header([""] * width, start, start, Score(False, 0))
 
 
-def _is_mostly_numbers(row: Row) -> bool:
-    numbers = sum(map(is_number, row))
-    return numbers >= 2 and 3 * numbers >= sum(map(bool, row)) and not _times_across(row)
+def _is_title(row: Row) -> bool:
+    """Whether a row has labels and their values, as in `Station:`, `Multan`, `Height`, `122`."""
+    if _times_across(row):
+        return False
+    numbers = sum(is_number(cell) and not is_hour(cell) for cell in row)
+    return 4 * numbers > sum(map(bool, row)) or any(cell.endswith((":", "=")) for cell in row)
+
+
+def _with_upper_rows(rows: Sequence[Row], header: Header, lexicon: Lexicon) -> Header:
+    """The header with the rows above it that complete its names, or tell its twins apart."""
+    lowest = [row for row in rows[header.first : header.body_start] if any(row)]
+    best = header
+    for first in reversed(range(header.first)[1 - HEADER_HEIGHT :]):
+        upper = rows[first]
+        if is_rule(upper) or _is_title(upper) or _times_across(header.names):
+            break
+        is_alone = sum(map(bool, upper)) == 1
+        is_in_columns = len(upper) == len(header.names) or "" in upper
+        if not is_in_columns or (is_alone and upper[0]):
+            break
+        names = stacked([*rows[first : header.first], *lowest], lexicon)
+        score = _score(names, lexicon.for_headers(names))
+        if best.score.is_complete:
+            # A title takes the meaning from the names under it, and leaves the other twins.
+            parts_twins = _twins(names, lexicon) == 0 < _twins(best.names, lexicon)
+            is_better = score > best.score or (parts_twins and score.is_complete)
+        else:
+            names_units = holds_units(best.names, lexicon) and not is_alone
+            is_better = score > best.score or names_units or _variety(names) > _variety(best.names)
+        if is_better:
+            best = Header(names, first, header.body_start, score)
+    return best
+
+
+def _twins(names: Row, lexicon: Lexicon) -> int:
+    """How many known names repeat an earlier one."""
+    known = [names[at] for at in lexicon.matches(names)]
+    return len(known) - len(set(known))
+
+
+def _variety(names: Row) -> int:
+    return len(set(names) - {""})
 
 
 def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
@@ -105,18 +194,19 @@ def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
 
 
 def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecordsError:
-    """Say that no header was found, and how to name the columns."""
-    filled = [[cell for cell in row if cell] for row in rows if any(row)]
-    if not filled:
+    """Say whether a table has unknown names, no names, or no records at all."""
+    if not any(map(any, rows)):
         return NoRecordsError(f"{name}: is empty.")
-    widest = max((", ".join(row) for row in filled[:20]), key=lambda text: text.count(","))[:100]
-    wanted = [v.name for v in lexicon.glossary.values() if v.kind == "number" and not v.stand_in]
-    wanted = [name for name in wanted if name not in SITE] or list(lexicon.glossary)
-    return NoRecordsError(
-        f"{name}: found no header row with columns that etmap knows, such as date, "
-        f"{', '.join(wanted[:4])}; it has {widest!r}. Add a header, or name the columns "
-        f"with {option('column', {wanted[0]: 'HEADER'})}."
-    )
+    header = _above_records(rows, lexicon)
+    remedy = f"Say what each column is with {option('column', {'NAME': 'NUMBER'})}."
+    if header and not any(header.names):
+        return NoRecordsError(f"{name}: has no header row. {remedy}")
+    names = header.names if header else max(rows[:20], key=_variety)
+    shown = ", ".join(filter(None, names))[:100]
+    problem = f"{name}: has no header row with names that etmap knows"
+    if header is None:
+        return NoRecordsError(f"{problem}, and no rows of numbers; it has {shown!r}.")
+    return NoRecordsError(f"{problem}; it has {shown!r}. {remedy}")
 
 
 def month_columns(headers: Row) -> dict[int, int]:
@@ -165,63 +255,53 @@ def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
 
 def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Header:
     names, end = rows[first], first + 1
-    for index in range(first + 1, min(first + 4, len(rows))):
-        if not any(rows[index]):
+    for index in range(first + 1, min(first + HEADER_HEIGHT, len(rows))):
+        if is_rule(rows[index]):
             continue
         if not _continues(names, rows[index], lexicon):
             break
-        names, end = _joined(names, rows[index]), index + 1
+        names, end = stacked([names, rows[index]], lexicon), index + 1
     return Header(names, first, end, _score(names, lexicon))
 
 
 def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
     """Whether a row holds the header's units, or the Max and Min under a merged cell."""
-    if _is_record(lower) or _times_across(names) or _times_across(lower):
+    if _times_across(names) or _times_across(lower):
+        return False
+    if _is_record(lower) and not _holds_hours(names, lower, lexicon):
         return False
     pairs = [(name, cell) for name, cell in zip(names, lower, strict=False) if name]
     if any(name == cell for name, cell in pairs):
         return False
     # A cell alone in its row is a title, unless it stands right over a Max or Min.
-    if sum(map(bool, names)) == 1 and not any(_is_statistic(cell) for _, cell in pairs):
+    if sum(map(bool, names)) == 1 and not any(is_statistic(cell) for _, cell in pairs):
         return False
     adds_unit = False
     for name, cell in pairs:
         if column := lexicon.match(name):
-            if _is_value(cell, column.variable.kind):
+            if _marks_record(cell, column.variable.kind):
                 return False
             # Elsewhere `%` and `m` would be blanks: punctuation, and M for missing.
             if column.variable.units and (cell in ("%", "m") or not is_blank(cell)):
                 adds_unit = True
-    return adds_unit and _score(_joined(names, lower), lexicon) >= _score(lower, lexicon)
+    return adds_unit and _score(stacked([names, lower], lexicon), lexicon) >= _score(lower, lexicon)
 
 
-def _is_value(cell: str, kind: str) -> bool:
+def _holds_hours(names: Row, lower: Row, lexicon: Lexicon) -> bool:
+    """Whether a row's numbers are hours of observation, under a merged cell such as `Humidity`."""
+    times = [at for name, at in lexicon.positions(names).items() if name in TIMING]
+    numbers = list(filter(is_number, lower))
+    is_undated = bool(times) and not any(lower[at] for at in times if at < len(lower))
+    return is_undated and len(numbers) > 1 and all(map(is_hour, numbers))
+
+
+def _marks_record(cell: str, kind: str) -> bool:
     """Whether a cell that is no plain number still marks a record: `May`, `30°12'N`, `3 May`."""
     if kind == "month" and month_named(cell):
         return True
     # Brackets hold a note: `(1-12)`, `(WGS 84)`.
     has_digits = bool(re.match(r"[^(\[]*\d", cell)) and "wgs" not in cell.lower()
     return kind in ("angle", "date", "month") and has_digits
-
-
-def _joined(names: Row, lower: Row) -> Row:
-    """Two rows of a header as one: `Tmax` over `°C`, or a merged `Temp` over `Max` and `Min`."""
-    joined, merged_name = [], ""
-    for name, cell in zip_longest(names, lower, fillvalue=""):
-        merged_name = name or merged_name
-        cell = cell.strip("()[] ")
-        is_repeat = _is_statistic(cell) and header_key(name).endswith(squashed(cell))
-        if cell in ("", "-") or is_repeat:
-            joined.append(name)
-        elif _is_statistic(cell):
-            joined.append(f"{merged_name} {cell}")
-        else:
-            joined.append(f"{name} ({cell})" if name else cell)
-    return joined
-
-
-def _is_statistic(cell: str) -> bool:
-    return meaning(cell) in _STATISTICS and len(squashed(cell)) > 2
 
 
 def _score(names: Row, lexicon: Lexicon) -> Score:

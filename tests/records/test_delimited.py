@@ -182,8 +182,10 @@ def test_max_and_min_under_merged_cells(read):
 def test_columns_set_apart_by_spaces(read, days, assert_same):
     assert_same(read(days.to_string(index=False)), read(days))
     days.loc[5, "tmax"] = np.nan
+    lined_up = read(days.to_string(index=False, na_rep=""))
+    pd.testing.assert_frame_equal(lined_up.records, read(days).records)
     with pytest.raises(InputError, match=r"line 7.*Write NA"):
-        read(days.to_string(index=False, na_rep=""))
+        read(days.to_csv(index=False, sep=" ").replace("  ", " "))
 
 
 def test_files_joined_end_to_end(read, normals, assert_same):

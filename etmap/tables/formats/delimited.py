@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -16,9 +17,18 @@ from etmap.errors import Finding, InputError
 from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, distinct, is_number, where_text
 from etmap.tables.files import InputFile, NoRecordsError, Text
-from etmap.tables.header_row import HEAD_ROWS, Header, find_header, no_header_error
+from etmap.tables.formats.aligned import with_tabs
+from etmap.tables.header_row import (
+    HEAD_ROWS,
+    Header,
+    is_rule,
+    locate_header,
+    no_header_error,
+    record_lines,
+)
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark, depends_on_mark
+from etmap.tables.shifts import over_their_values, unclear_columns
 from etmap.tables.spelling import MISSING_WORDS
 from etmap.tables.titles import Row
 
@@ -29,6 +39,18 @@ _CHUNK_CELLS = 4_000_000
 _FIRST_BYTE = "S1"
 _UNREAD = "0.0"
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]\d+")
+# In this order, as a comma may be a decimal mark, and any of the others may be padded.
+_BETWEEN_CELLS = {
+    "\t": re.compile(r"[^,;|\s] *\t+ *[^,;|\s]"),
+    ";": re.compile(r";[^;]"),
+    "|": re.compile(r"\|"),
+    ",": re.compile(r",(?!\d+(\s|$))|^\S*,\S*$"),
+    " ": re.compile(r"\S +\S"),
+}
+
+
+class _GapError(InputError):
+    """A row lacks a cell, and has only spaces between the others."""
 
 
 class _Dialect(NamedTuple):
@@ -45,18 +67,40 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int =
     stream = text.open()
     lines = "".join(islice(stream, skip, skip + 1)) + stream.read(_HEAD_CHARACTERS)
     head = lines.split("\n", HEAD_ROWS)[:HEAD_ROWS]
-    delimiter, rows, header = _find_dialect(file.label, head, lexicon)
+    delimiter = _delimiter_of_records(head)
+    dialect = _find_dialect(head, delimiter, lexicon)
+    if delimiter == " " and (dialect is None or dialect.delimiter == " "):
+        if dialect and _is_regular(dialect, head):
+            with suppress(_GapError):
+                return _read(file, text, lexicon, dialect, skip)
+        if tabbed := with_tabs(text.open().read().split("\n")[skip:]):
+            head, delimiter = tabbed[:HEAD_ROWS], "\t"
+            if aligned := _split_at(delimiter, head, lexicon):
+                text = Text(("\n" * skip + "\n".join(tabbed)).encode(), "utf-8")
+                dialect = aligned
+    if dialect is None:
+        raise no_header_error(file.label, _split(head, delimiter or ","), lexicon)
+    return _read(file, text, lexicon, dialect, skip)
+
+
+def _read(file: InputFile, text: Text, lexicon: Lexicon, dialect: _Dialect, skip: int) -> Cells:
+    delimiter, rows, header = dialect
     limits.check_columns(file.label, max(map(len, rows)))
-    sample = rows[header.body_start :]
-    if not any(map(any, sample)) and len(head) < HEAD_ROWS:
+    start = header.body_start
+    while start < len(rows) and any(rows[start]) and is_rule(rows[start]):
+        start += 1
+    sample = rows[start:]
+    if not any(map(any, sample)) and len(rows) < HEAD_ROWS:
         raise NoRecordsError(f"{file.label}: has a header but no records under it.")
     # Spaces do not part the words of a title.
     title = [[" ".join(row)] if delimiter == " " else row for row in rows[: header.first]]
-    header = replace(header, body_start=header.body_start + skip)
     try:
-        cells = _cells(file, text, lexicon.for_headers(header.names), header, sample, delimiter)
+        place = f"{file.label}, line {skip + start + 1}"
+        names = lexicon.numbered(over_their_values(place, header.names, sample, lexicon))
+        header = replace(header, names=names, body_start=start + skip)
+        cells = _cells(file, text, lexicon.for_headers(names), header, sample, delimiter)
     except InputError as error:
-        if header.score.is_complete:
+        if header.score.is_complete or (lexicon.takes_any_header and not file.found):
             raise
         raise NoRecordsError(str(error)) from error  # it may be a note beside the records
     return replace(cells, preamble=title)
@@ -81,7 +125,7 @@ def _cells(
         lexicon.note_used("decimal")
     cells = Cells(file.label, file.stem, header.names, body, decimal=decimal)
     _check_row_lengths(cells, delimiter)
-    return replace(cells, findings=_short_rows(cells, text, delimiter))
+    return replace(cells, findings=_short_rows(cells, text, delimiter, lexicon))
 
 
 def _shows_mark(body: pd.DataFrame, sample: list[Row], decimal: str) -> bool:
@@ -93,19 +137,38 @@ def _shows_mark(body: pd.DataFrame, sample: list[Row], decimal: str) -> bool:
     return any((body[at] % 1 > 0).any() for at in parsed)
 
 
-def _find_dialect(name: str, lines: list[str], lexicon: Lexicon) -> _Dialect:
-    """The delimiter that gives the best header, with the rows that it gives."""
-    found = [_split_at(delimiter, lines, lexicon) for delimiter in ",;\t|"]
+def _delimiter_of_records(lines: list[str]) -> str | None:
+    """The delimiter in most of the lines that are rich in digits."""
+    unquoted = (re.sub(r'"[^"]*"', "0", line) for line in lines[-60:] if not _is_comment(line))
+    records = [
+        line for line in unquoted if 2 * sum(map(str.isdigit, line)) > sum(map(str.isalpha, line))
+    ]
+    for delimiter, pattern in _BETWEEN_CELLS.items():
+        if 2 * sum(bool(pattern.search(line)) for line in records) > len(records):
+            return delimiter
+    return None
+
+
+def _find_dialect(lines: list[str], likeliest: str | None, lexicon: Lexicon) -> _Dialect | None:
+    """The delimiter of the records, unless another gives a better header."""
+    first = _split_at(likeliest, lines, lexicon) if likeliest else None
+    if first and first.header.score.is_complete and (likeliest != " " or _has_full_row(first)):
+        return first
+    found = [
+        _split_at(delimiter, lines, lexicon) for delimiter in ",;\t|" if delimiter != likeliest
+    ]
+    if likeliest != " ":
+        found.insert(0, first)
     best = max(filter(None, found), key=lambda dialect: dialect.header.score, default=None)
     if best and best.header.score.is_complete:
         return best
+    if first and lexicon.takes_any_header:
+        return first
     # Spaces also stand inside headers and titles, so they are the last resort.
     if sum(map(_has_delimiter, lines)) <= len(lines) / 2:
-        spaced = _split_at(" ", lines, lexicon)
+        spaced = first if likeliest == " " else _split_at(" ", lines, lexicon)
         if spaced and _has_full_row(spaced) and (not best or spaced.header.score.is_complete):
             return spaced
-    if best is None:
-        raise no_header_error(name, [[line.strip()] for line in lines], lexicon)
     return best
 
 
@@ -113,16 +176,42 @@ def _split_at(delimiter: str, lines: list[str], lexicon: Lexicon) -> _Dialect | 
     if not any(delimiter in line for line in lines):
         return None
     rows = _split(lines, delimiter)
+    _split_odd_header(rows, lines, delimiter)
     # A header may start with `#`, as KNMI's does, but `!` starts only comments.
     uncommented = [[] if row and row[0].startswith("!") else row for row in rows]
-    header = find_header(uncommented, lexicon)
+    header = locate_header(uncommented, lexicon)
     return _Dialect(delimiter, rows, header) if header else None
 
 
+def _split_odd_header(rows: list[Row], lines: list[str], delimiter: str) -> None:
+    """Split the line above the records at another delimiter, if that gives each column a name."""
+    start = next((at for at, row in enumerate(rows) if record_lines([row])), 0)
+    if not start or (delimiter != " " and len(rows[start - 1]) != 1):
+        return
+    if delimiter != " " and any(len(row) == len(rows[start]) for row in rows[:start]):
+        return  # it is a note under the header
+    for other in ",;\t|" if delimiter == " " else ",;\t| ":
+        for names in _split(lines[start - 1 : start], other):
+            if len(names) == len(rows[start]) > 2:
+                rows[start - 1] = names
+                return
+
+
+def _is_regular(dialect: _Dialect, lines: list[str]) -> bool:
+    """Whether spaces alone part the cells: the header and the records have as many words."""
+    _, rows, header = dialect
+    # A line with wide gaps right above may hold the first words of the names.
+    if header.first and "  " in lines[header.first - 1] and not is_rule(rows[header.first - 1]):
+        return False
+    table = [*range(header.first, header.body_start), *record_lines(rows)]
+    return len({len(rows[at]) for at in table if at >= header.first and not is_rule(rows[at])}) == 1
+
+
 def _has_full_row(dialect: _Dialect) -> bool:
-    """Whether a row of numbers is as wide as the header, as none is in prose."""
+    """Whether rows of numbers are as wide as the header, or nearly, as none is in prose."""
     width, below = len(dialect.header.names), dialect.rows[dialect.header.body_start :]
-    return any(len(row) == width and sum(map(is_number, row)) > 1 for row in below)
+    gaps = [abs(len(row) - width) for row in below if sum(map(is_number, row)) > 1]
+    return 0 in gaps or gaps.count(1) > 2
 
 
 def _has_delimiter(line: str) -> bool:
@@ -233,7 +322,7 @@ def _check_row_lengths(cells: Cells, delimiter: str) -> None:
     if delimiter == " ":
         short = _has_digits(body, ~where_text(body[width - 1], bool))
         if short.any():
-            raise InputError(
+            raise _GapError(
                 f"{cells.first_place(short)}: has fewer values than the header's {width}, "
                 "and with only spaces between them there is no telling which is missing. "
                 "Write NA in each gap."
@@ -245,7 +334,7 @@ def _check_row_lengths(cells: Cells, delimiter: str) -> None:
                 raise _open_quote_error(cells.first_place(codes == code))
 
 
-def _short_rows(cells: Cells, text: Text, delimiter: str) -> tuple[Finding, ...]:
+def _short_rows(cells: Cells, text: Text, delimiter: str, lexicon: Lexicon) -> tuple[Finding, ...]:
     """Report rows that end early: the cell that they lack may be one in the middle."""
     width, body = len(cells.headers), cells.body
     last = body[width - 1]
@@ -254,6 +343,9 @@ def _short_rows(cells: Cells, text: Text, delimiter: str) -> tuple[Finding, ...]
         return ()
     counts = np.fromiter((line.count(delimiter) + 1 for line in text.open()), dtype=np.int32)
     counts = counts[body.index - 1]
+    names_last = lexicon.match(cells.headers[-1]) and not lexicon.takes_any_header
+    if names_last and counts.max() < width and _has_digits(body, ends_blank).any():
+        raise unclear_columns(f"{cells.name}: every row has fewer values than the header's {width}")
     short = _has_digits(body, ends_blank & (counts < min(width, np.median(counts))))
     if not short.any():
         return ()

@@ -17,10 +17,11 @@ from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, is_number, text_rows
 from etmap.tables.files import InputFile, NoRecordsError, read_text
-from etmap.tables.header_row import HEAD_ROWS, find_header, has_times, no_header_error
+from etmap.tables.header_row import HEAD_ROWS, has_times, locate_header, no_header_error
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark
 from etmap.tables.parts import read_each, skipped
+from etmap.tables.shifts import over_their_values
 from etmap.tables.timing.dates import YEARS
 from etmap.tables.titles import Origin, Row
 from etmap.variables import DATE
@@ -119,12 +120,18 @@ def grid_cells(
     rows, header = above, None
     # A header among the rows would have made text of the columns of numbers.
     if frame.shape[1] - len(text_columns) > 1:
-        header = find_header(above, lexicon)
+        header = locate_header(above, lexicon)
     if header is None or not header.score.is_complete:
         rows = above + text_rows(frame.head(HEAD_ROWS))
-        header = find_header(rows, lexicon)
+        header = locate_header(rows, lexicon)
     if header is None:
         raise no_header_error(name, rows, lexicon)
+    if header.body_start < len(above):  # labels that are numbers, as pandas gives by default
+        header = replace(header, names=[""] * frame.shape[1], body_start=len(above))
+    names = header.names
+    if not above:
+        names = over_their_values(name, names, rows[header.body_start :], lexicon)
+    names = lexicon.numbered(names[: frame.shape[1]])
     body = frame.copy(deep=False)
     body.columns, body.index = pd.RangeIndex(frame.shape[1]), pd.RangeIndex(1, len(frame) + 1)
     if start := header.body_start - len(above):
@@ -134,8 +141,8 @@ def grid_cells(
     for at in text_columns:
         for row, cell in zip(sample, body[at].array[:50], strict=True):
             row[at] = cell if isinstance(cell, str) else ""
-    decimal = decimal_mark(header.names, sample, lexicon)
-    return Cells(name, stem, header.names, body, rows[: header.first], decimal, row_word="row")
+    decimal = decimal_mark(names, sample, lexicon)
+    return Cells(name, stem, names, body, rows[: header.first], decimal, row_word="row")
 
 
 def _with_index_as_columns(frame: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:

@@ -1,0 +1,70 @@
+"""A header that is written on several rows, as one row of names."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+from itertools import zip_longest
+
+from etmap.tables.headers import Lexicon
+from etmap.tables.names import header_key
+from etmap.tables.spelling import find_unit, meaning, squashed
+from etmap.tables.titles import Row
+
+_STATISTICS = ("max", "min", "")  # as `meaning` gives max, min and mean
+_SIGN_OF_UNIT = re.compile(r"^[(\[]|[%°º/]")
+_HOUR = re.compile(
+    r"([01]?\d|2[0-4])(:\d\d|[03]0|(?= ?[a-z])) ?([ap]\.?m\.?|h|hrs?|utc|gmt|z)?", re.IGNORECASE
+)
+
+
+def stacked(rows: Sequence[Row], lexicon: Lexicon) -> Row:
+    """The rows of a header as one, from the top down."""
+    return reduce(lambda names, lower: _joined(names, lower, lexicon), rows)
+
+
+def is_statistic(cell: str) -> bool:
+    """Whether a cell says Max, Min or Mean."""
+    return meaning(cell) in _STATISTICS and len(squashed(cell)) > 2
+
+
+def is_hour(cell: str) -> bool:
+    """Whether a cell is an hour of observation: `9am`, `07:00` or `0300 UTC`."""
+    return len(cell) > 2 and bool(_HOUR.fullmatch(cell))
+
+
+def holds_units(row: Row, lexicon: Lexicon) -> bool:
+    """Whether a row gives units, and no more names than units."""
+    names = lexicon.matches(row)
+    others = [cell for at, cell in enumerate(row) if cell and at not in names]
+    units = sum(_is_unit(cell, lexicon) for cell in others)
+    return units > 0 and units >= len(names)
+
+
+def _is_unit(cell: str, lexicon: Lexicon) -> bool:
+    if _SIGN_OF_UNIT.search(cell):
+        return True
+    return any(find_unit(cell, variable.units) for variable in lexicon.glossary.values())
+
+
+def _joined(names: Row, lower: Row, lexicon: Lexicon) -> Row:
+    """Two rows as one: `Tmax` over `°C`, `Wind` over `Speed`, or `Temp` over `Max` and `Min`."""
+    # In any other row, a word may be a unit that is not known, which brackets keep in view.
+    holds_words = bool(lexicon.matches(lower)) and not holds_units(lower, lexicon)
+    joined, merged_name = [], ""  # a merged cell has its text in the first of its columns
+    for name, written in zip_longest(names, lower, fillvalue=""):
+        merged_name = name or merged_name
+        cell = written.strip("()[] ")
+        is_repeat = is_statistic(cell) and header_key(name).endswith(squashed(cell))
+        if not cell.strip("-=_") or is_repeat or cell == name:
+            joined.append(name)
+        elif is_statistic(cell) or is_hour(cell):
+            joined.append(f"{merged_name} {cell}".lstrip())
+        elif not name:
+            whole = f"{merged_name} {written}"
+            is_part = lexicon.match(whole) and not lexicon.match(written)
+            joined.append(whole if is_part and not _is_unit(written, lexicon) else written)
+        elif "(" in cell or (holds_words and ")" not in name and not _is_unit(written, lexicon)):
+            joined.append(f"{name} {written}")
+        else:
+            joined.append(f"{name} ({cell})")
+    return joined
