@@ -158,7 +158,8 @@ def _with_upper_rows(rows: Sequence[Row], header: Header, lexicon: Lexicon) -> H
             parts_twins = _twins(names, lexicon) == 0 < _twins(best.names, lexicon)
             is_better = score > best.score or (parts_twins and score.is_complete)
         else:
-            names_units = holds_units(best.names, lexicon) and not is_alone
+            top = rows[best.first]
+            names_units = holds_units(top, lexicon) and _variety(upper) >= _variety(top)
             is_better = score > best.score or names_units or _variety(names) > _variety(best.names)
         if is_better:
             best = Header(names, first, header.body_start, score)

@@ -11,7 +11,7 @@ from etmap.tables.spelling import find_unit, meaning, squashed
 from etmap.tables.titles import Row
 
 _STATISTICS = ("max", "min", "")  # as `meaning` gives max, min and mean
-_SIGN_OF_UNIT = re.compile(r"^[(\[]|[%°º/]")
+_SIGN_OF_UNIT = re.compile(r"^[(\[]|^[^\s(\[]*[%°º/]")
 _HOUR = re.compile(
     r"([01]?\d|2[0-4])(:\d\d|[03]0|(?= ?[a-z])) ?([ap]\.?m\.?|h|hrs?|utc|gmt|z)?", re.IGNORECASE
 )
@@ -43,7 +43,8 @@ def holds_units(row: Row, lexicon: Lexicon) -> bool:
 def _is_unit(cell: str, lexicon: Lexicon) -> bool:
     if _SIGN_OF_UNIT.search(cell):
         return True
-    return any(find_unit(cell, variable.units) for variable in lexicon.glossary.values())
+    measured = (variable for variable in lexicon.glossary.values() if variable.kind == "number")
+    return any(find_unit(cell, variable.units) for variable in measured)
 
 
 def _joined(names: Row, lower: Row, lexicon: Lexicon) -> Row:

@@ -55,7 +55,7 @@ def test_words_above_one_another_are_one_name(split, text, any_header):
     headers, rows = split(text, any_header=any_header)
     wanted = "Date,Time,Temp Out,Hi Temp,Low Temp,Out Hum,Wind Speed,Wind Dir,Rain,In Hum"
     assert headers == wanted.split(",")
-    assert rows[0][:2] + rows[0][3:6] == ["13/06/21", "12:00a", "30.6", "30.1", "63"]
+    assert rows[0][:2] + rows[0][5:8] == ["13/06/21", "12:00a", "63", "7.9", "WSW"]
 
 
 @pytest.mark.parametrize(
