@@ -76,7 +76,10 @@ def readings_at_hours(cells: Cells, lexicon: Lexicon) -> list[Reading]:
         numbered = []
     readings = [reading for reading in (*clocked, *numbered) if reading]
     keys = [reading.key for reading in readings]
-    if len(keys) == 1 and lexicon.match(readings[0].column.header):  # as `RH2` is, at 2 m
+    humid = [reading.column.header for reading in readings if reading.name in _HUMIDITY]
+    if len(humid) == 1 and header_key(humid[0]) in ("rh1", "rh2"):  # a sensor, or a height
+        return []
+    if len(keys) == 1 and lexicon.match(readings[0].column.header):
         return []
     return [reading for reading in readings if keys.count(reading.key) == 1]
 
@@ -128,7 +131,8 @@ def of_use(readings: list[Reading], columns: dict[str, Column]) -> list[Reading]
     winds = [reading for reading in readings if reading.name in _WINDS]
     # The wind of one hour is not the day's: afternoons are far windier than nights.
     are_alike = len({(reading.name, reading.column.height) for reading in winds}) == 1
-    if columns.keys().isdisjoint(_WINDS) and len(winds) > 1 and are_alike:
+    are_runs = any(reading.column.reading.is_amount for reading in winds)
+    if columns.keys().isdisjoint(_WINDS) and len(winds) > 1 and are_alike and not are_runs:
         wanted += winds
     return wanted
 

@@ -20,7 +20,7 @@ from etmap.records.layouts.titles import (
     with_site_from_title,
     with_time_from_labels,
 )
-from etmap.records.layouts.wide import unstack, variable_in
+from etmap.records.layouts.wide import unstack, variable_in, without_impossible_days
 from etmap.records.site_lists import site_list, with_hemispheres
 from etmap.records.sources.fao import rain_file_of, read_fao_file
 from etmap.records.sources.recognition import as_published
@@ -44,7 +44,7 @@ from etmap.tables.parts import read_each, skipped
 from etmap.tables.read import Input, TableSource, inputs_of, read_cells
 from etmap.tables.table import Table, interpret
 from etmap.tables.timing.dates import split_clock
-from etmap.tables.timing.times import UnclearDatesError
+from etmap.tables.timing.times import UnclearDatesError, holds_dates
 from etmap.variables import TIMING, WEATHER
 
 _USED = frozenset({*WEATHER, "wind"})
@@ -182,13 +182,16 @@ def station_columns(
 def _is_through_the_day(cells: Cells, lexicon: Lexicon) -> bool:
     known = lexicon.positions(cells.headers)
     for at in (known[name] for name in known.keys() & {"date", "time"}):
-        clocks = {split_clock(cell_text(cell))[1] for cell in cells.body[at].iloc[:24]}
-        if len(clocks) > 3:
+        texts = {cell_text(cell) for cell in cells.body[at].iloc[:24]}
+        clocks = {split_clock(text)[1] for text in texts}
+        are_hours = at == known.get("time") and not holds_dates(cells, at)
+        if len(texts if are_hours else clocks) > 3:
             return True
     return False
 
 
 def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Table:
+    cells = without_impossible_days(cells, lexicon)
     columns, components, readings = station_columns(cells, lexicon)
     parts = components | {reading.key: reading.column for reading in readings}
     cells = with_calms_as_zero(cells, readings)

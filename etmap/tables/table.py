@@ -27,7 +27,6 @@ from etmap.tables.titles import Origin, with_units_from
 from etmap.tables.values import Values, read_values
 from etmap.variables import TIMING
 
-WIDE = "wide table"  # the layout of one that had its months or days across
 # Flags and counters, and the inputs that etmap itself reports having used.
 _NO_MEASUREMENT = re.compile(
     r"(?<![a-z])(?:used|attributes|flags?|qc|qn|code|id|fid|index|record|unnamed)(?![a-z])",
@@ -66,6 +65,8 @@ class Table:
         What its times of day stand for.
     blank_rain
         The rows whose cell for rain is empty or a dash, until the frame is reduced to days.
+    calendar
+        The calendar of its months, if not the Gregorian. Each has the month in which it begins.
     """
 
     name: str
@@ -80,6 +81,7 @@ class Table:
     origin: Origin = field(default_factory=Origin)
     clock: Clock = field(default_factory=Clock)
     blank_rain: Mask | None = None
+    calendar: str = ""
 
     def place(self, line: int) -> str:
         """A row as messages name it: `log.csv, line 14`."""
@@ -131,10 +133,6 @@ def interpret(
     others = {name: column for name, column in columns.items() if name not in TIMING}
 
     times = read_times(cells, timing, lexicon)
-    if times is not None and cells.layout == WIDE and times.past_month_end.any():
-        # A grid of days and months has a cell for 30 February, whatever is typed in it.
-        cells = replace(cells, body=cells.body[~times.past_month_end])
-        times = read_times(cells, timing, lexicon)
     keep, bad_dates = record_rows(cells, others, timing, times, strict=lexicon.options.strict)
     refuse_other_headers(cells, columns, keep, lexicon)
     if not keep.any():
@@ -165,7 +163,7 @@ def interpret(
         name=cells.name,
         frame=pd.DataFrame(when | values.arrays, index=cells.body.index, copy=False),
         columns={name: column.reading for name, column in read},
-        findings=(*cells.findings, *bad_dates, *values.findings),
+        findings=(*cells.findings, *bad_dates, *values.findings, *_on_calendar(cells, times)),
         stem=cells.stem,
         layout=cells.layout,
         row_word=cells.row_word,
@@ -174,6 +172,7 @@ def interpret(
         origin=cells.origin,
         clock=_clock(cells.clock, times),
         blank_rain=_blanks(cells, others["rain"], lexicon) if "rain" in others else None,
+        calendar=times.calendar if times else "",
     )
 
 
@@ -188,6 +187,16 @@ def _read_part(
     if name not in found.arrays:
         return found
     return Values({key: found.arrays[name]}, {key: found.columns[name]}, found.findings)
+
+
+def _on_calendar(cells: Cells, times: Times | None) -> list[Finding]:
+    if times is None or not times.calendar:
+        return []
+    message = (
+        f"{cells.name}: each Gregorian month is the mean of the two months that share its days. "
+        "One that lacks either, as at the ends of the record, is left out."
+    )
+    return [Finding("other-calendar", message, "note", subject=cells.name)]
 
 
 def _blanks(cells: Cells, column: Column, lexicon: Lexicon) -> Mask:

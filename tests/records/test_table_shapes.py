@@ -218,3 +218,20 @@ def test_extremes_beside_normals_are_not_tmax(read, mean):
     records = read(lines).records
     assert records["tmax"].tolist() == (season + 22).tolist()
     assert records["tmin"].tolist() == (season + 7).tolist()
+
+
+def test_solar_hijri_months_are_shared_out_by_their_days(read):
+    lines = ["year,month,tmax,tmin,rain", "1395,1,26,12,31", "1395,2,32,18,62", "1395,3,38,24,0"]
+    records = read(lines, calendar="solar-hijri").records
+    # The months begin on 20 March, 20 April and 21 May.
+    assert records[["year", "month"]].to_numpy().tolist() == [[2016, 4], [2016, 5]]
+    assert records["tmax"].tolist() == pytest.approx([26 + 6 * 11 / 30, 32 + 6 * 11 / 31])
+    assert records["rain"].tolist() == pytest.approx([(19 + 22) / 30, 40 / 31])
+
+
+def test_ethiopian_months_are_shared_out_by_their_days(read):
+    records = read(
+        ["date,tmax,tmin", "2010-04,20,5", "2010-05,23.1,6"], calendar="ethiopian"
+    ).records
+    assert records[["year", "month"]].to_numpy().tolist() == [[2018, 1]]  # Tir begins on the 9th
+    assert records["tmax"].item() == pytest.approx(22.3)

@@ -15,11 +15,11 @@ from etmap.tables.files import NoRecordsError
 from etmap.tables.header_row import day_columns, month_columns
 from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.spelling import meaning, month_named, squashed, words
-from etmap.tables.table import WIDE
 from etmap.tables.timing.times import read_times, time_columns
 from etmap.tables.titles import label_of
 from etmap.variables import MEASURED, TIMING
 
+WIDE = "wide table"
 _UNIT_HEADERS = frozenset({"unit", "units", "unidad", "unidades", "unite", "unidade"})
 _VALUE_HEADERS = frozenset({"value", "values", "datavalue", "valor", "valeur"})
 _MONTH_LAST = re.compile(
@@ -72,6 +72,15 @@ def variable_in(texts: Iterable[str], lexicon: Lexicon) -> str | None:
     """The first of some titles that names a variable, less its number and years."""
     labels = (_NUMBERING.sub("", text[:200]) for text in texts)
     return next((label for label in labels if _is_weather(label, lexicon)), None)
+
+
+def without_impossible_days(cells: Cells, lexicon: Lexicon) -> Cells:
+    """A grid of days and months has a cell for 30 February, whatever is typed in it."""
+    if cells.layout != WIDE or {"day", "date"}.isdisjoint(lexicon.positions(cells.headers)):
+        return cells
+    timing = time_columns(cells, lexicon.columns(cells.headers, cells.name, only=TIMING))
+    times = read_times(cells, timing, lexicon)
+    return replace(cells, body=cells.body[~times.past_month_end]) if times else cells
 
 
 def _days_across(cells: Cells, lexicon: Lexicon) -> list[Cells]:

@@ -58,6 +58,7 @@ class Times:
     seconds: NDArray[Any] | None = None
     in_utc: bool = False
     past_end: NDArray[np.bool_] | None = None  # `past_month_end`, as another calendar has it
+    calendar: str = ""  # another one; its months stand under the month in which they begin
 
     @property
     def past_month_end(self) -> NDArray[np.bool_]:
@@ -177,19 +178,19 @@ def _in_other_calendar(
         np.array([" ".join(map(cell_text, row)) for row in zip(*parts, strict=True)], dtype=object)
     )
     stamps = np.full(len(texts), np.datetime64("NaT", "s"))
-    past_end = np.zeros(len(texts), dtype=bool)
+    past_end, is_month, is_first = np.zeros((3, len(texts)), dtype=bool)
     for at, text in enumerate(texts):
         date, seconds = split_clock(text)
         numbers = _year_month_day(date, lexicon.options.date_order)
         if len(numbers) == 2 and re.search(r"[^\W\d_]", date):
             raise InputError(f"{cells.first_place(codes == at)}: write the month as a number.")
         if len(numbers) == 2 and is_year_of(calendar, numbers[0]):
-            raise InputError(
-                f"{cells.first_place(codes == at)}: in another calendar etmap reads days and "
-                "normals, but not a series of months. Give the days, or the twelve means."
-            )
+            is_month[at] = True
+            # Ethiopia's thirteenth month has five or six days, and is no month of a series.
+            numbers = [*numbers, 1] if numbers[1] <= 12 else []
         if len(numbers) == 3 and (day := to_gregorian(calendar, *numbers)):
             stamps[at] = np.datetime64(day, "s") + np.timedelta64(int(seconds), "s")
+            is_first[at] = numbers[2] == 1 and not seconds
         elif len(numbers) == 3 and numbers[2] <= 31:
             past_end[at] = bool(to_gregorian(calendar, numbers[0], numbers[1], 1))
     if np.isnat(stamps).all():
@@ -197,7 +198,12 @@ def _in_other_calendar(
     lexicon.note_used("calendar")
     if "date" in found:
         lexicon.note_used("date_order")
-    return replace(times_of(stamps[codes]), past_end=past_end[codes])
+    if is_first.sum() == np.count_nonzero(~np.isnat(stamps)) > 2:  # each stands for its month
+        is_month = is_first
+    times = replace(times_of(stamps[codes]), past_end=past_end[codes])
+    if not is_month.any():
+        return times
+    return replace(times, day=np.where(is_month[codes], 0, times.day), calendar=calendar)
 
 
 def _year_month_day(text: str, order: str | None) -> list[int]:
