@@ -1,12 +1,16 @@
-"""The glossary: each variable's name, aliases, units and possible range, in one place.
+"""The glossary: each variable's name, units and possible range, and the words for them.
 
-Aliases and unit spellings are comma-separated, and are matched without regard to letter case,
-accents, punctuation or word order (see `SYNONYMS`). Tables and climate grids share the rows: one
-that has `grid_names` is read from grids too.
+The words are in `data/words.csv`, with a row for each meaning and a column for each language. Unit
+spellings are comma-separated. Both are matched without regard to letter case, accents or
+punctuation. Tables and climate grids share the variables: one that has `grid_names` is read from
+grids too.
 """
 
+import csv
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 FOOT = 0.3048  # in m
@@ -33,7 +37,7 @@ class Variable:
 
     name: str
     meaning: str
-    aliases: str = ""
+    aliases: str = ""  # its other names, comma-separated, the preferred first
     units: tuple[Unit, ...] = ()
     limits: tuple[float, float] = (float("-inf"), float("inf"))
     kind: Kind = "number"
@@ -54,6 +58,43 @@ Glossary = Mapping[str, Variable]
 def glossary(*variables: Variable) -> Glossary:
     """Index variables by name."""
     return {variable.name: variable for variable in variables}
+
+
+@cache
+def _word_rows() -> list[dict[str, str]]:
+    rows: list[dict[str, str]] = []
+    for name in ("words.csv", "months.csv"):
+        with (Path(__file__).parent / "data" / name).open(encoding="utf-8-sig", newline="") as file:
+            rows += csv.DictReader(file, restval="")
+    return rows
+
+
+@cache
+def vocabulary(kind: str, *languages: str) -> dict[str, list[str]]:
+    """The words for each meaning of one kind.
+
+    Parameters
+    ----------
+    kind
+        `column` for whole names of a column, `word` for words within such names, `unit` for words
+        within units, `title` for labels above a table, `row` for labels of rows that are no
+        records, or `month`. Words whose meaning is "" say nothing.
+    *languages
+        Codes such as `en`. With none, the words of every language are given.
+    """
+    found: dict[str, list[str]] = {}
+    for row in _word_rows():
+        if row["kind"] == kind:
+            cells = ";".join(row[language] for language in languages or list(row)[2:])
+            found.setdefault(row["meaning"], []).extend(
+                word.strip() for word in cells.split(";") if word.strip()
+            )
+    return found
+
+
+def _with_aliases(*variables: Variable) -> tuple[Variable, ...]:
+    names = vocabulary("column")
+    return tuple(replace(each, aliases=", ".join(names.get(each.name, []))) for each in variables)
 
 
 # fmt: off
@@ -109,7 +150,7 @@ RADIATION = (
     Unit("kWh/m²/month", "", 3.6, per="month"),
 )
 DEPTH = (
-    Unit("mm/day", amounts="mm, l/m2, kg/m2"),
+    Unit("mm/day", amounts="mm, l/m2, kg/m2, mm=kg/m2"),
     Unit("mm/month", "mm/m", per="month"),
     Unit("in/day", "inch/day, inches/day", 25.4, amounts="in, inch, inches"),
     Unit("in/month", "inch/month, inches/month", 25.4, per="month"),
@@ -155,110 +196,80 @@ _GRID_UNITS = {
     HEIGHT: (Unit("m²/s²", "", 1 / 9.80665),),  # ERA5's geopotential
 }
 
-DATE = Variable("date", "date", "datetime, date time, timestamp, fecha, fecha hora, data, "
-                "data medição, yyyymmdd, aaaammjj, year month, yyyymm, aaaamm, local date",
-                kind="date")
-TIME = Variable("time", "time of day", "hour, hora, heure, hour utc, time utc, hora utc",
-                kind="time")
-YEAR = Variable("year", "year", "yr, yyyy, año, anio, année, an", kind="integer")
-MONTH = Variable("month", "month", "mo, mon, mm, mes, mois", kind="month")
-DAY = Variable("day", "day of the month", "dy, dd, dia, jour", kind="integer")
-DOY = Variable("doy", "day of the year", "day of year, julian day, jday, yday, dia juliano",
-               kind="integer")
-CALENDAR = (DATE, TIME, YEAR, MONTH, DAY, DOY)
+CALENDAR = _with_aliases(
+    Variable("date", "date", kind="date"),
+    Variable("time", "time of day", kind="time"),
+    Variable("year", "year", kind="integer"),
+    Variable("month", "month", kind="month"),
+    Variable("day", "day of the month", kind="integer"),
+    Variable("doy", "day of the year", kind="integer"),
+)
+DATE, TIME, YEAR, MONTH, DAY, DOY = CALENDAR
 TIMING = frozenset(variable.name for variable in CALENDAR)
 
 # `grid_names` are CF's standard names, then those of CMIP, E-OBS, ERA5, AgERA5, CRU TS, gridMET,
 # Daymet, TerraClimate, WorldClim, CHELSA, NASA POWER and CHIRPS, where they differ.
-STATION_COLUMNS = glossary(
-    Variable("station", "station id", "station id, stations id, station code, station no, "
-             "station number, id, code, codigo, stn, stn id, stid, site, site id, wmo id, "
-             "estacion, codigo estacion, id estacion, "
-             "indicativo, estação, codigo estação, poste, num poste, location id",
-             kind="text"),
-    Variable("name", "station name", "station name, stn name, site name, location, place, city, "
-             "farm, nombre, nombre estacion, nom, nom station, nom usuel, nome, nome estação",
-             kind="text"),
-    Variable("lat", "latitude", "latitude, latitud, y", LATITUDE, kind="angle"),
-    Variable("lon", "longitude", "longitude, longitud, long, lng, x", LONGITUDE, kind="angle"),
-    Variable("north_south", "hemisphere of the latitude", "n/s, hemisphere, lat dir", kind="text"),
-    Variable("east_west", "hemisphere of the longitude", "e/w, lon dir, long dir", kind="text"),
-    Variable("elevation", "elevation", "elev, altitude, alt, alti, altitud, elevacion, elevação, "
-             "height, altura, cota, z", HEIGHT, (-450, 8850),
+STATION_COLUMNS = glossary(*_with_aliases(
+    Variable("station", "station id", kind="text"),
+    Variable("name", "station name", kind="text"),
+    Variable("lat", "latitude", units=LATITUDE, kind="angle"),
+    Variable("lon", "longitude", units=LONGITUDE, kind="angle"),
+    Variable("north_south", "hemisphere of the latitude", kind="text"),
+    Variable("east_west", "hemisphere of the longitude", kind="text"),
+    Variable("elevation", "elevation", units=HEIGHT, limits=(-450, 8850),
              grid_names="surface_altitude, surface_geopotential, geopotential, orog, z, elv, "
              "elev, alt, altitude, dem"),
     DATE, replace(TIME, optional=True), YEAR, MONTH, DAY, DOY,
-    Variable("tmax", "maximum temperature", "max temperature, maxt, max, tx, tmx, tasmax, "
-             "high temperature, high, t2m max, tm max", TEMPERATURE, (-85, 57),
+    Variable("tmax", "maximum temperature", units=TEMPERATURE, limits=(-85, 57),
              grid_names="tasmax, tasmaxAdjust, tx, mx2t, t2m max, Temperature_Air_2m_Max_24h, "
              "tmx, tmmx, daily_maximum_temperature, max_temp, maximum temperature, "
              "temperature_2m_max"),
-    Variable("tmin", "minimum temperature", "min temperature, mint, min, tn, tmn, tasmin, "
-             "low temperature, low, t2m min, tm min", TEMPERATURE, (-90, 43),
+    Variable("tmin", "minimum temperature", units=TEMPERATURE, limits=(-90, 43),
              grid_names="tasmin, tasminAdjust, tn, mn2t, t2m min, Temperature_Air_2m_Min_24h, "
              "tmn, tmmn, daily_minimum_temperature, min_temp, minimum temperature, "
              "temperature_2m_min"),
-    Variable("rh", "mean relative humidity", "humidity, rhmean, rhavg, rhum, rh2m, hrmed, hurs, "
-             "relhum, r humidity, hr, ur, hrmedia", HUMIDITY, (1, 105),
+    Variable("rh", "mean relative humidity", units=HUMIDITY, limits=(1, 105),
              grid_names="relative_humidity, hurs, hursAdjust, rhs, hu, reh, rh2m"),
-    Variable("rh_max", "maximum relative humidity", "max humidity, hrmax, urmax, rhx",
-             HUMIDITY, (2, 105),
+    Variable("rh_max", "maximum relative humidity", units=HUMIDITY, limits=(2, 105),
              grid_names="hursmax, Derived_Relative_Humidity_2m_Max_24h, rmax, "
              "daily_maximum_relative_humidity"),
-    Variable("rh_min", "minimum relative humidity", "min humidity, hrmin, urmin, rhn",
-             HUMIDITY, (1, 105),
+    Variable("rh_min", "minimum relative humidity", units=HUMIDITY, limits=(1, 105),
              grid_names="hursmin, Derived_Relative_Humidity_2m_Min_24h, rmin, "
              "daily_minimum_relative_humidity"),
-    Variable("ea", "vapour pressure", "vapour pressure, actual vapour pressure, vp, vap, vap pres, "
-             "presion vapor, tension vapor, pression vapeur, pressão vapor", PRESSURE, (1e-4, 6),
+    Variable("ea", "vapour pressure", units=PRESSURE, limits=(1e-4, 6),
              grid_names="water_vapor_partial_pressure_in_air, Vapour_Pressure_Mean, "
              "Vapour_Pressure_Mean_24h, vap, vp, vapr"),
-    Variable("tdew", "dew point", "dew point, dew point temperature, dewpoint temperature, td, "
-             "tdmean, dewp, dwpt, t2mdew, punto rocio, temperature rocio, point rosée, "
-             "ponto orvalho, temperature ponto orvalho",
-             TEMPERATURE, (-90, 36),
+    Variable("tdew", "dew point", units=TEMPERATURE, limits=(-90, 36),
              grid_names="dew_point_temperature, tdps, d2m, 2d, Dew_Point_Temperature_2m_Mean, "
              "Dew_Point_Temperature_2m_Mean_24h, dewpoint_temperature_2m, tdmean, t2mdew, "
              "dewpoint, dewpoint temperature"),
-    Variable("u2", "wind speed at 2 m", "ws2m", SPEED, (0, 30)),
-    Variable("wind", "wind speed", "wind speed, wind run, ws, wspd, wdsp, wndsp, awnd, uz, "
-             "u10, ws10m, vv, vvmed, velviento, velmedia, ff", SPEED, (0, 40),
+    Variable("u2", "wind speed at 2 m", units=SPEED, limits=(0, 30)),
+    Variable("wind", "wind speed", units=SPEED, limits=(0, 40),
              needs_unit=True,
              grid_names="wind_speed, sfcWind, sfcWindAdjust, fg, si10, 10si, "
              "Wind_Speed_10m_Mean, Wind_Speed_10m_Mean_24h, wnd, vs, daily_mean_wind_speed, ws, "
              "ws10m, ws2m, u2"),
-    Variable("sunshine", "sunshine", "sun, sunshine hours, sun hours, sunshine duration, bright "
-             "sunshine, bright sunshine hours, ssh, bss, tsun, insolacion, horas sol, heliofania, "
-             "brillo solar, insolation, durée insolation, ensoleillement, insolação, "
-             "insolação total, sol",
-             SUNSHINE, (0, 24)),
-    Variable("rs", "solar radiation", "radiation, solar radiation, global radiation, global solar "
-             "radiation, shortwave radiation, shortwave radiation sum, solar, srad, radmed, rg, "
-             "sol rad, r solar, solarradiation, ghi, allsky sfc sw dwn", RADIATION, (0, 50),
+    Variable("sunshine", "sunshine", units=SUNSHINE, limits=(0, 24)),
+    Variable("rs", "solar radiation", units=RADIATION, limits=(0, 50),
              grid_names="surface_downwelling_shortwave_flux_in_air, "
              "surface_downwelling_shortwave_flux, rsds, rsdsAdjust, qq, ssrd, msdwswrf, "
              "avg_sdswrf, Solar_Radiation_Flux, daily_mean_shortwave_radiation_at_surface, srad, "
              "allsky_sfc_sw_dwn, solar radiation"),
-    Variable("et0", "reference evapotranspiration", "eto, etref, reference et, reference "
-             "evapotranspiration, eto pm, eto pm fao, et0 fao evapotranspiration, "
-             "evapotranspiracion referencia, etpmon", DEPTH, (-1, 25)),
-    Variable("rain", "rain", "precipitation, precipitation sum, total precipitation, "
-             "prectotcorr, prectot, rain sum, total rain, rain amount, precipitation amount, "
-             "ppt, pcp, prc, pr, pp, rr, rf, p mm", DEPTH, (0, 2000), optional=True,
+    Variable("et0", "reference evapotranspiration", units=DEPTH, limits=(-1, 25)),
+    Variable("rain", "rain", units=DEPTH, limits=(0, 2000), optional=True,
              grid_names="precipitation_flux, precipitation_amount, lwe_precipitation_rate, "
              "lwe_thickness_of_precipitation_amount, pr, prAdjust, rr, tp, mtpr, avg_tprate, "
              "pre, prcp, ppt, prec, precip, precipitation, prectotcorr, chirps, rainfall"),
-    Variable("et0_low", "low end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
-    Variable("et0_high", "high end of ET0's 90 % interval", "", DEPTH[:1], (0, 50)),
+    Variable("et0_low", "low end of ET0's 90 % interval", units=DEPTH[:1], limits=(0, 50)),
+    Variable("et0_high", "high end of ET0's 90 % interval", units=DEPTH[:1], limits=(0, 50)),
     Variable("quality", "quality label", kind="text"),
-    Variable("tmean", "mean temperature", "temperature, tavg, tave, tmed, tmoy, tm, t2m",
-             TEMPERATURE, (-90, 57), stand_in=True, optional=True,
+    Variable("tmean", "mean temperature", units=TEMPERATURE, limits=(-90, 57),
+             stand_in=True, optional=True,
              grid_names="air_temperature, tas, tasAdjust, tg, t2m, 2t, "
              "Temperature_Air_2m_Mean_24h, tmp, tavg, temp, temperature, temperature_2m"),
-    Variable("wind_max", "maximum wind", "max wind, max wind speed, gust, wind gust, wind gusts, "
-             "max wind gusts, mxspd, wpgt, vvmax, u2 max, racha", SPEED,
+    Variable("wind_max", "maximum wind", units=SPEED,
              stand_in=True, optional=True),
-)
+))
 _ONLY_IN_GRIDS = (
     Variable("specific_humidity", "specific humidity", "",
              (Unit("kg/kg", "1"), Unit("g/kg", "", 0.001)), (0, 0.05),
@@ -276,24 +287,6 @@ GRID_VARIABLES = glossary(*(
     for variable in (*STATION_COLUMNS.values(), *_ONLY_IN_GRIDS)
     if variable.grid_names
 ))
-
-# Words of a header that mean the same. Those under "" say nothing, and are dropped.
-SYNONYMS = {
-    "temperature": "t, temp, tmp, temperatura, temperatures, tair",
-    "max": "maximum, maxima, maximo, maximale, maxi, maximas, maximales",
-    "min": "minimum, minima, minimo, minimale, mini, minimas, minimales",
-    "humidity": "rh, hr, ur, hum, humedad, humidite, umidade, humidade",
-    "wind": "viento, vent, vento, windspeed",
-    "speed": "velocidad, vitesse, velocidade, velocity, vel",
-    "radiation": "rad, radiacion, rayonnement, radiacao, irradiance",
-    "solar": "solaire",
-    "vapour": "vapor",
-    "precipitation": "precip, prec, prcp, precipitacion, precipitacao, precipitations",
-    "rain": "rainfall, lluvia, chuva, pluie, pluviometrie, pluviometria",
-    "": "mean, average, avg, ave, media, medio, med, moyenne, moyen, moy, daily, diaria, monthly, "
-        "diario, mensual, mensal, mensuelle, normal, aut, air, aire, ar, relative, relativa, rel, "
-        "at, of, the, de, del, des, du, do, da, das, la, las, l, d, a",
-}
 # fmt: on
 
 # The weather that a StationSet holds, in canonical units.

@@ -1,17 +1,39 @@
 """What a header says by its own words: a variable, a unit and the height of a sensor."""
+# ruff: noqa: RUF001
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from etmap.tables.spelling import PERIOD, find_unit, meaning, plain, split_list, squashed
+from etmap.tables.spelling import (
+    CHINESE,
+    PERIOD,
+    any_word,
+    find_unit,
+    meaning,
+    plain,
+    plain_in_place,
+    spaced,
+    split_list,
+    squashed,
+)
 from etmap.variables import FOOT, Unit, Variable
 
-BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
-_HEIGHT = re.compile(
-    r"(?<![^\W_])(?<!\.)(\d{1,3}(?:[.,]\d+)?)[ _]?(?:m(?:et(?:er|re)s?)?|(ft|feet))(?![^\W_]|/)"
+BRACKETS = re.compile(r"[(\[{（［【]([^()\[\]{}（）［］【】]*)[)\]}）］】]")
+_SIGNS = str.maketrans({"℃": "°C", "℉": "°F", "％": "%", "٪": "%", "，": ",", "،": ",", "／": "/"})
+# What a logger adds to a name, and which says nothing of the quantity.
+_LOGGER_MARKS = re.compile(
+    r"""^\s*(?:[a-z]|port\ ?|ch(?:annel)?[ .]?)\d{1,2}\s*:      # its port
+    | \b(?:(?:LGR|SEN)\ )?(?:S/N|serial(?:\ no\.?|\ number)?)[ :#]*\d{4,}(?:-\d+)?
+    | \b[a-z]+-[a-z-]+\ \d{4,}:\d{4,}(?:-\d+)?                  # a model and its serial numbers
+    | \b(?:GMT|UTC)\ ?[-+−]\ ?\d\d?(?::?\d\d)?                  # its clock
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+_STATISTIC_LAST = re.compile(r"(.+)[ _](avg|max|min|tot)\s*", re.IGNORECASE)
+_UNIT_FIRST = re.compile(r"\s*(\S*[°%/]\S*|mm|kPa|hPa) (.+)")
+_SHORTEST_GLUED_NAME = 4  # `TXK` and `ppm` are no temperature in kelvin and no rain in metres
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 
 
@@ -99,15 +121,25 @@ def without_height(header: str) -> tuple[str, float | None]:
     if found := _HEIGHT_IN_NAME.match(header):
         name = "u2" if found[2] == "2" and found[1].lower() != "wind" else "wind"
         return name + header[found.end() :], float(found[2])
-    lowered = re.sub(r"(?<=\d)( ?)M", r"\1m", header)  # WS_10M
-    if found := _HEIGHT.search(lowered):
-        rest = f"{lowered[: found.start()]} {lowered[found.end() :]}"
+    text = spaced(header)
+    if found := re.search(_height_pattern(), plain_in_place(text)):
+        rest = f"{text[: found.start()]} {text[found.end() :]}"
         return rest, float(found[1].replace(",", ".")) * (FOOT if found[2] else 1)
     return header, None
 
 
+@cache
+def _height_pattern() -> str:
+    metres, feet = any_word("unit", "m"), any_word("title", "ft")
+    return (
+        r"(?<![^\W_])(?<!\.)(\d{1,3}(?:[.,]\d+)?)[ _]?"
+        rf"(?:m|{metres}|({feet}))(?![^\W_{CHINESE}]|/)"
+    )
+
+
 def _splits(text: str) -> Iterator[tuple[str, str, str]]:
     """The ways to cut a header into name, unit and note, the likeliest first."""
+    text = _LOGGER_MARKS.sub(" ", spaced(text.translate(_SIGNS)))
     outside = BRACKETS.sub(" ", text)
     parts = [part.strip() for inside in BRACKETS.findall(text) for part in inside.split(",")]
     parts = [part for part in parts if not PERIOD.fullmatch(part)]
@@ -118,7 +150,23 @@ def _splits(text: str) -> Iterator[tuple[str, str, str]]:
     for cut in re.finditer(r"(?=[%°º])", outside):
         yield " ".join([outside[: cut.start()], *parts]), outside[cut.start() :], ""
     yield " ".join([outside, *parts]), "", ""
-    for cut in re.finditer(r"[\s_,/.-]+(?=\S)", outside):
-        yield " ".join([outside[: cut.start()], *parts]), outside[cut.end() :], ""
+    for name, unit in _cuts(outside):
+        yield " ".join([name, *parts]), unit, ""
+    if found := _STATISTIC_LAST.fullmatch(outside):  # `WS_ms_Avg`, `AirTC_Max`
+        for name, unit in _cuts(found[1]):
+            yield " ".join([name, found[2], *parts]), unit, ""
     if parts:
         yield outside, "", ", ".join(parts)
+
+
+def _cuts(text: str) -> Iterator[tuple[str, str]]:
+    """The ways to cut a text without brackets into a name and a unit."""
+    for cut in re.finditer(r"[\s_,/.-]+(?=\S)", text):
+        yield text[: cut.start()], text[cut.end() :]
+    if found := _UNIT_FIRST.fullmatch(text):  # `°C Air Temperature`
+        yield found[2], found[1]
+    # A unit that is glued on: `TemperatureC`, `SpeedKm/h`. A lone letter is more often a flag.
+    text = text.strip()
+    for cut in re.finditer(r"(?i)(?<=[a-z]{3})(?=[a-z][\w/²]{1,8}$|[cfk]$)", text):
+        if cut.start() >= _SHORTEST_GLUED_NAME:
+            yield text[: cut.start()], text[cut.start() :]

@@ -11,34 +11,43 @@ from dataclasses import dataclass, replace
 from etmap.errors import InputError
 from etmap.tables.headers import Lexicon
 from etmap.tables.names import Column
-from etmap.tables.spelling import find_unit, month_named, plain
+from etmap.tables.spelling import (
+    any_word,
+    find_unit,
+    is_month_among_words,
+    month_named,
+    plain,
+    plain_in_place,
+    squashed,
+)
 from etmap.variables import FOOT, RADIATION, SPEED, TEMPERATURE, Unit
 
 Row = list[str]
 
 _YEAR = r"(?<!\d)((?:19|20)\d\d)"
 _SPAN = re.compile(rf"{_YEAR}(?:[-–/_ ]+|[ _]?to[ _]?)(?:19|20)\d\d(?!\d)")
-_YEAR_AND_MORE = re.compile(rf"{_YEAR}(?:[-–/_. ](\d\d?))?(?!\d)")
+_YEAR_AND_MORE = re.compile(rf"{_YEAR}(?:[-–/_. 年](\d\d?)月?)?(?!\d)")
 _MONTH_AND_YEAR = re.compile(rf"(?<![^\W_])(0[1-9]|1[0-2])[-/_.]{_YEAR}(?!\d)")
-_WHOLE_DATE = re.compile(r"\d[-/_.]\d\d?[-/_.]\d")
-_YEAR_WORDS = "year|año|ano|année|annee"
-_SAID = re.compile(
-    rf"(?<!start )(?<!end )(?<!first )(?<!last )\b(?:{_YEAR_WORDS}|month|mes|mês|mois)\b[\s:=]+"
-    r"((?:[^\W\d]+[ ,]*)?\d[\d–/-]*|[^\W\d]+)",
-    re.IGNORECASE,
+_WHOLE_DATE = re.compile(r"\d[-/_.年]\d\d?[-/_.月]\d")
+_YEAR_WORD = any_word("title", "year")
+# Patterns with the words of every language are left for `re` to compile when a table needs them.
+_SAID = (
+    rf"(?<!start )(?<!end )(?<!first )(?<!last )\b{any_word('title', 'year', 'month')}\b[\s:=]+"
+    r"((?:[^\W\d]+[ ,]*)?\d[\d–/-]*|[^\W\d]+)"
 )
 # Units that show what they measure. Inches and hPa do not: they may be of snow or air pressure.
 _UNMISTAKABLE = (TEMPERATURE, SPEED, RADIATION)
 _UNIT = re.compile(
     r"(?<![\w.])(?<!\d )(?:0[.,]1 ?)?"  # `over 90 °F` is a quantity
-    r"(?:(?:°|deg[a-z]*\.?|grados) ?(?:fahrenheit|celsius|[cf]\b)|fahrenheit|celsius"
-    r"|(?:knots|nudos|mph|kph|kmph|langleys)\b|[a-z]+(?: ?/ ?| per )[a-z\d/^]+)"
+    # U+0441 is the Cyrillic letter that looks like c.
+    r"(?:(?:°|deg[a-z]*\.?|grados) ?(?:fahrenheit|celsius|[cf\u0441]\b)|fahrenheit|celsius"
+    r"|(?:knots|nudos|mph|kph|kmph|langleys)\b|[^\W\d_]+(?: ?/ ?| per )(?:[^\W_]|[/^])+)"
 )
 # In South Asia, `M/s Khan` is the name of a firm and no speed.
 _MESSRS = re.compile(r"M/[sS]\.? (?=[A-Z][a-z])")
-_WIND_HEIGHT = re.compile(
-    r"\b(?:wind|anemometer|viento|vento?)\b[^,;\n]{0,40}?\b(?:at|a|height:?) "
-    r"(\d{1,2}(?:\.\d+)?) ?(?:m|met(?:er|re)s|(ft|feet))\b(?!/)"
+_WIND_HEIGHT = (
+    rf"\b{any_word('title', 'wind')}\b[^,;\n]{{0,40}}?\b{any_word('title', 'at')}:? "
+    rf"(\d{{1,2}}(?:\.\d+)?) ?(?:m|{any_word('unit', 'm')}|({any_word('title', 'ft')}))\b(?!/)"
 )
 # Directly after the wind's height, so that `not converted` and other variables do not count.
 _BROUGHT_TO_2M = re.compile(
@@ -100,8 +109,9 @@ def label_of(name: str) -> Label:
     if year > datetime.date.today().year:
         return Label(name)
     if found:
-        rest = f"{name[: found.start()]} {name[found.end() :]}"
-        rest = re.sub(rf"(?i)(?<![^\W_])(?:{_YEAR_WORDS}|de)\W*$", "", rest.strip(" _"))
+        rest = f"{name[: found.start()]} {name[found.end() :]}".strip(" _")
+        if label := re.search(rf"(?<![^\W_])(?:{_YEAR_WORD}|de)\W*$", plain_in_place(rest)):
+            rest = rest[: label.start()]
     if not month:
         month, rest = _cut_month(rest)
     if not found and not month:
@@ -113,16 +123,19 @@ def label_of(name: str) -> Label:
 
 def _cut_month(name: str) -> tuple[int, str]:
     """The first month that is named in a name, or 0, and the name without it."""
+    could_be_numeral = name.isascii() and len(squashed(name)) < 3
+    if not could_be_numeral and (month := month_named(name)):
+        return month, ""
     for word in re.finditer(r"[^\W\d_]{3,}", name):
-        if month := month_named(word[0]):
+        if is_month_among_words(word[0]) and (month := month_named(word[0])):
             return month, name[: word.start()] + name[word.end() :]
     return 0, name
 
 
 def time_in(title: Iterable[list[str]]) -> Label:
     """The time that a title gives as `Year: 2019`, or on a line of its own."""
-    lines = [" ".join(filter(None, row))[:500] for row in title]
-    texts = [*lines, *(text for line in lines for text in _SAID.findall(line))]
+    lines = [plain(" ".join(filter(None, row))[:500]) for row in title]
+    texts = [*lines, *(text for line in lines for text in re.findall(_SAID, line))]
     labels = [label for label in map(label_of, texts) if not label.rest]
     years = {label.year for label in labels if label.year}
     months = {label.month for label in labels if label.month}
@@ -164,7 +177,7 @@ def with_units_from(
 def wind_height_in(title: Sequence[Row]) -> float | None:
     """The height in `Wind in km/h at 10 m`."""
     text = _text(title)
-    if not (found := _WIND_HEIGHT.search(text)):
+    if not text or not (found := re.search(_WIND_HEIGHT, text)):
         return None
     if _BROUGHT_TO_2M.match(text, found.end()):
         return 2.0

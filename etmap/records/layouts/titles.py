@@ -5,6 +5,7 @@ Several tables may stand one under another, each with a title and the same heade
 
 import re
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -14,44 +15,40 @@ from etmap.records.layouts.wide import variable_in
 from etmap.tables.cells import Cells, cell_text, distinct, is_number, text_rows, where_text
 from etmap.tables.header_row import HEAD_ROWS, find_header, month_columns
 from etmap.tables.headers import Lexicon
-from etmap.tables.spelling import is_note
+from etmap.tables.spelling import any_word, is_note, plain, plain_in_place, spaced
 from etmap.tables.timing.times import holds_dates
 from etmap.tables.titles import Label, Row, states_units, time_in
-from etmap.variables import MEASURED, TIMING
+from etmap.variables import MEASURED, TIMING, vocabulary
 
 _PART = r"\d+(?:[.,]\d+)?"
 _MARKS = "°º'\"′″’”"
 _DEGREES = rf"[-−]?{_PART}(?:[{_MARKS}: ]+{_PART}(?= ?[{_MARKS}:NSEWO]))*[{_MARKS}]*"
-# What may stand between a number and its unit: `10.2 °S`, `10.2 degrees south`, `900 (ft)`.
-_BEFORE_UNIT = r"[ \t(°º]*(?:(?:deg|gra)[a-z]*\.? *)?"
+_CHINESE_MARKS = str.maketrans("分秒", "'\"")
 
 
-def _labelled(label: str, number: str, units: str) -> re.Pattern[str]:
-    """A number after its label, with its unit on either side. Cells are joined by tabs."""
+def _words(*meanings: str) -> str:
+    return any_word("title", *meanings)
+
+
+@cache
+def _labelled(name: str) -> re.Pattern[str]:
+    """The label, number and unit of `lat`, `lon` or `elevation`. Cells are joined by tabs.
+
+    The unit may stand in brackets after the label, before the number or after it.
+    """
+    number, units = {
+        "lat": (_DEGREES, _words("N", "S")),
+        "lon": (_DEGREES, _words("E", "W")),
+        "elevation": (r"-?\d[\d.,]*(?<![.,])", f"{any_word('unit', 'm')}|m|{_words('ft')}"),
+    }[name]
+    no_unit = rf"°|(?:{_words('degrees')}|dec|met)[\w .]*"
     return re.compile(
-        rf"(?>\b(?:{label})\b\.?(?: *\([°º]?(?:({units})|[°º]|(?:deg|gra|dec|met)[\w ]*)\))?"
-        rf"[\s:=]*(?:({units}) ?)?"
-        rf"({number})(?:{_BEFORE_UNIT}({units})\b)?)"
+        rf"(?>\b({_words(name)})\b\.?(?: *\(°?(?:({units})|{no_unit})\))?"
+        rf"(?:,?[\s:=]*({units}))?[\s:=]*"
+        rf"({number})(?:[ \t(°]*({units})\b)?)"
         r"(?![ \t/–-]*\d)",  # more digits mean that the value was not understood whole
         re.IGNORECASE,
     )
-
-
-_POSITION = {
-    "lat": _labelled("lat|latitude?", _DEGREES, "N|S|north|south|sur|sud|sul"),
-    "lon": _labelled("long?|longitude?", _DEGREES, "E|W|O|east|west|oeste|ouest"),
-    "elevation": _labelled(
-        "elev|elevation|alt|altitude?|height above (?:mean )?sea level",
-        r"-?\d[\d.,]*(?<![.,])",
-        "m|ft|feet",
-    ),
-}
-_NAME = re.compile(
-    r"(?:\b(?:station(?:[ _]name)?|estaci[oó]n|(?<!digo )esta[cç][aã]o)|^nome)"
-    r"(?: *[:=]\s*|\t+)([^\t\n:=]+?)(?= *(?:$|[\t\n]|[,;]? +\S+ *:))",
-    re.IGNORECASE,
-)
-_LABELS = re.compile(r"(?:lat|latitude?|long?|longitude?)\b", re.IGNORECASE)
 
 
 def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
@@ -69,7 +66,7 @@ def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
         name: text for name, text in _position_in(cells.preamble).items() if name not in columns
     }
     # A latitude may stand alone, but not beside a longitude that was not understood.
-    lon_is_unread = "lon" not in site and re.search(r"(?i)\blong?(?:itude?)?\b", cells.title)
+    lon_is_unread = "lon" not in site and re.search(rf"\b{_words('lon')}\b", _plain(cells.title))
     if "lat" not in site or lon_is_unread:
         site = {}
     if (station := _name_in(cells.preamble)) and "name" not in columns:
@@ -102,17 +99,43 @@ def with_time_from_labels(cells: Cells, lexicon: Lexicon) -> Cells:
 def _position_in(title: list[Row]) -> dict[str, str]:
     """The `lat`, `lon` and `elevation` that a title gives once each, with their units."""
     site = {}
-    for name, pattern in _POSITION.items():
-        if len(hits := set(pattern.findall(_text(title)))) == 1:
-            in_label, before, number, after = hits.pop()
-            site[name] = f"{number} {after or before or in_label}".strip()
+    text = _plain(_text(title))
+    for name in ("lat", "lon", "elevation"):
+        if text and len(hits := set(_labelled(name).findall(text))) == 1:
+            label, in_label, before, number, after = hits.pop()
+            site[name] = f"{number.strip()} {_unit(after or before or in_label, label)}".strip()
     return site
 
 
+def _unit(word: str, label: str) -> str:
+    """N, S, E, W, ft or m, for the word that goes with a label's number."""
+    if not word:
+        return ""
+    if word == "o":  # Ost in German, but oeste, ouest and ovest elsewhere
+        return "E" if label in map(plain, vocabulary("title", "de")["lon"]) else "W"
+    return next((unit for unit in (*"NSEW", "ft") if re.fullmatch(_words(unit), word)), "m")
+
+
+def _plain(text: str) -> str:
+    """A title in plain letters, with signs for the words in `30 degrees` and `30度12分`."""
+    if not text:
+        return ""
+    text = plain(text.replace("degs", "deg")).translate(_CHINESE_MARKS)  # but `degS` is south
+    text = re.sub(rf"(?<=\d) ?{_words('degrees')}\.?(?: (?:and|و)(?= \d))?", "°", text)
+    return spaced(text)
+
+
 def _name_in(title: list[Row]) -> str | None:
-    """What follows `Station:` in a title."""
-    found = _NAME.search(_text(title))
-    return found[1] if found else None
+    """What follows `Station:` in a title. `Code of station:` is taken for want of that."""
+    if not (text := _text(title)):
+        return None
+    names = re.finditer(
+        rf"(\b{_words('code', 'elevation')} )?(?:\b{_words('station')}|^{_words('name')})"
+        r"(?:[ \t]*[:=]\s*|\t+)([^\t\n:=]+?)(?= *(?:$|[\t\n]|(?:[,;] *| +)\S+ *:))",
+        plain_in_place(text),
+    )
+    found = min(names, key=lambda name: bool(name[1]), default=None)
+    return text[found.start(2) : found.end(2)] if found else None
 
 
 def _text(title: list[Row]) -> str:
@@ -127,8 +150,12 @@ def _text(title: list[Row]) -> str:
 
 def _are_bare_labels(row: Row) -> bool:
     """Whether a row names the latitude and longitude, and gives no values of its own."""
-    has_values = any(map(is_number, row)) or _POSITION["lat"].search("\t".join(row)[:500])
-    return sum(bool(_LABELS.match(cell)) for cell in row) == 2 and not has_values
+    label = rf"{_words('lat', 'lon')}\b"
+    if sum(bool(re.match(label, plain(cell))) for cell in row) != 2:
+        return False
+    return not any(map(is_number, row)) and not _labelled("lat").search(
+        _plain("\t".join(row)[:500])
+    )
 
 
 def split_at_titles(cells: Cells, lexicon: Lexicon) -> list[Cells]:
