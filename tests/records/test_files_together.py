@@ -81,9 +81,9 @@ def test_the_title_names_the_station_of_yearly_files(load, save):
 
 
 def test_unread_columns_of_numbers_are_listed(read, days):
-    more = {"Feuchte": 61.5, "ea_used": 1.1, "u2_used": 2.0, "rs_used": 9.0, "qc": 1, "by": "JS"}
-    stations = read(days.assign(**more, Strahlung=9))
-    assert stations.sources[0].unused_numeric == ("Feuchte", "Strahlung")
+    more = {"Kosteus": 61.5, "ea_used": 1.1, "u2_used": 2.0, "rs_used": 9.0, "qc": 1, "by": "JS"}
+    stations = read(days.assign(**more, Paiste=9))
+    assert stations.sources[0].unused_numeric == ("Kosteus", "Paiste")
     assert list(stations.records.columns[5:]) == ["tmax", "tmin"]
 
 

@@ -131,7 +131,8 @@ def _name_in(title: list[Row]) -> str | None:
         return None
     names = re.finditer(
         rf"(\b{_words('code', 'elevation')} )?(?:\b{_words('station')}|^{_words('name')})"
-        r"(?:[ \t]*[:=]\s*|\t+)([^\t\n:=]+?)(?= *(?:$|[\t\n]|(?:[,;] *| +)\S+ *:))",
+        r"(?:[ \t]*[:=]\s*|\t+)([^\t\n:=]+?)"
+        rf"(?= *(?:$|[\t\n]|(?:[,;] *| +)(?:[^\s,;]+ *:|{_words('lat')} ?-?\d)))",
         plain_in_place(text),
     )
     found = min(names, key=lambda name: bool(name[1]), default=None)
