@@ -102,7 +102,7 @@ def _terms(text: str, kind: str) -> list[str]:
 @cache
 def _dictionary(kind: str) -> dict[str, list[str]]:
     """The English words for each word or phrase of a kind. A phrase may be typed as one word."""
-    english = {}
+    english: dict[str, list[str]] = {}
     for meant, phrases in vocabulary(kind).items():
         english |= {word: [word] for word in meant.split()}
         for phrase in phrases:
