@@ -93,8 +93,12 @@ def vocabulary(kind: str, *languages: str) -> dict[str, list[str]]:
 
 
 def _with_aliases(*variables: Variable) -> tuple[Variable, ...]:
+    """The variables with their names from the table of words. One that has them stays itself."""
     names = vocabulary("column")
-    return tuple(replace(each, aliases=", ".join(names.get(each.name, []))) for each in variables)
+    return tuple(
+        each if each.aliases else replace(each, aliases=", ".join(names.get(each.name, [])))
+        for each in variables
+    )
 
 
 # fmt: off
