@@ -42,7 +42,7 @@ TABLE_KINDS = ("table", "note", "layer", "zip")
 
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
-FAO_FILES = frozenset({".pen", ".pem", ".pmm", ".cli", ".crm"})
+FAO_FILES = frozenset({".pen", ".pem", ".pmm", ".cli", ".crm", ".dsc", ".dta"})
 _TEXTS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".wth", ".met", ".dly", ".tnx", ".eto", ".plu"}
 TABLES = WORKBOOKS | FAO_FILES | _TEXTS
 _SIGNATURES: dict[Kind, bytes] = {

@@ -1,6 +1,7 @@
 """What some services' tables need beyond a map of their columns."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,17 +10,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etmap.errors import Finding, InputError, some_of
+from etmap.messages import counted
 from etmap.physics.air import wind_at_2m
-from etmap.records.layouts.wide import WIDE
 from etmap.tables.cells import Cells, Clock, cell_text, distinct, where_text
+from etmap.tables.headers import Meanings
 from etmap.tables.names import header_key
 from etmap.tables.numbers import parse_numbers
+from etmap.tables.table import WIDE
 from etmap.tables.timing.dates import split_clock
 
 _GHCN_ID = re.compile(r"(?:GHCND:)?[A-Z]{2}[A-Z0-9]{8}\d")
 _KNMI_SITE = re.compile(r"^#? *(\d+):? +(-?[\d.]+) +(-?[\d.]+) +(-?[\d.]+) +(.+)$", re.MULTILINE)
 # A day's value that the logger's program worked out itself, and fields that are never read.
 _MAY_BE_SAMPLED = re.compile("(?i)max|min|avg|mean|tot|day|daily|rain|^et|batt|ptemp|dir|bp")
+_OPEN_METEO_MODEL = re.compile(
+    r"_(?:CMCC|FGOALS|HiRAM|MRI|EC_Earth|MPI|NICAM|era5|ecmwf|cerra|best_match|gfs|icon)\w*"
+)
+_METEO_FRANCE_READ = re.compile("T[XND]?|U[XN]?|UMM?|TSVM?|FF2?M?|INST?|GLOT?|RR1?")
 _AQUASTAT_POSITION = re.compile(
     r"coordinates:\s*(-?[\d.,]+)\s*-\s*(-?[\d.,]*\d).*?elevation:\s*(-?[\d.]+)", re.IGNORECASE
 )
@@ -41,6 +48,7 @@ def nasa_power(cells: Cells) -> Cells:
 
 def open_meteo(cells: Cells) -> Cells:
     """A table of its places stands above the records."""
+    cells = replace(cells, meanings=open_meteo_models(cells.headers))
     rows = [[cell.lower() for cell in row] for row in cells.preamble]
     names = next((row for row in rows if "utc_offset_seconds" in row), [])
     below = (dict(zip(names, row, strict=False)) for row in rows)
@@ -54,6 +62,15 @@ def open_meteo(cells: Cells) -> Cells:
     is_hourly = where_text(stamps.iloc[:2], lambda stamp: ":" in stamp).any()
     cells = replace(cells, clock=Clock(in_utc=in_utc and bool(is_hourly)))
     return _with_sites(cells, "location_id", by_id, ("latitude", "longitude", "elevation"))
+
+
+def open_meteo_models(headers: Sequence[str]) -> Meanings:
+    """What the headers mean that end in a model's name."""
+    return {
+        header_key(header): _OPEN_METEO_MODEL.sub("", header)
+        for header in headers
+        if _OPEN_METEO_MODEL.search(header)
+    }
 
 
 def aquastat(cells: Cells) -> Cells:
@@ -100,7 +117,7 @@ def ghcn(cells: Cells) -> Cells:
 
 def daymet(cells: Cells) -> Cells:
     """Its radiation is the mean of the daylight hours, about twice that of the whole day."""
-    flux, seconds = _numbers(cells, "srad"), _numbers(cells, "dayl")
+    flux, seconds = numbers_under(cells, "srad"), numbers_under(cells, "dayl")
     if flux is None or seconds is None:
         return cells
     return cells.with_columns({"rs (J/m²/day)": flux * seconds})
@@ -109,12 +126,21 @@ def daymet(cells: Cells) -> Cells:
 def knmi(cells: Cells) -> Cells:
     """-1 is a trace of rain or sunshine, and the title may list the stations."""
     for name in ("RH", "SQ"):
-        if (values := _numbers(cells, name)) is not None:
+        if (values := numbers_under(cells, name)) is not None:
             cells = _with_value(cells, name, values == -1, 0)
     fields = ("lon", "lat", "elevation", "name")
     listed = _KNMI_SITE.findall(cells.title)
     by_id = {number: dict(zip(fields, site, strict=True)) for number, *site in listed}
     return _with_sites(cells, "stn", by_id, fields) if by_id else cells
+
+
+def dwd(cells: Cells) -> Cells:
+    """Its hours of radiation are those of true solar time, each stamped at its end."""
+    if (solar_time := cells.column("MESS_DATUM_WOZ")) is None:
+        return cells
+    hours = solar_time.map(lambda stamp: cell_text(stamp).partition(":")[0])
+    cells = replace(cells, meanings={header_key("MESS_DATUM"): ""}, clock=Clock(marks_end=True))
+    return cells.with_columns({"date": hours})
 
 
 def dwd_positions(cells: Cells) -> Cells:
@@ -131,14 +157,82 @@ def inmet(cells: Cells) -> Cells:
 
 def meteo_france(cells: Cells) -> Cells:
     """A file holds a département, whose stations measure the wind at 10 m, at 2 m, or at both."""
+    doubted = {}
+    for name in filter(_METEO_FRANCE_READ.fullmatch, cells.headers):
+        if (codes := cells.column(f"Q{name}")) is not None:
+            doubted[name] = where_text(codes, lambda code: code == "2")
+    cells = _without_flagged(cells, doubted, "Météo-France marks as doubtful")
     names = ("FFM", "FF2M") if cells.column("FFM") is not None else ("FF", "FF2")
-    high, low = (_numbers(cells, name) for name in names)
+    high, low = (numbers_under(cells, name) for name in names)
     if high is None or low is None:
         return cells
     if np.isnan(high[~np.isnan(low)]).any():
         wind = np.where(np.isnan(low), wind_at_2m(high, height=10), low)
         cells = cells.with_columns({"u2 (m/s)": wind})
     return replace(cells, meanings={header_key(names[1]): ""})
+
+
+def cimis(cells: Cells) -> Cells:
+    """S is a sensor out of service. Flags such as R and Y also mark true extremes, which stay."""
+    failed = {
+        cells.headers[at - 1]: where_text(cells.body[at], lambda flag: flag == "S")
+        for at, header in enumerate(cells.headers)
+        if at and header.lower().startswith("qc")
+    }
+    return _without_flagged(cells, failed, "CIMIS marks as from a failed sensor")
+
+
+def bmkg(cells: Cells) -> Cells:
+    """8888 is "not measurable", which for rain is a trace."""
+    for name in ("RR", "Curah Hujan"):
+        if (rain := numbers_under(cells, name)) is not None:
+            cells = _with_value(cells, name, rain == 8888, 0)
+    return cells
+
+
+def smn(cells: Cells) -> Cells:
+    """NULO is a missing value, and a comma in the title's altitude marks thousands."""
+    cells = replace(cells, decimal=cells.decimal or ".")
+    for name in ("PRECIP", "TMAX", "TMIN"):
+        if (column := cells.column(name)) is not None:
+            cells = _with_value(cells, name, where_text(column, lambda t: t.upper() == "NULO"))
+    return cells
+
+
+def bom_observations(cells: Cells) -> Cells:
+    """No wind is written as Calm, and the title names the place between two `for`s."""
+    for name in ("9am wind speed", "3pm wind speed"):
+        if (column := cells.column(name)) is not None:
+            cells = _with_value(cells, name, where_text(column, lambda text: text == "Calm"), 0)
+    found = re.search(r"Daily Weather Observations for (.+?)(?:,| for )", cells.title)
+    return cells.with_columns({"name": found[1]}) if found else cells
+
+
+def bom_variable(cells: Cells) -> Cells:
+    """After days with no reading, a value covers them all."""
+    cells = replace(cells, headers=[header.replace("m*m", "m²") for header in cells.headers])
+    several = {}
+    for name in ("Maximum temperature", "Minimum temperature"):
+        if (days := numbers_under(cells, f"Days of accumulation of {name}")) is not None:
+            several[name] = days > 1
+    cells = _without_flagged(cells, several, "are the extreme of several days")
+    rain = numbers_under(cells, "Rainfall amount")
+    days = numbers_under(cells, "Period over which rainfall was measured")
+    if rain is None or days is None or not (days > 1).any():
+        return cells
+    for last in np.flatnonzero(days > 1):
+        first = last + 1 - int(days[last])
+        if first >= 0 and np.isnan(rain[first:last]).all():
+            rain[first : last + 1] = rain[last] / days[last]
+    message = f"{cells.name}: rain that was measured over several days is shared equally by them."
+    cells = replace(cells, findings=(*cells.findings, Finding("rain-shared", message, "note")))
+    return with_numbers(cells, "Rainfall amount", rain)
+
+
+def has_humidity_as_fraction(cells: Cells) -> bool:
+    """Whether a table with the headers of SWAT's weather site is also in its units."""
+    humidity = numbers_under(cells, "Relative Humidity")
+    return humidity is not None and not (humidity > 1.05).any()
 
 
 def aemet(cells: Cells) -> Cells:
@@ -184,11 +278,31 @@ def toa5(cells: Cells) -> Cells:
     )
 
 
-def _numbers(cells: Cells, name: str) -> NDArray[np.float64] | None:
+def numbers_under(cells: Cells, name: str) -> NDArray[np.float64] | None:
+    """The numbers under a header, if the table has it."""
     if (column := cells.column(name)) is None:
         return None
     codes, texts = distinct(column)
     return np.asarray(np.take(parse_numbers(texts, decimal=cells.decimal or ".").values, codes))
+
+
+def with_numbers(cells: Cells, name: str, numbers: NDArray[np.float64]) -> Cells:
+    """The table with other numbers under one of its headers."""
+    body = cells.body.copy(deep=False)
+    body[cells.position(name)] = numbers
+    return replace(cells, body=body)
+
+
+def _without_flagged(cells: Cells, flagged: Mapping[str, NDArray[np.bool_]], why: str) -> Cells:
+    """The table with some rows of some columns left blank, and a note that says so."""
+    flagged = {name: rows for name, rows in flagged.items() if rows.any()}
+    if not flagged:
+        return cells
+    for name, rows in flagged.items():
+        cells = _with_value(cells, name, rows)
+    count = counted(sum(int(rows.sum()) for rows in flagged.values()), "value")
+    message = f"{cells.name}: left out {count} of {some_of(flagged)}: those that {why}."
+    return replace(cells, findings=(*cells.findings, Finding("flagged-value", message, "note")))
 
 
 def _with_value(cells: Cells, name: str, rows: NDArray[np.bool_], value: float = np.nan) -> Cells:

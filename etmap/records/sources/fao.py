@@ -1,12 +1,18 @@
-"""FAO's fixed layouts: CLIMWAT `.pen` and `.cli`, and CROPWAT `.PEM`, `.PMM` and `.CRM`."""
+"""FAO's fixed layouts.
+
+CLIMWAT has `.pen` and `.cli`, CROPWAT `.PEM`, `.PMM` and `.CRM`, and the ETo Calculator `.DSC`
+with `.DTA`.
+"""
 
 import csv
 import re
+from dataclasses import replace
 from itertools import dropwhile
 
 import pandas as pd
 
 from etmap.errors import InputError
+from etmap.records.sources.crop_models import counted_times, is_dssat, named_cells, read_dssat
 from etmap.tables.cells import Cells
 from etmap.tables.files import InputFile, NoRecordsError, read_text
 
@@ -20,21 +26,40 @@ _RAIN_COLUMNS = {  # "" is not read: a copy of ET0, unused fields, and effective
     "CROPWAT": ["", "", "", "", "", "", "rain (mm/month)", ""],
 }
 _RAIN_ENDINGS = {".pen": ".cli", ".pem": ".crm", ".pmm": ".crm"}  # by that of a station's file
+_PARTNER_ENDINGS = {**_RAIN_ENDINGS, ".dsc": ".dta", ".dta": ".dsc"}
+# fmt: off
+_CALCULATOR_CODES = {
+    "101": "tmax (°C)", "102": "tmean (°C)", "103": "tmin (°C)",
+    "111": "tmax (°F)", "112": "tmean (°F)", "113": "tmin (°F)",
+    "201": "rh_max (%)", "202": "rh (%)", "203": "rh_min (%)",
+    "210": "tdew (°C)", "211": "tdew (°F)",
+    "221": "ea (kPa)", "222": "ea (hPa)", "225": "ea (mmHg)",
+    "301": "wind (m/s)", "302": "wind (km/day)", "303": "wind (knots)", "304": "wind (ft/s)",
+    "401": "sunshine (h/day)", "402": "sunshine (fraction)",
+    "421": "rs (MJ/m²/day)", "422": "rs (W/m²)", "423": "rs (J/cm²/day)", "425": "rs (langley/day)",
+    "501": "et0 (mm/day)",
+}
+# fmt: on
 # Fields have fixed widths, so a wide negative number touches the one before it.
 _FIELD = re.compile(r"-?[^\s-]+")
 _Line = tuple[int, str]
 
 
 def rain_file_of(file: InputFile) -> InputFile | None:
-    """The rain file that these programs save beside a station's, under the same name."""
-    if file.suffix not in _RAIN_ENDINGS:
+    """The second file that these programs save for a station, under the same name."""
+    if file.suffix not in _PARTNER_ENDINGS:
         return None
-    return file.beside(file.stem + _RAIN_ENDINGS[file.suffix])
+    return file.beside(file.stem + _PARTNER_ENDINGS[file.suffix])
 
 
 def read_fao_file(file: InputFile, encoding: str | None) -> Cells:
-    """One station's twelve months. CROPWAT also saves its own layout under `.pen`."""
-    text = read_text(file, encoding).open().read(100_000).replace("\x1a", "")
+    """One station's records. CROPWAT also saves under `.pen`, and DSSAT under `.cli`."""
+    if file.suffix in (".dsc", ".dta"):
+        return _calculator(file, encoding)
+    whole = read_text(file, encoding)
+    text = whole.open().read(100_000).replace("\x1a", "")
+    if is_dssat(text):
+        return read_dssat(file, whole)
     lines = list(dropwhile(lambda line: not line[1].strip(), enumerate(text.split("\n"), 1)))
     if not lines:
         raise NoRecordsError(f"{file.label}: is empty.")
@@ -95,6 +120,55 @@ def _cropwat(file: InputFile, lines: list[_Line]) -> Cells:
     name = texts[3] or file.stem
     site = {"name": name, "lat": position[0], "lon": position[1], "elevation (m)": texts[4]}
     return _cells(file, "CROPWAT", site, _CROPWAT_COLUMNS, lines[6:])
+
+
+def _calculator(file: InputFile, encoding: str | None) -> Cells:
+    """The site in a `.DSC`, or the numbered rows of a `.DTA`, which that file dates."""
+    partner = rain_file_of(file)
+    if partner is None:
+        raise NoRecordsError(
+            f"{file.label}: FAO's ETo Calculator keeps a station in a .DSC and a .DTA of the same "
+            "name. Put both in one folder. If this is another program's file, save it as CSV."
+        )
+    description = file if file.suffix == ".dsc" else partner
+    lines = read_text(description, encoding).open().read().split("\n")
+    values = [line.partition(":")[0].strip() for line in lines]
+    try:
+        name, _country, lat, lon, elevation, step, first, _last, _psychrometer, mast = values[:10]
+        day, month, year = map(int, first.split())
+        start, height = pd.Timestamp(year, month, day), float(mast)
+    except ValueError:
+        raise InputError(
+            f"{description.label}: is not in the ETo Calculator's layout. Save it there again."
+        ) from None
+    site = {"name": name or file.stem, "lat": lat, "lon": lon, "elevation (m)": elevation}
+    if file is description:
+        return named_cells(file, pd.DataFrame(site, index=[1], dtype=object), "ETo Calculator")
+    body = _calculator_rows(file, encoding)
+    try:
+        times = counted_times(step=int(step), first=start, offsets=body.pop("Nr").astype(int) - 1)
+    except (ValueError, KeyError):
+        raise InputError(
+            f"{file.label}: etmap reads the ETo Calculator's numbered days and months, not its "
+            "10-day records."
+        ) from None
+    cells = named_cells(file, body, "ETo Calculator").with_columns(site | times)
+    return replace(cells, meanings=_CALCULATOR_CODES, missing=(-999,), wind_height=height)
+
+
+def _calculator_rows(file: InputFile, encoding: str | None) -> pd.DataFrame:
+    lines = enumerate(read_text(file, encoding).open(), 1)
+    rows = {number: line.split() for number, line in lines if line.strip(" \n\x1a")}
+    codes = rows.pop(min(rows)) if rows else []
+    if codes[:1] != ["Nr"]:
+        raise InputError(f"{file.label}: should start with Nr and the codes of its columns.")
+    for number, fields in rows.items():
+        if len(fields) != len(codes):
+            raise InputError(
+                f"{file.label}, line {number}: has {len(fields)} values under {len(codes)} codes. "
+                "Write -999 for a missing one."
+            )
+    return pd.DataFrame.from_dict(rows, orient="index", columns=codes, dtype=object)
 
 
 def _cells(

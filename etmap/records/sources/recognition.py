@@ -28,12 +28,15 @@ def as_published(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Cells:
         cells,
         layout=service.name,
         missing=service.missing,
+        no_default_units=service.user_sets_units,
         wind_height=service.wind_height,
         clock=service.clock if cells.clock == Clock() else cells.clock,
     )
     systems: list[Meanings] = [
         {**system, **cells.meanings} for system in service.meanings(cells.headers)
     ]
+    if len(systems) == 1:
+        return replace(cells, meanings=systems[0])
     meanings = _confirmed(cells, systems, lexicon, options)
     if not meanings and service.has_usual_units:
         meanings = systems[0]
@@ -55,9 +58,9 @@ def _confirmed(
     cells: Cells, systems: list[Meanings], lexicon: Lexicon, options: ReadOptions
 ) -> Meanings:
     """The meanings in the one system of units that fits, if only one does."""
-    if len(systems) == 1:
-        return systems[0]
-    sample = replace(cells, body=cells.body.iloc[:: len(cells.body) // _SAMPLE + 1])
+    sample = replace(
+        cells, body=cells.body.iloc[:: len(cells.body) // _SAMPLE + 1], no_default_units=False
+    )
     misfits = [_misfit(sample, lexicon.with_meanings(system), options) for system in systems]
     best, second = sorted(range(len(misfits)), key=misfits.__getitem__)[:2]
     is_clear = misfits[second] > max(2 * misfits[best], misfits[best] + 3)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
-from etmap.records.sources import adjustments
+from etmap.records.sources import adjustments, reanalysis
 from etmap.tables.cells import Cells, Clock
 from etmap.tables.headers import Meanings
 from etmap.tables.names import header_key
@@ -32,6 +32,7 @@ class Service:
     missing: tuple[float, ...] = ()
     title: str = ""  # words above the header that mark it too
     has_usual_units: bool = True  # or etmap asks, where the values do not tell
+    user_sets_units: bool = False  # so that none may be assumed
     confirm: Callable[[Cells], bool] = lambda _: True
     adjust: Callable[[Cells], Cells] = lambda cells: cells  # any meanings that it sets come first
 
@@ -120,6 +121,13 @@ SERVICES = (
     Service("AQUASTAT", title="coordinates:", wind_height=2, adjust=adjustments.aquastat,
             confirm=lambda cells: "elevation:" in cells.title.lower()),
     Service(
+        "Meteostat bulk", "temp + temp_source + wspd_source | tmax + tmax_source + prcp_source",
+        {"tmax": "tmax (°C)", "tmin": "tmin (°C)", "temp": "tmean (°C)", "rhum": "rh (%)",
+         "wspd": "wind (km/h)", "prcp": "rain (mm)", "tsun": "sunshine (min)",
+         "txmn | txmx | pres | snwd | wdir | cldc | coco": ""},
+        {".*source": ""}, clock=Clock(in_utc=True),
+    ),
+    Service(
         "Meteostat", "wspd + wpgt + tsun | wspd + prcp + tsun | wspd + wpgt + prcp + pres",
         {
             "tmax": ("tmax (°C)", "tmax (°F)", "tmax (K)"),
@@ -157,12 +165,14 @@ SERVICES = (
             "UPM | RF_TU | RF_10 | REL_FEUCHTE": "rh (%)", "VPM | DAMPFDRUCK": "ea (hPa)",
             "FM | F | FF_10 | WINDGESCHWINDIGKEIT": "wind (m/s)",
             "SDK | SD_STRAHL | MO_SD_S | SD_10 | SONNENSCHEINDAUER": "sunshine (h)",
-            "SD_SO": "sunshine (min)", "FG_STRAHL | GS_10 | GLOBAL_STRAHLUNG": "rs (J/cm²)",
+            "SD_SO | SD_LBERG": "sunshine (min)",
+            "FG_STRAHL | FG_LBERG | GS_10 | GLOBAL_STRAHLUNG": "rs (J/cm²)",
+            "ATMO_LBERG | FD_LBERG | ZENIT | MESS_DATUM_WOZ": "",
             "RSK | RS | R1 | MO_RR | RWS_10 | NIEDERSCHLAGSHOEHE": "rain (mm)",
             "MESS_DATUM_ENDE | MO_FK | FX | TGK | RSKF | PM | NM | SHK_TAG | D | WRTR": "",
         },
         {"mx.*|.*ind|.*ind10|(pp|tm5|dd|ds|ls|rwsdau)10|qualitaets.*|windspitze.*": ""},
-        clock=Clock(in_utc=True), missing=(-999,),
+        clock=Clock(in_utc=True), missing=(-999,), adjust=adjustments.dwd,
     ),
     Service(
         "DWD positions", "Stations_id + Geogr.Breite + Geogr.Laenge | Stations_id + geoBreite",
@@ -224,13 +234,159 @@ SERVICES = (
         "CIMIS", "Stn Id + CIMIS Region | Station Number + CIMIS Region",
         {"Date": "date (mm/dd/yyyy)", "Month Year": "date", "Jul": "", "Total ETo": "et0",
          "Avg Vap Pres | Vap Pres": "ea"},
-        wind_height=2,
+        wind_height=2, adjust=adjustments.cimis,
     ),
     Service(
         "SILO", "max_temp + max_temp_source",
         {"vp": "ea (hPa)", "radiation": "rs (MJ/m²)", "rh_tmin": "rh_max (%)",
          "rh_tmax": "rh_min (%)"},
         {".*source": ""}, adjust=adjustments.silo,
+    ),
+    Service(
+        "SILO", "Date2 + T.Max + T.Min",
+        {"T.Max": "tmax (°C)", "T.Min": "tmin (°C)", "Rain": "rain (mm)", "Radn": "rs (MJ/m²)",
+         "VP": "ea (hPa)", "RHminT": "rh_max (%)", "RHmaxT": "rh_min (%)", "FAO56": "et0 (mm)",
+         "Day | Date2 | Evap | Smx | Smn | Srn | Sev | Ssl | Svp | Ssp | Ses | Sp": ""},
+    ),
+    Service(
+        "BoM daily observations", "Minimum temperature + 9am Temperature + 3pm Temperature",
+        {"Rainfall": "rain (mm)", "Evaporation | Time of maximum wind gust": ""},
+        {".*(gust|cloudamount|direction|mslpressure)": ""}, adjust=adjustments.bom_observations,
+    ),
+    Service(
+        "BoM",
+        "Product code + Bureau of Meteorology station number | Product code + Station number",
+        {
+            "Bureau of Meteorology station number | Station number": "station",
+            "Maximum temperature | Mean maximum temperature": "tmax (°C)",
+            "Minimum temperature | Mean minimum temperature": "tmin (°C)",
+            "Rainfall amount": "rain (mm)", "Monthly Precipitation Total": "rain (mm/month)",
+            "Daily global solar exposure": "rs (MJ/m²)",
+            "Product code | Quality | Period over which rainfall was measured": "",
+        },
+        {"daysofaccumulation.*": ""}, adjust=adjustments.bom_variable,
+    ),
+    Service(
+        "BMKG",
+        "RH_avg + ss + ff_avg | Tanggal + RH_avg + RR | Tanggal + Tn + Tx + RR"
+        "| Tanggal + WMO ID + Suhu Maksimum",
+        {
+            "Tanggal": "date (dd/mm/yyyy)", "WMO ID": "station", "Nama Stasiun": "name",
+            "Tx | Suhu Maksimum": "tmax (°C)", "Tn | Suhu Minimum": "tmin (°C)",
+            "Tavg | Suhu Rata-rata": "tmean (°C)", "RH_avg | Kelembaban Rata-rata": "rh (%)",
+            "RR | Curah Hujan": "rain (mm)", "ss | Lama Penyinaran": "sunshine (h)",
+            "ff_avg": "wind (m/s)", "Kecepatan Angin Rata-rata": "wind",
+            "ff_x | ddd_x | ddd_car | Kecepatan Angin Terbesar": "",
+        },
+        {"arahangin.*": ""}, missing=(8888, 9999), adjust=adjustments.bmkg,
+    ),
+    Service(
+        "SMN Mexico", "FECHA + PRECIP + EVAP + TMAX + TMIN",
+        {"FECHA": "date (dd/mm/yyyy)", "PRECIP": "rain (mm)", "EVAP": "",
+         "TMAX": "tmax (°C)", "TMIN": "tmin (°C)"},
+        wind_height=None, adjust=adjustments.smn,
+    ),
+    Service(
+        "SWAT CFSR", "Max Temperature + Min Temperature + Wind + Relative Humidity + Solar",
+        {"Date": "date (mm/dd/yyyy)", "Max Temperature": "tmax (°C)",
+         "Min Temperature": "tmin (°C)", "Precipitation": "rain (mm)", "Wind": "wind (m/s)",
+         "Relative Humidity": "rh (fraction)", "Solar": "rs (MJ/m²)"},
+        missing=(-99,), confirm=adjustments.has_humidity_as_fraction,
+    ),
+    Service(
+        "Weather Underground",
+        "Max TemperatureC + Min TemperatureC + Mean Humidity"
+        "| Max TemperatureF + Min TemperatureF + Mean Humidity",
+        {
+            "Max TemperatureC": "tmax (°C)", "Max TemperatureF": "tmax (°F)",
+            "Min TemperatureC": "tmin (°C)", "Min TemperatureF": "tmin (°F)",
+            "MeanDew PointC": "tdew (°C)", "MeanDew PointF": "tdew (°F)",
+            "Mean Wind SpeedKm/h": "wind (km/h)", "Mean Wind SpeedMPH": "wind (mph)",
+            "Precipitationmm": "rain (mm)", "PrecipitationIn": "rain (in)",
+        },
+        # The date is headed by the time zone, and `Dew PointC` is the day's highest.
+        {
+            "(?!lat|alt)[a-z]{1,4}t|utc|msk|wib|wita": "date",
+            "(min)?dewpoint[cf]|meantemp.*|max(wind|gust).*|.*(pressure|visibility).*": "",
+            "cloudcover|winddir.*": "",
+        },
+    ),
+    Service(
+        "Weather Underground, personal station",
+        "TemperatureHighC + TemperatureLowC | TemperatureHighF + TemperatureLowF",
+        {
+            "TemperatureHighC": "tmax (°C)", "TemperatureHighF": "tmax (°F)",
+            "TemperatureLowC": "tmin (°C)", "TemperatureLowF": "tmin (°F)",
+            "DewpointAvgC": "tdew (°C)", "DewpointAvgF": "tdew (°F)",
+            "HumidityHigh": "rh_max (%)", "HumidityAvg": "rh (%)", "HumidityLow": "rh_min (%)",
+            "WindSpeedAvgKMH": "wind (km/h)", "WindSpeedAvgMPH": "wind (mph)",
+            "PrecipitationSumCM": "rain (cm)", "PrecipitationSumIn": "rain (in)",
+        },
+        {"temperatureavg.|dewpoint(high|low).|pressure.*|.*speedmax.*": ""}, wind_height=None,
+    ),
+    Service(
+        "Davis WeatherLink", "Temp Out + Hi Temp + Low Temp | Temp Out + Out Hum",
+        {
+            "Temp Out": "tmean", "Hi Temp": "tmax", "Low Temp": "tmin", "Out Hum": "rh (%)",
+            "Wind Speed": "wind", "Rain": "rain", "Solar Rad.": "rs (W/m²)",
+            # Its dew point and wind run repeat the above. Its ET is not FAO's daily one.
+            "Dew Pt. | ET | Bar | Rain Rate | Solar Energy | Hi Speed | Hi Dir | Hi Solar Rad.": "",
+        },
+        {"(in|heat|cool|thw|thsw|uv|hiuv|iss|arc|soil|leaf).*|wind(dir|run|chill|samp|tx)": ""},
+        wind_height=None, clock=Clock(marks_end=True), user_sets_units=True,
+    ),
+    Service(
+        "AgERA5", "Temperature_Air_2m_Max_24h | Temperature_Air_2m_Min_24h",
+        {
+            "valid_time | time": "date",
+            "Temperature_Air_2m_Max_24h": ("tmax (K)", "tmax (°C)"),
+            "Temperature_Air_2m_Min_24h": ("tmin (K)", "tmin (°C)"),
+            "Dew_Point_Temperature_2m_Mean | Dew_Point_Temperature_2m_Mean_24h":
+                ("tdew (K)", "tdew (°C)"),
+            "Derived_Relative_Humidity_2m_Max_24h": "rh_max (%)",
+            "Derived_Relative_Humidity_2m_Min_24h": "rh_min (%)",
+            "Vapour_Pressure_Mean | Vapour_Pressure_Mean_24h": "ea (hPa)",
+            "Wind_Speed_10m_Mean | Wind_Speed_10m_Mean_24h": "wind (m/s)",
+            "Solar_Radiation_Flux": "rs (J/m²)", "Precipitation_Flux": "rain (mm)",
+            "ReferenceET_PenmanMonteith_FAO56": "et0 (mm)",
+        },
+        {"(temperatureair|vapourpressuredeficit|relativehumidity2m|cloud|snow).*": ""},
+        adjust=reanalysis.earth_engine,
+    ),
+    # Scripts often turn ERA5's kelvin into °C and keep the names. Its other units are then unknown.
+    Service(
+        "Copernicus ERA5",
+        "valid_time + t2m | valid_time + d2m | valid_time + u10 | valid_time + ssrd"
+        "| valid_time + tp",
+        {
+            "valid_time": "date", "t2m": ("tmean (K)", "tmean (°C)"),
+            "d2m": ("tdew (K)", "tdew (°C)"),
+            "ssrd": ("rs (J/m²)", "rs"), "tp": ("rain (m)", "rain"),
+            "u10 | v10": "",  # `wind` reads them as a pair
+            "u100 | v100 | sp | msl | skt | sst | strd | number | expver": "",
+        },
+        clock=Clock(in_utc=True), user_sets_units=True, adjust=reanalysis.copernicus,
+    ),
+    Service(
+        "Earth Engine ERA5",
+        "temperature_2m_max + dewpoint_temperature_2m | temperature_2m + dewpoint_temperature_2m"
+        "| temperature_2m_max + total_precipitation_sum | maximum_2m_air_temperature"
+        "| temperature_2m_max + surface_solar_radiation_downwards_sum"
+        "| system:index + temperature_2m_max | system:index + temperature_2m"
+        "| system:index + total_precipitation_sum",
+        {
+            "system:time_start": "date",
+            "temperature_2m_max | maximum_2m_air_temperature": ("tmax (K)", "tmax (°C)"),
+            "temperature_2m_min | minimum_2m_air_temperature": ("tmin (K)", "tmin (°C)"),
+            "temperature_2m | mean_2m_air_temperature": ("tmean (K)", "tmean (°C)"),
+            "dewpoint_temperature_2m | dewpoint_2m_temperature": ("tdew (K)", "tdew (°C)"),
+            "surface_solar_radiation_downwards | surface_solar_radiation_downwards_sum"
+            "| surface_solar_radiation_downwards_hourly": ("rs (J/m²)", "rs"),
+            "total_precipitation | total_precipitation_sum | total_precipitation_hourly":
+                ("rain (m)", "rain"),
+        },
+        {"(dewpoint|[uv]component|surface|total).*(min|max)": ""},
+        clock=Clock(in_utc=True), user_sets_units=True, adjust=reanalysis.earth_engine_era5,
     ),
     Service(
         "Campbell TOA5", "TIMESTAMP + RECORD | TIMESTAMP + AirTC_Max | TIMESTAMP + AirTC_Avg",
@@ -256,6 +412,8 @@ SERVICES = (
          "rhmint": "rh_max (%)", "rhmaxt": "rh_min (%)", "code | evap | pan": ""},
         wind_height=2,
     ),
+    Service("Earth Engine", "system:index + .geo", wind_height=None,
+            adjust=reanalysis.earth_engine),
 )
 # fmt: on
 
