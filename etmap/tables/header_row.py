@@ -64,13 +64,27 @@ def locate_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
     """
     header = _by_names(rows, lexicon)
     if header and header.score.is_complete:
-        return _with_upper_rows(rows, header, lexicon)
-    above = _above_records(rows, lexicon)
-    if above and above.score.is_complete:
-        return above
-    if above and lexicon.takes_any_header and (any(above.names) or not header):
-        return above
-    return header
+        header = _with_upper_rows(rows, header, lexicon)
+    elif above := _above_records(rows, lexicon):
+        is_wanted = lexicon.takes_any_header and (any(above.names) or not header)
+        if above.score.is_complete or is_wanted:
+            header = above
+    if header is None:
+        return None
+    start = header.body_start
+    for at in range(start, len(rows)):
+        if not _is_decoration(rows[at]):
+            break
+        if any(rows[at]):
+            start = at + 1
+    return replace(header, body_start=start)
+
+
+def _is_decoration(row: Row) -> bool:
+    """Whether a row is a rule, or counts the columns as yearbooks do: (1), (2), (3)."""
+    numbers = [cell.strip("().") for cell in row if cell]
+    is_count = numbers == [str(number) for number in range(1, len(numbers) + 1)]
+    return is_rule(row) or (is_count and len(numbers) > 3 and not _times_across(row))
 
 
 def is_value(cell: str) -> bool:
@@ -104,12 +118,21 @@ def first_record(rows: Sequence[Row]) -> int | None:
         cells = [cell for position, cell in enumerate(rows[at]) if position in numeric]
         return sum(1 if is_value(cell) else -1 for cell in cells if not is_blank(cell))
 
-    filled = [at for at, row in enumerate(rows) if not is_rule(row)]
+    filled = [at for at, row in enumerate(rows) if len(row) > 1 and not _is_decoration(row)]
     groups = groupby(filled, lambda at: balance(at) > 0 and not _times_across(rows[at]))
     runs = [list(run) for are_records, run in groups if are_records]
     # A title may have numbers too, but few of them, or on few lines.
     runs = [run for run in runs if 2 * max(map(balance, run)) > len(numeric)]
-    return max(runs, key=lambda run: min(len(run), 3))[0] if runs else None
+    if not runs:
+        return None
+    start = max(runs, key=lambda run: min(len(run), 3))[0]
+    # The first records may have a date, and only words for their missing values.
+    at = min(numeric)
+    while start and len(rows[start - 1]) == len(rows[start]) > at:
+        if not is_value(rows[start - 1][at]) or _times_across(rows[start - 1]):
+            break
+        start -= 1
+    return start
 
 
 def _above_records(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
@@ -121,7 +144,8 @@ def _above_records(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
     width = max(widths, key=widths.__getitem__, default=len(rows[start]))
     filled = max(sum(map(bool, row)) for row in rows[start : start + 3])
     # A cell alone in its row is a title, such as the name of the first station.
-    texts = [at for at in range(start) if sum(map(bool, rows[at])) > 1 and not is_rule(rows[at])]
+    texts = [at for at in range(start) if sum(map(bool, rows[at])) > 1]
+    texts = [at for at in texts if not _is_decoration(rows[at])]
     if texts:
         names = rows[texts[-1]]
         header = Header(names, texts[-1], texts[-1] + 1, _score(names, lexicon))
@@ -156,7 +180,9 @@ def _with_upper_rows(rows: Sequence[Row], header: Header, lexicon: Lexicon) -> H
         if best.score.is_complete:
             # A title takes the meaning from the names under it, and leaves the other twins.
             parts_twins = _twins(names, lexicon) == 0 < _twins(best.names, lexicon)
-            is_better = score > best.score or (parts_twins and score.is_complete)
+            known = lexicon.matches(names)
+            extends_names = sum(at in known for at, cell in enumerate(upper) if cell) > 1
+            is_better = score > best.score or (score.is_complete and (parts_twins or extends_names))
         else:
             top = rows[best.first]
             names_units = holds_units(top, lexicon) and _variety(upper) >= _variety(top)
@@ -257,7 +283,7 @@ def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
 def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Header:
     names, end = rows[first], first + 1
     for index in range(first + 1, min(first + HEADER_HEIGHT, len(rows))):
-        if is_rule(rows[index]):
+        if _is_decoration(rows[index]):
             continue
         if not _continues(names, rows[index], lexicon):
             break

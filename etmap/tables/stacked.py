@@ -9,11 +9,13 @@ from etmap.tables.headers import Lexicon
 from etmap.tables.names import header_key
 from etmap.tables.spelling import find_unit, meaning, squashed
 from etmap.tables.titles import Row
+from etmap.variables import TIMING
 
 _STATISTICS = ("max", "min", "")  # as `meaning` gives max, min and mean
 _SIGN_OF_UNIT = re.compile(r"^[(\[]|^[^\s(\[]*[%°º/]")
 _HOUR = re.compile(
-    r"([01]?\d|2[0-4])(:\d\d|[03]0|(?= ?[a-z])) ?([ap]\.?m\.?|h|hrs?|utc|gmt|z)?", re.IGNORECASE
+    r"([01]?\d|2[0-4])(:\d\d(:00)?|[03]0|(?= ?[a-z])) ?([ap]\.?m\.?|h|hrs?|utc|gmt|z)?",
+    re.IGNORECASE,
 )
 
 
@@ -47,10 +49,28 @@ def _is_unit(cell: str, lexicon: Lexicon) -> bool:
     return any(find_unit(cell, variable.units) for variable in measured)
 
 
+def _lined_up(names: Row, units: Row, lexicon: Lexicon) -> tuple[Row, Row]:
+    """Names and a shorter row of units, with each unit under its name."""
+    lacking = len(names) - len(units)
+    if lacking <= 0 or not names[0] or not names[-1] or any(map(is_statistic, units)):
+        return names, units
+    if names.count("") == lacking:  # spare separators
+        return list(filter(None, names)), units
+    # Spaces leave no blank under the date.
+    leading = [lexicon.match(name) for name in names[:lacking]]
+    are_times = all(column and column.variable.name in TIMING for column in leading)
+    if are_times and all(units) and lexicon.match(f"{names[lacking]} {units[0]}"):
+        return names, [""] * lacking + units
+    return names, units
+
+
 def _joined(names: Row, lower: Row, lexicon: Lexicon) -> Row:
     """Two rows as one: `Tmax` over `°C`, `Wind` over `Speed`, or `Temp` over `Max` and `Min`."""
     # In any other row, a word may be a unit that is not known, which brackets keep in view.
-    holds_words = bool(lexicon.matches(lower)) and not holds_units(lower, lexicon)
+    holds_words = bool(lexicon.matches(lower))
+    if holds_units(lower, lexicon):
+        holds_words = False
+        names, lower = _lined_up(names, lower, lexicon)
     joined, merged_name = [], ""  # a merged cell has its text in the first of its columns
     for name, written in zip_longest(names, lower, fillvalue=""):
         merged_name = name or merged_name
@@ -62,7 +82,8 @@ def _joined(names: Row, lower: Row, lexicon: Lexicon) -> Row:
             joined.append(f"{merged_name} {cell}".lstrip())
         elif not name:
             whole = f"{merged_name} {written}"
-            is_part = lexicon.match(whole) and not lexicon.match(written)
+            is_twin = merged_name and lower.count(written) > 1
+            is_part = is_twin or (lexicon.match(whole) and not lexicon.match(written))
             joined.append(whole if is_part and not _is_unit(written, lexicon) else written)
         elif "(" in cell or (holds_words and ")" not in name and not _is_unit(written, lexicon)):
             joined.append(f"{name} {written}")

@@ -65,12 +65,38 @@ def test_words_above_one_another_are_one_name(split, text, any_header):
         (",Max,Min,\n,Air,Air,\nDate,Temp,Temp,RH", "Date,Max Air Temp,Min Air Temp,RH"),
         ("Date,Temp,,RH\n,Max,Min,\n,°C,°C,%", "Date,Temp Max (°C),Temp Min (°C),RH (%)"),
         ("Date,Tmax,Tmin,RH,\n,,,07:00,13:00", "Date,Tmax,Tmin,RH 07:00,RH 13:00"),
+        ("Date,Tmax,Tmin,RH\n(1),(2),(3),(4)", "Date,Tmax,Tmin,RH"),
+        ("Kun,Issiq,Sovuq,Namlik\n1,2,3,4", "Kun,Issiq,Sovuq,Namlik"),
+        (",Air,Air,Soil\nDate,Tmax,Tmin,Temp", "Date,Air Tmax,Air Tmin,Soil Temp"),
+        (",,,9am,,3pm,\nDate,Tmax,Tmin,T,RH,T,RH", "Date,Tmax,Tmin,9am T,9am RH,3pm T,3pm RH"),
         ("Station,Alder,,\ndate,tmax,tmin,rh", "date,tmax,tmin,rh"),
     ],
 )
 def test_stacked_headers(split, header, wanted):
     headers, rows = split(f"{header}\n{lines(',')}", any_header=True)
     assert (headers, [row[:4] for row in rows]) == (wanted.split(","), ROWS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date tmax tmin rh\nF F %\n" + lines(" "),
+        "date\t\ttmax\ttmin\trh\n\tF\tF\t%\n" + lines("\t"),
+    ],
+)
+def test_a_short_row_of_units_goes_under_its_names(split, text):
+    assert split(text) == (["date", "tmax (F)", "tmin (F)", "rh (%)"], ROWS)
+
+
+def test_first_records_with_words_for_their_values_are_no_header(split):
+    headers, rows = split("2021-05-31,Nulo,Nulo,Nulo\n" + lines(","), any_header=True)
+    assert (headers, len(rows)) == ([""] * 4, 6)
+
+
+def test_text_under_the_name_of_a_workbook(split, save):
+    assert split(save("\t".join(NAMES) + "\n" + lines("\t"), "a.xls")) == (NAMES, ROWS)
+    with pytest.raises(InputError, match="is a web page"):
+        split(save("<html><table></table></html>", "a.xls"))
 
 
 def test_fixed_width_with_blank_cells_and_spaces_in_names(split):
@@ -98,6 +124,7 @@ def test_fixed_width_with_blank_cells_and_spaces_in_names(split):
         "date,tmax,tmin,rh\n" + lines(";"),
         "date,tmax,tmin,rh\n" + lines(" "),
         "date tmax tmin rh\n" + lines("\t"),
+        '"date,tmax,tmin,rh"\n' + lines(",", '"', '"'),
         "date,tmax,tmin,rh\n----,----,----,--\n" + lines(","),
     ],
 )

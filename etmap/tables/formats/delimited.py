@@ -38,6 +38,7 @@ _CHUNK_CELLS = 4_000_000
 # cell, which is the cheapest, and each of its numbers is then kept as `_UNREAD`.
 _FIRST_BYTE = "S1"
 _UNREAD = "0.0"
+_QUOTED_LINE = re.compile(r'^"((?:[^"\n]|"")*+)"[,;]*$', re.MULTILINE)
 _PLAIN_NUMBER = re.compile(r"-?\d*[.,]\d+")
 # In this order, as a comma may be a decimal mark, and any of the others may be padded.
 _BETWEEN_CELLS = {
@@ -78,17 +79,26 @@ def read_delimited(file: InputFile, text: Text, lexicon: Lexicon, *, skip: int =
             if aligned := _split_at(delimiter, head, lexicon):
                 text = Text(("\n" * skip + "\n".join(tabbed)).encode(), "utf-8")
                 dialect = aligned
+    if dialect is None and (unquoted := _out_of_one_column(text, head)):
+        return read_delimited(file, unquoted, lexicon, skip=skip)
     if dialect is None:
         raise no_header_error(file.label, _split(head, delimiter or ","), lexicon)
     return _read(file, text, lexicon, dialect, skip)
+
+
+def _out_of_one_column(text: Text, head: list[str]) -> Text | None:
+    """The text of a CSV file that a spreadsheet took for one column, and saved in quotes."""
+    quoted = [line for line in head if _QUOTED_LINE.fullmatch(line)]
+    if 2 * len(quoted) <= len(head):
+        return None
+    lines = _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text.open().read())
+    return Text(lines.encode(), "utf-8")
 
 
 def _read(file: InputFile, text: Text, lexicon: Lexicon, dialect: _Dialect, skip: int) -> Cells:
     delimiter, rows, header = dialect
     limits.check_columns(file.label, max(map(len, rows)))
     start = header.body_start
-    while start < len(rows) and any(rows[start]) and is_rule(rows[start]):
-        start += 1
     sample = rows[start:]
     if not any(map(any, sample)) and len(rows) < HEAD_ROWS:
         raise NoRecordsError(f"{file.label}: has a header but no records under it.")

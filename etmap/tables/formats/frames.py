@@ -17,6 +17,7 @@ from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, is_number, text_rows
 from etmap.tables.files import InputFile, NoRecordsError, read_text
+from etmap.tables.formats.delimited import read_delimited
 from etmap.tables.header_row import HEAD_ROWS, has_times, locate_header, no_header_error
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark
@@ -194,6 +195,7 @@ def _with_degrees(layer: Any, name: str, lexicon: Lexicon) -> pd.DataFrame:
     return attributes.loc[:, keep].assign(lat=bounds["miny"].array, lon=bounds["minx"].array)
 
 
+_WORKBOOK_SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")  # a zip, and Excel 97
 _FEWEST_NUMBERS = 12  # in a sheet of data
 # Sheets whose units hold even where `--sheet` picks another.
 _NOTES_NAME = re.compile(r"not[ae]|info|read.?me|uni[td]|meta|legend|about|cover", re.IGNORECASE)
@@ -201,7 +203,10 @@ _NOTES_NAME = re.compile(r"not[ae]|info|read.?me|uni[td]|meta|legend|about|cover
 
 def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     """Each sheet that has known columns."""
-    sheets, chosen, hidden = _sheets(file, lexicon)
+    data = file.read_bytes()
+    if file.suffix == ".xls" and not data.startswith(_WORKBOOK_SIGNATURES):
+        return [_misnamed_text(file, lexicon)]
+    sheets, chosen, hidden = _sheets(file, data, lexicon)
 
     def where(name: str) -> str:
         return f"{file.label} [{name}]" if len(chosen) > 1 else file.label
@@ -234,14 +239,26 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     return [replace(tables[0], findings=tuple(findings)), *tables[1:]]
 
 
+def _misnamed_text(file: InputFile, lexicon: Lexicon) -> Cells:
+    """Loggers and web sites name a text file .xls, so that a spreadsheet opens it."""
+    text = read_text(file, lexicon.options.encoding)
+    if text.open().read(200).lstrip("\ufeff \t\n").startswith("<"):
+        raise InputError(
+            f"{file.label}: is a web page or XML under a workbook's name. Open it in a "
+            "spreadsheet, and save it as .xlsx."
+        )
+    lexicon.note_used("encoding")
+    return read_delimited(file, text, lexicon)
+
+
 def _sheets(
-    file: InputFile, lexicon: Lexicon
+    file: InputFile, data: bytes, lexicon: Lexicon
 ) -> tuple[dict[str, pd.DataFrame], list[str], set[str]]:
     """The cells of the chosen sheets and of notes, the names chosen, and those that are hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         chosen = chosen_sheets(file, [sheet.name for sheet in listed], lexicon)
         names = [s.name for s in listed if s.name in chosen or _NOTES_NAME.match(s.name)]
