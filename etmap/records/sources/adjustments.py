@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, InputError, some_of
 from etmap.messages import counted
 from etmap.physics.air import wind_at_2m
+from etmap.records.layouts.wide import WIDE
 from etmap.tables.cells import Cells, Clock, cell_text, distinct, where_text
 from etmap.tables.headers import Meanings
 from etmap.tables.names import header_key
 from etmap.tables.numbers import parse_numbers
-from etmap.tables.table import WIDE
 from etmap.tables.timing.dates import split_clock
 
 _GHCN_ID = re.compile(r"(?:GHCND:)?[A-Z]{2}[A-Z0-9]{8}\d")
