@@ -53,6 +53,7 @@ Taupunkttemperatur | tdew
 Temperatura massima dell'aria (°C) | tmax °C
 Velocità media del vento (m/s) | wind m/s
 Quota (m) | elevation
+velmedia | wind
 A1: Rainfall | rain
 Port 2: Solar Radiation (W/m2) | rs W/m²
 Temp, °C (LGR S/N: 1000001, SEN S/N: 1000001) | tmean °C
@@ -94,7 +95,7 @@ def test_extremes_soil_indoors_and_words_of_two_meanings_do_not_decide():
         *("Bodentemperatur", "Toprak sıcaklığı", "Температура почвы", "地表温度", "دمای خاک"),
         *("Suhu tanah", "Innentemperatur", "In Temp", "Temp In", "In Hum", "A2: Soil Temperature"),
         *("Ort", "Quota", "HI", "Güneş", "Windrichtung", "净辐射", "TXK", "ppm", "Tmax_Dec"),
-        *("PTemp_C_Avg", "RainM", "Rain Rate"),
+        *("PTemp_C_Avg", "RainM", "Rain Rate", "Speed"),
     ]
     assert [header for header in headers if LEXICON.match(header)] == []
 
