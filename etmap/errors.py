@@ -42,6 +42,28 @@ class Question(InputError):
         return joined
 
 
+class UnreadTableError(InputError):
+    """A station table that cannot be read as it is, with all that is known of how it could be.
+
+    Attributes
+    ----------
+    proposal : dict
+        Further options with which the table was read, and its values fitted their place. It is
+        empty if a fact is missing that etmap cannot propose.
+    report : str
+        The message, without its last line that gives the proposal.
+    preview : dict
+        For a dialog: the `tables` with what each column is taken for, and the `options` that were
+        proposed, even if they are not enough.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.report = message
+        self.proposal: dict[str, Any] = {}
+        self.preview: dict[str, Any] = {}
+
+
 class LimitError(InputError):
     """The job is past one of etmap's stated limits."""
 

@@ -105,6 +105,12 @@ def option(name: str, value: object = None) -> str:
     return _SPELLING.get()(name, value)
 
 
+def options_text(options: Mapping[str, object]) -> str:
+    """Several options with their values, as the caller would write them."""
+    between_them = " " if _SPELLING.get() is as_flag else ", "
+    return between_them.join(option(name, value) for name, value in options.items())
+
+
 @contextmanager
 def spelling(style: Spelling) -> Iterator[None]:
     """Have the messages of a block name options in one front end's way."""
@@ -144,6 +150,25 @@ def subscripted(text: str) -> str:
 def percent(share: float) -> str:
     """A share in words that never round something to nothing."""
     return "under 1 %" if 0 < share < 0.01 else f"{100 * share:.0f} %"
+
+
+def aligned(
+    rows: Sequence[Sequence[str]], *, numbers_from: int | None = None, gap: int = 2
+) -> Iterator[str]:
+    """Rows of text as indented lines, in columns. Those of numbers are set to the right."""
+    from rich.cells import cell_len  # a Chinese letter is as wide as two Latin ones
+
+    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [
+        max(cell_len(row[at]) for row in cells if at < len(row)) for at in range(len(cells[0]))
+    ]
+    for row in cells:
+        padded = []
+        for at, (cell, width) in enumerate(zip(row, widths, strict=False)):
+            space = " " * (width - cell_len(cell))
+            is_number = numbers_from is not None and at >= numbers_from
+            padded.append(space + cell if is_number else cell + space)
+        yield ("  " + (" " * gap).join(padded)).rstrip()
 
 
 def station_label(station: str, name: str) -> str:

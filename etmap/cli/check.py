@@ -5,10 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from etmap.cli.console import aligned
 from etmap.cli.flags import with_flags
 from etmap.errors import some_of
-from etmap.messages import counted
+from etmap.messages import aligned, counted
 from etmap.settings.estimating import CheckSettings
 from etmap.variables import STATION_COLUMNS
 

@@ -3,19 +3,23 @@
 The caller may be the QGIS plugin, whose side is `etmap.qgis_plugin.program`.
 """
 
+import json
 import logging
 import os
+import re
+import shlex
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from etmap import __version__
-from etmap.messages import Progress, Spelling, as_field, as_flag, silent
+from etmap.errors import UnreadTableError
+from etmap.messages import Progress, Spelling, as_field, as_flag, pairs_of, silent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +31,40 @@ STOP_FILE = "ETMAP_QGIS_STOP_FILE"
 def say(message: str) -> None:
     """Tell the user something, on stderr."""
     sys.stderr.write(message + "\n")
+
+
+def say_unread(error: UnreadTableError, arguments: Sequence[str]) -> None:
+    """Show why a table cannot be read, and last the command that would read it."""
+    if STOP_FILE in os.environ:
+        say(f"table: {json.dumps(error.preview)}")
+        say(f"error: {error}")
+        return
+    say(f"error: {error.report}")
+    if error.proposal:
+        say(f"Try: etmap {command_line(with_flags_added(arguments, error.proposal))}")
+
+
+def with_flags_added(arguments: Sequence[str], options: Mapping[str, Any]) -> list[str]:
+    """A command's arguments with more options, which must stand before any `--`."""
+    added = []
+    for name, value in options.items():
+        for text in pairs_of(value) if isinstance(value, Mapping) else [str(value)]:
+            added += [as_flag(name, None), text]
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], *added, *arguments[end:]]
+
+
+def command_line(arguments: Sequence[str], *, windows: bool = os.name == "nt") -> str:
+    """Arguments as one line that the user's shell splits into the same again."""
+    if not windows:
+        return shlex.join(arguments)
+    # Python's own quoting leaves bare what cmd and PowerShell act on, such as & and brackets.
+    quoted = []
+    for text in arguments:
+        if not re.fullmatch(r"[\w./\\:=-]+", text):
+            text = '"' + re.sub(r'(\\*)("|$)', r"\1\1\2\2", text, count=text.count('"') + 1) + '"'
+        quoted.append(text)
+    return " ".join(quoted)
 
 
 class WarningPrinter(logging.Handler):
@@ -61,25 +99,6 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total
         )
-
-
-def aligned(
-    rows: Sequence[Sequence[str]], *, numbers_from: int | None = None, gap: int = 2
-) -> Iterator[str]:
-    """Rows of text as indented lines, in columns. Those of numbers are set to the right."""
-    from rich.cells import cell_len  # a Chinese letter is as wide as two Latin ones
-
-    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
-    widths = [
-        max(cell_len(row[at]) for row in cells if at < len(row)) for at in range(len(cells[0]))
-    ]
-    for row in cells:
-        padded = []
-        for at, (cell, width) in enumerate(zip(row, widths, strict=False)):
-            space = " " * (width - cell_len(cell))
-            is_number = numbers_from is not None and at >= numbers_from
-            padded.append(space + cell if is_number else cell + space)
-        yield ("  " + (" " * gap).join(padded)).rstrip()
 
 
 def print_table(table: "pd.DataFrame") -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from etmap.cli.console import aligned
+from etmap.messages import aligned
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from etmap import __version__
-from etmap.cli.console import WarningPrinter, greet_caller, say
-from etmap.errors import EtmapError, SettingsError
+from etmap.cli.console import WarningPrinter, greet_caller, say, say_unread
+from etmap.errors import EtmapError, SettingsError, UnreadTableError
 from etmap.messages import spelling
 
 # Where each command is in this package, and its summary. Only the one asked for is loaded.
@@ -80,6 +80,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with spelling(greet_caller()):
             _app(arguments[:2])(arguments, prog_name="etmap")
+    except UnreadTableError as error:
+        say_unread(error, arguments)
+        sys.exit(1)
     except (EtmapError, OSError) as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, SettingsError) else 1)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from etmap.cli.console import aligned
 from etmap.errors import some_of
-from etmap.messages import counted, option
+from etmap.messages import aligned, counted, option
 from etmap.physics.calendar import MONTH_NAMES, days_in_month
 
 _MOST_ROWS = 31  # a month of days

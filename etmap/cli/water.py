@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from etmap.cli.console import aligned, progress_bar, say
+from etmap.cli.console import progress_bar, say
 from etmap.cli.flags import with_flags
-from etmap.messages import counted, option
+from etmap.messages import aligned, counted, option
 from etmap.settings.water import WaterSettings
 
 if TYPE_CHECKING:

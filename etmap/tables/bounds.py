@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError
-from etmap.messages import option
+from etmap.errors import Finding, InputError, Question
+from etmap.messages import option, options_text
 from etmap.tables.names import ColumnReading
 from etmap.tables.spelling import squashed
 from etmap.variables import TEMPERATURE, Unit, Variable
@@ -69,8 +69,8 @@ def wrong_column(
     reading: ColumnReading,
     data: Bounded,
     misfit: Callable[[NDArray[np.float64]], float] | None = None,
-) -> str | None:
-    """The message for a column that is in another unit or holds something else, if it is.
+) -> Question | None:
+    """The question about a column that is in another unit or holds something else, if it is.
 
     `misfit` scores values in the canonical unit, and is over 1 where they are not plausible.
     """
@@ -97,13 +97,16 @@ def wrong_column(
         f"{share} would be impossible, such as {written[impossible][0]:.6g}."
     )
     if not likely:
-        return (
-            f"{problem} Is it another variable, or a code for missing values "
-            f"({option('missing', 'CODE')})? To go on without it, add "
-            f"{option('column', {variable.name: 'none'})}."
+        without = {"column": {variable.name: "none"}}
+        return Question(
+            problem,
+            f"Is it another variable, or a code for missing values ({option('missing', 'CODE')})? "
+            f"To go on without it, add {options_text(without)}.",
+            [] if variable.name in ("tmax", "tmin") else [without],
         )
     names = " or ".join(other.name for other in likely[:2])
-    return f"{problem} Is it in {names}? Then add {unit_option(reading, likely[0].name)}."
+    answers = [unit_answer(reading, other.name) for other in likely[:2]]
+    return Question(problem, f"Is it in {names}? Then add {options_text(answers[0])}.", answers)
 
 
 def _likely_units(
@@ -126,13 +129,13 @@ def _likely_units(
     return likely
 
 
-def unit_option(reading: ColumnReading, unit: str) -> str:
+def unit_answer(reading: ColumnReading, unit: str) -> dict[str, Any]:
     """The option that gives a column a unit, in characters that any keyboard has."""
     overrules = reading.declared and squashed(reading.header) != squashed(reading.variable)
     # In winter only tmax gives °F away, and tmin must not stay behind in °C.
     name = "temperature" if reading.variable in ("tmax", "tmin") else reading.variable
     typed = unit.replace("°", "").replace("²", "2")
-    return option("unit", {reading.header if overrules else name: typed})
+    return {"unit": {reading.header if overrules else name: typed}}
 
 
 def _fits(written: NDArray[np.float64], unit: Unit, data: Bounded) -> bool:

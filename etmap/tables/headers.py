@@ -336,8 +336,8 @@ def _as_variable(header: str, variable: Variable, by_name: Column | None) -> Col
 
 def _best(rivals: list[Column]) -> list[Column]:
     """Of several columns for one variable, those that are tied for the first place."""
-    best = max(map(_merits, rivals))
-    tied = [column for column in rivals if _merits(column) == best]
+    best = max(_merits(column, rivals) for column in rivals)
+    tied = [column for column in rivals if _merits(column, rivals) == best]
     return tied[:1] if tied[0].variable.optional else tied
 
 
@@ -353,7 +353,14 @@ def _lone(tied: list[Column], where: str) -> Column:
     )
 
 
-def _merits(column: Column) -> tuple[int, ...]:
+def _may_be_a_suffix(column: Column, rivals: list[Column]) -> bool:
+    """Beside `hum`, `hum_percent` may as well be the share of its readings that are there."""
+    key = header_key(column.header)
+    bare = [header_key(rival.header) for rival in rivals if rival.unit is None]
+    return any(key != name and key.startswith(name) for name in bare)
+
+
+def _merits(column: Column, rivals: list[Column]) -> tuple[int, ...]:
     """What speaks for reading a column rather than a rival, the weightiest first."""
     variable = column.variable
     if variable.kind != "number":
@@ -369,8 +376,8 @@ def _merits(column: Column) -> tuple[int, ...]:
     return (
         *named,
         squashed(unnumbered(column.header)) == squashed(variable.name),
-        column.unit is not None,
-        column.unit in variable.units[:1],
+        column.unit is not None and not _may_be_a_suffix(column, rivals),
+        column.unit in variable.units[:1] and not _may_be_a_suffix(column, rivals),
         column.height == 2,
         column.height == 10,
         "run" not in column.header.lower(),

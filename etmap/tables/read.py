@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.companions import COMPANIONS
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding
 from etmap.settings.reading import TableOptions
 from etmap.tables import limits
 from etmap.tables.bounds import Bounded, set_aside, wrong_column
@@ -185,8 +185,8 @@ def _finished(table: Table, glossary: Glossary, *, strict: bool) -> Table:
         if variable.kind != "number" or name not in frame:
             continue
         data = Bounded(frame[name].to_numpy(), *variable.limits)
-        if problem := wrong_column(table.name, variable, reading, data):
-            raise InputError(problem)
+        if question := wrong_column(table.name, variable, reading, data):
+            raise question
         if (rows := np.flatnonzero(data.impossible)).size:
             place = table.place(frame.index[rows[0]])
             problem = f"{place}: {name} {data.values[rows[0]]:.6g} {variable.unit} is impossible"

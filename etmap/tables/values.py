@@ -170,7 +170,7 @@ def _parsed(cells: Cells, column: Column, options: TableOptions) -> Values:
                 f"{problem}, nor is most of its column.",
                 f"If it marks a missing value, add {option('missing', text)}; to go on without "
                 f"it, {option('column', {name: 'none'})}.",
-                [{"column": {name: "none"}}],
+                [] if name in ("tmax", "tmin") else [{"column": {name: "none"}}],
             )
         findings.append(
             set_aside(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -50,9 +51,15 @@ def load_stations(
             resolved += fetch_wmo(options.wmo_source, [RAIN_TABLE])
         except DownloadError as error:
             findings.append(Finding("no-rain", f"WMO's rain is left out. {error}"))
-    stations = read_stations(
-        resolved, options, need_position=need_position, terrain=_terrain, gauges=gauges
+    read = partial(
+        read_stations, resolved, need_position=need_position, terrain=_terrain, gauges=gauges
     )
+    try:
+        stations = read(options)
+    except InputError as error:
+        from etmap.proposals.answer import complete_answer
+
+        raise complete_answer(error, resolved, options, read) from None
     paths = [source for source in resolved if not isinstance(source, pd.DataFrame)]
     files = [file for path in paths for file in list_files(path)]
     tables = [file for file in files if file.kind in TABLE_KINDS]

@@ -6,8 +6,8 @@ import sys
 import pandas as pd
 import pytest
 
-from etmap.cli.console import aligned
 from etmap.errors import Finding, announce
+from etmap.messages import aligned
 
 
 @pytest.fixture

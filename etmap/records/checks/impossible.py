@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from etmap.arrays import Mask
-from etmap.errors import Finding, InputError
+from etmap.errors import Finding, Question
 from etmap.messages import option
 from etmap.physics.radiation import daylight_hours
 from etmap.records.checks.climates import StationClimates
@@ -32,7 +32,7 @@ def screen_values(rows: Rows, climate: StationClimates, options: ReadOptions) ->
     """
     refuse_monthly_units_on_days(rows, dict(_headers_per(rows, "month")))
     _sunshine_to_hours(rows)
-    problems: list[str] = []
+    problems: list[Question] = []
     impossible, findings = {}, []
     for name in filter(rows.__contains__, WEATHER):
         data = bounded(rows, name, climate)
@@ -48,7 +48,7 @@ def screen_values(rows: Rows, climate: StationClimates, options: ReadOptions) ->
             )
             problems += filter(None, [refusal or question])
     if problems:
-        raise InputError("\n".join(problems[:8]))
+        raise Question.of_all(problems[:8])
     for name, bad in impossible.items():
         if bad.any():
             first = int(np.argmax(bad))
@@ -85,7 +85,7 @@ def screen_pairs(rows: Rows, *, strict: bool) -> list[Finding]:
         problem = f"{name} {rows[name][first]:.6g} {relation} {other} {rows[other][first]:.6g}"
         problem, question = f"{rows.describe(first)}: {problem}", _likely_cause(contradiction)
         if mostly.any():
-            raise InputError(f"{problem}, as in most rows. {question}")
+            raise Question(f"{problem}, as in most rows.", question)
         findings.append(
             set_aside(
                 "contradiction",

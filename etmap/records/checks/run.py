@@ -57,7 +57,8 @@ def check_records(
     except InputError as error:
         # What was set aside is usually the reason that nothing is left.
         reasons = [finding.message for finding in screened if finding.code != "unusual-level"]
-        raise type(error)("\n".join([str(error), *reasons])) from None
+        error.args = ("\n".join([str(error), *reasons]),)
+        raise
     for finding in about_sites:
         if about_kept := finding.among(sites.index[usable]):
             found.append(about_kept)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from etmap.arrays import Array, Indices, Mask, Values
-from etmap.errors import Finding, InputError
-from etmap.messages import option
+from etmap.errors import Finding, InputError, Question
+from etmap.messages import option, options_text
 from etmap.physics.calendar import DAYS_IN_MONTH
 from etmap.physics.radiation import daylight_hours
 from etmap.records.checks import named
 from etmap.records.checks.climates import StationClimates, doubt
 from etmap.records.rows import DAILY, Rows
-from etmap.tables.bounds import Bounded, unit_option
+from etmap.tables.bounds import Bounded, unit_answer
 from etmap.tables.names import ColumnReading
 from etmap.tables.spelling import squashed
 from etmap.variables import STATION_COLUMNS
@@ -54,7 +54,7 @@ class PlacedColumn:
         # Units that fit about as well tie, so that the glossary's order puts the commoner first.
         return float(np.maximum(abs(self._side(values)), _TIE))
 
-    def question(self) -> str | None:
+    def question(self) -> Question | None:
         """What to ask about a column that is not plausible in its unit, but is in another."""
         reading, values = self.reading, self.data.values
         variable = STATION_COLUMNS[reading.variable]
@@ -63,9 +63,11 @@ class PlacedColumn:
             return None
         where = f"{self.table}: column {reading.header!r}"
         if self._may_be_hours():
-            return (
-                f"{where} never passes 24, so it may be hours. If it is relative humidity, add "
-                f"{option('unit', {'rh': '%'})}; if not, {option('column', {'rh': 'none'})}."
+            return Question(
+                f"{where} never passes 24, so it may be hours.",
+                f"If it is relative humidity, add {option('unit', {'rh': '%'})}; if not, "
+                f"{option('column', {'rh': 'none'})}.",
+                [{"column": {"rh": "none"}}],
             )
         side = self._side(values)
         is_far = abs(side) > 1
@@ -80,14 +82,18 @@ class PlacedColumn:
             "season."
         )
         if reading.declared:  # which happens when an option meant for one file reaches another
-            return (
-                f"{problem} If it is in {variable.unit}, write that in its header, as "
+            return Question(
+                problem,
+                f"If it is in {variable.unit}, write that in its header, as "
                 f"'{variable.name} ({variable.unit})': {option('unit')} applies to every file "
-                "whose header has no unit."
+                "whose header has no unit.",
             )
-        return (
-            f"{problem} Is it in {' or '.join(likely[:2])}? Then add "
-            f"{unit_option(reading, likely[0])}; if not, {unit_option(reading, reading.unit)}."
+        answers = [unit_answer(reading, unit) for unit in likely[:2]]
+        return Question(
+            problem,
+            f"Is it in {' or '.join(likely[:2])}? Then add {options_text(answers[0])}; if not, "
+            f"{options_text(unit_answer(reading, reading.unit))}.",
+            answers,
         )
 
     def other_unit(self) -> str | None:
@@ -97,7 +103,7 @@ class PlacedColumn:
             return None
         return next(iter(self._likely_units()), None)
 
-    def set_aside(self, question: str | None) -> list[Finding]:
+    def set_aside(self, question: Question | None) -> list[Finding]:
         """Blank the column until a question about it is answered, unless its unit is declared."""
         if not question or self.reading.declared:
             return []
@@ -264,7 +270,7 @@ def _units_at_stations(
                     f"{table.name}: column {reading.header!r} is far from the climate at "
                     f"{rows.label(station)}. Is it in {unit} there? Then move that station to a "
                     f"file of its own, with the header '{reading.variable} ({unit})'; if not, add "
-                    f"{unit_option(reading, reading.unit)}."
+                    f"{options_text(unit_answer(reading, reading.unit))}."
                 )
             units[station] = unit
     return units

@@ -36,7 +36,7 @@ def usable_stations(
         findings.append(Finding.listing(code, before, listed, after))
 
     if not has_records.any():
-        raise Question(_no_records(rows))
+        raise _no_records(rows)
     if not has_records.all():
         has_mean = "tmean" in _table_of(rows, ~has_records).columns
         after = ". A mean temperature is not enough." if has_mean else "."
@@ -67,17 +67,17 @@ def _having(rows: Rows, *names: str) -> Mask:
     return rows.per_station(~np.any([np.isnan(rows[name]) for name in names], axis=0)) > 0
 
 
-def _no_records(rows: Rows) -> str:
+def _no_records(rows: Rows) -> Question:
     table = rows.tables[int(rows["source"][0])]
     lacking = [name for name in ("tmax", "tmin") if not _having(rows, name).any()]
     if not lacking:
-        return (
-            f"{table.name}: no station has both tmax and tmin at one time. If they are in "
-            "separate files, each needs a station column with the same ids."
+        return Question(
+            f"{table.name}: no station has both tmax and tmin at one time.",
+            "If they are in separate files, each needs a station column with the same ids.",
         )
     mean = table.columns["tmean"].header if "tmean" in table.columns else None
     unused = table.unused if set(lacking) - table.columns.keys() else ()
-    return missing_temperatures(table.name, lacking, mean=mean, unused=unused)
+    return Question(missing_temperatures(table.name, lacking, mean=mean, unused=unused))
 
 
 def _remedy(lacking: Mask, options: ReadOptions) -> str:

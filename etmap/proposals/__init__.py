@@ -1,0 +1,11 @@
+"""One complete answer for a table that cannot be read, with a reading that has been tried.
+
+Values only propose. Nothing here changes how a table is read until the user gives the options.
+
+- `samples`: a station's first rows, with the climate that their place should have.
+- `keys` and `shapes`: what the values say of times, stations and position, and of the weather.
+- `columns`: what each column of one table is taken for.
+- `preview`: the same for all the input, and the options that say so.
+- `trial`: the reading that those options give, and the questions that remain.
+- `answer`: the error that shows all this.
+"""

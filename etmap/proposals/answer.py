@@ -1,0 +1,144 @@
+"""The error for a table that cannot be read: its cause, its columns and every open question."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from etmap.errors import InputError, LimitError, Question, UnreadTableError, some_of
+from etmap.messages import aligned, options_text
+from etmap.proposals.columns import Reading
+from etmap.proposals.preview import ColumnPreview, TablePreview
+from etmap.proposals.trial import Answered, Reader, Trial, try_reading
+from etmap.settings.reading import ReadOptions
+from etmap.tables.files import NoRecordsError
+from etmap.tables.read import TableSource
+from etmap.variables import STATION_COLUMNS
+
+_MOST_TABLES, _MOST_COLUMNS = 3, 60  # that are shown
+_LONGEST_HEADER, _LONGEST_VALUE = 44, 19
+
+
+def complete_answer(
+    error: InputError, sources: Sequence[TableSource], options: ReadOptions, read: Reader
+) -> InputError:
+    """All that the user needs to get past an error of reading, or that error if it says all.
+
+    Parameters
+    ----------
+    error
+        What `read` raised with the user's `options`.
+    read
+        Reads the `sources` with any options.
+    """
+    if isinstance(error, LimitError) or options.strict:
+        return error
+    trial = try_reading(sources, options, read)
+    is_settled = trial.obstacle is None
+    is_about_reading = isinstance(trial.obstacle, Question | NoRecordsError) or trial.proposal
+    if not (trial.tables and is_about_reading):
+        return error
+    lines = [_cause(error, trial), *_previews(trial.tables)]
+    if questions := list(_questions(trial)):
+        lines += ["", "Open questions:", *(f"  - {question}" for question in questions)]
+    if is_settled:
+        lines += ["", "With these answers the table is read, and its values fit the place."]
+    report = "\n".join(lines)
+    if is_settled:
+        lines.append(f"Try adding: {options_text(trial.proposal)}")
+    answer = UnreadTableError("\n".join(lines))
+    answer.report, answer.proposal = report, trial.proposal if is_settled else {}
+    answer.preview = {"tables": list(map(_as_plain, trial.tables)), "options": trial.proposal}
+    return answer
+
+
+def _cause(error: InputError, trial: Trial) -> str:
+    """What no option mends, or else why the run stopped, without a remedy that is untried."""
+    if trial.obstacle:
+        return str(trial.obstacle)
+    if isinstance(error, Question):
+        return error.problem
+    if isinstance(error, NoRecordsError):
+        return f"{trial.tables[0].name}: has no header that names the columns that etmap needs."
+    return str(error)
+
+
+def _as_plain(table: TablePreview) -> dict[str, Any]:
+    """A preview as plain data, for a dialog."""
+    return {
+        "name": table.name,
+        "columns": [
+            {
+                "number": column.number,
+                "header": column.header,
+                "values": list(column.values),
+                **(vars(column.reading) if column.reading else {}),
+            }
+            for column in table.columns
+        ],
+    }
+
+
+def _previews(tables: Sequence[TablePreview]) -> Iterator[str]:
+    """The tables with most proposals come first."""
+
+    def proposals(table: TablePreview) -> int:
+        return sum(r.meaning_is_proposed or r.unit_is_proposed for _, r in table.readings)
+
+    for table in sorted(tables, key=proposals, reverse=True)[:_MOST_TABLES]:
+        columns = [column for column in table.columns if column.header or column.values]
+        yield from ("", table.name)
+        yield from aligned(
+            [("", "header", "values", "taken for"), *map(_row, columns[:_MOST_COLUMNS])]
+        )
+        if len(columns) > _MOST_COLUMNS:
+            yield f"  and {len(columns) - _MOST_COLUMNS:,} more columns"
+    if len(tables) > _MOST_TABLES:
+        yield from ("", f"There are {len(tables) - _MOST_TABLES} more kinds of table.")
+
+
+def _row(column: ColumnPreview) -> tuple[str, str, str, str]:
+    values = " | ".join(_cut(value, _LONGEST_VALUE) for value in column.values)
+    taken_for = _in_words(column.reading) if column.reading else "-"
+    return str(column.number or ""), _cut(column.header, _LONGEST_HEADER), values, taken_for
+
+
+def _cut(text: str, longest: int) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."
+
+
+def _in_words(reading: Reading) -> str:
+    """A question mark shows what is only proposed."""
+    text = STATION_COLUMNS[reading.variable].meaning
+    if reading.meaning_is_proposed:
+        text += "?"
+    if reading.unit:
+        text += f" ({reading.unit}{'?' if reading.unit_is_proposed else ''})"
+    return text
+
+
+def _questions(trial: Trial) -> Iterator[str]:
+    readings = [pair for table in trial.tables for pair in table.readings]
+    if any(reading.meaning_is_proposed for _, reading in readings) and "column" in trial.proposal:
+        yield "Is each meaning with a question mark right? Only the values say so."
+    by_unit: dict[tuple[str, str], dict[str, None]] = {}
+    for column, reading in readings:
+        if reading.unit_is_proposed:
+            name = repr(column.header) if column.header else f"column {column.number}"
+            by_unit.setdefault((reading.unit, reading.rival_unit), {})[name] = None
+    for (unit, rival), names in by_unit.items():
+        reason = "The values fit that."
+        if rival:
+            reason = f"That is the usual answer, but the values fit {rival} too."
+        yield f"Is the unit {unit} in {some_of(names)}? {reason}"
+    for answered in trial.answered:
+        yield _answered(answered)
+
+
+def _answered(answered: Answered) -> str:
+    question, answer, by_values = answered
+    options = options_text(answer)
+    if "none" in answer.get("column", {}).values():
+        return f"{question} It is left out, unless you answer otherwise."
+    if by_values:
+        return f"{question.problem} The values fit {options}."
+    return f"{question} The values cannot decide, so the usual answer is proposed: {options}."

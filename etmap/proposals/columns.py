@@ -1,0 +1,361 @@
+"""What each column of a table is taken for: by its name where that decides, else by its values."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Array, Indices
+from etmap.errors import InputError
+from etmap.proposals import keys, shapes
+from etmap.proposals.samples import Place, Sample, numbers_in, sample_of
+from etmap.proposals.shapes import CLOSE, FITS, Extremes, Fit
+from etmap.records.sites import loose_id
+from etmap.tables.cells import Cells, cell_text
+from etmap.tables.headers import BY_OPTION, Lexicon, unnumbered
+from etmap.tables.names import Column, unit_in
+from etmap.tables.spelling import meaning
+from etmap.tables.timing.times import Times, read_times, time_columns
+from etmap.tables.values import read_angles
+from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE, TIMING, Unit
+
+_ROWS = 20_000  # that are looked at
+_EXTREME = {"max", "min", "high", "low"}
+# A word for one of a kind may head any of them.
+_KINDS = (
+    {"tmax", "tmin", "tmean", "tdew"},
+    {"rh", "rh_max", "rh_min"},
+    {"rs", "sunshine"},
+    {"wind", "u2"},
+)
+_SYSTEM_BONUS = 3  # of misfit, for a unit that goes with that of the temperatures
+# Units that tend to come with each unit of temperature.
+_SAME_SYSTEM = {
+    "°F": ("in/day", "mph"),
+    "0.1 °C": ("0.1 mm", "0.1 m/s", "0.1 h"),
+    "K": ("m/day", "J/m²/day"),
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one column is taken for, and how much of that only its values propose."""
+
+    variable: str
+    unit: str = ""  # as it would be typed
+    meaning_is_proposed: bool = False
+    unit_is_proposed: bool = False
+    rival_unit: str = ""  # one that fits about as well
+
+
+def read_columns(
+    cells: Cells, lexicon: Lexicon, given: Place, sites: Mapping[str, Place], *, needs_id: bool
+) -> dict[int, Reading]:
+    """By position, the columns of a long table that are known or can be proposed.
+
+    Parameters
+    ----------
+    given
+        The position in the options.
+    sites
+        Those in any lists of sites, by `loose_id`.
+    needs_id
+        Whether other tables must be able to find this one's station.
+    """
+    table = _Table(replace(cells, body=cells.body.iloc[:_ROWS]), lexicon)
+    times = table.find_times()
+    rows = table.find_station(times, needs_id=needs_id)
+    sample = sample_of(table.numbers, times, rows)
+    place = table.stated_place(rows, given, sites)
+    if np.isnan(place.lat):
+        place = table.find_place(sample)
+    sample = sample.at(place)
+    table.find_weather(sample)
+    return table.readings(sample)
+
+
+class _Table:
+    """A table whose columns are given their meanings one kind after another."""
+
+    def __init__(self, cells: Cells, lexicon: Lexicon) -> None:
+        self.cells, self.lexicon, self.numbers = cells, lexicon, numbers_in(cells)
+        self.named = lexicon.candidates(cells.headers)
+        # Of twins, the first stands until the values have chosen.
+        self.columns = {name: twins[0] for name, twins in self.named.items()}
+        self.units: dict[str, list[Fit]] = {}  # the proposed ones, best first
+        self.daily_range: Array | None = None
+        self._unknown = [
+            at
+            for at, header in enumerate(cells.headers)
+            if not (lexicon.match(header) or lexicon.knows(header))
+        ]
+
+    @property
+    def free(self) -> list[int]:
+        """The columns that have no meaning yet."""
+        taken = {column.position for column in self.columns.values()}
+        return [at for at in self._unknown if at not in taken]
+
+    def take(self, name: str, position: int) -> None:
+        variable, header = STATION_COLUMNS[name], self.cells.headers[position]
+        twins = [column for column in self.named.get(name, []) if column.position == position]
+        unit = unit_in(unnumbered(header), variable.units)
+        proposed = Column(header, variable, BY_OPTION, unit, position=position)
+        self.columns[name] = twins[0] if twins else proposed
+
+    def find_times(self) -> Times | None:
+        named = {name: column.position for name, column in self.columns.items() if name in TIMING}
+        for name, at in keys.time_keys(self.cells, self.numbers, self.free, named).items():
+            self.take(name, at)
+        # A first column with no header would be taken for dates, though it may be of ids.
+        cells = replace(self.cells, headers=[header or "?" for header in self.cells.headers])
+        with suppress(InputError):  # the trial meets the same fault, and asks about it
+            return read_times(cells, time_columns(cells, self.columns), self.lexicon)
+        return None
+
+    def find_station(self, times: Times | None, *, needs_id: bool) -> Indices:
+        """The rows of the first station."""
+        body = self.cells.body
+        rows = np.arange(len(body)) if times is None else np.flatnonzero(times.valid)
+        if not len(rows):
+            return rows
+        if {"station", "name"}.isdisjoint(self.columns):
+            dated = replace(self.cells, body=body.iloc[rows])
+            at = None
+            if needs_id or not self.cells.headers[0]:
+                at = keys.lone_id(dated, self.numbers, self.free)
+            if times is not None and at is None:
+                stamps = pd.DataFrame({"year": times.year, "month": times.month})
+                stamps["date"] = times.dates()
+                if "time" in self.columns:
+                    stamps["time"] = body[self.columns["time"].position].to_numpy()
+                at = keys.station_key(dated, self.free, stamps.iloc[rows])
+            if at is not None:
+                self.take("station", at)
+        for name in ("station", "name", "lat"):
+            if name in self.columns:
+                ids = body[self.columns[name].position].iloc[rows].map(cell_text).astype(object)
+                ids = ids.where(ids.notna() & (ids != "")).ffill().to_numpy()
+                return rows if pd.isna(ids[0]) else rows[ids == ids[0]]
+        return rows
+
+    def stated_place(self, rows: Indices, given: Place, sites: Mapping[str, Place]) -> Place:
+        if not np.isnan(given.lat) or not len(rows):
+            return given
+        first = replace(self.cells, body=self.cells.body.iloc[rows[:1]])
+        if {"lat", "lon"} <= self.columns.keys():
+            with suppress(InputError):
+                lat, lon = (read_angles(first, self.columns[axis])[0] for axis in ("lat", "lon"))
+                return Place(lat, lon, self._stated_elevation(rows[0], given))
+        for text in (*map(cell_text, first.body.iloc[0]), self.cells.stem):
+            if loose_id(text) in sites:
+                return sites[loose_id(text)]
+        return next(iter(sites.values()), given)
+
+    def _stated_elevation(self, row: int, given: Place) -> float:
+        column = self.columns.get("elevation")
+        if column is None or column.position not in self.numbers:
+            return given.elevation
+        return float(self.numbers[column.position][row] * (column.unit or Unit("m")).scale)
+
+    def find_place(self, sample: Sample) -> Place:
+        """The position, among columns that never change, whose climate has these temperatures."""
+        constants = {
+            at: float(np.nanmax(values))
+            for at, values in sample.columns.items()
+            if at in self.free and np.nanmax(values) - np.nanmin(values) < 1e-6
+        }
+        fits = []
+        for columns, place, misfit in keys.places(constants):
+            if pair := self._extremes(sample.at(place)):
+                fits.append((pair.misfit + misfit, columns, place))
+        fits.sort(key=lambda fit: fit[0])
+        if not fits or fits[0][0] > FITS or any(fit[0] < fits[0][0] + CLOSE for fit in fits[1:]):
+            return Place()
+        _, columns, place = fits[0]
+        for name, at in columns.items():
+            if name not in self.columns:
+                self.take(name, at)
+        return place
+
+    def find_weather(self, sample: Sample) -> None:
+        self._find_temperatures(sample)
+        for name, twins in self.named.items():
+            if len(twins) > 1 and name not in ("tmax", "tmin") and shapes.shape_name(name):
+                best = min(twins, key=lambda twin: self._fits(sample, twin)[0].misfit)
+                self.take(name, best.position)
+        wanted = [name for name in shapes.SHAPES if self._is_wanted(name, sample)]
+        choices = {at: self._choices(at, wanted) for at in self.free if at in sample.columns}
+        for at, allowed in choices.items():
+            self._narrow_temperatures(sample, at, allowed)
+        for at, name in shapes.assigned(sample, choices, self.daily_range).items():
+            self.take(name, at)
+        for name, column in self.columns.items():
+            if name not in self.units and shapes.shape_name(name):
+                self._find_unit(sample, column)
+
+    def _narrow_temperatures(
+        self, sample: Sample, position: int, allowed: dict[str, list[Unit]]
+    ) -> None:
+        """A mean lies between the extremes, a dew point not far above the lower, and in their unit."""
+        if not {"tmax", "tmin"} <= self.units.keys():
+            return
+        high, low = (sample.columns[self.columns[name].position] for name in ("tmax", "tmin"))
+        share = (sample.columns[position] - low) / np.where(high > low, high - low, np.nan)
+        for name, (least, most) in {"tmean": (0.15, 0.8), "tdew": (-2.5, 0.55)}.items():
+            if np.mean((share < least) | (share > most)) > 0.15:
+                allowed.pop(name, None)
+            elif name in allowed and self._degrees:
+                allowed[name] = [self._degrees]
+
+    def _is_wanted(self, name: str, sample: Sample) -> bool:
+        """A lookalike may come many times, and any other variable once."""
+        if name in shapes.LOOKALIKES:
+            return True
+        if name in ("tmax", "tmin"):  # with no pair, only a file of one variable can have it
+            is_alone = len(sample.columns.keys() & self.free) == 1
+            return is_alone and MEASURED.isdisjoint(self.columns)
+        return name not in self.columns and not (name == "wind" and "u2" in self.columns)
+
+    def _choices(self, position: int, wanted: Sequence[str]) -> dict[str, list[Unit]]:
+        """What an unknown column may be, given any word or unit of its header that is known."""
+        header = unnumbered(self.cells.headers[position])
+        hinted = self._hinted(header) or shapes.SHAPES.keys()
+        wanted = [name for name in wanted if name in hinted]
+        stated = {
+            name: unit_in(header, shapes.units_of(name)) for name in hinted & shapes.SHAPES.keys()
+        }
+        if any(stated.values()):
+            return {name: [unit] for name, unit in stated.items() if unit and name in wanted}
+        return {name: shapes.common_units(name) for name in wanted}
+
+    def _hinted(self, header: str) -> set[str]:
+        """The variables of the kinds that single words of a header name."""
+        words = set(meaning(header).split())
+        columns = (self.lexicon.match_alias(word) for word in words - _EXTREME if len(word) > 2)
+        named = {column.variable.name for column in columns if column}
+        if "wind_max" in named or ("wind" in named and words & _EXTREME):
+            return {"wind_max"}
+        return named.union(*(kind for kind in _KINDS if kind & named))
+
+    def _find_temperatures(self, sample: Sample) -> None:
+        if sample.step == "hourly" and {"tmax", "tmin"}.isdisjoint(self.columns):
+            self._find_readings(sample)
+            return
+        pair = self._extremes(sample)
+        is_named = {"tmax", "tmin"} <= self.columns.keys()
+        if pair is None or (pair.misfit > FITS and not is_named):
+            return
+        self.take("tmax", pair.high)
+        self.take("tmin", pair.low)
+        self.daily_range = pair.daily_range(sample)
+        for name, unit in zip(("tmax", "tmin"), pair.units, strict=True):
+            is_open = not self.columns[name].unit and pair.misfit < 2 * FITS
+            self.units[name] = [Fit(pair.misfit, unit)] if is_open else []
+
+    def _extremes(self, sample: Sample) -> Extremes | None:
+        stated = {
+            at: unit_in(unnumbered(self.cells.headers[at]), TEMPERATURE)
+            for at in self.free
+            if "tmax" in self._choices(at, ["tmax"])
+        }
+        sides = []
+        for name in ("tmax", "tmin"):
+            named = {column.position: column.unit for column in self.named.get(name, [])}
+            sides.append(
+                {at: unit for at, unit in (named or stated).items() if at in sample.columns}
+            )
+        units = {at: unit for side in sides for at, unit in side.items() if unit}
+        return shapes.best_extremes(sample, list(sides[0]), list(sides[1]), units)
+
+    def _find_readings(self, sample: Sample) -> None:
+        """The one column of temperatures through the day."""
+        if "tmean" not in self.columns:
+            fits = {
+                at: shapes.unit_fits(sample, at, "tmean", units, None)[0].misfit
+                for at in self.free
+                if at in sample.columns and (units := self._choices(at, ["tmean"]).get("tmean"))
+            }
+            if min(fits.values(), default=np.inf) > FITS:
+                return
+            self.take("tmean", min(fits, key=fits.__getitem__))
+        self.daily_range = sample.ranges.get(self.columns["tmean"].position)
+
+    def _fits(self, sample: Sample, column: Column) -> list[Fit]:
+        """In its stated unit or else in every unit, best first."""
+        name = shapes.shape_name(column.variable.name)
+        units = [column.unit] if column.unit else column.variable.units
+        if name is None or column.position not in sample.columns:
+            return [Fit(np.inf, units[0])]
+        degrees = self._degrees
+        if column.variable.units == TEMPERATURE and degrees and not column.unit:
+            units = [degrees]  # one unit for all temperatures
+        fits = shapes.unit_fits(sample, column.position, name, units, self.daily_range)
+        favoured = _SAME_SYSTEM.get(degrees.name, ()) if degrees else ()
+        fits = [
+            fit._replace(misfit=fit.misfit - _SYSTEM_BONUS) if fit.unit.name in favoured else fit
+            for fit in fits
+        ]
+        return sorted(fits, key=lambda fit: fit.misfit)
+
+    @property
+    def _degrees(self) -> Unit | None:
+        """The unit of the maximum temperature, or of the readings, once that is settled."""
+        for name in ("tmax", "tmean"):
+            if self.units.get(name):
+                return self.units[name][0].unit
+        return None
+
+    def _find_unit(self, sample: Sample, column: Column) -> None:
+        """Keep the usual unit unless it is far out and another fits, or none is usual."""
+        if column.unit:
+            return
+        fits, variable = self._fits(sample, column), column.variable
+        usual = next((fit for fit in fits if fit.unit == variable.units[0]), None)
+        is_open = self._needs_unit(sample, column) or variable.name not in self.named
+        if usual and not is_open:
+            is_far = usual.misfit > 2 * FITS and fits[0].misfit < FITS / 2
+            fits = fits if is_far or np.isinf(usual.misfit) else [usual]
+        self.units[variable.name] = [fit for fit in fits if fit.misfit < 3 * FITS]
+
+    def _needs_unit(self, sample: Sample, column: Column) -> bool:
+        """Whether reading would not take etmap's own unit for granted."""
+        name = column.variable.name
+        if column.variable.needs_unit or column.note or column.rival_units:
+            return True
+        if name == "rain":
+            return self._degrees is not None and self._degrees.name != "°C"
+        if self.cells.no_default_units:
+            return column.variable.unit != "%"
+        return name == "rs" and sample.step == "hourly"
+
+    def readings(self, sample: Sample) -> dict[int, Reading]:
+        readings = {}
+        for name, column in self.columns.items():
+            twins = self.named.get(name, [])
+            reading = Reading(name, meaning_is_proposed=len(twins) != 1)
+            if column.variable.kind == "number":
+                reading = replace(reading, unit=column.reading.unit)
+            if fits := self.units.get(name):
+                best, *others = fits
+                has_note = "(" in column.header and not twins
+                if best.unit.name != reading.unit or self._needs_unit(sample, column) or has_note:
+                    rivals = [fit.unit for fit in others if fit.misfit < best.misfit + CLOSE]
+                    reading = replace(
+                        reading,
+                        unit=_typed(best.unit, name, sample),
+                        unit_is_proposed=True,
+                        rival_unit=_typed(rivals[0], name, sample) if rivals else "",
+                    )
+            readings[column.position] = reading
+        return readings
+
+
+def _typed(unit: Unit, name: str, sample: Sample) -> str:
+    """A unit in characters that any keyboard has, and that no shell minds."""
+    text = unit.name
+    if unit.amounts and (name == "rain" or sample.step == "hourly"):
+        text = unit.amounts.partition(",")[0]
+    return text.replace("°", "").replace("²", "2").replace("%", "percent").replace(" ", "")

@@ -1,0 +1,169 @@
+"""The input's tables as they were written, each column with what it is taken for."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from etmap.errors import InputError
+from etmap.proposals.columns import Reading, read_columns
+from etmap.proposals.samples import Place
+from etmap.records.layouts.titles import split_at_titles
+from etmap.records.layouts.wide import unstack
+from etmap.records.site_lists import read_site_lists, site_list
+from etmap.records.sites import loose_id, site_entries
+from etmap.records.sources.services import meanings_of
+from etmap.records.sources.wmo import is_wmo_table
+from etmap.records.station_tables import completed, file_cells, station_inputs
+from etmap.settings.reading import ReadOptions
+from etmap.tables.cells import Cells, cell_text
+from etmap.tables.files import InputFile
+from etmap.tables.formats.frames import read_frame
+from etmap.tables.header_row import has_times
+from etmap.tables.headers import Lexicon, unnumbered
+from etmap.tables.read import TableSource
+from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE
+
+_MOST_FILES, _MOST_TABLES = 200, 12  # that are opened, and that are looked into
+_VALUES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class ColumnPreview:
+    """One column. A variable that a wide table names in its cells has no `number`."""
+
+    number: int | None
+    header: str
+    values: tuple[str, ...]
+    reading: Reading | None
+
+
+@dataclass(frozen=True)
+class TablePreview:
+    """One file or sheet, which stands for all that have the same header."""
+
+    name: str
+    columns: tuple[ColumnPreview, ...] = field(repr=False)
+
+    @property
+    def readings(self) -> Iterator[tuple[ColumnPreview, Reading]]:
+        """The columns that are taken for something."""
+        return ((column, column.reading) for column in self.columns if column.reading)
+
+
+def preview_tables(sources: Sequence[TableSource], options: ReadOptions) -> list[TablePreview]:
+    """A preview of each kind of table in the sources. Files that cannot be opened have none."""
+    lexicon = Lexicon(STATION_COLUMNS, options, meanings_of, any_header=True)
+    written = _kinds_of_table(sources, lexicon)
+    given = Place(*np.array([options.lat, options.lon, options.elevation], dtype=float))
+    sites = _sites(written, lexicon, options)
+    needs_id = len(written) > 1 or bool(sites)
+    previews = []
+    for cells in written:
+        readings: dict[int, Reading] = {}
+        labelled = []
+        with suppress(InputError):  # the trial meets the same fault, and names it
+            block = split_at_titles(cells, lexicon)[0]
+            for part in unstack(
+                block, lexicon.with_meanings(block.meanings or meanings_of(block.headers))
+            ):
+                long, names = completed(part, lexicon, options)
+                for at, reading in read_columns(
+                    long, names, given, sites, needs_id=needs_id
+                ).items():
+                    header = long.headers[at]
+                    if header in cells.headers[at : at + 1]:
+                        readings[at] = reading
+                    elif header in cells.headers:
+                        readings[cells.headers.index(header)] = reading
+                    elif reading.variable in MEASURED:
+                        labelled.append(ColumnPreview(None, header, _values(long, at), reading))
+        columns = [
+            ColumnPreview(at + 1, unnumbered(header), _values(cells, at), readings.get(at))
+            for at, header in enumerate(cells.headers)
+        ]
+        previews.append(TablePreview(cells.name, (*columns, *labelled)))
+    return previews
+
+
+def proposed_options(tables: Sequence[TablePreview]) -> dict[str, Any]:
+    """The `column` and `unit` that give the proposed readings.
+
+    A number is the surest way to name a column, but it holds for every file. So where files
+    differ, headers are used.
+    """
+    of_weather = [t for t in tables if any(r.variable in MEASURED for _, r in t.readings)]
+    columns: dict[str, dict[str, None]] = {}
+    units = {}
+    for table in of_weather:
+        headers = [column.header for column in table.columns]
+        for column, reading in table.readings:
+            is_named = column.header and headers.count(column.header) == 1
+            by_header = column.number is None or (len(tables) > 1 and is_named)
+            if reading.meaning_is_proposed:
+                text = column.header if by_header else str(column.number)
+                columns.setdefault(reading.variable, {})[text] = None
+            if reading.unit_is_proposed:
+                units[_unit_key(column, reading, of_weather)] = reading.unit
+    proposed = {"column": {name: list(texts) for name, texts in columns.items()}, "unit": units}
+    return {name: value for name, value in proposed.items() if value}
+
+
+def _unit_key(column: ColumnPreview, reading: Reading, tables: Sequence[TablePreview]) -> str:
+    """The variable's name, or the column's header if another table has it in another unit."""
+
+    def group(name: str) -> str:
+        return "temperature" if STATION_COLUMNS[name].units == TEMPERATURE else name
+
+    alike = [
+        other
+        for table in tables
+        for _, other in table.readings
+        if group(other.variable) == group(reading.variable)
+    ]
+    if len(tables) > 1 and column.header and any(other.unit != reading.unit for other in alike):
+        return column.header
+    return group(reading.variable)
+
+
+def _kinds_of_table(sources: Sequence[TableSource], lexicon: Lexicon) -> list[Cells]:
+    """The first table with each header."""
+    inputs = station_inputs(sources)
+    kinds: dict[tuple[str, ...], Cells] = {}
+    for source in inputs[:: len(inputs) // _MOST_FILES + 1]:
+        sheets = []
+        with suppress(InputError):
+            if not isinstance(source, InputFile):
+                sheets = [read_frame(source, lexicon, "the table", "station")]
+            elif not is_wmo_table(source):
+                sheets = file_cells(source, lexicon)
+        for cells in sheets:
+            kinds.setdefault(tuple(cells.headers), cells)
+    return [cells for cells in kinds.values() if len(cells.body)][:_MOST_TABLES]
+
+
+def _sites(written: list[Cells], lexicon: Lexicon, options: ReadOptions) -> dict[str, Place]:
+    """The positions in `--sites`, and in the tables that have no times."""
+    lists = []
+    if options.sites is not None:
+        with suppress(InputError):
+            lists += read_site_lists(options.sites, lexicon)[0]
+    for cells in written:
+        if not has_times(cells, lexicon):
+            with suppress(InputError):
+                lists.append(site_list(cells, lexicon))
+    sites = {}
+    for table in lists:
+        with suppress(InputError):
+            for entry in site_entries(table)[1]:
+                for text in (entry.station, entry.name):
+                    sites[loose_id(text)] = Place(entry.lat, entry.lon, entry.elevation)
+    return {key: place for key, place in sites.items() if key and not np.isnan(place.lat)}
+
+
+def _values(cells: Cells, position: int) -> tuple[str, ...]:
+    """A column's first few values, without repeats."""
+    texts = dict.fromkeys(map(cell_text, cells.body[position].iloc[:200]))
+    return tuple(text for text in texts if text)[:_VALUES_SHOWN]

@@ -1,0 +1,145 @@
+"""A station's first rows as plain numbers, with the climate that their place should have."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Array, Indices
+from etmap.physics.air import saturation_pressure
+from etmap.physics.calendar import days_in_month, mid_month_day
+from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
+from etmap.spatial.elevation import open_dem
+from etmap.tables.cells import Cells, distinct
+from etmap.tables.numbers import MISSING_CODES, parse_numbers
+from etmap.tables.timing.times import Times
+from etmap.weather.expected import expected_normals
+
+_CODES = (*MISSING_CODES, 8888, 9999, 32767, -32768)
+_FEWEST_READINGS = 4  # in a day, for a logger's record
+_MAST = 1.2  # the wind at 10 m is a third stronger than at 2 m, and either height is common
+_PAN = 1.2  # a pan loses more than grass does
+
+
+class Place(NamedTuple):
+    """A position in degrees and a height in m, each NaN if it is not known."""
+
+    lat: float = np.nan
+    lon: float = np.nan
+    elevation: float = np.nan
+
+    def ground(self) -> float:
+        """The height of the bundled terrain there."""
+        return float(open_dem(None).sample(lon=np.array([self.lon]), lat=np.array([self.lat]))[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The columns of numbers, with a value for each day or month.
+
+    Attributes
+    ----------
+    columns
+        By position in the table. Readings through a day are averaged.
+    ranges
+        Of readings through a day, the day's highest less its lowest.
+    zeros
+        The share of each column's values that were 0 as written.
+    readings
+        How many rows a day had.
+    month, day
+        Of the year. They are 0 and NaN if the table's times cannot be read.
+    usual
+        By variable, the climate's value for each row, with `ra` and `daylight`. It is empty until
+        the sample is placed.
+    """
+
+    columns: dict[int, Array]
+    ranges: dict[int, Array]
+    zeros: dict[int, float]
+    step: Literal["hourly", "daily", "monthly"]
+    readings: float
+    month: Indices
+    day: Array
+    usual: dict[str, Array]
+
+    @classmethod
+    def of_months(cls, month: Indices) -> "Sample":
+        """One with no columns, for the climate of some months."""
+        return cls({}, {}, {}, "monthly", 1, month, mid_month_day(month), {})
+
+    @property
+    def month_days(self) -> Array:
+        """The length of each row's month, or NaN if the rows are not months."""
+        if self.step != "monthly":
+            return np.full(len(self.month), np.nan)
+        return np.asarray(days_in_month(np.maximum(self.month, 1)), dtype=float)
+
+    def at(self, place: Place) -> "Sample":
+        """The same, with the climate of a place."""
+        if not (abs(place.lat) <= 90 and self.month.all()):
+            return self
+        usual = {name: normal[self.month - 1] for name, normal in _normals(place).items()}
+        usual["ra"] = extraterrestrial_radiation(lat=place.lat, day=self.day)
+        usual["daylight"] = daylight_hours(lat=place.lat, day=self.day)
+        return replace(self, usual=usual)
+
+
+def numbers_in(cells: Cells) -> dict[int, Array]:
+    """The columns that are mostly numbers, with NaN for any other cell and for the usual codes."""
+    columns = {}
+    for position in range(len(cells.headers)):
+        if cells.body[position].dtype.kind in "Mmb":
+            continue
+        codes, written = distinct(cells.body[position])
+        parsed = parse_numbers(written, decimal=cells.decimal or ".")
+        values = parsed.values[codes]
+        if np.count_nonzero(~np.isnan(values)) > np.count_nonzero(parsed.unreadable[codes]):
+            columns[position] = np.where(np.isin(values, _CODES), np.nan, values)
+    return columns
+
+
+def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> Sample:
+    """Some rows of a table's numbers, which should be of one station."""
+    frame = pd.DataFrame({at: values[rows] for at, values in numbers.items()}, index=rows)
+    zeros = {at: float((values.dropna() == 0).mean()) for at, values in frame.items()}
+    step: Literal["hourly", "daily", "monthly"] = "daily"
+    readings, month, day = 1.0, np.zeros(len(rows), dtype=np.intp), np.full(len(rows), np.nan)
+    ranges = {}
+    if times is not None:
+        dates = pd.DatetimeIndex(times.dates()[rows]).normalize()
+        if dates.nunique() <= len(set(zip(times.year[rows], times.month[rows], strict=True))) > 1:
+            step = "monthly"
+        if step == "monthly" or dates.hasnans:
+            step, month = "monthly", times.month[rows].astype(np.intp)
+            day = mid_month_day(month)
+        else:
+            if len(dates) >= _FEWEST_READINGS * dates.nunique():
+                step, readings = "hourly", float(dates.value_counts().median())
+                ranges = dict((frame.groupby(dates).max() - frame.groupby(dates).min()).items())
+            frame = frame.groupby(dates).mean()
+            month, day = frame.index.month.to_numpy(np.intp), frame.index.day_of_year.to_numpy()
+    columns = {at: values.to_numpy() for at, values in frame.items() if values.notna().any()}
+    spans = {at: values.to_numpy() for at, values in ranges.items()}
+    return Sample(columns, spans, zeros, step, readings, month, day, {})
+
+
+def _normals(place: Place) -> dict[str, Array]:
+    """The twelve months of everything that a column may hold."""
+    elevation = place.elevation
+    if np.isnan(elevation):
+        elevation = 0.0 if np.isnan(place.lon) else place.ground()
+    lat, lon, height = (np.array([value]) for value in (place.lat, place.lon, elevation))
+    found = expected_normals(lon=lon, lat=lat, elevation=height)
+    normals = {name: np.asarray(values[:, 0], dtype=float) for name, values in found.items()}
+    normals["tmean"] = (normals["tmax"] + normals["tmin"]) / 2
+    for name, temperature in {"rh": "tmean", "rh_max": "tmin", "rh_min": "tmax"}.items():
+        saturated = saturation_pressure(normals[temperature])
+        normals[name] = np.minimum(100 * normals["ea"] / saturated, 97)
+    log = np.log(normals["ea"] / 0.6108)  # FAO-56 eq. 14, reversed
+    normals["tdew"] = 237.3 * log / (17.27 - log)
+    normals["wind"] = _MAST * normals["u2"]
+    normals["evaporation"] = _PAN * normals["et0"]
+    normals["cloud"] = 1 - normals["sunshine"] / np.maximum(normals["daylight"], 0.1)
+    return normals
