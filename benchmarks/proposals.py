@@ -96,7 +96,7 @@ def main() -> None:
         (preview,) = preview_tables([table], ReadOptions(**site))
         for (name, unit), column in zip(order, preview.columns, strict=False):
             reading = column.reading
-            if reading is None:
+            if reading is None or reading.is_doubtful:
                 outcome = "left out" if unit else "right"
             elif reading.variable != name:
                 outcome = f"wrong: {reading.variable}"

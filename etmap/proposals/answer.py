@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from etmap.errors import InputError, LimitError, Question, UnreadTableError, some_of
-from etmap.messages import aligned, options_text
+from etmap.messages import aligned, option, options_text
 from etmap.proposals.columns import Reading
 from etmap.proposals.preview import ColumnPreview, TablePreview
 from etmap.proposals.trial import Answered, Reader, Trial, try_reading
@@ -97,7 +97,9 @@ def _previews(tables: Sequence[TablePreview]) -> Iterator[str]:
 
 def _row(column: ColumnPreview) -> tuple[str, str, str, str]:
     values = " | ".join(_cut(value, _LONGEST_VALUE) for value in column.values)
-    taken_for = _in_words(column.reading) if column.reading else "-"
+    taken_for = (
+        _in_words(column.reading) if column.reading and not column.reading.is_doubtful else "-"
+    )
     return str(column.number or ""), _cut(column.header, _LONGEST_HEADER), values, taken_for
 
 
@@ -130,6 +132,15 @@ def _questions(trial: Trial) -> Iterator[str]:
         if rival:
             reason = f"That is the usual answer, but the values fit {rival} too."
         yield f"Is the unit {unit} in {some_of(names)}? {reason}"
+    for table in trial.tables:
+        for column in table.columns:
+            if column.reading and column.reading.is_doubtful:
+                name = column.reading.variable
+                remedy = option("column", {name: str(column.number)})
+                yield (
+                    f"Is column {column.number} the {STATION_COLUMNS[name].meaning}? Its values "
+                    f"fit other things too, so it is left out. If it is, add {remedy}."
+                )
     for answered in trial.answered:
         yield _answered(answered)
 

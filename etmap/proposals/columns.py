@@ -10,7 +10,7 @@ import pandas as pd
 from etmap.arrays import Array, Indices
 from etmap.errors import InputError
 from etmap.proposals import keys, shapes
-from etmap.proposals.samples import Place, Sample, numbers_in, sample_of
+from etmap.proposals.samples import Place, Excerpt, numbers_in, sample_of
 from etmap.proposals.shapes import CLOSE, FITS, Extremes, Fit
 from etmap.records.sites import loose_id
 from etmap.tables.cells import Cells, cell_text
@@ -48,6 +48,7 @@ class Reading:
     meaning_is_proposed: bool = False
     unit_is_proposed: bool = False
     rival_unit: str = ""  # one that fits about as well
+    is_doubtful: bool = False  # it could be something else as well, and is left out
 
 
 def read_columns(
@@ -85,11 +86,12 @@ class _Table:
         # Of twins, the first stands until the values have chosen.
         self.columns = {name: twins[0] for name, twins in self.named.items()}
         self.units: dict[str, list[Fit]] = {}  # the proposed ones, best first
+        self.doubtful: dict[int, str] = {}
         self.daily_range: Array | None = None
         self._unknown = [
             at
             for at, header in enumerate(cells.headers)
-            if not (lexicon.match(header) or lexicon.knows(header))
+            if cells.layout == "table" and not (lexicon.match(header) or lexicon.knows(header))
         ]
 
     @property
@@ -149,7 +151,8 @@ class _Table:
             with suppress(InputError):
                 lat, lon = (read_angles(first, self.columns[axis])[0] for axis in ("lat", "lon"))
                 return Place(lat, lon, self._stated_elevation(rows[0], given))
-        for text in (*map(cell_text, first.body.iloc[0]), self.cells.stem):
+        ids = [self.columns[name].position for name in {"station", "name"} & self.columns.keys()]
+        for text in (*map(cell_text, first.body.iloc[0][ids]), self.cells.stem):
             if loose_id(text) in sites:
                 return sites[loose_id(text)]
         return next(iter(sites.values()), given)
@@ -160,7 +163,7 @@ class _Table:
             return given.elevation
         return float(self.numbers[column.position][row] * (column.unit or Unit("m")).scale)
 
-    def find_place(self, sample: Sample) -> Place:
+    def find_place(self, sample: Excerpt) -> Place:
         """The position, among columns that never change, whose climate has these temperatures."""
         constants = {
             at: float(np.nanmax(values))
@@ -180,7 +183,7 @@ class _Table:
                 self.take(name, at)
         return place
 
-    def find_weather(self, sample: Sample) -> None:
+    def find_weather(self, sample: Excerpt) -> None:
         self._find_temperatures(sample)
         for name, twins in self.named.items():
             if len(twins) > 1 and name not in ("tmax", "tmin") and shapes.shape_name(name):
@@ -190,16 +193,17 @@ class _Table:
         choices = {at: self._choices(at, wanted) for at in self.free if at in sample.columns}
         for at, allowed in choices.items():
             self._narrow_temperatures(sample, at, allowed)
-        for at, name in shapes.assigned(sample, choices, self.daily_range).items():
+        clear, self.doubtful = shapes.assigned(sample, choices, self.daily_range)
+        for at, name in clear.items():
             self.take(name, at)
         for name, column in self.columns.items():
             if name not in self.units and shapes.shape_name(name):
                 self._find_unit(sample, column)
 
     def _narrow_temperatures(
-        self, sample: Sample, position: int, allowed: dict[str, list[Unit]]
+        self, sample: Excerpt, position: int, allowed: dict[str, list[Unit]]
     ) -> None:
-        """A mean lies between the extremes, a dew point not far above the lower, and in their unit."""
+        """A mean lies between the extremes, and a dew point near the lower. All share one unit."""
         if not {"tmax", "tmin"} <= self.units.keys():
             return
         high, low = (sample.columns[self.columns[name].position] for name in ("tmax", "tmin"))
@@ -210,7 +214,7 @@ class _Table:
             elif name in allowed and self._degrees:
                 allowed[name] = [self._degrees]
 
-    def _is_wanted(self, name: str, sample: Sample) -> bool:
+    def _is_wanted(self, name: str, sample: Excerpt) -> bool:
         """A lookalike may come many times, and any other variable once."""
         if name in shapes.LOOKALIKES:
             return True
@@ -240,7 +244,7 @@ class _Table:
             return {"wind_max"}
         return named.union(*(kind for kind in _KINDS if kind & named))
 
-    def _find_temperatures(self, sample: Sample) -> None:
+    def _find_temperatures(self, sample: Excerpt) -> None:
         if sample.step == "hourly" and {"tmax", "tmin"}.isdisjoint(self.columns):
             self._find_readings(sample)
             return
@@ -255,7 +259,7 @@ class _Table:
             is_open = not self.columns[name].unit and pair.misfit < 2 * FITS
             self.units[name] = [Fit(pair.misfit, unit)] if is_open else []
 
-    def _extremes(self, sample: Sample) -> Extremes | None:
+    def _extremes(self, sample: Excerpt) -> Extremes | None:
         stated = {
             at: unit_in(unnumbered(self.cells.headers[at]), TEMPERATURE)
             for at in self.free
@@ -270,7 +274,7 @@ class _Table:
         units = {at: unit for side in sides for at, unit in side.items() if unit}
         return shapes.best_extremes(sample, list(sides[0]), list(sides[1]), units)
 
-    def _find_readings(self, sample: Sample) -> None:
+    def _find_readings(self, sample: Excerpt) -> None:
         """The one column of temperatures through the day."""
         if "tmean" not in self.columns:
             fits = {
@@ -283,7 +287,7 @@ class _Table:
             self.take("tmean", min(fits, key=fits.__getitem__))
         self.daily_range = sample.ranges.get(self.columns["tmean"].position)
 
-    def _fits(self, sample: Sample, column: Column) -> list[Fit]:
+    def _fits(self, sample: Excerpt, column: Column) -> list[Fit]:
         """In its stated unit or else in every unit, best first."""
         name = shapes.shape_name(column.variable.name)
         units = [column.unit] if column.unit else column.variable.units
@@ -308,7 +312,7 @@ class _Table:
                 return self.units[name][0].unit
         return None
 
-    def _find_unit(self, sample: Sample, column: Column) -> None:
+    def _find_unit(self, sample: Excerpt, column: Column) -> None:
         """Keep the usual unit unless it is far out and another fits, or none is usual."""
         if column.unit:
             return
@@ -320,7 +324,7 @@ class _Table:
             fits = fits if is_far or np.isinf(usual.misfit) else [usual]
         self.units[variable.name] = [fit for fit in fits if fit.misfit < 3 * FITS]
 
-    def _needs_unit(self, sample: Sample, column: Column) -> bool:
+    def _needs_unit(self, sample: Excerpt, column: Column) -> bool:
         """Whether reading would not take etmap's own unit for granted."""
         name = column.variable.name
         if column.variable.needs_unit or column.note or column.rival_units:
@@ -331,8 +335,12 @@ class _Table:
             return column.variable.unit != "%"
         return name == "rs" and sample.step == "hourly"
 
-    def readings(self, sample: Sample) -> dict[int, Reading]:
-        readings = {}
+    def readings(self, sample: Excerpt) -> dict[int, Reading]:
+        readings = {
+            at: Reading(name, is_doubtful=True)
+            for at, name in self.doubtful.items()
+            if name not in self.columns
+        }
         for name, column in self.columns.items():
             twins = self.named.get(name, [])
             reading = Reading(name, meaning_is_proposed=len(twins) != 1)
@@ -353,7 +361,7 @@ class _Table:
         return readings
 
 
-def _typed(unit: Unit, name: str, sample: Sample) -> str:
+def _typed(unit: Unit, name: str, sample: Excerpt) -> str:
     """A unit in characters that any keyboard has, and that no shell minds."""
     text = unit.name
     if unit.amounts and (name == "rain" or sample.step == "hourly"):

@@ -1,8 +1,9 @@
 """The input's tables as they were written, each column with what it is taken for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from etmap.proposals.columns import Reading, read_columns
 from etmap.proposals.samples import Place
 from etmap.records.layouts.titles import split_at_titles
 from etmap.records.layouts.wide import unstack
-from etmap.records.site_lists import read_site_lists, site_list
-from etmap.records.sites import loose_id, site_entries
+from etmap.records.site_lists import site_list
+from etmap.records.sites import loose_id
 from etmap.records.sources.services import meanings_of
 from etmap.records.sources.wmo import is_wmo_table
 from etmap.records.station_tables import completed, file_cells, station_inputs
@@ -27,6 +28,7 @@ from etmap.tables.read import TableSource
 from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE
 
 _MOST_FILES, _MOST_TABLES = 200, 12  # that are opened, and that are looked into
+_MOST_SITES = 5000
 _VALUES_SHOWN = 3
 
 
@@ -50,42 +52,65 @@ class TablePreview:
     @property
     def readings(self) -> Iterator[tuple[ColumnPreview, Reading]]:
         """The columns that are taken for something."""
-        return ((column, column.reading) for column in self.columns if column.reading)
+        for column in self.columns:
+            if column.reading and not column.reading.is_doubtful:
+                yield column, column.reading
 
 
 def preview_tables(sources: Sequence[TableSource], options: ReadOptions) -> list[TablePreview]:
     """A preview of each kind of table in the sources. Files that cannot be opened have none."""
     lexicon = Lexicon(STATION_COLUMNS, options, meanings_of, any_header=True)
     written = _kinds_of_table(sources, lexicon)
+    lists = _site_lists(written, lexicon, options)
+    sites = {key: place for cells in lists for key, place in _places(cells, lexicon).items()}
     given = Place(*np.array([options.lat, options.lon, options.elevation], dtype=float))
-    sites = _sites(written, lexicon, options)
-    needs_id = len(written) > 1 or bool(sites)
+    read = partial(read_columns, given=given, sites=sites, needs_id=len(written) + len(lists) > 1)
     previews = []
     for cells in written:
-        readings: dict[int, Reading] = {}
-        labelled = []
-        with suppress(InputError):  # the trial meets the same fault, and names it
-            block = split_at_titles(cells, lexicon)[0]
-            for part in unstack(
-                block, lexicon.with_meanings(block.meanings or meanings_of(block.headers))
-            ):
-                long, names = completed(part, lexicon, options)
-                for at, reading in read_columns(
-                    long, names, given, sites, needs_id=needs_id
-                ).items():
-                    header = long.headers[at]
-                    if header in cells.headers[at : at + 1]:
-                        readings[at] = reading
-                    elif header in cells.headers:
-                        readings[cells.headers.index(header)] = reading
-                    elif reading.variable in MEASURED:
-                        labelled.append(ColumnPreview(None, header, _values(long, at), reading))
-        columns = [
-            ColumnPreview(at + 1, unnumbered(header), _values(cells, at), readings.get(at))
-            for at, header in enumerate(cells.headers)
-        ]
-        previews.append(TablePreview(cells.name, (*columns, *labelled)))
+        if cells not in lists:
+            previews.append(_preview(cells, _long_tables(cells, lexicon, options), read))
+    for cells in lists:
+        if (position := _unnamed_ids(cells, lexicon)) is not None:
+            named = lexicon.matches(cells.headers).items()
+            readings = {at: Reading(column.variable.name) for at, column in named}
+            readings[position] = Reading("station", meaning_is_proposed=True)
+            previews.append(TablePreview(cells.name, _columns(cells, readings)))
     return previews
+
+
+def _long_tables(
+    cells: Cells, lexicon: Lexicon, options: ReadOptions
+) -> Iterator[tuple[Cells, Lexicon]]:
+    """The first table under a header or, if it is wide, one for each of its variables."""
+    block = split_at_titles(cells, lexicon)[0]
+    for part in unstack(block, lexicon.with_meanings(block.meanings or meanings_of(block.headers))):
+        yield completed(part, lexicon, options)
+
+
+def _preview(
+    cells: Cells,
+    parts: Iterator[tuple[Cells, Lexicon]],
+    read: Callable[[Cells, Lexicon], dict[int, Reading]],
+) -> TablePreview:
+    readings, labelled = {}, []
+    with suppress(InputError):  # the trial meets the same fault, and names it
+        for part, lexicon in parts:
+            for at, reading in read(part, lexicon).items():
+                header = part.headers[at]
+                if header in cells.headers[at : at + 1]:
+                    readings[at] = reading
+                elif header in cells.headers:
+                    readings[cells.headers.index(header)] = reading
+                elif reading.variable in MEASURED:
+                    labelled.append(ColumnPreview(None, header, _values(part, at), reading))
+    return TablePreview(cells.name, (*_columns(cells, readings), *labelled))
+
+
+def _columns(cells: Cells, readings: Mapping[int, Reading]) -> tuple[ColumnPreview, ...]:
+    return tuple(
+        ColumnPreview(at + 1, unnumbered(header), _values(cells, at), readings.get(at))
+        for at, header in enumerate(cells.headers)
+    )
 
 
 def proposed_options(tables: Sequence[TablePreview]) -> dict[str, Any]:
@@ -94,7 +119,7 @@ def proposed_options(tables: Sequence[TablePreview]) -> dict[str, Any]:
     A number is the surest way to name a column, but it holds for every file. So where files
     differ, headers are used.
     """
-    of_weather = [t for t in tables if any(r.variable in MEASURED for _, r in t.readings)]
+    of_weather = [t for t in tables if any(r.variable in {*MEASURED, "lat"} for _, r in t.readings)]
     columns: dict[str, dict[str, None]] = {}
     units = {}
     for table in of_weather:
@@ -144,23 +169,41 @@ def _kinds_of_table(sources: Sequence[TableSource], lexicon: Lexicon) -> list[Ce
     return [cells for cells in kinds.values() if len(cells.body)][:_MOST_TABLES]
 
 
-def _sites(written: list[Cells], lexicon: Lexicon, options: ReadOptions) -> dict[str, Place]:
-    """The positions in `--sites`, and in the tables that have no times."""
-    lists = []
+def _site_lists(written: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Cells]:
+    """The tables of positions alone, in `--sites` or among the records."""
+    tables = list(written)
     if options.sites is not None:
         with suppress(InputError):
-            lists += read_site_lists(options.sites, lexicon)[0]
-    for cells in written:
-        if not has_times(cells, lexicon):
-            with suppress(InputError):
-                lists.append(site_list(cells, lexicon))
-    sites = {}
-    for table in lists:
-        with suppress(InputError):
-            for entry in site_entries(table)[1]:
-                for text in (entry.station, entry.name):
-                    sites[loose_id(text)] = Place(entry.lat, entry.lon, entry.elevation)
-    return {key: place for key, place in sites.items() if key and not np.isnan(place.lat)}
+            tables += _kinds_of_table([options.sites], lexicon.for_site_list(numbered=False))
+    lists = []
+    for cells in tables:
+        named = lexicon.positions(cells.headers).keys()
+        is_short = cells not in written or len(cells.headers) - len(named) < 3
+        if {"lat", "lon"} <= named and is_short and not has_times(cells, lexicon):
+            lists.append(cells)
+    return lists
+
+
+def _unnamed_ids(cells: Cells, lexicon: Lexicon) -> int | None:
+    """In a list with no column of ids or names, the first that has no value twice."""
+    if {"station", "name"}.isdisjoint(lexicon.positions(cells.headers)):
+        for at, header in enumerate(cells.headers):
+            if header and not lexicon.match(header) and cells.body[at].dropna().is_unique:
+                return at
+    return None
+
+
+def _places(cells: Cells, lexicon: Lexicon) -> dict[str, Place]:
+    """A list's positions, under the `loose_id` of each text in their rows."""
+    try:
+        frame = site_list(cells, lexicon).frame.reindex(columns=Place._fields)
+    except InputError:
+        return {}
+    places: dict[str, Place] = {}
+    for line, place in frame.dropna(subset=["lat", "lon"]).head(_MOST_SITES).iterrows():
+        for cell in cells.body.loc[line]:
+            places.setdefault(loose_id(cell_text(cell)), Place(*place))
+    return {key: place for key, place in places.items() if key}
 
 
 def _values(cells: Cells, position: int) -> tuple[str, ...]:

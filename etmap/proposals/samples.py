@@ -18,7 +18,7 @@ from etmap.weather.expected import expected_normals
 
 _CODES = (*MISSING_CODES, 8888, 9999, 32767, -32768)
 _FEWEST_READINGS = 4  # in a day, for a logger's record
-_MAST = 1.2  # the wind at 10 m is a third stronger than at 2 m, and either height is common
+_MAST = 1.15  # the wind at 10 m is a third stronger than at 2 m, and either height is common
 _PAN = 1.2  # a pan loses more than grass does
 
 
@@ -35,7 +35,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Excerpt:
     """The columns of numbers, with a value for each day or month.
 
     Attributes
@@ -65,7 +65,7 @@ class Sample:
     usual: dict[str, Array]
 
     @classmethod
-    def of_months(cls, month: Indices) -> "Sample":
+    def of_months(cls, month: Indices) -> "Excerpt":
         """One with no columns, for the climate of some months."""
         return cls({}, {}, {}, "monthly", 1, month, mid_month_day(month), {})
 
@@ -76,7 +76,7 @@ class Sample:
             return np.full(len(self.month), np.nan)
         return np.asarray(days_in_month(np.maximum(self.month, 1)), dtype=float)
 
-    def at(self, place: Place) -> "Sample":
+    def at(self, place: Place) -> "Excerpt":
         """The same, with the climate of a place."""
         if not (abs(place.lat) <= 90 and self.month.all()):
             return self
@@ -100,7 +100,7 @@ def numbers_in(cells: Cells) -> dict[int, Array]:
     return columns
 
 
-def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> Sample:
+def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> Excerpt:
     """Some rows of a table's numbers, which should be of one station."""
     frame = pd.DataFrame({at: values[rows] for at, values in numbers.items()}, index=rows)
     zeros = {at: float((values.dropna() == 0).mean()) for at, values in frame.items()}
@@ -122,7 +122,7 @@ def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> 
             month, day = frame.index.month.to_numpy(np.intp), frame.index.day_of_year.to_numpy()
     columns = {at: values.to_numpy() for at, values in frame.items() if values.notna().any()}
     spans = {at: values.to_numpy() for at, values in ranges.items()}
-    return Sample(columns, spans, zeros, step, readings, month, day, {})
+    return Excerpt(columns, spans, zeros, step, readings, month, day, {})
 
 
 def _normals(place: Place) -> dict[str, Array]:

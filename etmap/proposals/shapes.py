@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from etmap.arrays import Array
-from etmap.proposals.samples import Sample
+from etmap.proposals.samples import Excerpt
 from etmap.variables import STATION_COLUMNS, TEMPERATURE, Unit
 
 Bounds = tuple[float, float]
@@ -103,7 +103,7 @@ def shape_name(variable: str) -> str | None:
 
 
 def unit_fits(
-    sample: Sample, position: int, name: str, units: Iterable[Unit], daily_range: Array | None
+    sample: Excerpt, position: int, name: str, units: Iterable[Unit], daily_range: Array | None
 ) -> list[Fit]:
     """A column's fit in each of some units, the best first. A rare unit fits a little worse."""
     rarity = SHAPES[name].units
@@ -134,14 +134,14 @@ class Extremes(NamedTuple):
     low: int
     units: tuple[Unit, Unit]
 
-    def daily_range(self, sample: Sample) -> Array:
+    def daily_range(self, sample: Excerpt) -> Array:
         """In °C."""
         high = converted(sample, self.high, "tmax", self.units[0])
         return high - converted(sample, self.low, "tmin", self.units[1])
 
 
 def best_extremes(
-    sample: Sample, highs: Sequence[int], lows: Sequence[int], stated: Mapping[int, Unit]
+    sample: Excerpt, highs: Sequence[int], lows: Sequence[int], stated: Mapping[int, Unit]
 ) -> Extremes | None:
     """The best pair with the one above the other. Those with no `stated` unit share one."""
     pairs = []
@@ -159,7 +159,7 @@ def best_extremes(
     return min(pairs, key=lambda pair: pair.misfit, default=None)
 
 
-def _pair_misfit(sample: Sample, pair: Extremes) -> float:
+def _pair_misfit(sample: Excerpt, pair: Extremes) -> float:
     """The two stand near each other in a table, and rise and fall together."""
     misfit = _range_misfit(sample, pair.daily_range(sample))
     if abs(pair.high - pair.low) > _PAIR_COLUMNS:
@@ -167,7 +167,7 @@ def _pair_misfit(sample: Sample, pair: Extremes) -> float:
     return misfit + _tie_misfit(sample.columns[pair.high], sample.columns[pair.low], (0.2, 1))
 
 
-def _range_misfit(sample: Sample, apart: Array) -> float:
+def _range_misfit(sample: Excerpt, apart: Array) -> float:
     """How unusual a daily range of temperature is."""
     known = ~np.isnan(apart)
     if not known.any() or np.mean(apart[known] <= 0) > _IMPOSSIBLE_SHARE:
@@ -180,9 +180,9 @@ def _range_misfit(sample: Sample, apart: Array) -> float:
 
 
 def assigned(
-    sample: Sample, choices: Mapping[int, Mapping[str, Sequence[Unit]]], daily_range: Array | None
-) -> dict[int, str]:
-    """Give each column the variable that fits it, unless another reading fits about as well.
+    sample: Excerpt, choices: Mapping[int, Mapping[str, Sequence[Unit]]], daily_range: Array | None
+) -> tuple[dict[int, str], dict[int, str]]:
+    """The variable that fits each column: where that is clear, and where another fits too.
 
     `choices` has the variables that each column may be, with the units to try.
     """
@@ -198,13 +198,17 @@ def assigned(
             best = unit_fits(sample, position, name, units, daily_range)[0].misfit
             misfits[row, slot] = min(misfits[row, slot], best)
     rows, slots = linear_sum_assignment(misfits)
-    least, meanings = misfits[rows, slots].sum(), {}
+    least, clear, doubtful = misfits[rows, slots].sum(), {}, {}
     for position, row, slot in zip(choices, rows, slots, strict=True):
         otherwise = misfits.copy()
         otherwise[row, slot] = 10 * FITS
-        if slot < len(names) and otherwise[linear_sum_assignment(otherwise)].sum() > least + CLOSE:
-            meanings[position] = names[slot]
-    return meanings
+        other_slots = linear_sum_assignment(otherwise)[1]
+        if otherwise[rows, other_slots].sum() > least + CLOSE:
+            if slot < len(names):
+                clear[position] = names[slot]
+        elif min(slot, other_slots[row]) < len(names):
+            doubtful[position] = names[slot if slot < len(names) else other_slots[row]]
+    return clear, doubtful
 
 
 def _as_no_weather(values: Array) -> float:
@@ -216,7 +220,7 @@ def _as_no_weather(values: Array) -> float:
     return CLOSE if low >= 0 and 280 < high <= 360 and np.nanstd(values) > 30 else FITS
 
 
-def converted(sample: Sample, position: int, name: str, unit: Unit) -> Array:
+def converted(sample: Excerpt, position: int, name: str, unit: Unit) -> Array:
     """A column in etmap's unit."""
     values = (sample.columns[position] + unit.offset) * unit.scale
     is_total = unit.is_amount or (name == "rain" and bool(unit.amounts))
@@ -230,7 +234,7 @@ def converted(sample: Sample, position: int, name: str, unit: Unit) -> Array:
 
 
 def _misfit(
-    sample: Sample, position: int, name: str, unit: Unit, daily_range: Array | None
+    sample: Excerpt, position: int, name: str, unit: Unit, daily_range: Array | None
 ) -> float:
     if name == "wind" and unit.amounts and sample.step == "hourly":
         return np.inf  # each hour's run is its speed
@@ -254,7 +258,7 @@ def _misfit(
     return misfit + _change_misfit(name, values, daily_range)
 
 
-def _limits(sample: Sample, name: str) -> tuple[float, Array | float]:
+def _limits(sample: Excerpt, name: str) -> tuple[float, Array | float]:
     if name == "cloud":
         return 0, 1
     low, high = STATION_COLUMNS["et0" if name == "evaporation" else name].limits
@@ -263,7 +267,7 @@ def _limits(sample: Sample, name: str) -> tuple[float, Array | float]:
     return low, high
 
 
-def level_misfit(sample: Sample, name: str, values: Array) -> float:
+def level_misfit(sample: Excerpt, name: str, values: Array) -> float:
     """How far the months' means lie from the climate's."""
     shape, known = SHAPES[name], ~np.isnan(values)
 

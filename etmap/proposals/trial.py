@@ -9,7 +9,7 @@ import numpy as np
 from etmap.errors import EtmapError, InputError, Question
 from etmap.proposals import shapes
 from etmap.proposals.preview import TablePreview, preview_tables, proposed_options
-from etmap.proposals.samples import Place, Sample
+from etmap.proposals.samples import Place, Excerpt
 from etmap.records.stationset import StationSet
 from etmap.settings.reading import ReadOptions
 from etmap.tables.read import TableSource
@@ -121,7 +121,7 @@ def _misfits(stations: StationSet) -> dict[str, float]:
     for station, site in stations.sites.head(_STATIONS_JUDGED).iterrows():
         records = stations.records[stations.records["station"] == station]
         month = records["month"].to_numpy(np.intp)
-        sample = Sample.of_months(month).at(Place(site["lat"], site["lon"], site["elevation"]))
+        sample = Excerpt.of_months(month).at(Place(site["lat"], site["lon"], site["elevation"]))
         for name in records.columns.intersection(list(shapes.SHAPES)):
             if records[name].notna().any():
                 misfit = shapes.level_misfit(sample, name, records[name].to_numpy(float))
