@@ -48,9 +48,9 @@ def test_the_stub_for_editors_is_up_to_date():
 @pytest.mark.parametrize(
     ("style", "remedy"),
     [
-        (as_flag, "--unit wind=UNIT"),
-        (as_keyword, 'unit={"wind": "UNIT"}'),
-        (as_job_key, 'unit = { "wind" = "UNIT" }'),
+        (as_flag, "--unit wind=m/s"),
+        (as_keyword, 'unit={"wind": "m/s"}'),
+        (as_job_key, 'unit = { "wind" = "m/s" }'),
     ],
 )
 def test_a_message_names_an_option_as_the_caller_would(style, remedy):

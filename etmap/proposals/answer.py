@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from etmap.errors import InputError, LimitError, Question, UnreadTableError, some_of
+from etmap.errors import Finding, InputError, LimitError, Question, UnreadTableError, some_of
 from etmap.messages import aligned, option, options_text
-from etmap.proposals.columns import Reading
+from etmap.proposals.columns import Meaning
 from etmap.proposals.preview import ColumnPreview, TablePreview
 from etmap.proposals.trial import Answered, Reader, Trial, try_reading
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import NoRecordsError
 from etmap.tables.read import TableSource
-from etmap.variables import STATION_COLUMNS
+from etmap.variables import MEASURED, STATION_COLUMNS
 
 _MOST_TABLES, _MOST_COLUMNS = 3, 60  # that are shown
 _LONGEST_HEADER, _LONGEST_VALUE = 44, 19
@@ -50,6 +50,26 @@ def complete_answer(
     return answer
 
 
+def unread_inputs(
+    sources: Sequence[TableSource], options: ReadOptions, read: Reader
+) -> list[Finding]:
+    """Propose the columns that were not read, and whose values fit an input that is lacking."""
+    trial = try_reading(sources, options, read)
+    found = {
+        f"{column.header or column.number!r} ({STATION_COLUMNS[reading.variable].meaning})": None
+        for table in trial.tables
+        for column, reading in table.readings
+        if reading.meaning_is_proposed and reading.variable in MEASURED
+    }
+    if trial.obstacle or not found:
+        return []
+    message = (
+        f"By their values, these columns could be used: {some_of(found, 8)}. If that is what they "
+        f"hold, add {options_text(trial.proposal)}."
+    )
+    return [Finding("column-proposed", message)]
+
+
 def _cause(error: InputError, trial: Trial) -> str:
     """What no option mends, or else why the run stopped, without a remedy that is untried."""
     if trial.obstacle:
@@ -81,7 +101,7 @@ def _previews(tables: Sequence[TablePreview]) -> Iterator[str]:
     """The tables with most proposals come first."""
 
     def proposals(table: TablePreview) -> int:
-        return sum(r.meaning_is_proposed or r.unit_is_proposed for _, r in table.readings)
+        return sum(r.meaning_is_proposed or r.typed_unit for _, r in table.readings)
 
     for table in sorted(tables, key=proposals, reverse=True)[:_MOST_TABLES]:
         columns = [column for column in table.columns if column.header or column.values]
@@ -97,9 +117,9 @@ def _previews(tables: Sequence[TablePreview]) -> Iterator[str]:
 
 def _row(column: ColumnPreview) -> tuple[str, str, str, str]:
     values = " | ".join(_cut(value, _LONGEST_VALUE) for value in column.values)
-    taken_for = (
-        _in_words(column.reading) if column.reading and not column.reading.is_doubtful else "-"
-    )
+    taken_for = "-"
+    if column.reading and not column.reading.is_doubtful:
+        taken_for = _in_words(column.reading)
     return str(column.number or ""), _cut(column.header, _LONGEST_HEADER), values, taken_for
 
 
@@ -108,39 +128,35 @@ def _cut(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
 
-def _in_words(reading: Reading) -> str:
+def _in_words(reading: Meaning) -> str:
     """A question mark shows what is only proposed."""
     text = STATION_COLUMNS[reading.variable].meaning
     if reading.meaning_is_proposed:
         text += "?"
     if reading.unit:
-        text += f" ({reading.unit}{'?' if reading.unit_is_proposed else ''})"
+        text += f" ({reading.unit}{'?' if reading.typed_unit else ''})"
     return text
 
 
 def _questions(trial: Trial) -> Iterator[str]:
-    readings = [pair for table in trial.tables for pair in table.readings]
-    if any(reading.meaning_is_proposed for _, reading in readings) and "column" in trial.proposal:
+    if "column" in trial.proposal:
         yield "Is each meaning with a question mark right? Only the values say so."
-    by_unit: dict[tuple[str, str], dict[str, None]] = {}
-    for column, reading in readings:
-        if reading.unit_is_proposed:
-            name = repr(column.header) if column.header else f"column {column.number}"
-            by_unit.setdefault((reading.unit, reading.rival_unit), {})[name] = None
-    for (unit, rival), names in by_unit.items():
-        reason = "The values fit that."
-        if rival:
-            reason = f"That is the usual answer, but the values fit {rival} too."
-        yield f"Is the unit {unit} in {some_of(names)}? {reason}"
-    for table in trial.tables:
-        for column in table.columns:
-            if column.reading and column.reading.is_doubtful:
-                name = column.reading.variable
-                remedy = option("column", {name: str(column.number)})
-                yield (
-                    f"Is column {column.number} the {STATION_COLUMNS[name].meaning}? Its values "
-                    f"fit other things too, so it is left out. If it is, add {remedy}."
-                )
+    columns = [column for table in trial.tables for column in table.columns]
+    for key, typed in trial.proposal.get("unit", {}).items():
+        alike = [c.reading for c in columns if c.reading and c.reading.typed_unit == typed]
+        if alike:
+            reason = "The values fit that"
+            if alike[0].rival_unit:
+                reason = f"The values fit {alike[0].rival_unit} too, so this is the usual answer"
+            yield f"Is the {key} in {alike[0].unit}? {reason}: {option('unit', {key: typed})}."
+    for column in columns:
+        if column.reading and column.reading.is_doubtful:
+            name = column.reading.variable
+            yield (
+                f"Is column {column.number} the {STATION_COLUMNS[name].meaning}? Its values fit "
+                "other things too, so it is left out. If it is, add "
+                f"{option('column', {name: str(column.number)})}."
+            )
     for answered in trial.answered:
         yield _answered(answered)
 

@@ -10,9 +10,11 @@ import pandas as pd
 from etmap.arrays import Array, Indices
 from etmap.errors import InputError
 from etmap.proposals import keys, shapes
-from etmap.proposals.samples import Place, Excerpt, numbers_in, sample_of
+from etmap.proposals.samples import Excerpt, Place, numbers_in, sample_of
 from etmap.proposals.shapes import CLOSE, FITS, Extremes, Fit
+from etmap.records.fixed_hours import readings_at_hours
 from etmap.records.sites import loose_id
+from etmap.records.wind import wind_components
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.headers import BY_OPTION, Lexicon, unnumbered
 from etmap.tables.names import Column, unit_in
@@ -33,27 +35,27 @@ _KINDS = (
 _SYSTEM_BONUS = 3  # of misfit, for a unit that goes with that of the temperatures
 # Units that tend to come with each unit of temperature.
 _SAME_SYSTEM = {
-    "°F": ("in/day", "mph"),
+    "°F": ("in/day", "mph", "miles/day", "langley/day"),
     "0.1 °C": ("0.1 mm", "0.1 m/s", "0.1 h"),
     "K": ("m/day", "J/m²/day"),
 }
 
 
 @dataclass(frozen=True)
-class Reading:
+class Meaning:
     """What one column is taken for, and how much of that only its values propose."""
 
     variable: str
-    unit: str = ""  # as it would be typed
+    unit: str = ""
+    typed_unit: str = ""  # as an option gives it, if it is proposed
     meaning_is_proposed: bool = False
-    unit_is_proposed: bool = False
     rival_unit: str = ""  # one that fits about as well
     is_doubtful: bool = False  # it could be something else as well, and is left out
 
 
 def read_columns(
     cells: Cells, lexicon: Lexicon, given: Place, sites: Mapping[str, Place], *, needs_id: bool
-) -> dict[int, Reading]:
+) -> dict[int, Meaning]:
     """By position, the columns of a long table that are known or can be proposed.
 
     Parameters
@@ -82,7 +84,12 @@ class _Table:
 
     def __init__(self, cells: Cells, lexicon: Lexicon) -> None:
         self.cells, self.lexicon, self.numbers = cells, lexicon, numbers_in(cells)
-        self.named = lexicon.candidates(cells.headers)
+        # Wind as u and v, and readings at fixed hours, give a variable only between them.
+        parts = [*wind_components(cells, lexicon).values()]
+        parts += [reading.column for reading in readings_at_hours(cells, lexicon)]
+        self.parts = {column.position: column for column in parts}
+        headers = ["" if at in self.parts else header for at, header in enumerate(cells.headers)]
+        self.named = lexicon.candidates(headers)
         # Of twins, the first stands until the values have chosen.
         self.columns = {name: twins[0] for name, twins in self.named.items()}
         self.units: dict[str, list[Fit]] = {}  # the proposed ones, best first
@@ -98,7 +105,7 @@ class _Table:
     def free(self) -> list[int]:
         """The columns that have no meaning yet."""
         taken = {column.position for column in self.columns.values()}
-        return [at for at in self._unknown if at not in taken]
+        return [at for at in self._unknown if at not in taken and at not in self.parts]
 
     def take(self, name: str, position: int) -> None:
         variable, header = STATION_COLUMNS[name], self.cells.headers[position]
@@ -221,7 +228,8 @@ class _Table:
         if name in ("tmax", "tmin"):  # with no pair, only a file of one variable can have it
             is_alone = len(sample.columns.keys() & self.free) == 1
             return is_alone and MEASURED.isdisjoint(self.columns)
-        return name not in self.columns and not (name == "wind" and "u2" in self.columns)
+        columns = (*self.columns.values(), *self.parts.values())
+        return all(shapes.shape_name(column.variable.name) != name for column in columns)
 
     def _choices(self, position: int, wanted: Sequence[str]) -> dict[str, list[Unit]]:
         """What an unknown column may be, given any word or unit of its header that is known."""
@@ -335,15 +343,15 @@ class _Table:
             return column.variable.unit != "%"
         return name == "rs" and sample.step == "hourly"
 
-    def readings(self, sample: Excerpt) -> dict[int, Reading]:
-        readings = {
-            at: Reading(name, is_doubtful=True)
-            for at, name in self.doubtful.items()
-            if name not in self.columns
-        }
+    def readings(self, sample: Excerpt) -> dict[int, Meaning]:
+        readings = {at: Meaning(part.variable.name) for at, part in self.parts.items()}
+        for at, name in self.doubtful.items():
+            is_new = all(reading.variable != name for reading in readings.values())
+            if is_new and name not in self.columns and self.daily_range is not None:
+                readings[at] = Meaning(name, is_doubtful=True)
         for name, column in self.columns.items():
             twins = self.named.get(name, [])
-            reading = Reading(name, meaning_is_proposed=len(twins) != 1)
+            reading = Meaning(name, meaning_is_proposed=len(twins) != 1)
             if column.variable.kind == "number":
                 reading = replace(reading, unit=column.reading.unit)
             if fits := self.units.get(name):
@@ -353,9 +361,9 @@ class _Table:
                     rivals = [fit.unit for fit in others if fit.misfit < best.misfit + CLOSE]
                     reading = replace(
                         reading,
-                        unit=_typed(best.unit, name, sample),
-                        unit_is_proposed=True,
-                        rival_unit=_typed(rivals[0], name, sample) if rivals else "",
+                        unit=best.unit.name,
+                        typed_unit=_typed(best.unit, name, sample),
+                        rival_unit=rivals[0].name if rivals else "",
                     )
             readings[column.position] = reading
         return readings

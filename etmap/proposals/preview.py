@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from etmap.errors import InputError
-from etmap.proposals.columns import Reading, read_columns
+from etmap.proposals.columns import Meaning, read_columns
 from etmap.proposals.samples import Place
 from etmap.records.layouts.titles import split_at_titles
 from etmap.records.layouts.wide import unstack
@@ -39,7 +39,7 @@ class ColumnPreview:
     number: int | None
     header: str
     values: tuple[str, ...]
-    reading: Reading | None
+    reading: Meaning | None
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class TablePreview:
     columns: tuple[ColumnPreview, ...] = field(repr=False)
 
     @property
-    def readings(self) -> Iterator[tuple[ColumnPreview, Reading]]:
+    def readings(self) -> Iterator[tuple[ColumnPreview, Meaning]]:
         """The columns that are taken for something."""
         for column in self.columns:
             if column.reading and not column.reading.is_doubtful:
@@ -72,8 +72,8 @@ def preview_tables(sources: Sequence[TableSource], options: ReadOptions) -> list
     for cells in lists:
         if (position := _unnamed_ids(cells, lexicon)) is not None:
             named = lexicon.matches(cells.headers).items()
-            readings = {at: Reading(column.variable.name) for at, column in named}
-            readings[position] = Reading("station", meaning_is_proposed=True)
+            readings = {at: Meaning(column.variable.name) for at, column in named}
+            readings[position] = Meaning("station", meaning_is_proposed=True)
             previews.append(TablePreview(cells.name, _columns(cells, readings)))
     return previews
 
@@ -90,7 +90,7 @@ def _long_tables(
 def _preview(
     cells: Cells,
     parts: Iterator[tuple[Cells, Lexicon]],
-    read: Callable[[Cells, Lexicon], dict[int, Reading]],
+    read: Callable[[Cells, Lexicon], dict[int, Meaning]],
 ) -> TablePreview:
     readings, labelled = {}, []
     with suppress(InputError):  # the trial meets the same fault, and names it
@@ -106,7 +106,7 @@ def _preview(
     return TablePreview(cells.name, (*_columns(cells, readings), *labelled))
 
 
-def _columns(cells: Cells, readings: Mapping[int, Reading]) -> tuple[ColumnPreview, ...]:
+def _columns(cells: Cells, readings: Mapping[int, Meaning]) -> tuple[ColumnPreview, ...]:
     return tuple(
         ColumnPreview(at + 1, unnumbered(header), _values(cells, at), readings.get(at))
         for at, header in enumerate(cells.headers)
@@ -130,13 +130,13 @@ def proposed_options(tables: Sequence[TablePreview]) -> dict[str, Any]:
             if reading.meaning_is_proposed:
                 text = column.header if by_header else str(column.number)
                 columns.setdefault(reading.variable, {})[text] = None
-            if reading.unit_is_proposed:
-                units[_unit_key(column, reading, of_weather)] = reading.unit
+            if reading.typed_unit:
+                units[_unit_key(column, reading, of_weather)] = reading.typed_unit
     proposed = {"column": {name: list(texts) for name, texts in columns.items()}, "unit": units}
     return {name: value for name, value in proposed.items() if value}
 
 
-def _unit_key(column: ColumnPreview, reading: Reading, tables: Sequence[TablePreview]) -> str:
+def _unit_key(column: ColumnPreview, reading: Meaning, tables: Sequence[TablePreview]) -> str:
     """The variable's name, or the column's header if another table has it in another unit."""
 
     def group(name: str) -> str:

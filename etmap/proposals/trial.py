@@ -9,7 +9,7 @@ import numpy as np
 from etmap.errors import EtmapError, InputError, Question
 from etmap.proposals import shapes
 from etmap.proposals.preview import TablePreview, preview_tables, proposed_options
-from etmap.proposals.samples import Place, Excerpt
+from etmap.proposals.samples import Excerpt, Place
 from etmap.records.stationset import StationSet
 from etmap.settings.reading import ReadOptions
 from etmap.tables.read import TableSource
@@ -17,6 +17,7 @@ from etmap.tables.read import TableSource
 Reader = Callable[[ReadOptions], StationSet]
 _MOST_QUESTIONS = 8
 _STATIONS_JUDGED = 5
+_CLEARLY = 3.0  # less misfit, for an unusual answer to come before the usual one
 _TOO_FAR = 9.0  # a misfit of three times the usual departure
 _LEAVES_NO_TRACE = {"wind_height"}  # the winds of nearby stations differ more than their masts do
 
@@ -87,11 +88,14 @@ def _tried(
 def _best(trials: list[Trial], question: Question, answers: list[Mapping[str, Any]]) -> Trial:
     """The usual answer's trial, unless another's fits clearly better."""
     least = min(trial.misfit for trial in trials)
-    fitting = [at for at, trial in enumerate(trials) if not trial.misfit > least + shapes.CLOSE]
-    by_values = len(fitting) == 1 and not _LEAVES_NO_TRACE & answers[0].keys()
-    best = trials[fitting[0]]
-    answered = Answered(question, answers[fitting[0]], by_values)
-    return replace(best, answered=(answered, *best.answered))
+    chosen = next(at for at, trial in enumerate(trials) if not trial.misfit > least + _CLEARLY)
+    best = trials[chosen]
+    by_values = all(
+        other.misfit > best.misfit + shapes.CLOSE for other in trials if other is not best
+    )
+    if _LEAVES_NO_TRACE & answers[0].keys():
+        by_values = False
+    return replace(best, answered=(Answered(question, answers[chosen], by_values), *best.answered))
 
 
 def _judged(trial: Trial, stations: StationSet) -> Trial:
@@ -101,7 +105,7 @@ def _judged(trial: Trial, stations: StationSet) -> Trial:
         reading.variable
         for table in trial.tables
         for _, reading in table.readings
-        if reading.meaning_is_proposed or reading.unit_is_proposed
+        if reading.meaning_is_proposed or reading.typed_unit
     }
     if trial.proposal.keys() & {"column", "date_order", "calendar", "decimal"}:
         proposed |= {"tmax", "tmin"}

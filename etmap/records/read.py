@@ -19,6 +19,7 @@ from etmap.records.conventions import (
     to_gregorian_normals,
 )
 from etmap.records.layouts.file_names import as_filed
+from etmap.records.other_months import to_gregorian_months
 from etmap.records.rows import Rows, gather
 from etmap.records.site_lists import read_site_lists
 from etmap.records.sites import (
@@ -97,6 +98,7 @@ def read_stations(
     if not gauges:
         _blank_gauges(rows)
     convert_monthly_totals(rows)
+    to_gregorian_months(rows)  # only rates can be shared out
     findings += on_joining + set_aside_impossible_rain(rows)
     if options.calendar and to_gregorian_normals(rows, options.calendar):
         findings = [finding for finding in findings if finding.idle_option != "calendar"]

@@ -12,7 +12,6 @@ from etmap.errors import Finding, InputError
 from etmap.messages import counted, option, unused_option
 from etmap.physics.calendar import days_in_month
 from etmap.physics.radiation import extraterrestrial_radiation
-from etmap.records.other_months import to_gregorian_months
 from etmap.records.rows import DAILY, MONTHLY, NORMAL, Rows
 from etmap.variables import STATION_COLUMNS, TOTALS
 from etmap.weather.measures import WETTEST_MONTH
@@ -122,7 +121,6 @@ def convert_monthly_totals(rows: Rows) -> None:
                 rows.columns[name] = np.where(amounts, rows[name] / rows.month_days(), rows[name])
                 for source in set(sources) - set(np.unique(rows["source"][~months])):
                     _relabel(rows, source, name, "/day", "/month")
-    to_gregorian_months(rows)  # only rates can be shared out
 
 
 def set_aside_impossible_rain(rows: Rows) -> list[Finding]:

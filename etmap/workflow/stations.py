@@ -23,6 +23,8 @@ from etmap.tables.read import TableSource
 
 Sources: TypeAlias = TableSource | Sequence[TableSource]
 WMO = "wmo"
+_INPUTS = (("ea", "tdew", "rh", "rh_max"), ("u2",), ("rs", "sunshine"))
+_ROWS_TO_RETRY = 50_000  # in more, a proposal would cost a noticeable second reading
 
 
 def load_stations(
@@ -60,11 +62,23 @@ def load_stations(
         from etmap.proposals.answer import complete_answer
 
         raise complete_answer(error, resolved, options, read) from None
+    if _may_have_unread_inputs(stations):
+        from etmap.proposals.answer import unread_inputs
+
+        findings += unread_inputs(resolved, options, read)
     paths = [source for source in resolved if not isinstance(source, pd.DataFrame)]
     files = [file for path in paths for file in list_files(path)]
     tables = [file for file in files if file.kind in TABLE_KINDS]
     findings += unused_files(files, used=tables, read_as="station records")
     return stations.with_findings(findings)
+
+
+def _may_have_unread_inputs(stations: StationSet) -> bool:
+    """Whether a table of no known layout has unknown numbers, and the stations lack an input."""
+    held = set(stations.records.columns)
+    is_lacking = any(held.isdisjoint(names) for names in _INPUTS)
+    has_unknown = any(x.unused_numeric and x.layout.startswith("table") for x in stations.sources)
+    return is_lacking and has_unknown and sum(x.rows for x in stations.sources) <= _ROWS_TO_RETRY
 
 
 def source_files(sources: Sources) -> list[Path]:

@@ -131,7 +131,7 @@ def test_a_bare_wind_beside_u2_is_not_asked_about(read, normals, assert_same):
 @pytest.mark.parametrize(
     ("renamed", "options", "error", "message"),
     [
-        ({"u2": "wind"}, {}, InputError, "--unit wind=UNIT"),
+        ({"u2": "wind"}, {}, InputError, "--unit wind=m/s"),
         ({"u2": "wind (Beaufort)"}, {}, InputError, "'Beaufort'.*does not know"),
         ({"tmax": "TX", "rh": "Max temp"}, {}, InputError, "both 'TX' .* and 'Max temp'"),
         ({"rh": "TMAX"}, {}, InputError, "--column tmax=7"),

@@ -168,7 +168,11 @@ def test_faulty_sensors(load, formats, said):
         ("ghcnd_cdo_sitka_2021.csv", {}, "no latitude"),
         ("faulty_sensors.csv", {}, "--unit wind="),
         ("cimis_davis.csv", DAVIS, "--unit wind="),
-        ("cimis_davis.csv", DAVIS | {"unit": "wind=mph"}, "(?s)ure=F.*ea=hPa.*langley.*in/day"),
+        (
+            "cimis_davis.csv",
+            DAVIS | {"unit": "wind=mph"},
+            "Try adding:(?=.*ure=F)(?=.*ea=hPa)(?=.*langley)(?=.*et0=in/day)",
+        ),
     ],
 )
 def test_incomplete_files_say_what_is_missing(load, formats, name, options, message):

@@ -81,8 +81,8 @@ def test_conflicting_duplicates(read, normals, said):
 
 
 def test_stations_under_an_unknown_header_are_not_blended(read, normals):
-    table = normals[["station", "month", "tmax", "tmin"]].rename(columns={"station": "Ort"})
-    with pytest.raises(InputError, match="--column station=HEADER"):
+    table = normals[["station", "month", "tmax", "tmin"]].rename(columns={"station": "Kennung"})
+    with pytest.raises(InputError, match="one station, but there are 2"):
         read(table, lat=36.85, lon=-2.4)
 
 

@@ -21,7 +21,7 @@ SITE = ["station", "lat", "lon", "elevation"]
 def test_the_unit_that_is_offered_gives_the_true_values(load, network, name, factor, unit):
     true = network(1)
     table = true.assign(**{name: true[name] * factor})
-    with pytest.raises(InputError, match=f"Then add --unit {name}={unit}"):
+    with pytest.raises(InputError, match=f"Try adding: --unit {name}={unit}"):
         load(table)
     assert load(table, unit={name: unit}).values(name) == pytest.approx(true[name], rel=0.01)
 
