@@ -101,7 +101,9 @@ def main() -> None:
             elif reading.variable != name:
                 outcome = f"wrong: {reading.variable}"
             else:
-                outcome = "right" if unit in (reading.unit, "any") else "wrong unit"
+                outcome = (
+                    "right" if unit in (reading.unit, reading.typed_unit, "any") else "wrong unit"
+                )
             counts[kind, name, outcome] += 1
     print(pd.Series(counts).unstack(fill_value=0).to_string())
 

@@ -10,7 +10,7 @@ __version__ = "0.2.0"
 _PUBLIC = {
     "errors": (
         "DownloadError EtmapError Finding InputError LimitError ModelError OutputError "
-        "SettingsError"
+        "SettingsError UnreadTableError"
     ),
     "estimate.comparison": "Comparison",
     "forecast.backtest": "Backtest",

@@ -16,6 +16,7 @@ from etmap.errors import (
     ModelError,
     OutputError,
     SettingsError,
+    UnreadTableError,
 )
 from etmap.estimate.comparison import Comparison
 from etmap.forecast.backtest import Backtest
@@ -82,6 +83,7 @@ __all__ = [
     "StationCheck",
     "TrainSettings",
     "Training",
+    "UnreadTableError",
     "WaterResult",
     "WaterSettings",
     "advise_irrigation",

@@ -101,7 +101,7 @@ def _previews(tables: Sequence[TablePreview]) -> Iterator[str]:
     """The tables with most proposals come first."""
 
     def proposals(table: TablePreview) -> int:
-        return sum(r.meaning_is_proposed or r.typed_unit for _, r in table.readings)
+        return sum(r.meaning_is_proposed or bool(r.typed_unit) for _, r in table.readings)
 
     for table in sorted(tables, key=proposals, reverse=True)[:_MOST_TABLES]:
         columns = [column for column in table.columns if column.header or column.values]

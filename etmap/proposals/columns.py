@@ -193,7 +193,7 @@ class _Table:
     def find_weather(self, sample: Excerpt) -> None:
         self._find_temperatures(sample)
         for name, twins in self.named.items():
-            if len(twins) > 1 and name not in ("tmax", "tmin") and shapes.shape_name(name):
+            if len(twins) > 1 and name not in ("tmax", "tmin", "tmean") and shapes.shape_name(name):
                 best = min(twins, key=lambda twin: self._fits(sample, twin)[0].misfit)
                 self.take(name, best.position)
         wanted = [name for name in shapes.SHAPES if self._is_wanted(name, sample)]
@@ -284,10 +284,11 @@ class _Table:
 
     def _find_readings(self, sample: Excerpt) -> None:
         """The one column of temperatures through the day."""
-        if "tmean" not in self.columns:
+        twins = [column.position for column in self.named.get("tmean", [])]
+        if len(twins) != 1:
             fits = {
                 at: shapes.unit_fits(sample, at, "tmean", units, None)[0].misfit
-                for at in self.free
+                for at in twins or self.free
                 if at in sample.columns and (units := self._choices(at, ["tmean"]).get("tmean"))
             }
             if min(fits.values(), default=np.inf) > FITS:
@@ -337,10 +338,10 @@ class _Table:
         name = column.variable.name
         if column.variable.needs_unit or column.note or column.rival_units:
             return True
-        if name == "rain":
-            return self._degrees is not None and self._degrees.name != "°C"
         if self.cells.no_default_units:
             return column.variable.unit != "%"
+        if name == "rain":
+            return self._degrees is not None and self._degrees.name != "°C"
         return name == "rs" and sample.step == "hourly"
 
     def readings(self, sample: Excerpt) -> dict[int, Meaning]:

@@ -22,7 +22,7 @@ from etmap.records.layouts.titles import (
 )
 from etmap.records.layouts.wide import unstack, variable_in, without_impossible_days
 from etmap.records.site_lists import site_list, with_hemispheres
-from etmap.records.sources.fao import rain_file_of, read_fao_file
+from etmap.records.sources.fao import partner_of, read_fao_file
 from etmap.records.sources.recognition import as_published
 from etmap.records.sources.services import meanings_of
 from etmap.records.sources.texts import read_any_text
@@ -71,7 +71,7 @@ def inputs_and_side_files(sources: Sequence[TableSource]) -> tuple[list[Input], 
 
 def _partners(file: InputFile) -> list[InputFile]:
     """FAO's programs keep a station's rain in a second file, and DWD its position."""
-    partner = rain_file_of(file)
+    partner = partner_of(file)
     if file.stem.startswith("produkt_"):
         partner = file.beside(f"Metadaten_Geographie_{file.stem.rpartition('_')[2]}.txt")
     return [partner] if partner else []

@@ -166,7 +166,13 @@ class Lexicon:
             # A `Time` beside each of Tmax and Tmin says when the extreme fell, not the row's time.
             if len({squashed(rival.header) for rival in candidates[name]}) < len(candidates[name]):
                 del candidates[name]
-        return {name: _best(rivals) for name, rivals in candidates.items()}
+        best = {name: _best(rivals) for name, rivals in candidates.items()}
+        for name, tied in best.items():
+            # The temperature of a logger's readings gives the extremes, and is no mere extra.
+            is_needed = name == "tmean" and "tmax" not in best
+            if self.glossary[name].optional and not is_needed:
+                del tied[1:]
+        return best
 
     def note_used(self, name: str) -> None:
         """Remember that an option such as `sheet` had something to act on."""
@@ -337,8 +343,7 @@ def _as_variable(header: str, variable: Variable, by_name: Column | None) -> Col
 def _best(rivals: list[Column]) -> list[Column]:
     """Of several columns for one variable, those that are tied for the first place."""
     best = max(_merits(column, rivals) for column in rivals)
-    tied = [column for column in rivals if _merits(column, rivals) == best]
-    return tied[:1] if tied[0].variable.optional else tied
+    return [column for column in rivals if _merits(column, rivals) == best]
 
 
 def _lone(tied: list[Column], where: str) -> Column:

@@ -24,7 +24,7 @@ from etmap.tables.cells import (
     where_text,
 )
 from etmap.tables.headers import unit_names
-from etmap.tables.names import Column
+from etmap.tables.names import Column, header_key
 from etmap.tables.numbers import (
     MISSING_CODES,
     AmbiguousNumberError,
@@ -33,7 +33,7 @@ from etmap.tables.numbers import (
     tidy_number,
 )
 from etmap.tables.spelling import is_blank, plain, squashed
-from etmap.variables import DEGREES_DOT_MINUTES, Unit
+from etmap.variables import DEGREES_DOT_MINUTES, Unit, vocabulary
 
 # These can be weather, as 99.9 % humidity is, so they count as codes only where impossible.
 _DOUBTFUL_CODES = (
@@ -272,7 +272,7 @@ def _unit_question(cells: Cells, column: Column) -> Question:
     elif column.rival_units:
         cause = f"states no unit, and the table's notes name {' and '.join(column.rival_units)}"
     elif cells.no_default_units:
-        cause = f"states no unit, and {cells.layout} comes in standard or metric units"
+        cause = f"states no unit, and {cells.layout} comes in several systems of units"
     else:
         cause = "states no unit, and none is safe to assume"
     return Question(
@@ -309,6 +309,11 @@ def read_angles(cells: Cells, column: Column) -> NDArray[np.float64]:
     """Latitudes or longitudes in degrees, north and east positive."""
     raw = cells.body[column.position]
     codes, distinct_cells = distinct(raw)
+    if header_key(column.header) in map(squashed, vocabulary("column", "de")["lon"]):
+        # O is Ost here, and Oeste or Ouest anywhere else.
+        distinct_cells = [re.sub("[Oo](?:st)?", "E", cell_text(cell)) for cell in distinct_cells]
+        if re.search(r"[(°\[ ]O\b", column.header):
+            column = replace(column, unit=None)
     degrees = np.array(
         pd.to_numeric(np.array(distinct_cells, dtype=object), errors="coerce"), float
     )

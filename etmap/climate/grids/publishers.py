@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from etmap.tables.spelling import month_named, split_list, squashed
+from etmap.tables.spelling import is_month_among_words, month_named, split_list, squashed
 from etmap.variables import GRID_VARIABLES
 
 # fmt: off
@@ -127,7 +127,9 @@ def date_in(name: str) -> int | None:
 
 
 def _month_word(word: str) -> int | None:
-    return None if set(word) <= set("ivx") else month_named(word)
+    if set(word) <= set("ivx") or not is_month_among_words(word):
+        return None
+    return month_named(word)
 
 
 def where_to_download(names: list[str]) -> str:

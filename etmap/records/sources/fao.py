@@ -45,7 +45,7 @@ _FIELD = re.compile(r"-?[^\s-]+")
 _Line = tuple[int, str]
 
 
-def rain_file_of(file: InputFile) -> InputFile | None:
+def partner_of(file: InputFile) -> InputFile | None:
     """The second file that these programs save for a station, under the same name."""
     if file.suffix not in _PARTNER_ENDINGS:
         return None
@@ -124,7 +124,7 @@ def _cropwat(file: InputFile, lines: list[_Line]) -> Cells:
 
 def _calculator(file: InputFile, encoding: str | None) -> Cells:
     """The site in a `.DSC`, or the numbered rows of a `.DTA`, which that file dates."""
-    partner = rain_file_of(file)
+    partner = partner_of(file)
     if partner is None:
         raise NoRecordsError(
             f"{file.label}: FAO's ETo Calculator keeps a station in a .DSC and a .DTA of the same "

@@ -97,7 +97,7 @@ def test_a_packed_dry_day_is_dry(series_of):
     assert first_cell(rain)[0] == 0
 
 
-@pytest.mark.parametrize(("variable", "unit"), [("rain", "m"), ("rain", "mm/s"), ("rh", "1")])
+@pytest.mark.parametrize(("variable", "unit"), [("rain", "m/s"), ("rain", "mm/s"), ("rh", "1")])
 def test_tables_do_not_take_the_units_of_models(variable, unit):
     assert find_unit(unit, GRID_VARIABLES[variable].units)
     assert not find_unit(unit, STATION_COLUMNS[variable].units)

@@ -222,7 +222,7 @@ def test_a_few_shared_names_make_no_service(read):
 
 def test_ghcn_asks_where_the_values_do_not_tell(read, save):
     sites = save("station,lat,lon\nUSW00009901,45,-93\n", "sites.csv")
-    with pytest.raises(InputError, match="standard or metric"):
+    with pytest.raises(InputError, match="several systems of units"):
         read("STATION,DATE,TMAX,TMIN\nUSW00009901,2020-03-15,30,18\n", sites=sites)
 
 

@@ -1,0 +1,176 @@
+"""A table that cannot be read gets one answer, and its `Try:` line gives the true values."""
+
+import io
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import etmap
+from etmap.cli.console import command_line, with_flags_added
+from etmap.estimate.world import world_weather
+from etmap.physics.air import saturation_pressure
+
+PLACE = {"lat": 30.2, "lon": 71.4, "elevation": 120.0}
+AT = ["--lat", 30.2, "--lon", 71.4, "--elevation", 120]
+
+
+def year(seed=0):
+    """A year of days near the world climate, in which clear days have a wide range."""
+    random, days = np.random.default_rng(seed), pd.date_range("2021-01-01", "2021-12-31")
+    usual, month = world_weather(**PLACE), days.month - 1
+    warm, clear, windy, moist = random.normal(0, 1, (4, len(days)))
+    table = pd.DataFrame({"date": days.strftime("%Y-%m-%d")})
+    table["tmax"] = usual.tmax[month, 0] + 1.5 * warm + clear
+    table["tmin"] = usual.tmin[month, 0] + 1.5 * warm - clear
+    rh = 100 * usual.ea[month, 0] / saturation_pressure((table["tmax"] + table["tmin"]) / 2)
+    table["rh"] = np.clip(rh - 3 * clear + 3 * moist, 10, 98)
+    table["u2"] = usual.u2[month, 0] * np.exp(0.3 * windy - 0.1 * clear)
+    table["rs"] = usual.rs[month, 0] * np.clip(1 + 0.1 * clear, 0.5, 1.13)
+    return table.round(1)
+
+
+def et0_of(table):
+    return etmap.estimate_et0(table, **PLACE)["et0"].to_numpy()
+
+
+@pytest.fixture
+def follow(cli):
+    """Run a command that must fail, then its `Try:` line. Gives the refusal and the ET0."""
+
+    def run(*arguments):
+        refusal = cli("et0", *arguments)
+        assert refusal.code == 1
+        assert refusal.err.startswith("error: ")
+        assert "warning:" not in refusal.err
+        line = refusal.err.splitlines()[-1]
+        assert line.startswith("Try: etmap et0 ")
+        second = cli(*shlex.split(line, posix=True)[2:])
+        assert second.code == 0, second.err
+        return refusal.err, pd.read_csv(io.StringIO(second.out))["et0"].to_numpy()
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(command_line, "__kwdefaults__", {"windows": False})
+
+
+@pytest.mark.parametrize(
+    ("seed", "scale", "offset"), [(0, 1, 0), (1, 1.8, 32), (2, 1, 273.15), (3, 10, 0)]
+)
+def test_unknown_headers_in_any_order_and_unit(follow, seed, scale, offset):
+    true = year(seed).drop(columns="u2")
+    table = true.assign(rs=true["rs"] / 0.0864, pressure=990 + np.arange(365) % 9)
+    table[["tmax", "tmin"]] = true[["tmax", "tmin"]] * scale + offset
+    table = table.sample(frac=1, axis="columns", random_state=seed)
+    table.columns = ["yksi", "kaksi", "kolme", "neljä", "viisi", "kuusi"]
+    table.to_csv("my file.csv", index=False)
+    assert follow("my file.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_no_header_with_its_position_among_the_columns(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    day = pd.to_datetime(true["date"]).dt
+    keys = pd.DataFrame({"id": 90001, "y": day.year, "m": day.month, "d": day.day})
+    table = keys.join(true[["tmin", "tmax"]]).assign(lon=71.4, lat=30.2, elevation=120)
+    table.to_csv("a.txt", sep=" ", header=False, index=False)
+    assert follow("a.txt")[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_every_question_comes_at_once(follow):
+    true = year()
+    table = true.assign(rh=true["rh"] / 100, u2=true["u2"] * 3.6 / 0.748)
+    table.rename(columns={"u2": "wind"}).to_csv("a.csv", index=False)
+    refusal, et0 = follow("a.csv", *AT)
+    assert et0 == pytest.approx(et0_of(true), abs=0.01)
+    assert "The values cannot decide, so the usual answer is proposed: --wind-height 10" in refusal
+    assert "5  wind" in refusal
+
+
+@pytest.mark.parametrize("twin", ["hum_percent", "hum"])
+def test_of_twin_columns_the_one_that_fits_is_proposed(follow, twin):
+    table = year().rename(columns={"rh": "hum"})
+    table.insert(1, twin, 100, allow_duplicates=True)
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(year()), abs=0.002)
+
+
+def test_files_that_differ_are_described_by_their_headers(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    true[:181].set_axis(["päivä", "ylin", "alin"], axis=1).to_csv("a.csv", index=False)
+    later = true[181:][["tmin", "tmax", "date"]]
+    later.set_axis(["kylmin", "it's warm", "aika"], axis=1).to_csv("b.csv", index=False)
+    assert follow("a.csv", "b.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_a_missing_fact_comes_first_and_gets_no_line(cli):
+    year().rename(columns={"u2": "wind"}).to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv").err
+    assert "has no latitude and longitude" in refusal.splitlines()[0]
+    assert "--unit wind=" in refusal
+    assert "Try" not in refusal
+
+
+def test_a_mean_temperature_is_never_proposed_as_an_extreme(cli):
+    table = year().assign(keski=lambda t: (t["tmax"] + t["tmin"]) / 2)
+    table[["date", "keski", "rh"]].to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv", *AT).err
+    assert "no tmax and tmin" in refusal.splitlines()[0]
+    assert "Try" not in refusal
+
+
+def test_no_line_is_offered_for_values_that_do_not_fit_the_place(cli):
+    year()[["date", "tmax", "tmin"]].set_axis(["a", "b", "c"], axis=1).to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv", "--lat=-45", "--lon=170")
+    assert refusal.code == 1
+    assert "Try" not in refusal.err
+
+
+def test_python_gets_the_proposal_as_options():
+    true = year()[["date", "tmax", "tmin"]]
+    table = true.set_axis(["päivä", "ylin", "alin"], axis=1)
+    with pytest.raises(etmap.UnreadTableError, match="Try adding: column=") as refusal:
+        etmap.estimate_et0(table, **PLACE)
+    et0 = etmap.estimate_et0(table, **PLACE, **refusal.value.proposal)["et0"]
+    assert et0.to_numpy() == pytest.approx(et0_of(true))
+
+
+def test_an_unread_column_that_fits_an_input_is_proposed_and_not_used():
+    table = year().rename(columns={"rh": "kosteus"})
+    result = etmap.estimate_et0(table, **PLACE)
+    (finding,) = (x for x in result.attrs["findings"] if x.code == "column-proposed")
+    assert 'column={"rh": "4"}' in finding.message
+    assert "humidity" not in result["inputs"].iloc[0]
+
+
+def test_a_job_file_takes_numbers_and_several_headers(cli, tmp_path):
+    true = year().assign(**PLACE)
+    true[:181].rename(columns={"date": "x1", "tmax": "x2"}).to_csv("a.csv", index=False)
+    true[181:].rename(columns={"date": "x3", "tmax": "x4"}).to_csv("b.csv", index=False)
+    (tmp_path / "jobs.toml").write_text(
+        '[[job]]\nname = "a"\nstations = ["a.csv", "b.csv"]\nregion = "71,30,72,31"\nlat = 30.2\n'
+        'resolution = 0.5\nrasters_only = true\ncolumn = { tmax = 2, date = ["x1", "x3"] }\n'
+    )
+    run = cli("batch", "jobs.toml", "-o", "out")
+    assert run.code == 0, run.err
+    assert list((tmp_path / "out").rglob("et0_annual.tif"))
+
+
+def test_options_go_before_a_double_dash():
+    added = with_flags_added(["et0", "--", "-a.csv"], {"column": {"date": ["A", "B"]}})
+    assert added == ["et0", "--column", "date=A", "--column", "date=B", "--", "-a.csv"]
+
+
+def test_a_windows_line_quotes_what_its_shells_act_on():
+    arguments = ["C:\\data\\a.csv", "rh=R&H", "C:\\my data\\", 'x="y"', "wind=km/h"]
+    expected = 'C:\\data\\a.csv "rh=R&H" "C:\\my data\\\\" "x=""y""" wind=km/h'
+    assert command_line(arguments, windows=True) == expected
+
+
+def test_o_is_east_in_a_german_column():
+    table = year()[["date", "tmax", "tmin"]].assign(Breite="30,2 N", Länge="71,4 O")
+    assert etmap.estimate_et0(table)["lon"].iloc[0] == 71.4
