@@ -42,7 +42,7 @@ class Question(InputError):
         return joined
 
 
-class UnreadTableError(InputError):
+class UnreadTableError(Question):
     """A station table that cannot be read as it is, with all that is known of how it could be.
 
     Attributes

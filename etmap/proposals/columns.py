@@ -1,8 +1,10 @@
 """What each column of a table is taken for: by its name where that decides, else by its values."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -194,8 +196,7 @@ class _Table:
         self._find_temperatures(sample)
         for name, twins in self.named.items():
             if len(twins) > 1 and name not in ("tmax", "tmin", "tmean") and shapes.shape_name(name):
-                best = min(twins, key=lambda twin: self._fits(sample, twin)[0].misfit)
-                self.take(name, best.position)
+                self.take(name, self._best_twin(sample, twins).position)
         wanted = [name for name in shapes.SHAPES if self._is_wanted(name, sample)]
         choices = {at: self._choices(at, wanted) for at in self.free if at in sample.columns}
         for at, allowed in choices.items():
@@ -206,6 +207,14 @@ class _Table:
         for name, column in self.columns.items():
             if name not in self.units and shapes.shape_name(name):
                 self._find_unit(sample, column)
+
+    def _best_twin(self, sample: Excerpt, twins: list[Column]) -> Column:
+        """That of the same set as the temperatures, if it fits, and else the one that fits best."""
+        misfits = [self._fits(sample, twin)[0].misfit for twin in twins]
+        highs = self.named.get("tmax", [])
+        if len(highs) == len(twins) and misfits[at := highs.index(self.columns["tmax"])] < FITS:
+            return twins[at]
+        return twins[int(np.argmin(misfits))]
 
     def _narrow_temperatures(
         self, sample: Excerpt, position: int, allowed: dict[str, list[Unit]]
@@ -239,7 +248,8 @@ class _Table:
         stated = {
             name: unit_in(header, shapes.units_of(name)) for name in hinted & shapes.SHAPES.keys()
         }
-        if any(stated.values()):
+        # In an unknown word, a last `min` or `in` is no unit.
+        if any(stated.values()) and re.search(r"[(\[°%/]", header):
             return {name: [unit] for name, unit in stated.items() if unit and name in wanted}
         return {name: shapes.common_units(name) for name in wanted}
 
@@ -264,7 +274,7 @@ class _Table:
         self.take("tmin", pair.low)
         self.daily_range = pair.daily_range(sample)
         for name, unit in zip(("tmax", "tmin"), pair.units, strict=True):
-            is_open = not self.columns[name].unit and pair.misfit < 2 * FITS
+            is_open = not self.columns[name].unit and (pair.misfit < 2 * FITS or unit.name == "°C")
             self.units[name] = [Fit(pair.misfit, unit)] if is_open else []
 
     def _extremes(self, sample: Excerpt) -> Extremes | None:
@@ -280,7 +290,10 @@ class _Table:
                 {at: unit for at, unit in (named or stated).items() if at in sample.columns}
             )
         units = {at: unit for side in sides for at, unit in side.items() if unit}
-        return shapes.best_extremes(sample, list(sides[0]), list(sides[1]), units)
+        pairs = list(product(*sides))
+        if len(self.named.get("tmax", [])) == len(self.named.get("tmin", [])) > 1:
+            pairs = list(zip(*sides, strict=False))  # twins come in sets, as of two models
+        return shapes.best_extremes(sample, pairs, units)
 
     def _find_readings(self, sample: Excerpt) -> None:
         """The one column of temperatures through the day."""

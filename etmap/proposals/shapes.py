@@ -6,7 +6,8 @@ records in Arizona, California, Spain, the Netherlands and Brazil, and are somew
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -141,22 +142,22 @@ class Extremes(NamedTuple):
 
 
 def best_extremes(
-    sample: Excerpt, highs: Sequence[int], lows: Sequence[int], stated: Mapping[int, Unit]
+    sample: Excerpt, pairs: Sequence[tuple[int, int]], stated: Mapping[int, Unit]
 ) -> Extremes | None:
-    """The best pair with the one above the other. Those with no `stated` unit share one."""
-    pairs = []
-    for unit in TEMPERATURE:
-        misfits = {
-            (at, name): unit_fits(sample, at, name, [stated.get(at, unit)], None)[0].misfit
-            for name, positions in (("tmax", highs), ("tmin", lows))
-            for at in positions
-        }
-        for (high, high_name), (low, low_name) in permutations(misfits, 2):
-            misfit = (misfits[high, high_name] + misfits[low, low_name]) / 2
-            if (high_name, low_name) == ("tmax", "tmin") and high != low and np.isfinite(misfit):
-                pair = Extremes(misfit, high, low, (stated.get(high, unit), stated.get(low, unit)))
-                pairs.append(pair._replace(misfit=misfit + _pair_misfit(sample, pair)))
-    return min(pairs, key=lambda pair: pair.misfit, default=None)
+    """The pair of columns that fits best. Those with no `stated` unit share one."""
+
+    @cache
+    def alone(position: int, name: str, unit: Unit) -> float:
+        return unit_fits(sample, position, name, [unit], None)[0].misfit
+
+    fits = []
+    for (high, low), unit in product(pairs, TEMPERATURE):
+        units = stated.get(high, unit), stated.get(low, unit)
+        misfit = (alone(high, "tmax", units[0]) + alone(low, "tmin", units[1])) / 2
+        if high != low and np.isfinite(misfit):
+            pair = Extremes(misfit, high, low, units)
+            fits.append(pair._replace(misfit=misfit + _pair_misfit(sample, pair)))
+    return min(fits, key=lambda pair: pair.misfit, default=None)
 
 
 def _pair_misfit(sample: Excerpt, pair: Extremes) -> float:
@@ -192,8 +193,11 @@ def assigned(
     # Each column has a further slot of its own, for a lookalike or for nothing at all.
     misfits = np.full((len(choices), len(names) + len(choices)), 10 * FITS)
     for row, (position, allowed) in enumerate(choices.items()):
-        misfits[row, len(names) + row] = _as_no_weather(sample.columns[position])
+        values = sample.columns[position]
+        misfits[row, len(names) + row] = 0 if _is_no_weather(values) else FITS
         for name, units in allowed.items():
+            if name == "wind" and len(allowed) > 1 and _may_be_directions(values):
+                continue
             slot = names.index(name) if name in names else len(names) + row
             best = unit_fits(sample, position, name, units, daily_range)[0].misfit
             misfits[row, slot] = min(misfits[row, slot], best)
@@ -211,13 +215,15 @@ def assigned(
     return clear, doubtful
 
 
-def _as_no_weather(values: Array) -> float:
-    """The misfit as something that ET0 has no use for: a constant, a pressure or a direction."""
+def _is_no_weather(values: Array) -> bool:
+    """Whether a column is a constant or the air's pressure."""
     low, high = np.nanmin(values), np.nanmax(values)
-    is_pressure = 500 < low <= high < 1090 and high < 1.08 * low
-    if is_pressure or (low == high and high != 0):
-        return 0.0
-    return CLOSE if low >= 0 and 280 < high <= 360 and np.nanstd(values) > 30 else FITS
+    return bool(low == high != 0 or (500 < low <= high < 1090 and high < 1.08 * low))
+
+
+def _may_be_directions(values: Array) -> bool:
+    """Degrees from north look much like a day's run of wind in km."""
+    return bool(np.nanmin(values) >= 0 and 280 < np.nanmax(values) <= 360)
 
 
 def converted(sample: Excerpt, position: int, name: str, unit: Unit) -> Array:

@@ -133,7 +133,7 @@ def test_no_line_is_offered_for_values_that_do_not_fit_the_place(cli):
 def test_python_gets_the_proposal_as_options():
     true = year()[["date", "tmax", "tmin"]]
     table = true.set_axis(["päivä", "ylin", "alin"], axis=1)
-    with pytest.raises(etmap.UnreadTableError, match="Try adding: column=") as refusal:
+    with pytest.raises(etmap.UnreadTableError, match="Try adding: --column date=1") as refusal:
         etmap.estimate_et0(table, **PLACE)
     et0 = etmap.estimate_et0(table, **PLACE, **refusal.value.proposal)["et0"]
     assert et0.to_numpy() == pytest.approx(et0_of(true))
@@ -143,7 +143,7 @@ def test_an_unread_column_that_fits_an_input_is_proposed_and_not_used():
     table = year().rename(columns={"rh": "kosteus"})
     result = etmap.estimate_et0(table, **PLACE)
     (finding,) = (x for x in result.attrs["findings"] if x.code == "column-proposed")
-    assert 'column={"rh": "4"}' in finding.message
+    assert "--column rh=4" in finding.message
     assert "humidity" not in result["inputs"].iloc[0]
 
 
@@ -152,12 +152,12 @@ def test_a_job_file_takes_numbers_and_several_headers(cli, tmp_path):
     true[:181].rename(columns={"date": "x1", "tmax": "x2"}).to_csv("a.csv", index=False)
     true[181:].rename(columns={"date": "x3", "tmax": "x4"}).to_csv("b.csv", index=False)
     (tmp_path / "jobs.toml").write_text(
-        '[[job]]\nname = "a"\nstations = ["a.csv", "b.csv"]\nregion = "71,30,72,31"\nlat = 30.2\n'
+        '[[job]]\noutput = "out"\nstations = ["a.csv", "b.csv"]\nregion = "71,30,72,31"\nlat = 30.2\n'
         'resolution = 0.5\nrasters_only = true\ncolumn = { tmax = 2, date = ["x1", "x3"] }\n'
     )
-    run = cli("batch", "jobs.toml", "-o", "out")
+    run = cli("batch", "jobs.toml")
     assert run.code == 0, run.err
-    assert list((tmp_path / "out").rglob("et0_annual.tif"))
+    assert list(tmp_path.rglob("et0_annual.tif"))
 
 
 def test_options_go_before_a_double_dash():

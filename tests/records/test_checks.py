@@ -47,7 +47,7 @@ def test_et0_as_a_months_total(read):
     assert read(text, **site).values("et0") == pytest.approx(5)
     assert read(text.replace("/month", ""), **site).values("et0") == pytest.approx(5)
     for unit in ("", " (mm/day)"):
-        with pytest.raises(InputError, match="Is it in mm/month"):
+        with pytest.raises(InputError, match="Try adding: --unit .*=mm/month"):
             read(text.replace(" (mm/month)", unit), **site)
     with pytest.raises(InputError, match="is a day, but"):
         read("date,ETo (mm/month)\n2020-02-20,145\n", **site)
@@ -158,7 +158,7 @@ def test_tmax_below_tmin_in_one_month(read, normals, said):
     [
         (lambda t: t.rename(columns={"tmax": "tmin", "tmin": "tmax"}), "columns swapped"),
         (lambda t: t.assign(rh_max=30, rh_min=80), "columns swapped"),
-        (lambda t: t.assign(ea=5.5), "ea=hPa"),
+        (lambda t: t.assign(ea=5.5), "--unit ea="),
         (lambda t: t.assign(rs=0), "--column rs=none"),
         (lambda t: t.assign(lat=95), "lat and lon swapped"),
         (lambda t: t.assign(lat=4078000, lon=553000), "point layer"),
