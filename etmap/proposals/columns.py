@@ -283,16 +283,17 @@ class _Table:
             for at in self.free
             if "tmax" in self._choices(at, ["tmax"])
         }
-        sides = []
+        sides: list[dict[int, Unit | None]] = []
         for name in ("tmax", "tmin"):
             named = {column.position: column.unit for column in self.named.get(name, [])}
             sides.append(
                 {at: unit for at, unit in (named or stated).items() if at in sample.columns}
             )
         units = {at: unit for side in sides for at, unit in side.items() if unit}
-        pairs = list(product(*sides))
+        highs, lows = sides
+        pairs = list(product(highs, lows))
         if len(self.named.get("tmax", [])) == len(self.named.get("tmin", [])) > 1:
-            pairs = list(zip(*sides, strict=False))  # twins come in sets, as of two models
+            pairs = list(zip(highs, lows, strict=False))  # twins come in sets, as of two models
         return shapes.best_extremes(sample, pairs, units)
 
     def _find_readings(self, sample: Excerpt) -> None:

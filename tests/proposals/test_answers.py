@@ -148,11 +148,11 @@ def test_an_unread_column_that_fits_an_input_is_proposed_and_not_used():
 
 
 def test_a_job_file_takes_numbers_and_several_headers(cli, tmp_path):
-    true = year().assign(**PLACE)
+    true = year().assign(station="A", **PLACE)
     true[:181].rename(columns={"date": "x1", "tmax": "x2"}).to_csv("a.csv", index=False)
     true[181:].rename(columns={"date": "x3", "tmax": "x4"}).to_csv("b.csv", index=False)
     (tmp_path / "jobs.toml").write_text(
-        '[[job]]\noutput = "out"\nstations = ["a.csv", "b.csv"]\nregion = "71,30,72,31"\nlat = 30.2\n'
+        '[[job]]\noutput = "out"\nstations = ["a.csv", "b.csv"]\nregion = "71,30,72,31"\n'
         'resolution = 0.5\nrasters_only = true\ncolumn = { tmax = 2, date = ["x1", "x3"] }\n'
     )
     run = cli("batch", "jobs.toml")

@@ -47,7 +47,7 @@ def test_et0_as_a_months_total(read):
     assert read(text, **site).values("et0") == pytest.approx(5)
     assert read(text.replace("/month", ""), **site).values("et0") == pytest.approx(5)
     for unit in ("", " (mm/day)"):
-        with pytest.raises(InputError, match="Try adding: --unit .*=mm/month"):
+        with pytest.raises(InputError, match=r"Try adding: --unit .*=mm/month"):
             read(text.replace(" (mm/month)", unit), **site)
     with pytest.raises(InputError, match="is a day, but"):
         read("date,ETo (mm/month)\n2020-02-20,145\n", **site)
