@@ -6,7 +6,7 @@ from typing import Any
 from etmap.errors import Finding, InputError, LimitError, Question, UnreadTableError, some_of
 from etmap.messages import aligned, option, options_text
 from etmap.proposals.columns import Meaning
-from etmap.proposals.preview import ColumnPreview, TablePreview
+from etmap.proposals.preview import ColumnPreview, TablePreview, preview_tables
 from etmap.proposals.trial import Answered, Reader, Trial, try_reading
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import NoRecordsError
@@ -54,14 +54,13 @@ def unread_inputs(
     sources: Sequence[TableSource], options: ReadOptions, read: Reader
 ) -> list[Finding]:
     """Propose the columns that were not read, and whose values fit an input that is lacking."""
-    trial = try_reading(sources, options, read)
     found = {
         f"{column.header or column.number!r} ({STATION_COLUMNS[reading.variable].meaning})": None
-        for table in trial.tables
+        for table in preview_tables(sources, options)
         for column, reading in table.readings
         if reading.meaning_is_proposed and reading.variable in MEASURED
     }
-    if trial.obstacle or not found:
+    if not found or (trial := try_reading(sources, options, read)).obstacle:
         return []
     message = (
         f"By their values, these columns could be used: {some_of(found, 8)}. If that is what they "
@@ -72,6 +71,8 @@ def unread_inputs(
 
 def _cause(error: InputError, trial: Trial) -> str:
     """What no option mends, or else why the run stopped, without a remedy that is untried."""
+    if trial.obstacle and "column" in trial.proposal and str(trial.obstacle) != str(error):
+        return f"{trial.obstacle}\nThat is so if the columns are what they are taken for below."
     if trial.obstacle:
         return str(trial.obstacle)
     if isinstance(error, Question):
@@ -147,7 +148,7 @@ def _questions(trial: Trial) -> Iterator[str]:
         if alike:
             reason = "The values fit that"
             if alike[0].rival_unit:
-                reason = f"The values fit {alike[0].rival_unit} too, so this is the usual answer"
+                reason = f"The values cannot decide, and {alike[0].rival_unit} fits too"
             yield f"Is the {key} in {alike[0].unit}? {reason}: {option('unit', {key: typed})}."
     for column in columns:
         if column.reading and column.reading.is_doubtful:

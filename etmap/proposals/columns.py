@@ -26,6 +26,8 @@ from etmap.tables.values import read_angles
 from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE, TIMING, Unit
 
 _ROWS = 20_000  # that are looked at
+_MOST_UNKNOWN = 60  # columns
+_DEPTH = re.compile(r"\d ?cm\b|soil", re.IGNORECASE)
 _EXTREME = {"max", "min", "high", "low"}
 # A word for one of a kind may head any of them.
 _KINDS = (
@@ -97,11 +99,16 @@ class _Table:
         self.units: dict[str, list[Fit]] = {}  # the proposed ones, best first
         self.doubtful: dict[int, str] = {}
         self.daily_range: Array | None = None
-        self._unknown = [
-            at
-            for at, header in enumerate(cells.headers)
-            if cells.layout == "table" and not (lexicon.match(header) or lexicon.knows(header))
-        ]
+        unknown = [at for at, header in enumerate(cells.headers) if self._is_unknown(header)]
+        self._unknown = unknown[:_MOST_UNKNOWN]
+        ignored = [key for key, text in lexicon.options.column_pairs if text.lower() == "none"]
+        self._ignored = {key.lower() for key in ignored}
+
+    def _is_unknown(self, header: str) -> bool:
+        """A known layout has no unknown columns, and one with a depth is of the soil."""
+        if self.cells.layout != "table" or _DEPTH.search(header):
+            return False
+        return not (self.lexicon.match(header) or self.lexicon.knows(header))
 
     @property
     def free(self) -> list[int]:
@@ -110,6 +117,8 @@ class _Table:
         return [at for at in self._unknown if at not in taken and at not in self.parts]
 
     def take(self, name: str, position: int) -> None:
+        if name in self._ignored:
+            return
         variable, header = STATION_COLUMNS[name], self.cells.headers[position]
         twins = [column for column in self.named.get(name, []) if column.position == position]
         unit = unit_in(unnumbered(header), variable.units)
@@ -268,7 +277,11 @@ class _Table:
             return
         pair = self._extremes(sample)
         is_named = {"tmax", "tmin"} <= self.columns.keys()
-        if pair is None or (pair.misfit > FITS and not is_named):
+        if (
+            pair is None
+            or (pair.misfit > FITS and not is_named)
+            or self._ignored & {"tmax", "tmin"}
+        ):
             return
         self.take("tmax", pair.high)
         self.take("tmin", pair.low)
@@ -308,23 +321,27 @@ class _Table:
             if min(fits.values(), default=np.inf) > FITS:
                 return
             self.take("tmean", min(fits, key=fits.__getitem__))
-        self.daily_range = sample.ranges.get(self.columns["tmean"].position)
+        if "tmean" in self.columns:
+            self.daily_range = sample.ranges.get(self.columns["tmean"].position)
 
     def _fits(self, sample: Excerpt, column: Column) -> list[Fit]:
-        """In its stated unit or else in every unit, best first."""
-        name = shapes.shape_name(column.variable.name)
-        units = [column.unit] if column.unit else column.variable.units
+        """In its stated unit or else in each likely one, best first."""
+        name, degrees = shapes.shape_name(column.variable.name), self._degrees
         if name is None or column.position not in sample.columns:
-            return [Fit(np.inf, units[0])]
-        degrees = self._degrees
-        if column.variable.units == TEMPERATURE and degrees and not column.unit:
-            units = [degrees]  # one unit for all temperatures
-        fits = shapes.unit_fits(sample, column.position, name, units, self.daily_range)
+            return [Fit(np.inf, column.unit or column.variable.units[0])]
         favoured = _SAME_SYSTEM.get(degrees.name, ()) if degrees else ()
-        fits = [
-            fit._replace(misfit=fit.misfit - _SYSTEM_BONUS) if fit.unit.name in favoured else fit
-            for fit in fits
-        ]
+        if column.unit:
+            units = [column.unit]
+        elif column.variable.units == TEMPERATURE and degrees:
+            units = [degrees]  # one unit for all temperatures
+        else:
+            units = shapes.common_units(name)
+            units += [x for x in column.variable.units if x.name in favoured and x not in units]
+        fits = []
+        for misfit, unit in shapes.unit_fits(
+            sample, column.position, name, units, self.daily_range
+        ):
+            fits.append(Fit(misfit - _SYSTEM_BONUS if unit.name in favoured else misfit, unit))
         return sorted(fits, key=lambda fit: fit.misfit)
 
     @property
@@ -373,7 +390,7 @@ class _Table:
                 best, *others = fits
                 has_note = "(" in column.header and not twins
                 if best.unit.name != reading.unit or self._needs_unit(sample, column) or has_note:
-                    rivals = [fit.unit for fit in others if fit.misfit < best.misfit + CLOSE]
+                    rivals = [fit.unit for fit in others if fit.misfit < best.misfit + FITS / 2]
                     reading = replace(
                         reading,
                         unit=best.unit.name,

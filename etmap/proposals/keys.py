@@ -104,7 +104,7 @@ def lone_id(cells: Cells, numbers: Mapping[int, Array], free: Sequence[int]) -> 
     """The first column, if it holds nothing but one name or one whole number."""
     if 0 not in free or cells.body[0][where_text(cells.body[0], bool)].nunique() != 1:
         return None
-    return 0 if 0 not in numbers or not np.nanmax(numbers[0] % 1) else None
+    return None if 0 in numbers and (numbers[0] % 1 > 0).any() else 0
 
 
 def places(constants: Mapping[int, float]) -> Iterator[tuple[dict[str, int], Place, float]]:

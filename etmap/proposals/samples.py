@@ -18,7 +18,7 @@ from etmap.weather.expected import expected_normals
 
 _CODES = (*MISSING_CODES, 8888, 9999, 32767, -32768)
 _FEWEST_READINGS = 4  # in a day, for a logger's record
-_MAST = 1.15  # the wind at 10 m is a third stronger than at 2 m, and either height is common
+_USUAL_WIND = 2.2  # m/s. The climate knows little of a mast's exposure, so it is drawn towards this
 _PAN = 1.2  # a pan loses more than grass does
 
 
@@ -128,7 +128,7 @@ def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> 
 def _normals(place: Place) -> dict[str, Array]:
     """The twelve months of everything that a column may hold."""
     elevation = place.elevation
-    if np.isnan(elevation):
+    if not -450 <= elevation <= 8850:
         elevation = 0.0 if np.isnan(place.lon) else place.ground()
     lat, lon, height = (np.array([value]) for value in (place.lat, place.lon, elevation))
     found = expected_normals(lon=lon, lat=lat, elevation=height)
@@ -139,7 +139,7 @@ def _normals(place: Place) -> dict[str, Array]:
         normals[name] = np.minimum(100 * normals["ea"] / saturated, 97)
     log = np.log(normals["ea"] / 0.6108)  # FAO-56 eq. 14, reversed
     normals["tdew"] = 237.3 * log / (17.27 - log)
-    normals["wind"] = _MAST * normals["u2"]
+    normals["wind"] = normals["u2"] ** 0.7 * _USUAL_WIND**0.3
     normals["evaporation"] = _PAN * normals["et0"]
     normals["cloud"] = 1 - normals["sunshine"] / np.maximum(normals["daylight"], 0.1)
     return normals

@@ -22,6 +22,7 @@ FITS = 6.0  # the most misfit with which a column is taken for something
 CLOSE = 1.0  # misfits that differ by less than this decide nothing
 _ANY: Bounds = (-np.inf, np.inf)
 _IMPOSSIBLE_SHARE = 0.03
+_PAIRS_TRIED = 60
 _PAIR_COLUMNS = 3  # apart, as with a mean and two times of day between them
 _USUAL_RANGE: Bounds = (4, 20)  # °C from minimum to maximum, where the place is not known
 
@@ -59,7 +60,7 @@ class Shape:
 
 
 _DEGREES = {"°C": 0.0, "°F": 0.5, "K": 0.5, "0.1 °C": 1.0}
-_SPEEDS = {"m/s": 0.0, "km/h": 0.3, "km/day": 0.3, "knots": 1.1, "mph": 1.3}
+_SPEEDS = {"m/s": 0.0, "km/h": 0.7, "km/day": 0.3, "knots": 1.8, "mph": 2.0}
 # fmt: off
 SHAPES = {
     "tmax": Shape(3.0, (0, 45), _DEGREES, (0.4, 5), zeros=(0, 0.1)),
@@ -76,7 +77,8 @@ SHAPES = {
     "rs": Shape(0.16, (5, 30), {"MJ/m²/day": 0.0, "W/m²": 0.0, "kWh/m²/day": 1.0,
                                 "langley/day": 1.0, "J/cm²/day": 1.0, "J/m²/day": 1.0},
                 (0.03, 0.55), (0.15, 0.9), (0, 0.02), "ra", (0.58, 0.82)),
-    "rain": Shape(0.9, (0, 12), {"mm/day": 1.0}, (0.9, 2.1), (-0.6, 0.2), zeros=(0.15, 1)),
+    "rain": Shape(0.9, (0, 12), {"mm/day": 1.0, "in/day": 3.0}, (0.9, 2.1), (-0.6, 0.2),
+                  zeros=(0.15, 1)),
     "evaporation": Shape(0.3, (1, 12), {"mm/day": 1.1, "mm/month": 1.1}, (0.05, 0.4), (-0.3, 0.7)),
     "cloud": Shape(0.45, (0.1, 0.9), {"oktas": 2.0, "%": 2.5}, (0.15, 1.3), (-0.9, -0.2), (0, 0.6)),
 }
@@ -150,13 +152,17 @@ def best_extremes(
     def alone(position: int, name: str, unit: Unit) -> float:
         return unit_fits(sample, position, name, [unit], None)[0].misfit
 
-    fits = []
+    likely = []
     for (high, low), unit in product(pairs, TEMPERATURE):
         units = stated.get(high, unit), stated.get(low, unit)
         misfit = (alone(high, "tmax", units[0]) + alone(low, "tmin", units[1])) / 2
         if high != low and np.isfinite(misfit):
-            pair = Extremes(misfit, high, low, units)
-            fits.append(pair._replace(misfit=misfit + _pair_misfit(sample, pair)))
+            likely.append(Extremes(misfit, high, low, units))
+    likely.sort(key=lambda pair: pair.misfit)
+    fits = [
+        pair._replace(misfit=pair.misfit + _pair_misfit(sample, pair))
+        for pair in likely[:_PAIRS_TRIED]
+    ]
     return min(fits, key=lambda pair: pair.misfit, default=None)
 
 
@@ -187,8 +193,6 @@ def assigned(
 
     `choices` has the variables that each column may be, with the units to try.
     """
-    from scipy.optimize import linear_sum_assignment
-
     names = sorted({name for allowed in choices.values() for name in allowed} - {*LOOKALIKES})
     # Each column has a further slot of its own, for a lookalike or for nothing at all.
     misfits = np.full((len(choices), len(names) + len(choices)), 10 * FITS)
@@ -201,6 +205,11 @@ def assigned(
             slot = names.index(name) if name in names else len(names) + row
             best = unit_fits(sample, position, name, units, daily_range)[0].misfit
             misfits[row, slot] = min(misfits[row, slot], best)
+    as_variable = misfits[:, : len(names)].min(axis=1, initial=np.inf)
+    if (as_variable > misfits[:, len(names) :].diagonal() + CLOSE).all():
+        return {}, {}
+    from scipy.optimize import linear_sum_assignment
+
     rows, slots = linear_sum_assignment(misfits)
     least, clear, doubtful = misfits[rows, slots].sum(), {}, {}
     for position, row, slot in zip(choices, rows, slots, strict=True):

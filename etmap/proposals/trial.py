@@ -122,7 +122,7 @@ def _judged(trial: Trial, stations: StationSet) -> Trial:
 def _misfits(stations: StationSet) -> dict[str, float]:
     """By variable, the median misfit of the first few stations."""
     misfits: dict[str, list[float]] = {}
-    for station, site in stations.sites.head(_STATIONS_JUDGED).iterrows():
+    for station, site in stations.sites.dropna(subset="lon").head(_STATIONS_JUDGED).iterrows():
         records = stations.records[stations.records["station"] == station]
         month = records["month"].to_numpy(np.intp)
         sample = Excerpt.of_months(month).at(Place(site["lat"], site["lon"], site["elevation"]))

@@ -116,7 +116,10 @@ def distinct(column: pd.Series) -> tuple[NDArray[np.signedinteger[Any]], list[An
             used, places = np.unique(codes, return_inverse=True)
             return places, [*(categories[code] if code >= 0 else "" for code in used), ""]
         return codes, [*categories.tolist(), ""]
-    codes, cells = column.array.factorize()
+    try:
+        codes, cells = column.array.factorize()
+    except TypeError:  # a DataFrame's cell may hold a list
+        codes, cells = column.map(cell_text).array.factorize()
     return codes, [*cells.tolist(), ""]
 
 

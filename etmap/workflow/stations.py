@@ -24,7 +24,7 @@ from etmap.tables.read import TableSource
 Sources: TypeAlias = TableSource | Sequence[TableSource]
 WMO = "wmo"
 _INPUTS = (("ea", "tdew", "rh", "rh_max"), ("u2",), ("rs", "sunshine"))
-_ROWS_TO_RETRY = 50_000  # in more, a proposal would cost a noticeable second reading
+_ROWS_TO_RETRY = 20_000  # in more, a proposal would cost a noticeable second reading
 
 
 def load_stations(

@@ -124,10 +124,18 @@ def test_a_mean_temperature_is_never_proposed_as_an_extreme(cli):
 
 
 def test_no_line_is_offered_for_values_that_do_not_fit_the_place(cli):
-    year()[["date", "tmax", "tmin"]].set_axis(["a", "b", "c"], axis=1).to_csv("a.csv", index=False)
-    refusal = cli("et0", "a.csv", "--lat=-45", "--lon=170")
-    assert refusal.code == 1
+    year()[["date", "tmax", "tmin"]].rename(columns={"date": "aika"}).to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv", "--lat=-45", "--lon=170", "--no-screening")
+    assert "does not fit the climate" in refusal.err
     assert "Try" not in refusal.err
+
+
+@pytest.mark.parametrize(("header", "options"), [("alin", ["--column=tmin=none"]), ("maa 5cm", [])])
+def test_a_column_that_is_ruled_out_is_not_proposed(cli, header, options):
+    year()[["date", "tmax", "tmin"]].rename(columns={"tmin": header}).to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv", *AT, *options).err
+    assert "has no tmin" in refusal.splitlines()[0]
+    assert "Try" not in refusal
 
 
 def test_python_gets_the_proposal_as_options():
