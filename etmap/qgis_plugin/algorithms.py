@@ -28,7 +28,8 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from .fields import Field, arguments_from
-from .program import run_etmap
+from .program import MANIFEST, UnreadTableError, run_etmap
+from .question import ask, can_ask
 from .results import load_results, released
 
 Values = Mapping[str, Any]
@@ -97,10 +98,40 @@ class Tool(QgsProcessingAlgorithm):
 
     def run_command(self, feedback: QgsProcessingFeedback, *more_flags: str) -> str:
         """Run etmap with what the fields hold, and log what it prints."""
-        printed = run_etmap([self.name(), *self.flags, *more_flags, "--", *self.sources], feedback)
+        printed = None
+        while printed is None:
+            arguments = [self.name(), *self.flags, *more_flags, "--", *self.sources]
+            try:
+                printed = run_etmap(arguments, feedback)
+            except UnreadTableError as error:
+                self.ask_how_to_read(error, feedback)
         for line in printed.splitlines():
             feedback.pushConsoleInfo(line.replace("  ", "\N{NO-BREAK SPACE}" * 2))  # keeps columns
         return printed
+
+    def ask_how_to_read(self, error: UnreadTableError, feedback: QgsProcessingFeedback) -> None:
+        """Put the user's answers in place of the reading options, or fail if there are none."""
+        fields = [field for field in self.fields if field.option in MANIFEST["reading_options"]]
+        by_flag = {field.flag: field for field in fields}
+        given: dict[str, list[str]] = {}
+        other_flags = []
+        for argument in self.flags:
+            flag, _, text = argument.partition("=")
+            if flag in by_flag:
+                given.setdefault(by_flag[flag].option, []).append(text)
+            else:
+                other_flags.append(argument)
+        answers = ask(error, given, fields) if can_ask(feedback) else None
+        if answers is None:
+            raise QgsProcessingException(str(error)) from None
+        self.flags = other_flags
+        feedback.pushInfo("To read such a table at once, fill in these advanced parameters:")
+        for field in fields:
+            if texts := answers.get(field.option):
+                self.flags += [f"{field.flag}={text}" for text in texts]
+                feedback.pushInfo(f"“{field.label}”")
+                for text in texts:
+                    feedback.pushConsoleInfo(text)
 
     def add_outputs(self) -> None:
         """Declare what the tool gives to a model or a script."""

@@ -49,6 +49,11 @@ class Field:
     optional: bool
     advanced: bool
 
+    @property
+    def flag(self) -> str:
+        """Its option on the command line."""
+        return f"--{self.option.replace('_', '-')}"
+
     def parameter(self) -> QgsProcessingParameterDefinition:
         """The field as Processing shows it. What is missing or wrong is for etmap to say."""
         number = QgsProcessingParameterNumber.Type
@@ -149,9 +154,8 @@ def arguments_from(
                     f"Fill in “{other.label}” or “{field.label}”, not both."
                 )
             filled[field.option] = field
-            flag = f"--{field.option.replace('_', '-')}"
             if field.option == "stations":
                 sources.append(text)
             else:
-                flags.append(flag if field.kind == "switch" else f"{flag}={text}")
+                flags.append(field.flag if field.kind == "switch" else f"{field.flag}={text}")
     return flags, sources

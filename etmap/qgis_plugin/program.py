@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProcessingUtils
@@ -21,6 +22,14 @@ _SET_BY_QGIS = (
     "GDAL_DATA GDAL_DRIVER_PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH"
 )
 _SECONDS_TO_STOP = 15
+
+
+class UnreadTableError(Exception):
+    """etmap cannot read a table, and has given a `preview` of how it might."""
+
+    def __init__(self, message: str, preview: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.preview = preview
 
 
 def run_etmap(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> str:
@@ -50,6 +59,8 @@ def run_etmap(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> str:
         raise QgsProcessingException("Cancelled.")
     if not log.is_from_etmap:
         raise _not_etmap(program, "it does not answer as etmap does")
+    if log.preview:
+        raise UnreadTableError("\n".join(log.error), log.preview)
     raise QgsProcessingException("\n".join(log.error) or "etmap stopped before it had finished.")
 
 
@@ -97,6 +108,7 @@ class _Log:
         self.feedback = feedback
         self.is_from_etmap = False
         self.error: list[str] = []
+        self.preview: dict[str, Any] = {}
         self.stage = ""
 
     def add(self, line: str) -> None:
@@ -115,6 +127,8 @@ class _Log:
                 self.stage = progress[2]
                 self.feedback.setProgressText(self.stage)
             self.feedback.setProgress(int(progress[1]))
+        elif line.startswith('table: {"'):
+            self.preview = json.loads(text)
         elif kind == "warning":
             self.feedback.pushWarning(text)
         elif line:

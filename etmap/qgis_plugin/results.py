@@ -5,7 +5,6 @@ from __future__ import annotations
 import uuid
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import wraps
 from itertools import chain, count
@@ -29,33 +28,13 @@ from qgis.core import (
     QgsTemporalNavigationObject,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
 from .layers import file_of
+from .main_thread import in_main_thread
 
 _MADE_FROM = "etmap/results"  # marks the groups, layers and layouts that were loaded here
 _LAYER_ID = b"etmap_layer_"  # how the ids in etmap's projects begin
-
-
-class _MainThread(QObject):
-    """Tools run in the background, but only the main thread may touch the project."""
-
-    asked = pyqtSignal(object, object)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.asked.connect(self.answer)
-
-    @pyqtSlot(object, object)  # type: ignore[untyped-decorator]
-    def answer(self, work: Callable[[], Any], result: Future[Any]) -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-
-_MAIN_THREAD = _MainThread()
 
 
 def _on_project(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -65,9 +44,7 @@ def _on_project(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(project: QgsProject | None, *arguments: Any) -> Any:
         if project is None:
             return None
-        result: Future[Any] = Future()
-        _MAIN_THREAD.asked.emit(lambda: function(project, *arguments), result)
-        return result.result()
+        return in_main_thread(lambda: function(project, *arguments))
 
     return call
 

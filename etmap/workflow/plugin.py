@@ -17,7 +17,9 @@ from etmap.settings.base import MAIN, REQUIRED, Declaration, InMemory, Settings,
 from etmap.settings.estimating import CheckSettings, Et0Settings
 from etmap.settings.mapping import MapSettings
 from etmap.settings.plugin import PluginSettings
+from etmap.settings.reading import ReadOptions
 from etmap.settings.water import WaterSettings
+from etmap.variables import STATION_COLUMNS, TEMPERATURE, Variable
 
 _PACKAGE = "etmap_qgis"  # not etmap, which QGIS's own Python may also hold
 _CODE = Path(__file__).parents[1] / "qgis_plugin"
@@ -112,6 +114,13 @@ def write_plugin(settings: PluginSettings) -> Path:
         "python": sys.executable,
         "environment": {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ},
         "tools": [_described(tool) for tool in TOOLS],
+        "variables": {name: _meaning(variable) for name, variable in STATION_COLUMNS.items()},
+        # Those that can be typed or chosen in answer to a question about a table.
+        "reading_options": [
+            each.name
+            for each in ReadOptions.declarations()
+            if _kind(each) in ("text", "number", "choice")
+        ],
     }
     contents = {
         **{path.name: path.read_text("utf-8") for path in sorted(_CODE.glob("[!.]*.*"))},
@@ -126,6 +135,17 @@ def write_plugin(settings: PluginSettings) -> Path:
         for name, text in contents.items():
             archive.writestr(f"{_PACKAGE}/{name}", text)
     return settings.output
+
+
+def _meaning(variable: Variable) -> dict[str, Any]:
+    """What a column can be taken for. A unit with no period, such as mm, is each row's amount."""
+    rates = [unit.name for unit in variable.units]
+    amounts = [unit.name.removesuffix("/day") for unit in variable.units if unit.amounts]
+    return {
+        "label": variable.meaning,
+        "units": list(dict.fromkeys(rates + amounts)),
+        "group": "temperature" if variable.units == TEMPERATURE else variable.name,
+    }
 
 
 def _described(tool: ToolboxEntry) -> dict[str, Any]:

@@ -1,0 +1,182 @@
+"""What the user chooses for the columns of a table, and the options that say the same to etmap."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+Options = dict[str, list[str]]  # by option, the text of each time that it is given
+Pair = tuple[str, str]
+_IGNORE = "none"
+
+
+@dataclass(eq=False)
+class Column:
+    """A column as etmap previews it (see `etmap.proposals.answer`), and the user's choice."""
+
+    number: int | None
+    header: str
+    values: Sequence[str]
+    variable: str = ""
+    unit: str = ""
+    typed_unit: str = ""
+    meaning_is_proposed: bool = False
+    rival_unit: str = ""
+    is_doubtful: bool = False
+
+    def __post_init__(self) -> None:
+        self.offered = ("", "") if self.is_doubtful else (self.variable, self.unit)
+        self.chosen_variable, self.chosen_unit = self.offered
+        self.reference = str(self.number)  # how an option names it
+
+    @classmethod
+    def from_preview(cls, facts: Mapping[str, Any]) -> Column:
+        """Another version of etmap may tell more than the plugin knows."""
+        return cls(**{each.name: facts[each.name] for each in fields(cls) if each.name in facts})
+
+    @property
+    def chosen(self) -> Pair:
+        return self.chosen_variable, self.chosen_unit
+
+    @property
+    def is_changed(self) -> bool:
+        return self.chosen != self.offered
+
+    @property
+    def has_new_meaning(self) -> bool:
+        return self.chosen_variable != self.offered[0]
+
+    def is_named_by(self, text: str) -> bool:
+        return text == str(self.number) or text.casefold() == self.header.casefold()
+
+
+class Reading:
+    """How some tables are to be read: the given options, etmap's proposal and the user's changes.
+
+    Parameters
+    ----------
+    preview
+        What etmap says of the tables that it could not read.
+    given
+        The reading options of that run.
+    variables
+        The manifest's list of what a column can mean.
+    """
+
+    def __init__(
+        self, preview: Mapping[str, Any], given: Options, variables: Mapping[str, Any]
+    ) -> None:
+        self.variables = variables
+        self.tables = [
+            (table["name"], [Column.from_preview(column) for column in table["columns"]])
+            for table in preview["tables"]
+        ]
+        self.columns = [column for _, columns in self.tables for column in columns]
+        for _, columns in self.tables:
+            for column in columns:
+                column.reference = _reference(column, columns, is_alone=len(self.tables) == 1)
+        self.proposed = {name: _texts(value) for name, value in preview["options"].items()}
+        self.offered = {
+            name: [*given.get(name, []), *self.proposed.get(name, [])]
+            for name in {**given, **self.proposed}
+        }
+
+    def options(self, others: Options) -> Options:
+        """All reading options for the next run, given those that are not about a column."""
+        options = self.offered | others
+        options["column"] = [f"{key}={value}" for key, value in self._column_pairs()]
+        options["unit"] = [f"{key}={value}" for key, value in self._unit_pairs()]
+        return {name: texts for name, texts in options.items() if texts}
+
+    def conflict(self) -> str:
+        """Why options cannot give these choices, if so. An option holds for every file."""
+        for column in self.columns:
+            if not column.is_changed:
+                continue
+            for name, others in self.tables:
+                for other in others:
+                    is_reached = column not in others and other.is_named_by(column.reference)
+                    if is_reached and other.chosen != column.chosen:
+                        return (
+                            f"A choice for column {column.reference} holds for every file. "
+                            f"Choose the same in {name}, or give the columns different headers."
+                        )
+        return ""
+
+    def _column_pairs(self) -> list[Pair]:
+        pairs = _pairs(self.offered.get("column", []))
+        cleared = set()
+        changed = [column for column in self.columns if column.has_new_meaning]
+        is_named_by_option = {c: any(_is_about(pair, c) for pair in pairs) for c in changed}
+        for column in changed:
+            pairs = [pair for pair in pairs if not _is_about(pair, column)]
+            pairs = [pair for pair in pairs if pair != (column.chosen_variable, _IGNORE)]
+        for column in changed:
+            if column.chosen_variable:
+                pairs.append((column.chosen_variable, column.reference))
+            elif is_named_by_option[column]:
+                pairs.append((column.reference, _IGNORE))
+            else:
+                pairs.append((column.variable, _IGNORE))
+                cleared.add(column.variable)
+        # `rh=none` holds for every file, so a column that stays the humidity must be named.
+        pairs += [(c.variable, c.reference) for c in self.columns if _stays(c, cleared)]
+        return list(dict.fromkeys(pairs))
+
+    def _unit_pairs(self) -> list[Pair]:
+        """A column's own unit comes first, as etmap takes the first that fits."""
+        units = {}
+        for column in self.columns:
+            if column.is_changed and column.chosen_unit:
+                is_as_proposed = column.typed_unit and column.chosen_unit == column.unit
+                units[column.reference] = (
+                    column.typed_unit if is_as_proposed else column.chosen_unit
+                )
+        for key, unit in _pairs(self.offered.get("unit", [])):
+            reached = [column for column in self.columns if self._reaches(key, column)]
+            if not reached or not all(column.is_changed for column in reached):
+                units.setdefault(key, unit)
+        return list(units.items())
+
+    def _reaches(self, key: str, column: Column) -> bool:
+        """Whether a key of `unit` is about a column."""
+        group = self.variables.get(column.variable, {}).get("group")
+        return key in (column.variable, group) or column.is_named_by(key)
+
+
+def _reference(column: Column, table: Sequence[Column], *, is_alone: bool) -> str:
+    """A number is the surest, but it holds for every file, and a header that equals it wins."""
+    if column.number is None:
+        return column.header
+    headers = [other.header for other in table]
+    is_usable = column.header and "=" not in column.header and headers.count(column.header) == 1
+    if is_usable and (not is_alone or str(column.number) in headers):
+        return column.header
+    return str(column.number)
+
+
+def _is_about(pair: Pair, column: Column) -> bool:
+    """Whether a pair of `column` names this column, on whichever side it is written."""
+    key, value = pair
+    if column.variable and key == column.variable:
+        return column.is_named_by(value)
+    if value in (column.variable, _IGNORE):
+        return column.is_named_by(key)
+    return column.is_named_by(value)
+
+
+def _stays(column: Column, variables: set[str]) -> bool:
+    return column.chosen_variable in variables and not column.has_new_meaning
+
+
+def _pairs(texts: Sequence[str]) -> list[Pair]:
+    parts = (text.partition("=") for text in texts)
+    return [(key.strip(), value.strip()) for key, _, value in parts]
+
+
+def _texts(value: Any) -> list[str]:
+    """A proposed option as it is typed, once for each of its values."""
+    if isinstance(value, Mapping):
+        return [f"{key}={text}" for key, values in value.items() for text in _texts(values)]
+    return [str(one) for one in value] if isinstance(value, list) else [str(value)]
