@@ -117,10 +117,12 @@ class Reading:
                 pairs.append((column.chosen_variable, column.reference))
             elif is_named_by_option[column]:
                 pairs.append((column.reference, _IGNORE))
+            elif any(other.chosen_variable == column.variable for other in self.columns):
+                pairs.append((column.reference, _IGNORE))
+                cleared.add(column.variable)
             else:
                 pairs.append((column.variable, _IGNORE))
-                cleared.add(column.variable)
-        # `rh=none` holds for every file, so a column that stays the humidity must be named.
+        # `Humidity=none` clears every humidity, so a column that stays one must be named.
         pairs += [(c.variable, c.reference) for c in self.columns if _stays(c, cleared)]
         return list(dict.fromkeys(pairs))
 

@@ -54,7 +54,7 @@ def test_the_dialog_shows_the_table_and_marks_what_is_proposed(seen):
     assert first["meanings"][1] == "maximum temperature?"
     assert first["meanings"][3] == "mean relative humidity"
     assert "Open questions:" in first["text"]
-    assert "taken for" not in first["text"]
+    assert "2020-01-01" not in first["text"]  # the table is shown once
     assert first["units"][4] == "m/s?"
 
 
@@ -141,10 +141,20 @@ def test_a_change_replaces_what_was_given_or_proposed():
     assert reading.options({}) == {"column": ["tmin=1", "tmax=2", "3=none"], "unit": ["1=K", "2=K"]}
 
 
-def test_clearing_a_column_of_one_table_spares_the_other():
-    reading = reading_of({"RH": "rh", "X": ""}, {"Humidity": "rh"})
-    reading.columns[0].chosen_variable, reading.columns[1].chosen_variable = "", "rain"
-    assert reading.options({}) == {"column": ["rh=none", "rain=X", "rh=Humidity"]}
+def test_clearing_a_column_of_one_table_spares_the_other(folder):
+    reading = reading_of({"Humidity": "rh"}, {"rh": "rh"})
+    reading.columns[0].chosen_variable = ""
+    table = pd.read_csv(folder / "logger.csv").iloc[:, :4].assign(**PLACE)
+    for name, header in {"cleared": "Humidity", "kept": "rh"}.items():
+        named = table.set_axis(["date", "tmax", "tmin", header, *PLACE], axis=1)
+        named.assign(station=name).to_csv(folder / f"{name}.csv", index=False)
+    files = [folder / "cleared.csv", folder / "kept.csv"]
+    et0 = etmap.estimate_et0(files, **reading.options({})).set_index("station")["et0"]
+    without_rh = etmap.estimate_et0(files[0], column={"rh": "none"})["et0"]
+    with_rh = etmap.estimate_et0(files[1])["et0"]
+    assert list(et0["cleared"]) == pytest.approx(list(without_rh))
+    assert list(et0["kept"]) == pytest.approx(list(with_rh))
+    assert list(with_rh) != pytest.approx(list(without_rh))
 
 
 def test_one_header_cannot_have_two_meanings():
