@@ -78,7 +78,8 @@ def vocabulary(kind: str, *languages: str) -> dict[str, list[str]]:
     kind
         `column` for whole names of a column, `word` for words within such names, `unit` for words
         within units, `title` for labels above a table, `row` for labels of rows that are no
-        records, or `month`. Words whose meaning is "" say nothing.
+        records, `other` for words of columns that etmap has no use for, or `month`.
+        Words whose meaning is "" say nothing.
     *languages
         Codes such as `en`. With none, the words of every language are given.
     """

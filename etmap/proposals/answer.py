@@ -66,7 +66,7 @@ def unread_inputs(
         f"By their values, these columns could be used: {some_of(found, 8)}. If that is what they "
         f"hold, add {options_text(trial.proposal)}."
     )
-    return [Finding("column-proposed", message)]
+    return [Finding("column-proposed", " ".join([message, *_doubtful(trial)]))]
 
 
 def _cause(error: InputError, trial: Trial) -> str:
@@ -150,7 +150,12 @@ def _questions(trial: Trial) -> Iterator[str]:
             if alike[0].rival_unit:
                 reason = f"The values cannot decide, and {alike[0].rival_unit} fits too"
             yield f"Is the {key} in {alike[0].unit}? {reason}: {option('unit', {key: typed})}."
-    for column in columns:
+    yield from _doubtful(trial)
+    yield from map(_answered, trial.answered)
+
+
+def _doubtful(trial: Trial) -> Iterator[str]:
+    for column in (column for table in trial.tables for column in table.columns):
         if column.reading and column.reading.is_doubtful:
             name = column.reading.variable
             yield (
@@ -158,8 +163,6 @@ def _questions(trial: Trial) -> Iterator[str]:
                 "other things too, so it is left out. If it is, add "
                 f"{option('column', {name: str(column.number)})}."
             )
-    for answered in trial.answered:
-        yield _answered(answered)
 
 
 def _answered(answered: Answered) -> str:

@@ -19,7 +19,7 @@ from etmap.records.sites import loose_id
 from etmap.records.wind import wind_components
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.headers import BY_OPTION, Lexicon, unnumbered
-from etmap.tables.names import Column, unit_in
+from etmap.tables.names import Column, names_something_else, unit_in
 from etmap.tables.spelling import meaning
 from etmap.tables.timing.times import Times, read_times, time_columns
 from etmap.tables.values import read_angles
@@ -27,7 +27,6 @@ from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE, TIMING, Unit
 
 _ROWS = 20_000  # that are looked at
 _MOST_UNKNOWN = 60  # columns
-_DEPTH = re.compile(r"\d ?cm\b|soil", re.IGNORECASE)
 _EXTREME = {"max", "min", "high", "low"}
 # A word for one of a kind may head any of them.
 _KINDS = (
@@ -105,8 +104,8 @@ class _Table:
         self._ignored = {key.lower() for key in ignored}
 
     def _is_unknown(self, header: str) -> bool:
-        """A known layout has no unknown columns, and one with a depth is of the soil."""
-        if self.cells.layout != "table" or _DEPTH.search(header):
+        """A known layout has no unknown columns."""
+        if self.cells.layout != "table" or names_something_else(header):
             return False
         return not (self.lexicon.match(header) or self.lexicon.knows(header))
 
@@ -207,7 +206,7 @@ class _Table:
             if len(twins) > 1 and name not in ("tmax", "tmin", "tmean") and shapes.shape_name(name):
                 self.take(name, self._best_twin(sample, twins).position)
         wanted = [name for name in shapes.SHAPES if self._is_wanted(name, sample)]
-        choices = {at: self._choices(at, wanted) for at in self.free if at in sample.columns}
+        choices = {at: self._choices(at, wanted) for at in sample.without_repeats(self.free)}
         for at, allowed in choices.items():
             self._narrow_temperatures(sample, at, allowed)
         clear, self.doubtful = shapes.assigned(sample, choices, self.daily_range)
@@ -243,6 +242,8 @@ class _Table:
         """A lookalike may come many times, and any other variable once."""
         if name in shapes.LOOKALIKES:
             return True
+        if name in ("rh_max", "rh_min") and sample.step == "hourly":
+            return False
         if name in ("tmax", "tmin"):  # with no pair, only a file of one variable can have it
             is_alone = len(sample.columns.keys() & self.free) == 1
             return is_alone and MEASURED.isdisjoint(self.columns)

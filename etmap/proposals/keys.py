@@ -49,8 +49,9 @@ def time_keys(
         ]
         if dates and not {"year", "month", "day"} <= found.keys():
             found = dict(named) | {"date": dates[0]}
-    take("time", [at for at in free if holds_times_of_day(cells, at)])
-    if "month" not in found or "day" in found:
+    days = [found[name] for name in ("date", "year", "month", "day", "doy") if name in found]
+    if days and cells.body[days].duplicated().mean() > _MOSTLY:  # or it is a sunrise, for example
+        take("time", [at for at in free if holds_times_of_day(cells, at)])
         take("time", [at for at, values in whole.items() if _are_hours(values)])
     return {name: at for name, at in found.items() if name not in named}
 

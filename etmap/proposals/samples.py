@@ -1,5 +1,6 @@
 """A station's first rows as plain numbers, with the climate that their place should have."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -19,6 +20,7 @@ from etmap.weather.expected import expected_normals
 _CODES = (*MISSING_CODES, 8888, 9999, 32767, -32768)
 _FEWEST_READINGS = 4  # in a day, for a logger's record
 _USUAL_WIND = 2.2  # m/s. The climate knows little of a mast's exposure, so it is drawn towards this
+_SAME_SERIES = 0.995  # a correlation
 _PAN = 1.2  # a pan loses more than grass does
 
 
@@ -44,8 +46,8 @@ class Excerpt:
         By position in the table. Readings through a day are averaged.
     ranges
         Of readings through a day, the day's highest less its lowest.
-    zeros
-        The share of each column's values that were 0 as written.
+    written
+        Each column's values as the rows have them.
     readings
         How many rows a day had.
     month, day
@@ -57,7 +59,7 @@ class Excerpt:
 
     columns: dict[int, Array]
     ranges: dict[int, Array]
-    zeros: dict[int, float]
+    written: dict[int, Array]
     step: Literal["hourly", "daily", "monthly"]
     readings: float
     month: Indices
@@ -75,6 +77,19 @@ class Excerpt:
         if self.step != "monthly":
             return np.full(len(self.month), np.nan)
         return np.asarray(days_in_month(np.maximum(self.month, 1)), dtype=float)
+
+    def without_repeats(self, positions: Sequence[int]) -> list[int]:
+        """Some columns, less each that only repeats another, as in a second unit."""
+        kept: list[int] = []
+        for at in filter(self.columns.__contains__, positions):
+            values = pd.Series(self.columns[at])
+            with np.errstate(invalid="ignore", divide="ignore"):
+                ties = [
+                    values.corr(pd.Series(self.columns[other]), min_periods=20) for other in kept
+                ]
+            if not any(tie > _SAME_SERIES for tie in ties):
+                kept.append(at)
+        return kept
 
     def at(self, place: Place) -> "Excerpt":
         """The same, with the climate of a place."""
@@ -103,7 +118,7 @@ def numbers_in(cells: Cells) -> dict[int, Array]:
 def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> Excerpt:
     """Some rows of a table's numbers, which should be of one station."""
     frame = pd.DataFrame({at: values[rows] for at, values in numbers.items()}, index=rows)
-    zeros = {at: float((values.dropna() == 0).mean()) for at, values in frame.items()}
+    written = {at: values.dropna().to_numpy() for at, values in frame.items()}
     step: Literal["hourly", "daily", "monthly"] = "daily"
     readings, month, day = 1.0, np.zeros(len(rows), dtype=np.intp), np.full(len(rows), np.nan)
     ranges = {}
@@ -117,12 +132,16 @@ def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> 
         else:
             if len(dates) >= _FEWEST_READINGS * dates.nunique():
                 step, readings = "hourly", float(dates.value_counts().median())
+                # Some loggers leave the radiation blank by night.
+                for at in frame.columns[frame.isna().mean().between(0.25, 0.7)]:
+                    frame[at] = frame[at].fillna(0)
+                    written[at] = frame[at].to_numpy()
                 ranges = dict((frame.groupby(dates).max() - frame.groupby(dates).min()).items())
             frame = frame.groupby(dates).mean()
             month, day = frame.index.month.to_numpy(np.intp), frame.index.day_of_year.to_numpy()
     columns = {at: values.to_numpy() for at, values in frame.items() if values.notna().any()}
     spans = {at: values.to_numpy() for at, values in ranges.items()}
-    return Excerpt(columns, spans, zeros, step, readings, month, day, {})
+    return Excerpt(columns, spans, written, step, readings, month, day, {})
 
 
 def _normals(place: Place) -> dict[str, Array]:

@@ -22,6 +22,7 @@ FITS = 6.0  # the most misfit with which a column is taken for something
 CLOSE = 1.0  # misfits that differ by less than this decide nothing
 _ANY: Bounds = (-np.inf, np.inf)
 _IMPOSSIBLE_SHARE = 0.03
+_MPH = 0.44704  # m/s
 _PAIRS_TRIED = 60
 _PAIR_COLUMNS = 3  # apart, as with a mean and two times of day between them
 _USUAL_RANGE: Bounds = (4, 20)  # °C from minimum to maximum, where the place is not known
@@ -264,13 +265,23 @@ def _misfit(
     if sample.step == "monthly":
         return misfit
     zeros = _ZEROS_IN_READINGS.get(name, shape.zeros) if sample.step == "hourly" else shape.zeros
-    misfit += _beyond(sample.zeros[position], zeros, 0.05)
+    misfit += _beyond(np.mean(sample.written[position] == 0), zeros, 0.05)
+    if name == "wind" and _are_whole_mph(sample.written[position], unit):
+        misfit -= FITS
     if shape.bound_by in sample.usual:
         share = values / np.maximum(sample.usual[shape.bound_by], 0.1)
         misfit += _beyond(np.quantile(share[known], 0.95), shape.clearest, 0.05)
     if name == "tmean" and position in sample.ranges:
         misfit += _range_misfit(sample, sample.ranges[position] * unit.scale)
     return misfit + _change_misfit(name, values, daily_range)
+
+
+def _are_whole_mph(written: Array, unit: Unit) -> bool:
+    """Many anemometers count whole miles an hour, whose steps show in any metric unit."""
+    levels, step = np.unique(written), _MPH / unit.scale
+    is_metric = unit.name in ("m/s", "km/h")
+    misses = np.abs(levels - np.round(levels / step) * step)
+    return bool(is_metric and len(levels) > 7 and misses.max() < 0.06)
 
 
 def _limits(sample: Excerpt, name: str) -> tuple[float, Array | float]:

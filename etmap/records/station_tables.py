@@ -29,7 +29,7 @@ from etmap.records.sources.texts import read_any_text
 from etmap.records.sources.wmo import WMO_LAYOUT
 from etmap.records.wind import (
     has_u2,
-    refuse_maximum_wind,
+    is_mean_wind,
     wind_components,
     with_speed_from_components,
     with_wind_at_2m,
@@ -204,7 +204,8 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     if "wind" in columns:
         columns.pop("u2", None)
     for name in {"u2", "wind"} & columns.keys():
-        refuse_maximum_wind(cells, columns[name])
+        if not is_mean_wind(cells, columns[name]):
+            del columns[name]
     try:
         table = with_hemispheres(interpret(cells, lexicon, columns, parts))
         if "month" not in table.frame:

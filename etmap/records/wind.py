@@ -74,13 +74,15 @@ def has_u2(headers: list[str], lexicon: Lexicon) -> bool:
     return not asked and any(column.variable.name == "u2" for column in columns)
 
 
-def refuse_maximum_wind(cells: Cells, column: Column) -> None:
-    """Refuse a column of gusts that `--column` gives as the wind."""
-    if {"max", "gust", "gusts", "mxspd", "wpgt", "vvmax"} & set(meaning(column.header).split()):
+def is_mean_wind(cells: Cells, column: Column) -> bool:
+    """Whether a column is not of gusts. One that `--column` gives as the wind must not be."""
+    gusts = {"max", "gust", "gusts", "mxspd", "wpgt", "vvmax"} & set(meaning(column.header).split())
+    if gusts and column.rank == BY_OPTION:
         raise InputError(
             f"{cells.name}: {column.header!r} is a maximum wind, and ET0 needs the day's mean, "
             f"which is far lower. Drop that {option('column')}, and etmap estimates the wind."
         )
+    return not gusts
 
 
 def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
@@ -107,7 +109,9 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
         is_low = cells.meanings or any("run" in words(header) for header in cells.headers)
         if reading.unit in _MAST_UNITS and not is_low:
             # Readings through the day are mostly those of a farm's own logger.
-            is_logger = "time" in table.frame or table.frame["date"].dt.hour.any()
+            is_logger = table.frame["date"].dt.hour.nunique() > 3 or (
+                "time" in table.frame and table.frame["date"].duplicated().any()
+            )
             raise Question(
                 f"{problem}, which changes ET0 by about a tenth.",
                 f"Add {option('wind_height', 10)} for a weather service's mast, or "

@@ -17,8 +17,9 @@ from etmap.tables.spelling import (
     spaced,
     split_list,
     squashed,
+    words,
 )
-from etmap.variables import FOOT, Unit, Variable
+from etmap.variables import FOOT, Unit, Variable, vocabulary
 
 BRACKETS = re.compile(r"[(\[{（［【]([^()\[\]{}（）［］【】]*)[)\]}）］】]")
 _SIGNS = str.maketrans({"℃": "°C", "℉": "°F", "％": "%", "٪": "%", "，": ",", "،": ",", "／": "/"})
@@ -34,6 +35,9 @@ _LOGGER_MARKS = re.compile(
 _STATISTIC_LAST = re.compile(r"(.+)[ _](avg|max|min|tot)\s*", re.IGNORECASE)
 _UNIT_FIRST = re.compile(r"\s*(\S*[°%/]\S*|mm|kPa|hPa) (.+)")
 _SHORTEST_GLUED_NAME = 4  # `TXK` and `ppm` are no temperature in kelvin and no rain in metres
+_GLUED_HEIGHT = re.compile(r"^([a-z]{4,})(\d{1,2}m)(avg|mean|max|min)$", re.IGNORECASE)  # TEMP2MMAX
+_DEPTH = re.compile(r"\d ?cm\b", re.IGNORECASE)
+_SENSOR_NUMBER = re.compile(r" \d (?=\()")  # `Temp 1 (°C)`
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 
 
@@ -98,7 +102,8 @@ class NameIndex:
         return self._ranked.get(squashed(name)) or self._ranked.get(meaning(name)) or (None, 0)
 
     def _match(self, header: str) -> Column | None:
-        text, height = without_height(header)
+        text, height = without_height(_GLUED_HEIGHT.sub(r"\1 \2 \3", header))
+        text = _SENSOR_NUMBER.sub(" ", text)
         for name, unit_text, note in _splits(text):
             variable, rank = self._find(name)
             unit = find_unit(unit_text, variable.units) if variable and unit_text else None
@@ -108,6 +113,15 @@ class NameIndex:
 
 
 index_of = cache(NameIndex)
+
+
+@lru_cache(maxsize=4096)
+def names_something_else(header: str) -> bool:
+    """Whether an unknown header has a depth, or a word such as `soil`, `indoor` or `pressure`."""
+    others = {squashed(word) for kind in vocabulary("other").values() for word in kind}
+    stems = tuple(word for word in others if len(word) > 3)  # which may start a compound
+    said = words(spaced(header))
+    return bool(_DEPTH.search(header)) or any(x in others or x.startswith(stems) for x in said)
 
 
 def unit_in(header: str, units: tuple[Unit, ...]) -> Unit | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError, Question, some_of
 from etmap.tables.bounds import set_aside
 from etmap.tables.cells import Cells, cell_text, label_text, text_rows, where_text
 from etmap.tables.header_row import HEAD_ROWS
@@ -68,7 +68,10 @@ def record_rows(
     problem = f"{shown!r} is no {what}" if shown else f"the row has no {what}"
     problem = f"{cells.place(doubtful.index[0])}: {problem}"
     if len(doubtful) >= keep.sum():
-        raise InputError(f"{problem}. Write a date as 2020-04-03, and a month as 4 or April.")
+        # `dd` is also the wind's direction.
+        answers = [{"column": {"day": "none"}}] if "day" in timing else []
+        remedy = "Write a date as 2020-04-03, and a month as 4 or April."
+        raise Question(f"{problem}.", remedy, answers)
     return keep, [
         set_aside("bad-date", problem, count=len(doubtful), strict=strict, subject=cells.name),
         *notes,

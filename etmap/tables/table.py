@@ -13,7 +13,7 @@ from etmap.errors import Finding, InputError
 from etmap.tables.cells import Cells, Clock, distinct, holds_numbers, where_text
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Lexicon
-from etmap.tables.names import Column, ColumnReading
+from etmap.tables.names import Column, ColumnReading, names_something_else
 from etmap.tables.numbers import DECIMAL_MARKS, depends_on_mark
 from etmap.tables.record_rows import (
     record_rows,
@@ -231,7 +231,9 @@ def _unused(cells: Cells, used: set[int], lexicon: Lexicon) -> tuple[list[str], 
     numeric = [
         header
         for at, header in unused.items()
-        if not (_NO_MEASUREMENT.search(header) or lexicon.knows(header))
+        if not (
+            _NO_MEASUREMENT.search(header) or lexicon.knows(header) or names_something_else(header)
+        )
         and holds_numbers(cells.body[at])
     ]
     names = list(unused.values())

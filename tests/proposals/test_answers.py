@@ -138,6 +138,45 @@ def test_a_column_that_is_ruled_out_is_not_proposed(cli, header, options):
     assert "Try" not in refusal
 
 
+def test_a_sunrise_is_not_the_time_of_a_row(follow):
+    table = year().rename(columns={"u2": "wind (m/s)"}).assign(nousu="06:32")
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[0].endswith("--elevation 120 --wind-height 10\n")
+
+
+def test_a_wind_direction_headed_dd_is_no_day(follow):
+    true = year().assign(month=lambda t: t["date"].str[5:7].astype(int)).drop(columns="date")
+    true = true.groupby("month", as_index=False).mean().assign(year=2021)
+    true.assign(dd=np.linspace(100.5, 280, 12).round(2)).to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+@pytest.mark.parametrize(("step", "unit"), [(1.609344, "km/h"), (0.44704, "m/s")])
+def test_steps_of_whole_mph_show_the_unit_of_a_wind(follow, step, unit):
+    speeds = np.random.default_rng(0).integers(1, 11, 365) * step
+    year().drop(columns="u2").assign(wind=speeds.round(1)).to_csv("a.csv", index=False)
+    assert f"--unit wind={unit} --wind-height" in follow("a.csv", *AT)[0]
+
+
+@pytest.mark.parametrize("header", ["pressure", "PRESSUREAVG", "kosteus indoor", "Rso"])
+def test_a_header_that_names_something_else_is_not_proposed(header):
+    result = etmap.estimate_et0(year().rename(columns={"rh": header}), **PLACE)
+    assert {x.code for x in result.attrs["findings"]}.isdisjoint({"column-proposed"})
+
+
+def test_a_height_and_a_statistic_may_be_glued_to_a_name():
+    names = {"tmax": "TEMP2MMAX", "tmin": "TEMP2MMIN", "rh": "RELHUM2MAVG", "u2": "WSPD2MAVG"}
+    table = year().rename(columns=names).assign(WSPD10MAVG=9.9, WSPD2MMAX=12.0)
+    result = etmap.estimate_et0(table, **PLACE, unit={"wind": "m/s"})
+    assert result["et0"].to_numpy() == pytest.approx(et0_of(year()))
+
+
+def test_visual_crossings_wind_is_a_maximum():
+    table = year().rename(columns={"tmax": "tempmax", "tmin": "tempmin", "u2": "windspeed"})
+    result = etmap.estimate_et0(table.assign(feelslikemax=40), **PLACE)
+    assert result["et0"].to_numpy() == pytest.approx(et0_of(year().drop(columns="u2")))
+
+
 def test_python_gets_the_proposal_as_options():
     true = year()[["date", "tmax", "tmin"]]
     table = true.set_axis(["päivä", "ylin", "alin"], axis=1)

@@ -325,6 +325,17 @@ SERVICES = (
         {"temperatureavg.|dewpoint(high|low).|pressure.*|.*speedmax.*": ""}, wind_height=None,
     ),
     Service(
+        "Visual Crossing", "tempmax + tempmin + feelslikemax",
+        {
+            "tempmax": ("tmax (°C)", "tmax (°F)"), "tempmin": ("tmin (°C)", "tmin (°F)"),
+            "dew": ("tdew (°C)", "tdew (°F)"), "precip": ("rain (mm)", "rain (in)"),
+            "windspeedmean": "wind",  # in km/h or mph beside °C
+            "windspeed": "wind_max", "solarradiation": "rs (W/m²)",
+            "windspeedmax | windspeedmin | windgust | winddir | solarenergy | cloudcover": "",
+        },
+        {"feelslike.*|precip(prob|cover|type)|.*pressure|snow.*|visibility|uvindex": ""},
+    ),
+    Service(
         "Davis WeatherLink", "Temp Out + Hi Temp + Low Temp | Temp Out + Out Hum",
         {
             "Temp Out": "tmean", "Hi Temp": "tmax", "Low Temp": "tmin", "Out Hum": "rh (%)",
