@@ -55,6 +55,8 @@ class PlannedCrop:
     share: float
     figures: Mapping[str, float] = field(default_factory=dict)  # that override FAO-56's
     place: str = "the plan"  # as messages name the row
+    planting_days: int = 1  # planting is spread evenly over so many days, from `planting`
+    zone: str = ""  # the command area that the row is for; empty for all of them
 
     def __post_init__(self) -> None:
         entries, given = crops_named(self.crop), self.figures.keys()
@@ -122,6 +124,8 @@ class PlannedCrop:
             entry=crop.name,
             stages_from=origin,
             sown=None if self.planting == planting else self.planting,
+            efficiency=given.get("efficiency"),
+            planting_days=self.planting_days,
         )
 
     def _stage_days(self, tabled: tuple[int, ...]) -> tuple[int, ...]:

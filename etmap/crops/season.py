@@ -43,6 +43,8 @@ class CropSeason:
     stages_from: str = ""  # where the stage lengths come from
     shortened: bool = False  # a longer season fits the climate better, but not the plan
     sown: int | None = None  # the plan's date, if the season does not start on it
+    efficiency: float | None = None  # of irrigation, if the plan gives the crop one
+    planting_days: int = 1  # planting is spread evenly over so many days, from `planting`
 
     @property
     def days(self) -> int:

@@ -63,6 +63,8 @@ class GrowingClimate:
     temperature: Array  # (12,), the months' means in °C; NaN if unknown
     dryness: float  # the share of the year's ET0 that rain leaves uncovered
     is_southern: bool
+    lat: float = math.nan
+    lon: float = math.nan
 
     @cached_property
     def _by_day(self) -> Array:
