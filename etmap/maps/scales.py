@@ -17,6 +17,9 @@ from etmap.spatial.grid import round_size
 _MOST_EVEN_CLASSES = 13
 _MOST_GROWING_CLASSES = 21
 _LEAST_ERROR = 0.025  # of its values: no map of a climate is known better than this
+# A crop's need and a canal's duty also carry the errors of Kc and of the season's dates.
+_LEAST_ERROR_OF_NEED = 0.2
+_UNITS_OF_NEED = ("mm/season", "l/s/ha")
 _SAMPLE_SIDE = 150
 
 
@@ -115,6 +118,8 @@ def sampled_spreads(job: MapJob) -> dict[str, Spread]:
 
 def _error(job: MapJob, layer: Layer, size: float) -> float:
     """The map's own half-width where it is known, and otherwise the least that it can be."""
+    if layer.unit in _UNITS_OF_NEED:
+        return _LEAST_ERROR_OF_NEED * size
     source = job.reviews.get(layer.quantity, job.review).source
     level, half_width = job.typical(source)
     if layer.quantity.diverging:  # a difference, which has no size of its own to go by

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 
@@ -82,6 +83,15 @@ def test_a_flat_map_says_so(scheme):
     scale = summary.scales["et0_annual"]
     assert scale.high - scale.low >= 2 * summary.job.typical_total[1] > 50
     assert re.match(r"The map is flat: about 1,48\d mm/year", captions.cautions(summary)["flat"])
+
+
+def test_a_small_range_of_need_takes_few_colours():
+    plan = pd.DataFrame([{"crop": "cotton", "planting": "1 May", "harvest": "10 Nov"}])
+    study = etmap.estimate_irrigation("world", plan, region=(72.8, 30.7, 73, 30.8), resolution=0.05)
+    for series in ("duty_peak", "irrigation_cotton"):
+        scale = study.maps.summary.scales[series]
+        middle = (scale.low + scale.high) / 2
+        assert 0.05 * middle < (scale.high - scale.low) / 7
 
 
 @pytest.mark.parametrize(
