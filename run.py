@@ -2,6 +2,7 @@
 
 python run.py example    map Colorado into rasters/
 python run.py test       run the tests; further arguments go to pytest
+python run.py apps       run the tests that start QGIS or Jupyter
 python run.py manual     run the commands that the README and the guides show
 python run.py lint       run ruff, mypy and import-linter
 python run.py stub       write etmap/__init__.pyi again, after a change to the options
@@ -21,10 +22,12 @@ EXAMPLE = (
     "-o rasters --overwrite"
 )
 STUB = "etmap/__init__.pyi"
+PYTEST = "pytest --numprocesses auto --maxprocesses 8 --dist loadfile"
 # Each task's extras and commands.
 TASKS = {
     "example": ("", [EXAMPLE]),
-    "test": ("[test]", ["pytest --numprocesses auto --maxprocesses 8 --dist loadfile"]),
+    "test": ("[test]", [f"{PYTEST} --ignore tests/in_qgis --ignore tests/test_notebooks.py"]),
+    "apps": ("[test]", [f"{PYTEST} tests/in_qgis tests/test_notebooks.py"]),
     "manual": ("[test]", ["pytest --numprocesses auto --maxprocesses 8 tests/manual.py"]),
     "stub": (
         "[lint,test]",

@@ -10,10 +10,11 @@ from etmap.arrays import Array, Indices, first_known
 from etmap.crops.decades import decade_rates, decade_totals, monthly_means
 from etmap.crops.rain import effective_rain
 from etmap.crops.stages import GrowingClimate
+from etmap.physics.air import saturation_pressure
 from etmap.physics.calendar import DAYS_IN_MONTH
 
 TABLED_U2, TABLED_RH_MIN = 2.0, 45.0  # m/s and %: the climate for which FAO-56 gives Kc
-_ARRAYS = ("et0", "rain", "tmax", "tmin", "u2")
+_ARRAYS = ("et0", "rain", "tmax", "tmin", "u2", "ea")
 _JANUARY, _JULY = 0, 6
 
 
@@ -33,6 +34,8 @@ class CropClimate:
         In °C, or NaN where they are unknown.
     u2 : ndarray
         Wind at 2 m, in m/s.
+    ea : ndarray, optional
+        Vapour pressure in kPa, and NaN where it is not measured.
     rain_method : str
         How much of the rain is effective, as `effective_rain` takes it.
     """
@@ -42,11 +45,13 @@ class CropClimate:
     tmax: Array
     tmin: Array
     u2: Array
+    ea: Array | None = None
     rain_method: str
 
     def at(self, places: slice | Indices | list[int]) -> Self:
         """The same years at some of the places."""
-        return replace(self, **{name: getattr(self, name)[..., places] for name in _ARRAYS})
+        arrays = {name: x for name in _ARRAYS if (x := getattr(self, name)) is not None}
+        return replace(self, **{name: values[..., places] for name, values in arrays.items()})
 
     @cached_property
     def monthly_et0(self) -> Array:
@@ -65,8 +70,14 @@ class CropClimate:
 
     @cached_property
     def monthly_rh_min(self) -> Array:
-        """The day's lowest humidity in %, (year, month, place), from temperatures as in CROPWAT."""
-        rh_min = minimum_humidity(tmax=monthly_means(self.tmax), tmin=monthly_means(self.tmin))
+        """The day's lowest humidity in %, (year, month, place).
+
+        It is from the measured vapour pressure (FAO-56 eq. 63), or else from the temperatures.
+        """
+        tmax = monthly_means(self.tmax)
+        rh_min = minimum_humidity(tmax=tmax, tmin=monthly_means(self.tmin))
+        if self.ea is not None:
+            rh_min = first_known(100 * monthly_means(self.ea) / saturation_pressure(tmax), rh_min)
         return first_known(rh_min, TABLED_RH_MIN)
 
     @cached_property

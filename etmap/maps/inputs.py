@@ -89,6 +89,17 @@ class Inputs:
         return weather
 
     @cached_property
+    def measures_humidity(self) -> bool:
+        """Whether the vapour pressure of `weather` rests on any measurement."""
+        tables = self.stations.tables.values() if self.stations else ()
+        measured = [
+            table.mapped["measured_ea"] for table in tables if "measured_ea" in table.mapped
+        ]
+        if measured:
+            return bool(measured[0].notna().any())
+        return bool(self.grids and self.grids.has("ea"))
+
+    @cached_property
     def series(self) -> "Inputs":
         """The same year by year, for settings that want that."""
         yearly, why = self.settings.year_by_year, self.settings.why_year_by_year

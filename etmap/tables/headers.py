@@ -214,8 +214,8 @@ class Lexicon:
         meant = self._meanings.get(header_key(header))
         column = self.match_alias(header) if meant is None else self._as_meant(header, meant)
         named = [variable for _, variable in self._column_options(header)]
-        if named and named[0]:
-            return _as_variable(header, named[0], column)
+        if variable := next(filter(None, named), None):  # naming a column outweighs `none`
+            return _as_variable(header, variable, column)
         # Noted here and not in `columns`, as an ignored label of a wide table never gets there.
         is_ignored = False
         for key, value in self.options.column_pairs:

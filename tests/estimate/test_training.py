@@ -54,7 +54,7 @@ def test_a_model_gives_the_wind_of_its_own_stations_at_any_site(windy, network):
 
 def test_a_learner_does_not_take_a_warmer_time_for_a_drier_place(network, tmp_path):
     path = etmap.train_model(
-        network(), tmp_path / "m.etmodel", learner="svm", features="etmap"
+        network(), tmp_path / "m.etmodel", learner="tree", features="etmap"
     ).path
     bare = network(4, seed=2).drop(columns=INPUTS)
     typed = bare.assign(tmax=bare["tmax"] + 4, tmin=bare["tmin"] + 4)

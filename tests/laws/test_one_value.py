@@ -156,7 +156,7 @@ def test_et0_check_and_map_agree_at_the_stations():
     table = call("et0", names).set_index(["station", "month"])
     behind_the_map = call("map", names).stations.set_index(["station", "month"])
     assert_same(behind_the_map[VALUES[:3]], table.loc[behind_the_map.index, VALUES[:3]])
-    methods = table["method"].groupby("station").first()
+    methods = table["method"].groupby("station", observed=True).first()
     assert call("check", names).stations["method"].to_dict() == methods.to_dict()
 
 

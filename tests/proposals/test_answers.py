@@ -171,6 +171,11 @@ def test_a_height_and_a_statistic_may_be_glued_to_a_name():
     assert result["et0"].to_numpy() == pytest.approx(et0_of(year()))
 
 
+def test_a_time_may_stand_before_its_date():
+    table = year().assign(date=lambda t: "09:00  " + t["date"])
+    assert et0_of(table) == pytest.approx(et0_of(year()))
+
+
 def test_visual_crossings_wind_is_a_maximum():
     table = year().rename(columns={"tmax": "tempmax", "tmin": "tempmin", "u2": "windspeed"})
     result = etmap.estimate_et0(table.assign(feelslikemax=40), **PLACE)

@@ -81,6 +81,20 @@ def test_kc_follows_the_stations_wind_and_humidity(at_places):
     assert dict(crops["kc_mid_used"]) == pytest.approx({"Taipei": 1.07, "Mocha": 1.30}, abs=0.005)
 
 
+@pytest.mark.parametrize("where", [{}, {"at": (30, 71, 120)}])
+def test_kc_is_adjusted_with_the_measured_humidity(where):
+    plan = FLAT.assign(kc_mid=1.2, height=3)
+    weather = {"tmax": 30.0, "tmin": 20.0, "u2": 2.0}
+    kc_mid = [
+        etmap.estimate_irrigation(station(**weather, **more), plan, **where, **AS_GIVEN).crops
+        for more in ({"ea": 1.06}, {})
+    ]
+    # The lowest humidity is 25 % by FAO-56 eq. 63, and 55 % by eq. 64.
+    assert [crops["kc_mid_used"].item() for crops in kc_mid] == pytest.approx(
+        [1.28, 1.16], abs=0.003
+    )
+
+
 def test_measured_weather_is_shown_though_et0_is_given():
     given = station(tmax=30.0, tmin=15.0, rh=55.0, sunshine=7.0)
     climate = etmap.estimate_irrigation(given, FLAT, **AS_GIVEN).climate

@@ -56,6 +56,10 @@ class GridInputs:
             self._station_period = Period.parse("{}-{}".format(*station_years))
         self._cache = TileCache(grids.step)
 
+    def has(self, name: str) -> bool:
+        """Whether the grids give one of the inputs of Penman-Monteith."""
+        return name in self._grids.inputs
+
     @property
     def can_give_years(self) -> bool:
         """Whether they serve for a series: by their own years, or by guiding those of stations."""

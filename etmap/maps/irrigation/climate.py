@@ -33,6 +33,7 @@ from etmap.spatial.region import Bounds
 # Arrays of (month, place) by the name of their quantity. ET0 and rain are in mm/day.
 Months = Mapping[str, Array]
 _FOR_KC = ("tmax", "tmin", "u2")
+(_EA,) = (each for each in WEATHER if each.name == "ea")
 _OWN_RECORD = "each station's own record"
 _FROM_WORLD = "etmap's world climate, with no local record"
 _ROUGH_RAIN = "Its rain is rough, so add a rain gauge before you design with it."
@@ -96,29 +97,35 @@ class ClimateSources:
     ) -> PointClimate:
         """The climate of a few places. Those that are out of reach get no ET0."""
         weather = self.inputs.weather(places)
+        for_kc = {name: weather[name] for name in self._for_kc}
         design, mean = _values(self.design, places), _values(self.mean, places)
         design["et0"] = np.where(self.inputs.et0.reaches(places, MEAN_YEAR), design["et0"], np.nan)
         return PointClimate(
             sites,
-            design=_one_year(design | weather, self.rain_method),
-            mean=_one_year(mean | weather, self.rain_method),
+            design=_one_year(design | for_kc, self.rain_method),
+            mean=_one_year(mean | for_kc, self.rain_method),
             weather=weather,
             origins=self.origins,
             at_other_heights=[
-                _one_year(_values(self.design, at) | weather, self.rain_method) for at in moved
+                _one_year(_values(self.design, at) | for_kc, self.rain_method) for at in moved
             ],
         )
 
+    @property
+    def _for_kc(self) -> tuple[str, ...]:
+        return (*_FOR_KC, "ea") if self.inputs.measures_humidity else _FOR_KC
+
     def in_cells(self, cells: Places, *, mean: bool = False) -> CropClimate:
         """The design year, or the `mean` one, in many cells."""
+        names = [each.name for each in WEATHER if each.name in self._for_kc]
 
         def weather_at(nodes: Places) -> Array:
-            return np.concatenate(list(self.inputs.weather(nodes, *_FOR_KC).values()))
+            return np.concatenate(list(self.inputs.weather(nodes, *names).values()))
 
         # The weather only adjusts Kc a little, so a coarse lattice serves for it.
-        weather = np.split(on_lattice(weather_at, cells), len(_FOR_KC))
+        weather = np.split(on_lattice(weather_at, cells), len(names))
         water = _values(self.mean if mean else self.design, cells)
-        return _one_year(water | dict(zip(_FOR_KC, weather, strict=True)), self.rain_method)
+        return _one_year(water | dict(zip(names, weather, strict=True)), self.rain_method)
 
 
 def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
@@ -137,6 +144,8 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
         around = replace(inputs, stations=None).weather(Places.of(sites[_placed(sites)]))
         weather = {name: _filled(weather[name], around[name], sites) for name in weather}
     weather["u2"] = first_known(weather["u2"], TABLED_U2)
+    humidity = values.table(_EA)
+    for_kc = weather | {"ea": _by_year(humidity, "measured_ea", sites["station"], {})[0]}
 
     period = values.tables[ET0].period
     origins = Origins(f"{_OWN_RECORD}, {period}" if period else _OWN_RECORD, _OWN_RECORD, ())
@@ -155,12 +164,12 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
     findings = (*values.findings, *inputs.grid_findings, *pairing, *origins.findings)
     return PointClimate(
         sites,
-        design=_one_year(design | weather, settings.effective_rain),
-        mean=_one_year(mean | weather, settings.effective_rain),
+        design=_one_year(design | for_kc, settings.effective_rain),
+        mean=_one_year(mean | for_kc, settings.effective_rain),
         weather=weather,
         origins=replace(origins, findings=findings),
         at_other_heights=[
-            _one_year(design | weather | {"rain": rain}, settings.effective_rain)
+            _one_year(design | for_kc | {"rain": rain}, settings.effective_rain)
             for rain in other_rains
         ],
     )
@@ -188,7 +197,9 @@ def months_text(chosen: Iterable[object]) -> str:
 
 
 def _one_year(months: Months, rain_method: str) -> CropClimate:
-    arrays = {name: months[name][np.newaxis] for name in ("et0", "rain", *_FOR_KC)}
+    arrays = {
+        name: months[name][np.newaxis] for name in ("et0", "rain", *_FOR_KC, "ea") if name in months
+    }
     return CropClimate(**arrays, rain_method=rain_method)
 
 

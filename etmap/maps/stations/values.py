@@ -192,7 +192,9 @@ def _weather_tables(
         with suppress(InputError):  # no station has temperatures
             records = Et0Records.of(bare, auto, step="normal")
             et0 = records.table(to_normals(records.stations, years, common_period=fills_gaps))
-    means = means.merge(et0[["station", "month", *USED]], on=["station", "month"], how="left")
+    means = means.merge(
+        et0[["station", "month", "inputs", *USED]], on=["station", "month"], how="left"
+    )
     tmax, tmin, u2 = means.reindex(columns=["tmax", "tmin", "u2"]).to_numpy(float).T
     means = means.assign(
         tmax=tmax + settings.warming,
@@ -200,6 +202,7 @@ def _weather_tables(
         ea=means["ea_used"],
         u2=np.where(means["u2_used"].isna(), u2, means["u2_used"]),
         rs=means["rs_used"],
+        measured_ea=means["ea_used"].where(means["inputs"].astype(str).str.contains("humidity")),
     )
     tables = {quantity: means.dropna(subset=quantity.name) for quantity in WEATHER}
     return {q: StationTable(table) for q, table in tables.items() if table["month"].nunique() == 12}

@@ -83,6 +83,8 @@ def split_clock(text: str) -> tuple[str, float]:
     if packed := re.fullmatch(r"([12]\d{7})t?([0-2]\d):?([0-5]\d)?(?:[0-5]\d)?", text):
         return packed[1], int(packed[2]) * 3600 + int(packed[3] or 0) * 60
     text = re.sub(r"^(\d{6,8})[.,]0+$", r"\1", text)
+    if text[1:3].count(":"):  # the time may stand before the date
+        text = re.sub(r"^(\d\d?:[\d:]+(?: ?[ap]m)?)[\s,]+(\d\S+[-/.]\d+)$", r"\2 \1", text)
     found = _CLOCK.search(text) if ":" in text or "h" in text else None
     if not found:
         return text, 0
