@@ -65,17 +65,29 @@ def _crops(study: "WaterStudy") -> Iterator[str]:
 
 
 def _peaks(study: "WaterStudy") -> Iterator[str]:
+    from etmap.crops.decades import decade_label
     from etmap.physics.calendar import MONTH_NAMES
 
     peaks, area = study.peaks, study.area_ha
     scheme = f", for {area:,.10g} ha" if area else ""
-    yield f"Peak duty at an efficiency of {study.assumptions['Irrigation efficiency']}{scheme}:"
+    delivery = f"an efficiency of {study.assumptions['Irrigation efficiency']}"
+    if own := study.assumptions.get("Efficiency by crop"):
+        delivery += f" ({own})"
+    if study.conveyance:
+        delivery += f" in the field and {study.assumptions['Conveyance efficiency']} in the canals"
+    if hours := study.assumptions.get("Running time"):
+        delivery += f", running {hours}"
+    yield f"Peak duty at {delivery}{scheme}:"
     shown = peaks.nlargest(_MOST_ZONES, "peak_duty_l_s_ha") if len(peaks) > _MOST_ZONES else peaks
     rows = []
     for peak in shown.itertuples():
-        duty = f"{peak.peak_duty_l_s_ha:.2f} l/s/ha in {MONTH_NAMES[peak.peak_month - 1]}"
-        flow = [f"{peak.peak_flow_m3_s:,.3f} m³/s"] if area else []
-        rows.append((peak.zone, duty, *flow, f"gross need {peak.annual_gross_mm:,.0f} mm/year"))
+        month = [f"{peak.peak_duty_l_s_ha:.2f} l/s/ha in {MONTH_NAMES[peak.peak_month - 1]}"]
+        when = decade_label(peak.peak_decade_month, peak.peak_decade)
+        decade = [f"ten-day peak {peak.peak_decade_duty_l_s_ha:.2f} l/s/ha, {when}"]
+        if area:
+            month.append(f"{peak.peak_flow_m3_s:,.3f} m³/s")
+            decade.append(f"{peak.peak_decade_flow_m3_s:,.3f} m³/s")
+        rows.append((peak.zone, *month, *decade, f"gross need {peak.annual_gross_mm:,.0f} mm/year"))
     yield from aligned(rows)
     if len(peaks) > len(shown):
         yield f"  These are the highest. peaks.csv has all {len(peaks):,}."

@@ -69,6 +69,12 @@ def days_after(day: int, other: int) -> int:
     return (other - day + YEAR // 2) % YEAR - YEAR // 2
 
 
+def decade_label(month: int, decade: int) -> str:
+    """A month's decade, each counted from 1, as people write it: `11-20 Jul`."""
+    last = _MONTH_DAYS[month - 1] if decade == 3 else 10 * decade
+    return f"{10 * decade - 9}-{last} {MONTH_NAMES[month - 1][:3]}"
+
+
 def date_label(day: int) -> str:
     """A day of the year as people write it: `15 Nov`."""
     month = MONTH_OF_DAY[day % YEAR]

@@ -1,4 +1,4 @@
-"""Crop ET, net irrigation need and canal duty (FAO-56 chapter 6, by decade as in CROPWAT 8).
+"""Crop ET and net irrigation need (FAO-56 chapter 6, by decade as in CROPWAT 8).
 
 Every array is shaped (year, time, place), and no place or year affects another.
 """
@@ -12,14 +12,13 @@ import numpy as np
 
 from etmap.arrays import Array, Mask, Values
 from etmap.crops.climate import TABLED_RH_MIN, TABLED_U2, CropClimate
-from etmap.crops.decades import YEAR
+from etmap.crops.decades import YEAR, monthly_totals
 from etmap.crops.season import LATE_SEASON, MID_SEASON, CropSeason
 from etmap.crops.stages import GROWTH_TEMPERATURE
-from etmap.physics.calendar import DAYS_IN_MONTH
 
 M3_PER_MM_HA = 10
 LOWEST_ADJUSTED_KC_END = 0.45  # a crop that dries in the field does not answer to the air
-_SECONDS_IN_MONTH = (DAYS_IN_MONTH * 86_400).astype(np.float32)
+_EACH_DECADE = np.eye(36, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +87,22 @@ class SchemeNeed:
         )
 
     @cached_property
+    def decade_net_mm(self) -> Array:
+        """The net need over the scheme's whole area, (year, decade, place)."""
+        return self.over_scheme([crop.irrigation for crop in self.crops])
+
+    @property
     def net_mm(self) -> Array:
-        """The net need over the scheme's whole area, (year, month, place)."""
-        by_crop = (
-            (season.share * season.decades.to_months) @ crop.irrigation
-            for season, crop in zip(self.seasons, self.crops, strict=True)
-        )
-        return np.asarray(sum(by_crop))
+        """The same by month."""
+        return monthly_totals(self.decade_net_mm)
+
+    def over_scheme(self, depths: Sequence[Array]) -> Array:
+        """Each crop's depths in its season's decades, as one depth in each of the year's 36."""
+        weights = [
+            season.share * _EACH_DECADE[:, season.decades.decade] * season.decades.to_months.sum(0)
+            for season in self.seasons
+        ]
+        return np.asarray(np.hstack(weights) @ np.concatenate(depths, axis=1))
 
 
 def crop_need(season: CropSeason, climate: CropClimate) -> CropNeed:
@@ -142,11 +150,6 @@ def climate_adjustment(*, u2: Values, rh_min: Values, height: float) -> Array:
     roughness = (min(height, 10) / 3) ** 0.3 if height >= 0.1 else 0.0
     air = 0.04 * (np.clip(u2, 1, 6) - TABLED_U2) - 0.004 * (np.clip(rh_min, 20, 80) - TABLED_RH_MIN)
     return np.asarray(air * roughness)
-
-
-def duty(gross_mm: Array) -> Array:
-    """The steady flow in l/s/ha that delivers each month's depth in mm."""
-    return np.asarray(gross_mm * (1000 * M3_PER_MM_HA / _SECONDS_IN_MONTH)[:, None])
 
 
 def too_cold(season: CropSeason, climate: CropClimate) -> Mask:

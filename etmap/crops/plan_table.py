@@ -43,6 +43,7 @@ def _stage(name: str, stage: str, *short: str) -> Variable:
 
 _DAYS, _SEASON, _KC = Unit("days", "d"), (0, LONGEST_SEASON), (0, 2)
 _MM = Unit("mm"), Unit("cm", scale=10)
+_PERCENT = Unit("%", "percent, pct"), Unit("fraction", "frac, 0-1", 100)
 # fmt: off
 PLAN_COLUMNS = glossary(
     _column("crop", "crop", "crops, crop name, crop type, cultivo, cultivos, culture, cultures, "
@@ -57,11 +58,15 @@ PLAN_COLUMNS = glossary(
     _column("share", "share of the area", "area share, share area, percent, percentage, pct, "
             "area percent, area percentage, percent area, area fraction, fraction, proportion, "
             "intensity, cropping intensity, crop share, land share, porcentaje, pourcentage, part, "
-            "area, cropped area, crop area, planted area, superficie, surface, land, cover",
-            Unit("%", "percent, pct"), Unit("fraction", "frac, 0-1", 100), limits=(0, 100)),
+            "area, cropped area, crop area, planted area, superficie, surface, land",
+            *_PERCENT, limits=(0, 100)),
     _column("area_ha", "area in hectares", "hectares, ha, area hectares, cropped area ha, "
             "crop area ha, planted area ha, superficie ha, surface ha", limits=(0, 1e8)),
     _column("area_acres", "area in acres", "acres, area acre, area ac, acreage", limits=(0, 1e8)),
+    _column("efficiency", "irrigation efficiency", "irrigation efficiency, field efficiency, "
+            "application efficiency, eff, eficiencia, efficience", *_PERCENT, limits=(0, 100)),
+    _column("cover", "ground cover", "ground cover, canopy, canopy cover, cobertura",
+            *_PERCENT, limits=(0, 100)),
     _column("kc_ini", "initial Kc", "kc initial, kc init, kc1, kc i", limits=_KC),
     _column("kc_mid", "mid-season Kc", "kc mid season, kc middle, kc2", limits=_KC),
     _column("kc_end", "final Kc", "kc late, kc final, kc fin, kc harvest, kc3", limits=_KC),
@@ -87,7 +92,8 @@ MOST_CROPS = 100
 # Every cell is read as plain text. A plan has no gaps to pass over, so a bad cell must stop the
 # run, and a first row such as `alfalfa,,20%` must not be taken for the header's units.
 _AS_TEXT = {name: replace(column, kind="text", units=()) for name, column in PLAN_COLUMNS.items()}
-_FIGURES = (*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", *PADDY_COLUMNS)
+_FIGURES = (*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", "cover", "efficiency", *PADDY_COLUMNS)
+_LEAST_PERCENT = {"cover": 1, "efficiency": 10}
 _HECTARES_IN = {"area_ha": 1.0, "area_acres": 0.404686}
 _TOTAL = re.compile(r"\b(sub)?totals?\b|\bsum\b|\bintensity\b", re.IGNORECASE)
 _TOTAL_WORDS = frozenset(
@@ -142,7 +148,7 @@ def read_plan(
     labels, crops = _labels(rows, planting), []
     for line, row in rows.items():
         place = table.place(line)
-        figures = {name: _number(table, line, name, row[name]) for name in _FIGURES if name in row}
+        figures = _figures(table, line, row)
         unused = _unused_cells(row, figures, has_both_dates=line in lengths)
         for name, why in unused.items():
             figures.pop(name, None)
@@ -156,6 +162,24 @@ def read_plan(
     return CroppingPlan(
         table.name, tuple(crops), size != "share", tuple(findings), frozenset(used_options)
     )
+
+
+def _figures(table: Table, line: int, row: Mapping[str, str]) -> dict[str, float]:
+    """A row's numbers, with `cover` in % and `efficiency` as a share, however they were typed."""
+    figures = {name: _number(table, line, name, row[name]) for name in _FIGURES if name in row}
+    for name, least in _LEAST_PERCENT.items():
+        if name not in figures:
+            continue
+        if figures[name] <= 1 and "%" not in row[name]:
+            figures[name] *= 100
+        if figures[name] < least:
+            raise InputError(
+                f"{table.place(line)}: {table.columns[name].header} {row[name]!r} is impossible. "
+                f"It should be from {least} to 100 %."
+            )
+    if "efficiency" in figures:
+        figures["efficiency"] /= 100
+    return figures
 
 
 def _unused_cells(
@@ -245,8 +269,8 @@ def _plan_table(source: TableSource, options: TableOptions) -> Table:
     wanted = "A cropping plan needs a header with crop, planting and share, and a row for each crop"
     try:
         tables = read_tables(source, _AS_TEXT, options)
-        if "%" in tables[0].unused and "share" not in tables[0].columns:
-            options = options.model_copy(update={"column": {"share": "%"}})
+        if header := _share_by_another_name(tables[0]):
+            options = options.model_copy(update={"column": {"share": header}})
             tables = read_tables(source, _AS_TEXT, options)
     except NoRecordsError as error:
         name = "the table" if isinstance(source, pd.DataFrame) else source
@@ -269,6 +293,15 @@ def _plan_table(source: TableSource, options: TableOptions) -> Table:
     message = f"The plan is {plan.name}. These tables beside it were not used: {names}."
     of_others = [finding for table in beside for finding in table.findings]
     return plan.with_findings([Finding("plan-table-unused", message), *of_others])
+
+
+def _share_by_another_name(table: Table) -> str | None:
+    """The header `%`; or `cover`, where nothing else shares the land among several crops."""
+    if "%" in table.unused and "share" not in table.columns:
+        return "%"
+    if "cover" in table.columns and table.columns.keys().isdisjoint(_SIZE_COLUMNS):
+        return table.columns["cover"].header if len(table.frame) > 1 else None
+    return None
 
 
 def _crop_rows(table: Table) -> tuple[_Rows, list[Finding]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,12 @@ from numpy.typing import NDArray
 from etmap.arrays import Array, Indices
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
 from etmap.crops.decades import date_label, monthly_totals
-from etmap.crops.need import M3_PER_MM_HA, SchemeNeed, duty, season_rain
+from etmap.crops.demand import DRY_YEAR_SHARE, MONTHS, Columns, Delivery, Demand, over_years
+from etmap.crops.need import SchemeNeed, season_rain
 from etmap.crops.plan import season_findings
 from etmap.crops.season import PADDY_COLUMNS, STAGES, CropSeason
 from etmap.errors import Finding, most_serious_first, some_of
+from etmap.messages import option
 from etmap.physics.air import saturation_pressure
 from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
@@ -26,9 +27,6 @@ DECADE_COLUMNS = [
     *("zone", "crop", "month", "decade", "days", "kc"),
     *("etc_mm", "effective_rain_mm", "irrigation_mm"),
 ]
-# Some rows of a table, by column. The columns broadcast to (year, row, zone).
-Columns = dict[str, Any]
-_MONTHS = np.arange(1, 13)[:, None]
 _STAGE_NAMES = np.array([*STAGES, "preparation"])  # the last is stage -1
 
 
@@ -41,7 +39,7 @@ class ZoneGroup:
     area_ha: float | None
     weather: Mapping[str, Array] = field(default_factory=dict)  # further columns by month
 
-    def crop_rows(self) -> Iterator[Columns]:
+    def crop_rows(self, delivery: Delivery) -> Iterator[Columns]:
         """A row for each crop: the season's totals, and the figures that were used."""
         for season, crop in zip(self.need.seasons, self.need.crops, strict=True):
             rain = season_rain(season, self.need.decade_rain)
@@ -63,6 +61,8 @@ class ZoneGroup:
                 **{f"{name}_used": used for name, used in zip(KC_COLUMNS, kc, strict=True)},
                 "height": float(season.height),
                 **{name: getattr(season.paddy, name, 0.0) for name in PADDY_COLUMNS},
+                "efficiency": delivery.efficiency_of(season),
+                "gross_mm": delivery.gross_mm(season, crop.irrigation).sum(axis=1, keepdims=True),
             }
 
     def decade_rows(self) -> Iterator[Columns]:
@@ -84,26 +84,11 @@ class ZoneGroup:
                 "irrigation_mm": crop.irrigation,
             }
 
-    def scheme_rows(self, efficiency: float) -> Columns:
-        """A row for each month. Flow and volume are NaN where the area is unknown."""
-        net = self.need.net_mm.astype(float)
-        gross = net / efficiency
-        area_ha = self.area_ha or np.nan
-        return {
-            "zone": self.zones,
-            "month": _MONTHS,
-            "net_mm": net,
-            "gross_mm": gross,
-            "duty_l_s_ha": duty(gross),
-            "flow_m3_s": duty(gross) * area_ha / 1000,
-            "volume_m3": gross * M3_PER_MM_HA * area_ha,
-        }
-
     def climate_rows(self) -> Columns:
         """A row for each month, with the ET0 and rain that were used."""
         return {
             "zone": self.zones,
-            "month": _MONTHS,
+            "month": MONTHS,
             **self.weather,
             "et0_mm_day": self.need.et0,
             "et0_mm": self.need.et0 * DAYS_IN_MONTH[:, None],
@@ -120,9 +105,14 @@ class WaterStudy:
     ----------
     scheme : DataFrame
         By `zone` and `month`, for all crops over the scheme's whole area: `net_mm`, `gross_mm`,
-        `duty_l_s_ha`, `flow_m3_s` and `volume_m3`. The last two are NaN if there is no area.
+        `duty_l_s_ha`, `flow_m3_s`, `volume_m3` and `area_ha`. The last three are NaN if there is
+        no area. Duty and flow are those of the hours in which the canal runs.
+    scheme_decades : DataFrame
+        The same depths, duty and flow by `zone`, `month` and ten-day period (`decade`, 1-3).
     peaks : DataFrame
-        By zone, the month of the highest duty with its duty and flow, and the year's totals.
+        By zone, the month and the decade of the highest duty, each with its duty and flow, and
+        the year's totals. In a dry year every result is its own 80th percentile over the years,
+        so the months do not add up to the year, and the peak may pass every month's duty.
     crops : DataFrame
         By `zone` and `crop`: the dates, stage lengths and Kc that were used, and the season's
         `etc_mm`, `paddy_mm`, `effective_rain_mm` and `irrigation_mm` on the crop's own land.
@@ -136,7 +126,12 @@ class WaterStudy:
         The `lat`, `lon` and `elevation` (m) of each zone that is a point, and whether the
         `elevation_source` is ``given`` or the ``dem``. Empty for a region.
     efficiency : float
-        The share of the water at the intake that reaches the roots, from 0.1 to 1.
+        The share of the water at the intake that reaches the roots, from 0.1 to 1. With a
+        `conveyance`, it is the share of the water at the field. A crop may have its own.
+    conveyance : float or None
+        The share of the water at the intake that reaches the fields, if it was given apart.
+    hours : float
+        How long the canal runs each day.
     area_ha : float or None
         The scheme's area, as it was given or as the plan's areas imply.
     assumptions : dict of str
@@ -150,10 +145,14 @@ class WaterStudy:
     crops: pd.DataFrame = field(repr=False)
     decades: pd.DataFrame = field(repr=False)
     scheme: pd.DataFrame = field(repr=False)
+    scheme_decades: pd.DataFrame = field(repr=False)
+    peaks: pd.DataFrame = field(repr=False)
     climate: pd.DataFrame = field(repr=False)
     places: pd.DataFrame = field(repr=False)
     seasons: Mapping[str, Sequence[CropSeason]] = field(repr=False)  # by zone
     efficiency: float
+    conveyance: float | None
+    hours: float
     area_ha: float | None
     effective_rain: str
     dry_year: bool
@@ -178,33 +177,32 @@ class WaterStudy:
         """Gather the groups of zones, which number the `names`."""
         every_season = [season for group in groups for season in group.need.seasons]
         areas = [group.area_ha for group in groups if group.area_ha]
+        delivery = Delivery.of(settings)
+        demands = [Demand.of(group.zones, group.need, group.area_ha, delivery) for group in groups]
+        findings = [*findings, *season_findings(every_season)]
+        findings += _about_percolation(every_season, delivery)
         return cls(
             subject=subject,
             author=settings.author,
-            crops=_table(names, (rows for group in groups for rows in group.crop_rows())),
+            crops=_table(names, (rows for group in groups for rows in group.crop_rows(delivery))),
             decades=_table(names, (rows for group in groups for rows in group.decade_rows())),
-            scheme=_table(names, (group.scheme_rows(settings.efficiency) for group in groups)),
+            scheme=_table(names, map(Demand.month_rows, demands)),
+            scheme_decades=_table(names, map(Demand.decade_rows, demands)),
+            peaks=_table(names, map(Demand.peak_rows, demands)),
             climate=_table(names, (group.climate_rows() for group in groups)),
             places=places,
             seasons={names[zone]: group.need.seasons for group in groups for zone in group.zones},
             efficiency=settings.efficiency,
+            conveyance=settings.conveyance,
+            hours=settings.hours,
             area_ha=max(areas, default=None),
             effective_rain=settings.effective_rain,
             dry_year=settings.dry_year,
             warming=settings.warming,
             et0_from=et0_from,
             rain_from=rain_from,
-            findings=most_serious_first([*findings, *season_findings(every_season)]),
+            findings=most_serious_first(findings),
         )
-
-    @cached_property
-    def peaks(self) -> pd.DataFrame:
-        """By zone, the month that sizes the canal and the year's totals, beside the efficiency."""
-        zones = self.scheme.groupby("zone", sort=False)
-        peak_months = self.scheme.loc[zones["duty_l_s_ha"].idxmax()].set_index("zone")
-        peaks = peak_months[["month", "duty_l_s_ha", "flow_m3_s"]].add_prefix("peak_")
-        totals = zones[["net_mm", "gross_mm", "volume_m3"]].sum(min_count=12).add_prefix("annual_")
-        return peaks.join(totals).reset_index().assign(efficiency=self.efficiency)
 
     @property
     def main_zone(self) -> str:
@@ -219,12 +217,18 @@ class WaterStudy:
             "usda": "the USDA Soil Conservation Service's formula",
             "dependable": "the FAO/AGLW formula for dependable rain",
         }
-        dry = "a dry year: each month's ET₀ is higher, and its rain lower, in one year of five"
+        dry = "a dry year: each figure of need is passed in one year of five"
         assumptions = {
             "Irrigation efficiency": f"{100 * self.efficiency:.4g} %",
             "Scheme area": f"{self.area_ha:,.10g} ha" if self.area_ha else "not given",
             "Year": dry if self.dry_year else "the mean year",
         }
+        if own := self._own_efficiencies():
+            assumptions["Efficiency by crop"] = own
+        if self.conveyance:
+            assumptions["Conveyance efficiency"] = f"{100 * self.conveyance:.4g} %"
+        if self.hours < 24:
+            assumptions["Running time"] = f"{self.hours:g} hours a day"
         if self.warming:
             assumptions["Scenario"] = f"the air is changed by {self.warming:+g} °C"
         if heights := self._heights_from_dem():
@@ -234,6 +238,11 @@ class WaterStudy:
             "Rain": self.rain_from,
             "Effective rain": formulas.get(self.effective_rain, f"{self.effective_rain} of rain"),
         }
+
+    def _own_efficiencies(self) -> str:
+        own = self.crops[self.crops["efficiency"] != self.efficiency]
+        texts = map("{} {:.4g} %".format, own["crop"], 100 * own["efficiency"])
+        return ", ".join(dict.fromkeys(texts))
 
     def _heights_from_dem(self) -> str:
         if self.places.empty:
@@ -251,7 +260,8 @@ def _table(names: Sequence[str], parts: Iterable[Columns]) -> pd.DataFrame:
     """One long table in the order of the zones, from parts whose `zone` numbers the names."""
     columns: dict[str, list[NDArray[Any]]] = {}
     for part in parts:
-        for name, values in zip(part, np.broadcast_arrays(*part.values()), strict=True):
+        design = [_in_design_year(name, values) for name, values in part.items()]
+        for name, values in zip(part, np.broadcast_arrays(*design), strict=True):
             columns.setdefault(name, []).append(values.ravel())
     table = pd.DataFrame({name: np.concatenate(pieces) for name, pieces in columns.items()})
     table = table.sort_values("zone", kind="stable", ignore_index=True)
@@ -259,10 +269,32 @@ def _table(names: Sequence[str], parts: Iterable[Columns]) -> pd.DataFrame:
     return table.assign(zone=np.array(names)[table["zone"]])
 
 
+def _in_design_year(column: str, values: Any) -> Any:
+    """Of several years, the rain that four in five reach, or any other value that one passes."""
+    if np.ndim(values) < 3:
+        return values
+    return over_years(values, 1 - DRY_YEAR_SHARE if "rain" in column else DRY_YEAR_SHARE)
+
+
+def _about_percolation(seasons: Iterable[CropSeason], delivery: Delivery) -> Iterator[Finding]:
+    """One efficiency for the whole way does not tell what the canals lose of the percolation."""
+    flooded = [
+        season.crop for season in seasons if season.paddy and season.paddy.percolation_mm_day
+    ]
+    if flooded and delivery.conveyance is None:
+        yield Finding(
+            "percolation-and-efficiency",
+            f"The percolation of {some_of(dict.fromkeys(flooded))} is divided by the whole "
+            "efficiency, though it is itself a loss in the field. Give the canals' efficiency "
+            f"apart, with {option('conveyance')}, and it is counted once.",
+            "note",
+        )
+
+
 def weather_columns(months: Mapping[str, Array], lat: Array) -> Columns:
     """Weather of (month, place), with the humidity and sunshine that give its `ea` and `rs`."""
     tmax, tmin, rs = months["tmax"], months["tmin"], months["rs"]
-    sun = {"lat": lat, "day": mid_month_day(_MONTHS)}
+    sun = {"lat": lat, "day": mid_month_day(MONTHS)}
     clearness = rs / np.maximum(extraterrestrial_radiation(**sun), 1e-9)
     return {
         "tmin": tmin,

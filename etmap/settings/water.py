@@ -15,6 +15,7 @@ from etmap.settings.years import StudySettings
 
 RAIN_FORMULAS = ("usda", "dependable")
 _ONLY_FOR_MAPS = (*AreaSettings.model_fields, *StudySettings.model_fields, "netcdf")
+_OF_RASTERS = ("monthly_unit", "colour_range", "rasters_only", "climate_maps")
 
 
 def rain_method(written: str) -> str:
@@ -53,10 +54,15 @@ class SchemeSettings(Settings):
     )
     efficiency: float = declare(
         0.6,
-        "The share of the water at the intake that reaches the roots.",
+        "The share of the water at the intake that reaches the roots; with a conveyance, of the "
+        "water at the field.",
         metavar="SHARE",
         main=True,
     )
+    conveyance: float | None = declare(
+        None, "The share of the water at the intake that reaches the fields.", metavar="SHARE"
+    )
+    hours: float = declare(24.0, "How long the canal runs each day.", metavar="HOURS", ge=1, le=24)
     area_ha: float | None = declare(
         None, "The scheme's area, for flow and volume.", metavar="HA", main=True, gt=0, le=1e9
     )
@@ -65,11 +71,13 @@ class SchemeSettings(Settings):
         "How much of the rain crops use: usda, dependable or a share, as 80%.",
         metavar="METHOD",
     )
-    dry_year: bool = declare(False, "Use the 80 % dependable rain and ET0 of a series.")
+    dry_year: bool = declare(False, "Design for the need that is passed in one year of five.")
 
-    @field_validator("efficiency", mode="before")
+    @field_validator("efficiency", "conveyance", mode="before")
     @classmethod
-    def _as_share(cls, given: Any) -> float:
+    def _as_share(cls, given: Any) -> float | None:
+        if given is None:
+            return None
         # Below this it is a slip, such as 1.5 for the inverse of the efficiency.
         if (share := _share(given)) is None or share < 0.1:
             raise ValueError("write a share from 0.1 to 1, such as 0.6 or 60%")
@@ -104,6 +112,7 @@ class WaterSettings(SchemeSettings, MapSettings):
         metavar="FILE|COUNTRY|W,S,E,N",
         main=True,
     )
+    climate_maps: bool = declare(False, "Write the climate's monthly rasters too.")
     rasters_only: bool = declare(False, "Only the GeoTIFFs, their styles, the CSVs and run.json.")
 
     @field_validator("at", mode="before")
@@ -129,7 +138,12 @@ class WaterSettings(SchemeSettings, MapSettings):
         reasons: dict[str, str] = {}
         if self.region is None:
             why = f"there are no maps without {option('region')}"
-            reasons |= dict.fromkeys(["monthly_unit", "colour_range", "rasters_only"], why)
+            reasons |= dict.fromkeys(_OF_RASTERS, why)
+        elif not self.climate_maps:
+            why = f"the monthly rasters come only with {option('climate_maps', True)}"
+            reasons |= dict.fromkeys(["monthly_unit", "annual_only"], why)
+        elif self.annual_only:
+            reasons["climate_maps"] = f"{option('annual_only', True)} leaves the months out"
         if not self.interpolates:
             why = (
                 "no ET0 is carried between stations, as each one has its own record. Add "

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from etmap.crops.climate import CropClimate
 from etmap.crops.decades import date_label, day_of_year, decade_rates, decade_totals
-from etmap.crops.need import SchemeNeed, adjusted_kc, crop_need, duty, season_rain, too_cold
+from etmap.crops.demand import Delivery
+from etmap.crops.need import SchemeNeed, adjusted_kc, crop_need, season_rain, too_cold
 from etmap.crops.plan import check_land
 from etmap.crops.season import CropSeason, Paddy, curve_weights
 from etmap.errors import InputError
@@ -125,7 +126,7 @@ def test_a_long_season_never_takes_more_than_its_land(days):
 
 
 def test_one_litre_a_second_on_a_hectare_is_8_64_mm_a_day():
-    assert duty(np.full((12, 1), 8.64 * 30))[3, 0] == pytest.approx(1)
+    assert Delivery(1).duty(np.full((1, 12, 1), 8.64 * 30))[0, 3, 0] == pytest.approx(1)
 
 
 def test_shares_may_pass_the_land_only_in_turn():

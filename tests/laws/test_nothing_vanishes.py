@@ -245,6 +245,7 @@ TRIALS = {
     "baseline": "2003-2004",
     "colour_range": "1000,2000",
     "column": {"rain": "none"},
+    "conveyance": 0.8,
     "crs": "EPSG:4269",
     "date_order": "mdy",
     "decimal": "comma",

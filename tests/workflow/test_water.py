@@ -362,7 +362,9 @@ class TestFolder:
             ",".join(decades)
             == "zone,crop,month,decade,days,kc,etc_mm,effective_rain_mm,irrigation_mm"
         )
-        assert ",".join(scheme) == "zone,month,net_mm,gross_mm,duty_l_s_ha,flow_m3_s,volume_m3"
+        assert (
+            ",".join(scheme) == "zone,month,net_mm,gross_mm,duty_l_s_ha,flow_m3_s,volume_m3,area_ha"
+        )
         assert scheme["flow_m3_s"].isna().all()
         assert decades["irrigation_mm"].sum() / 2 == pytest.approx(scheme["net_mm"].sum(), rel=1e-4)
 

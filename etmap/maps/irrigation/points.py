@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Mask
+from etmap.arrays import Array, Mask
 from etmap.crops.climate import CropClimate
+from etmap.crops.demand import over_years
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar, CroppingPlan, LandError
 from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings, weather_columns
@@ -61,7 +62,7 @@ def study_at(
             *climate.origins.findings,
             *incomplete,
             *crowded,
-            *_about_warmth(zones, rows_by_calendar, climate.design),
+            *_about_warmth(zones, rows_by_calendar, climate.mean),
         ],
     )
 
@@ -73,11 +74,11 @@ def _ask_for_heights(
     concerned = np.zeros(len(zones), bool)
     for group in groups:
         seasons, rows = group.need.seasons, list(zones.index[group.zones])
-        need = group.need.net_mm.sum(axis=(0, 1))
+        need = _annual_mm(group.need)
         cropped = min(sum(season.share for season in seasons), 1)
         bearable = np.maximum(_HEIGHT_MOVES_SHARE * need, _HEIGHT_MOVES_MM * cropped)
         for other in climate.at_other_heights:
-            there = SchemeNeed.of(seasons, other.at(rows)).net_mm.sum(axis=(0, 1))
+            there = _annual_mm(SchemeNeed.of(seasons, other.at(rows)))
             concerned[group.zones] |= np.abs(there - need) > bearable
     if not concerned.any():
         return
@@ -96,6 +97,10 @@ def _ask_for_heights(
         f"could move the need by over {100 * _HEIGHT_MOVES_SHARE:g} %. Give it in metres {how}, "
         f"or give a finer {option('dem')}."
     )
+
+
+def _annual_mm(need: SchemeNeed) -> Array:
+    return np.asarray(over_years(need.net_mm.sum(axis=1))[0])
 
 
 def _calendars(
@@ -133,11 +138,14 @@ def _with_whole_years(
     settings: WaterSettings, sites: pd.DataFrame, climate: CropClimate
 ) -> tuple[Mask, list[Finding]]:
     """Which places have all that the crops need, and what the others lack."""
+    has_et0, has_rain = np.isfinite(climate.monthly_et0), np.isfinite(climate.monthly_rain_mm)
+    fewest = FEWEST_YEARS if len(has_et0) > 1 else 1
     gaps: dict[str, Mask] = {  # (month, place)
-        "ET0": np.isnan(climate.monthly_et0.sum(axis=0)),
-        "rain": np.isnan(climate.monthly_rain_mm.sum(axis=0)),
+        "ET0": has_et0.sum(axis=0) < fewest,
+        "rain": has_rain.sum(axis=0) < fewest,
     }
-    whole = np.asarray(~(gaps["ET0"] | gaps["rain"]).any(axis=0))
+    years = (has_et0 & has_rain).all(axis=1).sum(axis=0)
+    whole = np.asarray(years >= fewest)
     if whole.all():
         return whole, []
     lacking = {}
@@ -147,6 +155,7 @@ def _with_whole_years(
             for name, months in gaps.items()
             if months[:, row].any()
         ]
+        what = what or [f"{counted(years[row], 'whole year')} of both ET0 and rain"]
         lacking[station] = f"{zone} ({'; '.join(what)})"
     rule, after = "Irrigation need takes values for all twelve months", "."
     if settings.dry_year:

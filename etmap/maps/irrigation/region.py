@@ -10,7 +10,9 @@ import pandas as pd
 
 from etmap.arrays import Array
 from etmap.crops.climate import CropClimate
-from etmap.crops.need import SchemeNeed, duty, too_cold
+from etmap.crops.decades import monthly_totals
+from etmap.crops.demand import Delivery, over_years
+from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CroppingPlan, season_findings
 from etmap.crops.plan_table import file_stem
 from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings
@@ -28,6 +30,7 @@ from etmap.settings.water import WaterSettings
 from etmap.spatial.places import Places
 
 _CELLS_AT_A_TIME = 2048  # so that their decades stay in the processor's cache
+_FEWEST_AT_A_TIME = 128  # with many years
 _SAMPLE_SIDE = 40
 _WORTH_TELLING = 0.05  # of the region
 
@@ -38,12 +41,17 @@ class IrrigationMaps:
 
     sample: SchemeNeed  # at any few cells: it gives the seasons, and each array's name and shape
     climate_in: Callable[[Places], CropClimate]
-    efficiency: float
+    delivery: Delivery
 
     @cached_property
     def quantities(self) -> list[Quantity]:
         """What the rasters show: the peak duty, and then each crop's need."""
-        at_efficiency = f"at {100 * self.efficiency:.4g} % efficiency"
+        overall = self.delivery.efficiency * (self.delivery.conveyance or 1)
+        at_efficiency = f"at {100 * overall:.4g} % efficiency"
+        if any(season.efficiency for season in self.sample.seasons):
+            at_efficiency = "at each crop's efficiency"
+        if self.delivery.hours < 24:
+            at_efficiency += f", {self.delivery.hours:g} hours a day"
         peak = Quantity(
             "duty_peak",
             f"Peak duty {at_efficiency}",
@@ -60,8 +68,9 @@ class IrrigationMaps:
         def evaluate(places: Places) -> Array:
             climate = self.climate_in(places)
             values = np.empty((len(self.quantities) + len(averaged), len(places)), np.float32)
-            for start in range(0, len(places), _CELLS_AT_A_TIME):
-                cells = slice(start, start + _CELLS_AT_A_TIME)
+            step = max(_CELLS_AT_A_TIME // len(climate.et0), _FEWEST_AT_A_TIME)
+            for start in range(0, len(places), step):
+                cells = slice(start, start + step)
                 need = SchemeNeed.of(self.sample.seasons, climate.at(cells))
                 rasters = [
                     np.rint(raster * quantity.levels) / quantity.levels
@@ -98,9 +107,12 @@ class IrrigationMaps:
         }
 
     def _rasters(self, need: SchemeNeed) -> list[Array]:
-        """The values of the `quantities`, shaped (1, cell) as the design year is one year."""
-        peak = duty(need.net_mm).max(axis=1) / self.efficiency
-        return [peak, *(crop.irrigation.sum(axis=1) for crop in need.crops)]
+        """The values of the `quantities` in the design year, each shaped (1, cell)."""
+        gross = monthly_totals(self.delivery.scheme_gross_mm(need))
+        peak = self.delivery.duty(gross).max(axis=1)
+        return [
+            over_years(x) for x in (peak, *(crop.irrigation.sum(axis=1) for crop in need.crops))
+        ]
 
 
 def _need_of(crop: str) -> Quantity:
@@ -139,9 +151,12 @@ class RegionStudy:
         climate = sources.in_cells(cells, mean=True)
         typical = climate.typical(cells.lat)
         calendar = plan.calendar(typical, settings.area_ha, place_name(area.region))
-        sample = SchemeNeed.of(calendar.seasons, climate.at([0]))
-        maps = IrrigationMaps(sample, sources.in_cells, settings.efficiency)
-        job = plan_map(settings, area, inputs, more=[maps.group()])
+        sample = SchemeNeed.of(calendar.seasons, sources.in_cells(cells[:1]))
+        maps = IrrigationMaps(sample, sources.in_cells, Delivery.of(settings))
+        of_climate = settings
+        if not settings.climate_maps:
+            of_climate = settings.model_copy(update={"annual_only": True})
+        job = plan_map(of_climate, area, inputs, more=[maps.group()])
 
         cold = {}
         for season in calendar.seasons:
@@ -156,7 +171,7 @@ class RegionStudy:
     def study(self, summary: Summary) -> WaterStudy:
         """The tables of the zones that have any value, once the job is done."""
         means, names = self.maps.zone_means(summary), self.job.area.zone_names
-        has_value = np.isfinite(self.maps.sample.with_arrays(means).net_mm).all(axis=(0, 1))
+        has_value = np.isfinite(self.maps.sample.with_arrays(means).net_mm).all(axis=1).any(axis=0)
         if not has_value.any():
             raise InputError("No cell of the region has both ET0 and rain in all twelve months.")
         findings = list(self.job.findings)
