@@ -21,11 +21,13 @@ from etmap.settings.water import WaterSettings
 
 MOST_SITE_SHEETS = 20
 _WORKBOOK = "water.xlsx"
+_CALENDAR = "calendar.png"
 _StudyWriter = Callable[[WaterStudy, Path], None]
 
 _TABLES: dict[str, _StudyWriter] = {
     "decades.csv": lambda study, path: write_csv(study.decades[DECADE_COLUMNS], path),
     "scheme.csv": lambda study, path: write_csv(study.scheme, path, decimals=5),
+    "scheme_decades.csv": lambda study, path: write_csv(study.scheme_decades, path, decimals=5),
     "peaks.csv": lambda study, path: write_csv(study.peaks, path, decimals=5),
     "crop_seasons.csv": lambda study, path: write_csv(study.crops, path),
 }
@@ -44,12 +46,13 @@ class Destination:
 
 def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destination) -> list[Path]:
     """Write all the files of a study at stations or places, or none."""
-    from etmap.export.report.water import write_water_report
+    from etmap.export.report.water import write_calendar, write_water_report
 
     writers: dict[str, _StudyWriter] = {
         **_TABLES,
         _WORKBOOK: write_water_workbook,
         REPORT: write_water_report,
+        _CALENDAR: write_calendar,
         **_site_files(study),
     }
     may_replace = partial(
@@ -77,11 +80,12 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
     more: dict[str, Writer] = {name: partial(of_study, write) for name, write in _TABLES.items()}
     if not settings.rasters_only:
         from etmap.export.report.maps import write_report
-        from etmap.export.report.water import write_region_report
+        from etmap.export.report.water import write_calendar, write_region_report
 
         more["et0_report.html"] = lambda done, path: write_report(maps.left_out_of(done), path)
         more[_WORKBOOK] = partial(of_study, write_water_workbook)
         more[REPORT] = lambda done, path: write_region_report(study_of(done), done, maps, path)
+        more[_CALENDAR] = partial(of_study, write_calendar)
     return write_map_folder(
         region.job,
         settings,

@@ -9,21 +9,24 @@ import xlsxwriter
 
 from etmap import __version__
 from etmap.crops.study import WaterStudy, of_zone
-from etmap.physics.calendar import MONTH_NAMES
+from etmap.export.water_client import client_notes, headline_zones
+from etmap.export.water_formulas import NeedSheet, ZoneRows
 
 MOST_ROWS = 100_000  # of a sheet; a longer table is in its CSV file alone
+MOST_BLOCKS = 20  # of separate zones; of more, only the main one gets formulas
 _FORMATS = {
-    "#,##0": ("volume_m3", "elevation"),
+    "#,##0": ("volume_m3", "elevation", "area_ha"),
     "0.00": ("kc", "_used", "duty_l_s_ha", "et0_mm_day", "efficiency", "height"),
     "0.000": ("flow_m3_s", "lat", "lon"),
 }
 
 
 def write_water_workbook(study: WaterStudy, path: Path) -> None:
-    """Write a summary with the duty curve, and each of the study's tables on a sheet."""
+    """Write a summary, the need with its formulas, and each of the study's tables on a sheet."""
     tables = {
         "Peaks": study.peaks,
         "Scheme": study.scheme.assign(efficiency=study.efficiency),
+        "Scheme decades": study.scheme_decades,
         "Crops": study.crops,
         "Decades": study.decades,
         "Climate": study.climate,
@@ -35,41 +38,61 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file, as_text) as book:
         # A fixed date, so that equal input gives equal bytes.
         book.set_properties({"author": study.author or "", "created": datetime(1980, 1, 1)})
-        _write_summary(book, study, too_long)
+        summary = book.add_worksheet("Summary")
+        monthly = NeedSheet(book, "By month", study, by_decade=False)
+        _write_zones(monthly, study)
+        ten_day = NeedSheet(book, "By ten days", study, by_decade=True)
+        duty = ten_day.cells(_write_zones(ten_day, study).duty)
+        chart = book.add_chart({"type": "column"})
+        chart.add_series({"categories": ten_day.cells(), "values": duty, "gap": 30})
+        _write_summary(book, summary, study, chart, too_long)
         for name, table in kept.items():
             _write_table(book, name, table)
 
 
-def _write_summary(book: Any, study: WaterStudy, too_long: list[str]) -> None:
-    sheet, bold = book.add_worksheet("Summary"), book.add_format({"bold": True})
-    sheet.set_column(0, 0, 22)
-    sheet.set_column(1, 2, 14, book.add_format({"num_format": "#,##0"}))
-    sheet.set_column(3, 3, 14, book.add_format({"num_format": "0.00"}))
+def _write_zones(sheet: NeedSheet, study: WaterStudy) -> ZoneRows:
+    """Write the zones' blocks, and return that of the zone that stands for the study."""
+    main, parts = headline_zones(study)
+    if main in parts:
+        rows = sheet.add_zone(main)
+        if len(study.peaks) <= MOST_BLOCKS:
+            for zone in study.peaks["zone"][study.peaks["zone"] != main]:
+                sheet.add_zone(zone)
+        return rows
+    return sheet.add_total(main, {zone: sheet.add_zone(zone) for zone in parts})
+
+
+def _write_summary(
+    book: Any, sheet: Any, study: WaterStudy, chart: Any, too_long: list[str]
+) -> None:
+    bold = book.add_format({"bold": True, "valign": "top"})
+    sheet.set_column(0, 0, 28)
+    sheet.set_column(1, 1, 80, book.add_format({"text_wrap": True, "valign": "top"}))
+    sheet.fit_to_pages(1, 0)
     title = book.add_format({"bold": True, "font_size": 14})
     sheet.write_string(0, 0, f"Irrigation need: {study.subject}", title)
-    facts = {"Zone shown here": study.main_zone, **study.assumptions}
+    zone, _ = headline_zones(study)
+    peak = of_zone(study.peaks, zone).iloc[0]
+    facts = {"Zone shown here": zone}
+    for name, column in {"Ten-day peak": "peak_decade", "Monthly peak": "peak"}.items():
+        facts[name] = f"{peak[f'{column}_duty_l_s_ha']:.2f} l/s/ha"
+        if peak["area_ha"] > 0:
+            facts[name] += f", or {peak[f'{column}_flow_m3_s']:,.3f} m³/s"
+    facts |= study.assumptions
     for row, (name, text) in enumerate(facts.items(), 2):
         sheet.write_string(row, 0, name, bold)
         sheet.write_string(row, 1, text)
 
     top = len(facts) + 3
-    months = of_zone(study.scheme, study.main_zone)
-    sheet.write_row(top, 0, ["Month", "Net mm", "Gross mm", "Duty l/s/ha"], bold)
-    sheet.write_column(top + 1, 0, [name[:3] for name in MONTH_NAMES])
-    for column, name in enumerate(("net_mm", "gross_mm", "duty_l_s_ha"), 1):
-        sheet.write_column(top + 1, column, months[name])
-    chart = book.add_chart({"type": "column"})
-    labels, duty = (["Summary", top + 1, column, top + 12, column] for column in (0, 3))
-    chart.add_series({"categories": labels, "values": duty, "gap": 30})
-    heading = f"Duty in l/s/ha at {study.assumptions['Irrigation efficiency']} efficiency"
-    chart.set_title({"name": heading, "name_font": {"size": 11}})
+    chart.set_title({"name": "Duty in l/s/ha, by ten days", "name_font": {"size": 11}})
     chart.set_legend({"none": True})
-    sheet.insert_chart(top, 5, chart, {"y_scale": 0.9})
-
-    notes = [finding.message for finding in study.findings]
+    sheet.insert_chart(top, 0, chart, {"x_scale": 1.55})
+    notes = [finding.message for finding in client_notes(study.findings)]
     notes += [f"The table {name} is too long for this workbook." for name in too_long]
-    for row, note in enumerate([*notes, f"Made with etmap {__version__}."], top + 14):
-        sheet.write_string(row, 0, note)
+    notes.append(f"Made with etmap {__version__}.")
+    sheet.write_string(top + 16, 0, "Notes", bold)
+    for row, note in enumerate(notes, top + 16):
+        sheet.write_string(row, 1, note)
 
 
 def _write_table(book: Any, name: str, table: pd.DataFrame) -> None:

@@ -368,9 +368,10 @@ class TestFolder:
         assert scheme["flow_m3_s"].isna().all()
         assert decades["irrigation_mm"].sum() / 2 == pytest.approx(scheme["net_mm"].sum(), rel=1e-4)
 
-    def test_the_workbook_holds_the_tables_and_no_formula(self, result):
+    def test_the_workbook_holds_the_tables_and_keeps_text_as_text(self, result):
         book = openpyxl.load_workbook(self.file(result, "water.xlsx"))
-        assert not [c for sheet in book for row in sheet for c in row if c.data_type == "f"]
+        cells = [cell for sheet in book for row in sheet for cell in row]
+        assert {cell.data_type for cell in cells if cell.value == self.NAME} == {"s"}
         assert book["Peaks"]["A2"].value == self.NAME
         assert "45 %" in [cell.value for cell in book["Summary"]["B"]]
         scheme = pd.read_excel(self.file(result, "water.xlsx"), "Scheme", engine="openpyxl")

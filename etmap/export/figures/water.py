@@ -8,34 +8,45 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 
-from etmap.crops.decades import YEAR
+from etmap.crops.decades import DAYS_IN_DECADE, YEAR
 from etmap.crops.season import STAGES, CropSeason
-from etmap.export.figures.canvas import COLOURS, ET0, GREY, new_figure, plain
+from etmap.crops.study import WaterStudy, of_zone
+from etmap.export.figures.canvas import COLOURS, ET0, GREY, new_figure, plain, shortened
+from etmap.export.water_client import delivery_in_words, headline_zones
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 
+MOST_CALENDAR_ROWS = 100
+_DECADE_EDGES = np.concatenate([[0], np.cumsum(DAYS_IN_DECADE)])
 _EDGES = np.concatenate([[0], np.cumsum(DAYS_IN_MONTH)])
 _MIDDLES = _EDGES[1:] - DAYS_IN_MONTH / 2
 _STAGE_COLOURS = dict(zip(STAGES, ("#d3ebb4", "#8cc665", "#2e7d32", "#e0b040"), strict=True))
 _STAGE_COLOURS = {"land preparation": "#a6d3ef", **_STAGE_COLOURS}
 
 
-def calendar_and_duty(seasons: Sequence[CropSeason], duty: pd.Series, efficiency: float) -> Figure:
+def calendar_and_duty(study: WaterStudy) -> Figure:
     """Each crop's stages through the year, above the scheme's duty in the same months."""
-    rows_height = 0.3 * len(seasons) + 0.2
-    figure = new_figure(8, rows_height + 3.3)
+    zone, parts = headline_zones(study)
+    rows = {}
+    for part in parts:
+        for season in study.seasons[part]:
+            label = f"{shortened(season.crop, 30)}, {100 * season.share:.3g} %"
+            if part != zone:
+                label = f"{shortened(part, 20)}: {label}"
+            rows[part, season.crop] = (plain(label), season)
+    shown = list(rows.values())[:MOST_CALENDAR_ROWS]
+    rows_height = 0.26 * len(shown) + 0.2
+    figure = new_figure(8, rows_height + 3.7)
+    title = f"{shortened(zone)}: crop calendar and duty"
+    if len(shown) < len(rows):
+        title += f" (the first {len(shown)} of {len(rows)} crops)"
+    figure.suptitle(plain(title), weight="bold", size=11)
+    year = "A dry year" if study.dry_year else "The mean year"
+    figure.supxlabel(f"{year}, at {delivery_in_words(study)}", size=8.5, color=GREY)
     calendar, curve = figure.subplots(2, height_ratios=(rows_height, 2.4), sharex=True)
-    _draw_calendar(calendar, seasons)
-    curve.stairs(duty, _EDGES, fill=True, color=COLOURS[0], alpha=0.25)
-    curve.stairs(duty, _EDGES, color=COLOURS[0], linewidth=1.8)
-    for middle, value in zip(_MIDDLES, duty, strict=True):
-        weight = "bold" if 0 < value == duty.max() else "normal"
-        curve.annotate(
-            f"{value:.2f}", (middle, value), (0, 3), textcoords="offset points",
-            ha="center", size=9, weight=weight,
-        )  # fmt: skip
-    curve.set_ylim(0, max(1.15 * duty.max(), 0.1))
-    curve.set_ylabel(f"Duty (l/s/ha)\nat {100 * efficiency:.4g} % efficiency")
+    _draw_calendar(calendar, [season for _, season in shown], [label for label, _ in shown])
+    _draw_duty(curve, study, zone)
     for axes in (calendar, curve):
         _months_across(axes)
     return figure
@@ -58,7 +69,28 @@ def climate_by_month(months: pd.DataFrame) -> Figure:
     return figure
 
 
-def _draw_calendar(axes: Axes, seasons: Sequence[CropSeason]) -> None:
+def _draw_duty(axes: Axes, study: WaterStudy, zone: str) -> None:
+    monthly = of_zone(study.scheme, zone)["duty_l_s_ha"]
+    ten_day = of_zone(study.scheme_decades, zone)["duty_l_s_ha"]
+    area_ha = of_zone(study.peaks, zone)["area_ha"].iloc[0]
+    axes.stairs(monthly, _EDGES, fill=True, color=COLOURS[0], alpha=0.25, label="by month")
+    axes.stairs(ten_day, _DECADE_EDGES, color=COLOURS[0], linewidth=1.6, label="by ten days")
+    highest = ten_day.max()
+    for middle, value in zip(_MIDDLES, monthly, strict=True):
+        axes.annotate(
+            f"{value:.2f}", (middle, 0), (0, 3), textcoords="offset points", ha="center", size=8.5,
+            path_effects=[withStroke(linewidth=2, foreground="white")],
+        )  # fmt: skip
+    axes.set_ylim(0, max(1.08 * highest, 0.1))
+    axes.set_ylabel("Duty (l/s/ha)")
+    if area_ha > 0:
+        to_flow = area_ha / 1000
+        flow = axes.secondary_yaxis("right", (lambda x: x * to_flow, lambda x: x / to_flow))
+        flow.set_ylabel(f"Flow for {area_ha:,.10g} ha (m³/s)")
+    _legend_above(axes, axes.get_legend_handles_labels()[0])
+
+
+def _draw_calendar(axes: Axes, seasons: Sequence[CropSeason], labels: Sequence[str]) -> None:
     for row, season in enumerate(seasons):
         lengths = (season.preparation_days, *season.stage_days)
         starts = season.planting - season.preparation_days + np.cumsum([0, *lengths[:-1]])
@@ -71,8 +103,7 @@ def _draw_calendar(axes: Axes, seasons: Sequence[CropSeason]) -> None:
                 spans = [(first % YEAR - shift, max(last - first, 0)) for shift in (0, YEAR)]
                 top = row - 0.35 + 0.7 * lane / lanes
                 axes.broken_barh(spans, (top, 0.7 / lanes), color=colour, linewidth=0, zorder=2)
-    labels = [f"{plain(season.crop[:30])}, {100 * season.share:.3g} %" for season in seasons]
-    axes.set_yticks(range(len(seasons)), labels)
+    axes.set_yticks(range(len(seasons)), labels, size=9)
     axes.set_ylim(len(seasons) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     has_preparation = any(season.preparation_days for season in seasons)

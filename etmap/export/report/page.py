@@ -45,6 +45,15 @@ def number(value: float | None, decimals: int = 0, sign: str = "") -> str:
     return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
 
 
+def significant(value: float | None, figures: int = 3) -> str:
+    """A figure with no more digits than it deserves: `12,300`, `7.31` or `0.0415`."""
+    if not value or pd.isna(value):
+        return number(value)
+    rounded = float(f"{value:.{figures}g}")
+    decimals = figures - 1 - math.floor(math.log10(abs(rounded)))
+    return number(rounded, min(max(decimals, 0), 4))
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -58,6 +67,7 @@ def _templates() -> Environment:
         "counted": counted,
         "number": number,
         "sentence": sentence,
+        "significant": significant,
         "station_label": station_label,
         "step_name": lambda key: "–" if pd.isna(key) else step_name(str(key)),
         "subscripted": subscripted,
