@@ -38,9 +38,12 @@ def command(**given: Any) -> None:
 
 def _crops(study: "WaterStudy") -> Iterator[str]:
     """What was chosen for each crop, for the user to check."""
-    where = study.subject if study.places.empty else study.main_zone
+    where = study.subject if study.places.empty or study.has_total else study.main_zone
     yield f"Crops in {where}, in a {'dry' if study.dry_year else 'mean'} year:"
     crops = study.crops[study.crops["zone"] == study.main_zone]
+    if study.has_total:
+        crops = study.crops[study.crops["zone"].isin(study.peaks["zone"][:_MOST_ZONES])]
+        crops = crops.assign(crop=crops["zone"] + ": " + crops["crop"])
     rows = [
         (
             crop.crop,
@@ -78,7 +81,8 @@ def _peaks(study: "WaterStudy") -> Iterator[str]:
     if hours := study.assumptions.get("Running time"):
         delivery += f", running {hours}"
     yield f"Peak duty at {delivery}{scheme}:"
-    shown = peaks.nlargest(_MOST_ZONES, "peak_duty_l_s_ha") if len(peaks) > _MOST_ZONES else peaks
+    size = "peak_flow_m3_s" if study.has_total else "peak_duty_l_s_ha"
+    shown = peaks.nlargest(_MOST_ZONES, size) if len(peaks) > _MOST_ZONES else peaks
     rows = []
     for peak in shown.itertuples():
         month = [f"{peak.peak_duty_l_s_ha:.2f} l/s/ha in {MONTH_NAMES[peak.peak_month - 1]}"]

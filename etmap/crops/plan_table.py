@@ -48,6 +48,8 @@ _PERCENT = Unit("%", "percent, pct"), Unit("fraction", "frac, 0-1", 100)
 PLAN_COLUMNS = glossary(
     _column("crop", "crop", "crops, crop name, crop type, cultivo, cultivos, culture, cultures, "
             "cultura, name"),
+    _column("zone", "zone", "zone name, command, command name, canal, distributary, block, "
+            "sector, zona, secteur"),
     _column("planting", "planting date", "planting date, plant date, planted, planted on, "
             "planting day, planting time, planting month, sowing, sowing date, sown, sown on, sow, "
             "sow date, sowing time, sowing month, seeding, seeding date, transplanting, "
@@ -94,14 +96,14 @@ MOST_CROPS = 100
 _AS_TEXT = {name: replace(column, kind="text", units=()) for name, column in PLAN_COLUMNS.items()}
 _FIGURES = (*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", "cover", "efficiency", *PADDY_COLUMNS)
 _LEAST_PERCENT = {"cover": 1, "efficiency": 10}
-_HECTARES_IN = {"area_ha": 1.0, "area_acres": 0.404686}
+HECTARES_IN = {"area_ha": 1.0, "area_acres": 0.404686}
 _TOTAL = re.compile(r"\b(sub)?totals?\b|\bsum\b|\bintensity\b", re.IGNORECASE)
 _TOTAL_WORDS = frozenset(
     words("total totals subtotal subtotals sub grand sum cropping cropped intensity area annual")
     + words("of all crops season kharif rabi")
 )
 _REMARKS = re.compile(r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\W*")  # headers
-_SIZE_COLUMNS = ("share", *_HECTARES_IN)  # the first that a plan has is used
+_SIZE_COLUMNS = ("share", *HECTARES_IN)  # the first that a plan has is used
 _BARE_AREA = re.compile(r"(?i)((crop|cropped|planted).)?(area|superficie|surface|land)")
 _FLOODING = ("layer_mm", "percolation_mm_day")
 _LONG_SEASON = 200  # days; sugarcane, banana and cassava are never ripe sooner
@@ -140,12 +142,13 @@ def read_plan(
         if reading.decimal and (settled := _with_mark(table, rows, size, reading.decimal)) != rows:
             rows = settled
             used_options.add("decimal")
-        shares = {line: _required(table, rows, line, size) * _HECTARES_IN[size] for line in rows}
+        shares = {line: _required(table, rows, line, size) * HECTARES_IN[size] for line in rows}
     if not any(shares.values()):
         raise InputError(f"{table.name}: every crop has a share of 0, so nothing is grown.")
     findings = [*table.findings, *skipped, *_unused_columns(table, size)]
     findings += _doubtful_area_unit(table, rows, shares)
-    labels, crops = _labels(rows, planting), []
+    zones = _zones(table, rows)
+    labels, crops = _labels(rows, planting, zones), []
     for line, row in rows.items():
         place = table.place(line)
         figures = _figures(table, line, row)
@@ -157,7 +160,15 @@ def read_plan(
         if line in lengths and "harvest" not in unused:
             figures["days"] = _season_days(row, lengths[line], figures, place)
         crops.append(
-            PlannedCrop(row["crop"], labels[line], planting.get(line), shares[line], figures, place)
+            PlannedCrop(
+                row["crop"],
+                labels[line],
+                planting.get(line),
+                shares[line],
+                figures,
+                place,
+                zone=zones.get(line, ""),
+            )
         )
     return CroppingPlan(
         table.name, tuple(crops), size != "share", tuple(findings), frozenset(used_options)
@@ -319,8 +330,12 @@ def _crop_rows(table: Table) -> tuple[_Rows, list[Finding]]:
             rows[line] = row
     if not rows:
         raise InputError(f"{table.name}: names no crop under its header.")
-    if len(rows) > MOST_CROPS or len(table.frame) > 10 * MOST_CROPS:
-        raise LimitError(f"{table.name}: a cropping plan can have at most {MOST_CROPS} crops.")
+    in_one_zone = max(Counter(row.get("zone") for row in rows.values()).values())
+    if in_one_zone > MOST_CROPS or len(table.frame) > 10 * MOST_CROPS:
+        raise LimitError(
+            f"{table.name}: a cropping plan can have at most {MOST_CROPS} crops in a zone, "
+            f"and {10 * MOST_CROPS:,} rows."
+        )
     return rows, findings
 
 
@@ -354,7 +369,8 @@ def _is_heading(text: str) -> bool:
 
 def _shares(table: Table, rows: _Rows) -> dict[int, float]:
     """Each crop's part of the land. A spreadsheet's cell that shows 40% holds 0.4."""
-    if "share" not in table.columns and len(rows) == 1:
+    has_one_crop_each = len({row.get("zone") for row in rows.values()}) == len(rows)
+    if "share" not in table.columns and has_one_crop_each:
         return dict.fromkeys(rows, 1.0)
     if "share" not in table.columns:
         others = f" Columns not recognised: {some_of(table.unused, 8)}." if table.unused else ""
@@ -391,7 +407,7 @@ def _number(table: Table, line: int, name: str, text: str) -> float:
     try:
         parsed = parse_numbers([text], decimal=None, units=variable.units)
     except AmbiguousNumberError:
-        thousands = name in _HECTARES_IN
+        thousands = name in HECTARES_IN
         parsed = parse_numbers([text], decimal="." if thousands else ",")
     if parsed.unreadable[0]:
         raise InputError(f"{cell} is no number.")
@@ -420,14 +436,31 @@ def _header_unit(table: Table, name: str) -> Unit | None:
     return unit
 
 
-def _labels(rows: _Rows, planting: Mapping[int, int]) -> dict[int, str]:
-    """A name for each row that no other has, even as a file's name: `maize 15 Jul`."""
+def _zones(table: Table, rows: _Rows) -> dict[int, str]:
+    """Each row's zone, spelled as it was first. A plan has one for every row or for none."""
+    spelled: dict[str, str] = {}
+    zones = {
+        line: spelled.setdefault(" ".join(words(row["zone"])), row["zone"].strip())
+        for line, row in rows.items()
+        if "zone" in row
+    }
+    lacking = [
+        f"{table.place(line)}: has no zone. Fill it in." for line in rows if line not in zones
+    ]
+    if zones and lacking:
+        raise InputError("\n".join(lacking))
+    return zones
+
+
+def _labels(rows: _Rows, planting: Mapping[int, int], zones: Mapping[int, str]) -> dict[int, str]:
+    """A name for each row that no other of its zone has, even as a file's: `maize 15 Jul`."""
     labels = {line: " ".join(row["crop"].split()) for line, row in rows.items()}
     dates = {line: date_label(day) for line, day in planting.items()}
     for suffixes in (dates, {line: f"({count})" for count, line in enumerate(rows, 1)}):
-        uses = Counter(map(file_stem, labels.values()))
+        keys = {line: (zones.get(line), file_stem(label)) for line, label in labels.items()}
+        uses = Counter(keys.values())
         for line, label in labels.items():
-            if uses[file_stem(label)] > 1 and line in suffixes:
+            if uses[keys[line]] > 1 and line in suffixes:
                 labels[line] = f"{label} {suffixes[line]}"
     return labels
 

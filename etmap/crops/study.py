@@ -1,7 +1,7 @@
 """A study's tables, by zone. A zone is a station, a place or part of a region."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from etmap.arrays import Array, Indices
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
+from etmap.crops.commands import TOTAL
 from etmap.crops.decades import date_label, monthly_totals
 from etmap.crops.demand import DRY_YEAR_SHARE, MONTHS, Columns, Delivery, Demand, over_years
 from etmap.crops.need import SchemeNeed, season_rain
 from etmap.crops.plan import season_findings
 from etmap.crops.season import PADDY_COLUMNS, STAGES, CropSeason
-from etmap.errors import Finding, most_serious_first, some_of
+from etmap.errors import Finding, InputError, most_serious_first, some_of
 from etmap.messages import option
 from etmap.physics.air import saturation_pressure
 from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
@@ -125,6 +126,9 @@ class WaterStudy:
     places : DataFrame
         The `lat`, `lon` and `elevation` (m) of each zone that is a point, and whether the
         `elevation_source` is ``given`` or the ``dem``. Empty for a region.
+    has_total : bool
+        Whether the zones are command areas with their own plans or areas. Their sum at the
+        headworks is then the last zone, ``Total``, of all tables but `crops` and `decades`.
     efficiency : float
         The share of the water at the intake that reaches the roots, from 0.1 to 1. With a
         `conveyance`, it is the share of the water at the field. A crop may have its own.
@@ -150,6 +154,7 @@ class WaterStudy:
     climate: pd.DataFrame = field(repr=False)
     places: pd.DataFrame = field(repr=False)
     seasons: Mapping[str, Sequence[CropSeason]] = field(repr=False)  # by zone
+    has_total: bool
     efficiency: float
     conveyance: float | None
     hours: float
@@ -173,12 +178,23 @@ class WaterStudy:
         et0_from: str,
         rain_from: str,
         findings: Iterable[Finding],
+        add_up: bool = False,
     ) -> "WaterStudy":
-        """Gather the groups of zones, which number the `names`."""
+        """Gather the groups of zones, which number the `names`. Commands `add_up` to a total."""
         every_season = [season for group in groups for season in group.need.seasons]
         areas = [group.area_ha for group in groups if group.area_ha]
         delivery = Delivery.of(settings)
         demands = [Demand.of(group.zones, group.need, group.area_ha, delivery) for group in groups]
+        climates = [group.climate_rows() for group in groups]
+        seasons = {names[zone]: group.need.seasons for group in groups for zone in group.zones}
+        if add_up:
+            total = Demand.total(demands, len(names))
+            if np.isnan(total.net_mm).all():
+                raise InputError("The zones cannot be added up, as they have no year in common.")
+            shares = [demand.area_ha / total.area_ha for demand in demands]
+            climates.append(_mean_climate(climates, shares) | {"zone": total.zones})
+            seasons[TOTAL] = _pooled_seasons(groups, shares)
+            names, demands, areas = [*names, TOTAL], [*demands, total], [total.area_ha]
         findings = [*findings, *season_findings(every_season)]
         findings += _about_percolation(every_season, delivery)
         return cls(
@@ -189,9 +205,10 @@ class WaterStudy:
             scheme=_table(names, map(Demand.month_rows, demands)),
             scheme_decades=_table(names, map(Demand.decade_rows, demands)),
             peaks=_table(names, map(Demand.peak_rows, demands)),
-            climate=_table(names, (group.climate_rows() for group in groups)),
+            climate=_table(names, climates),
             places=places,
-            seasons={names[zone]: group.need.seasons for group in groups for zone in group.zones},
+            seasons=seasons,
+            has_total=add_up,
             efficiency=settings.efficiency,
             conveyance=settings.conveyance,
             hours=settings.hours,
@@ -206,7 +223,9 @@ class WaterStudy:
 
     @property
     def main_zone(self) -> str:
-        """The zone that stands for the study: the whole region, or the place of highest duty."""
+        """The zone that stands for the study: the total, the region or the thirstiest place."""
+        if self.has_total:
+            return TOTAL
         row = 0 if self.places.empty else self.peaks["peak_duty_l_s_ha"].idxmax()
         return str(self.peaks.loc[row, "zone"])
 
@@ -267,6 +286,25 @@ def _table(names: Sequence[str], parts: Iterable[Columns]) -> pd.DataFrame:
     table = table.sort_values("zone", kind="stable", ignore_index=True)
     table = table.astype(dict.fromkeys(table.select_dtypes("float32"), float))
     return table.assign(zone=np.array(names)[table["zone"]])
+
+
+def _mean_climate(climates: Sequence[Columns], shares: Sequence[float]) -> Columns:
+    """The climate of the whole scheme, given the share of it that a zone of each group has."""
+    mean: Columns = {"month": MONTHS}
+    for climate, share in zip(climates, shares, strict=True):
+        for name in [name for name in climate if name not in ("zone", "month")]:
+            mean[name] = mean.get(name, 0) + share * climate[name].sum(axis=-1, keepdims=True)
+    return mean
+
+
+def _pooled_seasons(groups: Sequence[ZoneGroup], shares: Sequence[float]) -> list[CropSeason]:
+    """Every different season, with its share of the whole scheme."""
+    pooled: dict[CropSeason, float] = {}
+    for group, share in zip(groups, shares, strict=True):
+        for season in group.need.seasons:
+            alike = replace(season, share=1.0)
+            pooled[alike] = pooled.get(alike, 0) + season.share * share * len(group.zones)
+    return [replace(season, share=share) for season, share in pooled.items()]
 
 
 def _in_design_year(column: str, values: Any) -> Any:

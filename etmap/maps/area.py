@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Lock
 
@@ -18,7 +18,7 @@ from etmap.settings.area import AreaSettings, Resolution
 from etmap.spatial.boundaries import named_region, read_region
 from etmap.spatial.countries import find_country
 from etmap.spatial.elevation import Dem
-from etmap.spatial.grid import Grid
+from etmap.spatial.grid import Grid, round_size
 from etmap.spatial.places import Places
 from etmap.spatial.region import Feature, Region
 
@@ -54,6 +54,7 @@ def _position(region: Region) -> str:
     return f"Area around {abs(lat):.1f}°{'NS'[lat < 0]}, {abs(lon):.1f}°{'EW'[lon < 0]}"
 
 
+_METRES_IN_DEGREE = 111_320
 _MOSTLY_INSIDE = 0.95  # two sources' versions of one border never quite agree
 _FIRST_THREAD = Lock()  # a prepared geometry is not safe to share while it is in use
 
@@ -80,6 +81,17 @@ class Area:
             zoned = read_region(settings.zones, label=settings.zone_field).beside(region)
             zones, left_out = zoned.features, (*left_out, *zoned.findings)
         return cls(region, grid or Grid.covering(region, resolution, crs), zones, left_out)
+
+    def no_finer_than(self, metres: float) -> "Area":
+        """With cells of about this size if they are smaller, while ten still span the region."""
+        grid = self.grid
+        metres = min(metres, 100 * grid.cell_km * max(grid.width, grid.height))
+        if 1000 * grid.cell_km >= metres:
+            return self
+        size = Resolution(round_size(metres), metric=True)
+        if grid.crs.is_geographic:
+            size = Resolution(round_size(metres / _METRES_IN_DEGREE), metric=False)
+        return replace(self, grid=Grid.covering(self.region, size, grid.crs))
 
     @cached_property
     def outline(self) -> shapely.Geometry:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 
 from etmap.crops.plan import CroppingPlan
@@ -32,6 +33,9 @@ from etmap.workflow.interpolate import findings_at
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.places import places_at
 from etmap.workflow.provenance import provenance_of
+from etmap.workflow.zone_areas import stated_areas
+
+_FINEST_CELL_M = 100  # unless the user asks; no climate is known in more detail
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +95,14 @@ def study_water(
 ) -> WaterResult:
     """The same from what was read already."""
     findings = [*plan.findings, *settings.unused_options()]
+    areas_of = partial(stated_areas, settings)
     if region:
         inputs = open_inputs(settings, values, region.bounds)
-        area = inputs.et0.on_own_cells(Area.of(settings, region))
-        planned = RegionStudy.plan(settings, plan, area, inputs, findings)
+        area = Area.of(settings, region)
+        if not settings.resolution:
+            area = area.no_finer_than(_FINEST_CELL_M)
+        area = inputs.et0.on_own_cells(area)
+        planned = RegionStudy.plan(settings, plan, area, inputs, findings, areas_of)
         job = replace(planned.job, findings=_still_true(planned.job.findings, plan))
         planned = replace(planned, job=job)
         maps = MapResult(planned.job)
@@ -111,7 +119,7 @@ def study_water(
         climate = ClimateSources.of(inputs, settings, places, moved).at_places(sites, places, moved)
     else:
         climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
-    study = study_at(settings, plan, climate, findings)
+    study = study_at(settings, plan, climate, findings, areas_of)
     study = replace(study, findings=_still_true(study.findings, plan))
     files = write_place_folder(study, settings, destination) if destination else []
     return WaterResult.with_files(study, files)

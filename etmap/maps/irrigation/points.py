@@ -1,12 +1,14 @@
 """A study whose zones are points: stations, or the user's own places."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask
 from etmap.crops.climate import CropClimate
+from etmap.crops.commands import Command, StatedAreas, commands_of, has_zones
 from etmap.crops.demand import over_years
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar, CroppingPlan, LandError
@@ -23,13 +25,25 @@ _PLACE_COLUMNS = ["zone", "station", "lat", "lon", "elevation", "elevation_sourc
 
 
 def study_at(
-    settings: WaterSettings, plan: CroppingPlan, climate: PointClimate, findings: Iterable[Finding]
+    settings: WaterSettings,
+    plan: CroppingPlan,
+    climate: PointClimate,
+    findings: Iterable[Finding],
+    areas_of: Callable[[Sequence[str]], StatedAreas],
 ) -> WaterStudy:
     """Each station or place as a zone, with its own seasons. `findings` are those made so far."""
     sites = climate.sites.reset_index(drop=True)
     sites["zone"] = _zone_names(sites)
+    names = list(sites["zone"])
+    commands, about_commands = commands_of(plan, names, areas_of(names), settings)
+    if commands:
+        climate = _at_commands(climate, sites, commands)
+        sites = climate.sites
     whole, incomplete = _with_whole_years(settings, sites, climate.design)
-    calendars, crowded = _calendars(settings, plan, sites[whole], climate.mean)
+    own = commands or [Command(name, row, plan, settings.area_ha) for row, name in enumerate(names)]
+    calendars, crowded = _calendars(own, sites[whole], climate.mean)
+    if commands and (left_out := [*incomplete, *crowded]):
+        raise InputError(f"The zones cannot be added up. {left_out[0].message}")
     rows_by_calendar: dict[CropCalendar, list[int]] = {}
     for row, calendar in calendars.items():
         rows_by_calendar.setdefault(calendar, []).append(row)
@@ -48,6 +62,8 @@ def study_at(
     _ask_for_heights(settings, zones, groups, climate)
     names = list(zones["zone"])
     kind = "place" if settings.interpolates else "station"
+    if len(commands) > 1:
+        kind = "command area"
     subject = names[0] if len(names) == 1 else counted(len(names), kind)
     return WaterStudy.of(
         settings,
@@ -59,11 +75,29 @@ def study_at(
         rain_from=climate.origins.rain,
         findings=[
             *findings,
+            *about_commands,
             *climate.origins.findings,
             *incomplete,
             *crowded,
             *_about_warmth(zones, rows_by_calendar, climate.mean),
         ],
+        add_up=len(commands) > 1 or (has_zones(plan) and groups[0].area_ha is not None),
+    )
+
+
+def _at_commands(
+    climate: PointClimate, sites: pd.DataFrame, commands: Sequence[Command]
+) -> PointClimate:
+    """The climate with a place for each command."""
+    rows = [command.site for command in commands]
+    sites = sites.loc[rows].assign(zone=[command.name for command in commands])
+    return replace(
+        climate,
+        sites=sites.reset_index(drop=True),
+        design=climate.design.at(rows),
+        mean=climate.mean.at(rows),
+        weather={name: months[:, rows] for name, months in climate.weather.items()},
+        at_other_heights=[other.at(rows) for other in climate.at_other_heights],
     )
 
 
@@ -87,7 +121,7 @@ def _ask_for_heights(
     names = some_of(map(wording, asked["zone"], asked["elevation"]), most=20)
     if settings.at is None:
         how = f"in an elevation column of the stations, or with {option('elevation')} for one"
-    elif len(climate.sites) == 1:
+    elif climate.sites["station"].nunique() == 1:
         lat, lon = asked[["lat", "lon"]].iloc[0]
         how = f"with {option('at', f'{lat:.8g},{lon:.8g},ELEVATION')} or in an elevation column"
     else:
@@ -104,14 +138,14 @@ def _annual_mm(need: SchemeNeed) -> Array:
 
 
 def _calendars(
-    settings: WaterSettings, plan: CroppingPlan, sites: pd.DataFrame, climate: CropClimate
+    commands: Sequence[Command], sites: pd.DataFrame, climate: CropClimate
 ) -> tuple[dict[int, CropCalendar], list[Finding]]:
     """The seasons that fit each place. One cold station must not stop the study of the others."""
     calendars, refusals = {}, {}
     for row, zone, lat in sites[["zone", "lat"]].itertuples():
         try:
             typical = climate.at([row]).typical(np.array([lat], float))
-            calendars[row] = plan.calendar(typical, settings.area_ha, zone)
+            calendars[row] = commands[row].plan.calendar(typical, commands[row].area_ha, zone)
         except LandError as error:
             refusals[row] = error
     if not refusals:

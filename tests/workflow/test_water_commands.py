@@ -1,0 +1,74 @@
+"""Command areas with their own plans and areas, which add up at the headworks."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+import etmap
+
+PLAN = pd.DataFrame(
+    [("Head", "wheat", "15 Nov", "20 Apr", 300), ("Tail", "cotton", "1 May", "10 Nov", 100)],
+    columns=["zone", "crop", "planting", "harvest", "area (ha)"],
+)
+PLACES = pd.DataFrame(
+    {"name": ["Head", "Tail"], "lat": 30.7, "lon": [72.91, 72.93], "elevation": 165}
+)
+
+
+def water(crops, **options):
+    return etmap.estimate_irrigation("world", crops, **options)
+
+
+@pytest.fixture
+def polygons(tmp_path):
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"name": name, "CCA_ha": area},
+            "geometry": shapely.box(west, 30.69, west + 0.02, 30.71).__geo_interface__,
+        }
+        for name, area, west in [("Head", 400, 72.9), ("Tail", 200, 72.92)]
+    ]
+    path = tmp_path / "commands.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    return path
+
+
+def test_each_command_is_as_if_alone_and_they_add_up(polygons):
+    study = water(PLAN, region=polygons)
+    assert study.peaks[["zone", "area_ha"]].to_numpy().tolist() == [
+        ["Head", 400],
+        ["Tail", 200],
+        ["Total", 600],
+    ]
+    head, tail, total = study.scheme_decades["flow_m3_s"].to_numpy().reshape(3, 36)
+    np.testing.assert_allclose(total, head + tail)
+    alone = water(PLAN[1:].drop(columns="zone"), at="30.7,72.93")
+    np.testing.assert_allclose(tail, alone.scheme_decades["flow_m3_s"], rtol=0.02)
+    assert study.maps.job.area.grid.cell == 0.001
+
+
+def test_places_share_a_plan_by_their_own_areas():
+    study = water(PLAN.drop(columns="zone"), at=PLACES.assign(area_ha=[450, 150]))
+    assert list(study.peaks["area_ha"]) == [450, 150, 600]
+    np.testing.assert_allclose(study.crops["share_percent"], [50, 100 / 6] * 2)
+
+
+def test_one_place_serves_all_the_zones():
+    assert list(water(PLAN, at="30.7,72.9,165").peaks["area_ha"]) == [300, 100, 400]
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        (PLAN.assign(zone=["Head", "Tale"]), "no polygon or place is called Tale"),
+        (PLAN.assign(zone=["Head", ""]), "has no zone"),
+        (PLAN.drop(columns="area (ha)").assign(share=50), "without the area of Head"),
+    ],
+)
+def test_a_total_that_would_be_wrong_is_refused(plan, message):
+    with pytest.raises(etmap.InputError, match=message):
+        water(plan, at=PLACES)
