@@ -17,14 +17,10 @@ _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z`-])")
 
 
 def headline_zones(study: WaterStudy) -> tuple[str, list[str]]:
-    """The zone that stands for the study, and the zones whose crops make it up.
-
-    The total at the headworks has no crops of its own. Any other zone stands for itself.
-    """
-    with_crops = study.crops["zone"].unique().tolist()
-    if study.main_zone in with_crops:
-        return study.main_zone, [study.main_zone]
-    return study.main_zone, with_crops
+    """The zone that stands for the study, and the zones whose crops make it up."""
+    if study.has_total:
+        return study.main_zone, study.peaks["zone"].tolist()[:-1]
+    return study.main_zone, [study.main_zone]
 
 
 def delivery_in_words(study: WaterStudy) -> str:

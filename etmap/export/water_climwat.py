@@ -28,13 +28,13 @@ def write_pen(place: pd.Series, study: WaterStudy, path: Path) -> None:
     _write(path, [f'"Location 1","{_ascii(place["zone"])}",{position}," 01"', *months])
 
 
-def write_cli(place: pd.Series, study: WaterStudy, path: Path) -> None:
-    """Write a place's ET0, rain and effective rain."""
+def write_cli(zone: str, study: WaterStudy, path: Path) -> None:
+    """Write a place's or a zone's ET0, rain and effective rain."""
     months = [
         f"{month.et0_mm_day:10.2f}\t{month.rain_mm:10.2f}\t{month.effective_rain_mm:10.2f}"
-        for month in of_zone(study.climate, place["zone"]).itertuples()
+        for month in of_zone(study.climate, zone).itertuples()
     ]
-    _write(path, [f'"{_ascii(place["zone"])}",""," 4",0,0,0,0,0,0,0', *months])
+    _write(path, [f'"{_ascii(zone)}",""," 4",0,0,0,0,0,0,0', *months])
 
 
 def _ascii(name: str) -> str:

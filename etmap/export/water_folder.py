@@ -1,6 +1,6 @@
 """The files of an irrigation study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -86,7 +86,10 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
         more[_WORKBOOK] = partial(of_study, write_water_workbook)
         more[REPORT] = lambda done, path: write_region_report(study_of(done), done, maps, path)
         more[_CALENDAR] = partial(of_study, write_calendar)
-    return write_map_folder(
+        if len(region.names) <= MOST_SITE_SHEETS:
+            for zone, stem in zip(region.names, _stems(region.names), strict=True):
+                more[f"site_{stem}.cli"] = partial(of_study, partial(_write_zone_cli, zone))
+    files, summary = write_map_folder(
         region.job,
         settings,
         to.folder,
@@ -97,6 +100,21 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
         more=more,
         findings_of=lambda summary: study_of(summary).findings,
     )
+    return [file for file in files if file.exists()], summary
+
+
+def _write_zone_cli(zone: str, study: WaterStudy, path: Path) -> None:
+    """A zone that turned out to have no values gets no file."""
+    if zone in study.seasons:
+        write_cli(zone, study, path)
+
+
+def _stems(zones: Iterable[str]) -> list[str]:
+    """A part of a file's name for each zone. They are numbered if any two would be the same."""
+    stems = [file_stem(zone) for zone in zones]
+    if len(set(stems)) < len(stems):
+        return [f"{stem}_{number}" for number, stem in enumerate(stems, 1)]
+    return stems
 
 
 def _site_files(study: WaterStudy) -> dict[str, _StudyWriter]:
@@ -106,13 +124,10 @@ def _site_files(study: WaterStudy) -> dict[str, _StudyWriter]:
     if len(study.places) > MOST_SITE_SHEETS:
         return {}
     writers: dict[str, _StudyWriter] = {}
-    stems = study.places["zone"].map(file_stem)
-    if stems.duplicated().any():
-        stems += [f"_{number}" for number in range(1, len(stems) + 1)]
-    for row, stem in stems.items():
-        place = study.places.loc[row]
+    for row, stem in enumerate(_stems(study.places["zone"])):
+        place = study.places.iloc[row]
         writers[f"site_{stem}.html"] = partial(write_site_sheet, place)
         if place[["lat", "lon", "elevation"]].notna().all():
             writers[f"site_{stem}.pen"] = partial(write_pen, place)
-            writers[f"site_{stem}.cli"] = partial(write_cli, place)
+            writers[f"site_{stem}.cli"] = partial(write_cli, place["zone"])
     return writers

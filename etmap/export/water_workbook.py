@@ -53,7 +53,7 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
 def _write_zones(sheet: NeedSheet, study: WaterStudy) -> ZoneRows:
     """Write the zones' blocks, and return that of the zone that stands for the study."""
     main, parts = headline_zones(study)
-    if main in parts:
+    if not study.has_total:
         rows = sheet.add_zone(main)
         if len(study.peaks) <= MOST_BLOCKS:
             for zone in study.peaks["zone"][study.peaks["zone"] != main]:

@@ -11,6 +11,7 @@ import etmap
 from etmap.errors import Finding
 from etmap.export.report.page import significant
 from etmap.export.water_client import client_notes
+from etmap.export.water_workbook import write_water_workbook
 from etmap.messages import as_flag, as_job_key, as_keyword
 
 PLAN = pd.DataFrame(
@@ -93,3 +94,13 @@ def test_notes_keep_the_facts_and_lose_the_options(spell):
 def test_figures_keep_three_digits():
     values = [12345.6, 9.996, 0.04149, 0, np.nan]
     assert list(map(significant, values)) == ["12,300", "10.0", "0.0415", "0", "–"]
+
+
+def test_the_headworks_flow_is_a_formula_of_the_commands(tmp_path):
+    plan = PLAN.drop(columns="share").assign(zone=["A", "A", "B"], **{"area (ha)": [500, 600, 300]})
+    study = etmap.estimate_irrigation("world", plan, at=(30.7, 73), conveyance=0.8)
+    write_water_workbook(study, tmp_path / "water.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "water.xlsx")["By month"]
+    total = study.scheme.query("zone == 'Total'")["flow_m3_s"]
+    assert last_flows(sheet) == pytest.approx(list(total), 1e-5)
+    assert not [cell for cell in sheet["A"] if "less its parts" in str(cell.value)]

@@ -234,7 +234,7 @@ def test_a_cell_has_the_need_of_a_place_at_its_centre(tmp_path, boundary):
         cells("irrigation_wheat")[:, 0].mean(), 1e-3
     )
     assert list(region.peaks["zone"])[1:] == ["West", "East"]
-    assert {"et0_annual.tif", "et0.qgz", "zones.csv", "water.xlsx"} <= {
+    assert {"et0_annual.tif", "et0.qgz", "zones.csv", "water.xlsx", "site_west.cli"} <= {
         f.name for f in region.files
     }
     assert "Net need of paddy" in (tmp_path / "report.html").read_text(encoding="utf-8")
