@@ -45,12 +45,14 @@ def _in_full(rows: "pd.DataFrame") -> Iterator[str]:
     crop = rows.iloc[0]
     kc = "Kc ini {}, mid {}, end {}".format(*_kc(crop))
     yield f"{crop['crop']}: {kc}; height {crop['height']:g} m"
+    if crop["source"] != "FAO-56":
+        yield f"  FAO-56 lacks this crop. Its coefficients: {crop['source']}."
     if crop["other_names"]:
         yield from textwrap.wrap(
             f"  Also called {crop['other_names']}.", 99, subsequent_indent="  "
         )
     if rows["days"].isna().all():
-        yield "  FAO-56 gives no stage lengths. An annual crop needs a harvest date in the plan."
+        yield "  FAO-56 gives no stage lengths. Most annual crops then need a harvest date."
     else:
         header = ("planting", "region", "initial", "development", "mid", "late", "days")
         lengths = [

@@ -1,9 +1,9 @@
-"""The bundled crops: FAO-56's coefficients (Table 12) and stage lengths (Table 11)."""
+"""The bundled crops and their names: FAO-56's Tables 11 and 12, and some further crops."""
 
 import csv
 import re
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
@@ -14,18 +14,40 @@ STAGE_COLUMNS = ("days_ini", "days_dev", "days_mid", "days_late")
 # Words that tell one planting from another, and say nothing of the crop: `kharif maize`.
 _SEASON_WORDS = re.compile(
     r"\d+(st|nd|rd)?|i+|rabi|kharif|zaid|boro|aman|aus|spring|summer|autumn|fall|winter|wet|"
-    r"rainy|season|main|early|late|first|second|third|crop|irrigated|hybrid|trees?"
+    r"sum|win|sown|rainy|season|main|early|late|first|second|third|crop|irrigated|hybrid|trees?"
 )
 _NOT_FLOODED = frozenset({"upland", "aerobic"})
+_BRACKET = re.compile(r"[(\[]")
+_COVER = re.compile(
+    r"(\d+(?:\.\d+)?)\s*%\s*(?:canopy(?: cover)?|(?:ground )?cover)"
+    r"|(?:canopy(?: cover)?|(?:ground )?cover)\W*(\d+(?:\.\d+)?)\s*%",
+    re.IGNORECASE,
+)
+# Other ways to say what tells a crop's entries apart, in the order in which they are replaced.
+_TRAITS = {
+    "bare": r"no (ground cover|cover crop|grass|weeds)|bare (soil|ground)",
+    "grass": r"(with )?(active ground cover|cover crop|grass cover|grassed|grass|weeds)",
+    "frostless": r"no frosts?|frost free",
+    "frost": r"(killing )?frosts?",
+    "fodder": r"(green )?(fodder|forage|silage)",
+    "seed": r"for seed",
+}
 
 
 @dataclass(frozen=True)
 class StageLengths:
-    """One row of FAO-56 Table 11."""
+    """One row of FAO-56 Table 11, or an estimate where the book has none that serves."""
 
     days: tuple[int, ...]
     planting: str  # as printed: `Oct/Nov`, `Mar-May`, `Rainy season`
     region: str
+    is_estimate: bool = False
+
+    @property
+    def origin(self) -> str:
+        """Where the lengths come from, in words."""
+        origin = ", ".join(filter(None, [self.region, self.planting]))
+        return f"etmap's estimate for {origin}" if self.is_estimate else origin
 
     @property
     def mid_day(self) -> int:
@@ -42,7 +64,7 @@ class StageLengths:
 
 @dataclass(frozen=True, eq=False)
 class Crop:
-    """One entry of FAO-56 Table 12."""
+    """One entry of FAO-56 Table 12, or a further crop."""
 
     name: str
     kc: tuple[float, ...]
@@ -50,6 +72,31 @@ class Crop:
     growth: str  # annual, paddy, or a perennial: evergreen, orchard or forage
     other_names: tuple[str, ...]
     stage_lengths: tuple[StageLengths, ...]
+    calendar: str = ""  # its name in the crop calendars, if they have it
+    source: str = "FAO-56"  # of its coefficients
+
+    @property
+    def is_tree(self) -> bool:
+        """Whether it is a tree, bush or vine, whose leaves follow the year and not the plan."""
+        # A banana's cycle starts when its sucker is left to grow, in any month.
+        return self.growth in ("evergreen", "orchard") and not self.name.startswith("banana")
+
+    @cached_property
+    def traits(self) -> frozenset[str]:
+        """The words in its brackets, which tell it from the crop's other entries."""
+        return frozenset(_remark(self.name))
+
+    @property
+    def variants(self) -> list["Crop"]:
+        """All the entries that have its name before the brackets."""
+        return [crop for crop in catalogue() if _head(crop.name) == _head(self.name)]
+
+    def nearest_cover(self, cover: float | None) -> "Crop":
+        """Of entries that differ only in their canopy, the nearest to a cover in %."""
+        if cover is None or stated_cover(self.name) is None:
+            return self
+        alike = [crop for crop in self.variants if crop.traits == self.traits]
+        return min(alike, key=lambda crop: abs((stated_cover(crop.name) or 0) - cover))
 
     @property
     def is_perennial(self) -> bool:
@@ -59,13 +106,14 @@ class Crop:
 
 @cache
 def catalogue() -> tuple[Crop, ...]:
-    """Every bundled crop, in the book's order."""
+    """Every bundled crop. Of a crop's entries, the usual one comes first."""
     lengths: dict[str, list[StageLengths]] = {}
-    for row in _rows("fao56_crops_stages.csv"):
-        days = tuple(int(row[column]) for column in STAGE_COLUMNS)
-        lengths.setdefault(row["crop"], []).append(
-            StageLengths(days, row["planting"], row["region"])
-        )
+    for table, is_estimate in (("fao56_crops", False), ("further_crops", True)):
+        for row in _rows(f"{table}_stages.csv"):
+            days = tuple(int(row[column]) for column in STAGE_COLUMNS)
+            lengths.setdefault(row["crop"], []).append(
+                StageLengths(days, row["planting"], row["region"], is_estimate)
+            )
     return tuple(
         Crop(
             name=row["crop"],
@@ -73,22 +121,43 @@ def catalogue() -> tuple[Crop, ...]:
             height=float(row["height_m"]),
             growth=row["growth"],
             other_names=tuple(filter(None, row["other_names"].split(";"))),
-            stage_lengths=tuple(lengths.get(row["crop"], ())),
+            stage_lengths=tuple(
+                each
+                for name in (row["stages_of"] or row["crop"]).split(";")
+                for each in lengths.get(name, ())
+            ),
+            calendar=row["calendar"],
+            source=row.get("source", "FAO-56"),
         )
-        for row in _rows("fao56_crops.csv")
+        for row in _rows("fao56_crops.csv") + _rows("further_crops.csv")
     )
 
 
 @lru_cache
 def crops_named(name: str) -> tuple[Crop, ...]:
-    """The entries that a common name may mean: three for `wheat`, none for an unknown crop."""
-    whole = [word for word in words(name) if word not in _NOT_FLOODED]
-    before_remark = words(re.split(r"[(\[]", name)[0])
-    for said in (whole, _without_seasons(whole), before_remark, _without_seasons(before_remark)):
-        for key in _keys(said):
-            if key in _index():
-                return _index()[key]
-    return ()
+    """The entries that a common name may mean: three for `wheat`, none for an unknown crop.
+
+    Words in brackets choose among a crop's entries. If they fit none, the crop is unknown.
+    """
+    if "/" in name and len(meanings := {crops_named(part) for part in name.split("/")}) == 1:
+        return meanings.pop()  # two names of one crop: `arhar/tur`
+    if "%" in _COVER.sub("", name):
+        return ()
+    entries = _looked_up(words(_COVER.sub("", name))) or _chosen_by_remark(name)
+    return tuple(crop.nearest_cover(stated_cover(name)) for crop in entries)
+
+
+def stated_cover(name: str) -> float | None:
+    """The ground cover in % that a name such as `citrus (20% canopy)` gives."""
+    match = _COVER.search(name)
+    return float(match[1] or match[2]) if match else None
+
+
+def names_a_season(name: str) -> bool:
+    """Whether a name tells of one planting among several, as `rabi maize` does."""
+    is_known_whole = any(key in _index() for key in _keys(words(name)))
+    said = words(_COVER.sub("", name))
+    return not is_known_whole and _without_seasons(said) != said
 
 
 def is_flooded(name: str) -> bool:
@@ -105,14 +174,64 @@ def shortest_season(name: str) -> int:
 
 
 def suggestions(name: str) -> str:
-    """A sentence to append that names the crops that are spelled much like an unknown one."""
+    """A sentence to append for an unknown crop: what its brackets may say, or a near spelling."""
+    if entries := _looked_up(_head(name)):
+        variants = dict.fromkeys(variant.name for crop in entries for variant in crop.variants)
+        return (
+            " The words in brackets fit none of its entries. Leave them out, or write "
+            f"{' or '.join(map(repr, variants))}."
+        )
     names = {known for crop in catalogue() for known in (*crop.other_names, crop.name)}
-    said = _without_seasons(words(name))
-    near = get_close_matches(" ".join(said), names, n=5, cutoff=0.7)
-    near += [word for word in said if crops_named(word)]
+    said = " ".join(_without_seasons(_head(name)))
+    near = get_close_matches(said, names, n=5, cutoff=0.75)
+    near = [known for known in near if _is_misspelling(said, known)]
     one_per_crop = {crops_named(known): known for known in reversed(near)}
     best = sorted(one_per_crop.values(), key=near.index)[:3]
     return f" Did you mean {' or '.join(best)}?" if best else ""
+
+
+def _is_misspelling(typed: str, known: str) -> bool:
+    """Whether one letter is wrong, missing or added, or two are swapped; more in a long name."""
+    if SequenceMatcher(None, typed, known).ratio() >= 0.87:
+        return True
+    while typed and known and typed[0] == known[0]:
+        typed, known = typed[1:], known[1:]
+    while typed and known and typed[-1] == known[-1]:
+        typed, known = typed[:-1], known[:-1]
+    return max(len(typed), len(known)) <= 1 or (len(typed) == 2 and typed == known[::-1])
+
+
+def _looked_up(said: list[str]) -> tuple[Crop, ...]:
+    said = [word for word in said if word not in _NOT_FLOODED]
+    for key in (*_keys(said), *_keys(_without_seasons(said))):
+        if key in _index():
+            return _index()[key]
+    return ()
+
+
+def _chosen_by_remark(name: str) -> tuple[Crop, ...]:
+    entries, remark = _looked_up(_head(name)), _remark(name)
+    # The brackets may hold the crop's other name: `gram (chana)`, `wheat (durum)`.
+    if same := tuple(crop for crop in _looked_up(remark) if crop in entries):
+        return same
+    wanted = set(_without_seasons(remark)) - _NOT_FLOODED
+    if not wanted:
+        return entries
+    variants = (variant for crop in entries for variant in (crop, *crop.variants))
+    return tuple(crop for crop in variants if wanted <= crop.traits)[:1]
+
+
+def _head(name: str) -> list[str]:
+    """The words before any bracket."""
+    return words(_BRACKET.split(name)[0])
+
+
+def _remark(name: str) -> list[str]:
+    """The words from the first bracket on, without the cover, and each trait in one spelling."""
+    remark = " ".join(words(" ".join(_BRACKET.split(_COVER.sub("", name))[1:])))
+    for trait, spellings in _TRAITS.items():
+        remark = re.sub(rf"\b({spellings})\b", trait, remark)
+    return remark.split()
 
 
 def _rows(name: str) -> list[dict[str, str]]:
@@ -123,7 +242,10 @@ def _rows(name: str) -> list[dict[str, str]]:
 def _index() -> dict[str, tuple[Crop, ...]]:
     index: dict[str, tuple[Crop, ...]] = {}
     for crop in catalogue():
-        keys = {key for name in (crop.name, *crop.other_names) for key in _keys(words(name))}
+        if crop.nearest_cover(100) is not crop:
+            continue  # a thinner canopy is reached by its cover
+        names = (_COVER.sub("", crop.name), *crop.other_names)
+        keys = {key for name in names for key in _keys(words(name))}
         for key in keys:
             index[key] = (*index.get(key, ()), crop)
     return index

@@ -46,14 +46,16 @@ USUAL_STAGES = (17, 26, 37, 20)
 EVERGREEN_STAGES = (60, 90, 120, 95)  # days; those of citrus
 _FORAGE_RISE_AND_FALL = (10, 30, 10)  # days; Table 11 gives alfalfa's first two stages
 _LATEST_FORAGE_START = 60  # days from spring; a date that is farther off is that of sowing
+_LEAFING_DAYS = (-30, 60)  # from the usual day; a date that is farther off is that of planting
+_NO_WINTER = 18  # °C in the coldest month (Köppen's tropics), where pruning starts the season
 _COMPARED_DAYS = 150
 _MID_MONTHS = np.array([day_of_year(month, 15) for month in range(1, 13)])
 # What counts as much as one degree of difference in temperature.
 _DAYS_PER_DEGREE = 25
+_LENGTH_PER_DEGREE = 10  # days
 _DRYNESS_PER_DEGREE = 0.25
 _COLDEST_MID_SEASON = 10  # °C; in colder months a crop waits, so a longer set must be meant
 _SAME_MID_SEASON = 3  # °C; what is more than this counts
-_NEARLY_AS_GOOD = 4  # °C
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +91,13 @@ class Choice:
     planting: int
 
 
-def best_fits(crops: Sequence[Crop], planting: int | None, climate: GrowingClimate) -> list[Choice]:
-    """The best of the crops' stage lengths, and then those that fit nearly as well.
+def best_fit(
+    crops: Sequence[Crop], planting: int | None, climate: GrowingClimate, days: int | None = None
+) -> Choice:
+    """The best of the crops' stage lengths, of which there must be some.
 
-    Of equals, the first in the book comes first. With no planting day, as for an orchard, each
-    set is tried from the start of its own month.
+    Of equals, it is the first in the book. With no planting day, as for an orchard, each set is
+    tried from the start of its own month. Sets that are near the season's `days` are preferred.
     """
     misfits: dict[Choice, float] = {}
     for crop in crops:
@@ -102,9 +106,10 @@ def best_fits(crops: Sequence[Crop], planting: int | None, climate: GrowingClima
                 usual = climate.as_northern(day_of_year(month or 1, 1))
                 choice = Choice(crop, lengths, usual if planting is None else planting)
                 misfit = _misfit(choice, climate, month, region)
+                if days:
+                    misfit += abs(sum(lengths.days) - days) / _LENGTH_PER_DEGREE
                 misfits[choice] = min(misfit, misfits.get(choice, misfit))
-    ranked = sorted(misfits, key=misfits.__getitem__)
-    return [choice for choice in ranked if misfits[choice] <= misfits[ranked[0]] + _NEARLY_AS_GOOD]
+    return min(misfits, key=misfits.__getitem__)
 
 
 def _misfit(choice: Choice, climate: GrowingClimate, month: int, region: GrowingClimate) -> float:
@@ -133,6 +138,19 @@ def region_climates(region: str) -> list[GrowingClimate]:
         for names, dryness, months in _REGIONS
         if re.search(names, region.lower())
     ]
+
+
+def tree_season(crop: Crop, date: int | None, climate: GrowingClimate) -> Choice:
+    """A tree's year in leaf. It starts on the plan's date only if leaves can come out then."""
+    if not crop.stage_lengths:
+        return Choice(crop, StageLengths(EVERGREEN_STAGES, "", "all year"), climate.as_northern(0))
+    usual = best_fit([crop], None, climate)
+    if date is None or crop.growth == "evergreen":
+        return usual
+    in_spring = _LEAFING_DAYS[0] <= days_after(usual.planting, date) <= _LEAFING_DAYS[1]
+    if in_spring or climate.temperature.min() > _NO_WINTER:
+        return best_fit([crop], date, climate)
+    return usual
 
 
 def forage_season(start: int | None, climate: GrowingClimate) -> tuple[int, tuple[int, ...]]:

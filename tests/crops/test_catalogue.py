@@ -1,13 +1,11 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from etmap.crops.catalogue import catalogue, crops_named, suggestions
 from etmap.crops.decades import date_label, day_of_year
-from etmap.crops.plan import CroppingPlan, PlannedCrop, season_findings
+from etmap.crops.plan import PlannedCrop, season_findings
 from etmap.crops.season import Paddy
-from etmap.crops.stages import GrowingClimate, region_climates
+from etmap.crops.stages import GrowingClimate, best_fit, region_climates
 from etmap.errors import InputError
 
 PUNJAB = GrowingClimate(np.array([13, 16, 21, 28, 33, 35, 34, 33, 31, 26, 20, 14]), 0.88, False)
@@ -21,7 +19,7 @@ CHILE = GrowingClimate(np.roll(SPAIN.temperature, 6), 0.6, True)
 
 def season(crop, date, climate=PUNJAB, **figures):
     planting = day_of_year(*date) if date else None
-    return next(PlannedCrop(crop, crop, planting, 1.0, figures).seasons(climate))
+    return PlannedCrop(crop, crop, planting, 1.0, figures).season(climate)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +42,17 @@ def season(crop, date, climate=PUNJAB, **figures):
         ("cherries", "apple, cherry, pear (bare, frost)"),
         ("chick peas", "chickpea"),
         ("lucerne", "alfalfa (cuttings averaged)"),
+        ("Arhar/Tur", "pigeon pea"),
+        ("Moong(Green Gram)", "green gram, cowpea (dry)"),
+        ("Rapeseed &Mustard", "mustard"),
+        ("Soyabean", "soybean"),
+        ("jowar (fodder)", "sorghum (fodder)"),
+        ("maize (silage)", "maize (fodder)"),
+        ("onion (sown)", "onion (sown)"),
+        ("wheat (spring)", "spring wheat"),
+        ("cherry (no frost)", "apple, cherry, pear (bare, no frost)"),
+        ("peach (active ground cover)", "stone fruit (grass, frost)"),
+        ("orange (cover 45 %, with weeds)", "citrus (50% canopy, grass)"),
     ],
 )
 def test_common_names(typed, entry):
@@ -51,7 +60,6 @@ def test_common_names(typed, entry):
 
 
 def test_every_entry_answers_to_its_own_name_alone():
-    assert len(catalogue()) == 64
     assert all(crops_named(crop.name) == (crop,) for crop in catalogue())
 
 
@@ -61,7 +69,7 @@ def test_every_region_has_a_climate():
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("weat", "wheat"), ("cotten", "cotton"), ("dry peas", "pea")]
+    ("typed", "meant"), [("weat", "wheat"), ("cotten", "cotton"), ("mangoe", "mango")]
 )
 def test_a_near_miss_is_not_taken_but_suggested(typed, meant):
     assert not crops_named(typed)
@@ -70,40 +78,50 @@ def test_a_near_miss_is_not_taken_but_suggested(typed, meant):
         season(typed, (5, 1))
 
 
+@pytest.mark.parametrize("typed", ["quinoa", "mangel", "rice bean", "pearl onion"])
+def test_another_crop_is_no_misspelling(typed):
+    assert suggestions(typed) == ""
+
+
+@pytest.mark.parametrize("typed", ["citrus (young)", "citrus (20%)", "wheat (mustard)"])
+def test_words_in_brackets_that_choose_no_entry_stop_the_run(typed):
+    with pytest.raises(InputError, match="words in brackets fit none of its entries"):
+        season(typed, (5, 1))
+
+
 @pytest.mark.parametrize(
-    ("crop", "date", "climate", "entry", "days"),
+    ("crop", "date", "climate", "entry"),
     [
-        ("wheat", (11, 15), PUNJAB, "spring wheat", 165),
-        ("wheat", (9, 20), PLAINS, "winter wheat (frozen soil)", 335),
-        ("wheat", (10, 1), HOLLAND, "winter wheat (frozen soil)", 335),
-        ("wheat", (4, 1), PLAINS, "spring wheat", 135),
-        ("wheat", (11, 10), SPAIN, "winter wheat (unfrozen soil)", 240),
-        ("wheat", (5, 10), CHILE, "winter wheat (unfrozen soil)", 240),
-        ("wheat", (7, 1), HIGHLAND, "spring wheat", 150),
-        ("maize", (4, 15), HIGHLAND, "maize", 180),
-        ("maize", (6, 1), LOWLAND, "maize", 125),
-        ("maize", (10, 15), CHILE, "maize", 150),
-        ("cotton", (5, 1), PUNJAB, "cotton", 195),
-        ("rice", (7, 1), PUNJAB, "rice", 150),
-        ("sugarcane", (3, 1), PUNJAB, "sugarcane (virgin)", 405),
+        ("wheat", (11, 15), PUNJAB, "spring wheat"),
+        ("wheat", (9, 20), PLAINS, "winter wheat (frozen soil)"),
+        ("wheat", (10, 1), HOLLAND, "winter wheat (frozen soil)"),
+        ("wheat", (4, 1), PLAINS, "spring wheat"),
+        ("wheat", (7, 1), HIGHLAND, "spring wheat"),
     ],
 )
-def test_the_lengths_fit_the_date_and_the_climate(crop, date, climate, entry, days):
-    chosen = season(crop, date, climate)
-    assert (chosen.entry, chosen.days) == (entry, days)
+def test_the_entry_fits_the_date_and_the_climate(crop, date, climate, entry):
+    assert season(crop, date, climate).entry == entry
 
 
-def test_a_shorter_set_that_fits_nearly_as_well_clears_the_land():
-    def maize(next_planting):
-        crops = (("maize", day_of_year(5, 1)), ("wheat", day_of_year(*next_planting)))
-        rows = tuple(PlannedCrop(name, name, day, 0.7, {}) for name, day in crops)
-        wheat = replace(rows[1], figures={"days": 100})
-        return CroppingPlan("plan", (rows[0], wheat)).calendar(PLAINS, None, "Kansas").seasons[0]
-
-    assert (maize((11, 1)).days, maize((11, 1)).shortened) == (170, False)
-    assert (maize((10, 1)).days, maize((10, 1)).shortened) == (150, True)
-    with pytest.raises(InputError, match=r"maize 70 % \(1 May to 17 Oct\)"):
-        maize((8, 1))
+@pytest.mark.parametrize(
+    ("crop", "date", "climate", "days"),
+    [
+        ("wheat", (11, 15), PUNJAB, 165),
+        ("wheat", (9, 20), PLAINS, 335),
+        ("wheat", (4, 1), PLAINS, 135),
+        ("wheat", (11, 10), SPAIN, 240),
+        ("wheat", (5, 10), CHILE, 240),
+        ("wheat", (7, 1), HIGHLAND, 150),
+        ("maize", (4, 15), HIGHLAND, 180),
+        ("maize", (6, 1), LOWLAND, 125),
+        ("maize", (10, 15), CHILE, 150),
+        ("cotton", (5, 1), PUNJAB, 195),
+        ("rice", (7, 1), PUNJAB, 150),
+        ("sugarcane", (3, 1), PUNJAB, 405),
+    ],
+)
+def test_the_tabled_lengths_fit_the_date_and_the_climate(crop, date, climate, days):
+    assert sum(best_fit(crops_named(crop), day_of_year(*date), climate).lengths.days) == days
 
 
 def test_perennials_need_no_date():
@@ -127,9 +145,9 @@ def test_a_sowing_date_that_does_not_start_the_season_is_named():
 
 
 def test_a_crop_with_no_tabled_lengths_asks_for_them():
-    with pytest.raises(InputError, match="no stage lengths for chickpea"):
-        season("chickpea", (10, 15))
-    assert season("chickpea", (10, 15), days=150).days == 150
+    with pytest.raises(InputError, match="no stage lengths for parsnip"):
+        season("parsnip", (10, 15))
+    assert season("parsnip", (10, 15), days=150).days == 150
 
 
 def test_any_figure_can_be_overridden():
@@ -141,8 +159,8 @@ def test_any_figure_can_be_overridden():
 
 
 def test_a_crop_of_ones_own():
-    teff = season("teff", (7, 15), kc_ini=0.4, kc_mid=1.05, kc_end=0.4, days=100)
-    assert (teff.kc, teff.stage_days, teff.height) == ((0.4, 1.05, 0.4), (17, 26, 37, 20), 0)
+    fonio = season("fonio", (7, 15), kc_ini=0.4, kc_mid=1.05, kc_end=0.4, days=100)
+    assert (fonio.kc, fonio.stage_days, fonio.height) == ((0.4, 1.05, 0.4), (17, 26, 37, 20), 0)
 
 
 def test_only_flooded_crops_take_paddy_water():

@@ -75,7 +75,7 @@ def test_an_ambiguous_date_is_asked_about(read):
     [
         ("wheat,31 Nov,60", "line 2: planting '31 Nov' is no date"),
         ("wheat,11,60", "is no date"),
-        ("wheat,,60", "wheat has no planting date"),
+        ("onion,,60", "onion has no planting date"),
         ("wheat,15 Nov,60\ncotton,1 May,", "line 3: cotton has no share"),
         ("wheat,15 Nov,60\ncotton,,", "line 3: cotton has no share"),
         ("wheat,15 Nov,sixty", "share 'sixty' is no number"),

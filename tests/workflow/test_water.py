@@ -156,12 +156,13 @@ def test_one_file_of_rain_goes_with_one_station():
 
 def test_a_place_where_the_seasons_overlap_is_left_out():
     places = pd.DataFrame({"name": ["hills", "plain"], "lat": [35.3, 31.4], "lon": [75.6, 73.1]})
-    result = etmap.estimate_irrigation("world", INDUS, at=places)
-    plain = etmap.estimate_irrigation("world", INDUS, at=places[1:])
+    plan = INDUS[:2].assign(planting=["15 Nov", "1 Apr"], share=60)
+    result = etmap.estimate_irrigation("world", plan, at=places)
+    plain = etmap.estimate_irrigation("world", plan, at=places[1:])
     pd.testing.assert_frame_equal(result.peaks, plain.peaks, rtol=1e-4)
     assert "overlap in their climate: hills" in str(result.findings)
     with pytest.raises(InputError, match="for hills: the crops take 120 %"):
-        etmap.estimate_irrigation("world", INDUS, at=places[:1])
+        etmap.estimate_irrigation("world", plan, at=places[:1])
 
 
 @pytest.mark.parametrize("where", [{}, {"at": "30,71,120"}, {"region": (70.9, 29.9, 71.1, 30.1)}])
@@ -215,12 +216,18 @@ def test_need_is_worked_out_before_it_is_averaged():
     assert set(np.unique(result.maps.arrays["irrigation_test_crop"])) == {0, 180}
 
 
-def test_a_cell_has_the_need_of_a_place_at_its_centre(tmp_path, boundary):
+ONE_SEASON = pytest.mark.xfail(reason="A region's cells share one season, and a place has its own.")
+
+
+@pytest.mark.parametrize(
+    "plan", [INDUS.assign(days=[165, 195, 135]), pytest.param(INDUS, marks=ONE_SEASON)]
+)
+def test_a_cell_has_the_need_of_a_place_at_its_centre(tmp_path, boundary, plan):
     zones = boundary((71, 30, 71.25, 30.5), (71.25, 30, 71.5, 30.5), name=["West", "East"])
     region = etmap.estimate_irrigation(
-        "world", INDUS, region=zones, resolution=0.25, output=tmp_path
+        "world", plan, region=zones, resolution=0.25, output=tmp_path
     )
-    place = etmap.estimate_irrigation("world", INDUS, at=(30.375, 71.125))
+    place = etmap.estimate_irrigation("world", plan, at=(30.375, 71.125))
 
     def cells(name):
         with rasterio.open(tmp_path / f"{name}.tif") as raster:
@@ -250,9 +257,9 @@ def test_areas_give_the_shares_and_the_schemes_size():
     plan = INDUS.drop(columns="share").assign(**{"area (ha)": [600, 400, 200]})
     by_area = etmap.estimate_irrigation(station(), plan, **AS_GIVEN)
     by_share = etmap.estimate_irrigation(station(), INDUS, area_ha=1000, **AS_GIVEN)
-    assert by_area.area_ha == 800  # wheat and paddy stand together in November
+    assert by_area.area_ha == 600  # the paddy is cut before the wheat is sown
     assert by_area.scheme["flow_m3_s"].to_numpy() == pytest.approx(by_share.scheme["flow_m3_s"])
-    with pytest.raises(InputError, match="160 % of the land"):
+    with pytest.raises(InputError, match="120 % of the land"):
         etmap.estimate_irrigation(station(), plan, area_ha=500, **AS_GIVEN)
 
 

@@ -1,0 +1,181 @@
+"""When a field crop is planted at a place, and how long it stands there.
+
+The bundled crop calendar (GGCMI Phase 3, at 0.5°) knows a season's length only near its own
+planting day. At other dates a small model of the season's warmth takes over by degrees.
+`benchmarks/seasons.py` packs the calendar, fits the model and scores both.
+"""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etmap.arrays import Array
+from etmap.crops.decades import YEAR
+from etmap.crops.stages import GrowingClimate
+
+CALENDAR_PATH = Path(__file__).parents[1] / "data" / "crop_calendar.npz"
+MODEL_PATH = CALENDAR_PATH.with_name("season_lengths.json")
+# The calendar's layers that tell of each crop. The first is its main season.
+LAYERS = {
+    "barley": ("bar", "swh", "wwh"),
+    "cassava": ("cas",),
+    "cotton": ("cot",),
+    "groundnuts": ("nut",),
+    "maize": ("mai",),
+    "millet": ("mil",),
+    "oats": ("bar", "swh", "wwh"),
+    "potatoes": ("pot",),
+    "pulses": ("bea", "pea"),
+    "rapeseed": ("rap",),
+    "rice": ("ri1", "ri2"),
+    "rye": ("rye", "wwh"),
+    "sorghum": ("sor",),
+    "soybeans": ("soy",),
+    "sugarbeets": ("sgb",),
+    "sunflower": ("sun",),
+    "wheat": ("swh", "wwh"),
+}
+OVERWINTERING = frozenset({"barley", "oats", "rapeseed", "rye", "wheat"})
+_NORTH, _WEST, _CELL = 83.75, -179.75, 0.5  # degrees: the first cell's centre, and a cell's side
+# Round figures from the flat middle of a search on the calendars of Sacks et al. (2010).
+_NEAR_DAYS = 20  # a cell's weight falls off as a bell curve this wide, with the planting day
+_MODEL_WEIGHT = 0.5
+# Of the irrigated and the rain-fed calendar, when planted on the very day. Plans are irrigated.
+_CALENDAR_WEIGHTS = np.array([[1.0], [0.5]])
+_MADE_UP = 0.5  # of a delay in planting, by the harvest
+# A crop that waits through the winter ripens at much the same date, whenever it was sown.
+_WINTER_SEASON_DAYS, _WINTER_NEAR_DAYS, _WINTER_MADE_UP = 200, 40, 0.9
+_SAME_SEASON_DAYS = 45
+_IRRIGATED = 0
+# °C in the coldest month. Below the first, winter kills wheat. Above the second, every small grain
+# is grown through the winter, whatever its variety.
+_KILLING_WINTER, _MILD_WINTER = -10, 8
+
+
+@dataclass(frozen=True)
+class LengthModel:
+    """The logarithm of a season's days, as a crop's own level plus a sum over `warmth_features`."""
+
+    levels: dict[str, float]
+    limits: dict[str, list[float]]  # the fewest and most days of each crop's real seasons
+    overwintering: list[float]  # the features' weights for crops that can stand through a winter
+    others: list[float]
+
+    def days(self, crop: str, planting: int, climate: GrowingClimate) -> float:
+        """The length of a season, or NaN if the temperatures are unknown."""
+        weights = self.overwintering if crop in OVERWINTERING else self.others
+        days = np.exp(self.levels[crop] + warmth_features(planting, climate) @ weights)
+        fewest, most = self.limits[crop]
+        return float(np.clip(days, fewest, most))
+
+
+@cache
+def bundled_model() -> LengthModel:
+    """The model that ships with etmap."""
+    return LengthModel(**json.loads(MODEL_PATH.read_text("utf-8")))
+
+
+def warmth_features(planting: int, climate: GrowingClimate) -> Array:
+    """What the year after planting is like, in figures that are scaled to lie near 0."""
+    temperature = climate.temperatures_from(planting)[:YEAR]
+
+    def slowness(base: float, most: float, degree_days: float) -> float:
+        """How much longer some degree-days take than at the fastest, as a logarithm."""
+        gathered = np.clip(temperature - base, 0.01, most).cumsum()
+        return math.log(
+            np.interp(degree_days, gathered, np.arange(1, YEAR + 1)) * most / degree_days
+        )
+
+    return np.array(
+        [
+            slowness(5, 10, 900),
+            slowness(5, 5, 500),
+            slowness(0, 25, 2000),
+            temperature[:120].mean() / 10 - 2,
+            temperature[120:180].mean() / 10 - 2,
+            (temperature[60:120].mean() - temperature[:30].mean()) / 10,
+            np.ptp(temperature) / 20,
+        ]
+    )
+
+
+def season_length(
+    crop: str, planting: int, climate: GrowingClimate, model: LengthModel | None = None
+) -> int | None:
+    """The days from planting to harvest, or None for a crop or a climate that the model lacks.
+
+    Parameters
+    ----------
+    crop : str
+        The crop as the calendars name it, which is `Crop.calendar`.
+    planting : int
+        The day of the year, from 0.
+    climate : GrowingClimate
+        Without a latitude and longitude, the model alone gives the length.
+    model : LengthModel, optional
+        In place of the bundled one.
+    """
+    model = model or bundled_model()
+    if crop not in model.levels or np.isnan(climate.temperature).any():
+        return None
+    total, weight = _MODEL_WEIGHT * model.days(crop, planting, climate), _MODEL_WEIGHT
+    for layer in LAYERS.get(crop, ()):
+        nearness, usual, days = _cells_around(layer, climate)
+        delay = _days_after(usual, planting)
+        waits = (days > _WINTER_SEASON_DAYS) & (crop in OVERWINTERING)
+        near_days = np.where(waits, _WINTER_NEAR_DAYS, _NEAR_DAYS)
+        made_up = np.where(waits, _WINTER_MADE_UP, _MADE_UP)
+        weights = _CALENDAR_WEIGHTS * nearness * np.exp(-0.5 * (delay / near_days) ** 2)
+        total += float((weights * (days - made_up * delay)).sum())
+        weight += float(weights.sum())
+    return round(total / weight)
+
+
+def usual_planting(crop: str, climate: GrowingClimate, *, winter: bool | None = None) -> int | None:
+    """The day on which the irrigated crop is planted, or None if the calendar lacks the place.
+
+    `winter` tells winter wheat from spring wheat. Without it, the coldest month decides.
+    """
+    coldest = climate.temperature.min()
+    if winter is None:
+        winter = not coldest < _KILLING_WINTER
+    layer = LAYERS[crop][0]
+    if "wwh" in LAYERS[crop] and (coldest > _MILD_WINTER or (crop == "wheat" and winter)):
+        layer = "wwh"
+    nearness, usual, _ = _cells_around(layer, climate)[:, _IRRIGATED]
+    if not nearness.any():
+        return None
+    # The mean of an autumn and a spring sowing would be a date on which no one sows.
+    nearest = usual[nearness.argmax()]
+    later = _days_after(nearest, usual)
+    weights = nearness * (abs(later) <= _SAME_SEASON_DAYS)
+    return round(float(nearest + np.average(later, weights=weights))) % YEAR
+
+
+def _days_after(day: Array, other: Array | int) -> Array:
+    return np.asarray((other - day + YEAR // 2) % YEAR - YEAR // 2)
+
+
+def _cells_around(layer: str, climate: GrowingClimate) -> Array:
+    """Bilinear weights, planting days and lengths, each (irrigated or rain-fed, four cells)."""
+    cells = _layer(layer)
+    y, x = (_NORTH - climate.lat) / _CELL, (climate.lon - _WEST) / _CELL
+    if not (0 <= y < cells.shape[2] - 1 and math.isfinite(x)):
+        return np.zeros((3, 2, 4))
+    rows = math.floor(y) + np.array([0, 0, 1, 1])
+    columns = math.floor(x) + np.array([0, 1, 0, 1])
+    planting, days = cells[:, :, rows, columns % cells.shape[3]]
+    nearness = (1 - abs(rows - y)) * (1 - abs(columns - x)) * (days > 0)
+    return np.array([nearness, planting, days])
+
+
+@cache
+def _layer(name: str) -> NDArray[np.int16]:
+    """Shaped (planting day or length, irrigated or rain-fed, row, column). The sea has 0 days."""
+    with np.load(CALENDAR_PATH) as layers:
+        return np.asarray(layers[name])
