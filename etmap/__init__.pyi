@@ -371,6 +371,7 @@ def estimate_irrigation(
     netcdf: bool = False,
     conveyance: float | None = None,
     hours: float = 24.0,
+    supply: str | PathLike[str] | InMemory | None = None,
     effective_rain: str = "usda",
     dry_year: bool = False,
     annual_only: bool = False,

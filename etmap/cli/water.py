@@ -69,6 +69,7 @@ def _crops(study: "WaterStudy") -> Iterator[str]:
 
 def _peaks(study: "WaterStudy") -> Iterator[str]:
     from etmap.crops.decades import decade_label
+    from etmap.crops.supply import supply_verdict
     from etmap.physics.calendar import MONTH_NAMES
 
     peaks, area = study.peaks, study.area_ha
@@ -95,5 +96,7 @@ def _peaks(study: "WaterStudy") -> Iterator[str]:
     yield from aligned(rows)
     if len(peaks) > len(shown):
         yield f"  These are the highest. peaks.csv has all {len(peaks):,}."
+    if study.supply is not None:
+        yield supply_verdict(study.supply)
     if not area:
         yield f"Add {option('area_ha')} for the flow and the volume."

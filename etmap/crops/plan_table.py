@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, crops_named, shortest_season
 from etmap.crops.decades import YEAR, date_label
 from etmap.crops.plan import CroppingPlan, PlannedCrop
-from etmap.crops.plan_dates import is_date, read_days, says_all_year
+from etmap.crops.plan_dates import is_date, read_days, says_all_year, unread_dates, with_whole_dates
 from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.settings.reading import TableOptions
@@ -51,12 +51,16 @@ PLAN_COLUMNS = glossary(
     _column("zone", "zone", "zone name, command, command name, canal, distributary, block, "
             "sector, zona, secteur"),
     _column("planting", "planting date", "planting date, plant date, planted, planted on, "
-            "planting day, planting time, planting month, sowing, sowing date, sown, sown on, sow, "
-            "sow date, sowing time, sowing month, seeding, seeding date, transplanting, "
+            "planting time, sowing, sowing date, sown, sown on, sow, "
+            "sow date, sowing time, seeding, seeding date, transplanting, "
             "transplanting date, planting sowing date, start, start date, siembra, fecha siembra, "
             "semis, date semis, plantation, date plantation, plantio, data plantio, date, from"),
     _column("harvest", "harvest date", "harvest date, harvesting, harvesting date, harvested, "
             "end date, cosecha, fecha cosecha, recolte, date recolte, colheita"),
+    _column("planting_month", "month of planting", "sowing month, start month"),
+    _column("planting_day", "day of planting", "sowing day, start day, planting doy, sowing doy"),
+    _column("harvest_month", "month of harvest", "end month"),
+    _column("harvest_day", "day of harvest", "end day, harvest doy"),
     _column("share", "share of the area", "area share, share area, percent, percentage, pct, "
             "area percent, area percentage, percent area, area fraction, fraction, proportion, "
             "intensity, cropping intensity, crop share, land share, porcentaje, pourcentage, part, "
@@ -105,6 +109,7 @@ _TOTAL_WORDS = frozenset(
 _REMARKS = re.compile(r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\W*")  # headers
 _SIZE_COLUMNS = ("share", *HECTARES_IN)  # the first that a plan has is used
 _BARE_AREA = re.compile(r"(?i)((crop|cropped|planted).)?(area|superficie|surface|land)")
+_PLANTING = frozenset({"planting", "planting_month", "planting_day"})
 _FLOODING = ("layer_mm", "percolation_mm_day")
 _LONG_SEASON = 200  # days; sugarcane, banana and cassava are never ripe sooner
 _HALF_A_MONTH = 16  # days, by which a harvest that is given as a month alone may be out
@@ -134,57 +139,120 @@ def read_plan(
     reading = reading or TableOptions()
     table, used_options = _table_as_told(source, reading)
     rows, skipped = _crop_rows(table)
-    planting, lengths = read_days(rows, table.place, date_order)
     size = next((name for name in _SIZE_COLUMNS if name in table.columns), "share")
-    if size == "share":
-        shares = _shares(table, rows)
-    else:
-        if reading.decimal and (settled := _with_mark(table, rows, size, reading.decimal)) != rows:
-            rows = settled
+    if size != "share" and reading.decimal:
+        if (settled := _with_mark(table, rows, size, reading.decimal)) != rows:
             used_options.add("decimal")
-        shares = {line: _required(table, rows, line, size) * HECTARES_IN[size] for line in rows}
-    if not any(shares.values()):
-        raise InputError(f"{table.name}: every crop has a share of 0, so nothing is grown.")
+        rows = settled
+    # Whatever cannot be read is passed over at first, so that one run lists every mistake.
+    mistakes: list[str] = []
+    planting, lengths = _dates(table, rows, date_order, mistakes)
+    shares = _sizes(table, rows, size, mistakes)
+    zones = _zones(table, rows, mistakes)
     findings = [*table.findings, *skipped, *_unused_columns(table, size)]
-    findings += _doubtful_area_unit(table, rows, shares)
-    zones = _zones(table, rows)
     labels, crops = _labels(rows, planting, zones), []
     for line, row in rows.items():
-        place = table.place(line)
-        figures = _figures(table, line, row)
+        place, days = table.place(line), planting.get(line)
+        figures = _figures(table, line, row, mistakes)
         unused = _unused_cells(row, figures, has_both_dates=line in lengths)
         for name, why in unused.items():
             figures.pop(name, None)
-            message = f"{place}: {table.columns[name].header} was not used, as {why}."
-            findings.append(Finding("plan-cell-unused", message))
-        if line in lengths and "harvest" not in unused:
-            figures["days"] = _season_days(row, lengths[line], figures, place)
-        crops.append(
-            PlannedCrop(
+            header = table.columns[name].header if name in table.columns else name
+            findings.append(
+                Finding("plan-cell-unused", f"{place}: {header} was not used, as {why}.")
+            )
+        with _noting(mistakes):
+            if line in lengths and "harvest" not in unused:
+                figures["days"] = _season_days(row, lengths[line], figures, place)
+            crop = PlannedCrop(
                 row["crop"],
                 labels[line],
-                planting.get(line),
-                shares[line],
+                days.start if days else None,
+                shares.get(line, 0),
                 figures,
                 place,
+                planting_days=len(days) if days else 1,
                 zone=zones.get(line, ""),
             )
-        )
+            crops.append(crop)
+    if mistakes:
+        raise InputError("\n".join(dict.fromkeys(mistakes)))
+    findings += _doubtful_area_unit(table, rows, shares)
     return CroppingPlan(
         table.name, tuple(crops), size != "share", tuple(findings), frozenset(used_options)
     )
 
 
-def _figures(table: Table, line: int, row: Mapping[str, str]) -> dict[str, float]:
+@contextmanager
+def _noting(mistakes: list[str]) -> Iterator[None]:
+    """Add a refusal to the list, and go on."""
+    try:
+        yield
+    except InputError as error:
+        mistakes.append(str(error))
+
+
+def _dates(
+    table: Table, rows: _Rows, date_order: str | None, mistakes: list[str]
+) -> tuple[dict[int, range], dict[int, int]]:
+    """As `read_days`. A row whose dates are mistakes gets any day, so that its crop is checked."""
+    readable = {}
+    for line, row in rows.items():
+        unread = unread_dates(row)
+        for name in unread:
+            mistakes.append(
+                f"{table.place(line)}: {name} {row[name]!r} is no date. Write it as 15 Nov."
+            )
+        if not unread:
+            readable[line] = row
+    with _noting(mistakes):
+        planting, lengths = read_days(readable, table.place, date_order)
+        return dict.fromkeys(rows.keys() - readable.keys(), range(1)) | planting, lengths
+    return dict.fromkeys(rows, range(1)), {}
+
+
+def _sizes(table: Table, rows: _Rows, size: str, mistakes: list[str]) -> dict[int, float]:
+    """Each crop's hectares, or its part of the land."""
+    if size not in table.columns:
+        if len({row.get("zone") for row in rows.values()}) < len(rows):
+            others = f" Columns not recognised: {some_of(table.unused, 8)}." if table.unused else ""
+            mistakes.append(
+                f"{table.name}: has no column `share`, with each crop's % of the area.{others}"
+            )
+        return dict.fromkeys(rows, 1.0)
+    sizes = {}
+    for line in rows:
+        with _noting(mistakes):
+            sizes[line] = _required(table, rows, line, size)
+    if len(sizes) < len(rows):
+        return sizes
+    for zone in dict.fromkeys(row.get("zone") for row in rows.values()):
+        if not any(sizes[line] for line, row in rows.items() if row.get("zone") == zone):
+            where = f" in {zone}" if zone else ""
+            mistakes.append(
+                f"{table.name}: every crop{where} has a share of 0, so nothing is grown."
+            )
+    if size == "share":
+        return _shares(table, rows, sizes, mistakes)
+    return {line: area * HECTARES_IN[size] for line, area in sizes.items()}
+
+
+def _figures(
+    table: Table, line: int, row: Mapping[str, str], mistakes: list[str]
+) -> dict[str, float]:
     """A row's numbers, with `cover` in % and `efficiency` as a share, however they were typed."""
-    figures = {name: _number(table, line, name, row[name]) for name in _FIGURES if name in row}
+    figures = {}
+    for name in [name for name in _FIGURES if name in row]:
+        with _noting(mistakes):
+            figures[name] = _number(table, line, name, row[name])
     for name, least in _LEAST_PERCENT.items():
         if name not in figures:
             continue
         if figures[name] <= 1 and "%" not in row[name]:
             figures[name] *= 100
         if figures[name] < least:
-            raise InputError(
+            del figures[name]
+            mistakes.append(
                 f"{table.place(line)}: {table.columns[name].header} {row[name]!r} is impossible. "
                 f"It should be from {least} to 100 %."
             )
@@ -199,9 +267,10 @@ def _unused_cells(
     """The cells that do not apply to a row's crop, as when a column was filled down, and why."""
     crop, entries = row["crop"], crops_named(row["crop"])
     growth = entries[0].growth if entries else "unknown"
-    unused = {}
+    why = "the row has the whole date in another column"
+    unused = {name: why for name in row if name.startswith(("planting_", "harvest_"))}
     if growth not in ("paddy", "unknown"):
-        unused = {name: f"{crop} is not flooded" for name in _FLOODING if figures.get(name)}
+        unused |= {name: f"{crop} is not flooded" for name in _FLOODING if figures.get(name)}
     if "harvest" not in row:
         return unused
     if says_all_year(row["harvest"]):
@@ -290,7 +359,7 @@ def _plan_table(source: TableSource, options: TableOptions) -> Table:
     if not plans:
         others = f" It has {some_of(tables[0].unused, 8)}." if tables[0].unused else ""
         raise InputError(f"{tables[0].name}: has no column of crops. {wanted}.{others}")
-    plans = [table for table in plans if "planting" in table.columns] or plans
+    plans = [table for table in plans if not _PLANTING.isdisjoint(table.columns)] or plans
     if len(plans) > 1:
         raise InputError(
             f"{some_of(table.name for table in plans)} each hold a cropping plan. "
@@ -318,8 +387,15 @@ def _share_by_another_name(table: Table) -> str | None:
 def _crop_rows(table: Table) -> tuple[_Rows, list[Finding]]:
     """The rows of crops, and findings that name the rest: totals, footnotes and headings."""
     rows, findings = {}, []
-    for line, cells in table.frame.head(10 * MOST_CROPS).to_dict("index").items():
-        row = {n: text for n, text in cells.items() if isinstance(text, str) and not is_blank(text)}
+    filled = {
+        line: {
+            name: text
+            for name, text in cells.items()
+            if isinstance(text, str) and not is_blank(text)
+        }
+        for line, cells in table.frame.head(10 * MOST_CROPS).to_dict("index").items()
+    }
+    for line, row in with_whole_dates(filled).items():
         if not row:
             continue
         if "crop" not in row and is_date(row.get("planting", "")):
@@ -367,17 +443,10 @@ def _is_heading(text: str) -> bool:
     return is_note(text) or names_group or len(said) > 4
 
 
-def _shares(table: Table, rows: _Rows) -> dict[int, float]:
+def _shares(
+    table: Table, rows: _Rows, percent: dict[int, float], mistakes: list[str]
+) -> dict[int, float]:
     """Each crop's part of the land. A spreadsheet's cell that shows 40% holds 0.4."""
-    has_one_crop_each = len({row.get("zone") for row in rows.values()}) == len(rows)
-    if "share" not in table.columns and has_one_crop_each:
-        return dict.fromkeys(rows, 1.0)
-    if "share" not in table.columns:
-        others = f" Columns not recognised: {some_of(table.unused, 8)}." if table.unused else ""
-        raise InputError(
-            f"{table.name}: has no column `share`, with each crop's % of the area.{others}"
-        )
-    percent = {line: _required(table, rows, line, "share") for line in rows}
     bare = [line for line, row in rows.items() if "%" not in row["share"] and percent[line]]
     unit = _header_unit(table, "share")
     small = [line for line in bare if percent[line] <= 1 and (unit is None or unit.scale == 1)]
@@ -385,7 +454,7 @@ def _shares(table: Table, rows: _Rows) -> dict[int, float]:
         return percent
     for line in small:
         if percent[line] < 1 or len(small) == len(bare):
-            raise InputError(
+            mistakes.append(
                 f"{table.place(line)}: share {rows[line]['share']} could be {percent[line]:g} % or "
                 f"{100 * percent[line]:g} %. Write it with a % sign."
             )
@@ -436,7 +505,7 @@ def _header_unit(table: Table, name: str) -> Unit | None:
     return unit
 
 
-def _zones(table: Table, rows: _Rows) -> dict[int, str]:
+def _zones(table: Table, rows: _Rows, mistakes: list[str]) -> dict[int, str]:
     """Each row's zone, spelled as it was first. A plan has one for every row or for none."""
     spelled: dict[str, str] = {}
     zones = {
@@ -444,18 +513,16 @@ def _zones(table: Table, rows: _Rows) -> dict[int, str]:
         for line, row in rows.items()
         if "zone" in row
     }
-    lacking = [
-        f"{table.place(line)}: has no zone. Fill it in." for line in rows if line not in zones
-    ]
-    if zones and lacking:
-        raise InputError("\n".join(lacking))
+    if zones:
+        lacking = [line for line in rows if line not in zones]
+        mistakes += [f"{table.place(line)}: has no zone. Fill it in." for line in lacking]
     return zones
 
 
-def _labels(rows: _Rows, planting: Mapping[int, int], zones: Mapping[int, str]) -> dict[int, str]:
+def _labels(rows: _Rows, planting: Mapping[int, range], zones: Mapping[int, str]) -> dict[int, str]:
     """A name for each row that no other of its zone has, even as a file's: `maize 15 Jul`."""
     labels = {line: " ".join(row["crop"].split()) for line, row in rows.items()}
-    dates = {line: date_label(day) for line, day in planting.items()}
+    dates = {line: date_label(days.start) for line, days in planting.items()}
     for suffixes in (dates, {line: f"({count})" for count, line in enumerate(rows, 1)}):
         keys = {line: (zones.get(line), file_stem(label)) for line, label in labels.items()}
         uses = Counter(keys.values())

@@ -16,6 +16,7 @@ from etmap.crops.demand import DRY_YEAR_SHARE, MONTHS, Columns, Delivery, Demand
 from etmap.crops.need import SchemeNeed, season_rain
 from etmap.crops.plan import season_findings
 from etmap.crops.season import PADDY_COLUMNS, STAGES, CropSeason
+from etmap.crops.supply import Supply, short_periods, supply_verdict
 from etmap.errors import Finding, InputError, most_serious_first, some_of
 from etmap.messages import option
 from etmap.physics.air import saturation_pressure
@@ -126,6 +127,9 @@ class WaterStudy:
     places : DataFrame
         The `lat`, `lon` and `elevation` (m) of each zone that is a point, and whether the
         `elevation_source` is ``given`` or the ``dem``. Empty for a region.
+    supply : DataFrame or None
+        If a supply was given, for the `main_zone` by `month` and any `decade`: `supply_m3_s`,
+        `demand_m3_s`, `shortfall_m3_s`, and the `served_ha` that the period's supply can water.
     has_total : bool
         Whether the zones are command areas with their own plans or areas. Their sum at the
         headworks is then the last zone, ``Total``, of all tables but `crops` and `decades`.
@@ -165,6 +169,7 @@ class WaterStudy:
     et0_from: str
     rain_from: str
     findings: tuple[Finding, ...] = field(repr=False)
+    supply: pd.DataFrame | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -220,6 +225,17 @@ class WaterStudy:
             rain_from=rain_from,
             findings=most_serious_first(findings),
         )
+
+    def with_supply(self, supply: Supply | None) -> "WaterStudy":
+        """The same, with any supply set against the demand of the main zone."""
+        if supply is None:
+            return self
+        demand = self.scheme if len(supply.flow_m3_s) == 12 else self.scheme_decades
+        table = supply.against(of_zone(demand, self.main_zone))
+        findings = [*self.findings, *supply.findings]
+        if short_periods(table):
+            findings.append(Finding("supply-short", f"{self.main_zone}: {supply_verdict(table)}"))
+        return replace(self, supply=table, findings=most_serious_first(findings))
 
     @property
     def main_zone(self) -> str:

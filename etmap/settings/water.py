@@ -66,6 +66,11 @@ class SchemeSettings(Settings):
     area_ha: float | None = declare(
         None, "The scheme's area, for flow and volume.", metavar="HA", main=True, gt=0, le=1e9
     )
+    supply: Path | InMemory | None = declare(
+        None,
+        "The flow that can be had: a table by month or decade, in m3/s, l/s or cusecs.",
+        metavar="FILE",
+    )
     effective_rain: str = declare(
         "usda",
         "How much of the rain crops use: usda, dependable or a share, as 80%.",

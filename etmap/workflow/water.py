@@ -8,6 +8,7 @@ from pathlib import Path
 from etmap.crops.plan import CroppingPlan
 from etmap.crops.plan_table import read_plan
 from etmap.crops.study import WaterStudy
+from etmap.crops.supply import read_supply
 from etmap.errors import Finding, announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.water_folder import (
@@ -95,6 +96,7 @@ def study_water(
 ) -> WaterResult:
     """The same from what was read already."""
     findings = [*plan.findings, *settings.unused_options()]
+    supply = None if settings.supply is None else read_supply(settings.supply)
     areas_of = partial(stated_areas, settings)
     if region:
         inputs = open_inputs(settings, values, region.bounds)
@@ -104,7 +106,7 @@ def study_water(
         area = inputs.et0.on_own_cells(area)
         planned = RegionStudy.plan(settings, plan, area, inputs, findings, areas_of)
         job = replace(planned.job, findings=_still_true(planned.job.findings, plan))
-        planned = replace(planned, job=job)
+        planned = replace(planned, job=job, supply=supply)
         maps = MapResult(planned.job)
         if destination:
             maps = MapResult(planned.job, *write_region_folder(planned, destination))
@@ -119,7 +121,7 @@ def study_water(
         climate = ClimateSources.of(inputs, settings, places, moved).at_places(sites, places, moved)
     else:
         climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
-    study = study_at(settings, plan, climate, findings, areas_of)
+    study = study_at(settings, plan, climate, findings, areas_of).with_supply(supply)
     study = replace(study, findings=_still_true(study.findings, plan))
     files = write_place_folder(study, settings, destination) if destination else []
     return WaterResult.with_files(study, files)

@@ -266,6 +266,7 @@ TRIALS = {
     "season": {"summer": "4-9"},
     "sheet": "Daily",
     "sites": made_up.cells().assign(elevation=900.0),
+    "supply": "plan.csv",  # stops the run if it is opened
     "title": "Arkansas valley",
     "unit": {"rain": "cm"},
     "warming": 2,

@@ -19,6 +19,7 @@ from etmap.crops.plan import CropCalendar, CroppingPlan, season_findings
 from etmap.crops.plan_table import file_stem
 from etmap.crops.season import CropSeason
 from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings
+from etmap.crops.supply import Supply
 from etmap.errors import Finding, InputError, most_serious_first
 from etmap.maps.area import Area, place_name
 from etmap.maps.inputs import Inputs
@@ -208,6 +209,7 @@ class RegionStudy:
     calendars: Sequence[CropCalendar]  # likewise
     add_up: bool
     origins: Origins
+    supply: Supply | None = None
 
     @classmethod
     def plan(
@@ -308,7 +310,7 @@ class RegionStudy:
             rain_from=self.origins.rain,
             findings=findings,
             add_up=self.add_up,
-        )
+        ).with_supply(self.supply)
 
     def _need(self, summary: Summary, calendar: CropCalendar, sites: Sequence[int]) -> SchemeNeed:
         if self.maps.sample:
