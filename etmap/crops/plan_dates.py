@@ -94,8 +94,8 @@ def read_days(
         orders &= found.keys()
         if not orders:
             raise InputError(
-                f"{place(line)}: {column} {texts[line, column]!r} is not in the same order as the dates "
-                "above. Write it as 15 Nov."
+                f"{place(line)}: {column} {texts[line, column]!r} is not in the same order as "
+                "the dates above. Write it as 15 Nov."
             )
     if date_order in orders:
         orders = {date_order}

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ from etmap.crops.plan_dates import is_date, read_days, says_all_year, unread_dat
 from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.settings.reading import TableOptions
+from etmap.spatial.boundaries import read_layer
 from etmap.tables.files import WORKBOOKS, NoRecordsError, find_files
 from etmap.tables.numbers import (
     DECIMAL_MARKS,
@@ -110,6 +112,7 @@ _REMARKS = re.compile(r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\
 _SIZE_COLUMNS = ("share", *HECTARES_IN)  # the first that a plan has is used
 _BARE_AREA = re.compile(r"(?i)((crop|cropped|planted).)?(area|superficie|surface|land)")
 _PLANTING = frozenset({"planting", "planting_month", "planting_day"})
+_LAYERS = (".geojson", ".gpkg", ".shp")
 _FLOODING = ("layer_mm", "percolation_mm_day")
 _LONG_SEASON = 200  # days; sugarcane, banana and cassava are never ripe sooner
 _HALF_A_MONTH = 16  # days, by which a harvest that is given as a month alone may be out
@@ -347,10 +350,15 @@ def _with_mark(table: Table, rows: _Rows, size: str, decimal: str) -> _Rows:
 
 def _plan_table(source: TableSource, options: TableOptions) -> Table:
     wanted = "A cropping plan needs a header with crop, planting and share, and a row for each crop"
+    is_layer = False
+    if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() in _LAYERS:
+        source, is_layer = read_layer(Path(source), None, None).fields, True
     try:
         tables = read_tables(source, _AS_TEXT, options)
-        if header := _share_by_another_name(tables[0]):
-            options = options.model_copy(update={"column": {"share": header}})
+        columns = {"share": _share_by_another_name(tables[0])}
+        columns["zone"] = _zone_by_another_name(tables[0], is_layer=is_layer)
+        if named := {name: header for name, header in columns.items() if header}:
+            options = options.model_copy(update={"column": named})
             tables = read_tables(source, _AS_TEXT, options)
     except NoRecordsError as error:
         name = "the table" if isinstance(source, pd.DataFrame) else source
@@ -382,6 +390,14 @@ def _share_by_another_name(table: Table) -> str | None:
     if "cover" in table.columns and table.columns.keys().isdisjoint(_SIZE_COLUMNS):
         return table.columns["cover"].header if len(table.frame) > 1 else None
     return None
+
+
+def _zone_by_another_name(table: Table, *, is_layer: bool) -> str | None:
+    """The names of polygons or places that have their crops in their own fields."""
+    unused = {"".join(words(header)): header for header in table.unused}
+    if "zone" in table.columns or not (is_layer or unused.keys() & {"lat", "latitude"}):
+        return None
+    return unused.get("name") or unused.get("station")
 
 
 def _crop_rows(table: Table) -> tuple[_Rows, list[Finding]]:

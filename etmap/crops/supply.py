@@ -1,6 +1,5 @@
 """A river's flow or a canal's allowance, set against what a scheme asks for."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,24 +13,25 @@ from etmap.settings.reading import TableOptions
 from etmap.tables.files import NoRecordsError
 from etmap.tables.numbers import AmbiguousNumberError, parse_numbers
 from etmap.tables.read import Table, TableSource, read_tables
-from etmap.tables.spelling import is_blank, is_total, month_named, squashed
-from etmap.variables import Variable, glossary
+from etmap.tables.spelling import is_blank, is_total, month_named, squashed, words
+from etmap.variables import Variable
 
-# In m³/s, by the end of a header with its signs and spaces taken out.
-_UNITS = {
-    r"m3(per)?s(ec)?|cumecs?|cms": 1.0,
-    r"(l|lit(re|er)s?)(per)?s(ec)?|lps": 0.001,
-    r"cusecs?|cfs|ft3s(ec)?": 0.3048**3,
+_M3_S_IN = {
+    **dict.fromkeys(["m3 s", "m3s", "m3 sec", "m3 per s", "cumec", "cumecs"], 1.0),
+    **dict.fromkeys(["l s", "l sec", "l per s", "lps", "litres s", "liters s"], 0.001),
+    **dict.fromkeys(["cusec", "cusecs", "cfs", "ft3 s"], 0.3048**3),
 }
-_FLOW = "flow|supply|discharge|allowance|allocation|q|caudal|debit"
-_COLUMNS = glossary(
-    replace(Variable("month", "month", "months, mes, mois", (), (0, 0)), kind="text"),
-    replace(
-        Variable("decade", "ten-day period", "dekad, ten day, ten daily, period", (), (0, 0)),
-        kind="text",
-    ),
-    replace(Variable("flow", "flow", "", (), (0, 0)), kind="text"),
-)
+_FLOWS = ("flow", "river flow", "river", "supply", "discharge", "allowance", "canal allowance")
+_FLOWS_WITH_UNITS = [f"{flow} {unit}".strip() for flow in ("", "q", *_FLOWS) for unit in _M3_S_IN]
+_ALIASES = {
+    "month": "months, mes, mois",
+    "decade": "dekad, ten day, ten daily, period",
+    "flow": ", ".join([*_FLOWS, *_FLOWS_WITH_UNITS]),
+}
+_COLUMNS = {
+    name: replace(Variable(name, name, aliases, (), (0, 0)), kind="text")
+    for name, aliases in _ALIASES.items()
+}
 _DECADES = {"1": 1, "2": 2, "3": 3, "i": 1, "ii": 2, "iii": 3}
 _WANTED = (
     "A supply needs the columns month and `flow (m3/s)`, `flow (l/s)` or `flow (cusecs)`, with a "
@@ -144,12 +144,8 @@ def _supply_table(source: TableSource) -> tuple[Table, float]:
 
 def _unit(header: str) -> float | None:
     """The unit that ends a header: `Flow (l/s)`, `supply_m3_s`, `cusecs`."""
-    parts = re.findall(r"[^\W_]+", header)
-    endings = [squashed("".join(parts[start:])) for start in range(len(parts))]
-    for pattern, m3_s in _UNITS.items():
-        if any(re.fullmatch(f"({_FLOW})?({pattern})", ending) for ending in endings):
-            return m3_s
-    return None
+    said = f" {' '.join(words(header))}"
+    return next((m3_s for unit, m3_s in _M3_S_IN.items() if said.endswith(f" {unit}")), None)
 
 
 def _month(text: str) -> int | None:

@@ -16,6 +16,7 @@ def wheat(**cells):
     ("text", "first", "days"),
     [
         ("1-30 Nov", "1 Nov", 30),
+        ("1 to 2 May", "1 May", 2),
         ("Nov 1-15", "1 Nov", 15),
         ("15 Dec - 14 Jan", "15 Dec", 31),
         ("15-Nov to 15-Dec", "15 Nov", 31),

@@ -39,7 +39,6 @@ def summary(plan):
         "crop,planting,share\nwheat,15-Nov-25,60\ncotton,01-May,40\n",
         "crop,planting,share\nwheat,15.11.2025,60\ncotton,1.5.2026,40\n",
         "crop,planting,share\nwheat,45976,60\ncotton,46143,40\n",
-        "crop,planting,share\nwheat,10-20 Nov,60\ncotton,1 to 2 May,40\n",
         "crop,planting,share\nwheat,mid-November,60\ncotton,start of May,40\n",
         "Cultivo;Fecha de siembra;Superficie (%)\nwheat;15 de noviembre;60\ncotton;1 mayo;40\n",
         "Canal 7: cropping plan,,,\n,,,\nNo,Crop,Planting,Share\n,Rabi,,\n1,wheat,15 Nov,60\n,,,\n"

@@ -57,6 +57,13 @@ def test_places_share_a_plan_by_their_own_areas():
     np.testing.assert_allclose(study.crops["share_percent"], [50, 100 / 6] * 2)
 
 
+def test_places_have_their_crops_in_their_own_fields():
+    places = PLACES.join(PLAN.drop(columns="zone"))
+    study = water(places, at=places)
+    assert list(study.crops["zone"] + " " + study.crops["crop"]) == ["Head wheat", "Tail cotton"]
+    assert list(study.peaks["area_ha"]) == [300, 100, 400]
+
+
 def test_one_place_serves_all_the_zones():
     assert list(water(PLAN, at="30.7,72.9,165").peaks["area_ha"]) == [300, 100, 400]
 
