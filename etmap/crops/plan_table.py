@@ -108,7 +108,10 @@ _TOTAL_WORDS = frozenset(
     words("total totals subtotal subtotals sub grand sum cropping cropped intensity area annual")
     + words("of all crops season kharif rabi")
 )
-_REMARKS = re.compile(r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\W*")  # headers
+# Headers of columns that say nothing of a crop, as those of a layer of places.
+_REMARKS = re.compile(
+    r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\W*|lat(itude)?|lon(gitude)?|cca.*"
+)
 _SIZE_COLUMNS = ("share", *HECTARES_IN)  # the first that a plan has is used
 _BARE_AREA = re.compile(r"(?i)((crop|cropped|planted).)?(area|superficie|surface|land)")
 _PLANTING = frozenset({"planting", "planting_month", "planting_day"})
