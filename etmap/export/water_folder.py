@@ -49,7 +49,7 @@ def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destinati
     from etmap.export.report.water import write_calendar, write_water_report
 
     writers: dict[str, _StudyWriter] = {
-        **_TABLES,
+        **_tables(settings),
         _WORKBOOK: write_water_workbook,
         REPORT: write_water_report,
         _CALENDAR: write_calendar,
@@ -77,7 +77,9 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
     def of_study(write: _StudyWriter, summary: Summary, path: Path) -> None:
         write(study_of(summary), path)
 
-    more: dict[str, Writer] = {name: partial(of_study, write) for name, write in _TABLES.items()}
+    more: dict[str, Writer] = {
+        name: partial(of_study, write) for name, write in _tables(settings).items()
+    }
     if not settings.rasters_only:
         from etmap.export.report.maps import write_report
         from etmap.export.report.water import write_calendar, write_region_report
@@ -101,6 +103,12 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
         findings_of=lambda summary: study_of(summary).findings,
     )
     return [file for file in files if file.exists()], summary
+
+
+def _tables(settings: WaterSettings) -> dict[str, _StudyWriter]:
+    if settings.supply is None:
+        return _TABLES
+    return _TABLES | {"supply.csv": lambda study, path: write_csv(study.supply, path, decimals=5)}
 
 
 def _write_zone_cli(zone: str, study: WaterStudy, path: Path) -> None:

@@ -9,15 +9,16 @@ import xlsxwriter
 
 from etmap import __version__
 from etmap.crops.study import WaterStudy, of_zone
+from etmap.crops.supply import supply_verdict
 from etmap.export.water_client import client_notes, headline_zones
 from etmap.export.water_formulas import NeedSheet, ZoneRows
 
 MOST_ROWS = 100_000  # of a sheet; a longer table is in its CSV file alone
 MOST_BLOCKS = 20  # of separate zones; of more, only the main one gets formulas
 _FORMATS = {
-    "#,##0": ("volume_m3", "elevation", "area_ha"),
+    "#,##0": ("volume_m3", "elevation", "area_ha", "served_ha"),
     "0.00": ("kc", "_used", "duty_l_s_ha", "et0_mm_day", "efficiency", "height"),
-    "0.000": ("flow_m3_s", "lat", "lon"),
+    "0.000": ("_m3_s", "lat", "lon"),
 }
 
 
@@ -27,6 +28,7 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
         "Peaks": study.peaks,
         "Scheme": study.scheme.assign(efficiency=study.efficiency),
         "Scheme decades": study.scheme_decades,
+        "Supply": pd.DataFrame(study.supply),
         "Crops": study.crops,
         "Decades": study.decades,
         "Climate": study.climate,
@@ -78,6 +80,8 @@ def _write_summary(
         facts[name] = f"{peak[f'{column}_duty_l_s_ha']:.2f} l/s/ha"
         if peak["area_ha"] > 0:
             facts[name] += f", or {peak[f'{column}_flow_m3_s']:,.3f} m³/s"
+    if study.supply is not None:
+        facts["Supply"] = supply_verdict(study.supply)
     facts |= study.assumptions
     for row, (name, text) in enumerate(facts.items(), 2):
         sheet.write_string(row, 0, name, bold)

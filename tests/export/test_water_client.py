@@ -28,7 +28,9 @@ SCHEME = {"at": (30.7, 73), "efficiency": 0.6, "conveyance": 0.8, "hours": 16, "
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    return etmap.estimate_irrigation("world", PLAN, **SCHEME, output=tmp_path_factory.mktemp("w"))
+    supply = pd.DataFrame({"month": range(1, 13), "flow (l/s)": 1200})
+    folder = tmp_path_factory.mktemp("water")
+    return etmap.estimate_irrigation("world", PLAN, **SCHEME, supply=supply, output=folder)
 
 
 def file_of(study, name):
@@ -79,6 +81,12 @@ def test_the_report_has_the_ten_day_peak_and_hides_nothing_from_print(study):
     assert not re.search(r"--[a-z]|site=|`", report)
     assert file_of(study, "calendar.png").read_bytes().startswith(b"\x89PNG")
     assert len(pd.read_csv(file_of(study, "scheme_decades.csv"))) == 36
+
+
+def test_the_short_months_are_written_and_marked(study):
+    short = (study.scheme["flow_m3_s"] > 1.2).sum()
+    assert 0 < short == (pd.read_csv(file_of(study, "supply.csv"))["shortfall_m3_s"] > 0).sum()
+    assert file_of(study, "report.html").read_text("utf-8").count('<tr class="short">') == short
 
 
 @pytest.mark.parametrize("spell", [as_flag, as_keyword, as_job_key])

@@ -81,6 +81,12 @@ def _draw_duty(axes: Axes, study: WaterStudy, zone: str) -> None:
             f"{value:.2f}", (middle, 0), (0, 3), textcoords="offset points", ha="center", size=8.5,
             path_effects=[withStroke(linewidth=2, foreground="white")],
         )  # fmt: skip
+    if study.supply is not None and area_ha > 0:
+        supply = 1000 * study.supply["supply_m3_s"] / area_ha
+        edges = _DECADE_EDGES if "decade" in study.supply else _EDGES
+        axes.stairs(supply, edges, baseline=None, color=COLOURS[1], linewidth=1.6, label="supply")
+        # A river in flood runs off the top, or it would flatten the duty.
+        highest = np.clip(supply.max(), highest, 2 * highest)
     axes.set_ylim(0, max(1.08 * highest, 0.1))
     axes.set_ylabel("Duty (l/s/ha)")
     if area_ha > 0:
@@ -103,6 +109,10 @@ def _draw_calendar(axes: Axes, seasons: Sequence[CropSeason], labels: Sequence[s
                 spans = [(first % YEAR - shift, max(last - first, 0)) for shift in (0, YEAR)]
                 top = row - 0.35 + 0.7 * lane / lanes
                 axes.broken_barh(spans, (top, 0.7 / lanes), color=colour, linewidth=0, zorder=2)
+        if season.planting_days > 1:  # a thin line runs on to the last planting's harvest
+            end = (season.planting + season.days) % YEAR
+            spans = [(end - shift, season.planting_days - 1) for shift in (0, YEAR)]
+            axes.broken_barh(spans, (row - 0.08, 0.16), color=_STAGE_COLOURS["late"], linewidth=0)
     axes.set_yticks(range(len(seasons)), labels, size=9)
     axes.set_ylim(len(seasons) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from etmap.crops.decades import decade_label
 from etmap.crops.study import WaterStudy, of_zone
+from etmap.crops.supply import supply_verdict
 from etmap.export.figures.canvas import png_of
 from etmap.export.figures.maps import series_map
 from etmap.export.figures.water import calendar_and_duty, climate_by_month
@@ -66,6 +67,7 @@ def write_water_report(
         maps=maps,
         month_names=MONTH_NAMES,
         decade_label=decade_label,
+        supply_verdict=supply_verdict,
     )
 
 
