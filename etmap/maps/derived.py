@@ -10,8 +10,8 @@ from etmap.crops.rain import effective_rain
 from etmap.errors import InputError
 from etmap.maps.layers import LayerGroup
 from etmap.maps.source import Source
-from etmap.maps.timeline import MEAN_YEAR, NORMALS, TimeSpan
-from etmap.maps.trends import FEWEST_YEARS, dependable_months, dependable_total, trend
+from etmap.maps.timeline import TimeSpan
+from etmap.maps.trends import FEWEST_YEARS, dependable_total, trend
 from etmap.messages import between, counted
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.years import Season
@@ -19,7 +19,6 @@ from etmap.spatial.places import Places
 from etmap.weather.completeness import years_needed
 
 _LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet
-_VALUES_AT_A_TIME = 4_000_000
 
 
 def season_groups(source: Source, name: str, season: Season) -> list[LayerGroup]:
@@ -127,28 +126,6 @@ def whole_years(
             f"all twelve months, and the records have {len(years) or 'none'}{during}."
         )
     return years
-
-
-class DryYear(Source):
-    """Each month's dependable value: ET0 is lower, or rain higher, in four years of five."""
-
-    timeline = NORMALS
-
-    def __init__(self, series: Source, years: list[TimeSpan], *, high: bool) -> None:
-        self.quantity, self.name, self.is_local = series.quantity, series.name, series.is_local
-        self.origin, self.summary = series.origin, series.summary
-        self.description = f"{series.description}; each month's 80 % dependable value"
-        self._series, self._years, self._high = series, years, high
-
-    def _values(self, places: Places, span: TimeSpan) -> Array:
-        values = np.empty((12, len(places)), np.float32)
-        for start in range(0, len(places), size := _VALUES_AT_A_TIME // (12 * len(self._years))):
-            some = places[start : start + size]
-            years = np.array([self._series.values(some, year) for year in self._years])
-            values[:, start : start + size] = dependable_months(
-                years, self._series.unseen_share(some), high=self._high
-            )
-        return values if span == MEAN_YEAR else values[span.months]
 
 
 def _named(years: list[TimeSpan]) -> str:

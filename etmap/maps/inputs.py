@@ -99,15 +99,25 @@ class Inputs:
             return bool(measured[0].notna().any())
         return bool(self.grids and self.grids.has("ea"))
 
+    def series_of(self, quantity: Quantity) -> Source | None:
+        """A quantity year by year, if any stations or grids have it so."""
+        series = self._by_year
+        has_years = series.has_stations(quantity) or quantity in series._from_grids
+        return series.source(quantity) if has_years else None
+
     @cached_property
-    def series(self) -> "Inputs":
-        """The same year by year, for settings that want that."""
-        yearly, why = self.settings.year_by_year, self.settings.why_year_by_year
+    def _by_year(self) -> "Inputs":
+        yearly = self.settings.year_by_year
         assert yearly is not None
         stations = self.stations.series if self.stations else None
         grids = self.grids if self.grids and self.grids.can_give_years else None
-        series = replace(self, settings=yearly, stations=stations, grids=grids)
-        if series.has_stations(ET0) or (grids and not self.has_stations(ET0)):
+        return replace(self, settings=yearly, stations=stations, grids=grids)
+
+    @cached_property
+    def series(self) -> "Inputs":
+        """The same year by year, for settings that want that."""
+        series, why = self._by_year, self.settings.why_year_by_year
+        if series.has_stations(ET0) or (series.grids and not self.has_stations(ET0)):
             return series
         if self.has_stations(ET0) or self.grids:
             raise InputError(

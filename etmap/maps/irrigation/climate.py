@@ -13,15 +13,15 @@ import pandas as pd
 from etmap.arrays import Array, Mask, first_known
 from etmap.crops.climate import TABLED_U2, CropClimate
 from etmap.errors import Finding, InputError
-from etmap.maps.derived import DryYear, whole_years
 from etmap.maps.heights import at_other_heights, widened
 from etmap.maps.inputs import Inputs
+from etmap.maps.irrigation.years import Years, only_whole_years, with_unseen_variation
 from etmap.maps.source import Source
 from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM
 from etmap.maps.stations.values import StationTable, StationValues, unseen_shares
 from etmap.maps.timeline import MEAN_YEAR
-from etmap.maps.trends import dependable_months
-from etmap.messages import option, percent
+from etmap.maps.trends import FEWEST_YEARS
+from etmap.messages import between, option, percent
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.quantities import ET0, RAIN, WEATHER, Quantity
 from etmap.settings.water import WaterSettings
@@ -53,7 +53,7 @@ class PointClimate:
     """The climate of stations or places, which are the rows of `sites` in order."""
 
     sites: pd.DataFrame  # station, name, lat, lon, elevation and elevation_source
-    design: CropClimate  # the mean or the dry year
+    design: CropClimate  # the mean year or, for a dry year, every year
     mean: CropClimate  # which seasons are fitted to, as farmers keep their calendar in a dry year
     weather: Months  # the mean year's, to be shown
     origins: Origins
@@ -66,8 +66,8 @@ class ClimateSources:
     """The sources of the mean year and of the year that is designed for, at any places."""
 
     inputs: Inputs
-    design: Mapping[str, Source]  # of `et0` and `rain`
-    mean: Mapping[str, Source]
+    mean: Mapping[str, Source]  # of `et0` and `rain`
+    years: Years | None  # for a dry year
     rain_method: str
     origins: Origins
 
@@ -88,9 +88,18 @@ class ClimateSources:
             _origin_of(rain) + _error_of(rain, near, moved),
             findings,
         )
-        mean = {"et0": et0, "rain": rain}
-        design = _dry_year_sources(inputs.series, settings) if settings.dry_year else mean
-        return cls(inputs, design, mean, settings.effective_rain, origins)
+        years = Years.of(inputs, settings.years, near) if settings.dry_year else None
+        if years:
+            origins = _with_years(origins, years.numbers, has_et0=years.et0 is not None)
+        return cls(inputs, {"et0": et0, "rain": rain}, years, settings.effective_rain, origins)
+
+    def _design(self, places: Places) -> dict[str, Array]:
+        """The mean year's ET0 and rain or, for a dry year, those of every year."""
+        mean = _values(self.mean, places)
+        if self.years is None:
+            return mean
+        et0 = self.years.et0_at(places, self.mean["et0"])
+        return only_whole_years(et0, self.years.rain_at(places, mean["rain"]))
 
     def at_places(
         self, sites: pd.DataFrame, places: Places, moved: Sequence[Places]
@@ -98,16 +107,16 @@ class ClimateSources:
         """The climate of a few places. Those that are out of reach get no ET0."""
         weather = self.inputs.weather(places)
         for_kc = {name: weather[name] for name in self._for_kc}
-        design, mean = _values(self.design, places), _values(self.mean, places)
+        design, mean = self._design(places), _values(self.mean, places)
         design["et0"] = np.where(self.inputs.et0.reaches(places, MEAN_YEAR), design["et0"], np.nan)
         return PointClimate(
             sites,
-            design=_one_year(design | for_kc, self.rain_method),
-            mean=_one_year(mean | for_kc, self.rain_method),
+            design=_climate(design | for_kc, self.rain_method),
+            mean=_climate(mean | for_kc, self.rain_method),
             weather=weather,
             origins=self.origins,
             at_other_heights=[
-                _one_year(_values(self.design, at) | for_kc, self.rain_method) for at in moved
+                _climate(self._design(at) | for_kc, self.rain_method) for at in moved
             ],
         )
 
@@ -124,8 +133,8 @@ class ClimateSources:
 
         # The weather only adjusts Kc a little, so a coarse lattice serves for it.
         weather = np.split(on_lattice(weather_at, cells), len(names))
-        water = _values(self.mean if mean else self.design, cells)
-        return _one_year(water | dict(zip(names, weather, strict=True)), self.rain_method)
+        water = _values(self.mean, cells) if mean else self._design(cells)
+        return _climate(water | dict(zip(names, weather, strict=True)), self.rain_method)
 
 
 def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
@@ -149,30 +158,68 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
 
     period = values.tables[ET0].period
     origins = Origins(f"{_OWN_RECORD}, {period}" if period else _OWN_RECORD, _OWN_RECORD, ())
-    other_rains: list[Array] = []
-    if settings.dry_year and (series := inputs.series.stations):
-        unseen = sites["station"].map(unseen_shares(series.table(ET0))).fillna(0).to_numpy()
-        design = {
-            "et0": dependable_months(by_year(series, ET0), unseen),
-            "rain": dependable_months(by_year(series, RAIN), 0, high=False),
-        }
-    else:
-        mean["rain"], other_rains, origins = _with_rain_from_around(
-            mean, origins, sites, values, inputs
-        )
-        design = mean
+    mean["rain"], other_rains, origins = _with_rain_from_around(
+        mean, origins, sites, values, inputs
+    )
+    design = mean
+    if settings.dry_year:
+        design, origins = _station_years(inputs, settings, sites, mean, station_of_gauge, origins)
+        other_rains = [
+            design["rain"] * rain / np.maximum(mean["rain"], 1e-6) for rain in other_rains
+        ]
     findings = (*values.findings, *inputs.grid_findings, *pairing, *origins.findings)
     return PointClimate(
         sites,
-        design=_one_year(design | for_kc, settings.effective_rain),
-        mean=_one_year(mean | for_kc, settings.effective_rain),
+        design=_climate(design | for_kc, settings.effective_rain),
+        mean=_climate(mean | for_kc, settings.effective_rain),
         weather=weather,
         origins=replace(origins, findings=findings),
         at_other_heights=[
-            _one_year(design | for_kc | {"rain": rain}, settings.effective_rain)
+            _climate(design | for_kc | {"rain": rain}, settings.effective_rain)
             for rain in other_rains
         ],
     )
+
+
+def _station_years(
+    inputs: Inputs,
+    settings: WaterSettings,
+    sites: pd.DataFrame,
+    mean: Months,
+    station_of_gauge: Mapping[str, str],
+    origins: Origins,
+) -> tuple[dict[str, Array], Origins]:
+    """Each station's own years. One with too few of rain takes those of the gauges around it."""
+    values = inputs.stations
+    assert values is not None
+    series = values.series or replace(values, tables={})
+    if RAIN in series.tables:
+        numbers = sorted(map(int, series.table(RAIN)["year"].unique()))
+    else:
+        numbers = Years.of(inputs, settings.years, None).numbers
+
+    def own(quantity: Quantity) -> Array:
+        table, stations = series.table(quantity), sites["station"]
+        return _by_year(table, quantity.name, stations, station_of_gauge, numbers)
+
+    rain = own(RAIN)
+    lacks_years = np.isfinite(rain).all(axis=1).sum(axis=0) < FEWEST_YEARS
+    if (borrows := lacks_years & _placed(sites)).any():
+        places = Places.of(sites[borrows])
+        around = Years.of(inputs, settings.years, places if lacks_years.all() else None)
+        borrowed = around.rain_at(places, mean["rain"][:, borrows])
+        borrowed[..., ~around.reaches(places)] = np.nan
+        rain[np.ix_(np.searchsorted(numbers, around.numbers), np.arange(12), borrows)] = borrowed
+    unseen = sites["station"].map(unseen_shares(values.table(ET0))).fillna(0).to_numpy()
+    et0 = with_unseen_variation(first_known(own(ET0), mean["et0"]), numbers, unseen)
+    return only_whole_years(et0, rain), _with_years(origins, numbers, has_et0=ET0 in series.tables)
+
+
+def _with_years(origins: Origins, years: Sequence[int], *, has_et0: bool) -> Origins:
+    period = between(years[0], years[-1])
+    rain = f"{origins.rain}; the dry year is from the {len(years)} years {period}"
+    et0 = origins.et0 if has_et0 else f"{origins.et0}; the mean year stands for every year"
+    return replace(origins, et0=et0, rain=rain)
 
 
 def station_bounds(values: StationValues | None) -> Bounds:
@@ -196,26 +243,16 @@ def months_text(chosen: Iterable[object]) -> str:
     return f" in {', '.join(names)}" if 0 < len(names) < 12 else ""
 
 
-def _one_year(months: Months, rain_method: str) -> CropClimate:
-    arrays = {
-        name: months[name][np.newaxis] for name in ("et0", "rain", *_FOR_KC, "ea") if name in months
-    }
+def _climate(months: Months, rain_method: str) -> CropClimate:
+    """From arrays of (month, place), and any of (year, month, place)."""
+    names = [name for name in ("et0", "rain", *_FOR_KC, "ea") if name in months]
+    shape = np.broadcast_shapes((1, 1, 1), *(months[name].shape for name in names))
+    arrays = {name: np.broadcast_to(months[name], shape) for name in names}
     return CropClimate(**arrays, rain_method=rain_method)
 
 
 def _values(sources: Mapping[str, Source], places: Places) -> dict[str, Array]:
     return {name: source.values(places, MEAN_YEAR) for name, source in sources.items()}
-
-
-def _dry_year_sources(series: Inputs, settings: WaterSettings) -> dict[str, Source]:
-    def dry_year(source: Source, *, high: bool) -> Source:
-        years = whole_years(source, settings.years, purpose=option("dry_year", True))
-        return DryYear(source, years, high=high)
-
-    return {
-        "et0": dry_year(series.et0, high=True),
-        "rain": dry_year(series.source(RAIN) or series.world[RAIN], high=False),
-    }
 
 
 def _absent_months(source: Source) -> str:
@@ -297,18 +334,21 @@ def _filled(measured: Array, around: Array, sites: pd.DataFrame) -> Array:
 
 
 def _by_year(
-    table: pd.DataFrame, name: str, stations: "pd.Series[str]", station_of_gauge: Mapping[str, str]
+    table: pd.DataFrame,
+    name: str,
+    stations: "pd.Series[str]",
+    station_of_gauge: Mapping[str, str],
+    years: Sequence[int] = (0,),
 ) -> Array:
-    """A column as (year, month, station), with NaN for gaps. Normals are one year."""
+    """A column as (year, month, station), with NaN for gaps. Normals are of the year 0."""
     if name not in table:
-        return np.full((1, 12, len(stations)), np.nan)
+        return np.full((len(years), 12, len(stations)), np.nan)
     year = table.reindex(columns=["year"])["year"].fillna(0)
     station = table["station"].astype(str).replace(station_of_gauge)
     wide = table[name].groupby([year, table["month"], station]).mean().unstack()
-    months = pd.MultiIndex.from_product([year.unique(), range(1, 13)])
-    return np.array(wide.reindex(index=months, columns=stations), float).reshape(
-        -1, 12, len(stations)
-    )
+    months = pd.MultiIndex.from_product([years, range(1, 13)])
+    values = np.array(wide.reindex(index=months, columns=stations), float)
+    return values.reshape(len(years), 12, len(stations))
 
 
 def _with_rain_from_around(

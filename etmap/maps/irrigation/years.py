@@ -1,0 +1,128 @@
+"""The ET0 and rain of every year, from which a dry year's need is found.
+
+Arrays are in mm/day, shaped (year, month, place). The years are those of the rain, because a long
+gauge is what most schemes have. Where a year has no ET0 of its own, it gets the mean year's.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from etmap.arrays import Array, Mask, first_known, mean_known
+from etmap.errors import InputError
+from etmap.estimate.variation import unseen_spread
+from etmap.maps.derived import whole_years
+from etmap.maps.inputs import Inputs
+from etmap.maps.source import Source
+from etmap.maps.stations.review import FAR_KM
+from etmap.maps.timeline import MEAN_YEAR, TimeSpan
+from etmap.maps.trends import FEWEST_YEARS
+from etmap.messages import option
+from etmap.quantities import ET0, RAIN
+from etmap.spatial.places import Places
+
+_REACH_KM = 2 * FAR_KM
+# Steps that never fall into a rhythm, with which years and months are put in an arbitrary order.
+_GOLDEN, _PLASTIC = 0.6180339887, 0.7548776662
+
+
+@dataclass(frozen=True, eq=False)
+class Years:
+    """The sources that have years, and the years that are used."""
+
+    rain: Source
+    et0: Source | None
+    spans: list[TimeSpan]
+
+    @classmethod
+    def of(cls, inputs: Inputs, within: tuple[int, int] | None, near: Places | None) -> Self:
+        """Those of some inputs. Refuses too few years, and gauges far from the places `near`."""
+        purpose, rain = option("dry_year", True), inputs.series_of(RAIN)
+        if rain is None:
+            raise no_rain_years_error()
+        spans = whole_years(rain, within, purpose=purpose)
+        years = cls(rain, inputs.series_of(ET0), spans)
+        if near is not None and not years.reaches(near).any():
+            raise InputError(
+                f"{purpose} needs a rain gauge with years within {_REACH_KM:g} km. Those that are "
+                "farther away say little of how the years differ here."
+            )
+        return years
+
+    def reaches(self, places: Places) -> Mask:
+        """Which places have a gauge with years near enough. Grids reach all."""
+        km = self.rain.nearest_km(places, self.spans[len(self.spans) // 2])
+        return np.asarray(~(km.min(axis=0) > _REACH_KM))
+
+    @property
+    def numbers(self) -> list[int]:
+        """The years themselves."""
+        return [span.year or 0 for span in self.spans]
+
+    def rain_at(self, places: Places, mean: Array) -> Array:
+        """A gauge gives how the years differ, and the `mean` year gives their level."""
+        return _at_level(np.array([self.rain.values(places, span) for span in self.spans]), mean)
+
+    def et0_at(self, places: Places, mean: Source) -> Array:
+        """Each year's own or else the `mean` year's, with the variation that they cannot show."""
+        normal = mean.values(places, MEAN_YEAR)
+        et0 = np.full((len(self.spans), *normal.shape), np.nan, np.float32)
+        own = {x.year: x for x in self.et0.timeline.spans if x.whole} if self.et0 else {}
+        for row, year in enumerate(self.numbers):
+            if self.et0 and year in own:
+                et0[row] = self.et0.values(places, own[year])
+        share = mean.unseen_share(places) if mean.is_local else np.ones(len(places))
+        return with_unseen_variation(
+            first_known(_at_level(et0, normal), normal), self.numbers, share
+        )
+
+
+def no_rain_years_error() -> InputError:
+    """Say what a dry year takes."""
+    return InputError(
+        f"{option('dry_year', True)} needs at least {FEWEST_YEARS} years of rain. There is none, "
+        "or these are normals, which say nothing of how years differ. Add one long rain gauge."
+    )
+
+
+def _at_level(years: Array, mean: Array) -> Array:
+    """Years that differ as these do, about another mean. A series may be of another place."""
+    own_mean = mean_known(years, axis=0)
+    shares = np.divide(years, own_mean, out=np.ones_like(years), where=own_mean > 0)
+    return np.where(np.isnan(years), np.nan, shares * mean).astype(np.float32)
+
+
+def with_unseen_variation(et0: Array, years: list[int], share: Array) -> Array:
+    """ET0 whose years and months differ as they would if all its inputs were measured.
+
+    Nothing tells which year was the windy one. So the departures follow a normal law, and are dealt
+    to the years in a fixed order that has nothing to do with their weather.
+    """
+    if not np.any(share):
+        return et0
+    monthly = mean_known(et0, axis=0)
+    annual = np.maximum(monthly.mean(axis=0), 1e-6)
+    of_year = unseen_spread(annual, share, over="year") * monthly / annual
+    of_month = unseen_spread(np.abs(monthly), share, over="month")
+    of_month_alone = np.sqrt(np.maximum(of_month**2 - of_year**2, 0))
+    year_scores = _normal_scores(np.array(years) * _GOLDEN)
+    month_scores = _normal_scores(np.outer(years, np.arange(2, 14)) * _PLASTIC)
+    month_scores -= month_scores.mean(axis=1, keepdims=True)
+    departures = year_scores[:, None, None] * of_year + month_scores[..., None] * of_month_alone
+    return np.asarray(np.maximum(et0 + departures, 0), np.float32)
+
+
+def _normal_scores(keys: Array) -> Array:
+    """Along the first axis, the quantiles of a normal law in the order of the keys' fractions."""
+    count = len(keys)
+    scores = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
+    return np.asarray(scores[np.argsort(np.argsort(keys % 1, axis=0), axis=0)] / scores.std())
+
+
+def only_whole_years(et0: Array, rain: Array) -> dict[str, Array]:
+    """Both with NaN for a place's years that lack a month, and for all if too few are left."""
+    is_whole = np.isfinite(et0 + rain).all(axis=1, keepdims=True)
+    is_whole &= is_whole.sum(axis=0) >= FEWEST_YEARS
+    return {"et0": np.where(is_whole, et0, np.nan), "rain": np.where(is_whole, rain, np.nan)}
