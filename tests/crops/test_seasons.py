@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import etmap
 from etmap.climate.world import world_climate
 from etmap.crops.decades import YEAR, date_label, day_of_year
 from etmap.crops.local_calendar import season_length
@@ -160,3 +162,17 @@ def test_fields_that_are_cleared_in_turn_can_be_planted_in_turn():
     check_land([rice, wheat], "plan")
     with pytest.raises(LandError):
         check_land([rice, replace(wheat, planting_days=1)], "plan")
+
+
+@pytest.mark.parametrize(
+    ("planned", "at", "column", "mm"),
+    [
+        (("cherry", "1 Mar", "31 May"), FRESNO[:2], "irrigation_mm", 1150),
+        (("citrus (20% canopy, bare)", None, None), CORDOBA, "irrigation_mm", 337),
+        (("onion", "1 Dec", None), (8.4, 39.33), "etc_mm", 390),  # by lysimeter
+    ],
+)
+def test_the_water_of_a_whole_study(planned, at, column, mm):
+    plan = pd.DataFrame([planned], columns=["crop", "planting", "harvest"])
+    crops = etmap.estimate_irrigation("world", plan, at=at).crops
+    assert crops[column].item() == pytest.approx(mm, rel=0.1)

@@ -156,7 +156,7 @@ def test_one_file_of_rain_goes_with_one_station():
 
 def test_a_place_where_the_seasons_overlap_is_left_out():
     places = pd.DataFrame({"name": ["hills", "plain"], "lat": [35.3, 31.4], "lon": [75.6, 73.1]})
-    plan = INDUS[:2].assign(planting=["15 Nov", "1 Apr"], share=60)
+    plan = INDUS[:2].assign(planting=["15 Nov", "15 Mar"], share=60)
     result = etmap.estimate_irrigation("world", plan, at=places)
     plain = etmap.estimate_irrigation("world", plan, at=places[1:])
     pd.testing.assert_frame_equal(result.peaks, plain.peaks, rtol=1e-4)
