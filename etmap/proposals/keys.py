@@ -45,7 +45,9 @@ def time_keys(
         dates = [
             at
             for at in free
-            if holds_dates(cells, at) and (at not in numbers or _run_on(whole.get(at)))
+            if holds_dates(cells, at)
+            and cells.body[at].nunique() > 1
+            and (at not in numbers or _run_on(whole.get(at)))
         ]
         if dates and not {"year", "month", "day"} <= found.keys():
             found = dict(named) | {"date": dates[0]}
@@ -96,7 +98,10 @@ def station_key(cells: Cells, free: Sequence[int], stamps: pd.DataFrame) -> int 
     for at in free:
         ids = cells.body[at].astype(object).to_numpy()
         is_few = 2 * len(pd.unique(ids)) <= len(ids)
-        if is_few and stamps.assign(station=ids).duplicated().mean() < 0.02:
+        changes = np.count_nonzero(ids[1:] != ids[:-1])
+        # Stations stand in blocks, or take turns at each time. A measurement does neither.
+        is_ordered = changes < 2 * len(pd.unique(ids)) or changes > 0.98 * (len(ids) - 1)
+        if is_few and is_ordered and stamps.assign(station=ids).duplicated().mean() < 0.02:
             return at
     return None
 

@@ -82,7 +82,13 @@ def _tried(
         return _best(trials, question, open_answers)
     except EtmapError as error:
         return replace(trial, obstacle=error)
-    return _judged(trial, stations)
+    trial, unfit = _judged(trial, stations)
+    if unfit and unfit not in ("tmax", "tmin") and questions_left:
+        question = Question(f"The values that were taken for {unfit} do not fit the place.")
+        answer = {"column": {unfit: "none"}}
+        without = _tried(sources, options, read, _merged(answers, answer), questions_left - 1)
+        return _best([without], question, [answer])
+    return trial
 
 
 def _best(trials: list[Trial], question: Question, answers: list[Mapping[str, Any]]) -> Trial:
@@ -98,8 +104,8 @@ def _best(trials: list[Trial], question: Question, answers: list[Mapping[str, An
     return replace(best, answered=(Answered(question, answers[chosen], by_values), *best.answered))
 
 
-def _judged(trial: Trial, stations: StationSet) -> Trial:
-    """The trial with its misfit, or with an obstacle if what it proposes does not fit."""
+def _judged(trial: Trial, stations: StationSet) -> tuple[Trial, str]:
+    """The trial with its misfit, or with an obstacle and the proposed variable that is unfit."""
     misfits = _misfits(stations)
     proposed = {
         reading.variable
@@ -115,8 +121,8 @@ def _judged(trial: Trial, stations: StationSet) -> Trial:
                 f"In the likeliest reading, {name} does not fit the climate of the place. Check "
                 "the position and its signs, and say what the columns are."
             )
-            return replace(trial, obstacle=InputError(message))
-    return replace(trial, misfit=sum(misfits.values()))
+            return replace(trial, obstacle=InputError(message)), name
+    return replace(trial, misfit=sum(misfits.values())), ""
 
 
 def _misfits(stations: StationSet) -> dict[str, float]:

@@ -108,8 +108,8 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
         # Loggers, and the stations that keep a wind run, have low masts.
         is_low = cells.meanings or any("run" in words(header) for header in cells.headers)
         if reading.unit in _MAST_UNITS and not is_low:
-            # Readings through the day are mostly those of a farm's own logger.
-            is_logger = table.frame["date"].dt.hour.nunique() > 3 or (
+            # Readings through the day are mostly a farm logger's, unless three hours apart.
+            is_logger = table.frame["date"].dt.hour.nunique() > 8 or (
                 "time" in table.frame and table.frame["date"].duplicated().any()
             )
             raise Question(

@@ -43,7 +43,13 @@ def over_their_values(where: str, names: Row, rows: Sequence[Row], lexicon: Lexi
     # A name too few or too many at the start, as R writes none over the names of its rows.
     shift = filled[-1] - named[-1]
     moved = [""] * shift + names if shift > 0 else names[1:]
-    if abs(shift) == 1 and _fits(moved, records, lexicon) and not _fits(names, records, lexicon):
+    keeps_its_names = shift > 0 or not lexicon.match(names[0])
+    if (
+        abs(shift) == 1
+        and keeps_its_names
+        and _fits(moved, records, lexicon)
+        and not _fits(names, records, lexicon)
+    ):
         return moved
 
     if is_long:

@@ -33,7 +33,7 @@ from etmap.tables.numbers import (
     tidy_number,
 )
 from etmap.tables.spelling import is_blank, plain, squashed
-from etmap.variables import DEGREES_DOT_MINUTES, Unit, vocabulary
+from etmap.variables import DEGREES_DOT_MINUTES, TEMPERATURE, Unit, vocabulary
 
 # These can be weather, as 99.9 % humidity is, so they count as codes only where impossible.
 _DOUBTFUL_CODES = (
@@ -279,6 +279,7 @@ def _unit_question(cells: Cells, column: Column) -> Question:
         f"{cells.name}: column {column.header!r} {cause}.",
         f"Add {option('unit', {variable.name: 'UNIT'})} or put the unit in the header, as in "
         f"'{variable.name} ({variable.unit})'. Units: {unit_names(variable)}.",
+        [] if variable.units == TEMPERATURE else [{"column": {variable.name: "none"}}],
     )
 
 

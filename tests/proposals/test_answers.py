@@ -176,6 +176,22 @@ def test_a_time_may_stand_before_its_date():
     assert et0_of(table) == pytest.approx(et0_of(year()))
 
 
+def test_a_code_with_digits_is_not_taken_for_the_date(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    table = true.rename(columns={"date": "aika"}).assign(aika=lambda t: t["aika"] + " 00:00:00:00")
+    table.insert(0, "tuote", "IDQ60910")
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_a_wind_that_fits_no_unit_is_left_out(follow):
+    true = year().drop(columns="u2")
+    true.assign(wind=0).to_csv("a.csv", index=False)
+    refusal, et0 = follow("a.csv", *AT)
+    assert refusal.endswith("--column wind=none\n")
+    assert et0 == pytest.approx(et0_of(true), abs=0.002)
+
+
 def test_visual_crossings_wind_is_a_maximum():
     table = year().rename(columns={"tmax": "tempmax", "tmin": "tempmin", "u2": "windspeed"})
     result = etmap.estimate_et0(table.assign(feelslikemax=40), **PLACE)

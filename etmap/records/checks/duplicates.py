@@ -89,7 +89,8 @@ def _findings(
             f"{example}. Most times of {rows.label(int(np.argmax(mostly)))} come more than once.",
             "If the rows are of several stations or years, add that column or point to it with "
             f"{option('column', {'station': 'HEADER'})} or {option('column', {'year': 'HEADER'})}. "
-            "If they are hours, give their time in a column headed 'hour'.",
+            "If they are hours, give their time in a column headed 'hour'; a day needs at least "
+            f"four. If sheets are of different stations, choose one with {option('sheet')}.",
         )
     count = int(clashing.sum())
     place = rows.place(starts[clashing][0])

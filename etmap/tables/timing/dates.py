@@ -14,7 +14,7 @@ Day = tuple[int, int, int]  # year, month, day; 0 for what the cell does not say
 YEARS = range(1700, 2301)
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _CLOCK = re.compile(
-    r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.? ?(?:m\.?)?)?"
+    r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,:]\d+)?)?\s*(?:([ap])\.? ?(?:m\.?)?)?"
     r"\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
 )
 _WHOLE_HOUR = re.compile(r"(?<![\d:./-])(\d\d?)(?= ?[ap]\.? ?m\.?$)")

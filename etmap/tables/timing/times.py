@@ -29,7 +29,9 @@ from etmap.tables.timing.dates import (
 from etmap.variables import DATE, DAY, TIMING
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
-_DATE_SHAPE = re.compile(r"\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d")
+_DATE_SHAPE = re.compile(
+    r"(?<![^\W_])\d{5}|\d[-/. ]+\w+[-/. ]+\d|\d{4}[-/. ]\w|\w[-/. ]\d{4}|[a-z][-/ ]\d\d"
+)
 _IN_UTC = re.compile(r"(?:z|utc|gmt|\+00(?::?00)?)$", re.IGNORECASE)
 _SOLAR_HIJRI_YEAR = re.compile(r"^1[34]\d\d(?:\D|$|[01]\d[0-3]\d$)|[-/.]1[34]\d\d$")
 # Headers that say how the dates under them are written, or nothing: `PKT`, `GMT+5`, `Year-DOY`.
