@@ -95,7 +95,7 @@ class CropClimate:
         """The mean of all years in °C, (month, place)."""
         return np.asarray(monthly_means((self.tmax + self.tmin) / 2).mean(axis=0))
 
-    def typical(self, lat: Array) -> GrowingClimate:
+    def typical(self, lat: Array, lon: Array | None = None) -> GrowingClimate:
         """The median of the places' mean years, which a few high mountains do not sway."""
         et0, rain_mm = self.monthly_et0.mean(axis=0), self.monthly_rain_mm.mean(axis=0)
         aridity = rain_mm.sum(axis=0) / np.maximum(DAYS_IN_MONTH @ et0, 1)
@@ -106,6 +106,8 @@ class CropClimate:
             temperature=np.median(self.normal_temperature[:, known], axis=1),
             dryness=max(1 - float(np.median(aridity[known])), 0),
             is_southern=bool(np.median(north) < 0),
+            lat=float(np.median(lat)),
+            lon=np.nan if lon is None else float(np.median(lon)),
         )
 
 

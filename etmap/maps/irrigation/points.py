@@ -142,9 +142,9 @@ def _calendars(
 ) -> tuple[dict[int, CropCalendar], list[Finding]]:
     """The seasons that fit each place. One cold station must not stop the study of the others."""
     calendars, refusals = {}, {}
-    for row, zone, lat in sites[["zone", "lat"]].itertuples():
+    for row, zone, lat, lon in sites[["zone", "lat", "lon"]].itertuples():
         try:
-            typical = climate.at([row]).typical(np.array([lat], float))
+            typical = climate.at([row]).typical(np.array([lat], float), np.array([lon], float))
             calendars[row] = commands[row].plan.calendar(typical, commands[row].area_ha, zone)
         except LandError as error:
             refusals[row] = error

@@ -229,7 +229,7 @@ class RegionStudy:
 
         def calendar_of(command: Command, places: Places, where: str) -> CropCalendar:
             climate = sources.in_cells(places, mean=True)
-            typical = climate.typical(places.lat)
+            typical = climate.typical(places.lat, places.lon)
             calendar = command.plan.calendar(typical, command.area_ha, command.name)
             for season in calendar.seasons:
                 if (share := too_cold(season, climate).mean()) > _WORTH_TELLING:
