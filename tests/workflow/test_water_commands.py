@@ -1,6 +1,7 @@
 """Command areas with their own plans and areas, which add up at the headworks."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 import shapely
 
 import etmap
+from etmap.maps.irrigation.climate import ClimateSources
 
 PLAN = pd.DataFrame(
     [("Head", "wheat", "15 Nov", "20 Apr", 300), ("Tail", "cotton", "1 May", "10 Nov", 100)],
@@ -49,6 +51,42 @@ def test_each_command_is_as_if_alone_and_they_add_up(polygons):
     alone = water(PLAN[1:].drop(columns="zone"), at="30.7,72.93")
     np.testing.assert_allclose(tail, alone.scheme_decades["flow_m3_s"], rtol=0.02)
     assert study.maps.job.area.grid.cell == 0.001
+
+
+@pytest.mark.parametrize("where", ["at", "region"])
+def test_each_result_is_a_percentile_of_the_years(where, polygons, monkeypatch):
+    """Of eleven years and a gap, the third driest is the dry one."""
+    factors = np.array(
+        [0.8, 1.2, np.nan, 1.4, 0.9, 0.7, 0.6, 0.5, 1.3, 1.0, 0.95, 0.85], np.float32
+    )
+    zones = {"at": PLACES} if where == "at" else {"region": polygons}
+    mean = water(PLAN, **zones)
+
+    def in_years(climate):
+        arrays = {name: x for name, x in vars(climate).items() if isinstance(x, np.ndarray)}
+        arrays = {name: arrays[name].repeat(len(factors), axis=0) for name in arrays}
+        return replace(climate, **arrays | {"et0": arrays["et0"] * factors[:, None, None]})
+
+    in_cells, at_places = ClimateSources.in_cells, ClimateSources.at_places
+
+    def cells_in_years(self, cells, *, mean=False):
+        return in_cells(self, cells, mean=True) if mean else in_years(in_cells(self, cells))
+
+    def places_in_years(*arguments):
+        climate = at_places(*arguments)
+        return replace(climate, design=in_years(climate.design))
+
+    monkeypatch.setattr(ClimateSources, "in_cells", cells_in_years)
+    monkeypatch.setattr(ClimateSources, "at_places", places_in_years)
+    dry = water(PLAN, **zones)
+    np.testing.assert_allclose(dry.crops["etc_mm"], 1.2 * mean.crops["etc_mm"], rtol=1e-4)
+    assert (dry.peaks["peak_flow_m3_s"] > 1.19 * mean.peaks["peak_flow_m3_s"]).all()
+
+
+def test_a_region_of_many_climates_says_that_it_has_one_season():
+    plan = pd.DataFrame({"crop": ["maize"], "planting": ["15 Mar"]})
+    study = water(plan, region="33,-5,42,7", resolution="1")
+    assert "one-season" in {finding.code for finding in study.findings}
 
 
 def test_places_share_a_plan_by_their_own_areas():

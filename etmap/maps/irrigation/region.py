@@ -1,6 +1,8 @@
 """A study of a region: the need in every cell, and only then its mean in each zone."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,7 +14,7 @@ import shapely
 from etmap.arrays import Array, Indices
 from etmap.crops.climate import CropClimate
 from etmap.crops.commands import Command, StatedAreas, commands_of, has_zones
-from etmap.crops.decades import monthly_totals
+from etmap.crops.decades import days_after, monthly_totals
 from etmap.crops.demand import Delivery, over_years
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar, CroppingPlan, season_findings
@@ -20,7 +22,7 @@ from etmap.crops.plan_table import file_stem
 from etmap.crops.season import CropSeason
 from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings
 from etmap.crops.supply import Supply
-from etmap.errors import Finding, InputError, most_serious_first
+from etmap.errors import Finding, InputError, most_serious_first, some_of
 from etmap.maps.area import Area, place_name
 from etmap.maps.inputs import Inputs
 from etmap.maps.irrigation.climate import ClimateSources, Origins
@@ -42,6 +44,8 @@ _FEWEST_AT_A_TIME = 128  # with many years
 _CELL_YEARS_IN_MEMORY = 2**18
 _SAMPLE_SIDE = 40
 _WORTH_TELLING = 0.05  # of the region
+_PLACES_TRIED = 24
+_OTHER_SEASON = 0.15  # of its length, by which a season starts or lasts otherwise
 _WHOLE_AREA_EACH = Finding(
     "whole-area-each",
     "Each zone's flow and volume are those of the whole scheme in that zone's climate, so they do "
@@ -231,6 +235,7 @@ class RegionStudy:
             climate = sources.in_cells(places, mean=True)
             typical = climate.typical(places.lat, places.lon)
             calendar = command.plan.calendar(typical, command.area_ha, command.name)
+            about_commands.extend(_other_seasons(command, calendar, climate, places, where))
             for season in calendar.seasons:
                 if (share := too_cold(season, climate).mean()) > _WORTH_TELLING:
                     cold.setdefault(season.crop, []).append(f"{percent(share)} of {where}")
@@ -338,6 +343,32 @@ def _commands(
             f"with {option('zones')}, or work at one place with {option('at', 'LAT,LON')}."
         )
     return [replace(command, site=sites[command.site]) for command in commands], findings
+
+
+def _other_seasons(
+    command: Command, calendar: CropCalendar, climate: CropClimate, places: Places, where: str
+) -> Iterator[Finding]:
+    """Warn if the seasons that serve a whole map are far from those of some places in it."""
+    differs: Counter[str] = Counter()
+    tried = np.unique(np.linspace(0, len(places) - 1, _PLACES_TRIED).astype(int))
+    for place in tried:
+        here = slice(place, place + 1)
+        if np.isnan(climate.et0[..., here]).any():
+            continue
+        with suppress(InputError):  # the plan is refused only if it does not fit the whole
+            typical = climate.at(here).typical(places.lat[here], places.lon[here])
+            own = command.plan.calendar(typical, command.area_ha, command.name)
+            for shared, local in zip(calendar.seasons, own.seasons, strict=True):
+                moved = abs(days_after(shared.planting, local.planting))
+                if max(moved, abs(shared.days - local.days)) > _OTHER_SEASON * shared.days:
+                    differs[shared.crop] += 1
+    if crops := some_of(crop for crop in differs if differs[crop] > _WORTH_TELLING * len(tried)):
+        yield Finding(
+            "one-season",
+            f"One season serves all of {where}, but that of {crops} is much longer, shorter or "
+            "at another time in parts of it, where the mapped need may be far out. For a scheme, "
+            f"use its own boundary or {option('at')}, or give the plan its planting and harvest.",
+        )
 
 
 def _spread_over(outline: shapely.Geometry, dem: Dem) -> Places:
