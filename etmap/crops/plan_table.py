@@ -3,123 +3,41 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from contextlib import contextmanager
 
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, crops_named, shortest_season
 from etmap.crops.decades import YEAR, date_label
 from etmap.crops.plan import CroppingPlan, PlannedCrop
-from etmap.crops.plan_dates import is_date, read_days, says_all_year, unread_dates, with_whole_dates
-from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS
-from etmap.errors import Finding, InputError, LimitError, some_of
+from etmap.crops.plan_columns import (
+    HECTARES_IN,
+    PLAN_COLUMNS,
+    SIZE_COLUMNS,
+    cell_number,
+    header_unit,
+)
+from etmap.crops.plan_dates import read_days, says_all_year, unread_dates
+from etmap.crops.plan_file import Rows, crop_rows, table_as_told
+from etmap.crops.season import PADDY_COLUMNS
+from etmap.errors import Finding, InputError, some_of
 from etmap.settings.reading import TableOptions
-from etmap.spatial.boundaries import read_layer
-from etmap.tables.files import WORKBOOKS, NoRecordsError, find_files
 from etmap.tables.numbers import (
     DECIMAL_MARKS,
-    AmbiguousNumberError,
-    parse_numbers,
     shown_mark,
     without_doubt,
 )
-from etmap.tables.read import Table, TableSource, read_tables
-from etmap.tables.spelling import find_unit, is_blank, is_note, words
-from etmap.variables import Unit, Variable, glossary
+from etmap.tables.read import Table, TableSource
+from etmap.tables.spelling import words
 
-
-def _column(
-    name: str, meaning: str, aliases: str, *units: Unit, limits: tuple[float, float] = (0, 0)
-) -> Variable:
-    return Variable(name, meaning, aliases, units, limits)
-
-
-def _stage(name: str, stage: str, *short: str) -> Variable:
-    forms = ("{}", "l {}", "days {}", "{} stage", "{} length", "{} stage length", "{} stage days")
-    aliases = ", ".join(form.format(word) for word in (stage, *short) for form in forms)
-    return _column(name, f"length of the {stage} stage", aliases, _DAYS, limits=_SEASON)
-
-
-_DAYS, _SEASON, _KC = Unit("days", "d"), (0, LONGEST_SEASON), (0, 2)
-_MM = Unit("mm"), Unit("cm", scale=10)
-_PERCENT = Unit("%", "percent, pct"), Unit("fraction", "frac, 0-1", 100)
-# fmt: off
-PLAN_COLUMNS = glossary(
-    _column("crop", "crop", "crops, crop name, crop type, cultivo, cultivos, culture, cultures, "
-            "cultura, name"),
-    _column("zone", "zone", "zone name, command, command name, canal, distributary, block, "
-            "sector, zona, secteur"),
-    _column("planting", "planting date", "planting date, plant date, planted, planted on, "
-            "planting time, sowing, sowing date, sown, sown on, sow, "
-            "sow date, sowing time, seeding, seeding date, transplanting, "
-            "transplanting date, planting sowing date, start, start date, siembra, fecha siembra, "
-            "semis, date semis, plantation, date plantation, plantio, data plantio, date, from"),
-    _column("harvest", "harvest date", "harvest date, harvesting, harvesting date, harvested, "
-            "end date, cosecha, fecha cosecha, recolte, date recolte, colheita"),
-    _column("planting_month", "month of planting", "sowing month, start month"),
-    _column("planting_day", "day of planting", "sowing day, start day, planting doy, sowing doy"),
-    _column("harvest_month", "month of harvest", "end month"),
-    _column("harvest_day", "day of harvest", "end day, harvest doy"),
-    _column("share", "share of the area", "area share, share area, percent, percentage, pct, "
-            "area percent, area percentage, percent area, area fraction, fraction, proportion, "
-            "intensity, cropping intensity, crop share, land share, porcentaje, pourcentage, part, "
-            "area, cropped area, crop area, planted area, superficie, surface, land",
-            *_PERCENT, limits=(0, 100)),
-    _column("area_ha", "area in hectares", "hectares, ha, area hectares, cropped area ha, "
-            "crop area ha, planted area ha, superficie ha, surface ha", limits=(0, 1e8)),
-    _column("area_acres", "area in acres", "acres, area acre, area ac, acreage", limits=(0, 1e8)),
-    _column("efficiency", "irrigation efficiency", "irrigation efficiency, field efficiency, "
-            "application efficiency, eff, eficiencia, efficience", *_PERCENT, limits=(0, 100)),
-    _column("cover", "ground cover", "ground cover, canopy, canopy cover, cobertura",
-            *_PERCENT, limits=(0, 100)),
-    _column("kc_ini", "initial Kc", "kc initial, kc init, kc1, kc i", limits=_KC),
-    _column("kc_mid", "mid-season Kc", "kc mid season, kc middle, kc2", limits=_KC),
-    _column("kc_end", "final Kc", "kc late, kc final, kc fin, kc harvest, kc3", limits=_KC),
-    _stage("days_ini", "initial", "ini", "init"),
-    _stage("days_dev", "development", "dev"),
-    _stage("days_mid", "mid-season", "mid"),
-    _stage("days_late", "late", "late season"),
-    _column("days", "season's length", "duration, total days, season days, season length, length, "
-            "growing period, growing days, crop duration, crop period, base period, duracion",
-            _DAYS, Unit("weeks", "week", 7), Unit("months", "month", YEAR / 12), limits=_SEASON),
-    _column("height", "crop's height", "crop height, plant height, height m, height cm, "
-            "max height, h, altura, hauteur",
-            Unit("m"), Unit("cm", scale=0.01), Unit("ft", "feet", 0.3048), limits=(0, 30)),
-    _column("preparation_mm", "water for land preparation", "preparation, land preparation, "
-            "land prep, puddling, saturation", *_MM, limits=(0, 1000)),
-    _column("layer_mm", "water layer", "layer, water layer", *_MM, limits=(0, 500)),
-    _column("percolation_mm_day", "percolation", "percolation, deep percolation, seepage, perc",
-            Unit("mm/day", "mm"), Unit("cm/day", scale=10), limits=(0, 100)),
-)
-# fmt: on
-
-MOST_CROPS = 100
-# Every cell is read as plain text. A plan has no gaps to pass over, so a bad cell must stop the
-# run, and a first row such as `alfalfa,,20%` must not be taken for the header's units.
-_AS_TEXT = {name: replace(column, kind="text", units=()) for name, column in PLAN_COLUMNS.items()}
 _FIGURES = (*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", "cover", "efficiency", *PADDY_COLUMNS)
 _LEAST_PERCENT = {"cover": 1, "efficiency": 10}
-HECTARES_IN = {"area_ha": 1.0, "area_acres": 0.404686}
-_TOTAL = re.compile(r"\b(sub)?totals?\b|\bsum\b|\bintensity\b", re.IGNORECASE)
-_TOTAL_WORDS = frozenset(
-    words("total totals subtotal subtotals sub grand sum cropping cropped intensity area annual")
-    + words("of all crops season kharif rabi")
-)
 # Headers of columns that say nothing of a crop, as those of a layer of places.
 _REMARKS = re.compile(
     r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\W*|lat(itude)?|lon(gitude)?|cca.*"
 )
-_SIZE_COLUMNS = ("share", *HECTARES_IN)  # the first that a plan has is used
 _BARE_AREA = re.compile(r"(?i)((crop|cropped|planted).)?(area|superficie|surface|land)")
-_PLANTING = frozenset({"planting", "planting_month", "planting_day"})
-_LAYERS = (".geojson", ".gpkg", ".shp")
 _FLOODING = ("layer_mm", "percolation_mm_day")
 _LONG_SEASON = 200  # days; sugarcane, banana and cassava are never ripe sooner
 _HALF_A_MONTH = 16  # days, by which a harvest that is given as a month alone may be out
-_Rows = Mapping[int, Mapping[str, str]]  # the filled cells of each line
 
 
 def read_plan(
@@ -143,9 +61,9 @@ def read_plan(
         Its `findings` name every sheet, row, column and cell that was not used.
     """
     reading = reading or TableOptions()
-    table, used_options = _table_as_told(source, reading)
-    rows, skipped = _crop_rows(table)
-    size = next((name for name in _SIZE_COLUMNS if name in table.columns), "share")
+    table, used_options = table_as_told(source, reading)
+    rows, skipped = crop_rows(table)
+    size = next((name for name in SIZE_COLUMNS if name in table.columns), "share")
     if size != "share" and reading.decimal:
         if (settled := _with_mark(table, rows, size, reading.decimal)) != rows:
             used_options.add("decimal")
@@ -199,7 +117,7 @@ def _noting(mistakes: list[str]) -> Iterator[None]:
 
 
 def _dates(
-    table: Table, rows: _Rows, date_order: str | None, mistakes: list[str]
+    table: Table, rows: Rows, date_order: str | None, mistakes: list[str]
 ) -> tuple[dict[int, range], dict[int, int]]:
     """As `read_days`. A row whose dates are mistakes gets any day, so that its crop is checked."""
     readable = {}
@@ -217,7 +135,7 @@ def _dates(
     return dict.fromkeys(rows, range(1)), {}
 
 
-def _sizes(table: Table, rows: _Rows, size: str, mistakes: list[str]) -> dict[int, float]:
+def _sizes(table: Table, rows: Rows, size: str, mistakes: list[str]) -> dict[int, float]:
     """Each crop's hectares, or its part of the land."""
     if size not in table.columns:
         if len({row.get("zone") for row in rows.values()}) < len(rows):
@@ -250,7 +168,7 @@ def _figures(
     figures = {}
     for name in [name for name in _FIGURES if name in row]:
         with _noting(mistakes):
-            figures[name] = _number(table, line, name, row[name])
+            figures[name] = cell_number(table, line, name, row[name])
     for name, least in _LEAST_PERCENT.items():
         if name not in figures:
             continue
@@ -308,36 +226,7 @@ def _season_days(
     return to_harvest
 
 
-def _table_as_told(source: TableSource, reading: TableOptions) -> tuple[Table, set[str]]:
-    """The plan's table, and the names of the options that it was read by."""
-    options: dict[str, Any] = {}
-    if reading.encoding and not _is_utf8(source):
-        options["encoding"] = reading.encoding
-    table = None
-    if reading.sheet:
-        with suppress(InputError):  # no plan is on that sheet, so it is the records'
-            table = _plan_table(source, TableOptions(sheet=reading.sheet, **options))
-            options["sheet"] = reading.sheet
-    table = table or _plan_table(source, TableOptions(**options))
-    idle = {finding.idle_option for finding in table.findings}
-    findings = tuple(finding for finding in table.findings if not finding.idle_option)
-    return replace(table, findings=findings), options.keys() - idle
-
-
-def _is_utf8(source: TableSource) -> bool:
-    """Whether all its text is valid UTF-8, which text in another encoding hardly ever is."""
-    if isinstance(source, pd.DataFrame):
-        return True
-    try:
-        for file in find_files(source):
-            if file.suffix not in WORKBOOKS:
-                file.read_bytes().decode()
-    except UnicodeError:
-        return False
-    return True
-
-
-def _with_mark(table: Table, rows: _Rows, size: str, decimal: str) -> _Rows:
+def _with_mark(table: Table, rows: Rows, size: str, decimal: str) -> Rows:
     """The rows with areas such as `1,250` settled, unless the plan shows its own decimal mark."""
     if shown_mark(
         [row[name] for row in rows.values() for name in (size, *_FIGURES) if name in row]
@@ -351,123 +240,12 @@ def _with_mark(table: Table, rows: _Rows, size: str, decimal: str) -> _Rows:
     return settled
 
 
-def _plan_table(source: TableSource, options: TableOptions) -> Table:
-    wanted = "A cropping plan needs a header with crop, planting and share, and a row for each crop"
-    is_layer = False
-    if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() in _LAYERS:
-        source, is_layer = read_layer(Path(source), None, None).fields, True
-    try:
-        tables = read_tables(source, _AS_TEXT, options)
-        columns = {"share": _share_by_another_name(tables[0])}
-        columns["zone"] = _zone_by_another_name(tables[0], is_layer=is_layer)
-        if named := {name: header for name, header in columns.items() if header}:
-            options = options.model_copy(update={"column": named})
-            tables = read_tables(source, _AS_TEXT, options)
-    except NoRecordsError as error:
-        name = "the table" if isinstance(source, pd.DataFrame) else source
-        raise InputError(f"{name}: holds no plan. {wanted}.") from error
-    plans = [table for table in tables if "crop" in table.columns]
-    if not plans:
-        others = f" It has {some_of(tables[0].unused, 8)}." if tables[0].unused else ""
-        raise InputError(f"{tables[0].name}: has no column of crops. {wanted}.{others}")
-    plans = [table for table in plans if not _PLANTING.isdisjoint(table.columns)] or plans
-    if len(plans) > 1:
-        raise InputError(
-            f"{some_of(table.name for table in plans)} each hold a cropping plan. "
-            "Save the one that you want in a file of its own."
-        )
-    plan = plans[0]
-    beside = [table for table in tables if table is not plan]
-    if not beside:
-        return plan
-    names = ", ".join(table.name for table in beside)
-    message = f"The plan is {plan.name}. These tables beside it were not used: {names}."
-    of_others = [finding for table in beside for finding in table.findings]
-    return plan.with_findings([Finding("plan-table-unused", message), *of_others])
-
-
-def _share_by_another_name(table: Table) -> str | None:
-    """The header `%`; or `cover`, where nothing else shares the land among several crops."""
-    if "%" in table.unused and "share" not in table.columns:
-        return "%"
-    if "cover" in table.columns and table.columns.keys().isdisjoint(_SIZE_COLUMNS):
-        return table.columns["cover"].header if len(table.frame) > 1 else None
-    return None
-
-
-def _zone_by_another_name(table: Table, *, is_layer: bool) -> str | None:
-    """The names of polygons or places that have their crops in their own fields."""
-    unused = {"".join(words(header)): header for header in table.unused}
-    if "zone" in table.columns or not (is_layer or unused.keys() & {"lat", "latitude"}):
-        return None
-    return unused.get("name") or unused.get("station")
-
-
-def _crop_rows(table: Table) -> tuple[_Rows, list[Finding]]:
-    """The rows of crops, and findings that name the rest: totals, footnotes and headings."""
-    rows, findings = {}, []
-    filled = {
-        line: {
-            name: text
-            for name, text in cells.items()
-            if isinstance(text, str) and not is_blank(text)
-        }
-        for line, cells in table.frame.head(10 * MOST_CROPS).to_dict("index").items()
-    }
-    for line, row in with_whole_dates(filled).items():
-        if not row:
-            continue
-        if "crop" not in row and is_date(row.get("planting", "")):
-            raise InputError(f"{table.place(line)}: has a planting date but no crop. Name it.")
-        if skipped := _not_a_crop(row, table.place(line)):
-            findings.append(skipped)
-        else:
-            rows[line] = row
-    if not rows:
-        raise InputError(f"{table.name}: names no crop under its header.")
-    in_one_zone = max(Counter(row.get("zone") for row in rows.values()).values())
-    if in_one_zone > MOST_CROPS or len(table.frame) > 10 * MOST_CROPS:
-        raise LimitError(
-            f"{table.name}: a cropping plan can have at most {MOST_CROPS} crops in a zone, "
-            f"and {10 * MOST_CROPS:,} rows."
-        )
-    return rows, findings
-
-
-def _not_a_crop(row: Mapping[str, str], place: str) -> Finding | None:
-    """Why a row is passed over, if it is. It is a warning if the row may yet be meant as a crop."""
-    name = row.get("crop", "")
-    if not name:
-        why = "it names no crop"
-        is_doubtful = any(re.search(r"\d", text) for text in row.values())
-    elif name.casefold() == "fallow":
-        why, is_doubtful = "fallow land takes no water", False
-    elif crops_named(name) or "planting" in row:
-        return None
-    elif _TOTAL.search(name):
-        why = "it was taken for a total"
-        # What else the label says may be a crop: `citrus total`, `choy sum`.
-        is_doubtful = not _TOTAL_WORDS.issuperset(words(name))
-    elif row.keys() == {"crop"} and _is_heading(name):
-        why, is_doubtful = "it was taken for a heading or a footnote", False
-    else:
-        return None
-    message = f"{place}: the row {', '.join(row.values())!r} was not used, as {why}."
-    return Finding("plan-row-unused", message, "warning" if is_doubtful else "note")
-
-
-def _is_heading(text: str) -> bool:
-    said = words(text)
-    names_group = not {"kharif", "rabi", "season", "crops", "perennials"}.isdisjoint(said)
-    return is_note(text) or names_group or len(said) > 4
-
-
 def _shares(
-    table: Table, rows: _Rows, percent: dict[int, float], mistakes: list[str]
+    table: Table, rows: Rows, percent: dict[int, float], mistakes: list[str]
 ) -> dict[int, float]:
     """Each crop's part of the land. A spreadsheet's cell that shows 40% holds 0.4."""
     bare = [line for line, row in rows.items() if "%" not in row["share"] and percent[line]]
-    unit = _header_unit(table, "share")
+    unit = header_unit(table, "share")
     small = [line for line in bare if percent[line] <= 1 and (unit is None or unit.scale == 1)]
     if len(small) == sum(map(bool, percent.values())):
         return percent
@@ -480,51 +258,15 @@ def _shares(
     return {line: value / 100 for line, value in percent.items()}
 
 
-def _required(table: Table, rows: _Rows, line: int, name: str) -> float:
+def _required(table: Table, rows: Rows, line: int, name: str) -> float:
     if name not in rows[line]:
         raise InputError(
             f"{table.place(line)}: {rows[line]['crop']} has no {PLAN_COLUMNS[name].meaning}."
         )
-    return _number(table, line, name, rows[line][name])
+    return cell_number(table, line, name, rows[line][name])
 
 
-def _number(table: Table, line: int, name: str, text: str) -> float:
-    """A cell in its column's first unit, if it is a possible value."""
-    variable, header = PLAN_COLUMNS[name], table.columns[name].header
-    cell = f"{table.place(line)}: {header} {text!r}"
-    try:
-        parsed = parse_numbers([text], decimal=None, units=variable.units)
-    except AmbiguousNumberError:
-        thousands = name in HECTARES_IN
-        parsed = parse_numbers([text], decimal="." if thousands else ",")
-    if parsed.unreadable[0]:
-        raise InputError(f"{cell} is no number.")
-    unit = parsed.unit or _header_unit(table, name)
-    value = float(parsed.values[0]) * (unit.scale if unit else 1)
-    low, high = variable.limits
-    if not low <= value <= high:
-        hint = " For hectares, head the column `area (ha)`." if name == "share" else ""
-        raise InputError(
-            f"{cell} is impossible. It should be from {low:g} to "
-            f"{f'{high:g} {variable.unit}'.strip()}.{hint}"
-        )
-    return value
-
-
-def _header_unit(table: Table, name: str) -> Unit | None:
-    """The unit in a header's brackets, or in its last word: `Height (cm)`, `height_cm`."""
-    header, units = table.columns[name].header, PLAN_COLUMNS[name].units
-    stated = re.search(r"[(\[](.+?)[)\]]", header)
-    unit = find_unit(stated[1] if stated else "".join(words(header)[-1:]), units)
-    if stated and units and unit is None and "%" not in stated[1]:
-        raise InputError(
-            f"{table.name}: column {header!r} is in a unit that etmap does not know for the "
-            f"{PLAN_COLUMNS[name].meaning}. Give it in {units[0].name}."
-        )
-    return unit
-
-
-def _zones(table: Table, rows: _Rows, mistakes: list[str]) -> dict[int, str]:
+def _zones(table: Table, rows: Rows, mistakes: list[str]) -> dict[int, str]:
     """Each row's zone, spelled as it was first. A plan has one for every row or for none."""
     spelled: dict[str, str] = {}
     zones = {
@@ -538,7 +280,7 @@ def _zones(table: Table, rows: _Rows, mistakes: list[str]) -> dict[int, str]:
     return zones
 
 
-def _labels(rows: _Rows, planting: Mapping[int, range], zones: Mapping[int, str]) -> dict[int, str]:
+def _labels(rows: Rows, planting: Mapping[int, range], zones: Mapping[int, str]) -> dict[int, str]:
     """A name for each row that no other of its zone has, even as a file's: `maize 15 Jul`."""
     labels = {line: " ".join(row["crop"].split()) for line, row in rows.items()}
     dates = {line: date_label(days.start) for line, days in planting.items()}
@@ -565,7 +307,7 @@ def _unused_columns(table: Table, size: str) -> Iterator[Finding]:
         yield Finding("plan-column-unused", f"{before}: {', '.join(unknown)}.")
     if remarks:
         yield Finding("plan-column-unused", f"{before}: {', '.join(remarks)}.", "note")
-    for name in _SIZE_COLUMNS:
+    for name in SIZE_COLUMNS:
         if name in table.columns and name != size:
             yield Finding(
                 "plan-column-unused",
@@ -574,9 +316,7 @@ def _unused_columns(table: Table, size: str) -> Iterator[Finding]:
             )
 
 
-def _doubtful_area_unit(
-    table: Table, rows: _Rows, shares: Mapping[int, float]
-) -> Iterator[Finding]:
+def _doubtful_area_unit(table: Table, rows: Rows, shares: Mapping[int, float]) -> Iterator[Finding]:
     """Under a bare `Area`, hectares would pass for %."""
     header = table.columns["share"].header if "share" in table.columns else ""
     is_marked = any("%" in row.get("share", "") for row in rows.values())
