@@ -12,7 +12,7 @@ import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
 from etmap.arrays import Array
-from etmap.crops.decades import DAYS_IN_DECADE
+from etmap.crops.decades import DAYS_IN_DECADE, decade_label
 from etmap.crops.study import WaterStudy, of_zone
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 
@@ -44,16 +44,22 @@ class ZoneRows:
 
 
 class NeedSheet:
-    """A block of rows for each zone, with a column for each month or ten-day period."""
+    """A block of rows for each zone, with a column for each month or ten-day period.
 
-    def __init__(self, book: Any, name: str, study: WaterStudy, *, by_decade: bool) -> None:
-        self._book, self._sheet, self._study = book, book.add_worksheet(name), study
-        months = [month[:3] for month in MONTH_NAMES]
-        if by_decade:
+    The sheet by month has the cells that a user may change. The one by ten days is given that as
+    `monthly`, and takes its inputs from there.
+    """
+
+    def __init__(self, book: Any, study: WaterStudy, monthly: "NeedSheet | None" = None) -> None:
+        self._book, self._study, self._monthly = book, study, monthly
+        self._sheet = book.add_worksheet("By ten days" if monthly else "By month")
+        self.inputs: list[str] = []  # their addresses, in the order in which they were written
+        if monthly:
             self._results, self._days = study.scheme_decades, DAYS_IN_DECADE
-            self._periods = [f"{month} {decade}" for month in months for decade in (1, 2, 3)]
+            self._periods = [decade_label(month, n) for month in range(1, 13) for n in (1, 2, 3)]
         else:
-            self._results, self._days, self._periods = study.scheme, DAYS_IN_MONTH, months
+            self._results, self._days = study.scheme, DAYS_IN_MONTH
+            self._periods = [month[:3] for month in MONTH_NAMES]
         self._row = _DAYS_ROW  # the last that was written
         self._write_inputs()
 
@@ -64,17 +70,17 @@ class NeedSheet:
         area = self._start_block(zone, "Net need on the crop's land, mm")
         self._sheet.write_row(self._row - 1, 1, ["Share", "Efficiency"], self._heading)
         area_ha = self._area_of(zone)
-        self._sheet.write(area - 1, 1, area_ha if area_ha > 0 else None, self._input("#,##0"))
+        self._write_input(f"B{area}", area_ha if area_ha > 0 else 0, "#,##0;;")
         first = self._row + 1
         net = gross = np.zeros(len(self._days))
         for crop in crops:
             row = self._add_values(crop.name, crop.net_mm)
-            self._sheet.write_number(row - 1, 1, crop.share, self._input("0.0%"))
+            self._write_input(f"B{row}", crop.share, "0.0%")
             if crop.efficiency is None:
                 style = self._style("0%")
                 self._sheet.write_formula(row - 1, 2, _EFFICIENCY, style, study.efficiency)
             else:
-                self._sheet.write_number(row - 1, 2, crop.efficiency, self._input("0%"))
+                self._write_input(f"C{row}", crop.efficiency, "0%")
             net = net + crop.share * crop.net_mm
             gross = gross + crop.share * crop.net_mm / (crop.efficiency or study.efficiency)
         shares, efficiencies = (f"${column}${first}:${column}${self._row}" for column in "BC")
@@ -109,14 +115,14 @@ class NeedSheet:
         sheet, study = self._sheet, self._study
         sheet.set_column(0, 0, 36)
         sheet.set_column(1, 2, 10)
-        sheet.set_column(_FIRST_PERIOD, _FIRST_PERIOD + len(self._periods), 8)
+        sheet.set_column(_FIRST_PERIOD, _FIRST_PERIOD + len(self._periods), 9)
         sheet.set_landscape()
         sheet.fit_to_pages(len(self._periods) // 12, 0)
         sheet.repeat_columns(0, 0)
         sheet.freeze_panes(_DAYS_ROW - 1, 1)
-        advice = "Change a yellow cell, and the duty and flow on this sheet follow."
+        advice = "Change a yellow cell on the sheet By month, and the duty and flow follow."
         if study.dry_year:
-            advice += " Each figure is its own dry year's, so the year's are on the sheet Peaks."
+            advice += " In a dry year the periods do not add up; Peaks has the whole year."
         sheet.write_string(0, 0, advice)
         inputs = {
             "Field efficiency" if study.conveyance else "Efficiency": (study.efficiency, "0%"),
@@ -125,7 +131,7 @@ class NeedSheet:
         }
         for row, (name, (value, shown)) in enumerate(inputs.items(), 2):
             sheet.write_string(row, 0, name)
-            sheet.write_number(row, 1, value, self._input(shown))
+            self._write_input(f"B{row + 1}", value, shown)
         sheet.write_row(_DAYS_ROW - 2, _FIRST_PERIOD, self._periods, self._heading)
         sheet.write_string(_DAYS_ROW - 1, 0, "Days")
         sheet.write_row(_DAYS_ROW - 1, _FIRST_PERIOD, self._days.tolist())
@@ -159,7 +165,7 @@ class NeedSheet:
         rest_gross = results["gross_mm"].to_numpy() - sums[1]
         if np.abs([rest_net, rest_gross]).max() > _NEGLIGIBLE_MM:
             efficiency = self._study.efficiency * (self._study.conveyance or 1)
-            net += f"+@{self._add_values('The whole less its parts: net, mm', rest_net)}"
+            net += f"+@{self._add_values('Dry-year adjustment, net mm', rest_net)}"
             row = self._add_values("The same for gross, before losses", rest_gross * efficiency)
             gross += f"+@{row}/{_EFFICIENCY}/{_CONVEYANCE}"
         net_row = self._add_formulas("Net need of the zone, mm", net, results["net_mm"], "0")
@@ -205,8 +211,13 @@ class NeedSheet:
     def _heading(self) -> Any:
         return self._style("General", bold=True, bottom=1, align="right")
 
-    def _input(self, shown: str) -> Any:
-        return self._style(shown, bg_color="#fff2cc")
+    def _write_input(self, address: str, value: float, shown: str) -> None:
+        if self._monthly:
+            source = self._monthly.inputs[len(self.inputs)]
+            self._sheet.write_formula(address, source, self._style(shown), value)
+        else:
+            self._sheet.write_number(address, value, self._style(shown, bg_color="#fff2cc"))
+        self.inputs.append(f"'{self._sheet.name}'!{address}")
 
     def _style(self, shown: str, **more: object) -> Any:
         return self._book.add_format({"num_format": shown, **more})

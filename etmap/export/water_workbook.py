@@ -1,5 +1,6 @@
 """An irrigation study as one Excel workbook."""
 
+import textwrap
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from etmap.export.water_formulas import NeedSheet, ZoneRows
 
 MOST_ROWS = 100_000  # of a sheet; a longer table is in its CSV file alone
 MOST_BLOCKS = 20  # of separate zones; of more, only the main one gets formulas
+MOST_COMMANDS = 400  # with more, their total passes Excel's limit on a formula's length
+_TEXT_WIDTH = 80
 _FORMATS = {
     "#,##0": ("volume_m3", "elevation", "area_ha", "served_ha"),
     "0.00": ("kc", "_used", "duty_l_s_ha", "et0_mm_day", "efficiency", "height"),
@@ -41,15 +44,27 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
         # A fixed date, so that equal input gives equal bytes.
         book.set_properties({"author": study.author or "", "created": datetime(1980, 1, 1)})
         summary = book.add_worksheet("Summary")
-        monthly = NeedSheet(book, "By month", study, by_decade=False)
-        _write_zones(monthly, study)
-        ten_day = NeedSheet(book, "By ten days", study, by_decade=True)
-        duty = ten_day.cells(_write_zones(ten_day, study).duty)
-        chart = book.add_chart({"type": "column"})
-        chart.add_series({"categories": ten_day.cells(), "values": duty, "gap": 30})
+        chart = None
+        if len(headline_zones(study)[1]) <= MOST_COMMANDS:
+            chart = _write_formulas(book, study)
+        else:
+            too_long += ["By month", "By ten days"]
         _write_summary(book, summary, study, chart, too_long)
         for name, table in kept.items():
             _write_table(book, name, table)
+
+
+def _write_formulas(book: Any, study: WaterStudy) -> Any:
+    """Write the sheets by month and by ten days, and return a chart of the duty."""
+    monthly = NeedSheet(book, study)
+    _write_zones(monthly, study)
+    ten_day = NeedSheet(book, study, monthly)
+    duty = ten_day.cells(_write_zones(ten_day, study).duty)
+    chart = book.add_chart({"type": "column"})
+    chart.add_series({"categories": ten_day.cells(), "values": duty, "gap": 30})
+    chart.set_title({"name": "Duty in l/s/ha, by ten days", "name_font": {"size": 11}})
+    chart.set_legend({"none": True})
+    return chart
 
 
 def _write_zones(sheet: NeedSheet, study: WaterStudy) -> ZoneRows:
@@ -69,7 +84,7 @@ def _write_summary(
 ) -> None:
     bold = book.add_format({"bold": True, "valign": "top"})
     sheet.set_column(0, 0, 28)
-    sheet.set_column(1, 1, 80, book.add_format({"text_wrap": True, "valign": "top"}))
+    sheet.set_column(1, 1, _TEXT_WIDTH, book.add_format({"text_wrap": True, "valign": "top"}))
     sheet.fit_to_pages(1, 0)
     title = book.add_format({"bold": True, "font_size": 14})
     sheet.write_string(0, 0, f"Irrigation need: {study.subject}", title)
@@ -85,18 +100,23 @@ def _write_summary(
     facts |= study.assumptions
     for row, (name, text) in enumerate(facts.items(), 2):
         sheet.write_string(row, 0, name, bold)
-        sheet.write_string(row, 1, text)
+        _write_wrapped(sheet, row, text)
 
     top = len(facts) + 3
-    chart.set_title({"name": "Duty in l/s/ha, by ten days", "name_font": {"size": 11}})
-    chart.set_legend({"none": True})
-    sheet.insert_chart(top, 0, chart, {"x_scale": 1.55})
+    if chart:
+        sheet.insert_chart(top, 0, chart, {"x_scale": 1.55})
     notes = [finding.message for finding in client_notes(study.findings)]
     notes += [f"The table {name} is too long for this workbook." for name in too_long]
-    notes.append(f"Made with etmap {__version__}.")
+    notes.append(f"Made with etmap {__version__}. The figures above the chart are not formulas.")
     sheet.write_string(top + 16, 0, "Notes", bold)
     for row, note in enumerate(notes, top + 16):
-        sheet.write_string(row, 1, note)
+        _write_wrapped(sheet, row, note)
+
+
+def _write_wrapped(sheet: Any, row: int, text: str) -> None:
+    """LibreOffice does not make a row higher for its text as it opens a file."""
+    sheet.write_string(row, 1, text)
+    sheet.set_row(row, 15 * max(len(textwrap.wrap(text, _TEXT_WIDTH)), 1))
 
 
 def _write_table(book: Any, name: str, table: pd.DataFrame) -> None:

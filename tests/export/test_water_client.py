@@ -44,6 +44,9 @@ def calculated(sheet, address):
         return np.array([calculated(sheet, cell.coordinate) for (cell,) in content])
     if content.data_type != "f":
         return content.value
+    if "!" in content.value:
+        other, address = content.value[1:].split("!")
+        return calculated(sheet.parent[other.strip("'")], address)
     code = re.sub(r"[A-Z]+\d+(:[A-Z]+\d+)?", r"at('\g<0>')", content.value[1:].replace("$", ""))
     names = {"at": lambda other: calculated(sheet, other), "SUMPRODUCT": np.dot}
     return eval(code, names | {"IF": lambda test, yes, no: yes if test else no})
@@ -62,7 +65,7 @@ def test_the_formulas_and_their_stored_results_give_the_flow(study, name, table)
     for stored in (True, False):
         sheet = openpyxl.load_workbook(file_of(study, "water.xlsx"), data_only=stored)[name]
         assert last_flows(sheet) == pytest.approx(list(getattr(study, table)["flow_m3_s"]), 1e-5)
-    assert not [cell for cell in sheet["A"] if "less its parts" in str(cell.value)]
+    assert not [cell for cell in sheet["A"] if "adjustment" in str(cell.value)]
 
 
 def test_changed_cells_give_the_flow_of_a_new_run(study):
@@ -71,6 +74,8 @@ def test_changed_cells_give_the_flow_of_a_new_run(study):
     changed = {"efficiency": 0.5, "conveyance": 0.9, "hours": 12, "area_ha": 2000}
     again = etmap.estimate_irrigation("world", PLAN, **SCHEME | changed)
     assert last_flows(sheet) == pytest.approx(list(again.scheme["flow_m3_s"]), 1e-5)
+    ten_day = list(again.scheme_decades["flow_m3_s"])
+    assert last_flows(sheet.parent["By ten days"]) == pytest.approx(ten_day, 1e-5)
 
 
 def test_the_report_has_the_ten_day_peak_and_hides_nothing_from_print(study):
@@ -104,11 +109,17 @@ def test_figures_keep_three_digits():
     assert list(map(significant, values)) == ["12,300", "10.0", "0.0415", "0", "–"]
 
 
-def test_the_headworks_flow_is_a_formula_of_the_commands(tmp_path):
+@pytest.mark.parametrize("dry_year", [False, True])
+def test_the_headworks_flow_is_a_formula_of_the_commands(tmp_path, dry_year):
+    months = pd.MultiIndex.from_product([range(2001, 2013), range(1, 13)], names=["year", "month"])
+    rain = np.random.default_rng(0).gamma(2, 20, len(months))
+    gauge = months.to_frame(index=False).assign(station="G", lat=30.7, lon=73, rain=rain)
     plan = PLAN.drop(columns="share").assign(zone=["A", "A", "B"], **{"area (ha)": [500, 600, 300]})
-    study = etmap.estimate_irrigation("world", plan, at=(30.7, 73), conveyance=0.8)
+    study = etmap.estimate_irrigation(
+        ["world", gauge], plan, at=(30.7, 73), conveyance=0.8, dry_year=dry_year
+    )
     write_water_workbook(study, tmp_path / "water.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "water.xlsx")["By month"]
     total = study.scheme.query("zone == 'Total'")["flow_m3_s"]
     assert last_flows(sheet) == pytest.approx(list(total), 1e-5)
-    assert not [cell for cell in sheet["A"] if "less its parts" in str(cell.value)]
+    assert any("adjustment" in str(cell.value) for cell in sheet["A"]) == dry_year
