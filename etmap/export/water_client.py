@@ -35,7 +35,11 @@ def delivery_in_words(study: WaterStudy) -> str:
 
 def client_notes(findings: Iterable[Finding]) -> list[Finding]:
     """The findings without their advice on how to run etmap. `run.json` has them whole."""
-    return [replace(finding, message=_without_options(finding.message)) for finding in findings]
+    return [
+        replace(finding, message=_without_options(finding.message))
+        for finding in findings
+        if not finding.idle_option
+    ]
 
 
 def _without_options(message: str) -> str:

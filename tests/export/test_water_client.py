@@ -12,7 +12,7 @@ from etmap.errors import Finding
 from etmap.export.report.page import significant
 from etmap.export.water_client import client_notes
 from etmap.export.water_workbook import write_water_workbook
-from etmap.messages import as_flag, as_job_key, as_keyword
+from etmap.messages import as_flag, as_job_key, as_keyword, unused_option
 
 PLAN = pd.DataFrame(
     {
@@ -97,10 +97,11 @@ def test_the_short_months_are_written_and_marked(study):
 @pytest.mark.parametrize("spell", [as_flag, as_keyword, as_job_key])
 def test_notes_keep_the_facts_and_lose_the_options(spell):
     advice = f"Wind is estimated. For airports, use {spell('site', 'open')}. It is 2.5 m/s."
-    idle = f"{spell('max_distance', None)} was not used: there are no stations."
-    assert [note.message for note in client_notes([Finding("a", advice), Finding("b", idle)])] == [
+    fact = f"{spell('max_distance', None)} blanks 3 % of the cells."
+    findings = [Finding("a", advice), Finding("b", fact), unused_option("site", "there is wind")]
+    assert [note.message for note in client_notes(findings)] == [
         "Wind is estimated. It is 2.5 m/s.",
-        "“Max distance” was not used: there are no stations.",
+        "“Max distance” blanks 3 % of the cells.",
     ]
 
 
