@@ -76,7 +76,9 @@ class CropSeason:
 
     def spread(self, daily: NDArray[np.generic]) -> Array:
         """The first planting's daily values as the mean of all plantings, which lasts longer."""
-        return np.convolve(daily.astype(float), np.ones(self.planting_days)) / self.planting_days
+        return np.asarray(
+            np.convolve(daily.astype(float), np.ones(self.planting_days)) / self.planting_days
+        )
 
     def stage_months(self, stage: int) -> Array:
         """The share of a stage's days that falls in each month."""

@@ -178,7 +178,8 @@ class Solution:
             daily, monthly = intervals["daily"], intervals["monthly"]
             is_daily = np.equal(step, STEPS.index("daily"))
             floor = np.where(is_daily, daily.floor, monthly.floor)
-            return floor * part.growth + np.where(is_daily, daily.share, monthly.share) * self.et0
+            share = np.where(is_daily, daily.share, monthly.share)
+            return np.asarray(floor * part.growth + share * self.et0)
         year = self._seasons.mean_year()
         cells = year.cells(self._seasons.place, self._seasons.month)
         estimated = [np.isnan(getattr(self.measured, name)) for name in INPUTS]

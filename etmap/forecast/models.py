@@ -109,7 +109,7 @@ class Smoothing:
         level = carried(fading_mean(series.et0, self.memory), before=np.nan)
         departure = carried(series.et0 - level, before=0, fade=self.fade)
         left = self.fade ** np.arange(1, days + 1)
-        return level[origins, None] + np.outer(departure[origins], left)
+        return np.asarray(level[origins, None] + np.outer(departure[origins], left))
 
 
 def paper_grnn(values: Array, *, spread: float) -> "GRNN":

@@ -37,7 +37,8 @@ def plan_map(
     trend_years = _trend_years(settings, inputs)
     estimated = False
     if trend_years or settings.baseline or settings.each_year:
-        estimated = _yearly(settings, inputs).unseen_share(sample.places).mean() > _MUCH_UNSEEN
+        unseen = _yearly(settings, inputs).unseen_share(sample.places)
+        estimated = bool(unseen.mean() > _MUCH_UNSEEN)
     if estimated:
         findings.append(
             _ESTIMATED_YEARS

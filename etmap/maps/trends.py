@@ -78,7 +78,7 @@ def dependable(values: Array, *, high: bool = True, unseen: Values = 0.0) -> Arr
         excess = np.maximum(sign * (quantile - mean), 0)
         with_unseen = mean + sign * np.hypot(excess, _DEPENDABLE_DEVIATIONS * unseen)
         quantile = np.where(np.greater(unseen, 0), with_unseen, quantile)
-    return np.where(count >= FEWEST_YEARS, quantile, np.nan)
+    return np.asarray(np.where(count >= FEWEST_YEARS, quantile, np.nan))
 
 
 def dependable_total(totals: Array, unseen_share: Values) -> Array:

@@ -184,7 +184,7 @@ def _range_misfit(sample: Excerpt, apart: Array) -> float:
     if sample.usual:
         normal = float(np.mean((sample.usual["tmax"] - sample.usual["tmin"])[known]))
         usual = (normal, normal)
-    return _beyond(np.log(np.mean(apart[known])), (np.log(usual[0]), np.log(usual[1])), 0.25)
+    return _beyond(float(np.log(np.mean(apart[known]))), (np.log(usual[0]), np.log(usual[1])), 0.25)
 
 
 def assigned(
@@ -300,12 +300,12 @@ def level_misfit(sample: Excerpt, name: str, values: Array) -> float:
     def scaled(level: Array | float) -> Array:
         if shape.units is _DEGREES:
             return np.asarray(level)
-        return np.log(np.maximum(level, 0) + _SMALLEST.get(name, 0.01))
+        return np.asarray(np.log(np.maximum(level, 0) + _SMALLEST.get(name, 0.01)))
 
     usual = sample.usual.get(name)
     if usual is None or np.isnan(usual).any():
         low, high = map(float, map(scaled, shape.anywhere))
-        return _beyond(float(scaled(values[known].mean())), (low, high), shape.spread)
+        return _beyond(float(scaled(float(values[known].mean()))), (low, high), shape.spread)
     month = sample.month[known]
     rows = np.bincount(month)
     given, normal = (np.bincount(month, each[known])[rows > 0] for each in (values, usual))
@@ -322,11 +322,11 @@ def _change_misfit(name: str, values: Array, daily_range: Array | None) -> float
     known = ~np.isnan(changes)
     if known.sum() < 5 or (name == "rain" and not changes[known].any()):
         return 0.0
-    change = np.abs(changes[known]).mean()
+    change = float(np.abs(changes[known]).mean())
     if shape.units is not _DEGREES:
-        change /= max(np.nanmean(values), 1e-9)
+        change /= max(float(np.nanmean(values)), 1e-9)
     low, high = np.log(np.add(shape.change, 1e-3))
-    misfit = _beyond(np.log(change + 1e-3), (low, high), 0.3)
+    misfit = _beyond(float(np.log(change + 1e-3)), (low, high), 0.3)
     if daily_range is not None:
         misfit += _tie_misfit(changes, np.diff(daily_range), shape.with_range)
     return misfit

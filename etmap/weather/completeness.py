@@ -50,7 +50,7 @@ def monthly_means(
     every_day = _along_rows((2 ** np.asarray(lengths, np.int64) - 1).astype(np.uint32), values)
     totals = each_month(np.add, np.where(known, values, 0), edges)
     means = totals / np.maximum(np.bitwise_count(held), 1)
-    return np.where(_is_whole(name, every_day & ~held), means, np.nan)
+    return np.asarray(np.where(_is_whole(name, every_day & ~held), means, np.nan))
 
 
 def years_needed(years_on_offer: NDArray[np.integer]) -> Array:

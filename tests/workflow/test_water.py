@@ -321,6 +321,14 @@ def test_a_decade_has_the_mean_kc_of_its_days_and_the_stage_of_its_last():
     assert list(decades["stage"]) == ["initial", "development", "mid-season", "late"]
 
 
+@pytest.mark.parametrize("where", [{}, {"at": "30,71,120"}])
+def test_normals_and_one_long_gauge_give_a_dry_year(where):
+    gauge = series("G").drop(columns="et0").assign(lon=71.1)
+    dry = etmap.estimate_irrigation([station(), gauge], FLAT, dry_year=True, **where, **AS_GIVEN)
+    # One year in five has two fifths of the mean rain.
+    assert dry.crops["irrigation_mm"].item() == pytest.approx(30 * (6 - 0.4), rel=0.01)
+
+
 def test_a_stations_dry_month_rests_on_the_years_that_it_has():
     stations = pd.concat([series("A"), series("B").assign(lon=72)])
     gap = (stations["station"] == "B") & (stations["year"] == 2010) & (stations["month"] == 6)

@@ -39,7 +39,7 @@ class _Verdict:
         columns = np.array(self.block.columns) - block.columns.start
         height, width = block.shape
         inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
-        return np.where(inside, rows * width + columns, -1).ravel()
+        return np.asarray(np.where(inside, rows * width + columns, -1).ravel())
 
     def note(self, name: str, code: str, wrong: Mask, dates: Dates) -> None:
         """Remember from when to when each place has impossible values."""

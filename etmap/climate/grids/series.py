@@ -102,7 +102,7 @@ class GridSeries:
     def as_given(self, wanted: Dates, block: Block) -> Array:
         """The values for screening, which is to see the impossible ones. NaN marks no data."""
         held = np.isin(wanted, self.dates)
-        values = np.empty((0, *block.shape), np.float32)
+        values: Array = np.empty((0, *block.shape), np.float32)
         if held.any():
             which = np.searchsorted(self.dates, wanted[held])
             stored = self.stored(which, block)
@@ -124,7 +124,8 @@ class GridSeries:
         common = min(step, self.step, key=dates.STEPS.index)
         groups, places = np.unique(dates.coarsened(wanted, common), return_inverse=True)
         if common != self.step:
-            return np.stack([self._mean(group, common, block) for group in groups])[places]
+            means = [self._mean(int(group), common, block) for group in groups]
+            return np.asarray(np.array(means)[places])
         held = np.isin(groups, self.dates)
         if held.all() and np.array_equal(groups, wanted):
             return self.read(np.searchsorted(self.dates, groups), block)

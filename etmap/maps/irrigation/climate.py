@@ -267,7 +267,7 @@ def _rain_source(inputs: Inputs, near: Places) -> tuple[Source, tuple[Finding, .
     if rain and MEAN_YEAR not in rain.timeline.spans:
         why, rain = f"The records have no rain{_absent_months(rain)}", inputs.background(RAIN)
     elif rain:
-        km = np.nan_to_num(rain.nearest_km(near, MEAN_YEAR).max(axis=0))
+        km = np.asarray(np.nan_to_num(rain.nearest_km(near, MEAN_YEAR).max(axis=0)))
     if km.min() > OUT_OF_REACH_KM:
         why, rain, km = "There is no rain record near", inputs.background(RAIN), np.zeros(1)
     if rain is None or not rain.is_local or MEAN_YEAR not in rain.timeline.spans:

@@ -122,7 +122,10 @@ def _normal_scores(keys: Array) -> Array:
 
 
 def only_whole_years(et0: Array, rain: Array) -> dict[str, Array]:
-    """Both with NaN for a place's years that lack a month, and for all if too few are left."""
+    """Both, with no rain in a place's years that lack a month, nor in any if too few are left."""
     is_whole = np.isfinite(et0 + rain).all(axis=1, keepdims=True)
     is_whole &= is_whole.sum(axis=0) >= FEWEST_YEARS
-    return {"et0": np.where(is_whole, et0, np.nan), "rain": np.where(is_whole, rain, np.nan)}
+    return {
+        "et0": np.where(is_whole | ~is_whole.any(axis=0), et0, np.nan),
+        "rain": np.where(is_whole, rain, np.nan),
+    }

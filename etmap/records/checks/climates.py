@@ -129,7 +129,7 @@ def monthly_means(rows: Rows, names: list[str]) -> dict[str, Array]:
     stations = len(rows.sites)
     cell = (rows["month"].astype(np.intp) - 1) * stations + rows["station"]
     starts = np.flatnonzero(np.r_[True, cell[1:] != cell[:-1]])  # summing days first is quicker
-    means = {}
+    means: dict[str, Array] = {}
     for name in names:
         known = ~np.isnan(rows[name])
         totals = np.add.reduceat(np.where(known, rows[name], 0), starts)

@@ -80,7 +80,7 @@ def _parts(column: pd.Series, pattern: re.Pattern[str], template: str) -> NDArra
     texts = [match.expand(template).strip() if match else "" for match in found]
     # An hour needs its minutes to be read as a time.
     texts = [f"{text}:00" if " " in text else text for text in texts]
-    return np.take(np.array(texts, dtype=object), codes)
+    return np.asarray(np.take(np.array(texts, dtype=object), codes))
 
 
 def _with_hourly_rates(cells: Cells, time_header: str) -> Cells | None:
