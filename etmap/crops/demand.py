@@ -69,7 +69,9 @@ class Delivery:
         if self.conveyance is None or season.paddy is None:
             return net_mm / (efficiency * (self.conveyance or 1))
         # Percolation is the field's loss, so only the canals can lose any more of it.
-        percolation = season.paddy.percolation_mm_day * season.decades.days.astype(net_mm.dtype)
+        percolation = season.paddy.percolation_mm_day * season.decades.land_days.astype(
+            net_mm.dtype
+        )
         percolated = np.minimum(net_mm, percolation[:, None])
         return np.asarray(((net_mm - percolated) / efficiency + percolated) / self.conveyance)
 

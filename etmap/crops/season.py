@@ -105,6 +105,11 @@ class SeasonDecades:
     paddy_mm: Array
     to_months: Array  # (12, rows): sums rows into the months of a year on the crop's land
 
+    @property
+    def land_days(self) -> Array:
+        """Its `days`, each weighted by the share of the crop's land that is planted."""
+        return np.asarray(self.kc_days.sum(axis=1))
+
     @classmethod
     def of(cls, season: CropSeason) -> "SeasonDecades":
         """Gather a season's days and those of a paddy's preparation, over all its plantings."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.arrays import Array, Indices
+from etmap.arrays import Array, Indices, mean_known
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
 from etmap.crops.commands import TOTAL
 from etmap.crops.decades import date_label, monthly_totals
@@ -88,14 +88,16 @@ class ZoneGroup:
 
     def climate_rows(self) -> Columns:
         """A row for each month, with the ET0 and rain that were used."""
+        et0_mm = _as_one_year(self.need.et0 * DAYS_IN_MONTH[:, None], DRY_YEAR_SHARE)
+        effective_mm = monthly_totals(self.need.decade_rain)
         return {
             "zone": self.zones,
             "month": MONTHS,
             **self.weather,
-            "et0_mm_day": self.need.et0,
-            "et0_mm": self.need.et0 * DAYS_IN_MONTH[:, None],
-            "rain_mm": self.need.rain_mm,
-            "effective_rain_mm": monthly_totals(self.need.decade_rain),
+            "et0_mm_day": et0_mm / DAYS_IN_MONTH[:, None],
+            "et0_mm": et0_mm,
+            "rain_mm": _as_one_year(self.need.rain_mm, 1 - DRY_YEAR_SHARE),
+            "effective_rain_mm": _as_one_year(effective_mm, 1 - DRY_YEAR_SHARE),
         }
 
 
@@ -321,6 +323,15 @@ def _pooled_seasons(groups: Sequence[ZoneGroup], shares: Sequence[float]) -> lis
             alike = replace(season, share=1.0)
             pooled[alike] = pooled.get(alike, 0) + season.share * share * len(group.zones)
     return [replace(season, share=share) for season, share in pooled.items()]
+
+
+def _as_one_year(months_mm: Array, share: float) -> Array:
+    """The mean months, scaled to a quantile of the years' totals. No year has twelve dry months."""
+    if len(months_mm) == 1:
+        return months_mm
+    totals = months_mm.sum(axis=1, keepdims=True)
+    mean = mean_known(np.where(np.isnan(totals), np.nan, months_mm), axis=0)
+    return np.asarray(mean * over_years(totals, share) / np.maximum(mean.sum(axis=0), 1e-9))
 
 
 def _in_design_year(column: str, values: Any) -> Any:

@@ -148,7 +148,7 @@ class NeedSheet:
                 yield _CropRow(season.crop, season.share, season.efficiency, to_periods @ net)
                 continue
             # Percolation is the field's loss, so the field's efficiency does not apply to it.
-            percolated = np.minimum(net, season.paddy.percolation_mm_day * rows["days"].to_numpy())
+            percolated = np.minimum(net, season.paddy.percolation_mm_day * season.decades.land_days)
             rest = to_periods @ (net - percolated)
             yield _CropRow(
                 f"{season.crop}, less percolation", season.share, season.efficiency, rest

@@ -84,10 +84,10 @@ def _tried(
         return replace(trial, obstacle=error)
     trial, unfit = _judged(trial, stations)
     if unfit and unfit not in ("tmax", "tmin") and questions_left:
-        question = Question(f"The values that were taken for {unfit} do not fit the place.")
+        doubt = Question(f"The values that were taken for {unfit} do not fit the place.")
         answer = {"column": {unfit: "none"}}
         without = _tried(sources, options, read, _merged(answers, answer), questions_left - 1)
-        return _best([without], question, [answer])
+        return _best([without], doubt, [answer])
     return trial
 
 

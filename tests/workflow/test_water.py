@@ -216,12 +216,7 @@ def test_need_is_worked_out_before_it_is_averaged():
     assert set(np.unique(result.maps.arrays["irrigation_test_crop"])) == {0, 180}
 
 
-ONE_SEASON = pytest.mark.xfail(reason="A region's cells share one season, and a place has its own.")
-
-
-@pytest.mark.parametrize(
-    "plan", [INDUS.assign(days=[165, 195, 135]), pytest.param(INDUS, marks=ONE_SEASON)]
-)
+@pytest.mark.parametrize("plan", [INDUS.assign(days=[165, 195, 135]), INDUS])
 def test_a_cell_has_the_need_of_a_place_at_its_centre(tmp_path, boundary, plan):
     zones = boundary((71, 30, 71.25, 30.5), (71.25, 30, 71.5, 30.5), name=["West", "East"])
     region = etmap.estimate_irrigation(
@@ -327,6 +322,15 @@ def test_normals_and_one_long_gauge_give_a_dry_year(where):
     dry = etmap.estimate_irrigation([station(), gauge], FLAT, dry_year=True, **where, **AS_GIVEN)
     # One year in five has two fifths of the mean rain.
     assert dry.crops["irrigation_mm"].item() == pytest.approx(30 * (6 - 0.4), rel=0.01)
+
+
+def test_a_dry_years_rain_is_that_of_a_year_and_not_of_twelve_dry_months():
+    # Each year has its rain in another month.
+    years = [
+        station(rain_mm_day=(np.arange(12) == n) * 300 / DAYS, year=2001 + n) for n in range(12)
+    ]
+    dry = etmap.estimate_irrigation(pd.concat(years), FLAT, dry_year=True, **AS_GIVEN)
+    assert dry.climate["rain_mm"].sum() == pytest.approx(300, rel=0.01)
 
 
 def test_a_stations_dry_month_rests_on_the_years_that_it_has():
