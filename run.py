@@ -2,7 +2,7 @@
 
 python run.py example    map Colorado into rasters/
 python run.py test       run the tests; further arguments go to pytest
-python run.py apps       run the tests that start QGIS or Jupyter
+python run.py apps       run the tests that start QGIS or Jupyter, or stop running jobs
 python run.py manual     run the commands that the README and the guides show
 python run.py lint       run ruff, mypy and import-linter
 python run.py stub       write etmap/__init__.pyi again, after a change to the options
@@ -23,11 +23,12 @@ EXAMPLE = (
 )
 STUB = "etmap/__init__.pyi"
 PYTEST = "pytest --numprocesses auto --maxprocesses 8 --dist loadfile"
+APPS = ("tests/in_qgis", "tests/test_notebooks.py", "tests/workflow/test_faults.py")
 # Each task's extras and commands.
 TASKS = {
     "example": ("", [EXAMPLE]),
-    "test": ("[test]", [f"{PYTEST} --ignore tests/in_qgis --ignore tests/test_notebooks.py"]),
-    "apps": ("[test]", [f"{PYTEST} tests/in_qgis tests/test_notebooks.py"]),
+    "test": ("[test]", [f"{PYTEST} --ignore {' --ignore '.join(APPS)}"]),
+    "apps": ("[test]", [f"{PYTEST} {' '.join(APPS)}"]),
     "manual": ("[test]", ["pytest --numprocesses auto --maxprocesses 8 tests/manual.py"]),
     "stub": (
         "[lint,test]",

@@ -507,7 +507,7 @@ def interpolate_at(
     """ET0 at places of your own, by the code that draws the maps."""
 
 def list_crops(name: str | None = None) -> DataFrame:
-    """List FAO-56's crops, with their coefficients (Table 12) and stage lengths (Table 11)."""
+    """List the crops, with their coefficients and stage lengths (FAO-56 Tables 12 and 11)."""
 
 def make_maps(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],

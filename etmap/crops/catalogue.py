@@ -14,7 +14,8 @@ STAGE_COLUMNS = ("days_ini", "days_dev", "days_mid", "days_late")
 # Words that tell one planting from another, and say nothing of the crop: `kharif maize`.
 _SEASON_WORDS = re.compile(
     r"\d+(st|nd|rd)?|i+|rabi|kharif|zaid|boro|aman|aus|spring|summer|autumn|fall|winter|wet|"
-    r"sum|win|sown|rainy|season|main|early|late|first|second|third|crop|irrigated|hybrid|trees?"
+    r"sum|win|sown|rainy|season|main|early|late|first|second|third|crop|irrigated|hybrid|trees?|"
+    r"drip|sprinkler|furrow"
 )
 _NOT_FLOODED = frozenset({"upland", "aerobic"})
 _BRACKET = re.compile(r"[(\[]")
@@ -31,6 +32,8 @@ _TRAITS = {
     "frost": r"(killing )?frosts?",
     "fodder": r"(green )?(fodder|forage|silage)",
     "seed": r"for seed",
+    "year 1": r"(1st|first) year",
+    "year 2": r"(2nd|second) year",
 }
 
 
@@ -211,6 +214,8 @@ def _looked_up(said: list[str]) -> tuple[Crop, ...]:
 
 def _chosen_by_remark(name: str) -> tuple[Crop, ...]:
     entries, remark = _looked_up(_head(name)), _remark(name)
+    if "year" in remark:  # `banana (1st year)`
+        return _looked_up([*_head(name), *remark])
     # The brackets may hold the crop's other name: `gram (chana)`, `wheat (durum)`.
     if same := tuple(crop for crop in _looked_up(remark) if crop in entries):
         return same

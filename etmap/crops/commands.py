@@ -136,7 +136,8 @@ def _by_name(
             raise InputError(
                 f"{plan.name}: no polygon or place is called {some_of(unknown, 20)}."
                 f"{did_you_mean(unknown[0], sites)} They are {some_of(sites, 12)}. Correct the "
-                f"plan, or choose the polygons' field of names with {option('zone_field')}."
+                f"plan, or choose the polygons' field of names with {option('zone_field')}. "
+                "Merge any polygons that share a name."
             )
         message = f"{plan.name}: these zones are not in this study: {some_of(unknown, 20)}."
         findings.append(Finding("plan-zone-unused", message))

@@ -131,6 +131,7 @@ def season_length(
         near_days = np.where(waits, _WINTER_NEAR_DAYS, _NEAR_DAYS)
         made_up = np.where(waits, _WINTER_MADE_UP, _MADE_UP)
         weights = _CALENDAR_WEIGHTS * nearness * np.exp(-0.5 * (delay / near_days) ** 2)
+        weights *= days >= model.limits[crop][0]  # some cells have seasons of a week or two
         total += float((weights * (days - made_up * delay)).sum())
         weight += float(weights.sum())
     return round(total / weight)

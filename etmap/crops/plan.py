@@ -234,7 +234,14 @@ class CroppingPlan:
         best = [crop.season(climate) for crop in self.crops]
         land = 1.0
         if self.in_hectares:
-            area_ha = area_ha or float(_land_in_use(best).max())
+            # A few days' overlap after a harvest that etmap chose is no sign of more land.
+            cleared = [
+                replace(season, stage_days=stretched(season.stage_days, round(0.9 * season.days)))
+                if crop.can_give_way
+                else season
+                for crop, season in zip(self.crops, best, strict=True)
+            ]
+            area_ha = area_ha or float(_land_in_use(cleared).max())
             land = area_ha
         fitted = _shortened_to_fit(best, [crop.can_give_way for crop in self.crops], land)
         seasons = tuple(replace(season, share=season.share / land) for season in fitted)

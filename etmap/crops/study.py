@@ -79,7 +79,7 @@ class ZoneGroup:
                 "decade": decade % 3 + 1,
                 "stage": _STAGE_NAMES[decades.stage[:, None]],
                 "days": days,
-                "kc": decades.kc_days @ crop.kc / np.maximum(days, 1),
+                "kc": decades.kc_days @ crop.kc / np.maximum(decades.land_days, 1e-9)[:, None],
                 "etc_mm": crop.etc,
                 "paddy_mm": decades.paddy_mm[:, None],
                 "effective_rain_mm": season_rain(season, self.need.decade_rain),

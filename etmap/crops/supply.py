@@ -1,5 +1,6 @@
 """A river's flow or a canal's allowance, set against what a scheme asks for."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -139,6 +140,10 @@ def _supply_table(source: TableSource) -> tuple[Table, float]:
     if not units or "month" not in tables[0].columns:
         raise InputError(f"{name}: has the columns {some_of(headers, 8)}. {_WANTED}")
     ((header, unit),) = units.items()
+    if re.search(r"(?i)000|thousand|million|lakh|10\^", header):
+        raise InputError(
+            f"{name}: {header!r} is in multiples of its unit. Write the flows in full."
+        )
     return read_tables(source, _COLUMNS, TableOptions(column={"flow": header}))[0], unit
 
 

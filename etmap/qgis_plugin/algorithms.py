@@ -28,7 +28,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from .fields import Field, arguments_from
-from .program import MANIFEST, UnreadTableError, run_etmap
+from .program import MANIFEST, TableQuestionError, run_etmap
 from .question import ask, can_ask
 from .results import load_results, released
 
@@ -103,13 +103,13 @@ class Tool(QgsProcessingAlgorithm):
             arguments = [self.name(), *self.flags, *more_flags, "--", *self.sources]
             try:
                 printed = run_etmap(arguments, feedback)
-            except UnreadTableError as error:
+            except TableQuestionError as error:
                 self.ask_how_to_read(error, feedback)
         for line in printed.splitlines():
             feedback.pushConsoleInfo(line.replace("  ", "\N{NO-BREAK SPACE}" * 2))  # keeps columns
         return printed
 
-    def ask_how_to_read(self, error: UnreadTableError, feedback: QgsProcessingFeedback) -> None:
+    def ask_how_to_read(self, error: TableQuestionError, feedback: QgsProcessingFeedback) -> None:
         """Put the user's answers in place of the reading options, or fail if there are none."""
         fields = [field for field in self.fields if field.option in MANIFEST["reading_options"]]
         by_flag = {field.flag: field for field in fields}

@@ -12,7 +12,7 @@ _IGNORE = "none"
 
 
 @dataclass(eq=False)
-class Column:
+class ColumnChoice:
     """A column as etmap previews it (see `etmap.proposals.answer`), and the user's choice."""
 
     number: int | None
@@ -31,7 +31,7 @@ class Column:
         self.reference = str(self.number)  # how an option names it
 
     @classmethod
-    def from_preview(cls, facts: Mapping[str, Any]) -> Column:
+    def from_preview(cls, facts: Mapping[str, Any]) -> ColumnChoice:
         """Another version of etmap may tell more than the plugin knows."""
         return cls(**{each.name: facts[each.name] for each in fields(cls) if each.name in facts})
 
@@ -51,7 +51,7 @@ class Column:
         return text == str(self.number) or text.casefold() == self.header.casefold()
 
 
-class Reading:
+class TableChoices:
     """How some tables are to be read: the given options, etmap's proposal and the user's changes.
 
     Parameters
@@ -69,7 +69,7 @@ class Reading:
     ) -> None:
         self.variables = variables
         self.tables = [
-            (table["name"], [Column.from_preview(column) for column in table["columns"]])
+            (table["name"], [ColumnChoice.from_preview(column) for column in table["columns"]])
             for table in preview["tables"]
         ]
         self.columns = [column for _, columns in self.tables for column in columns]
@@ -141,13 +141,13 @@ class Reading:
                 units.setdefault(key, unit)
         return list(units.items())
 
-    def _reaches(self, key: str, column: Column) -> bool:
+    def _reaches(self, key: str, column: ColumnChoice) -> bool:
         """Whether a key of `unit` is about a column."""
         group = self.variables.get(column.variable, {}).get("group")
         return key in (column.variable, group) or column.is_named_by(key)
 
 
-def _reference(column: Column, table: Sequence[Column], *, is_alone: bool) -> str:
+def _reference(column: ColumnChoice, table: Sequence[ColumnChoice], *, is_alone: bool) -> str:
     """A number is the surest, but it holds for every file, and a header that equals it wins."""
     if column.number is None:
         return column.header
@@ -158,7 +158,7 @@ def _reference(column: Column, table: Sequence[Column], *, is_alone: bool) -> st
     return str(column.number)
 
 
-def _is_about(pair: Pair, column: Column) -> bool:
+def _is_about(pair: Pair, column: ColumnChoice) -> bool:
     """Whether a pair of `column` names this column, on whichever side it is written."""
     key, value = pair
     if column.variable and key == column.variable:
@@ -168,7 +168,7 @@ def _is_about(pair: Pair, column: Column) -> bool:
     return column.is_named_by(value)
 
 
-def _stays(column: Column, variables: set[str]) -> bool:
+def _stays(column: ColumnChoice, variables: set[str]) -> bool:
     return column.chosen_variable in variables and not column.has_new_meaning
 
 

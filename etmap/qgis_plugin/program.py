@@ -24,7 +24,7 @@ _SET_BY_QGIS = (
 _SECONDS_TO_STOP = 15
 
 
-class UnreadTableError(Exception):
+class TableQuestionError(Exception):
     """etmap cannot read a table, and has given a `preview` of how it might."""
 
     def __init__(self, message: str, preview: dict[str, Any]) -> None:
@@ -60,7 +60,7 @@ def run_etmap(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> str:
     if not log.is_from_etmap:
         raise _not_etmap(program, "it does not answer as etmap does")
     if log.preview:
-        raise UnreadTableError("\n".join(log.error), log.preview)
+        raise TableQuestionError("\n".join(log.error), log.preview)
     raise QgsProcessingException("\n".join(log.error) or "etmap stopped before it had finished.")
 
 

@@ -24,10 +24,10 @@ from qgis.PyQt.QtWidgets import (
     QVBoxLayout,
 )
 
-from .choices import Column, Options, Reading
+from .choices import ColumnChoice, Options, TableChoices
 from .fields import Field
 from .main_thread import in_main_thread, is_in_background
-from .program import MANIFEST, UnreadTableError
+from .program import MANIFEST, TableQuestionError
 
 _VARIABLES = MANIFEST["variables"]
 _POSITION = ("lat", "lon", "elevation")
@@ -48,11 +48,11 @@ def can_ask(feedback: QgsProcessingFeedback) -> bool:
     return feedback.inherits("QgsProcessingAlgorithmDialogFeedback") and is_in_background()
 
 
-def ask(error: UnreadTableError, given: Options, fields: Sequence[Field]) -> Options | None:
+def ask(error: TableQuestionError, given: Options, fields: Sequence[Field]) -> Options | None:
     """The reading options that the user settles on, or None on Cancel."""
 
     def show() -> Options | None:
-        dialog = TableQuestion(str(error), Reading(error.preview, given, _VARIABLES), fields)
+        dialog = TableQuestion(str(error), TableChoices(error.preview, given, _VARIABLES), fields)
         options = dialog.options() if dialog.exec() else None
         dialog.deleteLater()
         return options
@@ -63,7 +63,7 @@ def ask(error: UnreadTableError, given: Options, fields: Sequence[Field]) -> Opt
 class TableQuestion(QDialog):
     """The open questions, a tab for each kind of table, and fields for the other answers."""
 
-    def __init__(self, message: str, reading: Reading, fields: Sequence[Field]) -> None:
+    def __init__(self, message: str, reading: TableChoices, fields: Sequence[Field]) -> None:
         super().__init__(QApplication.activeWindow())
         self.setWindowTitle("etmap: how should this table be read?")
         self.reading = reading
@@ -135,7 +135,7 @@ class TableQuestion(QDialog):
 class _Preview(QTableWidget):
     """One table: over each column's header and first values, its meaning and its unit."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, columns: Sequence[ColumnChoice]) -> None:
         self.columns = [column for column in columns if column.header or column.values]
         super().__init__(len(_ROWS), len(self.columns))
         self.setEditTriggers(self.EditTrigger.NoEditTriggers)
@@ -229,13 +229,13 @@ def _group_of(variable: str) -> str:
     return str(_VARIABLES[variable]["group"]) if variable in _VARIABLES else ""
 
 
-def _not_used(column: Column) -> str:
+def _not_used(column: ColumnChoice) -> str:
     if column.is_doubtful:
         return f"not used (perhaps {_VARIABLES[column.variable]['label']})"
     return "not used"
 
 
-def _asked(fields: Sequence[Field], message: str, reading: Reading) -> list[Field]:
+def _asked(fields: Sequence[Field], message: str, reading: TableChoices) -> list[Field]:
     """The fields of the options that are given or proposed, or that the message asks for."""
     # A message names a field by its label without the unit.
     names = {field.option for field in fields if f"“{field.label.split(' (')[0]}”" in message}

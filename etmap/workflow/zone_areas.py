@@ -43,10 +43,15 @@ def stated_areas(settings: WaterSettings, names: Sequence[str]) -> StatedAreas:
     if pd.api.types.is_numeric_dtype(fields[header]):
         areas = fields.loc[rows.index, header].to_numpy(float)
     else:
+        cells = list(rows[header].str.replace(r"(?i)\s*(ha|hectares?)\.?$", "", regex=True))
         try:
-            areas = parse_numbers(list(rows[header]), decimal=None).values
+            parsed = parse_numbers(cells, decimal=None)
         except AmbiguousNumberError:  # 4,500 is far likelier to be thousands of hectares
-            areas = parse_numbers(list(rows[header]), decimal=".").values
+            parsed = parse_numbers(cells, decimal=".")
+        if parsed.unreadable.any():
+            cell = cells[int(parsed.unreadable.argmax())]
+            raise InputError(f"The area {cell!r} in the field {header!r} is no number. Correct it.")
+        areas = parsed.values
     hectares = {
         name: float(area) * _HECTARES_BY_HEADER[known]
         for name, area in zip(rows[naming], areas, strict=True)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import etmap
-from etmap.qgis_plugin.choices import Reading
+from etmap.qgis_plugin.choices import TableChoices
 from etmap.tables.headers import find_unit
 from etmap.variables import STATION_COLUMNS
 
@@ -114,7 +114,7 @@ def reading_of(*tables, given=None, **proposed):
         }
         for at, table in enumerate(tables, 1)
     ]
-    return Reading({"tables": previews, "options": proposed}, given or {}, VARIABLES)
+    return TableChoices({"tables": previews, "options": proposed}, given or {}, VARIABLES)
 
 
 def test_an_unchanged_dialog_gives_the_proposal():

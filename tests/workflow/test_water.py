@@ -333,6 +333,30 @@ def test_a_dry_years_rain_is_that_of_a_year_and_not_of_twelve_dry_months():
     assert dry.climate["rain_mm"].sum() == pytest.approx(300, rel=0.01)
 
 
+def test_a_calendar_cell_with_an_impossible_season_is_passed_over():
+    plan = pd.DataFrame({"crop": ["cotton"], "planting": "1 Nov", "share": 100})
+    assert etmap.estimate_irrigation("world", plan, at=(10.75, -2.25)).crops["days"].item() > 150
+
+
+def test_a_rotation_in_hectares_takes_its_land_once():
+    plan = pd.DataFrame(
+        {"crop": ["rice", "wheat"], "planting": ["1 Jul", "1 Nov"], "area (ha)": 100}
+    )
+    assert etmap.estimate_irrigation("world", plan, at=(31.4, 73.1)).area_ha == 100
+
+
+def test_brackets_may_give_the_year_or_the_way_of_watering():
+    crops = {"crop": ["banana (1st year)", "tomato (drip)"], "planting": "1 Mar", "share": 50}
+    result = etmap.estimate_irrigation("world", pd.DataFrame(crops), at=(10.75, -2.25))
+    assert list(result.crops["fao56_entry"]) == ["banana year 1", "tomato"]
+
+
+def test_a_supply_in_thousands_is_refused():
+    supply = pd.DataFrame({"month": range(1, 13), "Flow (1000 cusecs)": 2})
+    with pytest.raises(InputError, match="multiples"):
+        etmap.estimate_irrigation(station(), FLAT, area_ha=100, supply=supply, **AS_GIVEN)
+
+
 def test_a_stations_dry_month_rests_on_the_years_that_it_has():
     stations = pd.concat([series("A"), series("B").assign(lon=72)])
     gap = (stations["station"] == "B") & (stations["year"] == 2010) & (stations["month"] == 6)
@@ -341,7 +365,7 @@ def test_a_stations_dry_month_rests_on_the_years_that_it_has():
     )
     june = dry.climate.query("month == 6")
     assert list(june["et0_mm_day"]) == pytest.approx([5.6, 5.44])
-    assert list(june["rain_mm"]) == pytest.approx([30 * 0.4, 30 * 0.56])
+    assert list(june["rain_mm"]) == pytest.approx([30 * 0.4, 30 * 0.56], rel=0.003)  # leap days
 
 
 def test_a_zone_with_no_need_is_named(boundary):
