@@ -50,4 +50,7 @@ def _first_day(calendar: str, year: int, month: int) -> datetime.date:
 
     if calendar == "ethiopian":
         return datetime.date(*coptic.to_gregorian(year - _COPTIC_LAG, month, 1))
+    if month > 1:  # the library works out the equinox anew for each date, which is slow
+        days = 31 if month <= 7 else 30
+        return _first_day(calendar, year, month - 1) + datetime.timedelta(days)
     return datetime.date(*persian.to_gregorian(year, month, 1))

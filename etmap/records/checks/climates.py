@@ -63,13 +63,18 @@ class StationClimates:
         # Seasons that are half a year out point to the latitude's sign, which has its own warning.
         as_given = np.minimum(misfit(given), misfit(np.roll(given, 6, axis=1)))
         is_off = (as_given > _OUT_OF_SEASON) & ~np.isnan(self.lon + self.lat)
-        if not is_off.any():
+
+        def in_most_rows(stations: Mask) -> Mask:
+            """By table."""
+            counts = np.bincount(rows["source"], stations[rows["station"]])
+            return np.asarray(2 * counts > np.bincount(rows["source"]))
+
+        if not (is_off.any() and in_most_rows(is_off).any()):
             return
         for calendar, shift in (("solar-hijri", "80 days early"), ("ethiopian", "110 days late")):
             shared = shared_days(calendar)
             carried = (shared / shared.sum(axis=1, keepdims=True)) @ given
-            is_shifted = (is_off & (misfit(carried) < as_given / 2))[rows["station"]]
-            mostly = 2 * np.bincount(rows["source"], is_shifted) > np.bincount(rows["source"])
+            mostly = in_most_rows(is_off & (misfit(carried) < as_given / 2))
             if mostly.any():
                 raise Question(
                     f"{rows.tables[int(np.argmax(mostly))].name}: the seasons are about "
