@@ -26,3 +26,12 @@ def mean_known(values: Array, axis: int | None = None) -> Array:
     count = np.isfinite(values).sum(axis=axis)
     mean: Array = np.nansum(values, axis=axis) / np.where(count, count, np.nan)
     return mean
+
+
+def quantile_known(values: Array, share: float) -> Array:
+    """A quantile over the first axis, which is kept. It equals `np.nanquantile`, but is quick."""
+    ranked = np.sort(values, axis=0)  # which puts NaN last
+    position = share * np.maximum(np.isfinite(values).sum(axis=0, keepdims=True) - 1, 0)
+    below = np.take_along_axis(ranked, np.floor(position).astype(int), axis=0)
+    above = np.take_along_axis(ranked, np.ceil(position).astype(int), axis=0)
+    return np.asarray(below + (above - below) * (position % 1))

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from etmap.arrays import Array, Indices
+from etmap.arrays import Array, Indices, quantile_known
 from etmap.crops.decades import DAYS_IN_DECADE, monthly_totals
 from etmap.crops.need import M3_PER_MM_HA, SchemeNeed
 from etmap.crops.season import CropSeason
@@ -25,14 +25,10 @@ _DECADES = np.arange(36)[:, None]
 
 
 def over_years(values: Array, share: float = DRY_YEAR_SHARE) -> Array:
-    """A quantile over the first axis, which is kept. It equals `np.nanquantile`, but is quick."""
+    """A quantile of the years, whose axis is kept."""
     if len(values) == 1:
         return values
-    ranked = np.sort(values, axis=0)  # which puts NaN last
-    position = share * np.maximum(np.isfinite(values).sum(axis=0, keepdims=True) - 1, 0)
-    below = np.take_along_axis(ranked, np.floor(position).astype(int), axis=0)
-    above = np.take_along_axis(ranked, np.ceil(position).astype(int), axis=0)
-    return np.asarray(below + (above - below) * (position % 1), values.dtype)
+    return np.asarray(quantile_known(values, share), values.dtype)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etmap.arrays import Array, Values, mean_known
+from etmap.arrays import Array, Values, mean_known, quantile_known
 from etmap.estimate.variation import unseen_spread
 
 FEWEST_YEARS = 10
@@ -66,13 +66,8 @@ def dependable(values: Array, *, high: bool = True, unseen: Values = 0.0) -> Arr
     unseen
         The standard deviation of any variation that the values cannot show, which is added.
     """
-    ordered, count = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
-    position = (DEPENDABLE if high else 1 - DEPENDABLE) * np.maximum(count - 1, 0)
-    below, above = (
-        np.take_along_axis(ordered, rank.astype(np.intp)[None], axis=0)[0]
-        for rank in (np.floor(position), np.ceil(position))
-    )
-    quantile = below + (above - below) * (position % 1)
+    quantile = quantile_known(values, DEPENDABLE if high else 1 - DEPENDABLE)[0]
+    count = np.isfinite(values).sum(axis=0)
     if np.any(unseen):
         mean, sign = mean_known(values, axis=0), 1 if high else -1
         excess = np.maximum(sign * (quantile - mean), 0)
@@ -88,10 +83,10 @@ def dependable_total(totals: Array, unseen_share: Values) -> Array:
     return dependable(totals, unseen=unseen)
 
 
-def dependable_months(rates: Array, unseen_share: Values, *, high: bool = True) -> Array:
+def dependable_months(rates: Array, unseen_share: Values) -> Array:
     """The same for single months, in mm/day."""
     unseen = unseen_spread(np.abs(mean_known(rates, axis=0)), unseen_share, over="month")
-    return dependable(rates, high=high, unseen=unseen)
+    return dependable(rates, unseen=unseen)
 
 
 def _widening(years: Array, detrended: Array) -> Array:

@@ -41,7 +41,10 @@ class Years:
         """Those of some inputs. Refuses too few years, and gauges far from the places `near`."""
         purpose, rain = option("dry_year", True), inputs.series_of(RAIN)
         if rain is None:
-            raise no_rain_years_error()
+            raise InputError(
+                f"{purpose} needs at least {FEWEST_YEARS} years of rain. There is none, or these "
+                "are normals, which say nothing of how years differ. Add one long rain gauge."
+            )
         spans = whole_years(rain, within, purpose=purpose)
         years = cls(rain, inputs.series_of(ET0), spans)
         if near is not None and not years.reaches(near).any():
@@ -77,14 +80,6 @@ class Years:
         return with_unseen_variation(
             first_known(_at_level(et0, normal), normal), self.numbers, share
         )
-
-
-def no_rain_years_error() -> InputError:
-    """Say what a dry year takes."""
-    return InputError(
-        f"{option('dry_year', True)} needs at least {FEWEST_YEARS} years of rain. There is none, "
-        "or these are normals, which say nothing of how years differ. Add one long rain gauge."
-    )
 
 
 def _at_level(years: Array, mean: Array) -> Array:
