@@ -1,4 +1,4 @@
-"""Measure the world climate and the bundled model, and rewrite docs/accuracy.md.
+"""Measure the world climate and the bundled model, and rewrite their part of docs/accuracy.md.
 
     python benchmarks/accuracy.py DATA
 
@@ -19,7 +19,6 @@ from etmap import metrics
 from etmap.climate import world
 from etmap.estimate import drivers
 from etmap.estimate.holdout import FOLDS, countries_of, folds_of, joined, places_of
-from etmap.estimate.model.modelfile import BUNDLED_MODEL
 from etmap.estimate.records import weather_of
 from etmap.estimate.stations import evaluate
 from etmap.estimate.world import world_half_width, world_rain_factor, world_weather
@@ -32,6 +31,8 @@ from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
 HERE = Path(__file__).parent
+PAGE = HERE.parent / "docs" / "accuracy.md"
+BY_HAND = "<!-- The rest of this page is edited by hand"
 FOLD_SEED = 2024
 DRAWS = 20
 FARMS = {"arizona_azmet": "Arizona", "california_cimis": "California", "spain_siar": "Spain"}
@@ -295,8 +296,6 @@ def page(found, sites, figures):
         months_known=MONTHS_KNOWN,
         draws=DRAWS,
         annual_share=ANNUAL_SHARE,
-        world_bytes=world.BUNDLED_PATH.stat().st_size,
-        model_bytes=BUNDLED_MODEL.stat().st_size,
         **figures,
     )
 
@@ -305,10 +304,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds climate/, monthly/, daily/")
     parser.add_argument("--cru-fit", type=Path, help="a file in which to keep the fit to CRU")
-    parser.add_argument("--output", type=Path, default=HERE.parent / "docs" / "accuracy.md")
+    parser.add_argument("--output", type=Path, default=PAGE)
     arguments = parser.parse_args()
     scores = measure(arguments.data, rebuild.cru_splines(arguments.data, arguments.cru_fit))
-    text = page(*scores)
+    written = PAGE.read_text(encoding="utf-8")
+    text = page(*scores) + written[written.index(BY_HAND) :]
     arguments.output.write_text(text, encoding="utf-8", newline="\n")
     print(f"Wrote {arguments.output}")
 

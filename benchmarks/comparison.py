@@ -1,4 +1,4 @@
-"""The figures of docs/comparison.md: python benchmarks/comparison.py DATA [--world]
+"""The learners in docs/accuracy.md: python benchmarks/comparison.py DATA [--world]
 
 DATA is the folder of real records, as for rebuild.py. The run fails if the comparison on
 22 stations takes two minutes or more.

@@ -1,6 +1,6 @@
-"""Accuracy, interval coverage and speed of `etmap forecast`, as the tables of docs/forecast.md.
+"""Accuracy, interval coverage and speed of `etmap forecast`, for docs/accuracy.md.
 
-ModelRun: python benchmarks/forecast.py DATA [accuracy] [others] [short] [speed]
+    python benchmarks/forecast.py DATA [accuracy] [others] [short] [speed]
 
 DATA holds daily/NAME.csv.gz for each of `STATIONS` and for spain_network, and formats/.
 """

@@ -1,4 +1,4 @@
-"""The figures of the greenhouse pages: python benchmarks/greenhouse.py DATA_FOLDER"""
+"""The greenhouse figures of docs/accuracy.md: python benchmarks/greenhouse.py DATA_FOLDER"""
 
 import argparse
 import logging

@@ -1,4 +1,4 @@
-"""Measure maps at stations that were held out, and print the tables of docs/interpolation.md.
+"""Measure maps at stations that were held out, and print tables for docs/accuracy.md.
 
     python benchmarks/interpolators.py DATA
 

@@ -1,4 +1,4 @@
-"""Time etmap beside its peers and beside itself, and print the tables of docs/performance.md.
+"""Time etmap beside its peers and beside itself, and print tables for docs/accuracy.md.
 
     python benchmarks/speed.py DATA [--only TEXT]
 

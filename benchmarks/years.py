@@ -1,4 +1,4 @@
-"""The figures of docs/years.md: changes where stations come and go, trends, and dry years.
+"""Figures for docs/accuracy.md: changes where stations come and go, trends, and dry years.
 
     python benchmarks/years.py DATA_FOLDER
 

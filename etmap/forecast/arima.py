@@ -20,7 +20,10 @@ _CORRELATION_LAGS = 30
 
 @dataclass(frozen=True, eq=False)
 class Arima:
-    """`terms` are the AR and then the MA coefficients; `coefficients` is `arima.csv`."""
+    """`terms` are the AR and then the MA coefficients; `coefficients` is `arima.csv`.
+
+    The signs are those of statsmodels. `mean` is the series' mean, and not an intercept.
+    """
 
     order: Order
     mean: float

@@ -9,7 +9,7 @@ An anomaly is the departure from the seasonal mean, divided by the seasonal spre
 
 Each horizon has its own ridge regression. It is shrunk not towards zero but towards the
 persistence that ET0 anomalies show at most stations, so a short record falls back on that.
-Later days are shrunk more. The constants were tuned on the stations that docs/forecast.md names.
+Later days are shrunk more. The constants were tuned on the stations that docs/accuracy.md names.
 """
 
 from dataclasses import dataclass

@@ -32,6 +32,7 @@ class Backtest:
         `predicted` and the 90 % interval `et0_low` to `et0_high`, all in mm/day.
     scores : DataFrame
         A row for each station, model and horizon. `rmse`, `mae` and `bias` are in mm/day.
+        The columns `fit_…` are for the days that the model was fitted to.
     coverage : DataFrame
         By station, model, season and horizon: the share of values inside the interval, and its
         mean `width` in mm/day, or in mm for the horizon `total`.

@@ -127,7 +127,8 @@ def paper_grnn(values: Array, *, spread: float) -> "GRNN":
 class Lagged:
     """A learner of the next day from the last three, fed its own forecasts for later days.
 
-    A missing input is replaced by the last known value.
+    A missing input is replaced by the last known value. Inputs and forecasts may pass the training
+    range by only a fifth of it.
     """
 
     learner: "Learner"

@@ -6,7 +6,7 @@ The shares s are never negative and add up to one. For given shares, noise and d
 size is a random walk seen through noise, which a scalar Kalman filter follows. One filter runs for
 every combination on a grid, and they are averaged by how well each predicted the next day.
 Everything is relative, so no setting depends on the crop or on the unit of volume. The constants
-were chosen with the two records that docs/greenhouse-reference.md names.
+were chosen with the two records that docs/accuracy.md names.
 """
 
 from dataclasses import dataclass, replace

@@ -1,6 +1,7 @@
 """Held-out predictions: each model under each way of splitting a zone's days.
 
-The TVPD study's two learners are here too. Each chooses its setting inside the calibration days.
+The TVPD study's two learners are here too. Each chooses its setting inside the calibration days,
+whereas the study tunes on the days that it scores. A negative prediction counts as 0.
 """
 
 from collections.abc import Iterator, Sequence

@@ -2,6 +2,9 @@
 
 It is defined in "Using Machine Learning Algorithms to Evaluate the TVPD Evapotranspiration
 Prediction Model for Use in Irrigation Management", called the TVPD study in this package.
+
+The study takes the breakpoint from a separate segmented regression. Here it is the VPD that leaves
+the least squared error in the model's own equation. The two lines need not meet.
 """
 
 from typing import Literal
@@ -115,6 +118,7 @@ def davies_test(*, uptake: Array, vpd: Array, radiation: Array) -> float | None:
 
     The null model is linear in VPD and radiation. This is Davies' (2002) bound for a linear
     model of unknown variance, which holds on few days, where the normal form of 1987 does not.
+    It can miss a jump that comes with no change of slope.
     """
     from scipy.special import stdtr
 

@@ -42,6 +42,7 @@ class Recipe:
 FULL = Recipe(rounds=120, learning_rate=0.08, depth=5, wave_blocks=16)
 QUICK = Recipe(rounds=30, learning_rate=0.25, depth=4, wave_blocks=4)
 # Its stations are in the world climate already, so it needs to know nothing of places.
+# Larger trees and more inputs did no better at unseen stations.
 BUNDLED = Recipe(rounds=10, learning_rate=0.45, depth=3, wave_blocks=0, tree_groups=())
 
 

@@ -1,4 +1,15 @@
-"""Model files: a zip of JSON and NumPy arrays, versioned and with no pickle."""
+"""Model files: a zip of JSON and NumPy arrays, versioned and with no pickle.
+
+- `model.json` has the format, the learner, its features' names, the intervals' coefficients, the
+  seed and the held-out scores.
+- `trees/`, `trend/` and `waves/` hold `boosted`: XGBoost's trees and the smooth model.
+- `learner.npz` holds any other learner. `grnn`, `rbf` and `svm` keep training rows in it.
+- `covariance.npy` is of the drivers' errors at held-out stations.
+- `familiarity.npy`, in the bundled model, is how well fully measured stations cover each place.
+- `domain/` has the range of the inputs, and which 2° cells held a station.
+
+Formats 1 and 2 are those of etmap 0.1 and 0.2, and still give the numbers that they gave then.
+"""
 
 import io
 import json
