@@ -55,6 +55,23 @@ def saturation_pressure(temperature: Values) -> Array:
     return 0.6108 * np.exp(17.27 * temperature / (temperature + 237.3))
 
 
+def dew_point(vapour_pressure: Values) -> Array:
+    """Temperature at which air is saturated (FAO-56 eq. 14, solved for the dew point).
+
+    Parameters
+    ----------
+    vapour_pressure : array_like
+        Actual vapour pressure in kPa.
+
+    Returns
+    -------
+    ndarray
+        Dew point in °C, shaped like `vapour_pressure`.
+    """
+    exponent = np.log(reals(vapour_pressure) / 0.6108)
+    return reals(237.3 * exponent / (17.27 - exponent))
+
+
 def mean_saturation_pressure(*, tmax: Values, tmin: Values) -> Array:
     """A day's mean saturation vapour pressure, es (FAO-56 eq. 12).
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Indices
-from etmap.physics.air import saturation_pressure
+from etmap.physics.air import dew_point, saturation_pressure
 from etmap.physics.calendar import days_in_month, mid_month_day
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
 from etmap.spatial.elevation import open_dem
@@ -156,8 +156,7 @@ def _normals(place: Place) -> dict[str, Array]:
     for name, temperature in {"rh": "tmean", "rh_max": "tmin", "rh_min": "tmax"}.items():
         saturated = saturation_pressure(normals[temperature])
         normals[name] = np.minimum(100 * normals["ea"] / saturated, 97)
-    log = np.log(normals["ea"] / 0.6108)  # FAO-56 eq. 14, reversed
-    normals["tdew"] = 237.3 * log / (17.27 - log)
+    normals["tdew"] = dew_point(normals["ea"])
     normals["wind"] = normals["u2"] ** 0.7 * _USUAL_WIND**0.3
     normals["evaporation"] = _PAN * normals["et0"]
     normals["cloud"] = 1 - normals["sunshine"] / np.maximum(normals["daylight"], 0.1)

@@ -143,3 +143,7 @@ def test_agrees_with_refet(lat, day, tmin, spread, u2, clearness, elevation):
     theirs = refet.Daily(**weather, uz=u2, zw=2, elev=elevation, lat=lat, doy=day, method="asce")
     ours = reference.penman_monteith(**weather, u2=u2, ra=ra, elevation=elevation)
     assert ours == pytest.approx(max(theirs.eto().item(), 0), abs=0.01)
+
+
+def test_the_dew_point_reverses_the_saturation_curve():
+    assert air.dew_point(air.saturation_pressure([-20, 0, 15])) == pytest.approx([-20, 0, 15])
