@@ -1,6 +1,6 @@
 """Impossible values: a few are set aside, and a column full of them stops the run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,7 +42,26 @@ class Bounded:
             *(np.broadcast_to(bound, self.values.shape)[rows] for bound in bounds),
         )
 
-    def factor(self, unit: Unit) -> _Values:
+    def as_written(self, unit: Unit) -> NDArray[np.float64]:
+        """The numbers in the file, which was read in a unit."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.values / self._factor(unit) - unit.offset
+
+    def reread(self, assumed: Unit, units: Iterable[Unit]) -> dict[Unit, NDArray[np.float64]]:
+        """What the values would be in each of some units, in place of the one that was assumed."""
+        written = self.as_written(assumed)
+        return {unit: (written + unit.offset) * self._factor(unit) for unit in units}
+
+    def could_be(self, values: NDArray[np.float64]) -> bool:
+        """Whether other values for the same rows are nearly all within the bounds."""
+        inside = (values >= self.low) & (values <= self.high)
+        if np.mean(inside[~np.isnan(self.values)]) < 0.95:
+            return False
+        # Dividing by a thousand makes anything fit, but leaves nothing like weather.
+        level = np.nanmedian(values) / np.nanmedian(self.high)
+        return bool(np.min(self.low) < -10 or level > 0.01)
+
+    def _factor(self, unit: Unit) -> _Values:
         """What a value in a unit is multiplied by, after its offset."""
         if unit.per == "month":
             return unit.scale / self.month_days
@@ -79,14 +98,15 @@ def wrong_column(
     if count <= SUSPICIOUS_SHARE * present:
         return None
     unit = next((unit for unit in variable.units if unit.name == reading.unit), Unit(""))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        written = data.values / data.factor(unit) - unit.offset
-    likely = _likely_units(written, unit, variable, data, is_declared=reading.declared)
+    others = data.reread(unit, (other for other in variable.units if other is not unit))
+    likely = [other for other, values in others.items() if data.could_be(values)]
+    if reading.declared:  # under `ETo (in)`, inches a month come before mm a day
+        likely.sort(key=lambda other: other.scale != unit.scale)
+    elif variable.units == TEMPERATURE:  # 245 is a mild day in tenths, and a polar one in K
+        likely.sort(key=lambda other: abs(np.nanmedian(others[other]) - _MILD))
     if misfit:
-        scores = {other: misfit((written + other.offset) * data.factor(other)) for other in likely}
-        likely = sorted(
-            (other for other in likely if not scores[other] > 1), key=scores.__getitem__
-        )
+        scores = {other: misfit(others[other]) for other in likely}
+        likely = sorted((x for x in likely if not scores[x] > 1), key=scores.__getitem__)
     # A broken thermometer does not give numbers that fit °F, so that fit outweighs a declared °C.
     believed = reading.declared and variable.units != TEMPERATURE
     if 2 * count <= present and (believed or not likely or count < 3):
@@ -94,7 +114,7 @@ def wrong_column(
     share = f"{count:,} of its {present:,} values" if present > 1 else "its value"
     problem = (
         f"{where}: column {reading.header!r} cannot be {variable.meaning} in {reading.unit}: "
-        f"{share} would be impossible, such as {written[impossible][0]:.6g}."
+        f"{share} would be impossible, such as {data.as_written(unit)[impossible][0]:.6g}."
     )
     if not likely:
         without = {"column": {variable.name: "none"}}
@@ -109,26 +129,6 @@ def wrong_column(
     return Question(problem, f"Is it in {names}? Then add {options_text(answers[0])}.", answers)
 
 
-def _likely_units(
-    written: NDArray[np.float64],
-    unit: Unit,
-    variable: Variable,
-    data: Bounded,
-    *,
-    is_declared: bool,
-) -> list[Unit]:
-    """The other units in which a column would be possible, the likeliest first."""
-    likely = [
-        other for other in variable.units if other is not unit and _fits(written, other, data)
-    ]
-    if is_declared:  # under `ETo (in)`, inches a month come before mm a day
-        likely.sort(key=lambda other: other.scale != unit.scale)
-    elif variable.units == TEMPERATURE:  # 245 is a mild day in tenths, and a polar one in K
-        usual = np.nanmedian(written)
-        likely.sort(key=lambda other: abs((usual + other.offset) * other.scale - _MILD))
-    return likely
-
-
 def unit_answer(reading: ColumnReading, unit: str) -> dict[str, Any]:
     """The option that gives a column a unit, in characters that any keyboard has."""
     overrules = reading.declared and squashed(reading.header) != squashed(reading.variable)
@@ -136,14 +136,3 @@ def unit_answer(reading: ColumnReading, unit: str) -> dict[str, Any]:
     name = "temperature" if reading.variable in ("tmax", "tmin") else reading.variable
     typed = unit.replace("°", "").replace("²", "2")
     return {"unit": {reading.header if overrules else name: typed}}
-
-
-def _fits(written: NDArray[np.float64], unit: Unit, data: Bounded) -> bool:
-    present = ~np.isnan(written)
-    values = (written + unit.offset) * data.factor(unit)
-    inside = (values >= data.low) & (values <= data.high)
-    if np.mean(inside[present]) < 0.95:
-        return False
-    # Dividing by a thousand makes anything fit, but leaves nothing like weather.
-    level = np.nanmedian(values) / np.nanmedian(data.high)
-    return bool(np.min(data.low) < -10 or level > 0.01)

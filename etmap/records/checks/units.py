@@ -163,16 +163,12 @@ class PlacedColumn:
             units = units[:1]  # etmap's own
         elif self.name in TEMPERATURES:
             units = units[:2]  # °C and °F; any other would have made the values impossible
-        with np.errstate(divide="ignore", invalid="ignore"):
-            written = self.data.values / self.data.factor(assumed) - assumed.offset
         if self.name == "rain":  # whose tenths are always those of the row's own period
             units = tuple(u if "/" in u.name else replace(u, per=assumed.per) for u in units)
-        converted = {u.name: (written + u.offset) * self.data.factor(u) for u in units}
-        scores = {name: self.misfit(values) for name, values in converted.items()}
-        likely = (u for u in units if scores[u.name] < _CLEARLY and self._mends(converted[u.name]))
-        return [
-            u.name for u in sorted(likely, key=lambda u: (scores[u.name], u.per != assumed.per))
-        ]
+        converted = self.data.reread(assumed, units)
+        scores = {unit: self.misfit(values) for unit, values in converted.items()}
+        likely = (u for u in units if scores[u] < _CLEARLY and self._mends(converted[u]))
+        return [u.name for u in sorted(likely, key=lambda u: (scores[u], u.per != assumed.per))]
 
     def _mends(self, values: Array) -> bool:
         """Whether most rows come nearer the climate. If a unit changed half way, half would not."""
