@@ -48,6 +48,7 @@ from etmap.tables.timing.times import UnclearDatesError, holds_dates
 from etmap.variables import TIMING, WEATHER
 
 _USED = frozenset({*WEATHER, "wind"})
+_LIST_OF_FILES = re.compile(rb"AquaCrop|\A.*\n\s*(?i:filename)\s")  # the second is that of SWAT+
 _ALFALFA = re.compile(r"alfalfa|lucerne|\btall\b|(?<![a-z])etrs?(?![a-z])", re.IGNORECASE)
 _GRASS = re.compile(r"grass|\bshort\b|\bfao|(?<![a-z])et[o0]s?(?![a-z])", re.IGNORECASE)
 
@@ -78,9 +79,10 @@ def _partners(file: InputFile) -> list[InputFile]:
 
 
 def _is_side_file(file: InputFile) -> bool:
-    """DWD's lists of a station's instruments, gaps and owners, and AquaCrop's list of its files."""
+    """DWD's lists of a station's instruments, gaps and owners, and models' lists of their files."""
     is_dwds = file.stem.startswith("Metadaten_") and "Geographie" not in file.stem
-    return file.found and (is_dwds or (file.suffix == ".cli" and b"AquaCrop" in file.read_bytes()))
+    is_list = file.suffix == ".cli" and _LIST_OF_FILES.search(file.read_bytes())
+    return file.found and bool(is_dwds or is_list)
 
 
 def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:

@@ -255,8 +255,12 @@ SERVICES = (
     ),
     Service(
         "BoM",
-        "Product code + Bureau of Meteorology station number | Product code + Station number",
+        "Product code + Bureau of Meteorology station number | Product code + Station number"
+        "| IDCJAC0001 | IDCJAC0002 | IDCJAC0003 | IDCJAC0004",
         {
+            # With the months across, only the product's code names the variable.
+            "IDCJAC0001": "rain (mm/month)", "IDCJAC0002": "tmax (°C)",
+            "IDCJAC0003": "rs (MJ/m²/day)", "IDCJAC0004": "tmin (°C)",
             "Bureau of Meteorology station number | Station number": "station",
             "Maximum temperature | Mean maximum temperature": "tmax (°C)",
             "Minimum temperature | Mean minimum temperature": "tmin (°C)",

@@ -9,10 +9,10 @@ from itertools import islice
 import pandas as pd
 
 from etmap.errors import Finding, InputError
-from etmap.records.sources import crop_models
+from etmap.records.sources import crop_models, swat
 from etmap.records.sources.adjustments import open_meteo_models
 from etmap.records.sources.services import GHCN
-from etmap.tables.cells import Cells, cell_text
+from etmap.tables.cells import Cells, Clock, cell_text
 from etmap.tables.files import InputFile, NoRecordsError, Text
 from etmap.tables.formats.delimited import read_delimited
 from etmap.tables.headers import Lexicon, Meanings
@@ -29,6 +29,20 @@ _BOM_SITE = {
 }
 # In the older files of Mexico's SMN, the date's name is among the units, and values are unaligned.
 _SMN_HEADER = re.compile(r"(?m)^ +PRECIP +EVAP +TMAX +TMIN *\n *FECHA .*")
+# Meteostat's bulk files with no header: days, hours and months. A station's id names each.
+_METEOSTAT_ID = re.compile(r"(?<![^\W_])(?=[A-Z]*\d)[0-9A-Z]{5}(?![^\W_])")
+_METEOSTAT_HEADERS = (
+    "date,tavg,tmin,tmax,prcp,snow,wdir,wspd,wpgt,pres,tsun",
+    "date,hour,temp,dwpt,rhum,prcp,snow,wdir,wspd,wpgt,pres,tsun,coco",
+    "year,month,tavg,tmin,tmax,prcp,wspd,pres,tsun",
+)
+_METEOSTAT_FIELDS = {
+    "date": r"\d{4}-\d\d-\d\d",
+    "year": r"\d{4}",
+    **dict.fromkeys(["month", "hour"], r"\d\d?"),
+    "pres": r"(?:(?:9|10)\d\d(?:\.\d)?)?",  # hPa at sea level
+    **dict.fromkeys(["snow", "wdir", "tsun", "coco"], r"(?:\d+(?:\.0)?)?"),
+}
 _OPEN_METEO_HEADER = re.compile(r'"?(?:location_id"?[,;]"?)?time"?[,;]')
 
 
@@ -41,6 +55,10 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
         return crop_models.read_aquacrop(file, text)
     if "pyfao56: FAO-56 Evapotranspiration" in start:
         return crop_models.read_pyfao56(file, text)
+    if cells := swat.read_swat(file, text, start):
+        return cells
+    if header := _meteostat_header(file, start):
+        return _meteostat_bulk(file, text, header, lexicon)
     if file.stem.startswith("IDCJAC") and file.stem.endswith("_Note"):
         return _bom_site(file, text)
     if file.suffix == ".dly" or _GHCN_VALUE.match(start):
@@ -68,6 +86,25 @@ def _bom_site(file: InputFile, text: Text) -> Cells:
         raise NoRecordsError(f"{file.label}: is a note with no station's position in it.")
     site["station"] = site["station"].zfill(6)  # as in the records
     return crop_models.named_cells(file, pd.DataFrame(site, index=[1], dtype=object), "BoM")
+
+
+def _meteostat_header(file: InputFile, start: str) -> str | None:
+    """The header that a file lacks, if its name and all its first lines are Meteostat's."""
+    lines = start.split("\n")[:-1]
+    if file.suffix != ".csv" or not lines or not _METEOSTAT_ID.search(file.stem):
+        return None
+    for header in _METEOSTAT_HEADERS:
+        fields = (_METEOSTAT_FIELDS.get(name, r"(?:-?\d+\.?\d?)?") for name in header.split(","))
+        if all(map(re.compile(",".join(fields)).fullmatch, lines)):
+            return header
+    return None
+
+
+def _meteostat_bulk(file: InputFile, text: Text, header: str, lexicon: Lexicon) -> Cells:
+    headed = Text(f"{header}\n{text.open().read()}".encode(), "utf-8")
+    cells = read_delimited(file, headed, lexicon)
+    body = cells.body.set_axis(cells.body.index - 1)  # the file's own line numbers
+    return replace(cells, body=body, clock=Clock(in_utc=True))
 
 
 def _without_wunderground_markup(text: Text) -> Text:
