@@ -1,13 +1,14 @@
 """The error for a table that cannot be read: its cause, its columns and every open question."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from etmap.errors import Finding, InputError, LimitError, Question, UnreadTableError, some_of
 from etmap.messages import aligned, option, options_text
 from etmap.proposals.columns import Meaning
 from etmap.proposals.preview import ColumnPreview, TablePreview, preview_tables
-from etmap.proposals.trial import Answered, Reader, Trial, try_reading
+from etmap.proposals.trial import Answered, Reader, Trial, try_doubtful_columns, try_reading
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import NoRecordsError
 from etmap.tables.read import TableSource
@@ -15,6 +16,7 @@ from etmap.variables import MEASURED, STATION_COLUMNS
 
 _MOST_TABLES, _MOST_COLUMNS = 3, 60  # that are shown
 _LONGEST_HEADER, _LONGEST_VALUE = 44, 19
+_Doubtful = Iterable[tuple[ColumnPreview, dict[str, Any]]]
 
 
 def complete_answer(
@@ -37,7 +39,7 @@ def complete_answer(
     if not (trial.tables and is_about_reading):
         return error
     lines = [_cause(error, trial), *_previews(trial.tables)]
-    if questions := list(_questions(trial)):
+    if questions := list(_questions(trial, try_doubtful_columns(trial, sources, options, read))):
         lines += ["", "Open questions:", *(f"  - {question}" for question in questions)]
     if is_settled:
         lines += ["", "With these answers the table is read, and its values fit the place."]
@@ -54,19 +56,38 @@ def unread_inputs(
     sources: Sequence[TableSource], options: ReadOptions, read: Reader
 ) -> list[Finding]:
     """Propose the columns that were not read, and whose values fit an input that is lacking."""
+    columns = (column for table in preview_tables(sources, options) for column in table.columns)
+    if not any(map(_is_open, columns)):
+        return []
+    trial = try_reading(sources, options, read)
+    if trial.obstacle:
+        return []
     found = {
         f"{column.header or column.number!r} ({STATION_COLUMNS[reading.variable].meaning})": None
-        for table in preview_tables(sources, options)
+        for table in trial.tables
         for column, reading in table.readings
-        if reading.meaning_is_proposed and reading.variable in MEASURED
+        if _is_open(column)
     }
-    if not found or (trial := try_reading(sources, options, read)).obstacle:
-        return []
-    message = (
-        f"By their values, these columns could be used: {some_of(found, 8)}. If that is what they "
-        f"hold, add {options_text(trial.proposal)}."
-    )
-    return [Finding("column-proposed", " ".join([message, *_doubtful(trial)]))]
+    sentences = []
+    if found:
+        sentences.append(
+            f"By their values, these columns could be used: {some_of(found, 8)}. If that is what "
+            f"they hold, add {options_text(trial.proposal)}."
+        )
+        sentences += _units(trial, only_undecided=True)
+        sentences += (_answered(answered) for answered in trial.answered if not answered.by_values)
+    else:
+        trial = replace(trial, proposal={})
+    sentences += _doubtful(try_doubtful_columns(trial, sources, options, read))
+    return [Finding("column-proposed", " ".join(sentences))] if sentences else []
+
+
+def _is_open(column: ColumnPreview) -> bool:
+    """Whether only its values say that a column may hold weather."""
+    reading = column.reading
+    if reading is None or reading.variable not in MEASURED:
+        return False
+    return reading.meaning_is_proposed or reading.is_doubtful
 
 
 def _cause(error: InputError, trial: Trial) -> str:
@@ -139,29 +160,33 @@ def _in_words(reading: Meaning) -> str:
     return text
 
 
-def _questions(trial: Trial) -> Iterator[str]:
+def _questions(trial: Trial, doubtful: _Doubtful) -> Iterator[str]:
     if "column" in trial.proposal:
         yield "Is each meaning with a question mark right? Only the values say so."
-    columns = [column for table in trial.tables for column in table.columns]
-    for key, typed in trial.proposal.get("unit", {}).items():
-        alike = [c.reading for c in columns if c.reading and c.reading.typed_unit == typed]
-        if alike:
-            reason = "The values fit that"
-            if alike[0].rival_unit:
-                reason = f"The values cannot decide, and {alike[0].rival_unit} fits too"
-            yield f"Is the {key} in {alike[0].unit}? {reason}: {option('unit', {key: typed})}."
-    yield from _doubtful(trial)
+    yield from _units(trial, only_undecided=False)
+    yield from _doubtful(doubtful)
     yield from map(_answered, trial.answered)
 
 
-def _doubtful(trial: Trial) -> Iterator[str]:
-    for column in (column for table in trial.tables for column in table.columns):
-        if column.reading and column.reading.is_doubtful:
-            name = column.reading.variable
+def _units(trial: Trial, *, only_undecided: bool) -> Iterator[str]:
+    readings = [reading for table in trial.tables for _, reading in table.readings]
+    for key, typed in trial.proposal.get("unit", {}).items():
+        reading = next((reading for reading in readings if reading.typed_unit == typed), None)
+        if reading is None or (only_undecided and not reading.rival_unit):
+            continue
+        reason = "The values fit that"
+        if reading.rival_unit:
+            reason = f"The values cannot decide, and {reading.rival_unit} fits too"
+        yield f"Is the {key} in {reading.unit}? {reason}: {option('unit', {key: typed})}."
+
+
+def _doubtful(doubtful: _Doubtful) -> Iterator[str]:
+    for column, options in doubtful:
+        if column.reading:
             yield (
-                f"Is column {column.number} the {STATION_COLUMNS[name].meaning}? Its values fit "
-                "other things too, so it is left out. If it is, add "
-                f"{option('column', {name: str(column.number)})}."
+                f"Is column {column.number or repr(column.header)} the "
+                f"{STATION_COLUMNS[column.reading.variable].meaning}? Its values fit other things "
+                f"too, so it is left out. If it is, add {options_text(options)}."
             )
 
 
@@ -172,4 +197,5 @@ def _answered(answered: Answered) -> str:
         return f"{question} It is left out, unless you answer otherwise."
     if by_values:
         return f"{question.problem} The values fit {options}."
-    return f"{question} The values cannot decide, so the usual answer is proposed: {options}."
+    choice = "the first" if "sheet" in answer else "the usual answer"
+    return f"{question} The values cannot decide, so {choice} is proposed: {options}."

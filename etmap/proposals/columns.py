@@ -14,6 +14,7 @@ from etmap.errors import InputError
 from etmap.proposals import keys, shapes
 from etmap.proposals.samples import Excerpt, Place, numbers_in, sample_of
 from etmap.proposals.shapes import CLOSE, FITS, Extremes, Fit
+from etmap.proposals.units import UnitJudge, stated_unit
 from etmap.records.fixed_hours import readings_at_hours
 from etmap.records.sites import loose_id
 from etmap.records.wind import wind_components
@@ -35,13 +36,6 @@ _KINDS = (
     {"rs", "sunshine"},
     {"wind", "u2"},
 )
-_SYSTEM_BONUS = 3  # of misfit, for a unit that goes with that of the temperatures
-# Units that tend to come with each unit of temperature.
-_SAME_SYSTEM = {
-    "°F": ("in/day", "mph", "miles/day", "langley/day"),
-    "0.1 °C": ("0.1 mm", "0.1 m/s", "0.1 h"),
-    "K": ("m/day", "J/m²/day"),
-}
 
 
 @dataclass(frozen=True)
@@ -120,7 +114,7 @@ class _Table:
             return
         variable, header = STATION_COLUMNS[name], self.cells.headers[position]
         twins = [column for column in self.named.get(name, []) if column.position == position]
-        unit = unit_in(unnumbered(header), variable.units)
+        unit = stated_unit(header, variable.units)
         proposed = Column(header, variable, BY_OPTION, unit, position=position)
         self.columns[name] = twins[0] if twins else proposed
 
@@ -213,12 +207,12 @@ class _Table:
         for at, name in clear.items():
             self.take(name, at)
         for name, column in self.columns.items():
-            if name not in self.units and shapes.shape_name(name):
-                self._find_unit(sample, column)
+            if name not in self.units and shapes.shape_name(name) and not column.unit:
+                self.units[name] = self._judge(sample).proposed(column, is_named=name in self.named)
 
     def _best_twin(self, sample: Excerpt, twins: list[Column]) -> Column:
         """That of the same set as the temperatures, if it fits, and else the one that fits best."""
-        misfits = [self._fits(sample, twin)[0].misfit for twin in twins]
+        misfits = [self._judge(sample).fits(twin)[0].misfit for twin in twins]
         highs = self.named.get("tmax", [])
         if len(highs) == len(twins) and misfits[at := highs.index(self.columns["tmax"])] < FITS:
             return twins[at]
@@ -325,25 +319,8 @@ class _Table:
         if "tmean" in self.columns:
             self.daily_range = sample.ranges.get(self.columns["tmean"].position)
 
-    def _fits(self, sample: Excerpt, column: Column) -> list[Fit]:
-        """In its stated unit or else in each likely one, best first."""
-        name, degrees = shapes.shape_name(column.variable.name), self._degrees
-        if name is None or column.position not in sample.columns:
-            return [Fit(np.inf, column.unit or column.variable.units[0])]
-        favoured = _SAME_SYSTEM.get(degrees.name, ()) if degrees else ()
-        if column.unit:
-            units = [column.unit]
-        elif column.variable.units == TEMPERATURE and degrees:
-            units = [degrees]  # one unit for all temperatures
-        else:
-            units = shapes.common_units(name)
-            units += [x for x in column.variable.units if x.name in favoured and x not in units]
-        fits = []
-        for misfit, unit in shapes.unit_fits(
-            sample, column.position, name, units, self.daily_range
-        ):
-            fits.append(Fit(misfit - _SYSTEM_BONUS if unit.name in favoured else misfit, unit))
-        return sorted(fits, key=lambda fit: fit.misfit)
+    def _judge(self, sample: Excerpt) -> UnitJudge:
+        return UnitJudge(sample, self._degrees, self.daily_range, self.cells.no_default_units)
 
     @property
     def _degrees(self) -> Unit | None:
@@ -353,30 +330,8 @@ class _Table:
                 return self.units[name][0].unit
         return None
 
-    def _find_unit(self, sample: Excerpt, column: Column) -> None:
-        """Keep the usual unit unless it is far out and another fits, or none is usual."""
-        if column.unit:
-            return
-        fits, variable = self._fits(sample, column), column.variable
-        usual = next((fit for fit in fits if fit.unit == variable.units[0]), None)
-        is_open = self._needs_unit(sample, column) or variable.name not in self.named
-        if usual and not is_open:
-            is_far = usual.misfit > 2 * FITS and fits[0].misfit < FITS / 2
-            fits = fits if is_far or np.isinf(usual.misfit) else [usual]
-        self.units[variable.name] = [fit for fit in fits if fit.misfit < 3 * FITS]
-
-    def _needs_unit(self, sample: Excerpt, column: Column) -> bool:
-        """Whether reading would not take etmap's own unit for granted."""
-        name = column.variable.name
-        if column.variable.needs_unit or column.note or column.rival_units:
-            return True
-        if self.cells.no_default_units:
-            return column.variable.unit != "%"
-        if name == "rain":
-            return self._degrees is not None and self._degrees.name != "°C"
-        return name == "rs" and sample.step == "hourly"
-
     def readings(self, sample: Excerpt) -> dict[int, Meaning]:
+        judge = self._judge(sample)
         readings = {at: Meaning(part.variable.name) for at, part in self.parts.items()}
         for at, name in self.doubtful.items():
             is_new = all(reading.variable != name for reading in readings.values())
@@ -389,22 +344,15 @@ class _Table:
                 reading = replace(reading, unit=column.reading.unit)
             if fits := self.units.get(name):
                 best, *others = fits
-                has_note = "(" in column.header and not twins
-                if best.unit.name != reading.unit or self._needs_unit(sample, column) or has_note:
+                seems_stated = "(" in column.header or unit_in(column.header, column.variable.units)
+                may_mislead = seems_stated and not twins
+                if best.unit.name != reading.unit or judge.is_needed(column) or may_mislead:
                     rivals = [fit.unit for fit in others if fit.misfit < best.misfit + FITS / 2]
                     reading = replace(
                         reading,
                         unit=best.unit.name,
-                        typed_unit=_typed(best.unit, name, sample),
+                        typed_unit=judge.typed(best.unit, name),
                         rival_unit=rivals[0].name if rivals else "",
                     )
             readings[column.position] = reading
         return readings
-
-
-def _typed(unit: Unit, name: str, sample: Excerpt) -> str:
-    """A unit in characters that any keyboard has, and that no shell minds."""
-    text = unit.name
-    if unit.amounts and (name == "rain" or sample.step == "hourly"):
-        text = unit.amounts.partition(",")[0]
-    return text.replace("°", "").replace("²", "2").replace("%", "percent").replace(" ", "")

@@ -10,6 +10,7 @@ import numpy as np
 
 from etmap.errors import InputError
 from etmap.proposals.columns import Meaning, read_columns
+from etmap.proposals.labels import labels_as_columns
 from etmap.proposals.samples import Place
 from etmap.records.layouts.titles import split_at_titles
 from etmap.records.layouts.wide import unstack
@@ -24,12 +25,14 @@ from etmap.tables.files import InputFile
 from etmap.tables.formats.frames import read_frame
 from etmap.tables.header_row import has_times
 from etmap.tables.headers import Lexicon, unnumbered
+from etmap.tables.names import unit_in
 from etmap.tables.read import TableSource
 from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE
 
 _MOST_FILES, _MOST_TABLES = 200, 12  # that are opened, and that are looked into
 _MOST_SITES = 5000
 _VALUES_SHOWN = 3
+_ColumnReader = Callable[[Cells, Lexicon], dict[int, Meaning]]
 
 
 @dataclass(frozen=True)
@@ -56,19 +59,24 @@ class TablePreview:
             if column.reading and not column.reading.is_doubtful:
                 yield column, column.reading
 
+    @property
+    def weather(self) -> set[str]:
+        """The measured variables that it is taken to hold."""
+        return {reading.variable for _, reading in self.readings} & MEASURED
+
 
 def preview_tables(sources: Sequence[TableSource], options: ReadOptions) -> list[TablePreview]:
     """A preview of each kind of table in the sources. Files that cannot be opened have none."""
     lexicon = Lexicon(STATION_COLUMNS, options, meanings_of, any_header=True)
-    written = _kinds_of_table(sources, lexicon)
+    kinds = _kinds_of_table(sources, lexicon)
+    written = [alike[0] for alike in kinds]
     lists = _site_lists(written, lexicon, options)
     sites = {key: place for cells in lists for key, place in _places(cells, lexicon).items()}
     given = Place(*np.array([options.lat, options.lon, options.elevation], dtype=float))
     read = partial(read_columns, given=given, sites=sites, needs_id=len(written) + len(lists) > 1)
-    previews = []
-    for cells in written:
-        if cells not in lists:
-            previews.append(_preview(cells, _long_tables(cells, lexicon, options), read))
+    previews = [
+        _best_preview(alike, lexicon, options, read) for alike in kinds if alike[0] not in lists
+    ]
     for cells in lists:
         if (position := _unnamed_ids(cells, lexicon)) is not None:
             named = lexicon.matches(cells.headers).items()
@@ -76,6 +84,21 @@ def preview_tables(sources: Sequence[TableSource], options: ReadOptions) -> list
             readings[position] = Meaning("station", meaning_is_proposed=True)
             previews.append(TablePreview(cells.name, _columns(cells, readings)))
     return previews
+
+
+def _best_preview(
+    alike: list[Cells], lexicon: Lexicon, options: ReadOptions, read: _ColumnReader
+) -> TablePreview:
+    """That of the table as it is, unless unknown labels give the temperatures, or more."""
+    cells = alike[0]
+    best = _preview(cells, _long_tables(cells, lexicon, options), read)
+    if cells.meanings or meanings_of(cells.headers):
+        return best
+    for long in labels_as_columns(alike, lexicon):
+        other = _preview(cells, _long_tables(long, lexicon, options), read)
+        if other.weather >= {"tmax", "tmin"} and len(other.weather) > len(best.weather):
+            best = other
+    return best
 
 
 def _long_tables(
@@ -88,9 +111,7 @@ def _long_tables(
 
 
 def _preview(
-    cells: Cells,
-    parts: Iterator[tuple[Cells, Lexicon]],
-    read: Callable[[Cells, Lexicon], dict[int, Meaning]],
+    cells: Cells, parts: Iterator[tuple[Cells, Lexicon]], read: _ColumnReader
 ) -> TablePreview:
     readings, labelled = {}, []
     with suppress(InputError):  # the trial meets the same fault, and names it
@@ -114,30 +135,37 @@ def _columns(cells: Cells, readings: Mapping[int, Meaning]) -> tuple[ColumnPrevi
 
 
 def proposed_options(tables: Sequence[TablePreview]) -> dict[str, Any]:
-    """The `column` and `unit` that give the proposed readings.
-
-    A number is the surest way to name a column, but it holds for every file. So where files
-    differ, headers are used.
-    """
+    """The `column` and `unit` that give the proposed readings."""
     of_weather = [t for t in tables if any(r.variable in {*MEASURED, "lat"} for _, r in t.readings)]
     columns: dict[str, dict[str, None]] = {}
     units = {}
     for table in of_weather:
-        headers = [column.header for column in table.columns]
         for column, reading in table.readings:
-            is_named = column.header and headers.count(column.header) == 1
-            by_header = column.number is None or (len(tables) > 1 and is_named)
             if reading.meaning_is_proposed:
-                text = column.header if by_header else str(column.number)
-                columns.setdefault(reading.variable, {})[text] = None
+                columns.setdefault(reading.variable, {})[column_key(column, table, tables)] = None
             if reading.typed_unit:
                 units[_unit_key(column, reading, of_weather)] = reading.typed_unit
     proposed = {"column": {name: list(texts) for name, texts in columns.items()}, "unit": units}
     return {name: value for name, value in proposed.items() if value}
 
 
+def column_key(column: ColumnPreview, table: TablePreview, tables: Sequence[TablePreview]) -> str:
+    """What `--column` should call a column.
+
+    A number is the surest way, but it holds for every file. So where files differ, it is a header.
+    """
+    headers = [other.header for other in table.columns]
+    is_named = column.header and headers.count(column.header) == 1
+    is_taken = str(column.number) in headers  # as by days across
+    if column.number is None or (is_named and (len(tables) > 1 or is_taken)):
+        return column.header
+    return str(column.number)
+
+
 def _unit_key(column: ColumnPreview, reading: Meaning, tables: Sequence[TablePreview]) -> str:
-    """The variable's name, or the column's header if another table has it in another unit."""
+    """The variable's name, or the column's header if that or another table has another unit."""
+    if unit_in(column.header, STATION_COLUMNS[reading.variable].units):
+        return column.header
 
     def group(name: str) -> str:
         return "temperature" if STATION_COLUMNS[name].units == TEMPERATURE else name
@@ -153,10 +181,10 @@ def _unit_key(column: ColumnPreview, reading: Meaning, tables: Sequence[TablePre
     return group(reading.variable)
 
 
-def _kinds_of_table(sources: Sequence[TableSource], lexicon: Lexicon) -> list[Cells]:
-    """The first table with each header."""
+def _kinds_of_table(sources: Sequence[TableSource], lexicon: Lexicon) -> list[list[Cells]]:
+    """For each header, the first tables that have it."""
     inputs = station_inputs(sources)
-    kinds: dict[tuple[str, ...], Cells] = {}
+    kinds: dict[tuple[str, ...], list[Cells]] = {}
     for source in inputs[:: len(inputs) // _MOST_FILES + 1]:
         sheets = []
         with suppress(InputError):
@@ -165,8 +193,10 @@ def _kinds_of_table(sources: Sequence[TableSource], lexicon: Lexicon) -> list[Ce
             elif not is_wmo_table(source):
                 sheets = file_cells(source, lexicon)
         for cells in sheets:
-            kinds.setdefault(tuple(cells.headers), cells)
-    return [cells for cells in kinds.values() if len(cells.body)][:_MOST_TABLES]
+            alike = kinds.setdefault(tuple(cells.headers), [])
+            if len(cells.body) and len(alike) < _MOST_TABLES:
+                alike.append(cells)
+    return [alike for alike in kinds.values() if alike][:_MOST_TABLES]
 
 
 def _site_lists(written: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Cells]:
@@ -174,7 +204,8 @@ def _site_lists(written: list[Cells], lexicon: Lexicon, options: ReadOptions) ->
     tables = list(written)
     if options.sites is not None:
         with suppress(InputError):
-            tables += _kinds_of_table([options.sites], lexicon.for_site_list(numbered=False))
+            kinds = _kinds_of_table([options.sites], lexicon.for_site_list(numbered=False))
+            tables += [alike[0] for alike in kinds]
     lists = []
     for cells in tables:
         named = lexicon.positions(cells.headers).keys()

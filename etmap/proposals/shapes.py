@@ -220,7 +220,7 @@ def assigned(
         if otherwise[rows, other_slots].sum() > least + CLOSE:
             if slot < len(names):
                 clear[position] = names[slot]
-        elif min(slot, other_slots[row]) < len(names):
+        elif min(slot, other_slots[row]) < len(names) and np.ptp(sample.written[position]):
             doubtful[position] = names[slot if slot < len(names) else other_slots[row]]
     return clear, doubtful
 

@@ -1,6 +1,6 @@
 """Read the input with what is proposed, answer each question that comes, and judge the result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,13 @@ import numpy as np
 
 from etmap.errors import EtmapError, InputError, Question
 from etmap.proposals import shapes
-from etmap.proposals.preview import TablePreview, preview_tables, proposed_options
+from etmap.proposals.preview import (
+    ColumnPreview,
+    TablePreview,
+    column_key,
+    preview_tables,
+    proposed_options,
+)
 from etmap.proposals.samples import Excerpt, Place
 from etmap.records.stationset import StationSet
 from etmap.settings.reading import ReadOptions
@@ -16,9 +22,11 @@ from etmap.tables.read import TableSource
 
 Reader = Callable[[ReadOptions], StationSet]
 _MOST_QUESTIONS = 8
+_MOST_DOUBTFUL = 3
 _STATIONS_JUDGED = 5
 _CLEARLY = 3.0  # less misfit, for an unusual answer to come before the usual one
 _TOO_FAR = 9.0  # a misfit of three times the usual departure
+_KEPT_AS = {"rs": "rs", "sunshine": "sunshine", "wind": "u2"}  # in the records
 _LEAVES_NO_TRACE = {"wind_height"}  # the winds of nearby stations differ more than their masts do
 
 
@@ -54,6 +62,26 @@ class Trial:
 def try_reading(sources: Sequence[TableSource], options: ReadOptions, read: Reader) -> Trial:
     """The best reading of some sources that further options can give."""
     return _tried(sources, options, read, {}, _MOST_QUESTIONS)
+
+
+def try_doubtful_columns(
+    trial: Trial, sources: Sequence[TableSource], options: ReadOptions, read: Reader
+) -> Iterator[tuple[ColumnPreview, dict[str, Any]]]:
+    """Each doubtful column that can be read too, with the options to add to the trial's for it."""
+    given = with_options(options, trial.proposal)
+    doubtful = [
+        (column, {column.reading.variable: column_key(column, table, trial.tables)})
+        for table in trial.tables
+        for column in table.columns
+        if column.reading and column.reading.is_doubtful
+    ]
+    for column, named in doubtful[:_MOST_DOUBTFUL]:
+        if trial.obstacle:  # nothing can be tried until that is mended
+            yield column, {"column": named}
+            continue
+        further = _tried(sources, given, read, {"column": named}, _MOST_QUESTIONS)
+        if not further.obstacle and named.items() <= further.proposal["column"].items():
+            yield column, further.proposal
 
 
 def _tried(
@@ -115,6 +143,9 @@ def _judged(trial: Trial, stations: StationSet) -> tuple[Trial, str]:
     }
     if trial.proposal.keys() & {"column", "date_order", "calendar", "decimal"}:
         proposed |= {"tmax", "tmin"}
+    for name in proposed & _KEPT_AS.keys():
+        if _KEPT_AS[name] not in stations.records:  # the checks have set it all aside
+            misfits[name] = np.inf
     for name in sorted(proposed & misfits.keys()):
         if misfits[name] > _TOO_FAR:
             message = (

@@ -23,11 +23,13 @@ from etmap.records.other_months import to_gregorian_months
 from etmap.records.rows import Rows, gather
 from etmap.records.site_lists import read_site_lists
 from etmap.records.sites import (
+    SiteEntry,
     as_lone_station,
     identify,
     loose_id,
     site_entries,
     site_table,
+    which_sheet,
     with_zeros_restored,
 )
 from etmap.records.sources.services import meanings_of
@@ -199,6 +201,8 @@ def _joined(
     """The rows of all tables, each with its station and time step."""
     entry_of_row, by_table = zip(*map(site_entries, tables), strict=True)
     by_list = [site_entries(table)[1] for table in site_lists]
+    if options.lat is not None and not site_lists:
+        _refuse_sheets_of_stations(tables, by_table)
     entries = with_zeros_restored(list(by_table), by_list)
     entries, namesakes = identify(as_lone_station(entries, options))
     listed, _ = identify([entry for site_list in by_list for entry in site_list])
@@ -210,6 +214,19 @@ def _joined(
         start += len(table_entries)
     rows = gather(tables, stations, sites, strict=options.strict)
     return rows, namesakes + on_sites + set_steps(rows, options.step)
+
+
+def _refuse_sheets_of_stations(tables: list[Table], by_table: Sequence[list[SiteEntry]]) -> None:
+    """One position cannot serve a workbook whose sheets each name a station of their own."""
+    stations_of: dict[str, set[str]] = {}
+    for table, entries in zip(tables, by_table, strict=True):
+        unplaced = {
+            loose_id(e.station) for e in entries if e.named_by != "file" and np.isnan(e.lat)
+        }
+        stations_of.setdefault(table.origin.sheet, set()).update(unplaced)
+    sheets = [sheet for sheet, stations in stations_of.items() if sheet and len(stations) == 1]
+    if len(set().union(*(stations_of[sheet] for sheet in sheets))) > 1:
+        raise which_sheet(sheets, "each name a station")
 
 
 def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:

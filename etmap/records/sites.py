@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, InputError, some_of
+from etmap.errors import Finding, InputError, Question, some_of
 from etmap.messages import option
 from etmap.settings.reading import ReadOptions
 from etmap.tables import limits
@@ -26,6 +26,7 @@ SAME_PLACE_DEGREES = 0.05  # about 5 km: rounding, or a mast moved across an air
 _NamedBy = Literal["id", "name", "position", "file"]
 _Value = TypeVar("_Value", str, float, tuple[float, float])
 SAME_HEIGHT_METRES = 50
+_MOST_SHEETS_TRIED = 12
 
 
 @dataclass(frozen=True)
@@ -237,6 +238,16 @@ def as_lone_station(entries: list[SiteEntry], options: ReadOptions) -> list[Site
         replace(m, station=first) if m.named_by == "file" and not m.is_placed else m
         for m in entries
     ]
+
+
+def which_sheet(sheets: Sequence[str], evidence: str) -> Question:
+    """The question about sheets that cannot all be the record of the one station."""
+    return Question(
+        f"The sheets {some_of(map(repr, sheets))} {evidence}, so they are not of one station.",
+        f"Choose one with {option('sheet')}, or give a table of all their names and positions with "
+        f"{option('sites')}.",
+        [{"sheet": sheet} for sheet in sheets[:_MOST_SHEETS_TRIED]],
+    )
 
 
 def site_table(

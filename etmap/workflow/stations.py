@@ -13,6 +13,7 @@ from etmap.climate.grids.sources import split_sources
 from etmap.companions import with_companions
 from etmap.errors import DownloadError, Finding, InputError
 from etmap.messages import unused_option
+from etmap.records.layouts.wide import WIDE
 from etmap.records.read import read_stations
 from etmap.records.sources.wmo_download import RAIN_TABLE, fetch_wmo
 from etmap.records.station_tables import station_inputs
@@ -24,7 +25,7 @@ from etmap.tables.read import TableSource
 Sources: TypeAlias = TableSource | Sequence[TableSource]
 WMO = "wmo"
 _INPUTS = (("ea", "tdew", "rh", "rh_max"), ("u2",), ("rs", "sunshine"))
-_ROWS_TO_RETRY = 20_000  # in more, a proposal would cost a noticeable second reading
+_ROWS_TO_RETRY = 200_000  # in more, a proposal would cost several seconds
 
 
 def load_stations(
@@ -62,7 +63,7 @@ def load_stations(
         from etmap.proposals.answer import complete_answer
 
         raise complete_answer(error, resolved, options, read) from None
-    if _may_have_unread_inputs(stations):
+    if _may_have_unread_inputs(stations, needs_rain=gauges):
         from etmap.proposals.answer import unread_inputs
 
         findings += unread_inputs(resolved, options, read)
@@ -73,12 +74,18 @@ def load_stations(
     return stations.with_findings(findings)
 
 
-def _may_have_unread_inputs(stations: StationSet) -> bool:
-    """Whether a table of no known layout has unknown numbers, and the stations lack an input."""
-    held = set(stations.records.columns)
-    is_lacking = any(held.isdisjoint(names) for names in _INPUTS)
-    has_unknown = any(x.unused_numeric and x.layout.startswith("table") for x in stations.sources)
-    return is_lacking and has_unknown and sum(x.rows for x in stations.sources) <= _ROWS_TO_RETRY
+def _may_have_unread_inputs(stations: StationSet, *, needs_rain: bool) -> bool:
+    """Whether a table of no known layout has unknown numbers, and a station lacks an input."""
+    has_unknown = any(
+        (source.unused_numeric and source.layout.startswith("table"))
+        or (source.unused and source.layout.startswith(WIDE))
+        for source in stations.sources
+    )
+    if not has_unknown or sum(source.rows for source in stations.sources) > _ROWS_TO_RETRY:
+        return False
+    counts = stations.records.groupby("station", observed=True).count()
+    inputs = [*_INPUTS, ("rain",)] if needs_rain else _INPUTS
+    return any((counts.filter(items=names).sum(axis="columns") == 0).any() for names in inputs)
 
 
 def source_files(sources: Sources) -> list[Path]:

@@ -1,6 +1,8 @@
 """A table that cannot be read gets one answer, and its `Try:` line gives the true values."""
 
+import calendar
 import io
+import re
 import shlex
 
 import numpy as np
@@ -11,6 +13,8 @@ import etmap
 from etmap.cli.console import command_line, with_flags_added
 from etmap.estimate.world import world_weather
 from etmap.physics.air import saturation_pressure
+from etmap.settings.reading import ReadOptions
+from etmap.workflow.stations import load_stations
 
 PLACE = {"lat": 30.2, "lon": 71.4, "elevation": 120.0}
 AT = ["--lat", 30.2, "--lon", 71.4, "--elevation", 120]
@@ -242,3 +246,101 @@ def test_a_windows_line_quotes_what_its_shells_act_on():
 def test_o_is_east_in_a_german_column():
     table = year()[["date", "tmax", "tmin"]].assign(Breite="30,2 N", Länge="71,4 O")
     assert etmap.estimate_et0(table)["lon"].iloc[0] == 71.4
+
+
+def proposal_in(run):
+    """The options that a run's warning gives for columns that were not read."""
+    assert run.code == 0, run.err
+    return shlex.split(re.search(r"(?:they hold|If it is), add (.*?)\.(?:\s|$)", run.err)[1])
+
+
+def test_the_options_for_unread_columns_give_the_true_values(cli):
+    true = year()
+    table = true.assign(u2=true["u2"] * 3.6 / 0.748, rs=true["rs"] / 0.0864)
+    names = {"rh": "kosteus", "u2": "tuuli (km/h)", "rs": "säteily"}
+    table.rename(columns=names).to_csv("a.csv", index=False)
+    first = cli("et0", "a.csv", *AT)
+    assert "the usual answer is proposed: --wind-height 10" in first.err
+    second = cli("et0", "a.csv", *AT, *proposal_in(first))
+    assert pd.read_csv(io.StringIO(second.out))["et0"].to_numpy() == pytest.approx(
+        et0_of(true), abs=0.01
+    )
+
+
+def test_a_doubtful_column_gets_all_the_options_that_it_needs(cli):
+    june = year()[151:181].drop(columns=["rh", "rs"])
+    june.assign(u2=june["u2"] * 3.6 / 0.748).rename(columns={"u2": "tuuli"}).to_csv(
+        "a.csv", index=False
+    )
+    first = cli("et0", "a.csv", *AT)
+    assert "Its values fit other things too" in first.err
+    second = cli("et0", "a.csv", *AT, *proposal_in(first))
+    assert "temperature+wind" in second.out
+
+
+def test_an_input_that_only_one_station_lacks_is_proposed():
+    tables = [year().assign(station="A", **PLACE), year(1).assign(station="B", **PLACE)]
+    tables[1] = tables[1].rename(columns={"rh": "kosteus"})
+    findings = load_stations(tables, ReadOptions()).findings
+    assert any("--column rh=kosteus" in finding.message for finding in findings)
+
+
+def test_unread_rain_is_proposed_where_rain_is_needed():
+    random = np.random.default_rng(0)
+    table = year().assign(sade=(random.exponential(6, 365) * (random.random(365) < 0.1)).round(1))
+    findings = load_stations(table, ReadOptions(**PLACE), gauges=True).findings
+    assert any("--column rain=7" in finding.message for finding in findings)
+
+
+@pytest.mark.parametrize("header", ["station", "remark"])
+def test_of_a_sheet_for_each_station_the_one_that_fits_the_position_is_proposed(follow, header):
+    true = year()[["date", "tmax", "tmin"]]
+    with pd.ExcelWriter("a.xlsx") as book:
+        hills = true.assign(tmax=true["tmax"] - 12, tmin=true["tmin"] - 12)
+        hills.assign(**{header: "A"}).to_excel(book, sheet_name="Murree", index=False)
+        true.assign(**{header: "B"}).to_excel(book, sheet_name="Multan", index=False)
+    refusal, et0 = follow("a.xlsx", *AT)
+    assert refusal.endswith("--sheet Multan\n")
+    assert et0 == pytest.approx(et0_of(true), abs=0.002)
+
+
+LABELS = {"tmin": "alin", "tmax": "ylin", "rh": "kosteus"}
+
+
+def normals():
+    table = year()
+    months = table.groupby(pd.to_datetime(table["date"]).dt.month.rename("month"))
+    return months[list(LABELS)].mean().round(1)
+
+
+def months_across(table):
+    return table.rename(columns=LABELS, index=lambda month: calendar.month_abbr[month]).T
+
+
+def test_unknown_labels_of_months_across(follow):
+    months_across(normals()).to_csv("a.csv", index_label="suure")
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(normals().reset_index()), abs=0.002)
+
+
+def test_unknown_names_of_a_sheet_for_each_variable(follow):
+    with pd.ExcelWriter("a.xlsx") as book:
+        for label, row in months_across(normals()).iterrows():
+            row.to_frame(2021).T.to_excel(book, sheet_name=label, index_label="Year")
+    true = normals().reset_index().assign(year=2021)
+    assert follow("a.xlsx", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_unknown_labels_of_days_across(follow):
+    true = year()[["date", *LABELS]]
+    day = pd.to_datetime(true["date"]).dt
+    table = true.drop(columns="date").rename(columns=LABELS)
+    long = table.assign(vuosi=day.year, kk=day.month, day=day.day).melt(["vuosi", "kk", "day"])
+    wide = long.rename(columns={"variable": "suure"}).set_index(["vuosi", "kk", "suure", "day"])
+    wide["value"].unstack().to_csv("a.csv")
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_an_unknown_label_beside_known_ones_is_proposed(cli):
+    table = months_across(normals()).rename(index={"ylin": "tmax", "alin": "tmin"})
+    table.to_csv("a.csv", index_label="variable")
+    assert proposal_in(cli("et0", "a.csv", *AT)) == ["--column", "rh=kosteus"]

@@ -7,6 +7,7 @@ from etmap.errors import Finding, Question
 from etmap.messages import counted, option
 from etmap.records.checks import named
 from etmap.records.rows import Rows
+from etmap.records.sites import which_sheet
 from etmap.tables.bounds import set_aside
 from etmap.variables import WEATHER
 
@@ -85,12 +86,15 @@ def _findings(
     station = rows["station"][starts]
     mostly = 2 * np.bincount(station, clashing) > np.bincount(station)
     if mostly.any():
+        first = int(np.argmax(mostly))
+        if question := _sheet_question(rows, first):
+            raise question
         raise Question(
-            f"{example}. Most times of {rows.label(int(np.argmax(mostly)))} come more than once.",
+            f"{example}. Most times of {rows.label(first)} come more than once.",
             "If the rows are of several stations or years, add that column or point to it with "
             f"{option('column', {'station': 'HEADER'})} or {option('column', {'year': 'HEADER'})}. "
             "If they are hours, give their time in a column headed 'hour'; a day needs at least "
-            f"four. If sheets are of different stations, choose one with {option('sheet')}.",
+            "four.",
         )
     count = int(clashing.sum())
     place = rows.place(starts[clashing][0])
@@ -98,3 +102,14 @@ def _findings(
         "conflicting-duplicate", example, count=count, strict=strict, subject=place
     )
     return [*findings, conflict]
+
+
+def _sheet_question(rows: Rows, station: int) -> Question | None:
+    """Which sheet is meant, if several that each have all the temperatures claim one station."""
+    tables = [rows.tables[at] for at in np.unique(rows["source"][rows["station"] == station])]
+    with_tmax = [table.origin.sheet for table in tables if "tmax" in table.columns]
+    with_tmin = {table.origin.sheet for table in tables if "tmin" in table.columns}
+    sheets = [sheet for sheet in dict.fromkeys(with_tmax) if sheet and sheet in with_tmin]
+    if len(sheets) < 2:
+        return None
+    return which_sheet(sheets, "have different values for the same times")

@@ -74,6 +74,13 @@ def variable_in(texts: Iterable[str], lexicon: Lexicon) -> str | None:
     return next((label for label in labels if _is_weather(label, lexicon)), None)
 
 
+def group_labels(cells: Cells) -> list[str]:
+    """The labels of any groups of columns that each hold the months of one variable."""
+    if months := month_columns(cells.headers):
+        return list(_under_two_headers(cells, months))
+    return list(_month_groups(cells.headers))
+
+
 def without_impossible_days(cells: Cells, lexicon: Lexicon) -> Cells:
     """A grid of days and months has a cell for 30 February, whatever is typed in it."""
     if cells.layout != WIDE or {"day", "date"}.isdisjoint(lexicon.positions(cells.headers)):
