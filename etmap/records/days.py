@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.errors import Finding, Question, some_of
+from etmap.errors import Finding, InputError, Question, some_of
 from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
 from etmap.tables.bounds import SUSPICIOUS_SHARE, set_aside
@@ -25,6 +25,7 @@ from etmap.tables.timing.times import times_of
 from etmap.variables import STATION_COLUMNS, TOTALS, WEATHER
 
 _FEWEST_READINGS = 4  # in a usual day; fewer are a daily record spread over its observations
+_SEVERAL_READINGS = 1.2  # in a usual day; fewer are a daily record with some days repeated
 _FEWEST_FOR_EXTREMES = 8  # temperatures in a day
 _HOUR = 3600
 _ZONE_FROM_SUN = 3.1 * _HOUR  # as in western China, or Spain in summer
@@ -53,7 +54,12 @@ def as_days(
     if not clock.any() and not table.clock.marks_end:
         return table, station
     ahead = lon[station] / 15 * _HOUR  # of Greenwich, by the sun
-    key = station.astype(np.int64) * _STATION_DAYS * DAY + stamps // DAY * DAY + clock
+    midnight = station.astype(np.int64) * _STATION_DAYS * DAY + stamps // DAY * DAY
+    if (full_clock := _from_twelve_hours(clock, midnight)) is not None:
+        message = f"{table.name}: its clock has no AM or PM, so the order of the rows gives them."
+        table = table.with_findings([Finding("twelve-hour-clock", message, "note")])
+        clock = full_clock
+    key = midnight + clock
     if len(pd.unique(key)) >= _FEWEST_READINGS * len(pd.unique(key // DAY)):
         if table.clock.marks_end or clock.max() == DAY:  # hours 1 to 24
             key -= 1
@@ -65,7 +71,75 @@ def as_days(
         stamps = stamps + DAY * _is_local_midnight(stamps, ahead)
     elif table.clock.marks_end:
         stamps = stamps - DAY // 2  # most of the day that ends at midnight, or at 9, is yesterday
-    return replace(table, frame=frame.assign(**_calendar(stamps // DAY))), station
+    table = replace(table, frame=frame.assign(**_calendar(stamps // DAY)))
+    return _with_few_readings_joined(table, station, key, strict=strict)
+
+
+def _from_twelve_hours(
+    clock: NDArray[np.int64], day: NDArray[np.int64]
+) -> NDArray[np.int64] | None:
+    """The times of day, if the clock goes round twice in a day. Each day's rows are in order."""
+    if not 9 * _HOUR <= clock.max() < 13 * _HOUR:
+        return None
+    dial = pd.Series(clock % (DAY // 2))
+    steps = dial.groupby(day).diff()
+    if (steps < 0).sum() > (steps > 0).sum():  # the latest row is first
+        dial, day = dial[::-1], day[::-1]
+    turns = (dial.groupby(day).diff() < 0).groupby(day).cumsum()
+    full = (dial + turns * (DAY // 2)).sort_index().to_numpy(np.int64)
+    # A third turn is another station's readings. A lone 12:00 is the noon of a morning's record.
+    if full.max() > DAY or (full >= 13 * _HOUR).mean() < 0.25:
+        return None
+    return np.asarray(full)
+
+
+def _with_few_readings_joined(
+    table: Table, station: _Stations, key: NDArray[np.int64], *, strict: bool
+) -> tuple[Table, _Stations]:
+    """Two or three readings a day give its humidity and wind, as columns at fixed hours do."""
+    frame, columns = table.frame, dict(table.columns)
+    day = key // DAY
+    if len(pd.unique(key)) < _SEVERAL_READINGS * len(pd.unique(day)):
+        return table, station
+    names = [name for name in (*WEATHER, "tmean") if name in frame]
+    days = frame[names].groupby(day)
+    differs = (days.max() > days.min()).sum() > (days.count() > 0).sum() / 10
+    varying = set(differs.index[differs])
+    if not varying:
+        return table, station
+    has_extremes = {"tmax", "tmin"} <= {*names} - varying
+    if not has_extremes and not {"tmax", "tmin", "tmean"}.isdisjoint(varying):
+        raise InputError(
+            f"{table.name}: has fewer than {_FEWEST_READINGS} readings in most days, which do not "
+            f"show a day's highest and lowest temperature. Give one tmax and one tmin for each "
+            f"day, or at least {_FEWEST_FOR_EXTREMES} readings."
+        )
+    readings = frame[names].assign(line=frame.index)
+    findings = _set_aside_impossible(readings, table, strict=strict)  # or a mean would hide them
+    frame = _with_vapour_pressure(frame.assign(**readings[names]), columns)
+    averaged = frame.columns.intersection(["ea", "tdew", "u2"])
+    frame = frame.assign(**{name: frame[name].groupby(day).transform("mean") for name in averaged})
+    lost = sorted(varying - {*averaged, "tmean"})
+    message = f"{table.name}: has fewer than {_FEWEST_READINGS} readings in most days."
+    if len(averaged):
+        used = some_of(columns[name].header for name in averaged)
+        message += f" Their mean stands for the day in {used}."
+    if unused := [columns[name].header for name in lost if name != "rh" or "ea" not in frame]:
+        message += f" They are too few for a day's {some_of(unused)}, which is not used."
+    table = replace(table, frame=frame, columns=columns)
+    for name in {*lost, "tmean"}:
+        table = table.without(name)
+    findings.append(Finding("few-readings", message, subject=table.name))
+    return table.with_findings(findings), station
+
+
+def _with_vapour_pressure(readings: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """The readings with `ea` from each one's own temperature and humidity. `columns` gains it."""
+    if not {"tmean", "rh"} <= {*readings} or {"ea", "tdew"} & {*readings}:
+        return readings
+    columns["ea"] = replace(columns["rh"], variable="ea", unit="kPa", declared=True)
+    saturated = saturation_pressure(readings["tmean"].to_numpy())
+    return readings.assign(ea=saturated * readings["rh"].clip(upper=100) / 100)
 
 
 def _is_local_midnight(stamps: NDArray[np.int64], ahead: NDArray[Any]) -> NDArray[np.bool_]:
@@ -90,10 +164,7 @@ def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Tab
         readings[name] = _dark_by_night(readings[name])
     columns = dict(table.columns)
     lines = by_day(readings.pop("line")).first()
-    if {"tmean", "rh"} <= {*readings} and {"ea", "tdew"}.isdisjoint(readings):
-        saturated = saturation_pressure(readings["tmean"].to_numpy())
-        readings["ea"] = saturated * readings["rh"].clip(upper=100) / 100
-        columns["ea"] = replace(columns["rh"], variable="ea", unit="kPa", declared=True)
+    readings = _with_vapour_pressure(readings, columns)
     days = pd.DataFrame(index=lines.index)
     for name in readings.columns.drop("tmean", errors="ignore"):
         values = readings[name]

@@ -12,7 +12,8 @@ from etmap.tables.cells import Cells, is_number
 from etmap.tables.files import NoRecordsError
 from etmap.tables.headers import Lexicon
 from etmap.tables.spelling import is_blank, month_named, squashed
-from etmap.tables.stacked import holds_units, is_hour, is_statistic, stacked
+from etmap.tables.stacked import holds_units, is_hour, is_not_of_air, is_statistic, stacked
+from etmap.tables.timing.month_names import months_among
 from etmap.tables.titles import Row
 from etmap.variables import SITE, TIMING
 
@@ -67,7 +68,8 @@ def locate_header(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
         header = _with_upper_rows(rows, header, lexicon)
     elif above := _above_records(rows, lexicon):
         is_wanted = lexicon.takes_any_header and (any(above.names) or not header)
-        if above.score.is_complete or is_wanted:
+        is_corrected = header and _has_row_not_of_air(rows, header, lexicon)
+        if above.score.is_complete or is_wanted or is_corrected:
             header = above
     if header is None:
         return None
@@ -187,9 +189,17 @@ def _with_upper_rows(rows: Sequence[Row], header: Header, lexicon: Lexicon) -> H
             top = rows[best.first]
             names_units = holds_units(top, lexicon) and _variety(upper) >= _variety(top)
             is_better = score > best.score or names_units or _variety(names) > _variety(best.names)
-        if is_better:
+        if is_better or _has_row_not_of_air(rows, best, lexicon):
             best = Header(names, first, header.body_start, score)
     return best
+
+
+def _has_row_not_of_air(rows: Sequence[Row], header: Header, lexicon: Lexicon) -> bool:
+    """Whether the row above a header says that a column is of the soil, or from indoors."""
+    if header.first == 0:
+        return False
+    pairs = zip(rows[header.first - 1], header.names, strict=False)
+    return any(is_not_of_air(above, name, lexicon) for above, name in pairs)
 
 
 def _twins(names: Row, lexicon: Lexicon) -> int:
@@ -243,8 +253,8 @@ def month_columns(headers: Row) -> dict[int, int]:
         starts = [start for start in range(len(keys) - 11) if keys[start : start + 12] == run]
         if starts and "13" not in keys:  # or they are days
             return {start + month - 1: month for start in starts for month in range(1, 13)}
-    named = {position: month_named(text) for position, text in enumerate(headers) if len(text) > 2}
-    months = {position: month for position, month in named.items() if month}
+    named = months_among((text for text in headers if len(text) > 2), fewest=10)
+    months = {position: named[text] for position, text in enumerate(headers) if text in named}
     return months if len(months) >= 3 else {}
 
 

@@ -22,6 +22,10 @@ _COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _WITH_DECIMALS = re.compile(r"[-+]?((?:\d+[.,]\d{3}|\d*)([.,])\d+)")
 _GROUPED = re.compile(r"\d{1,3}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _DECIMAL = re.compile(r"\d*([.,]?)\d*")
+# When an extreme was reached, as in `80 °F at 4:34 PM`, `a las 16:34` or `(16:34)`.
+_TIME_OF_EXTREME = re.compile(
+    r"(?: (?:at|as?|a las?|um|alle) | ?[@(] ?| )\d\d?:\d\d(?::\d\d)? ?(?:[ap]\.?m?\.?|h)?\)?$"
+)
 
 
 class AmbiguousNumberError(ValueError):
@@ -98,10 +102,12 @@ def clock_as_hours(cell: Any) -> Any:
 
 
 def tidy_number(text: str) -> str:
-    """Plain signs and spaces, without the apostrophe that keeps a spreadsheet's cell as text."""
+    """Plain signs and spaces, less a time of day and the apostrophe that keeps a cell as text."""
     text = plain(text).strip().removeprefix("'")
     if not text.isascii():
         text = re.sub("[−–—\u2010]", "-", text).replace("’", "'")
+    if ":" in text:
+        text = _TIME_OF_EXTREME.sub("", text)
     if text.endswith("-") and text[0].isdigit():  # 5- is how some programs print -5
         return f"-{text[:-1]}"
     return text

@@ -6,10 +6,10 @@ from functools import reduce
 from itertools import zip_longest
 
 from etmap.tables.headers import Lexicon
-from etmap.tables.names import header_key
+from etmap.tables.names import BRACKETS, header_key
 from etmap.tables.spelling import find_unit, meaning, squashed
 from etmap.tables.titles import Row
-from etmap.variables import TIMING
+from etmap.variables import HUMIDITY, TEMPERATURE, TIMING, vocabulary
 
 _STATISTICS = ("max", "min", "")  # as `meaning` gives max, min and mean
 _SIGN_OF_UNIT = re.compile(r"^[(\[]|^[^\s(\[]*[%°º/]")
@@ -32,6 +32,21 @@ def is_statistic(cell: str) -> bool:
 def is_hour(cell: str) -> bool:
     """Whether a cell is an hour of observation: `9am`, `07:00` or `0300 UTC`."""
     return len(cell) > 2 and bool(_HOUR.fullmatch(cell))
+
+
+def is_not_of_air(above: str, name: str, lexicon: Lexicon) -> bool:
+    """Whether a cell such as `Soil` or `Indoor` stands over a temperature or a humidity.
+
+    A title such as `Soil Research Farm` says more than that, and does not count.
+    """
+    if not above:
+        return False
+    said = set(meaning(re.sub(r"\d+ ?(?:cm|in)?", " ", BRACKETS.sub(" ", above))).split())
+    places = {squashed(word) for kind in ("soil", "indoors") for word in vocabulary("other")[kind]}
+    if said.isdisjoint(places) or said - places - {"temperature", "humidity", "surface", "depth"}:
+        return False
+    column = lexicon.match(name)
+    return column is not None and column.variable.units in (TEMPERATURE, HUMIDITY)
 
 
 def holds_units(row: Row, lexicon: Lexicon) -> bool:
@@ -80,6 +95,8 @@ def _joined(names: Row, lower: Row, lexicon: Lexicon) -> Row:
             joined.append(name)
         elif is_statistic(cell) or is_hour(cell):
             joined.append(f"{merged_name} {cell}".lstrip())
+        elif is_not_of_air(merged_name, written, lexicon):
+            joined.append(f"{merged_name} {written}")
         elif not name:
             whole = f"{merged_name} {written}"
             is_twin = merged_name and lower.count(written) > 1

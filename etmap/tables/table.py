@@ -24,7 +24,7 @@ from etmap.tables.record_rows import (
 from etmap.tables.timing.subdaily import DAY
 from etmap.tables.timing.times import Times, read_clock, read_times, time_columns
 from etmap.tables.titles import Origin, with_units_from
-from etmap.tables.values import Values, read_values
+from etmap.tables.values import Values, read_values, refuse_lists
 from etmap.variables import TIMING
 
 # Flags and counters, and the inputs that etmap itself reports having used.
@@ -131,6 +131,7 @@ def interpret(
     cells = replace(cells, body=without_repeated_headers(cells, columns))
     timing = time_columns(cells, columns)
     others = {name: column for name, column in columns.items() if name not in TIMING}
+    refuse_lists(cells, others)
 
     times = read_times(cells, timing, lexicon)
     keep, bad_dates = record_rows(cells, others, timing, times, strict=lexicon.options.strict)

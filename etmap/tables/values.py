@@ -41,6 +41,9 @@ _DOUBTFUL_CODES = (
 )  # fmt: skip
 _ESCAPED_FORMULA = re.compile(r"'(?=\s*[=+\-@]|[\t\r])")
 _TRACE = re.compile(r"t\.?|tr\.?|traces?|traz[ao]s?|traço|ip|< ?[01](?:[.,]\d+)?", re.IGNORECASE)
+_LIST = re.compile(
+    r"[\[(]?N(?: ?(?:[;/|]|, ) ?N)+[\])]?|\[N(?:[, ]+N)+\]".replace("N", r"-?[\d.]+")
+)
 
 
 @dataclass
@@ -86,6 +89,25 @@ def read_values(
         found.findings = [Finding(f"{name}-column", problem) for problem in problems]
         values.update(found)
     return values
+
+
+def refuse_lists(cells: Cells, columns: Mapping[str, Column]) -> None:
+    """Refuse a needed column with several numbers in each cell: `[39, 33, 28]` or `39/28`."""
+    for name, column in columns.items():
+        variable, first = column.variable, cells.body[column.position].iloc[:20]
+        is_spare = variable.optional or variable.stand_in
+        if name == "tmean":
+            is_spare = "tmax" in columns or "et0" in columns
+        if variable.kind != "number" or is_spare or pd.api.types.is_numeric_dtype(first):
+            continue
+        are_lists = where_text(first, _LIST.fullmatch)
+        if 2 * are_lists.sum() > len(first):
+            raise Question(
+                f"{cells.place(first.index[are_lists][0])}: {column.header!r} has several numbers "
+                f"in each cell, as in {cell_text(first[are_lists].iloc[0])!r}.",
+                "Give each a column of its own, as a spreadsheet's Text to Columns does.",
+                [] if variable.units == TEMPERATURE else [{"column": {name: "none"}}],
+            )
 
 
 def _texts(column: pd.Series) -> pd.Categorical:

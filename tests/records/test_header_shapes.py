@@ -95,7 +95,7 @@ def test_first_records_with_words_for_their_values_are_no_header(split):
 
 def test_text_under_the_name_of_a_workbook(split, save):
     assert split(save("\t".join(NAMES) + "\n" + lines("\t"), "a.xls")) == (NAMES, ROWS)
-    with pytest.raises(InputError, match="is a web page"):
+    with pytest.raises(InputError, match="a web page with no table"):
         split(save("<html><table></table></html>", "a.xls"))
 
 

@@ -18,6 +18,7 @@ from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, is_number, text_rows
 from etmap.tables.files import InputFile, NoRecordsError, read_text
 from etmap.tables.formats.delimited import read_delimited
+from etmap.tables.formats.web_page import page_grid
 from etmap.tables.header_row import HEAD_ROWS, has_times, locate_header, no_header_error
 from etmap.tables.headers import Lexicon
 from etmap.tables.numbers import decimal_mark
@@ -240,15 +241,18 @@ def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
 
 
 def _misnamed_text(file: InputFile, lexicon: Lexicon) -> Cells:
-    """Loggers and web sites name a text file .xls, so that a spreadsheet opens it."""
+    """Loggers and web sites name a text or a web page .xls, so that a spreadsheet opens it."""
     text = read_text(file, lexicon.options.encoding)
-    if text.open().read(200).lstrip("\ufeff \t\n").startswith("<"):
-        raise InputError(
-            f"{file.label}: is a web page or XML under a workbook's name. Open it in a "
-            "spreadsheet, and save it as .xlsx."
-        )
     lexicon.note_used("encoding")
-    return read_delimited(file, text, lexicon)
+    if not text.open().read(200).lstrip("\ufeff \t\n").startswith("<"):
+        return read_delimited(file, text, lexicon)
+    grid = page_grid(file.label, text.open().read())
+    if grid.empty:
+        raise InputError(
+            f"{file.label}: is XML, or a web page with no table, under a workbook's name. Open it "
+            "in a spreadsheet, and save it as .xlsx."
+        )
+    return grid_cells(file.label, file.stem, grid, lexicon, above=[])
 
 
 def _sheets(

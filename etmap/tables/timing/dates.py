@@ -3,11 +3,12 @@
 import calendar
 import datetime
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-from etmap.tables.spelling import month_named, plain
+from etmap.tables.spelling import is_summary, plain
+from etmap.tables.timing.month_names import months_among
 
 Day = tuple[int, int, int]  # year, month, day; 0 for what the cell does not say
 
@@ -17,6 +18,11 @@ _CLOCK = re.compile(
     r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,:]\d+)?)?\s*(?:([ap])\.? ?(?:m\.?)?)?"
     r"\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
 )
+_CLOCK_IN_PHRASE = re.compile(
+    r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?![\d:])(?: ?([ap])\.? ?m\b\.?)?"
+    r"(?: ?(?:utc|gmt)?[-+]\d\d:?\d\d)?"
+)
+_WORD = re.compile(r"[^\d\s!-@\[-`{-~]+")  # unlike \w, it takes the vowel signs of Indic scripts
 _WHOLE_HOUR = re.compile(r"(?<![\d:./-])(\d\d?)(?= ?[ap]\.? ?m\.?$)")
 _YEAR_AND_DAY = re.compile(r"(\d{4})[-/_ ](\d{1,3})")
 _WESTERN_DIGITS = {zero + digit: str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
@@ -56,9 +62,13 @@ def parse_dates(
     `shown` holds the orders that files with the same header have shown, and gains this one's.
     """
     split = [split_clock(text) for text in texts]
-    forms = {date: _parse(date) for date in dict.fromkeys(date for date, _ in split)}
+    dates = dict.fromkeys(date for date, _ in split)
+    written = (_without_fillers(date) for date in dates if not _ISO.fullmatch(date))
+    months = months_among(words_in(" ".join(written)))
+    timed = {date for (date, _), text in zip(split, texts, strict=True) if ":" in text}
+    forms = {date: _parse(date, months, is_timed=date in timed) for date in dates}
     forms |= _five_digit_days(forms, order, from_sheet=from_sheet)
-    forms |= _days_without_year(forms)
+    forms |= _days_without_year(forms, months)
     forms |= _numbered_days([text for text, form in forms.items() if not form or len(text) < 8])
     unsettled = {text: form for text, form in forms.items() if isinstance(form, _AnyOrder)}
     if unsettled:
@@ -83,9 +93,9 @@ def split_clock(text: str) -> tuple[str, float]:
     if packed := re.fullmatch(r"([12]\d{7})t?([0-2]\d):?([0-5]\d)?(?:[0-5]\d)?", text):
         return packed[1], int(packed[2]) * 3600 + int(packed[3] or 0) * 60
     text = re.sub(r"^(\d{6,8})[.,]0+$", r"\1", text)
-    if text[1:3].count(":"):  # the time may stand before the date
-        text = re.sub(r"^(\d\d?:[\d:]+(?: ?[ap]m)?)[\s,]+(\d\S+[-/.]\d+)$", r"\2 \1", text)
-    found = _CLOCK.search(text) if ":" in text or "h" in text else None
+    found = None
+    if ":" in text or "h" in text:
+        found = _CLOCK.search(text) or _CLOCK_IN_PHRASE.search(text)
     if not found:
         return text, 0
     hour = int(found[1])
@@ -93,7 +103,13 @@ def split_clock(text: str) -> tuple[str, float]:
         hour = hour % 12
     elif found[4] == "p":
         hour = hour % 12 + 12
-    return text[: found.start()].strip(" ,"), hour * 3600 + int(found[2]) * 60 + int(found[3] or 0)
+    date = f"{text[: found.start()]} {text[found.end() :]}".strip(" ,")
+    return date, hour * 3600 + int(found[2]) * 60 + int(found[3] or 0)
+
+
+def words_in(date: str) -> list[str]:
+    """The words of a date, in any script."""
+    return _WORD.findall(date)
 
 
 def western_digits(text: str) -> str:
@@ -104,7 +120,7 @@ def western_digits(text: str) -> str:
 def is_packed_date(text: str) -> bool:
     """Whether digits are a date and its hour, as 2019070113 is."""
     date = split_clock(text)[0]
-    return len(date) == 8 and date.startswith(("19", "20")) and _parse(date) is not None
+    return len(date) == 8 and date.startswith(("19", "20")) and _parse(date, {}) is not None
 
 
 def full_year(digits: str) -> int:
@@ -115,17 +131,25 @@ def full_year(digits: str) -> int:
     return next_year - (next_year - int(digits)) % 100
 
 
-def _parse(text: str) -> Day | _AnyOrder | None:
+def _parse(
+    text: str, months: Mapping[str, int], *, is_timed: bool = False
+) -> Day | _AnyOrder | None:
+    """A date's parts. Words may stand around one that had a time of day: `As of ...`."""
     if found := _ISO.fullmatch(text):
         return _day(found[1], int(found[2]), int(found[3])) if int(found[3]) else None
-    tokens = re.findall(r"[0-9]+|[a-z]+", _FILLERS.sub(" ", _WEEKDAY.sub("", text)))
-    numbers = [token for token in tokens if token.isdigit()]
-    names = [token for token in tokens if not token.isdigit()]
-    if any(len(number) > 8 for number in numbers):
+    text = _without_fillers(text)
+    numbers, words = re.findall("[0-9]+", text), words_in(text)
+    named = [months[word] for word in words if word in months]
+    # Other scripts put words for year, month and day among the numbers.
+    has_other_words = any(word.isascii() and word not in months for word in words)
+    if has_other_words and (not is_timed or is_summary(text)):
         return None
-    if names:
-        month = month_named(names[0]) if len(names) == 1 else None
-        return _with_named_month(numbers, month) if month else None
+    if len(named) > 1 or any(len(number) > 8 for number in numbers):
+        return None
+    if named:
+        return _with_named_month(numbers, named[0])
+    if words and len(numbers) == 2 and not text.endswith(("月", "월")):
+        return None  # a word may be its month, and `5 ... 2020` is then not May
     match [len(number) for number in numbers]:
         case [_]:
             return _from_one_number(numbers[0])
@@ -138,6 +162,10 @@ def _parse(text: str) -> Day | _AnyOrder | None:
         case [1 | 2, 1 | 2, 2 | 4]:
             return _AnyOrder(tuple(numbers))
     return None
+
+
+def _without_fillers(date: str) -> str:
+    return _FILLERS.sub(" ", _WEEKDAY.sub("", date))
 
 
 def _five_digit_days(
@@ -171,12 +199,12 @@ def _numbered_days(texts: list[str]) -> dict[str, Day | None]:
     return {match[0]: day_of_year(int(match[1]), int(match[2])) for match in found}
 
 
-def _days_without_year(forms: dict[str, Day | _AnyOrder | None]) -> dict[str, Day]:
+def _days_without_year(texts: Collection[str], months: Mapping[str, int]) -> dict[str, Day]:
     """`05-Mar` is a day, and not March 2005, in a column where `06-Mar` comes next."""
     days: dict[str, Day] = {}
-    for text in forms:
+    for text in texts:
         found = _DAY_AND_MONTH.fullmatch(text)
-        if found and (month := month_named(found[2])) and bool(found[1]) != bool(found[3]):
+        if found and (month := months.get(found[2])) and bool(found[1]) != bool(found[3]):
             days[text] = 0, month, int(found[1] or found[3])
     follow = sum(b == (0, a[1], a[2] + 1) for a, b in pairwise(days.values()))
     are_days = 2 * follow >= len(days) and all(1 <= day <= 31 for _, _, day in days.values())

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from etmap.errors import InputError, Question
 from etmap.messages import option
 from etmap.physics.calendar import days_in_month
-from etmap.physics.other_calendars import is_year_of, to_gregorian
+from etmap.physics.other_calendars import COMMON_YEARS, is_year_of, to_gregorian
 from etmap.tables.cells import Cells, cell_text, distinct
 from etmap.tables.headers import BY_SERVICE, Lexicon
 from etmap.tables.names import Column
@@ -25,7 +25,9 @@ from etmap.tables.timing.dates import (
     parse_dates,
     split_clock,
     western_digits,
+    words_in,
 )
+from etmap.tables.timing.month_names import months_among, months_of_calendar
 from etmap.variables import DATE, DAY, TIMING
 
 _WRONG = -1  # a cell that is filled, but not with what its column should hold
@@ -136,6 +138,10 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
     found = {name: cells.body[column.position] for name, column in columns.items()}
     if times := _in_other_calendar(cells, found, lexicon):
         return times
+    if "month" in found:
+        # Only normals are still to be carried from another calendar.
+        calendar = None if "year" in found else lexicon.options.calendar
+        found["month"] = _numbered_months(cells, found["month"], calendar)
     if "date" in found:
         order, shown = _order_in(columns["date"].note), lexicon.date_orders[tuple(cells.headers)]
         if columns["date"].rank == BY_SERVICE and order and order != "yyddd":
@@ -174,7 +180,10 @@ def _in_other_calendar(
     else:
         return None
     if calendar is None:
-        _refuse_solar_hijri(cells, parts[0])
+        first = [split_clock(cell_text(cell))[0] for cell in parts[0].iloc[:20]]
+        _refuse_solar_hijri(cells, first)
+        named = [date for date in first if len(re.findall(r"\d+", date)) < 3]
+        _refuse_other_months(cells, words_in(" ".join(named)))
         return None
     codes, texts = pd.factorize(
         np.array([" ".join(map(cell_text, row)) for row in zip(*parts, strict=True)], dtype=object)
@@ -184,8 +193,12 @@ def _in_other_calendar(
     for at, text in enumerate(texts):
         date, seconds = split_clock(text)
         numbers = _year_month_day(date, lexicon.options.date_order)
-        if len(numbers) == 2 and re.search(r"[^\W\d_]", date):
-            raise InputError(f"{cells.first_place(codes == at)}: write the month as a number.")
+        if len(numbers) < 3 and (words := words_in(date)):
+            named = [*months_of_calendar(words, calendar).values()]
+            if numbers and len(named) == 1:
+                numbers = [max(numbers), named[0], *sorted(numbers)[:-1]]
+            elif len(numbers) == 2:
+                raise InputError(f"{cells.first_place(codes == at)}: write the month as a number.")
         if len(numbers) == 2 and is_year_of(calendar, numbers[0]):
             is_month[at] = True
             # Ethiopia's thirteenth month has five or six days, and is no month of a series.
@@ -220,9 +233,39 @@ def _year_month_day(text: str, order: str | None) -> list[int]:
     return numbers[::-1]
 
 
-def _refuse_solar_hijri(cells: Cells, column: pd.Series) -> None:
+def _numbered_months(cells: Cells, column: pd.Series, calendar: str | None) -> pd.Series:
+    """A column of months, with numbers for their names."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    codes, written = distinct(column)
+    texts = [cell_text(cell) for cell in written]
+    months = months_among(texts)
+    if calendar:
+        months = max(months_of_calendar(texts, calendar), months, key=len)
+    else:
+        _refuse_other_months(cells, texts)
+    numbered = np.array([str(months.get(text, text)) for text in texts], dtype=object)
+    return pd.Series(numbered[codes], index=column.index)
+
+
+def _refuse_other_months(cells: Cells, words: list[str]) -> None:
+    """Ask about names such as Farvardin or Meskerem."""
+    if any(map(month_named, words)):
+        return
+    unknown = {word for word in words if word[:1].isalpha()}
+    for calendar in COMMON_YEARS:
+        # Few consonants tell these names, so a short word alone may match by chance.
+        named = months_of_calendar(unknown, calendar)
+        if 2 * len(named) > len(unknown) and len(name := max(sorted(named), key=len)) > 4:
+            raise Question(
+                f"{cells.name}: {name!r} is no Gregorian month.",
+                f"If the dates are in its calendar, add {option('calendar', calendar)}.",
+                [{"calendar": calendar}],
+            )
+
+
+def _refuse_solar_hijri(cells: Cells, texts: list[str]) -> None:
     """Ask about years such as 1395, which no Gregorian record has."""
-    texts = [split_clock(cell_text(cell))[0] for cell in column.iloc[:20]]
     dated = [text for text in texts if _SOLAR_HIJRI_YEAR.search(text)]
     if 2 * len(dated) > len(texts):
         raise Question(
@@ -311,7 +354,7 @@ def _from_parts(cells: Cells, found: Mapping[str, pd.Series]) -> Times | None:
     year = _mapped(found["year"], _year) if "year" in found else nothing
     day_column = found.get("day")
     if "month" in found and (day_column is not None or "doy" not in found):
-        month = _mapped(found["month"], _month)
+        month = _mapped(found["month"], _whole)
         day = nothing if day_column is None else _mapped(day_column, _whole)
         if day.any() and not year.any():
             raise _no_year_error(cells)
@@ -394,10 +437,6 @@ def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
 def _whole(text: str) -> int:
     found = re.fullmatch(r"([0-9]{1,4})(?:[.,]0*)?", text)
     return int(found[1]) if found and int(found[1]) > 0 else _WRONG
-
-
-def _month(text: str) -> int:
-    return month_named(text) or _whole(text)
 
 
 def _year(text: str) -> int:
