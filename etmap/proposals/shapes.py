@@ -22,6 +22,7 @@ FITS = 6.0  # the most misfit with which a column is taken for something
 CLOSE = 1.0  # misfits that differ by less than this decide nothing
 _ANY: Bounds = (-np.inf, np.inf)
 _IMPOSSIBLE_SHARE = 0.03
+_NEARLY_ALL_DAY = 0.88  # of the day's length, as the sun shines on a cloudless day
 _MPH = 0.44704  # m/s
 _PAIRS_TRIED = 60
 _PAIR_COLUMNS = 3  # apart, as with a mean and two times of day between them
@@ -271,6 +272,8 @@ def _misfit(
     if shape.bound_by in sample.usual:
         share = values / np.maximum(sample.usual[shape.bound_by], 0.1)
         misfit += _beyond(np.quantile(share[known], 0.95), shape.clearest, 0.05)
+        if name == "sunshine" and _NEARLY_ALL_DAY < share[known].max() <= 1:
+            misfit -= CLOSE  # nothing else has a reason to stop just short of the day's length
     if name == "tmean" and position in sample.ranges:
         misfit += _range_misfit(sample, sample.ranges[position] * unit.scale)
     return misfit + _change_misfit(name, values, daily_range)

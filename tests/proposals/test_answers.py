@@ -344,3 +344,12 @@ def test_an_unknown_label_beside_known_ones_is_proposed(cli):
     table = months_across(normals()).rename(index={"ylin": "tmax", "alin": "tmin"})
     table.to_csv("a.csv", index_label="variable")
     assert proposal_in(cli("et0", "a.csv", *AT)) == ["--column", "rh=kosteus"]
+
+
+@pytest.mark.parametrize(("highest", "is_proposed"), [(13.2, True), (11.9, False)])
+def test_sunshine_stops_just_short_of_the_days_length(highest, is_proposed):
+    hours = np.random.default_rng(3).normal(9.5, 1.2, 30).round(1).clip(max=11.9)
+    hours[10] = highest  # of 13.9; the other days could as well be mm from a pan
+    june = year()[151:181].drop(columns="rs").assign(aurinko=hours)
+    findings = load_stations(june, ReadOptions(**PLACE)).findings
+    assert any("they hold, add --column sunshine=6" in x.message for x in findings) == is_proposed
