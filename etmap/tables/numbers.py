@@ -26,6 +26,7 @@ _DECIMAL = re.compile(r"\d*([.,]?)\d*")
 _TIME_OF_EXTREME = re.compile(
     r"(?: (?:at|as?|a las?|um|alle) | ?[@(] ?| )\d\d?:\d\d(?::\d\d)? ?(?:[ap]\.?m?\.?|h)?\)?$"
 )
+_CONVERSION = re.compile(r"(?<=\S) ?\(-?[\d.,]+ ?[^\d\s)][^)]*\)$")  # `30 °C (86 °F)`
 
 
 class AmbiguousNumberError(ValueError):
@@ -79,7 +80,8 @@ def parse_numbers(cells: list[Any], *, decimal: str | None, units: tuple[Unit, .
             values[index] = cell
         elif found := _NUMBER.fullmatch(text := tidy_number(str(cell))):
             sign, digits, exponent, suffix = found.groups("")
-            if suffix:
+            suffix = _CONVERSION.sub("", suffix)
+            if suffix not in ("", "°"):
                 suffixes[index] = find_unit(suffix, units)
             plain_digits = _plain_digits(digits, decimal, cell)
             unreadable[index] = plain_digits is None
@@ -104,6 +106,8 @@ def clock_as_hours(cell: Any) -> Any:
 def tidy_number(text: str) -> str:
     """Plain signs and spaces, less a time of day and the apostrophe that keeps a cell as text."""
     text = plain(text).strip().removeprefix("'")
+    if text.startswith('="'):  # another way to keep it as text
+        text = text[1:].strip('"')
     if not text.isascii():
         text = re.sub("[−–—\u2010]", "-", text).replace("’", "'")
     if ":" in text:

@@ -107,7 +107,7 @@ def read_cells(
     from_text: Callable[[InputFile, Text, Lexicon], Cells] = read_delimited,
 ) -> list[Cells]:
     """The tables in a file, whether it is text, a workbook or a point layer."""
-    if file.suffix in WORKBOOKS:
+    if file.suffix in WORKBOOKS or file.suffix in frames.WEB_PAGES:
         return read_workbook(file, lexicon)
     if file.suffix == ".json" and (cells := frames.read_json_rows(file, lexicon)):
         return [cells]

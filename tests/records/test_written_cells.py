@@ -6,8 +6,11 @@ import pytest
 from babel import Locale
 
 from etmap.errors import InputError
+from etmap.settings.reading import TableOptions
+from etmap.tables.read import read_tables
 from etmap.tables.timing.dates import parse_dates
 from etmap.tables.timing.month_names import months_among
+from etmap.variables import STATION_COLUMNS
 
 SITE = {"lat": 36.85, "lon": -2.4, "elevation": 25}
 
@@ -43,6 +46,11 @@ def test_the_other_months_show_what_a_name_means():
         ("5 января 2020 года", (2020, 1, 5), 0),
         ("2020年3月", (2020, 3, 0), 0),
         ("5 ъъъ 2020", None, 0),
+        ("Kamis, 10 Juni 2021", (2021, 6, 10), 0),
+        ("10JUN2021:09:00:00", (2021, 6, 10), 9),
+        ("2021-06-10T09", (2021, 6, 10), 9),
+        ("10-Jun-21 09.30.00.000 PM", (2021, 6, 10), 21.5),
+        ("2021年06月10日09时", (2021, 6, 10), 9),
         ("Total Jan 2020", None, 0),
         ("As of 11:00 PM, Thu Sep 27 2018", (2018, 9, 27), 23),
         ("Thu Sep 27 23:00:00 PKT 2018", (2018, 9, 27), 23),
@@ -84,10 +92,44 @@ def test_normals_under_solar_hijri_names(read, normals):
     assert found.values("tmax") == pytest.approx(expected.values("tmax"))
 
 
-@pytest.mark.parametrize("form", ["{} °F at 4:34 PM", "{}°F (16:34)", "{} F 16:34"])
+@pytest.mark.parametrize("form", ["{} °F at 4:34 PM", "{}°F (16:34)", "{} F 16:34", "{} °F (0 °C)"])
 def test_an_extreme_may_have_its_time(read, days, form):
     written = {name: (days[name] * 1.8 + 32).round(2).map(form.format) for name in ("tmax", "tmin")}
     assert read(days.assign(**written)).values("tmax") == pytest.approx(days["tmax"])
+
+
+@pytest.mark.parametrize("form", ["{}°", '="{}"'])
+def test_marks_around_a_number(read, days, form):
+    written = days.assign(tmax=days["tmax"].map(form.format))
+    assert read(written).values("tmax") == pytest.approx(days["tmax"])
+
+
+def test_a_date_in_a_footnote_is_no_record():
+    days, _ = parse_dates(["2020-01-01", "2020-01-02", "Printed 2020-02-05 10:00"], None)
+    assert days == [(2020, 1, 1), (2020, 1, 2), None]
+
+
+@pytest.mark.parametrize(
+    "clocks",
+    [
+        ["0.30", "14.00"],
+        ["0,5", "14"],
+        ["0.020833", "0.583333"],
+        ["003000", "140000"],
+        ["0h30", "14h"],
+    ],
+)
+def test_forms_of_a_time_of_day(save, clocks):
+    rows = "".join(f"2020-06-01;{clock};20\n" for clock in clocks)
+    (table,) = read_tables(save(f"date;time;tmax\n{rows}"), STATION_COLUMNS, TableOptions())
+    assert table.frame["date"].dt.strftime("%H:%M").tolist() == ["00:30", "14:00"]
+
+
+def test_a_date_may_be_typed_once_a_day(read):
+    table = few_readings()
+    dates = table["date"].dt.strftime("%Y-%m-%d")
+    typed = table.assign(date=dates.mask(dates.duplicated()), time=table["date"].dt.hour)
+    assert read(typed, **SITE).values("u2") == pytest.approx([2] * 5)
 
 
 def test_lists_in_cells_are_named_as_the_cause(read, days):

@@ -196,6 +196,7 @@ def _with_degrees(layer: Any, name: str, lexicon: Lexicon) -> pd.DataFrame:
     return attributes.loc[:, keep].assign(lat=bounds["miny"].array, lon=bounds["minx"].array)
 
 
+WEB_PAGES = (".htm", ".html")
 _WORKBOOK_SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")  # a zip, and Excel 97
 _FEWEST_NUMBERS = 12  # in a sheet of data
 # Sheets whose units hold even where `--sheet` picks another.
@@ -205,7 +206,7 @@ _NOTES_NAME = re.compile(r"not[ae]|info|read.?me|uni[td]|meta|legend|about|cover
 def read_workbook(file: InputFile, lexicon: Lexicon) -> list[Cells]:
     """Each sheet that has known columns."""
     data = file.read_bytes()
-    if file.suffix == ".xls" and not data.startswith(_WORKBOOK_SIGNATURES):
+    if file.suffix in (".xls", *WEB_PAGES) and not data.startswith(_WORKBOOK_SIGNATURES):
         return [_misnamed_text(file, lexicon)]
     sheets, chosen, hidden = _sheets(file, data, lexicon)
 
@@ -249,8 +250,8 @@ def _misnamed_text(file: InputFile, lexicon: Lexicon) -> Cells:
     grid = page_grid(file.label, text.open().read())
     if grid.empty:
         raise InputError(
-            f"{file.label}: is XML, or a web page with no table, under a workbook's name. Open it "
-            "in a spreadsheet, and save it as .xlsx."
+            f"{file.label}: is XML, or a web page with no table. Open it in a spreadsheet, and "
+            "save it as .xlsx."
         )
     return grid_cells(file.label, file.stem, grid, lexicon, above=[])
 

@@ -15,12 +15,17 @@ Day = tuple[int, int, int]  # year, month, day; 0 for what the cell does not say
 YEARS = range(1700, 2301)
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _CLOCK = re.compile(
-    r"(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,:]\d+)?)?\s*(?:([ap])\.? ?(?:m\.?)?)?"
+    r"(?<!\d)(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,:]\d+)?)?\s*(?:([ap])\.? ?(?:m\.?)?)?"
     r"\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
 )
 _CLOCK_IN_PHRASE = re.compile(
     r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?![\d:])(?: ?([ap])\.? ?m\b\.?)?"
     r"(?: ?(?:utc|gmt)?[-+]\d\d:?\d\d)?"
+)
+# After a whole date, an hour needs no colon: `2021-06-14T09`, `14/06/2021 09.30`.
+_HOUR_AFTER_DATE = re.compile(
+    r"(\d+[-/.年]\w+[-/.月]\d+)(?:[t日] ?| +)"
+    r"([01]?\d|2[0-4])(?:\.([0-5]\d)[\d.]*)?( ?[ap]m)?[hz时]?"
 )
 _WORD = re.compile(r"[^\d\s!-@\[-`{-~]+")  # unlike \w, it takes the vowel signs of Indic scripts
 _WHOLE_HOUR = re.compile(r"(?<![\d:./-])(\d\d?)(?= ?[ap]\.? ?m\.?$)")
@@ -63,10 +68,11 @@ def parse_dates(
     """
     split = [split_clock(text) for text in texts]
     dates = dict.fromkeys(date for date, _ in split)
-    written = (_without_fillers(date) for date in dates if not _ISO.fullmatch(date))
-    months = months_among(words_in(" ".join(written)))
-    timed = {date for (date, _), text in zip(split, texts, strict=True) if ":" in text}
-    forms = {date: _parse(date, months, is_timed=date in timed) for date in dates}
+    words = [words_in(_without_fillers(date)) for date in dates if not _ISO.fullmatch(date)]
+    months = months_among(word for of_date in words for word in of_date)
+    # Among plain dates, one with words is a footnote: `Printed 05/01/2020`.
+    in_phrase = 2 * sum(not months.keys() >= set(of_date) for of_date in words) > len(dates)
+    forms = {date: _parse(date, months, in_phrase=in_phrase) for date in dates}
     forms |= _five_digit_days(forms, order, from_sheet=from_sheet)
     forms |= _days_without_year(forms, months)
     forms |= _numbered_days([text for text, form in forms.items() if not form or len(text) < 8])
@@ -93,6 +99,8 @@ def split_clock(text: str) -> tuple[str, float]:
     if packed := re.fullmatch(r"([12]\d{7})t?([0-2]\d):?([0-5]\d)?(?:[0-5]\d)?", text):
         return packed[1], int(packed[2]) * 3600 + int(packed[3] or 0) * 60
     text = re.sub(r"^(\d{6,8})[.,]0+$", r"\1", text)
+    if loose := _HOUR_AFTER_DATE.fullmatch(text):
+        text = f"{loose[1]} {loose[2]}:{loose[3] or '00'}{loose[4] or ''}"
     found = None
     if ":" in text or "h" in text:
         found = _CLOCK.search(text) or _CLOCK_IN_PHRASE.search(text)
@@ -132,9 +140,9 @@ def full_year(digits: str) -> int:
 
 
 def _parse(
-    text: str, months: Mapping[str, int], *, is_timed: bool = False
+    text: str, months: Mapping[str, int], *, in_phrase: bool = False
 ) -> Day | _AnyOrder | None:
-    """A date's parts. Words may stand around one that had a time of day: `As of ...`."""
+    """A date's parts. With `in_phrase`, a weekday or other words may stand around a whole date."""
     if found := _ISO.fullmatch(text):
         return _day(found[1], int(found[2]), int(found[3])) if int(found[3]) else None
     text = _without_fillers(text)
@@ -142,7 +150,8 @@ def _parse(
     named = [months[word] for word in words if word in months]
     # Other scripts put words for year, month and day among the numbers.
     has_other_words = any(word.isascii() and word not in months for word in words)
-    if has_other_words and (not is_timed or is_summary(text)):
+    is_whole_date = len(numbers) + len(named) == 3
+    if has_other_words and not (in_phrase and is_whole_date and not is_summary(text)):
         return None
     if len(named) > 1 or any(len(number) > 8 for number in numbers):
         return None

@@ -13,7 +13,7 @@ from etmap.errors import InputError, Question
 from etmap.messages import option
 from etmap.physics.calendar import days_in_month
 from etmap.physics.other_calendars import COMMON_YEARS, is_year_of, to_gregorian
-from etmap.tables.cells import Cells, cell_text, distinct
+from etmap.tables.cells import Cells, cell_text, distinct, where_text
 from etmap.tables.headers import BY_SERVICE, Lexicon
 from etmap.tables.names import Column
 from etmap.tables.spelling import PERIOD, month_named
@@ -136,6 +136,8 @@ def time_columns(cells: Cells, columns: Mapping[str, Column]) -> dict[str, Colum
 def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) -> Times | None:
     """The rows' times, or None if no column holds any."""
     found = {name: cells.body[column.position] for name, column in columns.items()}
+    if {"date", "time"} <= found.keys():
+        found["date"] = _dates_filled_down(found["date"], found["time"])
     if times := _in_other_calendar(cells, found, lexicon):
         return times
     if "month" in found:
@@ -166,6 +168,19 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
     return times
 
 
+def _dates_filled_down(dates: pd.Series, clocks: pd.Series) -> pd.Series:
+    """A date that is typed once stands for the times of day under it."""
+    is_blank = dates.isna().to_numpy()
+    if not pd.api.types.is_datetime64_any_dtype(dates):
+        is_blank = ~where_text(dates, bool)
+    if 2 * is_blank.sum() < len(dates):
+        return dates
+    rows = np.arange(len(dates))
+    last_dated = np.maximum.accumulate(np.where(is_blank, 0, rows))
+    is_timed = where_text(clocks, lambda text: text[:1].isdigit())
+    return dates.iloc[np.where(is_timed, last_dated, rows)].set_axis(dates.index)
+
+
 def _in_other_calendar(
     cells: Cells, found: Mapping[str, pd.Series], lexicon: Lexicon
 ) -> Times | None:
@@ -194,9 +209,9 @@ def _in_other_calendar(
         date, seconds = split_clock(text)
         numbers = _year_month_day(date, lexicon.options.date_order)
         if len(numbers) < 3 and (words := words_in(date)):
-            named = [*months_of_calendar(words, calendar).values()]
-            if numbers and len(named) == 1:
-                numbers = [max(numbers), named[0], *sorted(numbers)[:-1]]
+            months = list(months_of_calendar(words, calendar).values())
+            if numbers and len(months) == 1:
+                numbers = [max(numbers), months[0], *sorted(numbers)[:-1]]
             elif len(numbers) == 2:
                 raise InputError(f"{cells.first_place(codes == at)}: write the month as a number.")
         if len(numbers) == 2 and is_year_of(calendar, numbers[0]):
@@ -404,17 +419,18 @@ def _coalesced(dated: Times | None, parts: Times | None) -> Times | None:
 
 
 def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
-    """A column of times of day, written as `14`, `1430`, `14:30` or `2:30p`."""
+    """A column of times of day, written as `14:30`, `2:30p`, `14h` or as numbers."""
     codes, distinct_cells = distinct(column)
     seconds = np.zeros(len(distinct_cells), dtype=np.int64)
-    texts = [_IN_UTC.sub("", cell_text(cell)).strip() for cell in distinct_cells]
-    # Among `100` and `1430`, `30` is half past midnight.
-    has_minutes = any(re.fullmatch(r"\d{3,4}", text) for text in texts)
+    texts = [_IN_UTC.sub("", cell_text(cell)).strip().removesuffix("h") for cell in distinct_cells]
+    numbers = {
+        t: float(t.replace(",", ".")) for t in texts if re.fullmatch(r"\d{1,6}([.,]\d+)?", t)
+    }
+    from_numbers = dict(zip(numbers, _as_seconds(np.array([*numbers.values()])), strict=True))
     for code in pd.unique(codes):
         text = texts[code]
-        if re.fullmatch(r"\d{1,4}", text):
-            hour, minute = divmod(int(text), 100) if has_minutes else (int(text), 0)
-            seconds[code] = hour * 3600 + minute * 60
+        if text in from_numbers:
+            seconds[code] = from_numbers[text]
         elif ":" in text or re.search(r"(?i)\dh\d|^\d\d? ?[ap]\.? ?m\.?$", text):
             seconds[code] = split_clock(text)[1]
         elif re.search(r"\d", text):
@@ -425,6 +441,22 @@ def read_clock(cells: Cells, column: pd.Series) -> NDArray[np.timedelta64]:
                 "Write it as 14:30."
             )
     return np.asarray(np.take(seconds, codes).astype("timedelta64[s]"))
+
+
+def _as_seconds(clocks: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Times of day that are numbers. Together they show their form: among `1430`, `30` is 0:30."""
+    latest, decimals = clocks.max(initial=0), np.round(clocks % 1 * 100)
+    if latest >= 10_000 and 2 * (clocks >= 10_000).sum() >= len(clocks):  # 143000
+        seconds = clocks // 10_000 * 3600 + clocks // 100 % 100 * 60 + clocks % 100
+    elif latest >= 100:  # 1430
+        seconds = clocks // 100 * 3600 + clocks % 100 * 60
+    elif latest <= 1 and decimals.any():  # a share of the day, as a spreadsheet holds a time
+        seconds = np.round(clocks * 1440) * 60
+    elif decimals.max(initial=0) < 60 and (decimals % 50).any():  # 14.30
+        seconds = clocks // 1 * 3600 + decimals * 60
+    else:  # 14, 14.5
+        seconds = np.round(clocks * 60) * 60
+    return np.asarray(seconds)
 
 
 def _mapped(column: pd.Series, read: Callable[[str], int]) -> _Numbers:
