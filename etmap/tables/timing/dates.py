@@ -68,7 +68,7 @@ def parse_dates(
     """
     split = [split_clock(text) for text in texts]
     dates = dict.fromkeys(date for date, _ in split)
-    words = [words_in(_without_fillers(date)) for date in dates if not _ISO.fullmatch(date)]
+    words = [words_in(_without_fillers(date)) for date in dates if _WORD.search(date)]
     months = months_among(word for of_date in words for word in of_date)
     # Among plain dates, one with words is a footnote: `Printed 05/01/2020`.
     in_phrase = 2 * sum(not months.keys() >= set(of_date) for of_date in words) > len(dates)
@@ -145,8 +145,8 @@ def _parse(
     """A date's parts. With `in_phrase`, a weekday or other words may stand around a whole date."""
     if found := _ISO.fullmatch(text):
         return _day(found[1], int(found[2]), int(found[3])) if int(found[3]) else None
-    text = _without_fillers(text)
-    numbers, words = re.findall("[0-9]+", text), words_in(text)
+    numbers = re.findall("[0-9]+", text)
+    words = words_in(_without_fillers(text)) if _WORD.search(text) else []
     named = [months[word] for word in words if word in months]
     # Other scripts put words for year, month and day among the numbers.
     has_other_words = any(word.isascii() and word not in months for word in words)
