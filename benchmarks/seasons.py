@@ -36,14 +36,14 @@ def read_seasons(path: Path) -> pd.DataFrame:
     et0 = hargreaves(tmax=world.tmax, tmin=world.tmin, ra=world.ra)
     dryness = np.maximum(1 - world.rain.sum(axis=0) / et0.sum(axis=0), 0)
     climates = [
-        GrowingClimate(temperature[:, row], dryness[row], lat[row] < 0, lat[row], lon[row])
+        GrowingClimate.of_one(temperature[:, row], dryness[row], lat[row], lon[row])
         for row in range(len(seasons))
     ]
-    planting = (seasons["planting_day"].astype(int) - 1) % YEAR
+    planting = (seasons[["planting_day"]].to_numpy(int) - 1) % YEAR
     return seasons.assign(
         climate=climates,
-        planting=planting,
-        features=list(map(warmth_features, planting, climates)),
+        planting=list(planting),
+        features=[warmth_features(*pair)[:, 0] for pair in zip(planting, climates, strict=True)],
         is_sharp=seasons[["planting_window", "harvest_window"]].le(WIDEST_WINDOW).all(axis=1),
     )
 
@@ -78,12 +78,13 @@ def fit(seasons: pd.DataFrame) -> LengthModel:
     )
 
 
-def tabled_days(crop: str, planting: int, climate: GrowingClimate) -> float:
+def tabled_days(crop: str, planting: np.ndarray, climate: GrowingClimate) -> float:
     """The length of the row of FAO-56's Table 11 that fits best."""
-    entries = [entry for entry in catalogue() if entry.calendar == crop]
-    if not any(entry.stage_lengths for entry in entries):
+    rows = [row for entry in catalogue() if entry.calendar == crop for row in entry.stage_lengths]
+    if not rows:
         return np.nan
-    return sum(best_fit(entries, planting, climate).lengths.days)
+    best, _ = best_fit(rows, planting, climate)
+    return sum(rows[best.item()].days)
 
 
 def errors(seasons: pd.DataFrame) -> pd.DataFrame:
@@ -97,8 +98,8 @@ def errors(seasons: pd.DataFrame) -> pd.DataFrame:
             days = {
                 "The crop's median": medians[crop],
                 "The best row of Table 11": tabled_days(crop, planting, climate),
-                "The model alone": model.days(crop, planting, climate),
-                "The calendar and the model": season_length(crop, planting, climate, model),
+                "The model alone": model.days(crop, planting, climate)[0],
+                "The calendar and the model": season_length(crop, planting, climate, model)[0],
             }
             rows.append(pd.Series(days) - season.days)
     return pd.DataFrame(rows)

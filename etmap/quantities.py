@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
+DRY_YEAR_SHARE = 0.8  # of the years are no drier than the dry year
+
 # fmt: off
 # Stops of viridis and of magma reversed (both CC0): perceptually uniform and colour-blind safe.
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30",

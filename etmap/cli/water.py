@@ -22,7 +22,7 @@ def command(**given: Any) -> None:
 
     It does so over a region, at your own places, or else at each station.
     """
-    from etmap.export.water_folder import MOST_SITE_SHEETS
+    from etmap.maps.irrigation.region import MOST_SITES
     from etmap.workflow.water import estimate_irrigation
 
     with progress_bar() as progress:
@@ -32,8 +32,8 @@ def command(**given: Any) -> None:
     has_report = any(file.name == "report.html" for file in study.files)
     start = f" Open {output / 'report.html'} in a browser." if has_report else ""
     say(f"Wrote {counted(len(study.files), 'file')} to {output}.{start}")
-    if len(study.places) > MOST_SITE_SHEETS:
-        say(f"For site sheets, pick up to {MOST_SITE_SHEETS} places with {option('at')}.")
+    if len(study.places) > MOST_SITES:
+        say(f"For site sheets, pick up to {MOST_SITES} places with {option('at')}.")
 
 
 def _crops(study: "WaterStudy") -> Iterator[str]:

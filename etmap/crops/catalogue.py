@@ -9,6 +9,7 @@ from importlib.resources import files
 
 from etmap.tables.spelling import month_named, words
 
+GROWTH_TEMPERATURE = 5.0  # °C, the daily mean below which grass and most crops stand still
 KC_COLUMNS = ("kc_ini", "kc_mid", "kc_end")
 STAGE_COLUMNS = ("days_ini", "days_dev", "days_mid", "days_late")
 # Words that tell one planting from another, and say nothing of the crop: `kharif maize`.
@@ -77,6 +78,7 @@ class Crop:
     stage_lengths: tuple[StageLengths, ...]
     calendar: str = ""  # its name in the crop calendars, if they have it
     source: str = "FAO-56"  # of its coefficients
+    coldest: float = GROWTH_TEMPERATURE  # °C, the coldest mid-season in which it ripens
 
     @property
     def is_tree(self) -> bool:
@@ -131,6 +133,7 @@ def catalogue() -> tuple[Crop, ...]:
             ),
             calendar=row["calendar"],
             source=row.get("source", "FAO-56"),
+            coldest=float(row["coldest_c"]),
         )
         for row in _rows("fao56_crops.csv") + _rows("further_crops.csv")
     )

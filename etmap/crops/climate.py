@@ -95,19 +95,14 @@ class CropClimate:
         """The mean of all years in °C, (month, place)."""
         return np.asarray(monthly_means((self.tmax + self.tmin) / 2).mean(axis=0))
 
-    def typical(self, lat: Array, lon: Array | None = None) -> GrowingClimate:
-        """The median of the places' mean years, which a few high mountains do not sway."""
+    def growing(self, lat: Array, lon: Array) -> GrowingClimate:
+        """Each place's mean year, as far as the choice of seasons goes."""
         et0, rain_mm = self.monthly_et0.mean(axis=0), self.monthly_rain_mm.mean(axis=0)
         aridity = rain_mm.sum(axis=0) / np.maximum(DAYS_IN_MONTH @ et0, 1)
-        known = np.isfinite(aridity) | np.isnan(aridity).all()
         # With no latitude, the season of the highest ET0 shows the hemisphere.
         north = first_known(lat, et0[_JULY] - et0[_JANUARY])
         return GrowingClimate(
-            temperature=np.median(self.normal_temperature[:, known], axis=1),
-            dryness=max(1 - float(np.median(aridity[known])), 0),
-            is_southern=bool(np.median(north) < 0),
-            lat=float(np.median(lat)),
-            lon=np.nan if lon is None else float(np.median(lon)),
+            self.normal_temperature, np.maximum(1 - aridity, 0), north < 0, lat, lon
         )
 
 

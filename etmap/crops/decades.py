@@ -4,9 +4,12 @@ As in CROPWAT, a month's decades are its days 1-10, 11-20 and the rest. Days of 
 from 0, and February has 28 days.
 """
 
-import numpy as np
+from typing import Any
 
-from etmap.arrays import Array
+import numpy as np
+from numpy.typing import NDArray
+
+from etmap.arrays import Array, Values
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 
 YEAR = 365
@@ -64,9 +67,9 @@ def day_of_year(month: int, day: int) -> int:
     return int(_MONTH_START[month - 1] + min(day, _MONTH_DAYS[month - 1]) - 1)
 
 
-def days_after(day: int, other: int) -> int:
+def days_after(day: Values, other: Values) -> NDArray[Any]:
     """How far the other day lies after this one, the short way round the year."""
-    return (other - day + YEAR // 2) % YEAR - YEAR // 2
+    return np.asarray((other - day + YEAR // 2) % YEAR - YEAR // 2)
 
 
 def decade_label(month: int, decade: int) -> str:

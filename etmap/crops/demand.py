@@ -12,15 +12,15 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, quantile_known
 from etmap.crops.decades import DAYS_IN_DECADE, monthly_totals
-from etmap.crops.need import M3_PER_MM_HA, SchemeNeed
+from etmap.crops.need import M3_PER_MM_HA, CropNeed, SchemeNeed, percolation_mm
 from etmap.crops.season import CropSeason
 from etmap.physics.calendar import DAYS_IN_MONTH
+from etmap.quantities import DRY_YEAR_SHARE
 from etmap.settings.water import SchemeSettings
 
 # Some rows of a table, by column. The columns broadcast to (year, row, zone).
 Columns = dict[str, Any]
 MONTHS = np.arange(1, 13)[:, None]
-DRY_YEAR_SHARE = 0.8  # of the years need no more than the dry one
 _DECADES = np.arange(36)[:, None]
 
 
@@ -59,22 +59,20 @@ class Delivery:
         """The crop's own efficiency, or else the scheme's."""
         return season.efficiency or self.efficiency
 
-    def gross_mm(self, season: CropSeason, net_mm: Array) -> Array:
-        """The water at the intake for a crop's net need, (year, decade of the season, place)."""
+    def gross_mm(self, season: CropSeason, need: CropNeed) -> Array:
+        """The water at the intake for a crop, (year, decade of the season, place)."""
         efficiency = self.efficiency_of(season)
         if self.conveyance is None or season.paddy is None:
-            return net_mm / (efficiency * (self.conveyance or 1))
+            return need.irrigation / (efficiency * (self.conveyance or 1))
         # Percolation is the field's loss, so only the canals can lose any more of it.
-        percolation = season.paddy.percolation_mm_day * season.decades.land_days.astype(
-            net_mm.dtype
-        )
-        percolated = np.minimum(net_mm, percolation[:, None])
-        return np.asarray(((net_mm - percolated) / efficiency + percolated) / self.conveyance)
+        percolated = percolation_mm(season, need)
+        at_field = (need.irrigation - percolated) / efficiency + percolated
+        return np.asarray(at_field / self.conveyance)
 
     def scheme_gross_mm(self, need: SchemeNeed) -> Array:
         """The gross need over the scheme's whole area, (year, decade, place)."""
         pairs = zip(need.seasons, need.crops, strict=True)
-        return need.over_scheme([self.gross_mm(season, crop.irrigation) for season, crop in pairs])
+        return need.over_scheme([self.gross_mm(season, crop) for season, crop in pairs])
 
     def duty(self, gross_mm: Array) -> Array:
         """The flow in l/s/ha that delivers the depths of 12 months or of 36 decades."""

@@ -3,18 +3,19 @@
 Every array is shaped (year, time, place), and no place or year affects another.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from etmap.arrays import Array, Mask, Values
+from etmap.crops.catalogue import GROWTH_TEMPERATURE
 from etmap.crops.climate import TABLED_RH_MIN, TABLED_U2, CropClimate
 from etmap.crops.decades import YEAR, monthly_totals
-from etmap.crops.season import LATE_SEASON, MID_SEASON, CropSeason
-from etmap.crops.stages import GROWTH_TEMPERATURE
+from etmap.crops.local_seasons import LocalSeason
+from etmap.crops.season import CropSeason, SeasonDecades
 
 M3_PER_MM_HA = 10
 LOWEST_ADJUSTED_KC_END = 0.45  # a crop that dries in the field does not answer to the air
@@ -27,15 +28,30 @@ class CropNeed:
 
     Attributes
     ----------
+    decades : SeasonDecades
+        The season at each place.
     kc : ndarray, shape (year, 3, place)
         Kc initial, mid-season and end, adjusted for the climate.
     etc, irrigation : ndarray, shape (year, decade of the season, place)
         Crop ET and the net need, in mm.
     """
 
+    decades: SeasonDecades
     kc: Array
     etc: Array
     irrigation: Array
+
+    def changed(self, change: Callable[[Array], Array]) -> Self:
+        """With each array changed along its places, as by choosing or averaging some of them."""
+        arrays = {name: change(x) for name, x in vars(self).items() if name != "decades"}
+        return type(self)(self.decades.changed(change), **arrays)
+
+    def without_idle_rows(self) -> Self:
+        """Without the first and last decades, if the crop takes no water in them at any place."""
+        used = np.flatnonzero((self.decades.rain_share > 0).any(axis=1))
+        rows = slice(used[0], used[-1] + 1)
+        etc, irrigation = self.etc[:, rows], self.irrigation[:, rows]
+        return replace(self, decades=self.decades.rows(rows), etc=etc, irrigation=irrigation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +64,8 @@ class SchemeNeed:
     Attributes
     ----------
     seasons, crops : sequence
-        Each crop's season and its need, in the plan's order.
+        Each crop's season and its need, in the plan's order. Where the places have seasons of
+        their own, this is a typical one, and the need has them all.
     et0, rain_mm : ndarray, shape (year, month, place)
         In mm/day and in mm.
     decade_rain : ndarray, shape (year, decade, place)
@@ -62,29 +79,17 @@ class SchemeNeed:
     decade_rain: Array
 
     @classmethod
-    def of(cls, seasons: Sequence[CropSeason], climate: CropClimate) -> Self:
+    def of(cls, seasons: Sequence[LocalSeason], climate: CropClimate) -> Self:
         """Work out the need of every season at every place."""
-        crops = [crop_need(season, climate) for season in seasons]
-        return cls(
-            seasons, crops, climate.monthly_et0, climate.monthly_rain_mm, climate.decade_rain
-        )
+        crops = [crop_need(season.decades, climate) for season in seasons]
+        water = climate.monthly_et0, climate.monthly_rain_mm, climate.decade_rain
+        return cls([season.any_kind for season in seasons], crops, *water)
 
-    def arrays(self) -> dict[str, Array]:
-        """Every array by a name of its own, so that a map can average them by zone."""
-        arrays = {"et0": self.et0, "rain_mm": self.rain_mm, "decade_rain": self.decade_rain}
-        for number, crop in enumerate(self.crops):
-            arrays |= {f"{name} {number}": values for name, values in vars(crop).items()}
-        return arrays
-
-    def with_arrays(self, arrays: Mapping[str, Array]) -> Self:
-        """The same seasons with other values, under the names that `arrays()` gives."""
-        crops = [
-            CropNeed(**{name: arrays[f"{name} {number}"] for name in vars(crop)})
-            for number, crop in enumerate(self.crops)
-        ]
-        return type(self)(
-            self.seasons, crops, arrays["et0"], arrays["rain_mm"], arrays["decade_rain"]
-        )
+    def changed(self, change: Callable[[Array], Array]) -> Self:
+        """With each array changed along its places, as by choosing or averaging some of them."""
+        crops = [crop.changed(change) for crop in self.crops]
+        water = map(change, (self.et0, self.rain_mm, self.decade_rain))
+        return type(self)(self.seasons, crops, *water)
 
     @cached_property
     def decade_net_mm(self) -> Array:
@@ -98,62 +103,74 @@ class SchemeNeed:
 
     def over_scheme(self, depths: Sequence[Array]) -> Array:
         """Each crop's depths in its season's decades, as one depth in each of the year's 36."""
-        weights = [
-            season.share * _EACH_DECADE[:, season.decades.decade] * season.decades.to_months.sum(0)
-            for season in self.seasons
-        ]
-        return np.asarray(np.hstack(weights) @ np.concatenate(depths, axis=1))
+        pairs = zip(self.seasons, self.crops, depths, strict=True)
+        return np.asarray(
+            sum(
+                (season.share * _EACH_DECADE[:, crop.decades.decade]) @ (depth * crop.decades.land)
+                for season, crop, depth in pairs
+            )
+        )
 
 
-def crop_need(season: CropSeason, climate: CropClimate) -> CropNeed:
+def crop_need(decades: SeasonDecades, climate: CropClimate) -> CropNeed:
     """Crop ET less effective rain in each decade. As in CROPWAT, no rain is carried over."""
-    decades, kc = season.decades, adjusted_kc(season, climate)
-    etc = decades.kc_days @ kc
+    kc = adjusted_kc(decades, climate)
+    etc = summed_kc(decades, kc)
     etc *= climate.decade_et0.take(decades.decade, axis=1)
-    rain = season_rain(season, climate.decade_rain)
+    rain = season_rain(decades, climate.decade_rain)
     irrigation = np.subtract(etc, rain, out=rain)  # in place, which is quicker on a large map
-    if season.paddy:
-        irrigation += decades.paddy_mm[:, None]
-    return CropNeed(kc, etc, np.maximum(irrigation, 0, out=irrigation))
+    if decades.paddy_mm.any():
+        irrigation += decades.paddy_mm
+    return CropNeed(decades, kc, etc, np.maximum(irrigation, 0, out=irrigation))
 
 
-def season_rain(season: CropSeason, decade_rain: Array) -> Array:
+def summed_kc(decades: SeasonDecades, kc: Array) -> Array:
+    """The sum of Kc over each decade's days, (year, decade of the season, place)."""
+    return np.asarray(np.einsum("kd...,yk...->yd...", decades.kc_days, kc))
+
+
+def season_rain(decades: SeasonDecades, decade_rain: Array) -> Array:
     """Of the effective rain in the year's 36 decades, what falls while the field takes water."""
-    rain = decade_rain.take(season.decades.decade, axis=1)
-    rain *= season.decades.rain_share[:, None]
+    rain = decade_rain.take(decades.decade, axis=1)
+    rain *= decades.rain_share
     return rain
 
 
-def adjusted_kc(season: CropSeason, climate: CropClimate) -> Array:
+def percolation_mm(season: CropSeason, need: CropNeed) -> Array:
+    """The part of a paddy's net need that makes up for percolation."""
+    rate = season.paddy.percolation_mm_day if season.paddy else 0.0
+    return np.asarray(np.minimum(need.irrigation, rate * need.decades.land_days))
+
+
+def adjusted_kc(decades: SeasonDecades, climate: CropClimate) -> Array:
     """Kc ini, mid and end, (year, 3, place), with the mean wind and humidity of their stages."""
-
-    def adjustment(stage: int) -> Array:
-        months = season.stage_months(stage)
-        u2, rh_min = months @ climate.monthly_u2, months @ climate.monthly_rh_min
-        return climate_adjustment(u2=u2, rh_min=rh_min, height=season.height)
-
+    u2, rh_min = (
+        np.einsum("sm...,ym...->ys...", decades.stage_months, monthly)
+        for monthly in (climate.monthly_u2, climate.monthly_rh_min)
+    )
+    adjustment = climate_adjustment(u2=u2, rh_min=rh_min, height=decades.height)
+    adjustment[:, 1] *= decades.kc[2] >= np.float32(LOWEST_ADJUSTED_KC_END)
     years, _, places = climate.u2.shape
     kc = np.empty((years, 3, places), np.float32)
-    kc[:] = np.array(season.kc)[:, None]
-    kc[:, 1] += adjustment(MID_SEASON)
-    if season.kc[2] >= LOWEST_ADJUSTED_KC_END:
-        kc[:, 2] += adjustment(LATE_SEASON)
+    kc[:] = decades.kc
+    kc[:, 1:] += adjustment
     return np.maximum(kc, 0, out=kc)
 
 
-def climate_adjustment(*, u2: Values, rh_min: Values, height: float) -> Array:
+def climate_adjustment(*, u2: Values, rh_min: Values, height: Values) -> Array:
     """What to add to a tabled Kc mid or Kc end (FAO-56 eqs. 62 and 65).
 
     Wind is in m/s, humidity in % and the crop's height in m. Each is held to the range for which
     the book gives the equation, and a crop under 0.1 m is not adjusted.
     """
-    roughness = (min(height, 10) / 3) ** 0.3 if height >= 0.1 else 0.0
+    roughness = np.where(height >= 0.1, (np.minimum(height, 10) / 3) ** 0.3, 0)
     air = 0.04 * (np.clip(u2, 1, 6) - TABLED_U2) - 0.004 * (np.clip(rh_min, 20, 80) - TABLED_RH_MIN)
     return np.asarray(air * roughness)
 
 
-def too_cold(season: CropSeason, climate: CropClimate) -> Mask:
-    """At which places the mid-season is too cold for growth. The need there looks safely low."""
-    # A crop that stands all year rests in the cold, and only frost harms it.
-    limit = GROWTH_TEMPERATURE if season.days < YEAR else 0
-    return np.asarray(season.stage_months(MID_SEASON) @ climate.normal_temperature < limit)
+def too_cold(season: LocalSeason, climate: CropClimate) -> Mask:
+    """At which places the mid-season is too cold to ripen in. The need there looks safely low."""
+    limit = season.any_kind.coldest
+    if season.any_kind.days >= YEAR:  # such a crop rests in the cold, and a hardy one until frost
+        limit -= GROWTH_TEMPERATURE
+    return np.asarray((season.decades.stage_months[0] * climate.normal_temperature).sum(0) < limit)

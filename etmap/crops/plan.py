@@ -1,40 +1,24 @@
-"""A cropping plan, and the seasons that it gives in a climate."""
+"""A cropping plan, and how its crops share the land through the year."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from etmap.arrays import Array
 from etmap.crops.catalogue import (
-    KC_COLUMNS,
     STAGE_COLUMNS,
-    Crop,
-    crops_named,
-    is_flooded,
-    names_a_season,
-    shortest_season,
-    stated_cover,
-    suggestions,
 )
-from etmap.crops.cover import kc_under_cover
 from etmap.crops.decades import YEAR, date_label
-from etmap.crops.local_calendar import LAYERS, season_length, usual_planting
-from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS, CropSeason, Paddy, stretched
-from etmap.crops.stages import (
-    GROWTH_TEMPERATURE,
-    USUAL_STAGES,
-    GrowingClimate,
-    best_fit,
-    forage_season,
-    tree_season,
+from etmap.crops.planned import PlannedCrop, Timing
+from etmap.crops.season import (
+    CropSeason,
+    land_in_use,
+    stretched,
 )
 from etmap.errors import Finding, InputError, some_of
 
-# A season below either limit is a slip, such as a length in weeks or months.
-_FEWEST_DAYS = 20
-_LEAST_OF_TABLED = 0.4  # of the crop's shortest season in FAO-56
 _MOST_GIVEN_UP = 0.3  # of a season, to the next crop: about what an early variety saves
 _ROUNDING = 0.005  # three shares typed as 33.4 % are meant to fill the land
 
@@ -52,174 +36,6 @@ class CropCalendar:
 
 
 @dataclass(frozen=True)
-class PlannedCrop:
-    """One row of a cropping plan."""
-
-    crop: str
-    label: str  # `crop`, with the planting date where the plan has the crop twice
-    planting: int | None  # day of the year, from 0
-    share: float
-    figures: Mapping[str, float] = field(default_factory=dict)  # that override FAO-56's
-    place: str = "the plan"  # as messages name the row
-    planting_days: int = 1  # planting is spread evenly over so many days, from `planting`
-    zone: str = ""  # the command area that the row is for; empty for all of them
-
-    def __post_init__(self) -> None:
-        entries, given = crops_named(self.crop), self.figures.keys()
-        has_length = "days" in given or given >= set(STAGE_COLUMNS)
-        if not entries and not (has_length and given >= set(KC_COLUMNS)):
-            raise InputError(
-                f"{self.place}: there is no crop {self.crop!r}.{suggestions(self.crop)} "
-                "`etmap crops` lists the names. For a crop of your own, add the columns "
-                f"{', '.join(KC_COLUMNS + STAGE_COLUMNS)}."
-            )
-        if self.cover is not None and not 1 < self.cover <= 100:
-            raise InputError(
-                f"{self.place}: a cover of {self.cover:g} % is not plausible for {self.crop}. "
-                "Give the percentage of the ground that the grown crop shades, such as 40."
-            )
-        if entries and entries[0].is_tree:
-            return
-        days, tabled = self.figures.get("days", YEAR), shortest_season(self.crop)
-        if days < max(_FEWEST_DAYS, _LEAST_OF_TABLED * tabled) and not given >= set(STAGE_COLUMNS):
-            usual = f", whose shortest in FAO-56 has {tabled}" if tabled else ""
-            raise InputError(
-                f"{self.place}: a season of {days:g} days is too short for {self.crop}{usual}. "
-                "Check the harvest date, or the length and its unit. If it is right, add the "
-                f"columns {', '.join(STAGE_COLUMNS)}."
-            )
-        if entries and entries[0].is_perennial:
-            return
-        calendar = entries[0].calendar if entries else ""
-        # The calendar's date is that of the main season, which a second planting does not share.
-        if self.planting is None and (calendar not in LAYERS or names_a_season(self.crop)):
-            raise InputError(f"{self.place}: {self.crop} has no planting date. Write it as 15 Nov.")
-        if not (has_length or entries[0].stage_lengths or calendar):
-            raise InputError(
-                f"{self.place}: FAO-56 gives no stage lengths for {self.crop}. Add a `harvest` "
-                f"date, or the columns {', '.join(STAGE_COLUMNS)}."
-            )
-
-    @property
-    def cover(self) -> float | None:
-        """The % of the ground that the grown crop shades, if its column or its name says so."""
-        return self.figures.get("cover", stated_cover(self.crop))
-
-    @property
-    def can_give_way(self) -> bool:
-        """Whether etmap chooses its harvest date, and so may bring it forward."""
-        has_length = self.figures.keys() & {"days", *STAGE_COLUMNS}
-        return not has_length and not any(crop.is_perennial for crop in crops_named(self.crop))
-
-    def season(self, climate: GrowingClimate) -> CropSeason:
-        """The row's season at a place."""
-        entries = [crop.nearest_cover(self.cover) for crop in crops_named(self.crop)]
-        crop = entries[0] if entries else Crop("", (0, 0, 0), 0, "annual", (), ())
-        if crop.is_tree:
-            return self._tree_season(crop, climate)
-        if crop.growth == "forage":
-            origin = f"the days above {GROWTH_TEMPERATURE:g} °C"
-            return self._season(crop, *forage_season(self.planting, climate), origin)
-        planting = self.planting
-        if planting is None and not crop.is_perennial:
-            planting = self._local_planting(entries, climate)
-        length = None
-        if planting is not None and "days" not in self.figures:
-            middle = (planting + self.planting_days // 2) % YEAR
-            length = season_length(crop.calendar, middle, climate)
-        days: tuple[int, ...]
-        if crop.stage_lengths:
-            choice = best_fit(entries, planting, climate, length)
-            crop, planting = choice.crop, choice.planting
-            days, origin = choice.lengths.days, choice.lengths.origin
-        elif length or "days" in self.figures or self.figures.keys() >= set(STAGE_COLUMNS):
-            days, origin = USUAL_STAGES, "usual proportions"
-        else:
-            raise InputError(
-                f"{self.place}: without temperatures, the season of {self.crop} is unknown. "
-                "Add a `harvest` date."
-            )
-        if length:
-            days, origin = stretched(days, length), f"{origin}; fitted to the local season"
-        return self._season(crop, planting or 0, days, origin)
-
-    def _local_planting(self, entries: Sequence[Crop], climate: GrowingClimate) -> int:
-        kinds = {crop.name.startswith("winter") for crop in entries}
-        winter = kinds.pop() if len(kinds) == 1 else None
-        planting = usual_planting(entries[0].calendar, climate, winter=winter)
-        if planting is None:
-            raise InputError(
-                f"{self.place}: {self.crop} has no planting date, and the crop calendar has none "
-                "for this place. Write it as 15 Nov."
-            )
-        return planting
-
-    def _tree_season(self, crop: Crop, climate: GrowingClimate) -> CropSeason:
-        """A tree drinks while it has leaves, so only all four stages can end its season early."""
-        choice = tree_season(crop, self.planting, climate)
-        start, lengths = choice.planting, choice.lengths
-        row, picked_after = replace(self, planting_days=1), None
-        if self.figures.keys() >= set(STAGE_COLUMNS):
-            start = start if self.planting is None else self.planting
-        elif "days" in self.figures:
-            days = self.figures["days"]
-            if self.planting not in (None, start) or not sum(lengths.days) <= days <= YEAR:
-                figures = {name: value for name, value in self.figures.items() if name != "days"}
-                row, picked_after = replace(row, figures=figures), round(days)
-        season = row._season(crop, start, lengths.days, lengths.origin)
-        return replace(season, picked_after=picked_after)
-
-    def _season(self, crop: Crop, planting: int, days: tuple[int, ...], origin: str) -> CropSeason:
-        """The catalogue's figures, with the row's own in place of any of them."""
-        given = self.figures
-        if given.keys() >= set(STAGE_COLUMNS):
-            origin = "the plan"
-        elif given.keys() & {"days", *STAGE_COLUMNS}:
-            origin += "; fitted to the plan"
-        flooding = {name: given[name] for name in PADDY_COLUMNS if name in given}
-        paddy = Paddy(**flooding) if is_flooded(self.crop) else None
-        if paddy is None and any(flooding.values()):
-            paddy = replace(Paddy(0.0, 0.0, 0.0), **flooding)
-        tabled = crop.kc if self.cover is None else kc_under_cover(crop, self.cover)
-        return CropSeason(
-            crop=self.label,
-            planting=planting,
-            stage_days=self._stage_days(days),
-            kc=tuple(given.get(name, kc) for name, kc in zip(KC_COLUMNS, tabled, strict=True)),
-            height=given.get("height", crop.height),
-            share=self.share,
-            paddy=paddy,
-            entry=crop.name,
-            stages_from=origin,
-            sown=None if self.planting == planting else self.planting,
-            efficiency=given.get("efficiency"),
-            planting_days=self.planting_days,
-            is_local_date=self.planting is None and not crop.is_perennial,
-        )
-
-    def _stage_days(self, tabled: tuple[int, ...]) -> tuple[int, ...]:
-        """The plan's stage lengths. The others stretch to fill the season, if it gives one."""
-        planned = np.array([self.figures.get(name, np.nan) for name in STAGE_COLUMNS])
-        is_open = np.isnan(planned)
-        days = np.where(is_open, tabled, planned)
-        if "days" in self.figures:
-            rest = self.figures["days"] - days[~is_open].sum()
-            if rest >= 0 and days[is_open].any():
-                days[is_open] *= rest / days[is_open].sum()
-            elif abs(rest) > 1:  # a harvest date may or may not count as a day in the field
-                raise InputError(
-                    f"{self.place}: the stages add up to {days[~is_open].sum():g} days, but the "
-                    f"season has {self.figures['days']:g}. Correct one of them."
-                )
-        if not 1 <= round(days.sum()) <= LONGEST_SEASON:
-            raise InputError(
-                f"{self.place}: a season of {days.sum():g} days is impossible. "
-                f"It should have from 1 to {LONGEST_SEASON}."
-            )
-        return stretched(days.tolist(), days.sum())
-
-
-@dataclass(frozen=True)
 class CroppingPlan:
     """What is grown when, and on how much of a scheme."""
 
@@ -229,9 +45,11 @@ class CroppingPlan:
     findings: tuple[Finding, ...] = ()
     used_options: frozenset[str] = frozenset()  # those of reading that acted on its table
 
-    def calendar(self, climate: GrowingClimate, area_ha: float | None, zone: str) -> CropCalendar:
-        """The seasons in a zone's climate. Raises `LandError` if they overfill the land."""
-        best = [crop.season(climate) for crop in self.crops]
+    def calendar(
+        self, timings: Sequence[Timing], place: int, area_ha: float | None, zone: str
+    ) -> CropCalendar:
+        """The seasons at one place of the crops' timings. `LandError` if they overfill the land."""
+        best = [crop.season(each, place) for crop, each in zip(self.crops, timings, strict=True)]
         land = 1.0
         if self.in_hectares:
             # A few days' overlap after a harvest that etmap chose is no sign of more land.
@@ -243,42 +61,42 @@ class CroppingPlan:
             ]
             area_ha = area_ha or float(_land_in_use(cleared).max())
             land = area_ha
-        fitted = _shortened_to_fit(best, [crop.can_give_way for crop in self.crops], land)
+        fitted = self.shortened_to_fit(best, land)
         seasons = tuple(replace(season, share=season.share / land) for season in fitted)
         check_land(seasons, f"{self.name}, for {zone}")
         return CropCalendar(seasons, area_ha)
 
+    def shortened_to_fit(self, best: list[CropSeason], land: float) -> list[CropSeason]:
+        """The crops' best seasons, or shorter ones if those clear the land for the next crop."""
+        if not _overuse(best, land):
+            return best
+        crowded = _land_in_use(best) / land > 1 + _ROUNDING
 
-def _shortened_to_fit(
-    best: list[CropSeason], can_give_way: Sequence[bool], land: float
-) -> list[CropSeason]:
-    """The best seasons, or shorter ones if those clear the land for the next crop."""
-    if not _overuse(best, land):
-        return best
-    crowded = _land_in_use(best) / land > 1 + _ROUNDING
+        def precedence(row: int) -> tuple[float, str]:
+            return float(best[row].land_in_use() @ crowded), best[row].crop
 
-    def precedence(row: int) -> tuple[float, str]:
-        return float(best[row].land_in_use() @ crowded), best[row].crop
-
-    # The crop that is nearest to its harvest gives way first, whatever the order of the rows.
-    fitted = list(best)
-    for row in sorted(np.flatnonzero(can_give_way).tolist(), key=precedence):
-        fitted[row] = _giving_way(fitted[row], fitted[:row] + fitted[row + 1 :], land)
-    return best if _overuse(fitted, land) else fitted
+        # The crop that is nearest to its harvest gives way first, whatever the order of the rows.
+        fitted = list(best)
+        rows = [row for row, crop in enumerate(self.crops) if crop.can_give_way]
+        for row in sorted(rows, key=precedence):
+            fitted[row] = _giving_way(fitted[row], fitted[:row] + fitted[row + 1 :], land)
+        return best if _overuse(fitted, land) else fitted
 
 
 def _giving_way(season: CropSeason, others: list[CropSeason], land: float) -> CropSeason:
     """The longest season that crowds the land no more than its earliest harvest would."""
-
-    def lasting(days: int) -> CropSeason:
-        stage_days = stretched(season.stage_days, days)
-        return replace(season, stage_days=stage_days, shortened=season.days - days)
+    free = land * (1 + _ROUNDING) - _land_in_use(others)
 
     def crowding(days: int) -> float:
-        return round(_overuse([lasting(days), *others], land), 9)
+        in_use = season.share * land_in_use(season.planting, days, season.planting_days)
+        return round(float(np.maximum(in_use - free, 0).sum()) / land, 9)
 
     lengths = range(round(season.days * (1 - _MOST_GIVEN_UP)), season.days + 1)
-    return lasting(lengths[bisect_right(lengths, crowding(lengths[0]), key=crowding) - 1])
+    days = lengths[bisect_right(lengths, crowding(lengths[0]), key=crowding) - 1]
+    if days == season.days:
+        return season
+    stage_days = stretched(season.stage_days, days)
+    return replace(season, stage_days=stage_days, shortened=season.days - days)
 
 
 def _land_in_use(seasons: Sequence[CropSeason]) -> Array:

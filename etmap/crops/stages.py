@@ -4,7 +4,6 @@ Table 11 gives each set of stage lengths with a region and a month of planting. 
 the warmth that it meets, so the best set is the one whose first months were most like the place's.
 """
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,9 +11,10 @@ from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from etmap.arrays import Array
-from etmap.crops.catalogue import Crop, StageLengths
+from etmap.arrays import Array, Indices, Mask, first_known
+from etmap.crops.catalogue import GROWTH_TEMPERATURE, StageLengths
 from etmap.crops.decades import YEAR, day_of_year, days_after
 
 # The book's regions, each by a town that is typical of it: the share of ET0 that rain leaves
@@ -40,7 +40,6 @@ _REGIONS = (
     (r"yemen", 0.9, "27 28 29 31 33 34 35 35 33 31 29 27"),  # Hodeidah
     (r"east africa", 0.4, "18 19 19 19 18 18 17 17 18 18 18 18"),  # Nakuru
 )
-GROWTH_TEMPERATURE = 5.0  # °C, the daily mean below which grass and most crops stand still
 # For a crop that Table 11 lacks: the stages in % of the season, as most field crops have them.
 USUAL_STAGES = (17, 26, 37, 20)
 EVERGREEN_STAGES = (60, 90, 120, 95)  # days; those of citrus
@@ -48,8 +47,11 @@ _FORAGE_RISE_AND_FALL = (10, 30, 10)  # days; Table 11 gives alfalfa's first two
 _LATEST_FORAGE_START = 60  # days from spring; a date that is farther off is that of sowing
 _LEAFING_DAYS = (-30, 60)  # from the usual day; a date that is farther off is that of planting
 _NO_WINTER = 18  # °C in the coldest month (Köppen's tropics), where pruning starts the season
-_COMPARED_DAYS = 150
+_COMPARED_DAYS = np.arange(2, 150, 5)[:, None]  # after planting
 _MID_MONTHS = np.array([day_of_year(month, 15) for month in range(1, 13)])
+_MONTHS_TO_DAYS = np.column_stack(
+    [np.interp(np.arange(YEAR), _MID_MONTHS, month, period=YEAR) for month in np.eye(12)]
+)
 # What counts as much as one degree of difference in temperature.
 _DAYS_PER_DEGREE = 25
 _LENGTH_PER_DEGREE = 10  # days
@@ -60,113 +62,131 @@ _SAME_MID_SEASON = 3  # °C; what is more than this counts
 
 @dataclass(frozen=True, eq=False)
 class GrowingClimate:
-    """A place, or a region's mean, as far as the choice of stage lengths goes."""
+    """Some places, as far as the choice of seasons goes. The last axis is always the place."""
 
-    temperature: Array  # (12,), the months' means in °C; NaN if unknown
-    dryness: float  # the share of the year's ET0 that rain leaves uncovered
-    is_southern: bool
-    lat: float = math.nan
-    lon: float = math.nan
+    temperature: Array  # (12, place), the months' means in °C; NaN if unknown
+    dryness: Array  # the share of the year's ET0 that rain leaves uncovered
+    is_southern: Mask
+    lat: Array
+    lon: Array
+
+    @classmethod
+    def of_one(
+        cls, temperature: ArrayLike, dryness: float, lat: float = np.nan, lon: float = np.nan
+    ) -> "GrowingClimate":
+        """One place, from its twelve temperatures."""
+        months = np.asarray(temperature, float).reshape(12, 1)
+        return cls(months, *(np.array([each]) for each in (dryness, lat < 0, lat, lon)))
+
+    def __len__(self) -> int:
+        return len(self.dryness)
 
     @cached_property
     def _by_day(self) -> Array:
-        days = np.arange(3 * YEAR)
-        return np.asarray(np.interp(days, _MID_MONTHS, self.temperature, period=YEAR))
+        return np.asarray(_MONTHS_TO_DAYS @ self.temperature)
 
-    def temperatures_from(self, day: int) -> Array:
-        """The mean temperature on each day of two years."""
-        return self._by_day[day : day + 2 * YEAR]
+    def temperatures_on(self, days: Indices) -> Array:
+        """The mean temperature on days of the year, which are shaped (day, place or 1)."""
+        if (days == days[:, :1]).all():  # which is much quicker
+            return self._by_day[days[:, 0] % YEAR]
+        return self._by_day[days % YEAR, np.arange(len(self))]
 
-    def as_northern(self, day: int) -> int:
+    def as_northern(self, day: Indices | int) -> Indices:
         """The day of the same season in the north, where the book's months hold; and back."""
-        return (day + YEAR // 2) % YEAR if self.is_southern else day
-
-
-@dataclass(frozen=True)
-class Choice:
-    """An entry with one of its sets of stage lengths, planted on a day of the year."""
-
-    crop: Crop
-    lengths: StageLengths
-    planting: int
+        return np.where(self.is_southern, (day + YEAR // 2) % YEAR, day)
 
 
 def best_fit(
-    crops: Sequence[Crop], planting: int | None, climate: GrowingClimate, days: int | None = None
-) -> Choice:
-    """The best of the crops' stage lengths, of which there must be some.
+    rows: Sequence[StageLengths],
+    planting: Indices | None,
+    climate: GrowingClimate,
+    days: Array | None = None,
+) -> tuple[Indices, Indices]:
+    """At each place, the number of the best of some rows of Table 11, and its planting day.
 
-    Of equals, it is the first in the book. With no planting day, as for an orchard, each set is
-    tried from the start of its own month. Sets that are near the season's `days` are preferred.
+    Of equals, it is the first. With no planting day, as for an orchard, each row is tried from the
+    start of its own month. Rows that are near the season's `days` are preferred.
     """
-    misfits: dict[Choice, float] = {}
-    for crop in crops:
-        for lengths in crop.stage_lengths:
-            for month, region in product(lengths.months or [0], region_climates(lengths.region)):
-                usual = climate.as_northern(day_of_year(month or 1, 1))
-                choice = Choice(crop, lengths, usual if planting is None else planting)
-                misfit = _misfit(choice, climate, month, region)
-                if days:
-                    misfit += abs(sum(lengths.days) - days) / _LENGTH_PER_DEGREE
-                misfits[choice] = min(misfit, misfits.get(choice, misfit))
-    return min(misfits, key=misfits.__getitem__)
+    numbers, plantings, misfits = [], [], []
+    for number, row in enumerate(rows):
+        for month, region in product(row.months or [0], region_climates(row.region)):
+            usual = climate.as_northern(day_of_year(month or 1, 1))
+            tried = usual if planting is None else planting
+            misfit = _misfit(row, tried, climate, month, region)
+            if days is not None:
+                misfit += np.nan_to_num(abs(sum(row.days) - days)) / _LENGTH_PER_DEGREE
+            numbers.append(number)
+            plantings.append(tried)
+            misfits.append(misfit)
+    best = np.argmin(misfits, axis=0)
+    return np.array(numbers)[best], np.array(plantings)[best, np.arange(len(climate))]
 
 
-def _misfit(choice: Choice, climate: GrowingClimate, month: int, region: GrowingClimate) -> float:
-    """In °C, how unlike the place's season is to one that the book gives for a month and region."""
-    northern, mid_day = climate.as_northern(choice.planting), choice.lengths.mid_day
-    tabled = day_of_year(month, 15) if month else northern
-    here = climate.temperatures_from(choice.planting)
-    warmer = here - region.temperatures_from(tabled)
+def _misfit(
+    row: StageLengths,
+    planting: Indices,
+    climate: GrowingClimate,
+    month: int,
+    region: GrowingClimate,
+) -> Array:
+    """In °C, how unlike each place's season is to the book's for a month and region."""
+    northern = climate.as_northern(planting)
+    tabled = np.array([day_of_year(month, 15)]) if month else northern
+    ages = np.vstack([[row.mid_day], _COMPARED_DAYS])
+    here = climate.temperatures_on(planting + ages)
+    warmer = here - region.temperatures_on(tabled + ages)
     by_warmth = (
-        math.sqrt((warmer[:_COMPARED_DAYS] ** 2).sum() / _COMPARED_DAYS)
-        + max(abs(warmer[mid_day]) - _SAME_MID_SEASON, 0)
-        + 2 * max(_COLDEST_MID_SEASON - here[mid_day], 0)
+        np.sqrt((warmer[1:] ** 2).mean(axis=0))
+        + np.maximum(abs(warmer[0]) - _SAME_MID_SEASON, 0)
+        + 2 * np.maximum(_COLDEST_MID_SEASON - here[0], 0)
     )
-    if math.isnan(by_warmth):  # the place has no temperatures
-        by_warmth = 0
     by_date = abs(days_after(tabled, northern)) / _DAYS_PER_DEGREE
     by_dryness = abs(climate.dryness - region.dryness) / _DRYNESS_PER_DEGREE
-    return float(by_warmth + by_date + by_dryness)
+    # What is unknown of a place counts for nothing.
+    return np.asarray(first_known(by_warmth, 0) + by_date + first_known(by_dryness, 0))
 
 
 @cache
 def region_climates(region: str) -> list[GrowingClimate]:
     """The climates of the places that one of the book's regions names."""
     return [
-        GrowingClimate(np.array(months.split(), float), dryness, is_southern=False)
+        GrowingClimate.of_one(months.split(), dryness)
         for names, dryness, months in _REGIONS
         if re.search(names, region.lower())
     ]
 
 
-def tree_season(crop: Crop, date: int | None, climate: GrowingClimate) -> Choice:
-    """A tree's year in leaf. It starts on the plan's date only if leaves can come out then."""
-    if not crop.stage_lengths:
-        return Choice(crop, StageLengths(EVERGREEN_STAGES, "", "all year"), climate.as_northern(0))
-    usual = best_fit([crop], None, climate)
-    if date is None or crop.growth == "evergreen":
-        return usual
-    in_spring = _LEAFING_DAYS[0] <= days_after(usual.planting, date) <= _LEAFING_DAYS[1]
-    if in_spring or climate.temperature.min() > _NO_WINTER:
-        return best_fit([crop], date, climate)
-    return usual
+def leafing(
+    rows: Sequence[StageLengths], date: int | None, climate: GrowingClimate
+) -> tuple[Indices, Indices]:
+    """As `best_fit`, for a tree. It starts on the plan's date only if leaves can come out then."""
+    usual_row, usual = best_fit(rows, None, climate)
+    if date is None:
+        return usual_row, usual
+    late = days_after(usual, date)
+    in_spring = (late >= _LEAFING_DAYS[0]) & (late <= _LEAFING_DAYS[1])
+    is_possible = in_spring | (climate.temperature.min(axis=0) > _NO_WINTER)
+    row, _ = best_fit(rows, np.full(len(climate), date), climate)
+    return np.where(is_possible, row, usual_row), np.where(is_possible, date, usual)
 
 
-def forage_season(start: int | None, climate: GrowingClimate) -> tuple[int, tuple[int, ...]]:
-    """The first day and the stage lengths of a standing forage, which grows while it is warm."""
-    temperature = climate.temperatures_from(0)[:YEAR]
+def forage_season(start: int | None, climate: GrowingClimate) -> tuple[Indices, Indices]:
+    """The first day and the length of a standing forage, which grows while it is warm."""
+    temperature = climate.temperatures_on(np.arange(YEAR)[:, None])
     grows = ~(temperature < GROWTH_TEMPERATURE)  # all year, where the temperature is unknown
-    if grows.all():
-        return start or 0, (0, 0, YEAR, 0)
-    if grows.any():
-        spring = int(np.argmax(grows & ~np.roll(grows, 1)))
-    else:
-        spring = int(temperature.argmax())
+    thaw = np.argmax(grows & ~np.roll(grows, 1, axis=0), axis=0)
+    spring = np.where(grows.any(axis=0), thaw, temperature.argmax(axis=0))
     # A stand that was sown in summer or autumn still grows from spring in all its later years.
-    days_late = 0
-    if start is not None and abs(days_after(spring, start)) <= _LATEST_FORAGE_START:
-        days_late = days_after(spring, start)
+    late = days_after(spring, spring if start is None else start)
+    late = np.where(abs(late) <= _LATEST_FORAGE_START, late, 0)
+    days = np.clip(grows.sum(axis=0) - late, sum(_FORAGE_RISE_AND_FALL), YEAR)
+    all_year = grows.all(axis=0)
+    return np.where(all_year, start or 0, (spring + late) % YEAR), np.where(all_year, YEAR, days)
+
+
+def forage_stages(days: int) -> tuple[int, ...]:
+    """The stage lengths of a forage's season."""
+    if days == YEAR:
+        return 0, 0, YEAR, 0
     initial, development, late = _FORAGE_RISE_AND_FALL
-    middle = int(grows.sum()) - days_late - initial - development - late
-    return (spring + days_late) % YEAR, (initial, development, max(middle, 0), late)
+    return initial, development, days - initial - development - late, late

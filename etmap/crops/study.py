@@ -12,8 +12,8 @@ from etmap.arrays import Array, Indices, mean_known
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
 from etmap.crops.commands import TOTAL
 from etmap.crops.decades import date_label, monthly_totals
-from etmap.crops.demand import DRY_YEAR_SHARE, MONTHS, Columns, Delivery, Demand, over_years
-from etmap.crops.need import SchemeNeed, season_rain
+from etmap.crops.demand import MONTHS, Columns, Delivery, Demand, over_years
+from etmap.crops.need import SchemeNeed, percolation_mm, season_rain, summed_kc
 from etmap.crops.plan import season_findings
 from etmap.crops.season import PADDY_COLUMNS, STAGES, CropSeason
 from etmap.crops.supply import Supply, short_periods, supply_verdict
@@ -22,13 +22,15 @@ from etmap.messages import option
 from etmap.physics.air import saturation_pressure
 from etmap.physics.calendar import DAYS_IN_MONTH, mid_month_day
 from etmap.physics.radiation import daylight_hours, extraterrestrial_radiation
+from etmap.quantities import DRY_YEAR_SHARE
 from etmap.settings.water import WaterSettings
 
-# In the files, a decade's row has these; the workbook adds its stage and a paddy's water.
+# In the files, a decade's row has these; the workbook has the other columns too.
 DECADE_COLUMNS = [
     *("zone", "crop", "month", "decade", "days", "kc"),
     *("etc_mm", "effective_rain_mm", "irrigation_mm"),
 ]
+_LOW_WHEN_DRY = ("rain_mm", "effective_rain_mm")
 _STAGE_NAMES = np.array([*STAGES, "preparation"])  # the last is stage -1
 
 
@@ -44,7 +46,7 @@ class ZoneGroup:
     def crop_rows(self, delivery: Delivery) -> Iterator[Columns]:
         """A row for each crop: the season's totals, and the figures that were used."""
         for season, crop in zip(self.need.seasons, self.need.crops, strict=True):
-            rain = season_rain(season, self.need.decade_rain)
+            rain = season_rain(crop.decades, self.need.decade_rain)
             kc = np.split(crop.kc, 3, axis=1)
             yield {
                 "zone": self.zones,
@@ -54,7 +56,7 @@ class ZoneGroup:
                 "harvest": season.harvest,
                 "days": season.days,
                 "etc_mm": crop.etc.sum(axis=1, keepdims=True),
-                "paddy_mm": season.decades.paddy_mm.sum(),
+                "paddy_mm": crop.decades.paddy_mm.sum(axis=0),
                 "effective_rain_mm": rain.sum(axis=1, keepdims=True),
                 "irrigation_mm": crop.irrigation.sum(axis=1, keepdims=True),
                 "fao56_entry": season.entry,
@@ -64,26 +66,27 @@ class ZoneGroup:
                 "height": float(season.height),
                 **{name: getattr(season.paddy, name, 0.0) for name in PADDY_COLUMNS},
                 "efficiency": delivery.efficiency_of(season),
-                "gross_mm": delivery.gross_mm(season, crop.irrigation).sum(axis=1, keepdims=True),
+                "gross_mm": delivery.gross_mm(season, crop).sum(axis=1, keepdims=True),
             }
 
     def decade_rows(self) -> Iterator[Columns]:
         """A row for each crop and decade, from planting to harvest."""
         for season, crop in zip(self.need.seasons, self.need.crops, strict=True):
-            decades = season.decades
-            decade, days = decades.decade[:, None], decades.days[:, None]
+            decades, decade = crop.decades, crop.decades.decade[:, None]
             yield {
                 "zone": self.zones,
                 "crop": season.crop,
                 "month": decade // 3 + 1,
                 "decade": decade % 3 + 1,
-                "stage": _STAGE_NAMES[decades.stage[:, None]],
-                "days": days,
-                "kc": decades.kc_days @ crop.kc / np.maximum(decades.land_days, 1e-9)[:, None],
+                "stage": _STAGE_NAMES[season.stages_in(decades.decade)[:, None]],
+                "days": np.rint(decades.days).astype(int),
+                "kc": summed_kc(decades, crop.kc) / np.maximum(decades.land_days, 1e-9),
                 "etc_mm": crop.etc,
-                "paddy_mm": decades.paddy_mm[:, None],
-                "effective_rain_mm": season_rain(season, self.need.decade_rain),
+                "paddy_mm": decades.paddy_mm,
+                "effective_rain_mm": season_rain(decades, self.need.decade_rain),
                 "irrigation_mm": crop.irrigation,
+                "percolation_mm": percolation_mm(season, crop),
+                "land_share": decades.land,
             }
 
     def climate_rows(self) -> Columns:
@@ -338,7 +341,7 @@ def _in_design_year(column: str, values: Any) -> Any:
     """Of several years, the rain that four in five reach, or any other value that one passes."""
     if np.ndim(values) < 3:
         return values
-    return over_years(values, 1 - DRY_YEAR_SHARE if "rain" in column else DRY_YEAR_SHARE)
+    return over_years(values, 1 - DRY_YEAR_SHARE if column in _LOW_WHEN_DRY else DRY_YEAR_SHARE)
 
 
 def _about_percolation(seasons: Iterable[CropSeason], delivery: Delivery) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 import errno
 import math
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import copy_context
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from etmap.errors import Finding, InputError
+from etmap.errors import InputError
 from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter, compressors
 from etmap.export.netcdf import netcdf_writer
@@ -47,12 +47,10 @@ def write_map_folder(
     refresh: bool = False,
     progress: Progress = silent,
     more: Mapping[str, Writer] | None = None,
-    findings_of: Callable[[Summary], Sequence[Finding]] | None = None,
 ) -> tuple[list[Path], Summary | None]:
     """Write all of a job's files, or none. `refresh` is as for `clear_for`.
 
     `more` are further files by name. There is a summary unless only rasters are written.
-    `findings_of` gives the findings for `run.json`, where the finished maps add to the job's.
     """
     writers = {} if settings.rasters_only else _usual_writers(job)
     writers.update(more or {})
@@ -75,8 +73,6 @@ def write_map_folder(
             other_files.wait(progress)
         summary = other_files.summary
         details = _details(job, full=summary is not None)
-        if findings_of and summary:
-            details["warnings"] = findings_of(summary)
         write_run_record(stage, provenance, details)
     return [folder / name for name in (*names, RUN_RECORD)], summary
 

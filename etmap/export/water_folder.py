@@ -1,8 +1,8 @@
 """The files of an irrigation study."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from etmap.crops.plan_table import file_stem
@@ -14,12 +14,11 @@ from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.export.water_climwat import write_cli, write_pen
 from etmap.export.water_workbook import write_water_workbook
-from etmap.maps.irrigation.region import RegionStudy
+from etmap.maps.irrigation.region import MOST_SITES, RegionStudy
 from etmap.maps.summary import Summary
 from etmap.messages import Progress, silent
 from etmap.settings.water import WaterSettings
 
-MOST_SITE_SHEETS = 20
 _WORKBOOK = "water.xlsx"
 _CALENDAR = "calendar.png"
 _StudyWriter = Callable[[WaterStudy, Path], None]
@@ -71,28 +70,25 @@ def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destinati
 
 
 def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path], Summary | None]:
-    """Write the map folder with the study's files in it. The study follows from the maps."""
-    settings, maps, study_of = region.settings, region.maps, cache(region.study)
-
-    def of_study(write: _StudyWriter, summary: Summary, path: Path) -> None:
-        write(study_of(summary), path)
-
-    more: dict[str, Writer] = {
-        name: partial(of_study, write) for name, write in _tables(settings).items()
-    }
+    """Write the map folder with the study's files in it."""
+    settings, maps, study = region.settings, region.maps, region.study
+    writers = dict(_tables(settings))
+    more: dict[str, Writer] = {}
     if not settings.rasters_only:
         from etmap.export.report.maps import write_report
         from etmap.export.report.water import write_calendar, write_region_report
 
         more["et0_report.html"] = lambda done, path: write_report(maps.left_out_of(done), path)
-        more[_WORKBOOK] = partial(of_study, write_water_workbook)
-        more[REPORT] = lambda done, path: write_region_report(study_of(done), done, maps, path)
-        more[_CALENDAR] = partial(of_study, write_calendar)
-        if len(region.names) <= MOST_SITE_SHEETS:
-            for zone, stem in zip(region.names, _stems(region.names), strict=True):
-                more[f"site_{stem}.cli"] = partial(of_study, partial(_write_zone_cli, zone))
-    files, summary = write_map_folder(
-        region.job,
+        more[REPORT] = lambda done, path: write_region_report(study, done, maps, path)
+        writers |= {_WORKBOOK: write_water_workbook, _CALENDAR: write_calendar}
+        writers |= _zone_files(region)
+
+    def of_study(write: _StudyWriter, _: Summary, path: Path) -> None:
+        write(study, path)
+
+    more |= {name: partial(of_study, write) for name, write in writers.items()}
+    return write_map_folder(
+        replace(region.job, findings=study.findings),
         settings,
         to.folder,
         to.provenance,
@@ -100,9 +96,7 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
         refresh=to.refresh,
         progress=to.progress,
         more=more,
-        findings_of=lambda summary: study_of(summary).findings,
     )
-    return [file for file in files if file.exists()], summary
 
 
 def _tables(settings: WaterSettings) -> dict[str, _StudyWriter]:
@@ -111,10 +105,15 @@ def _tables(settings: WaterSettings) -> dict[str, _StudyWriter]:
     return _TABLES | {"supply.csv": lambda study, path: write_csv(study.supply, path, decimals=5)}
 
 
-def _write_zone_cli(zone: str, study: WaterStudy, path: Path) -> None:
-    """A zone that turned out to have no values gets no file."""
-    if zone in study.seasons:
-        write_cli(zone, study, path)
+def _zone_files(region: RegionStudy) -> dict[str, _StudyWriter]:
+    """The CLIMWAT files of each zone that has values, unless there are too many zones."""
+    writers: dict[str, _StudyWriter] = {}
+    names = [zone.name for zone in region.zones]
+    for row, stem in enumerate(_stems(names)):
+        if len(names) <= MOST_SITES and names[row] in region.study.seasons:
+            writers[f"site_{stem}.pen"] = partial(write_pen, region.centre(row))
+            writers[f"site_{stem}.cli"] = partial(write_cli, names[row])
+    return writers
 
 
 def _stems(zones: Iterable[str]) -> list[str]:
@@ -129,7 +128,7 @@ def _site_files(study: WaterStudy) -> dict[str, _StudyWriter]:
     """Each place's printable sheet and CLIMWAT files, unless there are too many places."""
     from etmap.export.report.water import write_site_sheet
 
-    if len(study.places) > MOST_SITE_SHEETS:
+    if len(study.places) > MOST_SITES:
         return {}
     writers: dict[str, _StudyWriter] = {}
     for row, stem in enumerate(_stems(study.places["zone"])):

@@ -141,14 +141,15 @@ class NeedSheet:
         for season in self._study.seasons[zone]:
             rows = decades[decades["crop"] == season.crop]
             net = rows["irrigation_mm"].to_numpy()
-            to_periods = season.decades.to_months.astype(float)
+            period = rows["month"].to_numpy() - 1
             if len(self._periods) > 12:
-                to_periods = np.eye(36)[:, season.decades.decade] * to_periods.sum(axis=0)
+                period = 3 * period + rows["decade"].to_numpy() - 1
+            to_periods = np.eye(len(self._periods))[:, period] * rows["land_share"].to_numpy()
             if not (self._study.conveyance and season.paddy and season.paddy.percolation_mm_day):
                 yield _CropRow(season.crop, season.share, season.efficiency, to_periods @ net)
                 continue
             # Percolation is the field's loss, so the field's efficiency does not apply to it.
-            percolated = np.minimum(net, season.paddy.percolation_mm_day * season.decades.land_days)
+            percolated = rows["percolation_mm"].to_numpy()
             rest = to_periods @ (net - percolated)
             yield _CropRow(
                 f"{season.crop}, less percolation", season.share, season.efficiency, rest

@@ -20,7 +20,7 @@ MOST_COMMANDS = 400  # with more, their total passes Excel's limit on a formula'
 _TEXT_WIDTH = 80
 _FORMATS = {
     "#,##0": ("volume_m3", "elevation", "area_ha", "served_ha"),
-    "0.00": ("kc", "_used", "duty_l_s_ha", "et0_mm_day", "efficiency", "height"),
+    "0.00": ("kc", "_used", "duty_l_s_ha", "et0_mm_day", "efficiency", "height", "_share"),
     "0.000": ("_m3_s", "lat", "lon"),
 }
 

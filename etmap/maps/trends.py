@@ -4,10 +4,10 @@ import numpy as np
 
 from etmap.arrays import Array, Values, mean_known, quantile_known
 from etmap.estimate.variation import unseen_spread
+from etmap.quantities import DRY_YEAR_SHARE
 
 FEWEST_YEARS = 10
-DEPENDABLE = 0.8  # the share of years in which a dependable value holds
-_DEPENDABLE_DEVIATIONS = 0.8416  # of a normal law, at that share
+_DEPENDABLE_DEVIATIONS = 0.8416  # of a normal law, at the `DRY_YEAR_SHARE`
 _PAIRS_AT_A_TIME = 500_000
 _MOST_PERSISTENCE = 0.95
 _DAYS_IN_YEAR = 365
@@ -66,7 +66,7 @@ def dependable(values: Array, *, high: bool = True, unseen: Values = 0.0) -> Arr
     unseen
         The standard deviation of any variation that the values cannot show, which is added.
     """
-    quantile = quantile_known(values, DEPENDABLE if high else 1 - DEPENDABLE)[0]
+    quantile = quantile_known(values, DRY_YEAR_SHARE if high else 1 - DRY_YEAR_SHARE)[0]
     count = np.isfinite(values).sum(axis=0)
     if np.any(unseen):
         mean, sign = mean_known(values, axis=0), 1 if high else -1

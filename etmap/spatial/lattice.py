@@ -4,11 +4,13 @@ The lattice is the same for every map, so a place gets one value however it is a
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Indices
 from etmap.spatial.places import Places, wrap_longitude
 
 NODES_PER_DEGREE = 6
@@ -22,11 +24,11 @@ _FEW_TO_A_BOX = 12  # with fewer places to a box, a matrix product for each box 
 
 def on_lattice(field: Callable[[Places], Array], places: Places) -> Array:
     """`field`, which gives a row for each of its layers, at many places from few evaluations."""
-    boxes = places.remembered(_Boxes, None, lambda: _Boxes(places))
-    return boxes.interpolate(np.asarray(field(boxes.nodes), np.float32))
+    lattice = Lattice.around(places)
+    return lattice.interpolate(field(lattice.nodes))
 
 
-class _Boxes:
+class Lattice:
     """Places sorted by the box of the lattice that holds them, with weights for its corners."""
 
     def __init__(self, places: Places) -> None:
@@ -59,8 +61,20 @@ class _Boxes:
             elevation=storey * LEVEL_M + _LOWEST_M,
         )
 
-    def interpolate(self, at_nodes: Array) -> Array:
+    @classmethod
+    def around(cls, places: Places) -> "Lattice":
+        """The lattice of some places, which they remember."""
+        return places.remembered("lattice", None, lambda: cls(places))
+
+    @cached_property
+    def nearest(self) -> Indices:
+        """For each place, the number of the node that has the most weight."""
+        box = np.repeat(np.arange(len(self._corners)), np.diff(self._starts))
+        return np.asarray(self._corners[box, self._weights.argmax(axis=0)].take(self._rank))
+
+    def interpolate(self, at_nodes: ArrayLike) -> Array:
         """From a column for each node to one for each place."""
+        at_nodes = np.asarray(at_nodes, np.float32)
         result = np.zeros((len(at_nodes), len(self._rank)), np.float32)
         if len(self._rank) < _FEW_TO_A_BOX * len(self._corners):
             corners = np.repeat(self._corners, np.diff(self._starts), axis=0)

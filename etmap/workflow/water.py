@@ -110,7 +110,7 @@ def study_water(
         maps = MapResult(planned.job)
         if destination:
             maps = MapResult(planned.job, *write_region_folder(planned, destination))
-        return WaterResult.with_files(planned.study(maps.summary), maps.files, maps)
+        return WaterResult.with_files(planned.study, maps.files, maps)
 
     if settings.at is not None:
         sites, about_places = places_at(settings.at, settings, open_dem(settings.dem))

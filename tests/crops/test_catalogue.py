@@ -3,23 +3,25 @@ import pytest
 
 from etmap.crops.catalogue import catalogue, crops_named, suggestions
 from etmap.crops.decades import date_label, day_of_year
-from etmap.crops.plan import PlannedCrop, season_findings
+from etmap.crops.plan import season_findings
+from etmap.crops.planned import PlannedCrop
 from etmap.crops.season import Paddy
 from etmap.crops.stages import GrowingClimate, best_fit, region_climates
 from etmap.errors import InputError
 
-PUNJAB = GrowingClimate(np.array([13, 16, 21, 28, 33, 35, 34, 33, 31, 26, 20, 14]), 0.88, False)
-PLAINS = GrowingClimate(np.array([-3, 0, 4, 9, 14, 20, 23, 22, 17, 11, 3, -2]), 0.7, False)
-SPAIN = GrowingClimate(np.array([9, 10, 13, 15, 19, 23, 27, 26, 23, 18, 13, 10]), 0.6, False)
-HIGHLAND = GrowingClimate(np.array([17, 18, 20, 21, 21, 19, 18, 18, 18, 19, 18, 17]), 0.2, False)
-HOLLAND = GrowingClimate(np.array([3, 4, 6, 10, 13, 16, 18, 18, 15, 11, 7, 4]), 0.0, False)
-LOWLAND = GrowingClimate(np.full(12, 27), 0.0, False)
-CHILE = GrowingClimate(np.roll(SPAIN.temperature, 6), 0.6, True)
+PUNJAB = GrowingClimate.of_one(np.array([13, 16, 21, 28, 33, 35, 34, 33, 31, 26, 20, 14]), 0.88)
+PLAINS = GrowingClimate.of_one(np.array([-3, 0, 4, 9, 14, 20, 23, 22, 17, 11, 3, -2]), 0.7)
+SPAIN = GrowingClimate.of_one(np.array([9, 10, 13, 15, 19, 23, 27, 26, 23, 18, 13, 10]), 0.6)
+HIGHLAND = GrowingClimate.of_one(np.array([17, 18, 20, 21, 21, 19, 18, 18, 18, 19, 18, 17]), 0.2)
+HOLLAND = GrowingClimate.of_one(np.array([3, 4, 6, 10, 13, 16, 18, 18, 15, 11, 7, 4]), 0.0)
+LOWLAND = GrowingClimate.of_one(np.full(12, 27), 0.0)
+CHILE = GrowingClimate.of_one(np.roll(SPAIN.temperature, 6), 0.6, lat=-33)
 
 
 def season(crop, date, climate=PUNJAB, **figures):
     planting = day_of_year(*date) if date else None
-    return PlannedCrop(crop, crop, planting, 1.0, figures).season(climate)
+    planned = PlannedCrop(crop, crop, planting, 1.0, figures)
+    return planned.season(planned.timing(climate))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +123,9 @@ def test_the_entry_fits_the_date_and_the_climate(crop, date, climate, entry):
     ],
 )
 def test_the_tabled_lengths_fit_the_date_and_the_climate(crop, date, climate, days):
-    assert sum(best_fit(crops_named(crop), day_of_year(*date), climate).lengths.days) == days
+    rows = [row for entry in crops_named(crop) for row in entry.stage_lengths]
+    best, _ = best_fit(rows, np.array([day_of_year(*date)]), climate)
+    assert sum(rows[best.item()].days) == days
 
 
 def test_perennials_need_no_date():

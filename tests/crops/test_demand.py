@@ -5,6 +5,7 @@ import pytest
 
 from etmap.crops.climate import CropClimate
 from etmap.crops.demand import Delivery, Demand, over_years
+from etmap.crops.local_seasons import LocalSeason
 from etmap.crops.need import SchemeNeed
 from etmap.crops.season import CropSeason, Paddy
 
@@ -15,7 +16,9 @@ def need_of(season, et0=5.0):
     unknown = np.full_like(et0, np.nan)
     weather = dict.fromkeys(set(CropClimate.__dataclass_fields__) - {"rain_method"}, unknown)
     weather |= {"et0": et0, "rain": 0 * et0, "u2": np.full_like(et0, 2)}
-    return SchemeNeed.of([season], CropClimate(**weather, rain_method="usda"))
+    return SchemeNeed.of(
+        [LocalSeason.everywhere(season)], CropClimate(**weather, rain_method="usda")
+    )
 
 
 def crop(**more):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from etmap.crops.climate import CropClimate
 from etmap.crops.decades import date_label, day_of_year, decade_rates, decade_totals
 from etmap.crops.demand import Delivery
+from etmap.crops.local_seasons import LocalSeason
 from etmap.crops.need import SchemeNeed, adjusted_kc, crop_need, season_rain, too_cold
 from etmap.crops.plan import check_land
 from etmap.crops.season import CropSeason, Paddy, curve_weights
@@ -25,7 +26,7 @@ def climate(et0=5.0, rain=0.0, tmax=30.0, tmin=16.7, u2=2.0, method="100%"):
 
 
 def monthly(season, weather):
-    return SchemeNeed.of([season], weather).net_mm[0, :, 0]
+    return SchemeNeed.of([LocalSeason.everywhere(season)], weather).net_mm[0, :, 0]
 
 
 @pytest.mark.parametrize("planting", ["01-01", "01-02", "03-01"])
@@ -44,16 +45,16 @@ def test_cropwat_tables(shared_data, planting):
     )
     day = day_of_year(*map(int, planting.split("-")))
     tomato = CropSeason("tomato", day, (30, 40, 45, 30), (0.6, 1.15, 0.8), height=0.6)
-    need = crop_need(tomato, weather)
+    need = crop_need(tomato.decades, weather)
 
-    assert list(tomato.decades.days) == list(table["days"])
+    assert list(tomato.decades.days[:, 0]) == list(table["days"])
     assert list(tomato.decades.decade) == list(3 * table["month"] + table["decade"] - 4)
     assert need.etc[0, :, 0] == pytest.approx(table["etc_mm_dec"].to_numpy(), abs=0.5)
     assert need.etc.sum() == pytest.approx(table["etc_mm_dec"].sum(), rel=0.01)
     whole = ((table["month"] <= 5) & (table["days"] >= 8)).to_numpy()
-    whole = whole & (tomato.decades.rain_share == 1)
+    whole = whole & (tomato.decades.rain_share[:, 0] == 1)
     rain = table["eff_rain_mm_dec"].to_numpy()
-    effective = season_rain(tomato, weather.decade_rain)
+    effective = season_rain(tomato.decades, weather.decade_rain)
     assert effective[0, whole, 0] == pytest.approx(rain[whole], abs=0.11)
     irrigation = table["irr_req_mm_dec"].to_numpy()
     assert need.irrigation[0, whole, 0] == pytest.approx(irrigation[whole], abs=0.6)
@@ -78,21 +79,21 @@ def test_no_day_of_a_season_is_lost(planting, stage_days):
     season = CropSeason("any", planting, tuple(stage_days), (0.3, 1.2, 0.5))
     assert season.decades.days.sum() == sum(stage_days)
     expected = 5 * (curve_weights(stage_days) @ season.kc).sum()
-    assert crop_need(season, climate()).etc.sum() == pytest.approx(expected, rel=1e-5)
+    assert crop_need(season.decades, climate()).etc.sum() == pytest.approx(expected, rel=1e-5)
 
 
 def test_box_15_leaves_a_low_kc_end_alone():
     bean = CropSeason("bean", 0, (25, 25, 30, 20), (0.15, 1.15, 0.35), height=0.4)
-    kc = adjusted_kc(bean, climate(tmax=30, tmin=10.55, u2=2.2))  # RHmin 30
+    kc = adjusted_kc(bean.decades, climate(tmax=30, tmin=10.55, u2=2.2))  # RHmin 30
     assert kc[0, :, 0] == pytest.approx([0.15, 1.19, 0.35], abs=0.005)
 
 
 def test_each_stage_has_its_own_weather():
     season = CropSeason("maize", 0, (31, 28, 31, 30), (0.3, 1.2, 0.6), height=3)
     calm, windy = climate(), climate(u2=[6, 6, 4, 3, *[6] * 8])
-    assert (adjusted_kc(season, windy) - adjusted_kc(season, calm))[0, :, 0] == pytest.approx(
-        [0, 0.08, 0.04], abs=1e-6
-    )
+    assert (adjusted_kc(season.decades, windy) - adjusted_kc(season.decades, calm))[
+        0, :, 0
+    ] == pytest.approx([0, 0.08, 0.04], abs=1e-6)
 
 
 def test_surplus_rain_is_not_carried_over():
@@ -121,7 +122,7 @@ def test_paddy_adds_preparation_the_water_layer_and_percolation():
 def test_a_long_season_never_takes_more_than_its_land(days):
     cane = replace(FLAT, planting=64, stage_days=(50, 50, days - 150, 50))
     check_land([cane], "plan")
-    assert crop_need(cane, climate()).irrigation.sum() == pytest.approx(5 * days)
+    assert crop_need(cane.decades, climate()).irrigation.sum() == pytest.approx(5 * days)
     assert monthly(cane, climate()).sum() == pytest.approx(5 * 365, rel=1e-5)
 
 
@@ -145,15 +146,17 @@ def test_places_and_years_do_not_affect_each_other():
         for name, limits in ranges.items()
     }
     months["et0"][..., 0] = np.nan
-    seasons = [CropSeason("rice", 300, (30, 30, 60, 30), (1.05, 1.2, 0.75), 1, paddy=Paddy())]
+    rice = CropSeason("rice", 300, (30, 30, 60, 30), (1.05, 1.2, 0.75), 1, paddy=Paddy())
+    seasons = [LocalSeason.everywhere(rice)]
     together = SchemeNeed.of(seasons, CropClimate(**months, rain_method="usda"))
     one = {name: values[1:2, :, 3:4] for name, values in months.items()}
     alone = SchemeNeed.of(seasons, CropClimate(**one, rain_method="usda"))
     assert together.net_mm.dtype == np.float32
     assert np.isnan(together.net_mm[..., 0]).all()
     assert together.net_mm[1, :, 3] == pytest.approx(alone.net_mm[0, :, 0], abs=1e-3)
-    for name, values in together.arrays().items():
-        assert values[1, :, 3] == pytest.approx(alone.arrays()[name][0, :, 0], abs=1e-3)
+    for name in ("kc", "etc", "irrigation"):
+        among, apart = (getattr(need.crops[0], name) for need in (together, alone))
+        assert among[1, :, 3] == pytest.approx(apart[0, :, 0], abs=1e-3)
 
 
 def test_days_give_the_need_of_their_months():
@@ -172,7 +175,7 @@ def test_days_give_the_need_of_their_months():
 def test_kc_end_is_adjusted_from_0_45(kc_end, adjusted):
     season = replace(FLAT, kc=(1, 1, kc_end), height=3)
     windy = climate(u2=4, tmax=np.nan)
-    assert adjusted_kc(season, windy)[0, 2, 0] == pytest.approx(adjusted)
+    assert adjusted_kc(season.decades, windy)[0, 2, 0] == pytest.approx(adjusted)
 
 
 @pytest.mark.parametrize(
@@ -188,13 +191,14 @@ def test_kc_end_is_adjusted_from_0_45(kc_end, adjusted):
 def test_only_a_cold_mid_season_counts(stage_days, cold_month, temperature, is_cold):
     mean = np.where(np.arange(1, 13) == cold_month, temperature, 20)
     weather = climate(tmax=mean + 5, tmin=mean - 5)
-    assert too_cold(replace(FLAT, stage_days=stage_days), weather).item() == is_cold
+    season = LocalSeason.everywhere(replace(FLAT, stage_days=stage_days))
+    assert too_cold(season, weather).item() == is_cold
 
 
 def test_dryness_is_the_share_of_et0_that_rain_leaves_uncovered():
     north = np.array([30.0])
-    assert climate(et0=5, rain=DAYS_IN_MONTH).typical(north).dryness == pytest.approx(0.8)
-    assert climate(et0=5, rain=900).typical(north).dryness == 0
+    assert climate(et0=5, rain=DAYS_IN_MONTH).growing(north, north).dryness == pytest.approx(0.8)
+    assert climate(et0=5, rain=900).growing(north, north).dryness == 0
 
 
 def test_shares_may_pass_the_land_only_by_their_rounding():

@@ -8,7 +8,8 @@ import etmap
 from etmap.climate.world import world_climate
 from etmap.crops.decades import YEAR, date_label, day_of_year
 from etmap.crops.local_calendar import season_length
-from etmap.crops.plan import CroppingPlan, LandError, PlannedCrop, check_land, season_findings
+from etmap.crops.plan import CroppingPlan, LandError, check_land, season_findings
+from etmap.crops.planned import PlannedCrop
 from etmap.crops.season import CropSeason, Paddy
 from etmap.crops.stages import GrowingClimate
 from etmap.errors import InputError
@@ -16,7 +17,7 @@ from etmap.errors import InputError
 
 def place(lat, lon, dryness=0.6):
     temperature = world_climate(lon=lon, lat=lat, elevation=np.nan).fields["tmean"][:, 0]
-    return GrowingClimate(temperature, dryness, lat < 0, lat, lon)
+    return GrowingClimate.of_one(temperature, dryness, lat, lon)
 
 
 PUNJAB, FRESNO, CORDOBA = (31.4, 73.1, 0.8), (36.7, -119.8, 0.8), (37.86, -4.8)
@@ -24,6 +25,10 @@ PUNJAB, FRESNO, CORDOBA = (31.4, 73.1, 0.8), (36.7, -119.8, 0.8), (37.86, -4.8)
 
 def row(crop, date=None, share=1.0, **figures):
     return PlannedCrop(crop, crop, date and day_of_year(*date), share, figures)
+
+
+def season_in(planned, climate):
+    return planned.season(planned.timing(climate))
 
 
 def codes(*seasons):
@@ -40,28 +45,29 @@ def codes(*seasons):
     ],
 )
 def test_wheat_is_cut_when_farmers_cut_it(where, sown, earliest, latest):
-    wheat = row("wheat", sown).season(place(*where))
+    wheat = season_in(row("wheat", sown), place(*where))
     harvest = (wheat.planting + wheat.days - 1) % YEAR
     assert day_of_year(*earliest) <= harvest <= day_of_year(*latest)
 
 
 def test_onions_are_transplanted_unless_the_plan_says_sown():
-    assert row("onion", (12, 1)).season(place(8.4, 39.33)).days == 110
-    assert row("onion (sown)", (10, 15)).season(place(*PUNJAB)).days == 210
+    assert season_in(row("onion", (12, 1)), place(8.4, 39.33)).days == 110
+    assert season_in(row("onion (sown)", (10, 15)), place(*PUNJAB)).days == 210
 
 
 def test_a_length_has_no_step_at_the_edges_of_the_calendars_cells():
     climate = place(36, 115)
     days = [
-        season_length("wheat", 282, replace(climate, lat=lat)) for lat in np.arange(33, 41, 0.02)
+        season_length("wheat", np.array([282]), replace(climate, lat=lat)).item()
+        for lat in np.arange(33, 41, 0.02)[:, None]
     ]
     assert np.ptp(days) > 10
     assert abs(np.diff(days)).max() <= 2
 
 
 def test_without_temperatures_the_book_gives_the_length():
-    unknown = GrowingClimate(np.full(12, np.nan), 0.9, False)
-    assert row("rice", (5, 1)).season(unknown).days == 150
+    unknown = GrowingClimate.of_one(np.full(12, np.nan), 0.9)
+    assert season_in(row("rice", (5, 1)), unknown).days == 150
 
 
 @pytest.mark.parametrize(
@@ -75,7 +81,7 @@ def test_without_temperatures_the_book_gives_the_length():
     ],
 )
 def test_a_crop_with_no_date_takes_the_local_one_and_says_so(crop, where, months):
-    season = row(crop).season(place(*where))
+    season = season_in(row(crop), place(*where))
     assert date_label(season.planting)[-3:] in months
     assert codes(season) == ["local-planting"]
 
@@ -85,12 +91,13 @@ def test_a_date_that_the_calendar_cannot_give_is_asked_for():
         with pytest.raises(InputError, match="has no planting date"):
             row(crop)
     with pytest.raises(InputError, match="calendar has none for this place"):
-        row("maize").season(place(0, -30))
+        season_in(row("maize"), place(0, -30))
 
 
 def test_a_harvest_that_etmap_chose_gives_way_to_the_next_crop():
     def seasons(*rows):
-        return CroppingPlan("plan", rows).calendar(place(*PUNJAB), None, "Punjab").seasons
+        timings = [each.timing(place(*PUNJAB)) for each in rows]
+        return CroppingPlan("plan", rows).calendar(timings, 0, None, "Punjab").seasons
 
     rice = row("rice", (7, 1))
     assert seasons(rice, row("wheat", (11, 15)))[0].planting == day_of_year(7, 1)
@@ -106,28 +113,28 @@ def test_a_harvest_that_etmap_chose_gives_way_to_the_next_crop():
 
 def test_a_tree_drinks_until_its_leaves_fall():
     climate = place(*FRESNO)
-    usual = row("cherry").season(climate)
-    picked = row("cherry", (3, 1), days=92).season(climate)
-    planted = row("apple", (11, 15)).season(climate)
+    usual = season_in(row("cherry"), climate)
+    picked = season_in(row("cherry", (3, 1), days=92), climate)
+    planted = season_in(row("apple", (11, 15)), climate)
     assert usual.harvest == picked.harvest == planted.harvest == "26 Oct"
     assert usual.stage_days == picked.stage_days == planted.stage_days
     assert (codes(usual), codes(picked)) == ([], ["tree-season"])
     assert "apple, 15 Nov" in next(season_findings([planted])).message
     own = row("apple", (11, 15), days_ini=10, days_dev=20, days_mid=30, days_late=40)
-    assert own.season(climate).harvest == "22 Feb"
+    assert season_in(own, climate).harvest == "22 Feb"
 
 
 @pytest.mark.parametrize("crop", ["mango", "olive", "citrus", "coconut"])
 def test_an_evergreen_drinks_all_year_whatever_its_dates(crop):
     usual, dated = (
-        each.season(place(*PUNJAB)) for each in (row(crop), row(crop, (7, 15), days=90))
+        season_in(each, place(*PUNJAB)) for each in (row(crop), row(crop, (7, 15), days=90))
     )
     assert (dated.days, dated.planting) == (YEAR, usual.planting)
 
 
 def test_cover_gives_the_books_thin_citrus_and_scales_other_crops():
     def kc(crop, **figures):
-        return row(crop, (3, 1), **figures).season(place(*CORDOBA)).kc
+        return season_in(row(crop, (3, 1), **figures), place(*CORDOBA)).kc
 
     assert (
         kc("citrus (20% canopy, bare)")
@@ -147,7 +154,7 @@ def test_a_range_of_planting_is_the_mean_of_its_days():
 
     def by_decade(season):
         decades, year = season.decades, np.zeros((36, 5))
-        rows = np.column_stack([decades.kc_days, decades.rain_share, decades.paddy_mm])
+        rows = np.column_stack([*decades.kc_days, decades.rain_share, decades.paddy_mm])
         np.add.at(year, decades.decade, rows)
         return year
 

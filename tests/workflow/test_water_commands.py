@@ -10,6 +10,7 @@ import shapely
 
 import etmap
 from etmap.maps.irrigation.climate import ClimateSources
+from etmap.spatial.elevation import open_dem
 
 PLAN = pd.DataFrame(
     [("Head", "wheat", "15 Nov", "20 Apr", 300), ("Tail", "cotton", "1 May", "10 Nov", 100)],
@@ -69,8 +70,8 @@ def test_each_result_is_a_percentile_of_the_years(where, polygons, monkeypatch):
 
     in_cells, at_places = ClimateSources.in_cells, ClimateSources.at_places
 
-    def cells_in_years(self, cells, *, mean=False):
-        return in_cells(self, cells, mean=True) if mean else in_years(in_cells(self, cells))
+    def cells_in_years(self, cells):
+        return in_years(in_cells(self, cells))
 
     def places_in_years(*arguments):
         climate = at_places(*arguments)
@@ -83,10 +84,33 @@ def test_each_result_is_a_percentile_of_the_years(where, polygons, monkeypatch):
     assert (dry.peaks["peak_flow_m3_s"] > 1.19 * mean.peaks["peak_flow_m3_s"]).all()
 
 
-def test_a_region_of_many_climates_says_that_it_has_one_season():
-    plan = pd.DataFrame({"crop": ["maize"], "planting": ["15 Mar"]})
-    study = water(plan, region="33,-5,42,7", resolution="1")
-    assert "one-season" in {finding.code for finding in study.findings}
+MAIZE = pd.DataFrame({"crop": ["maize"], "planting": ["15 Mar"]})
+
+
+def need_at(study, lat, lon):
+    maps = study.maps.to_xarray()
+    return maps["irrigation_maize"].sel(lat=lat, lon=lon, method="nearest").item()
+
+
+@pytest.mark.parametrize("plan", [MAIZE, MAIZE.assign(planting=None)])
+def test_a_cell_has_its_own_season_whatever_the_region(plan):
+    small, large = (
+        need_at(water(plan, region=region, resolution="0.1"), -3.45, 37.35)
+        for region in ("37.3,-3.5,37.5,-3.3", "35,-5,40,2")
+    )
+    assert small == large
+    height = open_dem(None).sample(lon=[37.35], lat=[-3.45], cell_km=11).item()
+    place = water(plan, at=(-3.45, 37.35, height)).crops["irrigation_mm"].item()
+    assert place == pytest.approx(small, rel=0.005)
+
+
+def test_a_map_is_blank_where_the_crop_cannot_ripen():
+    study = water(MAIZE.assign(planting="1 May"), region="-106.5,39,-103,40", resolution="0.1")
+    assert np.isnan(need_at(study, 39.55, -105.85))  # the Rockies, at 3,500 m
+    assert need_at(study, 39.55, -103.55) > 400
+    assert "cannot-ripen" in {finding.code for finding in study.findings}
+    mapped = study.maps.to_xarray()["irrigation_maize"].mean().item()
+    assert study.crops["irrigation_mm"].item() == pytest.approx(mapped, rel=0.02)
 
 
 def test_places_share_a_plan_by_their_own_areas():

@@ -15,7 +15,7 @@ from etmap.export.figures.maps import series_map
 from etmap.export.figures.water import calendar_and_duty, climate_by_month
 from etmap.export.report.page import Embedded, embedded, write_page
 from etmap.export.water_client import client_notes, delivery_in_words, headline_zones
-from etmap.maps.irrigation.region import IrrigationMaps
+from etmap.maps.irrigation.cells import IrrigationMaps
 from etmap.maps.summary import Summary
 from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 

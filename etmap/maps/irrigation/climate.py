@@ -12,6 +12,7 @@ import pandas as pd
 
 from etmap.arrays import Array, Mask, first_known
 from etmap.crops.climate import TABLED_U2, CropClimate
+from etmap.crops.local_seasons import SeasonFinder
 from etmap.errors import Finding, InputError
 from etmap.maps.heights import at_other_heights, widened
 from etmap.maps.inputs import Inputs
@@ -26,7 +27,7 @@ from etmap.physics.calendar import MONTH_NAMES
 from etmap.quantities import ET0, RAIN, WEATHER, Quantity
 from etmap.settings.water import WaterSettings
 from etmap.spatial.interpolate.choice import GUIDED
-from etmap.spatial.lattice import on_lattice
+from etmap.spatial.lattice import Lattice
 from etmap.spatial.places import Places
 from etmap.spatial.region import Bounds
 
@@ -54,7 +55,7 @@ class PointClimate:
 
     sites: pd.DataFrame  # station, name, lat, lon, elevation and elevation_source
     design: CropClimate  # the mean year or, for a dry year, every year
-    mean: CropClimate  # which seasons are fitted to, as farmers keep their calendar in a dry year
+    season_finder: SeasonFinder
     weather: Months  # the mean year's, to be shown
     origins: Origins
     # The design year at the lowest and highest plausible heights, if any height is the DEM's.
@@ -93,6 +94,11 @@ class ClimateSources:
             origins = _with_years(origins, years.numbers, has_et0=years.et0 is not None)
         return cls(inputs, {"et0": et0, "rain": rain}, years, settings.effective_rain, origins)
 
+    @property
+    def year_count(self) -> int:
+        """How many years the design rests on. The mean year is one."""
+        return len(self.years.spans) if self.years else 1
+
     def _design(self, places: Places) -> dict[str, Array]:
         """The mean year's ET0 and rain or, for a dry year, those of every year."""
         mean = _values(self.mean, places)
@@ -107,12 +113,12 @@ class ClimateSources:
         """The climate of a few places. Those that are out of reach get no ET0."""
         weather = self.inputs.weather(places)
         for_kc = {name: weather[name] for name in self._for_kc}
-        design, mean = self._design(places), _values(self.mean, places)
+        design = self._design(places)
         design["et0"] = np.where(self.inputs.et0.reaches(places, MEAN_YEAR), design["et0"], np.nan)
         return PointClimate(
             sites,
             design=_climate(design | for_kc, self.rain_method),
-            mean=_climate(mean | for_kc, self.rain_method),
+            season_finder=self.season_finder(places),
             weather=weather,
             origins=self.origins,
             at_other_heights=[
@@ -124,17 +130,26 @@ class ClimateSources:
     def _for_kc(self) -> tuple[str, ...]:
         return (*_FOR_KC, "ea") if self.inputs.measures_humidity else _FOR_KC
 
-    def in_cells(self, cells: Places, *, mean: bool = False) -> CropClimate:
-        """The design year, or the `mean` one, in many cells."""
-        names = [each.name for each in WEATHER if each.name in self._for_kc]
-
-        def weather_at(nodes: Places) -> Array:
-            return np.concatenate(list(self.inputs.weather(nodes, *names).values()))
-
+    def in_cells(self, cells: Places) -> CropClimate:
+        """The design year in many cells."""
         # The weather only adjusts Kc a little, so a coarse lattice serves for it.
-        weather = np.split(on_lattice(weather_at, cells), len(names))
-        water = _values(self.mean, cells) if mean else self._design(cells)
-        return _climate(water | dict(zip(names, weather, strict=True)), self.rain_method)
+        lattice = Lattice.around(cells)
+        at_nodes = self._weather(lattice.nodes)
+        weather = np.split(
+            lattice.interpolate(np.concatenate(list(at_nodes.values()))), len(at_nodes)
+        )
+        water = self._design(cells)
+        return _climate(water | dict(zip(at_nodes, weather, strict=True)), self.rain_method)
+
+    def season_finder(self, places: Places) -> SeasonFinder:
+        """Seasons are fitted to the mean year, as farmers keep their calendar in a dry one."""
+        lattice = Lattice.around(places)
+        nodes = lattice.nodes
+        climate = _climate(_values(self.mean, nodes) | self._weather(nodes), self.rain_method)
+        return SeasonFinder(climate.growing(nodes.lat, nodes.lon), lattice)
+
+    def _weather(self, places: Places) -> dict[str, Array]:
+        return places.remembered(self, None, lambda: self.inputs.weather(places, *self._for_kc))
 
 
 def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
@@ -168,10 +183,12 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
             design["rain"] * rain / np.maximum(mean["rain"], 1e-6) for rain in other_rains
         ]
     findings = (*values.findings, *inputs.grid_findings, *pairing, *origins.findings)
+    lat, lon = sites[["lat", "lon"]].to_numpy(float).T
+    growing = _climate(mean | for_kc, settings.effective_rain).growing(lat, lon)
     return PointClimate(
         sites,
         design=_climate(design | for_kc, settings.effective_rain),
-        mean=_climate(mean | for_kc, settings.effective_rain),
+        season_finder=SeasonFinder(growing),
         weather=weather,
         origins=replace(origins, findings=findings),
         at_other_heights=[

@@ -10,8 +10,10 @@ from etmap.arrays import Array, Mask
 from etmap.crops.climate import CropClimate
 from etmap.crops.commands import Command, StatedAreas, commands_of, has_zones
 from etmap.crops.demand import over_years
+from etmap.crops.local_seasons import LocalSeason, SeasonFinder
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar, CroppingPlan, LandError
+from etmap.crops.season import CropSeason
 from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings, weather_columns
 from etmap.errors import Finding, InputError, some_of
 from etmap.maps.irrigation.climate import PointClimate, months_text
@@ -41,7 +43,7 @@ def study_at(
         sites = climate.sites
     whole, incomplete = _with_whole_years(settings, sites, climate.design)
     own = commands or [Command(name, row, plan, settings.area_ha) for row, name in enumerate(names)]
-    calendars, crowded = _calendars(own, sites[whole], climate.mean)
+    calendars, crowded = _calendars(own, sites[whole], climate.season_finder)
     if commands and (left_out := [*incomplete, *crowded]):
         raise InputError(f"The zones cannot be added up. {left_out[0].message}")
     rows_by_calendar: dict[CropCalendar, list[int]] = {}
@@ -53,7 +55,7 @@ def study_at(
     groups = [
         ZoneGroup(
             zones=zones.index.get_indexer(rows),
-            need=SchemeNeed.of(calendar.seasons, climate.design.at(rows)),
+            need=SchemeNeed.of(_everywhere(calendar.seasons), climate.design.at(rows)),
             area_ha=calendar.area_ha,
             weather={name: months[:, rows] for name, months in weather.items()},
         )
@@ -79,10 +81,14 @@ def study_at(
             *climate.origins.findings,
             *incomplete,
             *crowded,
-            *_about_warmth(zones, rows_by_calendar, climate.mean),
+            *_about_warmth(zones, rows_by_calendar, climate.design),
         ],
         add_up=len(commands) > 1 or (has_zones(plan) and groups[0].area_ha is not None),
     )
+
+
+def _everywhere(seasons: Sequence[CropSeason]) -> list[LocalSeason]:
+    return [LocalSeason.everywhere(season) for season in seasons]
 
 
 def _at_commands(
@@ -95,7 +101,6 @@ def _at_commands(
         climate,
         sites=sites.reset_index(drop=True),
         design=climate.design.at(rows),
-        mean=climate.mean.at(rows),
         weather={name: months[:, rows] for name, months in climate.weather.items()},
         at_other_heights=[other.at(rows) for other in climate.at_other_heights],
     )
@@ -112,7 +117,7 @@ def _ask_for_heights(
         cropped = min(sum(season.share for season in seasons), 1)
         bearable = np.maximum(_HEIGHT_MOVES_SHARE * need, _HEIGHT_MOVES_MM * cropped)
         for other in climate.at_other_heights:
-            there = _annual_mm(SchemeNeed.of(seasons, other.at(rows)))
+            there = _annual_mm(SchemeNeed.of(_everywhere(seasons), other.at(rows)))
             concerned[group.zones] |= np.abs(there - need) > bearable
     if not concerned.any():
         return
@@ -138,14 +143,16 @@ def _annual_mm(need: SchemeNeed) -> Array:
 
 
 def _calendars(
-    commands: Sequence[Command], sites: pd.DataFrame, climate: CropClimate
+    commands: Sequence[Command], sites: pd.DataFrame, finder: SeasonFinder
 ) -> tuple[dict[int, CropCalendar], list[Finding]]:
     """The seasons that fit each place. One cold station must not stop the study of the others."""
     calendars, refusals = {}, {}
-    for row, zone, lat, lon in sites[["zone", "lat", "lon"]].itertuples():
+    plans = {id(command.plan): command.plan for command in commands}
+    timings = {key: finder.timings(plan) for key, plan in plans.items()}
+    for row, zone in sites["zone"].items():
+        plan, site, area_ha = commands[row].plan, commands[row].site, commands[row].area_ha
         try:
-            typical = climate.at([row]).typical(np.array([lat], float), np.array([lon], float))
-            calendars[row] = commands[row].plan.calendar(typical, commands[row].area_ha, zone)
+            calendars[row] = plan.calendar(timings[id(plan)], site, area_ha, zone)
         except LandError as error:
             refusals[row] = error
     if not refusals:
@@ -214,7 +221,8 @@ def _about_warmth(
     for calendar, rows in rows_by_calendar.items():
         names, there = zones.loc[rows, "zone"], climate.at(rows)
         for season in calendar.seasons:
-            cold.setdefault(season.crop, []).extend(names[too_cold(season, there)])
+            is_cold = too_cold(LocalSeason.everywhere(season), there)
+            cold.setdefault(season.crop, []).extend(names[is_cold])
     yield from cold_findings(cold)
     unknown = np.isnan(climate.normal_temperature[:, zones.index]).any(axis=0)
     if unknown.any():

@@ -1,0 +1,120 @@
+"""The need of a region's zones: that of places spread over each, and only then its mean.
+
+The places follow from the zone's outline alone, so the region and the cells do not move its need.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import shapely
+
+from etmap.arrays import Array, Indices, Mask
+from etmap.crops.need import SchemeNeed
+from etmap.crops.season import CropSeason
+from etmap.maps.irrigation.cells import CellNeed, Cropland
+from etmap.spatial.elevation import Dem
+from etmap.spatial.places import Places, wrap_longitude
+
+_MOST_ACROSS = 48
+_CLOSEST_DEGREES = 0.002
+_PLACES_AT_A_TIME = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Places spread evenly over some zones, one zone after another."""
+
+    places: Places
+    starts: Indices  # the number of each zone's first place
+
+    @classmethod
+    def of(cls, outlines: Sequence[shapely.Geometry], dem: Dem) -> "Samples":
+        """At least one place in each outline."""
+        points = [_spread_over(outline) for outline in outlines]
+        lon, lat = np.hstack(points)
+        lon = wrap_longitude(lon)
+        places = Places.at(lon=lon, lat=lat, elevation=dem.sample(lon=lon, lat=lat))
+        return cls(places, np.cumsum([0, *(each.shape[1] for each in points[:-1])]))
+
+    @property
+    def counts(self) -> Indices:
+        """How many places each zone has."""
+        return np.diff(self.starts, append=len(self.places))
+
+    def batches(self, most: int) -> Iterator["Samples"]:
+        """Whole zones with about so many places."""
+        for starts in np.split(self.starts, np.flatnonzero(np.diff(self.starts // most)) + 1):
+            stop = starts[-1] + self.counts[np.searchsorted(self.starts, starts[-1])]
+            yield Samples(self.places[starts[0] : stop], starts - starts[0])
+
+    def mean(self, values: Array, among: Mask | bool = True) -> Array:
+        """From a last axis of places to one of zones, by area. Unknown values are left out."""
+        weights = np.cos(np.radians(self.places.lat)) * (np.isfinite(values) & among)
+        total = np.add.reduceat(weights, self.starts, axis=-1)
+        sums = np.add.reduceat(np.nan_to_num(values) * weights, self.starts, axis=-1)
+        return np.asarray(sums / np.where(total > 0, total, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class ZoneNeed:
+    """One zone's mean need, with each crop's typical season in it."""
+
+    need: SchemeNeed  # of one place
+    ripe_shares: Sequence[float]  # of the zone, for each crop
+
+
+def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
+    """The need of each zone, or None for one that has no ET0 or no rain."""
+    for batch in samples.batches(min(land.most_in_memory, _PLACES_AT_A_TIME)):
+        found = CellNeed.of(slice(None), *land.seasons_and_climate(batch.places))
+        has_climate = np.asarray(np.isfinite(found.need.net_mm).all(axis=1).any(axis=0))
+        shares = [batch.mean(ripens.astype(float), has_climate) for ripens in found.ripens]
+        # A crop is grown where it ripens. If that is nowhere, the plan is believed, as at a place.
+        grown = [
+            has_climate & (ripens | np.repeat(share == 0, batch.counts))
+            for ripens, share in zip(found.ripens, shares, strict=True)
+        ]
+        crops = [
+            crop.changed(partial(batch.mean, among=among))
+            for crop, among in zip(found.need.crops, grown, strict=True)
+        ]
+        means = replace(replace(found.need, crops=[]).changed(batch.mean), crops=crops)
+        for zone, (start, count) in enumerate(zip(batch.starts, batch.counts, strict=True)):
+            if not has_climate[start : start + count].any():
+                yield None
+                continue
+            typical = [
+                season.typical(start + np.flatnonzero(among[start : start + count]))
+                for season, among in zip(found.seasons, grown, strict=True)
+            ]
+            typical = [
+                replace(season, shortened=usual.shortened)
+                for season, usual in zip(typical, land.calendar.seasons, strict=True)
+            ]
+            yield ZoneNeed(_of_zone(means, zone, typical), [share[zone] for share in shares])
+
+
+def _of_zone(means: SchemeNeed, zone: int, seasons: Sequence[CropSeason]) -> SchemeNeed:
+    need = means.changed(lambda values: values[..., zone : zone + 1])
+    return replace(need, seasons=seasons, crops=[crop.without_idle_rows() for crop in need.crops])
+
+
+def _spread_over(outline: shapely.Geometry) -> Array:
+    """Longitudes and latitudes in two rows."""
+    west, south, east, north = outline.bounds
+    # An outline that fills little of its box, such as a strip along a canal, gets as many places.
+    step = max(math.sqrt(outline.area), max(east - west, north - south) / 10) / _MOST_ACROSS
+    step = max(step, _CLOSEST_DEGREES)
+
+    def centres(low: float, high: float) -> Array:
+        count = 2 * math.ceil((high - low) / step / 2)
+        return low + (np.arange(count) + 0.5) * (high - low) / count
+
+    lon, lat = np.meshgrid(centres(west, east), centres(south, north))
+    inside = shapely.contains_xy(outline, lon, lat)
+    if not inside.any():
+        return np.asarray(shapely.get_coordinates(outline.point_on_surface()).T)
+    return np.array([lon[inside], lat[inside]])
