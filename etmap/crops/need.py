@@ -170,7 +170,8 @@ def climate_adjustment(*, u2: Values, rh_min: Values, height: Values) -> Array:
 
 def too_cold(season: LocalSeason, climate: CropClimate) -> Mask:
     """At which places the mid-season is too cold to ripen in. The need there looks safely low."""
-    limit = season.any_kind.coldest
-    if season.any_kind.days >= YEAR:  # such a crop rests in the cold, and a hardy one until frost
-        limit -= GROWTH_TEMPERATURE
-    return np.asarray((season.decades.stage_months[0] * climate.normal_temperature).sum(0) < limit)
+    crop = season.any_kind
+    middle, late = (season.decades.stage_months * climate.normal_temperature).sum(axis=1)
+    if crop.days >= YEAR:  # such a crop rests in the cold, and a hardy one until frost
+        return np.asarray(middle < crop.coldest - GROWTH_TEMPERATURE)
+    return np.asarray((np.maximum(middle, late) if crop.overwinters else middle) < crop.coldest)

@@ -23,7 +23,7 @@ from etmap.crops.catalogue import (
 )
 from etmap.crops.cover import kc_under_cover
 from etmap.crops.decades import YEAR
-from etmap.crops.local_calendar import LAYERS, season_length, usual_planting
+from etmap.crops.local_calendar import LAYERS, OVERWINTERING, season_length, usual_planting
 from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS, CropSeason, Paddy, stretched
 from etmap.crops.stages import (
     EVERGREEN_STAGES,
@@ -233,6 +233,7 @@ class PlannedCrop:
             efficiency=given.get("efficiency"),
             planting_days=self.planting_days,
             coldest=crop.coldest,
+            overwinters=crop.calendar in OVERWINTERING,
             is_local_date=self.planting is None and not crop.is_perennial,
         )
 

@@ -57,6 +57,7 @@ class CropSeason:
     is_local_date: bool = False  # the plan has no planting date, so it is the crop calendar's
     picked_after: int | None = None  # the plan's days for a tree, if it stays in leaf for longer
     coldest: float = GROWTH_TEMPERATURE  # °C, the coldest mid-season in which it ripens
+    overwinters: bool = False  # it can wait through a cold mid-season, and ripen after it
 
     @property
     def days(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from etmap.crops.plan_table import file_stem
+from etmap.crops.plan_tables.read import file_stem
 from etmap.crops.study import DECADE_COLUMNS, WaterStudy
 from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.map_folder import REPORT, Writer, write_map_folder

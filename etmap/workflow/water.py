@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from etmap.crops.plan import CroppingPlan
-from etmap.crops.plan_table import read_plan
+from etmap.crops.plan_tables.read import read_plan
 from etmap.crops.study import WaterStudy
 from etmap.crops.supply import read_supply
 from etmap.errors import Finding, announce

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from etmap.crops.commands import StatedAreas
-from etmap.crops.plan_columns import HECTARES_IN
+from etmap.crops.plan_tables.columns import HECTARES_IN
 from etmap.errors import InputError
 from etmap.settings.mapping import is_typed_place
 from etmap.settings.reading import TableOptions

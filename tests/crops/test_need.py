@@ -195,6 +195,12 @@ def test_only_a_cold_mid_season_counts(stage_days, cold_month, temperature, is_c
     assert too_cold(season, weather).item() == is_cold
 
 
+def test_a_winter_cereal_ripens_after_a_cold_mid_season():
+    weather = climate(tmax=[0, 0, 5, *[20] * 9], tmin=[-5, -5, 0, *[10] * 9])
+    barley = replace(FLAT, stage_days=(31, 28, 31, 30), overwinters=True)
+    assert not too_cold(LocalSeason.everywhere(barley), weather).item()
+
+
 def test_dryness_is_the_share_of_et0_that_rain_leaves_uncovered():
     north = np.array([30.0])
     assert climate(et0=5, rain=DAYS_IN_MONTH).growing(north, north).dryness == pytest.approx(0.8)

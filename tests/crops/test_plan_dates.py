@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from etmap.crops.decades import date_label
-from etmap.crops.plan_table import read_plan
+from etmap.crops.plan_tables.read import read_plan
 from etmap.errors import InputError
 
 

@@ -14,7 +14,7 @@ from etmap.crops.demand import Delivery, over_years
 from etmap.crops.local_seasons import LocalSeason, MappedPlan
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar
-from etmap.crops.plan_table import file_stem
+from etmap.crops.plan_tables.read import file_stem
 from etmap.maps.irrigation.climate import ClimateSources
 from etmap.maps.layers import LayerGroup
 from etmap.maps.summary import Summary

@@ -61,7 +61,7 @@ def map_job(
     with _ONE_AT_A_TIME, spelling(as_job_key):
         settings, threads = job.settings, threads or available_cores()
         if isinstance(settings, WaterSettings):
-            from etmap.crops.plan_table import read_plan
+            from etmap.crops.plan_tables.read import read_plan
             from etmap.export.water_folder import Destination
             from etmap.workflow.water import study_water
 

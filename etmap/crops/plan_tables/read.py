@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS, crops_named, shortest_season
 from etmap.crops.decades import YEAR, date_label
 from etmap.crops.plan import CroppingPlan
-from etmap.crops.plan_columns import (
+from etmap.crops.plan_tables.columns import (
     HECTARES_IN,
     PLAN_COLUMNS,
     SIZE_COLUMNS,
     cell_number,
     header_unit,
 )
-from etmap.crops.plan_dates import read_days, says_all_year, unread_dates
-from etmap.crops.plan_file import Rows, crop_rows, table_as_told
+from etmap.crops.plan_tables.dates import read_days, says_all_year, unread_dates
+from etmap.crops.plan_tables.sheets import Rows, crop_rows, table_as_told
 from etmap.crops.planned import PlannedCrop
 from etmap.crops.season import PADDY_COLUMNS
 from etmap.errors import Finding, InputError, some_of

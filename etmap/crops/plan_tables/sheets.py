@@ -11,11 +11,11 @@ from typing import Any
 import pandas as pd
 
 from etmap.crops.catalogue import crops_named
-from etmap.crops.plan_columns import (
+from etmap.crops.plan_tables.columns import (
     PLAN_COLUMNS,
     SIZE_COLUMNS,
 )
-from etmap.crops.plan_dates import is_date, with_whole_dates
+from etmap.crops.plan_tables.dates import is_date, with_whole_dates
 from etmap.errors import Finding, InputError, LimitError, some_of
 from etmap.settings.reading import TableOptions
 from etmap.spatial.boundaries import read_layer

@@ -1,0 +1,1 @@
+"""Reading a cropping plan from a table."""
