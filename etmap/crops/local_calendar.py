@@ -82,7 +82,7 @@ def bundled_model() -> LengthModel:
 
 def warmth_features(planting: Indices, climate: GrowingClimate) -> Array:
     """What the year after planting is like, (figure, place), scaled to lie near 0."""
-    temperature = climate.temperatures_on(planting + np.arange(0, YEAR, _STEP)[:, None] + 2)
+    temperature = climate.temperatures_on(planting + np.arange(_STEP // 2, YEAR, _STEP)[:, None])
 
     def slowness(base: float, most: float, degree_days: float) -> Array:
         """How much longer some degree-days take than at the fastest, as a logarithm."""

@@ -22,7 +22,7 @@ from etmap.spatial.lattice import Lattice
 _RADIANS_PER_DAY = 2 * np.pi / YEAR
 # The mean of an autumn and a spring sowing would be a date on which no one sows. So where the
 # nodes' dates lie more than these days from their mean, a cell takes those of the nearest.
-_SAME_SEASON_DAYS = 25
+_WIDEST_SCATTER_DAYS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,11 @@ class SeasonKinds:
     """The different seasons that one crop has."""
 
     seasons: Sequence[CropSeason]
+
+    @cached_property
+    def days(self) -> Indices:
+        """The length of each."""
+        return np.array([season.days for season in self.seasons])
 
     @cached_property
     def decades(self) -> SeasonDecades:
@@ -59,6 +64,11 @@ class LocalSeason:
         """A season to take the crop's name, share and other fixed figures from."""
         return self.kinds.seasons[0]
 
+    @property
+    def days(self) -> Indices:
+        """The length of each place's season."""
+        return self.kinds.days[self.kind]
+
     @cached_property
     def decades(self) -> SeasonDecades:
         """The decades of each place."""
@@ -66,11 +76,9 @@ class LocalSeason:
 
     def typical(self, places: Indices) -> CropSeason:
         """Among those of some places, the season of middling length."""
-        seasons = self.kinds.seasons
-        kinds, counts = np.unique(self.kind[places], return_counts=True)
-        by_length = np.argsort([seasons[kind].days for kind in kinds], kind="stable")
-        middle = np.searchsorted(np.cumsum(counts[by_length]), len(places) / 2)
-        return seasons[int(kinds[by_length[middle]])]
+        kinds = self.kind[places]
+        by_length = np.argsort(self.kinds.days[kinds], kind="stable")
+        return self.kinds.seasons[int(kinds[by_length[len(kinds) // 2]])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +164,7 @@ def _between(timing: Timing, lattice: Lattice) -> Timing:
     angle = timing.planting * _RADIANS_PER_DAY
     layers = np.array([np.ones(len(angle)), timing.days, np.cos(angle), np.sin(angle)])
     weight, summed_days, x, y = lattice.interpolate(layers * is_known)
-    agree = np.hypot(x, y) > weight * np.cos(_SAME_SEASON_DAYS * _RADIANS_PER_DAY)
+    agree = np.hypot(x, y) > weight * np.cos(_WIDEST_SCATTER_DAYS * _RADIANS_PER_DAY)
     planting = np.where(agree, _whole(np.arctan2(y, x) / _RADIANS_PER_DAY) % YEAR, planting)
     return Timing(row, planting, np.where(agree, summed_days / np.maximum(weight, 1e-9), days))
 

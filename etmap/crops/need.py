@@ -172,6 +172,7 @@ def too_cold(season: LocalSeason, climate: CropClimate) -> Mask:
     """At which places the mid-season is too cold to ripen in. The need there looks safely low."""
     crop = season.any_kind
     middle, late = (season.decades.stage_months * climate.normal_temperature).sum(axis=1)
-    if crop.days >= YEAR:  # such a crop rests in the cold, and a hardy one until frost
-        return np.asarray(middle < crop.coldest - GROWTH_TEMPERATURE)
-    return np.asarray((np.maximum(middle, late) if crop.overwinters else middle) < crop.coldest)
+    ripening = np.maximum(middle, late) if crop.overwinters else middle
+    # A crop that stands all year rests in the cold, and a hardy one until frost.
+    when_resting = middle < crop.coldest - GROWTH_TEMPERATURE
+    return np.where(season.days >= YEAR, when_resting, ripening < crop.coldest)

@@ -204,7 +204,9 @@ class SeasonDecades:
 def land_in_use(planting: int, days: int, planting_days: int) -> Array:
     """The part of a crop's land that is under it on each day of the year."""
     stands = (np.arange(1 - planting_days, YEAR) - planting) % YEAR < days
-    return np.convolve(stands, np.ones(planting_days), "valid") / planting_days
+    in_use = np.convolve(stands, np.ones(planting_days), "valid") / planting_days
+    in_use.flags.writeable = False
+    return in_use
 
 
 def stretched(stage_days: Sequence[float], days: float) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from etmap.crops.climate import CropClimate
 from etmap.crops.decades import date_label, day_of_year, decade_rates, decade_totals
 from etmap.crops.demand import Delivery
-from etmap.crops.local_seasons import LocalSeason
+from etmap.crops.local_seasons import LocalSeason, SeasonKinds
 from etmap.crops.need import SchemeNeed, adjusted_kc, crop_need, season_rain, too_cold
 from etmap.crops.plan import check_land
 from etmap.crops.season import CropSeason, Paddy, curve_weights
@@ -199,6 +199,12 @@ def test_a_winter_cereal_ripens_after_a_cold_mid_season():
     weather = climate(tmax=[0, 0, 5, *[20] * 9], tmin=[-5, -5, 0, *[10] * 9])
     barley = replace(FLAT, stage_days=(31, 28, 31, 30), overwinters=True)
     assert not too_cold(LocalSeason.everywhere(barley), weather).item()
+
+
+def test_whether_a_crop_ripens_does_not_depend_on_the_other_places():
+    kinds = SeasonKinds([replace(FLAT, stage_days=(0, 0, 365, 0)), FLAT])
+    both = LocalSeason(kinds, np.arange(2), np.ones(2, bool))
+    assert list(too_cold(both, climate(tmax=7, tmin=-3).at([0, 0]))) == [False, True]
 
 
 def test_dryness_is_the_share_of_et0_that_rain_leaves_uncovered():

@@ -111,7 +111,7 @@ class RegionStudy:
         ]
         findings = [*self.job.findings, *_about_ripening(names, needs)]
         if empty := {name: name for row, name in enumerate(names) if row not in needs}:
-            before = "These zones were left out, as none of their cells has both ET0 and rain: "
+            before = "These zones were left out, as no cell has ET0, rain and every crop's season: "
             after = ". The total lacks their water." if self.add_up else "."
             findings.append(Finding.listing("zone-without-need", before, empty, after))
         origins = self._sources.origins
@@ -129,10 +129,10 @@ class RegionStudy:
 
     def centre(self, row: int) -> "pd.Series[Any]":
         """A zone's name, with the mean position and height of its land."""
-        places = self._samples([row]).places
-        west, _, east, _ = places.bounds
-        lon, lat = float(wrap_longitude((west + east) / 2)), places.lat.mean()
-        height = places.elevation.mean()
+        samples = self._samples([row])
+        west, _, east, _ = samples.places.bounds
+        lon = float(wrap_longitude((west + east) / 2))
+        lat, height = samples.mean(np.array([samples.places.lat, samples.places.elevation]))[:, 0]
         return pd.Series(
             {"zone": self.zones[row].name, "lat": lat, "lon": lon, "elevation": height}
         )

@@ -67,14 +67,15 @@ class ZoneNeed:
 
 
 def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
-    """The need of each zone, or None for one that has no ET0 or no rain."""
+    """The need of each zone, or None for one that lacks ET0, rain or a crop's season."""
     for batch in samples.batches(min(land.most_in_memory, _PLACES_AT_A_TIME)):
         found = CellNeed.of(slice(None), *land.seasons_and_climate(batch.places))
         has_climate = np.asarray(np.isfinite(found.need.net_mm).all(axis=1).any(axis=0))
-        shares = [batch.mean(ripens.astype(float), has_climate) for ripens in found.ripens]
+        usable = has_climate & np.logical_and.reduce([each.is_known for each in found.seasons])
+        shares = [batch.mean(ripens.astype(float), usable) for ripens in found.ripens]
         # A crop is grown where it ripens. If that is nowhere, the plan is believed, as at a place.
         grown = [
-            has_climate & (ripens | np.repeat(share == 0, batch.counts))
+            usable & (ripens | np.repeat(share == 0, batch.counts))
             for ripens, share in zip(found.ripens, shares, strict=True)
         ]
         crops = [
@@ -83,7 +84,7 @@ def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
         ]
         means = replace(replace(found.need, crops=[]).changed(batch.mean), crops=crops)
         for zone, (start, count) in enumerate(zip(batch.starts, batch.counts, strict=True)):
-            if not has_climate[start : start + count].any():
+            if not usable[start : start + count].any():
                 yield None
                 continue
             typical = [
