@@ -44,6 +44,7 @@ _NORTH, _WEST, _CELL = 83.75, -179.75, 0.5  # degrees: the first cell's centre, 
 # Round figures from the flat middle of a search on the calendars of Sacks et al. (2010).
 _NEAR_DAYS = 20  # a cell's weight falls off as a bell curve this wide, with the planting day
 _MODEL_WEIGHT = 0.5
+_PLAUSIBLE = 0.3  # a cell counts less if its length is this far from the model's, as a logarithm
 # Of the irrigated and the rain-fed calendar, when planted on the very day. Plans are irrigated.
 _CALENDAR_WEIGHTS = np.array([1.0, 0.5])[:, None, None]
 _MADE_UP = 0.5  # of a delay in planting, by the harvest
@@ -126,7 +127,8 @@ def season_length(
     model = model or bundled_model()
     if crop not in model.levels:
         return np.full(len(climate), np.nan)
-    total = _MODEL_WEIGHT * model.days(crop, planting, climate)
+    modelled = model.days(crop, planting, climate)
+    total = _MODEL_WEIGHT * modelled
     weight = np.full(len(climate), _MODEL_WEIGHT)
     for layer in LAYERS.get(crop, ()):
         nearness, usual, days = _cells_around(layer, climate)
@@ -136,7 +138,10 @@ def season_length(
         made_up = np.where(waits, _WINTER_MADE_UP, _MADE_UP)
         weights = _CALENDAR_WEIGHTS * nearness * np.exp(-0.5 * (delay / near_days) ** 2)
         weights *= days >= model.limits[crop][0]  # some cells have seasons of a week or two
-        total += (weights * (days - made_up * delay)).sum(axis=(0, 1))
+        days = days - made_up * delay
+        if crop in OVERWINTERING:  # it has their long seasons even where there is no winter
+            weights *= np.exp(-0.5 * (np.log(np.maximum(days, 1) / modelled) / _PLAUSIBLE) ** 4)
+        total += (weights * days).sum(axis=(0, 1))
         weight += weights.sum(axis=(0, 1))
     return np.asarray(total / weight)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, Mask
 from etmap.crops.decades import YEAR
-from etmap.crops.plan import CroppingPlan
+from etmap.crops.plan import CroppingPlan, overuse
 from etmap.crops.planned import Timing
 from etmap.crops.season import LONGEST_SEASON, CropSeason, SeasonDecades
 from etmap.crops.stages import GrowingClimate
@@ -55,7 +55,7 @@ class LocalSeason:
         """The same season at any number of places."""
         return cls(SeasonKinds([season]), np.zeros(1, np.intp), np.ones(1, bool))
 
-    def at(self, places: slice) -> Self:
+    def at(self, places: slice | Indices) -> Self:
         """At some of the places."""
         return replace(self, kind=self.kind[places], is_known=self.is_known[places])
 
@@ -63,6 +63,11 @@ class LocalSeason:
     def any_kind(self) -> CropSeason:
         """A season to take the crop's name, share and other fixed figures from."""
         return self.kinds.seasons[0]
+
+    @property
+    def planting(self) -> Indices:
+        """Each place's day of planting."""
+        return np.array([season.planting for season in self.kinds.seasons])[self.kind]
 
     @property
     def days(self) -> Indices:
@@ -79,6 +84,20 @@ class LocalSeason:
         kinds = self.kind[places]
         by_length = np.argsort(self.kinds.days[kinds], kind="stable")
         return self.kinds.seasons[int(kinds[by_length[len(kinds) // 2]])]
+
+
+@dataclass(frozen=True, eq=False)
+class LocalPlan:
+    """A plan's seasons at each of some places."""
+
+    seasons: Sequence[LocalSeason]
+    given_up: Indices  # (crop, place): the days by which a season ends early for the next crop
+    fits: Mask  # whether the crops then take no more than all the land
+
+    def at(self, places: slice) -> Self:
+        """At some of the places."""
+        seasons = [season.at(places) for season in self.seasons]
+        return type(self)(seasons, self.given_up[:, places], self.fits[places])
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,34 +125,39 @@ class MappedPlan:
         self._plan = plan
         self._land = area_ha if plan.in_hectares and area_ha else 1.0
         self._season = cache(self._season_of)
-        self._given_up = cache(self._days_given_up)
+        self._fitted = cache(self._fit)
 
-    def seasons(self, finder: SeasonFinder) -> list[LocalSeason]:
-        """Each crop's seasons at the finder's places."""
-        timings = self._giving_way([crop.timing(finder.climate) for crop in self._plan.crops])
-        return [self._local(crop, each) for crop, each in enumerate(finder.at_places(timings))]
+    def at(self, finder: SeasonFinder) -> LocalPlan:
+        """At the finder's places."""
+        timings = [crop.timing(finder.climate) for crop in self._plan.crops]
+        given_up, fits = self._giving_way(timings)
+        timings = [
+            timing._replace(days=np.where(days > 0, timing.days.round() - days, timing.days))
+            for timing, days in zip(timings, given_up, strict=True)
+        ]
+        seasons = [self._local(crop, each) for crop, each in enumerate(finder.at_places(timings))]
+        nearest = finder.lattice.nearest if finder.lattice else slice(None)
+        return LocalPlan(seasons, given_up[:, nearest], fits[nearest])
 
     def _season_of(self, crop: int, row: int, planting: int, days: int) -> CropSeason:
         season = self._plan.crops[crop].season_of(row, planting, days)
         return replace(season, share=season.share / self._land)
 
-    def _giving_way(self, timings: list[Timing]) -> list[Timing]:
-        """The same, with any harvest that etmap chose brought forward for the next crop."""
+    def _giving_way(self, timings: list[Timing]) -> tuple[Indices, Mask]:
+        """The days that each crop gives up for the next, and whether they then all fit the land."""
+        whole = np.array([(timing.row, timing.planting, _whole(timing.days)) for timing in timings])
         if sum(crop.share for crop in self._plan.crops) <= self._land:
-            return timings
-        whole = [(timing.row, timing.planting, _whole(timing.days)) for timing in timings]
-        nodes = np.transpose(whole, (2, 0, 1)).tolist()
-        given_up = np.array([self._given_up(tuple(map(tuple, node))) for node in nodes]).T
-        return [
-            timing._replace(days=np.where(days > 0, timing.days.round() - days, timing.days))
-            for timing, days in zip(timings, given_up, strict=True)
-        ]
+            return np.zeros_like(whole[:, 0]), np.ones(whole.shape[-1], bool)
+        nodes = whole.transpose(2, 0, 1).tolist()
+        given_up, fits = zip(*(self._fitted(tuple(map(tuple, x))) for x in nodes), strict=True)
+        return np.array(given_up).T, np.array(fits)
 
-    def _days_given_up(self, node: tuple[tuple[int, int, int], ...]) -> list[int]:
+    def _fit(self, node: tuple[tuple[int, int, int], ...]) -> tuple[list[int], bool]:
         if any(days == 0 for _, _, days in node):
-            return [0] * len(node)
+            return [0] * len(node), True
         best = [self._season(crop, *timing) for crop, timing in enumerate(node)]
-        return [season.shortened for season in self._plan.shortened_to_fit(best, 1.0)]
+        fitted = self._plan.shortened_to_fit(best, 1.0)
+        return [season.shortened for season in fitted], not overuse(fitted)
 
     def _local(self, crop: int, timing: Timing) -> LocalSeason:
         is_known = timing.days > 0

@@ -19,6 +19,8 @@ from etmap.crops.season import CropSeason, SeasonDecades
 
 M3_PER_MM_HA = 10
 LOWEST_ADJUSTED_KC_END = 0.45  # a crop that dries in the field does not answer to the air
+# °C below a tender perennial's coldest mid-season, so that citrus bears a month of 3 °C.
+_BEARABLE_WINTER = 7
 _EACH_DECADE = np.eye(36, dtype=np.float32)
 
 
@@ -175,4 +177,6 @@ def too_cold(season: LocalSeason, climate: CropClimate) -> Mask:
     ripening = np.maximum(middle, late) if crop.overwinters else middle
     # A crop that stands all year rests in the cold, and a hardy one until frost.
     when_resting = middle < crop.coldest - GROWTH_TEMPERATURE
-    return np.where(season.days >= YEAR, when_resting, ripening < crop.coldest)
+    if crop.coldest > GROWTH_TEMPERATURE:
+        when_resting |= climate.normal_temperature.min(axis=0) < crop.coldest - _BEARABLE_WINTER
+    return np.asarray(np.where(season.days >= YEAR, when_resting, ripening < crop.coldest))

@@ -68,7 +68,7 @@ class CroppingPlan:
 
     def shortened_to_fit(self, best: list[CropSeason], land: float) -> list[CropSeason]:
         """The crops' best seasons, or shorter ones if those clear the land for the next crop."""
-        if not _overuse(best, land):
+        if not overuse(best, land):
             return best
         crowded = _land_in_use(best) / land > 1 + _ROUNDING
 
@@ -80,7 +80,7 @@ class CroppingPlan:
         rows = [row for row, crop in enumerate(self.crops) if crop.can_give_way]
         for row in sorted(rows, key=precedence):
             fitted[row] = _giving_way(fitted[row], fitted[:row] + fitted[row + 1 :], land)
-        return best if _overuse(fitted, land) else fitted
+        return best if overuse(fitted, land) else fitted
 
 
 def _giving_way(season: CropSeason, others: list[CropSeason], land: float) -> CropSeason:
@@ -104,14 +104,14 @@ def _land_in_use(seasons: Sequence[CropSeason]) -> Array:
     return np.asarray(sum(season.share * season.land_in_use() for season in seasons))
 
 
-def _overuse(seasons: Sequence[CropSeason], land: float = 1.0) -> float:
+def overuse(seasons: Sequence[CropSeason], land: float = 1.0) -> float:
     """By how much the shares pass the land, summed over the days of the year."""
     return float(np.maximum(_land_in_use(seasons) / land - 1 - _ROUNDING, 0).sum())
 
 
 def check_land(seasons: Sequence[CropSeason], where: str) -> None:
     """Refuse shares that pass 100 % at one time."""
-    if not _overuse(seasons):
+    if not overuse(seasons):
         return
     used = _land_in_use(seasons)
     fullest = np.isclose(used, used.max())

@@ -50,6 +50,10 @@ def test_wheat_is_cut_when_farmers_cut_it(where, sown, earliest, latest):
     assert day_of_year(*earliest) <= harvest <= day_of_year(*latest)
 
 
+def test_wheat_does_not_stand_half_a_year_in_the_tropics():
+    assert season_in(row("wheat", (11, 25)), place(12, 8.5)).days < 155
+
+
 def test_onions_are_transplanted_unless_the_plan_says_sown():
     assert season_in(row("onion", (12, 1)), place(8.4, 39.33)).days == 110
     assert season_in(row("onion (sown)", (10, 15)), place(*PUNJAB)).days == 210

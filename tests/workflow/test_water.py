@@ -373,7 +373,7 @@ def test_a_zone_with_no_need_is_named(boundary):
     options = {"region": zones, "resolution": 0.1, "max_distance": 50, "interpolator": "idw"}
     result = etmap.estimate_irrigation(station(), FLAT, **options, **AS_GIVEN)
     assert list(result.peaks["zone"])[1:] == ["Near"]
-    assert "both ET0 and rain: Far" in str(result.findings)
+    assert "every crop's season: Far" in str(result.findings)
 
 
 def test_the_world_climate_needs_a_place():

@@ -113,6 +113,16 @@ def test_a_map_is_blank_where_the_crop_cannot_ripen():
     assert study.crops["irrigation_mm"].item() == pytest.approx(mapped, rel=0.02)
 
 
+def test_a_map_has_no_duty_where_a_place_would_refuse_the_plan():
+    plan = pd.DataFrame({"crop": ["wheat", "rice"], "share": 100})
+    with pytest.raises(etmap.InputError, match="200 % of the land"):
+        water(plan, at=(27.95, 75.55))
+    study = water(plan, region="72,27,77,32", resolution="0.1")
+    duty = study.maps.to_xarray()["duty_peak"]
+    assert np.isnan(duty.sel(lat=27.95, lon=75.55, method="nearest"))
+    assert "plan-does-not-fit" in {finding.code for finding in study.findings}
+
+
 def test_places_share_a_plan_by_their_own_areas():
     study = water(PLAN.drop(columns="zone"), at=PLACES.assign(area_ha=[450, 150]))
     assert list(study.peaks["area_ha"]) == [450, 150, 600]

@@ -11,7 +11,7 @@ from etmap.arrays import Array, Indices, Mask
 from etmap.crops.climate import CropClimate
 from etmap.crops.decades import monthly_totals
 from etmap.crops.demand import Delivery, over_years
-from etmap.crops.local_seasons import LocalSeason, MappedPlan
+from etmap.crops.local_seasons import LocalPlan, MappedPlan
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar
 from etmap.crops.plan_tables.read import file_stem
@@ -31,15 +31,15 @@ class CellNeed:
     """The need of some cells, with the seasons that it rests on."""
 
     cells: slice
-    seasons: Sequence[LocalSeason]
+    plan: LocalPlan
     need: SchemeNeed
     ripens: Sequence[Mask]  # for each crop, in which cells
 
     @classmethod
-    def of(cls, cells: slice, seasons: Sequence[LocalSeason], climate: CropClimate) -> "CellNeed":
+    def of(cls, cells: slice, plan: LocalPlan, climate: CropClimate) -> "CellNeed":
         """From the cells' own seasons and climate."""
-        ripens = [season.is_known & ~too_cold(season, climate) for season in seasons]
-        return cls(cells, seasons, SchemeNeed.of(seasons, climate), ripens)
+        ripens = [season.is_known & ~too_cold(season, climate) for season in plan.seasons]
+        return cls(cells, plan, SchemeNeed.of(plan.seasons, climate), ripens)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +61,9 @@ class Cropland:
         lon = (places.lon - west) % 360 + west
         return np.flatnonzero(shapely.intersects_xy(outline, lon, places.lat))
 
-    def seasons_and_climate(self, places: Places) -> tuple[list[LocalSeason], CropClimate]:
+    def seasons_and_climate(self, places: Places) -> tuple[LocalPlan, CropClimate]:
         """Each crop's seasons at some places, and the design year there."""
-        seasons = self.plan.seasons(self.sources.season_finder(places))
-        return seasons, self.sources.in_cells(places)
+        return self.plan.at(self.sources.season_finder(places)), self.sources.in_cells(places)
 
     @property
     def most_in_memory(self) -> int:
@@ -79,11 +78,11 @@ class Cropland:
             batch = places
             if len(places) > self.most_in_memory:
                 batch = places[first : first + self.most_in_memory]
-            seasons, climate = self.seasons_and_climate(batch)
+            plan, climate = self.seasons_and_climate(batch)
             for start in range(0, len(batch), in_cache):
                 few = slice(start, min(start + in_cache, len(batch)))
                 cells = slice(first + few.start, first + few.stop)
-                yield CellNeed.of(cells, [each.at(few) for each in seasons], climate.at(few))
+                yield CellNeed.of(cells, plan.at(few), climate.at(few))
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +142,9 @@ class IrrigationMaps:
         need = found.need
         gross = monthly_totals(self.delivery.scheme_gross_mm(need))
         peak = self.delivery.duty(gross).max(axis=1)
-        rasters = {"duty_peak": where_ripe(peak, np.logical_and.reduce(found.ripens))}
+        rasters = {
+            "duty_peak": where_ripe(peak, np.logical_and.reduce([*found.ripens, found.plan.fits]))
+        }
         for season, crop, ripens in zip(need.seasons, need.crops, found.ripens, strict=True):
             rasters[_need_of(season.crop).name] = where_ripe(crop.irrigation.sum(axis=1), ripens)
         return rasters

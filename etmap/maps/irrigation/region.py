@@ -109,7 +109,11 @@ class RegionStudy:
             ZoneGroup(np.array([row]), found.need, self.zones[row].area_ha, self._weather(row))
             for row, found in needs.items()
         ]
-        findings = [*self.job.findings, *_about_ripening(names, needs)]
+        findings = [
+            *self.job.findings,
+            *_about_ripening(names, needs),
+            *_about_seasons(names, needs),
+        ]
         if empty := {name: name for row, name in enumerate(names) if row not in needs}:
             before = "These zones were left out, as no cell has ET0, rain and every crop's season: "
             after = ". The total lacks their water." if self.add_up else "."
@@ -181,6 +185,31 @@ def _about_ripening(names: Sequence[str], needs: Mapping[int, ZoneNeed]) -> Iter
             "cannot-ripen",
             f"It is too cold for {crop} to ripen in {some_of(parts)}. Its map and that of the duty "
             "are blank there, and its need in the tables is that of the rest.",
+        )
+
+
+def _about_seasons(names: Sequence[str], needs: Mapping[int, ZoneNeed]) -> Iterator[Finding]:
+    """Where the crops overlap, and where a zone has more than one season of a crop."""
+    crowded, mixed = [], []
+    for row, found in needs.items():
+        if found.crowded_share > _WORTH_TELLING:
+            crowded.append(f"{percent(found.crowded_share)} of {names[row]}")
+        for season, share in zip(found.need.seasons, found.other_season_shares, strict=True):
+            if share > _WORTH_TELLING and season.is_local_date:
+                mixed.append(f"{season.crop} in {percent(share)} of {names[row]}")
+    if crowded:
+        yield Finding(
+            "plan-does-not-fit",
+            f"The plan's seasons overlap in {some_of(crowded)}, so that the crops would take more "
+            "than all the land. The map of the duty is blank there, and the tables' duty is too "
+            "high. Give the plan its `planting` and `harvest` dates.",
+        )
+    if mixed:
+        yield Finding(
+            "mixed-seasons",
+            f"The crop calendar plants {some_of(mixed)} at another time of year than the tables "
+            "show. The maps have a step between the two, and the need is their mean. Give a "
+            "`planting` date for the season that you mean.",
         )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import shapely
 
 from etmap.arrays import Array, Indices, Mask
+from etmap.crops.decades import days_after
 from etmap.crops.need import SchemeNeed
 from etmap.crops.season import CropSeason
 from etmap.maps.irrigation.cells import CellNeed, Cropland
@@ -21,6 +22,7 @@ from etmap.spatial.places import Places, wrap_longitude
 _MOST_ACROSS = 48
 _CLOSEST_DEGREES = 0.002
 _PLACES_AT_A_TIME = 2**14
+_OTHER_SEASON_DAYS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +66,17 @@ class ZoneNeed:
 
     need: SchemeNeed  # of one place
     ripe_shares: Sequence[float]  # of the zone, for each crop
+    other_season_shares: Sequence[float]  # where it is planted at quite another time of year
+    crowded_share: float  # where the crops overlap, even when they give way
 
 
 def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
     """The need of each zone, or None for one that lacks ET0, rain or a crop's season."""
     for batch in samples.batches(min(land.most_in_memory, _PLACES_AT_A_TIME)):
-        found = CellNeed.of(slice(None), *land.seasons_and_climate(batch.places))
+        plan, climate = land.seasons_and_climate(batch.places)
+        found = CellNeed.of(slice(None), plan, climate)
         has_climate = np.asarray(np.isfinite(found.need.net_mm).all(axis=1).any(axis=0))
-        usable = has_climate & np.logical_and.reduce([each.is_known for each in found.seasons])
+        usable = has_climate & np.logical_and.reduce([each.is_known for each in plan.seasons])
         shares = [batch.mean(ripens.astype(float), usable) for ripens in found.ripens]
         # A crop is grown where it ripens. If that is nowhere, the plan is believed, as at a place.
         grown = [
@@ -84,18 +89,23 @@ def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
         ]
         means = replace(replace(found.need, crops=[]).changed(batch.mean), crops=crops)
         for zone, (start, count) in enumerate(zip(batch.starts, batch.counts, strict=True)):
-            if not usable[start : start + count].any():
+            own = np.arange(start, start + count)
+            if not usable[own].any():
                 yield None
                 continue
-            typical = [
-                season.typical(start + np.flatnonzero(among[start : start + count]))
-                for season, among in zip(found.seasons, grown, strict=True)
-            ]
-            typical = [
-                replace(season, shortened=usual.shortened)
-                for season, usual in zip(typical, land.calendar.seasons, strict=True)
-            ]
-            yield ZoneNeed(_of_zone(means, zone, typical), [share[zone] for share in shares])
+            typical, other_season = [], []
+            for season, among, given_up in zip(plan.seasons, grown, plan.given_up, strict=True):
+                places = own[among[own]]
+                shortened = int(given_up[places].max())
+                typical.append(replace(season.typical(places), shortened=shortened))
+                apart = days_after(typical[-1].planting, season.at(places).planting)
+                other_season.append(float(np.mean(abs(apart) > _OTHER_SEASON_DAYS)))
+            yield ZoneNeed(
+                _of_zone(means, zone, typical),
+                ripe_shares=[share[zone] for share in shares],
+                other_season_shares=other_season,
+                crowded_share=float(np.mean(~plan.fits[own[usable[own]]])),
+            )
 
 
 def _of_zone(means: SchemeNeed, zone: int, seasons: Sequence[CropSeason]) -> SchemeNeed:
