@@ -44,7 +44,9 @@ WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
 FAO_FILES = frozenset({".pen", ".pem", ".pmm", ".cli", ".crm", ".dsc", ".dta"})
 _TEXTS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".wth", ".met", ".dly", ".tnx", ".eto", ".plu"}
-TABLES = WORKBOOKS | FAO_FILES | _TEXTS
+# Other programs use these endings too, so the second line tells which files are of SWAT+.
+_SWAT_PLUS = {".tmp", ".tem", ".pcp", ".hmd", ".slr", ".wnd"}
+TABLES = WORKBOOKS | FAO_FILES | _TEXTS | _SWAT_PLUS
 _SIGNATURES: dict[Kind, bytes] = {
     "netcdf": rb"CDF[\x01\x02\x05]|\x89HDF",
     "grib": rb"GRIB...[\x01\x02]",
@@ -286,6 +288,8 @@ def _files_at(path: Path, *, searched: Path | None = None) -> list[InputFile]:
     status = path.stat()
     with _explained(str(path)):
         kinds = _kinds_in(path.absolute(), status.st_size, status.st_mtime_ns)
+    if not found and kinds == [(None, "other")]:  # what the user names is read
+        return [replace(file, kind="table")]
     return [
         InputFile(path, member, found or bool(member), kind, searched) for member, kind in kinds
     ]
@@ -327,6 +331,8 @@ def _kind_of(ending: str, opener: Callable[[], IO[bytes]]) -> Kind:
         return "zip"
     if ending in _TEXTS and not _has_rows_of_numbers(head):
         return "note"
+    if ending in _SWAT_PLUS and not re.match(rb"(?i).*\n\s*nbyr\s", head):
+        return "other"
     return expected
 
 

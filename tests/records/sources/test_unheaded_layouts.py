@@ -1,5 +1,7 @@
 """Layouts in which no header names the variables: SWAT, Meteostat's bulk files, BoM's months."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
@@ -42,6 +44,19 @@ def test_swat_plus_joins_files_by_their_position(save, load):
     assert stations.records["date"].tolist() == [pd.Timestamp("2020-06-15")]
     with pytest.raises(InputError, match="how high the wind"):
         load(files)
+
+
+def test_swat_plus_in_a_folder_or_zip(save, load, tmp_path):
+    values = {"a.tem": "24.5 11", "b.pcp": "1.5", "c.hmd": "0.65", "d.slr": "21", "e.wnd": "4"}
+    top = "made up\nnbyr tstep lat lon elev\n 1 0 52.100 5.200 4.000"
+    for name, value in values.items():
+        save(f"{top}\n2020 167 {value}\n", f"swat/{name}")
+    folder = save("date,tmax,tmin\n2020-06-15,30,20\n", "swat/unsaved.tmp").parent
+    for source in (folder, shutil.make_archive(tmp_path / "swat", "zip", folder)):
+        stations = load(source, wind_height=10)
+        assert len(stations.records) == 1
+        assert first_record(stations, SWAT) == pytest.approx(SWAT, abs=0.01)
+    assert load(folder / "unsaved.tmp", **SITE).values("tmax").tolist() == [30]
 
 
 def test_a_swat_file_whose_name_tells_no_variable_is_not_guessed(save, load, said):
