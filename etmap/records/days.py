@@ -1,5 +1,6 @@
 """Rows with a time of day as the station's own days: hours reduced, and stamps put right."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +28,11 @@ from etmap.variables import STATION_COLUMNS, TOTALS, WEATHER
 _FEWEST_READINGS = 4  # in a usual day; fewer are a daily record spread over its observations
 _SEVERAL_READINGS = 1.2  # in a usual day; fewer are a daily record with some days repeated
 _FEWEST_FOR_EXTREMES = 8  # temperatures in a day
+# How far a day's mean usually lies from midway between its extremes, as a share of their range,
+# is under 0.1. A reading at night or in the afternoon lies further.
+_OFF_MIDWAY = 0.17
+_FEWEST_DAYS = 5  # to judge that by
+_OF_THE_DAY = re.compile(r"mean|av(?:g|e)|m[eé]di|moy|daily|total|run", re.IGNORECASE)
 _HOUR = 3600
 _ZONE_FROM_SUN = 3.1 * _HOUR  # as in western China, or Spain in summer
 _SPLITS_DAYLIGHT = 5 * _HOUR  # further than this from Greenwich, UTC's midnight can be sunlit
@@ -100,7 +106,7 @@ def _with_few_readings_joined(
     frame, columns = table.frame, dict(table.columns)
     day = key // DAY
     if len(pd.unique(key)) < _SEVERAL_READINGS * len(pd.unique(day)):
-        return table, station
+        return _without_snapshots(table), station
     names = [name for name in (*WEATHER, "tmean") if name in frame]
     days = frame[names].groupby(day)
     differs = (days.max() > days.min()).sum() > (days.count() > 0).sum() / 10
@@ -131,6 +137,51 @@ def _with_few_readings_joined(
         table = table.without(name)
     findings.append(Finding("few-readings", message, subject=table.name))
     return table.with_findings(findings), station
+
+
+def _without_snapshots(table: Table) -> Table:
+    """One reading a day, beside the day's extremes, gives the humidity but no wind or radiation."""
+    if not _holds_snapshots(table):
+        return table
+    momentary = [
+        name
+        for name in ("rh", "tdew", "ea", "u2", "rs")
+        if name in table.frame
+        and not (table.columns[name].is_amount or _OF_THE_DAY.search(table.columns[name].header))
+    ]
+    if not momentary:
+        return table
+    message = (
+        f"{table.name}: by the values of {table.columns['tmean'].header!r}, each row is a reading "
+        "at one time of day, and not the day's mean."
+    )
+    if humid := [table.columns[name].header for name in momentary if name not in ("u2", "rs")]:
+        message += f" Its vapour pressure stands for the day's, from {some_of(map(repr, humid))}."
+    if lost := [table.columns[name].header for name in momentary if name in ("u2", "rs")]:
+        message += (
+            f" One reading does not give a day's {some_of(map(repr, lost))}, which is not used. If "
+            "that is a daily mean, put 'mean' in its header."
+        )
+    if "rh" in momentary:
+        columns = dict(table.columns)
+        table = replace(table, frame=_with_vapour_pressure(table.frame, columns), columns=columns)
+    for name in {"rh", "u2", "rs"}.intersection(momentary):
+        table = table.without(name)
+    return table.with_findings([Finding("one-reading", message, subject=table.name)])
+
+
+def _holds_snapshots(table: Table) -> bool:
+    """Whether the temperature beside the extremes is too far from midway to be the day's mean."""
+    frame = table.frame
+    if not {"tmax", "tmin", "tmean"} <= {*frame}:
+        return False
+    spread = frame["tmax"] - frame["tmin"]
+    share = ((frame["tmean"] - frame["tmin"]) / spread.where(spread > 0)).dropna()
+    # Far outside the extremes, it is in another unit or is no air temperature.
+    if len(share) < _FEWEST_DAYS or not -0.1 <= share.median() <= 1.1:
+        return False
+    is_off_midway = (share - 0.5).abs().median() > _OFF_MIDWAY
+    return bool(is_off_midway) and not _OF_THE_DAY.search(table.columns["tmean"].header)
 
 
 def _with_vapour_pressure(readings: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:

@@ -113,3 +113,26 @@ def test_a_scrap_of_a_day_stops_a_run_only_if_it_is_all(load, save):
     assert_days(load([save(readings(), "a.csv"), scrap], **SITE))
     with pytest.raises(InputError, match="no whole day"):
         load(scrap, **SITE)
+
+
+def one_reading_a_day(days, share, wind="u2"):
+    """Rows stamped at 23:00, whose temperature lies that far from tmin to tmax."""
+    temperature = days["tmin"] + share * (days["tmax"] - days["tmin"])
+    stamps = days["date"] + pd.Timedelta(hours=23)
+    speeds = 2 + np.sin(np.arange(60) / 2)
+    return days.assign(date=stamps, Temp=temperature, rh=80 + speeds, **{wind: speeds})
+
+
+def test_one_reading_a_day_gives_the_vapour_pressure_and_no_wind(read, days, said):
+    table = one_reading_a_day(days, 0.25)
+    stations = read(table)
+    assert {"u2", "rh"}.isdisjoint(stations.records)
+    saturated = 0.6108 * np.exp(17.27 * table["Temp"] / (table["Temp"] + 237.3))
+    assert stations.values("ea") == pytest.approx(saturated * table["rh"] / 100, rel=1e-3)
+    assert "'u2', which is not used" in said(stations, "one-reading")
+
+
+@pytest.mark.parametrize(("share", "wind"), [(0.45, "u2"), (0.25, "Mean wind 2m (m/s)")])
+def test_daily_means_with_a_time_of_day_are_kept(read, days, share, wind):
+    table = one_reading_a_day(days, share, wind)
+    assert read(table).values("u2") == pytest.approx(table[wind])
