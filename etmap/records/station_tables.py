@@ -15,6 +15,8 @@ from etmap.records.fixed_hours import (
     with_calms_as_zero,
     with_means_of_hours,
 )
+from etmap.records.layouts.buddhist_years import with_gregorian_years
+from etmap.records.layouts.pairs import with_extremes_apart
 from etmap.records.layouts.titles import (
     split_at_titles,
     with_site_from_title,
@@ -158,6 +160,7 @@ def completed(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> tuple[Cel
     """A long table with all that its service and its title add, and the lexicon for it."""
     cells = as_published(cells, lexicon, options)
     lexicon = lexicon.with_meanings(cells.meanings)
+    cells = with_gregorian_years(with_extremes_apart(cells, lexicon), lexicon)
     return with_time_from_labels(with_site_from_title(cells, lexicon), lexicon), lexicon
 
 

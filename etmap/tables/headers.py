@@ -333,6 +333,8 @@ def _as_variable(header: str, variable: Variable, by_name: Column | None) -> Col
     """A column that the user has named; its header may still declare a unit and a height."""
     text, height = without_height(unnumbered(header))
     unit = unit_in(text, variable.units)
+    if by_name and by_name.variable.units == variable.units:
+        unit = unit or by_name.unit
     note = "" if unit else ", ".join(filter(meaning, BRACKETS.findall(text)))
     if by_name and not by_name.note and not by_name.unit:
         note = ""

@@ -126,8 +126,35 @@ def names_something_else(header: str) -> bool:
 
 def unit_in(header: str, units: tuple[Unit, ...]) -> Unit | None:
     """The one of some units that a header states, whether or not its name is known."""
-    found = (find_unit(unit, units) for _, unit, _ in _splits(without_height(header)[0]) if unit)
-    return next(filter(None, found), None)
+    text = without_height(header)[0]
+    stated = (unit for _, unit, _ in _splits(text) if unit and not _only_ends_a_word(unit, text))
+    return next(filter(None, (find_unit(unit, units) for unit in stated)), None)
+
+
+def _only_ends_a_word(letters: str, header: str) -> bool:
+    """Whether letters are a word's last, as the `ly` of `monthly` is, rather than a glued unit.
+
+    A capital or a known word before it sets a unit off, as in `SpeedKmh` and `dailyrainin`.
+    """
+    if not letters.isalpha():
+        return False
+    stems = re.findall(rf"([^\W\d_]*){letters}(?![^\W_])", spaced(header.translate(_SIGNS)))
+    for stem in stems:
+        is_capitalised = stem[-1:].islower() and letters[0].isupper()
+        if not stem or is_capitalised or squashed(stem).endswith(_weather_words()):
+            return False
+    return bool(stems)
+
+
+@cache
+def _weather_words() -> tuple[str, ...]:
+    spellings = (
+        squashed(word)
+        for meant, others in vocabulary("word").items()
+        if meant
+        for word in (meant, *others)
+    )
+    return tuple(word for word in spellings if len(word) > 2)
 
 
 def without_height(header: str) -> tuple[str, float | None]:

@@ -211,3 +211,41 @@ def test_the_airs_temperature_is_read_beside_the_soils(read, days, upper):
     rows = days[["date", "tmax", "tmin"]].assign(a=30, b=20).to_csv(index=False, header=False)
     lower = "Date,Tmax,Tmin,a,b" if "Farm" in upper else "Date,Tmax,Tmin,Tmax,Tmin"
     assert read(f"{upper}\n{lower}\n{rows}", **SITE).values("tmax") == pytest.approx(days["tmax"])
+
+
+@pytest.mark.parametrize("header", ["Tmax/Tmin", "Max / Min Temp (°C)", "Temperature low/high"])
+def test_both_extremes_in_one_cell(read, days, assert_same, header):
+    high, low = days["tmax"].astype(str), days["tmin"].astype(str)
+    pairs = low + " / " + high if "low" in header else high + "/" + low
+    table = days.drop(columns=["tmax", "tmin"]).assign(**{header: pairs})
+    assert_same(read(table), read(days))
+
+
+def test_a_lone_number_among_pairs_is_neither_extreme(read, days, said):
+    pairs = (days["tmax"].astype(str) + "/" + days["tmin"].astype(str)).mask(days.index == 3, "15")
+    stations = read(days.drop(columns=["tmax", "tmin"]).assign(**{"Tmax/Tmin": pairs}))
+    assert stations.records[["tmax", "tmin"]].count().tolist() == [59, 59]
+    assert "line 5" in said(stations, "not-a-number")
+
+
+@pytest.mark.parametrize("header", ["säteily", "SÄTEILY", "SolarDaily"])
+def test_the_last_letters_of_a_word_are_no_unit(read, days, header):
+    rs = 8 + np.sin(np.arange(60))
+    stations = read(days.assign(**{header: rs}), column={"rs": header})
+    assert stations.values("rs") == pytest.approx(rs)
+
+
+@pytest.mark.parametrize("header", ["sadeIn", "sade_in", "dailyrainin"])
+def test_a_unit_that_is_set_off_from_an_unknown_name(read, days, header):
+    stations = read(days.assign(**{header: (days.index == 3) * 0.5}), column={"rain": header})
+    assert stations.values("rain").max() == pytest.approx(12.7)
+
+
+@pytest.mark.parametrize("form", ["%d/%m/2563", "2563-%m-%d", "parts"])
+def test_years_of_the_buddhist_era(read, days, assert_same, form):
+    dates = days["date"].dt
+    if form == "parts":
+        table = days.drop(columns="date").assign(year=2563, month=dates.month, day=dates.day)
+    else:
+        table = days.assign(date=dates.strftime(form))
+    assert_same(read(table), read(days), findings=["buddhist-years"])

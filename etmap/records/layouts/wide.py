@@ -259,7 +259,8 @@ def _label_of_whole(cells: Cells, lexicon: Lexicon) -> str:
         f"{cells.name}: no cell says whether its values are tmax, tmin or another variable that "
         "etmap uses.",
         "Add a column that names each row's variable, or say what the whole table "
-        f"is with {option('column', {'tmax': cells.stem})}.",
+        f"is with {option('column', {'tmax': cells.stem})}. ET0 needs both the maximum and the "
+        "minimum temperature; a table of means is not enough.",
     )
 
 
