@@ -155,6 +155,8 @@ def _fallbacks(stations: StationSet, weather: Weather, results: Results) -> Iter
 
 def _unread_columns(stations: StationSet, weather: Weather, results: Results) -> Iterator[Finding]:
     """An input that is estimated may be in the file, under a header that etmap does not know."""
+    if any(finding.code == "column-proposed" for finding in stations.findings):
+        return  # that one says which column it is
     unread = dict.fromkeys(name for source in stations.sources for name in source.unused_numeric)
     if not unread or not (estimated := results.by(BOOSTED, PMT)).any():
         return

@@ -12,16 +12,17 @@ import pandas as pd
 from etmap.arrays import Array, Indices
 from etmap.errors import InputError
 from etmap.proposals import keys, shapes
-from etmap.proposals.samples import Excerpt, Place, numbers_in, sample_of
+from etmap.proposals.samples import Excerpt, Place, is_shifted, numbers_in, sample_of
 from etmap.proposals.shapes import CLOSE, FITS, Extremes, Fit
-from etmap.proposals.units import UnitJudge, stated_unit
+from etmap.proposals.units import UnitJudge
 from etmap.records.fixed_hours import readings_at_hours
 from etmap.records.sites import loose_id
 from etmap.records.wind import wind_components
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.headers import BY_OPTION, Lexicon, unnumbered
 from etmap.tables.names import Column, names_something_else, unit_in
-from etmap.tables.spelling import meaning
+from etmap.tables.numbers import parse_numbers
+from etmap.tables.spelling import meaning, squashed
 from etmap.tables.timing.times import Times, read_times, time_columns
 from etmap.tables.values import read_angles
 from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE, TIMING, Unit
@@ -29,6 +30,8 @@ from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE, TIMING, Unit
 _ROWS = 20_000  # that are looked at
 _MOST_UNKNOWN = 60  # columns
 _EXTREME = {"max", "min", "high", "low"}
+_RH_EXTREMES = {"rh_max", "rh_min"}
+_ROWS_FOR_UNIT = 200
 # A word for one of a kind may head any of them.
 _KINDS = (
     {"tmax", "tmin", "tmean", "tdew"},
@@ -76,6 +79,12 @@ def read_columns(
     return table.readings(sample)
 
 
+def _are_max_and_min(high: str, low: str) -> bool:
+    """Whether the letters of two headers differ only as `max` and `min`, or `mx` and `mn`, do."""
+    high, low = (re.sub(r"\d", "", squashed(unnumbered(header))) for header in (high, low))
+    return high != low and high.replace("max", "min").replace("mx", "mn") == low
+
+
 class _Table:
     """A table whose columns are given their meanings one kind after another."""
 
@@ -86,14 +95,17 @@ class _Table:
         parts += [reading.column for reading in readings_at_hours(cells, lexicon)]
         self.parts = {column.position: column for column in parts}
         headers = ["" if at in self.parts else header for at, header in enumerate(cells.headers)]
-        self.named = lexicon.candidates(headers)
+        self.named = {
+            name: [self._with_unit_of_cells(column) for column in twins]
+            for name, twins in lexicon.candidates(headers).items()
+        }
         # Of twins, the first stands until the values have chosen.
         self.columns = {name: twins[0] for name, twins in self.named.items()}
         self.units: dict[str, list[Fit]] = {}  # the proposed ones, best first
         self.doubtful: dict[int, str] = {}
         self.daily_range: Array | None = None
         unknown = [at for at, header in enumerate(cells.headers) if self._is_unknown(header)]
-        self._unknown = unknown[:_MOST_UNKNOWN]
+        self._unknown = [at for at in unknown[:_MOST_UNKNOWN] if not self._is_of_another_day(at)]
         ignored = [key for key, text in lexicon.options.column_pairs if text.lower() == "none"]
         self._ignored = {key.lower() for key in ignored}
 
@@ -102,6 +114,27 @@ class _Table:
         if self.cells.layout != "table" or names_something_else(header):
             return False
         return not (self.lexicon.match(header) or self.lexicon.knows(header))
+
+    def _is_of_another_day(self, position: int) -> bool:
+        """Whether a column is a shifted copy, as `tmax_1` and `tmax_next` are in a forecaster's."""
+        if position not in self.numbers:
+            return False
+        headers = list(map(unnumbered, self.cells.headers))
+        header = headers[position]
+        return any(
+            is_shifted(self.numbers[position], values)
+            for at, values in self.numbers.items()
+            if at != position and (header[-1:].isdigit() or len(header) > len(headers[at]))
+        )
+
+    def _with_unit_of_cells(self, column: Column) -> Column:
+        """Cells such as `58 °F` state a unit, as a header does."""
+        if column.unit or column.variable.kind != "number":
+            return column
+        written = self.cells.body[column.position].iloc[:_ROWS_FOR_UNIT].tolist()
+        decimal = self.cells.decimal or "."
+        parsed = parse_numbers(written, decimal=decimal, units=column.variable.units)
+        return replace(column, unit=parsed.unit)
 
     @property
     def free(self) -> list[int]:
@@ -114,9 +147,9 @@ class _Table:
             return
         variable, header = STATION_COLUMNS[name], self.cells.headers[position]
         twins = [column for column in self.named.get(name, []) if column.position == position]
-        unit = stated_unit(header, variable.units)
+        unit = unit_in(unnumbered(header), variable.units)
         proposed = Column(header, variable, BY_OPTION, unit, position=position)
-        self.columns[name] = twins[0] if twins else proposed
+        self.columns[name] = twins[0] if twins else self._with_unit_of_cells(proposed)
 
     def find_times(self) -> Times | None:
         named = {name: column.position for name, column in self.columns.items() if name in TIMING}
@@ -206,9 +239,21 @@ class _Table:
         clear, self.doubtful = shapes.assigned(sample, choices, self.daily_range)
         for at, name in clear.items():
             self.take(name, at)
+        self._take_other_extremes()
         for name, column in self.columns.items():
             if name not in self.units and shapes.shape_name(name) and not column.unit:
                 self.units[name] = self._judge(sample).proposed(column, is_named=name in self.named)
+
+    def _take_other_extremes(self) -> None:
+        """A doubtful `hmin` is the lowest humidity if `hmax` is the highest."""
+        likely = {name: at for at, name in self.doubtful.items()}
+        likely |= {name: column.position for name, column in self.columns.items()}
+        if not likely.keys() >= _RH_EXTREMES:
+            return
+        high, low = (self.cells.headers[likely[name]] for name in ("rh_max", "rh_min"))
+        if _are_max_and_min(high, low):
+            for name in _RH_EXTREMES - self.columns.keys():
+                self.take(name, likely[name])
 
     def _best_twin(self, sample: Excerpt, twins: list[Column]) -> Column:
         """That of the same set as the temperatures, if it fits, and else the one that fits best."""
@@ -249,6 +294,10 @@ class _Table:
         header = unnumbered(self.cells.headers[position])
         hinted = self._hinted(header) or shapes.SHAPES.keys()
         wanted = [name for name in wanted if name in hinted]
+        if any(_are_max_and_min(header, other) for other in self.cells.headers):
+            wanted = [name for name in wanted if name not in ("rh", "rh_min")]
+        elif any(_are_max_and_min(other, header) for other in self.cells.headers):
+            wanted = [name for name in wanted if name not in ("rh", "rh_max")]
         stated = {
             name: unit_in(header, shapes.units_of(name)) for name in hinted & shapes.SHAPES.keys()
         }

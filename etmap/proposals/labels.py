@@ -70,7 +70,8 @@ def _joined(parts: list[Cells], lexicon: Lexicon) -> Cells | None:
     columns = {}
     for part in parts:
         dated = without_impossible_days(part, lexicon)
-        frame = dated.body.map(cell_text).set_axis(dated.headers, axis="columns")
+        headed = dated.body.iloc[:, : len(dated.headers)]
+        frame = headed.map(cell_text).set_axis(dated.headers, axis="columns")
         named = lexicon.matches(dated.headers).values()
         labels = [column.header for column in named if column.variable.name in MEASURED]
         keys = [header for header in dated.headers if header not in labels]

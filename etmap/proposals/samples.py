@@ -21,6 +21,7 @@ _CODES = (*MISSING_CODES, 8888, 9999, 32767, -32768)
 _FEWEST_READINGS = 4  # in a day, for a logger's record
 _USUAL_WIND = 2.2  # m/s. The climate knows little of a mast's exposure, so it is drawn towards this
 _SAME_SERIES = 0.995  # a correlation
+_ROWS_COMPARED, _FEWEST_CHANGES = 400, 10  # to tell a shifted copy of a column
 _PAN = 1.2  # a pan loses more than grass does
 
 
@@ -113,6 +114,16 @@ def numbers_in(cells: Cells) -> dict[int, Array]:
         if np.count_nonzero(~np.isnan(values)) > np.count_nonzero(parsed.unreadable[codes]):
             columns[position] = np.where(np.isin(values, _CODES), np.nan, values)
     return columns
+
+
+def is_shifted(values: Array, others: Array) -> bool:
+    """Whether a column's changes from row to row are another's, a row earlier or later."""
+    values, others = values[:_ROWS_COMPARED], others[:_ROWS_COMPARED]
+    changes = np.abs(np.diff(values)) > 0
+    if changes.sum() < _FEWEST_CHANGES or np.array_equal(values, others, equal_nan=True):
+        return False
+    is_later, is_earlier = values[1:] == others[:-1], values[:-1] == others[1:]
+    return bool(max(is_later[changes].mean(), is_earlier[changes].mean()) > 0.9)
 
 
 def sample_of(numbers: dict[int, Array], times: Times | None, rows: Indices) -> Excerpt:

@@ -1,6 +1,5 @@
 """Which unit is proposed for a column whose variable is settled."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +8,7 @@ from etmap.arrays import Array
 from etmap.proposals import shapes
 from etmap.proposals.samples import Excerpt
 from etmap.proposals.shapes import FITS, Fit
-from etmap.tables.headers import unnumbered
-from etmap.tables.names import Column, unit_in
+from etmap.tables.names import Column
 from etmap.variables import TEMPERATURE, Unit
 
 _SYSTEM_BONUS = 3  # of misfit, for a unit that goes with that of the temperatures
@@ -88,9 +86,3 @@ class UnitJudge:
         if unit.amounts and (name == "rain" or self.sample.step == "hourly"):
             text = unit.amounts.partition(",")[0]
         return text.replace("°", "").replace("²", "2").replace("%", "percent").replace(" ", "")
-
-
-def stated_unit(header: str, units: tuple[Unit, ...]) -> Unit | None:
-    """The unit in an unknown header. The last letters of a word, such as `in` or `ly`, are none."""
-    header = unnumbered(header)
-    return None if re.fullmatch(r"[^\W\d_]+", header) else unit_in(header, units)

@@ -219,14 +219,18 @@ def _joined(
 def _refuse_sheets_of_stations(tables: list[Table], by_table: Sequence[list[SiteEntry]]) -> None:
     """One position cannot serve a workbook whose sheets each name a station of their own."""
     stations_of: dict[str, set[str]] = {}
+    # Sheets that name no station are all of one, which has the first of their names.
+    nameless = [e.station for entries in by_table for e in entries if e.named_by == "file"]
     for table, entries in zip(tables, by_table, strict=True):
         unplaced = {
-            loose_id(e.station) for e in entries if e.named_by != "file" and np.isnan(e.lat)
+            loose_id(min(nameless) if e.named_by == "file" else e.station)
+            for e in entries
+            if np.isnan(e.lat)
         }
         stations_of.setdefault(table.origin.sheet, set()).update(unplaced)
     sheets = [sheet for sheet, stations in stations_of.items() if sheet and len(stations) == 1]
     if len(set().union(*(stations_of[sheet] for sheet in sheets))) > 1:
-        raise which_sheet(sheets, "each name a station")
+        raise which_sheet(sheets, "do not name the same station")
 
 
 def _records(rows: Rows, usable: np.ndarray) -> pd.DataFrame:

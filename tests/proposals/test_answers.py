@@ -353,3 +353,49 @@ def test_sunshine_stops_just_short_of_the_days_length(highest, is_proposed):
     june = year()[151:181].drop(columns="rs").assign(aurinko=hours)
     findings = load_stations(june, ReadOptions(**PLACE)).findings
     assert any("they hold, add --column sunshine=6" in x.message for x in findings) == is_proposed
+
+
+def test_a_proposed_column_is_not_also_listed_as_unread():
+    result = etmap.estimate_et0(year().rename(columns={"rh": "kosteus"}), **PLACE)
+    codes = {finding.code for finding in result.attrs["findings"]}
+    assert codes & {"column-proposed", "unread-columns"} == {"column-proposed"}
+
+
+def test_the_preview_shows_the_units_that_cells_state(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    table = true.assign(Wind=(year()["u2"] * 2.2).round(1).astype(str) + " mph")
+    table[["tmax", "tmin"]] = (true[["tmax", "tmin"]] * 1.8 + 32).round(1).astype(str) + " °F"
+    table.to_csv("a.csv", index=False)
+    refusal, _ = follow("a.csv", *AT)
+    assert "maximum temperature (°F)" in refusal
+    assert "wind speed (mph)" in refusal
+
+
+def test_copies_from_other_days_are_not_proposed(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    table = true[["date"]].copy()
+    for header, name in {"ylin": "tmax", "alin": "tmin"}.items():
+        for lag in (1, 2, 3):
+            table[f"{header}_{lag}"] = true[name].shift(lag).bfill()
+        table[header] = true[name]
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=1e-3)
+
+
+def test_a_sheet_that_names_no_station_beside_one_that_does(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    with pd.ExcelWriter("a.xlsx") as book:
+        true.to_excel(book, sheet_name="raw", index=False)
+        true.assign(station="Alder").to_excel(book, sheet_name="tidy", index=False)
+    refusal, et0 = follow("a.xlsx", *AT)
+    assert refusal.splitlines()[-1].endswith("--sheet raw")
+    assert et0 == pytest.approx(et0_of(true), abs=1e-3)
+
+
+def test_the_extremes_of_humidity_are_proposed_together():
+    table = year()
+    rh = table.pop("rh")
+    table = table.assign(kmax=(rh + 15).clip(upper=100), kmin=year(1)["rh"] - 12)
+    findings = etmap.estimate_et0(table, **PLACE).attrs["findings"]
+    (finding,) = (x for x in findings if x.code == "column-proposed")
+    assert "they hold, add --column rh_max=6 --column rh_min=7" in finding.message

@@ -80,7 +80,7 @@ def test_monthly_rows_beside_a_stations_days(days):
 
 def test_a_backtest_names_unread_columns_where_it_lacks_an_input(days):
     weather = days.drop(columns="et0").assign(tmax=20 + days["et0"], tmin=5 + days["et0"])
-    weather["sensor7"] = 12 * days["et0"]
+    weather["sensor7"] = -5000 * days["et0"]  # which fits no input, and so is not proposed
     test = etmap.backtest_forecasts(
         weather, models="persistence", days=1, lat=38.5, lon=-121.8, elevation=18
     )
