@@ -27,7 +27,7 @@ def command(**given: Any) -> None:
 
     with progress_bar() as progress:
         study = estimate_irrigation(**given, progress=progress)
-    sys.stdout.write("\n".join([*_crops(study), "", *_peaks(study)]) + "\n")
+    sys.stdout.write("\n".join([*_crops(study), *_soil(study), "", *_peaks(study)]) + "\n")
     output = Path(given["output"])
     has_report = any(file.name == "report.html" for file in study.files)
     start = f" Open {output / 'report.html'} in a browser." if has_report else ""
@@ -65,6 +65,30 @@ def _crops(study: "WaterStudy") -> Iterator[str]:
             f"{crop.layer_mm:g} mm for the water layer and {crop.percolation_mm_day:g} mm/day for "
             "percolation."
         )
+
+
+def _soil(study: "WaterStudy") -> Iterator[str]:
+    """The balance of the zones whose crops were listed."""
+    from etmap.export.water_client import headline_zones
+
+    if study.soil is None:
+        return
+    crops = study.soil.summary
+    crops = crops[crops["zone"].isin(headline_zones(study)[1][:_MOST_ZONES])]
+    yield from ("", f"The soil, in the mean season. Irrigation: {study.watering}.")
+    rows = [
+        (
+            f"{crop.zone}: {crop.crop}" if study.has_total else crop.crop,
+            f"{crop.taw_mm:.0f} mm in {crop.root_m:g} m",
+            f"{crop.irrigation_mm:,.0f} mm",
+            f"{crop.irrigations:.3g}",
+            f"{crop.drainage_mm:,.0f} mm",
+            f"{crop.yield_loss_percent:.0f} %",
+        )
+        for crop in crops.itertuples()
+    ]
+    header = ("crop", "available water", "irrigation", "times", "drainage", "yield loss")
+    yield from aligned([header, *rows])
 
 
 def _peaks(study: "WaterStudy") -> Iterator[str]:

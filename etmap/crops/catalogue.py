@@ -79,6 +79,10 @@ class Crop:
     calendar: str = ""  # its name in the crop calendars, if they have it
     source: str = "FAO-56"  # of its coefficients
     coldest: float = GROWTH_TEMPERATURE  # °C, the coldest mid-season in which it ripens
+    root_m: tuple[float, ...] = ()  # the least and the most of Table 22
+    depletion: float | None = None  # p of Table 22
+    ky: float | None = None  # Table 24
+    tolerated_ec: float | None = None  # dS/m, the soil's threshold of Table 23
 
     @property
     def is_tree(self) -> bool:
@@ -134,6 +138,10 @@ def catalogue() -> tuple[Crop, ...]:
             calendar=row["calendar"],
             source=row.get("source", "FAO-56"),
             coldest=float(row["coldest_c"]),
+            root_m=tuple(float(row[name]) for name in ("root_min_m", "root_max_m") if row[name]),
+            depletion=_figure(row["p"]),
+            ky=_figure(row["ky"]),
+            tolerated_ec=_figure(row["ece"]),
         )
         for row in _rows("fao56_crops.csv") + _rows("further_crops.csv")
     )
@@ -240,6 +248,10 @@ def _remark(name: str) -> list[str]:
     for trait, spellings in _TRAITS.items():
         remark = re.sub(rf"\b({spellings})\b", trait, remark)
     return remark.split()
+
+
+def _figure(cell: str) -> float | None:
+    return float(cell) if cell else None
 
 
 def _rows(name: str) -> list[dict[str, str]]:

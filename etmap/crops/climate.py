@@ -9,6 +9,7 @@ import numpy as np
 from etmap.arrays import Array, Indices, first_known
 from etmap.crops.decades import decade_rates, decade_totals, monthly_means
 from etmap.crops.rain import effective_rain
+from etmap.crops.soil.days import Record
 from etmap.crops.stages import GrowingClimate
 from etmap.physics.air import saturation_pressure
 from etmap.physics.calendar import DAYS_IN_MONTH
@@ -38,6 +39,8 @@ class CropClimate:
         Vapour pressure in kPa, and NaN where it is not measured.
     rain_method : str
         How much of the rain is effective, as `effective_rain` takes it.
+    record : Record, optional
+        The years that a soil goes through, if the records have any.
     """
 
     et0: Array
@@ -47,11 +50,18 @@ class CropClimate:
     u2: Array
     ea: Array | None = None
     rain_method: str
+    record: Record | None = None
 
     def at(self, places: slice | Indices | list[int]) -> Self:
         """The same years at some of the places."""
         arrays = {name: x for name in _ARRAYS if (x := getattr(self, name)) is not None}
-        return replace(self, **{name: values[..., places] for name, values in arrays.items()})
+        chosen = {name: values[..., places] for name, values in arrays.items()}
+        return replace(self, **chosen, record=self.record.at(places) if self.record else None)
+
+    @property
+    def soil_record(self) -> Record:
+        """The years that a soil goes through, or else the mean year."""
+        return self.record or Record((), self.monthly_et0, monthly_means(self.rain))
 
     @cached_property
     def monthly_et0(self) -> Array:

@@ -23,11 +23,12 @@ class Command:
 
 
 @dataclass(frozen=True)
-class StatedAreas:
-    """The hectares that a field of the polygons or places gives, by their names."""
+class ZoneFields:
+    """What the fields of the polygons or places give, by their names."""
 
-    header: str = ""
+    header: str = ""  # of the hectares
     hectares: Mapping[str, float] = field(default_factory=dict)
+    soils: Mapping[str, float] = field(default_factory=dict)  # mm of available water per metre
 
 
 def has_zones(plan: CroppingPlan) -> bool:
@@ -38,7 +39,7 @@ def has_zones(plan: CroppingPlan) -> bool:
 def commands_of(
     plan: CroppingPlan,
     sites: Sequence[str],
-    stated: StatedAreas,
+    stated: ZoneFields,
     settings: WaterSettings,
     drawn_ha: Sequence[float] | None = None,
 ) -> tuple[list[Command], list[Finding]]:
@@ -50,7 +51,7 @@ def commands_of(
         The whole scheme's.
     sites : sequence of str
         The names of the polygons or places.
-    stated : StatedAreas
+    stated : ZoneFields
         From their fields.
     settings : WaterSettings
         Its `area_ha` is shared among the commands, unless the plan gives each its hectares.
@@ -91,6 +92,27 @@ def commands_of(
         )
         findings.append(Finding("zone-area-drawn", message))
     return _sharing(commands, settings.area_ha, findings)
+
+
+def on_their_soils(
+    commands: Sequence[Command], sites: Sequence[str], stated: ZoneFields, settings: WaterSettings
+) -> list[Command]:
+    """Each crop on the soil of its row, or else of its zone, or else of the option."""
+    if not settings.soil:
+        return list(commands)
+    plans: dict[tuple[int, float | None], CroppingPlan] = {}  # so that equal plans stay one
+    placed = []
+    for command in commands:
+        soil = stated.soils.get(sites[command.site], settings.soil_mm_m)
+        plan = plans.setdefault((id(command.plan), soil), command.plan.on_soil(soil))
+        bare = [x.label for x in plan.crops if "soil" not in x.figures and not x.is_flooded]
+        if bare:
+            raise InputError(
+                f"There is no soil for {some_of(bare)} in {command.name}, though others have one. "
+                f"Fill it in, or give {option('soil')} for the rest."
+            )
+        placed.append(replace(command, plan=plan))
+    return placed
 
 
 def _sharing(

@@ -78,7 +78,13 @@ def decade_label(month: int, decade: int) -> str:
     return f"{10 * decade - 9}-{last} {MONTH_NAMES[month - 1][:3]}"
 
 
+def month_and_day(day: int) -> tuple[int, int]:
+    """The date of a day of the year, each part counted from 1."""
+    month = int(MONTH_OF_DAY[day % YEAR])
+    return month + 1, int(day % YEAR - _MONTH_START[month] + 1)
+
+
 def date_label(day: int) -> str:
     """A day of the year as people write it: `15 Nov`."""
-    month = MONTH_OF_DAY[day % YEAR]
-    return f"{day % YEAR - _MONTH_START[month] + 1} {MONTH_NAMES[month][:3]}"
+    month, day_of_month = month_and_day(day)
+    return f"{day_of_month} {MONTH_NAMES[month - 1][:3]}"

@@ -69,6 +69,12 @@ class Delivery:
         at_field = (need.irrigation - percolated) / efficiency + percolated
         return np.asarray(at_field / self.conveyance)
 
+    def season_gross_mm(self, season: CropSeason, need: CropNeed) -> Array:
+        """The same for a whole season, (year, 1, place)."""
+        if need.field:
+            return need.season_mm / (self.efficiency_of(season) * (self.conveyance or 1))
+        return np.asarray(self.gross_mm(season, need).sum(axis=1, keepdims=True))
+
     def scheme_gross_mm(self, need: SchemeNeed) -> Array:
         """The gross need over the scheme's whole area, (year, decade, place)."""
         pairs = zip(need.seasons, need.crops, strict=True)

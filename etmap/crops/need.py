@@ -16,6 +16,7 @@ from etmap.crops.climate import TABLED_RH_MIN, TABLED_U2, CropClimate
 from etmap.crops.decades import YEAR, monthly_totals
 from etmap.crops.local_seasons import LocalSeason
 from etmap.crops.season import CropSeason, SeasonDecades
+from etmap.crops.soil.seasons import FieldBalance
 
 M3_PER_MM_HA = 10
 LOWEST_ADJUSTED_KC_END = 0.45  # a crop that dries in the field does not answer to the air
@@ -34,26 +35,36 @@ class CropNeed:
         The season at each place.
     kc : ndarray, shape (year, 3, place)
         Kc initial, mid-season and end, adjusted for the climate.
-    etc, irrigation : ndarray, shape (year, decade of the season, place)
-        Crop ET and the net need, in mm.
+    etc, rain, irrigation : ndarray, shape (year, decade of the season, place)
+        Crop ET, effective rain and the net need, in mm.
+    season_mm : ndarray, shape (year, 1, place)
+        The net need of a season.
+    field : FieldBalance or None
+        The balance of its soil, if the need comes from that.
     """
 
     decades: SeasonDecades
     kc: Array
     etc: Array
+    rain: Array
     irrigation: Array
+    season_mm: Array
+    field: FieldBalance | None = None
 
     def changed(self, change: Callable[[Array], Array]) -> Self:
         """With each array changed along its places, as by choosing or averaging some of them."""
-        arrays = {name: change(x) for name, x in vars(self).items() if name != "decades"}
-        return type(self)(self.decades.changed(change), **arrays)
+        arrays = map(change, (self.kc, self.etc, self.rain, self.irrigation, self.season_mm))
+        kc, etc, rain, irrigation, season_mm = arrays
+        field = self.field.changed(change) if self.field else None
+        return type(self)(self.decades.changed(change), kc, etc, rain, irrigation, season_mm, field)
 
     def without_idle_rows(self) -> Self:
         """Without the first and last decades, if the crop takes no water in them at any place."""
         used = np.flatnonzero((self.decades.rain_share > 0).any(axis=1))
         rows = slice(used[0], used[-1] + 1)
-        etc, irrigation = self.etc[:, rows], self.irrigation[:, rows]
-        return replace(self, decades=self.decades.rows(rows), etc=etc, irrigation=irrigation)
+        etc, rain, irrigation = self.etc[:, rows], self.rain[:, rows], self.irrigation[:, rows]
+        decades = self.decades.rows(rows)
+        return replace(self, decades=decades, etc=etc, rain=rain, irrigation=irrigation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,23 +130,18 @@ def crop_need(decades: SeasonDecades, climate: CropClimate) -> CropNeed:
     kc = adjusted_kc(decades, climate)
     etc = summed_kc(decades, kc)
     etc *= climate.decade_et0.take(decades.decade, axis=1)
-    rain = season_rain(decades, climate.decade_rain)
-    irrigation = np.subtract(etc, rain, out=rain)  # in place, which is quicker on a large map
+    rain = climate.decade_rain.take(decades.decade, axis=1)
+    rain *= decades.rain_share  # in place, which is quicker on a large map
+    irrigation = etc - rain
     if decades.paddy_mm.any():
         irrigation += decades.paddy_mm
-    return CropNeed(decades, kc, etc, np.maximum(irrigation, 0, out=irrigation))
+    np.maximum(irrigation, 0, out=irrigation)
+    return CropNeed(decades, kc, etc, rain, irrigation, irrigation.sum(axis=1, keepdims=True))
 
 
 def summed_kc(decades: SeasonDecades, kc: Array) -> Array:
     """The sum of Kc over each decade's days, (year, decade of the season, place)."""
     return np.asarray(np.einsum("kd...,yk...->yd...", decades.kc_days, kc))
-
-
-def season_rain(decades: SeasonDecades, decade_rain: Array) -> Array:
-    """Of the effective rain in the year's 36 decades, what falls while the field takes water."""
-    rain = decade_rain.take(decades.decade, axis=1)
-    rain *= decades.rain_share
-    return rain
 
 
 def percolation_mm(season: CropSeason, need: CropNeed) -> Array:

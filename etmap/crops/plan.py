@@ -45,6 +45,18 @@ class CroppingPlan:
     findings: tuple[Finding, ...] = ()
     used_options: frozenset[str] = frozenset()  # those of reading that acted on its table
 
+    @property
+    def has_soil(self) -> bool:
+        """Whether any of its crops has a soil."""
+        return any("soil" in crop.figures for crop in self.crops)
+
+    def on_soil(self, mm_per_m: float | None) -> "CroppingPlan":
+        """With this soil under each crop that has none of its own."""
+        if mm_per_m is None:
+            return self
+        crops = [replace(x, figures={"soil": mm_per_m, **x.figures}) for x in self.crops]
+        return replace(self, crops=tuple(crops))
+
     def calendar(
         self, timings: Sequence[Timing], place: int, area_ha: float | None, zone: str
     ) -> CropCalendar:

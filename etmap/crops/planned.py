@@ -25,6 +25,7 @@ from etmap.crops.cover import kc_under_cover
 from etmap.crops.decades import YEAR
 from etmap.crops.local_calendar import LAYERS, OVERWINTERING, season_length, usual_planting
 from etmap.crops.season import LONGEST_SEASON, PADDY_COLUMNS, CropSeason, Paddy, stretched
+from etmap.crops.soil.roots import RootZone
 from etmap.crops.stages import (
     EVERGREEN_STAGES,
     USUAL_STAGES,
@@ -102,6 +103,12 @@ class PlannedCrop:
     def cover(self) -> float | None:
         """The % of the ground that the grown crop shades, if its column or its name says so."""
         return self.figures.get("cover", stated_cover(self.crop))
+
+    @property
+    def is_flooded(self) -> bool:
+        """Whether water stands on its field, so that its soil has no balance."""
+        ponding = self.figures.get("layer_mm") or self.figures.get("percolation_mm_day")
+        return bool(ponding) or is_flooded(self.crop)
 
     @property
     def _states_length(self) -> bool:
@@ -218,6 +225,7 @@ class PlannedCrop:
         paddy = Paddy(**flooding) if is_flooded(self.crop) else None
         if paddy is None and any(flooding.values()):
             paddy = replace(Paddy(0.0, 0.0, 0.0), **flooding)
+        has_balance = "soil" in given and not self.is_flooded
         tabled = crop.kc if self.cover is None else kc_under_cover(crop, self.cover)
         return CropSeason(
             crop=self.label,
@@ -233,6 +241,7 @@ class PlannedCrop:
             efficiency=given.get("efficiency"),
             planting_days=self.planting_days,
             coldest=crop.coldest,
+            roots=RootZone.of(crop, given, self.place) if has_balance else None,
             overwinters=crop.calendar in OVERWINTERING,
             is_local_date=self.planting is None and not crop.is_perennial,
         )

@@ -17,6 +17,7 @@ from etmap.crops.decades import (
     date_label,
     days_after,
 )
+from etmap.crops.soil.roots import RootZone
 
 STAGES = ("initial", "development", "mid-season", "late")
 MID_SEASON, LATE_SEASON = 2, 3  # among the STAGES
@@ -58,6 +59,7 @@ class CropSeason:
     picked_after: int | None = None  # the plan's days for a tree, if it stays in leaf for longer
     coldest: float = GROWTH_TEMPERATURE  # °C, the coldest mid-season in which it ripens
     overwinters: bool = False  # it can wait through a cold mid-season, and ripen after it
+    roots: RootZone | None = None  # if its need comes from the balance of a soil
 
     @property
     def days(self) -> int:

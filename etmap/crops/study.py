@@ -13,9 +13,10 @@ from etmap.crops.catalogue import KC_COLUMNS, STAGE_COLUMNS
 from etmap.crops.commands import TOTAL
 from etmap.crops.decades import date_label, monthly_totals
 from etmap.crops.demand import MONTHS, Columns, Delivery, Demand, over_years
-from etmap.crops.need import SchemeNeed, percolation_mm, season_rain, summed_kc
+from etmap.crops.need import SchemeNeed, percolation_mm, summed_kc
 from etmap.crops.plan import season_findings
 from etmap.crops.season import PADDY_COLUMNS, STAGES, CropSeason
+from etmap.crops.soil.tables import SoilTables
 from etmap.crops.supply import Supply, short_periods, supply_verdict
 from etmap.errors import Finding, InputError, most_serious_first, some_of
 from etmap.messages import option
@@ -46,7 +47,6 @@ class ZoneGroup:
     def crop_rows(self, delivery: Delivery) -> Iterator[Columns]:
         """A row for each crop: the season's totals, and the figures that were used."""
         for season, crop in zip(self.need.seasons, self.need.crops, strict=True):
-            rain = season_rain(crop.decades, self.need.decade_rain)
             kc = np.split(crop.kc, 3, axis=1)
             yield {
                 "zone": self.zones,
@@ -57,8 +57,8 @@ class ZoneGroup:
                 "days": season.days,
                 "etc_mm": crop.etc.sum(axis=1, keepdims=True),
                 "paddy_mm": crop.decades.paddy_mm.sum(axis=0),
-                "effective_rain_mm": rain.sum(axis=1, keepdims=True),
-                "irrigation_mm": crop.irrigation.sum(axis=1, keepdims=True),
+                "effective_rain_mm": crop.rain.sum(axis=1, keepdims=True),
+                "irrigation_mm": crop.season_mm,
                 "fao56_entry": season.entry,
                 "stages_from": season.stages_from,
                 **dict(zip(STAGE_COLUMNS, season.stage_days, strict=True)),
@@ -66,7 +66,7 @@ class ZoneGroup:
                 "height": float(season.height),
                 **{name: getattr(season.paddy, name, 0.0) for name in PADDY_COLUMNS},
                 "efficiency": delivery.efficiency_of(season),
-                "gross_mm": delivery.gross_mm(season, crop).sum(axis=1, keepdims=True),
+                "gross_mm": delivery.season_gross_mm(season, crop),
             }
 
     def decade_rows(self) -> Iterator[Columns]:
@@ -83,7 +83,7 @@ class ZoneGroup:
                 "kc": summed_kc(decades, crop.kc) / np.maximum(decades.land_days, 1e-9),
                 "etc_mm": crop.etc,
                 "paddy_mm": decades.paddy_mm,
-                "effective_rain_mm": season_rain(decades, self.need.decade_rain),
+                "effective_rain_mm": crop.rain,
                 "irrigation_mm": crop.irrigation,
                 "percolation_mm": percolation_mm(season, crop),
                 "land_share": decades.land,
@@ -135,6 +135,15 @@ class WaterStudy:
     supply : DataFrame or None
         If a supply was given, for the `main_zone` by `month` and any `decade`: `supply_m3_s`,
         `demand_m3_s`, `shortfall_m3_s`, and the `served_ha` that the period's supply can water.
+    balance : DataFrame or None
+        With a soil, by `zone`, `crop` and `year` of planting, which is empty for a mean year:
+        `etc_mm`, `eta_mm`, `rain_mm`, `irrigation_mm`, `drainage_mm`, `storage_change_mm` and
+        `yield_loss_percent`.
+    schedule : DataFrame or None
+        With a soil, each irrigation of a field: `zone`, `crop`, `year`, `date`, `net_mm` and
+        `gross_mm`.
+    soil : SoilTables or None
+        Those two, with a summary of the seasons and the days of one.
     has_total : bool
         Whether the zones are command areas with their own plans or areas. Their sum at the
         headworks is then the last zone, ``Total``, of all tables but `crops` and `decades`.
@@ -175,6 +184,8 @@ class WaterStudy:
     rain_from: str
     findings: tuple[Finding, ...] = field(repr=False)
     supply: pd.DataFrame | None = field(default=None, repr=False)
+    soil: SoilTables | None = field(default=None, repr=False)
+    watering: str = ""  # how the soil is irrigated, in words
 
     @classmethod
     def of(
@@ -207,6 +218,9 @@ class WaterStudy:
             names, demands, areas = [*names, TOTAL], [*demands, total], [total.area_ha]
         findings = [*findings, *season_findings(every_season)]
         findings += _about_percolation(every_season, delivery)
+        soil = SoilTables.of(names, ((group.zones, group.need) for group in groups), settings)
+        if soil:
+            findings += soil.findings()
         return cls(
             subject=subject,
             author=settings.author,
@@ -229,7 +243,19 @@ class WaterStudy:
             et0_from=et0_from,
             rain_from=rain_from,
             findings=most_serious_first(findings),
+            soil=soil,
+            watering=settings.watering_in_words(),
         )
+
+    @property
+    def balance(self) -> pd.DataFrame | None:
+        """Each season's water, if there is a soil."""
+        return self.soil.balance if self.soil else None
+
+    @property
+    def schedule(self) -> pd.DataFrame | None:
+        """The dates and depths of the irrigations, if there is a soil."""
+        return self.soil.schedule if self.soil else None
 
     def with_supply(self, supply: Supply | None) -> "WaterStudy":
         """The same, with any supply set against the demand of the main zone."""
@@ -273,6 +299,10 @@ class WaterStudy:
             assumptions["Scenario"] = f"the air is changed by {self.warming:+g} °C"
         if heights := self._heights_from_dem():
             assumptions["Height"] = f"not given, so taken from the DEM for {heights}"
+        if self.soil:
+            assumptions["Irrigation"] = self.watering
+            if not self.crops["percolation_mm_day"].any():
+                formulas = {self.effective_rain: "what the soil keeps of it"}
         return assumptions | {
             "ET₀": self.et0_from,
             "Rain": self.rain_from,

@@ -20,7 +20,6 @@ from etmap.messages import Progress, silent
 from etmap.settings.water import WaterSettings
 
 _WORKBOOK = "water.xlsx"
-_CALENDAR = "calendar.png"
 _StudyWriter = Callable[[WaterStudy, Path], None]
 
 _TABLES: dict[str, _StudyWriter] = {
@@ -45,13 +44,13 @@ class Destination:
 
 def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destination) -> list[Path]:
     """Write all the files of a study at stations or places, or none."""
-    from etmap.export.report.water import write_calendar, write_water_report
+    from etmap.export.report.water import write_water_report
 
     writers: dict[str, _StudyWriter] = {
-        **_tables(settings),
+        **_tables(study),
         _WORKBOOK: write_water_workbook,
         REPORT: write_water_report,
-        _CALENDAR: write_calendar,
+        **_pictures(study),
         **_site_files(study),
     }
     may_replace = partial(
@@ -72,15 +71,15 @@ def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destinati
 def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path], Summary | None]:
     """Write the map folder with the study's files in it."""
     settings, maps, study = region.settings, region.maps, region.study
-    writers = dict(_tables(settings))
+    writers = _tables(study)
     more: dict[str, Writer] = {}
     if not settings.rasters_only:
         from etmap.export.report.maps import write_report
-        from etmap.export.report.water import write_calendar, write_region_report
+        from etmap.export.report.water import write_region_report
 
         more["et0_report.html"] = lambda done, path: write_report(maps.left_out_of(done), path)
         more[REPORT] = lambda done, path: write_region_report(study, done, maps, path)
-        writers |= {_WORKBOOK: write_water_workbook, _CALENDAR: write_calendar}
+        writers |= {_WORKBOOK: write_water_workbook, **_pictures(study)}
         writers |= _zone_files(region)
 
     def of_study(write: _StudyWriter, _: Summary, path: Path) -> None:
@@ -99,10 +98,22 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
     )
 
 
-def _tables(settings: WaterSettings) -> dict[str, _StudyWriter]:
-    if settings.supply is None:
-        return _TABLES
-    return _TABLES | {"supply.csv": lambda study, path: write_csv(study.supply, path, decimals=5)}
+def _tables(study: WaterStudy) -> dict[str, _StudyWriter]:
+    tables = dict(_TABLES)
+    if study.supply is not None:
+        tables["supply.csv"] = lambda study, path: write_csv(study.supply, path, decimals=5)
+    if study.soil:
+        tables["balance.csv"] = lambda study, path: write_csv(study.balance, path)
+        tables["schedule.csv"] = lambda study, path: write_csv(study.schedule, path)
+    return tables
+
+
+def _pictures(study: WaterStudy) -> dict[str, _StudyWriter]:
+    from etmap.export.report.water import write_calendar, write_depletion
+
+    if study.soil:
+        return {"calendar.png": write_calendar, "depletion.png": write_depletion}
+    return {"calendar.png": write_calendar}
 
 
 def _zone_files(region: RegionStudy) -> dict[str, _StudyWriter]:

@@ -20,7 +20,18 @@ MOST_COMMANDS = 400  # with more, their total passes Excel's limit on a formula'
 _TEXT_WIDTH = 80
 _FORMATS = {
     "#,##0": ("volume_m3", "elevation", "area_ha", "served_ha"),
-    "0.00": ("kc", "_used", "duty_l_s_ha", "et0_mm_day", "efficiency", "height", "_share"),
+    "0.00": (
+        "kc",
+        "_used",
+        "duty_l_s_ha",
+        "et0_mm_day",
+        "efficiency",
+        "height",
+        "_share",
+        "root_m",
+        "depletion",
+        "ky",
+    ),
     "0.000": ("_m3_s", "lat", "lon"),
 }
 
@@ -34,6 +45,9 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
         "Supply": pd.DataFrame(study.supply),
         "Crops": study.crops,
         "Decades": study.decades,
+        "Soil": study.soil.summary.drop(columns="is_usual_ky") if study.soil else pd.DataFrame(),
+        "Balance": pd.DataFrame(study.balance),
+        "Schedule": pd.DataFrame(study.schedule),
         "Climate": study.climate,
         "Places": study.places,
     }

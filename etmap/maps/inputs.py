@@ -101,9 +101,11 @@ class Inputs:
 
     def series_of(self, quantity: Quantity) -> Source | None:
         """A quantity year by year, if any stations or grids have it so."""
-        series = self._by_year
-        has_years = series.has_stations(quantity) or quantity in series._from_grids
-        return series.source(quantity) if has_years else None
+        return self._by_year.source(quantity) if self.has_years(quantity) else None
+
+    def has_years(self, quantity: Quantity) -> bool:
+        """Whether any stations or grids have a quantity year by year."""
+        return self._by_year.has_stations(quantity) or quantity in self._by_year._from_grids
 
     @cached_property
     def _by_year(self) -> "Inputs":

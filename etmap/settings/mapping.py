@@ -123,6 +123,11 @@ class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, Statio
         return False
 
     @property
+    def wants_real_days(self) -> bool:
+        """Whether any daily records are needed, beside their months."""
+        return False
+
+    @property
     def why_year_by_year(self) -> str:
         """The option that needs every year as well as what is mapped, if one does."""
         return ""

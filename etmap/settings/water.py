@@ -14,8 +14,38 @@ from etmap.settings.mapping import MapSettings
 from etmap.settings.years import StudySettings
 
 RAIN_FORMULAS = ("usda", "dependable")
+# The available water in mm per metre: the middle of each range of FAO-56's Table 19.
+SOILS = {
+    "sand": 80.0,
+    "loamy sand": 90.0,
+    "sandy loam": 130.0,
+    "loam": 155.0,
+    "silt loam": 160.0,
+    "silt": 180.0,
+    "silty clay loam": 155.0,
+    "silty clay": 160.0,
+    "clay": 160.0,
+}
+OWN_SOILS = "own"  # for `soil`, where the plan or the zones give them all
+_SOIL_BY_WORDS = {name.replace("silty", "silt"): name for name in SOILS}
+_LEAST_MM_M, _MOST_MM_M = 20, 400
+_LONGEST_TURN = 120  # days
 _ONLY_FOR_MAPS = (*AreaSettings.model_fields, *StudySettings.model_fields, "netcdf")
 _OF_RASTERS = ("monthly_unit", "colour_range", "rasters_only", "climate_maps")
+
+
+def available_water(soil: object) -> float:
+    """In mm per metre, for a texture's name or for a number."""
+    text = " ".join(re.split(r"[\s_-]+", str(soil).strip().casefold().removesuffix(" soil")))
+    if name := _SOIL_BY_WORDS.get(text.replace("silty", "silt")):
+        return SOILS[name]
+    number = re.fullmatch(r"(\d+(?:[.,]\d+)?) ?(mm ?/ ?m)?", str(soil).strip().casefold())
+    if number and _LEAST_MM_M <= (mm := float(number[1].replace(",", "."))) <= _MOST_MM_M:
+        return mm
+    raise SettingsError(
+        f"There is no soil '{soil}'.{did_you_mean(text, SOILS)} Choose {', '.join(SOILS)}, or give "
+        f"its available water, from {_LEAST_MM_M} to {_MOST_MM_M} mm per metre."
+    )
 
 
 def rain_method(written: str) -> str:
@@ -97,7 +127,109 @@ class SchemeSettings(Settings):
             raise ValueError(str(error)) from None  # pydantic lists only these among the mistakes
 
 
-class WaterSettings(SchemeSettings, MapSettings):
+class SoilSettings(Settings):
+    """The soil, and how a field is irrigated."""
+
+    heading = "The soil"
+
+    soil: str | None = declare(
+        None,
+        "Keep a daily water balance in this soil: a texture such as loam, or the available water "
+        "in mm per metre.",
+        metavar="NAME|MM_PER_M",
+    )
+    irrigate: str = declare(
+        "depletion",
+        "When: depletion, once the readily available water is used; every:DAYS; or none.",
+        metavar="RULE",
+    )
+    depth: float | None = declare(
+        None,
+        "The net depth of each irrigation. By default, it refills.",
+        metavar="MM",
+        ge=1,
+        le=500,
+    )
+    start_depletion: float | None = declare(
+        None,
+        "How much of the soil's water is gone at each planting. By default, the climate decides.",
+        metavar="PERCENT",
+        ge=0,
+        le=100,
+    )
+    water_ec: float | None = declare(
+        None, "The water's salinity, for leaching.", metavar="DS_PER_M", ge=0, le=30
+    )
+
+    @field_validator("soil", mode="before")
+    @classmethod
+    def _known_soil(cls, given: Any) -> str | None:
+        if given not in (None, OWN_SOILS):
+            try:
+                available_water(given)
+            except SettingsError as error:
+                raise ValueError(str(error)) from None
+        return None if given is None else str(given)
+
+    @field_validator("irrigate", mode="before")
+    @classmethod
+    def _known_rule(cls, given: Any) -> str:
+        rule = str(given).strip().casefold()
+        turn = re.fullmatch(r"every[\s:=]*(\d{1,3})\s*(?:d|days?)?", rule)
+        if turn and 1 <= int(turn[1]) <= _LONGEST_TURN:
+            return f"every:{int(turn[1])}"
+        if rule not in ("depletion", "none"):
+            raise ValueError(
+                f"write depletion, none, or a turn of 1 to {_LONGEST_TURN} days such as every:14"
+            )
+        return rule
+
+    @field_validator("start_depletion", mode="before")
+    @classmethod
+    def _as_percent(cls, given: Any) -> Any:
+        text = str(given).strip()
+        if re.fullmatch(r"0?\.\d*[1-9]\d*", text):
+            raise ValueError("it is in %, so write half of the soil's water as 50")
+        return given if given is None else text.removesuffix("%")
+
+    @model_validator(mode="after")
+    def _no_water_without_irrigation(self) -> Self:
+        for name in self.changed(["depth", "water_ec"]):
+            if not self.irrigates:
+                raise ValueError(f"{option(name)} does not go with {option('irrigate', 'none')}")
+        return self
+
+    @property
+    def soil_mm_m(self) -> float | None:
+        """The available water of the soil that is given for all the land."""
+        return None if self.soil in (None, OWN_SOILS) else available_water(self.soil)
+
+    @property
+    def irrigates(self) -> bool:
+        """Whether the crops are other than rain-fed."""
+        return self.irrigate != "none"
+
+    @property
+    def turn_days(self) -> int:
+        """The days between irrigations, or 0 if there is no fixed turn."""
+        return int(self.irrigate.partition(":")[2] or 0)
+
+    def watering_in_words(self) -> str:
+        """When and how much a field is irrigated, and how wet it starts."""
+        how_much = f"{self.depth:g} mm" if self.depth else "the root zone is refilled"
+        words = f"{how_much} whenever its readily available water is used"
+        if self.turn_days:
+            words = f"{how_much} every {self.turn_days} days from planting"
+        if not self.irrigates:
+            words = "none"
+        if self.water_ec:
+            words += f", with leaching for water of {self.water_ec:g} dS/m"
+        if self.start_depletion is None:
+            return f"{words}; at planting, the soil has the water that the climate has left"
+        return f"{words}; at planting, {self.start_depletion:g} % of the soil's water is gone"
+
+
+class WaterSettings(SoilSettings, SchemeSettings, MapSettings):
     """The options of `estimate_irrigation`."""
 
     heading = MapSettings.heading
@@ -172,4 +304,10 @@ class WaterSettings(SchemeSettings, MapSettings):
 
     @property
     def why_year_by_year(self) -> str:
-        return option("dry_year", True) if self.dry_year else super().why_year_by_year
+        if self.dry_year:
+            return option("dry_year", True)
+        return option("soil") if self.soil else super().why_year_by_year
+
+    @property
+    def wants_real_days(self) -> bool:
+        return self.soil is not None

@@ -86,6 +86,8 @@ TOOLS = (
             "DUTY": "duty_peak.tif",
             "SCHEME": "scheme.csv",
             "DECADES": "decades.csv",
+            "BALANCE": "balance.csv",
+            "SCHEDULE": "schedule.csv",
             "WORKBOOK": "water.xlsx",
             "REPORT": "report.html",
         },

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from etmap.crops.plan import CroppingPlan
 from etmap.crops.plan_tables.read import read_plan
+from etmap.crops.soil.tables import about_soil
 from etmap.crops.study import WaterStudy
 from etmap.crops.supply import read_supply
-from etmap.errors import Finding, announce
+from etmap.errors import Finding, SettingsError, announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.water_folder import (
     Destination,
@@ -18,14 +19,15 @@ from etmap.export.water_folder import (
 )
 from etmap.maps.area import Area, region_of
 from etmap.maps.heights import at_other_heights
-from etmap.maps.irrigation.climate import ClimateSources, at_stations, station_bounds
+from etmap.maps.irrigation.climate import ClimateSources
 from etmap.maps.irrigation.points import study_at
 from etmap.maps.irrigation.region import RegionStudy
+from etmap.maps.irrigation.stations import at_stations, station_bounds
 from etmap.maps.stations.values import StationValues
 from etmap.maps.strips import available_cores
-from etmap.messages import Progress, silent
+from etmap.messages import Progress, option, silent
 from etmap.settings.base import with_keywords
-from etmap.settings.water import WaterSettings
+from etmap.settings.water import OWN_SOILS, SoilSettings, WaterSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places
 from etmap.spatial.region import Region
@@ -34,7 +36,7 @@ from etmap.workflow.interpolate import findings_at
 from etmap.workflow.map_result import MapResult
 from etmap.workflow.places import places_at
 from etmap.workflow.provenance import provenance_of
-from etmap.workflow.zone_areas import stated_areas
+from etmap.workflow.zone_fields import have_soils, zone_fields
 
 _FINEST_CELL_M = 100  # unless the user asks; no climate is known in more detail
 
@@ -43,13 +45,13 @@ _FINEST_CELL_M = 100  # unless the user asks; no climate is known in more detail
 class WaterResult(WaterStudy):
     """A study of irrigation need, with its maps and files.
 
-    The tables `scheme`, `peaks`, `crops`, `decades` and `climate` are those of `WaterStudy`.
+    Its tables, such as `scheme`, `peaks`, `crops` and `schedule`, are those of `WaterStudy`.
 
     Attributes
     ----------
     maps : MapResult or None
         For a region, the maps of ET0 and rain, with `duty_peak` in l/s/ha and each
-        `irrigation_CROP` in mm for the season.
+        `irrigation_CROP` in mm for the season. With a soil, each `yield_loss_CROP` is in %.
     files : sequence of Path
         What was written, if there was an `output`.
     """
@@ -81,10 +83,24 @@ def estimate_irrigation(settings: WaterSettings, *, progress: Progress = silent)
     progress("Reading", 0, 1)
     plan = read_plan(settings.crops, settings.date_order, reading=settings)
     region = None if settings.region is None else region_of(settings)
+    settings = with_own_soils(settings, plan)
     values = read_values(settings, need_position=settings.interpolates)
     result = study_water(settings, plan, values, region, destination)
     announce(result.findings)
     return result
+
+
+def with_own_soils(settings: WaterSettings, plan: CroppingPlan) -> WaterSettings:
+    """The settings with a `soil`, if the plan or the zones have any. Its options need one."""
+    if settings.soil:
+        return settings
+    if plan.has_soil or have_soils(settings):
+        return settings.model_copy(update={"soil": OWN_SOILS})
+    for name in settings.changed(SoilSettings.model_fields):
+        raise SettingsError(
+            f"{option(name)} needs a soil. Add {option('soil')} with its texture, such as loam."
+        )
+    return settings
 
 
 def study_water(
@@ -95,16 +111,16 @@ def study_water(
     destination: Destination | None,
 ) -> WaterResult:
     """The same from what was read already."""
-    findings = [*plan.findings, *settings.unused_options()]
+    findings = [*plan.findings, *settings.unused_options(), *about_soil(plan, settings)]
     supply = None if settings.supply is None else read_supply(settings.supply)
-    areas_of = partial(stated_areas, settings)
+    fields_of = partial(zone_fields, settings)
     if region:
         inputs = open_inputs(settings, values, region.bounds)
         area = Area.of(settings, region)
         if not settings.resolution:
             area = area.no_finer_than(_FINEST_CELL_M)
         area = inputs.et0.on_own_cells(area)
-        planned = RegionStudy.plan(settings, plan, area, inputs, findings, areas_of)
+        planned = RegionStudy.plan(settings, plan, area, inputs, findings, fields_of)
         job = replace(planned.job, findings=_still_true(planned.job.findings, plan))
         planned = replace(planned, job=job, supply=supply)
         maps = MapResult(planned.job)
@@ -121,7 +137,7 @@ def study_water(
         climate = ClimateSources.of(inputs, settings, places, moved).at_places(sites, places, moved)
     else:
         climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
-    study = study_at(settings, plan, climate, findings, areas_of).with_supply(supply)
+    study = study_at(settings, plan, climate, findings, fields_of).with_supply(supply)
     study = replace(study, findings=_still_true(study.findings, plan))
     files = write_place_folder(study, settings, destination) if destination else []
     return WaterResult.with_files(study, files)

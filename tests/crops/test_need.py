@@ -10,7 +10,7 @@ from etmap.crops.climate import CropClimate
 from etmap.crops.decades import date_label, day_of_year, decade_rates, decade_totals
 from etmap.crops.demand import Delivery
 from etmap.crops.local_seasons import LocalSeason, SeasonKinds
-from etmap.crops.need import SchemeNeed, adjusted_kc, crop_need, season_rain, too_cold
+from etmap.crops.need import SchemeNeed, adjusted_kc, crop_need, too_cold
 from etmap.crops.plan import check_land
 from etmap.crops.season import CropSeason, Paddy, curve_weights
 from etmap.errors import InputError
@@ -54,7 +54,7 @@ def test_cropwat_tables(shared_data, planting):
     whole = ((table["month"] <= 5) & (table["days"] >= 8)).to_numpy()
     whole = whole & (tomato.decades.rain_share[:, 0] == 1)
     rain = table["eff_rain_mm_dec"].to_numpy()
-    effective = season_rain(tomato.decades, weather.decade_rain)
+    effective = need.rain
     assert effective[0, whole, 0] == pytest.approx(rain[whole], abs=0.11)
     irrigation = table["irr_req_mm_dec"].to_numpy()
     assert need.irrigation[0, whole, 0] == pytest.approx(irrigation[whole], abs=0.6)

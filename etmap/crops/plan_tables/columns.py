@@ -4,7 +4,8 @@ import re
 
 from etmap.crops.decades import YEAR
 from etmap.crops.season import LONGEST_SEASON
-from etmap.errors import InputError
+from etmap.errors import InputError, SettingsError
+from etmap.settings.water import available_water
 from etmap.tables.numbers import (
     AmbiguousNumberError,
     parse_numbers,
@@ -28,6 +29,7 @@ def _stage(name: str, stage: str, *short: str) -> Variable:
 
 _DAYS, _SEASON, _KC = Unit("days", "d"), (0, LONGEST_SEASON), (0, 2)
 _MM = Unit("mm"), Unit("cm", scale=10)
+_LENGTH = Unit("m"), Unit("cm", scale=0.01), Unit("ft", "feet", 0.3048)
 _PERCENT = Unit("%", "percent, pct"), Unit("fraction", "frac, 0-1", 100)
 # fmt: off
 PLAN_COLUMNS = glossary(
@@ -70,7 +72,17 @@ PLAN_COLUMNS = glossary(
             _DAYS, Unit("weeks", "week", 7), Unit("months", "month", YEAR / 12), limits=_SEASON),
     _column("height", "crop's height", "crop height, plant height, height m, height cm, "
             "max height, h, altura, hauteur",
-            Unit("m"), Unit("cm", scale=0.01), Unit("ft", "feet", 0.3048), limits=(0, 30)),
+            *_LENGTH, limits=(0, 30)),
+    _column("soil", "soil", "soil type, soil texture, texture, suelo, sol"),
+    _column("root_m", "depth of the roots", "root, roots, root depth, rooting depth, max root "
+            "depth, root depth m, root depth cm, root cm, zr", *_LENGTH, limits=(0.05, 6)),
+    _column("root_start_m", "depth of the roots at planting", "root start, initial root depth",
+            *_LENGTH, limits=(0.05, 6)),
+    _column("depletion", "depletion fraction", "p, depletion fraction, allowable depletion, "
+            "critical depletion, mad", *_PERCENT, limits=(0, 100)),
+    _column("ky", "yield response factor", "yield response, yield response factor", limits=(0, 3)),
+    _column("ece", "salinity that the crop bears", "ece threshold, salinity threshold",
+            Unit("dS/m", "mS/cm, mmhos/cm"), limits=(0.1, 30)),
     _column("preparation_mm", "water for land preparation", "preparation, land preparation, "
             "land prep, puddling, saturation", *_MM, limits=(0, 1000)),
     _column("layer_mm", "water layer", "layer, water layer", *_MM, limits=(0, 500)),
@@ -86,6 +98,11 @@ def cell_number(table: Table, line: int, name: str, text: str) -> float:
     """A cell in its column's first unit, if it is a possible value."""
     variable, header = PLAN_COLUMNS[name], table.columns[name].header
     cell = f"{table.place(line)}: {header} {text!r}"
+    if name == "soil":
+        try:
+            return available_water(text)
+        except SettingsError as error:
+            raise InputError(f"{table.place(line)}: {error}") from None
     try:
         parsed = parse_numbers([text], decimal=None, units=variable.units)
     except AmbiguousNumberError:

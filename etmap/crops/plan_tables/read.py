@@ -19,6 +19,7 @@ from etmap.crops.plan_tables.dates import read_days, says_all_year, unread_dates
 from etmap.crops.plan_tables.sheets import Rows, crop_rows, table_as_told
 from etmap.crops.planned import PlannedCrop
 from etmap.crops.season import PADDY_COLUMNS
+from etmap.crops.soil.roots import SOIL_COLUMNS
 from etmap.errors import Finding, InputError, some_of
 from etmap.settings.reading import TableOptions
 from etmap.tables.numbers import (
@@ -29,8 +30,11 @@ from etmap.tables.numbers import (
 from etmap.tables.read import Table, TableSource
 from etmap.tables.spelling import words
 
-_FIGURES = (*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", "cover", "efficiency", *PADDY_COLUMNS)
-_LEAST_PERCENT = {"cover": 1, "efficiency": 10}
+_FIGURES = (
+    *(*KC_COLUMNS, *STAGE_COLUMNS, "days", "height", "cover", "efficiency"),
+    *(*PADDY_COLUMNS, *SOIL_COLUMNS),
+)
+_LEAST_PERCENT = {"cover": 1, "efficiency": 10, "depletion": 5}
 # Headers of columns that say nothing of a crop, as those of a layer of places.
 _REMARKS = re.compile(
     r"(?i)(note|remark|comment).*|seasons?|(s[rl]?\W*)?(no|#)\W*|lat(itude)?|lon(gitude)?|cca.*"
@@ -165,7 +169,7 @@ def _sizes(table: Table, rows: Rows, size: str, mistakes: list[str]) -> dict[int
 def _figures(
     table: Table, line: int, row: Mapping[str, str], mistakes: list[str]
 ) -> dict[str, float]:
-    """A row's numbers, with `cover` in % and `efficiency` as a share, however they were typed."""
+    """A row's numbers, with `cover` in % and other parts as shares, however they were typed."""
     figures = {}
     for name in [name for name in _FIGURES if name in row]:
         with _noting(mistakes):
@@ -181,8 +185,8 @@ def _figures(
                 f"{table.place(line)}: {table.columns[name].header} {row[name]!r} is impossible. "
                 f"It should be from {least} to 100 %."
             )
-    if "efficiency" in figures:
-        figures["efficiency"] /= 100
+    for name in figures.keys() & {"efficiency", "depletion"}:
+        figures[name] /= 100
     return figures
 
 

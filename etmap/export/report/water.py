@@ -1,17 +1,20 @@
 """The pages of an irrigation study: its report, and a printable sheet for one place."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from etmap.crops.decades import decade_label
+from etmap.crops.soil.tables import FAILED_CROP_PERCENT
 from etmap.crops.study import WaterStudy, of_zone
 from etmap.crops.supply import supply_verdict
 from etmap.export.figures.canvas import png_of
 from etmap.export.figures.maps import series_map
+from etmap.export.figures.soil import depletion_curves
 from etmap.export.figures.water import calendar_and_duty, climate_by_month
 from etmap.export.report.page import Embedded, embedded, write_page
 from etmap.export.water_client import client_notes, delivery_in_words, headline_zones
@@ -22,21 +25,29 @@ from etmap.physics.calendar import DAYS_IN_MONTH, MONTH_NAMES
 MOST_ZONES = 250  # in the report's table; the workbook has them all
 MOST_MAPS = 12
 MOST_PLANS = 20  # zones whose crops the report lists
-_CALENDARS: WeakKeyDictionary[WaterStudy, Future[bytes]] = WeakKeyDictionary()
+MOST_IRRIGATIONS = 60  # of a season, in the report's schedule
+_Drawing = Callable[[WaterStudy], Figure]
+_DRAWN: WeakKeyDictionary[WaterStudy, dict[_Drawing, Future[bytes]]] = WeakKeyDictionary()
 
 
 def write_calendar(study: WaterStudy, path: Path) -> None:
     """Write the crop calendar and the duty curve as a PNG."""
-    path.write_bytes(_calendar(study).result())
+    path.write_bytes(_drawn(study, calendar_and_duty).result())
+
+
+def write_depletion(study: WaterStudy, path: Path) -> None:
+    """Write each crop's depletion curve as a PNG."""
+    path.write_bytes(_drawn(study, depletion_curves).result())
 
 
 def write_region_report(
     study: WaterStudy, summary: Summary, maps: IrrigationMaps, path: Path
 ) -> None:
-    """Write the report, with the maps of the peak duty and of the first crops."""
+    """Write the report, with the first maps."""
+    shown = maps.worth_showing
     pictures = {
         f"{each.label} ({each.unit})": embedded(series_map(summary, each.name, captioned=False))
-        for each in maps.quantities[:MOST_MAPS]
+        for each in shown[:MOST_MAPS]
     }
     write_water_report(study, path, pictures)
 
@@ -63,7 +74,8 @@ def write_water_report(
         crops=study.crops[study.crops["zone"].isin(parts_shown)].to_dict("records"),
         decades=study.decades[study.decades["zone"].isin(parts_shown)].to_dict("records"),
         months=months.to_dict("records"),
-        calendar=Embedded(_calendar(study)),
+        calendar=Embedded(_drawn(study, calendar_and_duty)),
+        soil=_soil(study, parts_shown),
         maps=maps,
         month_names=MONTH_NAMES,
         decade_label=decade_label,
@@ -71,11 +83,35 @@ def write_water_report(
     )
 
 
-def _calendar(study: WaterStudy) -> Future[bytes]:
+def _soil(study: WaterStudy, zones: Sequence[str]) -> dict[str, object] | None:
+    """What the report shows of some zones' soil. The schedule is of the seasons in the picture."""
+    if study.soil is None:
+        return None
+    summary, course = study.soil.summary, study.soil.course
+    summary = summary[summary["zone"].isin(zones)]
+    if summary.empty:
+        return None
+    shown = course.loc[course["zone"].isin(zones), ["zone", "crop", "year"]].drop_duplicates()
+    schedule = study.soil.schedule.merge(shown)
+    return {
+        "crops": summary.to_dict("records"),
+        "has_years": bool(summary["seasons"].any()),
+        "has_leaching": bool(summary["leaching_mm"].any()),
+        "failed_percent": FAILED_CROP_PERCENT,
+        "picture": Embedded(_drawn(study, depletion_curves)),
+        "schedules": [
+            (zone, crop, rows.head(MOST_IRRIGATIONS).to_dict("records"), len(rows))
+            for (zone, crop), rows in schedule.groupby(["zone", "crop"], sort=False)
+        ],
+    }
+
+
+def _drawn(study: WaterStudy, draw: _Drawing) -> Future[bytes]:
     """It is drawn once, for both its file and the report."""
-    if study not in _CALENDARS:
-        _CALENDARS[study] = png_of(calendar_and_duty(study), dpi=200)
-    return _CALENDARS[study]
+    drawn = _DRAWN.setdefault(study, {})
+    if draw not in drawn:
+        drawn[draw] = png_of(draw(study), dpi=200)
+    return drawn[draw]
 
 
 def write_site_sheet(place: pd.Series, study: WaterStudy, path: Path) -> None:

@@ -60,6 +60,13 @@ class GridInputs:
         """Whether the grids give one of the inputs of Penman-Monteith."""
         return name in self._grids.inputs
 
+    def has_days(self, quantity: Quantity) -> bool:
+        """Whether they have ET0's weather, or a measured quantity, day by day."""
+        if quantity == ET0:
+            return self._grids.step == "daily"
+        series = self._grids.series.get(quantity.name)
+        return series is not None and series.step == "daily"
+
     @property
     def can_give_years(self) -> bool:
         """Whether they serve for a series: by their own years, or by guiding those of stations."""

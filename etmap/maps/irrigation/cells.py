@@ -7,23 +7,30 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from etmap.arrays import Array, Indices, Mask
+from etmap.arrays import Array, Indices, Mask, mean_known
 from etmap.crops.climate import CropClimate
-from etmap.crops.decades import monthly_totals
+from etmap.crops.decades import YEAR, monthly_totals
 from etmap.crops.demand import Delivery, over_years
 from etmap.crops.local_seasons import LocalPlan, MappedPlan
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar
 from etmap.crops.plan_tables.read import file_stem
+from etmap.crops.soil.need import scheme_need
 from etmap.maps.irrigation.climate import ClimateSources
 from etmap.maps.layers import LayerGroup
 from etmap.maps.summary import Summary
 from etmap.quantities import BROWNS, MAGMA, Quantity
+from etmap.settings.water import SoilSettings
+from etmap.spatial.lattice import Lattice
 from etmap.spatial.places import Places
 
 _CELLS_AT_A_TIME = 4096  # so that their decades stay in the processor's cache
 _FEWEST_AT_A_TIME = 128  # with many years
 _CELL_YEARS_IN_MEMORY = 2**18
+_CELL_DAYS_IN_MEMORY, _DAILY_ARRAYS = 2**25, 8  # with a soil, and for each crop
+_LITTLE_MM, _LITTLE_DUTY = 100.0, 0.2
+# By the name of its quantity: each raster's values in the design year, and where they are shown.
+_Rasters = dict[str, tuple[Array, Mask]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +43,14 @@ class CellNeed:
     ripens: Sequence[Mask]  # for each crop, in which cells
 
     @classmethod
-    def of(cls, cells: slice, plan: LocalPlan, climate: CropClimate) -> "CellNeed":
-        """From the cells' own seasons and climate."""
+    def of(
+        cls, cells: slice, plan: LocalPlan, climate: CropClimate, settings: SoilSettings | None
+    ) -> "CellNeed":
+        """From the cells' own seasons and climate. With no `settings`, any soil is left out."""
         ripens = [season.is_known & ~too_cold(season, climate) for season in plan.seasons]
-        return cls(cells, plan, SchemeNeed.of(plan.seasons, climate), ripens)
+        if settings is None:
+            return cls(cells, plan, SchemeNeed.of(plan.seasons, climate), ripens)
+        return cls(cells, plan, scheme_need(plan.seasons, climate, settings), ripens)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,28 +72,40 @@ class Cropland:
         lon = (places.lon - west) % 360 + west
         return np.flatnonzero(shapely.intersects_xy(outline, lon, places.lat))
 
-    def seasons_and_climate(self, places: Places) -> tuple[LocalPlan, CropClimate]:
+    def seasons_and_climate(
+        self, places: Places, *, with_soil: bool = True
+    ) -> tuple[LocalPlan, CropClimate]:
         """Each crop's seasons at some places, and the design year there."""
-        return self.plan.at(self.sources.season_finder(places)), self.sources.in_cells(places)
+        return self.plan.at(self.sources.season_finder(places)), self.sources.in_cells(
+            places, with_record=with_soil
+        )
+
+    def most_in_memory(self, *, with_soil: bool = True) -> int:
+        """How many places can have all their years worked out at one time."""
+        if with_soil and self.sources.settings.soil:
+            days = YEAR * (self.sources.year_count + _DAILY_ARRAYS * len(self.calendar.seasons))
+            return _CELL_DAYS_IN_MEMORY // days
+        return max(_CELL_YEARS_IN_MEMORY // self._design_years, _FEWEST_AT_A_TIME)
 
     @property
-    def most_in_memory(self) -> int:
-        """How many places can have all their years worked out at one time."""
-        return max(_CELL_YEARS_IN_MEMORY // self.sources.year_count, _FEWEST_AT_A_TIME)
+    def _design_years(self) -> int:
+        return self.sources.year_count if self.sources.settings.dry_year else 1
 
-    def needs(self, places: Places) -> Iterator[CellNeed]:
+    def needs(self, places: Places, *, with_soil: bool) -> Iterator[CellNeed]:
         """The need of many places, a few at a time."""
-        in_cache = max(_CELLS_AT_A_TIME // self.sources.year_count, _FEWEST_AT_A_TIME)
-        for first in range(0, len(places), self.most_in_memory):
+        settings = self.sources.settings if with_soil else None
+        most = self.most_in_memory(with_soil=with_soil)
+        in_cache = max(_CELLS_AT_A_TIME // self._design_years, _FEWEST_AT_A_TIME)
+        if settings and settings.soil:
+            in_cache = most
+        for first in range(0, len(places), most):
             # The places themselves remember what other maps have worked out for them.
-            batch = places
-            if len(places) > self.most_in_memory:
-                batch = places[first : first + self.most_in_memory]
-            plan, climate = self.seasons_and_climate(batch)
+            batch = places[first : first + most] if len(places) > most else places
+            plan, climate = self.seasons_and_climate(batch, with_soil=with_soil)
             for start in range(0, len(batch), in_cache):
                 few = slice(start, min(start + in_cache, len(batch)))
                 cells = slice(first + few.start, first + few.stop)
-                yield CellNeed.of(cells, plan.at(few), climate.at(few))
+                yield CellNeed.of(cells, plan.at(few), climate.at(few), settings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +114,11 @@ class IrrigationMaps:
 
     lands: Sequence[Cropland]
     delivery: Delivery
+    soil_on_lattice: bool = False  # the map has too many cells for a balance in each
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        """What the rasters show: the peak duty, and then each crop's need."""
+        """What the rasters show: the peak duty, each crop's need, and any crop's yield loss."""
         seasons = [season for land in self.lands for season in land.calendar.seasons]
         overall = self.delivery.efficiency * (self.delivery.conveyance or 1)
         at_efficiency = f"at {100 * overall:.4g} % efficiency"
@@ -110,7 +134,19 @@ class IrrigationMaps:
             MAGMA,
         )
         crops = {file_stem(season.crop): season.crop for season in seasons}
-        return [peak, *map(_need_of, crops.values())]
+        on_soil = {file_stem(season.crop): season.crop for season in seasons if season.roots}
+        return [peak, *map(_need_of, crops.values()), *map(_loss_of, on_soil.values())]
+
+    @property
+    def worth_showing(self) -> list[Quantity]:
+        """Those that the way of irrigating does not make zero everywhere."""
+        settings = self.lands[0].sources.settings
+        losses = [each for each in self.quantities if each.name.startswith("yield_loss")]
+        if not settings.irrigates:
+            return losses or self.quantities
+        if settings.turn_days or settings.depth:
+            return self.quantities
+        return [each for each in self.quantities if each not in losses]
 
     def group(self) -> LayerGroup:
         """The rasters' layers."""
@@ -128,26 +164,76 @@ class IrrigationMaps:
         values = {each.name: np.full(len(places), np.nan, np.float32) for each in self.quantities}
         for land in self.lands:
             on_land = land.cells_among(places)
-            for found in land.needs(places if len(on_land) == len(places) else places[on_land]):
-                for name, raster in self._rasters(found).items():
-                    values[name][on_land[found.cells]] = raster
+            if not len(on_land):
+                continue
+            own = places if len(on_land) == len(places) else places[on_land]
+            work_out = self._between_nodes if self.soil_on_lattice else self._rasters
+            for name, (raster, is_shown) in work_out(land, own).items():
+                values[name][on_land] = np.where(is_shown, raster, np.nan)
         return list(values.values())
 
-    def _rasters(self, found: CellNeed) -> dict[str, Array]:
-        """The values of the design year, by the name of their quantity."""
-
-        def where_ripe(by_year: Array, ripens: Mask) -> Array:
-            return np.where(ripens, over_years(by_year)[0], np.nan)
-
-        need = found.need
-        gross = monthly_totals(self.delivery.scheme_gross_mm(need))
-        peak = self.delivery.duty(gross).max(axis=1)
-        rasters = {
-            "duty_peak": where_ripe(peak, np.logical_and.reduce([*found.ripens, found.plan.fits]))
+    def _rasters(self, land: Cropland, places: Places, *, with_soil: bool = True) -> _Rasters:
+        parts = [self._of_cells(found) for found in land.needs(places, with_soil=with_soil)]
+        return {
+            name: (
+                np.concatenate([x[name][0] for x in parts]),
+                np.concatenate([x[name][1] for x in parts]),
+            )
+            for name in parts[0]
         }
+
+    def _of_cells(self, found: CellNeed) -> _Rasters:
+        need, is_dry = found.need, self.lands[0].sources.settings.dry_year
+        gross = monthly_totals(self.delivery.scheme_gross_mm(need))
+        peak = over_years(self.delivery.duty(gross).max(axis=1))[0]
+        rasters = {"duty_peak": (peak, np.logical_and.reduce([*found.ripens, found.plan.fits]))}
         for season, crop, ripens in zip(need.seasons, need.crops, found.ripens, strict=True):
-            rasters[_need_of(season.crop).name] = where_ripe(crop.irrigation.sum(axis=1), ripens)
+            rasters[_need_of(season.crop).name] = over_years(crop.season_mm)[0, 0], ripens
+            if crop.field:
+                losses = crop.field.totals.yield_loss_percent
+                loss = over_years(losses)[0] if is_dry else mean_known(losses, axis=0)
+                rasters[_loss_of(season.crop).name] = loss, ripens
         return rasters
+
+    def _between_nodes(self, land: Cropland, places: Places) -> _Rasters:
+        """The balance at the lattice's nodes, carried to each cell by its need without a soil."""
+        lattice = Lattice.around(places)
+        at_nodes = self._rasters(land, lattice.nodes)
+        plain_at_nodes = self._rasters(land, lattice.nodes, with_soil=False)
+        rasters = self._rasters(land, places, with_soil=False)
+        for season in land.calendar.seasons:
+            if season.roots:
+                name, (need, ripens) = (
+                    _loss_of(season.crop).name,
+                    rasters[_need_of(season.crop).name],
+                )
+                rasters[name] = (
+                    _known_between(lattice, at_nodes[name][0]),
+                    ripens & np.isfinite(need),
+                )
+        for name, (plain, _) in plain_at_nodes.items():
+            # Where little is needed, a ratio would magnify its noise.
+            floor = _LITTLE_DUTY if name == "duty_peak" else _LITTLE_MM
+            in_cells, is_shown = rasters[name]
+            ratio = (in_cells + floor) / _known_between(lattice, plain + floor)
+            rasters[name] = ratio * _known_between(lattice, at_nodes[name][0]), is_shown
+        return rasters
+
+
+def _known_between(lattice: Lattice, at_nodes: Array) -> Array:
+    weight, total = lattice.interpolate([np.isfinite(at_nodes), np.nan_to_num(at_nodes)])
+    return np.asarray(total / np.where(weight > 0, weight, np.nan))
+
+
+def _loss_of(crop: str) -> Quantity:
+    return Quantity(
+        f"yield_loss_{file_stem(crop)}",
+        f"Yield loss of {crop}",
+        f"yield that {crop} loses for lack of water",
+        "%",
+        MAGMA,
+        levels=16,
+    )
 
 
 def _need_of(crop: str) -> Quantity:

@@ -8,12 +8,13 @@ import pandas as pd
 
 from etmap.arrays import Array, Mask
 from etmap.crops.climate import CropClimate
-from etmap.crops.commands import Command, StatedAreas, commands_of, has_zones
+from etmap.crops.commands import Command, ZoneFields, commands_of, has_zones, on_their_soils
 from etmap.crops.demand import over_years
 from etmap.crops.local_seasons import LocalSeason, SeasonFinder
 from etmap.crops.need import SchemeNeed, too_cold
 from etmap.crops.plan import CropCalendar, CroppingPlan, LandError
 from etmap.crops.season import CropSeason
+from etmap.crops.soil.need import scheme_need
 from etmap.crops.study import WaterStudy, ZoneGroup, cold_findings, weather_columns
 from etmap.errors import Finding, InputError, some_of
 from etmap.maps.irrigation.climate import PointClimate, months_text
@@ -31,35 +32,41 @@ def study_at(
     plan: CroppingPlan,
     climate: PointClimate,
     findings: Iterable[Finding],
-    areas_of: Callable[[Sequence[str]], StatedAreas],
+    fields_of: Callable[[Sequence[str]], ZoneFields],
 ) -> WaterStudy:
     """Each station or place as a zone, with its own seasons. `findings` are those made so far."""
     sites = climate.sites.reset_index(drop=True)
     sites["zone"] = _zone_names(sites)
     names = list(sites["zone"])
-    commands, about_commands = commands_of(plan, names, areas_of(names), settings)
+    stated = fields_of(names)
+    commands, about_commands = commands_of(plan, names, stated, settings)
     if commands:
         climate = _at_commands(climate, sites, commands)
         sites = climate.sites
     whole, incomplete = _with_whole_years(settings, sites, climate.design)
     own = commands or [Command(name, row, plan, settings.area_ha) for row, name in enumerate(names)]
+    own = on_their_soils(own, names, stated, settings)
     calendars, crowded = _calendars(own, sites[whole], climate.season_finder)
     if commands and (left_out := [*incomplete, *crowded]):
         raise InputError(f"The zones cannot be added up. {left_out[0].message}")
     rows_by_calendar: dict[CropCalendar, list[int]] = {}
+    alike: dict[tuple[CropCalendar, bool], list[int]] = {}
+    record = climate.design.record
     for row, calendar in calendars.items():
         rows_by_calendar.setdefault(calendar, []).append(row)
+        has_years = bool(record and record.is_known[:, row].any())
+        alike.setdefault((calendar, has_years), []).append(row)
 
     zones = sites.loc[list(calendars)]
     weather = weather_columns(climate.weather, sites["lat"].to_numpy(float))
     groups = [
         ZoneGroup(
             zones=zones.index.get_indexer(rows),
-            need=SchemeNeed.of(_everywhere(calendar.seasons), climate.design.at(rows)),
+            need=_need(calendar, climate.design.at(rows), settings, has_years=has_years),
             area_ha=calendar.area_ha,
             weather={name: months[:, rows] for name, months in weather.items()},
         )
-        for calendar, rows in rows_by_calendar.items()
+        for (calendar, has_years), rows in alike.items()
     ]
     _ask_for_heights(settings, zones, groups, climate)
     names = list(zones["zone"])
@@ -87,6 +94,14 @@ def study_at(
     )
 
 
+def _need(
+    calendar: CropCalendar, climate: CropClimate, settings: WaterSettings, *, has_years: bool
+) -> SchemeNeed:
+    if not has_years:  # so that a soil goes through the mean year
+        climate = replace(climate, record=None)
+    return scheme_need(_everywhere(calendar.seasons), climate, settings, with_days=True)
+
+
 def _everywhere(seasons: Sequence[CropSeason]) -> list[LocalSeason]:
     return [LocalSeason.everywhere(season) for season in seasons]
 
@@ -110,10 +125,12 @@ def _ask_for_heights(
     settings: WaterSettings, zones: pd.DataFrame, groups: Iterable[ZoneGroup], climate: PointClimate
 ) -> None:
     """Stop if the need at any place hangs on a height that the DEM knows too poorly."""
+    if not climate.at_other_heights:
+        return
     concerned = np.zeros(len(zones), bool)
     for group in groups:
         seasons, rows = group.need.seasons, list(zones.index[group.zones])
-        need = _annual_mm(group.need)
+        need = _annual_mm(SchemeNeed.of(_everywhere(seasons), climate.design.at(rows)))
         cropped = min(sum(season.share for season in seasons), 1)
         bearable = np.maximum(_HEIGHT_MOVES_SHARE * need, _HEIGHT_MOVES_MM * cropped)
         for other in climate.at_other_heights:

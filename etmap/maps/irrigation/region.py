@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from etmap.crops.commands import Command, StatedAreas, commands_of, has_zones
+from etmap.crops.commands import Command, ZoneFields, commands_of, has_zones, on_their_soils
 from etmap.crops.demand import Columns, Delivery
 from etmap.crops.local_seasons import MappedPlan, middle_place
 from etmap.crops.plan import CroppingPlan
@@ -30,6 +30,14 @@ from etmap.spatial.places import Places, wrap_longitude
 MOST_SITES = 20  # places or zones, for each to get files of its own
 _SAMPLE_SIDE = 40
 _WORTH_TELLING = 0.01  # of a zone
+_MOST_BALANCES = 20_000
+_SOIL_ON_LATTICE = Finding(
+    "soil-on-lattice",
+    f"The map has over {_MOST_BALANCES:,} cells, so the soil's balance is worked out every 10′ and "
+    "500 m of height, and carried to the cells between. A cell can differ from a place by part of "
+    "one irrigation. The tables do not rest on the map.",
+    "note",
+)
 _WHOLE_AREA_EACH = Finding(
     "whole-area-each",
     "Each zone's flow and volume are those of the whole scheme in that zone's climate, so they do "
@@ -57,21 +65,28 @@ class RegionStudy:
         area: Area,
         inputs: Inputs,
         findings: Iterable[Finding],
-        areas_of: Callable[[Sequence[str]], StatedAreas],
+        fields_of: Callable[[Sequence[str]], ZoneFields],
     ) -> Self:
         """A plan is refused only if it does not fit a typical place of its land."""
         cells = area.sample(inputs.dem, _SAMPLE_SIDE)
         sources = ClimateSources.of(inputs, settings, cells)
-        commands, about_commands = _commands(settings, plan, area, areas_of)
+        stated = fields_of([area.zone_names[site] for site in _sites(area)])
+        commands, about_commands = _commands(settings, plan, area, stated)
+        add_up = has_zones(plan) or len(commands) > 1
+        has_lands = has_zones(plan) or bool(stated.soils)
+        if has_lands and not commands:
+            sites = _sites(area)
+            commands = [Command(area.zone_names[x], x, plan, settings.area_ha) for x in sites]
         findings = [*findings, *about_commands]
 
         def cropland(command: Command, places: Places) -> Cropland:
+            (command,) = on_their_soils([command], area.zone_names, stated, settings)
             timings = sources.season_finder(places).timings(command.plan)
             typical = middle_place(timings)
             calendar = command.plan.calendar(timings, typical, command.area_ha, command.name)
             return Cropland(MappedPlan(command.plan, calendar.area_ha), calendar, sources)
 
-        if has_zones(plan):
+        if has_lands:
             lands = []
             for command in commands:
                 outline = area.zone_parts[command.site]
@@ -86,17 +101,20 @@ class RegionStudy:
             zones = commands or [
                 Command(name, site, plan, area_ha) for site, name in enumerate(area.zone_names)
             ]
-            if area.zones and not commands and area_ha:
-                findings.append(_WHOLE_AREA_EACH)
+        if len(zones) > 1 and not add_up and zones[0].area_ha:
+            findings.append(_WHOLE_AREA_EACH)
 
-        maps = IrrigationMaps(lands, Delivery.of(settings))
+        on_lattice = bool(settings.soil) and area.grid.width * area.grid.height > _MOST_BALANCES
+        maps = IrrigationMaps(lands, Delivery.of(settings), on_lattice)
+        if on_lattice:
+            findings.append(_SOIL_ON_LATTICE)
         of_climate = settings
         if not settings.climate_maps:
             of_climate = settings.model_copy(update={"annual_only": True})
         job = plan_map(of_climate, area, inputs, more=[maps.group()])
         findings += [*job.findings, *sources.origins.findings]
         job = replace(job, findings=most_serious_first(findings))
-        return cls(settings, job, maps, zones, add_up=has_zones(plan) or len(commands) > 1)
+        return cls(settings, job, maps, zones, add_up)
 
     @cached_property
     def study(self) -> WaterStudy:
@@ -147,7 +165,11 @@ class RegionStudy:
 
     def _samples(self, rows: Sequence[int]) -> Samples:
         parts = self.job.area.zone_parts
-        return Samples.of([parts[self.zones[row].site] for row in rows], self.job.dem)
+        return Samples.of(
+            [parts[self.zones[row].site] for row in rows],
+            self.job.dem,
+            few=bool(self.settings.soil),
+        )
 
     def _needs(self) -> dict[int, ZoneNeed]:
         """By the zones' numbers."""
@@ -213,19 +235,24 @@ def _about_seasons(names: Sequence[str], needs: Mapping[int, ZoneNeed]) -> Itera
         )
 
 
+def _sites(area: Area) -> list[int]:
+    """The numbers of the zones that lie in the region, or else of the region."""
+    return [site for site, part in enumerate(area.zone_parts) if site and not part.is_empty] or [0]
+
+
 def _commands(
     settings: WaterSettings,
     plan: CroppingPlan,
     area: Area,
-    areas_of: Callable[[Sequence[str]], StatedAreas],
+    stated: ZoneFields,
 ) -> tuple[list[Command], list[Finding]]:
     """The commands among the zones in the region, or the region as one. See `commands_of`."""
-    sites = [site for site, part in enumerate(area.zone_parts) if site and not part.is_empty] or [0]
+    sites = _sites(area)
     names = [area.zone_names[site] for site in sites]
     drawn_ha = (
         [100 * area_km2(area.zone_parts[site]) for site in sites] if has_zones(plan) else None
     )
-    commands, findings = commands_of(plan, names, areas_of(names), settings, drawn_ha)
+    commands, findings = commands_of(plan, names, stated, settings, drawn_ha)
     if len(commands) > len(sites):
         raise InputError(
             f"{plan.name} has {len(commands)} zones, and the region is one polygon. Give theirs "

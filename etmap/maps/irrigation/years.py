@@ -22,6 +22,7 @@ from etmap.maps.trends import FEWEST_YEARS
 from etmap.messages import option
 from etmap.quantities import ET0, RAIN
 from etmap.spatial.places import Places
+from etmap.weather.completeness import leap_day_factor
 
 _REACH_KM = 2 * FAR_KM
 # Steps that never fall into a rhythm, with which years and months are put in an arbitrary order.
@@ -35,6 +36,19 @@ class Years:
     rain: Source
     et0: Source | None
     spans: list[TimeSpan]
+    for_dry_year: bool = True  # so there must be enough, and they must vary as real years do
+
+    @classmethod
+    def if_any(
+        cls, inputs: Inputs, within: tuple[int, int] | None, near: Places | None
+    ) -> Self | None:
+        """However few there are, for a soil's balance."""
+        rain = inputs.series_of(RAIN)
+        spans = whole_years(rain, within, purpose="", fewest=0) if rain else []
+        if rain is None or not spans:
+            return None
+        years = cls(rain, inputs.series_of(ET0), spans, for_dry_year=False)
+        return years if near is None or years.reaches(near).any() else None
 
     @classmethod
     def of(cls, inputs: Inputs, within: tuple[int, int] | None, near: Places | None) -> Self:
@@ -64,29 +78,43 @@ class Years:
         """The years themselves."""
         return [span.year or 0 for span in self.spans]
 
+    @property
+    def fewest(self) -> int:
+        """How many a place must have."""
+        return FEWEST_YEARS if self.for_dry_year else 1
+
     def rain_at(self, places: Places, mean: Array) -> Array:
         """A gauge gives how the years differ, and the `mean` year gives their level."""
-        return _at_level(np.array([self.rain.values(places, span) for span in self.spans]), mean)
+        return self._at_level(self.rain, places, mean)
 
     def et0_at(self, places: Places, mean: Source) -> Array:
         """Each year's own or else the `mean` year's, with the variation that they cannot show."""
         normal = mean.values(places, MEAN_YEAR)
-        et0 = np.full((len(self.spans), *normal.shape), np.nan, np.float32)
-        own = {x.year: x for x in self.et0.timeline.spans if x.whole} if self.et0 else {}
-        for row, year in enumerate(self.numbers):
-            if self.et0 and year in own:
-                et0[row] = self.et0.values(places, own[year])
+        et0 = np.broadcast_to(normal, (len(self.spans), *normal.shape))
+        if self.et0:
+            et0 = first_known(self._at_level(self.et0, places, normal), normal)
+        if not self.for_dry_year:
+            return et0
         share = mean.unseen_share(places) if mean.is_local else np.ones(len(places))
-        return with_unseen_variation(
-            first_known(_at_level(et0, normal), normal), self.numbers, share
-        )
+        return with_unseen_variation(et0, self.numbers, share)
 
-
-def _at_level(years: Array, mean: Array) -> Array:
-    """Years that differ as these do, about another mean. A series may be of another place."""
-    own_mean = mean_known(years, axis=0)
-    shares = np.divide(years, own_mean, out=np.ones_like(years), where=own_mean > 0)
-    return np.where(np.isnan(years), np.nan, shares * mean).astype(np.float32)
+    def _at_level(self, series: Source, places: Places, mean: Array) -> Array:
+        """Years that differ as a series' do, about another mean. It may be of another place."""
+        held = {span.year: span for span in series.timeline.spans}
+        numbers = [*self.numbers, *(year for year in held if year not in self.numbers)]
+        values = np.full((len(numbers), 12, len(places)), np.nan, np.float32)
+        for row, span in enumerate(map(held.get, numbers)):
+            if span:
+                values[row, span.months] = series.values(places, span)
+        # Its other months count too, so that a record's own years keep their own values.
+        years = values[: len(self.spans)]
+        if series.quantity == RAIN:  # as a normal counts it
+            values = (
+                values * leap_day_factor(np.arange(1, 13), np.array(numbers)[:, None])[..., None]
+            )
+        own_mean = mean_known(values, axis=0)
+        shares = np.divide(years, own_mean, out=np.ones_like(years), where=own_mean > 0)
+        return np.where(np.isnan(years), np.nan, shares * mean).astype(np.float32)
 
 
 def with_unseen_variation(et0: Array, years: list[int], share: Array) -> Array:
@@ -116,10 +144,10 @@ def _normal_scores(keys: Array) -> Array:
     return np.asarray(scores[np.argsort(np.argsort(keys % 1, axis=0), axis=0)] / scores.std())
 
 
-def only_whole_years(et0: Array, rain: Array) -> dict[str, Array]:
+def only_whole_years(et0: Array, rain: Array, fewest: int = FEWEST_YEARS) -> dict[str, Array]:
     """Both, with no rain in a place's years that lack a month, nor in any if too few are left."""
     is_whole = np.isfinite(et0 + rain).all(axis=1, keepdims=True)
-    is_whole &= is_whole.sum(axis=0) >= FEWEST_YEARS
+    is_whole &= is_whole.sum(axis=0) >= fewest
     return {
         "et0": np.where(is_whole | ~is_whole.any(axis=0), et0, np.nan),
         "rain": np.where(is_whole, rain, np.nan),

@@ -11,15 +11,19 @@ from functools import partial
 import numpy as np
 import shapely
 
-from etmap.arrays import Array, Indices, Mask
+from etmap.arrays import Array, Indices, Mask, mean_known
+from etmap.crops.climate import CropClimate
 from etmap.crops.decades import days_after
+from etmap.crops.local_seasons import LocalSeason
 from etmap.crops.need import SchemeNeed
 from etmap.crops.season import CropSeason
+from etmap.crops.soil.need import scheme_need
 from etmap.maps.irrigation.cells import CellNeed, Cropland
+from etmap.settings.water import SoilSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Places, wrap_longitude
 
-_MOST_ACROSS = 48
+_MOST_ACROSS, _FEW_ACROSS = 48, 20
 _CLOSEST_DEGREES = 0.002
 _PLACES_AT_A_TIME = 2**14
 _OTHER_SEASON_DAYS = 60
@@ -33,9 +37,11 @@ class Samples:
     starts: Indices  # the number of each zone's first place
 
     @classmethod
-    def of(cls, outlines: Sequence[shapely.Geometry], dem: Dem) -> "Samples":
-        """At least one place in each outline."""
-        points = [_spread_over(outline) for outline in outlines]
+    def of(cls, outlines: Sequence[shapely.Geometry], dem: Dem, *, few: bool = False) -> "Samples":
+        """At least one place in each outline. A soil takes long, so it is given only a `few`."""
+        points = [
+            _spread_over(outline, _FEW_ACROSS if few else _MOST_ACROSS) for outline in outlines
+        ]
         lon, lat = np.hstack(points)
         lon = wrap_longitude(lon)
         places = Places.at(lon=lon, lat=lat, elevation=dem.sample(lon=lon, lat=lat))
@@ -72,9 +78,10 @@ class ZoneNeed:
 
 def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
     """The need of each zone, or None for one that lacks ET0, rain or a crop's season."""
-    for batch in samples.batches(min(land.most_in_memory, _PLACES_AT_A_TIME)):
+    settings = land.sources.settings
+    for batch in samples.batches(min(land.most_in_memory(), _PLACES_AT_A_TIME)):
         plan, climate = land.seasons_and_climate(batch.places)
-        found = CellNeed.of(slice(None), plan, climate)
+        found = CellNeed.of(slice(None), plan, climate, settings)
         has_climate = np.asarray(np.isfinite(found.need.net_mm).all(axis=1).any(axis=0))
         usable = has_climate & np.logical_and.reduce([each.is_known for each in plan.seasons])
         shares = [batch.mean(ripens.astype(float), usable) for ripens in found.ripens]
@@ -100,8 +107,9 @@ def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
                 typical.append(replace(season.typical(places), shortened=shortened))
                 apart = days_after(typical[-1].planting, season.at(places).planting)
                 other_season.append(float(np.mean(abs(apart) > _OTHER_SEASON_DAYS)))
+            middle = _middle(found.need, own[np.logical_and.reduce(grown)[own]], own[usable[own]])
             yield ZoneNeed(
-                _of_zone(means, zone, typical),
+                _with_course(_of_zone(means, zone, typical), climate.at([middle]), settings),
                 ripe_shares=[share[zone] for share in shares],
                 other_season_shares=other_season,
                 crowded_share=float(np.mean(~plan.fits[own[usable[own]]])),
@@ -113,11 +121,32 @@ def _of_zone(means: SchemeNeed, zone: int, seasons: Sequence[CropSeason]) -> Sch
     return replace(need, seasons=seasons, crops=[crop.without_idle_rows() for crop in need.crops])
 
 
-def _spread_over(outline: shapely.Geometry) -> Array:
+def _middle(need: SchemeNeed, *candidates: Indices) -> int:
+    """The place of middling need, among the first of some sets that has any."""
+    places = next(each for each in candidates if len(each))
+    annual = mean_known(need.decade_net_mm[..., places].sum(axis=1), axis=0)
+    return int(places[np.argsort(annual)[len(places) // 2]])
+
+
+def _with_course(need: SchemeNeed, middle: CropClimate, settings: SoilSettings) -> SchemeNeed:
+    """Irrigation dates have no mean, so a zone has those of its middle place."""
+    if not any(crop.field for crop in need.crops):
+        return need
+    seasons = [LocalSeason.everywhere(season) for season in need.seasons]
+    crops = []
+    for mean, one in zip(
+        need.crops, scheme_need(seasons, middle, settings, with_days=True).crops, strict=True
+    ):
+        field = mean.field and one.field and replace(mean.field, course=one.field.course)
+        crops.append(replace(mean, field=field))
+    return replace(need, crops=crops)
+
+
+def _spread_over(outline: shapely.Geometry, across: int) -> Array:
     """Longitudes and latitudes in two rows."""
     west, south, east, north = outline.bounds
     # An outline that fills little of its box, such as a strip along a canal, gets as many places.
-    step = max(math.sqrt(outline.area), max(east - west, north - south) / 10) / _MOST_ACROSS
+    step = max(math.sqrt(outline.area), max(east - west, north - south) / 10) / across
     step = max(step, _CLOSEST_DEGREES)
 
     def centres(low: float, high: float) -> Array:

@@ -38,6 +38,7 @@ class StationTable:
     period: str = ""
     whole_record: pd.DataFrame | None = None
     years: tuple[int, int] | None = None  # the first and the last, if all its records have one
+    days: pd.DataFrame | None = None  # any daily records, if the settings want them
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,7 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
                 "are normals. Leave those out, or drop it."
             )
         tables[ET0], findings = _averaged(et0.stations, settings, et0.table)
+        tables[ET0] = _with_days(tables[ET0], et0.stations, ET0, settings)
         if settings.each_year:
             findings += _about_years(tables[ET0].mapped, studied=False)
         if not settings.fills_gaps:
@@ -118,10 +120,20 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
                 message = f"The stations' {quantity.short_name} is not used. {error}"
                 findings.append(Finding(f"no-{quantity.name}", message))
             else:
+                tables[quantity] = _with_days(tables[quantity], records, quantity, settings)
                 findings += [finding.prefixed(f"{quantity.label}: ", "note") for finding in found]
     if settings.wants_weather and ET0 in tables:
         tables |= _weather_tables(tables[ET0].mapped, weather, settings)
     return tables, findings
+
+
+def _with_days(
+    table: StationTable, stations: StationSet, quantity: Quantity, settings: SourceSettings
+) -> StationTable:
+    is_daily = stations.records["step"] == "daily"
+    if not settings.wants_real_days or not is_daily.any():
+        return table
+    return replace(table, days=stations.records.loc[is_daily, ["station", "date", quantity.name]])
 
 
 def _averaged(

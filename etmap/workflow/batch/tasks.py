@@ -63,11 +63,12 @@ def map_job(
         if isinstance(settings, WaterSettings):
             from etmap.crops.plan_tables.read import read_plan
             from etmap.export.water_folder import Destination
-            from etmap.workflow.water import study_water
+            from etmap.workflow.water import study_water, with_own_soils
 
             region = None if settings.region is None else job.feature or region_of(settings)
             plan = read_plan(settings.crops, settings.date_order, reading=settings)
             folder = Destination(job.output, provenance, threads, refresh=True)
+            settings = with_own_soils(settings, plan)
             return study_water(settings, plan, prepared.values, region, folder).findings
         maps = _plan(settings, prepared.values, job.feature or region_of(settings))
         maps = replace(maps, shared_spreads=prepared.spreads)
@@ -88,7 +89,15 @@ class _Shared:
         self._spreads: dict[str, dict[str, Spread]] = {}
 
     def prepared(self, job: Job) -> Prepared | EtmapError:
-        if isinstance(values := self._estimated(job.settings), EtmapError):
+        settings = job.settings
+        if isinstance(settings, WaterSettings):
+            from etmap.crops.plan_tables.read import read_plan
+            from etmap.workflow.water import with_own_soils
+
+            with suppress(EtmapError):  # the job itself will say what is wrong with its plan
+                plan = read_plan(settings.crops, settings.date_order, reading=settings)
+                settings = with_own_soils(settings, plan)
+        if isinstance(values := self._estimated(settings), EtmapError):
             return values
         if (table := repr(job.wholes)) not in self._spreads:
             self._spreads[table] = self._widest_spreads(job.wholes)
@@ -97,7 +106,9 @@ class _Shared:
     def _estimated(self, settings: MapSettings) -> StationValues | EtmapError | None:
         deciding = {*MethodSettings.model_fields, *TimeSettings.model_fields, "interpolator"}
         own = [x.model_dump_json(include=deciding) for x in (settings, settings.year_by_year) if x]
-        if (key := repr((own, settings.wants_weather))) not in self._values:
+        if (
+            key := repr((own, settings.wants_weather, settings.wants_real_days))
+        ) not in self._values:
             try:
                 self._values[key] = (
                     station_values(self._records, settings) if self._records else None
