@@ -27,7 +27,10 @@ def command(**given: Any) -> None:
 
     with progress_bar() as progress:
         study = estimate_irrigation(**given, progress=progress)
-    sys.stdout.write("\n".join([*_crops(study), *_soil(study), "", *_peaks(study)]) + "\n")
+    lines = [*_crops(study), *_soil(study)]
+    if not study.is_rainfed:
+        lines += ["", *_peaks(study)]
+    sys.stdout.write("\n".join(lines) + "\n")
     output = Path(given["output"])
     has_report = any(file.name == "report.html" for file in study.files)
     start = f" Open {output / 'report.html'} in a browser." if has_report else ""

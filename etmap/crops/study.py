@@ -269,10 +269,18 @@ class WaterStudy:
         return replace(self, supply=table, findings=most_serious_first(findings))
 
     @property
+    def is_rainfed(self) -> bool:
+        """Whether no crop is irrigated, so that the yield matters and there is no canal."""
+        return self.watering.startswith("none") and not self.crops["paddy_mm"].any()
+
+    @property
     def main_zone(self) -> str:
         """The zone that stands for the study: the total, the region or the thirstiest place."""
         if self.has_total:
             return TOTAL
+        if self.soil and self.is_rainfed and not self.places.empty:
+            crops = self.soil.summary
+            return str(crops.loc[crops["yield_loss_percent"].idxmax(), "zone"])
         row = 0 if self.places.empty else self.peaks["peak_duty_l_s_ha"].idxmax()
         return str(self.peaks.loc[row, "zone"])
 

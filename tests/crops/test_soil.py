@@ -92,7 +92,8 @@ def test_pyfao56_has_the_same_balance_under_a_full_canopy(seed):
     )
     shape = {"Kcbini": 1.199, "Kcbmid": 1.2, "Kcbend": 1.2, "Lini": 1, "Ldev": 1, "Lmid": 200}
     soil = {"thetaFC": 0.32, "thetaWP": 0.12, "theta0": 0.3, "Zrini": 0.8, "Zrmax": 0.8}
-    crop = pyfao56.Parameters(**shape, **soil, pbase=0.4)
+    no_evaporation = {"Ze": 1e-4, "REW": 1e-3}  # the dual Kc leaves it out of the stress
+    crop = pyfao56.Parameters(**shape, **soil, pbase=0.4, **no_evaporation)
     model = pyfao56.Model(*weather.wdata.index[[0, -1]], crop, weather, cons_p=True)
     model.run()
     oracle = model.odata[["ETc", "ETa", "DP", "Dr"]].astype(float)
@@ -205,7 +206,9 @@ def test_a_daily_grid_gives_the_balance_of_a_station():
 def test_invented_years_keep_the_mean_rain():
     rain = np.random.default_rng(1).uniform(0, 8, (1, 12, 3))
     years = Record((), np.ones_like(rain), rain).with_invented_years()
-    assert years.daily_rain.sum(axis=0) / 5 == pytest.approx(DAYS_IN_MONTH @ rain[0], rel=1e-5)
+    assert years.daily_rain.sum(axis=0) / len(years.rain) == pytest.approx(
+        DAYS_IN_MONTH @ rain[0], rel=1e-5
+    )
 
 
 def test_paddy_keeps_its_method():

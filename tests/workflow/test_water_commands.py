@@ -70,8 +70,8 @@ def test_each_result_is_a_percentile_of_the_years(where, polygons, monkeypatch):
 
     in_cells, at_places = ClimateSources.in_cells, ClimateSources.at_places
 
-    def cells_in_years(self, cells):
-        return in_years(in_cells(self, cells))
+    def cells_in_years(self, cells, **options):
+        return in_years(in_cells(self, cells, **options))
 
     def places_in_years(*arguments):
         climate = at_places(*arguments)

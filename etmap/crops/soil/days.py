@@ -11,12 +11,13 @@ from etmap.arrays import Array, Indices, Mask, first_known, mean_known
 from etmap.crops.decades import DECADE_OF_DAY, MONTH_OF_DAY, YEAR, day_of_year, decade_rates
 from etmap.physics.calendar import DAYS_IN_MONTH
 
-INVENTED_YEARS = 5
+INVENTED_YEARS = 8
 # A month's rain falls on three days. At the long records, a month's wettest day has about half.
 _EVENT_SHARES = (0.5, 0.3, 0.2)
 _EVENT_DAYS = (14, 4, 23)  # in January of the first year; they move from month to month
 # A month's rain varies between years as if it came in storms of this size, at random.
 _STORM_MM = 25.0
+_PERSISTENCE = 0.1  # the share of that variance that a year's months have in common
 _GOLDEN = 0.6180339887
 
 
@@ -52,7 +53,9 @@ class Record:
         ranks = (np.arange(INVENTED_YEARS) + 0.5) / INVENTED_YEARS
         scores = np.array([NormalDist().inv_cdf(rank) for rank in ranks], np.float32)
         order = np.arange(1, 12 * INVENTED_YEARS + 1).reshape(INVENTED_YEARS, 12) ** 2 * _GOLDEN % 1
-        scores = (scores / scores.std())[np.argsort(order, axis=0)]
+        scores /= scores.std()
+        of_year, of_month = scores[:, None], scores[np.argsort(order, axis=0)]
+        scores = _PERSISTENCE**0.5 * of_year + (1 - _PERSISTENCE) ** 0.5 * of_month
         month_mm = self.rain * DAYS_IN_MONTH.astype(np.float32)[:, None]
         spread = np.sqrt(np.log1p(_STORM_MM / np.maximum(month_mm, 1)))  # of a log-normal law
         factors = np.exp(scores[..., None] * spread)

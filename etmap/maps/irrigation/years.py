@@ -108,11 +108,10 @@ class Years:
                 values[row, span.months] = series.values(places, span)
         # Its other months count too, so that a record's own years keep their own values.
         years = values[: len(self.spans)]
+        counted: Array = np.ones((len(numbers), 12))
         if series.quantity == RAIN:  # as a normal counts it
-            values = (
-                values * leap_day_factor(np.arange(1, 13), np.array(numbers)[:, None])[..., None]
-            )
-        own_mean = mean_known(values, axis=0)
+            counted = leap_day_factor(np.arange(1, 13), np.array(numbers)[:, None])
+        own_mean = mean_known(values * counted[..., None], axis=0)
         shares = np.divide(years, own_mean, out=np.ones_like(years), where=own_mean > 0)
         return np.where(np.isnan(years), np.nan, shares * mean).astype(np.float32)
 
