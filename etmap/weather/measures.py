@@ -172,9 +172,9 @@ def contradictions(values: Fields) -> Iterator[Contradiction]:
     """
     if "tmax" in values and "tmin" in values:
         yield Contradiction(TEMPERATURES, "is below", "tmin", values["tmax"] < values["tmin"])
-        # Zeros fill the gaps of many tables, and the edges of a raster that a GIS has clipped.
-        zeros = (values["tmax"] == 0) & (values["tmin"] == 0)
-        yield Contradiction(TEMPERATURES, "equals", "tmin", zeros)
+        # A day's only reading is often copied into both. Zeros fill the gaps of many tables, and
+        # the edges of a raster that a GIS has clipped.
+        yield Contradiction(TEMPERATURES, "equals", "tmin", values["tmax"] == values["tmin"])
     if "rh_max" in values and "rh_min" in values:
         crossed = values["rh_max"] < values["rh_min"]
         yield Contradiction(("rh_max", "rh_min"), "is below", "rh_min", crossed)

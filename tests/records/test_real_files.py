@@ -120,7 +120,8 @@ def test_a_networks_export_equals_its_cleaned_copy(
             "open-meteo_berlin_daily_imperial.csv",
             {},
             {"skiprows": 4, "header": None, "names": list("abcdefghijklmnopqrstu")},
-            {"tmax": "(c - 32) / 1.8", "rs": "t", "et0": "u * 25.4"},
+            # Its last day has one hour, which stands under both tmax and tmin.
+            {"tmax": "(c.where(c > d) - 32) / 1.8", "rs": "t", "et0": "u * 25.4"},
             (52.55, 13.41, 38),
         ),
     ],

@@ -107,7 +107,7 @@ def _likely_cause(contradiction: Contradiction) -> str:
     if contradiction.names == ("ea",):
         return f"Is it in hPa? Then add {option('unit', {'ea': 'hPa'})}."
     if contradiction.relation == "equals":
-        return "Do zeros stand for missing values?"
+        return "Is one reading or a mean copied into both, or do zeros stand for missing values?"
     return "Are the columns swapped?"
 
 
