@@ -7,7 +7,7 @@ from typing import Any
 from etmap.errors import Finding, InputError, LimitError, Question, UnreadTableError, some_of
 from etmap.messages import aligned, option, options_text
 from etmap.proposals.columns import Meaning
-from etmap.proposals.preview import ColumnPreview, TablePreview, preview_tables
+from etmap.proposals.preview import ColumnPreview, TablePreview, preview_tables, unit_group
 from etmap.proposals.trial import Answered, Reader, Trial, try_doubtful_columns, try_reading
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import NoRecordsError
@@ -169,9 +169,13 @@ def _questions(trial: Trial, doubtful: _Doubtful) -> Iterator[str]:
 
 
 def _units(trial: Trial, *, only_undecided: bool) -> Iterator[str]:
-    readings = [reading for table in trial.tables for _, reading in table.readings]
+    readings: dict[tuple[str, str], Meaning] = {}  # by each key and unit that `--unit` may give
+    for table in trial.tables:
+        for column, meant in table.readings:
+            for key in (column.header, unit_group(meant.variable)):
+                readings.setdefault((key, meant.typed_unit), meant)
     for key, typed in trial.proposal.get("unit", {}).items():
-        reading = next((reading for reading in readings if reading.typed_unit == typed), None)
+        reading = readings.get((key, typed))
         if reading is None or (only_undecided and not reading.rival_unit):
             continue
         reason = "The values fit that"

@@ -20,9 +20,9 @@ from etmap.records.sites import loose_id
 from etmap.records.wind import wind_components
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.headers import BY_OPTION, Lexicon, unnumbered
-from etmap.tables.names import Column, names_something_else, unit_in
+from etmap.tables.names import BRACKETS, Column, names_something_else, unit_in
 from etmap.tables.numbers import parse_numbers
-from etmap.tables.spelling import meaning, squashed
+from etmap.tables.spelling import find_unit, meaning, squashed, words
 from etmap.tables.timing.times import Times, read_times, time_columns
 from etmap.tables.values import read_angles
 from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE, TIMING, Unit
@@ -83,6 +83,12 @@ def _are_max_and_min(high: str, low: str) -> bool:
     """Whether the letters of two headers differ only as `max` and `min`, or `mx` and `mn`, do."""
     high, low = (re.sub(r"\d", "", squashed(unnumbered(header))) for header in (high, low))
     return high != low and high.replace("max", "min").replace("mx", "mn") == low
+
+
+def _stem_and_suffix(header: str) -> tuple[str, str]:
+    """A header's last word apart from the others, as `tmax` and `dakar` of `Tmax_Dakar (°C)`."""
+    *stem, suffix = words(BRACKETS.sub("", unnumbered(header))) or [""]
+    return "".join(stem), suffix
 
 
 class _Table:
@@ -155,11 +161,24 @@ class _Table:
         named = {name: column.position for name, column in self.columns.items() if name in TIMING}
         for name, at in keys.time_keys(self.cells, self.numbers, self.free, named).items():
             self.take(name, at)
+        self._find_misnamed_times()
         # A first column with no header would be taken for dates, though it may be of ids.
         cells = replace(self.cells, headers=[header or "?" for header in self.cells.headers])
         with suppress(InputError):  # the trial meets the same fault, and asks about it
             return read_times(cells, time_columns(cells, self.columns), self.lexicon)
         return None
+
+    def _find_misnamed_times(self) -> None:
+        """Where the calendar lacks them, dates may stand under `Name`, and years under `Time`."""
+        calendar = time_columns(self.cells, self.columns).keys()
+        if {"date", "year"} & calendar:
+            return
+        misnamed, lacking = ("time", "year") if "month" in calendar else ("name", "date")
+        if column := self.columns.get(misnamed):
+            found = keys.time_keys(self.cells, self.numbers, [column.position], {})
+            if lacking in found:
+                del self.columns[misnamed]
+                self.take(lacking, column.position)
 
     def find_station(self, times: Times | None, *, needs_id: bool) -> Indices:
         """The rows of the first station."""
@@ -229,6 +248,7 @@ class _Table:
 
     def find_weather(self, sample: Excerpt) -> None:
         self._find_temperatures(sample)
+        self._leave_out_other_places()
         for name, twins in self.named.items():
             if len(twins) > 1 and name not in ("tmax", "tmin", "tmean") and shapes.shape_name(name):
                 self.take(name, self._best_twin(sample, twins).position)
@@ -243,6 +263,20 @@ class _Table:
         for name, column in self.columns.items():
             if name not in self.units and shapes.shape_name(name) and not column.unit:
                 self.units[name] = self._judge(sample).proposed(column, is_named=name in self.named)
+
+    def _leave_out_other_places(self) -> None:
+        """With the temperatures of `Tmax_Dakar`, beside `Tmax_Kolda`, `RH_K` is of no use."""
+        if not {"tmax", "tmin"} <= self.columns.keys():
+            return
+        parted = [_stem_and_suffix(header) for header in self.cells.headers]
+        stem, place = parted[self.columns["tmax"].position]
+        if not stem or parted[self.columns["tmin"].position][1] != place:
+            return
+        others = {suffix for other_stem, suffix in parted if other_stem == stem} - {place}
+        for at in self.free:
+            name, suffix = parted[at]
+            if name and not place.startswith(suffix) and any(x.startswith(suffix) for x in others):
+                self._unknown.remove(at)
 
     def _take_other_extremes(self) -> None:
         """A doubtful `hmin` is the lowest humidity if `hmax` is the highest."""
@@ -294,6 +328,8 @@ class _Table:
         header = unnumbered(self.cells.headers[position])
         hinted = self._hinted(header) or shapes.SHAPES.keys()
         wanted = [name for name in wanted if name in hinted]
+        if "%" in header:
+            wanted = [name for name in wanted if find_unit("%", shapes.units_of(name))]
         if any(_are_max_and_min(header, other) for other in self.cells.headers):
             wanted = [name for name in wanted if name not in ("rh", "rh_min")]
         elif any(_are_max_and_min(other, header) for other in self.cells.headers):
@@ -308,10 +344,10 @@ class _Table:
 
     def _hinted(self, header: str) -> set[str]:
         """The variables of the kinds that single words of a header name."""
-        words = set(meaning(header).split())
-        columns = (self.lexicon.match_alias(word) for word in words - _EXTREME if len(word) > 2)
+        said = set(meaning(header).split())
+        columns = (self.lexicon.match_alias(word) for word in said - _EXTREME if len(word) > 2)
         named = {column.variable.name for column in columns if column}
-        if "wind_max" in named or ("wind" in named and words & _EXTREME):
+        if "wind_max" in named or ("wind" in named and said & _EXTREME):
             return {"wind_max"}
         return named.union(*(kind for kind in _KINDS if kind & named))
 

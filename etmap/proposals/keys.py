@@ -1,5 +1,6 @@
 """What the values say of the columns that tell when and where: times, stations and position."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
@@ -13,6 +14,7 @@ from etmap.tables.timing.times import holds_dates, holds_times_of_day
 
 _YEARS = (1850, 2100)
 _MOSTLY = 0.7
+_UTC = re.compile("utc|gmt", re.IGNORECASE)
 _AT_SEA = 3.0  # the misfit of a position there
 _FROM_GROUND = 400  # m: how far a station may lie above or below the bundled terrain
 
@@ -49,6 +51,7 @@ def time_keys(
             and cells.body[at].nunique() > 1
             and (at not in numbers or _run_on(whole.get(at)))
         ]
+        dates.sort(key=lambda at: bool(_UTC.search(cells.headers[at])))  # local days come first
         if dates and not {"year", "month", "day"} <= found.keys():
             found = dict(named) | {"date": dates[0]}
     days = [found[name] for name in ("date", "year", "month", "day", "doy") if name in found]

@@ -166,19 +166,20 @@ def _unit_key(column: ColumnPreview, reading: Meaning, tables: Sequence[TablePre
     """The variable's name, or the column's header if that or another table has another unit."""
     if unit_in(column.header, STATION_COLUMNS[reading.variable].units):
         return column.header
-
-    def group(name: str) -> str:
-        return "temperature" if STATION_COLUMNS[name].units == TEMPERATURE else name
-
     alike = [
         other
         for table in tables
         for _, other in table.readings
-        if group(other.variable) == group(reading.variable)
+        if unit_group(other.variable) == unit_group(reading.variable)
     ]
     if len(tables) > 1 and column.header and any(other.unit != reading.unit for other in alike):
         return column.header
-    return group(reading.variable)
+    return unit_group(reading.variable)
+
+
+def unit_group(name: str) -> str:
+    """What `--unit` calls a variable. All temperatures share one unit."""
+    return "temperature" if STATION_COLUMNS[name].units == TEMPERATURE else name
 
 
 def _kinds_of_table(sources: Sequence[TableSource], lexicon: Lexicon) -> list[list[Cells]]:

@@ -13,6 +13,10 @@ import etmap
 from etmap.cli.console import command_line, with_flags_added
 from etmap.estimate.world import world_weather
 from etmap.physics.air import saturation_pressure
+from etmap.proposals.answer import _units
+from etmap.proposals.columns import Meaning
+from etmap.proposals.preview import ColumnPreview, TablePreview
+from etmap.proposals.trial import Trial
 from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
@@ -399,3 +403,53 @@ def test_the_extremes_of_humidity_are_proposed_together():
     findings = etmap.estimate_et0(table, **PLACE).attrs["findings"]
     (finding,) = (x for x in findings if x.code == "column-proposed")
     assert "they hold, add --column rh_max=6 --column rh_min=7" in finding.message
+
+
+def test_a_percentage_is_no_temperature(cli):
+    table = year()[["date", "tmax"]].assign(**{"Temperature % of data": year()["tmin"]})
+    table.to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv", *AT)
+    assert "has no tmin" in refusal.err
+    assert "Try:" not in refusal.err
+
+
+def test_the_columns_of_another_place_are_not_proposed(follow):
+    true, other = year()[["date", "tmax", "tmin"]], year(1)
+    table = true.rename(columns={"tmax": "ylin_Alder", "tmin": "alin_Alder"})
+    table = table.assign(ylin_Birch=other["tmax"] + 25, Humidity_B=other["rh"])
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=1e-3)
+
+
+def test_dates_under_name(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    true.rename(columns={"date": "Name"}).to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=1e-3)
+
+
+def test_years_under_time(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    dates = pd.DatetimeIndex(true["date"])
+    table = true.drop(columns="date").assign(Day=dates.day, Month=dates.month, Time=dates.year)
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=1e-3)
+
+
+def test_local_dates_come_before_those_in_utc(follow):
+    true = year()[["date", "tmax", "tmin"]]
+    table = true.rename(columns={"date": "seen_here"})
+    table.insert(0, "seen_utc", pd.to_datetime(true["date"]) - pd.Timedelta(hours=5))
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[0].splitlines()[-1].endswith("--column date=2")
+
+
+def test_two_variables_in_one_unit_have_their_own_rivals():
+    readings = {
+        "rain": Meaning("rain", "in/day", "in/day", rival_unit="cm/day"),
+        "et0": Meaning("et0", "in/day", "in/day"),
+    }
+    columns = tuple(ColumnPreview(1, name.upper(), (), x) for name, x in readings.items())
+    trial = Trial([TablePreview("a.csv", columns)], {"unit": dict.fromkeys(readings, "in/day")})
+    of_rain, of_et0 = _units(trial, only_undecided=False)
+    assert "cm/day fits too" in of_rain
+    assert "The values fit that" in of_et0
