@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from etmap.errors import Finding, InputError, Question, some_of
 from etmap.messages import counted, option
 from etmap.physics.air import saturation_pressure
+from etmap.records.fixed_hours import daily_curve_note, dries_by_day, temperature_at
 from etmap.tables.bounds import SUSPICIOUS_SHARE, set_aside
 from etmap.tables.table import Table
 from etmap.tables.timing.subdaily import (
@@ -103,8 +104,7 @@ def _with_few_readings_joined(
     table: Table, station: _Stations, key: NDArray[np.int64], *, strict: bool
 ) -> tuple[Table, _Stations]:
     """Two or three readings a day give its humidity and wind, as columns at fixed hours do."""
-    frame, columns = table.frame, dict(table.columns)
-    day = key // DAY
+    frame, day = table.frame, key // DAY
     if len(pd.unique(key)) < _SEVERAL_READINGS * len(pd.unique(day)):
         return _without_snapshots(table), station
     names = [name for name in (*WEATHER, "tmean") if name in frame]
@@ -112,7 +112,7 @@ def _with_few_readings_joined(
     differs = (days.max() > days.min()).sum() > (days.count() > 0).sum() / 10
     varying = set(differs.index[differs])
     if not varying:
-        return table, station
+        return _one_row_a_day(table, station, day)
     has_extremes = {"tmax", "tmin"} <= {*names} - varying
     if not has_extremes and not {"tmax", "tmin", "tmean"}.isdisjoint(varying):
         raise InputError(
@@ -122,21 +122,54 @@ def _with_few_readings_joined(
         )
     readings = frame[names].assign(line=frame.index)
     findings = _set_aside_impossible(readings, table, strict=strict)  # or a mean would hide them
-    frame = _with_vapour_pressure(frame.assign(**readings[names]), columns)
-    averaged = frame.columns.intersection(["ea", "tdew", "u2"])
-    frame = frame.assign(**{name: frame[name].groupby(day).transform("mean") for name in averaged})
+    table = replace(table, frame=frame.assign(**readings[names])).with_findings(findings)
+    table = _with_vapour_pressure(_with_daily_curve(table, key) if has_extremes else table)
+    frame, columns = table.frame, table.columns
+    averaged = list(frame.columns.intersection(["ea", "tdew", "u2"]))
+    has_vapour = not {"ea", "tdew"}.isdisjoint(averaged)
+    if "rh" in varying and not has_vapour:
+        averaged.append("rh")
+    means = {name: frame[name].groupby(day).transform("mean") for name in averaged}
+    if "rh" in means:  # it swings too much for one reading to stand for the day
+        means["rh"] = means["rh"].where(frame["rh"].groupby(day).transform("count") > 1)
     lost = sorted(varying - {*averaged, "tmean"})
     message = f"{table.name}: has fewer than {_FEWEST_READINGS} readings in most days."
-    if len(averaged):
+    if averaged:
         used = some_of(columns[name].header for name in averaged)
         message += f" Their mean stands for the day in {used}."
     if unused := [columns[name].header for name in lost if name != "rh" or "ea" not in frame]:
         message += f" They are too few for a day's {some_of(unused)}, which is not used."
-    table = replace(table, frame=frame, columns=columns)
+    table = replace(table, frame=frame.assign(**means))
     for name in {*lost, "tmean"}:
         table = table.without(name)
-    findings.append(Finding("few-readings", message, subject=table.name))
-    return table.with_findings(findings), station
+    table = table.with_findings([Finding("few-readings", message, subject=table.name)])
+    return _one_row_a_day(table, station, day)
+
+
+def _with_daily_curve(table: Table, key: NDArray[np.int64]) -> Table:
+    """Give readings of humidity that lack a temperature the one that is usual at their hour."""
+    frame = table.frame
+    if "rh" not in frame or {"tmean", "ea", "tdew"} & {*frame} or table.clock.in_utc:
+        return table
+    hours = key % DAY / _HOUR
+    mean_rh = frame["rh"].groupby(hours.round()).mean().dropna()
+    if mean_rh.empty or not dries_by_day(dict(zip(mean_rh.index, mean_rh, strict=True))):
+        return table
+    extremes = frame[["tmax", "tmin"]].groupby(key // DAY).transform("first")
+    tmean = temperature_at(hours, tmax=extremes["tmax"], tmin=extremes["tmin"])
+    table = replace(table, frame=frame.assign(tmean=tmean))
+    return table.with_findings([daily_curve_note(table.name)])
+
+
+def _one_row_a_day(
+    table: Table, station: _Stations, day: NDArray[np.int64]
+) -> tuple[Table, _Stations]:
+    """A day's rows complete each other. One that is in conflict stays, for the checks to name."""
+    values = table.frame[table.frame.columns.intersection(list(WEATHER))]
+    firsts = values.groupby(day).transform("first")
+    values = values.where(values.notna(), firsts.to_numpy())
+    is_new = ~values.assign(day=day, date=table.frame["date"]).duplicated().to_numpy()
+    return replace(table, frame=table.frame.assign(**values)[is_new]), station[is_new]
 
 
 def _without_snapshots(table: Table) -> Table:
@@ -163,8 +196,7 @@ def _without_snapshots(table: Table) -> Table:
             "that is a daily mean, put 'mean' in its header."
         )
     if "rh" in momentary:
-        columns = dict(table.columns)
-        table = replace(table, frame=_with_vapour_pressure(table.frame, columns), columns=columns)
+        table = _with_vapour_pressure(table)
     for name in {"rh", "u2", "rs"}.intersection(momentary):
         table = table.without(name)
     return table.with_findings([Finding("one-reading", message, subject=table.name)])
@@ -184,13 +216,14 @@ def _holds_snapshots(table: Table) -> bool:
     return bool(is_off_midway) and not _OF_THE_DAY.search(table.columns["tmean"].header)
 
 
-def _with_vapour_pressure(readings: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
-    """The readings with `ea` from each one's own temperature and humidity. `columns` gains it."""
-    if not {"tmean", "rh"} <= {*readings} or {"ea", "tdew"} & {*readings}:
-        return readings
-    columns["ea"] = replace(columns["rh"], variable="ea", unit="kPa", declared=True)
-    saturated = saturation_pressure(readings["tmean"].to_numpy())
-    return readings.assign(ea=saturated * readings["rh"].clip(upper=100) / 100)
+def _with_vapour_pressure(table: Table) -> Table:
+    """The readings with `ea` from each one's own temperature and humidity."""
+    frame = table.frame
+    if not {"tmean", "rh"} <= {*frame} or {"ea", "tdew"} & {*frame}:
+        return table
+    ea = saturation_pressure(frame["tmean"].to_numpy()) * frame["rh"].clip(upper=100) / 100
+    column = replace(table.columns["rh"], variable="ea", unit="kPa", declared=True)
+    return replace(table, frame=frame.assign(ea=ea), columns=table.columns | {"ea": column})
 
 
 def _is_local_midnight(stamps: NDArray[np.int64], ahead: NDArray[Any]) -> NDArray[np.bool_]:
@@ -213,9 +246,9 @@ def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Tab
     findings += _set_aside_impossible(readings, table, strict=strict)
     for name in readings.columns.intersection(["rs", "sunshine"]):
         readings[name] = _dark_by_night(readings[name])
-    columns = dict(table.columns)
     lines = by_day(readings.pop("line")).first()
-    readings = _with_vapour_pressure(readings, columns)
+    humid = _with_vapour_pressure(replace(table, frame=readings))
+    readings, columns = humid.frame, dict(humid.columns)
     days = pd.DataFrame(index=lines.index)
     for name in readings.columns.drop("tmean", errors="ignore"):
         values = readings[name]

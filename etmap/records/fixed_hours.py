@@ -5,12 +5,13 @@ gives a vapour pressure at its own temperature, and the day has the mean of thos
 """
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array
+from etmap.arrays import Array, Values
 from etmap.errors import Finding
 from etmap.physics.air import air_pressure, saturation_pressure, vapour_pressure_from_psychrometer
 from etmap.tables.cells import Cells, where_text
@@ -178,7 +179,7 @@ def _with_humidity(table: Table, readings: list[Reading]) -> Table:
     if unmeasured and not _follows_the_sun(frame, by_hour, readings):
         return _with_mean_rh(table, readings)
     for hour in unmeasured:
-        by_hour[hour]["tmean"] = frame["tmin"] + _warmth(hour) * (frame["tmax"] - frame["tmin"])
+        by_hour[hour]["tmean"] = temperature_at(hour, tmax=frame["tmax"], tmin=frame["tmin"])
     pressures, depressions = zip(*map(_vapour_pressure, by_hour.values()), strict=True)
     with_both = table.with_merged(keys, "ea", _row_means(pressures))
     reading_of_ea = replace(with_both.columns["ea"], unit=STATION_COLUMNS["ea"].unit, declared=True)
@@ -187,11 +188,16 @@ def _with_humidity(table: Table, readings: list[Reading]) -> Table:
         table = replace(table, frame=table.frame.assign(**{DEPRESSION: _row_means(depressions)}))
     if not unmeasured:
         return table
+    return table.with_findings([daily_curve_note(table.name)])
+
+
+def daily_curve_note(name: str) -> Finding:
+    """Says that a table's humidity rests on `temperature_at`."""
     message = (
-        f"{table.name}: the humidity was read at fixed hours, without the temperature. That is "
+        f"{name}: the humidity was read at fixed hours, without the temperature. That is "
         "taken as tmin at dawn and tmax in mid-afternoon, and on the day's usual curve between."
     )
-    return table.with_findings([Finding("fixed-hours", message, "note", subject=table.name)])
+    return Finding("fixed-hours", message, "note", subject=name)
 
 
 def _row_means(columns: tuple[Array, ...]) -> Array:
@@ -206,8 +212,18 @@ def _follows_the_sun(
         return False
     if any(re.search(r"(?i)utc|gmt|\dz\b", reading.column.header) for reading in readings):
         return False
-    hours = sorted((hour for hour, given in by_hour.items() if "rh" in given), key=_warmth)
-    return not by_hour[hours[0]]["rh"].mean() < by_hour[hours[-1]]["rh"].mean()
+    return dries_by_day({hour: x["rh"].mean() for hour, x in by_hour.items() if "rh" in x})
+
+
+def dries_by_day(mean_rh: Mapping[float, float]) -> bool:
+    """Whether the warmest hour is no moister than the coolest, as it is by a local clock."""
+    hours = sorted(mean_rh, key=_warmth)
+    return not mean_rh[hours[0]] < mean_rh[hours[-1]]
+
+
+def temperature_at(hours: Values, *, tmax: pd.Series, tmin: pd.Series) -> pd.Series:
+    """The temperature in °C on the day's usual curve, at one local hour or at each row's."""
+    return tmin + np.vectorize(_warmth)(hours) * (tmax - tmin)
 
 
 def _with_mean_rh(table: Table, readings: list[Reading]) -> Table:

@@ -32,6 +32,7 @@ _LOGGER_MARKS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_YEARS_LAST = re.compile(r" (?:for|from) (?:the )?(?:years |period )?\d{4} ?(?:to|[-–]) ?\d{4} *$")
 _STATISTIC_LAST = re.compile(r"(.+)[ _](avg|max|min|tot)\s*", re.IGNORECASE)
 _UNIT_FIRST = re.compile(r"\s*(\S*[°%/]\S*|mm|kPa|hPa) (.+)")
 _SHORTEST_GLUED_NAME = 4  # `TXK` and `ppm` are no temperature in kelvin and no rain in metres
@@ -181,6 +182,7 @@ def _height_pattern() -> str:
 def _splits(text: str) -> Iterator[tuple[str, str, str]]:
     """The ways to cut a header into name, unit and note, the likeliest first."""
     text = _LOGGER_MARKS.sub(" ", spaced(text.translate(_SIGNS)))
+    text = _YEARS_LAST.sub("", text).replace("(m*m)", "m2")
     outside = BRACKETS.sub(" ", text)
     parts = [part.strip() for inside in BRACKETS.findall(text) for part in inside.split(",")]
     parts = [part for part in parts if not PERIOD.fullmatch(part)]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from etmap.errors import InputError
+from etmap.tables.timing.times import read_clock
 
 SITE = {"lat": 36.85, "lon": -2.4, "elevation": 25}
 
@@ -136,3 +137,68 @@ def test_one_reading_a_day_gives_the_vapour_pressure_and_no_wind(read, days, sai
 def test_daily_means_with_a_time_of_day_are_kept(read, days, share, wind):
     table = one_reading_a_day(days, share, wind)
     assert read(table).values("u2") == pytest.approx(table[wind])
+
+
+def twice_a_day(days, morning, afternoon):
+    """The days' rows at 09:00 and 15:00, each with its own humidity."""
+    at_hours = [days.assign(time="09:00", rh=morning), days.assign(time="15:00", rh=afternoon)]
+    return pd.concat(at_hours).sort_index(kind="stable")
+
+
+@pytest.mark.parametrize(("first", "second", "name"), [(80, 50, "ea"), (50, 80, "rh")])
+def test_humidity_in_two_rows_a_day_is_as_in_two_columns(read, days, first, second, name):
+    wobble = np.arange(len(days)) % 5
+    in_rows = read(twice_a_day(days, first + wobble, second - wobble * 2))
+    in_columns = read(days.assign(**{"rh 09:00": first + wobble, "rh 15:00": second - wobble * 2}))
+    assert in_rows.records[name].notna().all()
+    assert in_rows.records[name].tolist() == pytest.approx(in_columns.records[name].tolist())
+    assert {finding.code for finding in in_rows.findings} <= {"few-readings", "fixed-hours"}
+
+
+def test_two_rows_of_a_day_that_are_in_conflict_are_named(read, days, said):
+    rows = twice_a_day(days, 80, 50).reset_index(drop=True)
+    rows.loc[3, "tmax"] += 4
+    assert "2020-01-02 is a duplicate with tmax" in said(read(rows), "conflicting-duplicate")
+
+
+@pytest.mark.parametrize(
+    ("written", "minutes"),
+    [(["9", "9.25", "9.5"], [540, 555, 570]), (["9", "9.25", "9.30"], [540, 565, 570])],
+)
+def test_quarters_are_decimal_hours(written, minutes):
+    clock = read_clock(None, pd.Series(written))
+    assert (clock // np.timedelta64(1, "m")).tolist() == minutes
+
+
+def test_a_days_only_reading_is_not_its_extremes(read, days, said):
+    days.loc[7, "tmin"] = days.loc[7, "tmax"]
+    stations = read(days)
+    assert stations.records["tmax"].count() == stations.records["tmin"].count() == len(days) - 1
+    assert "copied into both" in said(stations, "contradiction")
+
+
+def test_a_daily_mean_on_every_hour_is_refused(read):
+    with pytest.raises(InputError, match="equals tmin 21, as in most rows"):
+        read(readings().assign(Temperature=21), **SITE)
+
+
+def test_the_ambient_temperature_is_the_airs(read):
+    table = readings().rename(columns={"Temperature": "AMBIENT_TEMPERATURE"})
+    records = read(table.assign(MODULE_TEMPERATURE=45), **SITE).records
+    assert records["tmax"].tolist() == pytest.approx([28] * 3)
+
+
+def test_boms_latest_observations_have_local_days_and_a_mast(read):
+    true = readings()
+    table = pd.DataFrame(
+        {
+            "history_product": "IDS60910",
+            "aifstime_utc": (true["date"] - pd.Timedelta(hours=10)).dt.strftime("%Y%m%d%H%M%S"),
+            "aifstime_local": true["date"].dt.strftime("%Y%m%d%H%M%S"),
+            "air_temp": true["Temperature"],
+            "wind_spd_kmh": true["u2"] * 3.6,
+        }
+    )
+    records = read(table, **SITE).records
+    assert records["date"].dt.day.tolist() == [1, 2, 3]
+    assert records["u2"].tolist() == pytest.approx([2 * 0.748] * 3, abs=0.01)

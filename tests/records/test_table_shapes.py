@@ -235,3 +235,19 @@ def test_ethiopian_months_are_shared_out_by_their_days(read):
     ).records
     assert records[["year", "month"]].to_numpy().tolist() == [[2018, 1]]  # Tir begins on the 9th
     assert records["tmax"].item() == pytest.approx(22.3)
+
+
+def test_labels_that_end_in_their_years(read, normals):
+    true = normals[:12].assign(rs=np.linspace(9, 14, 12))
+    labels = {
+        "Mean maximum temperature (Degrees C)": true["tmax"],
+        "Highest temperature (Degrees C)": true["tmax"] + 9,
+        "Mean minimum temperature (Degrees C)": true["tmin"],
+        "Mean daily solar exposure (MJ/(m*m))": true["rs"],
+    }
+    table = pd.DataFrame(labels).add_suffix(" for years 1941 to 2022 ").T
+    table.columns = pd.date_range("2001", periods=12, freq="MS").month_name()
+    table = table.reset_index(names="Statistic Element")
+    records = read(table.to_csv(index=False).splitlines(), no_screening=True).records
+    for name in ("tmax", "tmin", "rs"):
+        assert records[name].tolist() == pytest.approx(true[name].tolist())

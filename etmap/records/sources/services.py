@@ -254,6 +254,14 @@ SERVICES = (
         {".*(gust|cloudamount|direction|mslpressure)": ""}, adjust=adjustments.bom_observations,
     ),
     Service(
+        "BoM latest observations", "history_product + aifstime_utc + air_temp",
+        {"aifstime_local | local_date_time_full": "date", "air_temp": "tmean (°C)",
+         "dewpt": "tdew (°C)", "rel_hum": "rh (%)", "wind_spd_kmh": "wind (km/h)",
+         "sort_order | wmo | aifstime_utc | delta_t | wind_spd_kt | vis_km": ""},
+        # Its rain is the total since 9 am.
+        {"(local(9am|datetime$)|duration|rain|cloud|gust|press|swell|apparent).*": ""},
+    ),
+    Service(
         "BoM",
         "Product code + Bureau of Meteorology station number | Product code + Station number"
         "| IDCJAC0001 | IDCJAC0002 | IDCJAC0003 | IDCJAC0004",

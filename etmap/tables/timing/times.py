@@ -452,9 +452,9 @@ def _as_seconds(clocks: NDArray[np.float64]) -> NDArray[np.float64]:
         seconds = clocks // 100 * 3600 + clocks % 100 * 60
     elif latest <= 1 and decimals.any():  # a share of the day, as a spreadsheet holds a time
         seconds = np.round(clocks * 1440) * 60
-    elif decimals.max(initial=0) < 60 and (decimals % 50).any():  # 14.30
+    elif decimals.max(initial=0) < 60 and (decimals % 25).any():  # 14.30
         seconds = clocks // 1 * 3600 + decimals * 60
-    else:  # 14, 14.5
+    else:  # 14, 14.25, 14.5
         seconds = np.round(clocks * 60) * 60
     return np.asarray(seconds)
 
