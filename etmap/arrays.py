@@ -1,5 +1,6 @@
 """The array types of the equations, which all broadcast and accept plain numbers."""
 
+from statistics import NormalDist
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ Array: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Values: TypeAlias = NDArray[Any] | float
+GOLDEN_STEP = 0.6180339887  # its multiples never fall into a rhythm, so they put things in no order
 
 
 def floats(values: Values) -> Array:
@@ -35,3 +37,10 @@ def quantile_known(values: Array, share: float) -> Array:
     below = np.take_along_axis(ranked, np.floor(position).astype(int), axis=0)
     above = np.take_along_axis(ranked, np.ceil(position).astype(int), axis=0)
     return np.asarray(below + (above - below) * (position % 1))
+
+
+def normal_scores(keys: Array) -> Array:
+    """Along the first axis, the quantiles of a normal law in the order of the keys' fractions."""
+    count = len(keys)
+    scores = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
+    return np.asarray(scores[np.argsort(np.argsort(keys % 1, axis=0), axis=0)] / scores.std())

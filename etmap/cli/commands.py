@@ -17,7 +17,8 @@ from etmap.messages import Progress, counted, silent
 from etmap.settings.base import REQUIRED
 from etmap.settings.batch import BatchSettings, InitSettings
 from etmap.settings.estimating import CompareSettings, Et0Settings, TrainSettings
-from etmap.settings.mapping import InterpolateSettings, MapSettings
+from etmap.settings.interpolating import InterpolateSettings
+from etmap.settings.mapping import MapSettings
 from etmap.settings.plugin import PluginSettings
 
 if TYPE_CHECKING:

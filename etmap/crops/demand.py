@@ -59,20 +59,23 @@ class Delivery:
         """The crop's own efficiency, or else the scheme's."""
         return season.efficiency or self.efficiency
 
+    def overall_efficiency(self, season: CropSeason) -> float:
+        """From the intake to the crop's roots."""
+        return self.efficiency_of(season) * (self.conveyance or 1)
+
     def gross_mm(self, season: CropSeason, need: CropNeed) -> Array:
         """The water at the intake for a crop, (year, decade of the season, place)."""
-        efficiency = self.efficiency_of(season)
         if self.conveyance is None or season.paddy is None:
-            return need.irrigation / (efficiency * (self.conveyance or 1))
+            return need.irrigation / self.overall_efficiency(season)
         # Percolation is the field's loss, so only the canals can lose any more of it.
         percolated = percolation_mm(season, need)
-        at_field = (need.irrigation - percolated) / efficiency + percolated
+        at_field = (need.irrigation - percolated) / self.efficiency_of(season) + percolated
         return np.asarray(at_field / self.conveyance)
 
     def season_gross_mm(self, season: CropSeason, need: CropNeed) -> Array:
         """The same for a whole season, (year, 1, place)."""
         if need.field:
-            return need.season_mm / (self.efficiency_of(season) * (self.conveyance or 1))
+            return need.season_mm / self.overall_efficiency(season)
         return np.asarray(self.gross_mm(season, need).sum(axis=1, keepdims=True))
 
     def scheme_gross_mm(self, need: SchemeNeed) -> Array:

@@ -73,6 +73,11 @@ class CropSeason:
         return f"{label} a year later" if self.days > YEAR else label
 
     @property
+    def to_middle_planting(self) -> int:
+        """The days from the first planting to the one that stands for them all."""
+        return self.planting_days // 2
+
+    @property
     def preparation_days(self) -> int:
         """How long before planting the field takes water."""
         return PREPARATION_DAYS if self.paddy and self.paddy.preparation_mm else 0
@@ -99,7 +104,7 @@ class CropSeason:
         first_end = np.cumsum(DAYS_IN_DECADE)[decades[0]] - 1
         elapsed = days_after(self.planting, first_end) + np.cumsum(DAYS_IN_DECADE[decades])
         elapsed -= DAYS_IN_DECADE[decades[0]]
-        age = np.where(elapsed < 0, -1, np.maximum(elapsed - self.planting_days // 2, 0))
+        age = np.where(elapsed < 0, -1, np.maximum(elapsed - self.to_middle_planting, 0))
         return np.searchsorted(np.cumsum([0, *self.stage_days[:3]]), age, side="right") - 1
 
     @cached_property

@@ -186,6 +186,7 @@ class WaterStudy:
     supply: pd.DataFrame | None = field(default=None, repr=False)
     soil: SoilTables | None = field(default=None, repr=False)
     watering: str = ""  # how the soil is irrigated, in words
+    is_rainfed: bool = False  # no crop is irrigated, so the yield matters and there is no canal
 
     @classmethod
     def of(
@@ -244,6 +245,7 @@ class WaterStudy:
             rain_from=rain_from,
             findings=most_serious_first(findings),
             soil=soil,
+            is_rainfed=not settings.irrigates and all(season.roots for season in every_season),
             watering=settings.watering_in_words(),
         )
 
@@ -267,11 +269,6 @@ class WaterStudy:
         if short_periods(table):
             findings.append(Finding("supply-short", f"{self.main_zone}: {supply_verdict(table)}"))
         return replace(self, supply=table, findings=most_serious_first(findings))
-
-    @property
-    def is_rainfed(self) -> bool:
-        """Whether no crop is irrigated, so that the yield matters and there is no canal."""
-        return self.watering.startswith("none") and not self.crops["paddy_mm"].any()
 
     @property
     def main_zone(self) -> str:
@@ -309,7 +306,7 @@ class WaterStudy:
             assumptions["Height"] = f"not given, so taken from the DEM for {heights}"
         if self.soil:
             assumptions["Irrigation"] = self.watering
-            if not self.crops["percolation_mm_day"].any():
+            if all(season.roots for zone in self.seasons.values() for season in zone):
                 formulas = {self.effective_rain: "what the soil keeps of it"}
         return assumptions | {
             "ET₀": self.et0_from,

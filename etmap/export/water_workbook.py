@@ -45,7 +45,9 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
         "Supply": pd.DataFrame(study.supply),
         "Crops": study.crops,
         "Decades": study.decades,
-        "Soil": study.soil.summary.drop(columns="is_usual_ky") if study.soil else pd.DataFrame(),
+        "Soil": study.soil.summary.drop(columns=["is_usual_ky", "years"])
+        if study.soil
+        else pd.DataFrame(),
         "Balance": pd.DataFrame(study.balance),
         "Schedule": pd.DataFrame(study.schedule),
         "Climate": study.climate,

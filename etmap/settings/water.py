@@ -25,6 +25,10 @@ SOILS = {
     "silty clay loam": 155.0,
     "silty clay": 160.0,
     "clay": 160.0,
+    # The book lacks these, which are from Table 3 of Saxton and Rawls (2006).
+    "sandy clay loam": 100.0,
+    "clay loam": 140.0,
+    "sandy clay": 110.0,
 }
 OWN_SOILS = "own"  # for `soil`, where the plan or the zones give them all
 _SOIL_BY_WORDS = {name.replace("silty", "silt"): name for name in SOILS}
@@ -34,17 +38,22 @@ _ONLY_FOR_MAPS = (*AreaSettings.model_fields, *StudySettings.model_fields, "netc
 _OF_RASTERS = ("monthly_unit", "colour_range", "rasters_only", "climate_maps")
 
 
+def texture_named(soil: object) -> str | None:
+    """The one of the `SOILS` that some words mean."""
+    text = " ".join(re.split(r"[\s_-]+", str(soil).strip().casefold().removesuffix(" soil")))
+    return _SOIL_BY_WORDS.get(text.replace("silty", "silt"))
+
+
 def available_water(soil: object) -> float:
     """In mm per metre, for a texture's name or for a number."""
-    text = " ".join(re.split(r"[\s_-]+", str(soil).strip().casefold().removesuffix(" soil")))
-    if name := _SOIL_BY_WORDS.get(text.replace("silty", "silt")):
+    if name := texture_named(soil):
         return SOILS[name]
     number = re.fullmatch(r"(\d+(?:[.,]\d+)?) ?(mm ?/ ?m)?", str(soil).strip().casefold())
     if number and _LEAST_MM_M <= (mm := float(number[1].replace(",", "."))) <= _MOST_MM_M:
         return mm
     raise SettingsError(
-        f"There is no soil '{soil}'.{did_you_mean(text, SOILS)} Choose {', '.join(SOILS)}, or give "
-        f"its available water, from {_LEAST_MM_M} to {_MOST_MM_M} mm per metre."
+        f"There is no soil '{soil}'.{did_you_mean(str(soil), SOILS)} Choose {', '.join(SOILS)}, "
+        f"or give its available water, from {_LEAST_MM_M} to {_MOST_MM_M} mm per metre."
     )
 
 
@@ -194,9 +203,9 @@ class SoilSettings(Settings):
 
     @model_validator(mode="after")
     def _no_water_without_irrigation(self) -> Self:
-        for name in self.changed(["depth", "water_ec"]):
-            if not self.irrigates:
-                raise ValueError(f"{option(name)} does not go with {option('irrigate', 'none')}")
+        given = self.changed(["depth", "water_ec"])
+        if given and not self.irrigates:
+            raise ValueError(f"{option(given[0])} does not go with {option('irrigate', 'none')}")
         return self
 
     @property

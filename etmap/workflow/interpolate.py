@@ -16,7 +16,7 @@ from etmap.maps.source import Source
 from etmap.maps.timeline import TimeSpan
 from etmap.quantities import MEASURED
 from etmap.settings.base import with_keywords
-from etmap.settings.mapping import InterpolateSettings
+from etmap.settings.interpolating import InterpolateSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places
 from etmap.workflow.inputs import open_inputs, read_values

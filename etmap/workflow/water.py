@@ -39,6 +39,7 @@ from etmap.workflow.provenance import provenance_of
 from etmap.workflow.zone_fields import have_soils, zone_fields
 
 _FINEST_CELL_M = 100  # unless the user asks; no climate is known in more detail
+_SOIL_CELLS_ACROSS = 200  # likewise, so that each can have a balance of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +97,9 @@ def with_own_soils(settings: WaterSettings, plan: CroppingPlan) -> WaterSettings
         return settings
     if plan.has_soil or have_soils(settings):
         return settings.model_copy(update={"soil": OWN_SOILS})
-    for name in settings.changed(SoilSettings.model_fields):
+    if given := settings.changed(SoilSettings.model_fields):
         raise SettingsError(
-            f"{option(name)} needs a soil. Add {option('soil')} with its texture, such as loam."
+            f"{option(given[0])} needs a soil. Add {option('soil')} with its texture, such as loam."
         )
     return settings
 
@@ -118,7 +119,9 @@ def study_water(
         inputs = open_inputs(settings, values, region.bounds)
         area = Area.of(settings, region)
         if not settings.resolution:
-            area = area.no_finer_than(_FINEST_CELL_M)
+            across_m = 1000 * area.grid.cell_km * max(area.grid.width, area.grid.height)
+            for_soil = across_m / _SOIL_CELLS_ACROSS if settings.soil else 0
+            area = area.no_finer_than(max(_FINEST_CELL_M, for_soil))
         area = inputs.et0.on_own_cells(area)
         planned = RegionStudy.plan(settings, plan, area, inputs, findings, fields_of)
         job = replace(planned.job, findings=_still_true(planned.job.findings, plan))

@@ -12,9 +12,10 @@ from etmap.arrays import Array
 from etmap.crops.commands import ZoneFields
 from etmap.crops.plan_tables.columns import HECTARES_IN, PLAN_COLUMNS
 from etmap.errors import InputError, SettingsError
+from etmap.messages import option
 from etmap.settings.mapping import is_typed_place
 from etmap.settings.reading import TableOptions
-from etmap.settings.water import WaterSettings, available_water
+from etmap.settings.water import WaterSettings, available_water, texture_named
 from etmap.spatial.boundaries import named_region, read_layer, split_layer
 from etmap.tables.numbers import AmbiguousNumberError, parse_numbers
 from etmap.tables.read import read_tables
@@ -23,7 +24,6 @@ from etmap.variables import STATION_COLUMNS, Variable
 
 # The first that a layer has is used, as a plain `area` may be that of the whole polygon.
 _KINDS = ("cca", "irrigated area", "irrigated", "command area", "area", "superficie", "surface", "")
-_SOIL_HEADERS = ("soil", "soiltype", "soiltexture")
 _UNITS = {"ha": "area_ha", "hectares": "area_ha", "acres": "area_acres", "ac": "area_acres"}
 _HECTARES_BY_HEADER = {
     squashed(kind + unit): HECTARES_IN[column] for kind in _KINDS for unit, column in _UNITS.items()
@@ -35,13 +35,13 @@ def zone_fields(settings: WaterSettings, names: Sequence[str]) -> ZoneFields:
     fields = _fields(settings)
     headers = {squashed(str(header)): header for header in fields}
     area = next((key for key in _HECTARES_BY_HEADER if key in headers), None)
-    soil = next((headers[key] for key in _SOIL_HEADERS if key in headers), None)
+    soil = headers.get("soil") if settings.soil else None
     if area is None and soil is None:
         return ZoneFields()
     texts = fields.astype("string").fillna("").apply(lambda column: column.str.strip())
     zone = max((texts[x] for x in texts), key=lambda x: x.drop_duplicates().isin(names).sum())
-    if len(fields) == len(names) == 1:
-        zone = pd.Series(names[0], texts.index)
+    if len(fields) == len(names) and (settings.at is not None or len(names) == 1):
+        zone = pd.Series(names, texts.index)  # places keep their order, and may have no names
     texts = texts[zone.isin(names)]
     stated = ZoneFields()
     if area:
@@ -54,13 +54,20 @@ def zone_fields(settings: WaterSettings, names: Sequence[str]) -> ZoneFields:
     if soil:
         cells = texts.loc[texts[soil] != "", soil]
         soils = {zone[row]: _soil(zone[row], cell) for row, cell in cells.items()}
+        if texts.empty:
+            raise InputError(
+                f"The field {soil!r} cannot be used, as no field holds the zones' names. Give each "
+                f"polygon a name of its own, and choose that field with {option('zone_field')}."
+            )
         stated = replace(stated, soils=soils)
     return stated
 
 
 def have_soils(settings: WaterSettings) -> bool:
-    """Whether the polygons or places have a field `soil`."""
-    return any(squashed(str(header)) in _SOIL_HEADERS for header in _fields(settings))
+    """Whether a field `soil` names any texture. A number alone may be the code of a soil map."""
+    fields = _fields(settings)
+    headers = [header for header in fields if squashed(str(header)) == "soil"]
+    return any(texture_named(cell) for header in headers for cell in fields[header].unique())
 
 
 def _soil(zone: str, cell: str) -> float:
@@ -104,7 +111,8 @@ def _place_fields(settings: WaterSettings) -> pd.DataFrame:
     if settings.at is None or (isinstance(settings.at, str) and is_typed_place(settings.at)):
         return pd.DataFrame()
     columns = {
-        name: replace(STATION_COLUMNS[name], kind="text", units=()) for name in ("station", "name")
+        name: replace(STATION_COLUMNS[name], kind="text", units=())
+        for name in ("station", "name", "lat", "lon")
     }
     columns["soil"] = replace(PLAN_COLUMNS["soil"], kind="text")
     for kind in _KINDS:

@@ -182,6 +182,40 @@ def test_real_days_give_each_season_its_own_weather(where):
     assert np.isclose(days["rain"], wettest, rtol=0.01).any()
 
 
+def test_short_gaps_cost_no_season_and_long_ones_are_named():
+    days = real_days()
+    whole = study(days).balance
+    gappy = days.assign(rain=days["rain"].mask((days.index % 97 == 0) & (days["rain"] == 0)))
+    assert study(gappy).balance["rain_mm"].tolist() == pytest.approx(whole["rain_mm"].tolist())
+    summers_lost = days["date"].dt.month.eq(6) & (days["date"].dt.year > 2004)
+    broken = study(days.assign(rain=days["rain"].mask(summers_lost)))
+    assert list(broken.balance["year"]) == [2001, 2002, 2003, 2004]
+    assert "few-seasons" in {finding.code for finding in broken.findings}
+
+
+def test_only_a_season_that_happened_has_a_year():
+    days, winter = real_days().set_index("date"), FLAT | {"planting": "1 Dec"}
+    two_winters = study(days["2003-07":"2005-06"].reset_index(), winter).balance
+    assert list(two_winters["year"]) == [2003, 2004]
+    assert two_winters["rain_mm"][1] == pytest.approx(days["2004-12":"2005-03-10"]["rain"].sum())
+    assert study(days["2003":"2003"].reset_index(), winter).balance["year"].isna().all()
+
+
+def test_an_irrigation_before_planting_is_in_the_balance():
+    found = study(plan=FLAT | {"preparation_mm": 250})
+    assert found.schedule["net_mm"][0] == pytest.approx(250)
+    assert found.balance["irrigation_mm"][0] == pytest.approx(found.crops["irrigation_mm"][0])
+    assert abs(closure(found.balance)[0]) < 0.1
+
+
+def test_a_field_of_map_codes_does_not_turn_the_soil_on():
+    plan = pd.DataFrame({"crop": ["olive"], "share": 100})
+    places = pd.DataFrame({"lat": 30, "lon": [71, 72], "soil": [23, 57]})
+    assert etmap.estimate_irrigation("world", plan, at=places).soil is None
+    named = etmap.estimate_irrigation("world", plan, at=places.assign(soil=["sand", "silt"]))
+    assert list(named.soil.summary["soil_mm_m"]) == [80, 180]
+
+
 def test_the_dry_year_is_that_of_the_seasons():
     found = study(real_days(), dry_year=True)
     expected = found.balance["irrigation_mm"].quantile(0.8)

@@ -73,7 +73,7 @@ PLAN_COLUMNS = glossary(
     _column("height", "crop's height", "crop height, plant height, height m, height cm, "
             "max height, h, altura, hauteur",
             *_LENGTH, limits=(0, 30)),
-    _column("soil", "soil", "soil type, soil texture, texture, suelo, sol"),
+    _column("soil", "soil", "soil texture, suelo"),
     _column("root_m", "depth of the roots", "root, roots, root depth, rooting depth, max root "
             "depth, root depth m, root depth cm, root cm, zr", *_LENGTH, limits=(0.05, 6)),
     _column("root_start_m", "depth of the roots at planting", "root start, initial root depth",

@@ -18,6 +18,11 @@ class Depletion(NamedTuple):
     below: Array
     taw: Array  # the total available water of that root zone
 
+    @property
+    def total(self) -> Array:
+        """Down to the grown roots' depth."""
+        return self.root_zone + self.below
+
     def wetted(self, mm: Array) -> "Depletion":
         """After an irrigation has soaked in from the top."""
         spare = np.maximum(mm - self.root_zone, 0)

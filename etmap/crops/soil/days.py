@@ -2,23 +2,21 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 
-from etmap.arrays import Array, Indices, Mask, first_known, mean_known
+from etmap.arrays import GOLDEN_STEP, Array, Indices, Mask, first_known, mean_known, normal_scores
 from etmap.crops.decades import DECADE_OF_DAY, MONTH_OF_DAY, YEAR, day_of_year, decade_rates
 from etmap.physics.calendar import DAYS_IN_MONTH
 
 INVENTED_YEARS = 8
-# A month's rain falls on three days. At the long records, a month's wettest day has about half.
+# Round figures, which `benchmarks/soil.py` tests. A month's rain falls on three days.
 _EVENT_SHARES = (0.5, 0.3, 0.2)
 _EVENT_DAYS = (14, 4, 23)  # in January of the first year; they move from month to month
 # A month's rain varies between years as if it came in storms of this size, at random.
 _STORM_MM = 25.0
 _PERSISTENCE = 0.1  # the share of that variance that a year's months have in common
-_GOLDEN = 0.6180339887
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Record:
     years : tuple of int
         In order. It is empty for a mean year, and for years that are invented from one.
     et0, rain : ndarray, shape (year, month, place)
-        In mm/day, and NaN in a year that a place lacks.
+        In mm/day, and NaN in a month that a place lacks.
     et0_days, rain_days : ndarray, shape (year, 365, place), optional
         Each real day's ratio to its month's mean, and NaN in months that have no days.
     """
@@ -50,22 +48,21 @@ class Record:
 
     def with_invented_years(self) -> Self:
         """A mean year as wetter and drier years of the same mean, since rain is never average."""
-        ranks = (np.arange(INVENTED_YEARS) + 0.5) / INVENTED_YEARS
-        scores = np.array([NormalDist().inv_cdf(rank) for rank in ranks], np.float32)
-        order = np.arange(1, 12 * INVENTED_YEARS + 1).reshape(INVENTED_YEARS, 12) ** 2 * _GOLDEN % 1
-        scores /= scores.std()
-        of_year, of_month = scores[:, None], scores[np.argsort(order, axis=0)]
+        # The years go from dry to wet, and each month has an order of its own on top of that.
+        of_year = normal_scores(np.arange(INVENTED_YEARS) / INVENTED_YEARS)[:, None]
+        months = np.arange(1, 12 * INVENTED_YEARS + 1).reshape(INVENTED_YEARS, 12)
+        of_month = normal_scores(months**2 * GOLDEN_STEP)
         scores = _PERSISTENCE**0.5 * of_year + (1 - _PERSISTENCE) ** 0.5 * of_month
         month_mm = self.rain * DAYS_IN_MONTH.astype(np.float32)[:, None]
         spread = np.sqrt(np.log1p(_STORM_MM / np.maximum(month_mm, 1)))  # of a log-normal law
-        factors = np.exp(scores[..., None] * spread)
+        factors = np.exp(scores[..., None] * spread, dtype=np.float32)
         rain = self.rain * factors / factors.mean(axis=0)
         return replace(self, et0=np.broadcast_to(self.et0, rain.shape), rain=rain)
 
     @cached_property
     def is_known(self) -> Mask:
-        """By year and place."""
-        return np.asarray(np.isfinite(self.et0 + self.rain).all(axis=1))
+        """By year, month and place."""
+        return np.isfinite(self.et0 + self.rain)
 
     @cached_property
     def daily_et0(self) -> Array:
@@ -86,7 +83,7 @@ class Record:
         return np.asarray(days.reshape(-1, days.shape[-1]), np.float32)
 
     def _filled(self, months: Array) -> Array:
-        """The soil is carried through a missing year by the mean one."""
+        """The soil is carried through a missing month by the other years' mean."""
         return np.nan_to_num(first_known(months, mean_known(months, axis=0)))
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etmap.arrays import Array, Indices, Mask, Values
-from etmap.crops.decades import DECADE_OF_DAY, YEAR
+from etmap.crops.decades import DECADE_OF_DAY, MONTH_OF_DAY, YEAR
 from etmap.crops.local_seasons import LocalSeason
-from etmap.crops.season import CropSeason, curve_weights
+from etmap.crops.season import LONGEST_SEASON, CropSeason, curve_weights
 from etmap.crops.soil.balance import Depletion, depletion_fraction, leaching_fraction
 from etmap.crops.soil.days import Record
 from etmap.crops.soil.roots import SEEDLING_ROOT_M
@@ -82,20 +82,22 @@ class Fields:
         """How many rows take in every season."""
         return int(self.rows[self.in_season].max()) + 1
 
-    def has_season(self, record: Record) -> Mask:
-        """By year of planting and field, whether the record has all the season's days.
-
-        A season goes on into the record's first year only where it would otherwise have none.
-        """
+    def months_lacking(self, record: Record) -> Indices:
+        """By year of planting and field, how many of the season's months the record lacks."""
         years = np.array(record.years or range(len(record.et0)))
-        known = record.is_known[:, self.place]
-        whole = known.copy()
-        for later in (1, 2):
-            follows = np.roll(known, -later, axis=0)
-            if record.years:
-                follows &= (np.roll(years, -later) == years + later)[:, None]
-            whole &= follows | (self.planting + self.days <= later * YEAR)
-        return np.where(whole.any(axis=0), whole, known)
+        lacking = []
+        for later in range(LONGEST_SEASON // YEAR + 1):
+            known = np.roll(record.is_known, -later, axis=0)
+            if record.years:  # invented years go round and round
+                known &= (np.roll(years, -later) == years + later)[:, None, None]
+            lacking.append(~known[..., self.place])
+        first, last = (
+            MONTH_OF_DAY[x % YEAR] + 12 * (x // YEAR)
+            for x in (self.planting, self.planting + self.days - 1)
+        )
+        months = np.arange(12 * len(lacking))[:, None]
+        in_season = (months >= first) & (months <= last)
+        return np.asarray((np.concatenate(lacking, axis=1) & in_season).sum(axis=1))
 
     def depleted_by(self, share: Values) -> Depletion:
         """A soil that lacks this share of its available water at every depth."""
@@ -125,7 +127,12 @@ def _of_crop(
     kinds, kind = np.unique(np.broadcast_to(season.kind, places), return_inverse=True)
     curves = [_curves(season.kinds.seasons[each], length, settings) for each in kinds]
     *weights, is_fallow, depth = np.stack(curves, axis=-1).take(kind, axis=-1)
-    planting = (season.planting + crop.planting_days // 2) % YEAR
+    planting = (season.planting + crop.to_middle_planting) % YEAR
+    if crop.paddy and not settings.irrigates:
+        raise InputError(
+            f"{crop.crop} has an irrigation before planting, which does not go with "
+            f"{option('irrigate', 'none')}. Remove its `preparation_mm`."
+        )
     figures = {
         "planting": planting,
         "days": season.days,

@@ -48,9 +48,10 @@ def _from_balance(plain: CropNeed, field: FieldBalance, settings: SoilSettings) 
     field = replace(field, by_decade=irrigated)
     leaching = totals.leaching_mm[:, None]
     kept_rain = np.maximum(totals.rain_mm - totals.drainage_mm + totals.leaching_mm, 0)[:, None]
+    season_etc = totals.etc_mm[:, None]
     if len(plain.etc) == 1:
-        irrigated, leaching, kept_rain = (
-            mean_known(each, axis=0)[None] for each in (irrigated, leaching, kept_rain)
+        irrigated, leaching, kept_rain, season_etc = (
+            mean_known(each, axis=0)[None] for each in (irrigated, leaching, kept_rain, season_etc)
         )
     # The plain arrays are by calendar year, and the balance is by the year of planting.
     years_on = (plain.decades.decade[0] + np.arange(rows)) // 36
@@ -67,6 +68,7 @@ def _from_balance(plain: CropNeed, field: FieldBalance, settings: SoilSettings) 
     need = need * (1 + leaching / np.maximum(total, 1e-6)) + plain.decades.paddy_mm
     return replace(
         plain,
+        etc=_shifted(season_etc * _shares(etc), years_on),
         rain=_shifted(kept_rain * _shares(rain), years_on),
         irrigation=_shifted(need, years_on),
         season_mm=need.sum(axis=1, keepdims=True),

@@ -1,7 +1,7 @@
 """A field under each crop, followed from season to season through a record."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import NamedTuple, Self
 
@@ -89,7 +89,10 @@ def field_balances(
         by_decade.append(year.by_decade())
         if with_days:
             courses.append(year.course())
-    known = fields.has_season(record)
+    lacking = fields.months_lacking(record)
+    # A field with no whole season has the one that lacks least, filled from the other years.
+    known = (lacking == 0) | (np.arange(len(lacking))[:, None] == lacking.argmin(axis=0))
+    known &= record.is_known[..., fields.place].any(axis=0).all(axis=0)
     found = FieldBalance(
         record.years,
         Totals(*np.where(known, np.stack(totals, axis=1), np.nan)),
@@ -99,8 +102,23 @@ def field_balances(
     if is_invented:
         found = _as_mean_year(found, fields, record, starts)
     places = record.et0.shape[-1]
-    own = [slice(crop * places, (crop + 1) * places) for crop in range(len(seasons))]
-    return [found.changed(itemgetter((..., each))) for each in own]
+    balances = []
+    for first in range(0, len(fields.place), places):
+        own = found.changed(itemgetter((..., slice(first, first + places))))
+        if record.years and lacking[:, first : first + places].all():
+            own = _undated(own)
+        balances.append(own)
+    return balances
+
+
+def _undated(field: FieldBalance) -> FieldBalance:
+    """Each place's only season, as a mean year's: it did not happen as it is worked out."""
+    row = np.isfinite(field.totals.etc_mm).argmax(axis=0)
+
+    def only(by_year: Array) -> Array:
+        return np.moveaxis(by_year[row, ..., np.arange(len(row))], 0, -1)[None]
+
+    return replace(field.changed(only), years=())
 
 
 def _seasons_in_turn(fields: Fields, record: Record) -> Iterator[tuple[Depletion, "_Year"]]:
@@ -134,7 +152,7 @@ class _Year:
         allowance: Values = np.inf,
     ) -> None:
         self._fields = fields
-        self._start = start.wetted(fields.before_planting_mm)
+        self._start, self._wetted = start, start.wetted(fields.before_planting_mm)
         dates = (number * YEAR + fields.dates) % len(record.daily_et0)
         cells = dates * record.daily_et0.shape[1] + fields.place
         self._etc = fields.kc * record.daily_et0.take(cells)
@@ -146,7 +164,7 @@ class _Year:
             taw=fields.taw,
             raw=self._raw,
             grown_taw=fields.grown_taw,
-            start=self._start,
+            start=self._wetted,
             trigger=fields.trigger(self._raw),
             depth=fields.settings.depth,
             allowance=allowance,
@@ -171,8 +189,9 @@ class _Year:
         washed = np.maximum(days.drainage[:YEAR].sum(axis=0), drainage)
         leaching = np.maximum(irrigation * fields.leaching_fraction - washed, 0)
         leaching /= 1 - fields.leaching_fraction
-        start, end = self._start, self._after(fields.days)
-        stored = start.root_zone + start.below - end.root_zone - end.below
+        stored = self._start.total - self._after(fields.days).total
+        irrigation += fields.before_planting_mm
+        drainage += fields.before_planting_mm - (self._start.total - self._wetted.total)
         loss = 100 * yield_loss(ky=fields.ky, eta=eta, etc=etc)
         return Totals(
             etc, eta, rain, irrigation + leaching, drainage + leaching, stored, loss, leaching
@@ -189,7 +208,9 @@ class _Year:
     def course(self) -> Course:
         """The days."""
         days, taw = self._days, self._fields.taw
-        return Course(days.irrigation, self._rain, days.root_zone, self._raw, taw)
+        irrigation = days.irrigation.copy()
+        irrigation[0] += self._fields.before_planting_mm
+        return Course(irrigation, self._rain, days.root_zone, self._raw, taw)
 
 
 def _as_mean_year(

@@ -22,7 +22,8 @@ from etmap.settings.water import WaterSettings
 
 FAILED_CROP_PERCENT = 50  # of the yield, lost
 _LEAST_IRRIGATION_MM = 0.005
-_HEAVY_LEACHING = 0.3  # of the irrigation
+_HEAVY_LEACHING, _WASTED = 0.3, 0.2  # of the irrigation
+_FEW_SEASONS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class SoilTables:
         )
 
     def findings(self) -> Iterator[Finding]:
-        """Yield losses that rest on no tabled Ky, and leaching that is hard to give."""
+        """What makes a balance doubtful, or its irrigation unwise."""
         crops = self.summary
         if guessed := some_of(
             crops["crop"][crops["is_usual_ky"] & (crops["yield_loss_percent"] > 0.5)].unique()
@@ -81,6 +82,25 @@ class SoilTables:
                 "no-ky",
                 f"FAO-56 has no Ky for {guessed}, so the yield is taken to fall in proportion to "
                 "the crop's ET. Give a `ky` in the plan if you know it.",
+            )
+        # The first and the last year of a record often hold only part of a season.
+        few = crops[
+            (crops["years"] > 0) & (crops["seasons"] < np.maximum(crops["years"] - 2, _FEW_SEASONS))
+        ]
+        if len(few):
+            wording = "{} in {} ({} of {} years)".format
+            listed = some_of(map(wording, few["crop"], few["zone"], few["seasons"], few["years"]))
+            yield Finding(
+                "few-seasons",
+                "The balance rests on few seasons, or on only those whose every month has a record "
+                f"of rain: {listed}. Other years may need much more or less.",
+            )
+        spilled = crops["drainage_mm"] - crops["leaching_mm"] - crops["rain_mm"]
+        if wasted := some_of(crops["crop"][spilled > _WASTED * crops["irrigation_mm"]].unique()):
+            yield Finding(
+                "irrigation-drains",
+                f"Much of the irrigation of {wasted} drains away, because the root zone cannot "
+                f"hold it. Try a smaller {option('depth')}.",
             )
         heavy = crops["leaching_mm"] > _HEAVY_LEACHING * crops["irrigation_mm"]
         if salty := some_of(crops["crop"][heavy].unique()):
@@ -111,7 +131,7 @@ class _CropOnSoil:
 
     @property
     def _planting(self) -> int:
-        return (self.season.planting + self.season.planting_days // 2) % YEAR
+        return (self.season.planting + self.season.to_middle_planting) % YEAR
 
     def _rows(self, seasons: Indices, **columns: object) -> pd.DataFrame:
         """Rows that are each of one of the seasons."""
@@ -137,8 +157,7 @@ class _CropOnSoil:
         net = self._irrigation()
         seasons, days = np.nonzero(net > _LEAST_IRRIGATION_MM)
         dates = list(map(self._date, seasons.tolist(), (self._planting + days).tolist()))
-        delivery = Delivery.of(self.settings)
-        efficiency = delivery.efficiency_of(self.season) * (delivery.conveyance or 1)
+        efficiency = Delivery.of(self.settings).overall_efficiency(self.season)
         depths = net[seasons, days]
         return self._rows(
             seasons, date=pd.array(dates, "string"), net_mm=depths, gross_mm=depths / efficiency
@@ -166,6 +185,7 @@ class _CropOnSoil:
             "ky": roots.ky,
             "is_usual_ky": roots.is_usual_ky,
             "seasons": len(losses) if is_series else 0,
+            "years": len(self.field.years),
             "irrigations": (self._irrigation() > _LEAST_IRRIGATION_MM).sum() / len(losses),
             **{name: float(mean_known(values)) for name, values in totals.items()},
             "dry_year_loss_percent": np.quantile(losses, DRY_YEAR_SHARE) if is_series else np.nan,

@@ -60,6 +60,7 @@ class Cropland:
     plan: MappedPlan
     calendar: CropCalendar  # of a typical place
     sources: ClimateSources
+    has_soil: bool
     outline: shapely.Geometry | None = None
 
     def cells_among(self, places: Places) -> Indices:
@@ -72,17 +73,15 @@ class Cropland:
         lon = (places.lon - west) % 360 + west
         return np.flatnonzero(shapely.intersects_xy(outline, lon, places.lat))
 
-    def seasons_and_climate(
-        self, places: Places, *, with_soil: bool = True
-    ) -> tuple[LocalPlan, CropClimate]:
+    def seasons_and_climate(self, places: Places) -> tuple[LocalPlan, CropClimate]:
         """Each crop's seasons at some places, and the design year there."""
         return self.plan.at(self.sources.season_finder(places)), self.sources.in_cells(
-            places, with_record=with_soil
+            places, with_record=self.has_soil
         )
 
-    def most_in_memory(self, *, with_soil: bool = True) -> int:
+    def most_in_memory(self) -> int:
         """How many places can have all their years worked out at one time."""
-        if with_soil and self.sources.settings.soil:
+        if self.has_soil:
             days = YEAR * (self.sources.year_count + _DAILY_ARRAYS * len(self.calendar.seasons))
             return _CELL_DAYS_IN_MEMORY // days
         return max(_CELL_YEARS_IN_MEMORY // self._design_years, _FEWEST_AT_A_TIME)
@@ -91,17 +90,17 @@ class Cropland:
     def _design_years(self) -> int:
         return self.sources.year_count if self.sources.settings.dry_year else 1
 
-    def needs(self, places: Places, *, with_soil: bool) -> Iterator[CellNeed]:
+    def needs(self, places: Places) -> Iterator[CellNeed]:
         """The need of many places, a few at a time."""
-        settings = self.sources.settings if with_soil else None
-        most = self.most_in_memory(with_soil=with_soil)
+        settings = self.sources.settings if self.has_soil else None
+        most = self.most_in_memory()
         in_cache = max(_CELLS_AT_A_TIME // self._design_years, _FEWEST_AT_A_TIME)
-        if settings and settings.soil:
+        if self.has_soil:
             in_cache = most
         for first in range(0, len(places), most):
             # The places themselves remember what other maps have worked out for them.
             batch = places[first : first + most] if len(places) > most else places
-            plan, climate = self.seasons_and_climate(batch, with_soil=with_soil)
+            plan, climate = self.seasons_and_climate(batch)
             for start in range(0, len(batch), in_cache):
                 few = slice(start, min(start + in_cache, len(batch)))
                 cells = slice(first + few.start, first + few.stop)
@@ -172,8 +171,8 @@ class IrrigationMaps:
                 values[name][on_land] = np.where(is_shown, raster, np.nan)
         return list(values.values())
 
-    def _rasters(self, land: Cropland, places: Places, *, with_soil: bool = True) -> _Rasters:
-        parts = [self._of_cells(found) for found in land.needs(places, with_soil=with_soil)]
+    def _rasters(self, land: Cropland, places: Places) -> _Rasters:
+        parts = [self._of_cells(found) for found in land.needs(places)]
         return {
             name: (
                 np.concatenate([x[name][0] for x in parts]),
@@ -197,16 +196,14 @@ class IrrigationMaps:
 
     def _between_nodes(self, land: Cropland, places: Places) -> _Rasters:
         """The balance at the lattice's nodes, carried to each cell by its need without a soil."""
-        lattice = Lattice.around(places)
+        lattice, without_soil = Lattice.around(places), replace(land, has_soil=False)
         at_nodes = self._rasters(land, lattice.nodes)
-        plain_at_nodes = self._rasters(land, lattice.nodes, with_soil=False)
-        rasters = self._rasters(land, places, with_soil=False)
+        plain_at_nodes = self._rasters(without_soil, lattice.nodes)
+        rasters = self._rasters(without_soil, places)
         for season in land.calendar.seasons:
             if season.roots:
-                name, (need, ripens) = (
-                    _loss_of(season.crop).name,
-                    rasters[_need_of(season.crop).name],
-                )
+                name = _loss_of(season.crop).name
+                need, ripens = rasters[_need_of(season.crop).name]
                 rasters[name] = (
                     _known_between(lattice, at_nodes[name][0]),
                     ripens & np.isfinite(need),

@@ -15,7 +15,7 @@ from etmap.crops.soil.days import INVENTED_YEARS, Record
 from etmap.errors import Finding, InputError
 from etmap.maps.heights import widened
 from etmap.maps.inputs import Inputs
-from etmap.maps.irrigation.days import RealDays
+from etmap.maps.irrigation.days import RealDays, record_of
 from etmap.maps.irrigation.years import Years, only_whole_years
 from etmap.maps.source import Source
 from etmap.maps.stations.review import FAR_KM, OUT_OF_REACH_KM
@@ -103,12 +103,14 @@ class ClimateSources:
         if self.years and (self.settings.dry_year or wants_record):
             et0 = self.years.et0_at(places, self.mean["et0"])
             rain = self.years.rain_at(places, water["rain"])
-            by_year = only_whole_years(et0, rain, self.years.fewest)
             if self.settings.dry_year:
-                water = by_year
+                water = only_whole_years(et0, rain)
+                et0, rain = water["et0"], water["rain"]
             if wants_record:
-                days = (each.at(places) for each in self._real_days)
-                record = Record(tuple(self.years.numbers), by_year["et0"], by_year["rain"], *days)
+                et0_days, rain_days = (each.at(places) for each in self._real_days)
+                record = record_of(
+                    self.years.numbers, et0, rain, et0_days, rain_days, self.settings
+                )
         return crop_climate({**water, **for_kc}, self.settings.effective_rain, record)
 
     @cached_property

@@ -11,21 +11,24 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array, Indices
-from etmap.crops.decades import MONTH_OF_DAY, YEAR, day_of_year
+from etmap.arrays import Array, Indices, first_known
+from etmap.crops.decades import YEAR, day_of_year
+from etmap.crops.soil.days import Record
 from etmap.maps.inputs import Inputs
 from etmap.maps.stations.review import FAR_KM
 from etmap.maps.timeline import TimeSpan
-from etmap.quantities import RAIN, Quantity
+from etmap.quantities import Quantity
+from etmap.settings.water import WaterSettings
 from etmap.spatial.neighbours import nearest
 from etmap.spatial.places import Places
 
 _LAST_OF_FEBRUARY = day_of_year(2, 28)
+_MOST_MISSING_DAYS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class RealDays:
-    """Each day's ratio to its month's mean, (year, 365, place), or None if there are no days."""
+    """A quantity's days, (year, 366, place), or None. Most years do not use the last."""
 
     inputs: Inputs
     quantity: Quantity
@@ -59,16 +62,14 @@ class RealDays:
         return days.pivot_table(self.quantity.name, "date", "station", dropna=False)
 
     @cached_property
-    def _ratios(self) -> Array:
+    def _by_year(self) -> Array:
         """Of every station, with a last column of NaN for places that have none."""
         assert self._table is not None
         table = self._table.assign(**{"": np.nan})
-        return np.array(
-            [self._of_year(table.reindex(_dates(year)).to_numpy()) for year in self.years]
-        )
+        return np.array([_padded(table.reindex(_dates(year)).to_numpy()) for year in self.years])
 
     def _of(self, stations: Indices) -> Array:
-        return self._ratios[..., stations]
+        return self._by_year[..., stations]
 
     def _nearest(self, places: Places) -> Indices:
         """The number of each place's station, or -1."""
@@ -92,24 +93,52 @@ class RealDays:
         if source is None or not self._grids_have_days:
             return None
         spans = [TimeSpan.of_days(list(_dates(year).date)) for year in self.years]
-        return np.array([self._of_year(source.values(places, span)) for span in spans])
+        return np.array([_padded(source.values(places, span)) for span in spans])
 
-    def _of_year(self, days: Array) -> Array:
-        """From the 365 or 366 days of a year. A missing day is dry, or has the month's ET0."""
-        month = MONTH_OF_DAY
-        if is_leap := len(days) > YEAR:
-            month = np.insert(month, _LAST_OF_FEBRUARY, 1)
-        known = np.isfinite(days)
-        counted = np.ones_like(known) if self.quantity == RAIN else known
-        in_month = np.eye(12)[:, month]
-        sums = in_month @ np.nan_to_num(days)
-        means = np.where(sums > 0, sums, np.nan) / np.maximum(in_month @ counted, 1)
-        ratios = np.where(known, days, 0 if self.quantity == RAIN else means[month]) / means[month]
-        if is_leap:  # the year has 365 days, and the soil is to get all its rain
-            if self.quantity == RAIN:
+
+def record_of(
+    years: Sequence[int],
+    et0: Array,
+    rain: Array,
+    et0_days: Array | None,
+    rain_days: Array | None,
+    settings: WaterSettings,
+) -> Record:
+    """What a soil goes through, from each year's months and any of `RealDays`."""
+    if et0_days is not None:
+        et0_days = _ratios_and_means(et0_days, years, is_rain=False)[0]
+    if rain_days is not None:
+        rain_days, means = _ratios_and_means(rain_days, years, is_rain=True)
+        if not settings.dry_year:  # whose years are chosen already
+            rain = first_known(rain, means)
+    return Record(tuple(years), et0, rain, et0_days, rain_days)
+
+
+def _ratios_and_means(days: Array, years: Sequence[int], *, is_rain: bool) -> tuple[Array, Array]:
+    """Each day's ratio to its month's mean, and that mean where nearly every day is known.
+
+    A missing day is dry, or has the month's ET0. The year gets 365 days, and keeps all its rain.
+    """
+    all_ratios, all_means = [], []
+    for year, values in zip(years, days, strict=True):
+        month = np.asarray(_dates(year).month) - 1
+        values, in_month = values[: len(month)], np.eye(12, dtype=np.float32)[:, month]
+        known, lengths = np.isfinite(values), in_month.sum(axis=1, keepdims=True)
+        counts = in_month @ known
+        means = in_month @ np.nan_to_num(values) / (lengths if is_rain else np.maximum(counts, 1))
+        ratios = first_known(values, 0 if is_rain else means[month])
+        ratios = ratios / np.where(means > 0, means, np.nan)[month]
+        if len(month) > YEAR:
+            if is_rain:
                 ratios[_LAST_OF_FEBRUARY] += ratios[_LAST_OF_FEBRUARY + 1]
             ratios = np.delete(ratios, _LAST_OF_FEBRUARY + 1, axis=0)
-        return ratios.astype(np.float32)
+        all_ratios.append(ratios)
+        all_means.append(np.where(counts >= lengths - _MOST_MISSING_DAYS, means, np.nan))
+    return np.array(all_ratios, np.float32), np.array(all_means, np.float32)
+
+
+def _padded(days: Array) -> Array:
+    return np.pad(days.astype(np.float32), [(0, YEAR + 1 - len(days)), (0, 0)])
 
 
 def _dates(year: int) -> pd.DatetimeIndex:

@@ -54,7 +54,7 @@ def study_at(
     record = climate.design.record
     for row, calendar in calendars.items():
         rows_by_calendar.setdefault(calendar, []).append(row)
-        has_years = bool(record and record.is_known[:, row].any())
+        has_years = bool(record and record.is_known[..., row].any())
         alike.setdefault((calendar, has_years), []).append(row)
 
     zones = sites.loc[list(calendars)]

@@ -30,12 +30,12 @@ from etmap.spatial.places import Places, wrap_longitude
 MOST_SITES = 20  # places or zones, for each to get files of its own
 _SAMPLE_SIDE = 40
 _WORTH_TELLING = 0.01  # of a zone
-_MOST_BALANCES = 20_000
+_MOST_BALANCES = 50_000
 _SOIL_ON_LATTICE = Finding(
     "soil-on-lattice",
     f"The map has over {_MOST_BALANCES:,} cells, so the soil's balance is worked out every 10′ and "
-    "500 m of height, and carried to the cells between. A cell can differ from a place by part of "
-    "one irrigation. The tables do not rest on the map.",
+    "500 m of height, and carried to the cells between. A cell can be out by half an irrigation, "
+    "or by ten points of yield. The tables do not rest on the map.",
     "note",
 )
 _WHOLE_AREA_EACH = Finding(
@@ -84,7 +84,8 @@ class RegionStudy:
             timings = sources.season_finder(places).timings(command.plan)
             typical = middle_place(timings)
             calendar = command.plan.calendar(timings, typical, command.area_ha, command.name)
-            return Cropland(MappedPlan(command.plan, calendar.area_ha), calendar, sources)
+            mapped = MappedPlan(command.plan, calendar.area_ha)
+            return Cropland(mapped, calendar, sources, has_soil=bool(settings.soil))
 
         if has_lands:
             lands = []

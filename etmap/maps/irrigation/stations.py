@@ -9,7 +9,6 @@ import pandas as pd
 from etmap.arrays import Array, Mask, first_known
 from etmap.crops.climate import TABLED_U2
 from etmap.crops.local_seasons import SeasonFinder
-from etmap.crops.soil.days import Record
 from etmap.errors import Finding, InputError
 from etmap.maps.heights import at_other_heights
 from etmap.maps.inputs import Inputs
@@ -24,7 +23,7 @@ from etmap.maps.irrigation.climate import (
     with_years,
     years_for,
 )
-from etmap.maps.irrigation.days import RealDays
+from etmap.maps.irrigation.days import RealDays, record_of
 from etmap.maps.irrigation.years import only_whole_years, with_unseen_variation
 from etmap.maps.stations.values import StationTable, StationValues, unseen_shares
 from etmap.maps.timeline import MEAN_YEAR
@@ -72,7 +71,8 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
             gauge_of = {station: gauge for gauge, station in station_of_gauge.items()}
             ids = {ET0: sites["station"], RAIN: sites["station"].replace(gauge_of)}
             days = (RealDays(inputs, x, numbers).at_stations(ids[x], Places.of(sites)) for x in ids)
-            record = Record(tuple(numbers), years["et0"], years["rain"], *days)
+            et0_days, rain_days = days
+            record = record_of(numbers, years["et0"], years["rain"], et0_days, rain_days, settings)
         if settings.dry_year:
             design = years
             other_rains = [
@@ -98,8 +98,7 @@ def _station_year_numbers(inputs: Inputs, settings: WaterSettings) -> list[int]:
     """The years that have rain, if any are wanted."""
     series = inputs.stations.series if inputs.stations else None
     if series and RAIN in series.tables:
-        months = series.table(RAIN).groupby("year")["month"].nunique()
-        return [int(year) for year in months.index if settings.dry_year or months[year] == 12]
+        return sorted(map(int, series.table(RAIN)["year"].unique()))
     years = years_for(inputs, settings, None)
     return years.numbers if years else []
 
@@ -121,8 +120,10 @@ def _station_years(
         table, stations = series.table(quantity), sites["station"]
         return _by_year(table, quantity.name, stations, station_of_gauge, numbers)
 
-    rain, fewest = own(RAIN), FEWEST_YEARS if settings.dry_year else 1
-    lacks_years = np.isfinite(rain).all(axis=1).sum(axis=0) < fewest
+    rain = own(RAIN)
+    lacks_years = np.isnan(rain).all(axis=(0, 1))
+    if settings.dry_year:
+        lacks_years = np.isfinite(rain).all(axis=1).sum(axis=0) < FEWEST_YEARS
     if (borrows := lacks_years & _placed(sites)).any():
         places = Places.of(sites[borrows])
         if around := years_for(inputs, settings, places if lacks_years.all() else None):
@@ -132,10 +133,10 @@ def _station_years(
                 borrowed
             )
     et0 = first_known(own(ET0), mean["et0"])
-    if settings.dry_year:
-        unseen = sites["station"].map(unseen_shares(values.table(ET0))).fillna(0).to_numpy()
-        et0 = with_unseen_variation(et0, numbers, unseen)
-    return only_whole_years(et0, rain, fewest)
+    if not settings.dry_year:
+        return {"et0": et0, "rain": rain}
+    unseen = sites["station"].map(unseen_shares(values.table(ET0))).fillna(0).to_numpy()
+    return only_whole_years(with_unseen_variation(et0, numbers, unseen), rain)
 
 
 def station_bounds(values: StationValues | None) -> Bounds:

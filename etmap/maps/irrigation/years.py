@@ -5,12 +5,11 @@ gauge is what most schemes have. Where a year has no ET0 of its own, it gets the
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 
-from etmap.arrays import Array, Mask, first_known, mean_known
+from etmap.arrays import GOLDEN_STEP, Array, Mask, first_known, mean_known, normal_scores
 from etmap.errors import InputError
 from etmap.estimate.variation import unseen_spread
 from etmap.maps.derived import whole_years
@@ -25,8 +24,7 @@ from etmap.spatial.places import Places
 from etmap.weather.completeness import leap_day_factor
 
 _REACH_KM = 2 * FAR_KM
-# Steps that never fall into a rhythm, with which years and months are put in an arbitrary order.
-_GOLDEN, _PLASTIC = 0.6180339887, 0.7548776662
+_PLASTIC = 0.7548776662  # a step like the golden one, and unrelated to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +40,13 @@ class Years:
     def if_any(
         cls, inputs: Inputs, within: tuple[int, int] | None, near: Places | None
     ) -> Self | None:
-        """However few there are, for a soil's balance."""
+        """However few and broken they are, for a soil's balance."""
         rain = inputs.series_of(RAIN)
-        spans = whole_years(rain, within, purpose="", fewest=0) if rain else []
-        if rain is None or not spans:
+        if rain is None:
+            return None
+        first, last = within or (0, 9999)
+        spans = [span for span in rain.timeline.spans if first <= (span.year or -1) <= last]
+        if not spans:
             return None
         years = cls(rain, inputs.series_of(ET0), spans, for_dry_year=False)
         return years if near is None or years.reaches(near).any() else None
@@ -77,11 +78,6 @@ class Years:
     def numbers(self) -> list[int]:
         """The years themselves."""
         return [span.year or 0 for span in self.spans]
-
-    @property
-    def fewest(self) -> int:
-        """How many a place must have."""
-        return FEWEST_YEARS if self.for_dry_year else 1
 
     def rain_at(self, places: Places, mean: Array) -> Array:
         """A gauge gives how the years differ, and the `mean` year gives their level."""
@@ -129,24 +125,17 @@ def with_unseen_variation(et0: Array, years: list[int], share: Array) -> Array:
     of_year = unseen_spread(annual, share, over="year") * monthly / annual
     of_month = unseen_spread(np.abs(monthly), share, over="month")
     of_month_alone = np.sqrt(np.maximum(of_month**2 - of_year**2, 0))
-    year_scores = _normal_scores(np.array(years) * _GOLDEN)
-    month_scores = _normal_scores(np.outer(years, np.arange(2, 14)) * _PLASTIC)
+    year_scores = normal_scores(np.array(years) * GOLDEN_STEP)
+    month_scores = normal_scores(np.outer(years, np.arange(2, 14)) * _PLASTIC)
     month_scores -= month_scores.mean(axis=1, keepdims=True)
     departures = year_scores[:, None, None] * of_year + month_scores[..., None] * of_month_alone
     return np.asarray(np.maximum(et0 + departures, 0), np.float32)
 
 
-def _normal_scores(keys: Array) -> Array:
-    """Along the first axis, the quantiles of a normal law in the order of the keys' fractions."""
-    count = len(keys)
-    scores = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
-    return np.asarray(scores[np.argsort(np.argsort(keys % 1, axis=0), axis=0)] / scores.std())
-
-
-def only_whole_years(et0: Array, rain: Array, fewest: int = FEWEST_YEARS) -> dict[str, Array]:
+def only_whole_years(et0: Array, rain: Array) -> dict[str, Array]:
     """Both, with no rain in a place's years that lack a month, nor in any if too few are left."""
     is_whole = np.isfinite(et0 + rain).all(axis=1, keepdims=True)
-    is_whole &= is_whole.sum(axis=0) >= fewest
+    is_whole &= is_whole.sum(axis=0) >= FEWEST_YEARS
     return {
         "et0": np.where(is_whole | ~is_whole.any(axis=0), et0, np.nan),
         "rain": np.where(is_whole, rain, np.nan),

@@ -125,6 +125,8 @@ def _middle(need: SchemeNeed, *candidates: Indices) -> int:
     """The place of middling need, among the first of some sets that has any."""
     places = next(each for each in candidates if len(each))
     annual = mean_known(need.decade_net_mm[..., places].sum(axis=1), axis=0)
+    if (annual > 0).any():  # a zone that needs any water is to have a schedule
+        places, annual = places[annual > 0], annual[annual > 0]
     return int(places[np.argsort(annual)[len(places) // 2]])
 
 
@@ -137,8 +139,9 @@ def _with_course(need: SchemeNeed, middle: CropClimate, settings: SoilSettings) 
     for mean, one in zip(
         need.crops, scheme_need(seasons, middle, settings, with_days=True).crops, strict=True
     ):
-        field = mean.field and one.field and replace(mean.field, course=one.field.course)
-        crops.append(replace(mean, field=field))
+        if mean.field and one.field:
+            mean = replace(mean, field=replace(mean.field, course=one.field.course))
+        crops.append(mean)
     return replace(need, crops=crops)
 
 
