@@ -35,7 +35,8 @@ from etmap.settings.greenhouse import (
     CompareGreenhouseSettings,
     SavedCalibration,
 )
-from etmap.settings.mapping import InterpolateSettings, MapSettings
+from etmap.settings.interpolating import InterpolateSettings
+from etmap.settings.mapping import MapSettings
 from etmap.settings.water import WaterSettings
 from etmap.spatial.grid import Grid
 from etmap.spatial.interpolate.idw import Idw

@@ -1,11 +1,16 @@
 """Options of values at the user's own places."""
 
+import re
 from typing import Any
 
 from pydantic import field_validator
 
 from etmap.settings.base import REQUIRED, InMemory, Writing, declare
-from etmap.settings.mapping import SourceSettings, is_typed_place
+from etmap.settings.mapping import SourceSettings
+
+_COORDINATES = re.compile(
+    r"[-+−.,;\d\s°'\"′″NSEWnsew]*\d[\s°]*[NSns]?\s*[,; ][-+−.,;\d\s°'\"′″NSEWmnsew]+"
+)
 
 
 class InterpolateSettings(Writing, SourceSettings):

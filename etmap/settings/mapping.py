@@ -15,9 +15,6 @@ from etmap.settings.reading import StationInput
 from etmap.settings.years import StudySettings, TimeSettings
 
 _LONGEST_TEXT = 200
-_COORDINATES = re.compile(
-    r"[-+−.,;\d\s°'\"′″NSEWnsew]*\d[\s°]*[NSns]?\s*[,; ][-+−.,;\d\s°'\"′″NSEWmnsew]+"
-)
 
 
 class Presentation(Settings):

@@ -9,7 +9,8 @@ from etmap.errors import Finding, SettingsError, some_of
 from etmap.messages import option
 from etmap.records.site_lists import read_places
 from etmap.settings.base import InMemory
-from etmap.settings.mapping import SourceSettings, is_typed_place
+from etmap.settings.interpolating import is_typed_place
+from etmap.settings.mapping import SourceSettings
 from etmap.settings.reading import TableOptions
 from etmap.spatial.elevation import SUSPECT_GAP_M, Dem, open_dem
 from etmap.workflow.stations import is_word

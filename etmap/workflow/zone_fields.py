@@ -13,7 +13,7 @@ from etmap.crops.commands import ZoneFields
 from etmap.crops.plan_tables.columns import HECTARES_IN, PLAN_COLUMNS
 from etmap.errors import InputError, SettingsError
 from etmap.messages import option
-from etmap.settings.mapping import is_typed_place
+from etmap.settings.interpolating import is_typed_place
 from etmap.settings.reading import TableOptions
 from etmap.settings.water import WaterSettings, available_water, texture_named
 from etmap.spatial.boundaries import named_region, read_layer, split_layer
