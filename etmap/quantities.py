@@ -44,6 +44,8 @@ class Quantity:
     flow_column: str = ""  # of zones.csv, for its peak rate in l/s/ha
     zonal: bool = True  # whether its mean over a zone means anything
     about_trust: bool = False  # it says how far to trust the other maps
+    # CF's standard names, of its rate and of its depth in mm.
+    cf_names: tuple[str, str] | None = None
 
     @property
     def short_name(self) -> str:
@@ -108,7 +110,9 @@ class Quantity:
         return self._annual("annual_p80", f"{self.label} in a dry year", meaning, zonal=False)
 
     def _annual(self, name: str, label: str, meaning: str, **changes: Any) -> "Quantity":
-        annual = replace(self, name=f"{self.name}_{name}", label=label, meaning=meaning)
+        annual = replace(
+            self, name=f"{self.name}_{name}", label=label, meaning=meaning, cf_names=None
+        )
         if self.summed:
             annual = replace(annual, unit="mm/year", levels=16)
         return replace(annual, **changes)
@@ -122,8 +126,23 @@ ET0 = Quantity(
     COOL_TO_HOT,
     summed=True,
     flow_column="peak_grass_reference_l_s_ha",
+    # The rate is named as in xclim, which then takes 1 mm for 1 kg/m².
+    cf_names=(
+        "water_potential_evapotranspiration_flux",
+        "lwe_thickness_of_water_potential_evaporation_amount",
+    ),
 )
-RAIN = Quantity("rain", "Rain", "rain", "mm/day", BLUES, "rain gauges", summed=True, levels=64)
+RAIN = Quantity(
+    "rain",
+    "Rain",
+    "rain",
+    "mm/day",
+    BLUES,
+    "rain gauges",
+    summed=True,
+    levels=64,
+    cf_names=("lwe_precipitation_rate", "lwe_thickness_of_precipitation_amount"),
+)
 # What is mapped beside ET0 wherever stations or grids have it, under its name in `variables`.
 MEASURED = (RAIN,)
 DEFICIT = Quantity(

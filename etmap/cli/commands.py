@@ -57,7 +57,7 @@ def _typical_total(job: "MapJob", source: "Source") -> str:
 
 @with_flags(InterpolateSettings, "stations")
 def interpolate_command(**given: Any) -> None:
-    """ET0 at your own places, such as farms and canal heads."""
+    """ET0 at your own places, such as farms, or its mean over basins."""
     from etmap.cli.readable import et0_lines
     from etmap.workflow.interpolate import interpolate_at
 

@@ -16,6 +16,7 @@ from etmap.export.geotiff import NODATA
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
 from etmap.maps.strips import STRIP_ROWS, Strip
+from etmap.quantities import Quantity
 from etmap.spatial.grid import Grid
 
 if TYPE_CHECKING:
@@ -43,7 +44,18 @@ class _Variable:
             "units": _UNITS.get(layer.unit, layer.unit),
             "grid_mapping": "crs",
         }
+        attributes |= cf_attributes(layer.quantity, attributes["units"])
         return {key: text for key, text in attributes.items() if text}
+
+
+def cf_attributes(quantity: Quantity, units: str) -> dict[str, str]:
+    """The `standard_name` and `cell_methods` of a quantity in some CF units, if it has them."""
+    if quantity.cf_names is None:
+        return {}
+    rate, depth = quantity.cf_names
+    if units == "mm":
+        return {"standard_name": depth, "cell_methods": "time: sum"}
+    return {"standard_name": rate, "cell_methods": "time: mean"}
 
 
 def to_dataset(arrays: Mapping[Layer, Array], job: MapJob) -> "xr.Dataset":
@@ -146,7 +158,7 @@ def _coordinates(variables: Sequence[_Variable], job: MapJob) -> "xr.Dataset":
             dataset.coords[variable.axis] = (variable.axis, months, _counted("month of the year"))
         elif variable.axis:
             starts = np.array([layer.start for layer in layers], "datetime64[s]")
-            _add_time_axis(dataset, variable.axis, starts, [layer.days for layer in layers])
+            add_time_axis(dataset, variable.axis, starts, [layer.days for layer in layers])
     return dataset
 
 
@@ -154,7 +166,8 @@ def _counted(long_name: str) -> dict[str, str]:
     return {"long_name": long_name, "units": "1"}
 
 
-def _add_time_axis(dataset: "xr.Dataset", axis: str, starts: Any, days: list[float]) -> None:
+def add_time_axis(dataset: "xr.Dataset", axis: str, starts: Any, days: list[float]) -> None:
+    """Give a Dataset an axis of steps that have these first days and lengths."""
     if axis.startswith("year"):
         years = starts.astype("datetime64[Y]").astype(np.int32) + 1970
         dataset.coords[axis] = (axis, years, _counted("year"))

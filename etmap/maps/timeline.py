@@ -1,8 +1,9 @@
 """The months or days that have values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from etmap.physics.calendar import MONTH_NAMES, days_in_month
 from etmap.quantities import Quantity
 from etmap.settings.years import TimeSettings
 
-MAX_MONTHS, MAX_DAYS = 2400, 366
+MAX_MONTHS, MAX_DAYS = 2400, 366  # of maps
+MAX_SERIES_YEARS = 400
 # Daily records this short, such as a forecast, hold no month, so their days are what is wanted.
 _SHORT_RECORD_DAYS = 21
 
@@ -42,6 +44,7 @@ class TimeSpan:
     steps: tuple[Step, ...]
     whole: bool  # no step is missing, so they have a total
     year: int | None = None
+    in_series: bool = False  # one year of more days than can be mapped
 
     @classmethod
     def of_months(cls, months: "range | list[int]", year: int | None = None) -> "TimeSpan":
@@ -94,16 +97,18 @@ class Timeline:
         keys = ["date"] if daily else ["year", "month"] if dated else ["month"]
         times = table[keys].drop_duplicates().sort_values(keys, ignore_index=True)
         if daily:
-            return cls(times, (TimeSpan.of_days(list(times["date"].dt.date)),))
+            return cls(times, _spans_of_days(list(times["date"].dt.date)))
         years = times.groupby("year") if dated else [(0, times)]
         spans = (
             TimeSpan.of_months(rows["month"].tolist(), int(year) or None) for year, rows in years
         )
         return cls(times, tuple(spans))
 
-    def within_limits(self) -> "Timeline":
+    def within_limits(self, settings: TimeSettings) -> "Timeline":
         """Itself, unless it has more steps than one run takes."""
         limit = MAX_DAYS if self.step == "day" else MAX_MONTHS
+        if settings.gives_series:
+            limit = MAX_SERIES_YEARS * (366 if self.step == "day" else 12)
         if len(self.times) > limit:
             raise LimitError(
                 f"That is {len(self.times):,} {self.step}s, and one run takes {limit:,}. "
@@ -164,6 +169,14 @@ class Timeline:
             years = some_of(span.year for span in short)
             why = f"There is no annual map for {years}, where some month has no value."
         return [Finding("no-total", why)]
+
+
+def _spans_of_days(days: list[date]) -> tuple[TimeSpan, ...]:
+    """A long series comes a year at a time, which bounds the memory that a span takes."""
+    if len(days) <= MAX_DAYS:
+        return (TimeSpan.of_days(days),)
+    years = (list(year) for _, year in groupby(days, key=lambda day: day.year))
+    return tuple(replace(TimeSpan.of_days(year), in_series=True) for year in years)
 
 
 def wants_days(settings: TimeSettings, days_held: int | None) -> bool:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from etmap.arrays import Mask
 from etmap.errors import Finding, InputError
-from etmap.messages import between, counted, option
+from etmap.messages import counted, option
 from etmap.quantities import ET0, MEASURED
 from etmap.records.stationset import STEPS, StationSet
+from etmap.settings.years import Period
 from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.places import unit_vectors
 from etmap.weather.completeness import broken_month_words, monthly_means, thin_period, years_needed
@@ -39,13 +40,18 @@ def to_monthly(stations: StationSet) -> StationSet:
 
 
 def to_normals(
-    stations: StationSet, period: tuple[int, int] | None = None, *, common_period: bool = False
+    stations: StationSet,
+    period: Period | tuple[int, int] | None = None,
+    *,
+    common_period: bool = False,
 ) -> StationSet:
     """Average series into one record for each calendar month. Normals pass through.
 
     With `common_period`, ET0 and rain are brought from each station's own years to those of all,
     and a station with too few years in the period is brought to it from its other years.
     """
+    if isinstance(period, tuple):
+        period = Period.of_years(*period)
     inside = to_monthly(_during(stations, period))
     series = inside.records[inside.records["step"] != "normal"]
     given = stations.records[stations.records["step"] == "normal"]
@@ -58,13 +64,14 @@ def to_normals(
     if common_period and stations.sites[["lat", "lon"]].notna().all(axis=None):
         years = series["year"].drop_duplicates()
         means = _brought_to_years(means, series, stations.sites, years)
-        if period and not stations.records["year"].dropna().between(*period).all():
+        if period and not _in_period(stations, period).all():
             linked = to_monthly(stations.where(stations.records["step"] != "normal")).records
-            linked = linked[linked_to(linked, "year", linked["year"].isin(years))]
-            others = _brought_to_years(_means(linked, needed), linked, stations.sites, years)
+            linked = linked[linked_to(linked, "year", rows_in(linked, period))]
+            others = _means(linked, needed.reindex(range(1, 13)))
+            others = _brought_to_years(others, linked, stations.sites, years, period)
             if len(new := others.index.difference(means.index).unique("station")):
                 before = (
-                    f"These stations have too few years in {between(*period)}, so their other "
+                    f"These stations have too few years in {period.label}, so their other "
                     "years are adjusted to it through their neighbours: "
                 )
                 findings.append(Finding.listing("other-years", before, _labels(stations, new)))
@@ -84,9 +91,17 @@ def to_normals(
     return replace(result, findings=(*_outside(unused, period), *findings))
 
 
-def within_period(stations: StationSet, period: tuple[int, int] | None) -> StationSet:
-    """Only the dated records of these years, and any normals."""
+def within_period(stations: StationSet, period: Period | None) -> StationSet:
+    """Only the dated records of the period, and any normals."""
     return _during(stations, period).with_findings(_outside(stations, period))
+
+
+def rows_in(table: pd.DataFrame, period: Period) -> "pd.Series[bool]":
+    """Which rows of a table have a `year` and `month` in the period."""
+    inside: pd.Series[bool] = period.holds(
+        table["year"].astype(float), table["month"].astype(float)
+    )
+    return inside
 
 
 def linked_to(table: pd.DataFrame, time: str, chosen: "pd.Series[bool]") -> Mask:
@@ -110,29 +125,29 @@ def linked_groups(table: pd.DataFrame, time: str) -> NDArray[np.int32]:
     return np.asarray(connected_components(links, directed=False)[1][stations])
 
 
-def _during(stations: StationSet, period: tuple[int, int] | None) -> StationSet:
+def _during(stations: StationSet, period: Period | None) -> StationSet:
     if period is None:
         return stations
     if not (keep := _in_period(stations, period)).any():
         year = stations.values("year")
         raise InputError(
-            f"No record falls in {between(*period)}: the records run from "
+            f"No record falls in {period.label}: the records run from "
             f"{year.min():.0f} to {year.max():.0f}. Change {option('period')}."
         )
     return stations.where(keep)
 
 
-def _in_period(stations: StationSet, period: tuple[int, int]) -> Mask:
+def _in_period(stations: StationSet, period: Period) -> Mask:
     year = stations.values("year")
-    return np.isnan(year) | ((year >= period[0]) & (year <= period[1]))
+    return np.asarray(np.isnan(year) | period.holds(year, stations.values("month")))
 
 
-def _outside(stations: StationSet, period: tuple[int, int] | None) -> list[Finding]:
+def _outside(stations: StationSet, period: Period | None) -> list[Finding]:
     if period is None:
         return []
     present = stations.records["station"][_in_period(stations, period)].unique()
     names = _labels(stations, stations.sites.index.difference(list(present)))
-    before = f"Left out the stations with no record in {between(*period)}: "
+    before = f"Left out the stations with no record in {period.label}: "
     return [Finding.listing("outside-period", before, names)] if names else []
 
 
@@ -150,13 +165,19 @@ def _means(series: pd.DataFrame, needed: pd.Series) -> pd.DataFrame:
 
 
 def _brought_to_years(
-    means: pd.DataFrame, series: pd.DataFrame, sites: pd.DataFrame, years: "pd.Series[int]"
+    means: pd.DataFrame,
+    series: pd.DataFrame,
+    sites: pd.DataFrame,
+    years: "pd.Series[int]",
+    period: Period | None = None,
 ) -> pd.DataFrame:
     """The means, with what is mapped as if every station had reported in all these years."""
     for name in means.columns.intersection([quantity.name for quantity in (ET0, *MEASURED)]):
         if means[name].notna().any():
             table = _gaps_filled(series, name, sites)
             table = table[table.index.isin(years, level="year")]
+            if period:
+                table = table[rows_in(table.index.to_frame(), period)]
             adjusted = table.groupby(level="month").mean().T.stack().reindex(means.index)
             means = means.assign(**{name: adjusted.where(means[name].notna())})
     return means.dropna(how="all")
@@ -203,14 +224,14 @@ def _joined(stations: StationSet, *, given: pd.DataFrame, derived: pd.DataFrame)
 
 
 def _period_findings(
-    series: pd.DataFrame, period: tuple[int, int] | None, *, has_normals: bool
+    series: pd.DataFrame, period: Period | None, *, has_normals: bool
 ) -> list[Finding]:
     if period is None:
         return []
-    span, findings = between(*period), []
+    span, findings = period.label, []
     if has_normals:
         message = f"Normals have no years to choose from, so they are used as given for {span}."
         findings.append(Finding("period", message))
     if len(series):
-        findings += thin_period("The records", series["year"].nunique(), period)
+        findings += thin_period("The records", series["year"].nunique(), period.years)
     return findings

@@ -1,10 +1,12 @@
 """Options of values at the user's own places."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from pydantic import field_validator
 
+from etmap.settings.area import AreaSettings, Resolution
 from etmap.settings.base import REQUIRED, InMemory, Writing, declare
 from etmap.settings.mapping import SourceSettings
 
@@ -16,21 +18,57 @@ _COORDINATES = re.compile(
 class InterpolateSettings(Writing, SourceSettings):
     """The options of `interpolate_at`."""
 
+    heading = "Polygons"
+    gives_series = True
+
     at: str | InMemory = declare(
         REQUIRED,
-        "A table or point layer of places, or one place as LAT,LON or LAT,LON,ELEVATION.",
+        "A table or layer of places, polygons for their area means, or one place as LAT,LON or "
+        "LAT,LON,ELEVATION.",
         metavar="FILE|LAT,LON",
         main=True,
+    )
+    output: Path | None = declare(
+        None, "Write the table to this .csv, .parquet or .nc file.", metavar="FILE", main=True
+    )
+    zone_field: str | None = declare(None, "The field that names the polygons.", metavar="FIELD")
+    resolution: str | None = declare(
+        None, "The size of the cells that are averaged, in degrees or as 1km.", metavar="SIZE"
     )
 
     @field_validator("at", mode="before")
     @classmethod
-    def _place_as_text(cls, given: Any) -> Any:
+    def _as_text_or_table(cls, given: Any) -> Any:
+        if hasattr(given, "geom_type") and not isinstance(given, InMemory):  # a shapely geometry
+            from geopandas import GeoDataFrame
+
+            return GeoDataFrame(geometry=[given], crs="EPSG:4326")
         return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
+
+    @field_validator("resolution", mode="before")
+    @classmethod
+    def _readable_size(cls, given: Any) -> str | None:
+        if given is None:
+            return None
+        Resolution.parse(str(given))
+        return str(given)
 
     @property
     def other_table(self) -> object:
         return None if is_typed_place(self.at) else self.at
+
+
+class BasinSettings(AreaSettings, InterpolateSettings):
+    """The same with the polygons as a region, so that they get the cells of its map."""
+
+    @classmethod
+    def at_polygons(cls, settings: InterpolateSettings) -> "BasinSettings":
+        """From settings whose `at` holds polygons."""
+        return cls.model_construct(settings.model_fields_set, **dict(settings), region=settings.at)
+
+    @property
+    def other_table(self) -> object:
+        return None
 
 
 def is_typed_place(at: object) -> bool:

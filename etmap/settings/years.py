@@ -1,17 +1,20 @@
 """Which years, months or days are mapped."""
 
 import re
+from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import field_validator, model_validator
 
-from etmap.messages import option
+from etmap.messages import between, option
 from etmap.settings.base import Settings, declare
 from etmap.settings.reading import named_values
 
 _YEARS = re.compile(r"(\d{4})(?:\s*[-–/:]\s*(\d{4}))?")
+# Both ends are needed, as 2010-11 alone could be November or a water year.
+_YEAR_MONTHS = re.compile(r"(\d{4})-(\d\d?)\s*(?:/|\.\.|:)\s*(\d{4})-(\d\d?)")
 _DAYS = re.compile(r"(\d{4}-\d\d-\d\d)(?:\s*(?:/|\.\.|:)\s*(\d{4}-\d\d-\d\d))?")
 _MONTHS = " jan feb mar apr may jun jul aug sep oct nov dec "
 # A word, but none that another layer's name has after `et0_`.
@@ -22,23 +25,33 @@ _SEASON_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Period:
-    """Whole years, or particular days."""
+    """Whole years, whole months, or particular days."""
 
     first: date
     last: date
     of_days: bool
 
     @classmethod
+    def of_years(cls, first: int, last: int) -> "Period":
+        """From the start of one year to the end of another."""
+        return cls(date(first, 1, 1), date(last, 12, 31), of_days=False)
+
+    @classmethod
     def parse(cls, text: str) -> "Period":
-        """Read `1991-2020`, `1995`, `2024-07-01` or `2024-07-01/2024-07-07`."""
+        """Read `1991-2020`, `1990-10/2020-09` or `2024-07-01/2024-07-07`, or one year or day."""
         if years := _YEARS.fullmatch(text.strip()):
-            first, last = int(years[1]), int(years[2] or years[1])
-            period = cls(date(first, 1, 1), date(last, 12, 31), of_days=False)
+            period = cls.of_years(int(years[1]), int(years[2] or years[1]))
+        elif months := _YEAR_MONTHS.fullmatch(text.strip()):
+            first_year, first_month, year, month = map(int, months.groups())
+            end = date(year, month, monthrange(year, month)[1])
+            period = cls(date(first_year, first_month, 1), end, of_days=False)
         elif days := _DAYS.fullmatch(text.strip()):
             start, end = map(date.fromisoformat, (days[1], days[2] or days[1]))
             period = cls(start, end, of_days=True)
         else:
-            raise ValueError("write years (1991-2020) or days (2024-07-01/2024-07-07)")
+            raise ValueError(
+                "write years (1991-2020), months (1990-10/2020-09) or days (2024-07-01/2024-07-07)"
+            )
         if period.last < period.first:
             raise ValueError("it ends before it starts")
         return period
@@ -47,6 +60,24 @@ class Period:
     def years(self) -> tuple[int, int]:
         """The first and the last."""
         return self.first.year, self.last.year
+
+    @property
+    def splits_years(self) -> bool:
+        """Whether it starts after January or ends before December."""
+        return (self.first.month, self.last.month) != (1, 12)
+
+    @property
+    def label(self) -> str:
+        """`1991-2020`, or `1990-10 to 2020-09`."""
+        if self.splits_years:
+            return between(f"{self.first:%Y-%m}", f"{self.last:%Y-%m}", " to ")
+        return between(*self.years)
+
+    def holds(self, year: Any, month: Any) -> Any:
+        """Which of some months it touches, given as arrays. A year of NaN is in no period."""
+        first, last = (12 * end.year + end.month for end in (self.first, self.last))
+        counted = 12.0 * year + month
+        return (counted >= first) & (counted <= last)
 
 
 @dataclass(frozen=True)
@@ -75,9 +106,12 @@ class TimeSettings(Settings):
     """Which years or days of a series are used, and whether each is kept apart."""
 
     heading = "Years and days"
+    gives_series: ClassVar[bool] = False  # a table, which can hold far more steps than maps can
 
     period: str | None = declare(
-        None, "Years of a series (1991-2020), or days (2024-07-01/2024-07-07).", metavar="SPAN"
+        None,
+        "Years (1991-2020), months (1990-10/2020-09) or days (2024-07-01/2024-07-07).",
+        metavar="SPAN",
     )
     each_year: bool = declare(False, "Every month of every year, not the mean year.")
     each_day: bool = declare(False, "Every day of a daily record, not the mean year.")

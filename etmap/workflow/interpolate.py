@@ -1,32 +1,34 @@
-"""`etmap interpolate`: ET0 at the user's own places, by the code that draws the maps."""
+"""`etmap interpolate`: ET0 at the user's places or over their polygons, as the maps have it."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array
-from etmap.errors import Finding, announce
-from etmap.export.tables import delivered
-from etmap.maps.heights import at_other_heights, widened
+from etmap.errors import Finding, announce, most_serious_first
+from etmap.export.folder import staged_file
+from etmap.export.series import writer_for
+from etmap.maps.basins import Basins
+from etmap.maps.grids.source import GridSource
+from etmap.maps.heights import at_other_heights
 from etmap.maps.inputs import Inputs
-from etmap.maps.source import Source
-from etmap.maps.timeline import TimeSpan
+from etmap.maps.series import area_means, at_places
+from etmap.maps.series_table import series_table
+from etmap.messages import unused_option
 from etmap.quantities import MEASURED
 from etmap.settings.base import with_keywords
-from etmap.settings.interpolating import InterpolateSettings
+from etmap.settings.interpolating import BasinSettings, InterpolateSettings
+from etmap.spatial.boundaries import boundary_files, read_region
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.places import Places
 from etmap.workflow.inputs import open_inputs, read_values
-from etmap.workflow.places import places_at
+from etmap.workflow.places import holds_polygons, places_at
 from etmap.workflow.provenance import input_files
 
 
 @with_keywords(InterpolateSettings, "stations", "at")
 def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
-    """ET0 at places of your own, by the code that draws the maps.
+    """ET0 at places of your own, or its mean over polygons, by the code that draws the maps.
 
     A place without an elevation takes the DEM's, and its interval allows for the error of that.
 
@@ -35,16 +37,25 @@ def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
     DataFrame
         A row for each place and month (or day): `et0` in mm/day, its 90 % interval `et0_low` to
         `et0_high`, `nearest_km` to a station and, if a source has it, `rain` in mm for the step.
-        `elevation_source` says whether the height was ``given`` or is that of the ``dem``.
+        `basis` says whether ET0 is ``penman-monteith`` or an ``estimate``. For a place,
+        `elevation_source` says whether the height was ``given`` or is that of the ``dem``. For a
+        polygon, `station` is its name, and `covered_percent` of its `area_km2` has an ET0.
         ``attrs["findings"]`` holds the warnings.
     """
-    sites, findings = places_at(settings.at, settings, open_dem(settings.dem))
-    inputs = open_inputs(settings, read_values(settings), Places.of(sites).bounds)
-    findings += findings_at(sites, inputs)
-    table, gaps = _table(sites, inputs)
-    announce([*findings, *gaps])
-    others = settings.at, *(path for _, path in input_files(settings))
-    return delivered(table, [*findings, *gaps], settings, inputs=lambda: others)
+    write = writer_for(settings.output) if settings.output else None
+    if holds_polygons(settings.at):
+        table, findings = _over_polygons(BasinSettings.at_polygons(settings))
+    else:
+        table, findings = _at_places(settings)
+    announce(findings)
+    table.attrs["findings"] = most_serious_first(findings)
+    if settings.output and write:
+        inputs = [settings.at, *(path for _, path in input_files(settings))]
+        if isinstance(settings.at, str | Path):
+            inputs += boundary_files(settings.at)
+        with staged_file(settings.output, overwrite=settings.overwrite, inputs=inputs) as path:
+            write(table, path)
+    return table
 
 
 def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
@@ -62,41 +73,38 @@ def findings_at(sites: pd.DataFrame, inputs: Inputs) -> list[Finding]:
     return [*inputs.findings_near(places, sources), *findings]
 
 
-def _table(sites: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[Finding]]:
-    places, source, timeline = Places.of(sites), inputs.et0, inputs.et0.timeline
-
-    def column(by_step_and_place: Callable[[Places, TimeSpan], Any], at: Places = places) -> Array:
-        rows = [by_step_and_place(at, span) for span in timeline.spans]
-        return np.concatenate(rows).T.ravel().astype(float)
-
-    in_reach = column(source.reaches) > 0
-    et0, half_width = np.where(in_reach, column(source.values), np.nan), column(source.half_widths)
-    others = [column(source.values, at) for at in at_other_heights(sites, inputs.dem)]
-    below, above = widened(et0, half_width, others)
-    table = sites.merge(timeline.times, how="cross").assign(
-        et0=et0,
-        method=source.name,
-        et0_low=np.maximum(et0 - below, 0),
-        et0_high=et0 + above,
-    )
-    table = table.assign(name=table.pop("name"), nearest_km=column(source.nearest_km))
-    findings = []
-    for quantity in MEASURED:
-        if measured := inputs.source(quantity):
-            values = column(partial(_as_in_files, measured))
-            table[quantity.name] = np.where(in_reach, values, np.nan)
-            if lacking := measured.timeline.lacking(timeline):
-                message = f"The records lack {quantity.short_name} for some of the time{lacking}."
-                findings.append(Finding(f"no-{quantity.name}", message))
-    return table.assign(elevation_source=table.pop("elevation_source")), findings
+def _at_places(settings: InterpolateSettings) -> tuple[pd.DataFrame, list[Finding]]:
+    sites, findings = places_at(settings.at, settings, open_dem(settings.dem))
+    for name in settings.changed(("zone_field", "resolution")):
+        findings.append(unused_option(name, "the places are no polygons"))
+    places = Places.of(sites)
+    inputs = open_inputs(settings, read_values(settings), places.bounds)
+    findings += findings_at(sites, inputs)
+    other_heights = [
+        at_places(inputs.et0, moved, values_only=True)["value"]
+        for moved in at_other_heights(sites, inputs.dem)
+    ]
+    table, gaps = series_table(sites, inputs, partial(at_places, places=places), other_heights)
+    return table, findings + gaps
 
 
-def _as_in_files(source: Source, places: Places, span: TimeSpan) -> Array:
-    """A rate such as rain is in mm for each step, and a step that the source lacks is NaN."""
-    values = np.full((len(span.steps), len(places)), np.nan)
-    for held in source.timeline.spans:
-        rows = [span.steps.index(step) for step in held.steps if step in span.steps]
-        if rows and held.year == span.year:
-            known = np.where(source.reaches(places, held), source.values(places, held), np.nan)
-            values[rows] = known[[step in span.steps for step in held.steps]]
-    return values * span.days[:, None] if source.quantity.summed else values
+def _over_polygons(settings: BasinSettings) -> tuple[pd.DataFrame, list[Finding]]:
+    region = read_region(settings.at, label=settings.zone_field)  # type: ignore[arg-type]
+    inputs = open_inputs(settings, read_values(settings), region.bounds)
+    basins = Basins.of(region, inputs.et0, inputs.dem, settings.resolution)
+    means = partial(area_means, cells=basins.cells, weights=basins.weights)
+    table, gaps = series_table(basins.sites, inputs, means)
+    if isinstance(inputs.et0, GridSource):
+        found = _findings_in_grids(inputs, inputs.et0, basins.cells)
+    else:
+        found = findings_at(basins.sites, inputs)
+    return table, [*region.findings, *found, *gaps]
+
+
+def _findings_in_grids(inputs: Inputs, grids: GridSource, cells: Places) -> list[Finding]:
+    """Of every cell, since a fault in any of them goes into a mean."""
+    findings = inputs.findings_near(cells, filter(None, map(inputs.source, MEASURED)))
+    if inputs.settings.dem:
+        findings += inputs.dem.check(lon=cells.lon, lat=cells.lat)[1]
+    first = grids.timeline.spans[0]
+    return findings + grids.findings_as_background(cells, first, "the polygons' cells")

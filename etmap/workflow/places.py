@@ -1,22 +1,61 @@
-"""The user's own places, from a table or as typed."""
+"""The user's own places, from a table or as typed, or their polygons."""
 
 import re
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
-from etmap.errors import Finding, SettingsError, some_of
+from etmap.errors import Finding, InputError, SettingsError, some_of
 from etmap.messages import option
 from etmap.records.site_lists import read_places
 from etmap.settings.base import InMemory
 from etmap.settings.interpolating import is_typed_place
 from etmap.settings.mapping import SourceSettings
 from etmap.settings.reading import TableOptions
+from etmap.spatial.boundaries import read_layer, split_layer
 from etmap.spatial.elevation import SUSPECT_GAP_M, Dem, open_dem
 from etmap.workflow.stations import is_word
 
+_LAYERS = (".gpkg", ".shp", ".geojson", ".kml", ".kmz", ".fgb", ".gdb", ".mif")
+_LAYERS_OR_TABLES = (".zip", ".json", ".tab")
 _UPLAND_M = 200.0
 _AROUND = np.linspace(-0.3, 0.3, 5)  # degrees, within which a flat coast shows some land
+
+
+def holds_polygons(at: str | InMemory) -> bool:
+    """Whether `at` stands for areas. A file that also has a layer of points stands for those."""
+    if not isinstance(at, str):
+        shapes = at.geometry.array if hasattr(at, "geometry") and hasattr(at, "crs") else []
+        return _any_of_dimension(shapes, 2)
+    path, name = split_layer(at)
+    ending = path.suffix.lower()
+    if ending not in (*_LAYERS, *_LAYERS_OR_TABLES) or not path.exists():
+        return False
+    try:
+        layer = read_layer(path, name, None)
+    except InputError:
+        if ending in _LAYERS_OR_TABLES or _has_point_layer(path):
+            return False
+        raise
+    others = (read_layer(path, other, None).shapes for other in layer.other_layers)
+    has_points = any(_any_of_dimension(shapes, 0) for shapes in others)
+    return _any_of_dimension(layer.shapes, 2) and not has_points
+
+
+def _any_of_dimension(shapes: Any, dimension: int) -> bool:
+    return bool((shapely.get_dimensions(np.asarray(shapes, object)) == dimension).any())
+
+
+def _has_point_layer(path: Path) -> bool:
+    import pyogrio
+
+    try:
+        return any("Point" in str(kind) for _, kind in pyogrio.list_layers(path))
+    except pyogrio.errors.DataSourceError:
+        return False
 
 
 def places_at(

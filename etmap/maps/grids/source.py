@@ -12,7 +12,7 @@ from etmap.climate.grids.lattice import Block
 from etmap.errors import Finding, some_of
 from etmap.maps.area import RegionSample
 from etmap.maps.grids.tiles import Fields, Tiles
-from etmap.maps.grids.times import RECORD_NORMALS, GridTimes, Steps
+from etmap.maps.grids.times import RECORD_NORMALS, STEPS_AT_ONCE, GridTimes, Steps
 from etmap.maps.source import Review, Source
 from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.messages import percent
@@ -23,6 +23,7 @@ from etmap.weather.completeness import leap_day_factor
 from etmap.weather.dates import Dates
 
 NOTABLE_SHARE = 0.01  # of the places
+_VALUES_AT_ONCE = 1_500_000  # of one variable, in a long series
 
 
 class GridSource(Source):
@@ -38,8 +39,17 @@ class GridSource(Source):
     def at(self, places: Places, steps: Steps) -> Array:
         """By step and place."""
 
+    def parts(self, places: Places, span: TimeSpan) -> list[Steps]:
+        """A span's steps in runs. A long series takes long ones, as each run opens every file."""
+        if not span.in_series:
+            return Steps.of(span)
+        at_once = _VALUES_AT_ONCE // max(self.tiles.most_cells, len(places))
+        return Steps.of(span, max(at_once, STEPS_AT_ONCE))
+
     def findings_at(self, places: Places, names: Sequence[str]) -> list[Finding]:
         findings = super().findings_at(places, names)
+        if self.timeline.spans[0].in_series:  # its table names the gaps, without a second pass
+            return findings
         return findings + self._gaps(places, self.timeline.spans, "the places")
 
     def review(self, sample: RegionSample) -> Review:
@@ -65,7 +75,7 @@ class GridSource(Source):
         return [Finding("grid-gaps", message)]
 
     def _values(self, places: Places, span: TimeSpan) -> Array:
-        parts = [self._held_or_usual(places, steps) for steps in Steps.of(span)]
+        parts = [self._held_or_usual(places, steps) for steps in self.parts(places, span)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _held_or_usual(self, places: Places, steps: Steps) -> Array:

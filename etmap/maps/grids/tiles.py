@@ -61,6 +61,12 @@ class Tiles:
         self.own_cells = own_cells  # whether the map's cells are the lattice's
         self._region = lattice.covering(_padded(bounds), margin=1) if bounds else None
 
+    @property
+    def most_cells(self) -> int:
+        """In any one tile."""
+        rows, columns = (self._region or self.lattice.whole).shape
+        return (min(rows, _ROWS) + 2 * FILL_CELLS) * (min(columns, _COLUMNS) + 2 * FILL_CELLS)
+
     def sample(self, places: Places, key: Hashable, work_out: Callable[[Block], Fields]) -> Fields:
         """Fields of (steps, rows, columns) as (steps, places); none if no place is in reach.
 

@@ -22,7 +22,7 @@ from etmap.weather import dates
 from etmap.weather.completeness import broken_month_words, monthly_means, thin_period, years_needed
 from etmap.weather.dates import Dates, TimeStep
 
-_STEPS_AT_ONCE = 16
+STEPS_AT_ONCE = 16
 # Gives each variable's name and values for some dates, by date, row and column.
 FieldReader = Callable[[Dates], Iterable[tuple[str, Array]]]
 
@@ -35,16 +35,16 @@ class Steps(NamedTuple):
     of_all_years: bool = False  # for normals: and not of the period alone
 
     @classmethod
-    def of(cls, span: TimeSpan) -> list["Steps"]:
+    def of(cls, span: TimeSpan, at_once: int = STEPS_AT_ONCE) -> list["Steps"]:
         """A span's steps, in parts."""
         step: TimeStep = "monthly" if span.year else "normal"
         if span.daily:
             step = "daily"
         starts = [each.start or date(2001, each.month, 1) for each in span.steps]
-        days = np.array([int(f"{start:%Y%m%d}") for start in starts])
+        days = np.array([day.year * 10_000 + day.month * 100 + day.day for day in starts])
         every = dates.coarsened(days, step).tolist()
-        firsts = range(0, len(every), _STEPS_AT_ONCE)
-        return [cls(tuple(every[first : first + _STEPS_AT_ONCE]), step) for first in firsts]
+        firsts = range(0, len(every), at_once)
+        return [cls(tuple(every[first : first + at_once]), step) for first in firsts]
 
     @property
     def months(self) -> Indices:
@@ -65,6 +65,7 @@ class GridTimes:
     in_period: Dates
     step: TimeStep
     calendar: str
+    period: Period | None = None
 
     @classmethod
     def of(
@@ -76,7 +77,7 @@ class GridTimes:
             ends = np.array([int(f"{end:%Y%m%d}") for end in (period.first, period.last)])
             first, last = dates.coarsened(ends, step)
             in_period = held[(held >= first) & (held <= last)]
-        return cls(variable, held, in_period, step, calendar)
+        return cls(variable, held, in_period, step, calendar, period)
 
     def timeline(self, settings: TimeSettings) -> tuple[Timeline, list[Finding]]:
         """The steps that the settings ask for, and what is left out of them."""
@@ -86,7 +87,7 @@ class GridTimes:
                 f"Change {option('period')}."
             )
         if wants_days(settings, len(self.dates) if self.step == "daily" else None):
-            return self._days()
+            return self._days(settings)
         if settings.each_year and self.step == "normal":
             raise InputError(
                 f"{option('each_year', True)} needs grids of single years, and these are normals."
@@ -105,7 +106,7 @@ class GridTimes:
             findings.append(Finding("incomplete-month", message))
         table = pd.DataFrame({"year": dates.year_of(months), "month": dates.month_of(months)})
         timeline = Timeline.of(table if settings.each_year else table[["month"]])
-        return timeline.within_limits(), findings
+        return timeline.within_limits(settings), findings
 
     def as_background(self, months: Collection[int]) -> "GridTimes":
         """For stations that have some calendar months: the period's dates, or else any years'."""
@@ -133,7 +134,10 @@ class GridTimes:
         """The years or days that are mapped, and nothing for normals."""
         if timeline.step == "day":
             return " to ".join(dict.fromkeys(timeline.steps[end].key for end in (0, -1)))
-        years = dates.year_of(self._whole_and_broken_months()[0])
+        months = self._whole_and_broken_months()[0]
+        years = dates.year_of(months)
+        if self.period and self.period.splits_years and years.any():
+            return dates.span_label(months)
         return "-".join(dict.fromkeys(map(str, years[[0, -1]]))) if years.any() else ""
 
     def means(self, steps: Steps, block: Block, read: FieldReader) -> Fields:
@@ -179,22 +183,30 @@ class GridTimes:
         whole = self._is_whole(self.in_period) > 0 if months.size else np.zeros(0, bool)
         return months[whole], months[~whole]
 
-    def _days(self) -> tuple[Timeline, list[Finding]]:
+    def _days(self, settings: TimeSettings) -> tuple[Timeline, list[Finding]]:
         if self.step != "daily":
             raise InputError("Days can be mapped only from daily grids, and these are monthly.")
         days = pd.to_datetime(self.in_period.astype(str), format="%Y%m%d", errors="coerce")
         message = (
-            "The grids' months all have 30 days. Days that the real calendar lacks are not mapped, "
-            "and there is no map for the 31st of a month."
+            "The grids' months all have 30 days. Days that the real calendar lacks are left out, "
+            "and there is no value for the 31st of a month."
         )
         findings = [Finding("grid-calendar", message)] if self.calendar == "360_day" else []
-        return Timeline.of(pd.DataFrame({"date": days.dropna()})).within_limits(), findings
+        if self.calendar == "365_day" and _passes_leap_day(days.dropna()):
+            message = "The grids' calendar has no 29 February, so that day has no value."
+            findings.append(Finding("grid-calendar", message))
+        return Timeline.of(pd.DataFrame({"date": days.dropna()})).within_limits(settings), findings
 
     def _period_findings(self, period: Period) -> list[Finding]:
         if self.step == "normal":
             message = "The grids are normals, with no years to choose from, and are used as given."
             return [Finding("period", message)]
         return thin_period("The grids", len(set(dates.year_of(self.in_period))), period.years)
+
+
+def _passes_leap_day(days: pd.DatetimeIndex) -> bool:
+    every = pd.date_range(days.min(), days.max())
+    return bool(((every.month == 2) & (every.day == 29)).any())
 
 
 class _Sums:

@@ -44,15 +44,18 @@ class StationSource(Source):
         if table.mapped.empty:
             raise InputError("No station has a value to map. `etmap check` shows what each lacks.")
         self.quantity, self.period, self.settings = quantity, table.period, settings
-        self.timeline, self.background = Timeline.of(table.mapped).within_limits(), background
+        self.timeline, self.background = (
+            Timeline.of(table.mapped).within_limits(settings),
+            background,
+        )
         self.surface = StationSurface(quantity, table.mapped, settings, dem, background)
         if table.whole_record is None:
             whole = self.surface
         else:
             whole = StationSurface(quantity, table.whole_record, settings, dem, background)
         self._evaluate: Callable[[Places, TimeSpan], Array]
-        if whole is not self.surface and settings.years and self.timeline.steps[0].start is None:
-            self._evaluate = whole.mean_year(self.surface, settings.years)
+        if whole is not self.surface and settings.span and self.timeline.steps[0].start is None:
+            self._evaluate = whole.mean_year(self.surface, settings.span)
             self._intervals = StationIntervals(self.surface)
         else:
             self._evaluate, self._intervals = whole.values, StationIntervals(whole)
@@ -97,9 +100,15 @@ class StationSource(Source):
         return Idw().surface(known)
 
     def nearest_km(self, places: Places, span: TimeSpan) -> Array:
-        seasons = sorted({step.key for step in self.timeline.steps})
-        rows = np.searchsorted(seasons, [step.key for step in span.steps])
-        return self.surface.distances_km(places)[rows]
+        def distances() -> Array:
+            columns = np.searchsorted(self._seasons, [step.key for step in span.steps])
+            return self.surface.distances_km(places, self.surface.by_season.layers(columns))
+
+        return places.remembered((self, "nearest"), span, distances)
+
+    @cached_property
+    def _seasons(self) -> Array:
+        return np.unique([step.key for step in self.timeline.steps])
 
     def reaches(self, places: Places, span: TimeSpan) -> Mask:
         return self.nearest_km(places, span) <= self._reach_km

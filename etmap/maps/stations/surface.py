@@ -7,7 +7,7 @@ opens or closes. Plain IDW does neither.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from etmap.maps.source import Source
 from etmap.maps.timeline import Timeline, TimeSpan
 from etmap.quantities import MEASURED, Quantity
 from etmap.settings.mapping import SourceSettings
+from etmap.settings.years import Period
 from etmap.spatial.anomalies import Anomalies, Ratio
 from etmap.spatial.elevation import Dem
 from etmap.spatial.interpolate.base import Surface
@@ -155,7 +156,7 @@ class StationSurface:
         return self._from_steps(self._step_surface(span), places, span)
 
     def mean_year(
-        self, period: "StationSurface", years: tuple[int, int]
+        self, period: "StationSurface", years: Period
     ) -> Callable[[Places, TimeSpan], Array]:
         """`values` for the mean of some of this series' years, given its stations' normals in them.
 
@@ -164,25 +165,37 @@ class StationSurface:
         assert self._anomalies
         times, series = self.timeline.times, self._anomalies
         year, month = times["year"].to_numpy(float), times["month"].to_numpy(int)
-        ratios, lengthening = np.empty_like(series.normals), np.ones((len(self._months), 1), "f4")
-        for number, step in enumerate(period.timeline.steps):
-            columns = (month == step.month) & (year >= years[0]) & (year <= years[1])
+        ratios, lengthening = np.ones_like(series.normals), np.ones((len(self._months), 1), "f4")
+        for held, step in enumerate(period.timeline.steps):
+            number = np.searchsorted(self._months, step.month - 1)
+            columns = (month == step.month) & years.holds(year, month)
             if self.quantity in MEASURED and self.quantity.summed:
                 lengthening[number] = leap_day_factor(step.month, year[columns]).mean()
             # A station with some of the years is averaged over those alone, as in its table.
             reported = np.isfinite(self.known.values[:, columns])
-            normals = period.known.values[:, number] / lengthening[number]
+            normals = period.known.values[:, held] / lengthening[number]
             ratios[:, number] = np.where(
                 reported.any(axis=1) & ~reported.all(axis=1),
                 self.ratio.of(normals, series.normals[:, number]),
                 series.ratios[:, columns].mean(axis=1),
             )
-        anomalies = IdwSurface(self._idw, Observations(self.known.places, ratios))
+        # A period of less than a year has only some of the months.
+        months = np.searchsorted(self._months, period.timeline.spans[0].months)
+        anomalies = IdwSurface(self._idw, Observations(self.known.places, ratios[:, months]))
 
         def values(places: Places, span: TimeSpan) -> Array:
-            return self._from_steps(anomalies, places, span) * lengthening
+            return self._from_steps(anomalies, places, span) * lengthening[months]
 
         return values
+
+    def estimated_share(self, places: Places, span: TimeSpan) -> Array:
+        """By step and place, the weight of the stations whose values are estimates."""
+        columns = self.timeline.columns(span)
+        errors = self.network.value_error[:, columns]
+        flags = np.where(np.isnan(errors), np.nan, errors > 0)
+        if np.nanmin(flags) == np.nanmax(flags):
+            return np.broadcast_to(np.nanmax(flags), (len(columns), len(places)))
+        return IdwSurface(self._idw, Observations(self.known.places, flags)).predict(places)
 
     def distances_km(self, places: Places, known: Observations | None = None) -> Array:
         """To the nearest station that has each layer of `known`, or each calendar month or day."""
@@ -195,8 +208,8 @@ class StationSurface:
     def distance_km(self, places: Places) -> Array:
         """To the nearest station, in the month or on the day when that is farthest."""
         xyz = self.by_season.places.xyz
-        each = [km_to_nearest(places, xyz[stations]) for stations, _ in self.by_season.patterns()]
-        return np.asarray(np.max(each, axis=0))
+        each = (km_to_nearest(places, xyz[stations]) for stations, _ in self.by_season.patterns())
+        return reduce(np.maximum, each)
 
     def affecting(self, places: Places, slack_km: float = 0.0) -> Mask:
         """The network's places that are among the nearest of any point close to these places."""
@@ -227,6 +240,8 @@ class StationSurface:
 
     def over_years(self, values: Array) -> Array:
         """From a column for each step to one for each calendar month or day."""
+        if self.timeline.step == "day":
+            return values
         keys = np.array([step.key for step in self.timeline.steps])
         return np.column_stack([mean_known(values[:, keys == key], 1) for key in np.unique(keys)])
 

@@ -16,10 +16,18 @@ from etmap.maps.timeline import wants_days
 from etmap.messages import between, counted, option
 from etmap.methods import EXACT_METHODS, GIVEN, INPUT_WORDS
 from etmap.quantities import ET0, MEASURED, WEATHER, Quantity
-from etmap.records.aggregate import linked_groups, linked_to, to_monthly, to_normals, within_period
+from etmap.records.aggregate import (
+    linked_groups,
+    linked_to,
+    rows_in,
+    to_monthly,
+    to_normals,
+    within_period,
+)
 from etmap.records.sources.wmo import WMO_LAYOUT, WMO_PERIOD
 from etmap.records.stationset import StationSet
 from etmap.settings.mapping import SourceSettings
+from etmap.settings.years import Period
 from etmap.weather.completeness import leap_day_factor
 
 _TIMES = ["station", "step", "month", "year", "date"]
@@ -108,7 +116,7 @@ def _months(stations: StationSet, weather: StationSet, settings: SourceSettings)
         if settings.each_year:
             findings += _about_years(tables[ET0].mapped, studied=False)
         if not settings.fills_gaps:
-            findings += _unequal_years(et0.stations, settings.years)
+            findings += _unequal_years(et0.stations, settings.span)
     for quantity in MEASURED:
         records = _only(stations, [quantity.name])
         if settings.each_year:
@@ -140,28 +148,32 @@ def _averaged(
     stations: StationSet, settings: SourceSettings, table_of: Callable[[StationSet], pd.DataFrame]
 ) -> tuple[StationTable, list[Finding]]:
     """One quantity's months or normals in the period, and the series that they are a part of."""
-    years, fills_gaps = settings.years, settings.fills_gaps
+    span, fills_gaps = settings.span, settings.fills_gaps
     if settings.each_year:
-        means = to_monthly(within_period(stations, years))
+        means = to_monthly(within_period(stations, span))
     else:
-        means = to_normals(_with_leap_days(stations), years, common_period=fills_gaps)
+        means = to_normals(_with_leap_days(stations), span, common_period=fills_gaps)
     mapped, findings = table_of(means), list(means.findings)
 
     year = stations.records["year"]
     whole_record = None
-    if fills_gaps and years and year.notna().all() and not year.between(*years).all():
+    if fills_gaps and span and year.notna().all() and not rows_in(stations.records, span).all():
         series = table_of(to_monthly(stations))
         if not settings.each_year:  # only what has a normal for the period
             series = series.merge(mapped[["station", "month"]])
-        linked = series[linked_to(series, "year", series["year"].between(*years))]
+        linked = series[linked_to(series, "year", rows_in(series, span))]
         idle = set(stations.sites.index).difference(linked["station"])
         findings = _only_about(idle, "outside-period", findings)
-        whole_record = None if linked["year"].between(*years).all() else linked
+        whole_record = None if rows_in(linked, span).all() else linked
 
     all_dated = year.notna().all()
-    year = (mapped["year"] if settings.each_year else year).dropna()
-    year = year[year.between(*years)] if years else year
+    dated = (mapped if settings.each_year else stations.records)[["year", "month"]].dropna()
+    dated = dated[rows_in(dated, span)] if span else dated
+    year = dated["year"]
     period = between(year.min(), year.max()) if len(year) else ""
+    if span and span.splits_years and len(year):
+        months = pd.to_datetime(dated.drop_duplicates().assign(day=1))
+        period = Period(months.min(), months.max(), of_days=False).label
     if {source.layout for source in stations.sources} == {WMO_LAYOUT}:
         period = WMO_PERIOD
     held = (int(year.min()), int(year.max())) if all_dated and len(year) else None
@@ -190,12 +202,12 @@ def _weather_tables(
     et0: pd.DataFrame, weather: StationSet, settings: SourceSettings
 ) -> dict[Quantity, StationTable]:
     """The mean year's measured temperatures and wind, and the inputs of Penman-Monteith."""
-    years, fills_gaps = settings.years, settings.fills_gaps
+    span, fills_gaps = settings.span, settings.fills_gaps
     measured = _only(weather, ["tmax", "tmin", "u2"])
     if measured.records.empty:
         return {}
     try:
-        means = _plain_table(to_normals(measured, years, common_period=fills_gaps))
+        means = _plain_table(to_normals(measured, span, common_period=fills_gaps))
     except InputError:  # the findings of ET0 have told what the records lack
         return {}
     if et0[list(USED)].isna().any(axis=None):  # ET0 was given, or came from another equation
@@ -231,7 +243,10 @@ def _days(stations: StationSet, weather: StationSet, settings: SourceSettings) -
         raise InputError(f"No record falls in {settings.period}; they run from {held}.")
     for quantity in MEASURED:
         records = _only(stations, [quantity.name])
-        records = records.where(records.records["date"].isin(estimates.table["date"]))
+        if settings.gives_series:
+            records = records.where(records.records["step"] == "daily")
+        else:  # maps are of the days that have ET0
+            records = records.where(records.records["date"].isin(estimates.table["date"]))
         if len(records.records):
             table = _days_in_period(_plain_table(records), settings)
             if len(table.mapped):
@@ -288,10 +303,10 @@ def _about_years(table: pd.DataFrame, *, studied: bool) -> list[Finding]:
     return found
 
 
-def _unequal_years(stations: StationSet, years: tuple[int, int] | None) -> list[Finding]:
+def _unequal_years(stations: StationSet, period: Period | None) -> list[Finding]:
     """Plain IDW takes each station as it is, whichever years it has."""
-    dated = stations.records[["station", "year"]].dropna().drop_duplicates()
-    dated = dated[dated["year"].between(*years)] if years else dated
+    dated = stations.records[rows_in(stations.records, period)] if period else stations.records
+    dated = dated[["station", "year"]].dropna().drop_duplicates()
     held, every = dated.groupby("station", observed=True).size(), dated["year"].nunique()
     if not (short := int(np.sum(held < 0.8 * every))):
         return []
