@@ -107,6 +107,7 @@ def series_dataset(table: pd.DataFrame) -> "xr.Dataset":
 
 def _add_times(dataset: "xr.Dataset", times: pd.DataFrame) -> tuple[str, Any]:
     """Give the axis's name, and each step's length in days."""
+    days: Any
     if "date" in times:
         starts, days = times["date"].to_numpy("datetime64[s]"), np.ones(len(times))
     elif "year" in times:

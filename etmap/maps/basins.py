@@ -111,10 +111,9 @@ def _cells_in(outline: shapely.Geometry, grid: Grid, dem: Dem) -> pd.DataFrame:
 
 def _areas_inside(outline: shapely.Geometry, grid: Grid) -> Array:
     """By column and row, as the zones of a map are weighed."""
-    areas = np.zeros(grid.width * grid.height)
+    areas = np.zeros((grid.width, grid.height))
     for zone in ZoneIndex([outline], grid).cells(grid, np.ones((grid.height, grid.width), bool)):
-        areas[zone.run] = zone.areas
-    areas = areas.reshape(grid.width, grid.height)
+        areas.ravel()[zone.run] = zone.areas
     if not areas.any():  # a field that is far smaller than its cell
         inside = grid.project(outline).point_on_surface()
         areas[np.abs(grid.x - inside.x).argmin(), np.abs(grid.y - inside.y).argmin()] = 1

@@ -8,6 +8,7 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.maps.grids.et0 import GridEt0
 from etmap.maps.grids.source import GridSource
+from etmap.maps.grids.times import Steps
 from etmap.maps.source import Source
 from etmap.maps.stations.source import StationSource
 from etmap.spatial.places import Places
@@ -99,18 +100,26 @@ def _of_grids(source: GridSource, places: Places, values_only: bool) -> Iterator
     first = 0
     for span in source.timeline.spans:
         for steps in source.parts(places, span):
-            rows, left = slice(first, first + len(steps.dates)), 0
-            first = rows.stop
-            if values_only or not isinstance(source, GridEt0):
+            rows = slice(first, first + len(steps.dates))
+            if isinstance(source, GridEt0) and not values_only:
+                for some, fields in _solved(source, places, steps):
+                    yield rows, some, fields
+            else:
                 yield rows, slice(None), {"value": source.at(places, steps)}
-                continue
-            for solved in source._in_batches(places, steps):
-                fields = {"value": solved.et0}
-                is_exact = solved.solution.by(source.method).all() and not source.method.is_estimate
-                # A mean may rest on estimated days, although the mean weather lacks nothing.
-                if not is_exact or steps.step != source.times.step:
-                    fields["half_width"] = solved.half_widths(steps.step)
-                    fields["estimated"] = (fields["half_width"] > 0).astype(np.float32)
-                some = slice(left, left + fields["value"].shape[1])
-                left = some.stop
-                yield rows, some, fields
+            if span.in_series:
+                source.tiles.forget(steps)
+            first = rows.stop
+
+
+def _solved(source: GridEt0, places: Places, steps: Steps) -> Iterator[tuple[slice, Fields]]:
+    left = 0
+    for solved in source._in_batches(places, steps):
+        fields = {"value": solved.et0}
+        is_exact = not source.method.is_estimate and solved.solution.by(source.method).all()
+        # A mean may rest on estimated days, although the mean weather lacks nothing.
+        if not is_exact or steps.step != source.times.step:
+            fields["half_width"] = solved.half_widths(steps.step)
+            fields["estimated"] = (fields["half_width"] > 0).astype(np.float32)
+        some = slice(left, left + fields["value"].shape[1])
+        yield some, fields
+        left = some.stop

@@ -1,6 +1,7 @@
 """The table of `etmap interpolate`: a row for each place and date, and the gaps named."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -106,7 +107,7 @@ def _rows_in(times: pd.DataFrame, source: Source) -> Indices:
     held = source.timeline.times
     if list(held) != list(times):  # a mean year is no value for a real month or day
         return np.full(len(times), -1)
-    return pd.MultiIndex.from_frame(held).get_indexer(pd.MultiIndex.from_frame(times))
+    return np.asarray(pd.MultiIndex.from_frame(held).get_indexer(pd.MultiIndex.from_frame(times)))
 
 
 def _on_rows(values: Array, rows: Indices) -> Array:
@@ -150,14 +151,14 @@ def _gaps(
     """The steps and the sites with no value, and the polygons that have one only in part."""
     what, names, findings = quantity.short_name, sites["name"].to_numpy(), []
     empty = np.isnan(_on_rows(fields["value"], rows))
-    never, for_all = empty.all(axis=0), empty.all(axis=1)
+    never, for_all = np.asarray(empty.all(axis=0)), np.asarray(empty.all(axis=1))
     if for_all.any() and (not never.all() or (rows < 0).any()):
         message = f"The records lack {what} for some of the time: {_runs(times, for_all)}."
         findings.append(Finding(f"no-{quantity.name}", message))
     if never.any() and (rows >= 0).any():
         message = f"There is no {what} at all for {some_of(names[never])}."
         findings.append(Finding(f"no-{quantity.name}", message))
-    local = empty & ~never & ~for_all[:, None]
+    local: Any = empty & ~never & ~for_all[:, None]
     if local.any():
         where, when = some_of(names[local.any(axis=0)]), _runs(times, local.any(axis=1))
         findings.append(Finding("gaps", f"There are gaps in the {what} of {where}: {when}."))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from etmap.climate.grids.open_files import files_kept_open
 from etmap.errors import Finding, announce, most_serious_first
 from etmap.export.folder import staged_file
 from etmap.export.series import writer_for
@@ -43,10 +44,11 @@ def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
         ``attrs["findings"]`` holds the warnings.
     """
     write = writer_for(settings.output) if settings.output else None
-    if holds_polygons(settings.at):
-        table, findings = _over_polygons(BasinSettings.at_polygons(settings))
-    else:
-        table, findings = _at_places(settings)
+    with files_kept_open():
+        if holds_polygons(settings.at):
+            table, findings = _over_polygons(BasinSettings.at_polygons(settings))
+        else:
+            table, findings = _at_places(settings)
     announce(findings)
     table.attrs["findings"] = most_serious_first(findings)
     if settings.output and write:
@@ -89,7 +91,7 @@ def _at_places(settings: InterpolateSettings) -> tuple[pd.DataFrame, list[Findin
 
 
 def _over_polygons(settings: BasinSettings) -> tuple[pd.DataFrame, list[Finding]]:
-    region = read_region(settings.at, label=settings.zone_field)  # type: ignore[arg-type]
+    region = read_region(settings.at, label=settings.zone_field)
     inputs = open_inputs(settings, read_values(settings), region.bounds)
     basins = Basins.of(region, inputs.et0, inputs.dem, settings.resolution)
     means = partial(area_means, cells=basins.cells, weights=basins.weights)

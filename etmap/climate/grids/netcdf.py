@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from etmap.climate.grids.choices import MEMBER_AXES, Choices
 from etmap.climate.grids.classic import is_cut_short
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.lattice import GridLattice
+from etmap.climate.grids.open_files import opened
 from etmap.climate.grids.publishers import POWER_MONTHS, date_in, identify, period_in, variable_in
 from etmap.climate.grids.sources import GridFile
 from etmap.companions import open_netcdf
@@ -44,19 +44,18 @@ _DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "description")
 # What GDAL, R and xarray call an array that has no name.
 _UNNAMED = ("Band1", "layer", "variable", "__xarray_dataarray_variable__")
 _CALENDARS = {"noleap": "365_day", "365_day": "365_day", "360_day": "360_day"}
-_ONE_AT_A_TIME = Lock()  # the NetCDF library is not safe in threads
 _REGULAR_GRIDS = "ERA5, AgERA5, E-OBS and CMIP's `gr` files are"
 
 
 def file_cubes(file: GridFile, choose: Choices) -> list[Cube]:
-    """A file's cubes. It is opened anew for each read, as a series may have thousands of files."""
+    """A file's cubes. It is not held open, as a series may have thousands of files."""
     try:
         if is_cut_short(Path(file.readable)):
             raise InputError(
                 f"{file.name}: is cut short, as by an unfinished download. Download it again."
             )
         return _cubes(
-            partial(_opened, file),
+            partial(opened, str(file.readable), partial(_dataset_in, file)),
             path=file.name,
             label=file.label,
             file_name=file.base_name,
@@ -83,8 +82,8 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Choices) -> list[Cu
 
 
 @contextmanager
-def _opened(file: GridFile) -> Iterator[xr.Dataset]:
-    with _ONE_AT_A_TIME, open_netcdf(Path(file.readable)) as netcdf:
+def _dataset_in(file: GridFile) -> Iterator[xr.Dataset]:
+    with open_netcdf(Path(file.readable)) as netcdf:
         store = xr.backends.NetCDF4DataStore(netcdf)  # type: ignore[no-untyped-call]
         with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
             dataset = xr.open_dataset(

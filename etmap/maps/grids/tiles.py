@@ -39,6 +39,12 @@ class TileCache:
             self._kept.move_to_end(key)
             return self._kept[key]
 
+    def forget(self, unwanted: Callable[[Any], bool]) -> None:
+        """Drop the tiles whose keys are of no more use."""
+        with self._lock:
+            for key in list(filter(unwanted, self._kept)):
+                del self._kept[key]
+
     def _bytes(self) -> int:
         arrays = {id(cells): cells for fields in self._kept.values() for cells in fields.values()}
         return sum(cells.nbytes for cells in arrays.values())
@@ -94,6 +100,10 @@ class Tiles:
                     sampled[name] = np.full((len(values), len(places)), np.nan, np.float32)
                 sampled[name][:, chosen] = sampler(values)
         return sampled
+
+    def forget(self, key: Hashable) -> None:
+        """Free what `sample` keeps under a key."""
+        self._cache.forget(lambda kept: kept[0] is self._key and kept[2] in (key, (key, "filled")))
 
     def are_cells(self, places: Places) -> bool:
         """Whether the places are cells of a map on the lattice's own."""

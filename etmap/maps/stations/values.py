@@ -215,7 +215,7 @@ def _weather_tables(
         auto = settings.model_copy(update={"method": "auto"})
         with suppress(InputError):  # no station has temperatures
             records = Et0Records.of(bare, auto, step="normal")
-            et0 = records.table(to_normals(records.stations, years, common_period=fills_gaps))
+            et0 = records.table(to_normals(records.stations, span, common_period=fills_gaps))
     means = means.merge(
         et0[["station", "month", "inputs", *USED]], on=["station", "month"], how="left"
     )
