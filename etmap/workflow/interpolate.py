@@ -9,12 +9,12 @@ from etmap.climate.grids.open_files import files_kept_open
 from etmap.errors import Finding, announce, most_serious_first
 from etmap.export.folder import staged_file
 from etmap.export.series import writer_for
-from etmap.maps.basins import Basins
 from etmap.maps.grids.source import GridSource
 from etmap.maps.heights import at_other_heights
 from etmap.maps.inputs import Inputs
-from etmap.maps.series import area_means, at_places
-from etmap.maps.series_table import series_table
+from etmap.maps.series.basins import Basins
+from etmap.maps.series.table import series_table
+from etmap.maps.series.values import area_means, at_places
 from etmap.messages import unused_option
 from etmap.quantities import MEASURED
 from etmap.settings.base import with_keywords

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from threading import Lock
 from typing import Any
 
-_MOST_OPEN = 8  # one for each variable; each holds a cache of its own
+_MOST_OPEN = 16  # two for each variable, as a read may cross from one year into the next
 _OPEN: ContextVar[OrderedDict[str, tuple[Any, ExitStack]] | None] = ContextVar("open", default=None)
 _ONE_AT_A_TIME = Lock()  # the NetCDF library is not safe in threads
 

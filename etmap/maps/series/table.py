@@ -11,7 +11,7 @@ from etmap.errors import Finding, LimitError, some_of
 from etmap.maps.grids.et0 import GridEt0
 from etmap.maps.heights import widened
 from etmap.maps.inputs import Inputs
-from etmap.maps.series import Fields
+from etmap.maps.series.values import Fields
 from etmap.maps.source import Source
 from etmap.messages import between, counted, option
 from etmap.methods import BOOSTED, EXACT_METHODS, METHODS, PENMAN_MONTEITH
@@ -38,7 +38,7 @@ def series_table(
     inputs
         The sources.
     fields_of
-        `series.at_places` or `series.area_means`, with all but the source given.
+        `values.at_places` or `values.area_means`, with all but the source given.
     other_heights
         ET0 by step and place at other plausible heights, which widen its interval.
     """
