@@ -12,11 +12,12 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, overload
 
 from pandas import DataFrame
+from xarray import DataArray, Dataset
 
-from etmap.settings.base import InMemory
+from etmap.settings.base import InMemory, Shape
 from etmap.settings.greenhouse import SavedCalibration
 """
 
@@ -25,13 +26,24 @@ def stub_text():
     """Classes are imported, and functions spelled out with every keyword."""
     public = {name: getattr(etmap, name) for name in etmap.__all__}
     classes = [f"from {x.__module__} import {n}" for n, x in public.items() if inspect.isclass(x)]
-    functions = [
-        f'def {name}{_signature(x)}:\n    """{inspect.getdoc(x).splitlines()[0]}"""'
-        for name, x in public.items()
-        if inspect.isfunction(x)
-    ]
+    functions = [_definition(name, x) for name, x in public.items() if inspect.isfunction(x)]
     names = f"__all__ = {etmap.__all__!r}\n__version__: str"
     return "\n".join([HEAD, *classes, names, *functions])
+
+
+def _definition(name, function):
+    """A function that gives a Dataset for a Dataset is written once for each kind of result."""
+    text = (
+        f'def {name}{_signature(function)}:\n    """{inspect.getdoc(function).splitlines()[0]}"""'
+    )
+    either = "-> 'DataFrame | Dataset'"
+    if either not in text:
+        return text
+    of_dataset = re.sub(r"\((\w+): [^*]*\*", r"(\1: Dataset | DataArray, *", text, count=1)
+    # A Dataset is `InMemory` too, so the order of the two decides.
+    of_dataset = of_dataset.replace("(", "(  # type: ignore[overload-overlap]\n", 1)
+    forms = of_dataset.replace(either, "-> Dataset"), text.replace(either, "-> DataFrame")
+    return "\n".join(f"@overload\n{form}" for form in forms)
 
 
 def _signature(function):

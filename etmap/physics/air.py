@@ -3,9 +3,11 @@
 import numpy as np
 
 from etmap.arrays import Array, Values
+from etmap.physics.labels import keeps_labels
 from etmap.physics.precision import reals
 
 
+@keeps_labels
 def air_pressure(elevation: Values) -> Array:
     """Pressure of a standard atmosphere at 20 °C (FAO-56 eq. 7).
 
@@ -22,6 +24,7 @@ def air_pressure(elevation: Values) -> Array:
     return 101.3 * ((293 - 0.0065 * reals(elevation)) / 293) ** 5.26
 
 
+@keeps_labels
 def psychrometric_constant(pressure: Values) -> Array:
     """Psychrometric constant, γ (FAO-56 eq. 8).
 
@@ -38,6 +41,7 @@ def psychrometric_constant(pressure: Values) -> Array:
     return 0.665e-3 * reals(pressure)
 
 
+@keeps_labels
 def saturation_pressure(temperature: Values) -> Array:
     """Saturation vapour pressure (FAO-56 eq. 11); at the dew point it is `ea` (eq. 14).
 
@@ -55,6 +59,7 @@ def saturation_pressure(temperature: Values) -> Array:
     return 0.6108 * np.exp(17.27 * temperature / (temperature + 237.3))
 
 
+@keeps_labels
 def dew_point(vapour_pressure: Values) -> Array:
     """Temperature at which air is saturated (FAO-56 eq. 14, solved for the dew point).
 
@@ -72,6 +77,7 @@ def dew_point(vapour_pressure: Values) -> Array:
     return reals(237.3 * exponent / (17.27 - exponent))
 
 
+@keeps_labels
 def mean_saturation_pressure(*, tmax: Values, tmin: Values) -> Array:
     """A day's mean saturation vapour pressure, es (FAO-56 eq. 12).
 
@@ -91,6 +97,7 @@ def mean_saturation_pressure(*, tmax: Values, tmin: Values) -> Array:
     return (saturation_pressure(tmax) + saturation_pressure(tmin)) / 2
 
 
+@keeps_labels
 def saturation_slope(temperature: Values) -> Array:
     """Slope of the saturation vapour pressure curve, Δ (FAO-56 eq. 13).
 
@@ -107,6 +114,7 @@ def saturation_slope(temperature: Values) -> Array:
     return reals(4098 * saturation_pressure(temperature) / np.square(reals(temperature) + 237.3))
 
 
+@keeps_labels
 def vapour_pressure_from_psychrometer(
     *, tdry: Values, twet: Values, pressure: Values, coefficient: float = 0.000662
 ) -> Array:
@@ -132,6 +140,7 @@ def vapour_pressure_from_psychrometer(
     return saturation_pressure(twet) - coefficient * reals(pressure) * (reals(tdry) - twet)
 
 
+@keeps_labels
 def vapour_pressure_from_rh_extremes(
     *, tmax: Values, tmin: Values, rh_max: Values, rh_min: Values
 ) -> Array:
@@ -156,6 +165,7 @@ def vapour_pressure_from_rh_extremes(
     return (saturation_pressure(tmin) * rh_max + saturation_pressure(tmax) * rh_min) / 200
 
 
+@keeps_labels
 def vapour_pressure_from_rh_max(*, tmin: Values, rh_max: Values) -> Array:
     """Vapour pressure from maximum humidity alone (FAO-56 eq. 18).
 
@@ -174,6 +184,7 @@ def vapour_pressure_from_rh_max(*, tmin: Values, rh_max: Values) -> Array:
     return saturation_pressure(tmin) * rh_max / 100
 
 
+@keeps_labels
 def vapour_pressure_from_rh_mean(*, tmax: Values, tmin: Values, rh: Values) -> Array:
     """Vapour pressure from the average of RHmax and RHmin (FAO-56 eq. 19).
 
@@ -194,6 +205,7 @@ def vapour_pressure_from_rh_mean(*, tmax: Values, tmin: Values, rh: Values) -> A
     return mean_saturation_pressure(tmax=tmax, tmin=tmin) * rh / 100
 
 
+@keeps_labels
 def vapour_pressure_from_daily_rh(*, tmax: Values, tmin: Values, rh: Values) -> Array:
     """Vapour pressure from the mean humidity over a day, as RH × e°(Tmean) (ASCE-EWRI 2005).
 
@@ -214,6 +226,7 @@ def vapour_pressure_from_daily_rh(*, tmax: Values, tmin: Values, rh: Values) -> 
     return saturation_pressure((reals(tmax) + tmin) / 2) * rh / 100
 
 
+@keeps_labels
 def vapour_pressure_from_specific_humidity(humidity: Values, *, pressure: Values) -> Array:
     """Vapour pressure from specific humidity, by the ideal gas law.
 
@@ -234,6 +247,7 @@ def vapour_pressure_from_specific_humidity(humidity: Values, *, pressure: Values
     return reals(reals(humidity) * pressure / (0.622 + 0.378 * reals(humidity)))
 
 
+@keeps_labels
 def wind_at_2m(speed: Values, *, height: Values) -> Array:
     """Wind at 2 m, by the logarithmic profile over short grass (FAO-56 eq. 47).
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from etmap.arrays import Array, Values, floats
+from etmap.physics.labels import keeps_labels
 
 # Spelled out because the standard library's names follow the locale.
 MONTH_NAMES = (
@@ -12,6 +13,7 @@ MONTH_NAMES = (
 DAYS_IN_MONTH = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31], dtype=float)
 
 
+@keeps_labels
 def mid_month_day(month: Values) -> Array:
     """A month's 15th, which stands for the whole month, as in FAO-56 annex 2.
 
@@ -29,6 +31,7 @@ def mid_month_day(month: Values) -> Array:
     return floats(days_before[np.asarray(month, dtype=int) - 1] + 15)
 
 
+@keeps_labels
 def days_in_month(month: Values, year: Values = np.nan) -> Array:
     """Length of a month in the Gregorian calendar.
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from etmap.arrays import Array, Values
+from etmap.physics.labels import keeps_labels
 from etmap.physics.precision import reals
 
 SOLAR_CONSTANT = 0.0820  # MJ/m²/minute
@@ -12,6 +13,7 @@ GRASS_ALBEDO = 0.23
 POLAR_NIGHT_CLEARNESS = 0.6
 
 
+@keeps_labels
 def inverse_sun_distance(day: Values) -> Array:
     """Inverse relative distance from Earth to Sun, dr (FAO-56 eq. 23).
 
@@ -28,6 +30,7 @@ def inverse_sun_distance(day: Values) -> Array:
     return 1 + 0.033 * np.cos(2 * np.pi * reals(day) / 365)
 
 
+@keeps_labels
 def declination(day: Values) -> Array:
     """Solar declination, δ (FAO-56 eq. 24).
 
@@ -44,6 +47,7 @@ def declination(day: Values) -> Array:
     return 0.409 * np.sin(2 * np.pi * reals(day) / 365 - 1.39)
 
 
+@keeps_labels
 def sunset_angle(*, lat: Values, day: Values) -> Array:
     """Sunset hour angle, ωs (FAO-56 eq. 25): 0 in polar night and π in polar day.
 
@@ -63,6 +67,7 @@ def sunset_angle(*, lat: Values, day: Values) -> Array:
     return reals(np.arccos(np.clip(cosine, -1, 1)))
 
 
+@keeps_labels
 def extraterrestrial_radiation(*, lat: Values, day: Values) -> Array:
     """Radiation at the top of the atmosphere, Ra (FAO-56 eq. 21).
 
@@ -83,6 +88,7 @@ def extraterrestrial_radiation(*, lat: Values, day: Values) -> Array:
     return reals(24 * 60 / np.pi * SOLAR_CONSTANT * inverse_sun_distance(day) * exposure)
 
 
+@keeps_labels
 def daylight_hours(*, lat: Values, day: Values) -> Array:
     """Time from sunrise to sunset, N (FAO-56 eq. 34).
 
@@ -101,6 +107,7 @@ def daylight_hours(*, lat: Values, day: Values) -> Array:
     return 24 / np.pi * sunset_angle(lat=lat, day=day)
 
 
+@keeps_labels
 def radiation_from_sunshine(*, sunshine: Values, daylight: Values, ra: Values) -> Array:
     """Solar radiation from sunshine, by Ångström's 0.25 and 0.50 (FAO-56 eq. 35).
 
@@ -122,6 +129,7 @@ def radiation_from_sunshine(*, sunshine: Values, daylight: Values, ra: Values) -
     return reals((0.25 + 0.50 * sunny_share) * ra)
 
 
+@keeps_labels
 def radiation_from_temperature(
     *, tmax: Values, tmin: Values, ra: Values, krs: Values = 0.16
 ) -> Array:
@@ -146,6 +154,7 @@ def radiation_from_temperature(
     return reals(krs * root_range(tmax=tmax, tmin=tmin) * ra)
 
 
+@keeps_labels
 def radiation_on_islands(ra: Values) -> Array:
     """Monthly solar radiation on a low island under 20 km wide (FAO-56 eq. 51).
 
@@ -162,6 +171,7 @@ def radiation_on_islands(ra: Values) -> Array:
     return reals(np.maximum(0.7 * reals(ra) - 4, 0))
 
 
+@keeps_labels
 def root_range(*, tmax: Values, tmin: Values) -> Array:
     """Square root of the temperature range, as in FAO-56 eqs. 50 and 52.
 
@@ -181,6 +191,7 @@ def root_range(*, tmax: Values, tmin: Values) -> Array:
     return reals(np.sqrt(np.where(spread >= 0, spread, np.nan)))
 
 
+@keeps_labels
 def clear_sky_radiation(*, ra: Values, elevation: Values) -> Array:
     """Solar radiation under a clear sky, Rso (FAO-56 eq. 37).
 
@@ -199,6 +210,7 @@ def clear_sky_radiation(*, ra: Values, elevation: Values) -> Array:
     return (0.75 + 2e-5 * reals(elevation)) * ra
 
 
+@keeps_labels
 def net_shortwave(rs: Values) -> Array:
     """Solar radiation that reference grass absorbs, Rns (FAO-56 eq. 38).
 
@@ -215,6 +227,7 @@ def net_shortwave(rs: Values) -> Array:
     return (1 - GRASS_ALBEDO) * reals(rs)
 
 
+@keeps_labels
 def net_longwave(*, tmax: Values, tmin: Values, ea: Values, rs: Values, rso: Values) -> Array:
     """Net outgoing long-wave radiation, Rnl, with Rs/Rso held to 0.3-1 (FAO-56 eq. 39).
 
@@ -246,6 +259,7 @@ def net_longwave(*, tmax: Values, tmin: Values, ea: Values, rs: Values, rso: Val
     return reals(emitted * (0.34 - 0.14 * np.sqrt(ea)) * (1.35 * clearness - 0.35))
 
 
+@keeps_labels
 def net_radiation(*, tmax: Values, tmin: Values, ea: Values, rs: Values, rso: Values) -> Array:
     """Net radiation at the grass, Rn (FAO-56 eq. 40).
 
@@ -270,6 +284,7 @@ def net_radiation(*, tmax: Values, tmin: Values, ea: Values, rs: Values, rso: Va
     return net_shortwave(rs) - net_longwave(tmax=tmax, tmin=tmin, ea=ea, rs=rs, rso=rso)
 
 
+@keeps_labels
 def monthly_soil_heat(*, previous: Values, current: Values, following: Values) -> Array:
     """A month's soil heat flux, G (FAO-56 eqs. 43 and 44).
 

@@ -4,12 +4,14 @@ import numpy as np
 
 from etmap.arrays import Array, Values
 from etmap.physics import air, radiation
+from etmap.physics.labels import keeps_labels
 from etmap.physics.precision import in_blocks, reals
 
 MM_PER_MJ = 0.408  # water evaporated by 1 MJ/m² (FAO-56 eq. 20)
 DEFAULT_WIND = 2.0  # m/s, the book's stand-in where none is measured
 
 
+@keeps_labels
 def penman_monteith(
     *,
     tmax: Values,
@@ -63,6 +65,7 @@ def _penman_monteith(*inputs: Array) -> Array:
     return reals(np.maximum(supply / (slope + gamma * (1 + 0.34 * u2)), 0))
 
 
+@keeps_labels
 def hargreaves(*, tmax: Values, tmin: Values, ra: Values) -> Array:
     """Hargreaves ET0 from temperatures alone (FAO-56 eq. 52).
 
@@ -85,6 +88,7 @@ def hargreaves(*, tmax: Values, tmin: Values, ra: Values) -> Array:
     return reals(np.maximum(et0, 0))
 
 
+@keeps_labels
 def pmt(
     *,
     tmax: Values,

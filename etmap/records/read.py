@@ -19,6 +19,7 @@ from etmap.records.conventions import (
     to_gregorian_normals,
 )
 from etmap.records.layouts.file_names import as_filed
+from etmap.records.layouts.wide import WIDE
 from etmap.records.other_months import to_gregorian_months
 from etmap.records.rows import Rows, gather
 from etmap.records.site_lists import read_site_lists
@@ -42,7 +43,9 @@ from etmap.records.station_tables import (
 from etmap.records.stationset import STEPS, SourceReading, StationSet
 from etmap.records.steps import convert_monthly_totals, set_aside_impossible_rain, set_steps
 from etmap.settings.reading import ReadOptions
+from etmap.tables.cells import Cells
 from etmap.tables.files import InputFile, unused_files
+from etmap.tables.formats.frames import read_frame
 from etmap.tables.headers import Lexicon
 from etmap.tables.read import Input, TableSource, read_inputs
 from etmap.tables.table import Table
@@ -63,7 +66,8 @@ def read_stations(
     Parameters
     ----------
     sources
-        Files, folders, zips and (Geo)DataFrames. Those that share a station complete each other.
+        Files, folders, zips, (Geo)DataFrames and Datasets. Those that share a station complete
+        each other.
     options
         What the files leave unsaid.
     need_position
@@ -96,7 +100,13 @@ def read_stations(
         findings.append(Finding("rain-only", message, "note"))
 
     findings += blank_rain_findings(tables, options, needs_rain=gauges)
+    rows_read = sum(len(table.frame) for table in tables)
     rows, on_joining = _joined(tables, site_lists, options)
+    input_rows, is_row_by_row = None, False
+    if len(inputs) == 1 and not isinstance(inputs[0], InputFile):
+        input_rows = _input_rows(rows)
+        is_recast = any(table.calendar or table.layout.startswith(WIDE) for table in tables)
+        is_row_by_row = len(rows) == rows_read and input_rows.index.is_unique and not is_recast
     if not gauges:
         _blank_gauges(rows)
     convert_monthly_totals(rows)
@@ -115,7 +125,33 @@ def read_stations(
     left_out = pd.concat([*doubtful, rows.sites.loc[~usable, ["lat", "lon"]]])
     left_out = left_out[left_out.notna().all(axis="columns") & ~left_out.index.isin(sites.index)]
     findings = on_tables + findings + on_checking
-    return StationSet(sites, _records(rows, usable), _grouped(findings), readings, left_out)
+    records = _records(rows, usable)
+    return StationSet(
+        sites, records, _grouped(findings), readings, left_out, input_rows, is_row_by_row
+    )
+
+
+def _input_rows(rows: Rows) -> pd.DataFrame:
+    """It is taken before the checks, which sort the rows and merge those that are repeated."""
+    station = pd.Categorical.from_codes(rows["station"], rows.sites.index.rename(None))
+    times = {part: rows[part] for part in ("year", "month", "day")}
+    return pd.DataFrame({"station": station, **times}, index=rows["line"] - 1)
+
+
+def _from_file(file: InputFile, lexicon: Lexicon) -> list[Cells]:
+    if file.kind != "series":
+        return file_cells(file, lexicon)
+    from etmap.records.sources.netcdf import series_file_cells
+
+    return [series_file_cells(file, lexicon)]
+
+
+def _from_memory(source: Any, lexicon: Lexicon, name: str, stem: str) -> Cells:
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source, lexicon, name, stem)
+    from etmap.records.sources.netcdf import series_cells
+
+    return series_cells(source, lexicon, name.replace("table", "Dataset"), stem)
 
 
 def _wmo_tables(
@@ -138,7 +174,8 @@ def _read_tables(
         inputs,
         lexicon,
         lambda sheets: station_tables(sheets, lexicon, options),
-        to_cells=file_cells,
+        to_cells=_from_file,
+        from_memory=_from_memory,
         may_find_none=bool(wmo),
     )
     tables = [*wmo, *tables]

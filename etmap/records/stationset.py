@@ -47,6 +47,11 @@ class StationSet:
         How each file was understood.
     set_aside
         The `lat` and `lon`, by id, of the stations that were left out.
+    input_rows
+        For a lone DataFrame or Dataset, the record that each of its rows went into: `station`,
+        `year`, `month` and `day` (0 where it has none), indexed by the row's position.
+    is_row_by_row
+        Whether each of those rows is a whole record, as an hour or a row of twelve months is not.
     """
 
     sites: pd.DataFrame
@@ -56,6 +61,8 @@ class StationSet:
     set_aside: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["lat", "lon"], dtype=float)
     )
+    input_rows: pd.DataFrame | None = None
+    is_row_by_row: bool = False
 
     def values(self, variable: str) -> NDArray[np.float64]:
         """One variable for each record; all NaN if the input lacks it."""

@@ -1,13 +1,13 @@
 """The region that is mapped, its zones and its cells."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
-from etmap.settings.base import REQUIRED, InMemory, Settings, declare
+from etmap.settings.base import REQUIRED, InMemory, Settings, Shape, declare
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _NUMBERS = re.compile(rf"[\s(\[]*{_NUMBER}(?:[\s,;°]+{_NUMBER})+[\s)\]°]*")
@@ -62,6 +62,30 @@ def numbers_in(text: str) -> list[float]:
     return list(map(float, re.findall(_NUMBER, text))) if _NUMBERS.fullmatch(text) else []
 
 
+def as_layer(given: Any) -> Any:
+    """A shapely polygon, a list of them, or a dict of them by name, as a GeoDataFrame.
+
+    Anything else comes back as it is.
+    """
+    names = None
+    if isinstance(given, Mapping):
+        names, shapes = {"name": list(map(str, given))}, list(given.values())
+    else:
+        shapes = list(given) if isinstance(given, list | tuple) else [given]
+    if not shapes or any(isinstance(x, InMemory) or not isinstance(x, Shape) for x in shapes):
+        return given
+    from geopandas import GeoDataFrame
+
+    layer = GeoDataFrame(names, geometry=shapes)
+    west, south, east, north = layer.total_bounds
+    if max(abs(west), abs(east)) > 360 or max(abs(south), abs(north)) > 90:
+        raise ValueError(
+            "a shapely polygon must be in longitude and latitude, in that order. For any other "
+            "CRS, give geopandas.GeoSeries([polygon], crs=...)"
+        )
+    return layer
+
+
 _SIZE = re.compile(r"\s*(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(km|m|°|deg(?:rees?)?|)\s*", re.IGNORECASE)
 
 
@@ -92,7 +116,7 @@ class AreaSettings(Settings):
 
     heading = "Region and cells"
 
-    region: str | InMemory = declare(
+    region: str | InMemory | Shape = declare(
         REQUIRED,
         "A boundary file, a country's name or ISO code, or a box in degrees.",
         metavar="FILE|COUNTRY|W,S,E,N",
@@ -105,14 +129,20 @@ class AreaSettings(Settings):
     where: str | None = declare(
         None, "Pick the region's features: name=Punjab, or SQL.", metavar="FILTER"
     )
-    zones: str | InMemory | None = declare(
+    zones: str | InMemory | Shape | None = declare(
         None, "Polygons to summarise in zones.csv.", metavar="FILE"
     )
     zone_field: str | None = declare(None, "The field that names the zones.", metavar="FIELD")
 
+    @field_validator("zones", mode="before")
+    @classmethod
+    def _shapes_as_layer(cls, given: Any) -> Any:
+        return as_layer(given)
+
     @field_validator("region", mode="before")
     @classmethod
     def _readable_box(cls, given: Any) -> Any:
+        given = as_layer(given)
         if isinstance(given, Collection) and not isinstance(given, str | InMemory):
             given = ",".join(map(str, given))
         if isinstance(given, str):

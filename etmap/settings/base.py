@@ -41,6 +41,13 @@ class InMemory(Protocol):
     def pipe(self, *arguments: Any, **keywords: Any) -> Any: ...
 
 
+@runtime_checkable
+class Shape(Protocol):
+    """A shapely polygon in longitude and latitude, given in the place of a boundary file."""
+
+    def buffer(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+
 def declare(
     default: Any, text: str, *, metavar: str = "", main: bool = False, **bounds: Any
 ) -> Any:

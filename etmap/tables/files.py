@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal, TypeVar
 
@@ -24,12 +25,14 @@ from etmap.companions import COMPANIONS
 from etmap.errors import Finding, InputError, LimitError, SettingsError, did_you_mean, some_of
 from etmap.messages import file_label, option
 from etmap.tables import limits
+from etmap.tables.formats.series import file_holds_series
 
 Kind = Literal[
     "table",  # a workbook, or a text with rows of numbers
     "note",  # any other text
     "layer",
     "netcdf",
+    "series",  # NetCDF of points or basins
     "grib",
     "raster",
     "zip",  # inside another zip
@@ -38,7 +41,7 @@ Kind = Literal[
 ]
 GRID_KINDS = ("netcdf", "grib", "raster")
 # The readers of tables look at notes too, and say why they skip one.
-TABLE_KINDS = ("table", "note", "layer", "zip")
+TABLE_KINDS = ("table", "note", "layer", "series", "zip")
 
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
@@ -63,6 +66,7 @@ _KIND_BY_ENDING: dict[str, Kind] = {
 }
 MOST_FILES_FOUND = 200_000  # daily grids come as a file for each day and variable
 _HEAD_BYTES = 32_768
+_LARGEST_PACKED_SERIES = 32_000_000  # bytes
 _GZIP = b"\x1f\x8b"
 
 
@@ -301,6 +305,8 @@ def _kinds_in(path: Path, _size: int, _changed: int) -> list[tuple[str | None, K
     file = InputFile(path)
     if path.suffix.lower() != ".zip":
         kind = _kind_of(file.suffix, lambda: path.open("rb"))
+        if kind == "netcdf" and _is_series(file):
+            kind = "series"
         if kind != "zip" or file.is_gzipped:
             return [(None, kind)]
     kinds: list[tuple[str | None, Kind]] = []
@@ -313,7 +319,21 @@ def _kinds_in(path: Path, _size: int, _changed: int) -> list[tuple[str | None, K
                 kinds.append((member, _kind_of(ending, partial(archive.open, member))))
             else:
                 kinds.append((member, "other"))
-    return kinds
+    # Unpacking is slow, so the first NetCDF file of a zip speaks for the others if it is a grid.
+    netcdf = [InputFile(path, member) for member, kind in kinds if kind == "netcdf"]
+    series = {file.member for file in takewhile(_is_series, netcdf)}
+    return [(member, "series" if member in series else kind) for member, kind in kinds]
+
+
+def _is_series(file: InputFile) -> bool:
+    """A file that cannot be opened passes for a grid, whose reader says what is wrong."""
+    with suppress(InputError, OSError, RuntimeError):
+        if not file.is_packed:
+            return file_holds_series(file.path)
+        with file.open() as stream:
+            content = stream.read(_LARGEST_PACKED_SERIES)
+            return not stream.read(1) and file_holds_series(content)
+    return False
 
 
 def _kind_of(ending: str, opener: Callable[[], IO[bytes]]) -> Kind:

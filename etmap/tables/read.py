@@ -84,7 +84,7 @@ def inputs_of(
     sources: Sequence[TableSource], partners: Callable[[InputFile], list[InputFile]] = lambda _: []
 ) -> list[Input]:
     """The frames among the sources, then their files with any that belong to them, each once."""
-    paths = (source for source in sources if not isinstance(source, pd.DataFrame))
+    paths = (source for source in sources if isinstance(source, str | os.PathLike))
     named = [file for path in paths for file in find_files(path)]
     files: dict[tuple[object, ...], InputFile] = {}
     for file in [*named, *(other for first in named for other in partners(first))]:
@@ -92,7 +92,7 @@ def inputs_of(
     # `etmap check *` also names a shapefile's other parts.
     shapefiles = {file.path.with_suffix("") for file in named if file.suffix == ".shp"}
     return [
-        *(source for source in sources if isinstance(source, pd.DataFrame)),
+        *(source for source in sources if not isinstance(source, str | os.PathLike)),
         *(
             file
             for file in told_apart(files.values())
@@ -107,6 +107,8 @@ def read_cells(
     from_text: Callable[[InputFile, Text, Lexicon], Cells] = read_delimited,
 ) -> list[Cells]:
     """The tables in a file, whether it is text, a workbook or a point layer."""
+    if file.kind == "series":
+        raise NoRecordsError(f"{file.label}: is NetCDF, and this needs a table. Save it as CSV.")
     if file.suffix in WORKBOOKS or file.suffix in frames.WEB_PAGES:
         return read_workbook(file, lexicon)
     if file.suffix == ".json" and (cells := frames.read_json_rows(file, lexicon)):
@@ -125,22 +127,23 @@ def read_inputs(
     to_tables: Callable[[list[Cells]], list[Table]],
     *,
     to_cells: Callable[[InputFile, Lexicon], list[Cells]] = read_cells,
+    from_memory: Callable[[pd.DataFrame, Lexicon, str, str], Cells] = frames.read_frame,
     row_is: str = "station",
     may_find_none: bool = False,
 ) -> tuple[list[Table], list[Finding]]:
     """Each input's tables. A file from a folder or zip that holds no records is only reported.
 
-    `to_cells` opens a file, and `to_tables` interprets all its sheets. A DataFrame has no file name
-    to name its station or place after, and gets `row_is` instead.
+    `to_cells` opens a file, `from_memory` a frame, and `to_tables` interprets all their sheets. A
+    frame has no file name to name its station or place after, and gets `row_is` instead.
     """
-    frame_count = sum(isinstance(source, pd.DataFrame) for source in inputs)
+    frame_count = sum(not isinstance(source, InputFile) for source in inputs)
 
     def sheets(number: int, source: Input) -> list[Cells]:
         if isinstance(source, InputFile):
             return [_with_origin(cells, source) for cells in to_cells(source, lexicon)]
         if frame_count > 1:
-            return [frames.read_frame(source, lexicon, f"table {number}", f"{row_is} {number}")]
-        return [frames.read_frame(source, lexicon, "the table", row_is)]
+            return [from_memory(source, lexicon, f"table {number}", f"{row_is} {number}")]
+        return [from_memory(source, lexicon, "the table", row_is)]
 
     by_input: dict[int, list[Table]] = {}
     refusals: Refusals = {}
@@ -155,7 +158,7 @@ def read_inputs(
                 raise
             queue.append((number, source))  # again, when the others have shown their order
         except NoRecordsError as error:
-            if isinstance(source, pd.DataFrame) or not source.found:
+            if not isinstance(source, InputFile) or not source.found:
                 raise
             refusals[source.label] = error
         else:

@@ -1,20 +1,26 @@
 """`etmap et0`: ET0 at stations."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from etmap.climate.grids.sources import is_dataset, split_sources
 from etmap.errors import announce
 from etmap.estimate.results import Flag
 from etmap.estimate.stations import estimate
 from etmap.export.tables import delivered
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import Et0Settings
+from etmap.workflow.row_labels import labelled_like
 from etmap.workflow.stations import files_read, load_stations
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @with_keywords(Et0Settings, "stations")
-def estimate_et0(settings: Et0Settings) -> pd.DataFrame:
+def estimate_et0(settings: Et0Settings) -> "pd.DataFrame | xr.Dataset":
     """Grass-reference ET0 for each record of some stations, at the records' own time step.
 
     A record with temperature, humidity, wind and radiation gets FAO-56 Penman-Monteith (Allen and
@@ -25,8 +31,17 @@ def estimate_et0(settings: Et0Settings) -> pd.DataFrame:
     DataFrame
         A row for each record: its station and time, `et0` in mm/day, the `method`, the 90 %
         interval `et0_low` to `et0_high`, and the vapour pressure (kPa), wind (m/s) and radiation
-        (MJ/m²/day) that were used. ``attrs["findings"]`` holds the warnings.
+        (MJ/m²/day) that were used. ``attrs["findings"]`` holds the warnings. For a lone
+        DataFrame, the rows have its order and its labels, so ``df["et0"] = result.et0`` is right.
+        If its rows are not records, such as hours, the index is the station and the time.
+    Dataset
+        For a lone Dataset of grids or series: `et0`, `et0_low` and `et0_high` on its coordinates.
     """
+    lone = settings.stations[0] if len(settings.stations) == 1 else None
+    if is_dataset(lone) and split_sources([lone])[1]:
+        from etmap.workflow.datasets import et0_on_grid
+
+        return et0_on_grid(lone, settings)
     records = load_stations(settings.stations, settings, need_position=False)
     announce(records.findings)
     estimates = estimate(records, settings)
@@ -35,9 +50,16 @@ def estimate_et0(settings: Et0Settings) -> pd.DataFrame:
         replace(finding, level="warning") if finding.code == Flag.NO_SOIL_HEAT.spelled else finding
         for finding in estimates.findings[len(records.findings) :]
     )
-    return delivered(
+    table = delivered(
         estimates.table,
         estimates.findings,
         settings,
         inputs=lambda: files_read(settings.stations, settings, settings.model),
     )
+    if is_dataset(lone):
+        from etmap.workflow.datasets import et0_on_series
+
+        return et0_on_series(lone, records, table)
+    if isinstance(lone, pd.DataFrame):
+        return labelled_like(lone, records, table)
+    return table

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 from numpy.typing import NDArray
 
-from etmap.climate.grids.sources import split_sources
+from etmap.climate.grids.sources import is_dataset, split_sources
 from etmap.companions import with_companions
 from etmap.errors import DownloadError, Finding, InputError
 from etmap.messages import unused_option
@@ -35,7 +35,7 @@ def load_stations(
     need_position: bool = True,
     gauges: bool = False,
 ) -> StationSet:
-    """Read and check station records from files, folders, zips and (Geo)DataFrames.
+    """Read and check station records from files, folders, zips, (Geo)DataFrames and Datasets.
 
     The word `wmo` stands for WMO's 1991-2020 normals. The findings are returned with the
     stations, not announced. With `gauges`, stations that have nothing but rain are kept too.
@@ -57,17 +57,20 @@ def load_stations(
     read = partial(
         read_stations, resolved, need_position=need_position, terrain=_terrain, gauges=gauges
     )
+    has_dataset = any(map(is_dataset, resolved))  # proposals are for tables
     try:
         stations = read(options)
     except InputError as error:
+        if has_dataset:
+            raise
         from etmap.proposals.answer import complete_answer
 
         raise complete_answer(error, resolved, options, read) from None
-    if _may_have_unread_inputs(stations, needs_rain=gauges):
+    if not has_dataset and _may_have_unread_inputs(stations, needs_rain=gauges):
         from etmap.proposals.answer import unread_inputs
 
         findings += unread_inputs(resolved, options, read)
-    paths = [source for source in resolved if not isinstance(source, pd.DataFrame)]
+    paths = [source for source in resolved if isinstance(source, str | os.PathLike)]
     files = [file for path in paths for file in list_files(path)]
     tables = [file for file in files if file.kind in TABLE_KINDS]
     findings += unused_files(files, used=tables, read_as="station records")
@@ -104,7 +107,9 @@ def files_read(sources: Sources, reading: ReadOptions, *others: object) -> list[
 def _listed(sources: Sources) -> list[TableSource]:
     if isinstance(sources, pd.Series):
         return [sources.to_frame()]
-    return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
+    if isinstance(sources, str | os.PathLike | pd.DataFrame) or is_dataset(sources):
+        return [sources]
+    return list(sources)
 
 
 def _refuse_climates(sources: list[TableSource]) -> None:

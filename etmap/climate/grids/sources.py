@@ -26,6 +26,7 @@ from etmap.tables.files import (
     told_apart,
     unused_files,
 )
+from etmap.tables.formats.series import dataset_holds_series
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def split_sources(sources: Iterable[Any]) -> tuple[list[Any], list[Any]]:
     grids: list[Any] = []
     for source in sources:
         files = _files_of(source)
-        has_grids = is_dataset(source) or _has_grids(files)
+        has_grids = not dataset_holds_series(source) if is_dataset(source) else _has_grids(files)
         if has_grids:
             grids.append(source)
         if not has_grids or any(map(_may_be_records, files)):
@@ -115,6 +116,8 @@ def _may_be_weather(grid: InputFile) -> bool:
 
 def _may_be_records(file: InputFile) -> bool:
     """Whether it is a table, and no table of etmap's own estimates that was left in a folder."""
+    if file.kind == "series":
+        return True
     if file.kind != "table" or file.suffix not in TABLES:
         return False
     if not file.found or file.suffix != ".csv":

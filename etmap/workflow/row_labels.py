@@ -1,0 +1,47 @@
+"""The table of `estimate_et0` under the labels of the DataFrame that it came from."""
+
+import numpy as np
+import pandas as pd
+
+from etmap.arrays import Indices
+from etmap.records.stationset import StationSet
+
+
+def labelled_like(frame: pd.DataFrame, records: StationSet, table: pd.DataFrame) -> pd.DataFrame:
+    """The table with an index by which pandas can only align it rightly with the frame.
+
+    If the frame's rows are records, it has their order and labels. If they are not, its index is
+    the station and the time, which labels no row of the frame.
+    """
+    if not records.is_row_by_row:
+        times = [name for name in ("year", "month", "date") if name in table]
+        levels = [table[name] for name in ("station", *times)]
+        return table.set_axis(pd.MultiIndex.from_arrays(levels, names=[None] * len(levels)))
+    rows = table_rows(records, table, len(frame))
+    # A level that has a column's name would make `groupby` and `sort_values` ambiguous.
+    names = [None if name in table.columns else name for name in frame.index.names]
+    index = frame.index.set_names(names)
+    if index.is_unique:
+        return table.take(rows[rows >= 0]).set_axis(index[rows >= 0])
+    return table.reindex(rows).set_axis(index)  # repeated labels align only if all are there
+
+
+def table_rows(records: StationSet, table: pd.DataFrame, size: int) -> Indices:
+    """For each of the input's rows, the position of its record in the table, or -1 for none."""
+    given = records.input_rows
+    assert given is not None
+    parts = table.reindex(columns=["year", "month", "day"]).astype(float)
+    if "date" in table:
+        for name in parts:
+            parts[name] = getattr(table["date"].dt, name).fillna(parts[name])
+    ids = given["station"].cat.categories
+    station = ids.get_indexer(table["station"].cat.categories)[table["station"].cat.codes]
+    held = pd.Index(_keys(station, parts.fillna(0)))
+    rows = np.full(size, -1)
+    rows[given.index] = held.get_indexer(_keys(given["station"].cat.codes.to_numpy(), given))
+    return rows
+
+
+def _keys(station: Indices, times: pd.DataFrame) -> Indices:
+    year, month, day = (times[name].to_numpy(np.int64) for name in ("year", "month", "day"))
+    return np.asarray(((station.astype(np.int64) * 10_000 + year) * 100 + month) * 100 + day)
