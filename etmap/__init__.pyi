@@ -3,9 +3,10 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, overload
 
 from pandas import DataFrame
+from xarray import DataArray, Dataset
 
 from etmap.errors import (
     DownloadError,
@@ -25,7 +26,7 @@ from etmap.greenhouse.comparison import GreenhouseComparison
 from etmap.maps.layers import Layer
 from etmap.maps.stations.accuracy import Accuracy
 from etmap.quantities import Quantity
-from etmap.settings.base import InMemory
+from etmap.settings.base import InMemory, Shape
 from etmap.settings.batch import BatchSettings
 from etmap.settings.estimating import CheckSettings, CompareSettings, Et0Settings, TrainSettings
 from etmap.settings.forecast import BacktestSettings, OutlookSettings
@@ -323,6 +324,40 @@ def compare_models(
 ) -> Comparison:
     """Score temperature-only models on the mean year of stations that they were not trained on."""
 
+@overload
+def estimate_et0(
+    stations: Dataset | DataArray,
+    *,
+    output: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    method: Literal["auto", "penman-monteith", "boosted", "hargreaves", "pmt", "given"] = "auto",
+    model: str | PathLike[str] | None = None,
+    warming: float = 0.0,
+    site: Literal["farm", "open"] = "farm",
+    assume_wind: float | None = None,
+    sites: str | PathLike[str] | InMemory | None = None,
+    lat: float | None = None,
+    lon: float | None = None,
+    elevation: float | None = None,
+    wind_height: float | None = None,
+    step: Literal["daily", "monthly"] | None = None,
+    blank_rain: Literal["dry", "missing"] | None = None,
+    rh_mean: Literal["asce", "fao56"] | None = None,
+    no_screening: bool = False,
+    wmo_source: str | None = None,
+    column: dict[str, str | tuple[str, ...]] = {},
+    unit: dict[str, str] = {},
+    date_order: Literal["dmy", "mdy", "ymd", "yyddd", "excel"] | None = None,
+    calendar: Literal["solar-hijri", "ethiopian"] | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    missing: str | Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+    strict: bool = False,
+) -> Dataset:
+    """Grass-reference ET0 for each record of some stations, at the records' own time step."""
+
+@overload
 def estimate_et0(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
     *,
@@ -387,7 +422,7 @@ def estimate_irrigation(
     period: str | None = None,
     crs: str | None = None,
     where: str | None = None,
-    zones: str | PathLike[str] | InMemory | None = None,
+    zones: str | PathLike[str] | InMemory | Shape | None = None,
     zone_field: str | None = None,
     title: str | None = None,
     author: str | None = None,
@@ -517,7 +552,7 @@ def list_crops(name: str | None = None) -> DataFrame:
 
 def make_maps(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
-    region: Sequence[float] | str | PathLike[str] | InMemory,
+    region: Sequence[float] | str | PathLike[str] | InMemory | Shape,
     output: str | PathLike[str] | None = None,
     *,
     resolution: str | None = None,
@@ -534,7 +569,7 @@ def make_maps(
     each_day: bool = False,
     crs: str | None = None,
     where: str | None = None,
-    zones: str | PathLike[str] | InMemory | None = None,
+    zones: str | PathLike[str] | InMemory | Shape | None = None,
     zone_field: str | None = None,
     title: str | None = None,
     author: str | None = None,

@@ -40,8 +40,7 @@ def _definition(name, function):
     if either not in text:
         return text
     of_dataset = re.sub(r"\((\w+): [^*]*\*", r"(\1: Dataset | DataArray, *", text, count=1)
-    # A Dataset is `InMemory` too, so the order of the two decides.
-    of_dataset = of_dataset.replace("(", "(  # type: ignore[overload-overlap]\n", 1)
+    # A Dataset is `InMemory` too, so it must come first.
     forms = of_dataset.replace(either, "-> Dataset"), text.replace(either, "-> DataFrame")
     return "\n".join(f"@overload\n{form}" for form in forms)
 

@@ -22,7 +22,7 @@ def weather():
 
 
 def by_fao56(frame, lat=40.0):
-    ra = radiation.extraterrestrial_radiation(lat=lat, day=frame.index.dayofyear)
+    ra = radiation.extraterrestrial_radiation(lat=lat, day=frame.index.day_of_year)
     inputs = {name: frame[name] for name in ("tmax", "tmin", "u2", "rs")}
     ea = air.saturation_pressure(frame["tdew"])
     return reference.penman_monteith(**inputs, ea=ea, ra=ra, elevation=1500)
@@ -120,7 +120,7 @@ def hours():
 
 def test_hours_of_a_dataset_become_days():
     et0 = etmap.estimate_et0(hours().to_xarray(), method="hargreaves", lat=40, lon=0).et0
-    ra = radiation.extraterrestrial_radiation(lat=40, day=DAYS[:3].dayofyear)
+    ra = radiation.extraterrestrial_radiation(lat=40, day=DAYS[:3].day_of_year)
     assert et0.indexes["time"].equals(DAYS[:3])
     np.testing.assert_allclose(et0, reference.hargreaves(tmax=28, tmin=12, ra=ra))
 
@@ -145,11 +145,14 @@ def test_a_frame_takes_its_et0_back(arrange):
     assert result.sort_values("date").attrs["findings"]
 
 
-def test_days_are_not_aligned_with_hours():
-    frame = hours().reset_index()
+@pytest.mark.parametrize(
+    "frame", [hours(), hours().reset_index(), pd.concat({"a": hours()}, names=["station"])]
+)
+def test_days_are_not_aligned_with_hours(frame, caplog):
     result = etmap.estimate_et0(frame, method="hargreaves", lat=40)
     assert len(result) == 3
-    assert set(result.index).isdisjoint(frame.index)
+    assert frame.assign(et0=result.et0).et0.isna().all()
+    assert "cannot be assigned" in caplog.text
 
 
 def test_equations_match_labels_and_not_positions():

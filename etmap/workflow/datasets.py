@@ -20,7 +20,7 @@ from etmap.maps.grids.inputs import for_method
 from etmap.maps.grids.source import GridMeasure
 from etmap.maps.grids.tiles import TileCache, Tiles
 from etmap.maps.grids.times import GridTimes, Steps
-from etmap.maps.timeline import MEAN_YEAR, NORMALS
+from etmap.maps.timeline import NORMALS, TimeSpan
 from etmap.messages import option, unused_option
 from etmap.methods import METHODS
 from etmap.quantities import ET0, RAIN
@@ -45,8 +45,8 @@ def et0_on_series(source: Any, records: StationSet, table: pd.DataFrame) -> xr.D
         time = time_name(as_dataset(source))
         if time not in like.dims:
             raise InputError(
-                "Hours in a ragged array have no coordinates for their days. Give the Dataset in "
-                "a list, and the result is a table."
+                "Hours in a ragged array have no coordinates for their days. Save the Dataset as "
+                "NetCDF and give the file, whose result is a table."
             )
         days, day_of_row = np.unique(table["date"], return_inverse=True)
         places, rows = list(np.nonzero(rows >= 0)), rows[rows >= 0]
@@ -56,7 +56,8 @@ def et0_on_series(source: Any, records: StationSet, table: pd.DataFrame) -> xr.D
         by_day[tuple(places)] = rows
         rows = by_day
     values = {name: np.append(table[name], np.nan)[rows] for name in ("et0", *_INTERVAL)}
-    return _dataset(values, like, table["method"].unique(), table.attrs["findings"])
+    result = _dataset(values, like, table["method"].unique(), table.attrs["findings"])
+    return result.squeeze([dim for dim in like.dims if dim not in source.dims])  # a lone time
 
 
 def et0_on_grid(source: Any, settings: Et0Settings) -> xr.Dataset:
@@ -72,7 +73,6 @@ def et0_on_grid(source: Any, settings: Et0Settings) -> xr.Dataset:
     et0, lattice, series = _source(grids, settings), grids.lattice, grids.series["tmax"]
     block = Block(range(len(lattice.y)), range(len(lattice.x)))
     places = et0.cells.places(block)
-    findings += et0.findings_as_background(places, MEAN_YEAR, "the cells")
 
     like = as_dataset(source)[series.cubes[0].name]
     x, y, time = _axes(like, "the Dataset")
@@ -92,7 +92,9 @@ def et0_on_grid(source: Any, settings: Et0Settings) -> xr.Dataset:
         solved = [(s.et0, s.half_widths(grids.step)) for s in et0._in_batches(places, steps)]
         for whole, parts in zip((mean, half_width), zip(*solved, strict=True), strict=True):
             whole[cells] = np.hstack(parts).reshape(-1, *block.shape)
-    findings = [*grids.findings, *findings]
+    has_values = ~np.isnan(mean).all(axis=0)[np.ix_(lattice.file_rows, lattice.file_columns)]
+    gaps = et0.findings_as_background(places[has_values.ravel()], _first_span(grids), "the cells")
+    findings = [*grids.findings, *findings, *gaps]
     announce(findings)
     low, high = np.maximum(mean - half_width, 0), mean + half_width
     values = {"et0": mean, "et0_low": low, "et0_high": high}
@@ -116,6 +118,14 @@ def _source(grids: ClimateGrids, settings: Et0Settings) -> GridEt0:
     times = GridTimes.of(ET0.name, grids.dates, grids.step, grids.calendar, None)
     cells = GridCells(grids, times, open_dem(None), tiles("tmax"))
     return GridEt0(cells, settings, NORMALS, rain, lambda area: area)
+
+
+def _first_span(grids: ClimateGrids) -> TimeSpan:
+    """The steps in which gaps are looked for, as they are for a map."""
+    if grids.step != "daily":
+        return TimeSpan.of_months(range(1, 13), int(dates.year_of(grids.dates)[0]) or None)
+    days = pd.to_datetime(grids.dates[:_STEPS_AT_ONCE].astype(str), errors="coerce")
+    return TimeSpan.of_days(list(days.dropna().date))
 
 
 def _on_days(hourly: xr.DataArray, time: str, days: Any) -> xr.DataArray:

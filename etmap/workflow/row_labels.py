@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Indices
+from etmap.errors import Finding, announce
 from etmap.records.stationset import StationSet
 
 
@@ -14,9 +15,7 @@ def labelled_like(frame: pd.DataFrame, records: StationSet, table: pd.DataFrame)
     the station and the time, which labels no row of the frame.
     """
     if not records.is_row_by_row:
-        times = [name for name in ("year", "month", "date") if name in table]
-        levels = [table[name] for name in ("station", *times)]
-        return table.set_axis(pd.MultiIndex.from_arrays(levels, names=[None] * len(levels)))
+        return _by_station_and_time(table)
     rows = table_rows(records, table, len(frame))
     # A level that has a column's name would make `groupby` and `sort_values` ambiguous.
     names = [None if name in table.columns else name for name in frame.index.names]
@@ -24,6 +23,21 @@ def labelled_like(frame: pd.DataFrame, records: StationSet, table: pd.DataFrame)
     if index.is_unique:
         return table.take(rows[rows >= 0]).set_axis(index[rows >= 0])
     return table.reindex(rows).set_axis(index)  # repeated labels align only if all are there
+
+
+def _by_station_and_time(table: pd.DataFrame) -> pd.DataFrame:
+    # A day is a period here, as a timestamp would be the label of its first hour too.
+    levels = [table[name] for name in ("station", "year", "month") if name in table]
+    if "date" in table:
+        levels.append(table["date"].dt.to_period("D"))
+    table = table.set_axis(pd.MultiIndex.from_arrays(levels, names=[None] * len(levels)))
+    message = (
+        "The result's rows are not those of the table, so it cannot be assigned to a column of "
+        "that. It is indexed by station and time."
+    )
+    announce([Finding("other-rows", message)])
+    table.attrs["findings"] = (*table.attrs["findings"], Finding("other-rows", message, "note"))
+    return table
 
 
 def table_rows(records: StationSet, table: pd.DataFrame, size: int) -> Indices:

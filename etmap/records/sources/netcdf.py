@@ -37,6 +37,7 @@ from etmap.weather.humidity import routes_among, vapour_pressure
 _STATISTIC = re.compile(r"_(mean|sum)$")  # which Caravan adds to ERA5's names
 _POSITIONS = {"lat": "latitude degrees_north", "lon": "longitude degrees_east"}
 _COMPONENTS = ("wind_east", "wind_north")
+_COMPONENTS_AT_10_M = ("uas", "10u")
 _ERA5_AMOUNTS = ("tp", "ssrd")
 _HIGHEST_FRACTION = 1.5  # of relative humidity; no air stays below this in per cent
 
@@ -128,6 +129,9 @@ def _decoded(source: Any) -> xr.Dataset:
     """Unpacked, and with each record of a ragged array given its station's name and position."""
     with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
         dataset = xr.decode_cf(as_dataset(source), decode_times=False, decode_timedelta=False)
+    time = str(time_name(dataset))
+    if not dataset[time].ndim:
+        return dataset.set_coords(time).expand_dims(time)
     for name, array in dataset.variables.items():
         if array.attrs.get("sample_dimension") in dataset.dims:
             stations, records = array.dims[0], array.attrs["sample_dimension"]
@@ -148,7 +152,8 @@ def _is_series(dataset: xr.Dataset, name: str, time: xr.DataArray) -> bool:
 
 
 def _by_row(array: xr.Variable, records: xr.DataArray) -> Any:
-    return array.squeeze().set_dims(dict(records.sizes)).to_numpy().ravel()
+    lone = {dim: 0 for dim, size in array.sizes.items() if size == 1}
+    return array.isel(lone).set_dims(dict(records.sizes)).to_numpy().ravel()
 
 
 def _fits(array: xr.Variable, records: xr.DataArray) -> bool:
@@ -178,7 +183,7 @@ def _site(dataset: xr.Dataset, records: xr.DataArray, label: str) -> dict[str, A
     ids += [
         array
         for array in arrays.values()
-        if array.dtype.kind in "OSU" and list(array.squeeze().dims) == across
+        if array.dtype.kind in "OSU" and [d for d, n in array.sizes.items() if n > 1] == across
     ]
     if ids:
         codes, names = pd.factorize(_by_row(ids[0], records), use_na_sentinel=False)
@@ -316,7 +321,8 @@ def _add_wind_speed(
         return [Finding("wind-components", message)]
     speed = np.hypot(east.values, north.values)
     unit = east.unit or "m/s"
-    series["wind"] = _Series("wind speed", "wind", unit, f"{east.about} 10 m", speed)
+    about = "10 m" if east.name in _COMPONENTS_AT_10_M else east.about
+    series["wind"] = _Series("wind speed", "wind", unit, about, speed)
     message = (
         f"{label}: the wind is from the daily means {names}. That understates its speed on days "
         f"when it turns, and so ET0 too. To estimate it, add {option('column', {'wind': 'none'})}."

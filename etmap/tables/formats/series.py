@@ -81,8 +81,8 @@ def _time_among(arrays: Mapping[str, _Array]) -> str | None:
         is_dated = array.holds_dates or " since " in str(array.attrs.get("units"))
         is_named = _is_axis(name, array, "time")
         is_dimension = name in array.sizes
-        if array.sizes and (is_dated or (is_named and is_dimension)):
-            merits[name] = (is_dimension, is_named, is_dated, -len(array.sizes))
+        if is_dated or (is_named and is_dimension):
+            merits[name] = (is_dimension, is_named, is_dated, bool(array.sizes), -len(array.sizes))
     return max(merits, key=merits.__getitem__, default=None)
 
 
@@ -95,6 +95,6 @@ def _are_series(arrays: Mapping[str, _Array]) -> bool:
         if array.sizes.get(name, 1) > 1 and any(_is_axis(name, array, axis) for axis in "xy"):
             return False
         others = [d for d, size in array.sizes.items() if size > 1 and d not in arrays[time].sizes]
-        if len(others) > 1 and array.sizes.keys() & arrays[time].sizes.keys():
+        if len(others) > 1 and array.sizes.keys() >= arrays[time].sizes.keys():
             return False
     return True
