@@ -12,7 +12,7 @@ from etmap.estimate.stations import estimate
 from etmap.export.tables import delivered
 from etmap.settings.base import with_keywords
 from etmap.settings.estimating import Et0Settings
-from etmap.workflow.row_labels import labelled_like
+from etmap.workflow.labelled.frames import labelled_like
 from etmap.workflow.stations import files_read, load_stations
 
 if TYPE_CHECKING:
@@ -32,14 +32,14 @@ def estimate_et0(settings: Et0Settings) -> "pd.DataFrame | xr.Dataset":
         A row for each record: its station and time, `et0` in mm/day, the `method`, the 90 %
         interval `et0_low` to `et0_high`, and the vapour pressure (kPa), wind (m/s) and radiation
         (MJ/m²/day) that were used. ``attrs["findings"]`` holds the warnings. For a lone
-        DataFrame, the rows have its order and its labels, so ``df["et0"] = result.et0`` is right.
+        DataFrame, the rows have its labels, so ``df["et0"] = result.et0`` is right.
         If its rows are not records, such as hours, the index is the station and the time.
     Dataset
         For a lone Dataset of grids or series: `et0`, `et0_low` and `et0_high` on its coordinates.
     """
     lone = settings.stations[0] if len(settings.stations) == 1 else None
     if is_dataset(lone) and split_sources([lone])[1]:
-        from etmap.workflow.datasets import et0_on_grid
+        from etmap.workflow.labelled.datasets import et0_on_grid
 
         return et0_on_grid(lone, settings)
     records = load_stations(settings.stations, settings, need_position=False)
@@ -57,7 +57,7 @@ def estimate_et0(settings: Et0Settings) -> "pd.DataFrame | xr.Dataset":
         inputs=lambda: files_read(settings.stations, settings, settings.model),
     )
     if is_dataset(lone):
-        from etmap.workflow.datasets import et0_on_series
+        from etmap.workflow.labelled.datasets import et0_on_series
 
         return et0_on_series(lone, records, table)
     if isinstance(lone, pd.DataFrame):

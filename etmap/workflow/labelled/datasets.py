@@ -14,6 +14,7 @@ from etmap.climate.grids.lattice import Block
 from etmap.climate.grids.netcdf import _axes
 from etmap.climate.grids.read import open_grids
 from etmap.errors import Finding, InputError, SettingsError, announce, most_serious_first
+from etmap.export.netcdf import cf_attributes
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.et0 import GridEt0
 from etmap.maps.grids.inputs import for_method
@@ -30,8 +31,9 @@ from etmap.settings.estimating import Et0Settings
 from etmap.spatial.elevation import open_dem
 from etmap.tables.formats.series import as_dataset, time_name
 from etmap.weather import dates
-from etmap.workflow.row_labels import table_rows
+from etmap.workflow.labelled.frames import table_rows
 
+_UNITS = "mm day-1"
 _STEPS_AT_ONCE = 32
 _FOR_STATIONS_ONLY = ("sites", "lat", "lon", "elevation", "step", "strict", "blank_rain")
 _INTERVAL = {"et0_low": "low", "et0_high": "high"}
@@ -141,9 +143,9 @@ def _dataset(
 ) -> xr.Dataset:
     """Its attributes are all text, so that it can be saved as NetCDF."""
     titles = [METHODS[name].title if name in METHODS else name for name in methods]
-    rate = {"units": "mm d-1", "standard_name": "water_potential_evapotranspiration_flux"}
-    mean = {**rate, "long_name": ET0.meaning, "cell_methods": "time: mean"}
-    arrays = {"et0": (like.dims, values["et0"], {**mean, "method": "; ".join(titles)})}
+    rate = {"units": _UNITS, **cf_attributes(ET0, _UNITS)}
+    about = {**rate, "long_name": ET0.meaning, "method": "; ".join(titles)}
+    arrays = {"et0": (like.dims, values["et0"], about)}
     for name, end in _INTERVAL.items():
         meaning = f"{end} end of the 90 % interval of an estimate of et0"
         arrays[name] = (like.dims, values[name], {**rate, "long_name": meaning})

@@ -11,8 +11,8 @@ from etmap.records.stationset import StationSet
 def labelled_like(frame: pd.DataFrame, records: StationSet, table: pd.DataFrame) -> pd.DataFrame:
     """The table with an index by which pandas can only align it rightly with the frame.
 
-    If the frame's rows are records, it has their order and labels. If they are not, its index is
-    the station and the time, which labels no row of the frame.
+    If the frame's rows are records, it has their labels. If they are not, its index is the
+    station and the time, which labels no row of the frame.
     """
     if not records.is_row_by_row:
         return _by_station_and_time(table)
@@ -21,8 +21,9 @@ def labelled_like(frame: pd.DataFrame, records: StationSet, table: pd.DataFrame)
     names = [None if name in table.columns else name for name in frame.index.names]
     index = frame.index.set_names(names)
     if index.is_unique:
-        return table.take(rows[rows >= 0]).set_axis(index[rows >= 0])
-    return table.reindex(rows).set_axis(index)  # repeated labels align only if all are there
+        kept = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
+        return table.take(rows[kept]).set_axis(index[kept])
+    return table.reindex(rows).set_axis(index)  # repeated labels align only row by row
 
 
 def _by_station_and_time(table: pd.DataFrame) -> pd.DataFrame:
