@@ -26,7 +26,7 @@ from etmap.greenhouse.comparison import GreenhouseComparison
 from etmap.maps.layers import Layer
 from etmap.maps.stations.accuracy import Accuracy
 from etmap.quantities import Quantity
-from etmap.settings.base import InMemory, Shape
+from etmap.settings.base import Geometry, InMemory
 from etmap.settings.batch import BatchSettings
 from etmap.settings.estimating import CheckSettings, CompareSettings, Et0Settings, TrainSettings
 from etmap.settings.forecast import BacktestSettings, OutlookSettings
@@ -422,7 +422,7 @@ def estimate_irrigation(
     period: str | None = None,
     crs: str | None = None,
     where: str | None = None,
-    zones: str | PathLike[str] | InMemory | Shape | None = None,
+    zones: str | PathLike[str] | InMemory | Geometry | None = None,
     zone_field: str | None = None,
     title: str | None = None,
     author: str | None = None,
@@ -512,6 +512,8 @@ def interpolate_at(
     *,
     output: str | PathLike[str] | None = None,
     overwrite: bool = False,
+    zone_field: str | None = None,
+    resolution: str | None = None,
     period: str | None = None,
     each_year: bool = False,
     each_day: bool = False,
@@ -545,14 +547,14 @@ def interpolate_at(
     encoding: str | None = None,
     strict: bool = False,
 ) -> DataFrame:
-    """ET0 at places of your own, by the code that draws the maps."""
+    """ET0 at places of your own, or its mean over polygons, by the code that draws the maps."""
 
 def list_crops(name: str | None = None) -> DataFrame:
     """List the crops, with their coefficients and stage lengths (FAO-56 Tables 12 and 11)."""
 
 def make_maps(
     stations: str | PathLike[str] | InMemory | Sequence[str | PathLike[str] | InMemory],
-    region: Sequence[float] | str | PathLike[str] | InMemory | Shape,
+    region: Sequence[float] | str | PathLike[str] | InMemory | Geometry,
     output: str | PathLike[str] | None = None,
     *,
     resolution: str | None = None,
@@ -569,7 +571,7 @@ def make_maps(
     each_day: bool = False,
     crs: str | None = None,
     where: str | None = None,
-    zones: str | PathLike[str] | InMemory | Shape | None = None,
+    zones: str | PathLike[str] | InMemory | Geometry | None = None,
     zone_field: str | None = None,
     title: str | None = None,
     author: str | None = None,

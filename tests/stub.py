@@ -17,7 +17,7 @@ from typing import Literal, overload
 from pandas import DataFrame
 from xarray import DataArray, Dataset
 
-from etmap.settings.base import InMemory, Shape
+from etmap.settings.base import InMemory, Geometry
 from etmap.settings.greenhouse import SavedCalibration
 """
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
-from etmap.settings.base import REQUIRED, InMemory, Settings, Shape, declare
+from etmap.settings.base import REQUIRED, Geometry, InMemory, Settings, declare
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _NUMBERS = re.compile(rf"[\s(\[]*{_NUMBER}(?:[\s,;°]+{_NUMBER})+[\s)\]°]*")
@@ -72,7 +72,7 @@ def as_layer(given: Any) -> Any:
         names, shapes = {"name": list(map(str, given))}, list(given.values())
     else:
         shapes = list(given) if isinstance(given, list | tuple) else [given]
-    if not shapes or any(isinstance(x, InMemory) or not isinstance(x, Shape) for x in shapes):
+    if not shapes or any(isinstance(x, InMemory) or not isinstance(x, Geometry) for x in shapes):
         return given
     from geopandas import GeoDataFrame
 
@@ -116,7 +116,7 @@ class AreaSettings(Settings):
 
     heading = "Region and cells"
 
-    region: str | InMemory | Shape = declare(
+    region: str | InMemory | Geometry = declare(
         REQUIRED,
         "A boundary file, a country's name or ISO code, or a box in degrees.",
         metavar="FILE|COUNTRY|W,S,E,N",
@@ -129,7 +129,7 @@ class AreaSettings(Settings):
     where: str | None = declare(
         None, "Pick the region's features: name=Punjab, or SQL.", metavar="FILTER"
     )
-    zones: str | InMemory | Shape | None = declare(
+    zones: str | InMemory | Geometry | None = declare(
         None, "Polygons to summarise in zones.csv.", metavar="FILE"
     )
     zone_field: str | None = declare(None, "The field that names the zones.", metavar="FIELD")

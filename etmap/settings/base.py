@@ -42,7 +42,7 @@ class InMemory(Protocol):
 
 
 @runtime_checkable
-class Shape(Protocol):
+class Geometry(Protocol):
     """A shapely polygon in longitude and latitude, given in the place of a boundary file."""
 
     def buffer(self, *arguments: Any, **keywords: Any) -> Any: ...

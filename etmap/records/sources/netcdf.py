@@ -151,7 +151,8 @@ def _is_series(dataset: xr.Dataset, name: str, time: xr.DataArray) -> bool:
     return array.dtype.kind in "fiu" and set(time.dims) <= set(array.dims) and not is_bounds
 
 
-def _by_row(array: xr.Variable, records: xr.DataArray) -> Any:
+def _by_row(array: Any, records: xr.DataArray) -> Any:
+    """A Variable's value for each record."""
     lone = {dim: 0 for dim, size in array.sizes.items() if size == 1}
     return array.isel(lone).set_dims(dict(records.sizes)).to_numpy().ravel()
 
