@@ -1,6 +1,6 @@
 """The ways to find ET0, in one table. Options, stations, grids and reports all go by it.
 
-To add a formula, write its function in `physics.reference` and give it a row here.
+To add a formula, write it in `physics.reference` or `physics.potential` and give it a row here.
 """
 
 from dataclasses import dataclass
@@ -22,6 +22,9 @@ class Interval:
 # For formulas that know nothing of their own error. The monthly one holds nine in ten of
 # Hargreaves' errors at the WMO stations, and the daily one those at five long records.
 _ROUGH = {"monthly": Interval(0.2, 0.25), "daily": Interval(0.45, 0.26)}
+# What a daily range that was not measured adds, in quadrature, for normals, months and days. Chosen
+# so that the intervals hold nine in ten of the errors in benchmarks/mean_temperature.py.
+UNMEASURED_RANGE_SHARES = (0.05, 0.08, 0.23)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +38,16 @@ class Method:
     explanation
         For the report, whose references the numbers in brackets are.
     equation
-        A function of `physics.reference`, whose arguments are named as the fields of `Weather`.
-        With None, the value is the record's own.
+        A function of `physics.reference` or `physics.potential`, whose arguments are named as the
+        fields of `Weather`. With None, the value is the record's own.
     measured
         The `INPUTS` that it takes from a record, when it is asked for by name.
     estimates_by
         Where the other inputs come from.
     intervals
         By time step, unless the model works them out.
+    is_reference
+        Whether it gives grass-reference ET0. If not, it gives a potential evapotranspiration.
     """
 
     name: str
@@ -52,6 +57,22 @@ class Method:
     measured: tuple[str, ...] = ()
     estimates_by: Literal["model", "stand-ins"] | None = None
     intervals: dict[str, Interval] | None = None
+    is_reference: bool = True
+
+    @property
+    def meaning(self) -> str:
+        """What its values are, for titles and metadata."""
+        if self.is_reference:
+            return "grass reference evapotranspiration"
+        return f"potential evapotranspiration by {self.title}"
+
+    @property
+    def caution(self) -> str:
+        """What a reader must know of values that are not `is_reference`."""
+        return (
+            f"These values are {self.meaning}, and not grass-reference ET0. Do not use them with "
+            "crop coefficients."
+        )
 
     @property
     def is_estimate(self) -> bool:
@@ -90,7 +111,44 @@ PMT = Method(
     intervals=_ROUGH,
 )
 GIVEN = Method("given", "the records' own ET0", "as the input states it.", equation=None)
-METHODS = {method.name: method for method in (PENMAN_MONTEITH, BOOSTED, HARGREAVES, PMT, GIVEN)}
+PRIESTLEY_TAYLOR = Method(
+    "priestley-taylor",
+    "Priestley-Taylor",
+    "Priestley and Taylor (1972), with a coefficient of 1.26 and the net radiation of FAO-56 [1].",
+    equation="priestley_taylor",
+    measured=("ea", "rs"),
+    is_reference=False,
+)
+MAKKINK = Method(
+    "makkink",
+    "Makkink",
+    "Makkink's formula with a coefficient of 0.65, from temperature and radiation or sunshine.",
+    equation="makkink",
+    measured=("rs",),
+    is_reference=False,
+)
+OUDIN = Method(
+    "oudin",
+    "Oudin",
+    "Oudin and others (2005), from mean temperature and latitude.",
+    equation="oudin",
+    is_reference=False,
+)
+THORNTHWAITE = Method(
+    "thornthwaite",
+    "Thornthwaite",
+    "Thornthwaite (1948), from mean temperature, with the heat index of the whole record.",
+    equation="thornthwaite",
+    is_reference=False,
+)
+METHODS = {
+    method.name: method
+    for method in (
+        *(PENMAN_MONTEITH, BOOSTED, HARGREAVES, PMT, GIVEN),
+        *(PRIESTLEY_TAYLOR, MAKKINK, OUDIN, THORNTHWAITE),
+    )
+}
+REFERENCE_METHODS = tuple(name for name, method in METHODS.items() if method.is_reference)
 EXACT_METHODS = tuple(name for name, method in METHODS.items() if not method.is_estimate)
 
 
@@ -101,6 +159,12 @@ def methods_to_try(name: str) -> tuple[Method, ...]:
     if METHODS[name] is BOOSTED:
         return BOOSTED, PMT  # the model needs a position and a monthly mean
     return (METHODS[name],)
+
+
+def potential_method(name: str) -> Method | None:
+    """The method that a value of the `method` option names, unless that gives ET0."""
+    method = METHODS.get(name)
+    return None if method is None or method.is_reference else method
 
 
 def inputs_used(name: str) -> tuple[str, ...]:

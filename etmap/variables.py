@@ -42,7 +42,7 @@ class Variable:
     limits: tuple[float, float] = (float("-inf"), float("inf"))
     kind: Kind = "number"
     needs_unit: bool = False  # no unit is safe to assume
-    stand_in: bool = False  # no substitute for another, and known so that etmap can say so
+    stand_in: bool = False  # known by name, but read only where nothing better is there
     optional: bool = False  # a column that cannot be read is left out, and stops nothing
     grid_names: str = ""  # what the publishers of climate grids call it
 
@@ -298,10 +298,10 @@ GRID_VARIABLES = glossary(*(
 WEATHER = tuple(
     name
     for name, variable in STATION_COLUMNS.items()
-    if variable.kind == "number" and not variable.stand_in and name not in ("elevation", "wind")
+    if variable.kind == "number" and name not in ("elevation", "wind", "wind_max")
 )
 # The columns that tell of weather, used or not, and those that tell of the station.
-MEASURED = frozenset({*WEATHER, "wind", "tmean", "wind_max"})
+MEASURED = frozenset({*WEATHER, "wind", "wind_max"})
 # Depths of water that a gauge or a pan adds up, so that `mm` on a month's row is its total.
 TOTALS = tuple(name for name in WEATHER if STATION_COLUMNS[name].units == DEPTH and name != "et0")
 SITE = ("station", "name", "lat", "lon", "elevation")

@@ -48,13 +48,13 @@ class Et0Records:
             return np.nan_to_num(np.column_stack([means.values(name) for name in names]))
 
         def bits(chosen: Mask) -> Codes:
-            return np.packbits(chosen, axis=1, bitorder="little")[:, 0]
+            return np.asarray(chosen @ 2 ** np.arange(chosen.shape[1]), np.uint16)
 
         methods, half_width = shares(*METHODS), means.values("half_width")
         results = Results(
             et0=means.values("et0"),
             half_width=np.where(half_width > 0, half_width, np.nan),
-            method=methods.argmax(axis=1).astype(np.uint8),
+            method=methods.argmax(axis=1).astype(np.uint16),
             inputs=bits(shares(*MEASURES) >= 0.5),
             flags=bits(shares(*_FLAG_NAMES) > 0),
             used=np.stack([means.values(name) for name in USED]),

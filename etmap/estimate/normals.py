@@ -8,7 +8,7 @@ import numpy as np
 
 from etmap.arrays import Array, Mask, first_known
 from etmap.methods import INPUTS
-from etmap.physics import air, radiation
+from etmap.physics import air, potential, radiation
 from etmap.physics.calendar import mid_month_day
 from etmap.physics.precision import reals
 from etmap.spatial.places import unit_vectors
@@ -97,6 +97,13 @@ class Normals:
         """The ET0 to learn from and score on: Penman-Monteith, or else the records' own."""
         known = first_known(self.weather.penman_monteith(), self.given)
         return np.where(self.recorded, known, np.nan)
+
+
+def thornthwaite_inputs(tmean: Array, *, lat: Array) -> dict[str, Array]:
+    """Day length and heat index by place and month, from a mean year's `tmean` in that shape."""
+    daylight = radiation.daylight_hours(lat=lat[:, None], day=mid_month_day(_MONTHS))
+    heat_index = potential.annual_heat_index(tmean, axis=1)[:, None]
+    return {"daylight": daylight, "heat_index": np.broadcast_to(heat_index, daylight.shape)}
 
 
 def soil_heat_of_year(tmean: Array, *, axis: int) -> Array:

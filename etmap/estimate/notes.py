@@ -20,8 +20,10 @@ from etmap.methods import (
     METHODS,
     PENMAN_MONTEITH,
     PMT,
+    THORNTHWAITE,
     Method,
     methods_to_try,
+    potential_method,
 )
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.records.stationset import StationSet
@@ -61,6 +63,7 @@ def notes_on(
     if blank.any() and (blank := blank & ~_only_rain(stations)).any():
         lacking = _lacking(weather, blank, settings)
         yield _listing("no-et0", f"For lack of {lacking}, there is no ET0", stations, blank)
+    yield from potential_note(settings)
     if method == "auto":
         yield from _fallbacks(stations, weather, results)
         yield from _unread_columns(stations, weather, results)
@@ -78,7 +81,7 @@ def notes_on(
     if (results.by(BOOSTED) & np.isnan(weather.u2)).any():
         yield wind_note(settings)
     if settings.warming:
-        yield warming_note(settings.warming)
+        yield warming_note(settings)
     used = [method for method in METHODS.values() if results.by(method).any()]
     without_wind = [m for m in used if (results.by(m) & np.isnan(weather.u2)).any()]
     yield from unused_options(settings, used, without_wind)
@@ -115,12 +118,19 @@ def wind_note(settings: MethodSettings) -> Finding:
     return Finding("estimated-wind", f"Where no wind is measured, it is {source}.", "note")
 
 
-def warming_note(degrees: float) -> Finding:
+def potential_note(settings: MethodSettings) -> list[Finding]:
+    """That the method's values are no ET0, if that is so."""
+    method = potential_method(settings.method)
+    return [Finding("not-grass-reference", method.caution)] if method else []
+
+
+def warming_note(settings: MethodSettings) -> Finding:
     """What `warming` changes, and what it holds."""
+    degrees, method = settings.warming, potential_method(settings.method) or PENMAN_MONTEITH
     return Finding(
         "warming",
         f"ET0 is for air that is {abs(degrees):g} °C {'warmer' if degrees > 0 else 'cooler'} by "
-        "Penman-Monteith, with relative humidity, wind and radiation held as they are.",
+        f"{method.title}, with relative humidity, wind and radiation held as they are.",
     )
 
 
@@ -184,7 +194,10 @@ def _lacking(weather: Weather, blank: Mask, settings: MethodSettings) -> str:
     weather = weather.with_wind(settings.assume_wind)
     for name in method.measured:
         known[INPUT_WORDS[name]] = ~np.isnan(getattr(weather, name))
-    return " or ".join(name for name, there in known.items() if not there[blank].all())
+    lacking = " or ".join(name for name, there in known.items() if not there[blank].all())
+    if not lacking and method is THORNTHWAITE:
+        return f"a monthly mean, or {DAYS_FOR_A_MEAN} days of one calendar month"
+    return lacking
 
 
 def _nothing_computed(settings: MethodSettings, lacking: str) -> str:

@@ -17,7 +17,7 @@ from etmap.estimate.solution import Solution
 from etmap.methods import BOOSTED, GIVEN, INPUT_WORDS, INPUTS, METHODS, Method
 from etmap.records.stationset import StationSet
 
-Codes = NDArray[np.uint8]
+Codes = NDArray[np.uint16]
 
 MEASURES = ("temperature", *INPUT_WORDS.values())  # the bits of `inputs`, lowest first
 USED = tuple(f"{name}_used" for name in INPUTS)
@@ -33,6 +33,8 @@ class Flag(IntFlag):
     DAILY_ESTIMATE = auto()
     NO_SOIL_HEAT = auto()
     MIXED_METHODS = auto()
+    NOT_GRASS_REFERENCE = auto()
+    MEAN_TEMPERATURE = auto()
 
     @property
     def spelled(self) -> str:
@@ -64,7 +66,7 @@ class Results:
     def empty(cls, size: int) -> "Results":
         """For so many records."""
         et0, half_width = np.full((2, size), np.nan)
-        method, inputs, flags = np.zeros((3, size), dtype=np.uint8)
+        method, inputs, flags = np.zeros((3, size), dtype=np.uint16)
         return cls(et0, half_width, method, inputs, flags, np.full((3, size), np.nan))
 
     def open(self) -> Mask:

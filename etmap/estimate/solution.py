@@ -8,7 +8,17 @@ import numpy as np
 
 from etmap.arrays import Array, Indices, Mask, Values
 from etmap.estimate import drivers
-from etmap.methods import INPUTS, METHODS, PENMAN_MONTEITH, Method, inputs_used, methods_to_try
+from etmap.estimate.normals import Normals, thornthwaite_inputs
+from etmap.methods import (
+    INPUTS,
+    METHODS,
+    PENMAN_MONTEITH,
+    THORNTHWAITE,
+    UNMEASURED_RANGE_SHARES,
+    Method,
+    inputs_used,
+    methods_to_try,
+)
 from etmap.settings.estimating import MethodSettings
 from etmap.weather.arrays import Weather
 from etmap.weather.dates import STEPS
@@ -23,10 +33,11 @@ _HARDLY_ANY_ET0 = 0.05  # mm/day; added to both sides of a ratio, to keep it nea
 class Seasons:
     """Where each value of some weather stands in its place's mean year.
 
-    `place` and `month` (from 0) broadcast to the weather's shape. The model is asked for the
-    mean years only if some value needs it.
+    `place` and `month` (from 0) broadcast to the weather's shape. The places' `normals`, and the
+    model's view of them, are asked for only if some value needs them.
     """
 
+    normals: Callable[[], Normals]
     mean_year: Callable[[], "MeanYear"]
     place: Indices
     month: Indices
@@ -57,6 +68,8 @@ class Solution:
         Any ET0 that the records state themselves.
     usual
         Gives temperatures for those records, in case they have none and must be warmed.
+    from_mean
+        Where Tmax and Tmin come from a mean temperature. Any ET0 is an estimate there.
 
     Attributes
     ----------
@@ -74,7 +87,9 @@ class Solution:
         *,
         given: Array | None = None,
         usual: Callable[[], Weather] | None = None,
+        from_mean: Mask | bool = False,
     ) -> None:
+        self._from_mean = from_mean
         self.measured = measured.only(inputs_used(settings.method))
         self._settings, self._seasons, self._given, self._usual = settings, seasons, given, usual
         self.et0: Array = np.full(measured.tmax.shape, np.nan, measured.tmax.dtype)
@@ -115,6 +130,10 @@ class Solution:
         for part in self._parts:
             if part.method.is_estimate:
                 np.copyto(half_widths, self._half_widths_of(part, step), where=part.chosen)
+            if np.any(self._from_mean) and part.method.equation and part.method.is_reference:
+                added = np.take(UNMEASURED_RANGE_SHARES, step) * self.et0
+                wider = np.hypot(np.nan_to_num(half_widths), added)
+                np.copyto(half_widths, wider, where=part.chosen & self._from_mean)
         return half_widths
 
     def _could_use(self, method: Method) -> Mask | bool:
@@ -147,6 +166,8 @@ class Solution:
         if method.equation == PENMAN_MONTEITH.equation:
             used = weather.warmed(warming)
             et0 = used.penman_monteith() + extra_et0
+        elif not method.is_reference:
+            et0 = self._potential(method, weather.warmed(warming))
         else:
             if warming:
                 growth = warming_ratio(self._with_temperatures(), warming)
@@ -155,6 +176,15 @@ class Solution:
         if chosen.any():
             np.maximum(et0, 0, out=self.et0, where=chosen)
             self._parts.append(_Part(method, chosen, used, growth))
+
+    def _potential(self, method: Method, weather: Weather) -> Array:
+        assert method.equation is not None
+        if method is not THORNTHWAITE:
+            return weather.evaluate(method.equation)
+        normals, cells = self._seasons.normals(), (self._seasons.place, self._seasons.month)
+        tmean = (normals.weather.tmax + normals.weather.tmin) / 2 + self._settings.warming
+        of_year = thornthwaite_inputs(tmean, lat=normals.lat)
+        return weather.evaluate(method.equation, **{name: of_year[name][cells] for name in of_year})
 
     def _plain_values(self, method: Method, weather: Weather) -> Array:
         if method.equation is not None:

@@ -9,13 +9,14 @@ from etmap.arrays import Indices
 from etmap.errors import Finding, InputError
 from etmap.estimate.model.modelfile import load_model
 from etmap.estimate.model.trained import MeanYear
+from etmap.estimate.normals import Normals
 from etmap.estimate.notes import local_note, notes_on
 from etmap.estimate.records import is_daily, months_of, neighbouring_months, normals_of, weather_of
 from etmap.estimate.results import Estimates, Flag, Results, table_of
 from etmap.estimate.solution import Seasons, Solution
 from etmap.estimate.world import world_weather
 from etmap.messages import option
-from etmap.methods import BOOSTED, GIVEN, METHODS, inputs_used, methods_to_try
+from etmap.methods import BOOSTED, GIVEN, METHODS, inputs_used, methods_to_try, potential_method
 from etmap.records.stationset import STEPS, StationSet
 from etmap.settings.estimating import MethodSettings
 from etmap.weather.arrays import Weather
@@ -40,7 +41,9 @@ def evaluate(
     site, month, given = stations.site_rows(), months_of(stations), stations.values("et0")
     steps = stations.records["step"].cat.set_categories(STEPS).cat.codes.to_numpy()
     steps = np.minimum(steps, STEPS.index(finest_step))
-    mean_year = cache(partial(_mean_year, stations, weather, settings))
+    from_mean = ~np.isnan(stations.values("tmean"))
+    normals = cache(partial(normals_of, stations, weather))
+    mean_year = cache(lambda: _mean_year(normals(), settings))
     usual = cache(lambda: world_weather(**stations.sites[["lon", "lat", "elevation"]]))
 
     def usual_at(rows: slice) -> Weather:
@@ -49,9 +52,14 @@ def evaluate(
     results = Results.empty(len(stations.records))
     for start in range(0, len(stations.records), _BLOCK):
         rows = slice(start, start + _BLOCK)
-        seasons = Seasons(mean_year, site[rows], month[rows])
+        seasons = Seasons(normals, mean_year, site[rows], month[rows])
         solution = Solution(
-            weather[rows], settings, seasons, given=given[rows], usual=partial(usual_at, rows)
+            weather[rows],
+            settings,
+            seasons,
+            given=given[rows],
+            usual=partial(usual_at, rows),
+            from_mean=from_mean[rows],
         )
         results.put(rows, solution, steps[rows])
 
@@ -66,11 +74,13 @@ def evaluate(
     if results.by(BOOSTED).any():
         findings = _add_model_remarks(results, mean_year(), site=site, month=month)
     _flag_steps(results, stations)
+    results.flag(from_mean & ~results.by(GIVEN), Flag.MEAN_TEMPERATURE)
+    if potential_method(settings.method):
+        results.flag(~results.open(), Flag.NOT_GRASS_REFERENCE)
     return results, [*notes_on(stations, weather, results, settings), *findings]
 
 
-def _mean_year(stations: StationSet, weather: Weather, settings: MethodSettings) -> MeanYear:
-    normals = normals_of(stations, weather)
+def _mean_year(normals: Normals, settings: MethodSettings) -> MeanYear:
     if GIVEN not in methods_to_try(settings.method):
         normals = replace(normals, given=np.full_like(normals.given, np.nan))
     return load_model(settings.model).mean_year(normals, settings)

@@ -6,6 +6,19 @@ from etmap import __version__
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
 from etmap.messages import counted, percent, sentence, subscripted
+from etmap.methods import Method, potential_method
+from etmap.quantities import ET0
+
+
+def potential_formula(job: MapJob) -> Method | None:
+    """The job's method, if that gives no grass-reference ET0."""
+    return potential_method(job.notes.get("METHOD", ""))
+
+
+def named_truly(job: MapJob, text: str) -> str:
+    """A quantity's meaning, with what the job's method gives in the place of ET0's."""
+    formula = potential_formula(job)
+    return text.replace(ET0.meaning, formula.meaning) if formula else text
 
 
 def subtitle(job: MapJob, series: str) -> str:
@@ -20,6 +33,7 @@ def subtitle(job: MapJob, series: str) -> str:
         what = what.replace(
             first.quantity.meaning, f"{first.quantity.meaning} ({first.quantity.label})"
         )
+    what = named_truly(job, what)
     years = {layer.start.year for layer in job.series[series] if layer.start}
     mean = "mean of " if len(years) > 1 and timeline.step == "month" else ""
     dated = job.period and not first.quantity.about_trust and not re.search(r"\d{4}", what)
@@ -55,6 +69,8 @@ def cautions(summary: Summary) -> dict[str, str]:
         )
     elif share > 0.5:
         said["world"] = "This map rests on the world climate, and on no local station."
+    if formula := potential_formula(job):
+        said["method"] = formula.caution
     if warming := job.notes.get("WARMING"):
         said["warming"] = f"This is a scenario: the air's temperature is changed by {warming}."
     if summary.is_flat and summary.total_spread:

@@ -8,10 +8,12 @@ import numpy as np
 from etmap.arrays import Array
 from etmap.climate.world import world_climate
 from etmap.errors import Finding
+from etmap.estimate.normals import thornthwaite_inputs
 from etmap.estimate.notes import warming_note, wind_note
 from etmap.estimate.world import world_half_width, world_rain_factor, world_weather
 from etmap.maps.source import Source
 from etmap.maps.timeline import MEAN_YEAR, NORMALS, TimeSpan
+from etmap.methods import THORNTHWAITE, potential_method
 from etmap.quantities import ET0, RAIN, WEATHER, Quantity
 from etmap.settings.estimating import MethodSettings
 from etmap.spatial.lattice import on_lattice
@@ -37,11 +39,20 @@ class MeanYearSource(Source):
 
 
 class WorldEt0(MeanYearSource):
-    """Penman-Monteith on the world climate, with the settings' wind and warming."""
+    """Penman-Monteith on the world climate, with the settings' wind and warming.
+
+    Stations of a potential formula are guided by that formula, or their map would fade into ET0.
+    """
 
     def __init__(self, settings: MethodSettings) -> None:
         def at_nodes(nodes: Places) -> Array:
-            return _weather(nodes, settings).penman_monteith()
+            weather, method = _weather(nodes, settings), potential_method(settings.method)
+            if method is None or method.equation is None:
+                return weather.penman_monteith()
+            if method is not THORNTHWAITE:
+                return weather.evaluate(method.equation)
+            of_year = thornthwaite_inputs((weather.tmax + weather.tmin).T / 2, lat=nodes.lat)
+            return weather.evaluate(method.equation, **{name: of_year[name].T for name in of_year})
 
         super().__init__(ET0, partial(on_lattice, at_nodes))
         self._settings = settings
@@ -57,7 +68,7 @@ class WorldEt0(MeanYearSource):
         )
         findings = [Finding("world-climate", message, "serious"), wind_note(self._settings)]
         if self._settings.warming:
-            findings.append(warming_note(self._settings.warming))
+            findings.append(warming_note(self._settings))
         return findings
 
 

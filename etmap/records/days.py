@@ -106,13 +106,13 @@ def _with_few_readings_joined(
     """Two or three readings a day give its humidity and wind, as columns at fixed hours do."""
     frame, day = table.frame, key // DAY
     if len(pd.unique(key)) < _SEVERAL_READINGS * len(pd.unique(day)):
-        return _without_snapshots(table), station
-    names = [name for name in (*WEATHER, "tmean") if name in frame]
+        return _with_true_mean_only(_without_snapshots(table)), station
+    names = [name for name in WEATHER if name in frame]
     days = frame[names].groupby(day)
     differs = (days.max() > days.min()).sum() > (days.count() > 0).sum() / 10
     varying = set(differs.index[differs])
     if not varying:
-        return _one_row_a_day(table, station, day)
+        return _one_row_a_day(_with_true_mean_only(table), station, day)
     has_extremes = {"tmax", "tmin"} <= {*names} - varying
     if not has_extremes and not {"tmax", "tmin", "tmean"}.isdisjoint(varying):
         raise InputError(
@@ -170,6 +170,24 @@ def _one_row_a_day(
     values = values.where(values.notna(), firsts.to_numpy())
     is_new = ~values.assign(day=day, date=table.frame["date"]).duplicated().to_numpy()
     return replace(table, frame=table.frame.assign(**values)[is_new]), station[is_new]
+
+
+def _with_true_mean_only(table: Table) -> Table:
+    """A temperature with a time of day is that hour's, unless its header calls it the mean."""
+    if "tmean" not in table.frame:
+        return table
+    header = table.columns["tmean"].header
+    if {"tmax", "tmin"} <= {*table.frame}:
+        return replace(table, frame=table.frame.drop(columns="tmean"))
+    if _OF_THE_DAY.search(header) or header.lower() in ("tas", "tg", "tm"):
+        return table
+    message = (
+        f"{table.name}: {header!r} is one reading a day, and is not used. If it is the day's mean, "
+        "put 'mean' in its header."
+    )
+    return table.without("tmean").with_findings(
+        [Finding("one-reading", message, subject=table.name)]
+    )
 
 
 def _without_snapshots(table: Table) -> Table:
@@ -286,7 +304,7 @@ def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Tab
 
 def _by_time(table: Table, key: NDArray[np.int64]) -> tuple[pd.DataFrame, list[Finding]]:
     """The values and line of each station and time. Rows may repeat or complete each other."""
-    names = [name for name in (*WEATHER, "tmean") if name in table.frame]
+    names = [name for name in WEATHER if name in table.frame]
     by_time = table.frame[names].assign(line=table.frame.index).groupby(key)
     readings = by_time.first()
     clashes = (by_time[names].max() > by_time[names].min()).any(axis="columns")

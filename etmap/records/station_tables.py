@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from etmap.errors import Finding, InputError, Question
 from etmap.messages import missing_temperatures, option, unused_option
+from etmap.methods import potential_method
 from etmap.records.conventions import with_blank_rain_settled
 from etmap.records.fixed_hours import (
     Reading,
@@ -23,6 +24,7 @@ from etmap.records.layouts.titles import (
     with_time_from_labels,
 )
 from etmap.records.layouts.wide import unstack, variable_in, without_impossible_days
+from etmap.records.mean_temperature import ask_about_unread_extremes, lacks_extremes
 from etmap.records.site_lists import site_list, with_hemispheres
 from etmap.records.sources.fao import partner_of, read_fao_file
 from etmap.records.sources.recognition import as_published
@@ -49,7 +51,7 @@ from etmap.tables.timing.dates import split_clock
 from etmap.tables.timing.times import UnclearDatesError, holds_dates
 from etmap.variables import TIMING, WEATHER
 
-_USED = frozenset({*WEATHER, "wind"})
+_USED = frozenset({*WEATHER, "wind"}) - {"tmean"}  # which only some tables need
 _LIST_OF_FILES = re.compile(rb"AquaCrop|\A.*\n\s*(?i:filename)\s")  # the second is that of SWAT+
 _ALFALFA = re.compile(r"alfalfa|lucerne|\btall\b|(?<![a-z])etrs?(?![a-z])", re.IGNORECASE)
 _GRASS = re.compile(r"grass|\bshort\b|\bfao|(?<![a-z])et[o0]s?(?![a-z])", re.IGNORECASE)
@@ -102,11 +104,13 @@ def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
 
 
 def _has_parts(cells: Cells, lexicon: Lexicon) -> bool:
-    """Whether some columns may give a variable only between them."""
+    """Whether some columns may give a variable only between them, or under unknown headers."""
     if cells.origin.sheet:
         return False  # a workbook is always read whole
     is_split = wind_components(cells, lexicon) or readings_at_hours(cells, lexicon)
-    return bool(is_split or day_columns(cells.headers))
+    known = lexicon.positions(cells.headers).keys()
+    may_hide_extremes = "tmean" in known and not {"tmax", "tmin"} <= known
+    return bool(is_split or may_hide_extremes or day_columns(cells.headers))
 
 
 def station_tables(sheets: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
@@ -200,7 +204,7 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     columns, components, readings = station_columns(cells, lexicon)
     parts = components | {reading.key: reading.column for reading in readings}
     cells = with_calms_as_zero(cells, readings)
-    findings = _drop_alfalfa(cells, columns)
+    findings = _drop_alfalfa(cells, columns) + _drop_potential(cells, columns)
     used = _USED & {column.variable.name for column in (columns | parts).values()}
     if used <= {"rain"} and {"lat", "lon"} <= columns.keys() and TIMING.isdisjoint(columns):
         return site_list(cells, lexicon)
@@ -212,7 +216,7 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
         if not is_mean_wind(cells, columns[name]):
             del columns[name]
     try:
-        table = with_hemispheres(interpret(cells, lexicon, columns, parts))
+        table = with_hemispheres(_interpreted(cells, lexicon, columns, parts))
         if "month" not in table.frame:
             raise Question(
                 f"{cells.name}: has no date or month column.",
@@ -223,6 +227,9 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
         if used <= {"rain"} and not isinstance(error, UnclearDatesError):
             raise NoRecordsError(str(error)) from error  # ET0 does not depend on this table
         raise
+    mean = columns.get("tmean")
+    if mean and mean.rank != BY_OPTION and _rests_on_mean(table) and not cells.meanings:
+        ask_about_unread_extremes(cells, table, mean)
     if not used and "tmean" not in table.frame:
         raise _no_weather_error(cells, columns, findings)
     if used == {"rain"} and {"rain", "tmean"}.isdisjoint(table.frame):
@@ -233,6 +240,25 @@ def _station_table(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> Tabl
     table = with_means_of_hours(with_speed_from_components(table), readings)
     table = with_wind_at_2m(_without_doubtful_rain(table), cells, options)
     return table.with_findings([*findings, *_named_in_vain(table, lexicon)])
+
+
+def _interpreted(
+    cells: Cells, lexicon: Lexicon, columns: dict[str, Column], parts: dict[str, Column]
+) -> Table:
+    """The table, with its mean temperature if a station has need of that."""
+    table = interpret(cells, lexicon, columns, parts)
+    if "tmean" not in columns or "tmean" in table.frame or not lacks_extremes(table):
+        return table
+    mean = replace(columns["tmean"], variable=replace(columns["tmean"].variable, stand_in=False))
+    return interpret(cells, lexicon, columns | {"tmean": mean}, parts)
+
+
+def _rests_on_mean(table: Table) -> bool:
+    """Whether its ET0 would come from the means of days or months, rather than from readings."""
+    frame = table.frame
+    if "tmean" not in frame or "et0" in frame or "time" in frame:
+        return False
+    return not frame["date"].dt.hour.any()
 
 
 def _named_in_vain(table: Table, lexicon: Lexicon) -> list[Finding]:
@@ -265,6 +291,21 @@ def _drop_alfalfa(cells: Cells, columns: dict[str, Column]) -> list[Finding]:
     return [Finding("alfalfa", message, subject=cells.name)]
 
 
+def _drop_potential(cells: Cells, columns: dict[str, Column]) -> list[Finding]:
+    """Take out the `et0` of etmap's own table of a potential formula, which is no ET0."""
+    methods = cells.column("method") if "et0" in columns else None
+    if methods is None:
+        return []
+    for name in methods.unique():
+        if method := potential_method(cell_text(name)):
+            header = columns["et0"].header
+            for variable in ("et0", "et0_low", "et0_high"):
+                columns.pop(variable, None)
+            message = f"{cells.name}: {header!r} is not used. {method.caution}"
+            return [Finding("not-grass-reference", message, subject=cells.name)]
+    return []
+
+
 def _without_doubtful_rain(table: Table) -> Table:
     """Beside °F or tenths, rain that states no unit is unlikely to be in mm."""
     rain, tmax = table.columns.get("rain"), table.columns.get("tmax")
@@ -295,8 +336,7 @@ def _without_lone_axis(columns: dict[str, Column]) -> dict[str, Column]:
 def _no_weather_error(
     cells: Cells, columns: dict[str, Column], findings: list[Finding]
 ) -> NoRecordsError:
-    mean = columns["tmean"].header if "tmean" in columns else None
     known = {"", *(column.header for column in columns.values())}
     unused = [header for header in cells.headers if header not in known]
-    message = missing_temperatures(cells.name, ["tmax", "tmin"], mean=mean, unused=unused)
+    message = missing_temperatures(cells.name, ["tmax", "tmin"], mean=None, unused=unused)
     return NoRecordsError(findings[0].message if findings else message)

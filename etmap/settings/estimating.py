@@ -7,14 +7,16 @@ from pydantic import field_validator, model_validator
 
 from etmap.learn.catalog import LEARNERS
 from etmap.messages import option
-from etmap.methods import BOOSTED, METHODS, methods_to_try
+from etmap.methods import BOOSTED, METHODS, REFERENCE_METHODS, methods_to_try
 from etmap.settings.base import REQUIRED, Settings, Writing, declare, names_from
 from etmap.settings.reading import StationInput
 
 if TYPE_CHECKING:
     MethodName = str
+    AnyMethodName = str
 else:
-    MethodName = Literal["auto", *METHODS]
+    MethodName = Literal["auto", *REFERENCE_METHODS]
+    AnyMethodName = Literal["auto", *METHODS]
 FeatureSet = Literal["paper", "etmap"]
 COMPARED_MODELS = (*LEARNERS, "hargreaves", "pmt", "boosted")
 _FEATURES = "The inputs of the ten learners: Tmax and Tmin alone (paper), or etmap's features."
@@ -38,8 +40,10 @@ class MethodSettings(WindSettings):
 
     heading = WindSettings.heading
 
-    method: MethodName = declare(
-        "auto", "How ET0 is found; auto takes the best that a record allows."
+    method: AnyMethodName = declare(
+        "auto",
+        "How ET0 is found; auto takes the best that a record allows. The last four give potential "
+        "evapotranspiration, and no ET0.",
     )
     model: Path | None = declare(
         None, "A model from `etmap train`, in place of the bundled one.", metavar="FILE"

@@ -8,8 +8,10 @@ from pydantic import field_validator, model_validator
 
 from etmap.errors import Finding, SettingsError, did_you_mean
 from etmap.messages import option, unused_option
+from etmap.methods import potential_method
 from etmap.settings.area import AreaSettings
 from etmap.settings.base import REQUIRED, InMemory, Settings, declare
+from etmap.settings.estimating import MethodName
 from etmap.settings.mapping import MapSettings
 from etmap.settings.years import StudySettings
 
@@ -260,6 +262,20 @@ class WaterSettings(SoilSettings, SchemeSettings, MapSettings):
     )
     climate_maps: bool = declare(False, "Write the climate's monthly rasters too.")
     rasters_only: bool = declare(False, "Only the GeoTIFFs, their styles, the CSVs and run.json.")
+
+    method: MethodName = declare(
+        "auto", "How ET0 is found; auto takes the best that a record allows."
+    )
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _gives_et0(cls, given: Any) -> Any:
+        if method := potential_method(str(given)):
+            raise ValueError(
+                f"crop coefficients are for grass-reference ET0, and this is {method.meaning}. "
+                "Drop it"
+            )
+        return given
 
     @field_validator("at", mode="before")
     @classmethod

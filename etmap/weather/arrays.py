@@ -1,6 +1,7 @@
 """The weather that the equations take, for stations' records and for grids' cells alike."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from etmap.arrays import Array, Mask, first_known
 from etmap.methods import INPUTS
-from etmap.physics import air, reference
+from etmap.physics import air, potential, reference
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,10 @@ class Weather:
     def __getitem__(self, which: Any) -> "Weather":
         return Weather(*(getattr(self, field.name)[which] for field in fields(self)))
 
-    def evaluate(self, equation: str) -> Array:
-        """A function of `physics.reference`, given the fields that its arguments name."""
+    def evaluate(self, equation: str, **others: Array) -> Array:
+        """A method's equation, given the fields that its arguments name and any `others`."""
         arguments = {name: getattr(self, name) for name in arguments_of(equation)}
-        et0: Array = getattr(reference, equation)(**arguments)
-        return et0
+        return _function(equation)(**arguments, **others)
 
     def penman_monteith(self) -> Array:
         """FAO-56 ET0, and NaN where an input is missing."""
@@ -101,6 +101,12 @@ class Weather:
 
 @cache
 def arguments_of(equation: str) -> tuple[str, ...]:
-    """The fields of `Weather` that a function of `physics.reference` takes."""
-    parameters = inspect.signature(getattr(reference, equation)).parameters
+    """The fields of `Weather` that a method's equation takes."""
+    parameters = inspect.signature(_function(equation)).parameters
     return tuple(field.name for field in fields(Weather) if field.name in parameters)
+
+
+def _function(equation: str) -> Callable[..., Array]:
+    module = reference if hasattr(reference, equation) else potential
+    function: Callable[..., Array] = getattr(module, equation)
+    return function

@@ -127,6 +127,7 @@ MEASURES = {
     "rain": Measure(RAIN, moves=None),
 }
 MEASURES |= {name: Measure(moves=None) for name in WEATHER if name not in MEASURES}
+del MEASURES["tmean"]  # it is screened as the extremes that it gives
 
 
 def possible_range(

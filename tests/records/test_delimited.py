@@ -225,7 +225,6 @@ def test_a_stray_quote_does_not_swallow_rows(read, normals, rows):
         ("month,tmax,tmin\nWinter,30,12\n", "'Winter' is no month"),
         ("month,day,tmax,tmin\n1,1,30,12\n", "no year"),
         ("month,rain\n1,30\n", "--column tmax=HEADER"),
-        ("month,tmean,rh\n1,20,50\n", r"mean \('tmean'\) is not enough"),
         ("month,tmax,Night\n1,20,5\n", "no tmin.*not recognised: Night"),
         ("month,tmax,tmin\n1,hot,5\n", "line 2: tmax 'hot' is no number"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),

@@ -61,7 +61,7 @@ def test_workbooks(load, days, assert_same, tmp_path, suffix):
     assert_same(load(path), load(days))
 
 
-@pytest.mark.parametrize("headers", [["Kuu", "Ylin", "Alin"], ["month", "Ylin", "tmean"]])
+@pytest.mark.parametrize("headers", [["Kuu", "Ylin", "Alin"], ["month", "Ylin", "Alin"]])
 def test_a_sheet_of_numbers_is_not_skipped_silently(load, normals, said, tmp_path, headers):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         normals.to_excel(book, sheet_name="Spain", index=False)

@@ -164,7 +164,6 @@ def test_faulty_sensors(load, formats, said):
         ("SRINAGAR.cli", {}, "no tmax and tmin"),
         ("BULUNGUR.CRM", {}, "no tmax and tmin"),
         ("BULUNGUR.PMM", {}, "no latitude and longitude"),
-        ("nasa_power_edited.csv", {}, "no tmax and tmin.*mean"),
         ("meteostat_export.csv", {}, "--lat"),
         ("ghcnd_cdo_sitka_2021.csv", {}, "no latitude"),
         ("faulty_sensors.csv", {}, "--unit wind="),
@@ -186,3 +185,9 @@ def test_incomplete_files_say_what_is_missing(load, formats, name, options, mess
 )
 def test_clean_records_raise_no_alarm(load, shared_data, name):
     assert load(shared_data / name, strict=True, no_screening=True).findings == ()
+
+
+def test_a_download_of_means_alone_is_enough(load, formats, said):
+    stations = load(formats / "nasa_power_edited.csv")
+    assert (stations.values("tmax") > stations.values("tmean")).all()
+    assert "daily range" in said(stations, "mean-temperature")

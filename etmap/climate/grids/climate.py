@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask
+from etmap.climate.grids.from_mean import ExtremeFromMean
 from etmap.climate.grids.lattice import FILL_CELLS, Block, GridLattice, Sampler, spread
 from etmap.climate.grids.screening import ScreenedGrids
 from etmap.climate.grids.series import GridSeries, batches
@@ -60,6 +61,11 @@ class ClimateGrids:
         humidity = bool(routes_among(self.series))
         held = {"ea": humidity, "u2": "wind" in self.series, "rs": "rs" in self.series}
         return tuple(name for name in held if held[name])
+
+    @property
+    def from_mean(self) -> bool:
+        """Whether Tmax or Tmin comes from a mean temperature."""
+        return any(isinstance(self.series[name], ExtremeFromMean) for name in TEMPERATURES)
 
     def table(self) -> pd.DataFrame:
         """How each variable was read."""

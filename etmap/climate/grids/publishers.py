@@ -9,7 +9,7 @@ from etmap.variables import GRID_VARIABLES
 # fmt: off
 _DOWNLOADS = {
     "t2m, 2t, tp, ssrd, d2m": "From ERA5, download the hourly 2 m temperature, or the daily "
-        "maximum and minimum of its daily statistics, or AgERA5. Its monthly means have neither.",
+        "maximum and minimum of its daily statistics, or AgERA5.",
     "Temperature_Air_2m_Mean_24h, Temperature_Air_2m_Max_Day_Time, "
     "Temperature_Air_2m_Min_Night_Time": "From AgERA5, download the 24-hour maximum and minimum.",
     "T2M, T2M_MAX, T2M_MIN": "From NASA POWER, download the daily T2M_MAX and T2M_MIN.",

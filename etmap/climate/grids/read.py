@@ -15,6 +15,7 @@ from etmap.climate.grids.agreement import check_temperatures, outdated_humidity,
 from etmap.climate.grids.choices import Choices, variable_called
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.cube import Cube
+from etmap.climate.grids.from_mean import extremes_from_mean
 from etmap.climate.grids.geotiff import raster_cubes
 from etmap.climate.grids.lattice import FILL_CELLS
 from etmap.climate.grids.publishers import VARIABLES, period_in, where_to_download
@@ -29,6 +30,7 @@ from etmap.tables.spelling import squashed
 from etmap.variables import GRID_VARIABLES
 from etmap.weather import dates
 from etmap.weather.humidity import ROUTES, routes_among
+from etmap.weather.measures import TEMPERATURES
 
 STANDARD_WIND_HEIGHT = 10.0  # m; that of weather services, and so of nearly every grid
 # The words by which `unit` speaks of all the variables that have one of etmap's units.
@@ -81,7 +83,12 @@ def open_grids(
     probes, elsewhere = _probes(by_variable, bounds)
     findings += elsewhere
     used, notes = _with_units(_useful(probes), options, binding=not with_stations)
-    notes += check_temperatures(probes, used)
+    if lacking := [name for name in TEMPERATURES if _is_mean(used[name])]:
+        extremes, note = extremes_from_mean(used, lacking)
+        used |= extremes
+        notes.append(note)
+    if len(lacking) < len(TEMPERATURES):
+        notes += check_temperatures(probes, used)
     shared, gaps = _shared_dates(used)
     given_height = None if with_stations else options.wind_height
     if given_height and "wind" not in used:
@@ -143,6 +150,8 @@ def _by_variable(cubes: list[Cube]) -> tuple[dict[str, list[Cube]], list[Finding
     hourly = [cube for cube in held["tmean"] if _is_hourly(cube)]
     if hourly and not (held["tmax"] and held["tmin"]):
         held["tmax"] = held["tmin"] = hourly
+    for name in TEMPERATURES:
+        held[name] = held[name] or held["tmean"]  # until `extremes_from_mean` takes it over
     findings: list[Finding] = []
     if not held["wind"]:
         held["wind"], findings = _wind_speeds(held["wind_east"], held["wind_north"])
@@ -172,6 +181,10 @@ def _wind_speeds(eastward: list[Cube], northward: list[Cube]) -> tuple[list[Cube
     return [], [Finding("grid-unused", message)]
 
 
+def _is_mean(extreme: GridSeries) -> bool:
+    return extreme.cubes[0].variable == "tmean" and extreme.readings_a_day == 1
+
+
 def _is_hourly(cube: Cube) -> bool:
     return cube.hours is not None and len(np.unique(cube.dates)) < len(cube.dates)
 
@@ -186,13 +199,11 @@ def _require_temperatures(
     if not (lacking := [name for name in ("tmax", "tmin") if name not in held]):
         return
     names = list(dict.fromkeys(cube.name for cube in cubes))
-    means = [cube for cube in cubes if cube.variable == "tmean"]
     found = some_of([*names, *unread], 8) or "no grid"
-    enough = f"; the mean ({means[0].name}) is not enough" if means else ""
     where = f"{cubes[0].label}: holds" if len({c.file for c in cubes}) == 1 else "The grids hold"
     raise InputError(
         f"{where} no {' and no '.join(lacking)} (found: {found}). ET0 needs both the maximum and "
-        f"the minimum temperature{enough}. {where_to_download(names)} If it is there under "
+        f"the minimum temperature, or the mean. {where_to_download(names)} If it is there under "
         f"another name, point to it or its file with {option('column', {lacking[0]: 'NAME'})}."
     )
 
@@ -250,6 +261,8 @@ def _with_units(
         """What `unit` may call it, the most specific name first."""
         group = _UNIT_GROUPS.get(GRID_VARIABLES[series.variable].unit, series.variable)
         aliases = [key for key in options.unit if variable_called(key) == series.variable]
+        if series.cubes[0].variable == "tmean":
+            aliases += [key for key in options.unit if variable_called(key) == "tmean"]
         aliases.sort(key=lambda key: squashed(key) == group)
         return [squashed(name) for name in (series.cubes[0].name, series.variable, *aliases, group)]
 

@@ -138,6 +138,7 @@ def write_report(summary: Summary, path: Path) -> None:
         quantity=quantity,
         rain_review=job.reviews.get(RAIN),
         known_methods=METHODS,
+        formula=captions.potential_formula(job),
         cautions=_cautions(summary),
         source_line=captions.source_line(job),
         total=shown.get(job.total_series),

@@ -83,6 +83,8 @@ class GridEt0(GridSource):
             methods = tuple(method for method in methods if method.is_estimate)
         self.method = methods[0]  # that of a cell with no gaps
         self.description = f"{self.method.title} on climate grids of {grids.lattice.cell_size}"
+        if grids.from_mean:
+            self.description += ", from their mean temperature"
         self.summary = self.description
         if grids.period:
             self.period = "{}-{}".format(*grids.period)
@@ -106,7 +108,8 @@ class GridEt0(GridSource):
 
     @property
     def has_annual_error(self) -> bool:
-        return super().has_annual_error and self.method.is_estimate
+        from_mean = self.cells.grids.from_mean and self.method.is_reference
+        return super().has_annual_error and (self.method.is_estimate or from_mean)
 
     @property
     def files(self) -> pd.DataFrame:
@@ -179,28 +182,36 @@ class GridEt0(GridSource):
         # The model's answer serves every step, so it is kept with the places.
         answers: list[Expectation] = asked.remembered((self, "model"), None, list)
 
+        def usual() -> Weather:
+            if self.times.step == "normal" and len(steps.dates) == 12:
+                return weather
+            level = self.tiles.sample(places, "mean year", self.cells.mean_year)
+            return self.cells.carried(level, dates.NORMALS, places)
+
+        def normals() -> Normals:
+            return self._normals(usual(), places)
+
         @cache
         def mean_year() -> MeanYear:
-            usual = weather
-            if self.times.step != "normal" or len(steps.dates) < 12:
-                level = self.tiles.sample(places, "mean year", self.cells.mean_year)
-                usual = self.cells.carried(level, dates.NORMALS, places)
-            year = self._mean_year(usual, places, *answers)
+            year = self._mean_year(usual(), places, *answers)
             answers[:] = [year.expectation]
             return year
 
-        seasons = Seasons(mean_year, np.arange(len(places)), steps.months[:, None])
-        solution = Solution(weather, settings, seasons)
+        seasons = Seasons(normals, mean_year, np.arange(len(places)), steps.months[:, None])
+        solution = Solution(weather, settings, seasons, from_mean=self.cells.grids.from_mean)
         return _Solved(solution, fields)
+
+    def _normals(self, usual: Weather, places: Places, *, with_rain: bool = False) -> Normals:
+        names = ("tmax", "tmin", "soil_heat", "ra", *self.cells.grids.inputs)
+        means = {name: getattr(usual, name).T for name in names}
+        if self._rain and with_rain:
+            means["rain"] = self._rain.calendar_means(places).T
+        return Normals.of(**places.coordinates, **means)
 
     def _mean_year(
         self, usual: Weather, places: Places, expectation: Expectation | None = None
     ) -> MeanYear:
-        names = ("tmax", "tmin", "soil_heat", "ra", *self.cells.grids.inputs)
-        means = {name: getattr(usual, name).T for name in names}
-        if self._rain and expectation is None:
-            means["rain"] = self._rain.calendar_means(places).T
-        normals = Normals.of(**places.coordinates, **means)
+        normals = self._normals(usual, places, with_rain=expectation is None)
         return MeanYear(self._model(), normals, self.settings, expectation=expectation)
 
     def _unseen_by_month(self, block: Block) -> Fields:
@@ -239,6 +250,10 @@ class GridEt0(GridSource):
             level = by_cell(self.tiles.kept(block, "mean year", cells.mean_year))
             return cells.carried(level, dates.NORMALS, places)
 
+        @cache
+        def normals() -> Normals:
+            return self._normals(usual(), places)
+
         def expect(block: Block) -> Fields:
             expectation = self._mean_year(usual(), places).expectation
             return {"drivers": expectation.drivers, "extra_et0": expectation.extra_et0}
@@ -253,8 +268,13 @@ class GridEt0(GridSource):
             for some in batches(np.arange(len(days)), block, each=_SCRATCH_ARRAYS):
                 few = by_cell({name: values[some] for name, values in fields.items()})
                 months = dates.month_of(days[some])[:, None] - 1
-                seasons = Seasons(mean_year, np.arange(len(places)), months)
-                solution = Solution(cells.weather(few, days[some], places), self.settings, seasons)
+                seasons = Seasons(normals, mean_year, np.arange(len(places)), months)
+                solution = Solution(
+                    cells.weather(few, days[some], places),
+                    self.settings,
+                    seasons,
+                    from_mean=cells.grids.from_mean,
+                )
                 et0[some] = solution.et0.reshape(-1, *block.shape)
                 widths[some] = _half_widths(solution, step).reshape(-1, *block.shape)
             return {"et0": et0, "half-width": widths}

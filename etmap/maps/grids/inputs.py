@@ -13,7 +13,7 @@ from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.lattice import GridLattice
 from etmap.errors import Finding, InputError
 from etmap.estimate.model.modelfile import load_model
-from etmap.estimate.notes import unused_options, warming_note, wind_note
+from etmap.estimate.notes import potential_note, unused_options, warming_note, wind_note
 from etmap.maps.area import Area
 from etmap.maps.grids.cells import GridCells
 from etmap.maps.grids.et0 import GridBackground, GridEt0
@@ -168,7 +168,9 @@ def for_method(
         raise InputError(f"{asked} needs grids of {words}. Drop it, or add those.")
     if guide:
         return grids, []  # the stations' own findings tell of the method
-    findings = [warming_note(settings.warming)] if settings.warming else []
+    findings = potential_note(settings)
+    if settings.warming:
+        findings.append(warming_note(settings))
     used = methods if lacking else methods[:1]
     findings += unused_options(settings, used, used if "u2" in lacking else ())
     if BOOSTED in methods and lacking:

@@ -39,7 +39,8 @@ class StationClimates:
         lon, lat, elevation = (sites[name].to_numpy(float) for name in ("lon", "lat", "elevation"))
         lon, lat = np.where(misplaced, np.nan, lon), np.where(doubtful_lat, np.nan, lat)
         elevation = np.where(misplaced, 0, np.nan_to_num(elevation))
-        return cls(lon, lat, expected_normals(lon=lon, lat=lat, elevation=elevation))
+        normals = expected_normals(lon=lon, lat=lat, elevation=elevation)
+        return cls(lon, lat, {**normals, "tmean": (normals["tmax"] + normals["tmin"]) / 2})
 
     def rainless(self, rows: Rows) -> list[Finding]:
         """Name the stations outside deserts, given that all rain is 0."""

@@ -18,6 +18,7 @@ from etmap.records.checks.positions import (
 from etmap.records.checks.screening import screen_stations
 from etmap.records.checks.units import unusual_levels
 from etmap.records.checks.usable import usable_stations
+from etmap.records.mean_temperature import drop_spare_means, fill_extremes
 from etmap.records.rows import Rows
 from etmap.settings.reading import ReadOptions
 
@@ -29,13 +30,16 @@ def check_records(
 
     Returns the sites of the usable stations, which of all the stations those are, and findings.
     """
-    contrary, findings = contrary_seasons(rows)
+    findings = drop_spare_means(rows)
+    contrary, on_seasons = contrary_seasons(rows)
+    findings += on_seasons
     stop = need_position and not options.no_screening
     findings += minutes_as_decimals(rows.sites, options, stop=stop)
     sites, misplaced, about_sites = check_sites(rows.sites, terrain)
     climate = StationClimates.at(sites, doubtful_lat=contrary, misplaced=misplaced)
     findings += screen_values(rows, climate, options)
     findings += merge_duplicates(rows, strict=options.strict)
+    findings += fill_extremes(rows, sites)
     findings += screen_pairs(rows, strict=options.strict)
     if not (options.no_screening or options.calendar):
         as_placed = climate

@@ -21,6 +21,7 @@ from etmap.weather.levels import MONTH_DAYS
 from etmap.weather.measures import TEMPERATURES, possible_range
 
 BOUND_BY_THE_SUN = ("rs", "sunshine")
+_TEMPERATURES = (*TEMPERATURES, "tmean")
 FAR_DEGREES = 18.0  # from the climate, on average
 # The factors below and above the climate that no true column reaches, and an offset that keeps
 # small values from counting.
@@ -118,7 +119,7 @@ class PlacedColumn:
         if not known.any():
             return np.nan
         values, usual = values[known], self.usual[known]
-        if self.name in TEMPERATURES:
+        if self.name in _TEMPERATURES:
             apart = values - usual
             return float(np.copysign(np.median(np.abs(apart)), np.median(apart))) / FAR_DEGREES
         below, above, offset = _FAR[self.name]
@@ -133,7 +134,7 @@ class PlacedColumn:
         """Whether there is enough of the column to rule out unusual weather."""
         known = ~np.isnan(self.data.values)
         values, daily = self.data.values[known], self.rows["step"][self.part][known] == DAILY
-        if self.name in TEMPERATURES and values.max() > 38 and side > 0:
+        if self.name in _TEMPERATURES and values.max() > 38 and side > 0:
             return True
         if self._may_be_a_design(known, side):
             return False
@@ -141,7 +142,7 @@ class PlacedColumn:
 
     def _may_be_a_design(self, known: Mask, side: float) -> bool:
         """Figures that are assumed for a trial or a design need not be those of the place."""
-        if self.name not in (*TEMPERATURES, "u2", "et0", "rain") or self.reading.declared:
+        if self.name not in (*_TEMPERATURES, "u2", "et0", "rain") or self.reading.declared:
             return False
         values = self.data.values[known]
         station, month, step = (
@@ -161,7 +162,7 @@ class PlacedColumn:
         assumed = next(unit for unit in units if unit.name == self.reading.unit)
         if self.reading.declared:
             units = units[:1]  # etmap's own
-        elif self.name in TEMPERATURES:
+        elif self.name in _TEMPERATURES:
             units = units[:2]  # °C and °F; any other would have made the values impossible
         if self.name == "rain":  # whose tenths are always those of the row's own period
             units = tuple(u if "/" in u.name else replace(u, per=assumed.per) for u in units)
@@ -173,7 +174,7 @@ class PlacedColumn:
     def _mends(self, values: Array) -> bool:
         """Whether most rows come nearer the climate. If a unit changed half way, half would not."""
         known = (values > 0) & (self.usual > 0)
-        if self.name in (*TEMPERATURES, "rain") or not known.any():
+        if self.name in (*_TEMPERATURES, "rain") or not known.any():
             return True
         before, after = (each[known] / self.usual[known] for each in (self.data.values, values))
         return bool(np.mean(np.abs(np.log(after)) < np.abs(np.log(before))) > 0.7)
@@ -287,6 +288,6 @@ def unusual_levels(rows: Rows, climate: StationClimates) -> list[Finding]:
 
 def _usual(rows: Rows, name: str, climate: StationClimates) -> Array:
     """The climate's value for each row, or NaN for a variable whose unit it cannot tell."""
-    if name in _FAR or name in TEMPERATURES:
+    if name in _FAR or name in _TEMPERATURES:
         return np.asarray(climate.normals[name][rows["month"] - 1, rows["station"]])
     return np.full(len(rows), np.nan)

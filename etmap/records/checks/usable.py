@@ -36,10 +36,16 @@ def usable_stations(
         findings.append(Finding.listing(code, before, listed, after))
 
     if not has_records.any():
+        if (unplaced := _having(rows, "tmean") & ~(has_lat & has_lon)).any():
+            table, names = _table_of(rows, unplaced), some_of(named(rows.sites, unplaced).values())
+            raise Question(
+                f"{table.name}: has no latitude and longitude for {names}, and a mean temperature "
+                f"needs both. {_remedy(unplaced, options)}"
+            )
         raise _no_records(rows)
     if not has_records.all():
-        has_mean = "tmean" in _table_of(rows, ~has_records).columns
-        after = ". A mean temperature is not enough." if has_mean else "."
+        has_mean = (_having(rows, "tmean") & ~has_records).any()
+        after = ". A mean temperature needs the station's position." if has_mean else "."
         report("no-temperatures", ~has_records, "no usable tmax and tmin, and no et0, for ", after)
     lost = has_records & ~usable
     if lost.any():
@@ -75,9 +81,8 @@ def _no_records(rows: Rows) -> Question:
             f"{table.name}: no station has both tmax and tmin at one time.",
             "If they are in separate files, each needs a station column with the same ids.",
         )
-    mean = table.columns["tmean"].header if "tmean" in table.columns else None
     unused = table.unused if set(lacking) - table.columns.keys() else ()
-    return Question(missing_temperatures(table.name, lacking, mean=mean, unused=unused))
+    return Question(missing_temperatures(table.name, lacking, mean=None, unused=unused))
 
 
 def _remedy(lacking: Mask, options: ReadOptions) -> str:

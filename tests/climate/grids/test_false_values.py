@@ -85,8 +85,8 @@ def test_cmips_mean_is_no_maximum_whatever_its_cell_methods_say(truth, opened, w
     mean = truth.dataset(MONTHS, tas=((truth.tmax + truth.tmin) / 2, said))
     weather = weather_in(opened(truth.temperatures(), mean))
     np.testing.assert_allclose(weather["tmax"], truth.tmax, atol=1e-4)
-    with pytest.raises(InputError, match="no tmax"):
-        opened(truth.temperatures().drop_vars("tmax"), mean)
+    weather = weather_in(opened(truth.temperatures().drop_vars("tmax"), mean))
+    np.testing.assert_allclose(weather["tmax"], truth.tmax, atol=1e-4)  # from the mean and Tmin
 
 
 def test_era5_sums_of_every_third_hour_are_not_taken_for_days(truth, opened):

@@ -176,7 +176,7 @@ def curvilinear(dataset):
         (lambda d: d.rename(lon="rlon", lat="rlat"), "rotated.*Download"),
         (lambda d: d.expand_dims(level=[850, 500]), "2 values of level"),
         (lambda d: d.rename(tmax="tmin", tmin="tmax"), "swapped"),
-        (lambda d: d.rename(tmax="tg").drop_vars("tmin"), r"mean \(tg\).*download tx and tn"),
+        (lambda d: d.rename(tmax="tx").drop_vars("tmin"), "no tmin.*download tx and tn"),
         (lambda d: d.assign(tasmax=d["tmax"]), "both hold tmax for the same time"),
         (lambda d: d.assign_coords(lon=d["lon"] + 90), "no values in the region"),
         (lambda d: d * np.nan, "no values in the region"),

@@ -57,10 +57,7 @@ def test_envirem_is_in_tenths_and_its_months_are_in_order(samples, opened, weath
     ("source", "message"),
     [
         ("cmip", "differ in calendar.*one model"),
-        ("cmip/tas_Amon*", r"mean \(tas\) is not enough.*download tasmax and tasmin"),
-        ("era5/data_stream*", r"mean \(t2m\) is not enough.*From ERA5, download the hourly"),
         ("era5/daily_surface*", "no grid of latitude and longitude.*location.*CSV"),
-        ("other/bcsd_obs_1999.nc", r"no tmax and no tmin \(found: pr, tas\)"),
         ("other/lcc_km.nc", r"no tmax and no tmin \(found: prcp\)"),
         ("other/wc2.1_10m_prec_01.tif", "no tmax and no tmin"),
         ("dem", "no tmax and no tmin"),
@@ -93,3 +90,12 @@ def test_daymets_kilometres_are_placed(samples):
     [cube], *_ = read_cubes([samples / "other" / "lcc_km.nc"], ReadOptions())
     assert cube.lattice.cell_km == 1
     assert cube.lattice.bounds == pytest.approx((-109.7, 35.6, -101.8, 41.4), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "source", ["cmip/tas_Amon*", "era5/data_stream*", "other/bcsd_obs_1999.nc"]
+)
+def test_a_mean_temperature_is_enough(samples, opened, source):
+    grids = opened(samples / source)
+    assert grids.from_mean
+    assert "mean-temperature" in {finding.code for finding in grids.findings}
