@@ -295,7 +295,8 @@ def _decoded(dataset: xr.Dataset, axis: xr.DataArray) -> tuple[dates.Dates, Arra
             values = np.where(values == end, start + (end - start) / 2, values)
     attrs = {key: axis.attrs[key] for key in ("units", "calendar") if key in axis.attrs}
     times = xr.decode_cf(xr.Dataset({"times": ("record", values, attrs)}))["times"]
-    days = (times.dt.year * 10_000 + times.dt.month * 100 + times.dt.day).to_numpy()
+    year, month, day = (getattr(times.dt, part).to_numpy() for part in ("year", "month", "day"))
+    days = year * 10_000 + month * 100 + day
     if not np.isfinite(days).all():
         raise ValueError("a date is missing")
     if times.dtype.kind == "M":

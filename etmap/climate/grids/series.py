@@ -101,10 +101,11 @@ class GridSeries:
 
     def as_given(self, wanted: Dates, block: Block) -> Array:
         """The values for screening, which is to see the impossible ones. NaN marks no data."""
-        held = np.isin(wanted, self.dates)
+        rows = np.searchsorted(self.dates, wanted).clip(max=len(self.dates) - 1)
+        held = self.dates[rows] == wanted
         values: Array = np.empty((0, *block.shape), np.float32)
         if held.any():
-            which = np.searchsorted(self.dates, wanted[held])
+            which = rows[held]
             stored = self.stored(which, block)
             values = self._in_etmap_unit(stored, which, block)
             if (beyond := self._beyond_limits(values)).any():
