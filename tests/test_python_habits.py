@@ -113,6 +113,11 @@ def test_a_cell_gets_what_its_series_gets():
     xr.testing.assert_allclose(result.et0.sel(cell), etmap.estimate_et0(grid.sel(cell)).et0, 1e-4)
 
 
+def test_another_formula_is_not_called_reference_et0():
+    et0 = etmap.estimate_et0(cf_series(), method="oudin", **SITE).et0
+    assert et0.long_name == "potential evapotranspiration by Oudin"
+
+
 def hours():
     time = pd.date_range("2020-06-01", periods=72, freq="h", name="time")
     return pd.DataFrame({"temperature": 20 - 8 * np.cos(np.arange(72) / 24 * 2 * np.pi)}, time)

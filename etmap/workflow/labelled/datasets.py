@@ -1,6 +1,6 @@
 """`estimate_et0` of an xarray Dataset, as a Dataset on the same coordinates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,7 @@ from etmap.maps.grids.tiles import TileCache, Tiles
 from etmap.maps.grids.times import GridTimes, Steps
 from etmap.maps.timeline import NORMALS, TimeSpan
 from etmap.messages import option, unused_option
-from etmap.methods import METHODS
+from etmap.methods import METHODS, potential_method
 from etmap.quantities import ET0, RAIN
 from etmap.records.sources.netcdf import records_of
 from etmap.records.stationset import StationSet
@@ -138,13 +138,14 @@ def _on_days(hourly: xr.DataArray, time: str, days: Any) -> xr.DataArray:
 def _dataset(
     values: Mapping[str, Array],
     like: xr.DataArray,
-    methods: Iterable[str],
+    methods: Collection[str],
     findings: Iterable[Finding],
 ) -> xr.Dataset:
     """Its attributes are all text, so that it can be saved as NetCDF."""
     titles = [METHODS[name].title if name in METHODS else name for name in methods]
+    potential = next(filter(None, map(potential_method, methods)), None)
     rate = {"units": _UNITS, **cf_attributes(ET0, _UNITS)}
-    about = {**rate, "long_name": ET0.meaning, "method": "; ".join(titles)}
+    about = {**rate, "long_name": (potential or ET0).meaning, "method": "; ".join(titles)}
     arrays = {"et0": (like.dims, values["et0"], about)}
     for name, end in _INTERVAL.items():
         meaning = f"{end} end of the 90 % interval of an estimate of et0"
