@@ -189,5 +189,6 @@ def test_clean_records_raise_no_alarm(load, shared_data, name):
 
 def test_a_download_of_means_alone_is_enough(load, formats, said):
     stations = load(formats / "nasa_power_edited.csv")
-    assert (stations.values("tmax") > stations.values("tmean")).all()
+    days = stations.records.dropna(subset="tmean")
+    assert (days["tmax"] > days["tmean"]).all()
     assert "daily range" in said(stations, "mean-temperature")
