@@ -13,6 +13,7 @@ from etmap import __version__
 from etmap.arrays import Array
 from etmap.companions import open_netcdf
 from etmap.export.geotiff import NODATA
+from etmap.maps.captions import named_truly
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
 from etmap.maps.strips import STRIP_ROWS, Strip
@@ -30,6 +31,7 @@ class _Variable:
     name: str
     axis: str | None  # the dimension along which its layers lie, if it has one
     layers: list[Layer]
+    meaning: str
 
     def dimensions(self, grid: Grid) -> tuple[str, ...]:
         plane = ("lat", "lon") if grid.crs.is_geographic else ("y", "x")
@@ -40,7 +42,7 @@ class _Variable:
         layer = self.layers[0]
         total = f"{self.name.rpartition('_')[2]} " if layer.kind == "total" else ""
         attributes = {
-            "long_name": total + layer.quantity.meaning,
+            "long_name": total + self.meaning,
             "units": _UNITS.get(layer.unit, layer.unit),
             "grid_mapping": "crs",
         }
@@ -126,14 +128,14 @@ def _variables(job: MapJob) -> list[_Variable]:
             axis = "year" if first.start else None
         if axis and axes.setdefault(axis, times) != times:
             axis = f"{axis}_{name}"
-        variables.append(_Variable(name, axis, layers))
+        variables.append(_Variable(name, axis, layers, named_truly(job, first.quantity.meaning)))
     return variables
 
 
 def _coordinates(variables: Sequence[_Variable], job: MapJob) -> "xr.Dataset":
     import xarray as xr
 
-    grid, meaning = job.area.grid, job.source.quantity.meaning
+    grid, meaning = job.area.grid, named_truly(job, job.source.quantity.meaning)
     about = {
         "Conventions": "CF-1.8",
         "title": f"{job.subject}: {meaning}",

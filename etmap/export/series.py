@@ -1,6 +1,8 @@
 """The series of places or polygons as CSV, Parquet or CF NetCDF."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +15,7 @@ from etmap.companions import open_netcdf
 from etmap.errors import OutputError
 from etmap.export.netcdf import add_time_axis, cf_attributes
 from etmap.export.tables import write_csv
+from etmap.methods import potential_method
 from etmap.physics.calendar import days_in_month
 from etmap.quantities import ET0, MEASURED
 
@@ -37,11 +40,11 @@ _ABOUT_ET0 = {
 }
 
 
-def writer_for(output: Path) -> Callable[[pd.DataFrame, Path], None]:
+def writer_for(output: Path, method: str) -> Callable[[pd.DataFrame, Path], None]:
     """The writer that a file's name asks for. Any name but those of the other two means CSV."""
     ending = output.suffix.lower()
     if ending in (".nc", ".nc4"):
-        return _write_netcdf
+        return partial(_write_netcdf, method=method)
     if ending not in (".parquet", ".pq"):
         return write_csv
     if find_spec("pyarrow") is None:
@@ -49,19 +52,22 @@ def writer_for(output: Path) -> Callable[[pd.DataFrame, Path], None]:
     return _write_parquet
 
 
-def series_dataset(table: pd.DataFrame) -> "xr.Dataset":
+def series_dataset(table: pd.DataFrame, method: str) -> "xr.Dataset":
     """The table of `interpolate_at` as CF time series, by station and time.
 
-    Rain is a rate in mm/day as ET0 is, so that one can be taken from the other.
+    Rain is a rate in mm/day as ET0 is, so that one can be taken from the other. `method` is the
+    option's value, which decides what `et0` is called.
     """
     import xarray as xr
 
+    formula = potential_method(method)
+    et0 = replace(ET0, meaning=formula.meaning) if formula else ET0
     keys = [name for name in ("date", "year", "month") if name in table]
     times = table[keys].drop_duplicates()
     about = {
         "Conventions": "CF-1.8",
         "featureType": "timeSeries",
-        "title": ET0.meaning,
+        "title": et0.meaning,
         "history": f"Made by etmap {__version__}.",
         "source": str(table["method"].iloc[0]),
         "comment": "\n".join(finding.message for finding in table.attrs.get("findings", ())),
@@ -79,11 +85,11 @@ def series_dataset(table: pd.DataFrame) -> "xr.Dataset":
     def add(name: str, values: Any, attributes: dict[str, Any]) -> None:
         dataset[name] = (("station", axis), values.reshape(-1, len(times)), attributes)
 
-    for quantity in (ET0, *MEASURED):
+    for quantity in (et0, *MEASURED):
         if quantity.name not in table:
             continue
         rates = table[quantity.name].to_numpy(np.float32).reshape(-1, len(times))
-        if quantity != ET0 and quantity.summed:
+        if quantity in MEASURED and quantity.summed:
             rates = rates / days.astype(np.float32)
         attributes = {"long_name": quantity.meaning, "units": _RATE} | cf_attributes(
             quantity, _RATE
@@ -122,11 +128,11 @@ def _add_times(dataset: "xr.Dataset", times: pd.DataFrame) -> tuple[str, Any]:
     return "time", days
 
 
-def _write_netcdf(table: pd.DataFrame, path: Path) -> None:
+def _write_netcdf(table: pd.DataFrame, path: Path, *, method: str) -> None:
     from xarray.backends import NetCDF4DataStore
 
     with open_netcdf(path, "w") as file:
-        series_dataset(table).dump_to_store(NetCDF4DataStore(file))  # type: ignore[no-untyped-call]
+        series_dataset(table, method).dump_to_store(NetCDF4DataStore(file))  # type: ignore[no-untyped-call]
 
 
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:

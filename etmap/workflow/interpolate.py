@@ -43,7 +43,7 @@ def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
         polygon, `station` is its name, and `covered_percent` of its `area_km2` has an ET0.
         ``attrs["findings"]`` holds the warnings.
     """
-    write = writer_for(settings.output) if settings.output else None
+    write = writer_for(settings.output, settings.method) if settings.output else None
     with files_kept_open():
         if holds_polygons(settings.at):
             table, findings = _over_polygons(BasinSettings.at_polygons(settings))

@@ -129,3 +129,13 @@ def test_each_format_holds_the_table(tmp_path):
     )
     assert stored["rain"].attrs["standard_name"] == "lwe_precipitation_rate"
     assert stored["et0"].attrs["cell_methods"] == "time: mean area: mean"
+
+
+def test_other_formulas_and_estimates_are_labelled(tmp_path):
+    data, output = grids(end="1991-12-31"), tmp_path / "oudin.nc"
+    table = etmap.interpolate_at(data, BASINS, method="oudin", each_day=True, output=output)
+    assert set(table["basis"]) == {"oudin"}
+    assert xr.load_dataset(output)["et0"].attrs["long_name"].endswith("by Oudin")
+    data["tmean"] = ((data["tmax"] + data["tmin"]) / 2).assign_attrs(units="degC")
+    table = etmap.interpolate_at(data.drop_vars(["tmax", "tmin"]), BASINS, each_day=True)
+    assert set(table["basis"]) == {"estimate"}

@@ -112,10 +112,10 @@ def _of_grids(source: GridSource, places: Places, values_only: bool) -> Iterator
 
 
 def _solved(source: GridEt0, places: Places, steps: Steps) -> Iterator[tuple[slice, Fields]]:
-    left = 0
+    left, can_be_exact = 0, not (source.method.is_estimate or source.cells.grids.from_mean)
     for solved in source._in_batches(places, steps):
         fields = {"value": solved.et0}
-        is_exact = not source.method.is_estimate and solved.solution.by(source.method).all()
+        is_exact = can_be_exact and solved.solution.by(source.method).all()
         # A mean may rest on estimated days, although the mean weather lacks nothing.
         if not is_exact or steps.step != source.times.step:
             fields["half_width"] = solved.half_widths(steps.step)
