@@ -547,6 +547,7 @@ def interpolate_at(
     overwrite: bool = False,
     zone_field: str | None = None,
     resolution: str | None = None,
+    baseline: str | None = None,
     period: str | None = None,
     each_year: bool = False,
     each_day: bool = False,

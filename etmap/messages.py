@@ -190,15 +190,12 @@ def file_label(path: str | os.PathLike[str], folder: PurePath | None = None) -> 
     return file.name
 
 
-def missing_temperatures(
-    name: str, lacking: Sequence[str], *, mean: str | None, unused: Sequence[str]
-) -> str:
+def missing_temperatures(name: str, lacking: Sequence[str], *, unused: Sequence[str]) -> str:
     """Say that ET0 needs both temperatures, and how to point at them."""
     message = (
         f"{name}: has no {' and '.join(lacking)}, and no et0. ET0 needs both the maximum and the "
-        "minimum temperature"
+        "minimum temperature, or the mean (tmean)."
     )
-    message += f"; the mean ({mean!r}) is not enough." if mean else "."
     if unused:
         message += f" Columns not recognised: {some_of(unused, 8)}."
     remedy = option("column", {lacking[0]: "HEADER"})

@@ -47,7 +47,7 @@ def _sources(sources: Sequence["SourceReading"]) -> Iterator[str]:
 def _column(column: "ColumnReading") -> tuple[str, str, str]:
     variable = STATION_COLUMNS[column.variable]
     if variable.stand_in:
-        return column.header, f"{variable.meaning} (not used)", ""
+        return column.header, f"{variable.meaning} (used only without tmax and tmin)", ""
     unit = column.unit
     if unit and not column.declared and variable.kind == "number":
         unit += " (assumed)"

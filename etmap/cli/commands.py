@@ -45,11 +45,15 @@ def map_command(**given: Any) -> None:
 
 def _typical_total(job: "MapJob", source: "Source") -> str:
     """A source's typical total, with its 90 % interval if it has one."""
+    from etmap.maps.captions import potential_formula
+
     total, half_width = job.typical(source)
     if math.isnan(total):
         return f"{source.quantity.label} has no total, because some months are missing."
     unit = "mm/year" if source.timeline.has_whole_year else "mm in all"
-    text = f"{source.quantity.label} at a typical place: {total:,.0f} {unit}"
+    formula = potential_formula(job) if source is job.source else None
+    label = f"Potential ET by {formula.title}" if formula else source.quantity.label
+    text = f"{label} at a typical place: {total:,.0f} {unit}"
     if not (half_width >= 0 and total):
         return f"{text}."
     return f"{text}, within {half_width:,.0f} mm ({half_width / total:.0%}) nine times in ten."

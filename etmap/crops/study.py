@@ -142,6 +142,8 @@ class WaterStudy:
     schedule : DataFrame or None
         With a soil, each irrigation of a field: `zone`, `crop`, `year`, `date`, `net_mm` and
         `gross_mm`.
+    members : DataFrame or None
+        For a scenario of several members, each one's `peaks`. The rest is for their mean change.
     soil : SoilTables or None
         Those two, with a summary of the seasons and the days of one.
     has_total : bool
@@ -184,6 +186,7 @@ class WaterStudy:
     rain_from: str
     findings: tuple[Finding, ...] = field(repr=False)
     supply: pd.DataFrame | None = field(default=None, repr=False)
+    members: pd.DataFrame | None = field(default=None, repr=False)
     soil: SoilTables | None = field(default=None, repr=False)
     watering: str = ""  # how the soil is irrigated, in words
     is_rainfed: bool = False  # no crop is irrigated, so the yield matters and there is no canal
@@ -269,6 +272,22 @@ class WaterStudy:
         if short_periods(table):
             findings.append(Finding("supply-short", f"{self.main_zone}: {supply_verdict(table)}"))
         return replace(self, supply=table, findings=most_serious_first(findings))
+
+    def with_members(self, members: Mapping[str, "WaterStudy"]) -> "WaterStudy":
+        """The same, with the studies of a scenario's members and what they span."""
+        if not members:
+            return self
+        peaks = {name: study.peaks for name, study in members.items()}
+        table = pd.concat(peaks, names=["member"]).reset_index("member").reset_index(drop=True)
+        main = of_zone(table, self.main_zone)
+        need, duty = main["annual_net_mm"], main["peak_duty_l_s_ha"]
+        message = (
+            f"The {len(members)} runs give {self.main_zone} a net need of {need.min():,.0f} to "
+            f"{need.max():,.0f} mm a year, and a peak duty of {duty.min():.2f} to {duty.max():.2f} "
+            "l/s/ha. The other figures are for their mean change."
+        )
+        findings = most_serious_first([*self.findings, Finding("members", message)])
+        return replace(self, members=table, findings=findings)
 
     @property
     def main_zone(self) -> str:

@@ -102,6 +102,8 @@ def _tables(study: WaterStudy) -> dict[str, _StudyWriter]:
     tables = dict(_TABLES)
     if study.supply is not None:
         tables["supply.csv"] = lambda study, path: write_csv(study.supply, path, decimals=5)
+    if study.members is not None:
+        tables["members.csv"] = lambda study, path: write_csv(study.members, path, decimals=5)
     if study.soil:
         tables["balance.csv"] = lambda study, path: write_csv(study.balance, path)
         tables["schedule.csv"] = lambda study, path: write_csv(study.schedule, path)

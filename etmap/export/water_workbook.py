@@ -43,6 +43,7 @@ def write_water_workbook(study: WaterStudy, path: Path) -> None:
         "Scheme": study.scheme.assign(efficiency=study.efficiency),
         "Scheme decades": study.scheme_decades,
         "Supply": pd.DataFrame(study.supply),
+        "Members": pd.DataFrame(study.members),
         "Crops": study.crops,
         "Decades": study.decades,
         "Soil": study.soil.summary.drop(columns=["is_usual_ky", "years"])

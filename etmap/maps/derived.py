@@ -1,5 +1,6 @@
 """Layers that follow from sources: seasons, water balance, change, trend and the dry year."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,9 @@ from etmap import quantities
 from etmap.arrays import Array, mean_known
 from etmap.crops.rain import effective_rain
 from etmap.errors import InputError
+from etmap.maps.inputs import Inputs
 from etmap.maps.layers import LayerGroup
+from etmap.maps.scenario import Scenario
 from etmap.maps.source import Source
 from etmap.maps.timeline import TimeSpan
 from etmap.maps.trends import FEWEST_YEARS, dependable_total, trend
@@ -16,6 +19,7 @@ from etmap.messages import between, counted
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.years import Season
 from etmap.spatial.places import Places
+from etmap.tables.spelling import words
 from etmap.weather.completeness import years_needed
 
 _LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet
@@ -104,6 +108,51 @@ def change_group(
 
     change = series.quantity.change(_named(years), _named(baseline))
     return LayerGroup.derived([change.from_temperatures() if estimated else change], work_out)
+
+
+def scenario_groups(inputs: Inputs) -> list[LayerGroup]:
+    """The change of the annual totals and, of several members, each one's and their spread."""
+    assert inputs.scenario
+    groups = []
+    for quantity in (quantities.ET0, *quantities.MEASURED):
+        today, changed = inputs.today(quantity), inputs.source(quantity)
+        if today and changed and today is not changed and today.timeline.has_whole_year:
+            members = {name: each.changed(today) for name, each in inputs.members.items()}
+            groups.append(_scenario_group(today, changed, members, inputs.scenario))
+    return groups
+
+
+def _scenario_group(
+    today: Source, changed: Source, members: Mapping[str, Source], scenario: Scenario
+) -> LayerGroup:
+    years = [span for span in today.timeline.spans if span.whole]
+
+    def work_out(places: Places) -> list[Array]:
+        sources = today, changed, *members.values()
+        now, then, *each = (mean_known(annual_totals(x, years, places), axis=0) for x in sources)
+        if not each:
+            return [then - now]
+        return [then - now, np.ptp(each, axis=0), *(total - now for total in each)]
+
+    change = today.quantity.change(scenario.period, scenario.baseline)
+    shown = [change]
+    if members:
+        shown.append(
+            replace(
+                change,
+                name=f"{change.name}_spread",
+                label=f"{today.quantity.label}, spread of {len(members)} runs",
+                meaning=f"highest less lowest annual {today.quantity.label} of the runs",
+                colours=quantities.MAGMA,
+                signed=False,
+                diverging=False,
+            )
+        )
+    for name in members:
+        label, meaning = f"{change.label}: {name}", f"{change.meaning}, in {name}"
+        stem = "_".join(words(name))
+        shown.append(replace(change, name=f"{change.name}_{stem}", label=label, meaning=meaning))
+    return LayerGroup.derived(shown, work_out)
 
 
 def annual_totals(series: Source, years: list[TimeSpan], places: Places) -> Array:

@@ -11,6 +11,7 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.errors import Finding, InputError
 from etmap.maps import world
+from etmap.maps.scenario import ChangedSource, Scenario
 from etmap.maps.source import Source
 from etmap.maps.stations.review import SURROUNDINGS_KM
 from etmap.maps.stations.source import StationSource
@@ -18,7 +19,7 @@ from etmap.maps.stations.values import StationValues
 from etmap.maps.timeline import MEAN_YEAR
 from etmap.messages import option, unused_option
 from etmap.methods import PENMAN_MONTEITH
-from etmap.quantities import ET0, WEATHER, Quantity
+from etmap.quantities import ET0, MEASURED, WEATHER, Quantity
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.interpolate.choice import GUIDED
@@ -43,15 +44,40 @@ class Inputs:
     dem: Dem
     stations: StationValues | None
     grids: "GridInputs | None" = None
+    scenario: Scenario | None = None  # which changes every source
     _between_stations: dict[Quantity, Source] = field(default_factory=dict, init=False)
+    _changed: dict[Source, Source] = field(default_factory=dict, init=False)
 
     def source(self, quantity: Quantity) -> Source | None:
         """From the first of the user's stations, grids and `world` that has the quantity."""
+        today = self.today(quantity)
+        return self.changed(today) if today else None
+
+    def today(self, quantity: Quantity) -> Source | None:
+        """The same before any scenario."""
         if self.has_stations(quantity):
             return self._from_stations(quantity)
         if quantity in self._from_grids or self.settings.uses("world"):
             return self.background(quantity)
         return None
+
+    def changed(self, today: Source) -> Source:
+        """A source as any scenario changes it."""
+        if self.scenario is None or not self.scenario.changes(today.quantity):
+            return today
+        return self._changed.setdefault(today, ChangedSource(today, self.scenario))
+
+    @cached_property
+    def members(self) -> dict[str, "Inputs"]:
+        """The same under each member of a scenario alone, if it has several."""
+        scenarios = self.scenario.each_member() if self.scenario else {}
+        members = {name: replace(self, scenario=each) for name, each in scenarios.items()}
+        for member in members.values():  # the stations are fitted once for all
+            member._between_stations.update(self._fitted_to_stations())
+        return members
+
+    def _fitted_to_stations(self) -> dict[Quantity, Source]:
+        return {x: self._from_stations(x) for x in (ET0, *MEASURED) if self.has_stations(x)}
 
     def background(self, quantity: Quantity) -> Source | None:
         """What is known of a quantity with no station: from the grids, or else from the world."""
@@ -84,7 +110,7 @@ class Inputs:
         weather = {}
         for quantity in WEATHER:
             if quantity.name in only or not only:
-                source = self.source(quantity) or self.world[quantity]
+                source = self.source(quantity) or self.changed(self.world[quantity])
                 weather[quantity.name] = source.values(places, MEAN_YEAR)
         return weather
 
@@ -156,6 +182,8 @@ class Inputs:
     @property
     def grid_findings(self) -> Sequence[Finding]:
         """What was found on the way to any grids' sources."""
+        if self.scenario:
+            return self.scenario.findings
         return self._grid_sources[1]
 
     def _from_stations(self, quantity: Quantity) -> Source:

@@ -12,6 +12,7 @@ from etmap.maps.layers import LayerGroup, total_layer
 from etmap.maps.source import Review, Source
 from etmap.maps.timeline import TimeSpan
 from etmap.messages import option
+from etmap.methods import potential_method
 from etmap.quantities import ET0, MEASURED, RAIN, Quantity
 from etmap.settings.mapping import MapSettings, Presentation
 from etmap.weather.completeness import thin_period
@@ -36,18 +37,19 @@ def plan_map(
     groups = _step_groups(settings, sources) + _season_groups(settings, list(sources.values()))
     trend_years = _trend_years(settings, inputs)
     estimated = False
-    if trend_years or settings.baseline or settings.each_year:
+    shows_change = trend_years or (settings.baseline and not inputs.scenario)
+    if shows_change or settings.each_year:
         unseen = _yearly(settings, inputs).unseen_share(sample.places)
         estimated = bool(unseen.mean() > _MUCH_UNSEEN)
     if estimated:
         findings.append(
-            _ESTIMATED_YEARS
-            if trend_years or settings.baseline
-            else replace(_ESTIMATED_YEARS, level="note")
+            _ESTIMATED_YEARS if shows_change else replace(_ESTIMATED_YEARS, level="note")
         )
     if trend_years:
         groups += _variability_groups(settings, inputs, trend_years, estimated=estimated)
-    if settings.baseline:
+    if inputs.scenario:
+        groups += derived.scenario_groups(inputs)
+    elif settings.baseline:
         change, found = _change_group(settings, inputs, estimated=estimated)
         groups.append(change)
         findings += found
@@ -56,6 +58,8 @@ def plan_map(
         groups += _trust_groups(reviews[ET0])
 
     notes = {"REFERENCE_SURFACE": "grass (FAO-56)"}
+    if formula := potential_method(settings.method):
+        notes = {"REFERENCE_SURFACE": f"none: {formula.meaning}", "METHOD": formula.name}
     if stations := reviews[ET0].stations:
         notes |= stations.tags
     if settings.warming:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -150,6 +150,8 @@ class Summary:
         """As in `zones.csv`: a row for each zone, and for each year if they are mapped apart."""
         job, values = self.job, self.zone_values
         area, quantity = job.area, job.source.quantity
+        if "METHOD" in job.notes:  # potential evapotranspiration is no ground for a flow
+            quantity = replace(quantity, flow_column="")
         areas = [area_km2(zone) for zone in (area.region.outline, *(z.outline for z in area.zones))]
         by_year: dict[int | None, dict[str, Layer]] = {}
         for group in job.groups:

@@ -8,12 +8,14 @@ import numpy as np
 
 from etmap.arrays import Array, Values
 from etmap.physics import air, radiation
+from etmap.physics.labels import keeps_labels
 from etmap.physics.precision import reals
 
 PRIESTLEY_TAYLOR_ALPHA = 1.26  # Priestley and Taylor (1972), for a wide wet surface
 MAKKINK_COEFFICIENT = 0.65  # de Bruin (1987), as the Dutch weather service uses it
 
 
+@keeps_labels
 def priestley_taylor(
     *,
     tmax: Values,
@@ -49,6 +51,7 @@ def priestley_taylor(
     return PRIESTLEY_TAYLOR_ALPHA * _equilibrium(energy, _mean(tmax, tmin), elevation)
 
 
+@keeps_labels
 def makkink(*, tmax: Values, tmin: Values, rs: Values, elevation: Values) -> Array:
     """Makkink's formula in the form of de Bruin (1987).
 
@@ -69,6 +72,7 @@ def makkink(*, tmax: Values, tmin: Values, rs: Values, elevation: Values) -> Arr
     return MAKKINK_COEFFICIENT * _equilibrium(rs, _mean(tmax, tmin), elevation)
 
 
+@keeps_labels
 def oudin(*, tmax: Values, tmin: Values, ra: Values) -> Array:
     """The formula of Oudin and others (2005) for rainfall-runoff models. It is 0 below -5 °C.
 
@@ -88,6 +92,7 @@ def oudin(*, tmax: Values, tmin: Values, ra: Values) -> Array:
     return reals(ra / _latent_heat(tmean) * np.maximum(tmean + 5, 0) / 100)
 
 
+@keeps_labels
 def thornthwaite(*, tmax: Values, tmin: Values, daylight: Values, heat_index: Values) -> Array:
     """Thornthwaite's (1948) power law, at every temperature above 0 °C.
 

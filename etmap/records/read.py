@@ -224,7 +224,7 @@ def _blank_gauges(rows: Rows) -> None:
         return name in rows and rows.per_station(~np.isnan(rows[name]))[rows["station"]] > 0
 
     if "rain" in rows:
-        rows.blank("rain", np.logical_not((has("tmax") & has("tmin")) | has("et0")))
+        rows.blank("rain", np.logical_not((has("tmax") & has("tmin")) | has("et0") | has("tmean")))
 
 
 def _is_etmap_result(table: Table) -> bool:

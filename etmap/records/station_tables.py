@@ -338,5 +338,5 @@ def _no_weather_error(
 ) -> NoRecordsError:
     known = {"", *(column.header for column in columns.values())}
     unused = [header for header in cells.headers if header not in known]
-    message = missing_temperatures(cells.name, ["tmax", "tmin"], mean=None, unused=unused)
+    message = missing_temperatures(cells.name, ["tmax", "tmin"], unused=unused)
     return NoRecordsError(findings[0].message if findings else message)

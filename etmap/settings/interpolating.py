@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from etmap.settings.area import AreaSettings, Resolution
+from etmap.settings.area import AreaSettings, Resolution, as_layer
 from etmap.settings.base import REQUIRED, InMemory, Writing, declare
 from etmap.settings.mapping import SourceSettings
 
@@ -39,10 +39,7 @@ class InterpolateSettings(Writing, SourceSettings):
     @field_validator("at", mode="before")
     @classmethod
     def _as_text_or_table(cls, given: Any) -> Any:
-        if hasattr(given, "geom_type") and not isinstance(given, InMemory):  # a shapely geometry
-            from geopandas import GeoDataFrame
-
-            return GeoDataFrame(geometry=[given], crs="EPSG:4326")
+        given = as_layer(given)
         return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
 
     @field_validator("resolution", mode="before")

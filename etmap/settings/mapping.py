@@ -12,7 +12,7 @@ from etmap.settings.area import AreaSettings
 from etmap.settings.base import REQUIRED, InMemory, Settings, Writing, declare
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.reading import StationInput
-from etmap.settings.years import StudySettings, TimeSettings
+from etmap.settings.years import ChangeSettings, StudySettings, TimeSettings
 
 _LONGEST_TEXT = 200
 
@@ -93,7 +93,9 @@ class InterpolationSettings(Settings):
         return given.lower().removesuffix("km") if isinstance(given, str) else given
 
 
-class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, StationInput):
+class SourceSettings(
+    ChangeSettings, TimeSettings, MethodSettings, InterpolationSettings, StationInput
+):
     """All that decides the value at a place."""
 
     stations: tuple[str | InMemory, ...] = declare(
@@ -120,6 +122,11 @@ class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, Statio
         return False
 
     @property
+    def maps_a_change(self) -> bool:
+        """Whether a baseline can be compared with the period in a map, outside a scenario."""
+        return False
+
+    @property
     def wants_real_days(self) -> bool:
         """Whether any daily records are needed, beside their months."""
         return False
@@ -134,7 +141,7 @@ class SourceSettings(TimeSettings, MethodSettings, InterpolationSettings, Statio
         """The settings for those years."""
         if not self.why_year_by_year:
             return None
-        return SourceSettings.of(self).model_copy(update={"each_year": True})
+        return SourceSettings.of(self).model_copy(update={"each_year": True, "baseline": None})
 
 
 class MapSettings(StudySettings, AreaSettings, Presentation, Writing, SourceSettings):
@@ -163,6 +170,10 @@ class MapSettings(StudySettings, AreaSettings, Presentation, Writing, SourceSett
                 f"zones are not worked out with {option('rasters_only')}; drop one of the two"
             )
         return self
+
+    @property
+    def maps_a_change(self) -> bool:
+        return self.region is not None
 
     @property
     def why_year_by_year(self) -> str:

@@ -320,6 +320,11 @@ class WaterSettings(SoilSettings, SchemeSettings, MapSettings):
         return self.region is not None or self.at is not None
 
     @property
+    def needs_positions(self) -> bool:
+        """Whether the stations must say where they are."""
+        return self.interpolates or self.baseline is not None
+
+    @property
     def other_table(self) -> object:
         return self.crops
 

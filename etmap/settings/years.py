@@ -143,6 +143,35 @@ class TimeSettings(Settings):
         return self.span.years if self.span else None
 
 
+class ChangeSettings(Settings):
+    """The years that a period is compared with."""
+
+    heading = TimeSettings.heading
+
+    baseline: str | None = declare(
+        None,
+        "The years that the period has changed from (1991-2020). With stations and a climate "
+        "model's grids, it makes a scenario.",
+        metavar="YEARS",
+    )
+
+    @field_validator("baseline", mode="before")
+    @classmethod
+    def _readable_baseline(cls, given: Any) -> str | None:
+        if given is None:
+            return None
+        text = "/".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+        if not _YEARS.fullmatch(text.strip()):
+            raise ValueError("write years, as 1961-1990")
+        Period.parse(text)
+        return text
+
+    @property
+    def baseline_years(self) -> tuple[int, int] | None:
+        """The baseline's first and last."""
+        return Period.parse(self.baseline).years if self.baseline else None
+
+
 class StudySettings(Settings):
     """What is mapped beside the months and the year."""
 
@@ -154,9 +183,6 @@ class StudySettings(Settings):
     )
     variability: bool = declare(
         False, "Also map a series' trend, its significance, and a dry year."
-    )
-    baseline: str | None = declare(
-        None, "Also map the period's change from these years (1961-1990).", metavar="YEARS"
     )
 
     @field_validator("season", mode="before")
@@ -178,23 +204,7 @@ class StudySettings(Settings):
             raise ValueError("a season is given twice")
         return texts
 
-    @field_validator("baseline", mode="before")
-    @classmethod
-    def _readable_baseline(cls, given: Any) -> str | None:
-        if given is None:
-            return None
-        text = "/".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
-        if not _YEARS.fullmatch(text.strip()):
-            raise ValueError("write years, as 1961-1990")
-        Period.parse(text)
-        return text
-
     @property
     def seasons(self) -> dict[str, Season]:
         """The seasons, parsed."""
         return {name: Season.parse(months) for name, months in self.season.items()}
-
-    @property
-    def baseline_years(self) -> tuple[int, int] | None:
-        """The baseline's first and last."""
-        return Period.parse(self.baseline).years if self.baseline else None

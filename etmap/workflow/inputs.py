@@ -6,7 +6,7 @@ from etmap.maps.area import Area
 from etmap.maps.inputs import Inputs
 from etmap.maps.job import MapJob
 from etmap.maps.planning import plan_map
-from etmap.maps.stations.values import StationValues, station_values
+from etmap.maps.stations.values import StationValues
 from etmap.maps.timeline import Timeline
 from etmap.messages import option
 from etmap.quantities import ET0
@@ -15,6 +15,13 @@ from etmap.settings.mapping import MapSettings, SourceSettings
 from etmap.spatial.elevation import open_dem
 from etmap.spatial.interpolate.choice import GUIDED
 from etmap.spatial.region import Bounds
+from etmap.workflow.scenario import (
+    TodaysValues,
+    of_today,
+    open_scenario,
+    refuse_cancelled_scenario,
+    values_of,
+)
 from etmap.workflow.stations import is_word, load_stations
 
 
@@ -30,12 +37,25 @@ def read_records(settings: SourceSettings, *, need_position: bool = True) -> Sta
 def read_values(settings: SourceSettings, *, need_position: bool = True) -> StationValues | None:
     """The values at those stations. The records, which may be far larger, are not kept."""
     records = read_records(settings, need_position=need_position)
-    return station_values(records, settings) if records else None
+    return station_values_for(records, settings) if records else None
+
+
+def station_values_for(records: StationSet, settings: SourceSettings) -> StationValues:
+    """Of the period or, for a scenario, of today."""
+    return values_of(records, settings, has_grids=bool(split_sources(settings.stations)[1]))
 
 
 def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: Bounds) -> Inputs:
     """The sources for places within some bounds."""
     dem, (_, sources) = open_dem(settings.dem), split_sources(settings.stations)
+    if isinstance(values, TodaysValues):
+        scenario = open_scenario(sources, settings, dem, bounds)
+        return Inputs(of_today(settings, values.period), dem, values, scenario=scenario)
+    if settings.baseline and not settings.maps_a_change:
+        raise SettingsError(
+            f"Here {option('baseline')} is for a scenario, which needs stations, a climate model's "
+            f"grids and a {option('period')}. Add those, or drop it."
+        )
     if not sources:
         return Inputs(settings, dem, values)
     from etmap.climate.grids.read import open_grids
@@ -52,6 +72,8 @@ def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: 
         months = {step.month for step in Timeline.of(values.table(ET0)).steps}
         years = values.tables[ET0].years
     grids = open_grids(sources, settings, bounds=bounds, with_stations=values is not None)
+    if months:
+        refuse_cancelled_scenario(grids, settings)
     return Inputs(settings, dem, values, GridInputs(grids, settings, dem, months, years))
 
 

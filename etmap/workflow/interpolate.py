@@ -40,7 +40,8 @@ def interpolate_at(settings: InterpolateSettings) -> pd.DataFrame:
         `et0_high`, `nearest_km` to a station and, if a source has it, `rain` in mm for the step.
         `basis` says whether ET0 is ``penman-monteith`` or an ``estimate``. For a place,
         `elevation_source` says whether the height was ``given`` or is that of the ``dem``. For a
-        polygon, `station` is its name, and `covered_percent` of its `area_km2` has an ET0.
+        polygon, `station` is its name, and `covered_percent` of its `area_km2` has an ET0. A
+        scenario of several members gives their mean, with a column for each and for the spread.
         ``attrs["findings"]`` holds the warnings.
     """
     write = writer_for(settings.output, settings.method) if settings.output else None

@@ -1,9 +1,11 @@
 """`etmap water`: a cropping plan's irrigation need, at stations, at places or over a region."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
+
+import pandas as pd
 
 from etmap.crops.plan import CroppingPlan
 from etmap.crops.plan_tables.read import read_plan
@@ -19,7 +21,8 @@ from etmap.export.water_folder import (
 )
 from etmap.maps.area import Area, region_of
 from etmap.maps.heights import at_other_heights
-from etmap.maps.irrigation.climate import ClimateSources
+from etmap.maps.inputs import Inputs
+from etmap.maps.irrigation.climate import ClimateSources, PointClimate
 from etmap.maps.irrigation.points import study_at
 from etmap.maps.irrigation.region import RegionStudy
 from etmap.maps.irrigation.stations import at_stations, station_bounds
@@ -85,7 +88,7 @@ def estimate_irrigation(settings: WaterSettings, *, progress: Progress = silent)
     plan = read_plan(settings.crops, settings.date_order, reading=settings)
     region = None if settings.region is None else region_of(settings)
     settings = with_own_soils(settings, plan)
-    values = read_values(settings, need_position=settings.interpolates)
+    values = read_values(settings, need_position=settings.needs_positions)
     result = study_water(settings, plan, values, region, destination)
     announce(result.findings)
     return result
@@ -117,33 +120,51 @@ def study_water(
     fields_of = partial(zone_fields, settings)
     if region:
         inputs = open_inputs(settings, values, region.bounds)
-        area = Area.of(settings, region)
-        if not settings.resolution:
-            across_m = 1000 * area.grid.cell_km * max(area.grid.width, area.grid.height)
-            for_soil = across_m / _SOIL_CELLS_ACROSS if settings.soil else 0
-            area = area.no_finer_than(max(_FINEST_CELL_M, for_soil))
-        area = inputs.et0.on_own_cells(area)
-        planned = RegionStudy.plan(settings, plan, area, inputs, findings, fields_of)
+        area = inputs.et0.on_own_cells(_area_of(settings, region))
+
+        def plan_with(inputs: Inputs) -> RegionStudy:
+            return RegionStudy.plan(settings, plan, area, inputs, findings, fields_of)
+
+        members = {name: plan_with(each).study for name, each in inputs.members.items()}
+        planned = plan_with(inputs)
         job = replace(planned.job, findings=_still_true(planned.job.findings, plan))
-        planned = replace(planned, job=job, supply=supply)
+        planned = replace(planned, job=job, supply=supply, members=members)
         maps = MapResult(planned.job)
         if destination:
             maps = MapResult(planned.job, *write_region_folder(planned, destination))
         return WaterResult.with_files(planned.study, maps.files, maps)
 
-    if settings.at is not None:
-        sites, about_places = places_at(settings.at, settings, open_dem(settings.dem))
-        places = Places.of(sites)
-        inputs = open_inputs(settings, values, places.bounds)
-        findings += [*findings_at(sites, inputs), *about_places]
-        moved = at_other_heights(sites, inputs.dem)
-        climate = ClimateSources.of(inputs, settings, places, moved).at_places(sites, places, moved)
+    climate_of: Callable[[Inputs], PointClimate] = partial(at_stations, settings=settings)
+    if settings.at is None:
+        inputs = open_inputs(settings, values, station_bounds(values))
     else:
-        climate = at_stations(open_inputs(settings, values, station_bounds(values)), settings)
-    study = study_at(settings, plan, climate, findings, fields_of).with_supply(supply)
+        sites, about_places = places_at(settings.at, settings, open_dem(settings.dem))
+        inputs = open_inputs(settings, values, Places.of(sites).bounds)
+        findings += [*findings_at(sites, inputs), *about_places]
+        climate_of = partial(_at_places, settings=settings, sites=sites)
+
+    def study_with(inputs: Inputs) -> WaterStudy:
+        return study_at(settings, plan, climate_of(inputs), findings, fields_of)
+
+    members = {name: study_with(each) for name, each in inputs.members.items()}
+    study = study_with(inputs).with_supply(supply).with_members(members)
     study = replace(study, findings=_still_true(study.findings, plan))
     files = write_place_folder(study, settings, destination) if destination else []
     return WaterResult.with_files(study, files)
+
+
+def _area_of(settings: WaterSettings, region: Region) -> Area:
+    area = Area.of(settings, region)
+    if settings.resolution:
+        return area
+    across_m = 1000 * area.grid.cell_km * max(area.grid.width, area.grid.height)
+    for_soil = across_m / _SOIL_CELLS_ACROSS if settings.soil else 0
+    return area.no_finer_than(max(_FINEST_CELL_M, for_soil))
+
+
+def _at_places(inputs: Inputs, settings: WaterSettings, sites: pd.DataFrame) -> PointClimate:
+    places, moved = Places.of(sites), at_other_heights(sites, inputs.dem)
+    return ClimateSources.of(inputs, settings, places, moved).at_places(sites, places, moved)
 
 
 def _still_true(findings: Sequence[Finding], plan: CroppingPlan) -> tuple[Finding, ...]:

@@ -31,7 +31,10 @@ class Choices:
     exactly that name, and it is no error if there is none.
     """
 
-    def __init__(self, options: ReadOptions, *, with_stations: bool) -> None:
+    def __init__(
+        self, options: ReadOptions, *, with_stations: bool, every_member: bool = False
+    ) -> None:
+        self.every_member = every_member
         self._with_stations = with_stations
         self._variable_of: dict[str, str] = {}
         self._unmatched: dict[str, dict[str, str]] = {}

@@ -34,6 +34,7 @@ class Cube:
     hours: Array | None = None  # since 1970 in UTC, where the file has a clock
     calendar: str = "standard"
     climate_model: str = ""
+    member: str = ""  # of an ensemble on an axis, where all its members are read
     shares_file: bool = False  # with other arrays, which the file's name may speak of instead
 
     def __str__(self) -> str:

@@ -1,7 +1,6 @@
 """NetCDF files and xarray Datasets as cubes, by the CF conventions and the common lapses."""
 
 import json
-import math
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -27,20 +26,15 @@ from etmap.companions import open_netcdf
 from etmap.errors import InputError
 from etmap.messages import option
 from etmap.spatial.grid import WGS84
+from etmap.tables.formats.series import AXES
 from etmap.tables.spelling import month_named
 from etmap.variables import GRID_VARIABLES
 from etmap.weather import dates
 
 Opener = Callable[[], AbstractContextManager[xr.Dataset]]
 
-# An axis goes by its name, its standard name or its unit.
-_AXES = {
-    "x": "lon longitude x rlon grid_longitude projection_x_coordinate degrees_east easting",
-    "y": "lat latitude y rlat grid_latitude projection_y_coordinate degrees_north northing",
-    "time": "time valid_time date day month months t",
-}
 _PARTS = "expver"  # ERA5's final and provisional values, of which each date has one
-_DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "description")
+DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "description")
 # What GDAL, R and xarray call an array that has no name.
 _UNNAMED = ("Band1", "layer", "variable", "__xarray_dataarray_variable__")
 _CALENDARS = {"noleap": "365_day", "365_day": "365_day", "360_day": "360_day"}
@@ -96,7 +90,7 @@ def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Cho
     cubes, refusals = [], []
     with opener() as dataset:
         for name, array in dataset.data_vars.items():
-            descriptions = [str(array.attrs.get(key, "")) for key in _DESCRIPTIONS]
+            descriptions = [str(array.attrs.get(key, "")) for key in DESCRIPTIONS]
             alone = sum(other.ndim >= array.ndim for other in dataset.data_vars.values()) == 1
             # A file's name tells of its array only if it has just one.
             telling_name = file_name if alone else ""
@@ -107,20 +101,23 @@ def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Cho
             if array.ndim < 2 and not variable:
                 continue
             try:
-                x, y, time = _axes(array, label)
+                x, y, time = axes_of(array, label)
                 lattice = _lattice(dataset, array, x=x, y=y, label=label)
-                days, hours, calendar = _times(dataset, time, file_name, label)
+                days, hours, calendar = times_of(dataset, time, file_name, label)
             except InputError as refusal:
                 if variable:
                     refusals.append(refusal)
                 continue
-            member = _member(array, choose, label) if variable in GRID_VARIABLES else {}
+            members = _members(array, choose, label) if variable in GRID_VARIABLES else {"": {}}
             # Among several arrays, a height may be that of another, such as the temperature's.
-            height = _height(array) if alone else ""
-            run = [dataset.attrs.get(key, "") for key in ("frequency", "experiment_id")]
+            height = stated_height(array) if alone else ""
+            run = [
+                dataset.attrs.get(key, "")
+                for key in ("frequency", "experiment_id", "variant_label")
+            ]
             about = [name, *descriptions, height, *run]
             model = dataset.attrs.get("source_id") or dataset.attrs.get("model_id") or ""
-            cubes.append(
+            cubes += [
                 Cube(
                     file=path,
                     label=label,
@@ -130,20 +127,22 @@ def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Cho
                     about=" ".join(map(str, [*about, file_name])).lower(),
                     lattice=lattice,
                     dates=days,
-                    reader=partial(_read, opener, str(name), (time, y, x), member),
+                    reader=partial(_read, opener, str(name), (time, y, x), at),
                     hours=hours,
                     calendar=calendar,
                     climate_model=str(model),
+                    member=member,
                     shares_file=not alone,
                 )
-            )
+                for member, at in members.items()
+            ]
     # A file of surface weather may also hold winds aloft, which are no reason to refuse it.
     if refusals and not any(cube.variable for cube in cubes):
         raise refusals[0]
     return cubes
 
 
-def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
+def axes_of(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
     """The names of the x and y dimensions, and that of time, which may be a lone coordinate."""
 
     def is_axis(name: Any, axis: str) -> bool:
@@ -152,9 +151,9 @@ def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
             str(each).lower() for each in (name, attrs.get("standard_name"), attrs.get("units"))
         }
         dated = axis == "time" and " since " in str(attrs.get("units"))
-        return dated or not said.isdisjoint(_AXES[axis].split())
+        return dated or not said.isdisjoint(AXES[axis].split())
 
-    x, y, time = (next((str(d) for d in array.dims if is_axis(d, axis)), None) for axis in _AXES)
+    x, y, time = (next((str(d) for d in array.dims if is_axis(d, axis)), None) for axis in AXES)
     if time is None and array.sizes.get("band") == 12:  # as rioxarray opens a stack
         time = "band"
     if not (x and y and x in array.coords and y in array.coords):
@@ -178,21 +177,28 @@ def _axes(array: xr.DataArray, label: str) -> tuple[str, str, str | None]:
     return x, y, time or next(lone, None)
 
 
-def _member(array: xr.DataArray, choose: Choices, label: str) -> dict[str, int]:
-    """Where the chosen member of an ensemble lies on its axis. Nothing if there is no ensemble."""
+def _members(array: xr.DataArray, choose: Choices, label: str) -> dict[str, dict[str, int]]:
+    """Where the chosen members of an ensemble lie on its axes, by name. A lone one has no name."""
     axes = [axis for axis in MEMBER_AXES if array.sizes.get(axis, 1) > 1]
     if not axes:
-        return {}
-    shape = [array.sizes[axis] for axis in axes]
-    count, member = math.prod(shape), choose.member()
+        return {"": {}}
+    every = [dict(zip(axes, at, strict=True)) for at in np.ndindex(*(array.sizes[x] for x in axes))]
+    count, member = len(every), choose.member()
+    if member is None and choose.every_member:
+        return {_member_name(array, at, number): at for number, at in enumerate(every, 1)}
     if member is None or member > count:
         raise InputError(
             f"{label}: {array.name} has {count} members of an ensemble ({', '.join(axes)}), and "
             f"their mean is no real weather. Choose one from 1 to {count}, as in "
-            f"{option('column', {'member': '1'})}, and run each in turn. To use one with "
-            "stations, save it in a file of its own."
+            f"{option('column', {'member': '1'})}, and run each in turn. A scenario with "
+            f"stations and {option('baseline')} takes them all."
         )
-    return dict(zip(axes, map(int, np.unravel_index(member - 1, shape)), strict=True))
+    return {"": every[member - 1]}
+
+
+def _member_name(array: xr.DataArray, at: dict[str, int], number: int) -> str:
+    labels = [array[axis].to_numpy()[index] for axis, index in at.items()]
+    return " ".join(x for x in labels if isinstance(x, str)) or f"member {number}"
 
 
 def _lattice(
@@ -232,7 +238,7 @@ def _crs_of(grid_mapping: str) -> CRS | None:
         return None
 
 
-def _times(
+def times_of(
     dataset: xr.Dataset, name: str | None, file_name: str, label: str
 ) -> tuple[dates.Dates, Array | None, str]:
     """Each record's date and hour, and the calendar."""
@@ -306,7 +312,7 @@ def _decoded(dataset: xr.Dataset, axis: xr.DataArray) -> tuple[dates.Dates, Arra
     return days.astype(int), hours, _CALENDARS.get(times.dt.calendar, "standard")
 
 
-def _height(array: xr.DataArray) -> str:
+def stated_height(array: xr.DataArray) -> str:
     """The height that a coordinate gives, as a description would."""
     named = (c for name, c in array.coords.items() if str(name).startswith("height"))
     return next((f"at {c.item():g} m" for c in named if c.size == 1), "")

@@ -43,9 +43,9 @@ _UNIT_GROUPS = {
     "m": "height",
 }
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
-_STATED_HEIGHT = re.compile(r"(?<![\d.])(2|10|50|100)[ _-]?m(?:et(?:re|er)s?)?(?![a-z/]| s)")
+STATED_HEIGHT = re.compile(r"(?<![\d.])(2|10|50|100)[ _-]?m(?:et(?:re|er)s?)?(?![a-z/]| s)")
 # CMIP and CHELSA, E-OBS, CRU, gridMET and WorldClim, whose files do not always say so.
-_AT_STANDARD_HEIGHT = re.compile(r"sfcwind|^(fg|wnd)\b|(?<![a-z])vs(?![a-z])|wc2")
+AT_STANDARD_HEIGHT = re.compile(r"sfcwind|^(fg|wnd)\b|(?<![a-z])vs(?![a-z])|wc2")
 
 
 def open_grids(
@@ -74,6 +74,19 @@ def open_grids(
     A series for each variable that is used, with its unit settled, and the findings.
     """
     cubes, unread, other_files = read_cubes(sources, options, with_stations=with_stations)
+    return grids_of(cubes, unread, other_files, options, bounds, with_stations=with_stations)
+
+
+def grids_of(
+    cubes: list[Cube],
+    unread: list[str],
+    other_files: list[Finding],
+    options: ReadOptions,
+    bounds: Bounds | None,
+    *,
+    with_stations: bool,
+) -> ClimateGrids:
+    """The same from what `read_cubes` gave."""
     by_variable, findings = _by_variable(cubes)
     _require_temperatures(by_variable, cubes, unread)
     require_one_run(by_variable)
@@ -111,10 +124,14 @@ def open_grids(
 
 
 def read_cubes(
-    sources: Sequence[Any], options: ReadOptions, *, with_stations: bool = False
+    sources: Sequence[Any],
+    options: ReadOptions,
+    *,
+    with_stations: bool = False,
+    every_member: bool = False,
 ) -> tuple[list[Cube], list[str], list[Finding]]:
     """Every array of the sources, the grid files that gave none, and findings on other files."""
-    choose = Choices(options, with_stations=with_stations)
+    choose = Choices(options, with_stations=with_stations, every_member=every_member)
     files, findings = grid_files(sources)
     cubes, unread = [], []
     for file in files:
@@ -335,9 +352,9 @@ def _wind_height(wind: GridSeries | None, given: float | None) -> tuple[float, l
         about = about.replace(PurePath(cube.file).name.lower(), "")
     # The name comes first, as arithmetic on an array keeps the descriptions of the old one.
     for text in (about.strip().partition(" ")[0], about):
-        if stated := _STATED_HEIGHT.search(text) or re.search(r"\b(?:u|si)(2|10)(?!\d)", text):
+        if stated := STATED_HEIGHT.search(text) or re.search(r"\b(?:u|si)(2|10)(?!\d)", text):
             return float(stated[1]), []
-    if _AT_STANDARD_HEIGHT.search(cube.about):
+    if AT_STANDARD_HEIGHT.search(cube.about):
         return STANDARD_WIND_HEIGHT, []
     message = (
         f"The wind of {cube} is taken to be at {STANDARD_WIND_HEIGHT:g} m, as in most grids. If it "

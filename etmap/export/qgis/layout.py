@@ -13,7 +13,7 @@ from pyproj import CRS, Transformer
 from etmap.export.qgis.elements import element, layer_id, moment, reference_system
 from etmap.export.qgis.series import FIRST_TO_STEP_BANDS, Series
 from etmap.maps.area import Area
-from etmap.maps.captions import cautions, source_line, subtitle
+from etmap.maps.captions import cautions, named_truly, source_line, subtitle
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
 from etmap.messages import sentence
@@ -100,7 +100,7 @@ def _subtitle(job: MapJob, every_series: Sequence[Series]) -> str:
     for series in every_series:
         text = _quoted(subtitle(job, series.name))
         if series.is_dated:
-            what = _quoted(sentence(f"{series.layers[0].quantity.meaning}, "))
+            what = _quoted(sentence(named_truly(job, f"{series.layers[0].quantity.meaning}, ")))
             text = f"{what} || format_date({facts}['map_start_time'], '{series.date_format}')"
             if series.is_stacked:
                 text = f"if(@qgis_version_no < {FIRST_TO_STEP_BANDS}, '', {text})"

@@ -90,13 +90,13 @@ class GridEt0(GridSource):
             self.period = "{}-{}".format(*grids.period)
 
     def at(self, places: Places, steps: Steps) -> Array:
-        return np.hstack([solved.et0 for solved in self._in_batches(places, steps)])
+        return np.hstack([solved.et0 for solved in self.solved_in_batches(places, steps)])
 
     def half_widths(self, places: Places, span: TimeSpan) -> Array:
         """Of the inputs that are estimated. A grid's own error is not known, and is not in them."""
         rows = []
         for steps in Steps.of(span):
-            solved = self._in_batches(places, steps)
+            solved = self.solved_in_batches(places, steps)
             rows.append(np.hstack([each.half_widths(steps.step) for each in solved]))
         return np.concatenate(rows, dtype=np.float32)
 
@@ -165,7 +165,9 @@ class GridEt0(GridSource):
         findings = [Finding("grid-gaps", message) for message in messages]
         return findings + self.cells.grids.screening_findings(lon=places.lon, lat=places.lat)
 
-    def _in_batches(self, places: Places, steps: Steps) -> Iterator[_Solved]:
+    def solved_in_batches(self, places: Places, steps: Steps) -> Iterator[_Solved]:
+        """The solution for some steps, at a few of the places at a time."""
+
         def split() -> list[Places]:
             firsts = range(0, max(len(places), 1), _PLACES_AT_ONCE)
             return [places[first : first + _PLACES_AT_ONCE] for first in firsts]

@@ -224,7 +224,7 @@ def rain_source(inputs: Inputs, near: Places) -> tuple[Source, tuple[Finding, ..
         why, rain, km = "There is no rain record near", inputs.background(RAIN), np.zeros(1)
     if rain is None or not rain.is_local or MEAN_YEAR not in rain.timeline.spans:
         message = f"{why}, so the world climate's rain is used. {_ROUGH_RAIN}"
-        return inputs.world[RAIN], (Finding("world-rain", message),)
+        return inputs.changed(inputs.world[RAIN]), (Finding("world-rain", message),)
     far = float(np.mean(km > FAR_KM))
     if not far:
         return rain, ()
@@ -237,7 +237,12 @@ def rain_source(inputs: Inputs, near: Places) -> tuple[Source, tuple[Finding, ..
 
 
 def origin_of(source: Source) -> str:
-    return source.origin if source.is_local else _FROM_WORLD
+    """As a study's assumptions name it."""
+    return (
+        source.origin
+        if source.is_local
+        else source.origin.replace("the world climate", _FROM_WORLD)
+    )
 
 
 def _error_of(source: Source, places: Places, moved: Sequence[Places]) -> str:

@@ -1,7 +1,7 @@
 """A study of a region: its maps, and the tables of its zones."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -56,6 +56,7 @@ class RegionStudy:
     zones: Sequence[Command]  # each one's `site` is its number in the area, where 0 is the region
     add_up: bool
     supply: Supply | None = None
+    members: Mapping[str, WaterStudy] = field(default_factory=dict)  # of a scenario
 
     @classmethod
     def plan(
@@ -138,17 +139,21 @@ class RegionStudy:
             after = ". The total lacks their water." if self.add_up else "."
             findings.append(Finding.listing("zone-without-need", before, empty, after))
         origins = self._sources.origins
-        return WaterStudy.of(
-            self.settings,
-            subject=self.job.title,
-            names=names,
-            groups=groups,
-            places=pd.DataFrame(),
-            et0_from=origins.et0,
-            rain_from=origins.rain,
-            findings=findings,
-            add_up=self.add_up,
-        ).with_supply(self.supply)
+        return (
+            WaterStudy.of(
+                self.settings,
+                subject=self.job.title,
+                names=names,
+                groups=groups,
+                places=pd.DataFrame(),
+                et0_from=origins.et0,
+                rain_from=origins.rain,
+                findings=findings,
+                add_up=self.add_up,
+            )
+            .with_supply(self.supply)
+            .with_members(self.members)
+        )
 
     def centre(self, row: int) -> "pd.Series[Any]":
         """A zone's name, with the mean position and height of its land."""

@@ -46,7 +46,8 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
     station_of_gauge, pairing = _unplaced_gauges(values, sites)
 
     def by_year(of: StationValues, quantity: Quantity) -> Array:
-        return _by_year(of.table(quantity), quantity.name, sites["station"], station_of_gauge)
+        today = _by_year(of.table(quantity), quantity.name, sites["station"], station_of_gauge)
+        return _changed(today, quantity, inputs, sites)
 
     mean = {"et0": by_year(values, ET0)[0], "rain": by_year(values, RAIN)[0]}
     weather = {each.name: by_year(values, each)[0] for each in WEATHER}
@@ -54,8 +55,8 @@ def at_stations(inputs: Inputs, settings: WaterSettings) -> PointClimate:
         around = replace(inputs, stations=None).weather(Places.of(sites[_placed(sites)]))
         weather = {name: _filled(weather[name], around[name], sites) for name in weather}
     weather["u2"] = first_known(weather["u2"], TABLED_U2)
-    humidity = values.table(_EA)
-    for_kc = weather | {"ea": _by_year(humidity, "measured_ea", sites["station"], {})[0]}
+    measured_ea = _by_year(values.table(_EA), "measured_ea", sites["station"], {})[0]
+    for_kc = weather | {"ea": _changed(measured_ea, _EA, inputs, sites)}
 
     period = values.tables[ET0].period
     origins = Origins(f"{_OWN_RECORD}, {period}" if period else _OWN_RECORD, _OWN_RECORD, ())
@@ -118,7 +119,8 @@ def _station_years(
 
     def own(quantity: Quantity) -> Array:
         table, stations = series.table(quantity), sites["station"]
-        return _by_year(table, quantity.name, stations, station_of_gauge, numbers)
+        today = _by_year(table, quantity.name, stations, station_of_gauge, numbers)
+        return _changed(today, quantity, inputs, sites)
 
     rain = own(RAIN)
     lacks_years = np.isnan(rain).all(axis=(0, 1))
@@ -169,6 +171,12 @@ def _station_sites(values: StationValues, inputs: Inputs) -> pd.DataFrame:
             guessed |= sites["station"].isin(list(finding.parts.stations))
     source = np.select([guessed & _placed(sites), guessed], ["dem", "unknown"], "given")
     return sites.assign(elevation=sites["elevation"].fillna(heights), elevation_source=source)
+
+
+def _changed(today: Array, quantity: Quantity, inputs: Inputs, sites: pd.DataFrame) -> Array:
+    if inputs.scenario is None:
+        return today
+    return inputs.scenario.applied(quantity, Places.of(sites), today, MEAN_YEAR.months)
 
 
 def _placed(sites: pd.DataFrame) -> Mask:

@@ -18,6 +18,7 @@ from etmap.methods import BOOSTED, EXACT_METHODS, METHODS, PENMAN_MONTEITH
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.quantities import ET0, MEASURED, Quantity
 from etmap.settings.years import Period
+from etmap.tables.spelling import words
 
 MAX_ROWS = 30_000_000
 _TRIFLE = 0.005  # of a polygon's area, or of the stations' weight
@@ -83,7 +84,28 @@ def series_table(
         columns["covered_percent"] = np.nan_to_num(100 * column(fields["covered"])).round(1)
     estimated = column(fields.get("estimated", unknown))
     columns["basis"] = _basis(inputs, estimated, known=~np.isnan(et0))
+    columns |= _of_members(inputs, fields_of, times, sites)
     return pd.DataFrame(columns, copy=False), findings
+
+
+def _of_members(
+    inputs: Inputs, fields_of: Callable[..., Fields], times: pd.DataFrame, sites: pd.DataFrame
+) -> dict[str, Array]:
+    """Of a scenario with several members, each one's values, and the highest less the lowest."""
+    columns: dict[str, Array] = {}
+    for quantity in (ET0, *MEASURED):
+        each = {}
+        for name, member in inputs.members.items():
+            if source := member.source(quantity):
+                if quantity == ET0:
+                    rates = fields_of(source, values_only=True)["value"]
+                    values = _on_rows(rates, _rows_in(times, source))
+                else:
+                    values = _measured(source, fields_of, times, sites)[0]
+                each[f"{quantity.name}_{'_'.join(words(name))}"] = values.T.ravel()
+        if each:
+            columns |= {f"{quantity.name}_spread": np.ptp(list(each.values()), axis=0), **each}
+    return columns
 
 
 def _every_step(held: pd.DataFrame, period: Period | None) -> pd.DataFrame:

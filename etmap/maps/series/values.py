@@ -9,6 +9,7 @@ from etmap.arrays import Array
 from etmap.maps.grids.et0 import GridEt0
 from etmap.maps.grids.source import GridSource
 from etmap.maps.grids.times import Steps
+from etmap.maps.scenario import ChangedSource
 from etmap.maps.source import Source
 from etmap.maps.stations.source import StationSource
 from etmap.spatial.places import Places
@@ -80,6 +81,7 @@ def _pieces(source: Source, places: Places, values_only: bool) -> Iterator[_Piec
 
 def _of_any_source(source: Source, places: Places, values_only: bool) -> Iterator[_Piece]:
     """A few places at a time, as each remembers what its steps have in common."""
+    today = source.today if isinstance(source, ChangedSource) else source
     for left in range(0, len(places), _PLACES_AT_ONCE):
         some, first = slice(left, left + _PLACES_AT_ONCE), 0
         batch = places[some]
@@ -89,8 +91,8 @@ def _of_any_source(source: Source, places: Places, values_only: bool) -> Iterato
             if not values_only:
                 fields["half_width"] = source.half_widths(batch, span)
                 fields["nearest_km"] = source.nearest_km(batch, span)
-                if isinstance(source, StationSource):
-                    fields["estimated"] = source.surface.estimated_share(batch, span)
+                if isinstance(today, StationSource):
+                    fields["estimated"] = today.surface.estimated_share(batch, span)
             yield slice(first, first + len(span.steps)), some, fields
             first += len(span.steps)
 
@@ -113,7 +115,7 @@ def _of_grids(source: GridSource, places: Places, values_only: bool) -> Iterator
 
 def _solved(source: GridEt0, places: Places, steps: Steps) -> Iterator[tuple[slice, Fields]]:
     left, can_be_exact = 0, not (source.method.is_estimate or source.cells.grids.from_mean)
-    for solved in source._in_batches(places, steps):
+    for solved in source.solved_in_batches(places, steps):
         fields = {"value": solved.et0}
         is_exact = can_be_exact and solved.solution.by(source.method).all()
         # A mean may rest on estimated days, although the mean weather lacks nothing.

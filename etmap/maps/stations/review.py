@@ -43,7 +43,7 @@ class StationReview:
     """The stations in and around a region, their errors, and the ground that they miss."""
 
     def __init__(self, surface: StationSurface, sample: RegionSample) -> None:
-        self._surface, self._sample = surface, sample
+        self.surface, self._sample = surface, sample
         km = nearest_km(surface.by_season.places.xyz, sample.places.xyz)
         self._in_reach = surface.affecting(sample.places, sample.slack_km) | (km <= SURROUNDINGS_KM)
         self.network = surface.network.keeping(self._in_reach)
@@ -60,7 +60,7 @@ class StationReview:
     @property
     def world_share(self) -> float:
         """The share of the region that rests on the world climate more than on any station."""
-        background = self._surface.background
+        background = self.surface.background
         if background is None or background.is_local:
             return 0.0
         return self.extrapolation.far_from_stations
@@ -77,20 +77,20 @@ class StationReview:
     @property
     def table(self) -> pd.DataFrame:
         """The values that are mapped, as in `stations.csv`. Of WMO's, only those in reach."""
-        table = self._surface.table
+        table = self.surface.table
         shown = table["station"].isin(self.network.stations["station"])
-        return table[shown] if self._surface.settings.uses("wmo") else table
+        return table[shown] if self.surface.settings.uses("wmo") else table
 
     @cached_property
     def accuracy(self) -> Accuracy:
         """The errors at stations that are left out in turn."""
-        misses = self._surface.misses[self._in_reach]
-        return accuracy_of(self._surface, self.network, misses, self._around)
+        misses = self.surface.misses[self._in_reach]
+        return accuracy_of(self.surface, self.network, misses, self._around)
 
     @cached_property
     def sites(self) -> pd.DataFrame:
         """A row for each station in reach: where its values came from, and its error."""
-        return site_table(self._surface, self.accuracy)
+        return site_table(self.surface, self.accuracy)
 
     @property
     def tags(self) -> dict[str, str]:
@@ -100,7 +100,7 @@ class StationReview:
 
     def distance_group(self) -> LayerGroup:
         """How far each cell is from a station."""
-        group = LayerGroup.derived([DISTANCE], lambda places: [self._surface.distance_km(places)])
+        group = LayerGroup.derived([DISTANCE], lambda places: [self.surface.distance_km(places)])
         return replace(group, uses_elevation=False)
 
     @cached_property
@@ -123,8 +123,8 @@ class StationReview:
         )
 
     def _too_far(self) -> list[Finding]:
-        sample, limit, km = self._sample, self._surface.settings.max_distance, self._km
-        in_best_month = self._surface.distances_km(sample.places).min(axis=0)
+        sample, limit, km = self._sample, self.surface.settings.max_distance, self._km
+        in_best_month = self.surface.distances_km(sample.places).min(axis=0)
         if limit and (nearest := in_best_month.min()) > limit + sample.slack_km:
             raise InputError(
                 f"{option('max_distance', limit)} would blank the whole map: the nearest station "
@@ -132,7 +132,7 @@ class StationReview:
             )
         if min(float(km.max()), limit or math.inf) <= FAR_KM:
             return []
-        share, background = self.extrapolation.far_from_stations, self._surface.background
+        share, background = self.extrapolation.far_from_stations, self.surface.background
         outcome = f"rest mainly on {background.origin}" if background else "are a guess"
         seasonal = (in_best_month < km / 2).mean() > 0.5
         parts = "In some months, parts" if seasonal else "Parts"
@@ -144,7 +144,7 @@ class StationReview:
         return [Finding("far-from-stations", message, "serious" if share > 0.5 else "warning")]
 
     def _too_high(self) -> list[Finding]:
-        beyond, background = self.extrapolation, self._surface.background
+        beyond, background = self.extrapolation, self.surface.background
         outcome = f"follow {background.origin}" if background else "are extrapolated"
         message = (
             f"{percent(beyond.above_highest)} of {self._sample.name} lies above the highest "
@@ -155,10 +155,10 @@ class StationReview:
 
     @cached_property
     def _bias_by_station(self) -> pd.DataFrame | None:
-        background, known = self._surface.background, self.network.observations
-        if background is None or not background.is_local or self._surface.quantity != ET0:
+        background, known = self.surface.background, self.network.observations
+        if background is None or not background.is_local or self.surface.quantity != ET0:
             return None
-        spans = self._surface.timeline.spans
+        spans = self.surface.timeline.spans
         errors = np.hstack([background.values(known.places, x).T for x in spans]) - known.values
         observed = mean_known(np.where(np.isnan(errors), np.nan, known.values), axis=1)
         bias = mean_known(errors, axis=1)

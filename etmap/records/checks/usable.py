@@ -82,7 +82,7 @@ def _no_records(rows: Rows) -> Question:
             "If they are in separate files, each needs a station column with the same ids.",
         )
     unused = table.unused if set(lacking) - table.columns.keys() else ()
-    return Question(missing_temperatures(table.name, lacking, mean=None, unused=unused))
+    return Question(missing_temperatures(table.name, lacking, unused=unused))
 
 
 def _remedy(lacking: Mask, options: ReadOptions) -> str:

@@ -15,9 +15,9 @@ import xarray as xr
 
 from etmap.climate.grids.choices import Choices
 from etmap.climate.grids.classic import is_cut_short
-from etmap.climate.grids.netcdf import _DESCRIPTIONS, _height, _times
+from etmap.climate.grids.netcdf import DESCRIPTIONS, stated_height, times_of
 from etmap.climate.grids.publishers import identify, variable_named
-from etmap.climate.grids.read import _AT_STANDARD_HEIGHT, _STATED_HEIGHT, STANDARD_WIND_HEIGHT
+from etmap.climate.grids.read import AT_STANDARD_HEIGHT, STANDARD_WIND_HEIGHT, STATED_HEIGHT
 from etmap.errors import Finding, InputError, Question
 from etmap.messages import option
 from etmap.records.sources.reanalysis import copernicus
@@ -208,7 +208,7 @@ def _when(
         codes, distinct = pd.factorize(time.to_numpy().ravel(), sort=True)
         dataset = xr.Dataset(coords={name: (name, distinct, time.attrs)})
     rows = _by_row(xr.Variable(time.dims, codes.reshape(time.shape)), records)
-    stamps, hours, calendar = _times(dataset, name, stem, label)
+    stamps, hours, calendar = times_of(dataset, name, stem, label)
     year, month = dates.year_of(stamps), dates.month_of(stamps)
     if not year.any():
         return {"month": month[rows]}, rows >= 0, []
@@ -242,7 +242,7 @@ def _weather(
         array = dataset[name]
         if name == time.name or array.dtype.kind not in "fiu" or not _fits(array.variable, records):
             continue
-        descriptions = [str(array.attrs.get(key, "")) for key in _DESCRIPTIONS]
+        descriptions = [str(array.attrs.get(key, "")) for key in DESCRIPTIONS]
         variable = choose(name, "")
         if variable in (None, "none"):  # the table's reader leaves out what the user has ruled out
             variable = _variable_of(name, descriptions, lexicon)
@@ -259,7 +259,7 @@ def _weather(
         unit = re.sub(r"\*\*|\^", "", str(array.attrs.get("units", array.attrs.get("unit", ""))))
         about = " ".join([name, *descriptions]).lower()
         if variable == "wind" and len(dataset.data_vars) == 1:
-            about += f" {_height(array)}"
+            about += f" {stated_height(array)}"
         values = _by_row(array.variable, records).astype(float)
         found[variable] = _Series(name, variable, unit.strip(), about, values)
     return found, unused
@@ -336,9 +336,9 @@ def _wind_height(wind: _Series | None) -> float | None:
     if wind is None:
         return None
     for text in (wind.name.lower(), wind.about):
-        if stated := _STATED_HEIGHT.search(text) or re.search(r"\b(?:u|si)(2|10)(?!\d)", text):
+        if stated := STATED_HEIGHT.search(text) or re.search(r"\b(?:u|si)(2|10)(?!\d)", text):
             return float(stated[1])
-    return STANDARD_WIND_HEIGHT if _AT_STANDARD_HEIGHT.search(wind.about) else None
+    return STANDARD_WIND_HEIGHT if AT_STANDARD_HEIGHT.search(wind.about) else None
 
 
 def _add_vapour_pressure(

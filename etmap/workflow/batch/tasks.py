@@ -11,7 +11,7 @@ from etmap.export.run_record import Provenance
 from etmap.maps.area import Area, region_of
 from etmap.maps.job import MapJob
 from etmap.maps.scales import sampled_spreads
-from etmap.maps.stations.values import StationValues, station_values
+from etmap.maps.stations.values import StationValues
 from etmap.maps.statistics import Spread
 from etmap.maps.strips import available_cores
 from etmap.messages import as_job_key, spelling
@@ -23,7 +23,7 @@ from etmap.settings.water import WaterSettings
 from etmap.settings.years import TimeSettings
 from etmap.spatial.region import Region
 from etmap.workflow.batch.jobs import Job
-from etmap.workflow.inputs import plan_job, read_records
+from etmap.workflow.inputs import plan_job, read_records, station_values_for
 
 # A task uses all the cores that it is given, and Matplotlib is not safe across threads.
 _ONE_AT_A_TIME = Lock()
@@ -44,7 +44,7 @@ def reading_key(job: Job) -> str:
 
 
 def _needs_positions(job: Job) -> bool:
-    return not isinstance(job.settings, WaterSettings) or job.settings.interpolates
+    return not isinstance(job.settings, WaterSettings) or job.settings.needs_positions
 
 
 def prepare(jobs: Sequence[Job]) -> list[Prepared | EtmapError]:
@@ -104,14 +104,21 @@ class _Shared:
         return Prepared(values, self._spreads[table])
 
     def _estimated(self, settings: MapSettings) -> StationValues | EtmapError | None:
-        deciding = {*MethodSettings.model_fields, *TimeSettings.model_fields, "interpolator"}
+        deciding = {
+            *MethodSettings.model_fields,
+            *TimeSettings.model_fields,
+            "interpolator",
+            "baseline",
+        }
         own = [x.model_dump_json(include=deciding) for x in (settings, settings.year_by_year) if x]
         if (
-            key := repr((own, settings.wants_weather, settings.wants_real_days))
+            key := repr(
+                (own, settings.wants_weather, settings.wants_real_days, settings.maps_a_change)
+            )
         ) not in self._values:
             try:
                 self._values[key] = (
-                    station_values(self._records, settings) if self._records else None
+                    station_values_for(self._records, settings) if self._records else None
                 )
             except EtmapError as error:
                 self._values[key] = error

@@ -11,7 +11,7 @@ import xarray as xr
 from etmap.arrays import Array
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.lattice import Block
-from etmap.climate.grids.netcdf import _axes
+from etmap.climate.grids.netcdf import axes_of
 from etmap.climate.grids.read import open_grids
 from etmap.errors import Finding, InputError, SettingsError, announce, most_serious_first
 from etmap.export.netcdf import cf_attributes
@@ -77,7 +77,7 @@ def et0_on_grid(source: Any, settings: Et0Settings) -> xr.Dataset:
     places = et0.cells.places(block)
 
     like = as_dataset(source)[series.cubes[0].name]
-    x, y, time = _axes(like, "the Dataset")
+    x, y, time = axes_of(like, "the Dataset")
     like = like.isel({dim: 0 for dim in like.dims if dim not in (time, y, x)}, drop=True)
     records = series.records[np.searchsorted(series.dates, grids.dates), 0]
     if series.readings_a_day > 1:
@@ -91,7 +91,7 @@ def et0_on_grid(source: Any, settings: Et0Settings) -> xr.Dataset:
         some = slice(first, first + _STEPS_AT_ONCE)
         steps = Steps(tuple(grids.dates[some].tolist()), grids.step)
         cells = np.ix_(records[some], lattice.file_rows, lattice.file_columns)
-        solved = [(s.et0, s.half_widths(grids.step)) for s in et0._in_batches(places, steps)]
+        solved = [(s.et0, s.half_widths(grids.step)) for s in et0.solved_in_batches(places, steps)]
         for whole, parts in zip((mean, half_width), zip(*solved, strict=True), strict=True):
             whole[cells] = np.hstack(parts).reshape(-1, *block.shape)
     has_values = ~np.isnan(mean).all(axis=0)[np.ix_(lattice.file_rows, lattice.file_columns)]

@@ -57,7 +57,6 @@ def test_envirem_is_in_tenths_and_its_months_are_in_order(samples, opened, weath
     ("source", "message"),
     [
         ("cmip", "differ in calendar.*one model"),
-        ("era5/daily_surface*", "no grid of latitude and longitude.*location.*CSV"),
         ("other/lcc_km.nc", r"no tmax and no tmin \(found: prcp\)"),
         ("other/wc2.1_10m_prec_01.tif", "no tmax and no tmin"),
         ("dem", "no tmax and no tmin"),
