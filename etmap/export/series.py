@@ -88,15 +88,18 @@ def series_dataset(table: pd.DataFrame, method: str) -> "xr.Dataset":
     for quantity in (et0, *MEASURED):
         if quantity.name not in table:
             continue
-        rates = table[quantity.name].to_numpy(np.float32).reshape(-1, len(times))
-        if quantity in MEASURED and quantity.summed:
-            rates = rates / days.astype(np.float32)
         attributes = {"long_name": quantity.meaning, "units": _RATE} | cf_attributes(
             quantity, _RATE
         )
         if "area_km2" in table and "cell_methods" in attributes:
             attributes["cell_methods"] += " area: mean"
-        add(quantity.name, rates, attributes)
+        # A scenario's members and their spread are columns that start with the quantity's name.
+        starts = f"{quantity.name}_member_", f"{quantity.name}_spread"
+        for name in (quantity.name, *(x for x in table if x.startswith(starts))):
+            rates = table[name].to_numpy(np.float32).reshape(-1, len(times))
+            if quantity in MEASURED and quantity.summed:
+                rates = rates / days.astype(np.float32)
+            add(name, rates, attributes if name == quantity.name else {"units": _RATE})
     for name, attributes in _ABOUT_ET0.items():
         if name in table and table[name].notna().any():
             add(name, table[name].to_numpy(np.float32), attributes)

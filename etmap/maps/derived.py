@@ -11,7 +11,7 @@ from etmap.crops.rain import effective_rain
 from etmap.errors import InputError
 from etmap.maps.inputs import Inputs
 from etmap.maps.layers import LayerGroup
-from etmap.maps.scenario import Scenario
+from etmap.maps.scenario import Scenario, member_stem
 from etmap.maps.source import Source
 from etmap.maps.timeline import TimeSpan
 from etmap.maps.trends import FEWEST_YEARS, dependable_total, trend
@@ -19,7 +19,6 @@ from etmap.messages import between, counted
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.settings.years import Season
 from etmap.spatial.places import Places
-from etmap.tables.spelling import words
 from etmap.weather.completeness import years_needed
 
 _LEAST_ET0_MM = 1.0  # for a ratio to it, on an ice sheet
@@ -150,7 +149,7 @@ def _scenario_group(
         )
     for name in members:
         label, meaning = f"{change.label}: {name}", f"{change.meaning}, in {name}"
-        stem = "_".join(words(name))
+        stem = member_stem(name)
         shown.append(replace(change, name=f"{change.name}_{stem}", label=label, meaning=meaning))
     return LayerGroup.derived(shown, work_out)
 

@@ -149,7 +149,7 @@ def _trend_years(settings: MapSettings, inputs: Inputs) -> list[TimeSpan]:
     if not settings.variability:
         return []
     purpose = option("variability", True)
-    return derived.whole_years(_yearly(settings, inputs), settings.years, purpose=purpose)
+    return derived.whole_years(_yearly(settings, inputs), inputs.settings.years, purpose=purpose)
 
 
 def _yearly(settings: MapSettings, inputs: Inputs) -> Source:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from etmap.arrays import Array, Mask, mean_known
+from etmap.arrays import Array, Mask
 from etmap.errors import Finding
 from etmap.maps.area import RegionSample
 from etmap.maps.source import Review, Source
@@ -18,9 +18,11 @@ from etmap.maps.timeline import MEAN_YEAR, TimeSpan
 from etmap.quantities import ET0, Quantity
 from etmap.spatial.lattice import Lattice
 from etmap.spatial.places import Places
+from etmap.tables.spelling import words
 
 _SHIFTED = ("tmax", "tmin")  # by the model's difference; the rest change by its ratio
-# A month with almost nothing in the baseline, in mm/day, could give any ratio.
+# A month with almost nothing in the baseline, in mm/day, could give any ratio. Both
+# limits are round figures, which only a desert's rain or a polar winter's ET0 meets.
 _LEAST_BASE, _MOST_RATIO = 0.1, 4.0
 
 
@@ -34,8 +36,6 @@ class Member:
     def change(self, quantity: Quantity, places: Places) -> Array:
         """The difference or the ratio, (month, place). It varies slowly, so a lattice serves."""
         lattice = Lattice.around(places)
-        if len(places) <= len(lattice.nodes):
-            return self._change(quantity, places)
         change = lattice.interpolate(self._change(quantity, lattice.nodes))
         if (at_edge := np.isnan(change).any(axis=0)).any():
             change[:, at_edge] = self._change(quantity, places[at_edge])
@@ -76,7 +76,7 @@ class Scenario:
             key = member, quantity
             return places.remembered(key, None, lambda: member.change(quantity, places))
 
-        change = mean_known(np.array([change_of(x) for x in self.members.values()]), axis=0)
+        change = np.mean([change_of(member) for member in self.members.values()], axis=0)
         change = change[months].astype(today.dtype)
         return np.asarray(today + change if quantity.name in _SHIFTED else today * change)
 
@@ -85,6 +85,11 @@ class Scenario:
         """To follow the name of today's source."""
         whose = "the grids" if len(self.members) == 1 else f"the mean of {len(self.members)} runs"
         return f"with the monthly change of {whose} from {self.baseline} to {self.period}"
+
+
+def member_stem(name: str) -> str:
+    """A member as part of the name of a column or a file: `member_2`, `member_miroc6`."""
+    return "_".join(["member", *words(name.removeprefix("member "))])
 
 
 class ChangedSource(Source):
@@ -110,7 +115,11 @@ class ChangedSource(Source):
         return self._scenario.applied(self.quantity, places, of_today(places, span), span.months)
 
     def annual_half_width(self, places: Places) -> Array:
-        return self.today.annual_half_width(places)
+        return np.asarray(self.today.annual_half_width(places) * self._ratios(places).mean(axis=0))
+
+    def _ratios(self, places: Places) -> Array:
+        ones = np.ones((12, len(places)), np.float32)
+        return self._scenario.applied(self.quantity, places, ones, MEAN_YEAR.months)
 
     def unseen_share(self, places: Places) -> Array:
         return self.today.unseen_share(places)
@@ -135,8 +144,7 @@ class ChangedSource(Source):
     def _beyond_grids(self, places: Places) -> list[Finding]:
         if self.quantity != ET0 or not len(places):
             return []
-        ones = np.ones((12, len(places)))
-        if np.isfinite(self._scenario.applied(ET0, places, ones, MEAN_YEAR.months)).all():
+        if np.isfinite(self._ratios(places)).all():
             return []
-        message = "The scenario's grids do not cover all the places, and the rest get no value."
+        message = "The scenario's grids, or one of its runs, lack some places, which get no value."
         return [Finding("grid-gaps", message)]

@@ -20,7 +20,7 @@ from etmap.workflow.scenario import (
     of_today,
     open_scenario,
     refuse_cancelled_scenario,
-    values_of,
+    station_values_for,
 )
 from etmap.workflow.stations import is_word, load_stations
 
@@ -38,11 +38,6 @@ def read_values(settings: SourceSettings, *, need_position: bool = True) -> Stat
     """The values at those stations. The records, which may be far larger, are not kept."""
     records = read_records(settings, need_position=need_position)
     return station_values_for(records, settings) if records else None
-
-
-def station_values_for(records: StationSet, settings: SourceSettings) -> StationValues:
-    """Of the period or, for a scenario, of today."""
-    return values_of(records, settings, has_grids=bool(split_sources(settings.stations)[1]))
 
 
 def open_inputs(settings: SourceSettings, values: StationValues | None, bounds: Bounds) -> Inputs:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from etmap.climate.grids.sources import split_sources
 from etmap.errors import Finding, InputError, SettingsError
 from etmap.maps import world
 from etmap.maps.scenario import Member, Scenario
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from etmap.climate.grids.climate import ClimateGrids
 
 _MOSTLY = 0.8  # of a period's years
+_SAME_CLIMATE_YEARS = 5  # between the stations' years and the baseline
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +32,18 @@ class TodaysValues(StationValues):
     period: str | None = None
 
 
-def values_of(records: StationSet, settings: SourceSettings, *, has_grids: bool) -> StationValues:
+def station_values_for(records: StationSet, settings: SourceSettings) -> StationValues:
     """The stations' values. With grids and a baseline, a period that they lack is a scenario."""
-    if not (has_grids and settings.baseline and settings.years):
+    if not (settings.years and split_sources(settings.stations)[1]):
+        return station_values(records, settings)
+    if not settings.baseline:
+        if settings.years[0] > date.today().year and not _share_held(records, settings.years):
+            raise _cancelled()
         return station_values(records, settings)
     if _share_held(records, settings.years) >= _MOSTLY and settings.maps_a_change:
         return station_values(records, settings)
     assert settings.baseline_years
+    _require_same_climate(records, settings.baseline_years)
     period = settings.baseline if _share_held(records, settings.baseline_years) >= 0.5 else None
     values = station_values(records, of_today(settings, period))
     held = {each.name: getattr(values, each.name) for each in fields(values)}
@@ -48,6 +55,20 @@ def of_today(settings: SourceSettings, period: str | None) -> SourceSettings:
     return settings.model_copy(update={"period": period, "baseline": None})
 
 
+def _require_same_climate(records: StationSet, baseline: tuple[int, int]) -> None:
+    """Stations of later years hold part of the change already, which would be counted twice."""
+    years = records.records["year"]
+    if years.isna().any():
+        return
+    first, last = int(years.min()), int(years.max())
+    if max(first - baseline[1], baseline[0] - last) > _SAME_CLIMATE_YEARS:
+        raise SettingsError(
+            f"The stations are of {between(first, last)}, and the model's change would be taken "
+            f"from {between(*baseline)}. Write {option('baseline', f'{first}-{last}')}, or give "
+            "stations of the baseline's years."
+        )
+
+
 def _share_held(records: StationSet, years: tuple[int, int]) -> float:
     held = records.records["year"].dropna().unique()
     return float(((held >= years[0]) & (held <= years[1])).sum() / (years[1] - years[0] + 1))
@@ -55,15 +76,21 @@ def _share_held(records: StationSet, years: tuple[int, int]) -> float:
 
 def refuse_cancelled_scenario(grids: "ClimateGrids", settings: SourceSettings) -> None:
     """Stations correct their background, so they would undo a model's future climate."""
-    years = settings.years or (0, int(dates.year_of(grids.dates).max()))
+    last_year = int(dates.year_of(grids.dates).max())
+    if settings.years:
+        last_year = min(last_year, settings.years[1])
     label = grids.series["tmax"].cubes[-1].scenario
-    if years[1] > date.today().year or (label and grids.step == "normal"):
-        raise SettingsError(
-            "The grids are of a future climate, and the stations would set it back to today's. "
-            "For the stations' climate with the model's change, give the model's past years too, "
-            f"and add {option('period', '2041-2070')} and {option('baseline', '1991-2020')} with "
-            "your own years. For the model's own climate, leave the stations out."
-        )
+    if last_year > date.today().year or (label and grids.step == "normal"):
+        raise _cancelled()
+
+
+def _cancelled() -> SettingsError:
+    return SettingsError(
+        "The grids are of a future climate, and the stations would set it back to today's. "
+        "For the stations' climate with the model's change, give the model's past years too, "
+        f"and add {option('period', '2041-2070')} and {option('baseline', '1991-2020')} with "
+        "your own years. For the model's own climate, leave the stations out."
+    )
 
 
 def open_scenario(

@@ -38,7 +38,7 @@ def test_the_stations_climate_changes_as_the_model_does():
     today, scenario = at(STATION), at(STATION, model(), **YEARS)
     then, now = (at(model(), period=YEARS[key])["et0"] for key in ("period", "baseline"))
     assert (then / now).min() > 1.1
-    assert scenario["et0"].tolist() == pytest.approx((today["et0"] * then / now).tolist(), rel=1e-4)
+    assert scenario["et0"].tolist() == pytest.approx((today["et0"] * then / now).tolist(), rel=1e-3)
     assert scenario["rain"].tolist() == pytest.approx([20] * 12, rel=1e-3)
 
 
@@ -66,18 +66,36 @@ def test_each_member_is_given_with_the_spread(kept, tmp_path):
         grids = [tmp_path / f"{name}.nc" for name in runs]
         for path, run in zip(grids, runs.values(), strict=True):
             run.to_netcdf(path)
-    table = at(STATION, *grids, **YEARS)
+    table = at(STATION, *grids, output=tmp_path / "out" / "series.nc", **YEARS)
+    assert {"et0_member_hot", "rain_spread"} <= set(xr.load_dataset(tmp_path / "out" / "series.nc"))
     alone = at(STATION, runs["hot"], **YEARS)["et0"]
-    assert table["et0_hot"].tolist() == pytest.approx(alone.tolist())
-    assert np.allclose(table["et0"], (table["et0_hot"] + table["et0_mild"]) / 2)
+    assert table["et0_member_hot"].tolist() == pytest.approx(alone.tolist())
+    assert np.allclose(table["et0"], (table["et0_member_hot"] + table["et0_member_mild"]) / 2)
     assert np.allclose(table["rain_spread"], 20, rtol=1e-3)
     members = etmap.estimate_irrigation([STATION, *grids], PLAN, **YEARS).members
     need = members.set_index("member")["annual_net_mm"]
     assert need["hot"] > need["mild"] + 50
 
 
+@pytest.mark.parametrize("name", ["oudin.csv", "oudin.nc"])
+def test_a_series_of_potential_et_is_not_read_back_as_et0(name, tmp_path):
+    at(model(), method="oudin", each_year=True, period="2001", output=tmp_path / name)
+    with pytest.raises(etmap.InputError):
+        etmap.estimate_et0(tmp_path / name)
+
+
+def test_a_dry_year_is_that_of_the_stations_years_as_changed():
+    years = pd.concat([STATION.assign(year=year, rain=year - 1970.0) for year in range(1995, 2007)])
+    options = {"at": AT, "dry_year": True} | YEARS | {"baseline": "1995-2006"}
+    today = etmap.estimate_irrigation(years, PLAN, at=AT, dry_year=True, method="hargreaves")
+    changed = etmap.estimate_irrigation([years, model()], PLAN, **options)
+    assert changed.climate["rain_mm"].sum() == pytest.approx(today.climate["rain_mm"].sum() / 2)
+
+
 def test_stations_do_not_cancel_a_scenario_in_silence():
     with pytest.raises(etmap.SettingsError, match="--baseline"):
         at(STATION, model(), period=YEARS["period"])
+    with pytest.raises(etmap.SettingsError, match="2020-2020"):
+        at(STATION.assign(year=2020), model(), **YEARS)
     with pytest.raises(etmap.InputError, match="same model's grids for both times"):
         at(STATION, model(), **YEARS | {"baseline": "1961-1990"})

@@ -11,6 +11,7 @@ import numpy as np
 from etmap.climate.grids.climate import ClimateGrids
 from etmap.climate.grids.cube import Cube
 from etmap.climate.grids.read import grids_of, read_cubes
+from etmap.errors import InputError
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.region import Bounds
 
@@ -22,6 +23,11 @@ def open_members(
 ) -> dict[str, ClimateGrids]:
     """The grids of each run, by a name for it. They are read as beside stations."""
     cubes, unread, findings = read_cubes(sources, options, with_stations=True, every_member=True)
+    if len(scenarios := sorted({cube.scenario for cube in cubes if cube.scenario})) > 1:
+        raise InputError(
+            f"The grids are of {' and '.join(scenarios)}, whose mean is no scenario. Give the "
+            "files of one at a time, with the historical ones."
+        )
     shared = [cube for cube in cubes if cube.variable in (None, "elevation")]
     runs = _by_run([cube for cube in cubes if cube not in shared]) or {"": []}
     return {

@@ -167,8 +167,8 @@ class ClimateSources:
 def years_for(inputs: Inputs, settings: WaterSettings, near: Places | None) -> Years | None:
     """The years that a dry year must have, or any that a soil can use."""
     if settings.dry_year:
-        return Years.of(inputs, settings.years, near)
-    return Years.if_any(inputs, settings.years, near) if settings.soil else None
+        return Years.of(inputs, inputs.settings.years, near)
+    return Years.if_any(inputs, inputs.settings.years, near) if settings.soil else None
 
 
 def with_years(

@@ -11,14 +11,14 @@ from etmap.errors import Finding, LimitError, some_of
 from etmap.maps.grids.et0 import GridEt0
 from etmap.maps.heights import widened
 from etmap.maps.inputs import Inputs
+from etmap.maps.scenario import member_stem
 from etmap.maps.series.values import Fields
 from etmap.maps.source import Source
 from etmap.messages import between, counted, option
-from etmap.methods import BOOSTED, EXACT_METHODS, METHODS, PENMAN_MONTEITH
+from etmap.methods import BOOSTED, EXACT_METHODS, METHODS, PENMAN_MONTEITH, potential_method
 from etmap.physics.calendar import MONTH_NAMES
 from etmap.quantities import ET0, MEASURED, Quantity
 from etmap.settings.years import Period
-from etmap.tables.spelling import words
 
 MAX_ROWS = 30_000_000
 _TRIFLE = 0.005  # of a polygon's area, or of the stations' weight
@@ -43,7 +43,7 @@ def series_table(
     other_heights
         ET0 by step and place at other plausible heights, which widen its interval.
     """
-    source = inputs.et0
+    source, formula = inputs.et0, potential_method(inputs.settings.method)
     times = _every_step(source.timeline.times, inputs.settings.span)
     if len(times) * len(sites) > MAX_ROWS:
         raise LimitError(
@@ -66,7 +66,7 @@ def series_table(
     columns |= {str(name): values.array.take(step) for name, values in times.items()}
     columns |= {
         "et0": et0,
-        "method": source.name,
+        "method": formula.name if formula else source.name,  # so that it is never read as ET0
         "et0_low": np.maximum(et0 - below, 0),
         "et0_high": et0 + above,
         "name": sites["name"].array.take(site),
@@ -102,7 +102,7 @@ def _of_members(
                     values = _on_rows(rates, _rows_in(times, source))
                 else:
                     values = _measured(source, fields_of, times, sites)[0]
-                each[f"{quantity.name}_{'_'.join(words(name))}"] = values.T.ravel()
+                each[f"{quantity.name}_{member_stem(name)}"] = values.T.ravel()
         if each:
             columns |= {f"{quantity.name}_spread": np.ptp(list(each.values()), axis=0), **each}
     return columns

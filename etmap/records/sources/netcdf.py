@@ -20,6 +20,7 @@ from etmap.climate.grids.publishers import identify, variable_named
 from etmap.climate.grids.read import AT_STANDARD_HEIGHT, STANDARD_WIND_HEIGHT, STATED_HEIGHT
 from etmap.errors import Finding, InputError, Question
 from etmap.messages import option
+from etmap.methods import METHODS, potential_method
 from etmap.records.sources.reanalysis import copernicus
 from etmap.settings.reading import ReadOptions
 from etmap.spatial.elevation import open_dem
@@ -267,6 +268,10 @@ def _weather(
 
 def _variable_of(name: str, descriptions: list[str], lexicon: Lexicon) -> str | None:
     """By the names of grids, or else by those of tables for what grids do not hold."""
+    if any(
+        method.meaning in descriptions for method in filter(None, map(potential_method, METHODS))
+    ):
+        return None  # etmap's own result by a potential formula, which is no ET0
     name = name if variable_named(name) else _STATISTIC.sub("", name)
     if variable := identify(name, descriptions=descriptions, file_name=""):
         return variable

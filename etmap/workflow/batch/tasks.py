@@ -23,7 +23,8 @@ from etmap.settings.water import WaterSettings
 from etmap.settings.years import TimeSettings
 from etmap.spatial.region import Region
 from etmap.workflow.batch.jobs import Job
-from etmap.workflow.inputs import plan_job, read_records, station_values_for
+from etmap.workflow.inputs import plan_job, read_records
+from etmap.workflow.scenario import station_values_for
 
 # A task uses all the cores that it is given, and Matplotlib is not safe across threads.
 _ONE_AT_A_TIME = Lock()
