@@ -41,7 +41,7 @@ _PUBLIC = {
     "workflow.interpolate": "interpolate_at",
     "workflow.map_result": "MapResult",
     "workflow.maps": "make_maps",
-    "workflow.plugin": "write_plugin",
+    "workflow.plugin.archive": "write_plugin",
     "workflow.train": "Training train_model",
     "workflow.water": "WaterResult estimate_irrigation",
 }

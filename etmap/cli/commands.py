@@ -108,7 +108,7 @@ def init_command(**given: Any) -> None:
 @with_flags(PluginSettings, output="etmap_qgis.zip")
 def plugin_command(**given: Any) -> None:
     """Write a QGIS plugin that runs this installation of etmap."""
-    from etmap.workflow.plugin import write_plugin
+    from etmap.workflow.plugin.archive import write_plugin
 
     say(f"Wrote {write_plugin(**given)}")
     say("In QGIS, choose Plugins > Manage and Install Plugins > Install from ZIP.")

@@ -10,7 +10,7 @@ import pytest
 import rasterio
 
 import etmap
-from etmap.workflow.plugin import TOOLS
+from etmap.workflow.plugin.toolbox import TOOLS
 
 MAPS = "etmap: maps é"
 

@@ -1,45 +1,17 @@
-"""`etmap plugin`: the QGIS plugin, with dialogs made from the options' declarations."""
+"""The plugin's tools, with dialogs made from the options' declarations."""
 
-import json
-import os
-import sys
-import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, get_args
 
-from etmap import __version__
-from etmap.export.folder import staged_file
 from etmap.messages import field_label
-from etmap.settings.base import MAIN, REQUIRED, Declaration, InMemory, Settings, with_keywords
+from etmap.settings.base import MAIN, REQUIRED, Declaration, InMemory, Settings
 from etmap.settings.estimating import CheckSettings, Et0Settings
 from etmap.settings.mapping import MapSettings
-from etmap.settings.plugin import PluginSettings
 from etmap.settings.reading import ReadOptions
 from etmap.settings.water import WaterSettings
 from etmap.variables import STATION_COLUMNS, TEMPERATURE, Variable
-
-_PACKAGE = "etmap_qgis"  # not etmap, which QGIS's own Python may also hold
-_CODE = Path(__file__).parents[1] / "qgis_plugin"
-# The plugin clears QGIS's values of these, and an installation may need its own.
-_KEPT_VARIABLES = ("PYTHONPATH", "PROJ_DATA", "PROJ_LIB", "GDAL_DATA", "LD_LIBRARY_PATH")
-_METADATA = f"""\
-[general]
-name=etmap
-version={__version__}
-description=Reference evapotranspiration (ET0) and crop water from weather-station records
-about=Adds etmap's tools to the Processing Toolbox. It runs the etmap program, which is installed
-    outside QGIS and which made this plugin.
-author=The etmap developers
-qgisMinimumVersion=3.22
-qgisMaximumVersion=4.99
-hasProcessingProvider=yes
-category=Analysis
-tags=evapotranspiration,irrigation,FAO-56,climate,interpolation
-icon=icon.svg
-"""
 
 
 @dataclass(frozen=True)
@@ -108,13 +80,9 @@ _KINDS = {InMemory: "layer", Path: "file", bool: "switch", int: "integer", float
 _KINDS_BY_NAME = {"dem": "raster", "crs": "crs"}
 
 
-@with_keywords(PluginSettings, "output")
-def write_plugin(settings: PluginSettings) -> Path:
-    """Write a QGIS plugin that runs this installation of etmap, and give the zip's path."""
-    manifest = {
-        "version": __version__,
-        "python": sys.executable,
-        "environment": {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ},
+def described_tools() -> dict[str, Any]:
+    """What the plugin needs to know of the tools, as plain values."""
+    return {
         "tools": [_described(tool) for tool in TOOLS],
         "variables": {name: _meaning(variable) for name, variable in STATION_COLUMNS.items()},
         # Those that can be typed or chosen in answer to a question about a table.
@@ -124,19 +92,6 @@ def write_plugin(settings: PluginSettings) -> Path:
             if _kind(each) in ("text", "number", "choice")
         ],
     }
-    contents = {
-        **{path.name: path.read_text("utf-8") for path in sorted(_CODE.glob("[!.]*.*"))},
-        "manifest.json": json.dumps(manifest, indent=1),
-        "metadata.txt": _METADATA,
-        "LICENSE": distribution("etmap").read_text("licenses/LICENSE") or "MIT License\n",
-    }
-    with (
-        staged_file(settings.output, overwrite=settings.overwrite, inputs=()) as path,
-        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
-    ):
-        for name, text in contents.items():
-            archive.writestr(f"{_PACKAGE}/{name}", text)
-    return settings.output
 
 
 def _meaning(variable: Variable) -> dict[str, Any]:

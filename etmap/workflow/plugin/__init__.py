@@ -1,0 +1,1 @@
+"""`etmap plugin`: the QGIS plugin's zip, and the dialogs that it describes."""
