@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -21,6 +21,7 @@ COMPANIONS = {
 # pyogrio drops what comes before a `!`, as an archive's name, and what comes after a `;`.
 _ADDRESS_MARKS = re.compile("[!;]")
 _SMALL_FILE = 1 << 20  # bytes
+_LARGEST_MAPPED = 16 << 20  # bytes; what is read of a mapped file counts as memory in use
 
 
 def with_companions(path: Path) -> list[Path]:
@@ -74,6 +75,11 @@ def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Iterator[Any]:
     import netCDF4
 
     dataset: Any
+    if mode == "r":
+        with _mapped(path) as dataset:
+            if dataset is not None:
+                yield dataset
+                return
     try:
         dataset = netCDF4.Dataset(path, mode, encoding="mbcs" if os.name == "nt" else None)
     except (OSError, UnicodeError):
@@ -82,6 +88,23 @@ def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Iterator[Any]:
         dataset = _read_through_memory(path) if mode == "r" else _write_through_memory(path)
     with dataset as opened:
         yield opened
+
+
+@contextmanager
+def _mapped(path: Path) -> Iterator[Any]:
+    """A small NetCDF-4 file opened through memory, or None for any other.
+
+    Given a path, the library first reads some megabytes, which makes opening ten times as slow.
+    """
+    import netCDF4
+
+    with ExitStack() as stack:
+        dataset = None
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(4) == b"\x89HDF" and path.stat().st_size <= _LARGEST_MAPPED:
+                content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                dataset = stack.enter_context(netCDF4.Dataset("memory.nc", memory=content))
+        yield dataset
 
 
 @contextmanager

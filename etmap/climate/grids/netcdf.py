@@ -31,7 +31,8 @@ from etmap.tables.spelling import month_named
 from etmap.variables import GRID_VARIABLES
 from etmap.weather import dates
 
-Opener = Callable[[], AbstractContextManager[xr.Dataset]]
+# Within its block, the values of a lazy Dataset can be read.
+Opener = Callable[[], AbstractContextManager[None]]
 
 _PARTS = "expver"  # ERA5's final and provisional values, of which each date has one
 DESCRIPTIONS = ("standard_name", "long_name", "cell_methods", "description")
@@ -48,13 +49,16 @@ def file_cubes(file: GridFile, choose: Choices) -> list[Cube]:
             raise InputError(
                 f"{file.name}: is cut short, as by an unfinished download. Download it again."
             )
-        return _cubes(
-            partial(opened, str(file.readable), partial(_dataset_in, file)),
-            path=file.name,
-            label=file.label,
-            file_name=file.base_name,
-            choose=choose,
-        )
+        manager = _OpenOnDemand(file)
+        with manager.open():
+            return _cubes(
+                manager.dataset(),
+                manager.open,
+                path=file.name,
+                label=file.label,
+                file_name=file.base_name,
+                choose=choose,
+            )
     except (OSError, RuntimeError) as error:
         raise InputError(
             f"{file.name}: cannot be read as NetCDF ({error}). Download it again."
@@ -67,7 +71,8 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Choices) -> list[Cu
         source = source.to_dataset(name=source.name or "unnamed")
     dataset = xr.decode_cf(source, decode_times=False, decode_timedelta=False)
     return _cubes(
-        lambda: nullcontext(dataset),
+        dataset,
+        nullcontext,
         path="the Dataset",
         label="the Dataset",
         file_name="",
@@ -75,67 +80,87 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Choices) -> list[Cu
     )
 
 
-@contextmanager
-def _dataset_in(file: GridFile) -> Iterator[xr.Dataset]:
-    with open_netcdf(Path(file.readable)) as netcdf:
-        store = xr.backends.NetCDF4DataStore(netcdf)  # type: ignore[no-untyped-call]
-        with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
-            dataset = xr.open_dataset(
-                store, decode_times=False, decode_timedelta=False, cache=False
-            )
-        yield dataset
+class _OpenOnDemand(xr.backends.FileManager):  # type: ignore[type-arg]
+    """Lets a file's lazy arrays outlast its closing, so that xarray decodes its header once."""
 
+    def __init__(self, file: GridFile) -> None:
+        self._file = file
+        self._netcdf: Any = None
 
-def _cubes(opener: Opener, *, path: str, label: str, file_name: str, choose: Choices) -> list[Cube]:
-    cubes, refusals = [], []
-    with opener() as dataset:
-        for name, array in dataset.data_vars.items():
-            descriptions = [str(array.attrs.get(key, "")) for key in DESCRIPTIONS]
-            alone = sum(other.ndim >= array.ndim for other in dataset.data_vars.values()) == 1
-            # A file's name tells of its array only if it has just one.
-            telling_name = file_name if alone else ""
-            called = variable_in(telling_name) if name in _UNNAMED else None
-            variable = choose(str(name), telling_name) or identify(
-                called or str(name), descriptions=descriptions, file_name=telling_name
-            )
-            if array.ndim < 2 and not variable:
-                continue
+    @contextmanager
+    def open(self) -> Iterator[None]:
+        path = self._file.readable
+        with opened(path, partial(open_netcdf, Path(path))) as self._netcdf:
             try:
-                x, y, time = axes_of(array, label)
-                lattice = _lattice(dataset, array, x=x, y=y, label=label)
-                days, hours, calendar = times_of(dataset, time, file_name, label)
-            except InputError as refusal:
-                if variable:
-                    refusals.append(refusal)
-                continue
-            members = _members(array, choose, label) if variable in GRID_VARIABLES else {"": {}}
-            # Among several arrays, a height may be that of another, such as the temperature's.
-            height = stated_height(array) if alone else ""
-            run = [
-                dataset.attrs.get(key, "")
-                for key in ("frequency", "experiment_id", "variant_label")
-            ]
-            about = [name, *descriptions, height, *run]
-            model = dataset.attrs.get("source_id") or dataset.attrs.get("model_id") or ""
-            cubes += [
-                Cube(
-                    file=path,
-                    label=label,
-                    name=str(name),
-                    variable=variable,
-                    unit=str(array.attrs.get("units", array.attrs.get("unit", ""))),
-                    about=" ".join(map(str, [*about, file_name])).lower(),
-                    lattice=lattice,
-                    dates=days,
-                    reader=partial(_read, opener, str(name), (time, y, x), at),
-                    hours=hours,
-                    calendar=calendar,
-                    climate_model=str(model),
-                    member=member,
-                    shares_file=not alone,
-                )
-                for member, at in members.items()
-            ]
+                yield
+            finally:
+                self._netcdf = None
+
+    def dataset(self) -> xr.Dataset:
+        store = xr.backends.NetCDF4DataStore(self, mode="r")  # type: ignore[no-untyped-call]
+        with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
+            return xr.open_dataset(store, decode_times=False, decode_timedelta=False, cache=False)
+
+    def acquire(self, needs_lock: bool = True) -> Any:
+        return self._netcdf
+
+    def acquire_context(self, needs_lock: bool = True) -> AbstractContextManager[Any]:
+        return nullcontext(self._netcdf)
+
+    def close(self, needs_lock: bool = True) -> None:
+        """That is left to `opened`."""
+
+
+def _cubes(
+    dataset: xr.Dataset, opener: Opener, *, path: str, label: str, file_name: str, choose: Choices
+) -> list[Cube]:
+    cubes, refusals = [], []
+    for name, array in dataset.data_vars.items():
+        descriptions = [str(array.attrs.get(key, "")) for key in DESCRIPTIONS]
+        alone = sum(other.ndim >= array.ndim for other in dataset.data_vars.values()) == 1
+        # A file's name tells of its array only if it has just one.
+        telling_name = file_name if alone else ""
+        called = variable_in(telling_name) if name in _UNNAMED else None
+        variable = choose(str(name), telling_name) or identify(
+            called or str(name), descriptions=descriptions, file_name=telling_name
+        )
+        if array.ndim < 2 and not variable:
+            continue
+        try:
+            x, y, time = axes_of(array, label)
+            lattice = _lattice(dataset, array, x=x, y=y, label=label)
+            days, hours, calendar = times_of(dataset, time, file_name, label)
+        except InputError as refusal:
+            if variable:
+                refusals.append(refusal)
+            continue
+        members = _members(array, choose, label) if variable in GRID_VARIABLES else {"": {}}
+        # Among several arrays, a height may be that of another, such as the temperature's.
+        height = stated_height(array) if alone else ""
+        run = [
+            dataset.attrs.get(key, "") for key in ("frequency", "experiment_id", "variant_label")
+        ]
+        about = [name, *descriptions, height, *run]
+        model = dataset.attrs.get("source_id") or dataset.attrs.get("model_id") or ""
+        cubes += [
+            Cube(
+                file=path,
+                label=label,
+                name=str(name),
+                variable=variable,
+                unit=str(array.attrs.get("units", array.attrs.get("unit", ""))),
+                about=" ".join(map(str, [*about, file_name])).lower(),
+                lattice=lattice,
+                dates=days,
+                reader=partial(_read, opener, array.variable, (time, y, x), at),
+                hours=hours,
+                calendar=calendar,
+                climate_model=str(model),
+                member=member,
+                shares_file=not alone,
+            )
+            for member, at in members.items()
+        ]
     # A file of surface weather may also hold winds aloft, which are no reason to refuse it.
     if refusals and not any(cube.variable for cube in cubes):
         raise refusals[0]
@@ -291,8 +316,6 @@ def _dated(
 
 
 def _decoded(dataset: xr.Dataset, axis: xr.DataArray) -> tuple[dates.Dates, Array, str]:
-    import cftime
-
     values = np.atleast_1d(axis.to_numpy())
     if (bounds := (axis.encoding | axis.attrs).get("bounds")) in dataset.variables:
         # Some models stamp a month with the first instant of the next.
@@ -300,6 +323,22 @@ def _decoded(dataset: xr.Dataset, axis: xr.DataArray) -> tuple[dates.Dates, Arra
         if start.dtype.kind == values.dtype.kind and (start < end).all():
             values = np.where(values == end, start + (end - start) / 2, values)
     attrs = {key: axis.attrs[key] for key in ("units", "calendar") if key in axis.attrs}
+    if values.dtype.kind in "iuf" and all(isinstance(text, str) for text in attrs.values()):
+        return _shared_times(values.tobytes(), values.dtype, **attrs)
+    return _dates_and_hours(values, attrs)
+
+
+@lru_cache(maxsize=256)
+def _shared_times(
+    content: bytes, dtype: np.dtype[Any], **attrs: str
+) -> tuple[dates.Dates, Array, str]:
+    """Decoding is slow, and every variable's file of a year has the same times."""
+    return _dates_and_hours(np.frombuffer(content, dtype), attrs)
+
+
+def _dates_and_hours(values: Array, attrs: dict[str, Any]) -> tuple[dates.Dates, Array, str]:
+    import cftime
+
     times = xr.decode_cf(xr.Dataset({"times": ("record", values, attrs)}))["times"]
     year, month, day = (getattr(times.dt, part).to_numpy() for part in ("year", "month", "day"))
     days = year * 10_000 + month * 100 + day
@@ -320,7 +359,7 @@ def stated_height(array: xr.DataArray) -> str:
 
 def _read(
     opener: Opener,
-    name: str,
+    lazy: xr.Variable,
     axes: tuple[str | None, str, str],
     member: dict[str, int],
     records: Indices,
@@ -328,8 +367,8 @@ def _read(
     columns: slice,
 ) -> Array:
     time, y, x = axes
-    with opener() as dataset:
-        array = dataset[name].variable.isel({y: rows, x: columns, **member})
+    with opener():
+        array = lazy.isel({y: rows, x: columns, **member})
         if time in array.dims:
             consecutive = (np.diff(records) == 1).all()
             chosen = slice(records[0], records[-1] + 1) if consecutive else records
