@@ -45,6 +45,21 @@ def test_reading(folder, form, size):
         pass
 
 
+def test_a_file_that_is_cut_short_is_refused(tmp_path):
+    path = tmp_path / "a.nc"
+    xr.Dataset({"tmax": ("x", np.arange(100_000.0))}).to_netcdf(path, format="NETCDF4")
+    path.write_bytes(path.read_bytes()[:-1000])
+    with pytest.raises(OSError, match="NetCDF"), open_netcdf(path):
+        pass
+
+
+def test_a_file_can_be_replaced_once_it_is_read(tmp_path):
+    for value in (1.0, 2.0):
+        xr.Dataset({"tmax": ("x", [value])}).to_netcdf(tmp_path / "a.nc", format="NETCDF4")
+        with open_netcdf(tmp_path / "a.nc") as file:
+            assert file["tmax"][0] == value
+
+
 def test_writing(folder, monkeypatch):
     with open_netcdf(folder / "et0.nc", "w") as file:
         file.createDimension("x", 2)

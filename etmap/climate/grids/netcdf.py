@@ -99,7 +99,9 @@ class _OpenOnDemand(xr.backends.FileManager):  # type: ignore[type-arg]
     def dataset(self) -> xr.Dataset:
         store = xr.backends.NetCDF4DataStore(self, mode="r")  # type: ignore[no-untyped-call]
         with warnings.catch_warnings(action="ignore", category=xr.SerializationWarning):
-            return xr.open_dataset(store, decode_times=False, decode_timedelta=False, cache=False)
+            # Unlike `xr.open_dataset`, this neither loads every plugin nor keeps what is read.
+            backend = xr.backends.StoreBackendEntrypoint()
+            return backend.open_dataset(store, decode_times=False, decode_timedelta=False)
 
     def acquire(self, needs_lock: bool = True) -> Any:
         return self._netcdf

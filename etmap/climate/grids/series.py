@@ -156,9 +156,11 @@ class GridSeries:
         elif unit.per == "daylight":
             scale = scale * radiation.daylight_hours(lat=lat, day=dates.solar_day(days))
         with np.errstate(over="ignore"):  # an undeclared mark for no data
-            values = np.asarray((stored + np.float32(unit.offset)) * scale.astype(np.float32))
-        if self.variable in AMOUNTS:
-            values[(values < 0) & (values >= -_PACKING_ERROR)] = 0
+            values = np.asarray(stored + np.float32(unit.offset))
+            if (scale != 1).any():
+                values *= scale.astype(np.float32)
+        if self.variable in AMOUNTS and (negative := values < 0).any():
+            values[negative & (values >= -_PACKING_ERROR)] = 0
         return values
 
     def raw(self, records: Indices, block: Block) -> Array:

@@ -16,6 +16,7 @@ from etmap.maps.grids.tiles import Fields, Tiles
 from etmap.maps.grids.times import GridTimes
 from etmap.methods import INPUTS
 from etmap.physics import air, radiation
+from etmap.physics.precision import in_blocks
 from etmap.spatial.elevation import Dem
 from etmap.spatial.places import Places
 from etmap.weather import dates
@@ -116,4 +117,7 @@ def by_cell(fields: Fields) -> Fields:
 
 
 def _saturated(fields: Fields) -> Array:
-    return air.mean_saturation_pressure(tmax=fields["tmax"], tmin=fields["tmin"])
+    def equation(tmax: Array, tmin: Array) -> Array:
+        return air.mean_saturation_pressure(tmax=tmax, tmin=tmin)
+
+    return in_blocks(equation, fields["tmax"], fields["tmin"])
