@@ -1,6 +1,8 @@
 """The maps as CF variables: in an xarray Dataset, or streamed to a NetCDF file."""
 
 import errno
+import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _UNITS = {"mm/day": "mm day-1", "mm/month": "mm", "mm/year": "mm year-1", "°C": "degC", "": "1"}
+
+_FULL_DISK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -106,12 +110,23 @@ def netcdf_writer(path: Path, job: MapJob) -> Iterator[NetCdfWriter]:
     from xarray.backends import NetCDF4DataStore
 
     variables = _variables(job)
+    with new_netcdf(path) as file:
+        _coordinates(variables, job).dump_to_store(NetCDF4DataStore(file))  # type: ignore[no-untyped-call]
+        yield NetCdfWriter(file, variables, job.area.grid)
+
+
+@contextmanager
+def new_netcdf(path: Path) -> Iterator[Any]:
+    """Open a file to write. Its library calls a full disk "Permission denied", or an HDF error."""
     try:
         with open_netcdf(path, "w") as file:
-            _coordinates(variables, job).dump_to_store(NetCDF4DataStore(file))  # type: ignore[no-untyped-call]
-            yield NetCdfWriter(file, variables, job.area.grid)
-    except RuntimeError as error:
-        if not str(error).startswith("NetCDF"):
+            yield file
+    except (PermissionError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not str(error).startswith("NetCDF"):
+            raise
+        if shutil.disk_usage(path.parent).free < _FULL_DISK_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+        if isinstance(error, PermissionError):
             raise
         raise OSError(errno.EIO, f"{path.name} could not be completed") from error
 

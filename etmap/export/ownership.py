@@ -1,7 +1,9 @@
 """Which files of a folder are earlier results, by its `run.json`, and what goes with them."""
 
 import os
-from collections.abc import Collection
+import shutil
+from collections.abc import Collection, Iterator
+from itertools import count, islice
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,7 +11,10 @@ from etmap.errors import Finding, announce, some_of
 from etmap.export.folder import RUN_RECORD, WORK_AREA, check_replaceable, is_among, refuse_foreign
 from etmap.export.run_record import RunRecord
 
-PROJECT = ".qgz"
+# Once edited, these stay as they are, and the new result gets another name. Other files refer to
+# the rasters and layers by name, so an edited one of those is copied aside.
+_KEPT_IN_PLACE = (".qgz", ".xlsx", ".csv", ".html", ".png", ".pen", ".cli")
+_MOST_KEPT = 100
 # What GDAL and QGIS save beside a file as they use it. They trust it over the file itself.
 _SIDECARS = {".tif": (".aux.xml", ".ovr"), ".nc": (".aux.xml",), ".gpkg": ("-wal", "-shm")}
 # Entries of an `.aux.xml` that change a raster's position or values.
@@ -32,8 +37,7 @@ def clear_for(
     recorded: set[str] = set()
     if record := RunRecord.read(folder):
         unedited = {RUN_RECORD, *record.untouched(folder)}
-        # A project that was saved in QGIS has become the user's work.
-        recorded = unedited | {name for name in record.outputs if not name.endswith(PROJECT)}
+        recorded = unedited | {name for name in record.outputs if not name.endswith(_KEPT_IN_PLACE)}
     taken = check_replaceable(
         folder,
         [*names, RUN_RECORD],
@@ -48,33 +52,49 @@ def clear_for(
     sidecars = _sidecars(folder, leaving | recorded.intersection(names))
     stale = {name for name in sidecars if _is_spare(folder / name, overwrite)}
     _check_staying(folder, sorted(_sidecars(folder, names) - stale))
+    for name in sorted(set(taken) - unedited):
+        _copy_aside(folder / name)
     return leaving | stale
 
 
+def _copy_aside(edited: Path) -> None:
+    copy = next(path for path in _other_names(edited, "edited") if not os.path.lexists(path))
+    shutil.copy2(edited, copy)
+    message = f"{edited.name} was changed after etmap wrote it, and is kept as {copy.name}."
+    announce([Finding("edit-kept", message)])
+
+
+def _other_names(path: Path, word: str) -> Iterator[Path]:
+    """`water_new.xlsx`, `water_new2.xlsx` and so on."""
+    for number in count(1):
+        yield path.with_stem(f"{path.stem}_{word}{number if number > 1 else ''}")
+
+
 def free_name(folder: Path, name: str) -> str:
-    """The name to write a file under. It is another if a project was saved there in QGIS."""
-    if not name.endswith(PROJECT):
+    """The name to write a file under. It is another if the user has edited the earlier one."""
+    if not name.endswith(_KEPT_IN_PLACE) or not os.path.lexists(folder / name):
         return name
     record = RunRecord.read(folder)
-    if record is None:
+    others = [path.name for path in islice(_other_names(folder / name, "new"), _MOST_KEPT)]
+    # A file that etmap never wrote under this name or beside it is no edit, and stops the run.
+    if record is None or record.outputs.keys().isdisjoint([name, *others]):
         return name
-    stem, free, tried = name.removesuffix(PROJECT), name, 0
-    while os.path.lexists(folder / free) and not record.vouches_for(folder / free):
-        tried += 1
-        free = f"{stem}_new{tried if tried > 1 else ''}{PROJECT}"
-    if tried:
-        message = f"{name} is kept, as it was saved in QGIS. This run's project is {free}."
-        announce([Finding("project-kept", message)])
+    for free in (name, *others):
+        if not os.path.lexists(folder / free) or record.vouches_for(folder / free):
+            break
+    if free != name:
+        message = f"{name} is kept, as it was edited. This run's is {free}."
+        announce([Finding("edit-kept", message)])
     return free
 
 
 def is_current(folder: Path, fingerprint: str) -> bool:
-    """Whether a folder holds all the results of such a run. Its project may have been edited."""
+    """Whether a folder holds all the results of such a run. The user may have edited some."""
     record = RunRecord.read(folder)
     if record is None or record.fingerprint != fingerprint or (folder / WORK_AREA).exists():
         return False
     changed = record.outputs.keys() - record.untouched(folder)
-    return all(name.endswith(PROJECT) and (folder / name).is_file() for name in changed)
+    return all(name.endswith(_KEPT_IN_PLACE) and (folder / name).is_file() for name in changed)
 
 
 def _sidecars(folder: Path, names: Collection[str]) -> set[str]:

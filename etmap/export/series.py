@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from etmap import __version__
-from etmap.companions import open_netcdf
 from etmap.errors import OutputError
-from etmap.export.netcdf import add_time_axis, cf_attributes
+from etmap.export.netcdf import add_time_axis, cf_attributes, new_netcdf
 from etmap.export.tables import write_csv
 from etmap.methods import potential_method
 from etmap.physics.calendar import days_in_month
@@ -134,7 +133,7 @@ def _add_times(dataset: "xr.Dataset", times: pd.DataFrame) -> tuple[str, Any]:
 def _write_netcdf(table: pd.DataFrame, path: Path, *, method: str) -> None:
     from xarray.backends import NetCDF4DataStore
 
-    with open_netcdf(path, "w") as file:
+    with new_netcdf(path) as file:
         series_dataset(table, method).dump_to_store(NetCDF4DataStore(file))  # type: ignore[no-untyped-call]
 
 

@@ -9,7 +9,7 @@ from etmap.crops.plan_tables.read import file_stem
 from etmap.crops.study import DECADE_COLUMNS, WaterStudy
 from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.map_folder import REPORT, Writer, write_map_folder
-from etmap.export.ownership import clear_for
+from etmap.export.ownership import clear_for, free_name
 from etmap.export.run_record import Provenance, write_run_record
 from etmap.export.tables import write_csv
 from etmap.export.water_climwat import write_cli, write_pen
@@ -53,6 +53,7 @@ def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destinati
         **_pictures(study),
         **_site_files(study),
     }
+    writers = {free_name(to.folder, name): write for name, write in writers.items()}
     may_replace = partial(
         clear_for,
         names=list(writers),

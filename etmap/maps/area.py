@@ -15,7 +15,7 @@ from etmap.errors import Finding, some_of
 from etmap.maps.zonal import ZoneCells, ZoneIndex, parts_in
 from etmap.messages import percent, unused_option
 from etmap.settings.area import AreaSettings, Resolution
-from etmap.spatial.boundaries import named_region, read_region
+from etmap.spatial.boundaries import means_provinces, named_region, read_region, read_zones
 from etmap.spatial.countries import find_country
 from etmap.spatial.elevation import Dem
 from etmap.spatial.grid import Grid, round_size
@@ -77,8 +77,10 @@ class Area:
         left_out = region.findings
         if settings.zone_field and settings.zones is None and named_region(str(settings.region)):
             left_out += (unused_option("zone_field", "the region is no boundary file"),)
+        if settings.zone_field and means_provinces(settings.zones):
+            left_out += (unused_option("zone_field", "the provinces have their own names"),)
         if settings.zones is not None:
-            zoned = read_region(settings.zones, label=settings.zone_field).beside(region)
+            zoned = read_zones(settings.zones, region, label=settings.zone_field)
             zones, left_out = zoned.features, (*left_out, *zoned.findings)
         return cls(region, grid or Grid.covering(region, resolution, crs), zones, left_out)
 

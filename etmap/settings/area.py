@@ -118,7 +118,7 @@ class AreaSettings(Settings):
 
     region: str | InMemory | Geometry = declare(
         REQUIRED,
-        "A boundary file, a country's name or ISO code, or a box in degrees.",
+        "A boundary file, a country or a province (Punjab, Pakistan), or a box in degrees.",
         metavar="FILE|COUNTRY|W,S,E,N",
         main=True,
     )
@@ -130,7 +130,7 @@ class AreaSettings(Settings):
         None, "Pick the region's features: name=Punjab, or SQL.", metavar="FILTER"
     )
     zones: str | InMemory | Geometry | None = declare(
-        None, "Polygons to summarise in zones.csv.", metavar="FILE"
+        None, "Polygons to summarise in zones.csv, or the word provinces.", metavar="FILE"
     )
     zone_field: str | None = declare(None, "The field that names the zones.", metavar="FIELD")
 

@@ -10,9 +10,10 @@ from etmap.settings.area import AreaSettings, Resolution, as_layer
 from etmap.settings.base import REQUIRED, InMemory, Writing, declare
 from etmap.settings.mapping import SourceSettings
 
-_COORDINATES = re.compile(
-    r"[-+−.,;\d\s°'\"′″NSEWnsew]*\d[\s°]*[NSns]?\s*[,; ][-+−.,;\d\s°'\"′″NSEWmnsew]+"
-)
+# Two numbers or more, with nothing between but signs, hemispheres and the marks of an angle.
+_MARKS = r"[-+−.,;:\s°º˚'\"′″’”NSEWdmnsew]"
+_COORDINATES = re.compile(rf"{_MARKS}*\d+(?:{_MARKS}+\d+)+{_MARKS}*")
+_APART = re.compile(r"[,;\s]|[NSEWnsew]")
 
 
 class InterpolateSettings(Writing, SourceSettings):
@@ -70,4 +71,4 @@ class BasinSettings(AreaSettings, InterpolateSettings):
 
 def is_typed_place(at: object) -> bool:
     """Whether `at` is one place's coordinates, and not a table of places."""
-    return isinstance(at, str) and bool(_COORDINATES.fullmatch(at))
+    return isinstance(at, str) and bool(_COORDINATES.fullmatch(at) and _APART.search(at))

@@ -256,7 +256,7 @@ class WaterSettings(SoilSettings, SchemeSettings, MapSettings):
     )
     region: str | InMemory | None = declare(  # type: ignore[assignment]
         None,
-        "Map the need over a boundary file, a country or a box in degrees.",
+        "Map the need over a boundary file, a country, a province or a box in degrees.",
         metavar="FILE|COUNTRY|W,S,E,N",
         main=True,
     )

@@ -1,4 +1,4 @@
-"""Reading a region from a vector file, a GeoDataFrame, a country's name or a box."""
+"""Reading a region from a vector file, a GeoDataFrame, a place's name or a box."""
 
 import json
 import re
@@ -21,7 +21,8 @@ from etmap.companions import plain_path, with_companions
 from etmap.errors import Finding, InputError, did_you_mean, some_of
 from etmap.messages import option
 from etmap.settings.area import Box
-from etmap.spatial.countries import countries, find_country
+from etmap.spatial.countries import Country, countries, find_country
+from etmap.spatial.provinces import PROVINCES, Province, find_province, provinces_in
 from etmap.spatial.region import Feature, Region
 
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
     Parameters
     ----------
     source : str, Path or GeoDataFrame
-        A vector file in any CRS, a country's name or ISO code, or a box as W,S,E,N in degrees.
+        A vector file in any CRS, a country or a province, or a box as W,S,E,N in degrees.
     where : str, optional
         Picks features, as FIELD=VALUE or in SQL.
     label : str, optional
@@ -203,20 +204,48 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
     path, layer = split_layer(source)
     if not path.exists():
         hint = did_you_mean(path.name, (country.name for country in countries()))
-        raise InputError(f"{path}: no such boundary file, and no country of that name.{hint}")
+        raise InputError(
+            f"{path}: no such boundary file, and no country or province of that name.{hint}"
+        )
     sql = where if where and not _SIMPLE_FILTER.fullmatch(where) else None
     return _region(read_layer(path, layer, sql), path.stem, str(path), where=where, label=label)
 
 
 def named_region(source: str | Path) -> Region | None:
-    """The box or the country that a text stands for, unless a file has that name."""
-    if split_layer(source)[0].is_file():
+    """The box, the country or the province that a text stands for, unless a file has that name."""
+    path = split_layer(source)[0]
+    if path.is_file() or (path.is_dir() and _holds_layers(path) and not find_country(str(source))):
         return None
     if box := Box.parse(str(source)):
         return Region(box.name, (Feature(box.name, shapely.box(*astuple(box))),))
-    if country := find_country(str(source)):
-        return Region.from_features(country.name, [Feature(country.name, country.outline)])
+    if place := named_place(str(source)):
+        return Region.from_features(place.name, [Feature(place.name, place.outline)])
     return None
+
+
+def _holds_layers(folder: Path) -> bool:
+    return any(file.suffix.lower() in _VECTOR_ENDINGS for file in folder.iterdir())
+
+
+def named_place(text: str) -> Country | Province | None:
+    """The country, or else the province, of a name or a code."""
+    if re.search(r"[/\\|]|\.[a-z]{3,}$", text, re.IGNORECASE):  # a path, which is quicker to tell
+        return None
+    return find_country(text) or find_province(text)
+
+
+def read_zones(source: Boundary, region: Region, *, label: str | None) -> Region:
+    """A region's zones: any boundary, or the word `provinces`."""
+    zones = provinces_in(region) if means_provinces(source) else read_region(source, label=label)
+    return zones.beside(region)
+
+
+def means_provinces(source: object) -> bool:
+    """Whether it is that word, and no boundary has that name."""
+    if not isinstance(source, str) or source.lower() != PROVINCES:
+        return False
+    path = Path(source)
+    return not (path.is_file() or (path.is_dir() and _holds_layers(path)))
 
 
 def split_layer(source: str | Path) -> tuple[Path, str | None]:
@@ -229,7 +258,7 @@ def boundary_files(source: str | Path) -> list[Path]:
     """The files that hold a boundary: a shapefile's companions too, and none for a country."""
     path, _ = split_layer(source)
     if path.is_dir():
-        if find_country(str(source)):
+        if means_provinces(source) or named_region(source):
             return []
         return sorted(file for file in path.iterdir() if file.is_file())
     return with_companions(path) if path.is_file() else []

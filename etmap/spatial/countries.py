@@ -65,9 +65,9 @@ def countries() -> tuple[Country, ...]:
 
 def find_country(text: str) -> Country | None:
     """The country with this name or ISO code, in any letter case, with or without accents."""
-    wanted = _fold(_COMMON_NAMES.get(_fold(text), text))
+    wanted = folded(_COMMON_NAMES.get(folded(text), text))
     for name, (sovereign, spellings, *boxes) in _OVERSEAS.items():
-        if wanted in (_fold(name), *spellings.split(",")):
+        if wanted in (folded(name), *spellings.split(",")):
             whole = next(country for country in countries() if country.name == sovereign)
             return replace(_part(whole, boxes, inside=True), name=name)
     matches = [country for country in countries() if wanted in country.spellings]
@@ -91,10 +91,11 @@ def _part(country: Country, boxes: list[Any], *, inside: bool) -> Country:
 
 def _country(feature: dict[str, Any]) -> Country:
     fields = feature["properties"]
-    spellings = frozenset(_fold(text) for text in fields.values() if text != "-99")
+    spellings = frozenset(folded(text) for text in fields.values() if text != "-99")
     return Country(fields["ADMIN"], spellings, feature["geometry"])
 
 
-def _fold(text: str) -> str:
+def folded(text: str) -> str:
+    """A name in lower case and without accents, as names are compared."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return " ".join(plain.casefold().replace("_", " ").split())

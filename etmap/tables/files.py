@@ -44,7 +44,7 @@ GRID_KINDS = ("netcdf", "grib", "raster")
 TABLE_KINDS = ("table", "note", "layer", "series", "zip")
 
 WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
-LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb"})
+LAYERS = frozenset({".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz"})
 FAO_FILES = frozenset({".pen", ".pem", ".pmm", ".cli", ".crm", ".dsc", ".dta"})
 _TEXTS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".wth", ".met", ".dly", ".tnx", ".eto", ".plu"}
 # Other programs use these endings too, so the second line tells which files are of SWAT+.

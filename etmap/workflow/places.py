@@ -16,13 +16,15 @@ from etmap.settings.interpolating import is_typed_place
 from etmap.settings.mapping import SourceSettings
 from etmap.settings.reading import TableOptions
 from etmap.spatial.boundaries import read_layer, split_layer
-from etmap.spatial.elevation import SUSPECT_GAP_M, Dem, open_dem
+from etmap.spatial.countries import countries
+from etmap.spatial.elevation import SUSPECT_GAP_M, Dem
+from etmap.spatial.places import wrap_longitude
 from etmap.workflow.stations import is_word
 
 _LAYERS = (".gpkg", ".shp", ".geojson", ".kml", ".kmz", ".fgb", ".gdb", ".mif")
 _LAYERS_OR_TABLES = (".zip", ".json", ".tab")
 _UPLAND_M = 200.0
-_AROUND = np.linspace(-0.3, 0.3, 5)  # degrees, within which a flat coast shows some land
+_COAST_DEGREES = 0.08  # by which the bundled coastline may be out
 
 
 def holds_polygons(at: str | InMemory) -> bool:
@@ -83,18 +85,35 @@ def places_at(
 
 
 def _typed(at: str) -> pd.DataFrame:
-    parts = re.split(r"\s*;\s*" if ";" in at else r"\s*,\s*" if "," in at else r"\s+", at.strip())
+    parts = _parts(at.strip())
     if len(parts) not in (2, 3):
         raise SettingsError(f"{option('at', at)}: write LAT,LON or LAT,LON,ELEVATION.")
+    if re.search("[EW]", parts[0], re.IGNORECASE):
+        parts[:2] = parts[1::-1]
     place = dict(zip(("lat", "lon", "elevation"), parts, strict=False))
     return pd.DataFrame([place | {"name": ", ".join(parts[:2])}])
 
 
+def _parts(at: str) -> list[str]:
+    """Cut at the separators, or else at the hemispheres, as an angle may have spaces in it."""
+    if separator := next((mark for mark in ";," if mark in at), None):
+        return [part.strip() for part in at.split(separator)]
+    if len(re.findall("[NSEW]", at)) != 2:
+        return at.split()
+    cuts = r"(?=[NSEW])" if at[0].isalpha() else r"(?<=[NSEW])"
+    return [part.strip() for part in re.split(cuts, at) if part.strip()]
+
+
 def _at_sea(sites: pd.DataFrame) -> list[Finding]:
-    """An island may be too small for the bundled elevations, so this is no error."""
-    lon, lat = (sites[axis].to_numpy(float)[:, None, None] for axis in ("lon", "lat"))
-    around = open_dem(None).sample(lon=lon + _AROUND, lat=lat + _AROUND[:, None])
-    names = some_of(sites["name"][~around.any(axis=(1, 2))])
+    """An island may be too small for the bundled outlines, so this is no error."""
+    if sites.empty:
+        return []
+    points = shapely.points(
+        wrap_longitude(sites["lon"].to_numpy(float)), sites["lat"].to_numpy(float)
+    )
+    land = shapely.STRtree([country.outline for country in countries()])
+    is_near = np.isin(np.arange(len(points)), land.query(points, "dwithin", _COAST_DEGREES)[0])
+    names = some_of(sites["name"][~is_near])
     message = (
         f"These places are in the sea, or on a very small island: {names}. The latitude comes "
         "first, and south and west are negative."

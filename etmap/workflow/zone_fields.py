@@ -16,7 +16,7 @@ from etmap.messages import option
 from etmap.settings.interpolating import is_typed_place
 from etmap.settings.reading import TableOptions
 from etmap.settings.water import WaterSettings, available_water, texture_named
-from etmap.spatial.boundaries import named_region, read_layer, split_layer
+from etmap.spatial.boundaries import means_provinces, named_region, read_layer, split_layer
 from etmap.tables.numbers import AmbiguousNumberError, parse_numbers
 from etmap.tables.read import read_tables
 from etmap.tables.spelling import squashed
@@ -102,7 +102,7 @@ def _polygon_fields(settings: WaterSettings) -> pd.DataFrame:
     source = settings.region if settings.zones is None else settings.zones
     if isinstance(source, pd.DataFrame):
         return pd.DataFrame(source).reset_index(drop=True)
-    if not isinstance(source, str) or named_region(source):
+    if not isinstance(source, str) or means_provinces(source) or named_region(source):
         return pd.DataFrame()
     return read_layer(*split_layer(source), None).fields.reset_index(drop=True)
 

@@ -98,7 +98,7 @@ def test_a_project_saved_in_qgis_is_kept_through_every_rerun(run, out, caplog, n
     for et0, overwrite in ((3, False), (2, True)):
         assert run(et0, full=True, overwrite=overwrite).status == "done"
         assert projects() == {"et0.qgz": True, "et0_new.qgz": False}
-    assert "This run's project is et0_new.qgz" in caplog.text
+    assert "This run's is et0_new.qgz" in caplog.text
     run(4, overwrite=True)
     assert projects() == {"et0.qgz": True}
     (out / "et0.qgz").rename(out / "mine.qgz")

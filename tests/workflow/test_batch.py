@@ -56,7 +56,7 @@ def test_init_then_the_example_twice(cli, tmp_path):
 
 def test_features_times_periods_read_and_estimate_once(jobs, tmp_path, monkeypatch):
     calls = []
-    for name in ("read_records", "station_values"):
+    for name in ("read_records", "station_values_for"):
         real = getattr(tasks, name)
         monkeypatch.setattr(
             tasks, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k)
@@ -65,7 +65,7 @@ def test_features_times_periods_read_and_estimate_once(jobs, tmp_path, monkeypat
         jobs('[[job]]\noutput = "maps"\neach_feature = true\nperiods = [2001, 2002]')
     )
     assert summary.counts == {"done": 4, "skipped": 0, "failed": 0}
-    assert calls == ["read_records", "station_values", "station_values"]
+    assert calls == ["read_records", "station_values_for", "station_values_for"]
     folders = {path.parent.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("run.json")}
     assert folders == {
         f"maps/{name}/{year}" for name in ("_Up_per", "_CON") for year in (2001, 2002)

@@ -11,10 +11,12 @@ from pydantic import ValidationError, ValidationInfo, field_validator, model_val
 from etmap.errors import InputError, SettingsError, did_you_mean
 from etmap.messages import as_job_key, spelling
 from etmap.settings.area import numbers_in
+from etmap.settings.interpolating import is_typed_place
 from etmap.settings.mapping import MapSettings
 from etmap.settings.water import WaterSettings
 from etmap.settings.years import Period
-from etmap.spatial.countries import find_country
+from etmap.spatial.boundaries import named_place
+from etmap.spatial.provinces import PROVINCES
 from etmap.tables.files import decode
 from etmap.workflow.provenance import BOUNDARIES
 
@@ -192,10 +194,14 @@ def _anchored(table: JobTable, base: Path) -> JobTable:
 
 
 def _is_no_path(key: str, text: str) -> bool:
-    """Whether a text is a source's name, a URL, coordinates or, for a boundary, a country."""
+    """Whether a text is a source's name, a URL, coordinates or, for a boundary, a place's name."""
     if text.lower() in _WORDS or "://" in text or numbers_in(text):
         return True
-    return key in BOUNDARIES and not Path(text).suffix and bool(find_country(text))
+    if key == "at":
+        return is_typed_place(text)
+    if key == "zones" and text.lower() == PROVINCES:
+        return True
+    return key in BOUNDARIES and bool(named_place(text))
 
 
 def shared_outputs(jobs: list[tuple[str, Path]]) -> list[str]:
