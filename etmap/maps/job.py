@@ -37,6 +37,7 @@ class MapJob:
     shared_spreads: Mapping[str, Spread] = field(default_factory=dict)
     trend_years: tuple[TimeSpan, ...] = ()  # if variability is mapped
     yearly: Source | None = None  # the source of those years
+    featured: tuple[str, ...] = ()  # the series that it is made for, if not the main quantity's
 
     @property
     def review(self) -> Review:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing, suppress
 from html import escape
 from itertools import groupby
@@ -26,8 +27,11 @@ from qgis.core import (
     QgsProcessingParameterFolderDestination,
 )
 from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QDialog, QWidget
 
+from .dialog import tool_dialog
 from .fields import Field, arguments_from
+from .point import Point
 from .program import MANIFEST, TableQuestionError, run_etmap
 from .question import ask, can_ask
 from .results import load_results, released
@@ -60,11 +64,18 @@ class Tool(QgsProcessingAlgorithm):
 
     def shortHelpString(self) -> str:
         lines = [escape(self.tool["help"])]
-        for is_advanced, fields in groupby(self.fields, lambda field: field.advanced):
+        shown = [field for field in self.fields if not field.hidden]
+        for is_advanced, fields in groupby(shown, lambda field: field.advanced):
             if is_advanced:
                 lines.append("<h3>Advanced parameters</h3>")
             lines += [f"<b>{escape(one.label)}</b><br>{escape(one.help)}" for one in fields]
+        for field in shown:
+            if field.kind == "plan":
+                lines += ["<h3>Crops</h3>", escape("; ".join(field.choices))]
         return "\n".join(lines)
+
+    def createCustomParametersWidget(self, parent: QWidget | None = None) -> QDialog | None:
+        return tool_dialog(self.create(), self.fields, parent)
 
     def tags(self) -> list[str]:
         return ["evapotranspiration", "ET0", "ETo", "irrigation", "FAO-56", "climate"]
@@ -181,7 +192,8 @@ class FolderTool(Tool):
         if edited and "--overwrite" not in self.flags:
             raise QgsProcessingException(
                 f"{', '.join(edited)} in {folder} changed after etmap wrote it. Choose another "
-                "folder, or tick “Overwrite” under the advanced parameters to lose the changes."
+                "folder, or tick “Overwrite” under the advanced parameters. Your versions are "
+                "then kept beside the new results."
             )
         flags = [f"--output={folder}"]
         if earlier:
@@ -189,13 +201,33 @@ class FolderTool(Tool):
         with released(context.project(), earlier):
             self.run_command(feedback, *flags)
         written = _recorded(folder)
-        files = {name: folder / file for name, file in self.tool["files"].items()}
+        files = {name: _written_as(file, written) for name, file in self.tool["files"].items()}
         if self.parameterAsBoolean(parameters, "LOAD", context):
             shown = [path for path in written if path.suffix != ".csv" or path in files.values()]
-            load_results(context.project(), folder, shown)
+            point = self.clicked_point(parameters, context, written)
+            load_results(context.project(), folder, shown, self.main_raster(written), point)
         return {"OUTPUT": str(folder)} | {
-            name: str(path) if path in written else None for name, path in files.items()
+            name: str(path) if path else None for name, path in files.items()
         }
+
+    def clicked_point(
+        self, parameters: Values, context: QgsProcessingContext, written: Collection[Path]
+    ) -> Point | None:
+        """The place that the tool was run for, if it was given as a point."""
+        for field in self.fields:
+            if field.kind == "point" and (values := field.values(parameters, context)):
+                lat, lon = str(field.text(values[0], context)).split(",")
+                tables = ("peaks.csv", "crop_seasons.csv", "balance.csv")
+                return Point(float(lon), float(lat), *(_written_as(x, written) for x in tables))
+        return None
+
+    def main_raster(self, written: Collection[Path]) -> str:
+        """The name of the map to switch on, for results that have no project to say so."""
+        names = [path.name for path in written if path.suffix == ".tif"]
+        wanted = list(self.tool["files"].values())
+        if "--irrigate=none" in (flag.strip().lower() for flag in self.flags):
+            wanted = [name for name in names if name.startswith("yield_loss")] + wanted
+        return next((name for name in wanted if name in names), "")
 
 
 def algorithm_for(tool: Values) -> Tool:
@@ -219,6 +251,11 @@ def _recorded(folder: Path) -> dict[Path, str]:
         return {folder / name: sha256 for name, sha256 in outputs.items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}
+
+
+def _written_as(name: str, written: Collection[Path]) -> Path | None:
+    """This run's file of a name. It is `scheme_new.csv` if the user has edited `scheme.csv`."""
+    return next((x for x in written if re.sub(r"_new\d*(?=\.)", "", x.name) == name), None)
 
 
 def _is_edited(path: Path, sha256: str) -> bool:

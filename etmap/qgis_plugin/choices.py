@@ -105,26 +105,28 @@ class TableChoices:
         return ""
 
     def _column_pairs(self) -> list[Pair]:
-        pairs = _pairs(self.offered.get("column", []))
-        cleared = set()
+        """The offered pairs that no choice overrules, and then one for each new meaning."""
+        offered = _pairs(self.offered.get("column", []))
         changed = [column for column in self.columns if column.has_new_meaning]
-        is_named_by_option = {c: any(_is_about(pair, c) for pair in pairs) for c in changed}
-        for column in changed:
-            pairs = [pair for pair in pairs if not _is_about(pair, column)]
-            pairs = [pair for pair in pairs if pair != (column.chosen_variable, _IGNORE)]
+        pairs = [pair for pair in offered if not any(_overrules(one, pair) for one in changed)]
         for column in changed:
             if column.chosen_variable:
                 pairs.append((column.chosen_variable, column.reference))
-            elif is_named_by_option[column]:
-                pairs.append((column.reference, _IGNORE))
-            elif any(other.chosen_variable == column.variable for other in self.columns):
-                pairs.append((column.reference, _IGNORE))
-                cleared.add(column.variable)
             else:
-                pairs.append((column.variable, _IGNORE))
-        # `Humidity=none` clears every humidity, so a column that stays one must be named.
-        pairs += [(c.variable, c.reference) for c in self.columns if _stays(c, cleared)]
+                pairs += self._pairs_to_ignore(column, offered)
         return list(dict.fromkeys(pairs))
+
+    def _pairs_to_ignore(self, column: ColumnChoice, offered: Sequence[Pair]) -> list[Pair]:
+        """Those that leave one column out, and no other."""
+        by_itself = (column.reference, _IGNORE)
+        has_meaning_from_option = any(_is_about(pair, column) for pair in offered)
+        if has_meaning_from_option:
+            return [by_itself]
+        alike = [other for other in self.columns if other.chosen_variable == column.variable]
+        if not alike:
+            return [(column.variable, _IGNORE)]
+        # `Humidity=none` clears every humidity, so a column that stays one must be named.
+        return [by_itself, *((other.chosen_variable, other.reference) for other in alike)]
 
     def _unit_pairs(self) -> list[Pair]:
         """A column's own unit comes first, as etmap takes the first that fits."""
@@ -168,8 +170,9 @@ def _is_about(pair: Pair, column: ColumnChoice) -> bool:
     return column.is_named_by(value)
 
 
-def _stays(column: ColumnChoice, variables: set[str]) -> bool:
-    return column.chosen_variable in variables and not column.has_new_meaning
+def _overrules(column: ColumnChoice, pair: Pair) -> bool:
+    """Whether a column's new meaning makes a pair of `column` untrue."""
+    return _is_about(pair, column) or pair == (column.chosen_variable, _IGNORE)
 
 
 def _pairs(texts: Sequence[str]) -> list[Pair]:

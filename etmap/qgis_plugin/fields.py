@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from qgis.core import (
     QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterFile,
+    QgsProcessingParameterMatrix,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterPoint,
@@ -29,7 +31,9 @@ from qgis.core import (
     QgsRectangle,
 )
 
+from .extent import in_degrees
 from .layers import as_file
+from .plan import PLAN_COLUMNS, plan_file, plan_rows
 
 _WGS84 = "EPSG:4326"
 
@@ -48,6 +52,8 @@ class Field:
     repeats: bool
     optional: bool
     advanced: bool
+    hidden: bool
+    shown_with: Sequence[str]  # the dialog shows it once any of these fields is filled in
 
     @property
     def flag(self) -> str:
@@ -79,6 +85,7 @@ class Field:
                 QgsProcessingParameterEnum,
                 {"options": self.choices, "usesStaticStrings": True},
             ),
+            "plan": (QgsProcessingParameterMatrix, {"headers": PLAN_COLUMNS, "numberRows": 1}),
             "text": (QgsProcessingParameterString, {"multiLine": self.repeats}),
         }[self.kind]
         parameter = kind(
@@ -91,6 +98,8 @@ class Field:
         parameter.setHelp(self.help)
         if self.advanced:
             parameter.setFlags(parameter.flags() | parameter.Flag.FlagAdvanced)
+        if self.hidden:
+            parameter.setFlags(parameter.flags() | parameter.Flag.FlagHidden)
         return parameter
 
     def values(self, parameters: Mapping[str, Any], context: QgsProcessingContext) -> list[Any]:
@@ -98,6 +107,9 @@ class Field:
         value = parameters.get(self.name)
         if isinstance(value, QgsProperty):
             value, _ = value.value(context.expressionContext())
+        if self.kind == "plan":
+            rows = plan_rows(value)
+            return [rows] if rows else []
         if isinstance(value, Mapping):
             value = [f"{name}={text}" for name, text in value.items()]
         elif isinstance(value, str) and self.repeats and self.kind == "text":
@@ -109,6 +121,8 @@ class Field:
         """One value as etmap reads it, or None if it is the default."""
         if self.kind in ("layer", "files", "raster", "file"):
             return as_file(value, context)
+        if self.kind == "plan":
+            return plan_file(value)
         parameter, read = self.parameter(), QgsProcessingParameters
         given, degrees = {self.name: value}, QgsCoordinateReferenceSystem(_WGS84)
         if self.kind in ("extent", "point") and not parameter.checkValueIsAcceptable(
@@ -116,9 +130,9 @@ class Field:
         ):
             raise QgsProcessingException(f"“{self.label}”: cannot read {value}.")
         if self.kind == "extent":
-            box = read.parameterAsExtent(parameter, given, context, degrees)
-            box = box.intersect(QgsRectangle(-360, -90, 360, 90))  # a canvas can show more
-            edges = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+            box = read.parameterAsExtent(parameter, given, context)
+            crs = read.parameterAsExtentCrs(parameter, given, context)
+            edges = in_degrees(box, degrees if _lacks_crs(value) else crs, context)
             return ",".join(f"{edge:.6f}" for edge in edges)
         if self.kind == "point":
             point = read.parameterAsPoint(parameter, given, context, degrees)
@@ -129,10 +143,18 @@ class Field:
                 return str(crs.authid() if crs.authid().startswith("EPSG:") else crs.toWkt())
             return value if isinstance(value, str) else None
         if self.kind == "switch":
-            return "" if read.parameterAsBoolean(parameter, given, context) else None
+            word = self.choices[0] if self.choices else ""  # a switch can stand for a value
+            return word if read.parameterAsBoolean(parameter, given, context) else None
         if self.kind == "choice" and str(value) in map(str, range(len(self.choices))):
             value = self.choices[int(value)]  # as scripts give a choice to other tools
         return None if value == self.default else str(value)
+
+
+def _lacks_crs(extent: Any) -> bool:
+    """Whether an extent is four bare numbers. They are degrees, whatever the project's CRS."""
+    if isinstance(extent, str):
+        return bool(re.fullmatch(r"[-+\d.,eE\s]+", extent))
+    return type(extent) is QgsRectangle
 
 
 def arguments_from(
@@ -157,5 +179,5 @@ def arguments_from(
             if field.option == "stations":
                 sources.append(text)
             else:
-                flags.append(field.flag if field.kind == "switch" else f"{field.flag}={text}")
+                flags.append(f"{field.flag}={text}" if text else field.flag)
     return flags, sources

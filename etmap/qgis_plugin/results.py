@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import uuid
+import hashlib
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +16,7 @@ from qgis.core import (
     QgsDataProvider,
     QgsInterval,
     QgsLayerTreeGroup,
+    QgsLayoutItemLegend,
     QgsMapLayer,
     QgsMarkerSymbol,
     QgsPathResolver,
@@ -32,9 +33,10 @@ from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
 from .layers import file_of
 from .main_thread import in_main_thread
+from .point import Point, point_layer
 
 _MADE_FROM = "etmap/results"  # marks the groups, layers and layouts that were loaded here
-_LAYER_ID = b"etmap_layer_"  # how the ids in etmap's projects begin
+_LAYER_ID = "etmap_layer_"  # how the ids in etmap's projects begin
 
 
 def _on_project(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -85,10 +87,18 @@ def _set_source(layer: QgsMapLayer, source: str) -> None:
 
 
 @_on_project
-def load_results(project: QgsProject, output: Path, files: Sequence[Path]) -> None:
+def load_results(
+    project: QgsProject,
+    output: Path,
+    files: Sequence[Path],
+    main_raster: str = "",
+    point: Point | None = None,
+) -> None:
     """Show the tables, and the maps as their own project does, in the group for `output`."""
     group = _empty_group(project, output)
     layers = [_table(path) for path in files if path.suffix == ".csv" or path == output]
+    if point:
+        layers.insert(0, point_layer(point))
     if qgz := next((path for path in files if path.suffix == ".qgz"), None):
         _copy_project(project, qgz, group)
     else:
@@ -96,7 +106,7 @@ def load_results(project: QgsProject, output: Path, files: Sequence[Path]) -> No
     _add(project, layers)
     for layer in layers:
         node = group.addLayer(layer)
-        is_shown = isinstance(layer, QgsVectorLayer) or layer.name() == "et0_annual"
+        is_shown = isinstance(layer, QgsVectorLayer) or f"{layer.name()}.tif" == main_raster
         node.setItemVisibilityChecked(is_shown)
         node.setExpanded(is_shown)
 
@@ -131,6 +141,7 @@ def _empty_group(project: QgsProject, path: Path) -> QgsLayerTreeGroup:
             return group
     group = root.insertGroup(0, f"etmap: {path.name}")
     group.setCustomProperty(_MADE_FROM, str(path))
+    group.setCustomProperty("legend/title-style", "hidden")  # a folder's name heads no legend
     return group
 
 
@@ -139,8 +150,7 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
     with zipfile.ZipFile(path) as archive:
         text = archive.read(f"{path.stem}.qgs")
     document = QDomDocument()
-    # Every such project has the same ids, and several may be loaded side by side.
-    document.setContent(text.replace(_LAYER_ID, _LAYER_ID + uuid.uuid4().hex.encode()))
+    document.setContent(text.replace(_LAYER_ID.encode(), _id_prefix(project, path).encode()))
     root, context = document.documentElement(), QgsReadWriteContext()
     context.setPathResolver(QgsPathResolver(str(path)))
     context.setProjectTranslator(project)
@@ -152,6 +162,10 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
     _add(project, layers)
     group.readChildrenFromXml(root.firstChildElement("layer-tree-group"), context)
     group.resolveReferences(project)
+    for layout in project.layoutManager().printLayouts():  # one that was kept finds the new layers
+        for item in layout.items():
+            if isinstance(item, QgsLayoutItemLegend):
+                item.model().rootGroup().resolveReferences(project)
 
     for element in _children(root.firstChildElement("Layouts")):
         layout = QgsPrintLayout(project)
@@ -160,6 +174,14 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
     clock = QgsProjectTimeSettings()
     clock.readXml(root.firstChildElement("ProjectTimeSettings"), context)
     _set_clock(clock)
+
+
+def _id_prefix(project: QgsProject, path: Path) -> str:
+    """Results that are loaded side by side need ids apart, and a second run those of the first."""
+    prefix = _LAYER_ID + hashlib.sha256(bytes(path)).hexdigest()[:16]
+    while any(identity.startswith(prefix) for identity in project.mapLayers()):
+        prefix += "_"  # the user has taken an earlier layer out of the group
+    return prefix
 
 
 def _add_layout(project: QgsProject, layout: QgsPrintLayout, folder: Path) -> None:

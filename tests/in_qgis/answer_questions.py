@@ -8,13 +8,16 @@ from unittest.mock import Mock
 from qgis import utils
 from qgis.core import (
     QgsApplication,
+    QgsLayerTreeModel,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingMultiStepFeedback,
+    QgsProject,
+    QgsSettings,
 )
-from qgis.gui import QgsMapCanvas, QgsMessageBar
+from qgis.gui import QgsLayerTreeView, QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QEventLoop, QThread, QTimer
-from qgis.PyQt.QtWidgets import QLineEdit, QPlainTextEdit, QTableWidget, QTextEdit
+from qgis.PyQt.QtWidgets import QGroupBox, QLineEdit, QPlainTextEdit, QTableWidget, QTextEdit
 from use_plugin import HERE, model
 
 MEANING, UNIT = 0, 1
@@ -108,7 +111,30 @@ def correct(question):
     question.findChild(QLineEdit, "wind_height").setText("3")
 
 
+def fill_in_crop_water():
+    window = processing.createAlgorithmDialog("etmap:water")
+    windows.append(window)
+    wrappers, plan = window.mainWidget().wrappers, window.findChild(PlanTable)
+
+    window.show()
+    advanced = window.mainWidget().findChild(QGroupBox, "grpAdvanced")
+
+    def in_sight():
+        advanced.setProperty("collapsed", True)
+        advanced.setProperty("collapsed", False)
+        return [name for name, one in wrappers.items() if not one.wrappedWidget().isHidden()]
+
+    seen = {"at first": in_sight()}
+    for row, texts in enumerate([("maize", "1 May", "60"), ("citrus (20% canopy, bare)", "", "4")]):
+        for column, text in enumerate(texts):
+            plan.cells[row][column].setText(text)
+    seen["typed"] = window.createProcessingParameters()["PLAN"]
+    window.setParameters({"COUNTRY": "Peru", "LAT": 5, "PLAN": ["rice", "1 Jun", 100, ""]})
+    return seen | {"later": in_sight(), "recalled": plan.matrix()}
+
+
 def use():
+    yield "crop water", fill_in_crop_water()
     table = {"FILES": [str(HERE / "logger.csv")]}
     start = press_run(**table, OUTPUT=str(HERE / "answered.csv"))
     yield "answered", answering(start, correct, give_position)
@@ -127,17 +153,24 @@ def use():
 
 if __name__ == "__main__":
     application = QgsApplication([], True)
+    QgsSettings().setValue("fonts/downloadMissingFonts", False)
     application.initQgis()
     sys.path += [f"{QgsApplication.pkgDataPath()}/python/plugins", "plugins"]
     canvas, bar, windows = QgsMapCanvas(), QgsMessageBar(), []
+    panel = QgsLayerTreeView()
+    layers = QgsLayerTreeModel(QgsProject.instance().layerTreeRoot())
+    panel.setModel(layers)
     utils.iface = Mock(
         mapCanvas=lambda: canvas,
         messageBar=lambda: bar,
         mainWindow=lambda: None,
         activeLayer=lambda: None,
         browserModel=lambda: None,
+        layerTreeView=lambda: panel,
     )
     import etmap_qgis
+    import processing
+    from etmap_qgis.plan import PlanTable
     from etmap_qgis.question import TableQuestion
     from processing.core.Processing import Processing
     from processing.gui.AlgorithmDialog import AlgorithmDialog

@@ -61,8 +61,7 @@ def draw(project, canvas, picture, day=None):
     }
 
 
-def printed(project, pdf):
-    (layout,) = project.layoutManager().layouts()
+def printed(layout, pdf):
     layout.refresh()  # as the export buttons do
     exporter = QgsLayoutExporter(layout)
     options = exporter.PdfExportSettings()
@@ -72,7 +71,14 @@ def printed(project, pdf):
     legend, bar = layout.itemById("legend"), layout.itemById("scale bar")
     rows = QgsLegendRenderer(legend.model(), legend.legendSettings())
     listed = QJsonDocument(rows.exportLegendToJson(QgsRenderContext()))
+    page, grid = layout.pageCollection().page(0).pageSize(), layout.itemById("map").grid()
     return {
+        "page": [page.width(), page.height()],
+        "grid": [
+            grid.enabled() and grid.annotationEnabled(),
+            grid.crs().authid(),
+            grid.intervalY(),
+        ],
         "texts": {x.id(): x.currentText() for x in items if isinstance(x, QgsLayoutItemLabel)},
         "legend": list(titles(json.loads(bytes(listed.toJson())))),
         "has arrow": not layout.itemById("north arrow").isMissingImage(),
@@ -91,13 +97,14 @@ def inspect(folder):
     canvas.setObjectName("theMapCanvas")
     project.read(str(folder / "et0.qgz"))
     root, clock = project.layerTreeRoot(), project.timeSettings()
+    (layout,) = project.layoutManager().layouts()
     seen = {
         "crs": project.crs().authid(),
         "wkt": project.crs().toWkt(),
         "showing": [layer.name() for layer in root.checkedLayers()],
         "layers": {layer.name(): describe(layer) for layer in project.mapLayers().values()},
         "time step": QgsUnitTypes.toString(clock.timeStepUnit()),
-        "print": printed(project, folder / "print.pdf"),
+        "print": printed(layout, folder / "print.pdf"),
         **draw(project, canvas, folder / "canvas.png"),
     }
     if folder.name == "colorado":
@@ -105,7 +112,7 @@ def inspect(folder):
         stations = QgsVectorLayer(f"{folder / 'stations.gpkg'}|layername=stations")
         seen["lone stations"] = describe(stations)
         root.findLayer("etmap_layer_et0_07").setItemVisibilityCheckedParentRecursive(True)
-        seen["print of July"] = printed(project, folder / "july.pdf")
+        seen["print of July"] = printed(layout, folder / "july.pdf")
     elif folder.name == "days":
         root.findGroup("ET0 by day").setItemVisibilityChecked(True)
     if folder.name in ("years", "days"):

@@ -4,12 +4,15 @@ import json
 import shutil
 import subprocess
 import zipfile
+from dataclasses import astuple
 
 import pandas as pd
 import pytest
 import rasterio
 
 import etmap
+from etmap.export.qgis.series import Series
+from etmap.settings.area import Box
 from etmap.workflow.plugin.toolbox import TOOLS
 
 MAPS = "etmap: maps é"
@@ -58,8 +61,8 @@ def test_text_that_looks_like_a_flag_or_a_command_stays_text(seen, folder):
 
 def test_messages_name_the_fields(seen):
     assert seen["wrong"]["error"].startswith("“Wind height” = 500: ")
-    assert "Fill in “Region” or “Country” or “Extent”" in seen["empty"]["error"]
-    assert seen["both"]["error"] == "Fill in “Region” or “Country”, not both."
+    assert "Fill in “Region” or “Country or province” or “Extent”" in seen["empty"]["error"]
+    assert seen["both"]["error"] == "Fill in “Region” or “Country or province”, not both."
 
 
 def test_only_the_selected_stations_are_used(seen, folder):
@@ -114,7 +117,53 @@ def test_crop_water_at_a_clicked_point(seen):
     expected = etmap.estimate_irrigation("world", plan, at="38.5,-103", efficiency=0.5).scheme
     assert list(scheme["gross_mm"]) == pytest.approx(list(expected["gross_mm"]), abs=0.01)
     assert scheme["gross_mm"].sum() > 500
-    assert list(seen["water"]["project"]["groups"]["etmap: water"]) == ["decades", "scheme"]
+    assert list(seen["water"]["project"]["groups"]["etmap: water"]) == [
+        "Point",
+        "decades",
+        "scheme",
+    ]
+    assert seen["point"] == {
+        "at": "Point (-103 38.5)",
+        "peak_duty_l_s_ha": pytest.approx(scheme["duty_l_s_ha"].max()),
+        "maize: irrigation_mm": pytest.approx(scheme["net_mm"].sum(), abs=0.01),
+    }
+
+
+@pytest.mark.parametrize(
+    ("form", "edges"),
+    [
+        ("Fiji's grid", (176.85, -18.81, 181.60, -16.08)),  # by PROJ's own bounds
+        ("Pacific Mercator", (170, 0, 190, 10.07)),
+        ("panned west", (170, 0, 190, 10)),
+        ("wide", (-120, 0, 120, 10)),
+        ("over the globe", (-180, 0, 180, 10)),
+        ("pole", (-180, -90, 180, -80.91)),
+    ],
+)
+def test_an_extent_is_no_wider_than_it_was_drawn(seen, form, edges):
+    (flag,) = seen["arguments"][form]
+    assert astuple(Box.parse(flag.removeprefix("--region="))) == pytest.approx(edges, abs=0.02)
+
+
+def test_provinces_hidden_options_and_faulty_plans(seen):
+    arguments = seen["arguments"]
+    assert (arguments["provinces"], arguments["hidden"]) == (["--zones=provinces"], ["--netcdf"])
+    assert "needs 4 cells" in arguments["short row"]
+    assert arguments["two plans"] == "Fill in “Crops” or “Typed plan”, not both."
+
+
+def test_a_typed_rain_fed_plan_shows_and_prints_its_yield_loss_upright(seen):
+    page = seen["rain-fed print"]
+    assert seen["rain-fed map"] == ["Yield loss of maize"]
+    assert next(filter(None, page["legend"])) == "Yield loss of maize"
+    assert page["texts"]["subtitle"].startswith("Yield that maize loses")
+    assert page["page"] == [210, 297]
+
+
+def test_the_project_of_an_irrigated_region_opens_on_the_duty():
+    plan = pd.DataFrame({"crop": ["maize"], "planting": "1 May", "share": 100})
+    study = etmap.estimate_irrigation("world", plan, region="-104,38,-103,39", resolution=0.5)
+    assert Series.all_of(study.maps.job)[0].name == "duty_peak"
 
 
 def test_a_model_passes_the_annual_map_on(seen):

@@ -127,7 +127,8 @@ def test_the_layout_prints_whichever_map_is_switched_on(seen, folder):
     assert page["has arrow"]
     assert 50 <= page["bar km"] <= 150
     labels = [label for _, _, label in colorado["layers"]["ET0 annual"]["classes"]]
-    assert page["legend"][page["legend"].index("ET0 annual") + 1 :][: len(labels)] == labels
+    assert list(filter(None, page["legend"])) == ["ET0 annual", *labels, "ET0 estimated", "Region"]
+    assert (page["page"], page["grid"]) == ([297, 210], [True, "EPSG:4326", 1])
     assert "ET0 July" in july["legend"]
     assert "ET0 annual" not in july["legend"]
     assert "Annual" not in july["texts"]["subtitle"]

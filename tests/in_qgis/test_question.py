@@ -58,6 +58,20 @@ def test_the_dialog_shows_the_table_and_marks_what_is_proposed(seen):
     assert first["units"][4] == "m/s?"
 
 
+def test_crop_water_shows_the_fields_that_apply_or_hold_a_value(seen):
+    first, later = set(seen["crop water"]["at first"]), set(seen["crop water"]["later"])
+    assert {"SOIL", "IRRIGATE", "POINT", "HOURS"} < first
+    assert not first & {"RESOLUTION", "PROVINCES", "LAT", "COLUMN", "DEPTH", "NETCDF"}
+    assert {"RESOLUTION", "PROVINCES", "LAT"} < later
+    assert not later & {"LON", "NETCDF"}
+
+
+def test_the_plans_table_gives_and_shows_the_parameter(seen):
+    rows = ["maize", "1 May", "60", "", "citrus (20% canopy, bare)", "", "4", ""]
+    assert seen["crop water"]["typed"] == rows
+    assert seen["crop water"]["recalled"] == ["rice", "1 Jun", "100", ""]
+
+
 def test_a_second_question_keeps_the_answers_to_the_first(seen):
     second = seen["answered"]["questions"][1]
     assert second["meanings"][1] == "maximum temperature"

@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from open_projects import printed
 from qgis.core import (
     QgsApplication,
     QgsFeature,
@@ -28,6 +29,18 @@ from qgis.PyQt.QtCore import QEventLoop, Qt
 
 HERE = Path.cwd()
 MAPS = HERE / "maps é"
+FORMS = {
+    "Fiji's grid": {"EXTENT": "1800000,2300000,3800000,4100000 [EPSG:3460]"},
+    "Pacific Mercator": {"EXTENT": "2226390,4452780,0,1118890 [EPSG:3832]"},
+    "panned west": {"EXTENT": "-190,-170,0,10 [EPSG:4326]"},
+    "wide": {"EXTENT": "-13358339,13358339,0,1118890 [EPSG:3857]"},
+    "over the globe": {"EXTENT": "-3e7,3e7,0,1118890 [EPSG:3857]"},
+    "pole": {"EXTENT": "-500000,700000,-500000,700000 [EPSG:3031]"},
+    "provinces": {"PROVINCES": True},
+    "hidden": {"NETCDF": True},
+    "short row": {"PLAN": "maize,1 May,100"},
+    "two plans": {"CROPS": "plan.csv", "PLAN": "maize,1 May,100,"},
+}
 
 
 class Log(QgsProcessingFeedback):
@@ -128,6 +141,15 @@ def model(**given):
     return made
 
 
+def arguments(tool, parameters):
+    from etmap_qgis.fields import arguments_from
+
+    try:
+        return arguments_from(tool.fields, parameters, QgsProcessingContext())[0]
+    except QgsProcessingException as error:
+        return str(error)
+
+
 def use():
     registry = QgsApplication.processingRegistry()
     tools = {tool.name(): tool for tool in registry.providerById("etmap").algorithms()}
@@ -176,6 +198,17 @@ def use():
     plan = project.addMapLayer(QgsVectorLayer(str(HERE / "plan.csv"), "untidy plan"))
     scheme = {"CROPS": plan.id(), "EFFICIENCY": 0.5, "POINT": "-103,38.5 [EPSG:4326]"}
     yield "water", run("etmap:water", STATIONS="world", **scheme, OUTPUT="water")
+    (point,) = project.mapLayersByName("Point")[0].getFeatures()
+    figures = {name: point[name] for name in ("peak_duty_l_s_ha", "maize: irrigation_mm")}
+    yield "point", figures | {"at": point.geometry().asWkt()}
+    yield "arguments", {name: arguments(tools["water"], x) for name, x in FORMS.items()}
+    typed = {"PLAN": ["maize", "1 May", 100, ""], "SOIL": "loam", "IRRIGATE": "none"}
+    tall = {"PUBLIC_DATA": "world", "EXTENT": "-104,-103,38,39.3", "RESOLUTION": "0.25"}
+    yield "rain-fed", run("etmap:water", **tall, **typed, OUTPUT="rain-fed")
+    layout = project.layoutManager().layoutByName("etmap: rain-fed")
+    showing = project.layerTreeRoot().findGroup("etmap: rain-fed").checkedLayers()
+    yield "rain-fed map", [layer.name() for layer in showing if isinstance(layer, QgsRasterLayer)]
+    yield "rain-fed print", printed(layout, HERE / "rain-fed.pdf")
     quick = {"STATIONS": "-stations.csv", "METHOD": "hargreaves", "RASTERS_ONLY": True}
     yield "model", run_in_background(model(**quick, REGION=schemes.id(), OUTPUT=str(HERE / "m")))
 

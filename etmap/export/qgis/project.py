@@ -58,7 +58,10 @@ def write_project(summary: Summary, path: Path) -> None:
     all_maps = _group("Maps", maps, only=shown)
     for node in (all_maps, shown, next(shown.iter("layer-tree-layer"))):
         node.set("expanded", "1")  # down to its legend
-    tree = element("layer-tree-group", *_vector_nodes(layers, job), all_maps)
+    vectors = list(_vector_nodes(layers, job))
+    tree = element("layer-tree-group", *vectors, all_maps)
+    # The panel has the order of drawing, but a printed legend starts with what is mapped.
+    legend = element("layer-tree-group", *all_maps.iter("layer-tree-layer"), *vectors)
 
     properties = element(
         "properties",
@@ -71,7 +74,7 @@ def write_project(summary: Summary, path: Path) -> None:
         _canvas(grid),
         layers,
         properties,
-        element("Layouts", print_layout(summary, every_series)),
+        element("Layouts", print_layout(summary, every_series, legend)),
     ]
     if dated:
         time_settings, controller = dated[0].clock()

@@ -36,7 +36,8 @@ class Series:
     def all_of(cls, job: MapJob) -> list["Series"]:
         """A job's series, first the one that the project opens on."""
         series = job.series
-        main = [name for name in (job.total_series, job.source.quantity.name) if name in series]
+        foremost = (*job.featured, job.total_series, job.source.quantity.name)
+        main = [name for name in foremost if name in series]
         found: list[Series] = []
         for name in main + [name for name in series if name not in main]:
             layers = series[name]

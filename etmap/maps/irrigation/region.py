@@ -115,7 +115,8 @@ class RegionStudy:
             of_climate = settings.model_copy(update={"annual_only": True})
         job = plan_map(of_climate, area, inputs, more=[maps.group()])
         findings += [*job.findings, *sources.origins.findings]
-        job = replace(job, findings=most_serious_first(findings))
+        featured = tuple(quantity.name for quantity in maps.worth_showing)
+        job = replace(job, findings=most_serious_first(findings), featured=featured)
         return cls(settings, job, maps, zones, add_up)
 
     @cached_property

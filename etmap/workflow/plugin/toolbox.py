@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
+from etmap.crops.catalogue import catalogue
 from etmap.messages import field_label
+from etmap.settings.area import AreaSettings
 from etmap.settings.base import MAIN, REQUIRED, Declaration, InMemory, Settings
 from etmap.settings.estimating import CheckSettings, Et0Settings
 from etmap.settings.mapping import MapSettings
 from etmap.settings.reading import ReadOptions
-from etmap.settings.water import WaterSettings
+from etmap.settings.water import SchemeSettings, SoilSettings, WaterSettings
 from etmap.variables import STATION_COLUMNS, TEMPERATURE, Variable
 
 
@@ -24,6 +26,8 @@ class ToolboxEntry:
     settings: type[Settings]
     sources: tuple[str, ...] = ("wmo",)  # the words that it takes in place of files
     files: Mapping[str, str] = field(default_factory=dict)  # outputs that a model can use
+    front: tuple[str, ...] = ()  # the options that are not advanced, if not its main ones
+    hidden: tuple[str, ...] = ()  # options that only models and scripts can give
 
 
 TOOLS = (
@@ -63,19 +67,60 @@ TOOLS = (
             "WORKBOOK": "water.xlsx",
             "REPORT": "report.html",
         },
+        front=(
+            *("stations", "at", "region", "crops", "area_ha", "efficiency"),
+            *SoilSettings.model_fields,
+        ),
+        # These shape the maps of the climate, for which there is Map ET0.
+        hidden=(
+            *("climate_maps", "monthly_unit", "annual_only", "season", "variability"),
+            *("colour_range", "netcdf"),
+        ),
     ),
 )
 _SOURCES = {
     "wmo": "wmo is the WMO's station normals, downloaded once",
     "world": "world is the bundled world climate, which needs no stations",
 }
-# For each form that an option's metavar allows besides a file: a field's name, kind and help.
+# For each form that an option's metavar allows besides a file, how its field differs.
 _OTHER_FORMS = {
-    "COUNTRY": ("country", "text", "A country's name or ISO code, such as Pakistan or PK."),
-    "W,S,E,N": ("extent", "extent", "A rectangle, such as the extent of the map canvas."),
-    "LAT,LON": ("point", "point", "One place, which you can click on the map."),
+    "COUNTRY": {
+        "name": "COUNTRY",
+        "kind": "text",
+        "label": "Country or province",
+        "help": "A name or an ISO code, such as Pakistan, PK, or Punjab, Pakistan.",
+    },
+    "W,S,E,N": {
+        "name": "EXTENT",
+        "kind": "extent",
+        "label": "Extent",
+        "help": "A rectangle, such as the extent of the map canvas.",
+    },
+    "LAT,LON": {
+        "name": "POINT",
+        "kind": "point",
+        "label": "Point",
+        "help": "One place, which you can click on the map.",
+    },
+}
+_PROVINCES = {
+    "name": "PROVINCES",
+    "kind": "switch",
+    "label": "Provinces as zones",
+    "help": "Take the provinces or states in the region as the zones.",
+    "default": False,
+    "optional": False,
+    "choices": ("provinces",),
+}
+_TYPED_PLAN = {
+    "name": "PLAN",
+    "kind": "plan",
+    "label": "Typed plan",
+    "help": "A row for each crop, with a date of planting such as 15 Nov, and its share of the "
+    "area. Leave the harvest empty, and etmap estimates it.",
 }
 _UNITS = {"DEGREES": "degrees", "KM": "km", "METRES": "m", "M/S": "m/s", "°C": "°C"}
+_UNITS |= {"MM": "mm", "PERCENT": "%", "DS_PER_M": "dS/m"}
 _KINDS = {InMemory: "layer", Path: "file", bool: "switch", int: "integer", float: "number"}
 _KINDS_BY_NAME = {"dem": "raster", "crs": "crs"}
 
@@ -111,10 +156,7 @@ def _described(tool: ToolboxEntry) -> dict[str, Any]:
     writes = output.metavar if output else ""
     if writes != "DIR":
         options.pop("overwrite", None)  # QGIS asks before it replaces a file
-    # What a tool cannot do without comes first, and of that the stations.
-    ordered = sorted(
-        options.values(), key=lambda o: (o.name != "stations", o.default is not REQUIRED)
-    )
+    ordered = sorted(options.values(), key=lambda each: _rank(each, tool))
     return {
         "name": tool.name,
         "title": tool.title,
@@ -124,6 +166,36 @@ def _described(tool: ToolboxEntry) -> dict[str, Any]:
         "required": [each.name for each in ordered if each.default is REQUIRED],
         "fields": [one for each in ordered for one in _fields(each, tool)],
     }
+
+
+def _rank(declared: Declaration, tool: ToolboxEntry) -> tuple[int, bool]:
+    """What a tool cannot do without comes first, and the scheme before other advanced options."""
+    first = tool.front or ("stations",)
+    place = first.index(declared.name) if declared.name in first else len(first)
+    return (
+        place,
+        declared.default is not REQUIRED and declared.name not in SchemeSettings.model_fields,
+    )
+
+
+def _shown_with(option: str, tool: ToolboxEntry) -> tuple[str, ...]:
+    """The fields of which one must be filled in for an option to apply, if it needs any."""
+    records = ("STATIONS", "FILES")
+    if option == "wmo_source":
+        return ("PUBLIC_DATA",)
+    if option in ("date_order", "sheet", "encoding", "decimal"):
+        return (*records, "CROPS", "AT")
+    if option in ("no_screening", "strict", "interpolator", "power", "neighbors", "max_distance"):
+        return (*records, "PUBLIC_DATA")
+    if option in ReadOptions.model_fields:
+        return records
+    if tool.settings is not WaterSettings:
+        return ()
+    if option in AreaSettings.model_fields.keys() - {"region"} or option == "rasters_only":
+        return ("REGION", "COUNTRY", "EXTENT")
+    if option in SoilSettings.model_fields.keys() - {"soil", "irrigate"}:
+        return ("SOIL", "CROPS", "AT", "REGION", "ZONES")  # a table can have a column of soils
+    return ()
 
 
 def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any]]:
@@ -140,7 +212,9 @@ def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any
         "choices": declared.choices,
         "repeats": declared.repeats,
         "optional": not is_plain,
-        "advanced": declared.group != MAIN,
+        "advanced": declared.name not in tool.front if tool.front else declared.group != MAIN,
+        "hidden": declared.name in tool.hidden,
+        "shown_with": _shown_with(declared.name, tool),
     }
 
     def other(name: str, kind: str, text: str) -> dict[str, Any]:
@@ -158,11 +232,16 @@ def _fields(declared: Declaration, tool: ToolboxEntry) -> Iterator[dict[str, Any
         words = "; ".join(_SOURCES[word] for word in tool.sources)
         yield other("public_data", "choice", f"{words}.") | {"choices": tool.sources}
     elif forms:
-        others = "” or “".join(field_label(name) for name, _, _ in forms)
+        others = "” or “".join(form["label"] for form in forms)
         yield usual | {"help": f"A layer or a file. Leave it empty if you fill in “{others}”."}
-        yield from (other(*form) for form in forms)
+        yield from (usual | form for form in forms)
+    elif declared.name == "zones":
+        yield from (usual, usual | _PROVINCES)
+    elif declared.name == "crops":
+        yield usual
+        yield usual | _TYPED_PLAN | {"choices": sorted(crop.name for crop in catalogue())}
     elif declared.name == "overwrite":
-        yield usual | {"help": "Also replace results that you have edited.", "advanced": True}
+        yield usual | {"help": "Run although you have edited earlier results.", "advanced": True}
     elif kind == "text" and declared.repeats:
         yield usual | {"help": f"{declared.help} Write one on each line."}
     elif unit := _UNITS.get(declared.metavar):
