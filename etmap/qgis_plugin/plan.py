@@ -13,7 +13,7 @@ from qgis.PyQt.QtGui import QWheelEvent
 from qgis.PyQt.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QWidget
 
 PLAN_COLUMNS = ["Crop", "Planting", "Share (%)", "Harvest"]
-_EXAMPLES = ("choose or type", "15 Nov", "40", "optional")
+_EXAMPLES = ("choose or type", "e.g. 15 Nov", "e.g. 40", "optional")
 _WIDTH = len(PLAN_COLUMNS)
 Rows = list[list[str]]
 

@@ -16,6 +16,7 @@ from qgis.core import (
     QgsDataProvider,
     QgsInterval,
     QgsLayerTreeGroup,
+    QgsLayoutItemLabel,
     QgsLayoutItemLegend,
     QgsMapLayer,
     QgsMarkerSymbol,
@@ -150,7 +151,8 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
     with zipfile.ZipFile(path) as archive:
         text = archive.read(f"{path.stem}.qgs")
     document = QDomDocument()
-    document.setContent(text.replace(_LAYER_ID.encode(), _id_prefix(project, path).encode()))
+    prefix = _id_prefix(project, path)
+    document.setContent(text.replace(_LAYER_ID.encode(), prefix.encode()))
     root, context = document.documentElement(), QgsReadWriteContext()
     context.setPathResolver(QgsPathResolver(str(path)))
     context.setProjectTranslator(project)
@@ -162,14 +164,12 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
     _add(project, layers)
     group.readChildrenFromXml(root.firstChildElement("layer-tree-group"), context)
     group.resolveReferences(project)
-    for layout in project.layoutManager().printLayouts():  # one that was kept finds the new layers
-        for item in layout.items():
-            if isinstance(item, QgsLayoutItemLegend):
-                item.model().rootGroup().resolveReferences(project)
 
     for element in _children(root.firstChildElement("Layouts")):
         layout = QgsPrintLayout(project)
         layout.readXml(element, document, context)
+        for earlier in project.layoutManager().printLayouts():
+            _bring_up_to_date(earlier, layout, prefix)
         _add_layout(project, layout, path.parent)
     clock = QgsProjectTimeSettings()
     clock.readXml(root.firstChildElement("ProjectTimeSettings"), context)
@@ -178,10 +178,30 @@ def _copy_project(project: QgsProject, path: Path, group: QgsLayerTreeGroup) -> 
 
 def _id_prefix(project: QgsProject, path: Path) -> str:
     """Results that are loaded side by side need ids apart, and a second run those of the first."""
-    prefix = _LAYER_ID + hashlib.sha256(bytes(path)).hexdigest()[:16]
+    prefix = _LAYER_ID + hashlib.sha256(bytes(path.parent)).hexdigest()[:16]
     while any(identity.startswith(prefix) for identity in project.mapLayers()):
         prefix += "_"  # the user has taken an earlier layer out of the group
     return prefix
+
+
+def _bring_up_to_date(earlier: QgsPrintLayout, new: QgsPrintLayout, prefix: str) -> None:
+    """A layout that the user has worked on draws the new maps, so it needs their captions."""
+    legend = earlier.itemById("legend")
+    if not isinstance(legend, QgsLayoutItemLegend):
+        return
+    rows = legend.model().rootGroup()
+    stale = [node for node in rows.findLayers() if node.layerId().startswith(prefix)]
+    if not stale:
+        return
+    if not legend.autoUpdateModel():  # or else these rows are the project's own
+        for node in stale:
+            node.parent().removeChildNode(node)
+        for at, node in enumerate(new.itemById("legend").model().rootGroup().children()):
+            rows.insertChildNode(at, node.clone())
+    for name, sign_of_ours in {"subtitle": prefix, "source": "with etmap"}.items():
+        label = earlier.itemById(name)
+        if isinstance(label, QgsLayoutItemLabel) and sign_of_ours in label.text():
+            label.setText(new.itemById(name).text())
 
 
 def _add_layout(project: QgsProject, layout: QgsPrintLayout, folder: Path) -> None:

@@ -11,7 +11,6 @@ import pytest
 import rasterio
 
 import etmap
-from etmap.export.qgis.series import Series
 from etmap.settings.area import Box
 from etmap.workflow.plugin.toolbox import TOOLS
 
@@ -160,10 +159,13 @@ def test_a_typed_rain_fed_plan_shows_and_prints_its_yield_loss_upright(seen):
     assert page["page"] == [210, 297]
 
 
-def test_the_project_of_an_irrigated_region_opens_on_the_duty():
-    plan = pd.DataFrame({"crop": ["maize"], "planting": "1 May", "share": 100})
-    study = etmap.estimate_irrigation("world", plan, region="-104,38,-103,39", resolution=0.5)
-    assert Series.all_of(study.maps.job)[0].name == "duty_peak"
+def test_an_edited_layout_prints_the_next_runs_duty_under_its_true_captions(seen):
+    page = seen["edited print"]
+    assert page["texts"]["title"] == "Mine"
+    assert page["texts"]["subtitle"].startswith("Duty in the peak month, at 40 % efficiency")
+    heading, first_class, *_ = filter(None, page["legend"])
+    assert heading.startswith("Peak duty at 40 %")
+    assert first_class.endswith("l/s/ha")
 
 
 def test_a_model_passes_the_annual_map_on(seen):

@@ -209,6 +209,11 @@ def use():
     showing = project.layerTreeRoot().findGroup("etmap: rain-fed").checkedLayers()
     yield "rain-fed map", [layer.name() for layer in showing if isinstance(layer, QgsRasterLayer)]
     yield "rain-fed print", printed(layout, HERE / "rain-fed.pdf")
+    layout.undoStack().beginCommand(layout.itemById("title"), "typing")
+    layout.itemById("title").setText("Mine")
+    layout.undoStack().endCommand()
+    run("etmap:water", **tall, PLAN=typed["PLAN"], EFFICIENCY=0.4, OUTPUT="rain-fed")
+    yield "edited print", printed(layout, HERE / "edited.pdf")
     quick = {"STATIONS": "-stations.csv", "METHOD": "hargreaves", "RASTERS_ONLY": True}
     yield "model", run_in_background(model(**quick, REGION=schemes.id(), OUTPUT=str(HERE / "m")))
 
