@@ -69,8 +69,8 @@ def _plain(folder: str, path: Path) -> Path:
 def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Iterator[Any]:
     """A `netCDF4.Dataset`, whatever letters its path has.
 
-    On Windows the NetCDF library takes paths in the system's code page. A file whose path cannot
-    be written in that is opened by Python, and the library is given its bytes.
+    On Windows the NetCDF library takes paths in the system's code page, and xarray reads them back
+    as UTF-8. So Python opens a file whose path is not ASCII, and the library is given its bytes.
     """
     import netCDF4
 
@@ -80,12 +80,17 @@ def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Iterator[Any]:
             if dataset is not None:
                 yield dataset
                 return
-    try:
-        dataset = netCDF4.Dataset(path, mode, encoding="mbcs" if os.name == "nt" else None)
-    except (OSError, UnicodeError):
-        if str(path).isascii():
-            raise
-        dataset = _read_through_memory(path) if mode == "r" else _write_through_memory(path)
+    through_memory = _read_through_memory if mode == "r" else _write_through_memory
+    is_ascii = str(path.absolute()).isascii()
+    if os.name == "nt" and not is_ascii:
+        dataset = through_memory(path)
+    else:
+        try:
+            dataset = netCDF4.Dataset(path, mode)
+        except (OSError, UnicodeError):
+            if is_ascii:
+                raise
+            dataset = through_memory(path)
     with dataset as opened:
         yield opened
 

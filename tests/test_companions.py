@@ -40,6 +40,7 @@ def test_reading(folder, form, size):
     path = (folder.parent / "a.nc").rename(folder / "été.nc")
     with open_netcdf(path) as file:
         np.testing.assert_array_equal(file["tmax"][:], values)
+        assert file.filepath().endswith(".nc")  # xarray asks for it
     path.write_bytes(b"")
     with pytest.raises(OSError, match=r"NetCDF|Invalid"), open_netcdf(path):
         pass

@@ -72,10 +72,11 @@ def test_idw_agrees_with_gdal_grid_on_a_projected_grid(tmp_path, require, given_
     assert np.abs(ours - theirs).mean() < 0.004
 
 
-def test_netcdf_holds_the_same_maps(colorado_folder):
+def test_netcdf_holds_the_same_maps(colorado_folder, tmp_path):
     with rasterio.open(colorado_folder / "et0_07.tif") as raster:
         july = raster.read(1, masked=True).filled(np.nan)
-    with xr.open_dataset(colorado_folder / "et0.nc") as dataset:
+    # On Windows, xarray cannot open a file in a folder with an accent.
+    with xr.open_dataset(shutil.copy(colorado_folder / "et0.nc", tmp_path)) as dataset:
         np.testing.assert_array_equal(dataset["et0"].sel(month=7), july)
         assert dataset["et0"].attrs["units"] == "mm day-1"
         assert dataset["lat"].attrs["units"] == "degrees_north"
