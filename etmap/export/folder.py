@@ -9,6 +9,7 @@ import errno
 import json
 import os
 import shutil
+import stat
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from etmap.settings.base import Writing
 WORK_AREA = ".etmap-work"
 LOCK_FILE = ".etmap-lock"
 RUN_RECORD = "run.json"
+_LONGEST_WINDOWS_PATH = 247  # of a folder, unless long paths are switched on
 
 # Given the folder once it is locked, the earlier files that go; it raises to refuse the run.
 Replaceable = Callable[[Path], Collection[str]]
@@ -124,7 +126,7 @@ def staged_file(path: Path, *, overwrite: bool, inputs: Collection[object]) -> I
             _finish(work / path.name, target)
             (work / path.name).replace(target)
         finally:
-            shutil.rmtree(work, ignore_errors=True)
+            _clear(work)
 
 
 def staged_folder(
@@ -209,6 +211,15 @@ def _roll_back(folder: Path) -> None:
         for path in sorted(staged(work / "old"), key=lambda path: path.name == RUN_RECORD):
             path.replace(folder / path.name)
         journal.unlink()
+    _clear(work)
+
+
+def _clear(work: Path) -> None:
+    """Delete a work area. Windows would keep a read-only file there, in the next run's way."""
+    if os.name == "nt":
+        for path in work.rglob("*"):
+            with suppress(OSError):
+                path.chmod(stat.S_IWRITE)
     shutil.rmtree(work, ignore_errors=True)
 
 
@@ -244,12 +255,21 @@ def _explained(target: Path) -> Iterator[None]:
             remedy = "Free some disk space and run again."
         elif error.errno == errno.EACCES:
             remedy = "Close the files in QGIS or Excel, or choose a folder you may write to."
+        elif _is_too_long(error):
+            remedy = "The path is too long for this system. Choose a shorter one."
         else:
             remedy = "Check the folder and its free space, or choose another."
         raise OutputError(
             f"{target}: cannot write the results ({error.strerror or error}). "
             f"Earlier results are unchanged. {remedy}"
         ) from error
+
+
+def _is_too_long(error: OSError) -> bool:
+    """Whether a path's length is the cause. Windows reports that as a missing file."""
+    if os.name == "nt" and error.errno in (errno.ENOENT, errno.EINVAL):
+        return len(str(Path(str(error.filename)).absolute())) > _LONGEST_WINDOWS_PATH
+    return error.errno == errno.ENAMETOOLONG
 
 
 def _finish(new: Path, replaced: Path) -> None:

@@ -10,6 +10,7 @@ from etmap.export.tables import csv_text
 
 NAMES = ["a.tif", "b.tif", "c.csv", "run.json"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX files")
+windows_only = pytest.mark.skipif(os.name != "nt", reason="only Windows locks an open file")
 
 
 def contents(folder):
@@ -113,6 +114,33 @@ def test_a_file_held_open_elsewhere_leaves_the_earlier_set_whole(
     with pytest.raises(OutputError, match="Close the files in QGIS"):
         write(tmp_path, "new")
     assert contents(tmp_path) == before
+
+
+@windows_only
+@pytest.mark.parametrize("name", NAMES)
+def test_an_open_result_stops_the_run_until_it_is_closed(tmp_path, name):
+    write(tmp_path, "old")
+    with (tmp_path / name).open():
+        with pytest.raises(OutputError, match="Close the files in QGIS"):
+            write(tmp_path, "new")
+        with pytest.raises(OutputError, match="Close the files in QGIS"):
+            write_file(tmp_path / name, "new")
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "old")
+    write(tmp_path, "new")
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "new")
+
+
+def test_a_read_only_result_does_not_block_later_runs(tmp_path):
+    write(tmp_path, "old")
+    (tmp_path / "a.tif").chmod(0o444)
+    write(tmp_path, "new")
+    write(tmp_path, "newer")
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "newer")
+
+
+def test_a_path_that_is_too_long_is_named_as_the_cause(tmp_path):
+    with pytest.raises(OutputError, match="too long for this system"):
+        write(tmp_path / ("x" * 300), "new")
 
 
 def test_a_failure_leaves_no_new_folder_behind(tmp_path):

@@ -7,11 +7,13 @@ import zipfile
 from pathlib import Path
 
 import netCDF4
+import pyogrio
 import pytest
 import rasterio
 import xarray as xr
 
 import etmap
+from etmap.companions import open_netcdf
 from etmap.messages import file_label
 from etmap.spatial.boundaries import read_region
 
@@ -170,6 +172,26 @@ def test_a_mark_in_a_path_never_leads_to_another_file(
         name.parent.mkdir(exist_ok=True)
         Path(f"made.{ending}").rename(name)
     assert read_region(meant.format(ending)).bounds[0] == 10
+
+
+@pytest.mark.parametrize("length", [230, 320])
+def test_a_map_is_made_in_a_folder_with_a_long_path(tmp_path, given_et0, length):
+    """Windows' old limit is 260 letters. At 230, only the work area passes it."""
+    folder = tmp_path / ("é" * 40) / ("x" * (length - len(str(tmp_path)) - 42))
+    try:
+        (tmp_path / ("y" * 250)).mkdir()
+        folder.mkdir(parents=True)
+        folder.resolve()
+    except OSError:
+        pytest.skip("long paths are switched off, or this is Wine, which cannot resolve them")
+    given_et0((70, 30, 4), (71, 31, 4), (70, 31, 4)).to_csv(folder / "in.csv", index=False)
+    options = {"interpolator": "idw", "resolution": 0.25, "netcdf": True}
+    etmap.make_maps(folder / "in.csv", "70,30,71,31", folder / "out", **options)
+    with rasterio.open(folder / "out" / "et0_01.tif") as january:
+        assert january.read(1) == pytest.approx(4)
+    assert len(pyogrio.read_dataframe(folder / "out" / "stations.gpkg", layer="stations")) == 3
+    with open_netcdf(folder / "out" / "et0.nc") as maps:
+        assert maps["et0"][0].filled() == pytest.approx(4)
 
 
 def test_a_files_label_has_no_folder_that_the_user_did_not_type(tmp_path):
