@@ -25,11 +25,21 @@ def test_each_operator_is_printed_as_it_is_worked_out(symbol):
     assert printed == pytest.approx(gene_values(gene, X / 4))
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
-    ("law", "linking"), [(A * B + np.sin(A), "add"), (A * np.exp(B) * np.cos(A), "multiply")]
+    ("law", "search"),
+    [
+        (A * B + np.sin(A), {"linking": "add", "generations": 150}),
+        # Genes of the default length find this product in only one run of five.
+        (
+            A * np.exp(B) * np.cos(A),
+            {"linking": "multiply", "head": 1, "genes": 3, "population": 400, "generations": 30},
+        ),
+    ],
 )
-def test_evolves_a_known_law(law, linking):
-    model = GEP(linking=linking, generations=150).fit(X[:100], law[:100])
+def test_evolves_a_known_law(law, search, seed):
+    """Rounding sends a seed down another path on another system, so luck must play no part."""
+    model = GEP(**search, random_state=seed).fit(X[:100], law[:100])
     assert model.predict(X[100:]) == pytest.approx(law[100:], abs=1e-3)
 
 
