@@ -1,5 +1,6 @@
 """Real faults, on real processes: earlier results survive, and a rerun finishes the work."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -19,28 +20,48 @@ from etmap.errors import EtmapError
 from etmap.export.folder import WORK_AREA
 from etmap.workflow.batch.workers import start_workers
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and permissions")
+WINDOWS = os.name == "nt"
+WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 # Loaded by every Python process that these tests start. It keeps them on the loopback
 # interface, and stops one dead just before a chosen file operation, so that a signal can be
-# aimed at that moment.
+# aimed at that moment. Windows has no signal that stops a process, so there it waits for a file.
 SITECUSTOMIZE = """
-import os, signal, sys
+import os, signal, sys, time
+from pathlib import Path
+
+folder = Path(os.environ["TEST_FOLDER"])
+
+def pause():
+    if os.name == "posix":
+        os.kill(os.getpid(), signal.SIGSTOP)
+        return
+    while not (folder / "resume").exists():
+        time.sleep(0.02)
+    if (folder / "ctrl-c").exists():
+        os.kill(0, signal.CTRL_C_EVENT)  # to all in this console, as the keys send it
+        time.sleep(2)
 
 def watch(event, arguments):
     if event in ("socket.connect", "socket.bind") and isinstance(arguments[1], tuple):
         if arguments[1][0] not in ("127.0.0.1", "::1"):
-            with open(os.environ["TEST_FOLDER"] + "/strayed", "a") as log:
+            with open(folder / "strayed", "a") as log:
                 print(event, arguments[1], file=log)
             raise OSError("not loopback")
     wanted, _, ending = os.environ.get("TEST_PAUSE", "").partition(" ")
-    if event == wanted and str(arguments[0]).endswith(ending):
+    if event == wanted and str(arguments[0]).replace(os.sep, "/").endswith(ending):
         try:
-            os.symlink(str(os.getpid()), os.environ["TEST_FOLDER"] + "/paused")
+            with open(folder / "paused", "x") as note:
+                note.write(str(os.getpid()))
         except FileExistsError:
             return
-        os.kill(os.getpid(), signal.SIGSTOP)
+        pause()
 
+# A background job inherits an ignored Ctrl-C.
+if os.name == "nt":
+    import ctypes
+    ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.addaudithook(watch)
 """
 WRITING, SWAPPING = "open et0_05-0.vrt", "os.rename new/et0_05.tif"
@@ -62,7 +83,7 @@ class Workshop:
     def start(self, *arguments, pause="", prefix=()):
         extra = {
             "PYTHONPATH": os.pathsep.join([str(self.folder), os.environ.get("PYTHONPATH", "")]),
-            "TEST_FOLDER": self.folder,
+            "TEST_FOLDER": str(self.folder),
             "TEST_PAUSE": pause,
         }
         process = subprocess.Popen(
@@ -72,23 +93,50 @@ class Workshop:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            # A session or a console of its own keeps its Ctrl-C from pytest.
             start_new_session=True,
-            # A background job inherits an ignored Ctrl-C.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            creationflags=subprocess.CREATE_NO_WINDOW if WINDOWS else 0,
         )
         self.started.append(process)
         return process
 
     def paused(self):
-        """The id of the process that has stopped at its pause."""
-        wait_for((self.folder / "paused").is_symlink)
-        pid = int(str((self.folder / "paused").readlink()))
-        wait_for(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED)
-        return pid
+        """The process that has stopped at its pause."""
+        note = self.folder / "paused"
+        wait_for(lambda: note.exists() and note.read_text())
+        process = psutil.Process(int(note.read_text()))
+        if not WINDOWS:
+            wait_for(lambda: process.status() == psutil.STATUS_STOPPED)
+        return process
+
+    def resume(self):
+        if WINDOWS:
+            (self.folder / "resume").touch()
+        else:
+            self.paused().resume()
+
+    def press_ctrl_c(self, process):
+        """Interrupt a process and its workers, one of which is at its pause."""
+        self.paused()
+        if WINDOWS:
+            (self.folder / "ctrl-c").touch()
+        else:
+            os.killpg(process.pid, signal.SIGINT)
 
     def results(self, output="out"):
         paths = (self.folder / output).iterdir()
         return {path.name: path.read_bytes() for path in paths if not path.name.startswith(".")}
+
+
+def kill_with_workers(process):
+    if not WINDOWS:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:
+        for worker in psutil.Process(process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
+        process.kill()
 
 
 def wait_for(condition):
@@ -103,9 +151,9 @@ def shop(tmp_path, given_et0):
     given_et0((67, 25, 6), (72, 34, 3), (70, 30, 5)).to_csv(tmp_path / "in.csv", index=False)
     workshop = Workshop(tmp_path)
     yield workshop
+    (tmp_path / "resume").touch()
     for process in workshop.started:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+        kill_with_workers(process)
         process.communicate()
     assert not (tmp_path / "strayed").exists(), (tmp_path / "strayed").read_text()
 
@@ -126,7 +174,7 @@ def assert_a_rerun_finishes(shop, earlier):
 
 def test_kill_while_writing(shop, earlier):
     process = shop.start("etmap", "batch", "jobs.toml", pause=WRITING)
-    os.kill(shop.paused(), signal.SIGKILL)
+    shop.paused().kill()
     process.wait()
     assert (shop.folder / "out" / WORK_AREA).exists()
     assert shop.results() == earlier
@@ -135,7 +183,7 @@ def test_kill_while_writing(shop, earlier):
 
 def test_kill_while_swapping_is_undone_by_the_next_run(shop, earlier, cli):
     process = shop.start("etmap", "batch", "jobs.toml", pause=SWAPPING)
-    os.kill(shop.paused(), signal.SIGKILL)
+    shop.paused().kill()
     process.wait()
     assert "run.json" not in shop.results()
     refused = cli("map", shop.folder / "in.csv", "--region", "PK", "-o", shop.folder / "out")
@@ -147,8 +195,8 @@ def test_kill_while_swapping_is_undone_by_the_next_run(shop, earlier, cli):
 @pytest.mark.parametrize("pause", [WRITING, SWAPPING])
 def test_ctrl_c(shop, earlier, pause):
     process = shop.start("etmap", "batch", "jobs.toml", pause=pause)
-    os.kill(shop.paused(), signal.SIGINT)
-    process.send_signal(signal.SIGCONT)
+    shop.press_ctrl_c(process)
+    shop.resume()
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 130
     assert not (shop.folder / "out" / WORK_AREA).exists()
@@ -162,11 +210,12 @@ def test_two_runs_aimed_at_one_folder(shop, earlier):
     (second,) = etmap.run_batch(shop.folder / "jobs.toml").jobs
     assert "another etmap run is writing here" in second.error
     assert shop.results() == earlier
-    first.send_signal(signal.SIGCONT)
+    shop.resume()
     assert json.loads(first.communicate()[0])["done"] == 1
     assert etmap.run_batch(shop.folder / "jobs.toml").counts["skipped"] == 1
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows lets files be written in a read-only folder")
 def test_a_read_only_folder(shop, earlier, require):
     prefix = ()
     if os.geteuid() == 0:
@@ -185,6 +234,8 @@ def test_a_read_only_folder(shop, earlier, require):
 @pytest.fixture
 def small_disk(shop):
     """`out` as a 16 MB file system of its own."""
+    if sys.platform != "linux":
+        pytest.skip("only Linux has tmpfs")
     disk = shop.folder / "out"
     disk.mkdir()
     mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]
@@ -205,7 +256,7 @@ def test_a_disk_that_fills_midway(shop, small_disk, pause):
     process = shop.start("etmap", "batch", "jobs.toml", pause=pause)
     shop.paused()
     (small_disk / ".filler").write_bytes(bytes(shutil.disk_usage(small_disk).free - 4096))
-    process.send_signal(signal.SIGCONT)
+    shop.resume()
     message = process.communicate()[1]
     assert process.returncode == 1
     assert "cannot write the results" in message
@@ -236,20 +287,23 @@ def test_local_workers_survive_a_death_and_give_the_same_bytes(shop):
     shop.plan("a", "b", "c", more=more)
     process = shop.start("etmap", "batch", "jobs.toml", "--workers", "2", pause=WRITING)
     worker = shop.paused()
-    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
-    assert worker in [child.pid for child in family[1:]]
+    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+    assert worker in family[1:]
     assert not [socket for member in family for socket in member.net_connections("inet")]
-    os.kill(worker, signal.SIGKILL)
+    worker.kill()
     assert_same_as_one_process(shop, process, "abc", more)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["ctrl-c", "kill"])
 def test_workers_tidy_up_and_leave_with_their_parent(shop, earlier, ending):
     process = shop.start("etmap", "batch", "jobs.toml", "--workers", "2", pause=WRITING)
-    worker = shop.paused()
-    process.send_signal(ending)
+    shop.paused()
+    if ending == "kill":
+        process.kill()
+    else:
+        shop.press_ctrl_c(process)
     time.sleep(0.5)  # for the parent to take it in
-    os.kill(worker, signal.SIGCONT)
+    shop.resume()
     assert "Traceback" not in process.communicate(timeout=60)[1]  # it ends when the last has left
     assert not (shop.folder / "out" / WORK_AREA).exists()
     assert shop.results() == earlier
@@ -271,6 +325,7 @@ def test_a_script_needs_no_main_guard_for_workers(shop):
     assert printed == "2\n", messages
 
 
+@pytest.mark.skipif(WINE, reason="Dask waits for ever for the coarse clock that Windows has")
 def test_a_real_cluster_survives_a_workers_death(shop):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -282,5 +337,5 @@ def test_a_real_cluster_survives_a_workers_death(shop):
         shop.start("distributed.cli.dask_worker", address, *local, *alone, pause=WRITING)
     shop.plan("a", "b", "c")
     process = shop.start("etmap", "batch", "jobs.toml", "--scheduler", address)
-    os.kill(shop.paused(), signal.SIGKILL)
+    shop.paused().kill()
     assert_same_as_one_process(shop, process, "abc", "rasters_only = true")
