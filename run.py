@@ -52,7 +52,9 @@ def install(extras: str) -> None:
         return
     print(f"Installing into {VENV.name}, which takes a minute or two the first time.", flush=True)
     call(sys.executable, "-m", "venv", VENV)
-    call(SCRIPTS / "python", "-m", "pip", "install", "--quiet", "--editable", f".{extras}")
+    # The newest release of a library may have no wheel for an older macOS.
+    options = ("--quiet", "--prefer-binary", "--editable")
+    call(SCRIPTS / "python", "-m", "pip", "install", *options, f".{extras}")
     stamp.touch()
 
 

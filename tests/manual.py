@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,15 @@ NOT_RUN = re.compile(r"\s*(pipx? |uv |brew |git |python run\.py|etmap init \.(\s
 def commands(page):
     lines = (x for _, block in BLOCK.findall(page.read_text("utf-8")) for x in block.splitlines())
     return [line for line in lines if not NOT_RUN.match(line)]
+
+
+def programs(page):
+    if os.name != "nt":
+        return [["bash", "-e", "-x", "-o", "pipefail", "-c", "\n".join(commands(page))]]
+    lines = [shlex.split(line, comments=True) for line in commands(page)]
+    if any(words[0] != "etmap" or {"|", ">"} & set(words) for words in lines if words):
+        pytest.skip("the page's commands need bash")
+    return [[sys.executable, "-m", *words] for words in lines if words]
 
 
 def code(page):
@@ -48,8 +58,7 @@ def test_the_commands_of_a_page_run_in_order(page, tmp_path, shared_data):
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "ETMAP_WMO_SOURCE": str(shared_data / "wmo"),
     }
-    shell = ["bash", "-e", "-x", "-o", "pipefail", "-c", "\n".join(commands(page))]
-    for command in (shell, [sys.executable, "-c", code(page)]):
+    for command in (*programs(page), [sys.executable, "-c", code(page)]):
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
