@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+import shutil
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,14 +15,12 @@ from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProcessingUtils
 from qgis.PyQt.QtCore import QCoreApplication, QProcess, QProcessEnvironment
 
-# Written by `etmap plugin`: where etmap is, and the fields of each tool.
+from .interpreter import Program
+from .setup_tool import offer_setup, private_environment, proxy_variables
+
+# Written by `etmap plugin`: the fields of each tool, and the installation that made the zip.
 MANIFEST = json.loads(Path(__file__).with_name("manifest.json").read_bytes())
 PATH_SETTING = "ETMAP_PATH"
-# With these, etmap would load QGIS's libraries and data in place of its own.
-_SET_BY_QGIS = (
-    "PYTHONPATH PYTHONHOME VIRTUAL_ENV QGIS_PREFIX_PATH QGIS_PLUGINPATH PROJ_DATA PROJ_LIB "
-    "GDAL_DATA GDAL_DRIVER_PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH"
-)
 _SECONDS_TO_STOP = 15
 
 
@@ -34,8 +34,8 @@ class TableQuestionError(Exception):
 
 def run_etmap(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> str:
     """Run a command and give what it prints. It raises if that fails or is cancelled."""
-    chosen = str(ProcessingConfig.getSetting(PATH_SETTING) or "").strip(' "')
-    program = Path(chosen or MANIFEST["python"])
+    found = _find_etmap(feedback)
+    program = found.path
     # Windows hands a script's arguments to a shell, which would run parts of users' text.
     if not program.is_file() or program.suffix.lower() in (".bat", ".cmd"):
         raise _not_etmap(program, "there is no such program")
@@ -43,7 +43,7 @@ def run_etmap(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> str:
     module = ["-P", "-m", "etmap"] if program.name.lower().startswith("python") else []
     stop_file = Path(QgsProcessingUtils.generateTempFilename("stop"))
     process = QProcess()
-    process.setProcessEnvironment(_environment(stop_file, as_installed=not chosen))
+    process.setProcessEnvironment(_environment(found, stop_file))
     process.setStandardInputFile(QProcess.nullDevice())
     process.start(str(program), [*module, *arguments])
     if not process.waitForStarted():
@@ -64,23 +64,48 @@ def run_etmap(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> str:
     raise QgsProcessingException("\n".join(log.error) or "etmap stopped before it had finished.")
 
 
+def _find_etmap(feedback: QgsProcessingFeedback) -> Program:
+    """The etmap of the setting, else the private one, else an installed one, else a new one."""
+    if chosen := str(ProcessingConfig.getSetting(PATH_SETTING) or "").strip(' "'):
+        return Program(Path(chosen), {})
+    private = private_environment()
+    if program := private.program():
+        return program
+    if not private.is_renewal() and (program := _installed_etmap()):
+        return program
+    return offer_setup(private, feedback)
+
+
+def _installed_etmap() -> Program | None:
+    """The etmap that made the zip, if it is on this computer, or one on the search path."""
+    maker = MANIFEST["made_by"]
+    python = Path(maker["python"]).expanduser()
+    if python.is_file() and Path(maker["package"]).expanduser().is_dir():
+        variables = {
+            name: os.pathsep.join(map(os.path.expanduser, paths))
+            for name, paths in maker["variables"].items()
+        }
+        return Program(python, variables)
+    command = shutil.which("etmap")
+    # Windows also looks in the current folder, where anyone's files may lie.
+    if command and Path(command).is_absolute():
+        return Program(Path(command), {})
+    return None
+
+
 def _not_etmap(program: Path, reason: str) -> QgsProcessingException:
     return QgsProcessingException(
         f"Cannot run etmap at {program}: {reason}. Give the path to the etmap program under "
-        "Settings > Options > Processing > Providers > etmap. Or empty that setting, run "
-        "`etmap plugin -o etmap_qgis.zip` and install the new zip."
+        "Settings > Options > Processing > Providers > etmap. Or empty that setting, and run "
+        "“Set up etmap” in the Processing Toolbox."
     )
 
 
-def _environment(stop_file: Path, *, as_installed: bool) -> QProcessEnvironment:
-    environment = QProcessEnvironment.systemEnvironment()
-    for name in _SET_BY_QGIS.split():
-        environment.remove(name)
-    variables = {"PYTHONIOENCODING": "utf-8", "ETMAP_QGIS_STOP_FILE": str(stop_file)}
-    if as_installed:
-        variables.update(MANIFEST["environment"])
-    for name, value in variables.items():
+def _environment(program: Program, stop_file: Path) -> QProcessEnvironment:
+    environment = QProcessEnvironment()
+    for name, value in {**program.environment(), **proxy_variables()}.items():
         environment.insert(name, value)
+    environment.insert("ETMAP_QGIS_STOP_FILE", str(stop_file))
     return environment
 
 
@@ -120,7 +145,8 @@ class _Log:
             if text != MANIFEST["version"]:
                 self.feedback.pushWarning(
                     f"This plugin was made by etmap {MANIFEST['version']}, but runs etmap {text}. "
-                    "Run `etmap plugin` and install the new zip to get that version's options."
+                    "Run “Set up etmap” to get the plugin's version, or `etmap plugin` to get a "
+                    "zip for the other."
                 )
         elif progress := re.fullmatch(r"progress: (\d+)% (.*)", line):
             if progress[2] != self.stage:

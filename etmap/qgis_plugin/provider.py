@@ -10,6 +10,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from .algorithms import algorithm_for
 from .program import MANIFEST, PATH_SETTING
+from .setup_tool import SetupTool
 
 
 class Plugin:
@@ -52,7 +53,7 @@ class Provider(QgsProcessingProvider):
 
     def load(self) -> bool:
         # Empty by default: QGIS stores what it shows, and that would outlive a new installation.
-        label = "Path to etmap (leave it empty for the etmap that made this plugin)"
+        label = "Path to an installed etmap (leave it empty to let the plugin choose)"
         ProcessingConfig.settingIcons[self.name()] = self.icon()
         ProcessingConfig.addSetting(
             Setting(self.name(), PATH_SETTING, label, "", valuetype=Setting.FILE)
@@ -65,5 +66,6 @@ class Provider(QgsProcessingProvider):
         ProcessingConfig.removeSetting(PATH_SETTING)
 
     def loadAlgorithms(self) -> None:
+        self.addAlgorithm(SetupTool())
         for tool in MANIFEST["tools"]:
             self.addAlgorithm(algorithm_for(tool))

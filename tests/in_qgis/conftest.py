@@ -2,9 +2,24 @@ import json
 import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
+
+# QGIS would look for updates, news and fonts.
+OFFLINE = """\
+[qgis]
+checkVersion=false
+[core]
+NewsFeed\\httpsfeedqgisorg\\disabled=true
+[app]
+news-feed\\items\\httpsfeedqgisorg\\disabled=true
+[plugins]
+automatically-check-for-updates=false
+[fonts]
+downloadMissingFonts=false
+"""
 
 
 @pytest.fixture(scope="session")
@@ -21,12 +36,17 @@ def qgis_python(require):
 def qgis_environment(qgis_python):
     """The variables of a QGIS with no screen, and with its profile in a folder of ours."""
 
+    # With another home, the plugin finds an etmap under the real one only on the search path.
+    path = [str(qgis_python.parent), sysconfig.get_path("scripts"), os.environ["PATH"]]
+
     def at(home):
+        (home / "offline.ini").write_text(OFFLINE)
         return os.environ | {
+            "QGIS_GLOBAL_SETTINGS_FILE": str(home / "offline.ini"),
             "QT_QPA_PLATFORM": "offscreen",
             "HOME": str(home),
             "QGIS_CUSTOM_CONFIG_PATH": str(home),
-            "PATH": f"{qgis_python.parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join(path),
         }
 
     return at
