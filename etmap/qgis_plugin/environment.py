@@ -150,6 +150,7 @@ class Environment:
     def _download(self, python: Program, pip: Path, steps: _Steps) -> None:
         steps.begin("Downloading the packages", 2)
         command = [str(pip), "download", *_PIP_FLAGS, f"--dest={self.downloads}", str(self.wheel)]
+        command.append(f"--find-links={self.wheel.parent}")  # the zip carries what PyPI lacks
         (self.downloads / self.wheel.name).unlink(missing_ok=True)  # that of an earlier zip
         if any(self.downloads.iterdir()):
             with suppress(SetupError):  # if all is here, no network is needed

@@ -110,6 +110,7 @@ def test_the_zip_carries_etmap_with_its_data_example_and_requirements(plugin):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
     required = [line for line in metadata.get_all("Requires-Dist") if "extra ==" not in line]
     assert len(required) == len(project["project"]["dependencies"])
+    assert any("/pymeeus-" in name for name in plugin.namelist())  # PyPI has no wheel of it
     assert metadata.get_all("Version") == [etmap.__version__]
 
 

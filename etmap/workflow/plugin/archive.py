@@ -13,7 +13,7 @@ from etmap.qgis_plugin.interpreter import spare_pip_wheel
 from etmap.settings.base import with_keywords
 from etmap.settings.plugin import PluginSettings
 from etmap.workflow.plugin.toolbox import described_tools
-from etmap.workflow.plugin.wheel import WHEEL_NAME, own_wheel, zipped
+from etmap.workflow.plugin.wheel import WHEEL_NAME, own_wheel, unpublished_wheels, zipped
 
 _PACKAGE = "etmap_qgis"  # not etmap, which QGIS's own Python may also hold
 _CODE = Path(__file__).parents[2] / "qgis_plugin"
@@ -48,6 +48,7 @@ def write_plugin(settings: PluginSettings) -> Path:
             distribution("etmap").read_text("licenses/LICENSE") or "MIT License\n"
         ).encode(),
         WHEEL_NAME: own_wheel(),
+        **unpublished_wheels(),
     }
     if pip := spare_pip_wheel():  # for a QGIS whose Python has none, as on Debian
         files[pip.name] = pip.read_bytes()

@@ -8,7 +8,7 @@ import re
 import tomllib
 import zipfile
 from collections.abc import Mapping
-from importlib.metadata import distribution
+from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 from etmap import __version__
@@ -17,6 +17,8 @@ from etmap.workflow.example import _EXAMPLE_FOLDERS, _FILES
 WHEEL_NAME = f"etmap-{__version__}-py3-none-any.whl"
 _PACKAGE = Path(__file__).parents[2]
 _INFO = f"etmap-{__version__}.dist-info"
+# convertdate needs it, and PyPI has it only as source. It is pure Python.
+_WITHOUT_WHEEL = "pymeeus"
 _FORMAT = "Wheel-Version: 1.0\nGenerator: etmap\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
@@ -36,8 +38,27 @@ def own_wheel() -> bytes:
             files[f"{_INFO}/{name}"] = text.encode()
     files[f"{_INFO}/METADATA"] = _up_to_date(installed.read_text("METADATA") or "").encode()
     files[f"{_INFO}/WHEEL"] = _FORMAT.encode()
-    files[f"{_INFO}/RECORD"] = _record(files)
+    files[f"{_INFO}/RECORD"] = _record(files, _INFO)
     return zipped(files)
+
+
+def unpublished_wheels() -> dict[str, bytes]:
+    """By file name, a wheel of the installed dependency that no index has as a wheel."""
+    wheels = {}
+    for installed in distributions(name=_WITHOUT_WHEEL):
+        stem = f"{_WITHOUT_WHEEL}-{installed.version}"
+        info, files = f"{stem}.dist-info", {}
+        for path in installed.files or []:
+            if path.parts[0] == _WITHOUT_WHEEL and path.suffix == ".py":
+                files[path.as_posix()] = path.read_binary()
+            elif path.name.startswith(("LICENSE", "COPYING")):
+                files[f"{info}/{path.name}"] = path.read_binary()
+        metadata = installed.read_text("METADATA") or installed.read_text("PKG-INFO") or ""
+        files[f"{info}/METADATA"] = metadata.encode()
+        files[f"{info}/WHEEL"] = _FORMAT.encode()
+        files[f"{info}/RECORD"] = _record(files, info)
+        wheels[f"{stem}-py3-none-any.whl"] = zipped(files)
+    return wheels
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -67,12 +88,12 @@ def _up_to_date(metadata: str) -> str:
     return "\n".join([*lines, "", description])
 
 
-def _record(files: Mapping[str, bytes]) -> bytes:
+def _record(files: Mapping[str, bytes], info: str) -> bytes:
     """The wheel's list of its files, each with its hash and size."""
     text = io.StringIO()
     rows = csv.writer(text, lineterminator="\n")
     for name in sorted(files):
         digest = base64.urlsafe_b64encode(hashlib.sha256(files[name]).digest()).rstrip(b"=")
         rows.writerow([name, f"sha256={digest.decode()}", len(files[name])])
-    rows.writerow([f"{_INFO}/RECORD", "", ""])
+    rows.writerow([f"{info}/RECORD", "", ""])
     return text.getvalue().encode()
