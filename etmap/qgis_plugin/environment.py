@@ -21,9 +21,9 @@ from .failures import OTHER_WAY, SetupError, explained
 from .interpreter import NO_WINDOW, Program, pip_script, qgis_python
 
 _OLDEST_PYTHON = (3, 11)
-# Measured on Linux with Python 3.11, and rounded up. pip cannot tell before it has downloaded.
-_DOWNLOAD_MB = 300
-_INSTALLED_MB = 1000
+# Measured on Linux, and rounded up. pip cannot tell before it has downloaded.
+_DOWNLOAD_MB = 310
+_INSTALLED_MB = 1090
 _READY = "ready.json"  # written last: a folder without it is never used
 _PIP_FLAGS = ("--only-binary=:all:", "--no-cache-dir", "--no-input", "--disable-pip-version-check")
 
