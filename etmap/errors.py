@@ -53,7 +53,8 @@ class UnreadTableError(Question):
     report : str
         The message, without its last line that gives the proposal.
     preview : dict
-        For a dialog: the `tables` with what each column is taken for, and the `options` that were
+        For a dialog: the `cause`, the open `questions`, the names of the options that are
+        `asked_for`, the `tables` with what each column is taken for, and the `options` that were
         proposed, even if they are not enough.
     """
 

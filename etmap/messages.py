@@ -16,6 +16,7 @@ Progress = Callable[[str, int, int], None]
 Spelling = Callable[[str, object], str]
 _WRITTEN_OUT = {
     "at": "places",
+    "ec": "EC",
     "ha": "(ha)",
     "lat": "latitude",
     "lon": "longitude",

@@ -7,7 +7,13 @@ from typing import Any
 from etmap.errors import Finding, InputError, LimitError, Question, UnreadTableError, some_of
 from etmap.messages import aligned, option, options_text
 from etmap.proposals.columns import Meaning
-from etmap.proposals.preview import ColumnPreview, TablePreview, preview_tables, unit_group
+from etmap.proposals.preview import (
+    ColumnPreview,
+    TablePreview,
+    as_plain,
+    preview_tables,
+    unit_group,
+)
 from etmap.proposals.trial import Answered, Reader, Trial, try_doubtful_columns, try_reading
 from etmap.settings.reading import ReadOptions
 from etmap.tables.files import NoRecordsError
@@ -38,7 +44,8 @@ def complete_answer(
     is_about_reading = isinstance(trial.obstacle, Question | NoRecordsError) or trial.proposal
     if not (trial.tables and is_about_reading):
         return error
-    lines = [_cause(error, trial), *_previews(trial.tables)]
+    cause = _cause(error, trial)
+    lines = [cause, *_previews(trial.tables)]
     if questions := list(_questions(trial, try_doubtful_columns(trial, sources, options, read))):
         lines += ["", "Open questions:", *(f"  - {question}" for question in questions)]
     if is_settled:
@@ -48,7 +55,14 @@ def complete_answer(
         lines.append(f"Try adding: {options_text(trial.proposal)}")
     answer = UnreadTableError("\n".join(lines))
     answer.report, answer.proposal = report, trial.proposal if is_settled else {}
-    answer.preview = {"tables": list(map(_as_plain, trial.tables)), "options": trial.proposal}
+    asked = "\n".join([cause, *questions])
+    answer.preview = {
+        "cause": cause,
+        "questions": questions,
+        "asked_for": [name for name in ReadOptions.model_fields if option(name) in asked],
+        "tables": as_plain(trial.tables),
+        "options": trial.proposal,
+    }
     return answer
 
 
@@ -101,22 +115,6 @@ def _cause(error: InputError, trial: Trial) -> str:
     if isinstance(error, NoRecordsError):
         return f"{trial.tables[0].name}: has no header that names the columns that etmap needs."
     return str(error)
-
-
-def _as_plain(table: TablePreview) -> dict[str, Any]:
-    """A preview as plain data, for a dialog."""
-    return {
-        "name": table.name,
-        "columns": [
-            {
-                "number": column.number,
-                "header": column.header,
-                "values": list(column.values),
-                **(vars(column.reading) if column.reading else {}),
-            }
-            for column in table.columns
-        ],
-    }
 
 
 def _previews(tables: Sequence[TablePreview]) -> Iterator[str]:

@@ -155,11 +155,31 @@ def column_key(column: ColumnPreview, table: TablePreview, tables: Sequence[Tabl
     A number is the surest way, but it holds for every file. So where files differ, it is a header.
     """
     headers = [other.header for other in table.columns]
-    is_named = column.header and headers.count(column.header) == 1
+    is_named = column.header and "=" not in column.header and headers.count(column.header) == 1
     is_taken = str(column.number) in headers  # as by days across
     if column.number is None or (is_named and (len(tables) > 1 or is_taken)):
         return column.header
     return str(column.number)
+
+
+def as_plain(tables: Sequence[TablePreview]) -> list[dict[str, Any]]:
+    """The previews as plain data, for a dialog."""
+    return [
+        {
+            "name": table.name,
+            "columns": [
+                {
+                    "number": column.number,
+                    "header": column.header,
+                    "values": list(column.values),
+                    "reference": column_key(column, table, tables),
+                    **(vars(column.reading) if column.reading else {}),
+                }
+                for column in table.columns
+            ],
+        }
+        for table in tables
+    ]
 
 
 def _unit_key(column: ColumnPreview, reading: Meaning, tables: Sequence[TablePreview]) -> str:

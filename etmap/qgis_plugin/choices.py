@@ -13,11 +13,12 @@ _IGNORE = "none"
 
 @dataclass(eq=False)
 class ColumnChoice:
-    """A column as etmap previews it (see `etmap.proposals.answer`), and the user's choice."""
+    """A column as etmap previews it (see `etmap.proposals.preview`), and the user's choice."""
 
     number: int | None
     header: str
     values: Sequence[str]
+    reference: str = ""  # how an option names it
     variable: str = ""
     unit: str = ""
     typed_unit: str = ""
@@ -28,7 +29,7 @@ class ColumnChoice:
     def __post_init__(self) -> None:
         self.offered = ("", "") if self.is_doubtful else (self.variable, self.unit)
         self.chosen_variable, self.chosen_unit = self.offered
-        self.reference = str(self.number)  # how an option names it
+        self.reference = self.reference or self.header or str(self.number)  # for an older etmap
 
     @classmethod
     def from_preview(cls, facts: Mapping[str, Any]) -> ColumnChoice:
@@ -73,9 +74,6 @@ class TableChoices:
             for table in preview["tables"]
         ]
         self.columns = [column for _, columns in self.tables for column in columns]
-        for _, columns in self.tables:
-            for column in columns:
-                column.reference = _reference(column, columns, is_alone=len(self.tables) == 1)
         self.proposed = {name: _texts(value) for name, value in preview["options"].items()}
         self.offered = {
             name: [*given.get(name, []), *self.proposed.get(name, [])]
@@ -147,17 +145,6 @@ class TableChoices:
         """Whether a key of `unit` is about a column."""
         group = self.variables.get(column.variable, {}).get("group")
         return key in (column.variable, group) or column.is_named_by(key)
-
-
-def _reference(column: ColumnChoice, table: Sequence[ColumnChoice], *, is_alone: bool) -> str:
-    """A number is the surest, but it holds for every file, and a header that equals it wins."""
-    if column.number is None:
-        return column.header
-    headers = [other.header for other in table]
-    is_usable = column.header and "=" not in column.header and headers.count(column.header) == 1
-    if is_usable and (not is_alone or str(column.number) in headers):
-        return column.header
-    return str(column.number)
 
 
 def _is_about(pair: Pair, column: ColumnChoice) -> bool:

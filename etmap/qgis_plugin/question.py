@@ -52,7 +52,9 @@ def ask(error: TableQuestionError, given: Options, fields: Sequence[Field]) -> O
     """The reading options that the user settles on, or None on Cancel."""
 
     def show() -> Options | None:
-        dialog = TableQuestion(str(error), TableChoices(error.preview, given, _VARIABLES), fields)
+        reading = TableChoices(error.preview, given, _VARIABLES)
+        asked = _fields_to_show(fields, error.preview.get("asked_for", []), reading)
+        dialog = TableQuestion(_in_words(error), reading, asked)
         options = dialog.options() if dialog.exec() else None
         dialog.deleteLater()
         return options
@@ -71,7 +73,7 @@ class TableQuestion(QDialog):
         self.problem.setStyleSheet("font-weight: bold;")
         self.problem.hide()
 
-        questions = QPlainTextEdit(_without_previews(message))
+        questions = QPlainTextEdit(message)
         questions.setReadOnly(True)
         tabs = QTabWidget()
         for name, columns in reading.tables:
@@ -79,7 +81,7 @@ class TableQuestion(QDialog):
         form = QFormLayout()
         self.answers: dict[str, Callable[[], str]] = {}
         self.numbers: dict[str, QLineEdit] = {}
-        for field in _asked(fields, message, reading):
+        for field in fields:
             self._add_field(form, field)
         button = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(button.Ok | button.Cancel)
@@ -235,11 +237,11 @@ def _not_used(column: ColumnChoice) -> str:
     return "not used"
 
 
-def _asked(fields: Sequence[Field], message: str, reading: TableChoices) -> list[Field]:
-    """The fields of the options that are given or proposed, or that the message asks for."""
-    # A message names a field by its label without the unit.
-    names = {field.option for field in fields if f"“{field.label.split(' (')[0]}”" in message}
-    names.update(reading.offered)
+def _fields_to_show(
+    fields: Sequence[Field], asked_for: Sequence[str], reading: TableChoices
+) -> list[Field]:
+    """The fields of the options that are asked for, given or proposed."""
+    names = {*asked_for, *reading.offered}
     if names.intersection(_POSITION):
         names.update(_POSITION)
     return [
@@ -250,10 +252,12 @@ def _asked(fields: Sequence[Field], message: str, reading: TableChoices) -> list
     ]
 
 
-def _without_previews(message: str) -> str:
-    """The cause and the open questions. The paragraphs between them are the tables."""
-    cause, *paragraphs = message.split("\n\n")
-    return "\n\n".join([cause, *(one for one in paragraphs if one.startswith("Open questions:"))])
+def _in_words(error: TableQuestionError) -> str:
+    """The cause and the open questions."""
+    lines = [error.preview.get("cause", str(error))]
+    if questions := error.preview.get("questions"):
+        lines += ["", "Open questions:", *(f"  - {question}" for question in questions)]
+    return "\n".join(lines)
 
 
 def _label(text: str) -> QLabel:

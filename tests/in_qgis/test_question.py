@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import etmap
+from etmap.proposals.columns import Meaning
+from etmap.proposals.preview import ColumnPreview, TablePreview, as_plain
 from etmap.qgis_plugin.choices import TableChoices
 from etmap.tables.headers import find_unit
 from etmap.variables import STATION_COLUMNS
@@ -118,16 +120,15 @@ def test_every_unit_on_offer_is_one_that_etmap_reads(folder):
 
 
 def reading_of(*tables, given=None, **proposed):
-    previews = [
-        {
-            "name": f"table {at}",
-            "columns": [
-                {"number": number, "header": header, "values": [], "variable": variable}
-                for number, (header, variable) in enumerate(table.items(), 1)
-            ],
-        }
-        for at, table in enumerate(tables, 1)
-    ]
+    def column(number, header, variable):
+        return ColumnPreview(number, header, (), Meaning(variable) if variable else None)
+
+    previews = as_plain(
+        [
+            TablePreview(f"table {at}", [column(n, *x) for n, x in enumerate(table.items(), 1)])
+            for at, table in enumerate(tables, 1)
+        ]
+    )
     return TableChoices({"tables": previews, "options": proposed}, given or {}, VARIABLES)
 
 
