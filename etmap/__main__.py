@@ -3,8 +3,10 @@
 import atexit
 import gc
 import os
+import sys
+from contextlib import ExitStack
 
-from etmap.cli.main import main
+from etmap.export.figures.drawing import drawing_process
 
 
 def run() -> None:
@@ -15,7 +17,12 @@ def run() -> None:
     atexit.register(gc.freeze)
     # etmap uses threads of its own. Those that NumPy starts would only spin, and slow its loading.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    main()
+    with ExitStack() as running:
+        if sys.argv[1:2] == ["water"] and (os.cpu_count() or 1) > 1:
+            running.enter_context(drawing_process("water"))
+        from etmap.cli.main import main
+
+        main()
 
 
 if __name__ == "__main__":

@@ -44,14 +44,15 @@ class Destination:
 
 def write_place_folder(study: WaterStudy, settings: WaterSettings, to: Destination) -> list[Path]:
     """Write all the files of a study at stations or places, or none."""
-    from etmap.export.report.water import write_water_report
+    from etmap.export.report.water import start_pictures, write_water_report
 
+    start_pictures(study)
     writers: dict[str, _StudyWriter] = {
         **_tables(study),
         _WORKBOOK: write_water_workbook,
+        **_site_files(study),
         REPORT: write_water_report,
         **_pictures(study),
-        **_site_files(study),
     }
     writers = {free_name(to.folder, name): write for name, write in writers.items()}
     may_replace = partial(

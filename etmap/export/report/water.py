@@ -1,21 +1,17 @@
 """The pages of an irrigation study: its report, and a printable sheet for one place."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from etmap.crops.decades import decade_label
 from etmap.crops.soil.tables import FAILED_CROP_PERCENT
 from etmap.crops.study import WaterStudy, of_zone
 from etmap.crops.supply import supply_verdict
-from etmap.export.figures.canvas import png_of
-from etmap.export.figures.maps import series_map
-from etmap.export.figures.soil import depletion_curves
-from etmap.export.figures.water import calendar_and_duty, climate_by_month
+from etmap.export.figures.drawing import drawn
 from etmap.export.report.page import Embedded, embedded, write_page
 from etmap.export.water_client import client_notes, delivery_in_words, headline_zones
 from etmap.maps.irrigation.cells import IrrigationMaps
@@ -26,24 +22,33 @@ MOST_ZONES = 250  # in the report's table; the workbook has them all
 MOST_MAPS = 12
 MOST_PLANS = 20  # zones whose crops the report lists
 MOST_IRRIGATIONS = 60  # of a season, in the report's schedule
-_Drawing = Callable[[WaterStudy], Figure]
-_DRAWN: WeakKeyDictionary[WaterStudy, dict[_Drawing, Future[bytes]]] = WeakKeyDictionary()
+_CALENDAR, _DEPLETION = "water.calendar_and_duty", "soil.depletion_curves"
+_DRAWN: WeakKeyDictionary[WaterStudy, dict[str, Future[bytes]]] = WeakKeyDictionary()
+
+
+def start_pictures(study: WaterStudy) -> None:
+    """Have them drawn while the tables are written."""
+    _drawn(study, _CALENDAR)
+    if study.soil:
+        _drawn(study, _DEPLETION)
 
 
 def write_calendar(study: WaterStudy, path: Path) -> None:
     """Write the crop calendar and the duty curve as a PNG."""
-    path.write_bytes(_drawn(study, calendar_and_duty).result())
+    path.write_bytes(_drawn(study, _CALENDAR).result())
 
 
 def write_depletion(study: WaterStudy, path: Path) -> None:
     """Write each crop's depletion curve as a PNG."""
-    path.write_bytes(_drawn(study, depletion_curves).result())
+    path.write_bytes(_drawn(study, _DEPLETION).result())
 
 
 def write_region_report(
     study: WaterStudy, summary: Summary, maps: IrrigationMaps, path: Path
 ) -> None:
     """Write the report, with the first maps."""
+    from etmap.export.figures.maps import series_map
+
     shown = maps.worth_showing
     pictures = {
         f"{each.label} ({each.unit})": embedded(series_map(summary, each.name, captioned=False))
@@ -74,7 +79,7 @@ def write_water_report(
         crops=study.crops[study.crops["zone"].isin(parts_shown)].to_dict("records"),
         decades=study.decades[study.decades["zone"].isin(parts_shown)].to_dict("records"),
         months=months.to_dict("records"),
-        calendar=Embedded(_drawn(study, calendar_and_duty)),
+        calendar=Embedded(_drawn(study, _CALENDAR)),
         soil=_soil(study, parts_shown),
         maps=maps,
         month_names=MONTH_NAMES,
@@ -98,7 +103,7 @@ def _soil(study: WaterStudy, zones: Sequence[str]) -> dict[str, object] | None:
         "has_years": bool(summary["seasons"].any()),
         "has_leaching": bool(summary["leaching_mm"].any()),
         "failed_percent": FAILED_CROP_PERCENT,
-        "picture": Embedded(_drawn(study, depletion_curves)),
+        "picture": Embedded(_drawn(study, _DEPLETION)),
         "schedules": [
             (zone, crop, rows.head(MOST_IRRIGATIONS).to_dict("records"), len(rows))
             for (zone, crop), rows in schedule.groupby(["zone", "crop"], sort=False)
@@ -106,12 +111,12 @@ def _soil(study: WaterStudy, zones: Sequence[str]) -> dict[str, object] | None:
     }
 
 
-def _drawn(study: WaterStudy, draw: _Drawing) -> Future[bytes]:
+def _drawn(study: WaterStudy, figure: str) -> Future[bytes]:
     """It is drawn once, for both its file and the report."""
-    drawn = _DRAWN.setdefault(study, {})
-    if draw not in drawn:
-        drawn[draw] = png_of(draw(study), dpi=200)
-    return drawn[draw]
+    pictures = _DRAWN.setdefault(study, {})
+    if figure not in pictures:
+        pictures[figure] = drawn(figure, study, dpi=200)
+    return pictures[figure]
 
 
 def write_site_sheet(place: pd.Series, study: WaterStudy, path: Path) -> None:
@@ -130,5 +135,5 @@ def write_site_sheet(place: pd.Series, study: WaterStudy, path: Path) -> None:
         study=study,
         place=place,
         rows=dict(zip(MONTH_NAMES, values.to_dict("records"), strict=True)) | {"Year": year},
-        chart=embedded(climate_by_month(months)),
+        chart=Embedded(drawn("water.climate_by_month", months, dpi=150)),
     )

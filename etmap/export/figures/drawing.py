@@ -1,0 +1,94 @@
+"""Drawing figures as PNGs, on the other core if a process was started for that.
+
+Loading Matplotlib and drawing take half of a short run, and threads cannot share them out. This
+module loads neither Matplotlib nor NumPy, so that the process can start before anything else.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from importlib import import_module
+
+_PROCESS: ContextVar["_DrawingProcess | None"] = ContextVar("drawing_process", default=None)
+
+
+def drawn(figure: str, *arguments: object, dpi: int) -> Future[bytes]:
+    """The PNG of a function of this package, such as `water.calendar_and_duty`."""
+    if process := _PROCESS.get():
+        return process.submit(figure, arguments, dpi)
+    return _draw(figure, arguments, dpi)
+
+
+@contextmanager
+def drawing_process(module: str) -> Iterator[None]:
+    """Within the block, a second process draws. It loads a module of this package at once."""
+    process = _DrawingProcess(module)
+    token = _PROCESS.set(process)
+    try:
+        yield
+    finally:
+        _PROCESS.reset(token)
+        process.stop()
+
+
+class _DrawingProcess:
+    """It ends when its input closes, so it cannot outlive this process."""
+
+    def __init__(self, module: str) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, module],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+        self._thread, self._is_stopped = ThreadPoolExecutor(1), False
+
+    def submit(self, figure: str, arguments: tuple[object, ...], dpi: int) -> Future[bytes]:
+        return self._thread.submit(self._ask, figure, arguments, dpi)
+
+    def _ask(self, figure: str, arguments: tuple[object, ...], dpi: int) -> bytes:
+        assert self._process.stdin and self._process.stdout
+        try:
+            pickle.dump((figure, arguments, dpi), self._process.stdin)
+            self._process.stdin.flush()
+            return bytes(pickle.load(self._process.stdout))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            if self._is_stopped:
+                raise
+            # Drawn here, it works or tells why not.
+            return _draw(figure, arguments, dpi).result()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._process.kill()
+        with suppress(OSError):
+            self._process.communicate()
+
+
+def _draw(figure: str, arguments: tuple[object, ...], dpi: int) -> Future[bytes]:
+    from etmap.export.figures.canvas import png_of
+
+    module, _, function = figure.partition(".")
+    return png_of(getattr(import_module(f"{__package__}.{module}"), function)(*arguments), dpi=dpi)
+
+
+def _serve(module: str) -> None:
+    gc.disable()  # it lives for a few figures
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    import_module(f"{__package__}.{module}")
+    with suppress(EOFError):
+        while True:
+            pickle.dump(_draw(*pickle.load(sys.stdin.buffer)).result(), answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])

@@ -1,0 +1,18 @@
+import pandas as pd
+
+from etmap.export.figures import drawing
+
+COLUMNS = ["rain_mm", "effective_rain_mm", "et0_mm", "tmax", "tmin"]
+MONTHS = pd.DataFrame({name: range(12) for name in COLUMNS})
+
+
+def test_a_second_process_draws_the_same_picture(monkeypatch):
+    here = drawing.drawn("water.climate_by_month", MONTHS, dpi=50).result()
+    with drawing.drawing_process("water"):
+        monkeypatch.setattr(drawing, "_draw", None)  # so that nothing is drawn in this process
+        assert drawing.drawn("water.climate_by_month", MONTHS, dpi=50).result() == here
+
+
+def test_a_process_that_fails_costs_no_picture():
+    with drawing.drawing_process("no_such_module"):
+        assert drawing.drawn("water.climate_by_month", MONTHS, dpi=50).result()[1:4] == b"PNG"
