@@ -9,10 +9,10 @@ from etmap.settings.batch import InitSettings
 
 JOB_FILE = "jobs.toml"
 MADE_UP_FILES = ("made_up_years.csv", "made_up_days.csv")
-_FILES = ("colorado_1961_1990.csv", "colorado.geojson", "plan.csv", JOB_FILE)
+FILES = ("colorado_1961_1990.csv", "colorado.geojson", "plan.csv", JOB_FILE)
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the example inside the package; a checkout has it alongside.
-_EXAMPLE_FOLDERS = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
+EXAMPLE_FOLDERS = (_PACKAGE / "data" / "example", _PACKAGE.parent / "stations")
 
 
 @with_keywords(InitSettings, "folder")
@@ -21,15 +21,15 @@ def init_example(settings: InitSettings) -> Path:
 
     With `made_up`, write invented series of years and of days, and give the folder.
     """
-    example = next(folder for folder in _EXAMPLE_FOLDERS if folder.is_dir())
-    names = MADE_UP_FILES if settings.made_up else _FILES
+    example = next(folder for folder in EXAMPLE_FOLDERS if folder.is_dir())
+    names = MADE_UP_FILES if settings.made_up else FILES
     with staged_folder(
         settings.folder, overwrite=settings.overwrite, names=names, inputs=()
     ) as stage:
         if settings.made_up:
-            _write_made_up(example / _FILES[0], stage)
+            _write_made_up(example / FILES[0], stage)
             return settings.folder
-        for name in _FILES:
+        for name in FILES:
             shutil.copyfile(example / name, stage / name)
     return settings.folder / JOB_FILE
 

@@ -12,7 +12,7 @@ from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 from etmap import __version__
-from etmap.workflow.example import _EXAMPLE_FOLDERS, _FILES
+from etmap.workflow.example import EXAMPLE_FOLDERS, FILES
 
 WHEEL_NAME = f"etmap-{__version__}-py3-none-any.whl"
 _PACKAGE = Path(__file__).parents[2]
@@ -29,8 +29,8 @@ def own_wheel() -> bytes:
         for path in _PACKAGE.rglob("[!.]*")
         if path.is_file() and path.suffix != ".pyc"
     }
-    example = next(folder for folder in _EXAMPLE_FOLDERS if folder.is_dir())
-    for name in _FILES:
+    example = next(folder for folder in EXAMPLE_FOLDERS if folder.is_dir())
+    for name in FILES:
         files[f"etmap/data/example/{name}"] = (example / name).read_bytes()
     installed = distribution("etmap")
     for name in ("entry_points.txt", "licenses/LICENSE", "licenses/NOTICE.md"):
