@@ -75,7 +75,8 @@ def open_netcdf(path: Path, mode: Literal["r", "w"] = "r") -> Iterator[Any]:
     import netCDF4
 
     dataset: Any
-    if mode == "r":
+    # The library never lets go of a damaged file's mapping, and Windows could not then replace it.
+    if mode == "r" and os.name != "nt":
         with _mapped(path) as dataset:
             if dataset is not None:
                 yield dataset

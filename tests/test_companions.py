@@ -52,6 +52,7 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-1000])
     with pytest.raises(OSError, match="NetCDF"), open_netcdf(path):
         pass
+    path.write_bytes(b"a new download")  # Windows refuses this while the file is held
 
 
 def test_a_file_can_be_replaced_once_it_is_read(tmp_path):
