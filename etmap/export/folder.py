@@ -6,24 +6,27 @@ back before it does anything else.
 """
 
 import errno
+import filecmp
 import json
 import os
 import shutil
 import stat
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
-from etmap.errors import OutputError, some_of
+from etmap.errors import Finding, OutputError, announce, some_of
 from etmap.messages import option
 from etmap.settings.base import Writing
 
 WORK_AREA = ".etmap-work"
 LOCK_FILE = ".etmap-lock"
 RUN_RECORD = "run.json"
+_SAVED_BY_VIEWING = (".aux.xml", ".ovr", ".gpkg", "-wal", "-shm")
 _LONGEST_WINDOWS_PATH = 247  # of a folder, unless long paths are switched on
 
 # Given the folder once it is locked, the earlier files that go; it raises to refuse the run.
@@ -161,12 +164,38 @@ def replacing(folder: Path, replaceable: Replaceable) -> Iterator[Path]:
     with _explained(folder), _locked(folder):
         _roll_back(folder)
         earlier = replaceable(folder)
+        saved_at = _saved_at(folder, earlier)
         try:
             (work / "new").mkdir(parents=True)
             yield work / "new"
+            for name, _ in sorted(_saved_at(folder, earlier) - saved_at):  # during the run
+                keep_copy(folder / name)
             _swap(folder, earlier)
         finally:
             _roll_back(folder)
+
+
+def _saved_at(folder: Path, names: Collection[str]) -> set[tuple[str, int]]:
+    """When each file was last saved. QGIS saves its sidecars whenever it shows a layer."""
+    paths = (folder / name for name in names if not name.endswith(_SAVED_BY_VIEWING))
+    return {(path.name, path.stat().st_mtime_ns) for path in paths if path.is_file()}
+
+
+def keep_copy(edited: Path) -> None:
+    """Copy a result that the user has edited, before it is replaced."""
+    for copy in other_names(edited, "edited"):
+        if not os.path.lexists(copy) or filecmp.cmp(edited, copy, shallow=False):
+            break
+    shutil.copyfile(edited, copy)
+    message = f"{edited.name} was changed after etmap wrote it, and is kept as {copy.name}."
+    announce([Finding("edit-kept", message)])
+
+
+def other_names(path: Path, word: str) -> Iterator[Path]:
+    """`water_new.xlsx`, `water_new2.xlsx` and so on."""
+    yield path.with_stem(f"{path.stem}_{word}")
+    for number in count(2):
+        yield path.with_stem(f"{path.stem}_{word}{number}")
 
 
 def staged(folder: Path) -> list[Path]:

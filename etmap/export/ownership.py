@@ -1,14 +1,23 @@
 """Which files of a folder are earlier results, by its `run.json`, and what goes with them."""
 
 import os
-import shutil
-from collections.abc import Collection, Iterator
-from itertools import count, islice
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree
 
 from etmap.errors import Finding, announce, some_of
-from etmap.export.folder import RUN_RECORD, WORK_AREA, check_replaceable, is_among, refuse_foreign
+from etmap.export.folder import (
+    RUN_RECORD,
+    WORK_AREA,
+    check_replaceable,
+    is_among,
+    keep_copy,
+    other_names,
+    refuse_foreign,
+)
 from etmap.export.run_record import RunRecord
 
 # Once edited, these stay as they are, and the new result gets another name. Other files refer to
@@ -52,22 +61,21 @@ def clear_for(
     sidecars = _sidecars(folder, leaving | recorded.intersection(names))
     stale = {name for name in sidecars if _is_spare(folder / name, overwrite)}
     _check_staying(folder, sorted(_sidecars(folder, names) - stale))
-    for name in sorted(set(taken) - unedited):
-        _copy_aside(folder / name)
+    for name in sorted(taken):
+        if _is_edited(folder / name, has_changed=name not in unedited):
+            keep_copy(folder / name)
     return leaving | stale
 
 
-def _copy_aside(edited: Path) -> None:
-    copy = next(path for path in _other_names(edited, "edited") if not os.path.lexists(path))
-    shutil.copy2(edited, copy)
-    message = f"{edited.name} was changed after etmap wrote it, and is kept as {copy.name}."
-    announce([Finding("edit-kept", message)])
-
-
-def _other_names(path: Path, word: str) -> Iterator[Path]:
-    """`water_new.xlsx`, `water_new2.xlsx` and so on."""
-    for number in count(1):
-        yield path.with_stem(f"{path.stem}_{word}{number if number > 1 else ''}")
+def _is_edited(path: Path, *, has_changed: bool) -> bool:
+    """QGIS changes a GeoPackage by opening it, and may hold an edit beside it for a while."""
+    if path.suffix == ".gpkg" and (has_changed or path.with_name(f"{path.name}-wal").exists()):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as layers:
+            layers.execute("PRAGMA wal_checkpoint")
+            # etmap dates its own layers in the year 2000.
+            later = "SELECT 1 FROM gpkg_contents WHERE last_change > '2000-12'"
+            return bool(layers.execute(later).fetchall())
+    return has_changed
 
 
 def free_name(folder: Path, name: str) -> str:
@@ -75,7 +83,7 @@ def free_name(folder: Path, name: str) -> str:
     if not name.endswith(_KEPT_IN_PLACE) or not os.path.lexists(folder / name):
         return name
     record = RunRecord.read(folder)
-    others = [path.name for path in islice(_other_names(folder / name, "new"), _MOST_KEPT)]
+    others = [path.name for path in islice(other_names(folder / name, "new"), _MOST_KEPT)]
     # A file that etmap never wrote under this name or beside it is no edit, and stops the run.
     if record is None or record.outputs.keys().isdisjoint([name, *others]):
         return name

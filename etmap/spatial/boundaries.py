@@ -213,8 +213,7 @@ def read_region(source: Boundary, *, where: str | None = None, label: str | None
 
 def named_region(source: str | Path) -> Region | None:
     """The box, the country or the province that a text stands for, unless a file has that name."""
-    path = split_layer(source)[0]
-    if path.is_file() or (path.is_dir() and _holds_layers(path) and not find_country(str(source))):
+    if is_boundary_path(split_layer(source)[0]):
         return None
     if box := Box.parse(str(source)):
         return Region(box.name, (Feature(box.name, shapely.box(*astuple(box))),))
@@ -223,8 +222,12 @@ def named_region(source: str | Path) -> Region | None:
     return None
 
 
-def _holds_layers(folder: Path) -> bool:
-    return any(file.suffix.lower() in _VECTOR_ENDINGS for file in folder.iterdir())
+def is_boundary_path(path: Path) -> bool:
+    """Whether it is a file, or a folder of layers. A country's name beats a folder's."""
+    if not path.is_dir():
+        return path.is_file()
+    has_layers = any(file.suffix.lower() in _VECTOR_ENDINGS for file in path.iterdir())
+    return has_layers and not find_country(path.name)
 
 
 def named_place(text: str) -> Country | Province | None:
@@ -242,10 +245,8 @@ def read_zones(source: Boundary, region: Region, *, label: str | None) -> Region
 
 def means_provinces(source: object) -> bool:
     """Whether it is that word, and no boundary has that name."""
-    if not isinstance(source, str) or source.lower() != PROVINCES:
-        return False
-    path = Path(source)
-    return not (path.is_file() or (path.is_dir() and _holds_layers(path)))
+    is_word = isinstance(source, str) and source.lower() == PROVINCES
+    return is_word and not is_boundary_path(Path(str(source)))
 
 
 def split_layer(source: str | Path) -> tuple[Path, str | None]:

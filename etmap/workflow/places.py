@@ -98,10 +98,13 @@ def _parts(at: str) -> list[str]:
     """Cut at the separators, or else at the hemispheres, as an angle may have spaces in it."""
     if separator := next((mark for mark in ";," if mark in at), None):
         return [part.strip() for part in at.split(separator)]
-    if len(re.findall("[NSEW]", at)) != 2:
+    if len(re.findall("[NSEW]", at.upper())) != 2:
         return at.split()
-    cuts = r"(?=[NSEW])" if at[0].isalpha() else r"(?<=[NSEW])"
-    return [part.strip() for part in re.split(cuts, at) if part.strip()]
+    if at[0].isalpha():
+        # The height follows the last mark of an angle, or the only number of a plain one.
+        at = re.sub(r"(?i)(['\"′″]|[NSEW] ?\d+\.\d+°?) +(?=[-\d.]+m?$)", r"\1,", at)
+        return [part.strip() for part in re.split(r"(?i),|(?=[NSEW])", at) if part.strip()]
+    return [part.strip() for part in re.split(r"(?i)(?<=[NSEW])", at) if part.strip()]
 
 
 def _at_sea(sites: pd.DataFrame) -> list[Finding]:

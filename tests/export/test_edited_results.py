@@ -31,6 +31,17 @@ def test_an_edited_style_is_kept_as_a_copy(tmp_path):
     assert "my colours" not in (tmp_path / "et0_annual.qml").read_text("utf-8")
 
 
+def test_an_edit_that_is_saved_during_a_run_is_kept(tmp_path):
+    etmap.make_maps("world", output=tmp_path, **BOX)
+
+    def edit_meanwhile(stage, *_):
+        if stage == "Compressing":
+            (tmp_path / "et0_annual.qml").write_text("my colours")
+
+    etmap.make_maps("world", output=tmp_path, overwrite=True, progress=edit_meanwhile, **BOX)
+    assert (tmp_path / "et0_annual_edited.qml").read_text() == "my colours"
+
+
 def test_a_full_disk_is_not_called_a_lack_of_permission(tmp_path, monkeypatch):
     def as_the_library_fails(*_):
         raise PermissionError(errno.EACCES, "Permission denied")

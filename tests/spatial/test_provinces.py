@@ -39,7 +39,15 @@ def test_the_provinces_of_a_region(region, names):
 
 @pytest.mark.parametrize(
     "typed",
-    ["30°12'N, 71°24'E", "30 12 N 71 24 E", "71°24′0″E 30°12′0″N", "N30°12' E71°24'", "30.2 71.4"],
+    [
+        "30°12'N, 71°24'E",
+        "30 12 N 71 24 E",
+        "71°24′0″E 30°12′0″N",
+        "N30°12' E71°24'",
+        "30.2 71.4",
+        "E71.4 N30.2 200",
+        "30 12 n 71 24 e",
+    ],
 )
 def test_a_place_in_degrees_and_minutes(typed):
     place = etmap.interpolate_at("world", typed).iloc[0]

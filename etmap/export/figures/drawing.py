@@ -28,7 +28,11 @@ def drawn(figure: str, *arguments: object, dpi: int) -> Future[bytes]:
 @contextmanager
 def drawing_process(module: str) -> Iterator[None]:
     """Within the block, a second process draws. It loads a module of this package at once."""
-    process = _DrawingProcess(module)
+    try:
+        process = _DrawingProcess(module)
+    except OSError:  # some computers allow no further process
+        yield
+        return
     token = _PROCESS.set(process)
     try:
         yield
@@ -59,7 +63,7 @@ class _DrawingProcess:
             pickle.dump((figure, arguments, dpi), self._process.stdin)
             self._process.stdin.flush()
             return bytes(pickle.load(self._process.stdout))
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, pickle.PickleError):
             if self._is_stopped:
                 raise
             # Drawn here, it works or tells why not.

@@ -15,7 +15,7 @@ from etmap.settings.interpolating import is_typed_place
 from etmap.settings.mapping import MapSettings
 from etmap.settings.water import WaterSettings
 from etmap.settings.years import Period
-from etmap.spatial.boundaries import named_place
+from etmap.spatial.boundaries import is_boundary_path, named_place
 from etmap.spatial.provinces import PROVINCES
 from etmap.tables.files import decode
 from etmap.workflow.provenance import BOUNDARIES
@@ -185,7 +185,8 @@ def _anchored(table: JobTable, base: Path) -> JobTable:
         path = base / os.path.expanduser(str(given).replace("\\", "/"))  # noqa: PTH111
         if isinstance(given, Path):
             return path
-        return given if _is_no_path(key, given) and not path.is_file() else str(path)
+        is_there = is_boundary_path(path) if key in BOUNDARIES else path.is_file()
+        return str(path) if is_there or not _is_no_path(key, given) else given
 
     paths = {key: getattr(table, key) for key in table.path_options()}
     changes = {key: anchor(key, given) for key, given in paths.items() if given}
