@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Public names load on first use, so that `import etmap` and `etmap --help` stay quick.
 # Editors read them from `__init__.pyi`, which `python run.py stub` writes.

@@ -61,11 +61,10 @@ class Environment:
     def notice(self) -> str:
         """What `make` will download, and how large that is."""
         text = (
-            f"etmap needs these Python packages, and those that they need: "
-            f"{', '.join(_required_packages(self.wheel))}.\n\n"
-            f"They are downloaded from pypi.org, or from the index that pip is set up to use: "
-            f"about {_DOWNLOAD_MB} MB. They take about {_DOWNLOAD_MB + _INSTALLED_MB} MB in "
-            f"{self.home}. QGIS's own packages are not changed."
+            f"etmap needs about {_DOWNLOAD_MB} MB of Python packages from pypi.org, or from the "
+            f"index that pip is set up to use. They take about {_DOWNLOAD_MB + _INSTALLED_MB} MB "
+            f"in {self.home}. QGIS's own packages are not changed.\n\n"
+            f"They are {', '.join(_required_packages(self.wheel))}, and those that these need."
         )
         if at_hand := round(_megabytes(self.downloads)):
             text += f"\n\n{at_hand} MB are here from an earlier time, and are not downloaded again."

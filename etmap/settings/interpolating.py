@@ -11,9 +11,9 @@ from etmap.settings.base import REQUIRED, InMemory, Writing, declare
 from etmap.settings.mapping import SourceSettings
 
 # Two numbers or more, with nothing between but signs, hemispheres and the marks of an angle.
-_MARKS = r"[-+−.,;:\s°º˚'\"′″’”NSEWdmnsew]"
+_MARKS = r"[-+−.,;:\s°º˚'\"′″’”NSEWOdmnsew]"
 _COORDINATES = re.compile(rf"{_MARKS}*\d+(?:{_MARKS}+\d+)+{_MARKS}*")
-_APART = re.compile(r"[,;\s]|[NSEWnsew]")
+_APART = re.compile(r"[,;\s]|[NSEWOnsew]")
 
 
 class InterpolateSettings(Writing, SourceSettings):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,13 @@ OUTLINES_PATH = Path(__file__).parents[1] / "data" / "provinces.geojson.gz"
 PROVINCES = "provinces"  # the word for those of a region, as its zones
 # Where two maps draw one border differently, a neighbour reaches a little into the region.
 _SLIVER_DEGREES = 0.03
+# Natural Earth has these pairs the wrong way round.
+_CORRECTIONS = {
+    "EC-N": {"name": "Tungurahua", "name_en": "Tungurahua", "iso_3166_2": "EC-T"},
+    "EC-T": {"name": "Napo", "name_en": "Napo", "iso_3166_2": "EC-N"},
+    "RU-MOW": {"name_en": "Moscow Oblast", "iso_3166_2": "RU-MOS"},
+    "RU-MOS": {"iso_3166_2": "RU-MOW"},
+}
 _KINDS = ("province", "state", "region", "oblast", "governorate", "department")
 
 
@@ -30,19 +38,36 @@ class Province:
     code: str  # of ISO 3166-2
     country: str
     spellings: frozenset[str]
-    geojson: dict[str, Any]
+    parts: list[dict[str, Any]]  # as GeoJSON
 
     @property
     def outline(self) -> shapely.Geometry:
         """Its land, in longitude and latitude."""
-        return shape(self.geojson)
+        return shapely.union_all([shapely.make_valid(shape(part)) for part in self.parts])
 
 
 @cache
 def provinces() -> tuple[Province, ...]:
     """All of them."""
     features = json.loads(gzip.decompress(OUTLINES_PATH.read_bytes()))["features"]
-    return tuple(_province(feature) for feature in features if feature["geometry"])
+    # A capital that has the name and the code of the province around it is a part of that.
+    groups: dict[tuple[str, str, str], list[dict[str, Any]]] = defaultdict(list)
+    for feature in features:
+        fields = feature["properties"]
+        fields |= _CORRECTIONS.get(fields["iso_3166_2"], {})
+        if feature["geometry"]:
+            name = fields["name_en"] or fields["name"] or ""
+            groups[fields["admin"], name, fields["iso_3166_2"] or ""].append(feature)
+    uses = Counter((country, name) for country, name, _ in groups)
+    found = []
+    for (country, name, code), group in groups.items():
+        local = group[0]["properties"]["name"] or name
+        shown = local if uses[country, name] > 1 else name
+        spellings = frozenset(folded(text) for text in (shown, local, code) if text)
+        found.append(
+            Province(shown or code, code, country, spellings, [x["geometry"] for x in group])
+        )
+    return tuple(found)
 
 
 def find_province(text: str) -> Province | None:
@@ -73,7 +98,7 @@ def provinces_in(region: Region) -> Region:
     if country and not country.outline.intersects(shapely.box(*region.bounds)):
         country = None
     candidates = [x for x in provinces() if country is None or x.country == country.name]
-    chosen = [x for x in candidates if _overlaps(x.outline, region)]
+    chosen = [x for x in candidates if any(_overlaps(shape(part), region) for part in x.parts)]
     if not chosen:
         raise InputError(f"No province lies in {region.name}. Give the zones as a file.")
     names = [x.name for x in chosen]
@@ -88,21 +113,12 @@ def _overlaps(outline: shapely.Geometry, region: Region) -> bool:
     west, south, east, north = region.bounds
     for turn in (0, 360, -360):  # the region's longitudes may run past 180
         if outline.envelope.intersects(shapely.box(west - turn, south, east - turn, north)):
-            moved = translate(outline, turn)
-            shared = shapely.make_valid(moved).intersection(region.outline)
+            moved = shapely.make_valid(translate(outline, turn))
+            shared = moved.intersection(region.outline)
             is_much = shared.area > 0.1 * min(outline.area, region.outline.area)
             if is_much or not shared.buffer(-_SLIVER_DEGREES).is_empty:
                 return True
     return False
-
-
-def _province(feature: dict[str, Any]) -> Province:
-    fields = feature["properties"]
-    code = fields["iso_3166_2"] or ""
-    names = [name for name in (fields["name_en"], fields["name"], code) if name]
-    return Province(
-        names[0], code, fields["admin"], frozenset(map(folded, names)), feature["geometry"]
-    )
 
 
 def _bare(name: str) -> str:

@@ -88,7 +88,7 @@ def _typed(at: str) -> pd.DataFrame:
     parts = _parts(at.strip())
     if len(parts) not in (2, 3):
         raise SettingsError(f"{option('at', at)}: write LAT,LON or LAT,LON,ELEVATION.")
-    if re.search("[EW]", parts[0], re.IGNORECASE):
+    if re.search("[EWO]", parts[0], re.IGNORECASE):
         parts[:2] = parts[1::-1]
     place = dict(zip(("lat", "lon", "elevation"), parts, strict=False))
     return pd.DataFrame([place | {"name": ", ".join(parts[:2])}])
@@ -96,15 +96,16 @@ def _typed(at: str) -> pd.DataFrame:
 
 def _parts(at: str) -> list[str]:
     """Cut at the separators, or else at the hemispheres, as an angle may have spaces in it."""
+    at = re.sub(r"(?<=[°'′]\d\d),(?=\d+['′\"″])", ".", at)  # a decimal comma in 53,5'
     if separator := next((mark for mark in ";," if mark in at), None):
         return [part.strip() for part in at.split(separator)]
-    if len(re.findall("[NSEW]", at.upper())) != 2:
+    if len(re.findall("[NSEWO]", at.upper())) != 2:
         return at.split()
     if at[0].isalpha():
         # The height follows the last mark of an angle, or the only number of a plain one.
-        at = re.sub(r"(?i)(['\"′″]|[NSEW] ?\d+\.\d+°?) +(?=[-\d.]+m?$)", r"\1,", at)
-        return [part.strip() for part in re.split(r"(?i),|(?=[NSEW])", at) if part.strip()]
-    return [part.strip() for part in re.split(r"(?i)(?<=[NSEW])", at) if part.strip()]
+        at = re.sub(r"(?i)(['\"′″]|[NSEWO] ?\d+\.\d+°?) +(?=[-\d.]+m?$)", r"\1,", at)
+        return [part.strip() for part in re.split(r"(?i),|(?=[NSEWO])", at) if part.strip()]
+    return [part.strip() for part in re.split(r"(?i)(?<=[NSEWO])", at) if part.strip()]
 
 
 def _at_sea(sites: pd.DataFrame) -> list[Finding]:

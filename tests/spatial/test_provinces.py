@@ -1,6 +1,7 @@
 import zipfile
 
 import pytest
+import shapely
 
 import etmap
 from etmap.spatial.boundaries import read_region, read_zones
@@ -15,6 +16,14 @@ def test_a_province_by_name_or_code(name):
     region = read_region(name)
     assert region.name == "Punjab"
     assert region.bounds == pytest.approx((69.3, 27.7, 75.4, 34.0), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("name", "lon", "lat"),
+    [("Tungurahua", -78.62, -1.25), ("RU-MOW", 37.62, 55.75), ("Lima, Peru", -77.03, -12.05)],
+)
+def test_a_province_holds_its_capital(name, lon, lat):
+    assert shapely.contains_xy(read_region(name).outline, lon, lat)
 
 
 def test_a_name_that_two_countries_share_gets_a_question():
