@@ -12,7 +12,6 @@ import pandas as pd
 
 from etmap import __version__
 from etmap.errors import OutputError
-from etmap.export.netcdf import add_time_axis, cf_attributes, new_netcdf
 from etmap.export.tables import write_csv
 from etmap.methods import potential_method
 from etmap.physics.calendar import days_in_month
@@ -58,6 +57,8 @@ def series_dataset(table: pd.DataFrame, method: str) -> "xr.Dataset":
     option's value, which decides what `et0` is called.
     """
     import xarray as xr
+
+    from etmap.export.netcdf import cf_attributes
 
     formula = potential_method(method)
     et0 = replace(ET0, meaning=formula.meaning) if formula else ET0
@@ -115,6 +116,8 @@ def series_dataset(table: pd.DataFrame, method: str) -> "xr.Dataset":
 
 def _add_times(dataset: "xr.Dataset", times: pd.DataFrame) -> tuple[str, Any]:
     """Give the axis's name, and each step's length in days."""
+    from etmap.export.netcdf import add_time_axis
+
     days: Any
     if "date" in times:
         starts, days = times["date"].to_numpy("datetime64[s]"), np.ones(len(times))
@@ -132,6 +135,8 @@ def _add_times(dataset: "xr.Dataset", times: pd.DataFrame) -> tuple[str, Any]:
 
 def _write_netcdf(table: pd.DataFrame, path: Path, *, method: str) -> None:
     from xarray.backends import NetCDF4DataStore
+
+    from etmap.export.netcdf import new_netcdf
 
     with new_netcdf(path) as file:
         series_dataset(table, method).dump_to_store(NetCDF4DataStore(file))  # type: ignore[no-untyped-call]

@@ -123,7 +123,8 @@ def read_stations(
     )
     on_checking += apply_rh_mean(rows, options.rh_mean, of_fao)
     left_out = pd.concat([*doubtful, rows.sites.loc[~usable, ["lat", "lon"]]])
-    left_out = left_out[left_out.notna().all(axis="columns") & ~left_out.index.isin(sites.index)]
+    is_kept = left_out.index.astype(object).isin(sites.index)  # Arrow's strings are far slower
+    left_out = left_out[left_out.notna().all(axis="columns") & ~is_kept]
     findings = on_tables + findings + on_checking
     records = _records(rows, usable)
     return StationSet(

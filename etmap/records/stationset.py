@@ -94,7 +94,7 @@ class StationSet:
         station = records["station"].cat.remove_unused_categories()
         return replace(
             self,
-            sites=self.sites[self.sites.index.isin(station.cat.categories)],
+            sites=self.sites[station.cat.categories.get_indexer(self.sites.index) >= 0],
             records=records.assign(station=station).reset_index(drop=True),
         )
 

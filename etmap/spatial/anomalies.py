@@ -81,7 +81,8 @@ class _Neighbours:
         others, km = nearest_others(xyz, _NEIGHBOURS)
         weights = (np.maximum(km, _NEAREST_KM) / np.maximum(km[:, :1], _NEAREST_KM)) ** -2
         rows = np.arange(len(xyz) + 1) * others.shape[1]
-        self._weights = csr_array((weights.ravel(), others.ravel(), rows), shape=(len(xyz),) * 2)
+        columns = others.flatten()  # a copy, which SciPy may sort
+        self._weights = csr_array((weights.ravel(), columns, rows), shape=(len(xyz),) * 2)
         self._total = self._weights @ known.astype(float) + _NETWORK_WEIGHT
 
     def mean(self, ratios: Array) -> Array:

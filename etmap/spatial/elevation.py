@@ -25,6 +25,7 @@ LOWEST_LAND, HIGHEST_LAND = -500.0, 9000.0  # anything beyond is a void, tagged 
 SUSPECT_GAP_M = 1000.0  # a narrow valley or a peak is seldom this far from the bundled model
 _PICTURE_GAP_M = 100.0
 _CHUNK = 512  # cells read at a time along each side, which bounds memory on any raster
+_MANY_CHUNKS = 20  # about half of the bundled raster, which is then unpacked whole and kept
 _MARGIN = 16  # cells read around the points, and the widest gap that is filled from its rim
 _SUBSAMPLES = 4  # pixels along each side that are averaged into a coarser cell
 _SEA_CELLS_PER_DEGREE = 4
@@ -60,11 +61,11 @@ class Dem:
             step = int(np.clip(cell_km / _pixel_km(raster), 1, min(across, down)))
             span = _CHUNK * step
 
-            def from_one_window(rows: Array, columns: Array) -> Array:
+            def from_one_window(rows: Array, columns: Array, *, kept: bool = False) -> Array:
                 window = Window.from_slices(
                     _around(rows, step, down), _around(columns, step, across)
                 )
-                cells = self._read(raster, window, step)
+                cells = self._cut(window) if kept else self._read(raster, window, step)
                 return _bilinear(
                     cells,
                     rows=(rows - window.row_off) * cells.shape[0] / window.height,
@@ -76,9 +77,12 @@ class Dem:
             heights = np.full(inside.shape, np.nan)
             rows, columns = np.broadcast_arrays(rows, columns)
             chunks = np.where(inside, rows // span * across + columns // span, -1)
-            for chunk in np.unique(chunks[inside]):
+            wanted = np.unique(chunks[inside])
+            bundled = self.path == BUNDLED_PATH and self.fallback is None
+            kept = bundled and step == 1 and len(wanted) >= _MANY_CHUNKS
+            for chunk in wanted:
                 points = chunks == chunk
-                heights[points] = from_one_window(rows[points], columns[points])
+                heights[points] = from_one_window(rows[points], columns[points], kept=kept)
         return heights
 
     def plausible_heights(self, *, lon: Array, lat: Array) -> tuple[Array, Array]:
@@ -153,6 +157,15 @@ class Dem:
         except RasterioError as error:
             raise InputError(f"{self.path}: cannot be read as a raster ({error}).") from error
 
+    def _cut(self, window: Window) -> Array:
+        """Like `_read` with a step of 1, from the bundled raster in memory."""
+        metres: Array = _bundled_pixels()[window.toslices()].copy()
+        sea = metres <= LOWEST_LAND
+        metres[sea] = 0
+        if self.corrected:
+            _level_shores(metres, sea=sea)
+        return metres
+
     def _read(self, raster: rasterio.DatasetReader, window: Window, step: int) -> Array:
         """A window in metres, as cells of about `step` pixels, with small voids filled."""
         fine = min(step, _SUBSAMPLES)
@@ -205,6 +218,13 @@ def raster_files(path: Path) -> list[Path]:
     for part in parts:
         files += raster_files(part) if is_mosaic else [part]
     return files
+
+
+@cache
+def _bundled_pixels() -> Array:
+    """Whole metres, with the sea far below any land."""
+    with rasterio.open(BUNDLED_PATH) as raster:
+        return np.asarray(raster.read(1))
 
 
 def _level_shores(metres: Array, *, sea: Mask) -> None:

@@ -6,6 +6,7 @@ is at distance `d`, then the k nearest of any target within `r` of it are within
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -63,11 +64,22 @@ def nearest(targets: Array, stations: Array, count: int) -> tuple[Indices, Array
 
 
 def nearest_others(stations: Array, count: int) -> tuple[Indices, Array]:
-    """Like `nearest`, for the stations themselves, each leaving itself out."""
+    """Like `nearest`, for the stations themselves, each leaving itself out.
+
+    A map's values, fading and interval ask the same, so the arrays are shared and read-only.
+    """
+    return _nearest_others(floats(stations).tobytes(), count)
+
+
+@lru_cache(maxsize=24)  # two counts for each month's stations
+def _nearest_others(xyz: bytes, count: int) -> tuple[Indices, Array]:
+    stations = np.frombuffer(xyz).reshape(-1, 3)
     which, km = nearest(stations, stations, count + 1)
     itself_last = np.argsort(which == np.arange(len(stations))[:, None], axis=1, kind="stable")
     keep = itself_last[:, :-1]
-    return np.take_along_axis(which, keep, axis=1), np.take_along_axis(km, keep, axis=1)
+    which, km = np.take_along_axis(which, keep, axis=1), np.take_along_axis(km, keep, axis=1)
+    which.flags.writeable = km.flags.writeable = False
+    return which, km
 
 
 def nearest_km(targets: Array, stations: Array) -> Array:

@@ -71,3 +71,12 @@ def test_the_bundled_mountains_stand_where_a_finer_raster_has_them(shared_data):
     finer = open_dem(shared_data / "grids" / "dem" / "dem_colorado_prism_2.5min.tif")
     gaps = open_dem(None).sample(lon=lon, lat=lat) - finer.sample(lon=lon, lat=lat)
     assert np.abs(gaps).mean() < 45  # 6 km out of place, it is over twice that
+
+
+@pytest.mark.parametrize("dem", [bundled_dem(), open_dem(None)], ids=["stored", "corrected"])
+def test_heights_all_over_the_world_are_those_read_window_by_window(dem, monkeypatch):
+    lon, lat = np.random.default_rng(0).uniform([-180, -90], [180, 90], (50_000, 2)).T
+    from_memory = dem.sample(lon=lon, lat=lat)
+    monkeypatch.setattr("etmap.spatial.elevation._MANY_CHUNKS", np.inf)
+    assert from_memory.min() < 0 < from_memory.max()
+    np.testing.assert_array_equal(from_memory, dem.sample(lon=lon, lat=lat))

@@ -10,7 +10,7 @@ with the first three on a 2° lattice and the detail, which is zero far from lan
 import io
 import zipfile
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -89,8 +89,8 @@ def read_splines(path: Path) -> Splines:
         planes = np.frombuffer(archive.read(member), np.uint8).reshape(2, -1).astype(np.int16)
         folded = planes[0] | planes[1] << 8
         differences = (folded >> 1 ^ -(folded & 1)).reshape(shape[2], *shape[:2])
-        counts = np.moveaxis(differences.cumsum(axis=2, dtype=np.float32), 0, -1)
-        return np.asarray(counts @ _basis(shape[2]))
+        counts = differences.cumsum(axis=2, dtype=np.int16).astype(np.float32)
+        return np.asarray(np.moveaxis(counts, 0, -1) @ _basis(shape[2]))
 
     for name, lattice in vars(splines).items():
         for tile, nodes in lattice.tiles():
@@ -116,6 +116,7 @@ def _member(name: str, tile: tuple[int, int]) -> str:
     return f"v{VERSION}/{name}/{tile[0]}_{tile[1]}"
 
 
+@cache
 def _basis(channels: int) -> Array:
     """What one count of each stored number adds to each channel."""
     if channels == 1:
