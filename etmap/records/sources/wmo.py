@@ -63,7 +63,8 @@ def read_wmo(
         wet = wet[_is_placed(wet)]
         # Stations keep their ids, whether or not the gauges are read.
         ids = _unique_ids(pd.concat([sites, wet.drop(sites.index, errors="ignore")]))
-        ids = sites["id"].combine_first(ids.where(~ids.isin(sites["id"]), ids + "-rain"))
+        taken = ids.astype(object).isin(sites["id"])  # Arrow's strings are far slower
+        ids = sites["id"].combine_first(ids.where(~taken, ids + "-rain"))
         kept = pd.concat([kept, wet.assign(id=ids.reindex(wet.index))])
         values[_RAIN] = tables[_RAIN][_MONTHS]
     columns = {
