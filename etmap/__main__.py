@@ -18,11 +18,18 @@ def run() -> None:
     # etmap uses threads of its own. Those that NumPy starts would only spin, and slow its loading.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with ExitStack() as running:
-        if sys.argv[1:2] == ["water"] and (os.cpu_count() or 1) > 1:
-            running.enter_context(drawing_process("water"))
+        if (figures := _figures_of(sys.argv[1:])) and (os.cpu_count() or 1) > 1:
+            running.enter_context(drawing_process(figures))
         from etmap.cli.main import main
 
         main()
+
+
+def _figures_of(words: list[str]) -> str | None:
+    """The module of figures that a command will need, judged before anything slow is loaded."""
+    if not words or {"--rasters-only", "--help", "-h"} & set(words):
+        return None
+    return {"map": "maps", "water": "water"}.get(words[0])
 
 
 if __name__ == "__main__":

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from etmap.errors import InputError
+from etmap.export.figures.drawing import is_drawn_here
 from etmap.export.folder import RUN_RECORD, replacing
 from etmap.export.geotiff import BYTES_PER_CELL, GeoTiffWriter, compressors
 from etmap.export.netcdf import netcdf_writer
 from etmap.export.ownership import clear_for, free_name
-from etmap.export.pictures import picture_names, write_picture
+from etmap.export.pictures import picture_names, start_pictures, write_picture
 from etmap.export.qgis.elements import document, raster_style
 from etmap.export.qgis.project import qgis_writers
 from etmap.export.run_record import Provenance, write_run_record
@@ -88,15 +89,19 @@ class _OtherFiles:
         self.summary: Summary | None = None
 
     def prepare(self) -> None:
-        """Load Matplotlib, which is slow, while the cells are worked out."""
+        """Load the libraries of the report and the pictures while the cells are worked out."""
         if REPORT in self._writers:
             self._thread.submit(import_alongside, "etmap.export.report.maps")
+            if is_drawn_here():
+                self._thread.submit(import_alongside, "etmap.export.figures.maps")
 
     def start(self, statistics: Mapping[Layer, Statistics]) -> None:
         """Begin to write, once every cell is known."""
         _write_styles(self._job, statistics, self._stage)
         if self.summariser:
             self.summary = self.summariser.summary(statistics)
+            if REPORT in self._writers:  # a failure shows when the picture is asked for again
+                self._thread.submit(copy_context().run, start_pictures, self.summary)
             for name, write in self._writers.items():
                 task = partial(write, self.summary, self._stage / name)
                 self._writing[name] = self._thread.submit(copy_context().run, task)

@@ -1,13 +1,24 @@
 """The PNGs of a map folder. Matplotlib is loaded only when one is drawn."""
 
 from concurrent.futures import Future
+from itertools import islice
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+import numpy as np
+import pandas as pd
+import shapely
+
+from etmap.export.figures.drawing import drawn
+from etmap.export.figures.sheets import Caption, Ground, Sheet
+from etmap.maps import captions
 from etmap.maps.job import MapJob
 from etmap.maps.summary import Summary
+from etmap.spatial.grid import Grid
 
-_PRINT_DPI = 300
+PRINT_DPI, PAGE_DPI = 300, 150
+_MOST_PANELS = 31
+_GROUNDS: WeakKeyDictionary[Summary, Ground] = WeakKeyDictionary()
 _DRAWN: WeakKeyDictionary[Summary, dict[str, Future[bytes]]] = WeakKeyDictionary()
 
 
@@ -23,15 +34,59 @@ def picture_names(job: MapJob) -> dict[str, str]:
 
 def printed(summary: Summary, series: str) -> Future[bytes]:
     """One series as a PNG for print. It is drawn once, for both its file and the report."""
-    from etmap.export.figures.canvas import png_of
-    from etmap.export.figures.maps import series_map
+    pictures = _DRAWN.setdefault(summary, {})
+    if series not in pictures:
+        pictures[series] = drawn("maps.series_map", sheet_of(summary, series), dpi=PRINT_DPI)
+    return pictures[series]
 
-    drawn = _DRAWN.setdefault(summary, {})
-    if series not in drawn:
-        drawn[series] = png_of(series_map(summary, series), dpi=_PRINT_DPI)
-    return drawn[series]
+
+def small(summary: Summary, series: str) -> Future[bytes]:
+    """One series as a PNG with no caption, for a report."""
+    return drawn("maps.series_map", sheet_of(summary, series, captioned=False), dpi=PAGE_DPI)
+
+
+def start_pictures(summary: Summary) -> None:
+    """Have those for print drawn while the tables are written."""
+    for series in picture_names(summary.job):
+        printed(summary, series)
 
 
 def write_picture(series: str, summary: Summary, path: Path) -> None:
     """Write one series' PNG."""
     path.write_bytes(printed(summary, series).result())
+
+
+def sheet_of(summary: Summary, series: str, *, captioned: bool = True) -> Sheet:
+    """All that the picture of a series shows."""
+    job, caption = summary.job, None
+    if summary not in _GROUNDS:
+        _GROUNDS[summary] = _ground(job, summary.previews.grid)
+    if captioned:
+        cautions = list(captions.cautions(summary).values())
+        subtitle = captions.subtitle(job, series)
+        caption = Caption(job.title, subtitle, cautions, captions.source_line(job))
+    layers, previews = job.series[series], summary.previews.of(series)
+    shares = summary.zone_values.mapped_share
+    return Sheet(
+        ground=_GROUNDS[summary],
+        previews=dict(islice(previews.items(), _MOST_PANELS)),
+        steps=len(previews) if layers[0].kind == "step" else 0,
+        scale=summary.scales[series],
+        spread=summary.spreads[series],
+        is_flat=summary.is_flat,
+        has_blanks=any(shares[layer.name][0] < 0.995 for layer in layers),
+        caption=caption,
+    )
+
+
+def _ground(job: MapJob, grid: Grid) -> Ground:
+    area, stations = job.area, pd.DataFrame(columns=["source", "name", "x", "y"])
+    if job.stations:
+        sites = job.stations.sites
+        lon = area.region.nearby_longitudes(sites["lon"].to_numpy())
+        points = grid.project(shapely.points(lon, sites["lat"]))
+        stations = sites[["source", "name"]].assign(
+            x=shapely.get_x(points), y=shapely.get_y(points)
+        )
+    parts = np.array(area.zone_parts[1:], object)
+    return Ground(grid, job.dem, area.outline, parts, list(area.zone_names[1:]), stations)

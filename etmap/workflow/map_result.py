@@ -129,10 +129,12 @@ class MapResult:
     def figure(self, *, monthly: bool = False) -> "Figure":
         """The annual map, or a panel for each month."""
         from etmap.export.figures.maps import series_map
+        from etmap.export.pictures import sheet_of
 
-        if monthly or self.job.total_series not in self.job.series:
-            return series_map(self.summary, self.job.source.quantity.name)
-        return series_map(self.summary, self.job.total_series)
+        series = self.job.total_series
+        if monthly or series not in self.job.series:
+            series = self.job.source.quantity.name
+        return series_map(sheet_of(self.summary, series))
 
     def sheets(self) -> Iterator[tuple[LayerGroup, Iterator[Strip]]]:
         """Each group with its strips, for maps too large to hold."""

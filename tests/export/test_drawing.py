@@ -16,3 +16,15 @@ def test_a_second_process_draws_the_same_picture(monkeypatch):
 def test_a_process_that_fails_costs_no_picture():
     with drawing.drawing_process("no_such_module"):
         assert drawing.drawn("water.climate_by_month", MONTHS, dpi=50).result()[1:4] == b"PNG"
+
+
+def test_answers_keep_their_order_around_what_cannot_be_sent():
+    tables = [MONTHS, MONTHS * 2, MONTHS.assign(note=[lambda: None] * 12), MONTHS * 3]
+
+    def pictures():
+        asked = [drawing.drawn("water.climate_by_month", table, dpi=20) for table in tables]
+        return [picture.result() for picture in asked]
+
+    with drawing.drawing_process("water"):
+        there = pictures()
+    assert there == pictures()

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import cycle
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,6 +22,7 @@ from etmap.export.figures.canvas import (
     Page,
     shortened,
 )
+from etmap.export.figures.sheets import YearlyChart
 from etmap.maps.timeline import step_name
 
 _BAND = "#e6e9ec"
@@ -56,15 +56,6 @@ def seasonal_curves(
     axes.set_xticks(x[::every], labels[::every])
     axes.set_ylim(bottom=min(0, axes.dataLim.y0 * 1.1))
     return page.figure
-
-
-class YearlyChart(NamedTuple):
-    """One zone's years, with the words to go above them and their trend for a year."""
-
-    name: str
-    totals: Array
-    words: str
-    slope: float | None = None
 
 
 def yearly_series(years: Array, charts: Sequence[YearlyChart]) -> Figure:

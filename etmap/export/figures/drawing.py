@@ -14,6 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
+from threading import Lock
 
 _PROCESS: ContextVar["_DrawingProcess | None"] = ContextVar("drawing_process", default=None)
 
@@ -23,6 +24,11 @@ def drawn(figure: str, *arguments: object, dpi: int) -> Future[bytes]:
     if process := _PROCESS.get():
         return process.submit(figure, arguments, dpi)
     return _draw(figure, arguments, dpi)
+
+
+def is_drawn_here() -> bool:
+    """Whether this process must load Matplotlib itself."""
+    return _PROCESS.get() is None
 
 
 @contextmanager
@@ -52,16 +58,26 @@ class _DrawingProcess:
             stderr=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
-        self._thread, self._is_stopped = ThreadPoolExecutor(1), False
+        # Asking does not wait for answers, so one figure is drawn while another is compressed.
+        self._asking, self._hearing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._in_turn, self._is_stopped = Lock(), False
 
     def submit(self, figure: str, arguments: tuple[object, ...], dpi: int) -> Future[bytes]:
-        return self._thread.submit(self._ask, figure, arguments, dpi)
+        with self._in_turn:
+            self._asking.submit(self._ask, figure, arguments, dpi)
+            return self._hearing.submit(self._hear, figure, arguments, dpi)
 
-    def _ask(self, figure: str, arguments: tuple[object, ...], dpi: int) -> bytes:
-        assert self._process.stdin and self._process.stdout
+    def _ask(self, figure: str, arguments: tuple[object, ...], dpi: int) -> None:
+        assert self._process.stdin
         try:
-            pickle.dump((figure, arguments, dpi), self._process.stdin)
+            pickle.dump((figure, arguments, dpi), self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
+        except Exception:
+            self._process.kill()  # or its answer would be awaited for ever
+
+    def _hear(self, figure: str, arguments: tuple[object, ...], dpi: int) -> bytes:
+        assert self._process.stdout
+        try:
             return bytes(pickle.load(self._process.stdout))
         except (OSError, EOFError, pickle.PickleError):
             if self._is_stopped:
@@ -71,7 +87,8 @@ class _DrawingProcess:
 
     def stop(self) -> None:
         self._is_stopped = True
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        for thread in (self._asking, self._hearing):
+            thread.shutdown(wait=False, cancel_futures=True)
         self._process.kill()
         with suppress(OSError):
             self._process.communicate()
@@ -85,13 +102,21 @@ def _draw(figure: str, arguments: tuple[object, ...], dpi: int) -> Future[bytes]
 
 
 def _serve(module: str) -> None:
-    gc.disable()  # it lives for a few figures
+    gc.set_threshold(100_000, 1, 1)  # seldom, but a batch's figures are still freed
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     import_module(f"{__package__}.{module}")
-    with suppress(EOFError):
-        while True:
-            pickle.dump(_draw(*pickle.load(sys.stdin.buffer)).result(), answers)
+    gc.freeze()
+
+    def answer(png: Future[bytes]) -> None:
+        try:
+            pickle.dump(png.result(), answers)
             answers.flush()
+        except Exception:
+            os._exit(1)  # or the next answer would be taken for this one
+
+    with suppress(EOFError), ThreadPoolExecutor(1) as answering:
+        while True:
+            answering.submit(answer, _draw(*pickle.load(sys.stdin.buffer)))
 
 
 if __name__ == "__main__":

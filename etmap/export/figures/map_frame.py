@@ -102,11 +102,9 @@ class MapFrame:
 
     def add_stations(self) -> pd.DataFrame:
         """Mark the stations that are in the window, and return them with their `x` and `y`."""
-        if not (review := self.view.job.stations):
-            return pd.DataFrame(columns=["source", "name", "x", "y"])
-        lon = self.view.job.area.region.nearby_longitudes(review.sites["lon"].to_numpy())
-        points = self.view.grid.project(shapely.points(lon, review.sites["lat"]))
-        sites = review.sites.assign(x=shapely.get_x(points), y=shapely.get_y(points))
+        sites = self.view.ground.stations
+        if sites.empty:
+            return sites
         x, y = (self.inches(sites[["x", "y"]].to_numpy()) - self.box[:2]).T
         framed = (x > 0.03) & (x < self.box[2] - 0.03) & (y < self.box[3] - 0.03)
         sites = sites[framed & (y > _SCALE_BAR_STRIP)]
@@ -163,7 +161,7 @@ class Labeller:
 
     def name_zones(self) -> None:
         """The largest zones, each where it is widest."""
-        zones, names = self._view.zones, self._view.job.area.zone_names[1:]
+        zones, names = self._view.zones, self._view.ground.zone_names
         areas = shapely.area(zones)
         for index in np.argsort(-areas)[:_MOST_ZONE_NAMES]:
             if not areas[index]:

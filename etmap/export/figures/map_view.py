@@ -16,9 +16,8 @@ from PIL import Image
 from rasterio.features import rasterize
 
 from etmap.arrays import Array, Mask
-from etmap.maps.job import MapJob
+from etmap.export.figures.sheets import Ground
 from etmap.maps.scales import Scale
-from etmap.spatial.grid import Grid
 from etmap.spatial.places import distances_km, unit_vectors
 from etmap.spatial.region import Bounds
 
@@ -35,18 +34,18 @@ _SHADOW, _LIGHT = 0.24, 0.14  # the most that relief changes a colour, so that i
 class MapView:
     """What all of a job's pictures share. Positions are in the CRS of the previews' `grid`."""
 
-    def __init__(self, job: MapJob, grid: Grid) -> None:
-        self.job, self.grid = job, grid
-        self.bounds, self.cropped = _main_bounds(job.area.outline)
+    def __init__(self, ground: Ground) -> None:
+        self.ground, self.grid = ground, ground.grid
+        self.bounds, self.cropped = _main_bounds(ground.outline)
         left, bottom, right, top = self.bounds
         side, x, y = max(right - left, top - bottom), (left + right) / 2, (bottom + top) / 2
         self.km_across = self._km_per_unit(x, y, side / 25, 0)
         self.stretch = self._km_per_unit(x, y, 0, side / 25) / self.km_across
         self._detail = side * _FINEST_DETAIL
-        outline = self._simplified(job.area.outline)
+        outline = self._simplified(ground.outline)
         # Scattered fields can be smaller than the finest detail.
-        self.outline = outline if outline.area > job.area.outline.area / 2 else job.area.outline
-        self._outside = ~grid.burn(self.outline)
+        self.outline = outline if outline.area > ground.outline.area / 2 else ground.outline
+        self._outside = ~self.grid.burn(self.outline)
         self.borders = _rings(self.outline)
         self._reliefs: dict[tuple[float, ...], Array | None] = {}
         self._fillings: dict[bytes, NDArray[np.intp]] = {}
@@ -60,8 +59,7 @@ class MapView:
     @cached_property
     def zones(self) -> Array:
         """Each zone's part of the region."""
-        parts = np.array(self.job.area.zone_parts[1:], object)
-        return np.asarray(self._simplified(self.grid.project(parts)))
+        return np.asarray(self._simplified(self.grid.project(self.ground.zone_parts)))
 
     @cached_property
     def zone_borders(self) -> list[Array]:
@@ -94,7 +92,7 @@ class MapView:
     def _relief(self, window: Bounds) -> Array | None:
         left, bottom, right, top = window
         sides = np.array([right - left, (top - bottom) * self.stretch]) * self.km_across
-        dem = self.job.dem
+        dem = self.ground.dem
         km = max(sides.max() / _RELIEF_SIDE, 0.03 if dem.fallback else _BUNDLED_RELIEF_KM)
         if sides.min() / km < _FEWEST_RELIEF_CELLS:
             return None

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Collection
-from weakref import WeakKeyDictionary
+from functools import lru_cache
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -21,36 +21,27 @@ from etmap.export.figures.canvas import (
 )
 from etmap.export.figures.map_frame import Labeller, MapFrame, station_marks, window_of
 from etmap.export.figures.map_view import NO_VALUE, Backdrop, MapView
+from etmap.export.figures.sheets import Ground, Sheet
 from etmap.export.qgis.elements import STATION_MARKERS
-from etmap.maps import captions
 from etmap.maps.scales import Scale
 from etmap.maps.statistics import Spread
-from etmap.maps.summary import Summary
 from etmap.maps.timeline import step_name
 
-_MOST_PANELS = 31
 _TALLEST_BODY = HEIGHT - 2.0
 _SMALL_WIDTH, _SMALL_HEIGHT = 4.4, 4.6  # of the maps that a report shows two abreast
 _PAD, _FOOT = 0.12, 0.17  # round the region, and more below it for the scale bar
 _AXIS, _PANEL_TITLE, _PANEL_LEGEND = 0.2, 0.2, 0.85
-_VIEWS: WeakKeyDictionary[Summary, MapView] = WeakKeyDictionary()
 _SWATCH, _GAP, _ROW, _LEGEND_POINTS = 0.2, 0.07, 0.17, 7.5
 
 
-def series_map(summary: Summary, series: str, *, captioned: bool = True) -> Figure:
-    """A series as one map, or as a panel for each step.
-
-    If it is not `captioned`, it is smaller and has no title, coordinates or names, for a report.
-    """
-    pictures = summary.previews.of(series)
-    if summary.job.series[series][0].kind == "step":
-        return _panels(summary, series, pictures, captioned)
-    return _single(summary, series, next(iter(pictures.values())), captioned)
+def series_map(sheet: Sheet) -> Figure:
+    """A series as one map, or as a panel for each step."""
+    return _panels(sheet) if sheet.steps else _single(sheet)
 
 
-def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Figure:
-    view, scale = _view(summary), summary.scales[series]
-    if captioned:
+def _single(sheet: Sheet) -> Figure:
+    view, scale, values = _view(sheet.ground), sheet.scale, next(iter(sheet.previews.values()))
+    if sheet.caption:
         axis, widest, tallest, lowest = _AXIS, WIDTH, _TALLEST_BODY, 2.9
         below, above_and_below = _AXIS + 0.08, _AXIS + 0.16
     else:
@@ -60,7 +51,7 @@ def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Fi
     across = min(widest - beside - 2 * _PAD, (tallest - 2 * _PAD - _FOOT) / view.shape)
     width = max(across + 2 * _PAD, 0.75 * widest - beside)
     height = max(across * view.shape + 2 * _PAD + _FOOT, lowest)
-    page = _page(summary, series, width + beside, height + above_and_below, captioned)
+    page = _page(sheet, width + beside, height + above_and_below)
     box = (MARGIN + axis, page.bottom + below, width, height)
     window = window_of(view, width, height, pad=_PAD, foot=_FOOT)
     # Shadows would be taken for values among pale or grey classes.
@@ -69,79 +60,68 @@ def _single(summary: Summary, series: str, values: Array, captioned: bool) -> Fi
     frame.draw(values, scale)
     frame.add_scale_bar(box[0] + _PAD, box[1] + 0.09)
     sources: set[str] = set()
-    if captioned:
+    if sheet.caption:
         frame.add_coordinates()
         stations = frame.add_stations()
         labeller, sources = Labeller(frame, stations), set(stations["source"])
         labeller.name_zones()
         labeller.name_stations()
-        if not summary.is_flat:
+        if not sheet.is_flat:
             labeller.add_isolines(values, scale)
-    blanks = _has_blanks(summary, series)
     marker_rows = len(sources) + 1 if sources else 0  # with their heading
-    if blanks:
+    if sheet.has_blanks:
         marker_rows += 1
     x, room = box[0] + width + 0.15, height - 0.2 * marker_rows
-    end = _legend_column(page, x, box[1] + height, room, scale, summary.spreads[series])
-    _legend_markers(page, x, end, sources, blanks=blanks)
+    end = _legend_column(page, x, box[1] + height, room, scale, sheet.spread)
+    _legend_markers(page, x, end, sources, blanks=sheet.has_blanks)
     return page.figure
 
 
-def _panels(summary: Summary, series: str, pictures: dict[str, Array], captioned: bool) -> Figure:
+def _panels(sheet: Sheet) -> Figure:
     """Every month, or the first month's worth of days, on one colour scale."""
-    view, scale, shown = _view(summary), summary.scales[series], list(pictures)[:_MOST_PANELS]
+    view, scale, shown = _view(sheet.ground), sheet.scale, sheet.previews
     shape = float(np.clip(view.shape, 0.3, 4))
     rows, columns, width = _panel_layout(len(shown), shape)
     height = width * shape
     body = rows * (height + _PANEL_TITLE) + _PANEL_LEGEND
     notes = []
-    if len(pictures) > len(shown):
-        notes.append(f"The first {len(shown)} of {len(pictures)} days.")
-    if _has_blanks(summary, series):
+    if sheet.steps > len(shown):
+        notes.append(f"The first {len(shown)} of {sheet.steps} days.")
+    if sheet.has_blanks:
         notes.append("Grey ground has no value.")
-    page = _page(summary, series, max(columns * width + 2 * MARGIN, 5.6), body, captioned, *notes)
+    page = _page(sheet, max(columns * width + 2 * MARGIN, 5.6), body, *notes)
     backdrop = Backdrop(view, window_of(view, width, height, pad=0.04, foot=0), shaded=False)
     left = (page.width - columns * width) / 2
-    for index, key in enumerate(shown):
+    for index, (key, values) in enumerate(shown.items()):
         row, column = divmod(index, columns)
         x, y = left + column * width, page.top - (row + 1) * (height + _PANEL_TITLE)
         frame = MapFrame(page, (x, y, width, height), backdrop)
-        frame.draw(_levelled(pictures[key], scale) if summary.is_flat else pictures[key], scale)
+        frame.draw(_levelled(values, scale) if sheet.is_flat else values, scale)
         name = step_name(key) if width > 0.9 or key.isdigit() else key[5:]
         page.write(x + 0.04, y + height + 0.01, name, 8 if width > 0.9 else 7, weight="bold")
         if width > 1.5:
-            span = _range_of(pictures[key], scale.high)
+            span = _range_of(values, scale.high)
             after = 0.1 + text_width(name, 8, bold=True)
             page.write(x + after, y + height + 0.01, span, 7, c=SOFT_INK)
     frame.add_scale_bar(left + 0.04, page.bottom + _PANEL_LEGEND - 0.12)
-    _legend_row(page, page.bottom + 0.26, scale, summary.spreads[series])
+    _legend_row(page, page.bottom + 0.26, scale, sheet.spread)
     return page.figure
 
 
-def _page(
-    summary: Summary, series: str, width: float, body: float, captioned: bool, *notes: str
-) -> Page:
-    job = summary.job
-    if not captioned:
+def _page(sheet: Sheet, width: float, body: float, *notes: str) -> Page:
+    if not (caption := sheet.caption):
         return Page(width, body, [Paragraph(note, 8, SOFT_INK) for note in notes])
-    above = [Paragraph(job.title, 14, bold=True), Paragraph(captions.subtitle(job, series), 10)]
-    above += [Paragraph(text, 8, WARNING_INK) for text in captions.cautions(summary).values()]
-    if _view(summary).cropped:
+    above = [Paragraph(caption.title, 14, bold=True), Paragraph(caption.subtitle, 10)]
+    above += [Paragraph(text, 8, WARNING_INK) for text in caption.cautions]
+    if _view(sheet.ground).cropped:
         notes += ("Remote islands are in the rasters but not shown.",)
-    footer = " ".join([*notes, captions.source_line(job)])
+    footer = " ".join([*notes, caption.source_line])
     return Page(width, body, above, [Paragraph(footer, 6.5, SOFT_INK)])
 
 
-def _view(summary: Summary) -> MapView:
-    if summary not in _VIEWS:
-        _VIEWS[summary] = MapView(summary.job, summary.previews.grid)
-    return _VIEWS[summary]
-
-
-def _has_blanks(summary: Summary, series: str) -> bool:
-    """Whether enough of the region has no value for that to be seen."""
-    shares = summary.zone_values.mapped_share
-    return any(shares[layer.name][0] < 0.995 for layer in summary.job.series[series])
+@lru_cache(maxsize=1)
+def _view(ground: Ground) -> MapView:
+    return MapView(ground)
 
 
 def _levelled(values: Array, scale: Scale) -> Array:

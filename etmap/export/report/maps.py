@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, mean_known
-from etmap.export.figures.curves import YearlyChart, seasonal_curves, yearly_series
-from etmap.export.figures.maps import series_map
-from etmap.export.pictures import picture_names, printed
-from etmap.export.report.page import Embedded, embedded, number, write_page
+from etmap.export.figures.drawing import drawn
+from etmap.export.figures.sheets import YearlyChart
+from etmap.export.pictures import PAGE_DPI, picture_names, printed, small
+from etmap.export.report.page import Embedded, number, write_page
 from etmap.maps import captions
 from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer
@@ -123,10 +123,7 @@ def write_report(summary: Summary, path: Path) -> None:
     shown, layers = {}, job.series
     # The large pictures come first, so that they are compressed while the others are drawn.
     for series in sorted(layers, key=lambda name: name not in files):
-        if series in files:
-            image = Embedded(printed(summary, series))
-        else:
-            image = embedded(series_map(summary, series, captioned=False))
+        image = Embedded(printed(summary, series) if series in files else small(summary, series))
         caption, decimals = captions.subtitle(job, series), _decimals(summary.scales[series].breaks)
         shown[series] = Shown(layers[series][0], caption, image, decimals)
     further = {series: each for series, each in shown.items() if series not in files}
@@ -176,7 +173,8 @@ def _curves(summary: Summary, zones: Zones) -> Embedded | None:
     factors = {layer.key: layer.factor for layer in zones.series[quantity.name]}
     ranges = [_extremes(x) / factors[key] for key, x in summary.previews.of(quantity.name).items()]
     extremes = np.transpose(ranges) if ranges else None
-    return embedded(seasonal_curves(list(rates), means, extremes, quantity.unit))
+    png = drawn("curves.seasonal_curves", list(rates), means, extremes, quantity.unit, dpi=PAGE_DPI)
+    return Embedded(png)
 
 
 def _years(zones: Zones) -> Embedded | None:
@@ -197,7 +195,7 @@ def _years(zones: Zones) -> Embedded | None:
             charts.append(YearlyChart(name, totals, words, trend / 10))
         else:
             charts.append(YearlyChart(name, totals, unit))
-    return embedded(yearly_series(years, charts)) if charts else None
+    return Embedded(drawn("curves.yearly_series", years, charts, dpi=PAGE_DPI)) if charts else None
 
 
 def _p_value(p: float) -> str:

@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,9 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from etmap import __version__
 from etmap.maps.timeline import step_name
 from etmap.messages import counted, sentence, station_label, subscripted
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
@@ -33,13 +29,6 @@ class Embedded:
 
     def __html__(self) -> str:
         return "data:image/png;base64," + b64encode(self.png.result()).decode()
-
-
-def embedded(figure: "Figure") -> Embedded:
-    """A figure for a page."""
-    from etmap.export.figures.canvas import png_of
-
-    return Embedded(png_of(figure, dpi=150))
 
 
 def number(value: float | None, decimals: int = 0, sign: str = "") -> str:

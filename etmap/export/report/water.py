@@ -12,7 +12,8 @@ from etmap.crops.soil.tables import FAILED_CROP_PERCENT
 from etmap.crops.study import WaterStudy, of_zone
 from etmap.crops.supply import supply_verdict
 from etmap.export.figures.drawing import drawn
-from etmap.export.report.page import Embedded, embedded, write_page
+from etmap.export.pictures import small
+from etmap.export.report.page import Embedded, write_page
 from etmap.export.water_client import client_notes, delivery_in_words, headline_zones
 from etmap.maps.irrigation.cells import IrrigationMaps
 from etmap.maps.summary import Summary
@@ -47,11 +48,9 @@ def write_region_report(
     study: WaterStudy, summary: Summary, maps: IrrigationMaps, path: Path
 ) -> None:
     """Write the report, with the first maps."""
-    from etmap.export.figures.maps import series_map
-
     shown = maps.worth_showing
     pictures = {
-        f"{each.label} ({each.unit})": embedded(series_map(summary, each.name, captioned=False))
+        f"{each.label} ({each.unit})": Embedded(small(summary, each.name))
         for each in shown[:MOST_MAPS]
     }
     write_water_report(study, path, pictures)
