@@ -93,9 +93,14 @@ def matching(weather: Weather, et0: Array, *, start: Array) -> Array:
     )
 
 
+def bare_year(weather: Weather) -> Weather:
+    """Temperatures by station and month. A station's one height saves a pressure for each month."""
+    return replace(weather.temperatures_only(), elevation=weather.elevation[:, :1])
+
+
 def sensitivities(weather: Weather, drivers: Array) -> Array:
-    """How ET0 changes with each driver, in mm/day for each unit of it."""
-    bare, slopes = weather.temperatures_only(), []
+    """How a mean year's ET0 changes with each driver, in mm/day for each unit of it."""
+    bare, slopes = bare_year(weather), []
     for number, step in enumerate(TYPICAL_STEP.tolist()):
         rise = et0_from(bare, nudged(drivers, number, step))
         rise -= et0_from(bare, nudged(drivers, number, -step))

@@ -231,7 +231,7 @@ def on_farmland(in_the_open: Array, features: Features) -> Array:
     root = np.sqrt(sheltered(open_root.T**2, shelter=features.world["world_shelter"].T)).T
     farm[..., drivers.WIND] = root
     # Hargreaves' formula was fitted over watered grass, so it is a second opinion on a farm's wind.
-    weather = features.normals.weather.temperatures_only()
+    weather = drivers.bare_year(features.normals.weather)
     et0 = drivers.et0_from(weather, farm)
     slope = (drivers.et0_from(weather, drivers.nudged(farm, drivers.WIND, 0.1)) - et0) / 0.1
     step = (slope * (weather.hargreaves() - et0)).mean(axis=1) / ((slope**2).mean(axis=1) + 1)
