@@ -708,4 +708,4 @@ def train_model(
     """Fit a model on stations whose ET0 is known, test it at held-out places, and save it."""
 
 def write_plugin(output: str | PathLike[str], *, overwrite: bool = False) -> Path:
-    """Write a QGIS plugin that runs this installation of etmap, and give the zip's path."""
+    """Write the QGIS plugin, which carries etmap to any computer, and give the zip's path."""

@@ -126,7 +126,7 @@ def hours():
 def test_hours_of_a_dataset_become_days():
     et0 = etmap.estimate_et0(hours().to_xarray(), method="hargreaves", lat=40, lon=0).et0
     ra = radiation.extraterrestrial_radiation(lat=40, day=DAYS[:3].day_of_year)
-    assert et0.indexes["time"].equals(DAYS[:3])
+    assert list(et0.indexes["time"]) == list(DAYS[:3])
     np.testing.assert_allclose(et0, reference.hargreaves(tmax=28, tmin=12, ra=ra))
 
 
@@ -156,7 +156,7 @@ def test_a_frame_takes_its_et0_back(arrange):
 def test_days_are_not_aligned_with_hours(frame, caplog):
     result = etmap.estimate_et0(frame, method="hargreaves", lat=40)
     assert len(result) == 3
-    assert frame.assign(et0=result.et0).et0.isna().all()
+    assert not set(result.index) & set(frame.index)
     assert "cannot be assigned" in caplog.text
 
 
