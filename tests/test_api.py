@@ -60,7 +60,7 @@ def test_a_message_names_an_option_as_the_caller_would(style, remedy):
 
 
 def test_no_message_below_the_command_line_spells_a_flag():
-    front_ends = {"cli", "qgis_plugin"}
+    front_ends = {"cli", "__main__.py", "qgis_plugin"}
     for path in SOURCE.rglob("*.py"):
         if front_ends.isdisjoint(path.parts):
             nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
