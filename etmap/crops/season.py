@@ -105,7 +105,8 @@ class CropSeason:
         elapsed = days_after(self.planting, first_end) + np.cumsum(DAYS_IN_DECADE[decades])
         elapsed -= DAYS_IN_DECADE[decades[0]]
         age = np.where(elapsed < 0, -1, np.maximum(elapsed - self.to_middle_planting, 0))
-        return np.searchsorted(np.cumsum([0, *self.stage_days[:3]]), age, side="right") - 1
+        starts = np.cumsum([0, *self.stage_days[:3]])
+        return np.asarray(np.searchsorted(starts, age, side="right") - 1)
 
     @cached_property
     def decades(self) -> "SeasonDecades":
@@ -211,7 +212,7 @@ class SeasonDecades:
 def land_in_use(planting: int, days: int, planting_days: int) -> Array:
     """The part of a crop's land that is under it on each day of the year."""
     stands = (np.arange(1 - planting_days, YEAR) - planting) % YEAR < days
-    in_use = np.convolve(stands, np.ones(planting_days), "valid") / planting_days
+    in_use: Array = np.convolve(stands, np.ones(planting_days), "valid") / planting_days
     in_use.flags.writeable = False
     return in_use
 

@@ -76,7 +76,8 @@ class GrowingClimate:
     ) -> "GrowingClimate":
         """One place, from its twelve temperatures."""
         months = np.asarray(temperature, float).reshape(12, 1)
-        return cls(months, *(np.array([each]) for each in (dryness, lat < 0, lat, lon)))
+        lats = np.array([lat])
+        return cls(months, np.array([dryness]), lats < 0, lats, np.array([lon]))
 
     def __len__(self) -> int:
         return len(self.dryness)

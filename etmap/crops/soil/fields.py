@@ -125,7 +125,7 @@ def _of_crop(
     roots = crop.roots
     assert roots
     kinds, kind = np.unique(np.broadcast_to(season.kind, places), return_inverse=True)
-    curves = [_curves(season.kinds.seasons[each], length, settings) for each in kinds]
+    curves = [_curves(season.kinds.seasons[each], length, settings) for each in kinds.tolist()]
     *weights, is_fallow, depth = np.stack(curves, axis=-1).take(kind, axis=-1)
     planting = (season.planting + crop.to_middle_planting) % YEAR
     if crop.paddy and not settings.irrigates:

@@ -131,9 +131,8 @@ def _station_years(
         if around := years_for(inputs, settings, places if lacks_years.all() else None):
             borrowed = around.rain_at(places, mean["rain"][:, borrows])
             borrowed[..., ~around.reaches(places)] = np.nan
-            rain[np.ix_(np.searchsorted(numbers, around.numbers), np.arange(12), borrows)] = (
-                borrowed
-            )
+            for year, months in zip(around.numbers, borrowed, strict=True):
+                rain[np.searchsorted(numbers, year)][:, borrows] = months
     et0 = first_known(own(ET0), mean["et0"])
     if not settings.dry_year:
         return {"et0": et0, "rain": rain}

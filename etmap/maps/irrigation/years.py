@@ -109,7 +109,7 @@ class Years:
             counted = leap_day_factor(np.arange(1, 13), np.array(numbers)[:, None])
         own_mean = mean_known(values * counted[..., None], axis=0)
         shares = np.divide(years, own_mean, out=np.ones_like(years), where=own_mean > 0)
-        return np.where(np.isnan(years), np.nan, shares * mean).astype(np.float32)
+        return np.asarray(np.where(np.isnan(years), np.nan, shares * mean), np.float32)
 
 
 def with_unseen_variation(et0: Array, years: list[int], share: Array) -> Array:

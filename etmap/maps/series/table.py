@@ -215,6 +215,6 @@ def _runs(times: pd.DataFrame, chosen: Mask) -> str:
         return f"{month} {times['year'].iloc[row]:.0f}" if "year" in times else month
 
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
-    runs = (between(label(first), label(stop - 1), " to ") for first, stop in edges)
+    runs = (between(label(first), label(stop - 1), " to ") for first, stop in edges.tolist())
     count = counted(int(chosen.sum()), "day" if "date" in times else "month")
     return f"{count} ({some_of(runs, 10)})"
