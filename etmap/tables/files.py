@@ -440,7 +440,6 @@ def _explained(name: str) -> Iterator[None]:
 
 # A table of numbers holds too few letters to tell one 8-bit code page from another.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_PLAIN_ASCII = bytes(range(32, 127)) + b"\t\r\n"
 
 
 @dataclass(frozen=True)
@@ -480,9 +479,6 @@ def decode(data: bytes) -> str:
 
 
 def _encoding_of(data: bytes) -> str | None:
-    is_plain = data and not data.translate(None, delete=_PLAIN_ASCII)
-    if is_plain and not data.startswith(b"%PDF-"):
-        return "ascii"  # as most files are, and chardet is slow to load
     import chardet
 
     return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
