@@ -23,7 +23,7 @@ from etmap.quantities import ET0, MEASURED, WEATHER, Quantity
 from etmap.settings.mapping import SourceSettings
 from etmap.spatial.elevation import Dem
 from etmap.spatial.interpolate.choice import GUIDED
-from etmap.spatial.neighbours import nearest_km
+from etmap.spatial.neighbours import lie_within
 from etmap.spatial.places import Places
 
 if TYPE_CHECKING:
@@ -227,7 +227,7 @@ class Inputs:
         """Those that do not affect the places, and would not if they were usable."""
         sites = sites.dropna()
         xyz = Places.at(lon=sites["lon"].to_numpy(), lat=sites["lat"].to_numpy()).xyz
-        distant = set(sites.index[nearest_km(xyz, places.xyz) > SURROUNDINGS_KM])
+        distant = set(sites.index[~lie_within(xyz, places.xyz, SURROUNDINGS_KM)])
         counts = pd.concat(affecting)
         idle = distant.union(counts.index).difference(counts.index[counts])
         if self.settings.uses("wmo") and self.settings.interpolator in GUIDED:

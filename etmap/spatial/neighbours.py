@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from etmap.arrays import Array, Indices, floats
+from etmap.arrays import Array, Indices, Mask, floats
 from etmap.spatial.places import EARTH_RADIUS_KM, Places, arc_km
 
 TILE = 4096  # targets that share a list; a strip of a grid is ordered so that they form a square
@@ -88,6 +88,15 @@ def nearest_km(targets: Array, stations: Array) -> Array:
     for tile in tiles(targets, stations, 1):
         squared[tile.targets] = tile.squared_chords().min(axis=0)
     return floats(arc_km(np.sqrt(np.maximum(squared, 0))))
+
+
+def lie_within(targets: Array, stations: Array, km: float) -> Mask:
+    """The targets that are at most this far from a station."""
+    margin = km / EARTH_RADIUS_KM
+    low, high = stations.min(axis=0) - margin, stations.max(axis=0) + margin
+    is_near: Mask = ((targets >= low) & (targets <= high)).all(axis=1)
+    is_near[is_near] = nearest_km(targets[is_near], stations) <= km
+    return is_near
 
 
 def km_to_nearest(places: Places, stations: Array) -> Array:

@@ -16,7 +16,7 @@ from etmap.maps.stations.accuracy import Accuracy, accuracy_of, site_table
 from etmap.maps.stations.surface import StationSurface
 from etmap.messages import option, percent
 from etmap.quantities import DISTANCE, ET0
-from etmap.spatial.neighbours import nearest_km
+from etmap.spatial.neighbours import lie_within, nearest_km
 from etmap.spatial.places import wrap_longitude
 
 FAR_KM = 150.0
@@ -44,11 +44,12 @@ class StationReview:
 
     def __init__(self, surface: StationSurface, sample: RegionSample) -> None:
         self.surface, self._sample = surface, sample
-        km = nearest_km(surface.by_season.places.xyz, sample.places.xyz)
-        self._in_reach = surface.affecting(sample.places, sample.slack_km) | (km <= SURROUNDINGS_KM)
+        xyz = surface.by_season.places.xyz
+        is_near = lie_within(xyz, sample.places.xyz, SURROUNDINGS_KM)
+        self._in_reach = surface.affecting(sample.places, sample.slack_km) | is_near
         self.network = surface.network.keeping(self._in_reach)
         # The errors that speak for the region are those around it, or the nearest.
-        km = km[self._in_reach]
+        km = nearest_km(xyz[self._in_reach], sample.places.xyz)
         self._around = km <= max(_AROUND_KM + sample.slack_km, np.sort(km)[:_FEWEST_AROUND][-1])
         self.nearest_km = float(km.min())
         self._km = surface.distance_km(sample.places)
