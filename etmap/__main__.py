@@ -7,6 +7,7 @@ import sys
 from contextlib import ExitStack
 
 from etmap.export.figures.drawing import drawing_process
+from etmap.processes import available_cores
 
 
 def run() -> None:
@@ -18,7 +19,7 @@ def run() -> None:
     # etmap uses threads of its own. Those that NumPy starts would only spin, and slow its loading.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with ExitStack() as running:
-        if (figures := _figures_of(sys.argv[1:])) and (os.cpu_count() or 1) > 1:
+        if (figures := _figures_of(sys.argv[1:])) and available_cores() > 1:
             running.enter_context(drawing_process(figures))
         from etmap.cli.main import main
 

@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from concurrent.futures import BrokenExecutor
 from pkgutil import resolve_name
 from typing import Annotated
 
@@ -86,5 +87,8 @@ def main(arguments: list[str] | None = None) -> None:
     except (EtmapError, OSError) as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, SettingsError) else 1)
+    except BrokenExecutor:
+        say("error: The process that draws the pictures was stopped. Memory may be short.")
+        sys.exit(1)
     finally:
         logger.removeHandler(printer)

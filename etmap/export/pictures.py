@@ -9,17 +9,19 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from etmap.export.figures.contents import Caption, Ground, MapPicture
 from etmap.export.figures.drawing import drawn
-from etmap.export.figures.sheets import Caption, Ground, Sheet
 from etmap.maps import captions
 from etmap.maps.job import MapJob
+from etmap.maps.statistics import Previews
 from etmap.maps.summary import Summary
 from etmap.spatial.grid import Grid
 
 PRINT_DPI, PAGE_DPI = 300, 150
 _MOST_PANELS = 31
-_GROUNDS: WeakKeyDictionary[Summary, Ground] = WeakKeyDictionary()
-_DRAWN: WeakKeyDictionary[Summary, dict[str, Future[bytes]]] = WeakKeyDictionary()
+# By previews, which a study's report shares with that of its climate.
+_GROUNDS: WeakKeyDictionary[Previews, Ground] = WeakKeyDictionary()
+_DRAWN: WeakKeyDictionary[Previews, dict[str, Future[bytes]]] = WeakKeyDictionary()
 
 
 def picture_names(job: MapJob) -> dict[str, str]:
@@ -32,43 +34,43 @@ def picture_names(job: MapJob) -> dict[str, str]:
     return {series: file for series, file in names.items() if series in job.series}
 
 
-def printed(summary: Summary, series: str) -> Future[bytes]:
+def print_png(summary: Summary, series: str) -> Future[bytes]:
     """One series as a PNG for print. It is drawn once, for both its file and the report."""
-    pictures = _DRAWN.setdefault(summary, {})
+    pictures = _DRAWN.setdefault(summary.previews, {})
     if series not in pictures:
-        pictures[series] = drawn("maps.series_map", sheet_of(summary, series), dpi=PRINT_DPI)
+        pictures[series] = drawn("maps.series_map", picture_of(summary, series), dpi=PRINT_DPI)
     return pictures[series]
 
 
-def small(summary: Summary, series: str) -> Future[bytes]:
+def report_png(summary: Summary, series: str) -> Future[bytes]:
     """One series as a PNG with no caption, for a report."""
-    return drawn("maps.series_map", sheet_of(summary, series, captioned=False), dpi=PAGE_DPI)
+    return drawn("maps.series_map", picture_of(summary, series, captioned=False), dpi=PAGE_DPI)
 
 
 def start_pictures(summary: Summary) -> None:
     """Have those for print drawn while the tables are written."""
     for series in picture_names(summary.job):
-        printed(summary, series)
+        print_png(summary, series)
 
 
 def write_picture(series: str, summary: Summary, path: Path) -> None:
     """Write one series' PNG."""
-    path.write_bytes(printed(summary, series).result())
+    path.write_bytes(print_png(summary, series).result())
 
 
-def sheet_of(summary: Summary, series: str, *, captioned: bool = True) -> Sheet:
+def picture_of(summary: Summary, series: str, *, captioned: bool = True) -> MapPicture:
     """All that the picture of a series shows."""
     job, caption = summary.job, None
-    if summary not in _GROUNDS:
-        _GROUNDS[summary] = _ground(job, summary.previews.grid)
+    if summary.previews not in _GROUNDS:
+        _GROUNDS[summary.previews] = _ground(job, summary.previews.grid)
     if captioned:
         cautions = list(captions.cautions(summary).values())
         subtitle = captions.subtitle(job, series)
         caption = Caption(job.title, subtitle, cautions, captions.source_line(job))
     layers, previews = job.series[series], summary.previews.of(series)
     shares = summary.zone_values.mapped_share
-    return Sheet(
-        ground=_GROUNDS[summary],
+    return MapPicture(
+        ground=_GROUNDS[summary.previews],
         previews=dict(islice(previews.items(), _MOST_PANELS)),
         steps=len(previews) if layers[0].kind == "step" else 0,
         scale=summary.scales[series],

@@ -1,6 +1,5 @@
 """Working through a grid a strip at a time, on all cores and in bounded memory."""
 
-import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -132,10 +131,3 @@ class _Piece:
     @cached_property
     def zones(self) -> list[ZoneCells]:
         return self.zones_in(self.window, self.covered)
-
-
-def available_cores() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

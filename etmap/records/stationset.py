@@ -92,9 +92,10 @@ class StationSet:
     def with_records(self, records: pd.DataFrame) -> "StationSet":
         """The same set with other records, less the stations that then have none."""
         station = records["station"].cat.remove_unused_categories()
+        has_records = station.cat.categories.get_indexer(self.sites.index) >= 0  # isin is slow
         return replace(
             self,
-            sites=self.sites[station.cat.categories.get_indexer(self.sites.index) >= 0],
+            sites=self.sites[has_records],
             records=records.assign(station=station).reset_index(drop=True),
         )
 

@@ -62,6 +62,14 @@ def numbers_in(text: str) -> list[float]:
     return list(map(float, re.findall(_NUMBER, text))) if _NUMBERS.fullmatch(text) else []
 
 
+def readable_size(given: Any) -> str | None:
+    """A cell size as text, once it is known to be one."""
+    if given is None:
+        return None
+    Resolution.parse(str(given))
+    return str(given)
+
+
 def as_layer(given: Any) -> Any:
     """A shapely polygon, a list of them, or a dict of them by name, as a GeoDataFrame.
 
@@ -149,12 +157,7 @@ class AreaSettings(Settings):
             Box.parse(given)
         return given
 
-    @field_validator("resolution", mode="before")
-    @classmethod
-    def _readable_size(cls, given: Any) -> str | None:
-        if given is not None:
-            Resolution.parse(str(given))
-        return None if given is None else str(given)
+    _readable_size = field_validator("resolution", mode="before")(readable_size)
 
     @field_validator("crs", mode="before")
     @classmethod

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from etmap.settings.area import AreaSettings, Resolution, as_layer
+from etmap.settings.area import AreaSettings, as_layer, readable_size
 from etmap.settings.base import REQUIRED, InMemory, Writing, declare
 from etmap.settings.mapping import SourceSettings
 
@@ -43,13 +43,7 @@ class InterpolateSettings(Writing, SourceSettings):
         given = as_layer(given)
         return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
 
-    @field_validator("resolution", mode="before")
-    @classmethod
-    def _readable_size(cls, given: Any) -> str | None:
-        if given is None:
-            return None
-        Resolution.parse(str(given))
-        return str(given)
+    _readable_size = field_validator("resolution", mode="before")(readable_size)
 
     @property
     def other_table(self) -> object:

@@ -65,7 +65,11 @@ class Dem:
                 window = Window.from_slices(
                     _around(rows, step, down), _around(columns, step, across)
                 )
-                cells = self._cut(window) if kept else self._read(raster, window, step)
+                if kept:
+                    metres = _bundled_pixels()[window.toslices()].astype(np.float32)
+                else:
+                    metres = _read_metres(raster, window, step)
+                cells = self._cells(metres, min(step, _SUBSAMPLES))
                 return _bilinear(
                     cells,
                     rows=(rows - window.row_off) * cells.shape[0] / window.height,
@@ -157,33 +161,19 @@ class Dem:
         except RasterioError as error:
             raise InputError(f"{self.path}: cannot be read as a raster ({error}).") from error
 
-    def _cut(self, window: Window) -> Array:
-        """Like `_read` with a step of 1, from the bundled raster in memory."""
-        metres: Array = _bundled_pixels()[window.toslices()].copy()
-        sea = metres <= LOWEST_LAND
-        metres[sea] = 0
-        if self.corrected:
-            _level_shores(metres, sea=sea)
-        return metres
-
-    def _read(self, raster: rasterio.DatasetReader, window: Window, step: int) -> Array:
-        """A window in metres, as cells of about `step` pixels, with small voids filled."""
-        fine = min(step, _SUBSAMPLES)
-        down, across = max(window.height // step, 1), max(window.width // step, 1)
-        # Averaged here and not by GDAL, which would mix in voids that carry no nodata tag.
-        pixels = raster.read(1, window=window, out_shape=(down * fine, across * fine), masked=True)
-        metres = pixels.astype(np.float32).filled(np.nan) * raster.scales[0] + raster.offsets[0]
-        if any(foot in (raster.units[0] or "").lower() for foot in ("ft", "foot", "feet")):
-            metres *= FOOT
+    def _cells(self, metres: Array, fine: int) -> Array:
+        """The means of `fine` by `fine` pixels, with small voids filled."""
         valid = (metres > LOWEST_LAND) & (metres < HIGHEST_LAND)
         if self.corrected:
             _level_shores(metres, sea=~valid)
         if self.fallback:
             # Clipping leaves untagged zeros. True ones are by the sea, and fill with about zero.
             valid &= metres != 0
-        counts = valid.reshape(down, fine, across, fine).sum(axis=(1, 3))
-        totals = np.where(valid, metres, 0).reshape(down, fine, across, fine).sum(axis=(1, 3))
-        cells = totals / np.maximum(counts, 1)
+        counts, cells = valid, np.where(valid, metres, 0)
+        if fine > 1:
+            blocks = (len(metres) // fine, fine, -1, fine)
+            counts = valid.reshape(blocks).sum(axis=(1, 3))
+            cells = cells.reshape(blocks).sum(axis=(1, 3)) / np.maximum(counts, 1)
         if self.fallback is None or counts.all():
             return floats(cells)
         from rasterio.fill import fillnodata
@@ -218,6 +208,18 @@ def raster_files(path: Path) -> list[Path]:
     for part in parts:
         files += raster_files(part) if is_mosaic else [part]
     return files
+
+
+def _read_metres(raster: rasterio.DatasetReader, window: Window, step: int) -> Array:
+    """A window's heights, a few along each side of every cell of about `step` pixels."""
+    fine = min(step, _SUBSAMPLES)
+    down, across = max(window.height // step, 1), max(window.width // step, 1)
+    # Not averaged by GDAL, which would mix in voids that carry no nodata tag.
+    pixels = raster.read(1, window=window, out_shape=(down * fine, across * fine), masked=True)
+    metres: Array = pixels.astype(np.float32).filled(np.nan) * raster.scales[0] + raster.offsets[0]
+    if any(foot in (raster.units[0] or "").lower() for foot in ("ft", "foot", "feet")):
+        metres *= FOOT
+    return metres
 
 
 @cache
@@ -297,8 +299,7 @@ def sea_share(xyz: Array) -> Array:
 def _smoothed_sea() -> Array:
     from scipy.ndimage import gaussian_filter
 
-    with rasterio.open(BUNDLED_PATH) as raster:
-        sea = raster.read(1) == raster.nodata
+    sea = _bundled_pixels() <= LOWEST_LAND
     step = sea.shape[0] // (180 * _SEA_CELLS_PER_DEGREE)
     parts = (sea[row::step, column::step] for row in range(step) for column in range(step))
     shares = sum(parts, start=np.float32(0)) / step**2

@@ -14,9 +14,10 @@ from etmap.maps.job import MapJob
 from etmap.maps.layers import Layer, LayerGroup
 from etmap.maps.stations.accuracy import Accuracy
 from etmap.maps.statistics import Statistics
-from etmap.maps.strips import AreaCells, Strip, available_cores
+from etmap.maps.strips import AreaCells, Strip
 from etmap.maps.summary import Summariser, Summary
 from etmap.messages import counted
+from etmap.processes import available_cores
 from etmap.spatial.grid import Grid
 
 if TYPE_CHECKING:
@@ -70,9 +71,10 @@ class MapResult:
         return f"<MapResult: {'; '.join(parts)}>"
 
     def _repr_png_(self) -> bytes:
-        from etmap.export.figures.canvas import png_of
+        from etmap.export.figures.canvas import image_of
+        from etmap.export.figures.drawing import png_of
 
-        return png_of(self.figure(), dpi=100).result()
+        return png_of(image_of(self.figure(), dpi=100), dpi=100)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -129,12 +131,12 @@ class MapResult:
     def figure(self, *, monthly: bool = False) -> "Figure":
         """The annual map, or a panel for each month."""
         from etmap.export.figures.maps import series_map
-        from etmap.export.pictures import sheet_of
+        from etmap.export.pictures import picture_of
 
         series = self.job.total_series
         if monthly or series not in self.job.series:
             series = self.job.source.quantity.name
-        return series_map(sheet_of(self.summary, series))
+        return series_map(picture_of(self.summary, series))
 
     def sheets(self) -> Iterator[tuple[LayerGroup, Iterator[Strip]]]:
         """Each group with its strips, for maps too large to hold."""

@@ -4,8 +4,8 @@ from etmap.errors import announce
 from etmap.export.folder import RUN_RECORD, refuse_existing
 from etmap.export.map_folder import write_map_folder
 from etmap.maps.area import Area, region_of
-from etmap.maps.strips import available_cores
 from etmap.messages import Progress, silent
+from etmap.processes import available_cores
 from etmap.settings.base import with_keywords
 from etmap.settings.mapping import MapSettings
 from etmap.workflow.inputs import plan_job, read_values

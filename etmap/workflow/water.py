@@ -27,8 +27,8 @@ from etmap.maps.irrigation.points import study_at
 from etmap.maps.irrigation.region import RegionStudy
 from etmap.maps.irrigation.stations import at_stations, station_bounds
 from etmap.maps.stations.values import StationValues
-from etmap.maps.strips import available_cores
 from etmap.messages import Progress, option, silent
+from etmap.processes import available_cores
 from etmap.settings.base import with_keywords
 from etmap.settings.water import OWN_SOILS, SoilSettings, WaterSettings
 from etmap.spatial.elevation import open_dem

@@ -12,11 +12,10 @@ import shapely
 from matplotlib.colors import to_hex
 from matplotlib.font_manager import findfont, get_font
 from matplotlib.text import Text
-from PIL import Image
 
 import etmap
 from etmap import threads
-from etmap.export.figures.canvas import Page, png_of
+from etmap.export.figures.canvas import Page, image_of
 from etmap.export.figures.fonts import DEFAULT_FAMILY, families_for
 from etmap.export.figures.map_view import NO_VALUE
 
@@ -24,7 +23,7 @@ PLAIN = {"interpolator": "idw", "no_screening": True}
 
 
 def pixels(figure, dpi=100):
-    return np.asarray(Image.open(BytesIO(png_of(figure, dpi=dpi).result())))
+    return np.asarray(image_of(figure, dpi=dpi))
 
 
 def words(figure):

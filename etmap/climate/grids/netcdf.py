@@ -80,7 +80,7 @@ def dataset_cubes(source: xr.Dataset | xr.DataArray, choose: Choices) -> list[Cu
     )
 
 
-class _OpenOnDemand(xr.backends.FileManager):  # type: ignore[type-arg]
+class _OpenOnDemand(xr.backends.FileManager):
     """Lets a file's lazy arrays outlast its closing, so that xarray decodes its header once."""
 
     def __init__(self, file: GridFile) -> None:

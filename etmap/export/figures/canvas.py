@@ -7,10 +7,8 @@ import textwrap
 import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -48,22 +46,13 @@ def save_figure(figure: Figure, path: Path, *, dpi: int = 200) -> None:
         figure.savefig(path, dpi=dpi, facecolor="white")
 
 
-def png_of(figure: Figure, *, dpi: int) -> Future[bytes]:
-    """Draw a figure now, and compress it on another core while the next one is drawn."""
+def image_of(figure: Figure, *, dpi: int) -> Image.Image:
+    """A figure's pixels."""
     figure.dpi, canvas = dpi, FigureCanvasAgg(figure)
     with _lettering(figure):
         canvas.draw()  # type: ignore[no-untyped-call]
     pixels = canvas.renderer.buffer_rgba()
-
-    def compress() -> bytes:
-        image = Image.frombytes("RGB", pixels.shape[1::-1], pixels, "raw", "RGBX")
-        image.save(png := BytesIO(), "png", dpi=(dpi, dpi), compress_level=2)
-        return png.getvalue()
-
-    thread = ThreadPoolExecutor(1)
-    compressed = thread.submit(compress)
-    thread.shutdown(wait=False)
-    return compressed
+    return Image.frombytes("RGB", pixels.shape[1::-1], pixels, "raw", "RGBX")
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from etmap.export.figures.canvas import (
     Page,
     shortened,
 )
-from etmap.export.figures.sheets import YearlyChart
+from etmap.export.figures.contents import YearlyChart
 from etmap.maps.timeline import step_name
 
 _BAND = "#e6e9ec"

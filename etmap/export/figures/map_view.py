@@ -16,7 +16,7 @@ from PIL import Image
 from rasterio.features import rasterize
 
 from etmap.arrays import Array, Mask
-from etmap.export.figures.sheets import Ground
+from etmap.export.figures.contents import Ground
 from etmap.maps.scales import Scale
 from etmap.spatial.places import distances_km, unit_vectors
 from etmap.spatial.region import Bounds

@@ -19,9 +19,9 @@ from etmap.export.figures.canvas import (
     Paragraph,
     text_width,
 )
+from etmap.export.figures.contents import Ground, MapPicture
 from etmap.export.figures.map_frame import Labeller, MapFrame, station_marks, window_of
 from etmap.export.figures.map_view import NO_VALUE, Backdrop, MapView
-from etmap.export.figures.sheets import Ground, Sheet
 from etmap.export.qgis.elements import STATION_MARKERS
 from etmap.maps.scales import Scale
 from etmap.maps.statistics import Spread
@@ -34,14 +34,15 @@ _AXIS, _PANEL_TITLE, _PANEL_LEGEND = 0.2, 0.2, 0.85
 _SWATCH, _GAP, _ROW, _LEGEND_POINTS = 0.2, 0.07, 0.17, 7.5
 
 
-def series_map(sheet: Sheet) -> Figure:
+def series_map(picture: MapPicture) -> Figure:
     """A series as one map, or as a panel for each step."""
-    return _panels(sheet) if sheet.steps else _single(sheet)
+    return _panels(picture) if picture.steps else _single(picture)
 
 
-def _single(sheet: Sheet) -> Figure:
-    view, scale, values = _view(sheet.ground), sheet.scale, next(iter(sheet.previews.values()))
-    if sheet.caption:
+def _single(picture: MapPicture) -> Figure:
+    view, scale = _view(picture.ground), picture.scale
+    values = next(iter(picture.previews.values()))
+    if picture.caption:
         axis, widest, tallest, lowest = _AXIS, WIDTH, _TALLEST_BODY, 2.9
         below, above_and_below = _AXIS + 0.08, _AXIS + 0.16
     else:
@@ -51,7 +52,7 @@ def _single(sheet: Sheet) -> Figure:
     across = min(widest - beside - 2 * _PAD, (tallest - 2 * _PAD - _FOOT) / view.shape)
     width = max(across + 2 * _PAD, 0.75 * widest - beside)
     height = max(across * view.shape + 2 * _PAD + _FOOT, lowest)
-    page = _page(sheet, width + beside, height + above_and_below)
+    page = _page(picture, width + beside, height + above_and_below)
     box = (MARGIN + axis, page.bottom + below, width, height)
     window = window_of(view, width, height, pad=_PAD, foot=_FOOT)
     # Shadows would be taken for values among pale or grey classes.
@@ -60,43 +61,43 @@ def _single(sheet: Sheet) -> Figure:
     frame.draw(values, scale)
     frame.add_scale_bar(box[0] + _PAD, box[1] + 0.09)
     sources: set[str] = set()
-    if sheet.caption:
+    if picture.caption:
         frame.add_coordinates()
         stations = frame.add_stations()
         labeller, sources = Labeller(frame, stations), set(stations["source"])
         labeller.name_zones()
         labeller.name_stations()
-        if not sheet.is_flat:
+        if not picture.is_flat:
             labeller.add_isolines(values, scale)
     marker_rows = len(sources) + 1 if sources else 0  # with their heading
-    if sheet.has_blanks:
+    if picture.has_blanks:
         marker_rows += 1
     x, room = box[0] + width + 0.15, height - 0.2 * marker_rows
-    end = _legend_column(page, x, box[1] + height, room, scale, sheet.spread)
-    _legend_markers(page, x, end, sources, blanks=sheet.has_blanks)
+    end = _legend_column(page, x, box[1] + height, room, scale, picture.spread)
+    _legend_markers(page, x, end, sources, blanks=picture.has_blanks)
     return page.figure
 
 
-def _panels(sheet: Sheet) -> Figure:
+def _panels(picture: MapPicture) -> Figure:
     """Every month, or the first month's worth of days, on one colour scale."""
-    view, scale, shown = _view(sheet.ground), sheet.scale, sheet.previews
+    view, scale, shown = _view(picture.ground), picture.scale, picture.previews
     shape = float(np.clip(view.shape, 0.3, 4))
     rows, columns, width = _panel_layout(len(shown), shape)
     height = width * shape
     body = rows * (height + _PANEL_TITLE) + _PANEL_LEGEND
     notes = []
-    if sheet.steps > len(shown):
-        notes.append(f"The first {len(shown)} of {sheet.steps} days.")
-    if sheet.has_blanks:
+    if picture.steps > len(shown):
+        notes.append(f"The first {len(shown)} of {picture.steps} days.")
+    if picture.has_blanks:
         notes.append("Grey ground has no value.")
-    page = _page(sheet, max(columns * width + 2 * MARGIN, 5.6), body, *notes)
+    page = _page(picture, max(columns * width + 2 * MARGIN, 5.6), body, *notes)
     backdrop = Backdrop(view, window_of(view, width, height, pad=0.04, foot=0), shaded=False)
     left = (page.width - columns * width) / 2
     for index, (key, values) in enumerate(shown.items()):
         row, column = divmod(index, columns)
         x, y = left + column * width, page.top - (row + 1) * (height + _PANEL_TITLE)
         frame = MapFrame(page, (x, y, width, height), backdrop)
-        frame.draw(_levelled(values, scale) if sheet.is_flat else values, scale)
+        frame.draw(_levelled(values, scale) if picture.is_flat else values, scale)
         name = step_name(key) if width > 0.9 or key.isdigit() else key[5:]
         page.write(x + 0.04, y + height + 0.01, name, 8 if width > 0.9 else 7, weight="bold")
         if width > 1.5:
@@ -104,16 +105,16 @@ def _panels(sheet: Sheet) -> Figure:
             after = 0.1 + text_width(name, 8, bold=True)
             page.write(x + after, y + height + 0.01, span, 7, c=SOFT_INK)
     frame.add_scale_bar(left + 0.04, page.bottom + _PANEL_LEGEND - 0.12)
-    _legend_row(page, page.bottom + 0.26, scale, sheet.spread)
+    _legend_row(page, page.bottom + 0.26, scale, picture.spread)
     return page.figure
 
 
-def _page(sheet: Sheet, width: float, body: float, *notes: str) -> Page:
-    if not (caption := sheet.caption):
+def _page(picture: MapPicture, width: float, body: float, *notes: str) -> Page:
+    if not (caption := picture.caption):
         return Page(width, body, [Paragraph(note, 8, SOFT_INK) for note in notes])
     above = [Paragraph(caption.title, 14, bold=True), Paragraph(caption.subtitle, 10)]
     above += [Paragraph(text, 8, WARNING_INK) for text in caption.cautions]
-    if _view(sheet.ground).cropped:
+    if _view(picture.ground).cropped:
         notes += ("Remote islands are in the rasters but not shown.",)
     footer = " ".join([*notes, caption.source_line])
     return Page(width, body, above, [Paragraph(footer, 6.5, SOFT_INK)])

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, mean_known
+from etmap.export.figures.contents import YearlyChart
 from etmap.export.figures.drawing import drawn
-from etmap.export.figures.sheets import YearlyChart
-from etmap.export.pictures import PAGE_DPI, picture_names, printed, small
+from etmap.export.pictures import PAGE_DPI, picture_names, print_png, report_png
 from etmap.export.report.page import Embedded, number, write_page
 from etmap.maps import captions
 from etmap.maps.job import MapJob
@@ -123,7 +123,8 @@ def write_report(summary: Summary, path: Path) -> None:
     shown, layers = {}, job.series
     # The large pictures come first, so that they are compressed while the others are drawn.
     for series in sorted(layers, key=lambda name: name not in files):
-        image = Embedded(printed(summary, series) if series in files else small(summary, series))
+        png_of = print_png if series in files else report_png
+        image = Embedded(png_of(summary, series))
         caption, decimals = captions.subtitle(job, series), _decimals(summary.scales[series].breaks)
         shown[series] = Shown(layers[series][0], caption, image, decimals)
     further = {series: each for series, each in shown.items() if series not in files}

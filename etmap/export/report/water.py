@@ -12,7 +12,7 @@ from etmap.crops.soil.tables import FAILED_CROP_PERCENT
 from etmap.crops.study import WaterStudy, of_zone
 from etmap.crops.supply import supply_verdict
 from etmap.export.figures.drawing import drawn
-from etmap.export.pictures import small
+from etmap.export.pictures import PAGE_DPI, report_png
 from etmap.export.report.page import Embedded, write_page
 from etmap.export.water_client import client_notes, delivery_in_words, headline_zones
 from etmap.maps.irrigation.cells import IrrigationMaps
@@ -50,7 +50,7 @@ def write_region_report(
     """Write the report, with the first maps."""
     shown = maps.worth_showing
     pictures = {
-        f"{each.label} ({each.unit})": Embedded(small(summary, each.name))
+        f"{each.label} ({each.unit})": Embedded(report_png(summary, each.name))
         for each in shown[:MOST_MAPS]
     }
     write_water_report(study, path, pictures)
@@ -134,5 +134,5 @@ def write_site_sheet(place: pd.Series, study: WaterStudy, path: Path) -> None:
         study=study,
         place=place,
         rows=dict(zip(MONTH_NAMES, values.to_dict("records"), strict=True)) | {"Year": year},
-        chart=Embedded(drawn("water.climate_by_month", months, dpi=150)),
+        chart=Embedded(drawn("water.climate_by_month", months, dpi=PAGE_DPI)),
     )

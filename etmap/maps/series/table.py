@@ -53,7 +53,7 @@ def series_table(
     fields, rows = fields_of(source), _rows_in(times, source)
     unknown = np.full_like(fields["value"], np.nan)
 
-    def column(values: Array, rows: Indices = rows) -> Array:
+    def column(values: Array) -> Array:
         return _on_rows(values, rows).T.ravel()
 
     et0 = column(fields["value"])

@@ -13,8 +13,8 @@ from etmap.maps.job import MapJob
 from etmap.maps.scales import sampled_spreads
 from etmap.maps.stations.values import StationValues
 from etmap.maps.statistics import Spread
-from etmap.maps.strips import available_cores
 from etmap.messages import as_job_key, spelling
+from etmap.processes import available_cores
 from etmap.records.stationset import StationSet
 from etmap.settings.estimating import MethodSettings
 from etmap.settings.mapping import MapSettings

@@ -1,29 +1,22 @@
 """Where a batch's tasks run: in this process, in local processes, or on a Dask cluster."""
 
-import _thread
-import os
-import signal
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
-from multiprocessing import Pipe
 from queue import LifoQueue
-from threading import Event, Lock, Thread
 from typing import Any
 
 from etmap.errors import EtmapError, Finding, InputError, SettingsError, announce
-from etmap.maps.strips import available_cores
 from etmap.messages import option
+from etmap.processes import Lifeline, available_cores, interruptibly
 
 Call = Callable[[], Any]
 _ATTEMPTS = 3
 _TASKS_ON_A_CLUSTER = 256
 _SECONDS_TO_CONNECT = 10
-_SECONDS_TO_TIDY_UP = 10
-_BUSY = Lock()  # held by a local process while it runs a task
 
 
 @dataclass(frozen=True)
@@ -80,29 +73,22 @@ def _cluster(address: str) -> Any:
 
 @contextmanager
 def _local_processes(count: int) -> Iterator[Callable[[Call], Future[Any]]]:
-    """loky's processes, which are reached by pipes and so open no port.
+    """A death fails every task of a loky pool, so each process is a pool to itself.
 
-    A death fails every task of a loky pool, so each process is a pool to itself, and a thread
-    runs the task again in a new one. At the end, a busy process is interrupted as by Ctrl-C.
+    A thread then runs the task again in a new one.
     """
-    from loky import ProcessPoolExecutor
-
-    # Nothing is sent through this pipe. It closes when the batch ends, or this process is killed.
-    child_end, parent_end = Pipe(duplex=False)
-
-    def new_process() -> Any:
-        return ProcessPoolExecutor(1, initializer=_leave_with_parent, initargs=(child_end,))
+    lifeline = Lifeline()
 
     def run(call: Call) -> Any:
         process = idle.get()
         try:
             for _ in range(_ATTEMPTS):
-                if parent_end.closed:
+                if lifeline.is_cut:
                     break
                 with suppress(BrokenExecutor):
-                    return process.submit(_run_busy, call).result()
+                    return process.submit(interruptibly, call).result()
                 process.shutdown()
-                process = new_process()
+                process = lifeline.new_worker()
         finally:
             idle.put(process)
         raise EtmapError(
@@ -111,7 +97,7 @@ def _local_processes(count: int) -> Iterator[Callable[[Call], Future[Any]]]:
 
     idle: LifoQueue[Any] = LifoQueue()
     for _ in range(count):
-        idle.put(new_process())  # it starts with its first task
+        idle.put(lifeline.new_worker())
     threads = ThreadPoolExecutor(count)
     try:
         with warnings.catch_warnings():
@@ -119,38 +105,7 @@ def _local_processes(count: int) -> Iterator[Callable[[Call], Future[Any]]]:
             warnings.filterwarnings("ignore", "A worker (stopped|was restarted)", UserWarning)
             yield lambda call: threads.submit(run, call)
     finally:
-        parent_end.close()
+        lifeline.cut()
         threads.shutdown(cancel_futures=True)
         while not idle.empty():
             idle.get().shutdown()
-        child_end.close()
-
-
-def _run_busy(call: Call) -> Any:
-    with _BUSY:
-        return call()
-
-
-def _leave_with_parent(pipe: Any) -> None:
-    """In a local process: when the pipe closes, let any task undo its unfinished work, and exit.
-
-    Until then Ctrl-C is ignored, because the parent answers it.
-    """
-    closed = Event()
-
-    def interrupt(number: int, frame: object) -> None:
-        if closed.is_set() and _BUSY.locked():
-            raise KeyboardInterrupt
-
-    def watch() -> None:
-        with suppress(EOFError, OSError):
-            pipe.recv_bytes()
-        if _BUSY.acquire(blocking=False):
-            os._exit(0)
-        closed.set()
-        _thread.interrupt_main()
-        _BUSY.acquire(timeout=_SECONDS_TO_TIDY_UP)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, interrupt)
-    Thread(target=watch, daemon=True).start()

@@ -16,7 +16,10 @@ from etmap.spatial.grid import Grid
 
 @dataclass(frozen=True)
 class Ground:
-    """What all of a job's pictures share. A copy equals its original, and nothing else does."""
+    """What all of a job's pictures share.
+
+    Only a copy equals its original, so that the drawing process can keep what it made of one.
+    """
 
     grid: Grid = field(compare=False)  # of the previews
     dem: Dem = field(compare=False)
@@ -38,7 +41,7 @@ class Caption:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class MapPicture:
     """One series. With no `caption` it is smaller and has no coordinates or names, for a report."""
 
     ground: Ground
