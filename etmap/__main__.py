@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from contextlib import ExitStack
 
@@ -18,6 +19,13 @@ def run() -> None:
     atexit.register(gc.freeze)
     # etmap uses threads of its own. Those that NumPy starts would only spin, and slow its loading.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        _run_command()
+    except KeyboardInterrupt:  # while the libraries load; later, the command line answers it
+        sys.exit(128 + signal.SIGINT)
+
+
+def _run_command() -> None:
     with ExitStack() as running:
         if (figures := _figures_of(sys.argv[1:])) and available_cores() > 1:
             running.enter_context(drawing_process(figures))

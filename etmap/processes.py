@@ -6,8 +6,8 @@ They are loky's, which are reached by pipes and so open no port.
 import _thread
 import os
 import signal
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from threading import Event, Lock, Thread
 from typing import Any
@@ -42,6 +42,16 @@ class Lifeline:
     @property
     def is_cut(self) -> bool:
         return self._own_end.closed
+
+
+@contextmanager
+def deaf_to_ctrl_c() -> Iterator[None]:
+    """A worker that starts in this block inherits that, and so prints no traceback as it loads."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def interruptibly(call: Callable[[], Any]) -> Any:

@@ -64,7 +64,7 @@ def cautions(summary: Summary) -> dict[str, str]:
     share = job.review.world_share
     if share > 0.5 and job.stations:
         said["world"] = (
-            f"{percent(share)} of this map is far from any station, and rests mainly on the world "
+            f"{percent(share)} of this map is far from any station, so it depends on the world "
             "climate."
         )
     elif share > 0.5:

@@ -13,7 +13,7 @@ from importlib import import_module
 from io import BytesIO
 from typing import TYPE_CHECKING
 
-from etmap.processes import Lifeline
+from etmap.processes import Lifeline, deaf_to_ctrl_c
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -57,7 +57,8 @@ def drawing_process(module: str) -> Iterator[None]:
             process = lifeline.new_worker()
             ending.callback(process.shutdown)
             ending.callback(lifeline.cut)
-            process.submit(_load, module)
+            with deaf_to_ctrl_c():
+                process.submit(_load, module)
             ending.callback(_PROCESS.reset, _PROCESS.set(process))
         yield
 

@@ -60,7 +60,7 @@ class StationReview:
 
     @property
     def world_share(self) -> float:
-        """The share of the region that rests on the world climate more than on any station."""
+        """The share of the region that has the world climate as its guide, and no station near."""
         background = self.surface.background
         if background is None or background.is_local:
             return 0.0
@@ -134,7 +134,7 @@ class StationReview:
         if min(float(km.max()), limit or math.inf) <= FAR_KM:
             return []
         share, background = self.extrapolation.far_from_stations, self.surface.background
-        outcome = f"rest mainly on {background.origin}" if background else "are a guess"
+        outcome = f"depend more on {background.origin}" if background else "are a guess"
         seasonal = (in_best_month < km / 2).mean() > 0.5
         parts = "In some months, parts" if seasonal else "Parts"
         message = (

@@ -129,7 +129,7 @@ class StationSource(Source):
             refuse_out_of_reach(float(self.surface.distances_km(places).min()), "the places")
         findings = self._findings_around(places, places, "the places", slack_km=0)
         km, reach = self.surface.distance_km(places), self._reach_km
-        outcome = f", so they rest mainly on {self.background.origin}" if self.background else ""
+        outcome = f", so they depend more on {self.background.origin}" if self.background else ""
         findings += _far_places(names, km, (km > FAR_KM) & (km <= reach), FAR_KM, outcome)
         return findings + _far_places(names, km, km > reach, reach, ", so they get no value")
 
