@@ -9,7 +9,7 @@ import pandas as pd
 from etmap.errors import InputError
 from etmap.records.layouts.wide import group_labels, unstack, without_impossible_days
 from etmap.tables.cells import Cells, cell_text, holds_numbers
-from etmap.tables.header_row import day_columns, month_columns
+from etmap.tables.header_row import times_across
 from etmap.tables.headers import Lexicon, Meanings
 from etmap.tables.names import header_key
 from etmap.variables import MEASURED
@@ -43,7 +43,7 @@ def _places_of_labels(
     """Labels stand over groups of columns, in a column, or in the names of sheets and files."""
     cells = alike[0]
     yield group_labels(cells), [cells]
-    across = month_columns(cells.headers) or day_columns(cells.headers)
+    across = times_across(cells.headers)
     if not across:
         return
     for at in reversed(range(min(across))):
@@ -54,7 +54,7 @@ def _places_of_labels(
 
 def _unknown_times(cells: Cells, lexicon: Lexicon) -> Meanings:
     """The unknown headers of years and months, without which the rows could not be told apart."""
-    across = month_columns(cells.headers) or day_columns(cells.headers)
+    across = times_across(cells.headers)
     meanings = {}
     for at, header in enumerate(cells.headers[: min(across, default=0)]):
         numbers = pd.to_numeric(cells.body[at].map(cell_text), errors="coerce").dropna()
@@ -74,7 +74,9 @@ def _joined(parts: list[Cells], lexicon: Lexicon) -> Cells | None:
         frame = headed.map(cell_text).set_axis(dated.headers, axis="columns")
         named = lexicon.matches(dated.headers).values()
         labels = [column.header for column in named if column.variable.name in MEASURED]
-        keys = [header for header in dated.headers if header not in labels]
+        # A column that gives way to a rival, as `Code` does to `Station ID`, may be the variable's.
+        best = lexicon.candidates(dated.headers).values()
+        keys = [column.header for tied in best for column in tied if column.header not in labels]
         if len(labels) != 1 or not keys or not frame.columns.is_unique:
             return None
         columns[labels[0]] = frame.drop_duplicates(keys).set_index(keys)[labels[0]]

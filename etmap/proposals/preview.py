@@ -23,7 +23,7 @@ from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.files import InputFile
 from etmap.tables.formats.frames import read_frame
-from etmap.tables.header_row import has_times
+from etmap.tables.header_row import has_times, hour_columns
 from etmap.tables.headers import Lexicon, unnumbered
 from etmap.tables.names import unit_in
 from etmap.tables.read import TableSource
@@ -96,7 +96,8 @@ def _best_preview(
         return best
     for long in labels_as_columns(alike, lexicon):
         other = _preview(cells, _long_tables(long, lexicon, options), read)
-        if other.weather >= {"tmax", "tmin"} and len(other.weather) > len(best.weather):
+        needed = {"tmean"} if hour_columns(cells.headers) else {"tmax", "tmin"}
+        if other.weather >= needed and len(other.weather) > len(best.weather):
             best = other
     return best
 

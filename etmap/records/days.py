@@ -33,6 +33,7 @@ _FEWEST_FOR_EXTREMES = 8  # temperatures in a day
 # is under 0.1. A reading at night or in the afternoon lies further.
 _OFF_MIDWAY = 0.17
 _FEWEST_DAYS = 5  # to judge that by
+_OWN_INTERVAL = 1.0  # °C; an extreme that stays this near its row's reading is that row's own
 _OF_THE_DAY = re.compile(r"mean|av(?:g|e)|m[eé]di|moy|daily|total|run", re.IGNORECASE)
 _HOUR = 3600
 _ZONE_FROM_SUN = 3.1 * _HOUR  # as in western China, or Spain in summer
@@ -267,6 +268,14 @@ def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Tab
     lines = by_day(readings.pop("line")).first()
     humid = _with_vapour_pressure(replace(table, frame=readings))
     readings, columns = humid.frame, dict(humid.columns)
+    for name in ("tmax", "tmin"):
+        if _looks_back(readings, name):
+            message = (
+                f"{table.name}: {columns.pop(name).header!r} reaches back into the day before, so "
+                f"{name} is taken from the readings of {columns['tmean'].header!r}."
+            )
+            findings.append(Finding("carried-extreme", message, "note", subject=table.name))
+            readings = readings.drop(columns=name)
     days = pd.DataFrame(index=lines.index)
     for name in readings.columns.drop("tmean", errors="ignore"):
         values = readings[name]
@@ -300,6 +309,26 @@ def _reduced(table: Table, key: NDArray[np.int64], *, strict: bool) -> tuple[Tab
     frame = days.assign(**calendar).set_axis(lines.to_numpy())[whole]
     table = replace(table, frame=frame, columns=columns, layout=f"{table.layout}, reduced to days")
     return table.with_findings(findings), station[whole].astype(np.int32)
+
+
+def _looks_back(readings: pd.DataFrame, name: str) -> bool:
+    """Whether a day's first tmax or tmin is yesterday's, as one of the last 12 or 24 hours is."""
+    if not {name, "tmean"} <= {*readings}:
+        return False
+    paired = readings[[name, "tmean"]].dropna()
+    first = paired[~(paired.index // DAY).duplicated()]
+    first.index //= DAY
+    off_reading = (first[name] - first["tmean"]).abs().median()
+    if len(first) < _FEWEST_DAYS or off_reading < _OWN_INTERVAL:
+        return False
+    days = by_day(readings["tmean"])
+    if days.count().median() < _FEWEST_FOR_EXTREMES:
+        return False
+    sampled = days.agg(_EXTREMES[name])
+    # A true extreme passes the sampled one by a steady amount, so the scatter is compared.
+    yesterday, today = (first[name] - sampled.shift(lag) for lag in (1, 0))
+    scatter = [(gap - gap.median()).abs().median() for gap in (yesterday, today)]
+    return bool(scatter[0] < scatter[1] / 2)
 
 
 def _by_time(table: Table, key: NDArray[np.int64]) -> tuple[pd.DataFrame, list[Finding]]:

@@ -41,7 +41,7 @@ from etmap.records.wind import (
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells, cell_text
 from etmap.tables.files import FAO_FILES, InputFile, NoRecordsError
-from etmap.tables.header_row import day_columns
+from etmap.tables.header_row import day_columns, hour_columns
 from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.names import Column
 from etmap.tables.parts import read_each, skipped
@@ -110,7 +110,8 @@ def _has_parts(cells: Cells, lexicon: Lexicon) -> bool:
     is_split = wind_components(cells, lexicon) or readings_at_hours(cells, lexicon)
     known = lexicon.positions(cells.headers).keys()
     may_hide_extremes = "tmean" in known and not {"tmax", "tmin"} <= known
-    return bool(is_split or may_hide_extremes or day_columns(cells.headers))
+    is_wide = day_columns(cells.headers) or hour_columns(cells.headers)
+    return bool(is_split or may_hide_extremes or is_wide)
 
 
 def station_tables(sheets: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:

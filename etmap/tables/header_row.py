@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from etmap.messages import option
@@ -28,6 +28,8 @@ _MONTH_RUNS = (
     ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"],
 )
 _DAYS = list(range(1, 32))
+_WHOLE_HOUR = re.compile(r"([01]?\d|2[0-4])(?::?00(?::00)?)?(?: ?h)?", re.IGNORECASE)
+_FEWEST_HOURS = 8  # that show a day's highest and lowest temperature
 _NUMBERED_DAY = re.compile(r"([^\W\d_]*)[ _.-]?(\d\d?)")
 # A number, date or time, perhaps with a unit or flag after it.
 _VALUE = re.compile(r"[-+−<>]?[.,]?\d[\d\s.,:/T+-]*+\S{0,4}")
@@ -86,7 +88,7 @@ def _is_decoration(row: Row) -> bool:
     """Whether a row is a rule, or counts the columns as yearbooks do: (1), (2), (3)."""
     numbers = [cell.strip("().") for cell in row if cell]
     is_count = numbers == [str(number) for number in range(1, len(numbers) + 1)]
-    return is_rule(row) or (is_count and len(numbers) > 3 and not _times_across(row))
+    return is_rule(row) or (is_count and len(numbers) > 3 and not times_across(row))
 
 
 def is_value(cell: str) -> bool:
@@ -106,7 +108,7 @@ def record_lines(rows: Sequence[Row]) -> list[int]:
 
 def _is_mostly_values(row: Row) -> bool:
     values = sum(map(is_value, row))
-    return values >= 2 and 4 * values >= sum(map(bool, row)) and not _times_across(row)
+    return values >= 2 and 4 * values >= sum(map(bool, row)) and not times_across(row)
 
 
 def first_record(rows: Sequence[Row]) -> int | None:
@@ -121,7 +123,7 @@ def first_record(rows: Sequence[Row]) -> int | None:
         return sum(1 if is_value(cell) else -1 for cell in cells if not is_blank(cell))
 
     filled = [at for at, row in enumerate(rows) if len(row) > 1 and not _is_decoration(row)]
-    groups = groupby(filled, lambda at: balance(at) > 0 and not _times_across(rows[at]))
+    groups = groupby(filled, lambda at: balance(at) > 0 and not times_across(rows[at]))
     runs = [list(run) for are_records, run in groups if are_records]
     # A title may have numbers too, but few of them, or on few lines.
     runs = [run for run in runs if 2 * max(map(balance, run)) > len(numeric)]
@@ -131,7 +133,7 @@ def first_record(rows: Sequence[Row]) -> int | None:
     # The first records may have a date, and only words for their missing values.
     at = min(numeric)
     while start and len(rows[start - 1]) == len(rows[start]) > at:
-        if not is_value(rows[start - 1][at]) or _times_across(rows[start - 1]):
+        if not is_value(rows[start - 1][at]) or times_across(rows[start - 1]):
             break
         start -= 1
     return start
@@ -159,7 +161,7 @@ def _above_records(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
 
 def _is_title(row: Row) -> bool:
     """Whether a row has labels and their values, as in `Station:`, `Multan`, `Height`, `122`."""
-    if _times_across(row):
+    if times_across(row):
         return False
     numbers = sum(is_number(cell) and not is_hour(cell) for cell in row)
     return 4 * numbers > sum(map(bool, row)) or any(cell.endswith((":", "=")) for cell in row)
@@ -171,7 +173,7 @@ def _with_upper_rows(rows: Sequence[Row], header: Header, lexicon: Lexicon) -> H
     best = header
     for first in reversed(range(header.first)[1 - HEADER_HEIGHT :]):
         upper = rows[first]
-        if is_rule(upper) or _is_title(upper) or _times_across(header.names):
+        if is_rule(upper) or _is_title(upper) or times_across(header.names):
             break
         is_alone = sum(map(bool, upper)) == 1
         is_in_columns = len(upper) == len(header.names) or "" in upper
@@ -221,7 +223,7 @@ def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
                 break
             continue
         row_lexicon = lexicon.for_headers(row)
-        if row_lexicon.matches(row) or _times_across(row):
+        if row_lexicon.matches(row) or times_across(row):
             header = _with_lower_rows(rows, index, row_lexicon)
             if not best or header.score > best.score:
                 best = header
@@ -272,13 +274,27 @@ def day_columns(headers: Row) -> dict[int, int]:
     return next((days for days in by_word.values() if list(days.values()) == _DAYS), {})
 
 
-def _times_across(row: Row) -> dict[int, int]:
-    return day_columns(row) or month_columns(row)
+def hour_columns(headers: Row) -> dict[int, int]:
+    """For a table with hours across, at even steps round the clock, each such column's hour."""
+    if len(headers) <= _FEWEST_HOURS:
+        return {}
+    found = {at: _WHOLE_HOUR.fullmatch(text) for at, text in enumerate(headers)}
+    hours = {at: int(match[1]) for at, match in found.items() if match}
+    # The other cells of a record, such as its date, have digits too.
+    if len(hours) < _FEWEST_HOURS or any(is_number(headers[at]) for at in found.keys() - hours):
+        return {}
+    steps = {(later - hour) % 24 for hour, later in pairwise(hours.values())}
+    return hours if steps == {24 / len(hours)} else {}
+
+
+def times_across(row: Row) -> dict[int, int]:
+    """The day, hour or month of each column that one heads."""
+    return day_columns(row) or hour_columns(row) or month_columns(row)
 
 
 def _is_record(row: Row) -> bool:
     numbers = sum(map(is_number, row))
-    return numbers > 0 and numbers != len(_times_across(row))
+    return numbers > 0 and numbers != len(times_across(row))
 
 
 def _is_mostly_names(row: Row, lexicon: Lexicon) -> bool:
@@ -303,7 +319,7 @@ def _with_lower_rows(rows: Sequence[Row], first: int, lexicon: Lexicon) -> Heade
 
 def _continues(names: Row, lower: Row, lexicon: Lexicon) -> bool:
     """Whether a row holds the header's units, or the Max and Min under a merged cell."""
-    if _times_across(names) or _times_across(lower):
+    if times_across(names) or times_across(lower):
         return False
     if _is_record(lower) and not _holds_hours(names, lower, lexicon):
         return False
@@ -343,13 +359,13 @@ def _marks_record(cell: str, kind: str) -> bool:
 
 def _score(names: Row, lexicon: Lexicon) -> Score:
     known = set(lexicon.positions(names))
-    across = len(_times_across(names))
+    across = len(times_across(names))
     has_times = bool(known & TIMING)
     has_values = bool(known.difference(TIMING, SITE))
     return Score(across > 0 or (has_times and has_values), len(known) + across)
 
 
 def has_times(cells: Cells, lexicon: Lexicon) -> bool:
-    """Whether a table has a column of times, or months or days across."""
+    """Whether a table has a column of times, or has them across."""
     known = lexicon.for_headers(cells.headers).positions(cells.headers)
-    return bool(_times_across(cells.headers)) or not TIMING.isdisjoint(known)
+    return bool(times_across(cells.headers)) or not TIMING.isdisjoint(known)

@@ -138,6 +138,12 @@ class Lexicon:
         is_named = header_key(header) in self._meanings or any(self._column_options(header))
         return is_named or self.match_alias(header) is not None
 
+    def given_for(self, header: str) -> set[str]:
+        """The variables that `--column` gives a header for. Those options then count as used."""
+        given = {pair: variable for pair, variable in self._column_options(header) if variable}
+        self._used_options.update(("column", pair) for pair in given)
+        return {variable.name for variable in given.values()}
+
     def match_alias(self, header: str) -> Column | None:
         """The variable that a header names by the glossary alone, whatever the options say."""
         column = self._names.match(unnumbered(header))

@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from etmap.tables.spelling import (
@@ -110,7 +110,22 @@ class NameIndex:
             unit = find_unit(unit_text, variable.units) if variable and unit_text else None
             if variable and (unit or not unit_text):
                 return Column(header, variable, rank, unit, note, height)
+        return self._match_position(header)
+
+    def _match_position(self, header: str) -> Column | None:
+        """A position may say whose it is, as in `Station.Latitude` and `site_elev`."""
+        owner = re.search(_owner_pattern(), plain_in_place(header))
+        if owner is None:
+            return None
+        column = self.match(f"{header[: owner.start()]} {header[owner.end() :]}".strip(" ._"))
+        if column and column.variable.name in ("lat", "lon", "elevation"):
+            return replace(column, header=header)
         return None
+
+
+@cache
+def _owner_pattern() -> str:
+    return rf"(?<![^\W_])(?:{any_word('title', 'station')}|stn|site|gauge)"
 
 
 index_of = cache(NameIndex)

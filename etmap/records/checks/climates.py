@@ -1,4 +1,4 @@
-"""Stations beside the world climate. A station that is far from it is named, and is kept."""
+"""Stations beside the world climate. One that is far from it is named, and as a rule is kept."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etmap.arrays import Array, Mask
-from etmap.errors import Finding, Question
+from etmap.errors import Finding, Question, some_of
 from etmap.messages import option
 from etmap.physics.other_calendars import shared_days
 from etmap.records.checks import named
@@ -126,8 +126,26 @@ class StationClimates:
         colder = median_known(self.normals["tmin"] - witnesses["tmin"], axis=0)[0]
         beyond_means = (np.minimum(warmer, colder) > BEYOND_MEANS) & ~np.isnan(self.lon)
         wide = (spread > WIDEST_RANGE) | ((spread > WIDE_RANGE) & beyond_means)
+        self._refuse_monthly_extremes(rows, witnesses, wide & beyond_means & enough)
         before = "The daily range fits a high desert, or else °F or the month's extremes, at "
         return doubt("wide-range", before, named(rows.sites, wide & enough))
+
+    def _refuse_monthly_extremes(self, rows: Rows, means: Fields, too_wide: Mask) -> None:
+        """Stop if most monthly records are too wide. In a desert, true means can be that wide."""
+        if not too_wide.any():
+            return
+        by_month = rows.per_station(rows["step"] == DAILY) == 0
+        is_wet = self.normals["rain"].mean(axis=0) >= DESERT_RAIN
+        is_one_figure = np.any([np.ptp(means[name], axis=0) == 0 for name in TEMPERATURES], axis=0)
+        suspect = too_wide & by_month & is_wet & ~is_one_figure
+        if 2 * suspect.sum() > by_month.sum():
+            raise Question(
+                f"At {some_of(named(rows.sites, suspect).values(), 3)}, tmax and tmin lie far "
+                "above and below the climate of the place, as each month's highest and lowest "
+                "temperature would. Those give too high an ET0.",
+                "Give the means of the daily maxima and minima. If that is what they are, check "
+                f"the position, or add {option('no_screening', True)}.",
+            )
 
 
 def monthly_means(rows: Rows, names: list[str]) -> dict[str, Array]:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from etmap.records.layouts.wide import variable_in
 from etmap.tables.cells import Cells, cell_text, distinct, is_number, text_rows, where_text
-from etmap.tables.header_row import HEAD_ROWS, find_header, month_columns
+from etmap.tables.header_row import HEAD_ROWS, find_header, month_columns, times_across
 from etmap.tables.headers import Lexicon
 from etmap.tables.spelling import any_word, is_note, plain, plain_in_place, spaced
 from etmap.tables.timing.times import holds_dates
@@ -165,7 +165,9 @@ def split_at_titles(cells: Cells, lexicon: Lexicon) -> list[Cells]:
     for at in _repeated_headers(cells):
         title = _title_above(cells, cells.body.iloc[max(start, at - HEAD_ROWS) : at], lexicon)
         headers, height = _header_at(cells, at, lexicon)
-        if headers != block.headers or _starts_a_table(title, headers, lexicon):
+        is_retitled = _lone_title(title) not in (None, _lone_title(block.preamble[-1:]))
+        is_again = is_retitled and _repeats_times(cells, at, at + height, lexicon)
+        if headers != block.headers or _starts_a_table(title, headers, lexicon) or is_again:
             blocks.append(replace(block, body=cells.body.iloc[start : at - len(title)]))
             title = title if any(map(any, title)) else block.preamble
             block, start = replace(cells, headers=headers, preamble=title), at + height
@@ -231,10 +233,36 @@ def _starts_a_table(title: list[Row], headers: Row, lexicon: Lexicon) -> bool:
     return is_wide and bool(variable_in(texts, lexicon) or not all(map(is_note, texts)))
 
 
+def _lone_title(title: list[Row]) -> str | None:
+    """A title's only text, which may be the name of a station."""
+    texts = [cell for row in title for cell in row if cell]
+    return texts[0] if len(texts) == 1 and not is_note(texts[0]) else None
+
+
+def _repeats_times(cells: Cells, header_row: int, first_row: int, lexicon: Lexicon) -> bool:
+    """Whether the first record under a header has the time of one above, as a next page has not."""
+    timing = [at for name, at in lexicon.positions(cells.headers).items() if name in TIMING]
+    if not timing or first_row >= len(cells.body):
+        return False
+    times = cells.body[timing]
+    return bool((times.iloc[:header_row] == times.iloc[first_row]).all(axis="columns").any())
+
+
+def _are_of_the_same_weather(blocks: list[Cells], lexicon: Lexicon) -> bool:
+    """Whether long tables have the same columns, under titles that give no time or unit."""
+    headers = blocks[0].headers
+    return not times_across(headers) and all(
+        block.headers == headers and not _starts_a_table(block.preamble, headers, lexicon)
+        for block in blocks
+    )
+
+
 def _with_stations(blocks: list[Cells], lexicon: Lexicon) -> list[Cells]:
     """Name each table's station. One whose title tells of none continues the one before it."""
     known = lexicon.positions(blocks[0].headers).keys()
     names = [_name_in(block.preamble) for block in blocks]
+    if not any(names) and _are_of_the_same_weather(blocks, lexicon):
+        names = [_lone_title(block.preamble[-1:]) for block in blocks]
     if known & {"station", "name"} or len(set(names) - {None}) < 2:
         return blocks
     named, name = [], None

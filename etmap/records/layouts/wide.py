@@ -1,4 +1,4 @@
-"""Tables that name their variables in cells, or run months or days across: one a variable."""
+"""Tables that name their variables in cells, or run their times across: one a variable."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from etmap.messages import option
 from etmap.tables import limits
 from etmap.tables.cells import Cells, cell_text, distinct, holds_numbers, label_text, where_text
 from etmap.tables.files import NoRecordsError
-from etmap.tables.header_row import day_columns, month_columns
+from etmap.tables.header_row import day_columns, hour_columns, month_columns
 from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.spelling import meaning, month_named, squashed, words
 from etmap.tables.timing.times import read_times, time_columns
@@ -21,7 +21,7 @@ from etmap.variables import MEASURED, TIMING
 
 WIDE = "wide table"
 _UNIT_HEADERS = frozenset({"unit", "units", "unidad", "unidades", "unite", "unidade"})
-_VALUE_HEADERS = frozenset({"value", "values", "datavalue", "valor", "valeur"})
+_VALUE_HEADERS = frozenset({"value", "values", "datavalue", "obs", "valor", "valeur"})
 _MONTH_LAST = re.compile(
     r"(?P<name>.+?)(?:[ _.-]?(?P<number>\d\d?)|[ _.-](?P<month>[^\W\d_]+))(?P<unit> *[(\[].*)?"
 )
@@ -32,7 +32,7 @@ _NUMBERING = re.compile(
     re.IGNORECASE,
 )
 _NORMAL = frozenset({"normal", "normals", "normale", "normales", "normais"})
-# A column's position and its month or day, or 0 where rows have their own time.
+# A column's position and its month, day or hour, or 0 where rows have their own time.
 _Across = dict[int, int]
 
 
@@ -49,6 +49,9 @@ def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
     columns = lexicon.matches(cells.headers)
     known = {at: column.variable.name for at, column in columns.items()}
     keys = [at for at, name in known.items() if name not in MEASURED]  # the station and the time
+    is_by_day = not {"date", "day", "doy"}.isdisjoint(known.values())
+    if is_by_day and len(keys) == len(known) and (hours := hour_columns(cells.headers)):
+        return _by_label(cells, [at for at in keys if known[at] != "time"], hours, lexicon)
     if months := month_columns(cells.headers):  # Jan, Feb, ...
         # A `Year` after December holds the year's mean or total.
         totals = [
@@ -188,10 +191,9 @@ def _by_label(cells: Cells, keys: list[int], months: _Across, lexicon: Lexicon) 
     if of_means or not any(counts.values()):
         cells = of_means or cells
         label = _label_of_whole(cells, lexicon)
+        long = _with_year_of_title(_long(cells, keys, months, label, lexicon), label, lexicon)
         # The sheet or file is named after its variable, which is no name for a station.
-        if label in cells.stem:
-            cells = replace(cells, stem="station")
-        return [_with_year_of_title(_long(cells, keys, months, label, lexicon), label, lexicon)]
+        return [replace(long, stem="station") if label in cells.stem else long]
     labels = _texts(cells.body[max(counts, key=counts.__getitem__)]).ffill()
     for at in others:
         if squashed(cells.headers[at]) in _UNIT_HEADERS:
@@ -278,7 +280,7 @@ def _month_groups(headers: list[str]) -> dict[str, _Across]:
 
 
 def _long(cells: Cells, keys: list[int], months: _Across, label: str, lexicon: Lexicon) -> Cells:
-    """One variable with a row for each month or day. The `keys` columns are repeated on each."""
+    """One variable with a row for each time. The `keys` columns are repeated on each."""
     limits.check_rows(cells.name, len(cells.body) * len(months))
     has_values = np.any(
         [where_text(cells.body[at], lambda text: text not in ("", label)) for at in months], axis=0
@@ -292,7 +294,9 @@ def _long(cells: Cells, keys: list[int], months: _Across, label: str, lexicon: L
             body[at] = _in_calendar_years(cells, months, at)
     long = replace(cells, headers=headers, body=body.set_axis(range(len(keys)), axis="columns"))
     added = {label: cells.body[list(months)].to_numpy(dtype=object).ravel()}
-    if all(months.values()):
+    if hour_columns(cells.headers):
+        added["time"] = np.tile([f"{hour:02}:00" for hour in months.values()], len(cells.body))
+    elif all(months.values()):
         part = "day" if max(months.values()) > 12 else "month"
         added[part] = np.tile(list(months.values()), len(cells.body))
     return replace(long.with_columns(added), layout=WIDE if len(months) > 1 else "table")

@@ -190,6 +190,12 @@ def bmkg(cells: Cells) -> Cells:
     return cells
 
 
+def tutiempo(cells: Cells) -> Cells:
+    """Only the letter case tells its maximum from its minimum."""
+    names = {"TM": "tmax", "Tm": "tmin"}
+    return replace(cells, headers=[names.get(header, header) for header in cells.headers])
+
+
 def smn(cells: Cells) -> Cells:
     """NULO is a missing value, and a comma in the title's altitude marks thousands."""
     cells = replace(cells, decimal=cells.decimal or ".")

@@ -348,6 +348,20 @@ SERVICES = (
         {"feelslike.*|precip(prob|cover|type)|.*pressure|snow.*|visibility|uvindex": ""},
     ),
     Service(
+        "TuTiempo", "VV + V + VM",
+        {"T | ta": "tmean (°C)", "tmax | tx": "tmax (°C)", "tmin | tn": "tmin (°C)", "H": "rh (%)",
+         "V": "wind (km/h)", "PP": "rain (mm)",
+         "VV | VM | VG | SLP | STP | RA | SN | TS | FG": ""},  # VV is the visibility
+        adjust=adjustments.tutiempo,
+    ),
+    Service(
+        "rp5", "T + U + DD + Ff + ff10",
+        {"T": "tmean (°C)", "U": "rh (%)", "Ff": "wind (m/s)", "Tx": "tmax (°C)", "Tn": "tmin (°C)",
+         # Its sums of rain overlap, and its dew point repeats the humidity.
+         "RRR | tR | Td | DD | VV | ff10 | ff3 | P | Po | P0 | Pa | Tg | E | sss": ""},
+        {"(localtime|местноевремя).*": "date (dd/mm/yyyy)"},
+    ),
+    Service(
         "Davis WeatherLink", "Temp Out + Hi Temp + Low Temp | Temp Out + Out Hum",
         {
             "Temp Out": "tmean", "Hi Temp": "tmax", "Low Temp": "tmin", "Out Hum": "rh (%)",

@@ -1,0 +1,139 @@
+"""Layouts of web archives and of services' own workbooks, each with a trap of its own."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from etmap.climate.world import world_climate
+from etmap.errors import InputError
+from etmap.settings.reading import ReadOptions
+from etmap.workflow.stations import load_stations
+
+SITE = {"lat": 36.85, "lon": -2.4, "elevation": 25}
+
+
+def load(paths, **options):
+    paths = paths if isinstance(paths, list) else [paths]
+    return load_stations(paths, ReadOptions.checked(options), need_position=False)
+
+
+def as_proposed(paths, **options):
+    with pytest.raises(InputError) as refusal:
+        load(paths, **options)
+    assert refusal.value.proposal
+    return load(paths, **options, **refusal.value.proposal).records
+
+
+@pytest.fixture
+def weather():
+    rng = np.random.default_rng(1)
+    tmax = (17 + rng.normal(0, 2, 59)).round(1)
+    tmin = (tmax - rng.uniform(6, 11, 59)).round(1)
+    dates = pd.date_range("2021-01-01", periods=59)
+    return pd.DataFrame({"date": dates, "tmax": tmax, "tmin": tmin})
+
+
+@pytest.fixture
+def readings(weather):
+    """Every third hour, with the day's extremes at 3:00 and 15:00."""
+    warmth = np.array([0.2, 0, 0.1, 0.5, 0.85, 1, 0.7, 0.4])
+    low, high = (weather[[name]].to_numpy() for name in ("tmin", "tmax"))
+    times = pd.date_range("2021-01-01", periods=8 * len(weather), freq="3h")
+    return pd.Series((low + warmth * (high - low)).round(1).ravel(), times)
+
+
+def assert_extremes(records, weather):
+    assert records["date"].tolist() == weather["date"].tolist()
+    np.testing.assert_allclose(records[["tmax", "tmin"]], weather[["tmax", "tmin"]], atol=1e-4)
+
+
+@pytest.mark.parametrize("names", [("TM", "Tm"), ("tx", "tn")])
+def test_tutiempos_vv_is_no_wind(save, weather, names):
+    table = weather.rename(columns=dict(zip(("tmax", "tmin"), names, strict=True)))
+    speed = 9 + np.arange(59) % 5
+    records = load(save(table.assign(VV=6.3, V=speed, VM=speed + 9)), **SITE).records
+    assert_extremes(records, weather)
+    np.testing.assert_allclose(records["u2"], speed / 3.6 * 0.748, rtol=1e-3)
+
+
+def test_rp5_is_read_without_its_visibility_and_its_overlapping_rain(save, weather, readings):
+    step = np.arange(len(readings))
+    table = pd.DataFrame({"Local time in Almeria": readings.index.strftime("%d.%m.%Y %H:%M")})
+    table = table.assign(T=readings.to_numpy(), U=60 + step % 11, DD="Calm, no wind")
+    table = table.assign(Ff=2 + step % 3, ff10="", VV=10.0, RRR=step % 2)
+    records = load(save(table[::-1]), **SITE).records
+    assert_extremes(records, weather)
+    assert records["u2"].mean() == pytest.approx(3 * 0.748, abs=0.01)
+    assert "rain" not in records
+
+
+def test_extremes_of_the_last_24_hours_give_way_to_the_readings(save, weather, readings):
+    window = readings.rolling("24h")
+    table = pd.DataFrame({"temp": readings, "tmax": window.max(), "tmin": window.min()})
+    stations = load(save(table.reset_index(names="date")), **SITE)
+    assert_extremes(stations.records, weather)
+    assert "carried-extreme" in {finding.code for finding in stations.findings}
+
+
+@pytest.mark.parametrize("of_day", ["{}", "cum{}"])
+def test_extremes_of_the_day_itself_come_before_the_readings(save, weather, readings, of_day):
+    days = readings.groupby(readings.index.date)
+    high, low = (days.transform(of_day.format(name)) for name in ("max", "min"))
+    table = pd.DataFrame({"temp": readings, "tmax": high + 1.5, "tmin": low - 1.5})
+    records = load(save(table.reset_index(names="date")), **SITE).records
+    assert_extremes(records.assign(tmax=records["tmax"] - 1.5, tmin=records["tmin"] + 1.5), weather)
+
+
+def test_a_months_extremes_are_not_taken_for_its_means(save):
+    site = {"lat": 38.6, "lon": 27.4, "elevation": 70}
+    climate = world_climate(**{name: np.array([value]) for name, value in site.items()})
+    table = pd.DataFrame({"month": range(1, 13), "tmax": climate.tmax[:, 0] + 6})
+    path = save(table.assign(tmin=climate.tmin[:, 0] - 6).round(1))
+    with pytest.raises(InputError, match="each month's highest and lowest"):
+        load(path, **site)
+    assert len(load(path, **site, no_screening=True).records) == 12
+
+
+@pytest.mark.parametrize("cell", ["{tmax}℃/{tmin}℃", "{tmin}~{tmax}"])
+def test_two_temperatures_in_a_cell_are_proposed_as_the_extremes(save, weather, cell):
+    pairs = [cell.format(**day) for day in weather.to_dict("records")]
+    assert_extremes(as_proposed(save(weather[["date"]].assign(气温=pairs)), **SITE), weather)
+
+
+@pytest.mark.parametrize("label", ["{:02}", "{}:00"])
+def test_hours_may_run_across(save, weather, readings, label):
+    hours = [label.format(hour % 24) for hour in range(18, 42, 3)]
+    table = pd.DataFrame(readings.to_numpy().reshape(-1, 8), weather["date"], hours).reset_index()
+    assert_extremes(load(save(table, "temperature.csv"), **SITE).records, weather)
+    assert_extremes(as_proposed(save(table, "table1.csv"), **SITE), weather)
+
+
+@pytest.mark.parametrize("name", ["{}.csv", "Coast_{}_1.csv"])
+def test_files_of_days_across_are_joined_whatever_their_element_code(save, weather, name):
+    paths = []
+    for code, variable in enumerate(("tmax", "tmin")):
+        days = weather.assign(
+            month=weather["date"].dt.strftime("%Y-%m"), day=weather["date"].dt.day
+        )
+        table = days.pivot_table(variable, "month", "day").reset_index(names="Ano.mes")
+        table.insert(0, "Code", code)
+        table.insert(0, "Station ID", "A1")
+        paths.append(save(table, name.format(variable)))
+    records = load(paths, **SITE).records if name == "{}.csv" else as_proposed(paths, **SITE)
+    assert_extremes(records, weather)
+
+
+def test_a_position_may_say_whose_it_is(save, weather):
+    place = {"Station.Latitude": 36.85, "site_lon": -2.4, "Altitud estación (m)": 25}
+    sites = load(save(weather.assign(**place))).sites
+    assert sites[list(SITE)].iloc[0].to_dict() == SITE
+
+
+def test_bare_titles_name_stations_only_where_the_times_come_again(save, weather):
+    def stacked(first, second):
+        tables = [table.to_csv(index=False, lineterminator="\n") for table in (first, second)]
+        return save(f"Lower Farm,,\n{tables[0]},,\nUpper Farm,,\n{tables[1]}")
+
+    with pytest.raises(InputError, match="there are 2: Lower Farm, Upper Farm"):
+        load(stacked(weather, weather.assign(tmax=weather["tmax"] - 1)), **SITE)
+    assert_extremes(load(stacked(weather[:30], weather[30:]), **SITE).records, weather)
