@@ -18,6 +18,7 @@ import pytest
 import etmap
 from etmap.errors import EtmapError
 from etmap.export.folder import WORK_AREA
+from etmap.processes import available_cores
 from etmap.workflow.batch.workers import start_workers
 
 WINDOWS = os.name == "nt"
@@ -137,6 +138,13 @@ def kill_with_workers(process):
             with suppress(psutil.NoSuchProcess):
                 worker.kill()
         process.kill()
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_for(condition):
@@ -307,6 +315,26 @@ def test_workers_tidy_up_and_leave_with_their_parent(shop, earlier, ending):
     assert "Traceback" not in process.communicate(timeout=60)[1]  # it ends when the last has left
     assert not (shop.folder / "out" / WORK_AREA).exists()
     assert shop.results() == earlier
+
+
+@pytest.mark.skipif(available_cores() == 1, reason="with one core, no second process draws")
+@pytest.mark.parametrize("ending", ["error", "ctrl-c", "kill"])
+def test_the_drawing_process_leaves_with_its_parent(shop, ending):
+    (shop.folder / "in.csv").write_text("no,weather\n1,2\n")
+    process = shop.start("etmap", "map", "in.csv", "--region", "PK", pause="open in.csv")
+    family = shop.paused().children(recursive=True)
+    assert [child for child in family if "popen_loky" in " ".join(child.cmdline())]
+    if ending == "kill":
+        shop.paused().kill()
+    elif ending == "ctrl-c":
+        shop.press_ctrl_c(process)
+        shop.resume()
+    else:
+        shop.resume()
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode != 0
+    assert (process.returncode == 130) == (ending == "ctrl-c")
+    wait_for(lambda: all(has_ended(child) for child in family))
 
 
 def test_a_task_that_always_kills_its_worker_fails_alone():
