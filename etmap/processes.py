@@ -6,6 +6,7 @@ They are loky's, which are reached by pipes and so open no port.
 import _thread
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
@@ -48,10 +49,20 @@ class Lifeline:
 def deaf_to_ctrl_c() -> Iterator[None]:
     """A worker that starts in this block inherits that, and so prints no traceback as it loads."""
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _ignore_console_ctrl_c(True)
     try:
         yield
     finally:
+        _ignore_console_ctrl_c(False)
         signal.signal(signal.SIGINT, handler)
+
+
+def _ignore_console_ctrl_c(ignore: bool) -> None:
+    """On Windows a new process inherits this setting, and not Python's handler."""
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, ignore)
 
 
 def interruptibly(call: Callable[[], Any]) -> Any:
