@@ -18,5 +18,6 @@ def effective_rain(rain_mm: Values, method: str = "usda") -> Array:
         return np.where(rain <= 250, rain * (1 - 0.2 / 125 * rain), 125 + 0.1 * rain)
     if method == "dependable":
         # The two lines cross at 70 mm, so the higher one is the one that applies.
-        return np.asarray(np.maximum(np.maximum(0.6 * rain - 10, 0.8 * rain - 24), 0.0))
+        higher: Array = np.maximum(0.6 * rain - 10, 0.8 * rain - 24)
+        return higher.clip(min=0.0)
     return rain * (float(method.removesuffix("%")) / 100)

@@ -72,7 +72,9 @@ def _are_sudden(element: Element, level: Array) -> Mask:
     steps = np.diff(months, axis=0, prepend=months[-1:], append=months[:1])
     bumps = np.abs(steps[:-1] - steps[1:]) / 2
     if (gaps := np.isnan(bumps)).any():
-        bumps = np.where(gaps, np.fmax(np.abs(steps[:-1]), np.abs(steps[1:])), bumps)
+        sizes = np.abs(steps)
+        larger = np.fmax(sizes[:-1], sizes[1:])
+        bumps = np.where(gaps, larger, bumps)
     return np.asarray(bumps > min(element.month) / 3).reshape(level.shape)
 
 

@@ -301,7 +301,8 @@ def _refuse_repeats(variable: str, cubes: list[Cube], times: Array | Dates) -> N
     order = np.argsort(times, kind="stable")
     if (repeats := np.flatnonzero(np.diff(times[order]) == 0)).size:
         owners = np.repeat(np.arange(len(cubes)), [len(cube.dates) for cube in cubes])
-        first, second = cubes[owners[order[repeats[0]]]], cubes[owners[order[repeats[0] + 1]]]
+        in_order, at = owners[order].tolist(), int(repeats[0])
+        first, second = cubes[in_order[at]], cubes[in_order[at + 1]]
         if first.name != second.name and second.hours is not None:
             advice = f"Leave one out, as in {option('column', {second.name: 'none'})}."
         else:

@@ -92,7 +92,8 @@ def daily_balance(
             days.irrigation[day] = given = np.minimum(wanted, allowance)
             root_zone, allowance = root_zone - given, allowance - given
         available = taw[day] - root_zone
-        days.eta[day] = eta = np.minimum(np.minimum(etc[day], stress[day] * available), available)
+        stressed = np.minimum(etc[day], stress[day] * available)
+        days.eta[day] = eta = np.minimum(stressed, available)
         root_zone = root_zone + eta - rain[day]
         below = below + np.minimum(root_zone, 0)
         days.drainage[day] = np.maximum(-below, 0)

@@ -57,7 +57,8 @@ class Trend:
         low, high, weights = (
             x.astype(table.dtype) for x in (self.low, self.high, self.coefficients)
         )
-        held = np.minimum(np.maximum(table.T, low[:, None]), high[:, None])
+        raised = np.maximum(table.T, low[:, None])
+        held = np.minimum(raised, high[:, None])
         by_driver: Array = np.einsum("fd,fr->dr", weights[:-1], held) + weights[-1][:, None]
         return by_driver.T
 

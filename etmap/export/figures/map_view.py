@@ -1,7 +1,7 @@
 """The ground in a job's pictures: its extent, borders and relief, and a layer's colours on it."""
 
 import math
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -76,8 +76,8 @@ class MapView:
             source = np.where(known, np.arange(known.size).reshape(known.shape), -1)
             for may_fill in (True, self._outside, self._outside):
                 around = np.pad(source, 1, constant_values=-1)
-                around = np.maximum(np.maximum(around[:-2], around[2:]), around[1:-1])
-                around = np.maximum(np.maximum(around[:, :-2], around[:, 2:]), around[:, 1:-1])
+                around = reduce(np.maximum, (around[:-2], around[1:-1], around[2:]))
+                around = reduce(np.maximum, (around[:, :-2], around[:, 1:-1], around[:, 2:]))
                 source = np.where((source < 0) & may_fill, around, source)
             self._fillings[key] = np.where(source < 0, np.argmin(known), source)
         return np.asarray(values.ravel()[self._fillings[key]])

@@ -90,6 +90,7 @@ def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
             usable & (ripens | np.repeat(share == 0, batch.counts))
             for ripens, share in zip(found.ripens, shares, strict=True)
         ]
+        all_grow: Mask = np.all(grown, axis=0)
         crops = [
             crop.changed(partial(batch.mean, among=among))
             for crop, among in zip(found.need.crops, grown, strict=True)
@@ -107,7 +108,8 @@ def zone_needs(land: Cropland, samples: Samples) -> Iterator[ZoneNeed | None]:
                 typical.append(replace(season.typical(places), shortened=shortened))
                 apart = days_after(typical[-1].planting, season.at(places).planting)
                 other_season.append(float(np.mean(abs(apart) > _OTHER_SEASON_DAYS)))
-            middle = _middle(found.need, own[np.logical_and.reduce(grown)[own]], own[usable[own]])
+            with_all_crops, with_values = own[all_grow[own]], own[usable[own]]
+            middle = _middle(found.need, with_all_crops, with_values)
             yield ZoneNeed(
                 _with_course(_of_zone(means, zone, typical), climate.at([middle]), settings),
                 ripe_shares=[share[zone] for share in shares],

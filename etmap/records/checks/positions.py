@@ -94,13 +94,14 @@ def _against_terrain(sites: pd.DataFrame, ground: NDArray[Any], terrain: Terrain
     ashore = unit_vectors(lon=lon, lat=lat)[~suspect]
     sites, ground, mirrored = sites[suspect], ground[suspect], mirrored[suspect]
     lon, lat, elevation = _coordinates(sites)
-    around = terrain(lon[:, None] + _AROUND[:, 0], np.clip(lat[:, None] + _AROUND[:, 1], -90, 90))
+    east, north = lon[:, None] + _AROUND[:, 0], lat[:, None] + _AROUND[:, 1]
+    around = terrain(east, north.clip(-90, 90))
     at_sea = (around == 0).all(axis=1)
     # Flat coasts and polders are at sea level too, so for low stations land may be further off.
     low = at_sea & (elevation < 30)
     if low.any():
         east, north = lon[low, None] + 4 * _AROUND[:, 0], lat[low, None] + 4 * _AROUND[:, 1]
-        at_sea[low] = (terrain(east, np.clip(north, -90, 90)) == 0).all(axis=1)
+        at_sea[low] = (terrain(east, north.clip(-90, 90)) == 0).all(axis=1)
     slips = np.full(len(ground), "", dtype=object)
     if at_sea.any():
         slips[at_sea] = _likely_slips(sites[at_sea], terrain, ashore)
