@@ -76,6 +76,8 @@ def read_columns(
         place = table.find_place(sample)
     sample = sample.at(place)
     table.find_weather(sample)
+    if not needs_id:  # among several tables, the others may have the temperatures
+        table.find_lone_mean(sample)
     return table.readings(sample)
 
 
@@ -89,6 +91,14 @@ def _stem_and_suffix(header: str) -> tuple[str, str]:
     """A header's last word apart from the others, as `tmax` and `dakar` of `Tmax_Dakar (°C)`."""
     *stem, suffix = words(BRACKETS.sub("", unnumbered(header))) or [""]
     return "".join(stem), suffix
+
+
+def _as_total_of_month(reading: Meaning, rain: Column) -> Meaning:
+    """On a month's row, rain is read as that month's total, unless its unit says `per day`."""
+    monthly = find_unit(reading.unit.replace("/day", "/month"), rain.variable.units)
+    if monthly is None or (rain.unit and not rain.unit.is_amount):
+        return reading
+    return replace(reading, unit=monthly.name)
 
 
 class _Table:
@@ -263,6 +273,26 @@ class _Table:
         for name, column in self.columns.items():
             if name not in self.units and shapes.shape_name(name) and not column.unit:
                 self.units[name] = self._judge(sample).proposed(column, is_named=name in self.named)
+
+    def find_lone_mean(self, sample: Excerpt) -> None:
+        """With no other temperature, the one column that is like the climate's mean alone."""
+        if not sample.usual or self.columns.keys() & {"tmax", "tmin", "tmean", "et0"}:
+            return
+        temperatures = {}
+        for at in sample.without_repeats(self.free):
+            fits = {
+                name: shapes.unit_fits(sample, at, name, units, None)[0]
+                for name, units in self._choices(at, list(shapes.SHAPES)).items()
+            }
+            if any(fits[name].misfit < FITS for name in fits.keys() & {"tmax", "tmin", "tmean"}):
+                temperatures[at] = fits
+        if len(temperatures) != 1 or "tmean" in self._ignored:
+            return
+        [(at, fits)] = temperatures.items()
+        mean = fits.pop("tmean", None)
+        if mean and all(rival.misfit > mean.misfit + CLOSE for rival in fits.values()):
+            self.take("tmean", at)
+            self.units["tmean"] = [mean]
 
     def _leave_out_other_places(self) -> None:
         """With the temperatures of `Tmax_Dakar`, beside `Tmax_Kolda`, `RH_K` is of no use."""
@@ -439,5 +469,7 @@ class _Table:
                         typed_unit=judge.typed(best.unit, name),
                         rival_unit=rivals[0].name if rivals else "",
                     )
+            if name == "rain" and sample.step == "monthly":
+                reading = _as_total_of_month(reading, column)
             readings[column.position] = reading
         return readings

@@ -20,7 +20,7 @@ from etmap.records.sources.services import meanings_of
 from etmap.records.sources.wmo import is_wmo_table
 from etmap.records.station_tables import completed, file_cells, station_inputs
 from etmap.settings.reading import ReadOptions
-from etmap.tables.cells import Cells, cell_text
+from etmap.tables.cells import Cells, cell_text, holds_numbers
 from etmap.tables.files import InputFile
 from etmap.tables.formats.frames import read_frame
 from etmap.tables.header_row import has_times, hour_columns
@@ -125,7 +125,22 @@ def _preview(
                     readings[cells.headers.index(header)] = reading
                 elif reading.variable in MEASURED:
                     labelled.append(ColumnPreview(None, header, _values(part, at), reading))
+    is_named = any(reading.variable in ("station", "name") for reading in readings.values())
+    if labelled and not is_named and (ids := _ids_of_positions(cells, readings)) is not None:
+        readings[ids] = Meaning("station", meaning_is_proposed=True)
     return TablePreview(cells.name, (*_columns(cells, readings), *labelled))
+
+
+def _ids_of_positions(cells: Cells, readings: Mapping[int, Meaning]) -> int | None:
+    """In a wide table, the first column of texts that each have a position of their own."""
+    axes = [at for at, reading in readings.items() if reading.variable in ("lat", "lon")]
+    if not axes or len(cells.body[axes].drop_duplicates()) < 2:
+        return None
+    for at in range(len(cells.headers)):
+        is_text = at not in readings and not holds_numbers(cells.body[at])
+        if is_text and cells.body[[at, *axes]].drop_duplicates()[at].is_unique:
+            return at
+    return None
 
 
 def _columns(cells: Cells, readings: Mapping[int, Meaning]) -> tuple[ColumnPreview, ...]:

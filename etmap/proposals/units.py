@@ -49,6 +49,8 @@ class UnitJudge:
             units = [column.unit]
         elif variable.units == TEMPERATURE and self.degrees:
             units = [self.degrees]  # one unit for all temperatures
+        elif column.note:  # it has some unit, which may well be a rare one
+            units = list(variable.units)
         else:
             units = shapes.common_units(name)
             units += [x for x in variable.units if x.name in favoured and x not in units]

@@ -112,11 +112,13 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
             is_logger = table.frame["date"].dt.hour.nunique() > 8 or (
                 "time" in table.frame and table.frame["date"].duplicated().any()
             )
+            hints_at_2m = re.findall(r"\d+", unnumbered(reading.header)) == ["2"]  # as `W2AVG` does
+            likeliest_first = (2, 10) if is_logger or hints_at_2m else (10, 2)
             raise Question(
                 f"{problem}, which changes ET0 by about a tenth.",
                 f"Add {option('wind_height', 10)} for a weather service's mast, or "
                 f"{option('wind_height', 2)} for a farm station.",
-                [{"wind_height": height} for height in ((2, 10) if is_logger else (10, 2))],
+                [{"wind_height": height} for height in likeliest_first],
             )
         message = f"{problem}, and 2 m is assumed. For another height, add {option('wind_height')}."
         findings = (*findings, Finding("wind-height", message, subject=table.name))

@@ -38,6 +38,15 @@ _UNIT_FIRST = re.compile(r"\s*(\S*[°%/]\S*|mm|kPa|hPa) (.+)")
 _SHORTEST_GLUED_NAME = 4  # `TXK` and `ppm` are no temperature in kelvin and no rain in metres
 _GLUED_HEIGHT = re.compile(r"^([a-z]{4,})(\d{1,2}m)(avg|mean|max|min)$", re.IGNORECASE)  # TEMP2MMAX
 _DEPTH = re.compile(r"\d ?cm\b", re.IGNORECASE)
+# The numbers beside ET0 and rain in etmap's tables of stations, forecasts, zones and crops.
+_OWN_RESULT = re.compile(
+    r"""horizon | observed | predicted | total(_low|_high)? | \w+_used | nearest_km | area_km2
+    | (covered|mapped|share|yield_loss)_percent | decade | days(_\w+)? | kc | efficiency
+    | (et[ac]|paddy|effective_rain|irrigation|gross|drainage|storage_change|preparation|layer)_mm
+    | (annual|peak|percolation|deficit)_\w+ | (mean|min|max)_\d\d_mm_day
+    """,
+    re.VERBOSE,
+)
 _SENSOR_NUMBER = re.compile(r" \d (?=\()")  # `Temp 1 (°C)`
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 
@@ -133,7 +142,9 @@ index_of = cache(NameIndex)
 
 @lru_cache(maxsize=4096)
 def names_something_else(header: str) -> bool:
-    """Whether an unknown header has a depth, or a word such as `soil`, `indoor` or `pressure`."""
+    """Whether an unknown header is of etmap's results, or has a depth or a word such as `soil`."""
+    if _OWN_RESULT.fullmatch(header):
+        return True
     others = {squashed(word) for kind in vocabulary("other").values() for word in kind}
     stems = tuple(word for word in others if len(word) > 3)  # which may start a compound
     said = words(spaced(header))

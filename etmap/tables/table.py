@@ -27,9 +27,10 @@ from etmap.tables.titles import Origin, with_units_from
 from etmap.tables.values import Values, read_values, refuse_lists
 from etmap.variables import TIMING
 
-# Flags and counters, and the inputs that etmap itself reports having used.
+# Flags and counters.
 _NO_MEASUREMENT = re.compile(
-    r"(?<![a-z])(?:used|attributes|flags?|qc|qn|code|id|fid|index|record|unnamed)(?![a-z])",
+    r"(?<![a-z])(?:attributes|flags?|qc|qn|code|id|fid|index|record|unnamed)(?![a-z])"
+    r"|^(?:#|no\.?)$",
     re.IGNORECASE,
 )
 

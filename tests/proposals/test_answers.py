@@ -453,3 +453,79 @@ def test_two_variables_in_one_unit_have_their_own_rivals():
     of_rain, of_et0 = _units(trial, only_undecided=False)
     assert "cm/day fits too" in of_rain
     assert "The values fit that" in of_et0
+
+
+def test_the_columns_of_a_forecast_are_not_proposed():
+    days = year().head(7)
+    table = days[["date"]].assign(et0=et0_of(days), horizon=range(1, 8), u2_used=days["u2"])
+    table.to_csv("a.csv", index=False)
+    stations = load_stations("a.csv", ReadOptions(**PLACE))
+    assert "column-proposed" not in {finding.code for finding in stations.findings}
+    assert not stations.sources[0].unused_numeric
+
+
+@pytest.mark.parametrize(("header", "unit"), [("Pluie (mm)", "month"), ("rain (mm/day)", "day")])
+def test_rain_of_months_is_shown_as_it_is_read(follow, header, unit):
+    true = year()
+    months = true.groupby(true["date"].str[:7])[["tmax", "tmin", "u2"]].mean().reset_index()
+    months.rename(columns={"u2": "wind"}).assign(**{header: 3}).to_csv("a.csv", index=False)
+    assert f"  rain (mm/{unit})\n" in follow("a.csv", *AT)[0]
+
+
+@pytest.mark.parametrize("hour", ["{:02}:00", "{}"])
+def test_hours_across_under_an_unknown_date_header(follow, hour):
+    true = year()[["date", "tmax", "tmin"]].head(40)
+    table = pd.DataFrame({"päivä": true["date"]})
+    for at, share in enumerate(np.interp(range(24), [0, 5, 14, 23], [0.3, 0, 1, 0.35])):
+        table[hour.format(at)] = true["tmin"] + share * (true["tmax"] - true["tmin"])
+    table.to_csv("temperature.csv", index=False)
+    refusal, et0 = follow("temperature.csv", *AT)
+    assert "has hours across" in refusal.splitlines()[0]
+    assert et0 == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_a_lone_mean_temperature_is_proposed(follow):
+    days = year()
+    true = days[["date"]].assign(tmean=(days["tmax"] + days["tmin"]) / 2)
+    true.rename(columns={"tmean": "keski"}).to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+@pytest.mark.parametrize("name", ["tmax", "tmin", "rs"])
+def test_no_other_lone_column_is_proposed_as_the_mean(cli, name):
+    year()[["date", name]].rename(columns={name: "arvo"}).to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv", *AT)
+    assert refusal.code == 1
+    assert "Try:" not in refusal.err
+
+
+def test_unknown_ids_part_stations_that_share_a_position(follow):
+    june = year()[151:181]
+    rows = [
+        [name, station, lat, 71.4, 120, 2021, 6, *(june[name] + warmer)]
+        for station, lat, warmer in [("A", 30.2, 0), ("B", 30.2, 1), ("C", 30.3, 0)]
+        for name in ("tmax", "tmin")
+    ]
+    headers = ["suure", "asema", "lat", "lon", "elevation", "year", "month", *range(1, 31)]
+    pd.DataFrame(rows, columns=headers).assign(**{"31": ""}).to_csv("a.csv", index=False)
+    et0 = follow("a.csv")[1]
+    assert len(et0) == 90
+    assert et0[:30] == pytest.approx(et0_of(june[["date", "tmax", "tmin"]]), abs=0.002)
+
+
+def test_a_2_in_the_header_of_the_wind_proposes_that_height(follow):
+    year().rename(columns={"tmax": "ylin", "u2": "W2AVG (m/s)"}).to_csv("a.csv", index=False)
+    refusal, et0 = follow("a.csv", *AT)
+    assert refusal.rstrip().endswith("--wind-height 2")
+    assert et0 == pytest.approx(et0_of(year()), abs=0.002)
+
+
+def test_a_table_of_pcse_has_its_radiation_read_and_its_wind_at_2_m(follow):
+    true = year().drop(columns="rh").assign(ea=1.0 + np.arange(365) % 5 / 10)
+    table = true.assign(rs=true["rs"] * 1000)
+    table.columns = [
+        "DAY", "TMAX (Celsius)", "TMIN (Celsius)", "WIND (m/sec)", "IRRAD (kJ/m2/day or hours)",
+        "VAP (kPa)",
+    ]  # fmt: skip
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)

@@ -15,7 +15,7 @@ from etmap.tables.files import NoRecordsError
 from etmap.tables.header_row import day_columns, hour_columns, month_columns
 from etmap.tables.headers import BY_OPTION, Lexicon
 from etmap.tables.spelling import meaning, month_named, squashed, words
-from etmap.tables.timing.times import read_times, time_columns
+from etmap.tables.timing.times import holds_dates, read_times, time_columns
 from etmap.tables.titles import label_of
 from etmap.variables import MEASURED, TIMING
 
@@ -37,7 +37,7 @@ _Across = dict[int, int]
 
 
 class UnnamedVariableError(NoRecordsError, Question):
-    """Nothing says what a wide table's values are."""
+    """Nothing says what a wide table's values are, or of which day."""
 
 
 def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
@@ -50,7 +50,9 @@ def unstack(cells: Cells, lexicon: Lexicon) -> list[Cells]:
     known = {at: column.variable.name for at, column in columns.items()}
     keys = [at for at, name in known.items() if name not in MEASURED]  # the station and the time
     is_by_day = not {"date", "day", "doy"}.isdisjoint(known.values())
-    if is_by_day and len(keys) == len(known) and (hours := hour_columns(cells.headers)):
+    if len(keys) == len(known) and (hours := hour_columns(cells.headers)):
+        if not is_by_day:
+            raise _undated_hours(cells, hours)
         return _by_label(cells, [at for at in keys if known[at] != "time"], hours, lexicon)
     if months := month_columns(cells.headers):  # Jan, Feb, ...
         # A `Year` after December holds the year's mean or total.
@@ -91,6 +93,16 @@ def without_impossible_days(cells: Cells, lexicon: Lexicon) -> Cells:
     timing = time_columns(cells, lexicon.columns(cells.headers, cells.name, only=TIMING))
     times = read_times(cells, timing, lexicon)
     return replace(cells, body=cells.body[~times.past_month_end]) if times else cells
+
+
+def _undated_hours(cells: Cells, hours: _Across) -> Question:
+    """The question for hours with no day, which offers each column that looks like dates."""
+    dated = [at for at in range(min(hours)) if holds_dates(cells, at)]
+    return UnnamedVariableError(
+        f"{cells.name}: has hours across, but no column that is known to give their day.",
+        f"Add one, or say which it is with {option('column', {'date': 'HEADER'})}.",
+        [{"column": {"date": cells.headers[at] or str(at + 1)}} for at in dated],
+    )
 
 
 def _days_across(cells: Cells, lexicon: Lexicon) -> list[Cells]:

@@ -449,6 +449,9 @@ SERVICES = (
          "rhmint": "rh_max (%)", "rhmaxt": "rh_min (%)", "code | evap | pan": ""},
         wind_height=2,
     ),
+    # Its wind is at 2 m. Its workbooks, text files and frames each have other units.
+    Service("PCSE", "DAY + IRRAD + VAP", {"DAY": "date", "SNOWDEPTH": ""},
+            wind_height=2, user_sets_units=True),
     Service("Earth Engine", "system:index + .geo", wind_height=None,
             adjust=reanalysis.earth_engine),
 )
