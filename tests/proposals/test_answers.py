@@ -128,7 +128,7 @@ def test_a_mean_temperature_is_never_proposed_as_an_extreme(cli):
     table[["date", "keski", "rh"]].to_csv("a.csv", index=False)
     refusal = cli("et0", "a.csv", *AT).err
     assert "no tmax and tmin" in refusal.splitlines()[0]
-    assert "Try" not in refusal
+    assert refusal.endswith("--elevation 120 --column tmean=2\n")
 
 
 def test_no_line_is_offered_for_values_that_do_not_fit_the_place(cli):
