@@ -19,7 +19,9 @@ from etmap.records.fixed_hours import (
 from etmap.records.layouts.buddhist_years import with_gregorian_years
 from etmap.records.layouts.pairs import with_extremes_apart
 from etmap.records.layouts.titles import (
+    side_notes_at,
     split_at_titles,
+    with_side_notes_as_title,
     with_site_from_title,
     with_time_from_labels,
 )
@@ -95,12 +97,12 @@ def file_cells(file: InputFile, lexicon: Lexicon) -> list[Cells]:
         lexicon.note_used("encoding")
         return [read_fao_file(file, lexicon.options.encoding)]
     sheets = read_cells(file, lexicon, read_any_text)
-    if lexicon.reads_every_column or not any(_has_parts(sheet, lexicon) for sheet in sheets):
-        return sheets
-    # For speed, the first reading skipped the numbers under headers that name no variable.
-    thorough = copy(lexicon)
-    thorough.reads_every_column = True
-    return read_cells(file, thorough, read_any_text)
+    if not lexicon.reads_every_column and any(_has_parts(sheet, lexicon) for sheet in sheets):
+        # For speed, the first reading skipped the numbers under headers that name no variable.
+        thorough = copy(lexicon)
+        thorough.reads_every_column = True
+        sheets = read_cells(file, thorough, read_any_text)
+    return [with_side_notes_as_title(sheet, lexicon) for sheet in sheets]
 
 
 def _has_parts(cells: Cells, lexicon: Lexicon) -> bool:
@@ -111,7 +113,7 @@ def _has_parts(cells: Cells, lexicon: Lexicon) -> bool:
     known = lexicon.positions(cells.headers).keys()
     may_hide_extremes = "tmean" in known and not {"tmax", "tmin"} <= known
     is_wide = day_columns(cells.headers) or hour_columns(cells.headers)
-    return bool(is_split or may_hide_extremes or is_wide)
+    return bool(is_split or may_hide_extremes or is_wide or side_notes_at(cells, lexicon))
 
 
 def station_tables(sheets: list[Cells], lexicon: Lexicon, options: ReadOptions) -> list[Table]:
@@ -166,7 +168,8 @@ def completed(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> tuple[Cel
     cells = as_published(cells, lexicon, options)
     lexicon = lexicon.with_meanings(cells.meanings)
     cells = with_gregorian_years(with_extremes_apart(cells, lexicon), lexicon)
-    return with_time_from_labels(with_site_from_title(cells, lexicon), lexicon), lexicon
+    cells = with_site_from_title(cells, lexicon, is_placed=options.lat is not None)
+    return with_time_from_labels(cells, lexicon), lexicon
 
 
 def station_columns(

@@ -137,3 +137,28 @@ def test_bare_titles_name_stations_only_where_the_times_come_again(save, weather
     with pytest.raises(InputError, match="there are 2: Lower Farm, Upper Farm"):
         load(stacked(weather, weather.assign(tmax=weather["tmax"] - 1)), **SITE)
     assert_extremes(load(stacked(weather[:30], weather[30:]), **SITE).records, weather)
+
+
+def with_notes_beside(weather, lat):
+    notes = [("Latitude", lat), ("Longitude", "-2.4"), ("Elevation:", "25 m"), ("Tx: maximum", "")]
+    beside = pd.DataFrame(notes, columns=["Station name", "Lower Farm"])
+    return pd.concat([weather.assign(**{"": ""}), beside], axis="columns").assign(**{" ": ""})
+
+
+def test_a_stations_name_and_position_may_stand_beside_its_table(save, weather):
+    stations = load(save(with_notes_beside(weather, "36.85")))
+    assert stations.sites[["name", *SITE]].to_dict("records") == [{"name": "Lower Farm", **SITE}]
+    assert_extremes(stations.records, weather)
+
+
+def test_options_mend_a_titles_latitude_that_lost_its_decimal_point(save, weather):
+    path = save(with_notes_beside(weather, "368.500"))
+    with pytest.raises(InputError, match="is impossible"):
+        load(path)
+    sites = load(path, lat=36.85, lon=-2.4).sites
+    assert sites[list(SITE)].iloc[0].to_dict() == SITE
+
+
+def test_columns_of_the_site_may_follow_an_empty_one(save, weather):
+    table = weather.assign(**{"": "", "station": "Lower Farm"}, **SITE)
+    assert load(save(table)).sites.loc["Lower Farm", list(SITE)].to_dict() == SITE

@@ -18,11 +18,12 @@ from etmap.tables.headers import Lexicon
 from etmap.tables.spelling import any_word, is_note, plain, plain_in_place, spaced
 from etmap.tables.timing.times import holds_dates
 from etmap.tables.titles import Label, Row, states_units, time_in
-from etmap.variables import MEASURED, TIMING, vocabulary
+from etmap.variables import MEASURED, SITE, TIMING, vocabulary
 
 _PART = r"\d+(?:[.,]\d+)?"
 _MARKS = "°º'\"′″’”"
 _DEGREES = rf"[-−]?{_PART}(?:[{_MARKS}: ]+{_PART}(?= ?[{_MARKS}:NSEWO]))*[{_MARKS}]*"
+_MOST_SIDE_NOTES = 60  # rows
 _CHINESE_MARKS = str.maketrans("分秒", "'\"")
 
 
@@ -51,8 +52,41 @@ def _labelled(name: str) -> re.Pattern[str]:
     )
 
 
-def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
-    """Add `Latitude: 30.2 N` and the like as columns, to one station's table that lacks them."""
+def side_notes_at(cells: Cells, lexicon: Lexicon) -> int | None:
+    """Where labels such as `Station` and `Latitude` run down a column, beyond an empty one."""
+    headers, body = _all_headers(cells), cells.body
+    for at in range(2, len(headers) - 1):
+        if headers[at - 1] or where_text(body[at - 1].iloc[:HEAD_ROWS], bool).any():
+            continue
+        labels = [headers[at], *map(cell_text, body[at].iloc[:_MOST_SIDE_NOTES])]
+        named = lexicon.positions([label.rstrip(": ") for label in labels if label])
+        runs_on = where_text(body[at].iloc[_MOST_SIDE_NOTES:], bool).any()
+        if len(named.keys() & SITE) > 1 and not runs_on:
+            return at
+    return None
+
+
+def with_side_notes_as_title(cells: Cells, lexicon: Lexicon) -> Cells:
+    """Labels and their values that stand beside a table say what they would above it."""
+    if (at := side_notes_at(cells, lexicon)) is None:
+        return cells
+    beside, body = [at, at + 1], cells.body.copy(deep=False)
+    notes = [_all_headers(cells)[at : at + 2], *text_rows(body[beside].iloc[:_MOST_SIDE_NOTES])]
+    body[beside] = ""
+    headers = ["" if column in beside else name for column, name in enumerate(cells.headers)]
+    title = [*cells.preamble, *filter(any, notes)]
+    return replace(cells, headers=headers, body=body, preamble=title)
+
+
+def _all_headers(cells: Cells) -> Row:
+    return [*cells.headers, *[""] * (cells.body.shape[1] - len(cells.headers))]
+
+
+def with_site_from_title(cells: Cells, lexicon: Lexicon, *, is_placed: bool = False) -> Cells:
+    """Add `Latitude: 30.2 N` and the like as columns, to one station's table that lacks them.
+
+    If options have placed the station, a latitude that lost its decimal point is passed over.
+    """
     if not cells.preamble:
         return cells
     columns = lexicon.positions(cells.headers)
@@ -69,6 +103,8 @@ def with_site_from_title(cells: Cells, lexicon: Lexicon) -> Cells:
     lon_is_unread = "lon" not in site and re.search(rf"\b{_words('lon')}\b", _plain(cells.title))
     if "lat" not in site or lon_is_unread:
         site = {}
+    if is_placed and re.match(r"[-−]?[1-9]\d\d", site.get("lat", "")):
+        site = {name: text for name, text in site.items() if name == "elevation"}
     if (station := _name_in(cells.preamble)) and "name" not in columns:
         if "station" in columns:
             site["name"] = station
