@@ -69,6 +69,8 @@ def read_columns(
     """
     table = _Table(replace(cells, body=cells.body.iloc[:_ROWS]), lexicon)
     times = table.find_times()
+    if needs_id and times is None and TIMING.isdisjoint(table.columns):
+        table.leave_unknown()  # a sheet of notes, whose numbers are no records
     rows = table.find_station(times, needs_id=needs_id)
     sample = sample_of(table.numbers, times, rows)
     place = table.stated_place(rows, given, sites)
@@ -101,6 +103,17 @@ def _as_total_of_month(reading: Meaning, rain: Column) -> Meaning:
     return replace(reading, unit=monthly.name)
 
 
+def _with_proposed_unit(reading: Meaning, fits: Sequence[Fit], judge: UnitJudge) -> Meaning:
+    best, *others = fits
+    rivals = [fit.unit for fit in others if fit.misfit < best.misfit + FITS / 2]
+    return replace(
+        reading,
+        unit=best.unit.name,
+        typed_unit=judge.typed(best.unit, reading.variable),
+        rival_unit=rivals[0].name if rivals else "",
+    )
+
+
 class _Table:
     """A table whose columns are given their meanings one kind after another."""
 
@@ -108,7 +121,9 @@ class _Table:
         self.cells, self.lexicon, self.numbers = cells, lexicon, numbers_in(cells)
         # Wind as u and v, and readings at fixed hours, give a variable only between them.
         parts = [*wind_components(cells, lexicon).values()]
-        parts += [reading.column for reading in readings_at_hours(cells, lexicon)]
+        at_hours = [reading.column for reading in readings_at_hours(cells, lexicon)]
+        self.winds_at_hours = [column for column in at_hours if column.variable.name == "wind"]
+        parts += at_hours
         self.parts = {column.position: column for column in parts}
         headers = ["" if at in self.parts else header for at, header in enumerate(cells.headers)]
         self.named = {
@@ -157,6 +172,10 @@ class _Table:
         """The columns that have no meaning yet."""
         taken = {column.position for column in self.columns.values()}
         return [at for at in self._unknown if at not in taken and at not in self.parts]
+
+    def leave_unknown(self) -> None:
+        """Propose nothing for the columns that are still free."""
+        self._unknown = []
 
     def take(self, name: str, position: int) -> None:
         if name in self._ignored:
@@ -448,6 +467,10 @@ class _Table:
     def readings(self, sample: Excerpt) -> dict[int, Meaning]:
         judge = self._judge(sample)
         readings = {at: Meaning(part.variable.name) for at, part in self.parts.items()}
+        winds = [column for column in self.winds_at_hours if not column.unit]
+        if {"wind", "u2"}.isdisjoint(self.columns) and (shared := judge.shared(winds)):
+            for at in (column.position for column in winds):
+                readings[at] = _with_proposed_unit(readings[at], shared, judge)
         for at, name in self.doubtful.items():
             is_new = all(reading.variable != name for reading in readings.values())
             if is_new and name not in self.columns and self.daily_range is not None:
@@ -458,17 +481,10 @@ class _Table:
             if column.variable.kind == "number":
                 reading = replace(reading, unit=column.reading.unit)
             if fits := self.units.get(name):
-                best, *others = fits
                 seems_stated = "(" in column.header or unit_in(column.header, column.variable.units)
                 may_mislead = seems_stated and not twins
-                if best.unit.name != reading.unit or judge.is_needed(column) or may_mislead:
-                    rivals = [fit.unit for fit in others if fit.misfit < best.misfit + FITS / 2]
-                    reading = replace(
-                        reading,
-                        unit=best.unit.name,
-                        typed_unit=judge.typed(best.unit, name),
-                        rival_unit=rivals[0].name if rivals else "",
-                    )
+                if fits[0].unit.name != reading.unit or judge.is_needed(column) or may_mislead:
+                    reading = _with_proposed_unit(reading, fits, judge)
             if name == "rain" and sample.step == "monthly":
                 reading = _as_total_of_month(reading, column)
             readings[column.position] = reading

@@ -23,7 +23,8 @@ CLOSE = 1.0  # misfits that differ by less than this decide nothing
 _ANY: Bounds = (-np.inf, np.inf)
 _IMPOSSIBLE_SHARE = 0.03
 _NEARLY_ALL_DAY = 0.88  # of the day's length, as the sun shines on a cloudless day
-_MPH = 0.44704  # m/s
+_COUNTED_SPEEDS = (0.44704, 1852 / 3600)  # a mile an hour and a knot, in m/s
+_FEWEST_SPEEDS = 8  # different ones, to show such steps
 _PAIRS_TRIED = 60
 _PAIR_COLUMNS = 3  # apart, as with a mean and two times of day between them
 _USUAL_RANGE: Bounds = (4, 20)  # °C from minimum to maximum, where the place is not known
@@ -268,7 +269,7 @@ def _misfit(
         return misfit
     zeros = _ZEROS_IN_READINGS.get(name, shape.zeros) if sample.step == "hourly" else shape.zeros
     misfit += _beyond(np.mean(sample.written[position] == 0), zeros, 0.05)
-    if name == "wind" and _are_whole_mph(sample.written[position], unit):
+    if name == "wind" and _are_converted_counts(sample.written[position], unit):
         misfit -= FITS
     if shape.bound_by in sample.usual:
         share = values / np.maximum(sample.usual[shape.bound_by], 0.1)
@@ -280,12 +281,20 @@ def _misfit(
     return misfit + _change_misfit(name, values, daily_range)
 
 
-def _are_whole_mph(written: Array, unit: Unit) -> bool:
-    """Many anemometers count whole miles an hour, whose steps show in any metric unit."""
-    levels, step = np.unique(written), _MPH / unit.scale
-    is_metric = unit.name in ("m/s", "km/h")
-    misses = np.abs(levels - np.round(levels / step) * step)
-    return bool(is_metric and len(levels) > 7 and misses.max() < 0.06)
+def _are_converted_counts(written: Array, unit: Unit) -> bool:
+    """Many anemometers count whole miles an hour or knots, whose steps show in a metric unit."""
+    levels = np.unique(written)
+    if unit.name not in ("m/s", "km/h") or len(levels) < _FEWEST_SPEEDS:
+        return False
+    rounding = 0.06 if (levels % 1).any() else 0.5
+    for speed in _COUNTED_SPEEDS:
+        step = speed / unit.scale
+        counts = np.round(levels / step)
+        misses = np.abs(levels - counts * step)
+        # Any number is near a step that is no wider than its rounding.
+        if step > 3 * rounding and misses.max() < rounding:
+            return True
+    return False
 
 
 def _limits(sample: Excerpt, name: str) -> tuple[float, Array | float]:

@@ -153,7 +153,9 @@ def _judged(trial: Trial, stations: StationSet) -> tuple[Trial, str]:
                 "the position and its signs, and say what the columns are."
             )
             return replace(trial, obstacle=InputError(message)), name
-    return replace(trial, misfit=sum(misfits.values())), ""
+    # Or an answer that spoils a column would win, as a column that is left out has no misfit.
+    left_out = list(trial.proposal.get("column", {}).values()).count("none")
+    return replace(trial, misfit=sum(misfits.values()) + left_out * _TOO_FAR), ""
 
 
 def _misfits(stations: StationSet) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """Which unit is proposed for a column whose variable is settled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +71,17 @@ class UnitJudge:
             if not (is_far or np.isinf(usual.misfit)):
                 fits = [usual]
         return [fit for fit in fits if fit.misfit < 3 * FITS]
+
+    def shared(self, columns: Sequence[Column]) -> list[Fit]:
+        """The units to propose for one instrument's readings at several hours."""
+        if len(columns) < 2:
+            return []
+        misfits: dict[Unit, list[float]] = {}
+        for column in columns:
+            for misfit, unit in self.fits(column):
+                misfits.setdefault(unit, []).append(misfit)
+        fits = [Fit(float(np.mean(each)), unit) for unit, each in misfits.items()]
+        return sorted((fit for fit in fits if fit.misfit < 3 * FITS), key=lambda fit: fit.misfit)
 
     def is_needed(self, column: Column) -> bool:
         """Whether reading would not take etmap's own unit for granted."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from etmap.arrays import Array
 from etmap.errors import Finding, InputError, Question
 from etmap.messages import option
 from etmap.physics.air import wind_at_2m
@@ -25,6 +26,7 @@ _IN_WORDS = (
     r"(?:10m)?(?:wind(?:speed)?(?:10m)?(?:{0})(?:comp(?:onent)?)?"
     r"|(?:{0})(?:comp(?:onent)?)?(?:of)?(?:nearsurface)?wi?nd)(?:at)?(?:\d\d?m)?"
 )
+_KNOT = next(unit.scale for unit in SPEED if unit.name == "knots")
 _COMPONENT_LIMITS = (-75, 75)  # m/s
 
 
@@ -112,6 +114,7 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
             is_logger = table.frame["date"].dt.hour.nunique() > 8 or (
                 "time" in table.frame and table.frame["date"].duplicated().any()
             )
+            is_logger = is_logger and not _are_whole_knots(table.frame[name].to_numpy())
             hints_at_2m = re.findall(r"\d+", unnumbered(reading.header)) == ["2"]  # as `W2AVG` does
             likeliest_first = (2, 10) if is_logger or hints_at_2m else (10, 2)
             raise Question(
@@ -133,3 +136,10 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
     columns = {"u2" if key == name else key: other for key, other in table.columns.items()}
     columns["u2"] = replace(reading, height=height)
     return replace(table, frame=frame, columns=columns, findings=findings)
+
+
+def _are_whole_knots(speeds: Array) -> bool:
+    """Whether most speeds were reported in knots, as airports do, and then rounded to 0.1 m/s."""
+    knots = speeds[speeds > 2] / _KNOT  # below that, steps of 0.5 m/s look the same
+    misses = np.abs(knots - knots.round())
+    return len(np.unique(knots)) > 4 and bool(np.mean(misses < 0.1) > 0.6)

@@ -11,12 +11,13 @@ import pytest
 
 import etmap
 from etmap.cli.console import command_line, with_flags_added
+from etmap.errors import Question
 from etmap.estimate.world import world_weather
 from etmap.physics.air import saturation_pressure
 from etmap.proposals.answer import _units
 from etmap.proposals.columns import Meaning
 from etmap.proposals.preview import ColumnPreview, TablePreview
-from etmap.proposals.trial import Trial
+from etmap.proposals.trial import Trial, try_reading
 from etmap.settings.reading import ReadOptions
 from etmap.workflow.stations import load_stations
 
@@ -166,7 +167,15 @@ def test_steps_of_whole_mph_show_the_unit_of_a_wind(follow, step, unit):
     assert f"--unit wind={unit} --wind-height" in follow("a.csv", *AT)[0]
 
 
-@pytest.mark.parametrize("header", ["pressure", "PRESSUREAVG", "kosteus indoor", "Rso"])
+@pytest.mark.parametrize("step", [1.609344, 1.852])
+def test_steps_of_mph_or_knots_show_in_whole_km_an_hour(follow, step):
+    counts = np.random.default_rng(0).choice([0, 1, 2], 365, p=[0.3, 0.6, 0.1])
+    counts[:9] = range(9)
+    year().drop(columns="u2").assign(wind=(counts * step).round()).to_csv("a.csv", index=False)
+    assert "--unit wind=km/h --wind-height" in follow("a.csv", *AT)[0]
+
+
+@pytest.mark.parametrize("header", ["pressure", "PRESSUREAVG", "kosteus indoor", "Rso", "PM2.5"])
 def test_a_header_that_names_something_else_is_not_proposed(header):
     result = etmap.estimate_et0(year().rename(columns={"rh": header}), **PLACE)
     assert {x.code for x in result.attrs["findings"]}.isdisjoint({"column-proposed"})
@@ -529,3 +538,68 @@ def test_a_table_of_pcse_has_its_radiation_read_and_its_wind_at_2_m(follow):
     ]  # fmt: skip
     table.to_csv("a.csv", index=False)
     assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_dust_is_no_run_of_wind(follow):
+    table = year().rename(columns={"date": "aika"})
+    table.assign(u2=table["u2"] * 86.4).rename(columns={"u2": "PM10"}).to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(year().drop(columns="u2")), abs=0.002)
+
+
+def test_winds_at_fixed_hours_are_proposed_one_unit(follow):
+    true = year()
+    speed = true["u2"] * 3.6 / 0.748
+    table = true.drop(columns="u2").assign(Wind9am=0.8 * speed, Wind3pm=1.2 * speed)
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.01)
+
+
+def hours(days):
+    """Readings through some days, under a sky that is clear by day."""
+    true = year().set_index("date").loc[days]
+    stamps = pd.date_range(days[0], periods=24 * len(days), freq="h")
+    sun = np.maximum(np.sin(np.pi * (stamps.hour.to_numpy() - 6) / 12), 0)
+    low, high, rs = (true[name].to_numpy().repeat(24) for name in ("tmin", "tmax", "rs"))
+    watts = rs / 0.0864 * sun / sun.mean()
+    return pd.DataFrame({"date": stamps, "temp": low + (high - low) * sun, "rs": watts.round()})
+
+
+def test_a_loggers_unclear_dates_are_proposed_as_days_in_a_row(follow):
+    table = hours(["2021-06-05", "2021-06-06", "2021-06-07"]).drop(columns="rs")
+    table.to_csv("a.csv", index=False, date_format="%m/%d/%Y %H:%M")
+    assert "--date-order mdy" in follow("a.csv", *AT)[0].splitlines()[-1]
+
+
+def test_an_answer_gains_nothing_by_losing_a_column():
+    table = hours(["2021-12-01", "2021-12-02", "2021-12-03"])
+    table.assign(rs=table["rs"] * 0.7).to_csv("a.csv", index=False)
+    options = ReadOptions.checked(PLACE)
+
+    def read(given):
+        if not given.unit.get("humidity"):
+            answers = [{"unit": {"humidity": unit}} for unit in ("%", "fraction")]
+            raise Question("Which?", answers=answers)
+        if given.unit["humidity"] == "fraction" and "rs" not in dict(given.column_pairs):
+            raise Question("Leave it out?", answers=[{"column": {"rs": "none"}}])
+        return load_stations(["a.csv"], given)
+
+    assert "column" not in try_reading(["a.csv"], options, read).proposal
+
+
+@pytest.mark.parametrize(("step", "height"), [(1852 / 3600, 10), (0.5, 2)])
+def test_hourly_winds_in_whole_knots_are_an_airports(follow, step, height):
+    table = hours(["2021-07-06", "2021-07-07", "2021-07-08"]).drop(columns="rs")
+    table["wind (m/s)"] = (np.random.default_rng(0).integers(1, 12, 72) * step).round(1)
+    table.to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[0].endswith(f"--wind-height {height}\n")
+
+
+def test_the_numbers_on_a_sheet_of_notes_are_not_proposed(follow):
+    true = year().drop(columns=["u2", "rs"])
+    notes = pd.DataFrame({"kohta": ["a", "b", "c"], "ylin": [35, 36, 34], "alin": [20, 22, 19]})
+    with pd.ExcelWriter("a.xlsx") as book:
+        true.rename(columns={"date": "aika"}).to_excel(book, sheet_name="data", index=False)
+        notes.to_excel(book, sheet_name="about", index=False)
+    refusal, et0 = follow("a.xlsx", *AT)
+    assert refusal.splitlines()[-1].count("--column") == 1
+    assert et0 == pytest.approx(et0_of(true), abs=0.002)

@@ -89,6 +89,16 @@ def parse_dates(
     return [days[date] for date, _ in split], [seconds for _, seconds in split]
 
 
+def are_days_in_a_row(texts: list[str], order: str) -> bool:
+    """Whether dates of three numbers, read in one order, each lie a day from the one before."""
+    forms = (_parse(date, {}) for date in dict.fromkeys(split_clock(text)[0] for text in texts))
+    if order not in _POSITIONS:
+        return False
+    days = [form.read(order) for form in forms if isinstance(form, _AnyOrder)]
+    numbers = [datetime.date(*day).toordinal() for day in days if day]
+    return len(numbers) == len(days) and all(abs(a - b) == 1 for a, b in pairwise(numbers))
+
+
 def split_clock(text: str) -> tuple[str, float]:
     """A cell without its time of day, and that time in seconds. A time zone is dropped."""
     text = plain(western_digits(text)).strip().removeprefix("'")

@@ -20,6 +20,7 @@ from etmap.tables.spelling import PERIOD, month_named
 from etmap.tables.timing.dates import (
     YEARS,
     DateOrderError,
+    are_days_in_a_row,
     full_year,
     is_packed_date,
     parse_dates,
@@ -151,7 +152,8 @@ def read_times(cells: Cells, columns: Mapping[str, Column], lexicon: Lexicon) ->
             shown, order = {order}, None
         if not pd.api.types.is_datetime64_any_dtype(found["date"]):
             lexicon.note_used("date_order")
-        times = _from_dates(cells, found["date"], lexicon.options.date_order or order, shown)
+        order = lexicon.options.date_order or order
+        times = _from_dates(cells, found["date"], order, shown, has_clock="time" in found)
     if times is None or not times.year.all():
         times = _coalesced(times, _from_parts(cells, found))
     if times is None:
@@ -318,7 +320,9 @@ def _order_in(note: str) -> str | None:
     return None
 
 
-def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[str]) -> Times:
+def _from_dates(
+    cells: Cells, column: pd.Series, order: str | None, shown: set[str], *, has_clock: bool
+) -> Times:
     if pd.api.types.is_datetime64_any_dtype(column):
         index = pd.DatetimeIndex(column)
         return times_of(index.tz_localize(None).to_numpy(), in_utc=str(index.tz) == "UTC")
@@ -339,6 +343,9 @@ def _from_dates(cells: Cells, column: pd.Series, order: str | None, shown: set[s
         if orders:
             remedy = " or ".join(option("date_order", order) for order in orders)
             message += f" Write dates as 2020-04-03, or add {remedy}."
+        if has_clock or len({split_clock(text)[1] for text in texts}) > 1:
+            # Readings through the day run on into the next day, and not into the next month.
+            orders = sorted(orders, key=lambda order: not are_days_in_a_row(texts, order))
         raise UnclearDatesError(message, answers=[{"date_order": x} for x in orders]) from None
     table = np.zeros((3, len(distinct_cells)), dtype=np.int16)
     table[:, in_file_order] = np.array([day or (0, 0, 0) for day in days]).reshape(-1, 3).T
