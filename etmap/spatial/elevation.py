@@ -12,7 +12,7 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from etmap.arrays import Array, Mask, Values, floats
+from etmap.arrays import Array, Indices, Mask, Values, floats
 from etmap.errors import Finding, InputError
 from etmap.spatial.places import KM_PER_DEGREE, wrap_longitude
 from etmap.variables import FOOT
@@ -169,7 +169,8 @@ class Dem:
         if self.fallback:
             # Clipping leaves untagged zeros. True ones are by the sea, and fill with about zero.
             valid &= metres != 0
-        counts, cells = valid, np.where(valid, metres, 0)
+        counts: Mask | Indices = valid
+        cells = np.where(valid, metres, 0)
         if fine > 1:
             blocks = (len(metres) // fine, fine, -1, fine)
             counts = valid.reshape(blocks).sum(axis=(1, 3))
