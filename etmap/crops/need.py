@@ -179,7 +179,9 @@ def climate_adjustment(*, u2: Values, rh_min: Values, height: Values) -> Array:
 def too_cold(season: LocalSeason, climate: CropClimate) -> Mask:
     """At which places the mid-season is too cold to ripen in. The need there looks safely low."""
     crop = season.any_kind
-    middle, late = (season.decades.stage_months * climate.normal_temperature).sum(axis=1)
+    middle, late = np.einsum(
+        "sm...,m...->s...", season.decades.stage_months, climate.normal_temperature
+    )
     ripening = np.maximum(middle, late) if crop.overwinters else middle
     # A crop that stands all year rests in the cold, and a hardy one until frost.
     when_resting = middle < crop.coldest - GROWTH_TEMPERATURE

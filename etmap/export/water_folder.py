@@ -77,8 +77,9 @@ def write_region_folder(region: RegionStudy, to: Destination) -> tuple[list[Path
     more: dict[str, Writer] = {}
     if not settings.rasters_only:
         from etmap.export.report.maps import write_report
-        from etmap.export.report.water import write_region_report
+        from etmap.export.report.water import start_pictures, write_region_report
 
+        start_pictures(study)
         more["et0_report.html"] = lambda done, path: write_report(maps.left_out_of(done), path)
         more[REPORT] = lambda done, path: write_region_report(study, done, maps, path)
         writers |= {_WORKBOOK: write_water_workbook, **_pictures(study)}

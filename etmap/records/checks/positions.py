@@ -175,7 +175,8 @@ def _is_mirrored(degrees: NDArray[Any]) -> Mask:
 
 def minutes_as_decimals(sites: pd.DataFrame, options: ReadOptions, *, stop: bool) -> list[Finding]:
     """30°45' typed as 30.45 gives itself away only in a network: no fraction passes .59."""
-    axes = sites[["lat", "lon"]].dropna().abs().to_numpy(float).T
+    lon, lat, _ = _coordinates(sites)
+    axes = np.abs([lat, lon])[:, ~np.isnan(lat + lon)]
     # Only coordinates on both sides of a whole degree have had the chance to pass .59.
     degrees = np.unique(np.round([axis for axis in axes if len(np.unique(axis // 1)) > 1], 4))
     fractions = (degrees % 1).round(4)
