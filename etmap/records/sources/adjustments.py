@@ -89,10 +89,19 @@ def aquastat(cells: Cells) -> Cells:
 
 
 def gsod(cells: Cells) -> Cells:
-    """Rain flagged H or I is a zero that stands for no report."""
-    flags = cells.column("prcp_attributes")
+    """Rain flagged H or I is a zero that stands for no report.
+
+    In the older files, the flag is a letter at the end of the value.
+    """
+    flags, rain = cells.column("prcp_attributes"), cells.column("prcp")
     if flags is None:
-        return cells
+        if rain is None or pd.api.types.is_numeric_dtype(rain):
+            return cells
+        texts = rain.astype(object).map(cell_text)
+        flags = texts.str[-1:]
+        body = cells.body.copy(deep=False)
+        body[rain.name] = texts.str.rstrip("ABCDEFGHI").astype(object)
+        cells = replace(cells, body=body)
     return _with_value(cells, "prcp", where_text(flags, lambda flag: flag in ("H", "I")))
 
 

@@ -20,6 +20,7 @@ from etmap.tables.headers import Lexicon, Meanings
 _GHCN_VALUE = re.compile(
     r"[A-Z]{2}\w{9},\d{8},[A-Z]\w{3},|id,date,element,data_value", re.IGNORECASE
 )
+_GHCN_MONTH = re.compile(r"[A-Z]{2}\w{9}\d{6}[A-Z]\w{3}(?:[ \d-]{4}\d[A-Za-z\d ]{3}){28}")
 _BOM_SITE = {
     "station": "Bureau of Meteorology station number",
     "name": "Station name",
@@ -61,8 +62,9 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
         return _meteostat_bulk(file, text, header, lexicon)
     if file.stem.startswith("IDCJAC") and file.stem.endswith("_Note"):
         return _bom_site(file, text)
-    if file.suffix == ".dly" or _GHCN_VALUE.match(start):
-        return _ghcn_archive(file, text)
+    is_dly = file.suffix == ".dly" or bool(_GHCN_MONTH.match(start))
+    if is_dly or _GHCN_VALUE.match(start):
+        return _ghcn_archive(file, text, is_dly=is_dly)
     if file.suffix == ".met":
         text = crop_models.without_apsim_comments(text)
     if _SMN_HEADER.search(start):
@@ -113,10 +115,10 @@ def _without_wunderground_markup(text: Text) -> Text:
     return Text(re.sub(r"(?m)^[^,\n]*(?=,Max Temperature[CF],)", "Date", plain).encode(), "utf-8")
 
 
-def _ghcn_archive(file: InputFile, text: Text) -> Cells:
+def _ghcn_archive(file: InputFile, text: Text, *, is_dly: bool) -> Cells:
     """GHCN-Daily as NOAA keeps it: a line for each value, or in `.dly` for each month of them."""
     meanings = GHCN.meanings(())[-1]
-    stream = _dly_as_csv(text, meanings) if file.suffix == ".dly" else text.open()
+    stream = _dly_as_csv(text, meanings) if is_dly else text.open()
     names = ["station", "date", "element", "value", "measurement", "failed"]
     try:
         values = pd.read_csv(stream, header=None, names=names, usecols=range(6), dtype=str)

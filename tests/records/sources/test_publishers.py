@@ -147,6 +147,7 @@ UNPLACED = {
     ),
     "logger.dat": (TOA5, HEAT | {"rs": 21.6}),
     "NLM00009901.dly": (DLY, HEAT),
+    "renamed_dly.txt": (DLY, HEAT),
     "NLM00009901.csv": (
         "NLM00009901,20200615,TMAX,245,,,E,\nNLM00009901,20200615,TMIN,110,,,E,0700\n"
         "NLM00009901,20200615,SNWD,0,,,E,\nNLM00009901,20200615,PRCP,15,,,E,\n",

@@ -54,6 +54,13 @@ def test_gsod_is_in_us_units(read):
     assert stations.sites.index.item() == "01999099999"
 
 
+def test_gsods_older_files_have_the_flag_after_the_rain(read):
+    text = "STN,YEARMODA,MAX,MIN,PRCP,FRSHTT\n"
+    text += "19990,19950502,50,41, 0.50G,010000\n19990,19950503,52,40, 0.00I,000000\n"
+    rain = read(text, lat=59.9, lon=10.7, elevation=30).records["rain"]
+    assert rain.tolist() == pytest.approx([12.7, float("nan")], nan_ok=True)
+
+
 @pytest.mark.parametrize("unit", [[], ["temperature=F", "wind=mph"]])
 def test_ghcn_in_standard_units(read, unit):
     site = {"lat": 47.6, "lon": -122.3, "elevation": 50}
