@@ -19,6 +19,7 @@ from etmap.weather.survey import DAYS_BEHIND
 
 WIDE_RANGE, WIDEST_RANGE = 17.0, 23.0  # °C between tmax and tmin
 BEYOND_MEANS = 3.0  # °C by which a month's extremes pass the climate, on both sides
+_HIGH_MAXIMA = 1.8  # °C above the climate; in Bangladesh, monthly extremes are 2 to 3 above
 _FEWEST_IN_NETWORK = 5  # stations
 _OUT_OF_SEASON = 1.5  # °C, root mean square, between a yearly cycle and that of the climate
 DESERT_RAIN = 0.8  # mm/day
@@ -103,7 +104,7 @@ class StationClimates:
             if measure.as_element:
                 values = measure.as_element(values, witnesses)
             far[name] = self._is_far(measure.element, values, witnesses, days) & is_judged
-        return far, self._wide_ranges(rows, witnesses, days >= 28)
+        return far, self._wide_ranges(rows, witnesses, days >= 28) + self._high_maxima(rows, means)
 
     def _is_far(self, element: Element, values: Array, witnesses: Fields, days: Array) -> Mask:
         departures = departure(element, values, witnesses, self.normals)
@@ -129,6 +130,28 @@ class StationClimates:
         self._refuse_monthly_extremes(rows, witnesses, wide & beyond_means & enough)
         before = "The daily range fits a high desert, or else °F or the month's extremes, at "
         return doubt("wide-range", before, named(rows.sites, wide & enough))
+
+    def _high_maxima(self, rows: Rows, means: Fields) -> list[Finding]:
+        """Doubt a network of monthly records whose tmax alone lies above the climate all year.
+
+        In the tropics, a month's highest is so near the mean that one station would not show it.
+        """
+        if not means.keys() >= {*TEMPERATURES}:
+            return []
+        high, low = (means[name] - self.normals[name] for name in ("tmax", "tmin"))
+        by_month = rows.per_station(rows["step"] == DAILY) == 0
+        judged = by_month & ~np.isnan(high + low + self.lon).any(axis=0)
+        is_high = judged & (high.mean(axis=0) > _HIGH_MAXIMA) & (high.min(axis=0) > 0)
+        is_high &= np.abs(low.mean(axis=0)) < _HIGH_MAXIMA / 2
+        if is_high.sum() < max(_FEWEST_IN_NETWORK, 2 / 3 * judged.sum()):
+            return []
+        before = "Tmax is above the climate all year while Tmin is not, at "
+        after = (
+            ". If it is each month's highest temperature, ET0 comes out too high: give the mean "
+            "of the daily maxima."
+        )
+        stations = named(rows.sites, is_high)
+        return [Finding.listing("wide-range", before, stations, after, level="serious")]
 
     def _refuse_monthly_extremes(self, rows: Rows, means: Fields, too_wide: Mask) -> None:
         """Stop if most monthly records are too wide. In a desert, true means can be that wide."""
