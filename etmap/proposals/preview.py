@@ -23,7 +23,7 @@ from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells, cell_text, holds_numbers
 from etmap.tables.files import InputFile
 from etmap.tables.formats.frames import read_frame
-from etmap.tables.header_row import has_times, hour_columns
+from etmap.tables.header_row import has_times, hour_columns, times_across
 from etmap.tables.headers import Lexicon, unnumbered
 from etmap.tables.names import unit_in
 from etmap.tables.read import TableSource
@@ -74,9 +74,11 @@ def preview_tables(sources: Sequence[TableSource], options: ReadOptions) -> list
     sites = {key: place for cells in lists for key, place in _places(cells, lexicon).items()}
     given = Place(*np.array([options.lat, options.lon, options.elevation], dtype=float))
     read = partial(read_columns, given=given, sites=sites, needs_id=len(written) + len(lists) > 1)
-    previews = [
-        _best_preview(alike, lexicon, options, read) for alike in kinds if alike[0] not in lists
-    ]
+    previews = []
+    for alike in kinds:
+        if alike[0] not in lists:
+            first = _best_preview(alike, lexicon, options, read)
+            previews += [first, *_other_variables(alike, first, lexicon, options, read)]
     for cells in lists:
         if (position := _unnamed_ids(cells, lexicon)) is not None:
             named = lexicon.matches(cells.headers).items()
@@ -100,6 +102,24 @@ def _best_preview(
         if other.weather >= needed and len(other.weather) > len(best.weather):
             best = other
     return best
+
+
+def _other_variables(
+    alike: list[Cells],
+    first: TablePreview,
+    lexicon: Lexicon,
+    options: ReadOptions,
+    read: _ColumnReader,
+) -> Iterator[TablePreview]:
+    """Wide tables with one header may each hold another variable. These need a unit for theirs."""
+    if not times_across(alike[0].headers):
+        return
+    seen = first.weather
+    for cells in alike[1:]:
+        other = _preview(cells, _long_tables(cells, lexicon, options), read)
+        if any(meant.typed_unit and meant.variable not in seen for _, meant in other.readings):
+            seen |= other.weather
+            yield other
 
 
 def _long_tables(
