@@ -12,7 +12,7 @@ from etmap.physics.air import wind_at_2m
 from etmap.settings.reading import ReadOptions
 from etmap.tables.cells import Cells
 from etmap.tables.headers import BY_OPTION, Lexicon, unnumbered
-from etmap.tables.names import Column, header_key, unit_in, without_height
+from etmap.tables.names import Column, header_key, names_pollutant, unit_in, without_height
 from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table
 from etmap.tables.titles import wind_height_in
@@ -114,7 +114,9 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
             is_logger = table.frame["date"].dt.hour.nunique() > 8 or (
                 "time" in table.frame and table.frame["date"].duplicated().any()
             )
+            # Airports and stations for air quality report hourly too, from tall masts.
             is_logger = is_logger and not _are_whole_knots(table.frame[name].to_numpy())
+            is_logger = is_logger and not any(map(names_pollutant, cells.headers))
             hints_at_2m = re.findall(r"\d+", unnumbered(reading.header)) == ["2"]  # as `W2AVG` does
             likeliest_first = (2, 10) if is_logger or hints_at_2m else (10, 2)
             raise Question(

@@ -38,10 +38,6 @@ _UNIT_FIRST = re.compile(r"\s*(\S*[°%/]\S*|mm|kPa|hPa) (.+)")
 _SHORTEST_GLUED_NAME = 4  # `TXK` and `ppm` are no temperature in kelvin and no rain in metres
 _GLUED_HEIGHT = re.compile(r"^([a-z]{4,})(\d{1,2}m)(avg|mean|max|min)$", re.IGNORECASE)  # TEMP2MMAX
 _DEPTH = re.compile(r"\d ?cm\b", re.IGNORECASE)
-# What a station for air quality measures beside the weather.
-_POLLUTANT = re.compile(
-    r"(?<![a-z\d])(?:pm[ _]?(?:10|2[._,]?5)|(?:no|so|co)2|nox|o3|nh3|aqi)(?![a-z\d])", re.IGNORECASE
-)
 # The numbers beside ET0 and rain in etmap's tables of stations, forecasts, zones and crops.
 _OWN_RESULT = re.compile(
     r"""horizon | observed | predicted | total(_low|_high)? | \w+_used | nearest_km | area_km2
@@ -147,12 +143,22 @@ index_of = cache(NameIndex)
 @lru_cache(maxsize=4096)
 def names_something_else(header: str) -> bool:
     """Whether an unknown header is of a result, a pollutant, a depth or a thing such as `soil`."""
-    if _OWN_RESULT.fullmatch(header) or _POLLUTANT.search(header):
+    if _OWN_RESULT.fullmatch(header) or names_pollutant(header):
         return True
     others = {squashed(word) for kind in vocabulary("other").values() for word in kind}
     stems = tuple(word for word in others if len(word) > 3)  # which may start a compound
     said = words(spaced(header))
     return bool(_DEPTH.search(header)) or any(x in others or x.startswith(stems) for x in said)
+
+
+def names_pollutant(header: str) -> bool:
+    """Whether a header is of something that a station for air quality measures."""
+    return bool(re.search(_pollutant_pattern(), plain(header)))
+
+
+@cache
+def _pollutant_pattern() -> str:
+    return rf"(?<![a-z\d]){any_word('other', 'pollutant')}(?![a-z\d])"
 
 
 def unit_in(header: str, units: tuple[Unit, ...]) -> Unit | None:
