@@ -222,6 +222,8 @@ def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
             if best and best.score.is_complete:
                 break
             continue
+        if _is_labelled_values(row):
+            continue
         row_lexicon = lexicon.for_headers(row)
         if row_lexicon.matches(row) or times_across(row):
             header = _with_lower_rows(rows, index, row_lexicon)
@@ -230,6 +232,12 @@ def _by_names(rows: Sequence[Row], lexicon: Lexicon) -> Header | None:
     if best is None or best.score.known_columns < 2:
         return None
     return best
+
+
+def _is_labelled_values(row: Row) -> bool:
+    """Whether labels and values take turns, as in `Latitude:`, `5°25'`, `Longitude:`, `78°26'`."""
+    pairs = list(zip(row[::2], row[1::2], strict=False))
+    return sum(label.endswith(":") and cell[:1].isdigit() for label, cell in pairs) > 1
 
 
 def no_header_error(name: str, rows: Sequence[Row], lexicon: Lexicon) -> NoRecordsError:

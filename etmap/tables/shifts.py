@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from etmap.errors import Question
 from etmap.messages import option
 from etmap.tables.header_row import record_lines
-from etmap.tables.headers import Lexicon
+from etmap.tables.headers import Lexicon, unnumbered
 from etmap.tables.spelling import month_named
+from etmap.tables.stacked import is_statistic
 from etmap.tables.titles import Row
 
 _DATE = re.compile(r"\d+[-/. ]\w+[-/. ]\d+|\d{4}[-/]\d\d?$|\d{6,}")
@@ -53,7 +54,9 @@ def over_their_values(where: str, names: Row, rows: Sequence[Row], lexicon: Lexi
         return moved
 
     if is_long:
-        is_doubtful = shift == 1 or len(named) == len(filled)
+        # The Max and Min under a web page's merged cells are saved without the blanks before them.
+        is_lower_row = is_statistic(unnumbered(names[0]))
+        is_doubtful = shift == 1 or len(named) == len(filled) or is_lower_row
     else:
         lacks_values = shift < 0 and lexicon.match(names[named[-1]])
         nameless = [at for at in filled if at > named[0] and at not in named]

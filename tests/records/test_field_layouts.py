@@ -94,6 +94,49 @@ def test_a_months_extremes_are_not_taken_for_its_means(save):
     assert len(load(path, **site, no_screening=True).records) == 12
 
 
+@pytest.mark.parametrize(("above", "low_above", "is_doubted"), [(2.5, 0, 1), (0, 0, 0), (2, 2, 0)])
+def test_a_network_whose_tmax_alone_is_high_is_doubted(save, said, above, low_above, is_doubted):
+    sites = pd.DataFrame({"lat": 23 + np.arange(6) / 3, "lon": 89.5, "elevation": 15.0})
+    climate = world_climate(**{name: sites[name].to_numpy() for name in sites})
+    table = sites.reset_index(names="station").merge(pd.Series(range(1, 13), name="month"), "cross")
+    table["tmax"] = (climate.tmax.T.ravel() + above).round(1)
+    table["tmin"] = (climate.tmin.T.ravel() + low_above).round(1)
+    assert ("each month's highest" in said(load(save(table)), "wide-range")) == is_doubted
+
+
+def test_a_sheet_of_wind_among_others_like_it_gets_its_unit(tmp_path):
+    climate = world_climate(**{name: np.array([value]) for name, value in SITE.items()})
+    wind = 2.8 + np.arange(12) % 3 / 5
+    sheets = {"Tmax": climate.tmax[:, 0], "Tmin": climate.tmin[:, 0], "Wind speed": wind}
+    months = pd.date_range("2021", periods=12, freq="MS").strftime("%b")
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for name, values in sheets.items():
+            table = pd.DataFrame([values.round(1)], pd.Index([2021], name="Year"), months)
+            table.to_excel(book, sheet_name=name)
+    records = as_proposed(tmp_path / "book.xlsx", **SITE)
+    np.testing.assert_allclose(records["u2"], wind * 0.748, rtol=1e-3)
+
+
+def test_a_station_for_air_quality_is_proposed_a_tall_mast(save, readings):
+    hours = readings.resample("h").interpolate().round(1)
+    table = pd.DataFrame({"TEMP": hours, "PM2.5": 35, "WSPM": 2 + np.arange(len(hours)) % 19 / 10})
+    records = as_proposed(save(table.reset_index(names="date")), **SITE)
+    assert records["u2"].mean() == pytest.approx(2.9 * 0.748, abs=0.02)
+
+
+def test_rain_does_not_hide_that_a_mean_temperature_lacks_a_position(save, weather):
+    table = weather[["date"]].assign(tmean=weather["tmax"] - 4, rain=np.arange(59) % 4)
+    with pytest.raises(InputError, match="a mean temperature needs both"):
+        load(save(table))
+
+
+def test_a_web_pages_header_may_have_lost_its_merged_cells(save, weather):
+    title = "Latitud :,36°51',Longitud :,2°24' W,Altitud :,25 msnm.\n"
+    header = "AÑO / MES / DÍA,TEMPERATURA (°C),PRECIPITACIÓN (mm/día)\nMAX,MIN\n"
+    rows = weather.assign(rain=0).to_csv(index=False, header=False, lineterminator="\n")
+    assert_extremes(as_proposed(save(title + header + rows), **SITE), weather)
+
+
 @pytest.mark.parametrize("cell", ["{tmax}℃/{tmin}℃", "{tmin}~{tmax}"])
 def test_two_temperatures_in_a_cell_are_proposed_as_the_extremes(save, weather, cell):
     pairs = [cell.format(**day) for day in weather.to_dict("records")]
