@@ -112,7 +112,8 @@ def _every_step(held: pd.DataFrame, period: Period | None) -> pd.DataFrame:
     """Each day or month of the period, or else from the first to the last that is held."""
     if "date" in held:
         first, last = (period.first, period.last) if period else held["date"].iloc[[0, -1]]
-        days = np.arange(np.datetime64(first, "D"), np.datetime64(last, "D") + 1)
+        end = np.datetime64(last, "D") + np.timedelta64(1, "D")
+        days = np.arange(np.datetime64(first, "D"), end)
         return pd.DataFrame({"date": days.astype("datetime64[s]")}).astype(held.dtypes)
     if "year" not in held:
         return held
