@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from etmap.climate.world import BUNDLED_PATH, sheltered, world_climate
 from etmap.climate.world.splines import FIELDS, STEPS, Splines, read_splines, write_splines
@@ -108,6 +109,15 @@ def test_stations_draw_the_splines_to_their_lapse_rate(fitting, stations):
     fitted = fitting.fit_stations(Splines.zeros(), stations, values, farm=farm, near=stations)
     found = fitted.at(lon=stations.lon, lat=stations.lat, elevation=stations.height * 1000)
     assert np.abs(found[:, 0] - values[:, 0]).mean() < 0.7
+
+
+def test_the_climate_is_the_same_to_the_last_bit_on_any_number_of_threads():
+    lon, lat = np.random.default_rng(0).uniform((60, 20), (80, 40), (500, 2)).T
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            found.append(read_splines(BUNDLED_PATH).at(lon=lon, lat=lat, elevation=np.zeros(500)))
+    np.testing.assert_array_equal(*found)
 
 
 def test_the_file_keeps_coefficients_to_their_step(tmp_path):

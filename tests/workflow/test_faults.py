@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 
 import psutil
 import pytest
@@ -125,8 +126,9 @@ class Workshop:
             os.killpg(process.pid, signal.SIGINT)
 
     def results(self, output="out"):
-        paths = (self.folder / output).iterdir()
-        return {path.name: path.read_bytes() for path in paths if not path.name.startswith(".")}
+        """Each file's digest, because pytest would take hours to show how the bytes differ."""
+        paths = (path for path in (self.folder / output).iterdir() if not path.name.startswith("."))
+        return {path.name: sha256(path.read_bytes()).hexdigest() for path in paths}
 
 
 def kill_with_workers(process):

@@ -89,8 +89,9 @@ def read_splines(path: Path) -> Splines:
         planes = np.frombuffer(archive.read(member), np.uint8).reshape(2, -1).astype(np.int16)
         folded = planes[0] | planes[1] << 8
         differences = (folded >> 1 ^ -(folded & 1)).reshape(shape[2], *shape[:2])
-        counts = differences.cumsum(axis=2, dtype=np.int16).astype(np.float32)
-        return np.asarray(np.moveaxis(counts, 0, -1) @ _basis(shape[2]))
+        # In single precision, the sums' last bits would depend on the number of threads.
+        counts = differences.cumsum(axis=2, dtype=np.int16).astype(float)
+        return np.asarray(np.moveaxis(counts, 0, -1) @ _basis(shape[2]), np.float32)
 
     for name, lattice in vars(splines).items():
         for tile, nodes in lattice.tiles():
