@@ -22,14 +22,13 @@ from etmap.tables.cells import Cells, cell_text
 from etmap.tables.headers import BY_OPTION, Lexicon, unnumbered
 from etmap.tables.names import BRACKETS, Column, names_something_else, unit_in
 from etmap.tables.numbers import parse_numbers
-from etmap.tables.spelling import find_unit, meaning, squashed, words
+from etmap.tables.spelling import find_unit, is_blank, meaning, squashed, words
 from etmap.tables.timing.times import Times, read_times, time_columns
 from etmap.tables.values import read_angles
 from etmap.variables import MEASURED, STATION_COLUMNS, TEMPERATURE, TIMING, Unit
 
 _ROWS = 20_000  # that are looked at
 _MOST_UNKNOWN = 60  # columns
-_EXTREME = {"max", "min", "high", "low"}
 _RH_EXTREMES = {"rh_max", "rh_min"}
 _ROWS_FOR_UNIT = 200
 # A word for one of a kind may head any of them.
@@ -51,6 +50,7 @@ class Meaning:
     meaning_is_proposed: bool = False
     rival_unit: str = ""  # one that fits about as well
     is_doubtful: bool = False  # it could be something else as well, and is left out
+    fits_only_mirrored: bool = False  # at the table's position with an S or a W added
 
 
 def read_columns(
@@ -76,6 +76,8 @@ def read_columns(
     place = table.stated_place(rows, given, sites)
     if np.isnan(place.lat):
         place = table.find_place(sample)
+    elif np.isnan(given.lat) and not needs_id:
+        place = table.find_signs(sample, place)
     sample = sample.at(place)
     table.find_weather(sample)
     if not needs_id:  # among several tables, the others may have the temperatures
@@ -129,12 +131,14 @@ class _Table:
         self.named = {
             name: [self._with_unit_of_cells(column) for column in twins]
             for name, twins in lexicon.candidates(headers).items()
+            if not all(map(self._holds_only_words, twins))
         }
         # Of twins, the first stands until the values have chosen.
         self.columns = {name: twins[0] for name, twins in self.named.items()}
         self.units: dict[str, list[Fit]] = {}  # the proposed ones, best first
         self.doubtful: dict[int, str] = {}
         self.daily_range: Array | None = None
+        self.is_mirrored = False
         unknown = [at for at, header in enumerate(cells.headers) if self._is_unknown(header)]
         self._unknown = [at for at in unknown[:_MOST_UNKNOWN] if not self._is_of_another_day(at)]
         ignored = [key for key, text in lexicon.options.column_pairs if text.lower() == "none"]
@@ -145,6 +149,14 @@ class _Table:
         if self.cells.layout != "table" or names_something_else(header):
             return False
         return not (self.lexicon.match(header) or self.lexicon.knows(header))
+
+    def _holds_only_words(self, column: Column) -> bool:
+        """Whether a variable's name heads something else, as `Wind` does points of the compass."""
+        if column.variable.name not in MEASURED or column.rank < 0:
+            return False
+        written = self.cells.body[column.position].iloc[:_ROWS_FOR_UNIT]
+        texts = [text for text in map(cell_text, written) if not is_blank(text)]
+        return len(set(texts)) > 1 and not re.search(r"\d", "".join(texts))
 
     def _is_of_another_day(self, position: int) -> bool:
         """Whether a column is a shifted copy, as `tmax_1` and `tmax_next` are in a forecaster's."""
@@ -275,6 +287,18 @@ class _Table:
                 self.take(name, at)
         return place
 
+    def find_signs(self, sample: Excerpt, stated: Place) -> Place:
+        """The stated place or, if unknown temperatures fit only there, its mirror image."""
+        if self.columns.keys() & {"tmax", "tmin", "tmean", "et0"} or sample.step == "hourly":
+            return stated
+        for lat, lon in product((stated.lat, -abs(stated.lat)), (stated.lon, -abs(stated.lon))):
+            place = stated._replace(lat=lat, lon=lon)
+            pair = self._extremes(sample.at(place))
+            if pair and pair.misfit <= FITS:
+                self.is_mirrored = lat < stated.lat or lon < stated.lon
+                return place
+        return stated
+
     def find_weather(self, sample: Excerpt) -> None:
         self._find_temperatures(sample)
         self._leave_out_other_places()
@@ -312,6 +336,8 @@ class _Table:
         if mean and all(rival.misfit > mean.misfit + CLOSE for rival in fits.values()):
             self.take("tmean", at)
             self.units["tmean"] = [mean]
+        elif mean and mean.misfit < FITS:
+            self.doubtful[at] = "tmean"
 
     def _leave_out_other_places(self) -> None:
         """With the temperatures of `Tmax_Dakar`, beside `Tmax_Kolda`, `RH_K` is of no use."""
@@ -394,9 +420,9 @@ class _Table:
     def _hinted(self, header: str) -> set[str]:
         """The variables of the kinds that single words of a header name."""
         said = set(meaning(header).split())
-        columns = (self.lexicon.match_alias(word) for word in said - _EXTREME if len(word) > 2)
+        columns = (self.lexicon.match_alias(word) for word in said - keys.EXTREME if len(word) > 2)
         named = {column.variable.name for column in columns if column}
-        if "wind_max" in named or ("wind" in named and said & _EXTREME):
+        if "wind_max" in named or ("wind" in named and said & keys.EXTREME):
             return {"wind_max"}
         return named.union(*(kind for kind in _KINDS if kind & named))
 
@@ -442,16 +468,32 @@ class _Table:
         """The one column of temperatures through the day."""
         twins = [column.position for column in self.named.get("tmean", [])]
         if len(twins) != 1:
-            fits = {
-                at: shapes.unit_fits(sample, at, "tmean", units, None)[0].misfit
-                for at in twins or self.free
-                if at in sample.columns and (units := self._choices(at, ["tmean"]).get("tmean"))
-            }
-            if min(fits.values(), default=np.inf) > FITS:
+            if (at := self._best_readings(sample, twins or self.free)) is None:
                 return
-            self.take("tmean", min(fits, key=fits.__getitem__))
+            self.take("tmean", at)
+        elif self._has_letter_that_is_no_unit(sample, self.columns["tmean"]):
+            others = [at for at in self.free if "tmean" in self._hinted(self.cells.headers[at])]
+            if (at := self._best_readings(sample, others)) is not None:
+                del self.named["tmean"]
+                self.take("tmean", at)
         if "tmean" in self.columns:
             self.daily_range = sample.ranges.get(self.columns["tmean"].position)
+
+    def _best_readings(self, sample: Excerpt, positions: Sequence[int]) -> int | None:
+        fits = {
+            at: shapes.unit_fits(sample, at, "tmean", units, None)[0].misfit
+            for at in positions
+            if at in sample.columns and (units := self._choices(at, ["tmean"]).get("tmean"))
+        }
+        if min(fits.values(), default=np.inf) > FITS:
+            return None
+        return min(fits, key=fits.__getitem__)
+
+    def _has_letter_that_is_no_unit(self, sample: Excerpt, column: Column) -> bool:
+        """If `T_C` cannot be in °C, its letter says whose temperature it is: the canopy's."""
+        if not (column.unit and re.fullmatch(r"\w+_[CFK]", column.header)):
+            return False
+        return bool(np.isinf(self._judge(sample).fits(column)[0].misfit))
 
     def _judge(self, sample: Excerpt) -> UnitJudge:
         return UnitJudge(sample, self._degrees, self.daily_range, self.cells.no_default_units)
@@ -473,11 +515,14 @@ class _Table:
                 readings[at] = _with_proposed_unit(readings[at], shared, judge)
         for at, name in self.doubtful.items():
             is_new = all(reading.variable != name for reading in readings.values())
-            if is_new and name not in self.columns and self.daily_range is not None:
+            is_of_use = self.daily_range is not None or name == "tmean"
+            if is_new and is_of_use and name not in self.columns:
                 readings[at] = Meaning(name, is_doubtful=True)
         for name, column in self.columns.items():
             twins = self.named.get(name, [])
             reading = Meaning(name, meaning_is_proposed=len(twins) != 1)
+            if name == "tmax":
+                reading = replace(reading, fits_only_mirrored=self.is_mirrored)
             if column.variable.kind == "number":
                 reading = replace(reading, unit=column.reading.unit)
             if fits := self.units.get(name):

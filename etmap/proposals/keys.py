@@ -10,8 +10,10 @@ import pandas as pd
 from etmap.arrays import Array
 from etmap.proposals.samples import Place
 from etmap.tables.cells import Cells, where_text
+from etmap.tables.spelling import meaning
 from etmap.tables.timing.times import holds_dates, holds_times_of_day
 
+EXTREME = {"max", "min", "high", "low"}
 _YEARS = (1850, 2100)
 _MOSTLY = 0.7
 _UTC = re.compile("utc|gmt", re.IGNORECASE)
@@ -49,6 +51,7 @@ def time_keys(
             for at in free
             if holds_dates(cells, at)
             and cells.body[at].nunique() > 1
+            and EXTREME.isdisjoint(meaning(cells.headers[at]).split())  # the day of a record
             and (at not in numbers or _run_on(whole.get(at)))
         ]
         dates.sort(key=lambda at: bool(_UTC.search(cells.headers[at])))  # local days come first

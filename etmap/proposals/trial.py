@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from etmap.errors import EtmapError, InputError, Question
+from etmap.messages import option
 from etmap.proposals import shapes
 from etmap.proposals.preview import (
     ColumnPreview,
@@ -94,6 +95,15 @@ def _tried(
     tables = preview_tables(sources, with_options(options, answers))
     proposal = _unanswered(_merged(proposed_options(tables), answers), options)
     trial = Trial(tables, proposal)
+    for table in tables:
+        if any(reading.fits_only_mirrored for _, reading in table.readings):
+            doubt = Question(
+                f"{table.name}: its position seems to lack an S or a W, as its temperatures do "
+                "not fit the climate there.",
+                f"Give the position with {option('lat')} and {option('lon')}. South and west are "
+                "negative.",
+            )
+            return replace(trial, obstacle=doubt)
     try:
         stations = read(with_options(options, proposal))
     except Question as question:

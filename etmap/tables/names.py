@@ -47,6 +47,8 @@ _OWN_RESULT = re.compile(
     """,
     re.VERBOSE,
 )
+_CENTIMETRES = re.compile(r"(?<![^\W_])(\d{2,4}) ?cm(?![^\W_]|/)", re.IGNORECASE)
+_PERIOD_BEFORE_UNIT = re.compile(r"(.+)/ ?(\w+) ?\((\w+)\)\s*")  # `Rain/hour (mm)`
 _SENSOR_NUMBER = re.compile(r" \d (?=\()")  # `Temp 1 (°C)`
 _HEIGHT_IN_NAME = re.compile(r"^(u|ws|wind)_?(\d{1,2})m?(?![^\W_]|[.,]\d)", re.IGNORECASE)
 
@@ -200,6 +202,9 @@ def without_height(header: str) -> tuple[str, float | None]:
         name = "u2" if found[2] == "2" and found[1].lower() != "wind" else "wind"
         return name + header[found.end() :], float(found[2])
     text = spaced(header)
+    # Beside any other variable, centimetres are a depth in the soil.
+    if (found := _CENTIMETRES.search(text)) and "wind" in meaning(text).split():
+        return f"{text[: found.start()]} {text[found.end() :]}", float(found[1]) / 100
     if found := re.search(_height_pattern(), plain_in_place(text)):
         rest = f"{text[: found.start()]} {text[found.end() :]}"
         return rest, float(found[1].replace(",", ".")) * (FOOT if found[2] else 1)
@@ -219,6 +224,10 @@ def _splits(text: str) -> Iterator[tuple[str, str, str]]:
     """The ways to cut a header into name, unit and note, the likeliest first."""
     text = _LOGGER_MARKS.sub(" ", spaced(text.translate(_SIGNS)))
     text = _YEARS_LAST.sub("", text).replace("(m*m)", "m2")
+    rate = _PERIOD_BEFORE_UNIT.fullmatch(text)
+    # Only of an hour: a logger's rain of the day or month is a running total.
+    if rate and re.fullmatch(f"h|{any_word('unit', 'h')}", plain(rate[2])):
+        text = f"{rate[1]} ({rate[3]}/h)"
     outside = BRACKETS.sub(" ", text)
     parts = [part.strip() for inside in BRACKETS.findall(text) for part in inside.split(",")]
     parts = [part for part in parts if not PERIOD.fullmatch(part)]

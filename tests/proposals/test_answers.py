@@ -603,3 +603,60 @@ def test_the_numbers_on_a_sheet_of_notes_are_not_proposed(follow):
     refusal, et0 = follow("a.xlsx", *AT)
     assert refusal.splitlines()[-1].count("--column") == 1
     assert et0 == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_no_date_order_is_offered_in_which_some_dates_do_not_exist(follow):
+    table = hours(["2021-02-12", "2021-02-13"]).drop(columns="rs")
+    table.to_csv("a.csv", index=False, date_format="%d/%m/%y %H:%M")
+    refusal, et0 = follow("a.csv", *AT)
+    assert refusal.endswith("--date-order dmy\n")
+    assert "mdy" not in refusal
+    assert len(et0) == 2
+
+
+def test_the_dates_of_records_are_not_proposed_as_those_of_normals(follow):
+    days = year()
+    true = days.groupby(days["date"].str[5:7].astype(int).rename("month"))[["tmax", "tmin"]].mean()
+    true = true.round(1).reset_index()
+    table = true.rename(columns={"tmax": "ylin", "tmin": "alin"})
+    table["MaxTempDate"] = [f"{day}-{1950 + 2 * day}" for day in range(3, 27, 2)]
+    table.to_csv("a.csv", index=False)
+    refusal, et0 = follow("a.csv", *AT)
+    assert "--column date" not in refusal
+    assert et0 == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_a_speed_is_proposed_where_wind_heads_the_direction(follow):
+    table = year().drop(columns="u2")
+    table["Wind"] = np.resize(["North", "NNE", "SW"], len(table))
+    table["Speed (km/h)"] = (3.6 * year()["u2"]).round(1)
+    table.to_csv("a.csv", index=False)
+    refusal, et0 = follow("a.csv", *AT, "--wind-height", 2)
+    assert refusal.endswith("--column wind=7\n")
+    assert et0 == pytest.approx(et0_of(year()), abs=0.05)
+
+
+def test_a_letter_that_cannot_be_the_unit_does_not_name_the_airs_temperature(follow):
+    true = hours(["2021-07-06", "2021-07-07", "2021-07-08"]).drop(columns="rs")
+    kelvin = true["temp"] + 273.15
+    true[["date"]].assign(T_C=kelvin + 3, T_A1=kelvin).to_csv("a.csv", index=False)
+    assert follow("a.csv", *AT)[1] == pytest.approx(et0_of(true), abs=0.002)
+
+
+def test_a_lone_column_that_may_be_the_mean_is_asked_about(cli):
+    mean = (24.5 + np.random.default_rng(0).normal(0, 0.7, 365)).round(1)
+    year()[["date"]].assign(arvo=mean).to_csv("a.csv", index=False)
+    refusal = cli("et0", "a.csv", "--lat", -6.6, "--lon", 106.8, "--elevation", 250).err
+    assert "Is column 2 the mean temperature?" in refusal
+    assert "Try:" not in refusal
+
+
+def test_a_position_that_lacks_its_signs_is_asked_for(cli, follow):
+    days = year()[:31]
+    table = days[["date"]].assign(ylin=days["tmax"] + 14, alin=days["tmin"] + 14)
+    with open("a.csv", "w", encoding="utf-8") as file:
+        file.write(f"Lat 31.5, Lon 64.2, Alt 400 m\n{table.round(1).to_csv(index=False)}")
+    refusal = cli("et0", "a.csv").err
+    assert "lack an S or a W" in refusal.splitlines()[0]
+    assert "Try:" not in refusal
+    assert len(follow("a.csv", "--lat", -31.5, "--lon", -64.2)[1]) == 31

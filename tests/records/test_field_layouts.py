@@ -205,3 +205,40 @@ def test_options_mend_a_titles_latitude_that_lost_its_decimal_point(save, weathe
 def test_columns_of_the_site_may_follow_an_empty_one(save, weather):
     table = weather.assign(**{"": "", "station": "Lower Farm"}, **SITE)
     assert load(save(table)).sites.loc["Lower Farm", list(SITE)].to_dict() == SITE
+
+
+def test_a_winds_height_may_be_in_centimetres(weather, read):
+    winds = {"Wind_Speed_1000cm (m/s)": 3.0, "Wind_Speed_200cm (m/s)": 2.0}
+    stations = read(weather.assign(**winds, Temp_50cm=9.0), **SITE, screening=False)
+    assert stations.records["u2"].to_numpy() == pytest.approx(2, abs=0.01)
+
+
+def test_rain_by_the_hour_is_a_rate_whatever_the_step(read):
+    stamps = pd.date_range("2021-01-01", periods=96, freq="15min")
+    table = pd.DataFrame({"date": stamps, "temp": 8 + stamps.hour / 3})
+    table["Rain/hour (mm)"] = np.where(stamps.hour == 5, 4.0, 0)
+    assert read(table, **SITE).records["rain"].tolist() == pytest.approx([4])
+
+
+def test_a_clock_needs_no_leading_zeros(read):
+    stamps = pd.date_range("2021-01-01", periods=288, freq="5min")
+    dates = [f"2021-01-01 {stamp.hour}:{stamp.minute}:0" for stamp in stamps]
+    records = read(pd.DataFrame({"date": dates, "temp": 8 + stamps.hour / 2}), **SITE).records
+    assert records[["tmax", "tmin"]].to_numpy().tolist() == [[19.5, 8]]
+
+
+def test_a_word_between_two_columns_goes_with_the_name_that_it_starts(read):
+    lines = [
+        "               Solar Hi Solar  Solar",
+        "      Date    Energy    Rad.    Rad.   Tmax   Tmin",
+    ]
+    lines += [
+        f"2021-01-0{day}      4.27    330      9.{day}   17.{day}    6.{day}" for day in (1, 2, 3)
+    ]
+    assert read("\n".join(lines), **SITE).records["rs"].tolist() == pytest.approx([9.1, 9.2, 9.3])
+
+
+@pytest.mark.parametrize(("header", "name"), [("vapr", "ea"), ("当天雨量", "rain")])
+def test_further_words(weather, read, header, name):
+    values = np.resize([0.6, 0.7, 0.8], len(weather))
+    assert read(weather.assign(**{header: values}), **SITE).records[name].notna().all()

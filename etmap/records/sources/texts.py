@@ -9,7 +9,7 @@ from itertools import islice
 import pandas as pd
 
 from etmap.errors import Finding, InputError
-from etmap.records.sources import crop_models, swat
+from etmap.records.sources import crop_models, summaries, swat
 from etmap.records.sources.adjustments import open_meteo_models
 from etmap.records.sources.services import GHCN
 from etmap.tables.cells import Cells, Clock, cell_text
@@ -56,6 +56,8 @@ def read_any_text(file: InputFile, text: Text, lexicon: Lexicon) -> Cells:
         return crop_models.read_aquacrop(file, text)
     if "pyfao56: FAO-56 Evapotranspiration" in start:
         return crop_models.read_pyfao56(file, text)
+    if summaries.is_summary_report(start):
+        return summaries.read_summary_report(file, text, lexicon)
     if cells := swat.read_swat(file, text, start):
         return cells
     if header := _meteostat_header(file, start):

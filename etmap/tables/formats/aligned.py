@@ -115,7 +115,8 @@ def _cut(line: str, spans: list[_Span]) -> list[str]:
         ends = [end for _, end in under]
         for word in _WORD.finditer(line, *phrase.span()):
             span = under[_nearest(word.span(), under)]
-            if _overlap(word.span(), span) <= 0 and phrase.end() == ends[-1]:
+            follows_a_name = phrase.start() < under[0][0] and word.start() - 1 in ends[:-1]
+            if _overlap(word.span(), span) <= 0 and (follows_a_name or phrase.end() == ends[-1]):
                 span = under[bisect_right(ends, word.start())]  # names are set flush right
             cells[spans.index(span)].append(word[0])
     return [" ".join(words) for words in cells]

@@ -29,6 +29,7 @@ _HOUR_AFTER_DATE = re.compile(
 )
 _WORD = re.compile(r"[^\d\s!-@\[-`{-~]+")  # unlike \w, it takes the vowel signs of Indic scripts
 _WHOLE_HOUR = re.compile(r"(?<![\d:./-])(\d\d?)(?= ?[ap]\.? ?m\.?$)")
+_LONE_DIGIT = re.compile(r"(?<=\d:)\d(?=:\d\d?$)|(?<=:\d:)\d$|(?<=:\d\d:)\d$")  # in `10:5:0`
 _YEAR_AND_DAY = re.compile(r"(\d{4})[-/_ ](\d{1,3})")
 _WESTERN_DIGITS = {zero + digit: str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
 _FILLERS = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|t$)|\b(?:de|del|of|at)\b")
@@ -113,6 +114,7 @@ def split_clock(text: str) -> tuple[str, float]:
         text = f"{loose[1]} {loose[2]}:{loose[3] or '00'}{loose[4] or ''}"
     found = None
     if ":" in text or "h" in text:
+        text = _LONE_DIGIT.sub(r"0\g<0>", text)
         found = _CLOCK.search(text) or _CLOCK_IN_PHRASE.search(text)
     if not found:
         return text, 0
@@ -285,9 +287,8 @@ def _settle(unsettled: dict[str, _AnyOrder], shown: set[str]) -> str:
     chosen = readings[orders[0]]
     for index, text in enumerate(unsettled):
         if len({readings[order][index] for order in orders}) > 1:
-            raise DateOrderError(
-                text, "could be in more than one order, and no other date shows which"
-            )
+            cause = "could be in more than one order, and no other date shows which"
+            raise DateOrderError(text, cause, orders)
         if chosen[index] is None and (readings["dmy"][index] or readings["mdy"][index]):
             raise DateOrderError(text, "is not in the same order as the other dates")
     if len(orders) == 1:
