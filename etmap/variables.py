@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 FOOT = 0.3048  # in m
+KNOT, MILE_AN_HOUR = 1852 / 3600, 0.44704  # in m/s
 Kind = Literal["number", "angle", "text", "date", "time", "month", "integer"]
 
 
@@ -123,9 +124,9 @@ SPEED = (
     Unit("m/s", "ms, mps"),
     Unit("km/day", "kmd", 1 / 86.4, amounts="km"),
     Unit("km/h", "kmh, kph, kmph", 1 / 3.6),
-    Unit("knots", "knot, kn, kt, kts, nudos, noeuds", 1852 / 3600),
-    Unit("mph", "mp/h, mi/h, miles/h", 0.44704),
-    Unit("miles/day", "mi/day, mpd", 0.44704 / 24, amounts="miles, mi"),
+    Unit("knots", "knot, kn, kt, kts, nudos, noeuds", KNOT),
+    Unit("mph", "mp/h, mi/h, miles/h", MILE_AN_HOUR),
+    Unit("miles/day", "mi/day, mpd", MILE_AN_HOUR / 24, amounts="miles, mi"),
     Unit("0.1 m/s", "tenths m/s", 0.1),
     Unit("ft/s", "fps", FOOT),
 )

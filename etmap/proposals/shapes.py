@@ -14,7 +14,7 @@ import numpy as np
 
 from etmap.arrays import Array
 from etmap.proposals.samples import Excerpt
-from etmap.variables import STATION_COLUMNS, TEMPERATURE, Unit
+from etmap.variables import KNOT, MILE_AN_HOUR, STATION_COLUMNS, TEMPERATURE, Unit
 
 Bounds = tuple[float, float]
 
@@ -23,7 +23,7 @@ CLOSE = 1.0  # misfits that differ by less than this decide nothing
 _ANY: Bounds = (-np.inf, np.inf)
 _IMPOSSIBLE_SHARE = 0.03
 _NEARLY_ALL_DAY = 0.88  # of the day's length, as the sun shines on a cloudless day
-_COUNTED_SPEEDS = (0.44704, 1852 / 3600)  # a mile an hour and a knot, in m/s
+_COUNTED_SPEEDS = (MILE_AN_HOUR, KNOT)
 _FEWEST_SPEEDS = 8  # different ones, to show such steps
 _PAIRS_TRIED = 60
 _PAIR_COLUMNS = 3  # apart, as with a mean and two times of day between them

@@ -168,7 +168,7 @@ def completed(cells: Cells, lexicon: Lexicon, options: ReadOptions) -> tuple[Cel
     cells = as_published(cells, lexicon, options)
     lexicon = lexicon.with_meanings(cells.meanings)
     cells = with_gregorian_years(with_extremes_apart(cells, lexicon), lexicon)
-    cells = with_site_from_title(cells, lexicon, is_placed=options.lat is not None)
+    cells = with_site_from_title(cells, lexicon, is_placed=None not in (options.lat, options.lon))
     return with_time_from_labels(cells, lexicon), lexicon
 
 

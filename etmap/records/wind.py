@@ -16,7 +16,7 @@ from etmap.tables.names import Column, header_key, names_pollutant, unit_in, wit
 from etmap.tables.spelling import meaning, words
 from etmap.tables.table import Table
 from etmap.tables.titles import wind_height_in
-from etmap.variables import SPEED
+from etmap.variables import KNOT, SPEED
 
 _MAST_UNITS = ("m/s", "km/h", "knots", "mph", "0.1 m/s", "ft/s")
 _AXES = {"wind_east": "u|eastward|zonal", "wind_north": "v|northward|meridional"}
@@ -26,7 +26,6 @@ _IN_WORDS = (
     r"(?:10m)?(?:wind(?:speed)?(?:10m)?(?:{0})(?:comp(?:onent)?)?"
     r"|(?:{0})(?:comp(?:onent)?)?(?:of)?(?:nearsurface)?wi?nd)(?:at)?(?:\d\d?m)?"
 )
-_KNOT = next(unit.scale for unit in SPEED if unit.name == "knots")
 _COMPONENT_LIMITS = (-75, 75)  # m/s
 
 
@@ -110,15 +109,7 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
         # Loggers, and the stations that keep a wind run, have low masts.
         is_low = cells.meanings or any("run" in words(header) for header in cells.headers)
         if reading.unit in _MAST_UNITS and not is_low:
-            # Readings through the day are mostly a farm logger's, unless three hours apart.
-            is_logger = table.frame["date"].dt.hour.nunique() > 8 or (
-                "time" in table.frame and table.frame["date"].duplicated().any()
-            )
-            # Airports and stations for air quality report hourly too, from tall masts.
-            is_logger = is_logger and not _are_whole_knots(table.frame[name].to_numpy())
-            is_logger = is_logger and not any(map(names_pollutant, cells.headers))
-            hints_at_2m = re.findall(r"\d+", unnumbered(reading.header)) == ["2"]  # as `W2AVG` does
-            likeliest_first = (2, 10) if is_logger or hints_at_2m else (10, 2)
+            likeliest_first = (2, 10) if _is_likely_at_2m(table, cells.headers) else (10, 2)
             raise Question(
                 f"{problem}, which changes ET0 by about a tenth.",
                 f"Add {option('wind_height', 10)} for a weather service's mast, or "
@@ -140,8 +131,20 @@ def with_wind_at_2m(table: Table, cells: Cells, options: ReadOptions) -> Table:
     return replace(table, frame=frame, columns=columns, findings=findings)
 
 
+def _is_likely_at_2m(table: Table, headers: list[str]) -> bool:
+    """Whether the wind's header hints at that, as `W2AVG` does, or it is a farm logger's."""
+    if re.findall(r"\d+", unnumbered(table.columns["wind"].header)) == ["2"]:
+        return True
+    # Airports and stations for air quality report hourly too, from tall masts.
+    if _are_whole_knots(table.frame["wind"].to_numpy()) or any(map(names_pollutant, headers)):
+        return False
+    # Readings through the day are mostly a farm logger's, unless three hours apart.
+    dates = table.frame["date"]
+    return dates.dt.hour.nunique() > 8 or ("time" in table.frame and bool(dates.duplicated().any()))
+
+
 def _are_whole_knots(speeds: Array) -> bool:
     """Whether most speeds were reported in knots, as airports do, and then rounded to 0.1 m/s."""
-    knots = speeds[speeds > 2] / _KNOT  # below that, steps of 0.5 m/s look the same
+    knots = speeds[speeds > 2] / KNOT  # below that, steps of 0.5 m/s look the same
     misses = np.abs(knots - knots.round())
     return len(np.unique(knots)) > 4 and bool(np.mean(misses < 0.1) > 0.6)

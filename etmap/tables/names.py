@@ -43,7 +43,8 @@ _OWN_RESULT = re.compile(
     r"""horizon | observed | predicted | total(_low|_high)? | \w+_used | nearest_km | area_km2
     | (covered|mapped|share|yield_loss)_percent | decade | days(_\w+)? | kc | efficiency
     | (et[ac]|paddy|effective_rain|irrigation|gross|drainage|storage_change|preparation|layer)_mm
-    | (annual|peak|percolation|deficit)_\w+ | (mean|min|max)_\d\d_mm_day
+    | (annual|percolation|deficit)_\w+ | peak_(month|decade|duty|flow|grass)\w*
+    | (mean|min|max)_\d\d_mm_day
     """,
     re.VERBOSE,
 )

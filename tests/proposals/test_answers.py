@@ -4,6 +4,7 @@ import calendar
 import io
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -654,8 +655,8 @@ def test_a_lone_column_that_may_be_the_mean_is_asked_about(cli):
 def test_a_position_that_lacks_its_signs_is_asked_for(cli, follow):
     days = year()[:31]
     table = days[["date"]].assign(ylin=days["tmax"] + 14, alin=days["tmin"] + 14)
-    with open("a.csv", "w", encoding="utf-8") as file:
-        file.write(f"Lat 31.5, Lon 64.2, Alt 400 m\n{table.round(1).to_csv(index=False)}")
+    rows = table.round(1).to_csv(index=False, lineterminator="\n")
+    Path("a.csv").write_text(f"Lat 31.5, Lon 64.2, Alt 400 m\n{rows}")
     refusal = cli("et0", "a.csv").err
     assert "lack an S or a W" in refusal.splitlines()[0]
     assert "Try:" not in refusal

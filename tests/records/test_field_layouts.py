@@ -209,7 +209,7 @@ def test_columns_of_the_site_may_follow_an_empty_one(save, weather):
 
 def test_a_winds_height_may_be_in_centimetres(weather, read):
     winds = {"Wind_Speed_1000cm (m/s)": 3.0, "Wind_Speed_200cm (m/s)": 2.0}
-    stations = read(weather.assign(**winds, Temp_50cm=9.0), **SITE, screening=False)
+    stations = read(weather.assign(**winds, Temp_50cm=9.0), **SITE, no_screening=True)
     assert stations.records["u2"].to_numpy() == pytest.approx(2, abs=0.01)
 
 
@@ -242,3 +242,30 @@ def test_a_word_between_two_columns_goes_with_the_name_that_it_starts(read):
 def test_further_words(weather, read, header, name):
     values = np.resize([0.6, 0.7, 0.8], len(weather))
     assert read(weather.assign(**{header: values}), **SITE).records[name].notna().all()
+
+
+def test_a_note_beside_the_table_keeps_the_sign_and_unit_in_its_next_cell(save, weather):
+    notes = [("Latitude", "36.85", "N"), ("Longitude", "2.4", "W"), ("Elevation", "82", "ft")]
+    beside = pd.DataFrame(notes, columns=["Station name", "Lower Farm", " "])
+    sites = load(save(pd.concat([weather.assign(**{"": ""}), beside], axis="columns"))).sites
+    assert sites[list(SITE)].iloc[0].to_dict() == pytest.approx(SITE, abs=0.01)
+
+
+def test_a_key_to_the_columns_beside_the_table_is_no_station(save, weather):
+    key = pd.DataFrame({"Column": ["station", "lat"], "Meaning": ["its name", "degrees north"]})
+    table = weather.assign(station="Lower Farm", **SITE, **{"": ""})
+    sites = load(save(pd.concat([table, key], axis="columns"))).sites
+    assert "its name" not in sites.to_string()
+
+
+def test_a_logger_that_measures_carbon_dioxide_is_still_proposed_a_low_mast(save, readings):
+    hours = readings.resample("h").interpolate().round(1)
+    wind = 2 + np.arange(len(hours)) % 19 / 10
+    table = pd.DataFrame({"temp": hours, "CO2 (ppm)": 420, "Wind speed (m/s)": wind})
+    records = as_proposed(save(table.reset_index(names="date")), **SITE)
+    assert records["u2"].mean() == pytest.approx(2.9, abs=0.03)
+
+
+def test_a_column_of_weekdays_does_not_make_a_table_pcses(weather, read):
+    table = weather.assign(Day="Fri", **{"Irrad (MJ/m2)": 9.0, "Vap (kPa)": 0.7})
+    assert_extremes(read(table, **SITE, no_screening=True).records, weather)

@@ -35,13 +35,14 @@ def usable_stations(
             before = f"Left out, as there is {before}"
         findings.append(Finding.listing(code, before, listed, after))
 
-    unplaced = _having(rows, "tmean") & ~(has_lat & has_lon) & ~has_temperatures
+    adrift = _having(rows, "tmean") & ~(has_lat & has_lon) & ~has_temperatures
     # Their rain alone must not hide that these stations can give no ET0.
-    if unplaced.any() and not (has_records & ~unplaced | _having(rows, "et0")).any():
-        table, names = _table_of(rows, unplaced), some_of(named(rows.sites, unplaced).values())
+    others = (has_records & ~adrift) | _having(rows, "et0")
+    if adrift.any() and not others.any():
+        table, names = _table_of(rows, adrift), some_of(named(rows.sites, adrift).values())
         raise Question(
             f"{table.name}: has no latitude and longitude for {names}, and a mean temperature "
-            f"needs both. {_remedy(unplaced, options)}"
+            f"needs both. {_remedy(adrift, options)}"
         )
     if not has_records.any():
         raise _no_records(rows)

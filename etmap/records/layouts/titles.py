@@ -56,7 +56,7 @@ def side_notes_at(cells: Cells, lexicon: Lexicon) -> int | None:
     """Where labels such as `Station` and `Latitude` run down a column, beyond an empty one."""
     headers, body = _all_headers(cells), cells.body
     for at in range(2, len(headers) - 1):
-        if headers[at - 1] or where_text(body[at - 1].iloc[:HEAD_ROWS], bool).any():
+        if not _is_empty(cells, at - 1):
             continue
         labels = [headers[at], *map(cell_text, body[at].iloc[:_MOST_SIDE_NOTES])]
         named = lexicon.positions([label.rstrip(": ") for label in labels if label])
@@ -70,12 +70,22 @@ def with_side_notes_as_title(cells: Cells, lexicon: Lexicon) -> Cells:
     """Labels and their values that stand beside a table say what they would above it."""
     if (at := side_notes_at(cells, lexicon)) is None:
         return cells
-    beside, body = [at, at + 1], cells.body.copy(deep=False)
-    notes = [_all_headers(cells)[at : at + 2], *text_rows(body[beside].iloc[:_MOST_SIDE_NOTES])]
+    if "lat" in _position_in(cells.preamble) or "lat" in lexicon.positions(cells.headers[:at]):
+        return cells
+    # A value may run on over further cells, as `0.85, W` and `550, ft` do.
+    further = range(at + 2, cells.body.shape[1])
+    end = next((column for column in further if _is_empty(cells, column)), further.stop)
+    beside, body = list(range(at, end)), cells.body.copy(deep=False)
+    notes = [_all_headers(cells)[at:end], *text_rows(body[beside].iloc[:_MOST_SIDE_NOTES])]
     body[beside] = ""
     headers = ["" if column in beside else name for column, name in enumerate(cells.headers)]
     title = [*cells.preamble, *filter(any, notes)]
     return replace(cells, headers=headers, body=body, preamble=title)
+
+
+def _is_empty(cells: Cells, column: int) -> bool:
+    top = cells.body[column].iloc[:HEAD_ROWS]
+    return not _all_headers(cells)[column] and not where_text(top, bool).any()
 
 
 def _all_headers(cells: Cells) -> Row:

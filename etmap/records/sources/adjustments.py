@@ -100,7 +100,7 @@ def gsod(cells: Cells) -> Cells:
         texts = rain.astype(object).map(cell_text)
         flags = texts.str[-1:]
         body = cells.body.copy(deep=False)
-        body[rain.name] = texts.str.rstrip("ABCDEFGHI").astype(object)
+        body[rain.name] = texts.str.replace(r"(?<=\d)[A-I]$", "", regex=True).astype(object)
         cells = replace(cells, body=body)
     return _with_value(cells, "prcp", where_text(flags, lambda flag: flag in ("H", "I")))
 

@@ -451,7 +451,8 @@ SERVICES = (
     ),
     # Its wind is at 2 m. Its workbooks, text files and frames each have other units.
     Service("PCSE", "DAY + IRRAD + VAP", {"DAY": "date", "SNOWDEPTH": ""},
-            wind_height=2, user_sets_units=True),
+            wind_height=2, user_sets_units=True,
+            confirm=lambda cells: cells.column("date") is None and cells.column("month") is None),
     Service("Earth Engine", "system:index + .geo", wind_height=None,
             adjust=reanalysis.earth_engine),
 )

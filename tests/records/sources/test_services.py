@@ -57,8 +57,9 @@ def test_gsod_is_in_us_units(read):
 def test_gsods_older_files_have_the_flag_after_the_rain(read):
     text = "STN,YEARMODA,MAX,MIN,PRCP,FRSHTT\n"
     text += "19990,19950502,50,41, 0.50G,010000\n19990,19950503,52,40, 0.00I,000000\n"
-    rain = read(text, lat=59.9, lon=10.7, elevation=30).records["rain"]
-    assert rain.tolist() == pytest.approx([12.7, float("nan")], nan_ok=True)
+    stations = read(text + "19990,19950504,53,42,NA,000000\n", lat=59.9, lon=10.7, elevation=30)
+    assert stations.records["rain"].fillna(-1).tolist() == pytest.approx([12.7, -1, -1])
+    assert "no number" not in str(stations.findings)
 
 
 @pytest.mark.parametrize("unit", [[], ["temperature=F", "wind=mph"]])

@@ -76,5 +76,5 @@ def test_the_three_tables_of_a_year_are_joined(read):
 
 
 def test_a_blank_among_a_days_values_is_refused(read):
-    with pytest.raises(InputError, match="line 11: has fewer values"):
+    with pytest.raises(InputError, match="line 12: has fewer values"):
         read(MONTH.replace("86.0   3:00p", " " * 12))
