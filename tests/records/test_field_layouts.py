@@ -251,6 +251,18 @@ def test_a_note_beside_the_table_keeps_the_sign_and_unit_in_its_next_cell(save, 
     assert sites[list(SITE)].iloc[0].to_dict() == pytest.approx(SITE, abs=0.01)
 
 
+@pytest.mark.parametrize("hemispheres", [False, True])
+def test_a_column_of_records_may_follow_the_notes_beside_the_table(save, weather, hemispheres):
+    notes = {"Station name": ["Latitude", "Longitude"], "Lower Farm": ["36.85", "-2.4"]}
+    if hemispheres:
+        notes |= {"Lower Farm": ["36.85", "2.4"], " ": ["N", "W"]}
+    table = pd.concat([weather.assign(**{"": ""}), pd.DataFrame(notes)], axis="columns")
+    rh = 60 + np.arange(len(table)) % 9
+    stations = load(save(table.assign(rh=rh)))
+    assert stations.sites[["lat", "lon"]].iloc[0].tolist() == [36.85, -2.4]
+    assert stations.records["rh"].tolist() == rh.tolist()
+
+
 def test_a_key_to_the_columns_beside_the_table_is_no_station(save, weather):
     key = pd.DataFrame({"Column": ["station", "lat"], "Meaning": ["its name", "degrees north"]})
     table = weather.assign(station="Lower Farm", **SITE, **{"": ""})

@@ -72,15 +72,22 @@ def with_side_notes_as_title(cells: Cells, lexicon: Lexicon) -> Cells:
         return cells
     if "lat" in _position_in(cells.preamble) or "lat" in lexicon.positions(cells.headers[:at]):
         return cells
-    # A value may run on over further cells, as `0.85, W` and `550, ft` do.
-    further = range(at + 2, cells.body.shape[1])
-    end = next((column for column in further if _is_empty(cells, column)), further.stop)
+    end = _end_of_side_notes(cells, at)
     beside, body = list(range(at, end)), cells.body.copy(deep=False)
     notes = [_all_headers(cells)[at:end], *text_rows(body[beside].iloc[:_MOST_SIDE_NOTES])]
     body[beside] = ""
     headers = ["" if column in beside else name for column, name in enumerate(cells.headers)]
     title = [*cells.preamble, *filter(any, notes)]
     return replace(cells, headers=headers, body=body, preamble=title)
+
+
+def _end_of_side_notes(cells: Cells, at: int) -> int:
+    """A value may run on, as `0.85, W` does. Numbers beside no label are the table's own."""
+    unlabelled = cells.body[~where_text(cells.body[at], bool)].iloc[:HEAD_ROWS]
+    for column in range(at + 2, cells.body.shape[1]):
+        if _is_empty(cells, column) or where_text(unlabelled[column], is_number).any():
+            return column
+    return int(cells.body.shape[1])
 
 
 def _is_empty(cells: Cells, column: int) -> bool:
