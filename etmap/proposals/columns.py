@@ -291,7 +291,8 @@ class _Table:
         """The stated place or, if unknown temperatures fit only there, its mirror image."""
         if self.columns.keys() & {"tmax", "tmin", "tmean", "et0"} or sample.step == "hourly":
             return stated
-        for lat, lon in product((stated.lat, -abs(stated.lat)), (stated.lon, -abs(stated.lon))):
+        mirrors = product((stated.lat, -abs(stated.lat)), (stated.lon, -abs(stated.lon)))
+        for lat, lon in dict.fromkeys(mirrors):
             place = stated._replace(lat=lat, lon=lon)
             pair = self._extremes(sample.at(place))
             if pair and pair.misfit <= FITS:
